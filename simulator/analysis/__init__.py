@@ -1,0 +1,1 @@
+"""Ratings, sequential tests and balance metrics: polars over records, no games played."""

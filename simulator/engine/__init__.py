@@ -1,0 +1,1 @@
+"""The Numba kernels. Their memory layout is private."""

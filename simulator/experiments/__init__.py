@@ -1,0 +1,1 @@
+"""Commands that both play and analyse."""

@@ -1,0 +1,1 @@
+"""The readable, checked face of the engine."""

@@ -1,0 +1,1 @@
+"""Seat bots at a table, and play games into columns."""

@@ -1,0 +1,73 @@
+"""What a batch of games leaves behind: plain NumPy columns, with no object for a move."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+#: Raise this whenever the same config and seed would give other records.
+ENGINE_BEHAVIOUR = 1
+
+End = Literal["played", "crash", "timeout", "illegal", "walkover"]
+ENDS: tuple[End, ...] = get_args(End)
+
+#: Null in a column of points or scores, which a handicap can make negative. Elsewhere null is -1.
+NO_SCORE = -(2**15)
+
+
+class SeatColumns(NamedTuple):
+    """One row for each game and seat, game by game."""
+
+    colour: NDArray[np.int8]  # an index into COLOURS
+    start_hand: NDArray[np.int8]  # indices into FACES, `hand_size` of them for each row, flat
+    largest_area: NDArray[np.int16]
+    neutral_points: NDArray[np.int16]
+    score: NDArray[np.int16]
+    result: NDArray[np.float64]
+    smarties_left: NDArray[np.int8]
+    end: NDArray[np.int8]  # an index into ENDS
+
+
+class MoveColumns(NamedTuple):
+    """One row for each completed turn, game by game. Faces are indices into FACES."""
+
+    turn: NDArray[np.int8]
+    seat: NDArray[np.int8]
+    face: NDArray[np.int8]
+    x: NDArray[np.int16]
+    y: NDArray[np.int16]
+    stacked: NDArray[np.int8]  # 0 or 1
+    secured: NDArray[np.int8]
+    drawn: NDArray[np.int8]
+    legal: NDArray[np.int32]
+    waived: NDArray[np.int8]  # 0 or 1
+    score_0: NDArray[np.int16]
+    score_1: NDArray[np.int16]
+    score_2: NDArray[np.int16]
+    trade_with: NDArray[np.int8]
+    trade_offered: NDArray[np.int8]
+    trade_counter: NDArray[np.int8]
+    trade_done: NDArray[np.int8]  # 0, 1 or null
+
+
+@dataclass(frozen=True)
+class Fault:
+    """Why a game was forfeited."""
+
+    game: int  # its place in the batch
+    seat: int
+    turn: int
+    end: End
+    detail: str  # a traceback, or a sentence
+
+
+@dataclass(frozen=True)
+class Played:
+    turns: NDArray[np.int8]  # how many rows of `moves` each game has
+    seats: SeatColumns
+    moves: MoveColumns
+    faults: list[Fault] = field(default_factory=list)
+    #: By player, over the sample of games that were timed: all its decisions, and its turns.
+    timed_seconds: list[float] = field(default_factory=list)
+    timed_moves: list[int] = field(default_factory=list)

@@ -1,0 +1,1 @@
+"""The schema of the records, and a run's folder."""

@@ -1,0 +1,9 @@
+"""Where the built-in bots and the example configs are, in a checkout or in a wheel."""
+
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parent
+_ROOT = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.parent
+
+STRATEGIES = _ROOT / "strategies"
+CONFIGS = _ROOT / "configs"

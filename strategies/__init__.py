@@ -1,0 +1,1 @@
+"""The built-in bots, one a file, found by looking."""

@@ -1,0 +1,13 @@
+import os
+
+import pytest
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI installs every system program, so there a skip is a failure."""
+    report = yield
+    if report.skipped and os.environ.get("SCHOKOLY_NO_SKIPS"):
+        report.outcome = "failed"
+        report.longrepr = f"skipped, and SCHOKOLY_NO_SKIPS is set: {report.longrepr}"
+    return report
