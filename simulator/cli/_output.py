@@ -1,0 +1,13 @@
+"""The options that the commands which print tables share."""
+
+import click
+
+#: Gives the command a `form`, for the functions of `simulator.report.tables`.
+format_option = click.option(
+    "--format",
+    "form",
+    type=click.Choice(["table", "csv", "json"], case_sensitive=False),
+    default="table",
+    show_default=True,
+    help="A table for people, or every column for programs.",
+)
