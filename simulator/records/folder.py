@@ -1,0 +1,146 @@
+"""Reading a run's folder. Nothing here writes to it, or executes anything in it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import polars as pl
+
+from simulator.errors import BadInputError, SchokolyError
+from simulator.records.manifest import IDS_PER_VARIANT, Manifest, VariantEntry
+from simulator.records.parts import Part, Span, gaps, spans_in
+from simulator.records.variants import variants_table
+
+
+class GameRows(NamedTuple):
+    """One game's rows, as in the Parquet files. `moves` is None if there is no record of them."""
+
+    variant: VariantEntry
+    scores: list[dict[str, Any]]
+    moves: list[dict[str, Any]] | None
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    """A run as it stood when it was opened: parts committed later are not seen."""
+
+    path: Path
+    manifest: Manifest
+    #: In the order of their games' ids. Stray files are left out, and no deal is in two parts.
+    parts: tuple[Part, ...]
+
+    @classmethod
+    def open(cls, path: str | PathLike[str]) -> Self:
+        """BadInputError if `path` is not a run, or is one in a newer format."""
+        folder = Path(path).expanduser()
+        manifest = Manifest.read(folder)
+        return cls(folder, manifest, tuple(committed_parts(folder, manifest)))
+
+    @cached_property
+    def variants(self) -> pl.DataFrame:
+        """What `variants.parquet` holds."""
+        return variants_table(self.manifest.variants)
+
+    @property
+    def has_moves(self) -> bool:
+        return "moves" in self.manifest.tables
+
+    @property
+    def games(self) -> int:
+        """How many games the parts hold."""
+        variants = self.manifest.variants
+        return sum(len(part.deals) * variants[part.variant].games_per_deal for part in self.parts)
+
+    def missing(self) -> list[Span]:
+        """The deals that the run is meant to hold and does not."""
+        held = defaultdict(list)
+        for part in self.parts:
+            held[part.variant].append(part.deals)
+        return [
+            Span(entry.variant, gap)
+            for entry in self.manifest.variants
+            for gap in gaps(entry.deals, held[entry.variant])
+        ]
+
+    def scan_scores(self, parts: Iterable[Part] | None = None) -> pl.LazyFrame:
+        """The scores of these parts, or of all."""
+        return _scan("scores", [part.scores for part in (self.parts if parts is None else parts)])
+
+    def scan_moves(self, parts: Iterable[Part] | None = None) -> pl.LazyFrame:
+        """The moves of these parts, or of all. There are no rows unless `has_moves`."""
+        chosen = self.parts if parts is None else parts
+        return _scan("moves", [part.moves for part in chosen if part.moves])
+
+    def game_rows(self, game_id: int) -> GameRows:
+        """Find a game by reading one part. BadInputError if the run does not hold it."""
+        variants = self.manifest.variants
+        for part in self.parts:
+            if game_id in variants[part.variant].game_ids(part.deals):
+                this_game = pl.col("game_id") == game_id
+                with self.reading():
+                    scores = self.scan_scores([part]).filter(this_game).collect().to_dicts()
+                    moves = self.scan_moves([part]).filter(this_game).collect().to_dicts()
+                if scores:
+                    return GameRows(variants[part.variant], scores, moves if part.moves else None)
+        raise BadInputError(f"{self.path} has no game {game_id}; {self._ids_near(game_id)}")
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Collect scans inside this, and a part that cannot be read gives one clear line."""
+        try:
+            yield
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
+            for path in (path for part in self.parts for path in (part.scores, part.moves)):
+                if path and not _readable(path):
+                    raise SchokolyError(
+                        f"{path} is damaged; `schokoly run --resume` with this run as --out "
+                        "plays its games again"
+                    ) from None
+            raise
+
+    def _ids_near(self, game_id: int) -> str:
+        variants = self.manifest.variants
+        entry = variants[max(0, min(game_id // IDS_PER_VARIANT, len(variants) - 1))]
+        ids = entry.game_ids(entry.deals)
+        if game_id in ids:
+            return "it has not been played yet, or its part is missing"
+        whose = "its games" if len(variants) == 1 else f"the games of variant {entry.variant}"
+        return f"{whose} are {ids[0]} to {ids[-1]}" if ids else f"{whose} are yet to be played"
+
+
+def committed_parts(folder: Path, manifest: Manifest) -> Iterator[Part]:
+    """The parts that belong to the run, in order. Of two that overlap, only the first counts."""
+    # Scores are listed first: moves are written before them, so theirs are then sure to be seen.
+    spans = spans_in(folder / "scores")
+    with_moves = set(spans_in(folder / "moves")) if "moves" in manifest.tables else set()
+    reached = [entry.deals.start for entry in manifest.variants]
+    scores, moves = folder.absolute() / "scores", folder.absolute() / "moves"
+    for span in spans:
+        variant, deals = span
+        if variant >= len(reached) or deals.start < reached[variant]:
+            continue
+        if deals.stop <= manifest.variants[variant].deals.stop:
+            reached[variant] = deals.stop
+            name = span.file_name
+            yield Part(variant, deals, scores / name, moves / name if span in with_moves else None)
+
+
+def _scan(table: str, paths: list[Path]) -> pl.LazyFrame:
+    if paths:
+        return pl.scan_parquet(paths, glob=False, hive_partitioning=False)
+    from simulator.records.schema import SCHEMAS  # PyArrow is slow to import, and seldom needed
+
+    return pl.LazyFrame(schema=pl.Schema(SCHEMAS[table]))
+
+
+def _readable(path: Path) -> bool:
+    try:
+        pl.read_parquet(path, glob=False, hive_partitioning=False)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
+        return False
+    return True

@@ -1,0 +1,128 @@
+"""`run.json`: what a run is meant to hold, and how far it has come."""
+
+import json
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, Field, ValidationError, model_validator
+
+from simulator import __version__
+from simulator.errors import BadInputError
+from simulator.game.rules import Rules
+from simulator.match.played import ENGINE_BEHAVIOUR
+
+FORMAT_VERSION = 1
+MANIFEST = "run.json"
+
+#: Each variant owns so many game ids, so that extending a run renumbers nothing.
+IDS_PER_VARIANT = 10**10
+
+Status = Literal["running", "interrupted", "complete"]
+
+
+class BotEntry(BaseModel):
+    """A bot as it plays in one variant."""
+
+    name: str
+    identity: str
+    parameters: dict[str, Any] = {}
+    #: The mean over `timed_moves` turns, a sample of those played; None before the first.
+    seconds_per_move: float | None = None
+    timed_moves: int = 0
+
+    def add_timing(self, seconds: float, moves: int) -> None:
+        if moves:
+            total = (self.seconds_per_move or 0.0) * self.timed_moves + seconds
+            self.timed_moves += moves
+            self.seconds_per_move = total / self.timed_moves
+
+
+class VariantEntry(BaseModel):
+    """A variant and its deals: `deal_count` of them, from `first_deal` on."""
+
+    variant: int = Field(ge=0)
+    name: str
+    rules: dict[str, Any]  # as `Rules.settings` gives them
+    swept: dict[str, Any] = {}  # by config key, such as "rules.smarties"
+    bots: list[BotEntry]
+    first_deal: int = Field(default=0, ge=0)
+    deal_count: int = Field(ge=0)
+    games_per_deal: int = Field(ge=1)
+
+    @property
+    def deals(self) -> range:
+        return range(self.first_deal, self.first_deal + self.deal_count)
+
+    @property
+    def games(self) -> int:
+        return self.deal_count * self.games_per_deal
+
+    def parsed_rules(self) -> Rules:
+        return Rules.parse(self.rules)
+
+    def game_ids(self, deals: range) -> range:
+        """The ids of the games on these deals, which run deal by deal without a gap."""
+        origin = self.variant * IDS_PER_VARIANT - self.first_deal * self.games_per_deal
+        return range(
+            origin + deals.start * self.games_per_deal, origin + deals.stop * self.games_per_deal
+        )
+
+
+class Manifest(BaseModel):
+    format_version: int = FORMAT_VERSION
+    status: Status = "running"
+    command: str = "run"  # which command began the run
+    version: str = __version__
+    engine_behaviour: int = ENGINE_BEHAVIOUR
+    seed: int = Field(ge=0, lt=2**63)
+    #: Whether a game was lost on time. Only then can the records depend on the machine.
+    time_limit_struck: bool = False
+    config: dict[str, Any] = {}
+    variants: list[VariantEntry]
+
+    @model_validator(mode="after")
+    def _numbered_in_order(self) -> Self:
+        if [entry.variant for entry in self.variants] != list(range(len(self.variants))):
+            raise ValueError("the variants are not numbered 0, 1, ...")
+        return self
+
+    @property
+    def tables(self) -> tuple[str, ...]:
+        """The tables that the run records, in the order in which a part's files are written."""
+        return ("scores",) if self.config.get("record") == "scores" else ("moves", "scores")
+
+    @property
+    def games(self) -> int:
+        """How many games the run holds once it is complete."""
+        return sum(entry.games for entry in self.variants)
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        """The manifest of the run in `folder`; BadInputError if it has none that can be read."""
+        path = folder / MANIFEST
+        try:
+            stored = json.loads(path.read_bytes())
+        except (FileNotFoundError, NotADirectoryError):
+            cause = f"it has no {MANIFEST}" if folder.is_dir() else "there is no such folder"
+            raise BadInputError(f"{folder} is not a run: {cause}") from None
+        except OSError as error:
+            raise BadInputError(f"cannot read {path}: {error.strerror}") from None
+        except ValueError as error:
+            raise BadInputError(f"{path} is damaged: {error}") from None
+        found = stored.get("format_version") if isinstance(stored, dict) else None
+        if not isinstance(found, int):
+            raise BadInputError(f"{folder} is not a run: its {MANIFEST} has no format_version")
+        if found > FORMAT_VERSION:
+            raise BadInputError(
+                f"{folder} is in format {found}, which is newer than the format {FORMAT_VERSION} "
+                f"that schokoly {__version__} reads; upgrade schokoly"
+            )
+        try:
+            return cls.model_validate(stored)
+        except ValidationError as error:
+            first = error.errors()[0]
+            where = ".".join(map(str, first["loc"])) or "variants"
+            raise BadInputError(f"{path} is damaged: {where}: {first['msg']}") from None
+
+    def to_bytes(self) -> bytes:
+        return self.model_dump_json(indent=2).encode() + b"\n"

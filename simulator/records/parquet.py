@@ -1,0 +1,72 @@
+"""Arrow tables to the bytes of a part's file, sealed with a checksum."""
+
+import zlib
+from collections.abc import Iterable
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from simulator.records.parts import Span
+
+_SEAL_KEY = "schokoly.seal"
+_SEAL_MARK = b"crc32:"
+_BLANK = b"00000000"
+
+_OPTIONS: dict[str, Any] = {
+    "compression": "zstd",
+    "compression_level": 1,
+    "write_statistics": ["game_id", "variant", "deal"],
+    # Without Arrow's own schema in the file, every reader sees a dictionary column as plain text.
+    "store_schema": False,
+}
+
+
+class PartFile:
+    """One file of a part, built in memory a row group at a time."""
+
+    def __init__(self, seed: int, span: Span) -> None:
+        self._label = _label(seed, span)
+        self._sink = pa.BufferOutputStream()
+        self._writer: Any = None
+
+    def add(self, rows: pa.Table) -> None:
+        if self._writer is None:
+            self._writer = pq.ParquetWriter(self._sink, rows.schema, **_OPTIONS)
+        self._writer.write_table(rows, row_group_size=max(1, rows.num_rows))
+
+    def sealed(self) -> bytearray:
+        """The finished file. Call it once, after at least one `add`."""
+        self._writer.add_key_value_metadata({_SEAL_KEY: _SEAL_MARK + _BLANK})
+        self._writer.close()
+        content = bytearray(self._sink.getvalue())
+        at = content.rindex(_SEAL_MARK) + len(_SEAL_MARK)
+        content[at : at + len(_BLANK)] = _checksum(self._label, content, at)
+        return content
+
+
+def part_file(seed: int, span: Span, row_groups: Iterable[pa.Table]) -> bytearray:
+    file = PartFile(seed, span)
+    for rows in row_groups:
+        file.add(rows)
+    return file.sealed()
+
+
+def is_intact(seed: int, span: Span, content: bytes) -> bool:
+    """Whether these are the very bytes that were written for this span, under this seed."""
+    mark = content.rfind(_SEAL_MARK)
+    at = mark + len(_SEAL_MARK)
+    return mark >= 0 and content[at : at + len(_BLANK)] == _checksum(
+        _label(seed, span), content, at
+    )
+
+
+def _label(seed: int, span: Span) -> bytes:
+    return f"{seed}/{span.file_name}".encode()
+
+
+def _checksum(label: bytes, content: bytes | bytearray, at: int) -> bytes:
+    """The CRC-32 of the label and of the whole file but for the checksum's own digits."""
+    view = memoryview(content)
+    crc = zlib.crc32(view[:at], zlib.crc32(label))
+    return b"%08x" % zlib.crc32(view[at + len(_BLANK) :], crc)

@@ -1,0 +1,71 @@
+"""A part holds every game of one variant on a range of deals, and its name says which."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, Self
+
+_NAME = re.compile(r"v([0-9]{5,})-([0-9]{11,})-([0-9]{11,})\.parquet")
+
+
+class Span(NamedTuple):
+    """Some deals of one variant."""
+
+    variant: int
+    deals: range
+
+    @property
+    def file_name(self) -> str:
+        """Names sort as the games' ids do. The second number is the first deal not held."""
+        return f"v{self.variant:05}-{self.deals.start:011}-{self.deals.stop:011}.parquet"
+
+    @classmethod
+    def named(cls, file_name: str) -> Self | None:
+        """The span that a part of this name holds, or None if it is not a part's name."""
+        if match := _NAME.fullmatch(file_name):
+            variant, start, stop = map(int, match.groups())
+            span = cls(variant, range(start, stop))
+            return span if span.file_name == file_name else None
+        return None
+
+
+#: The part with no rows, which lets any reader scan a run that has only just begun.
+EMPTY = Span(0, range(0))
+
+
+@dataclass(frozen=True)
+class Part:
+    """A committed part. `moves` is None if they were not recorded, or their file has gone."""
+
+    variant: int
+    deals: range
+    scores: Path
+    moves: Path | None
+
+    @property
+    def span(self) -> Span:
+        return Span(self.variant, self.deals)
+
+
+def spans_in(folder: Path) -> list[Span]:
+    """What the files in `scores` or `moves` hold by their names, in order, without EMPTY."""
+    try:
+        spans = [Span.named(path.name) for path in folder.iterdir()]
+    except FileNotFoundError:
+        return []
+    return sorted(
+        (span for span in spans if span and span.deals),
+        key=lambda span: (span.variant, span.deals.start, -span.deals.stop),
+    )
+
+
+def gaps(wanted: range, held: Iterable[range]) -> Iterator[range]:
+    """The stretches of `wanted` that none of the ranges `held` covers."""
+    reached = wanted.start
+    for deals in sorted(held, key=lambda deals: deals.start):
+        if gap := range(reached, min(deals.start, wanted.stop)):
+            yield gap
+        reached = max(reached, deals.stop)
+    if gap := range(reached, wanted.stop):
+        yield gap

@@ -1,0 +1,45 @@
+"""`variants.parquet`: the variants of `run.json` as a table, for readers without this package."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import polars as pl
+
+from simulator.game.rules import Rules
+from simulator.records.manifest import VariantEntry
+
+VARIANTS = "variants.parquet"
+
+_TYPES: dict[type, pl.DataType] = {
+    bool: pl.Boolean(),
+    int: pl.Int64(),
+    str: pl.String(),
+    list: pl.List(pl.Int64),
+}
+
+
+def variants_table(variants: Sequence[VariantEntry]) -> pl.DataFrame:
+    """One row a variant: its number and name, every rule, and every other swept key."""
+    columns = [
+        pl.Series("variant", [entry.variant for entry in variants], pl.Int32),
+        pl.Series("name", [entry.name for entry in variants], pl.String),
+    ]
+    for rule, default in Rules().settings().items():
+        values = [entry.rules.get(rule, default) for entry in variants]
+        columns.append(pl.Series(rule, values, _TYPES[type(default)]))
+    for key in dict.fromkeys(key for entry in variants for key in entry.swept):
+        if not key.startswith("rules."):
+            columns.append(_parameter(key, [entry.swept.get(key) for entry in variants]))
+    return pl.DataFrame(columns)
+
+
+def _parameter(key: str, values: list[Any]) -> pl.Series:
+    """A bot's parameter. Every number is a float, so that 4 and 4.5 give one type of column."""
+    types = {type(value) for value in values if value is not None}
+    if types == {bool}:
+        return pl.Series(key, values, pl.Boolean)
+    if types <= {int, float}:
+        return pl.Series(key, values, pl.Float64)
+    texts = [value if isinstance(value, str | None) else json.dumps(value) for value in values]
+    return pl.Series(key, texts, pl.String)

@@ -1,0 +1,240 @@
+"""Writing a run's folder, so that a kill or a power cut at any moment leaves a readable run.
+
+Every file is written under `.staging`, flushed to the disk, and then renamed into place. A part's
+moves go first, and its scores are the commit.
+"""
+
+import io
+import os
+import shutil
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Self
+
+import filelock
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from simulator.errors import BadInputError, SchokolyError
+from simulator.records.folder import committed_parts
+from simulator.records.manifest import MANIFEST, Manifest
+from simulator.records.parquet import is_intact, part_file
+from simulator.records.parts import EMPTY, Part, Span, spans_in
+from simulator.records.schema import SCHEMAS
+from simulator.records.variants import VARIANTS, variants_table
+
+BOTS = "bots"
+_STAGING = ".staging"
+_LOCK = ".lock"
+
+Content = bytes | bytearray | memoryview
+
+
+class WriteError(SchokolyError):
+    """The disk refused a file. Whatever was committed before it is sound."""
+
+
+class RunWriter:
+    """The one writer of a run's folder, which holds its lock until it is closed."""
+
+    def __init__(self, path: Path, manifest: Manifest, lock: filelock.BaseFileLock) -> None:
+        self.path = path
+        self.manifest = manifest
+        self._lock = lock
+        self._staging = path / _STAGING
+
+    @classmethod
+    def create(
+        cls, path: Path, manifest: Manifest, save_bots: Callable[[Path], None] | None = None
+    ) -> Self:
+        """Begin a run in a new or empty folder. `save_bots` is given the folder for the copies."""
+        check_unused(path)
+        writer = cls(path, manifest, _locked(path))
+        try:
+            check_unused(path)  # again, now that nobody else can begin here
+            writer._begin(save_bots)
+        except BaseException:
+            writer._lock.release()
+            raise
+        return writer
+
+    @classmethod
+    def reopen(cls, path: Path) -> Self:
+        """Take over an existing run, without changing it yet."""
+        Manifest.read(path)  # leave no lock in a folder that is not a run
+        lock = _locked(path)
+        return cls(path, Manifest.read(path), lock)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        shutil.rmtree(self._staging, ignore_errors=True)
+        self._lock.release()
+
+    def save_manifest(self) -> None:
+        self._put(self.path / MANIFEST, self.manifest.to_bytes())
+        self._flush(self.path)
+
+    def commit(self, span: Span, files: Mapping[str, Content]) -> Part:
+        """Put a part's finished files, given by table, into place."""
+        paths = {table: self.path / table / span.file_name for table in self.manifest.tables}
+        for table, path in paths.items():
+            self._put(path, files[table])
+            if table == "moves":
+                # Or after a power cut the disk might know of the scores and not of their moves.
+                self._flush(path.parent)
+        return Part(*span, paths["scores"], paths.get("moves"))
+
+    def commit_tables(self, span: Span, tables: Mapping[str, pa.Table]) -> Part:
+        """Encode and commit rows that have the columns of `schema.SCHEMAS`, in any order."""
+        files = {}
+        for table in self.manifest.tables:
+            rows = tables[table].select(SCHEMAS[table].names).cast(SCHEMAS[table])
+            files[table] = part_file(self.manifest.seed, span, [rows])
+        return self.commit(span, files)
+
+    def remove(self, span: Span) -> None:
+        with _writing(self.path):
+            for table in ("scores", "moves"):
+                (self.path / table / span.file_name).unlink(missing_ok=True)
+
+    def shorten(self, span: Span, stop: int) -> Span:
+        """Replace a part with one that ends before deal `stop`."""
+        kept = Span(span.variant, range(span.deals.start, stop))
+        ids = self.manifest.variants[span.variant].game_ids(kept.deals)
+        tables = {}
+        for table in self.manifest.tables:
+            with (self.path / table / span.file_name).open("rb") as file:
+                rows = pq.ParquetFile(file).read()
+            tables[table] = rows.slice(0, rows["game_id"].to_numpy().searchsorted(ids.stop))
+        self.remove(span)  # first: a gap is played again, where an overlap would double rows
+        self.commit_tables(kept, tables)
+        return kept
+
+    def sound_parts(self) -> tuple[list[Span], list[Span]]:
+        """The committed parts whose files are as they were written, and those that are not."""
+        spans = [part.span for part in committed_parts(self.path, self.manifest)]
+        with ThreadPoolExecutor(4) as threads:
+            intact = dict(zip(spans, threads.map(self._is_intact, spans), strict=True))
+        return [s for s in spans if intact[s]], [s for s in spans if not intact[s]]
+
+    def mend(self, sound: list[Span]) -> None:
+        """Remove every part's file but these parts', and restore the files that hold no games."""
+        keep = set(sound)
+        for table in self.manifest.tables:
+            for span in spans_in(self.path / table):
+                if span not in keep:
+                    self.remove(span)
+        self._lay_out()
+
+    def flush(self) -> None:
+        """Have the disk keep every part committed so far."""
+        self._flush(self.path / "scores")
+
+    def _begin(self, save_bots: Callable[[Path], None] | None) -> None:
+        # While run.json waits in the staging folder, `check_unused` knows the rest for ours.
+        waiting = self._staging / MANIFEST
+        with _writing(self.path):
+            self._stage(waiting, self.manifest.to_bytes())
+            for folder in (BOTS, *SCHEMAS):
+                shutil.rmtree(self.path / folder, ignore_errors=True)
+            if save_bots:
+                save_bots(self.path / BOTS)
+                for path in (self.path / BOTS).rglob("*"):
+                    self._flush(path)
+            self._lay_out()
+            waiting.replace(self.path / MANIFEST)
+        self._flush(self.path)
+
+    def _lay_out(self) -> None:
+        for table in self.manifest.tables:
+            with _writing(self.path):
+                (self.path / table).mkdir(exist_ok=True)
+        if not self._is_intact(EMPTY):
+            seed = self.manifest.seed
+            no_rows = {table: pa.Table.from_batches([], SCHEMAS[table]) for table in SCHEMAS}
+            self.commit(EMPTY, {t: part_file(seed, EMPTY, [rows]) for t, rows in no_rows.items()})
+        variants = io.BytesIO()
+        variants_table(self.manifest.variants).write_parquet(variants)
+        path = self.path / VARIANTS
+        if not path.is_file() or path.read_bytes() != variants.getvalue():
+            self._put(path, variants.getvalue())
+
+    def _is_intact(self, span: Span) -> bool:
+        paths = (self.path / table / span.file_name for table in self.manifest.tables)
+        try:
+            return all(is_intact(self.manifest.seed, span, path.read_bytes()) for path in paths)
+        except FileNotFoundError:
+            return False
+        except OSError as error:
+            raise SchokolyError(f"cannot read {error.filename}: {error.strerror}") from None
+
+    def _put(self, path: Path, content: Content) -> None:
+        staged = self._staging / "next"
+        with _writing(self.path):
+            self._stage(staged, content)
+            staged.replace(path)
+
+    def _stage(self, staged: Path, content: Content) -> None:
+        self._staging.mkdir(exist_ok=True)
+        try:
+            with staged.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+        except OSError:
+            staged.unlink(missing_ok=True)  # on a full disk, run.json needs the room
+            raise
+
+    def _flush(self, path: Path) -> None:
+        with _writing(self.path):
+            descriptor = os.open(path, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
+
+
+def check_unused(path: Path) -> None:
+    """BadInputError unless a new run may begin in `path` without overwriting anything."""
+    try:
+        names = {entry.name for entry in path.iterdir()}
+    except FileNotFoundError:
+        return
+    except OSError as error:
+        raise BadInputError(f"cannot write a run to {path}: {error.strerror}") from None
+    if MANIFEST in names:
+        raise BadInputError(
+            f"{path} already holds a run; choose another --out, or finish that run with --resume"
+        )
+    ours = {_LOCK, _STAGING}
+    if (path / _STAGING / MANIFEST).exists():
+        ours |= {BOTS, VARIANTS, *SCHEMAS}
+    if others := names - ours:
+        raise BadInputError(f"{path} already holds {min(others)!r}; choose a new or empty --out")
+
+
+def _locked(path: Path) -> filelock.BaseFileLock:
+    lock = filelock.FileLock(path / _LOCK, blocking=False, thread_local=False)
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except filelock.Timeout:
+        raise BadInputError(f"another command is writing to {path}; wait for it to end") from None
+    except OSError as error:
+        raise BadInputError(f"cannot write a run to {path}: {error.strerror}") from None
+    return lock
+
+
+@contextmanager
+def _writing(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise WriteError(f"cannot write to {folder}: {error.strerror}") from None
