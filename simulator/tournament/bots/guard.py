@@ -1,0 +1,170 @@
+"""Runs users' bots in another process, where they cannot kill, hang or print into this one.
+
+    this process  <->  keeper (keeper.py)  <->  player (player.py)
+
+The keeper runs no bot's code, so it always answers, and it clears up when this process ends in
+any way. It forks the player, which is cheap to replace.
+"""
+
+import atexit
+import os
+import socket
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import simulator
+from simulator.errors import SchokolyError
+from simulator.game.rules import Rules
+from simulator.match.played import Played
+from simulator.shipped_files import STRATEGIES
+from simulator.tournament.bots import loading
+from simulator.tournament.bots.loading import Entrant, Games, Notify
+from simulator.tournament.bots.source import BotSource, Unpacked
+
+if TYPE_CHECKING:
+    from simulator.tournament.bots.bot import Bot
+
+#: Sets of text are walked in one order in every process, so a bot that walks one repeats itself.
+HASH_SEED = "0"
+
+# The keeper must import this very package, whatever the working folder holds.
+_START = (
+    "import sys; sys.path.insert(0, sys.argv[1]); import simulator; del sys.path[0]; "
+    "from simulator.tournament.bots.keeper import main; main(int(sys.argv[2]))"
+)
+
+
+class Guard:
+    """One keeper, started when it is first needed."""
+
+    def __init__(self) -> None:
+        self._keeper: subprocess.Popen[bytes] | None = None
+        self._unpacked: dict[str, Unpacked] = {}
+        self._lock = threading.RLock()
+
+    def ask(
+        self, job: Callable[..., Any], *arguments: Any, about: str, notify: Notify = None
+    ) -> Any:
+        """Do one of `loading`'s jobs in the player. If that kills it, `about` is to blame."""
+        return self._request("ask", job, arguments, about, notify is not None, notify=notify)
+
+    def unpack(self, source: BotSource) -> Unpacked:
+        if source.built_in:
+            return source.at(STRATEGIES)
+        with self._lock:
+            if self._keeper is not None and self._keeper.poll() is not None:
+                self.stop()
+            if source.digest not in self._unpacked:
+                unpacked = self._request("unpack", source)
+                self._unpacked[source.digest] = unpacked
+            return self._unpacked[source.digest]._replace(origin=source.origin)
+
+    def play(self, bots: Sequence["Bot"], games: Games) -> Played:
+        def attempt() -> Played:
+            entrants = [Entrant(bot.name, self.unpack(bot.source), bot.parameters) for bot in bots]
+            played: Played = self._request("play", entrants, games)
+            return played
+
+        with self._lock:
+            try:
+                return attempt()
+            except _KeeperLostError:
+                return attempt()
+
+    def stop(self) -> None:
+        keeper, self._keeper, self._unpacked = self._keeper, None, {}
+        if keeper is not None:
+            # Unlike closing it, this also wakes a thread that is waiting for an answer.
+            with suppress(OSError):
+                self._socket.shutdown(socket.SHUT_RDWR)
+            self._socket.close()
+            with suppress(subprocess.TimeoutExpired):
+                keeper.wait(timeout=2)
+
+    def _start(self) -> None:
+        self._socket, far_end = socket.socketpair()
+        root = Path(simulator.__file__).parents[1]
+        with far_end:
+            self._keeper = subprocess.Popen(
+                [sys.executable, "-P", "-c", _START, str(root), str(far_end.fileno())],
+                pass_fds=[far_end.fileno()],
+                stdin=subprocess.DEVNULL,
+                stdout=2,  # what bots print is no result
+                env=os.environ | {"PYTHONHASHSEED": HASH_SEED},
+                start_new_session=True,  # Ctrl-C is for this process to deal with
+            )
+        self._line = Connection(os.dup(self._socket.fileno()))
+
+    def _request(self, *request: Any, notify: Notify = None) -> Any:
+        with self._lock:
+            if self._keeper is None:
+                self._start()
+            try:
+                self._line.send(request)
+                while (answer := self._line.recv())[0] == "notice":
+                    if notify is not None:
+                        notify(answer[1])
+            except BaseException as error:
+                self.stop()  # its answer would be taken for that of the next request
+                if isinstance(error, EOFError | ConnectionError):
+                    raise _KeeperLostError("the process that runs the bots was lost") from None
+                raise
+        if answer[0] == "error":
+            raise answer[1]
+        return answer[1]
+
+
+class _KeeperLostError(SchokolyError):
+    """Something outside killed the keeper. No bot is at fault."""
+
+
+_guard = Guard()
+ask_guard = _guard.ask
+stop_guard = _guard.stop
+atexit.register(stop_guard)
+
+
+def ask_about(
+    source: BotSource, job: Callable[..., Any], *arguments: Any, notify: Notify = None
+) -> Any:
+    """Do one of `loading`'s jobs for a bot: here if it is built in, else behind the guard."""
+    if not source.built_in:
+        files = _guard.unpack(source)
+        return _guard.ask(job, files, *arguments, about=str(source.path), notify=notify)
+    return job(source.at(STRATEGIES), *arguments, *([notify] if notify else []))
+
+
+def prepare_bots(bots: Sequence["Bot"], notify: Notify = None) -> None:
+    """Compile the engine and the bots and run their `setup`, or raise BadInputError."""
+    for source in {bot.source.digest: bot.source for bot in bots}.values():
+        ask_about(source, loading.prepare, notify=notify)
+
+
+def play_guarded(
+    rules: Rules,
+    bots: Sequence["Bot"],
+    seed: int,
+    deals: NDArray[np.int64],
+    repeats: NDArray[np.int64],
+    seatings: NDArray[Any],
+    *,
+    move_seconds: float | None = None,
+) -> Played:
+    """`play_games`, such that whatever a bot does costs it that one game and no more.
+
+    `seatings` index `bots`. Built-in bots with no time limit play in this process.
+    """
+    games = Games(rules, seed, deals, repeats, seatings, move_seconds)
+    if move_seconds is not None or not all(bot.source.built_in for bot in bots):
+        return _guard.play(bots, games)
+    entrants = [Entrant(bot.name, bot.source.at(STRATEGIES), bot.parameters) for bot in bots]
+    return loading.play(entrants, games)

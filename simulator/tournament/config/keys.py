@@ -1,0 +1,108 @@
+"""A config as a flat list of settings, each under the one spelling of its key.
+
+`[rules]` with `Players = 3`, `rules.players = 3` and `"rules.players" = 3` all give the setting
+`("rules", "players")`, so the file, `--set` and the options can override each other by key.
+"""
+
+import difflib
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from simulator.errors import BadInputError, unknown
+from simulator.game.faces import FACE_NUMBER
+from simulator.game.rules import RULE_NAMES
+
+Key = tuple[str, ...]
+
+SINGLE_VALUES = ("games", "seed", "bots", "schedule", "repeats", "record", "move_seconds")
+TABLES = ("rules", "sweep", "variants", "target")
+RANGE_KEYS = ("from", "to", "step")
+
+
+def split_key(written: str) -> Key:
+    """The parts of a dotted key. A part in quotes may hold dots."""
+    parts = re.findall(r"""\s*("[^"]*"|'[^']*'|[^.]*?)\s*(?:\.|$)""", written.strip())[:-1]
+    return tuple(part[1:-1] if part[:1] in "\"'" else part for part in parts) or ("",)
+
+
+def settings_in(written: Key, value: Any) -> Iterator[tuple[Key, Any]]:
+    """Every setting that `written = value` makes. BadInputError for a key that is none."""
+    if not isinstance(value, dict) or _takes_table(written, value):
+        yield _spelt(written), value
+        return
+    if not value and written and word(written[0]) not in TABLES:
+        _spelt(written)  # an empty table may be misspelt too
+    for key, inner in value.items():
+        is_name = [word(part) for part in written] == ["variants"]
+        names_only = is_name and not re.search(r"\.(rules|bots)(\.|$)", key, re.IGNORECASE)
+        if is_name and inner == {}:
+            raise BadInputError(f"variant {key!r} changes nothing; give it a rule, or remove it")
+        yield from settings_in((*written, *((key,) if names_only else split_key(key))), inner)
+
+
+def word(written: str) -> str:
+    return re.sub(r"[\s-]+", "_", written.strip().lower())
+
+
+def _takes_table(written: Key, value: dict[str, Any]) -> bool:
+    """Whether this table is one value: a whole deck, or a range."""
+    words = [word(part) for part in written]
+    if words[:1] == ["sweep"]:
+        return len(words) > 2 and (not value or any(word(key) in RANGE_KEYS for key in value))
+    return words[-2:] == ["rules", "deck"]
+
+
+def _spelt(written: Key) -> Key:
+    first, rest = word(written[0]), written[1:]
+    if first in SINGLE_VALUES and not rest:
+        return (first,)
+    if first in TABLES and len(rest) < 1 + (first == "variants"):
+        raise BadInputError(f"{'.'.join(written)} must be a table, as in [{'.'.join(written)}]")
+    if first in ("rules", "bots"):
+        return _change(written)
+    if first == "sweep":
+        is_end = len(rest) > 2 and word(rest[-1]) in RANGE_KEYS and word(rest[0]) == "rules"
+        return (first, *_change(rest[:-1]), word(rest[-1])) if is_end else (first, *_change(rest))
+    if first == "variants":
+        return (first, rest[0], *_change(rest[1:]))
+    if first == "target":
+        _refuse_if_misplaced(rest)
+        return (first, ".".join(map(word, rest)))
+    raise _unknown_key(written, (*SINGLE_VALUES, *TABLES))
+
+
+def _change(written: Key) -> Key:
+    """`rules.RULE`, `rules.deck.FACE` or `bots.NAME.PARAMETER`."""
+    match [word(part) for part in written]:
+        case ["rules", rule] if rule in RULE_NAMES:
+            return ("rules", rule)
+        case ["rules", "deck", _]:
+            if (face := "".join(written[2].split()).upper()) not in FACE_NUMBER:
+                _refuse_if_misplaced(written[2:])
+                raise BadInputError(f"{written[2]!r} is not a face: four of D, M and W, as in DDMW")
+            return ("rules", "deck", face)
+        case ["rules", _, *_]:
+            _refuse_if_misplaced(written[1:])
+            raise unknown("rule", ".".join(written[1:]), RULE_NAMES)
+        case ["bots", _, _, *_]:
+            return ("bots", ".".join(written[1:-1]), written[-1])
+        case ["bots", _]:
+            raise BadInputError(f"{'.'.join(written)} needs a parameter, as in bots.thrifty.price")
+    _refuse_if_misplaced(written)
+    raise _unknown_key(written, ("rules", "bots"))
+
+
+def _refuse_if_misplaced(written: Key) -> None:
+    if len(written) == 1 and word(written[0]) in SINGLE_VALUES:
+        raise BadInputError(
+            f"{written[0]} holds for the whole run: put it at the top, above the first [table]"
+        )
+
+
+def _unknown_key(written: Key, firsts: tuple[str, ...]) -> BadInputError:
+    nearest = difflib.get_close_matches(word(written[0]), [*firsts, *RULE_NAMES], n=1)
+    if not nearest:
+        return BadInputError(f"unknown key {'.'.join(written)!r}; choose from {', '.join(firsts)}")
+    meant = ".".join([*(["rules"] if nearest[0] in RULE_NAMES else []), *nearest, *written[1:]])
+    return BadInputError(f"unknown key {'.'.join(written)!r}; did you mean {meant!r}?")
