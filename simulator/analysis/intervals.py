@@ -1,0 +1,164 @@
+"""Intervals that treat the games of one deal as one observation.
+
+Deals are spread over a fixed number of groups, and only each group's sums are kept, so memory is
+flat however long the run. A figure is any function of the sums; computing it again with each
+group left out (the jackknife) gives its error. A deal is in the same group in every variant, which
+pairs their differences.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from scipy.special import stdtr, stdtrit
+
+Floats = NDArray[np.float64]
+Array = NDArray[Any]
+
+GROUPS = 1024
+#: The chance of error at each end of a 95% interval.
+TAIL = 0.025
+#: The same for the three differences among three sides to hold together (Tukey's range).
+_TAIL_OF_THREE = 0.009546
+#: An error below this is rounding.
+_NOTHING = 1e-11
+
+
+def group_of(deal: pl.Expr) -> pl.Expr:
+    """A deal's group. Each lap of the groups starts at a scattered place, to break any period."""
+    number = deal.cast(pl.Int64)
+    lap = number // GROUPS % 65_521
+    return ((number + lap * lap * 40_503 % 65_521) % GROUPS).cast(pl.Int16)
+
+
+def quantile(groups: int, tail: float = TAIL) -> float:
+    """How many standard errors leave `tail` beyond them, by Student's t."""
+    return float(stdtrit(max(groups - 1, 1), 1 - tail))
+
+
+def ratio(total: Array, weight: Array) -> Floats:
+    """`total / weight`, and NaN where there is no weight."""
+    quotient: Floats = total / np.where(weight > _NOTHING, weight, np.nan)
+    return quotient
+
+
+class Interval(NamedTuple):
+    value: Floats
+    low: Floats
+    high: Floats
+
+
+class Difference(NamedTuple):
+    value: Floats
+    low: Floats
+    high: Floats
+    p_value: Floats
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Some figures, and what is needed for their errors. NaN marks what the games cannot tell."""
+
+    value: Floats  # [figure]
+    #: [group, figure]. The squares sum to the variance, and the products to a covariance.
+    deviations: Floats
+    groups: int  # how many hold any deal
+
+    @classmethod
+    def of(cls, figure: Callable[[Floats], Floats], sums: Floats, used: Array) -> "Estimate":
+        """`figure` maps sums `[any, ...]` to figures `[any, figure]`; `sums` has a row a group."""
+        held = sums[used]
+        total = held.sum(axis=0, keepdims=True)
+        value = figure(total)[0]
+        deviations = np.full((len(sums), len(value)), 0.0 if len(held) > 1 else np.nan)
+        if len(held) > 1:
+            without = figure(total - held)
+            deviations[used] = (without - without.mean(axis=0)) * np.sqrt(1 - 1 / len(held))
+        return cls(value, deviations, len(held))
+
+    def __getitem__(self, figures: Any) -> "Estimate":
+        return Estimate(self.value[figures], self.deviations[:, figures], self.groups)
+
+    @property
+    def error(self) -> Floats:
+        return _length(self.deviations)
+
+    def interval(self) -> Interval:
+        reach = quantile(self.groups) * self.error
+        return Interval(self.value, self.value - reach, self.value + reach)
+
+    def share_interval(self, deals: float | Floats) -> Interval:
+        """Wilson's interval for figures from 0 to 1, at the sample size that their error implies.
+
+        Where the games never varied, each of the `deals` counts as one trial.
+        """
+        share, error = np.clip(self.value, 0, 1), self.error
+        varied = (error > _NOTHING) & (share > 0) & (share < 1)
+        trials = np.where(varied, share * (1 - share) / np.where(varied, error, 1) ** 2, deals)
+        pull = ratio(np.array(quantile(self.groups) ** 2), trials)
+        middle = (share + pull / 2) / (1 + pull)
+        reach = np.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
+        return Interval(share, np.clip(middle - reach, 0, share), np.clip(middle + reach, share, 1))
+
+    def largest_interval(self) -> Interval:
+        """One interval for the largest of the figures.
+
+        The largest of noisy figures is too large, so the lower end must hold for all of them at
+        once. The upper end need only hold for the one that truly is the largest.
+        """
+        error = self.error
+        low = self.value - quantile(self.groups, _joint_tail(self)) * error
+        high = self.value + quantile(self.groups) * error
+        return Interval(*(ends.max(keepdims=True) for ends in (self.value, low, high)))
+
+    def less(self, base: "Estimate") -> Difference:
+        """Each figure less the base's, paired on the deals that they share."""
+        groups = min(self.groups, base.groups)
+        value, error = self.value - base.value, _length(self.deviations - base.deviations)
+        reach = quantile(groups) * error
+        return Difference(value, value - reach, value + reach, _p(_errors(value, error), groups))
+
+    def largest_less(self, base: "Estimate") -> Difference:
+        """The largest figure less the base's largest, sound even where either is a near tie."""
+        groups = min(self.groups, base.groups)
+        tail = min(_joint_tail(self), _joint_tail(base))
+        value = self.value[:, None] - base.value
+        error = _length(self.deviations[:, :, None] - base.deviations[:, None, :])
+        reach = quantile(groups, tail) * error
+        # max(a) - max(b) is the largest over a of the least over b of a - b; so are its bounds.
+        value, low, high, errors = (
+            pairs.min(axis=1).max(keepdims=True)
+            for pairs in (value, value - reach, value + reach, _errors(value, error))
+        )
+        return Difference(value, low, high, np.minimum(_p(errors, groups) * TAIL / tail, 1))
+
+
+def holm(p_values: Floats, level: float) -> NDArray[np.bool_]:
+    """Which tests stand, with a chance of at most `level` that any stands wrongly. NaN is none."""
+    tests = np.count_nonzero(~np.isnan(p_values))
+    order = np.argsort(p_values)[:tests]
+    stands = np.zeros(len(p_values), bool)
+    stands[order] = np.logical_and.accumulate(p_values[order] * np.arange(tests, 0, -1) <= level)
+    return stands
+
+
+def _joint_tail(estimate: Estimate) -> float:
+    return TAIL if len(estimate.value) <= 2 else _TAIL_OF_THREE
+
+
+def _length(deviations: Floats) -> Floats:
+    length: Floats = np.sqrt(np.einsum("g...,g...->...", deviations, deviations))
+    return length
+
+
+def _errors(value: Floats, error: Floats) -> Floats:
+    """A difference in standard errors. Equal games differ by none, not by 0/0."""
+    return np.where(np.abs(value) < _NOTHING, 0, value) / np.maximum(error, _NOTHING)
+
+
+def _p(errors: Floats, groups: int) -> Floats:
+    p_value: Floats = 2 * stdtr(max(groups - 1, 1), -np.abs(errors))
+    return p_value

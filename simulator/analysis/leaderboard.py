@@ -1,0 +1,281 @@
+"""Who is the stronger: ratings, results against each opponent, and results by seat."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from simulator.analysis.intervals import GROUPS, Array, Estimate, Floats, ratio
+from simulator.analysis.pools import Pool, pool_runs
+from simulator.analysis.ratings import fit_ratings, reachable
+from simulator.analysis.variants import (
+    differing_rules,
+    find_variant,
+    listed,
+    swept_values,
+    unfinished,
+)
+from simulator.errors import unknown
+from simulator.records.folder import RunFolder
+
+Row = dict[str, Any]
+
+#: With fewer deals than this, an interval is only a rough guide.
+FEW_DEALS = 20
+
+_RESULT = dict.fromkeys(("result", "result_low", "result_high"), float)
+_RATINGS = {
+    "rank": int,
+    "bot": str,
+    **dict.fromkeys(("games", "wins", "draws", "losses"), int),
+    **_RESULT,
+    **dict.fromkeys(("mean_score", "elo", "elo_low", "elo_high"), float),
+    "stronger_than_next": float,
+    "seconds_per_move": float,
+    "forfeits": int,
+    "league": int,
+}
+_HEAD_TO_HEAD = {"bot": str, "opponent": str, "games": int, **_RESULT}
+_BY_SEAT = {"bot": str, "seat": int, "games": int, **_RESULT}
+
+
+class Leaderboard:
+    """The tables of some runs. Each begins with `variant`, and holds the strongest bot first."""
+
+    def __init__(
+        self,
+        runs: Sequence[RunFolder],
+        *,
+        anchor: str | None = None,
+        variant: int | str | None = None,
+    ) -> None:
+        pools, apart = pool_runs(runs)
+        entries = [pool.entry for pool in pools]
+        #: `variant`, and with several, `variant_name` and what sets them apart.
+        self.variants = swept_values(entries, differing_rules(entries) if apart else ())
+        if variant is not None:
+            pools = [pools[find_variant(entries, variant).variant]]
+        names = sorted({name for pool in pools for name in pool.identities})
+        if anchor is not None and anchor not in names:
+            raise unknown("bot", anchor, names)
+        self._of_runs = list(dict.fromkeys(r for run in runs for r in unfinished(run))) + apart
+        tallies = ((pool, pool.tally()) for pool in pools)
+        self._standings = {
+            pool.number: _standings(_Tally(pool, sums), anchor)
+            for pool, sums in tallies
+            if len(sums)
+        }
+
+    @cached_property
+    def ratings(self) -> pl.DataFrame:
+        """A row a bot. Ratings compare only within a `league`: the bots that games link."""
+        return self._frame("ratings", _RATINGS)
+
+    @cached_property
+    def head_to_head(self) -> pl.DataFrame:
+        """A row for each bot and opponent: the bot's share of the wins that the two took."""
+        return self._frame("head_to_head", _HEAD_TO_HEAD)
+
+    @cached_property
+    def by_seat(self) -> pl.DataFrame:
+        """A row for each bot and seat. Partners count under the first one's seat."""
+        return self._frame("by_seat", _BY_SEAT)
+
+    @cached_property
+    def remarks(self) -> list[str]:
+        """What a reader must know, in sentences."""
+        where = defaultdict(list)
+        for number, standings in self._standings.items():
+            for remark in standings.remarks:
+                where[remark].append(number)
+        return self._of_runs + [
+            remark
+            if len(numbers) == len(self._standings)
+            else f"Variant{'s' * (len(numbers) > 1)} {listed(numbers)}: {remark}"
+            for remark, numbers in where.items()
+        ]
+
+    def _frame(self, table: str, schema: dict[str, Any]) -> pl.DataFrame:
+        rows = [
+            {"variant": number} | row
+            for number, standings in self._standings.items()
+            for row in getattr(standings, table)
+        ]
+        frame = pl.DataFrame(rows, schema={"variant": pl.Int32} | schema).fill_nan(None)
+        return frame.join(self.variants, on="variant", maintain_order="left")
+
+
+@dataclass(frozen=True)
+class _Standings:
+    ratings: list[Row]
+    head_to_head: list[Row]
+    by_seat: list[Row]
+    remarks: list[str]
+
+
+class _Tally:
+    """A pool's sums as arrays `[row, side]`, or `[row, 1]` where the sides share a number."""
+
+    def __init__(self, pool: Pool, sums: pl.DataFrame) -> None:
+        def by_side(name: str) -> Array:
+            return np.column_stack([sums[c].to_numpy() for c in sums.columns if c[:-2] == name])
+
+        self.pool, self.names = pool, pool.bots
+        self.bot, self.result = by_side("bot").astype(np.int64), by_side("result")
+        self.score = by_side("score")
+        self.group, self.games, self.forfeited = (
+            sums[name].to_numpy()[:, None] for name in ("group", "games", "forfeited")
+        )
+        self.used = np.bincount(self.group[:, 0], minlength=GROUPS) > 0
+        self.sides = self.bot.shape[1]
+        self.mixed = (self.bot != self.bot[:, :1]).any(axis=1, keepdims=True)
+        #: [bot]: whether it met another. If so, its games against itself say nothing of it.
+        self.met = self.by_bot(self.mixed) > 0
+        self.counted = self.games * (self.mixed | ~self.met[self.bot])
+        #: How many sides of its game a side's bot holds.
+        self.held = (self.bot[:, :, None] == self.bot[:, None, :]).sum(axis=2)
+
+    def by_bot(self, amounts: Array) -> Floats:
+        return _sum_by(self.bot, amounts, len(self.names))
+
+    def shares(self, key: Array, won: Array, staked: Array, games: Array) -> dict[int, Row]:
+        """For each key that has games: how many, and the share `won` of `staked`."""
+        keys, key = np.unique(key, return_inverse=True)
+        cell, cells = self.group.astype(np.int64) * len(keys) + key, GROUPS * len(keys)
+        sums = np.stack([_sum_by(cell, x, cells).reshape(GROUPS, -1) for x in (won, staked)], 1)
+        estimate = Estimate.of(lambda s: ratio(s[:, 0], s[:, 1]), sums, self.used)
+        figures = zip(*estimate.share_interval(self.deals), strict=True)
+        totals = _sum_by(key, games, len(keys))
+        return {
+            int(key): {"games": round(total), **dict(zip(_RESULT, figure, strict=True))}
+            for key, total, figure in zip(keys, totals, figures, strict=True)
+            if total
+        }
+
+    @cached_property
+    def deals(self) -> int:
+        """How many deals the longest of the pool's runs has."""
+        return max(sum(len(part.deals) for part in source.parts) for source in self.pool.sources)
+
+
+def _sum_by(key: Array, amounts: Array, keys: int) -> Floats:
+    weights = np.broadcast_to(amounts, key.shape).ravel()
+    return np.asarray(np.bincount(key.ravel(), weights, keys), float)
+
+
+def _standings(tally: _Tally, anchor: str | None) -> _Standings:
+    names, counted, bots = tally.names, tally.counted, len(tally.names)
+    fit = fit_ratings(bots, tally.bot, tally.result * tally.games, tally.group[:, 0])
+    elo = fit.interval(names.index(anchor) if anchor in names else None)
+    won, games = tally.result * counted, counted / tally.held
+    overall = tally.shares(tally.bot, won, counted, games)
+    order = sorted(overall, key=lambda bot: (fit.league[bot], -elo.value[bot].round(6)))
+    leagues = [list(league) for _, league in itertools.groupby(order, lambda bot: fit.league[bot])]
+
+    wins, losses = (tally.by_bot(counted * (tally.result == result)) for result in (1, 0))
+    counts = {
+        "wins": wins,
+        "draws": tally.by_bot(counted) - wins - losses,
+        "losses": losses,
+        "forfeits": tally.by_bot(tally.games * tally.forfeited * (tally.result == 0)),
+    }
+    scores = ratio(
+        tally.by_bot(tally.score * (counted > 0)), tally.by_bot(counted * ~tally.forfeited)
+    )
+    ratings = [
+        overall[bot]
+        | {name: round(count[bot]) for name, count in counts.items()}
+        | dict(zip(("elo", "elo_low", "elo_high"), (ends[bot] for ends in elo), strict=True))
+        | {
+            "rank": rank,
+            "bot": names[bot],
+            "mean_score": scores[bot],
+            "stronger_than_next": fit.superiority(bot, league[rank]) if league[rank:] else None,
+            "seconds_per_move": tally.pool.seconds_per_move(names[bot]),
+            "league": number,
+        }
+        for number, league in enumerate(leagues)
+        for rank, bot in enumerate(league, 1)
+    ]
+
+    seats = tally.shares(tally.bot * tally.sides + np.arange(tally.sides), won, counted, counted)
+    by_seat = [
+        {"bot": names[bot], "seat": seat} | row
+        for bot, seat in itertools.product(order, range(tally.sides))
+        if (row := seats.get(bot * tally.sides + seat))
+    ]
+    pairs = _pairs(tally)
+    head_to_head = [
+        {"bot": names[bot], "opponent": names[other]} | row
+        for bot, other in itertools.product(order, order)
+        if (row := pairs.get(bot * bots + other))
+    ]
+
+    remarks = [*_on_the_games(tally), *_on_circles(names, pairs)]
+    if fit.padded:
+        remarks.append(_on_padding(ratings))
+    if len(leagues) > 1 and tally.met.any():
+        apart = "; ".join(listed(names[bot] for bot in league) for league in leagues)
+        remarks.append(f"These groups never met, so their ratings do not compare: {apart}.")
+    if anchor is not None and anchor not in names:
+        remarks.append(f"{anchor} did not play, so the ratings average 0.")
+    return _Standings(ratings, head_to_head, by_seat, remarks)
+
+
+def _pairs(tally: _Tally) -> dict[int, Row]:
+    own, other = (list(s) for s in zip(*itertools.permutations(range(tally.sides), 2), strict=True))
+    games = tally.games * (tally.bot[:, own] != tally.bot[:, other])
+    return tally.shares(
+        tally.bot[:, own] * len(tally.names) + tally.bot[:, other],
+        games * tally.result[:, own],
+        games * (tally.result[:, own] + tally.result[:, other]),
+        games / (tally.held[:, own] * tally.held[:, other]),
+    )
+
+
+def _on_the_games(tally: _Tally) -> Iterator[str]:
+    if tally.games.sum() < tally.pool.recorded_games:
+        twice = tally.pool.recorded_games - tally.games.sum()
+        yield f"{twice:,} games were given twice, and count once."
+    if not tally.met.any():
+        yield (
+            "Self-play alone rates nobody, and each game is a win and a loss for its bot. "
+            "`schokoly balance` shows what such games can tell."
+        )
+    elif (tally.counted == 0).any():
+        yield "A bot's games against itself count only towards its forfeits."
+    if (tally.mixed & (tally.held > 1)).any():
+        yield "A bot that holds two sides of a game has a win, draw or loss for each."
+    if tally.met.any() and (deals := int(tally.used.sum())) < FEW_DEALS:
+        yield f"With only {deals} deal{'s' * (deals > 1)}, the intervals are a rough guide."
+    if tally.met.any() and not (tally.counted * (tally.result == 1)).any():
+        yield "Every game was drawn."
+
+
+def _on_padding(ratings: list[Row]) -> str:
+    causes = [
+        f"{listed(names)} {did} every game"
+        for did, result in (("won", 1), ("lost", 0))
+        if (names := [row["bot"] for row in ratings if row["result"] == result])
+    ]
+    return (
+        f"No finite ratings fit best, as {listed(causes) or 'some games all went one way'}: one "
+        "drawn game was added to each lineup. The true gaps may be far wider."
+    )
+
+
+def _on_circles(names: list[str], pairs: dict[int, Row]) -> Iterator[str]:
+    beats = np.zeros((len(names), len(names)), bool)
+    beats.flat[[pair for pair, row in pairs.items() if row["result_low"] > 0.5]] = True
+    reach = reachable(beats)
+    for circle in np.unique(reach & reach.T, axis=0):
+        if circle.sum() > 2:
+            yield (
+                f"{listed(itertools.compress(names, circle))} beat each other in a circle, so one "
+                "scale cannot rank them; see --head-to-head."
+            )

@@ -1,0 +1,314 @@
+"""The balance metrics. A new one is one function here; its docstring is its definition.
+
+A function turns some games of one lineup into numbers to be summed. Intervals, paired
+differences, `--metric` and `[target]` all follow from that.
+"""
+
+import itertools
+from collections.abc import Callable
+
+import numpy as np
+
+from simulator.analysis.games import Games, distinct_tiles
+from simulator.analysis.intervals import Array, Floats, ratio
+from simulator.analysis.measures import Kind, Measure, Metric
+from simulator.errors import unknown
+from simulator.game.faces import COLOURS
+
+METRICS: dict[str, Metric] = {}
+#: The terminal's short table.
+HEADLINE = (
+    "first_seat_result",
+    "seat_gap",
+    "draw_rate",
+    "mean_margin",
+    "mean_legal",
+    "lead_changes",
+)
+
+_RUNNING_SCORE = ("score_0", "score_1", "score_2")
+
+
+def find_metric(name: str) -> Metric:
+    if (found := METRICS.get(name.strip().lower().replace("-", "_"))) is None:
+        raise unknown("metric", name, METRICS)
+    return found
+
+
+def metric(
+    kind: Kind, *reads: str, key: str = ""
+) -> Callable[[Callable[[Games], Measure | None]], None]:
+    """Register a metric. `reads` names the columns that it needs beyond `result` and `score`."""
+
+    def register(measure: Callable[[Games], Measure | None]) -> None:
+        summary = (measure.__doc__ or "").splitlines()[0]
+        METRICS[measure.__name__] = Metric(measure.__name__, summary, kind, key, reads, measure)
+
+    return register
+
+
+def _by_column(values: Array) -> Measure:
+    return Measure(values, keys=range(values.shape[1]))
+
+
+def _by_holder(values: Array, holder: Array, keys: tuple[str, ...]) -> Measure:
+    """The mean of `values[game, side]` over the sides whose `holder` is each key's index."""
+    holds = holder[:, :, None] == np.arange(len(keys))
+    return Measure(np.einsum("gs,gsk->gk", values, holds), holds.sum(axis=1), keys)
+
+
+# Fairness
+
+
+@metric("share")
+def first_seat_result(games: Games) -> Measure:
+    """Seat 0's mean result. Fair is 1/2, or 1/3 with three players."""
+    return Measure(games.result[:, 0])
+
+
+@metric("gap")
+def seat_gap(games: Games) -> Measure:
+    """The best side's mean result less the worst side's. Fair is 0."""
+    pairs = itertools.permutations(games.result.T, 2)
+    return Measure(np.column_stack([one - other for one, other in pairs]))
+
+
+@metric("share", key="seat")
+def seat_result(games: Games) -> Measure:
+    """Each seat's mean result."""
+    return _by_column(games["result"])
+
+
+@metric("signed", key="seat")
+def seat_margin(games: Games) -> Measure:
+    """Each seat's score less the best other side's: its advantage in points."""
+    return _by_column(games.margin[:, np.arange(games.rules.players) % games.rules.sides])
+
+
+@metric("share", "colour", key="colour")
+def colour_result(games: Games) -> Measure:
+    """The mean result of the side that has each colour."""
+    return _by_holder(games.result, games.by_side("colour"), COLOURS)
+
+
+@metric("share")
+def draw_rate(games: Games) -> Measure:
+    """The share of games whose win is shared."""
+    return Measure(~games.decided)
+
+
+@metric("amount")
+def mean_margin(games: Games) -> Measure:
+    """The winner's score less the runner-up's."""
+    return Measure(games.margin.max(axis=1))
+
+
+@metric("signed", key="seat")
+def mean_score(games: Games) -> Measure:
+    """Each seat's final score, with any handicap."""
+    return _by_column(games["score"])
+
+
+@metric("amount")
+def score_spread(games: Games) -> Measure:
+    """The standard deviation of the sides' final scores."""
+
+    def deviation(total: Floats, count: Floats, squares: Floats) -> Floats:
+        return np.sqrt(np.maximum(ratio(squares, count) - ratio(total, count) ** 2, 0))
+
+    scores = games.by_side("score").astype(float)
+    return Measure(scores.mean(axis=1), more=((scores**2).mean(axis=1),), figure=deviation)
+
+
+# Tension
+
+
+@metric("amount", *_RUNNING_SCORE)
+def lead_changes(games: Games) -> Measure:
+    """How often a game's sole leader differs from its previous one, after full rounds."""
+    # Each sole leader is coded after its round, so the running maximum is the latest one.
+    after = 4 * np.array(games.rounds, np.int16)
+    coded = sum((lead > 0) * (after + side + 1) for side, lead in enumerate(games.leads))
+    leader = np.maximum.accumulate(coded, axis=1) & 3
+    return Measure(((leader[:, 1:] != leader[:, :-1]) & (leader[:, :-1] > 0)).sum(axis=1))
+
+
+@metric("share", *_RUNNING_SCORE)
+def comeback_rate(games: Games) -> Measure:
+    """The share of sole winners who were behind after half of the rounds."""
+    halfway = games.winners_lead[:, max(len(games.rounds) // 2 - 1, 0)]
+    return Measure(halfway < 0, games.decided)
+
+
+@metric("amount", *_RUNNING_SCORE)
+def mean_comeback(games: Games) -> Measure:
+    """The most points by which a sole winner was behind after any round."""
+    return Measure(-games.winners_lead.min(axis=1, initial=0), games.decided)
+
+
+@metric("amount", *_RUNNING_SCORE)
+def decisive_round(games: Games) -> Measure:
+    """The round from which a sole winner stays ahead; one past the last if it never does."""
+    last_in_doubt = ((games.winners_lead <= 0) * np.array(games.rounds, np.int16)).max(axis=1)
+    return Measure((last_in_doubt + 1) * games.decided, games.decided)
+
+
+@metric("share", *_RUNNING_SCORE, key="round")
+def leader_result(games: Games) -> Measure:
+    """The final result of the sole leader after each round: how well that lead predicts."""
+    ahead = [lead > 0 for lead in games.leads]
+    won = sum(leading * games.result[:, [side]] for side, leading in enumerate(ahead))
+    return Measure(np.asarray(won), np.logical_or.reduce(ahead), games.rounds)
+
+
+@metric("signed", *_RUNNING_SCORE, key="round")
+def first_seat_lead(games: Games) -> Measure:
+    """Seat 0's score less the best other side's, after each round."""
+    return Measure(games.leads[0], keys=games.rounds)
+
+
+@metric("signed", *_RUNNING_SCORE, key="round")
+def winner_lead(games: Games) -> Measure:
+    """A sole winner's score less the best other side's, after each round."""
+    return Measure(games.winners_lead, games.decided, games.rounds)
+
+
+# Choice
+
+
+@metric("amount", "legal")
+def mean_legal(games: Games) -> Measure:
+    """Legal placements a turn."""
+    return Measure(games["legal"].sum(axis=1) / games.rules.turns)
+
+
+@metric("amount", "legal", key="turn")
+def legal_by_turn(games: Games) -> Measure:
+    """Legal placements on each turn."""
+    return _by_column(games["legal"])
+
+
+@metric("share", "waived")
+def waived_rate(games: Games) -> Measure:
+    """The share of turns on which the match was waived."""
+    return Measure(games["waived"].sum(axis=1) / games.rules.turns)
+
+
+@metric("amount", "stacked")
+def stacks(games: Games) -> Measure:
+    """Tiles stacked in a game."""
+    return Measure(games["stacked"].sum(axis=1))
+
+
+@metric("share", "stacked", key="turn")
+def stacks_by_turn(games: Games) -> Measure:
+    """The share of games with a stack on each turn."""
+    return _by_column(games["stacked"])
+
+
+@metric("amount", "secured")
+def secures(games: Games) -> Measure:
+    """Tiles secured in a game."""
+    return Measure(games["secured"].sum(axis=1))
+
+
+@metric("share", "secured", key="turn")
+def secures_by_turn(games: Games) -> Measure:
+    """The share of games in which a tile is secured on each turn."""
+    return _by_column(games["secured"])
+
+
+@metric("amount", "smarties_left", key="seat")
+def smarties_left(games: Games) -> Measure:
+    """The smarties that each seat has left at the end."""
+    return _by_column(games["smarties_left"])
+
+
+@metric("amount", "offered")
+def trades_offered(games: Games) -> Measure | None:
+    """Trades offered in a game of three players."""
+    return Measure(games["offered"].sum(axis=1)) if games.rules.players == 3 else None
+
+
+@metric("amount", "traded")
+def trades_done(games: Games) -> Measure | None:
+    """Trades completed in a game of three players."""
+    return Measure(games["traded"].sum(axis=1)) if games.rules.players == 3 else None
+
+
+@metric("share", "largest_area", "neutral_points")
+def neutral_share(games: Games) -> Measure | None:
+    """The share of the points, handicaps aside, that comes from neutral areas, with two sides."""
+    neutral, own = (games.by_side(name).sum(axis=1) for name in ("neutral_points", "largest_area"))
+    return Measure(neutral, neutral + own) if games.rules.sides == 2 else None
+
+
+# Tiles, luck and skill
+
+
+@metric("signed", "start_hand", key="tile")
+def tile_effect(games: Games) -> Measure:
+    """The mean result of the seats dealt each tile at the start, less that of the others."""
+
+    def effect(won: Floats, held: Floats, all_won: Floats, seats: Floats) -> Floats:
+        return ratio(won, held) - ratio(all_won - won, seats - held)
+
+    tiles, results = distinct_tiles(games.rules), games["result"]
+    holds = np.zeros((*results.shape, len(tiles)))
+    np.put_along_axis(holds, games["start_hand"], 1, axis=2)
+    won, held = np.einsum("gs,gst->gt", results, holds), np.einsum("gst->gt", holds)
+    seats = np.full(len(games), games.rules.players)
+    return Measure(won, held, tiles, (results.sum(axis=1), seats), effect)
+
+
+@metric("portion", key="source")
+def luck(games: Games) -> Measure | None:
+    """The shares of the variance in results due to the `deal`, the `seating`, and the `rest`."""
+    if games.repeats < 2:
+        return None
+    repeats, seatings, sides = games.repeats, games.per_deal // games.repeats, games.rules.sides
+    _, first, count = np.unique(games.deal, return_index=True, return_counts=True)
+    first = first[count == games.per_deal]  # a forfeit leaves its whole deal out
+    rows = first[:, None] + np.arange(games.per_deal)
+    results = games.result[rows].reshape(len(first), repeats, seatings, sides)
+
+    # A nested analysis of variance: each level's scatter holds some of the level below's.
+    by_seating, by_deal = results.mean(axis=1), results.mean(axis=(1, 2))
+    rest = results.var(axis=1, ddof=1).mean(axis=1).sum(axis=1)
+    seating = by_seating.var(axis=1).sum(axis=1) - (1 - 1 / seatings) * rest / repeats
+    deal = (by_deal**2).sum(axis=1) - rest / games.per_deal
+    terms = np.zeros((len(games), 5 + sides))
+    terms[first] = np.c_[
+        deal, seating, rest, np.ones(len(first)), (by_deal**2).sum(axis=1), by_deal
+    ]
+
+    def shares(sums: Floats, deals: Floats, squares: Floats, means: Floats) -> Floats:
+        parts = ratio(sums, deals)
+        # The square of the true mean, from products of different deals' means.
+        parts[:, :1] -= ratio((means**2).sum(axis=1, keepdims=True) - squares, deals * (deals - 1))
+        return ratio(parts, parts.sum(axis=1, keepdims=True))
+
+    keys = ("deal", "seating", "rest")
+    return Measure(terms[:, :3], terms[:, 3], keys, (terms[:, 4], terms[:, 5:]), shares)
+
+
+@metric("share", key="bot")
+def skill(games: Games) -> Measure:
+    """Each bot's result against the next weaker one. A lottery gives 1/2."""
+    steps = [step for step in itertools.pairwise(games.ladder) if set(step) <= set(games.bots)]
+    mean = _by_holder(games.result, games.bot, games.bots)
+    by_bot = np.asarray(mean.values / np.asarray(mean.among))
+    better, worse = (by_bot[:, [games.bots.index(step[end]) for step in steps]] for end in (0, 1))
+    return Measure(better, better + worse, [bot for bot, _ in steps])
+
+
+@metric("share", key="bot")
+def bot_result(games: Games) -> Measure | None:
+    """Each bot's mean result for a side that it holds, in a lineup of several."""
+    return _by_holder(games.result, games.bot, games.bots) if len(games.bots) > 1 else None
+
+
+@metric("signed", key="bot")
+def bot_margin(games: Games) -> Measure | None:
+    """Each bot's score less the best other side's, in a lineup of several."""
+    return _by_holder(games.margin, games.bot, games.bots) if len(games.bots) > 1 else None

@@ -1,0 +1,112 @@
+"""The sequential probability ratio test of one bot against another.
+
+One observation is a deal: the share of its games that the new bot won. With two sides that is a
+pair of games and one of five values, the "pentanomial" of chess-engine testing. The test is the
+generalised one: each hypothesis fixes only the mean share, and takes whichever distribution with
+that mean fits the deals best.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.optimize.elementwise import find_root
+from scipy.special import expit, ndtri
+
+from simulator.analysis.intervals import TAIL, Array, Floats
+from simulator.analysis.ratings import ELO
+from simulator.errors import BadInputError
+
+Verdict = Literal["stronger", "not stronger", "undecided"]
+
+MOST_ELO = 2000
+#: The weight of a deal wholly won and of one wholly lost, which keeps every mean possible.
+_TRACE = 1e-3
+
+
+@dataclass(frozen=True)
+class SequentialTest:
+    """Is the new bot `elo1` stronger, or only `elo0`?
+
+    It says "stronger" of a lead of `elo0` with chance `alpha`, and "not stronger" of a lead of
+    `elo1` with chance `beta`.
+    """
+
+    elo0: float = 0
+    elo1: float = 10
+    alpha: float = 0.05
+    beta: float = 0.05
+
+    def __post_init__(self) -> None:
+        if not -MOST_ELO <= self.elo0 < self.elo1 <= MOST_ELO:
+            raise BadInputError(
+                f"elo0 must be below elo1, and both within ±{MOST_ELO}, "
+                f"not {self.elo0:g} and {self.elo1:g}"
+            )
+        for name, chance in (("alpha", self.alpha), ("beta", self.beta)):
+            if not 0 < chance < 0.5:
+                raise BadInputError(f"{name} must be above 0 and below 0.5, not {chance:g}")
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return math.log(self.beta / (1 - self.alpha)), math.log((1 - self.beta) / self.alpha)
+
+    def verdict(self, llr: float) -> Verdict:
+        low, high = self.bounds
+        return "stronger" if llr >= high else "not stronger" if llr <= low else "undecided"
+
+    def llr(self, counts: Array, sides: int = 2) -> Floats:
+        """The log-likelihood ratio for each row of `counts[row, n]`.
+
+        A row counts the deals by share, in equal steps from none of the games to all of them.
+        """
+        weights = np.array(counts, float, ndmin=2)
+        weights[:, [0, -1]] = np.maximum(weights[:, [0, -1]], _TRACE)
+        null, other = (expected_share(elo, sides) for elo in (self.elo0, self.elo1))
+        return _misfit(weights, null) - _misfit(weights, other)
+
+
+def expected_share(elo: float, sides: int = 2) -> float:
+    """The share of a deal's games that a bot so much stronger wins.
+
+    With three sides it holds one of them in half of the games, and two in the other half.
+    """
+    odds = [0.0] if sides == 2 else [-math.log(2), math.log(2)]
+    return float(np.mean(expit(elo / ELO + np.array(odds))))
+
+
+def elo_interval(counts: Array, sides: int = 2) -> tuple[float, float, float]:
+    """The lead in Elo and its 95% interval, from one row of counts as `llr` takes them."""
+    weights = np.array(counts, float)
+    if np.count_nonzero(weights) < 2:
+        # Deals that all went one way have no spread, and perhaps no finite Elo.
+        weights[[0, -1]] += 0.5
+    shares, deals = np.linspace(0, 1, len(weights)), weights.sum()
+    mean = weights @ shares / deals
+    reach = ndtri(1 - TAIL) * math.sqrt(weights @ (shares - mean) ** 2) / deals
+    return _elo(mean, sides), _elo(mean - reach, sides), _elo(mean + reach, sides)
+
+
+def _elo(share: float, sides: int) -> float:
+    share = np.clip(share, expected_share(-MOST_ELO, sides), expected_share(MOST_ELO, sides))
+    return float(brentq(lambda elo: expected_share(elo, sides) - share, -MOST_ELO, MOST_ELO))
+
+
+def _misfit(weights: Floats, mean: float) -> Floats:
+    """How much log-likelihood each row loses if the shares must have this mean.
+
+    The best such distribution is the observed one, each share's weight divided by
+    1 + tilt * (share - mean), at the tilt that brings the mean there.
+    """
+    excess = np.linspace(0, 1, weights.shape[1]) - mean
+
+    def imbalance(tilt: Floats, row: Array) -> Array:
+        return np.asarray((weights[row] * excess / (1 + tilt[..., None] * excess)).sum(axis=-1))
+
+    inside = 1 - 1e-14
+    ends = (-inside / excess[-1], -inside / excess[0])
+    tilt = find_root(imbalance, ends, args=(np.arange(len(weights)),)).x
+    misfit: Floats = (weights * np.log1p(tilt[:, None] * excess)).sum(axis=1)
+    return misfit

@@ -1,0 +1,70 @@
+"""Choosing a run's variants, and saying beside a table what sets them apart."""
+
+from collections.abc import Iterable, Sequence
+
+import polars as pl
+
+from simulator.errors import unknown
+from simulator.records.folder import RunFolder
+from simulator.records.manifest import VariantEntry
+from simulator.records.parts import Part
+from simulator.records.variants import variants_table
+
+
+def find_variant(entries: Sequence[VariantEntry], wanted: int | str) -> VariantEntry:
+    """The variant of this number, or else of this name."""
+    by_label = {entry.name: entry for entry in entries}
+    by_label |= {str(entry.variant): entry for entry in entries}
+    if (entry := by_label.get(str(wanted)) or by_label.get(str(wanted).strip())) is None:
+        labels = [str(entry.variant) for entry in entries]
+        brief = labels if len(labels) < 10 else [f"{labels[0]} to {labels[-1]}"]
+        raise unknown("variant", wanted, by_label if not str(wanted).isdigit() else brief)
+    return entry
+
+
+def swept_values(entries: Sequence[VariantEntry], rules: Iterable[str] = ()) -> pl.DataFrame:
+    """`variant`; with several, also `variant_name`, each swept key's value, and these `rules`."""
+    table = variants_table(entries)
+    if len(entries) == 1:
+        return table.select("variant")
+    swept = (key.removeprefix("rules.") for entry in entries for key in entry.swept)
+    columns = [
+        # Only the copies of one face, "deck.DDMM", have no column of their own.
+        table[key]
+        if key in table.columns
+        else pl.Series(key, [entry.swept.get(f"rules.{key}") for entry in entries])
+        for key in dict.fromkeys((*swept, *rules))
+    ]
+    return table.select("variant", variant_name="name").hstack(columns)
+
+
+def differing_rules(entries: Sequence[VariantEntry]) -> list[str]:
+    first = entries[0].rules
+    return [rule for rule in first if any(e.rules.get(rule) != first[rule] for e in entries)]
+
+
+def parts_by_variant(run: RunFolder) -> list[list[Part]]:
+    parts: list[list[Part]] = [[] for _ in run.manifest.variants]
+    for part in run.parts:
+        parts[part.variant].append(part)
+    return parts
+
+
+def unfinished(run: RunFolder) -> list[str]:
+    """A remark, if the run lacks games that it is meant to hold."""
+    if not run.games:
+        return [f"{run.path} holds no games yet."]
+    if not run.missing():
+        return []
+    return [
+        f"{run.path} is unfinished: these figures rest on {run.games:,} of its "
+        f"{run.manifest.games:,} games, in whole blocks."
+    ]
+
+
+def listed(names: Iterable[object], most: int = 6) -> str:
+    """`a, b and c`, cut short after `most`."""
+    words = [str(name) for name in names]
+    if len(words) > most:
+        words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

@@ -1,0 +1,27 @@
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from simulator.cli._output import format_option
+
+if TYPE_CHECKING:
+    from simulator.report.tables import Format
+
+
+@click.command("sql")
+@click.argument("run", type=click.Path(path_type=Path))
+@click.argument("query")
+@format_option
+def command(run: Path, query: str, form: "Format") -> None:
+    """Query a run's tables: scores, moves, games and variants.
+
+    QUERY is in polars' SQL. "SELECT * FROM games LIMIT 1" shows a table's columns.
+
+    \b
+    Example:
+      schokoly sql results/first "SELECT bot, AVG(score) FROM scores GROUP BY bot"
+    """
+    from simulator.report.query_table import print_query
+
+    print_query(run, query, form)

@@ -1,0 +1,131 @@
+"""The balance of a run in the terminal."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from simulator.analysis.balance import Balance
+from simulator.analysis.metrics import HEADLINE, METRICS, find_metric
+from simulator.records.folder import RunFolder
+from simulator.report.tables import MISSING, Format, print_frame, print_remarks, print_table
+from simulator.report.wording import from_to, number, plus_minus, variant_labels
+
+#: A terminal shows about so many rows of the short table. A pipe gets them all.
+MOST_ROWS = 40
+#: Labels wider than this are not repeated where a table goes on below.
+_WIDEST_KEYS = 46
+
+Labels = dict[int, dict[str, str]]
+
+
+def print_balance(
+    path: Path,
+    form: Format = "table",
+    *,
+    metrics: Sequence[str] = (),
+    variants: Sequence[str] = (),
+    base: str | int = 0,
+) -> None:
+    """Print the metrics named; else all of them, or for people the headline ones. Then remarks."""
+    run = RunFolder.open(path)
+    names = list(dict.fromkeys(find_metric(name).name for name in metrics))
+    if form != "table":
+        balance = Balance(run, names or None, variants=variants, base=base)
+        print_frame(balance.table, form)
+        print_remarks(balance.remarks)
+        return
+
+    both = run.manifest.config.get("schedule") == "all"
+    balance = Balance(run, names or [*HEADLINE, *["skill"] * both], variants=variants, base=base)
+    table, labels = balance.table, variant_labels(balance.variants)
+    remarks = _legend(balance) if len(table) else []
+    if not names:
+        if sys.stdout.isatty() and not variants:
+            table, cut = _fairest(table, balance.base)
+            remarks += cut
+        # Where there is self-play, games between bots have their place in `skill`.
+        _print_headline(table.filter("self_play") if both else table, labels)
+    tables = table.partition_by("metric", as_dict=True)
+    for place, name in enumerate(name for name in names or ["skill"] if (name,) in tables):
+        if place or not names:
+            print()
+        _print_metric(tables[name,], labels)
+    print_remarks([*remarks, *balance.remarks])
+
+
+def _legend(balance: Balance) -> list[str]:
+    marks = f" * differs from variant {balance.base}, allowing for the number of comparisons."
+    return ["Intervals are 95%." + marks * balance.table["significant"].is_not_null().any()]
+
+
+def places(metric: str) -> int:
+    """How many decimal places a metric's figures are worth."""
+    return (
+        3 if METRICS[metric].kind in ("share", "portion", "gap") or metric == "tile_effect" else 2
+    )
+
+
+def _fairest(table: pl.DataFrame, base: int) -> tuple[pl.DataFrame, list[str]]:
+    gaps = table.filter(metric="seat_gap")
+    if gaps["self_play"].any():
+        gaps = gaps.filter("self_play")
+    worst = gaps.group_by("variant").agg(pl.max("value")).sort("value", "variant")["variant"]
+    room = max(MOST_ROWS // max(table["lineup"].n_unique(), 1), 5)
+    if len(worst) <= room:
+        return table, []
+    shown = [base, *worst.filter(worst != base)[: room // 2]]
+    return table.filter(pl.col("variant").is_in(shown)), [
+        f"Of {len(worst):,} variants, these are the base and the {len(shown) - 1} with the least "
+        "seat_gap, which being picked flatters. `schokoly balance` into a pipe or file gives all."
+    ]
+
+
+def _print_headline(table: pl.DataFrame, labels: Labels) -> None:
+    names = [name for name in HEADLINE if name in table["metric"]]
+    rows: dict[tuple[int, str], dict[str, str]] = {}
+    for row in table.filter(pl.col("metric").is_in(names)).iter_rows(named=True):
+        variant, lineup, name = row["variant"], row["lineup"], row["metric"]
+        if (variant, lineup) not in rows:
+            rows[variant, lineup] = (
+                labels[variant] | {"lineup": lineup} | dict.fromkeys(names, MISSING)
+            )
+            rows[variant, lineup]["games"] = number(row["games"], 0)
+        shown = places(name) - (name == "mean_legal")
+        figure = plus_minus(row["value"], row["low"], row["high"], shown)
+        rows[variant, lineup][name] = figure + _mark(row) * (len(labels) > 1)
+    if rows:
+        _print(list(rows.values()), "", last_key="lineup")
+
+
+def _print_metric(table: pl.DataFrame, labels: Labels) -> None:
+    metric = METRICS[table["metric"][0]]
+    shown, compared = places(metric.name), table["difference"].is_not_null().any()
+    rows = []
+    for row in table.iter_rows(named=True):
+        cells = labels[row["variant"]] | {"lineup": row["lineup"]}
+        if metric.key:
+            cells[metric.key] = row["key"]
+        cells["value"] = number(row["value"], shown)
+        cells["interval"] = from_to(row["low"], row["high"], shown)
+        if compared:
+            ends = (row["difference"], row["difference_low"], row["difference_high"])
+            cells["difference"] = plus_minus(*ends, shown, "+") + _mark(row)
+        rows.append(cells)
+    _print(rows, f"{metric.name}: {metric.summary}".replace("`", ""), metric.key or "lineup")
+
+
+def _mark(row: dict[str, Any]) -> str:
+    return "*" if row["significant"] else " "
+
+
+def _print(rows: list[dict[str, str]], title: str, last_key: str) -> None:
+    table = pl.DataFrame(rows)
+    split = table.columns.index(last_key) + 1
+    keys, figures = table.columns[:split], table.columns[split:]
+    if sum(max(len(key), *map(len, table[key])) + 2 for key in keys) > _WIDEST_KEYS:
+        keys = list(dict.fromkeys(key for key in ("variant", "lineup", last_key) if key in keys))
+        table = table[[*keys, *(name for name in table.columns if name not in keys)]]
+    print_table(table, title=title, keys=len(keys), right=figures)
