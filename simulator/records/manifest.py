@@ -68,6 +68,13 @@ class VariantEntry(BaseModel):
         )
 
 
+class Forfeit(BaseModel):
+    game_id: int
+    turn: int
+    end: str
+    detail: str  # a traceback, or a sentence
+
+
 class Manifest(BaseModel):
     format_version: int = FORMAT_VERSION
     status: Status = "running"
@@ -77,6 +84,8 @@ class Manifest(BaseModel):
     seed: int = Field(ge=0, lt=2**63)
     #: Whether a game was lost on time. Only then can the records depend on the machine.
     time_limit_struck: bool = False
+    #: By bot: of the games that it forfeited, the one with the lowest id.
+    first_forfeits: dict[str, Forfeit] = {}
     config: dict[str, Any] = {}
     variants: list[VariantEntry]
 

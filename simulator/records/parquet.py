@@ -1,7 +1,6 @@
 """Arrow tables to the bytes of a part's file, sealed with a checksum."""
 
 import zlib
-from collections.abc import Iterable
 from typing import Any
 
 import pyarrow as pa
@@ -25,8 +24,7 @@ _OPTIONS: dict[str, Any] = {
 class PartFile:
     """One file of a part, built in memory a row group at a time."""
 
-    def __init__(self, seed: int, span: Span) -> None:
-        self._label = _label(seed, span)
+    def __init__(self) -> None:
         self._sink = pa.BufferOutputStream()
         self._writer: Any = None
 
@@ -35,21 +33,20 @@ class PartFile:
             self._writer = pq.ParquetWriter(self._sink, rows.schema, **_OPTIONS)
         self._writer.write_table(rows, row_group_size=max(1, rows.num_rows))
 
-    def sealed(self) -> bytearray:
+    def sealed(self, seed: int, span: Span) -> bytearray:
         """The finished file. Call it once, after at least one `add`."""
         self._writer.add_key_value_metadata({_SEAL_KEY: _SEAL_MARK + _BLANK})
         self._writer.close()
         content = bytearray(self._sink.getvalue())
         at = content.rindex(_SEAL_MARK) + len(_SEAL_MARK)
-        content[at : at + len(_BLANK)] = _checksum(self._label, content, at)
+        content[at : at + len(_BLANK)] = _checksum(_label(seed, span), content, at)
         return content
 
 
-def part_file(seed: int, span: Span, row_groups: Iterable[pa.Table]) -> bytearray:
-    file = PartFile(seed, span)
-    for rows in row_groups:
-        file.add(rows)
-    return file.sealed()
+def part_file(seed: int, span: Span, rows: pa.Table) -> bytearray:
+    file = PartFile()
+    file.add(rows)
+    return file.sealed(seed, span)
 
 
 def is_intact(seed: int, span: Span, content: bytes) -> bool:

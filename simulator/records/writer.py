@@ -4,16 +4,16 @@ Every file is written under `.staging`, flushed to the disk, and then renamed in
 moves go first, and its scores are the commit.
 """
 
+import fcntl
 import io
 import os
 import shutil
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Self
+from typing import BinaryIO, Self
 
-import filelock
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -39,7 +39,7 @@ class WriteError(SchokolyError):
 class RunWriter:
     """The one writer of a run's folder, which holds its lock until it is closed."""
 
-    def __init__(self, path: Path, manifest: Manifest, lock: filelock.BaseFileLock) -> None:
+    def __init__(self, path: Path, manifest: Manifest, lock: BinaryIO) -> None:
         self.path = path
         self.manifest = manifest
         self._lock = lock
@@ -56,7 +56,7 @@ class RunWriter:
             check_unused(path)  # again, now that nobody else can begin here
             writer._begin(save_bots)
         except BaseException:
-            writer._lock.release()
+            writer._lock.close()
             raise
         return writer
 
@@ -75,7 +75,7 @@ class RunWriter:
 
     def close(self) -> None:
         shutil.rmtree(self._staging, ignore_errors=True)
-        self._lock.release()
+        self._lock.close()
 
     def save_manifest(self) -> None:
         self._put(self.path / MANIFEST, self.manifest.to_bytes())
@@ -96,7 +96,7 @@ class RunWriter:
         files = {}
         for table in self.manifest.tables:
             rows = tables[table].select(SCHEMAS[table].names).cast(SCHEMAS[table])
-            files[table] = part_file(self.manifest.seed, span, [rows])
+            files[table] = part_file(self.manifest.seed, span, rows)
         return self.commit(span, files)
 
     def remove(self, span: Span) -> None:
@@ -146,8 +146,6 @@ class RunWriter:
                 shutil.rmtree(self.path / folder, ignore_errors=True)
             if save_bots:
                 save_bots(self.path / BOTS)
-                for path in (self.path / BOTS).rglob("*"):
-                    self._flush(path)
             self._lay_out()
             waiting.replace(self.path / MANIFEST)
         self._flush(self.path)
@@ -159,7 +157,7 @@ class RunWriter:
         if not self._is_intact(EMPTY):
             seed = self.manifest.seed
             no_rows = {table: pa.Table.from_batches([], SCHEMAS[table]) for table in SCHEMAS}
-            self.commit(EMPTY, {t: part_file(seed, EMPTY, [rows]) for t, rows in no_rows.items()})
+            self.commit(EMPTY, {t: part_file(seed, EMPTY, rows) for t, rows in no_rows.items()})
         variants = io.BytesIO()
         variants_table(self.manifest.variants).write_parquet(variants)
         path = self.path / VARIANTS
@@ -220,15 +218,19 @@ def check_unused(path: Path) -> None:
         raise BadInputError(f"{path} already holds {min(others)!r}; choose a new or empty --out")
 
 
-def _locked(path: Path) -> filelock.BaseFileLock:
-    lock = filelock.FileLock(path / _LOCK, blocking=False, thread_local=False)
+def _locked(path: Path) -> BinaryIO:
+    """The kernel lets go of this lock however the process ends, so it is never stale."""
     try:
         path.mkdir(parents=True, exist_ok=True)
-        lock.acquire()
-    except filelock.Timeout:
-        raise BadInputError(f"another command is writing to {path}; wait for it to end") from None
+        lock = (path / _LOCK).open("ab")
     except OSError as error:
         raise BadInputError(f"cannot write a run to {path}: {error.strerror}") from None
+    with suppress(OSError):  # some network file systems have no locks
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            lock.close()
+            raise BadInputError(f"another command is writing to {path}; let it end") from None
     return lock
 
 

@@ -1,0 +1,118 @@
+"""The engine's columns as Arrow tables, with no Python object made for a game or a move.
+
+Arrays are built from their buffers. That copies least, and `pyarrow.array` would import pandas.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from simulator.game.faces import COLOURS, FACES
+from simulator.game.rules import Rules
+from simulator.match.played import ENDS, NO_SCORE, MoveColumns, Played, SeatColumns
+from simulator.records.schema import MOVES, SCORES
+
+Column = NDArray[Any]
+
+#: The text that a column's codes stand for.
+WORDS: dict[str, tuple[str, ...]] = {
+    "colour": COLOURS,
+    "end": ENDS,
+    **dict.fromkeys(["start_hand", "face", "drawn", "trade_offered", "trade_counter"], FACES),
+}
+#: The value that stands for null, in the columns that may hold one.
+NULLS = {
+    **dict.fromkeys(["largest_area", "neutral_points", "score"], NO_SCORE),
+    **dict.fromkeys(["score_0", "score_1", "score_2"], NO_SCORE),
+    **dict.fromkeys(["colour", "secured", "drawn"], -1),
+    **dict.fromkeys(["trade_with", "trade_offered", "trade_counter", "trade_done"], -1),
+}
+
+
+@dataclass(frozen=True)
+class Games:
+    """What is known of some games before they are played. The arrays have a row for each game."""
+
+    variant: int
+    rules: Rules
+    ids: range
+    deals: Column
+    repeats: Column
+    bots: tuple[str, ...]
+    seatings: Column  # indices into `bots`, a column for each side
+    lineup_names: tuple[str, ...]
+    lineups: Column
+
+
+def scores_table(games: Games, played: Played) -> pa.Table:
+    players, count = games.rules.players, len(games.ids)
+    seats = np.arange(players, dtype=np.int16)
+    sides = seats % games.rules.sides
+    columns: dict[str, Any] = played.seats._asdict() | {
+        "game_id": np.arange(games.ids.start, games.ids.stop).repeat(players),
+        "variant": np.full(count * players, games.variant, np.int32),
+        "deal": games.deals.repeat(players),
+        "repeat": games.repeats.repeat(players),
+        "seat": np.tile(seats, count),
+        "side": np.tile(sides, count),
+        "bot": games.seatings[:, sides].ravel(),
+        "lineup": games.lineups.repeat(players),
+    }
+    words = WORDS | {"bot": games.bots, "lineup": games.lineup_names}
+    arrays = {field.name: _array(field, columns[field.name], words) for field in SCORES}
+    hands = np.arange(count * players + 1, dtype=np.int32) * games.rules.hand_size
+    arrays["start_hand"] = pa.ListArray.from_arrays(_plain(hands), arrays["start_hand"])
+    return pa.Table.from_arrays(list(arrays.values()), SCORES.names)
+
+
+def moves_table(games: Games, played: Played) -> pa.Table:
+    game_ids = np.arange(games.ids.start, games.ids.stop).repeat(played.turns)
+    columns: dict[str, Any] = played.moves._asdict() | {
+        "game_id": game_ids,
+        "variant": np.full(len(game_ids), games.variant, np.int32),
+    }
+    arrays = [_array(field, columns[field.name], WORDS) for field in MOVES]
+    return pa.Table.from_arrays(arrays, MOVES.names)
+
+
+def joined(pieces: Sequence[Played]) -> Played:
+    """The columns of several batches as one, without their faults and timings."""
+    if len(pieces) == 1:
+        return pieces[0]
+    return Played(
+        np.concatenate([piece.turns for piece in pieces]),
+        SeatColumns(*map(np.concatenate, zip(*(piece.seats for piece in pieces), strict=True))),
+        MoveColumns(*map(np.concatenate, zip(*(piece.moves for piece in pieces), strict=True))),
+    )
+
+
+def _array(field: pa.Field, values: Column, words: dict[str, tuple[str, ...]]) -> pa.Array:
+    present = _bits(values != NULLS[field.name]) if field.name in NULLS else None
+    if field.name in words:
+        texts = _texts(words[field.name])
+        return pa.DictionaryArray.from_arrays(_plain(values, present), texts, safe=False)
+    if field.type == pa.bool_():
+        return pa.Array.from_buffers(field.type, len(values), [present, _bits(values == 1)])
+    return _plain(values.astype(field.type.to_pandas_dtype(), copy=False), present)
+
+
+def _plain(values: Column, present: pa.Buffer | None = None) -> pa.Array:
+    buffers = [present, pa.py_buffer(np.ascontiguousarray(values))]
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
+
+
+def _bits(flags: Column) -> pa.Buffer:
+    return pa.py_buffer(np.packbits(flags, bitorder="little"))
+
+
+@lru_cache(maxsize=64)
+def _texts(words: tuple[str, ...]) -> pa.Array:
+    encoded = [word.encode() for word in words]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
+    return pa.Array.from_buffers(pa.string(), len(words), buffers)

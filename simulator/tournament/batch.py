@@ -1,0 +1,156 @@
+"""A worker's job: play a range of deals, and hand back the finished files of a part."""
+
+import time
+from dataclasses import dataclass, field
+from typing import Self
+
+from simulator.game.rules import Rules
+from simulator.match.played import Played
+from simulator.records.manifest import Forfeit, Manifest, VariantEntry
+from simulator.records.parquet import PartFile
+from simulator.records.parts import Span
+from simulator.records.tables import Games, joined, moves_table, scores_table
+from simulator.tournament.bots import Bot, play_guarded
+from simulator.tournament.schedule import schedule_of
+
+#: Games are played, and encoded, about so many at a time: their columns then stay in the cache.
+ROW_GROUP_GAMES = 4096
+#: By how much one stretch of play may exceed all before it, whose pace is all there is to go on.
+_GROWTH = 30
+
+_ENCODERS = {"scores": scores_table, "moves": moves_table}
+
+
+@dataclass(frozen=True)
+class Batch:
+    deals: range
+    variant: VariantEntry
+    rules: Rules
+    bots: tuple[Bot, ...]
+    schedule_kind: str
+    repeats: int
+    seed: int
+    tables: tuple[str, ...]
+    move_seconds: float | None
+    #: If the deals prove dearer than expected, the worker stops after about so long.
+    most_seconds: float
+
+    @classmethod
+    def of(cls, manifest: Manifest, span: Span, bots: tuple[Bot, ...], most_seconds: float) -> Self:
+        variant, config = manifest.variants[span.variant], manifest.config
+        return cls(
+            deals=span.deals,
+            variant=variant,
+            rules=variant.parsed_rules(),
+            bots=bots,
+            schedule_kind=config["schedule"],
+            repeats=config["repeats"],
+            seed=manifest.seed,
+            tables=manifest.tables,
+            move_seconds=config["move_seconds"],
+            most_seconds=most_seconds,
+        )
+
+    def games(self, start: int, stop: int) -> Games:
+        """These games of the batch, counting from its first."""
+        names = tuple(bot.name for bot in self.bots)
+        schedule = schedule_of(self.schedule_kind, names, self.rules.sides, self.repeats)
+        ids = self.variant.game_ids(self.deals)[start:stop]
+        return schedule.games(self.rules, self.variant.first_deal, ids)
+
+    def play(self, games: Games) -> Played:
+        return play_guarded(
+            self.rules,
+            self.bots,
+            self.seed,
+            games.deals,
+            games.repeats,
+            games.seatings,
+            move_seconds=self.move_seconds,
+        )
+
+
+@dataclass
+class Outcome:
+    """What became of a batch. `span` holds its first deals: one at least, and usually all."""
+
+    span: Span
+    files: dict[str, bytearray] = field(default_factory=dict)
+    #: How long the games took, without loading the bots.
+    seconds: float = 0.0
+    #: By bot: the seconds and the moves that were timed.
+    timings: dict[str, tuple[float, int]] = field(default_factory=dict)
+    first_forfeits: dict[str, Forfeit] = field(default_factory=dict)
+    time_limit_struck: bool = False
+
+
+def play_batch(batch: Batch) -> Outcome:
+    """Play until the deals or the time run out. The rows do not depend on where that is."""
+    recorder = _Recorder(batch)
+    games_per_deal = batch.variant.games_per_deal
+    batch.play(batch.games(0, 0))  # load the bots before the clock starts
+    began = time.perf_counter()
+    done, step = 0, 1
+    while step := min(step, len(batch.deals) - done):
+        stop = (done + step) * games_per_deal
+        for start in range(done * games_per_deal, stop, ROW_GROUP_GAMES):
+            games = batch.games(start, min(start + ROW_GROUP_GAMES, stop))
+            recorder.add(games, batch.play(games))
+        done += step
+        spent = time.perf_counter() - began
+        affordable = max(0, int(done * (batch.most_seconds - spent) / spent))
+        step = min(affordable, done * _GROWTH)
+    outcome = recorder.finish(batch.deals[:done])
+    outcome.seconds = time.perf_counter() - began
+    return outcome
+
+
+class _Recorder:
+    """Takes a batch's games in order, and encodes them whenever there is a row group's worth."""
+
+    def __init__(self, batch: Batch) -> None:
+        self._batch = batch
+        self._outcome = Outcome(Span(batch.variant.variant, batch.deals))
+        self._files = {table: PartFile() for table in batch.tables}
+        self._waiting: list[Played] = []
+        self._encoded = self._added = 0
+
+    def add(self, games: Games, played: Played) -> None:
+        self._note_faults(games, played)
+        timings = self._outcome.timings
+        timed = zip(self._batch.bots, played.timed_seconds, played.timed_moves, strict=False)
+        for bot, seconds, moves in timed:
+            seconds_before, moves_before = timings.get(bot.name, (0.0, 0))
+            timings[bot.name] = (seconds_before + seconds, moves_before + moves)
+        self._waiting.append(played)
+        self._added += len(played.turns)
+        if self._added - self._encoded >= ROW_GROUP_GAMES // 2:
+            self._encode()
+
+    def finish(self, deals: range) -> Outcome:
+        if self._waiting:
+            self._encode()
+        seed, outcome = self._batch.seed, self._outcome
+        outcome.span = span = outcome.span._replace(deals=deals)
+        outcome.files = {table: file.sealed(seed, span) for table, file in self._files.items()}
+        return outcome
+
+    def _note_faults(self, games: Games, played: Played) -> None:
+        outcome = self._outcome
+        for fault in sorted(played.faults, key=lambda fault: fault.game):
+            bot = games.bots[games.seatings[fault.game, fault.seat % games.rules.sides]]
+            outcome.time_limit_struck |= fault.end == "timeout"
+            if bot not in outcome.first_forfeits:
+                outcome.first_forfeits[bot] = Forfeit(
+                    game_id=games.ids[fault.game],
+                    turn=fault.turn,
+                    end=fault.end,
+                    detail=fault.detail,
+                )
+
+    def _encode(self) -> None:
+        games, played = self._batch.games(self._encoded, self._added), joined(self._waiting)
+        for table, file in self._files.items():
+            file.add(_ENCODERS[table](games, played))
+        self._waiting.clear()
+        self._encoded = self._added

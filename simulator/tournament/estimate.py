@@ -1,0 +1,88 @@
+"""What a run will cost, and what it will be able to tell, before it is played."""
+
+import math
+import shutil
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from simulator.records.manifest import Manifest, VariantEntry
+from simulator.records.parts import Span
+from simulator.tournament.backlog import MOST_PART_GAMES
+from simulator.tournament.batch import Batch
+from simulator.tournament.config import Variant
+from simulator.tournament.pool import Pool
+
+# Measured with the built-in bots, which differ by about a tenth.
+_BYTES_PER_SEAT = 8
+_BYTES_PER_TURN = 4.6
+_BYTES_PER_TRADING_TURN = 5.6
+_BYTES_PER_FILE = 4000
+
+_SAMPLED_VARIANTS = 12
+_SAMPLE_SECONDS = 2.0
+
+
+def disk_bytes(manifest: Manifest) -> float:
+    return sum(_disk_bytes(entry, manifest.tables) for entry in manifest.variants)
+
+
+def disk_warning(path: Path, needed: float) -> str | None:
+    existing = next(folder for folder in (path, *path.absolute().parents) if folder.exists())
+    free = shutil.disk_usage(existing).free
+    if needed <= free:
+        return None
+    return (
+        f"Warning: the records need about {as_size(needed)}, and the disk has {as_size(free)} "
+        "free. A run that fills the disk stops, and can be resumed; --record scores needs least."
+    )
+
+
+def result_interval(entry: VariantEntry) -> float:
+    """Half the width of the 95% interval for a seat's mean result in one lineup, at most.
+
+    A deal counts as one game however often it is played, since its games are not independent.
+    """
+    fair = 1 / (3 if entry.rules["players"] == 3 else 2)
+    return 1.96 * math.sqrt(fair * (1 - fair) / entry.deal_count)
+
+
+def core_seconds(pool: Pool, manifest: Manifest, variants: Sequence[Variant]) -> float:
+    """How long one core would take, from a few seconds of play in variants spread over the run."""
+    pool.prepare(variants[0].bots, timed=False)
+    sampled = manifest.variants[:: math.ceil(len(variants) / _SAMPLED_VARIANTS)]
+    seconds = games = 0.0
+    deadline = time.monotonic() + 3 * _SAMPLE_SECONDS
+    for entry in sampled:
+        span = Span(entry.variant, entry.deals[: MOST_PART_GAMES // entry.games_per_deal + 1])
+        bots = variants[entry.variant].bots
+        outcome = pool.submit(
+            Batch.of(manifest, span, bots, _SAMPLE_SECONDS / len(sampled))
+        ).result()
+        seconds += outcome.seconds * entry.deal_count / len(outcome.span.deals)
+        games += entry.games
+        if time.monotonic() > deadline:
+            break
+    return seconds * manifest.games / games
+
+
+def as_size(size: float) -> str:
+    units = (("TB", 1e12), ("GB", 1e9), ("MB", 1e6))
+    unit, length = next((pair for pair in units if size >= pair[1]), ("kB", 1e3))
+    return f"{size / length:,.{int(size < 10 * length)}f} {unit}"
+
+
+def as_duration(seconds: float) -> str:
+    for unit, length in (("days", 86_400), ("h", 3600), ("min", 60)):
+        if seconds >= 2 * length:
+            return f"{seconds / length:,.{int(seconds < 10 * length)}f} {unit}"
+    return f"{seconds:.{int(seconds < 10)}f} s"
+
+
+def _disk_bytes(entry: VariantEntry, tables: Sequence[str]) -> float:
+    rules = entry.parsed_rules()
+    per_game: float = _BYTES_PER_SEAT * rules.players
+    if "moves" in tables:
+        trading = rules.trading and rules.players == 3
+        per_game += rules.turns * (_BYTES_PER_TRADING_TURN if trading else _BYTES_PER_TURN)
+    return entry.games * per_game + len(tables) * _BYTES_PER_FILE

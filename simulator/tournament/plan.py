@@ -1,0 +1,82 @@
+"""From a config and its variants to the manifest of the run that plays them."""
+
+import secrets
+from collections.abc import Sequence
+
+from simulator.errors import BadInputError
+from simulator.records.manifest import IDS_PER_VARIANT, BotEntry, Manifest, VariantEntry
+from simulator.tournament.config import Config, Variant
+from simulator.tournament.schedule import schedule_of
+
+MOST_GAMES_PER_VARIANT = IDS_PER_VARIANT
+#: A part's name has eleven digits for a deal.
+MOST_DEALS = 10**11 - 1
+
+
+def seeded(config: Config) -> Config:
+    """The config, with a seed drawn if it has none: a short one, since people retype it."""
+    if config.seed is not None:
+        return config
+    return config.model_copy(update={"seed": secrets.randbelow(10**9)})
+
+
+def games_per_deal(config: Config, variant: Variant) -> int:
+    names = tuple(bot.name for bot in variant.bots)
+    return schedule_of(config.schedule, names, variant.rules.sides, config.repeats).games_per_deal
+
+
+def plan(
+    config: Config, variants: Sequence[Variant], command: str, deals: Sequence[range] | None = None
+) -> Manifest:
+    """Variants are numbered by their places. `deals` gives each its own, in place of `games`."""
+    config = seeded(config)
+    assert config.seed is not None
+    entries = []
+    for number, variant in enumerate(variants):
+        entry = VariantEntry(
+            variant=number,
+            name=variant.name,
+            rules=variant.rules.settings(),
+            swept=variant.swept,
+            bots=[
+                BotEntry(name=bot.name, identity=bot.identity, parameters=bot.parameters)
+                for bot in variant.bots
+            ],
+            first_deal=deals[number].start if deals else 0,
+            deal_count=0,
+            games_per_deal=games_per_deal(config, variant),
+        )
+        end_deals_at(entry, deals[number].stop if deals else deals_for(config.games, entry))
+        entries.append(entry)
+    stored = config.model_dump(mode="json")
+    return Manifest(command=command, seed=config.seed, config=stored, variants=entries)
+
+
+def deals_for(games: int, entry: VariantEntry) -> int:
+    """The fewest whole deals that give at least so many games."""
+    return -(-games // entry.games_per_deal)
+
+
+def end_deals_at(entry: VariantEntry, stop: int) -> None:
+    """Have a variant's deals end before `stop`. BadInputError if that is too many."""
+    count = max(0, stop - entry.first_deal)
+    if count * entry.games_per_deal > MOST_GAMES_PER_VARIANT or stop > MOST_DEALS:
+        most = MOST_GAMES_PER_VARIANT // entry.games_per_deal * entry.games_per_deal
+        raise BadInputError(
+            f"{count * entry.games_per_deal:,} games are too many; "
+            f"the most for a variant is {most:,}"
+        )
+    entry.deal_count = count
+
+
+def rounding_notice(manifest: Manifest) -> str | None:
+    """What to tell a user who asked for games that make no whole number of deals."""
+    asked = manifest.config["games"]
+    counts = sorted({entry.games for entry in manifest.variants} - {asked})
+    if not counts:
+        return None
+    rounded = " or ".join(f"{count:,}" for count in counts)
+    return (
+        f"Games are rounded up from {asked:,} to {rounded}, so that every lineup plays the same "
+        "deals in whole blocks."
+    )

@@ -1,0 +1,91 @@
+"""Who plays whom on each deal, and in which seats."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import combinations, permutations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simulator.errors import BadInputError
+from simulator.game.rules import Rules
+from simulator.records.manifest import IDS_PER_VARIANT, Manifest, VariantEntry
+from simulator.records.tables import Games
+
+#: A part holds whole deals and is built in memory, so a deal must fit there.
+MOST_GAMES_PER_DEAL = 250_000
+
+Lineup = tuple[int, ...]  # a bot for each side, by its place in the config
+
+
+@dataclass(frozen=True, eq=False)
+class Schedule:
+    """The games of any one deal: repeat by repeat, each lineup in each of its seatings."""
+
+    bots: tuple[str, ...]
+    lineups: tuple[str, ...]
+    repeats: int
+    seatings: NDArray[np.int64]  # those of one repeat
+    lineup_of_seating: NDArray[np.int64]
+
+    @property
+    def games_per_deal(self) -> int:
+        return self.repeats * len(self.seatings)
+
+    def games_per_deal_of(self, bot: str) -> int:
+        return self.repeats * int((self.seatings == self.bots.index(bot)).any(axis=1).sum())
+
+    def games(self, rules: Rules, first_deal: int, ids: range) -> Games:
+        """The games with these ids, in a variant whose deals begin at `first_deal`."""
+        variant, first = divmod(ids.start, IDS_PER_VARIANT)
+        deals, places = np.divmod(np.arange(first, first + len(ids)), self.games_per_deal)
+        repeats, rows = np.divmod(places, len(self.seatings))
+        return Games(
+            variant=variant,
+            rules=rules,
+            ids=ids,
+            deals=first_deal + deals,
+            repeats=repeats,
+            bots=self.bots,
+            seatings=self.seatings[rows],
+            lineup_names=self.lineups,
+            lineups=self.lineup_of_seating[rows],
+        )
+
+
+def schedule_in(manifest: Manifest, entry: VariantEntry) -> Schedule:
+    """The schedule of one of a run's variants."""
+    bots, config = tuple(bot.name for bot in entry.bots), manifest.config
+    return schedule_of(config["schedule"], bots, entry.parsed_rules().sides, config["repeats"])
+
+
+@lru_cache(maxsize=16)
+def schedule_of(kind: str, bots: tuple[str, ...], sides: int, repeats: int) -> Schedule:
+    """BadInputError, at once, if a deal would have too many games."""
+    names: list[str] = []
+    seatings: list[Lineup] = []
+    lineup_of_seating: list[int] = []
+    for lineup in _lineups(kind, len(bots), sides):
+        block = sorted(set(permutations(lineup)))
+        seatings += block
+        lineup_of_seating += [len(names)] * len(block)
+        names.append(" v ".join(sorted(bots[b] for b in lineup)) if block[1:] else bots[lineup[0]])
+        if len(seatings) * repeats > MOST_GAMES_PER_DEAL:
+            raise BadInputError(
+                f"{len(bots)} bots with schedule {kind!r} and repeats = {repeats} play over "
+                f"{MOST_GAMES_PER_DEAL:,} games on each deal; use fewer bots or repeats, "
+                "or a gauntlet"
+            )
+    return Schedule(bots, tuple(names), repeats, np.array(seatings), np.array(lineup_of_seating))
+
+
+def _lineups(kind: str, bots: int, sides: int) -> Iterator[Lineup]:
+    if kind in ("self-play", "all") or bots == 1:
+        yield from ((bot,) * sides for bot in range(bots))
+    if kind == "gauntlet":
+        yield from ((0,) + (other,) * (sides - 1) for other in range(1, bots))
+    elif kind != "self-play" and (bots, sides) == (2, 3):
+        yield from [(0, 0, 1), (0, 1, 1)]
+    elif kind != "self-play":
+        yield from combinations(range(bots), sides)

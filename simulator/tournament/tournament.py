@@ -1,0 +1,201 @@
+"""A run that is being played. `run`, `sweep`, `compare` and `tune` are all built on it."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack, closing, suppress
+from functools import partial
+from pathlib import Path
+from typing import Self
+
+from simulator.records.manifest import IDS_PER_VARIANT, Manifest, Status
+from simulator.records.parts import Part, Span, gaps
+from simulator.records.writer import RunWriter, WriteError, check_unused
+from simulator.tournament import resume
+from simulator.tournament.backlog import Backlog
+from simulator.tournament.batch import Batch, Outcome
+from simulator.tournament.bots import Bot, save_bots
+from simulator.tournament.config import Config, Overrides, Variant
+from simulator.tournament.dispatch import outcomes
+from simulator.tournament.forfeits import Probation
+from simulator.tournament.plan import end_deals_at, plan
+from simulator.tournament.pool import Pool
+
+#: So often the times for a move are saved, and the disk is made to keep every part so far.
+_SAVE_SECONDS = 15.0
+
+
+class Tournament:
+    """Holds a run's folder. Leaving the `with` block marks it complete, or else interrupted."""
+
+    def __init__(
+        self,
+        pool: Pool,
+        writer: RunWriter,
+        bots: Sequence[tuple[Bot, ...]],
+        held: Iterable[Span] = (),
+    ) -> None:
+        self.path = writer.path
+        self.manifest: Manifest = writer.manifest
+        self._pool = pool
+        self._writer = writer
+        self._bots = bots
+        self._held: defaultdict[int, list[range]] = defaultdict(list)
+        for variant, deals in held:
+            self._held[variant].append(deals)
+
+    @classmethod
+    def begin(
+        cls,
+        pool: Pool,
+        path: Path,
+        config: Config,
+        variants: Sequence[Variant],
+        *,
+        command: str,
+        deals: Sequence[range] | None = None,
+    ) -> Self:
+        """Make the folder of a new run. Bad input is refused before anything is written.
+
+        Variants are numbered by their places in `variants`. Each gets the deals that
+        `config.games` asks for, or its range in `deals`, which may be empty.
+        """
+        check_unused(path)
+        manifest = plan(config, variants, command, deals)
+        bots = [variant.bots for variant in variants]
+        pool.check(_distinct(bots))
+        writer = RunWriter.create(path, manifest, partial(save_bots, _distinct(bots)))
+        return cls(pool, writer, bots)
+
+    @classmethod
+    def resume(cls, pool: Pool, path: Path, config: Path | None, overrides: Overrides) -> Self:
+        """Take over a run, and drop its damaged parts. A run that is refused is left as it was."""
+        with ExitStack() as on_failure:
+            writer = on_failure.enter_context(RunWriter.reopen(path))
+            manifest, games_before = writer.manifest, writer.manifest.games
+            resume.check_engine(manifest, "resume")
+            resume.apply_config(manifest, config, overrides)
+            bots = resume.own_bots(path, manifest, pool.notify)
+            sound, damaged = writer.sound_parts()
+            tournament = cls(pool, writer, bots, sound)
+            if tournament.missing():
+                pool.check(_distinct(bots))
+                tournament._set_status("running", save=manifest.games != games_before)
+            if damaged:
+                pool.notify(f"Damaged parts, which will be played again: {len(damaged)}.")
+            writer.mend(sound)
+            on_failure.pop_all()
+        return tournament
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        # A full disk may refuse this too, which must not hide the first cause.
+        with self._writer, suppress(*([WriteError] if kind else [])):
+            self._writer.flush()
+            self._set_status("interrupted" if self.missing() else "complete")
+
+    @property
+    def games_held(self) -> int:
+        variants = self.manifest.variants
+        return sum(
+            sum(map(len, held)) * variants[variant].games_per_deal
+            for variant, held in self._held.items()
+        )
+
+    def missing(self) -> list[Span]:
+        return [
+            Span(entry.variant, gap)
+            for entry in self.manifest.variants
+            for gap in gaps(entry.deals, self._held[entry.variant])
+        ]
+
+    def play(
+        self,
+        on_part: Callable[[Part], bool | None] | None = None,
+        on_progress: Callable[[int, int], None] | None = None,
+    ) -> None:
+        """Play whatever is missing, lowest deals first.
+
+        `on_part` is called after each commit, in whatever order the batches finish, and stops the
+        play by returning True. `on_progress` is given the games held and the games wanted.
+        """
+        per_deal = [entry.games_per_deal for entry in self.manifest.variants]
+        backlog = Backlog(self.missing(), per_deal)
+        if not backlog:
+            return
+        probation = Probation(self.path, self.manifest)
+        probation.judge()
+        timed = self.manifest.config["move_seconds"] is not None
+        self._pool.prepare(_distinct(self._bots), timed=timed)
+        held, wanted, saved = self.games_held, self.manifest.games, time.monotonic()
+        on_progress = on_progress or (lambda held, wanted: None)
+        on_progress(held, wanted)
+        with closing(outcomes(self._pool, backlog, self._batch)) as finished:
+            for outcome in finished:
+                part = self._commit(outcome)
+                held += backlog.games_in(part.span)
+                on_progress(held, wanted)
+                probation.judge(part.span)
+                if on_part and on_part(part):
+                    break
+                if time.monotonic() - saved > _SAVE_SECONDS:
+                    self._writer.flush()
+                    self._writer.save_manifest()
+                    saved = time.monotonic()
+
+    def extend(self, stops: Mapping[int, int]) -> None:
+        """Have these variants' deals go on at least up to these stops, for the next `play`."""
+        for variant, stop in stops.items():
+            entry = self.manifest.variants[variant]
+            end_deals_at(entry, max(stop, entry.deals.stop))
+        self._set_status("running", save=True)
+
+    def keep(self, stops: Mapping[int, int]) -> None:
+        """Have these variants' deals end before these stops, and drop the games beyond."""
+        for variant, stop in stops.items():
+            entry, held = self.manifest.variants[variant], self._held[variant]
+            for deals in [deals for deals in held if deals.stop > stop]:
+                held.remove(deals)
+                if deals.start < stop:
+                    held.append(self._writer.shorten(Span(variant, deals), stop).deals)
+                else:
+                    self._writer.remove(Span(variant, deals))
+            end_deals_at(entry, min(stop, entry.deals.stop))
+        for bot, first in list(self.manifest.first_forfeits.items()):
+            entry = self.manifest.variants[first.game_id // IDS_PER_VARIANT]
+            if first.game_id not in entry.game_ids(entry.deals):
+                del self.manifest.first_forfeits[bot]
+        self._writer.save_manifest()
+
+    def _batch(self, span: Span, most_seconds: float) -> Batch:
+        return Batch.of(self.manifest, span, self._bots[span.variant], most_seconds)
+
+    def _commit(self, outcome: Outcome) -> Part:
+        manifest = self.manifest
+        earlier = {
+            bot: forfeit
+            for bot, forfeit in outcome.first_forfeits.items()
+            if forfeit.game_id <= manifest.first_forfeits.get(bot, forfeit).game_id
+        }
+        # Saved before the part is, so that no kill leaves run.json denying what the rows show.
+        if earlier or outcome.time_limit_struck > manifest.time_limit_struck:
+            manifest.first_forfeits |= earlier
+            manifest.time_limit_struck |= outcome.time_limit_struck
+            self._writer.save_manifest()
+        part = self._writer.commit(outcome.span, outcome.files)
+        self._held[part.variant].append(part.deals)
+        for bot in manifest.variants[part.variant].bots:
+            bot.add_timing(*outcome.timings.get(bot.name, (0.0, 0)))
+        return part
+
+    def _set_status(self, status: Status, *, save: bool = False) -> None:
+        if save or self.manifest.status != status:
+            self.manifest.status = status
+            self._writer.save_manifest()
+
+
+def _distinct(bots: Iterable[tuple[Bot, ...]]) -> list[Bot]:
+    """One bot for each set of files."""
+    return list({bot.source.target: bot for lineup in bots for bot in lineup}.values())
