@@ -36,17 +36,22 @@ if TYPE_CHECKING:
 #: Sets of text are walked in one order in every process, so a bot that walks one repeats itself.
 HASH_SEED = "0"
 
-# The keeper must import this very package, whatever the working folder holds.
-_START = (
-    "import sys; sys.path.insert(0, sys.argv[1]); import simulator; del sys.path[0]; "
-    "from simulator.tournament.bots.keeper import main; main(int(sys.argv[2]))"
-)
+
+def python_command(module: str, *arguments: object) -> list[str]:
+    """A command that calls a module's `main` in this very package, wherever it is started."""
+    start = (
+        "import sys; sys.path.insert(0, sys.argv.pop(1)); import simulator; del sys.path[0]; "
+        f"from {module} import main; main()"
+    )
+    root = Path(simulator.__file__).parents[1]
+    return [sys.executable, "-P", "-c", start, *map(str, (root, *arguments))]
 
 
 class Guard:
     """One keeper, started when it is first needed."""
 
-    def __init__(self) -> None:
+    def __init__(self, hash_seed: str = HASH_SEED) -> None:
+        self._hash_seed = hash_seed
         self._keeper: subprocess.Popen[bytes] | None = None
         self._unpacked: dict[str, Unpacked] = {}
         self._lock = threading.RLock()
@@ -92,14 +97,13 @@ class Guard:
 
     def _start(self) -> None:
         self._socket, far_end = socket.socketpair()
-        root = Path(simulator.__file__).parents[1]
         with far_end:
             self._keeper = subprocess.Popen(
-                [sys.executable, "-P", "-c", _START, str(root), str(far_end.fileno())],
+                python_command("simulator.tournament.bots.keeper", far_end.fileno()),
                 pass_fds=[far_end.fileno()],
                 stdin=subprocess.DEVNULL,
                 stdout=2,  # what bots print is no result
-                env=os.environ | {"PYTHONHASHSEED": HASH_SEED},
+                env=os.environ | {"PYTHONHASHSEED": self._hash_seed},
                 start_new_session=True,  # Ctrl-C is for this process to deal with
             )
         self._line = Connection(os.dup(self._socket.fileno()))

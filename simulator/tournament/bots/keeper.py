@@ -14,11 +14,9 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from simulator.errors import BadInputError, SchokolyError
 from simulator.match.play import Verdict, prepare_engine
-from simulator.match.played import MoveColumns, Played, SeatColumns
+from simulator.match.played import Played
 from simulator.tournament.bots import loading
 from simulator.tournament.bots.loading import Entrant, Games
 from simulator.tournament.bots.player import Player, PlayerLostError
@@ -103,8 +101,9 @@ class Keeper:
             raise
 
 
-def main(descriptor: int) -> None:
-    """Answer requests until the process at the other end has gone."""
+def main() -> None:
+    """Answer requests on the socket that the argument numbers, until its other end is closed."""
+    descriptor = int(sys.argv[1])
     sys.stdout = sys.stderr
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: sys.exit(1))
@@ -138,14 +137,14 @@ def _joined(parts: dict[int, Played]) -> Played:
     """One batch from its parts, given by their first games."""
     if len(parts) == 1:
         return parts[0]
+    from simulator.records.tables import joined  # with PyArrow, which is seldom needed here
+
     ordered = [parts[start] for start in sorted(parts)]
-    return Played(
-        np.concatenate([part.turns for part in ordered]),
-        SeatColumns(*map(np.concatenate, zip(*(part.seats for part in ordered), strict=True))),
-        MoveColumns(*map(np.concatenate, zip(*(part.moves for part in ordered), strict=True))),
-        [replace(f, game=start + f.game) for start in sorted(parts) for f in parts[start].faults],
-        list(map(sum, zip(*(part.timed_seconds for part in ordered), strict=True))),
-        list(map(sum, zip(*(part.timed_moves for part in ordered), strict=True))),
+    return replace(
+        joined(ordered),
+        faults=[replace(f, game=at + f.game) for at in sorted(parts) for f in parts[at].faults],
+        timed_seconds=list(map(sum, zip(*(part.timed_seconds for part in ordered), strict=True))),
+        timed_moves=list(map(sum, zip(*(part.timed_moves for part in ordered), strict=True))),
     )
 
 

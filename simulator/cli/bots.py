@@ -1,0 +1,206 @@
+"""`schokoly bots`: list bots, start a new one, test one, and debug a forfeit."""
+
+import os
+import shlex
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from simulator.cli._completion import complete_bot
+from simulator.cli._output import format_option
+from simulator.errors import BadInputError, SchokolyError
+
+if TYPE_CHECKING:
+    from simulator.report.tables import Format
+    from simulator.tournament.bots.checking import Trial
+
+_SECONDS = click.FloatRange(0, 10**6, min_open=True)
+
+
+@click.group(invoke_without_command=True)
+@click.option(
+    "--bot",
+    "written",
+    metavar="BOT",
+    multiple=True,
+    shell_complete=complete_bot,
+    help="Show this bot, such as ./mine.py, instead. Repeatable.",
+)
+@format_option
+@click.pass_context
+def command(context: click.Context, written: tuple[str, ...], form: "Format") -> None:
+    """List the bots with their parameters; or write, test or debug one.
+
+    \b
+    Example:
+      schokoly bots
+      schokoly bots new mine
+      schokoly bots check ./mine.py
+    """
+    if context.invoked_subcommand:
+        return
+    import polars as pl
+
+    from simulator.report.tables import print_frame, print_remarks
+    from simulator.tournament.bots.listing import COLUMNS, listed, listed_by_name
+
+    rows, failures = (list(map(listed, written)), []) if written else listed_by_name()
+    print_frame(pl.DataFrame(rows, schema=COLUMNS, orient="row"), form)
+    print_remarks(failures)
+
+
+@command.command()
+@click.argument("name")
+def new(name: str) -> None:
+    """Write a commented starter bot to NAME.py.
+
+    \b
+    Example:
+      schokoly bots new mine
+      schokoly run --bot ./mine.py --bot greedy
+    """
+    from importlib.resources import files
+
+    path = Path(name if name.lower().endswith(".py") else f"{name}.py")
+    if path.name.startswith(".") or ":" in path.name or not name.isprintable():
+        raise BadInputError(f"{name!r} cannot name a bot's file; try a word, such as mine")
+    bot = str(path) if path.is_absolute() else f"./{path}"
+    starter = files("simulator.tournament.bots").joinpath("starter.py.txt").read_text("utf-8")
+    starter = starter.replace("@CHEAPER@", shlex.quote(f"{bot}:price=3"))
+    if path.exists() or path.is_symlink():
+        raise BadInputError(f"{path} already exists; choose another name")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(starter.replace("@FILE@", shlex.quote(bot)), encoding="utf-8")
+    except OSError as error:
+        raise SchokolyError(f"cannot write {path}: {error.strerror}") from None
+    click.echo(path)
+    _tell(f"Next: schokoly run --bot {shlex.quote(bot)} --bot random --bot greedy")
+
+
+@command.command()
+@click.argument("written", metavar="BOT", shell_complete=complete_bot)
+@click.option(
+    "--seed", type=click.IntRange(0, 2**63 - 1), default=0, metavar="N", help="[default: 0]"
+)
+@click.option(
+    "--seconds",
+    type=_SECONDS,
+    default=1,
+    metavar="S",
+    help="About how long to play with each number of players.  [default: 1]",
+)
+@click.option(
+    "--move-seconds",
+    type=_SECONDS,
+    default=10,
+    metavar="S",
+    help="A decision that takes longer fails.  [default: 10]",
+)
+@format_option
+def check(written: str, form: "Format", **options: Any) -> None:
+    """Test a bot with 2, 3 and 4 players.
+
+    It plays `random` from every seat. It passes if it forfeits no game, and if another process
+    plays the same games from the same seed. Otherwise the exit status is 1.
+
+    \b
+    Example:
+      schokoly bots check ./mine.py
+    """
+    from simulator.report.tables import printable
+    from simulator.tournament.bots import make_bots
+    from simulator.tournament.bots.checking import check_bot
+
+    (bot,) = make_bots([written])
+    trials = list(check_bot(bot, notify=_tell, **options))
+    _print_trials(trials, form)
+    causes = []
+    if failed := next((trial for trial in trials if trial.faults), None):
+        fault = failed.faults[0]
+        _tell(f"First forfeit ({fault.end}), on turn {fault.turn} with {failed.players} players:")
+        _tell("\n".join(map(printable, fault.detail.splitlines())))
+        causes.append("it forfeits games")
+    if not all(trial.repeatable for trial in trials):
+        _tell(
+            "The same seed gave another game in another process. Take all chance from `rng`, and "
+            "depend on neither the clock, nor the order of a set, nor earlier games."
+        )
+        causes.append("its games cannot be repeated")
+    if causes:
+        raise SchokolyError(f"{bot.name} fails the check: {', and '.join(causes)}")
+    _tell(f"{bot.name} passes: every move was legal, and every game the same in two processes.")
+
+
+@command.command()
+@click.argument("run", type=click.Path(path_type=Path))
+@click.argument("game_id", type=int)
+@click.option(
+    "--turn",
+    type=click.IntRange(0),
+    metavar="N",
+    help="Stop in the debugger as a Python bot begins to decide on this turn.",
+)
+@click.option("--edited", is_flag=True, help="Play your files as they are now, not the run's copy.")
+def debug(run: Path, game_id: int, turn: int | None, edited: bool) -> None:
+    """Play one game of a run again, under Python's debugger.
+
+    The debugger opens where a bot raises or runs out of time. This runs the code of the run's
+    bots with your rights. The exit status is 1 if the game is forfeited again.
+
+    \b
+    Example:
+      schokoly bots debug results/first 17
+    """
+    from simulator.tournament.bots.guard import HASH_SEED, python_command
+
+    if os.environ.get("PYTHONHASHSEED") != HASH_SEED:  # Python reads it only as it starts
+        import signal
+        import subprocess
+
+        options = ["--edited"] * edited + ([] if turn is None else [f"--turn={turn}"])
+        again = python_command("simulator.cli", "bots", "debug", *options, "--", run, game_id)
+        signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for the debugger
+        status = subprocess.call(again, env=os.environ | {"PYTHONHASHSEED": HASH_SEED})
+        sys.exit(status if status >= 0 else 1)
+
+    from simulator.tournament.debugging import debug_game
+
+    click.echo(debug_game(run, game_id, turn=turn, edited=edited, notify=_tell))
+
+
+def _print_trials(trials: "list[Trial]", form: "Format") -> None:
+    import polars as pl
+
+    from simulator.report.tables import print_data, print_table
+
+    frame = pl.DataFrame(
+        {
+            "players": trial.players,
+            "games": trial.games,
+            "result": trial.result,
+            **{
+                end: sum(fault.end == end for fault in trial.faults)
+                for end in ("illegal", "crash", "timeout")
+            },
+            "seconds_per_move": trial.seconds_per_move,
+            "repeatable": trial.repeatable,
+            "passed": trial.passed,
+        }
+        for trial in trials
+    ).cast({"seconds_per_move": pl.Float64})
+    if form != "table":
+        print_data([frame], form)
+        return
+    shown = frame.with_columns(
+        pl.col("result").round(2),
+        (pl.col("seconds_per_move") * 1000).round_sig_figs(2),
+        pl.col("repeatable", "passed").replace_strict({True: "yes", False: "no"}),
+    )
+    print_table(shown.rename({"result": "result\nv random", "seconds_per_move": "ms a\nmove"}))
+
+
+def _tell(text: str) -> None:
+    click.echo(text, err=True)

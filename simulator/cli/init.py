@@ -1,0 +1,38 @@
+"""`schokoly init`: copy the example configs."""
+
+from pathlib import Path
+
+import click
+
+from simulator.errors import BadInputError, SchokolyError
+from simulator.shipped_files import CONFIGS
+
+
+@click.command()
+@click.argument("folder", metavar="[DIR]", type=click.Path(path_type=Path), default="configs")
+def command(folder: Path) -> None:
+    """Copy the example configs to DIR, by default ./configs.
+
+    A file that is already there is left as it is.
+
+    \b
+    Example:
+      schokoly init
+      schokoly run configs/quickstart.toml
+    """
+    import shlex
+
+    if folder.exists() and not folder.is_dir():
+        raise BadInputError(f"{folder} is a file; give a folder for the configs")
+    for example in sorted(CONFIGS.rglob("*.toml")):
+        copy = folder / example.relative_to(CONFIGS)
+        try:
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            if not (copy.exists() or copy.is_symlink()):
+                copy.write_bytes(example.read_bytes())
+                click.echo(click.format_filename(copy))
+            elif not copy.is_file() or copy.read_bytes() != example.read_bytes():
+                click.echo(f"Kept your own {click.format_filename(copy)}.", err=True)
+        except OSError as error:
+            raise SchokolyError(f"cannot write {copy}: {error.strerror}") from None
+    click.echo(f"Next: schokoly run {shlex.quote(str(folder / 'quickstart.toml'))}", err=True)

@@ -1,0 +1,44 @@
+import json
+import shlex
+
+import pytest
+from click.testing import CliRunner
+
+from simulator.cli import schokoly
+from simulator.shipped_files import CONFIGS
+
+EXAMPLES = sorted(CONFIGS.glob("*.toml"))
+
+
+def invoke(*arguments):
+    result = CliRunner().invoke(schokoly, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == 0, result.stderr
+    return result
+
+
+@pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.stem)
+def test_an_example_runs_by_the_command_in_its_comment(example, tmp_path):
+    comment = next(line for line in example.read_text("utf-8").splitlines() if "  schokoly" in line)
+    command, named = shlex.split(comment)[2:4]
+    assert named == f"configs/{example.name}"
+    result = invoke(
+        command, example, "--games=4", "--workers=0", "--format=json", "--out", tmp_path
+    )
+    manifest = json.loads((tmp_path / "run.json").read_bytes())
+    assert manifest["status"] == "complete"
+    assert (len(manifest["variants"]) > 1) == (command == "sweep")
+    assert {row["variant"] for row in json.loads(result.stdout)} == {
+        variant["variant"] for variant in manifest["variants"]
+    }
+
+
+def test_init_copies_the_examples_and_overwrites_nothing(tmp_path):
+    folder = tmp_path / "new [folder]"
+    invoke("init", folder)
+    copies = sorted(folder.glob("*.toml"))
+    assert [path.read_bytes() for path in copies] == [path.read_bytes() for path in EXAMPLES]
+    copies[0].write_text("mine")
+    copies[1].unlink()
+    again = invoke("init", folder)
+    assert copies[0].read_text() == "mine" and f"Kept your own {copies[0]}" in again.stderr
+    assert again.stdout == f"{copies[1]}\n"
