@@ -7,6 +7,7 @@ Colour = Literal["dark", "milk", "white"]
 
 KINDS = "DMW"
 COLOURS: tuple[Colour, ...] = ("dark", "milk", "white")
+KIND_OF = dict(zip(COLOURS, KINDS, strict=True))
 #: Every face. In columns, a face is its index here.
 FACES = tuple("".join(kinds) for kinds in product(KINDS, repeat=4))
 FACE_NUMBER = {face: number for number, face in enumerate(FACES)}

@@ -1,0 +1,116 @@
+"""Ways of choosing that the engine needs for its playouts and defaults, and that bots share."""
+
+from ctypes import c_int32, c_uint32
+from typing import Annotated
+
+from simulator.engine.areas import pieces_end
+from simulator.engine.grid import MOST_TILES
+from simulator.engine.native.compiler import inline, kernel
+from simulator.engine.native.lanes import Lanes, bits_of, highest, load, where
+from simulator.engine.native.primitives import count_bits
+from simulator.engine.native.structs import Row, Struct, struct
+from simulator.engine.placements import (
+    legal_faces,
+    nth_bit,
+    nth_placement,
+    open_spot,
+    open_spots,
+    placement_of,
+)
+from simulator.engine.previews import fan_of, lead_of, scores_after
+from simulator.engine.sites import Site, survey
+from simulator.engine.state import Hand, Table
+from simulator.engine.streams import Stream, below
+from simulator.engine.tiles import TILE_TYPES, corners_showing, face_of
+
+LOWEST = -(2**15)
+_MOST_SPOTS = 16 * MOST_TILES + 1
+
+
+@struct
+class Best(Struct):
+    """The placements with the highest value so far, in the order in which they were weighed."""
+
+    value: int
+    count: int
+    spots: Annotated[Row[int], c_int32 * _MOST_SPOTS]
+    lanes: Annotated[Row[int], c_uint32 * _MOST_SPOTS]
+
+
+@inline
+def side_of(table: Table, seat: int) -> int:
+    return seat if table.rules.sides == 3 else seat & 1
+
+
+@inline
+def forget(best: Best) -> None:
+    best.value, best.count = LOWEST + 1, 0
+
+
+@inline
+def weigh(best: Best, spot: int, values: Lanes, legal: Lanes) -> None:
+    """Note the values of a spot's faces."""
+    values = where(legal, values, LOWEST)
+    if bits_of(values >= best.value):
+        top = highest(values)
+        count = best.count if top == best.value else 0
+        best.spots[count], best.lanes[count] = spot, bits_of(values == top)
+        best.value, best.count = top, count + 1
+
+
+@inline
+def pick_best(best: Best, hand: Hand, stream: Stream) -> int:
+    """One of the best placements, each as likely as the next. It costs one draw."""
+    ties = 0
+    for i in range(best.count):
+        ties += count_bits(best.lanes[i])
+    n, i = below(stream, ties), 0
+    while n >= count_bits(best.lanes[i]):
+        n -= count_bits(best.lanes[i])
+        i += 1
+    return placement_of(best.spots[i], hand.faces[nth_bit(best.lanes[i], n)])
+
+
+@inline
+def any_placement(table: Table, hand: Hand, stream: Stream) -> int:
+    return nth_placement(table, hand, below(stream, hand.legal))
+
+
+@kernel
+def greedy_placement(
+    table: Table, hand: Hand, stream: Stream, site: Site, best: Best, price: int
+) -> int:
+    """The placement that leaves the best lead, a stack counting `price` less; ties at random."""
+    if table.now.turn < 2:
+        return any_placement(table, hand, stream)
+    fan, side = fan_of(table, load(hand.faces, 0)), side_of(table, hand.seat)
+    forget(best)
+    for index in range(open_spots(table, hand.seat)):
+        legal = legal_faces(table, index, fan.faces, hand.waived)
+        if not bits_of(legal):
+            continue
+        spot, cost = open_spot(table, index), price if index >= table.now.lay_count else 0
+        survey(site, table, spot)
+        weigh(best, spot, lead_of(table, side, scores_after(table, site, fan)) - cost, legal)
+    return pick_best(best, hand, stream)
+
+
+@inline
+def colour_is_free(table: Table, kind: int) -> bool:
+    return table.now.picked == 0 or (table.now.picked == 1 and kind != table.now.colour[0])
+
+
+@kernel
+def commonest_colour(table: Table, hand: Hand, stream: Stream) -> int:
+    """The free kind with most pieces on the table and in the hand; ties at random."""
+    most, kinds = -1, 0
+    for kind in range(1, 4):
+        pieces = 0
+        for area in range(pieces_end(table)):
+            pieces += table.size[area] * (table.kind[area] == kind)
+        for tile in range(TILE_TYPES):
+            pieces += hand.tiles.copies[tile] * count_bits(corners_showing(face_of(tile), kind))
+        if colour_is_free(table, kind) and pieces >= most:
+            kinds = 1 << kind | (kinds if pieces == most else 0)
+            most = pieces
+    return nth_bit(kinds, below(stream, count_bits(kinds)))

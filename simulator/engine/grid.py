@@ -1,0 +1,83 @@
+"""The geometry of the table.
+
+A *cell* is an index into a flat grid, whose rows are wide enough that the widest legal table never
+meets itself. A *spot* is where a tile may lie, named by its top left cell. Eight *edges* lead out
+of a spot: edge c sideways from corner c, and edge 4 + c up or down from it.
+
+Each spot has a word that says all that the rules ask about it, so placing a tile only adds a
+constant to the words of the 21 spots nearby:
+
+    bits 0-11   the kinds across the sideways edges, as a face
+    bits 12-23  the kinds across the other edges, as a face
+    bits 24-27  how many edges meet a piece
+    bits 28-30  how many of its cells are covered
+    bit  31     whether a smartie forbids stacking here
+"""
+
+import numpy as np
+
+from simulator.engine.native.compiler import inline
+from simulator.engine.native.structs import Lookup
+from simulator.engine.tiles import ANY_FACE, FACE_BITS, KIND_IN
+
+MOST_TILES = 96
+STRIDE = 2 * MOST_TILES + 8
+CELLS = 2 * STRIDE * STRIDE
+ORIGIN = CELLS // 2
+
+CORNER = Lookup((0, 1, STRIDE, STRIDE + 1))
+STEP = Lookup((-1, 1, -STRIDE, STRIDE))
+ACROSS = Lookup((-1, 2, STRIDE - 1, STRIDE + 2, -STRIDE, 1 - STRIDE, 2 * STRIDE, 2 * STRIDE + 1))
+#: The edge that each of the low 24 bits of a word speaks of.
+EDGE_OF_BIT = Lookup((bit // FACE_BITS * 4 + bit % 4 for bit in range(2 * FACE_BITS)), np.int8)
+
+_NEARBY = [(x, y) for y in range(-2, 3) for x in range(-2, 3) if abs(x) + abs(y) < 4]
+_TOUCHING = [(x, y) for x, y in _NEARBY if 2 in (abs(x), abs(y))]
+#: The spots that a tile touches, and those that it overlaps, in reading order.
+TOUCHING = Lookup(y * STRIDE + x for x, y in _TOUCHING)
+OVERLAPPING = Lookup(y * STRIDE + x for x, y in _NEARBY if (x, y) not in _TOUCHING)
+#: How many contacts a tile gives each spot that it touches. Only those in line with it get two.
+CONTACTS_GIVEN = Lookup(1 if x and y else 2 for x, y in _TOUCHING)
+NEARBY = Lookup(y * STRIDE + x for x, y in _NEARBY)
+
+AROUND_BITS = 2 ** (2 * FACE_BITS) - 1
+BLOCKED = 1 << 31
+
+
+def _word_given(number: int, spot: int) -> int:
+    """What a face at cell 0 adds to the word of a nearby spot."""
+    word = 0
+    for corner, cell in enumerate(CORNER):
+        if cell - spot in CORNER:
+            word += 1 << 28
+        elif cell - spot in ACROSS:
+            edge, kind = ACROSS.index(cell - spot), KIND_IN[4 * number + corner]
+            word += 1 << 24 | 1 << edge // 4 * FACE_BITS + 4 * (kind - 1) + edge % 4
+    return word
+
+
+#: At `21 * the face's number + the spot's place in NEARBY`.
+WORD_GIVEN = Lookup(_word_given(number, spot) for number in range(81) for spot in NEARBY)
+
+
+@inline
+def contacts_in(word: int) -> int:
+    return word >> 24 & 15
+
+
+@inline
+def covered_in(word: int) -> int:
+    return word >> 28 & 7
+
+
+@inline
+def kinds_beside(word: int) -> int:
+    """For each corner the kinds that it touches: a face has a match if it shares a bit."""
+    return (word | word >> FACE_BITS) & ANY_FACE
+
+
+@inline
+def edges_to(word: int, kind: int) -> int:
+    """A bit for each edge that meets a piece of this kind."""
+    both = word >> 4 * (kind - 1)
+    return both & 15 | both >> 8 & 0xF0

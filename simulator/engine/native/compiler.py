@@ -1,0 +1,166 @@
+"""The three kinds of compiled function: `@inline`, `@kernel` and `@entry`."""
+
+import inspect
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from typing import Any, Generic, ParamSpec, TypeVar, cast, get_args
+
+import numpy as np
+from filelock import FileLock
+from numba import from_dtype, types
+from numba.core import cgutils
+from numba.core.registry import CPUDispatcher
+from numba.extending import intrinsic
+
+from simulator.engine.native.cache import folder_for, forget_unused, function_cache
+from simulator.engine.native.primitives import INT, Emit
+from simulator.engine.native.structs import Struct, StructType
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+Notify = Callable[[str], None]
+
+_OPTIONS = {"nopython": True, "no_cfunc_wrapper": True}
+#: The engine allocates nothing and never divides by zero.
+_BARE = _OPTIONS | {"_nrt": False, "error_model": "numpy"}
+
+
+class _Kernel(CPUDispatcher):  # type: ignore[misc]
+    def get_call_template(self, arguments: Any, keywords: Any) -> Any:
+        # Numba would compile a copy for each constant that a caller passes.
+        return super().get_call_template([types.unliteral(a) for a in arguments], keywords)
+
+    def __call__(self, *arguments: object) -> None:
+        raise TypeError(f"{self.__name__} can be called only from compiled code")
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function for other compiled functions to call."""
+    return cast(Function, _Kernel(function, targetoptions=_BARE | {"no_cpython_wrapper": True}))
+
+
+def inline(function: Function) -> Function:
+    """A kernel small or hot enough to be copied into each caller."""
+    options = _BARE | {"no_cpython_wrapper": True, "forceinline": True}
+    return cast(Function, _Kernel(function, targetoptions=options))
+
+
+class Compiled:
+    """A function compiled for one signature, once a machine, and then loaded from disk."""
+
+    _lock = threading.RLock()
+
+    def __init__(
+        self, function: Callable[..., Any], signature: Any, key: str, options: dict[str, Any]
+    ) -> None:
+        self._function, self._signature, self._key = function, signature, key
+        self._dispatcher = CPUDispatcher(function, targetoptions=options)
+        self._result: Any = None
+
+    def load(self, before_compiling: Callable[[], None] = lambda: None) -> Any:
+        """Numba's `CompileResult`."""
+        with self._lock:
+            if self._result is None:
+                self._result = self._from_disk_or_source(before_compiling)
+        return self._result
+
+    def _from_disk_or_source(self, before_compiling: Callable[[], None]) -> Any:
+        folder = folder_for(self._key)
+        cache = function_cache(self._function, folder)
+        if result := self._from_disk(cache):
+            return result
+        before_compiling()
+        with ExitStack() as held:
+            with suppress(OSError):
+                held.enter_context(FileLock(folder / f"{self._function.__name__}.lock"))
+            if result := self._from_disk(cache):  # another process was compiling it
+                return result
+            self._dispatcher.compile(self._signature)
+            (result,) = self._dispatcher.overloads.values()
+            with suppress(OSError):
+                cache.flush()
+                cache.save_overload(self._signature, result)
+        forget_unused()
+        return result
+
+    def _from_disk(self, cache: Any) -> Any:
+        try:
+            return cache.load_overload(self._signature, self._dispatcher.targetctx)
+        except Exception:  # a damaged file can raise anything
+            return None
+
+
+class Entry(Compiled, Generic[Arguments, Result]):
+    """A kernel that Python calls. Its arguments are not checked: they must be as annotated."""
+
+    def __init__(self, function: Callable[Arguments, Result], nogil: bool = False) -> None:
+        hints = inspect.get_annotations(function)
+        signature = tuple(_type_of(hints[name]) for name in inspect.signature(function).parameters)
+        super().__init__(function, signature, "", _BARE | {"nogil": nogil})
+
+    def __call__(self, *arguments: Arguments.args, **_: Arguments.kwargs) -> Result:
+        result: Result = (self._result or self.load()).entry_point(*arguments)
+        return result
+
+
+def entry(function: Callable[Arguments, Result]) -> Entry[Arguments, Result]:
+    return Entry(function)
+
+
+def long_entry(function: Callable[Arguments, Result]) -> Entry[Arguments, Result]:
+    """An entry that lets other threads run meanwhile."""
+    return Entry(function, nogil=True)
+
+
+def address_of(
+    function: Callable[..., Any],
+    takes: tuple[type[Struct], ...],
+    key: str,
+    notice: Callable[[], None],
+) -> tuple[int, object]:
+    """Compile a function from structures to an integer, for `call_at`.
+
+    Returns its address, and an object that must live for as long as the address is used.
+    """
+    signature = INT(*map(StructType, takes))
+    result = Compiled(function, signature, key, dict(_OPTIONS)).load(notice)
+    return result.library.get_pointer_to_function(result.fndesc.llvm_func_name), result
+
+
+def _type_of(hint: Any) -> Any:
+    if hint is int:
+        return INT
+    if isinstance(hint, type) and issubclass(hint, Struct):
+        return StructType(hint)
+    (scalar,) = get_args(get_args(hint)[-1]) or get_args(hint)  # NDArray[scalar], always flat
+    return from_dtype(np.dtype(scalar))[::1]
+
+
+def _call_at(typing: Any, address: Any, first: Any, second: Any, third: Any) -> Any:
+    takes = (first, second, third)
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        convention = context.call_conv
+        function = builder.inttoptr(
+            values[0], convention.get_function_type(INT, takes).as_pointer()
+        )
+        function.args = [_Typed(each) for each in function.type.pointee.args]
+        status, result = convention.call_function(builder, function, INT, takes, values[1:])
+        with cgutils.if_unlikely(builder, status.is_error):
+            convention.return_status_propagate(builder, status)
+        return result
+
+    return INT(INT, *takes), lower
+
+
+class _Typed:
+    """Numba reads the types of a function's arguments from `args`, which a pointer lacks."""
+
+    def __init__(self, llvm_type: Any) -> None:
+        self.type = llvm_type
+
+
+#: `call_at(address, a, b, c)` calls what `address_of` compiled. Its exceptions pass through.
+call_at: Emit = intrinsic(_call_at)

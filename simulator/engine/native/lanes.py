@@ -1,0 +1,171 @@
+"""Thirty-two int16 values as one, over LLVM's vector type, so that any CPU runs them.
+
+A comparison gives a *mask*: -1 in the lanes where it holds and 0 in the rest, so `mask & value`
+keeps a value where the mask holds. An integer beside lanes stands for that integer in every lane.
+"""
+
+import operator
+from collections.abc import Callable
+from itertools import product
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, models, register_model
+
+from simulator.engine.native.primitives import (
+    I16,
+    I32,
+    I64,
+    INT,
+    Emit,
+    call_llvm,
+    define,
+    placeholder,
+    primitive,
+)
+from simulator.engine.native.structs import Row, items_at
+
+WIDTH = 32
+_VECTOR = ir.VectorType(I16, WIDTH)
+_FLAGS = ir.VectorType(ir.IntType(1), WIDTH)
+_ZEROS = _VECTOR([0] * WIDTH)
+
+
+class Lanes:
+    """Exists only in compiled code."""
+
+    if TYPE_CHECKING:
+
+        def _operator(self, other: "Lanes | int") -> "Lanes": ...
+        def __neg__(self) -> "Lanes": ...
+        def __invert__(self) -> "Lanes": ...
+        def __eq__(self, other: "Lanes | int") -> "Lanes": ...  # type: ignore[override]
+        def __ne__(self, other: "Lanes | int") -> "Lanes": ...  # type: ignore[override]
+
+        __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = _operator
+        __and__ = __rand__ = __or__ = __ror__ = __xor__ = __lshift__ = __rshift__ = _operator
+        __lt__ = __le__ = __gt__ = __ge__ = _operator
+
+
+Operand: TypeAlias = Lanes | int
+
+
+class LanesType(types.Type):  # type: ignore[misc]
+    def __init__(self) -> None:
+        super().__init__("Lanes")
+
+
+@register_model(LanesType)
+class _Vector(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, numba_type: Any) -> None:
+        super().__init__(manager, numba_type, _VECTOR)
+
+
+LANES = LanesType()
+
+
+def _spread(builder: Any, value: Any) -> Any:
+    if value.type == _VECTOR:
+        return value
+    first = builder.insert_element(_ZEROS, builder.trunc(value, I16), I32(0))
+    return builder.shuffle_vector(first, _ZEROS, ir.VectorType(I32, WIDTH)([0] * WIDTH))
+
+
+def _lane_by_lane(function: Any, arity: int, emit: Emit) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return emit(builder, *(_spread(builder, value) for value in values))
+
+    mixes = (mix for mix in product((LANES, INT), repeat=arity) if LANES in mix)
+    define(function, [LANES(*mix) for mix in mixes], lower)
+    return function
+
+
+def _comparison(sign: str) -> Emit:
+    return lambda builder, x, y: builder.sext(builder.icmp_signed(sign, x, y), _VECTOR)
+
+
+def _llvm(name: str) -> Emit:
+    return lambda builder, *values: call_llvm(builder, f"llvm.{name}.v32i16", _VECTOR, *values)
+
+
+def _holds(builder: Any, mask: Any) -> Any:
+    return builder.icmp_signed("<", mask, _ZEROS)
+
+
+def _reduction(name: str) -> Any:
+    def emit(builder: Any, lanes: Any) -> Any:
+        return builder.sext(
+            call_llvm(builder, f"llvm.vector.reduce.{name}.v32i16", I16, lanes), I64
+        )
+
+    return primitive(INT(LANES), emit)
+
+
+def _with_four(builder: Any, lanes: Any, group: Any, packed: Any) -> Any:
+    groups = builder.bitcast(lanes, ir.VectorType(I64, WIDTH // 4))
+    return builder.bitcast(builder.insert_element(groups, packed, group), _VECTOR)
+
+
+def _vector_at(context: Any, builder: Any, row: Any, values: Any) -> Any:
+    address = items_at(context, builder, row, values[0], values[1], I64(WIDTH))
+    return builder.bitcast(address, _VECTOR.as_pointer())
+
+
+def _load(typing: Any, row: Any, start: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_vector_at(context, builder, row, values), align=2)
+
+    return (LANES(row, INT), lower) if row.item == types.int16 else None
+
+
+def _store(typing: Any, row: Any, start: Any, lanes: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        builder.store(values[2], _vector_at(context, builder, row, values), align=2)
+
+    return (types.void(row, INT, LANES), lower) if row.item == types.int16 else None
+
+
+for _name, _instruction in {
+    "add": "add",
+    "sub": "sub",
+    "mul": "mul",
+    "xor": "xor",
+    "and": "and_",
+    "or": "or_",
+    "lshift": "shl",
+    "rshift": "ashr",
+}.items():
+    for _spelling in (f"__{_name}__", f"__i{_name}__"):
+        _lane_by_lane(getattr(operator, _spelling), 2, getattr(ir.IRBuilder, _instruction))
+for _name, _sign in {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}.items():
+    _lane_by_lane(getattr(operator, _name), 2, _comparison(_sign))
+_lane_by_lane(operator.neg, 1, lambda builder, x: builder.sub(_ZEROS, x))
+_lane_by_lane(operator.invert, 1, lambda builder, x: builder.not_(x))
+
+maximum: Callable[[Operand, Operand], Lanes] = _lane_by_lane(placeholder(), 2, _llvm("smax"))
+minimum: Callable[[Operand, Operand], Lanes] = _lane_by_lane(placeholder(), 2, _llvm("smin"))
+#: How many bits are set in each lane.
+ones: Callable[[Lanes], Lanes] = _lane_by_lane(placeholder(), 1, _llvm("ctpop"))
+#: `where(mask, yes, no)`
+where: Callable[[Lanes, Operand, Operand], Lanes] = _lane_by_lane(
+    placeholder(), 3, lambda builder, mask, yes, no: builder.select(_holds(builder, mask), yes, no)
+)
+#: One integer in every lane.
+spread: Callable[[int], Lanes] = primitive(LANES(INT), _spread)
+#: 0, 1, ... 31.
+numbered: Callable[[], Lanes] = primitive(LANES(), lambda builder: _VECTOR(list(range(WIDTH))))
+#: A mask as an integer, one bit a lane.
+bits_of: Callable[[Lanes], int] = primitive(
+    INT(LANES), lambda b, mask: b.zext(b.bitcast(_holds(b, mask), I32), I64)
+)
+#: The value in one lane.
+lane: Callable[[Lanes, int], int] = primitive(
+    INT(LANES, INT), lambda b, lanes, index: b.sext(b.extract_element(lanes, index), I64)
+)
+highest: Callable[[Lanes], int] = _reduction("smax")
+total: Callable[[Lanes], int] = _reduction("add")
+#: `with_four(lanes, group, packed)` puts the four int16 of `packed` in lanes 4 × group and on.
+with_four: Callable[[Lanes, int, int], Lanes] = primitive(LANES(LANES, INT, INT), _with_four)
+load: Callable[[Row[int], int], Lanes] = intrinsic(_load)
+store: Callable[[Row[int], int, Lanes], None] = intrinsic(_store)

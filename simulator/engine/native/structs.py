@@ -1,0 +1,247 @@
+"""C structures that Python and the kernels share.
+
+A kernel holds a structure, or a row within one, as a bare pointer: there is no reference counting,
+no negative indexing, and every integer is read as an int64. `NUMBA_BOUNDSCHECK=1` checks indices.
+"""
+
+import ctypes
+import inspect
+import operator
+from collections.abc import Iterable
+from typing import Any, Protocol, Self, TypeVar
+
+import numpy as np
+from llvmlite import ir
+from numba import from_dtype, types
+from numba.core import cgutils
+from numba.core.imputils import lower_constant, lower_getattr_generic, lower_setattr_generic
+from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_global
+from numba.extending import (
+    NativeValue,
+    infer_getattr,
+    intrinsic,
+    lower_builtin,
+    models,
+    register_model,
+    type_callable,
+    typeof_impl,
+    unbox,
+)
+
+from simulator.engine.native.primitives import I8, I64, INT, Emit
+
+Item = TypeVar("Item")
+BYTES = I8.as_pointer()
+
+
+class Row(Protocol[Item]):
+    """A field declared as `Annotated[Row[int], c_int16 * 8]`, or with a `POINTER`."""
+
+    def __getitem__(self, index: int, /) -> Item: ...
+    def __setitem__(self, index: int, value: Item, /) -> None: ...
+
+
+class Struct(ctypes.Structure):
+    """Calling a subclass in a kernel gives a zeroed one, which lives until that kernel returns."""
+
+    @classmethod
+    def allocate(cls) -> Self:
+        """A zeroed one whose pages cost nothing until they are touched."""
+        return cls.from_buffer(np.zeros(ctypes.sizeof(cls), np.uint8).data)
+
+
+Declared = TypeVar("Declared", bound=type[Struct])
+_PLAIN = {int: ctypes.c_int64, bool: ctypes.c_bool, float: ctypes.c_double}
+
+
+def struct(cls: Declared) -> Declared:
+    """Lay out a `Struct` from its annotations."""
+    cls._fields_ = [
+        (name, hint.__metadata__[0] if hasattr(hint, "__metadata__") else _PLAIN.get(hint, hint))
+        for name, hint in inspect.get_annotations(cls).items()
+    ]
+
+    def on_the_stack(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        size = ctypes.sizeof(cls)
+        memory = builder.bitcast(cgutils.alloca_once(builder, I64, size=-(-size // 8)), BYTES)
+        cgutils.memset(builder, memory, I64(size), 0)
+        return memory
+
+    type_callable(cls)(lambda context: lambda: StructType(cls))
+    lower_builtin(cls)(on_the_stack)
+    return cls
+
+
+class Lookup(tuple[int, ...]):
+    """A constant table of integers, which a kernel reads as a row."""
+
+    dtype: np.dtype[Any]
+
+    def __new__(cls, values: Iterable[int], dtype: Any = np.int32) -> Self:
+        table = super().__new__(cls, values)
+        table.dtype = np.dtype(dtype)
+        return table
+
+
+class StructType(types.Type):  # type: ignore[misc]
+    def __init__(self, declared: type[Struct]) -> None:
+        self.declared = declared
+        super().__init__(f"{declared.__module__}.{declared.__qualname__}")
+
+
+class RowType(types.Type):  # type: ignore[misc]
+    def __init__(self, item: Any, stride: int, length: int | None) -> None:
+        self.item, self.stride, self.length = item, stride, length
+        super().__init__(f"Row[{item}, {length}]")
+
+
+@register_model(StructType)
+@register_model(RowType)
+class _Pointer(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, numba_type: Any) -> None:
+        super().__init__(manager, numba_type, BYTES)
+
+
+def _stored_type(c_type: Any) -> Any:
+    if issubclass(c_type, Struct):
+        return StructType(c_type)
+    if issubclass(c_type, ctypes.Array | ctypes._Pointer):
+        item = c_type._type_
+        return RowType(_stored_type(item), ctypes.sizeof(item), getattr(c_type, "_length_", None))
+    return from_dtype(np.dtype(c_type))
+
+
+def _widened(stored: Any) -> Any:
+    return INT if isinstance(stored, types.Integer) else stored
+
+
+def _read(context: Any, builder: Any, stored: Any, address: Any) -> Any:
+    if isinstance(stored, RowType) and stored.length is None:
+        return builder.load(builder.bitcast(address, BYTES.as_pointer()))
+    if isinstance(stored, StructType | RowType):
+        return address
+    pointer = builder.bitcast(address, context.get_data_type(stored).as_pointer())
+    return context.cast(
+        builder, context.unpack_value(builder, stored, pointer), stored, _widened(stored)
+    )
+
+
+def _write(context: Any, builder: Any, stored: Any, address: Any, value: Any, given: Any) -> None:
+    pointer = builder.bitcast(address, context.get_data_type(stored).as_pointer())
+    context.pack_value(builder, stored, context.cast(builder, value, given, stored), pointer)
+
+
+def items_at(context: Any, builder: Any, row: RowType, start: Any, index: Any, count: Any) -> Any:
+    """The address of `count` items of a row, from `index` on."""
+    if context.enable_boundscheck and row.length is not None:
+        ends = (index, builder.add(index, count))
+        outside = builder.or_(*(builder.icmp_unsigned(">", end, I64(row.length)) for end in ends))
+        with cgutils.if_unlikely(builder, outside):
+            context.call_conv.return_user_exc(builder, IndexError, (f"outside a {row}",))
+    return builder.gep(start, [builder.mul(index, I64(row.stride))], inbounds=True)
+
+
+def _field(builder: Any, owner: StructType, start: Any, name: str) -> tuple[Any, Any]:
+    offset = getattr(owner.declared, name).offset
+    return _field_type(owner, name), builder.gep(start, [I64(offset)], inbounds=True)
+
+
+def _field_type(owner: StructType, name: str) -> Any:
+    c_type = {field[0]: field[1] for field in owner.declared._fields_}.get(name)
+    return c_type and _stored_type(c_type)
+
+
+@infer_getattr
+class _Fields(AttributeTemplate):  # type: ignore[misc]
+    key = StructType
+
+    def generic_resolve(self, owner: StructType, name: str) -> Any:
+        return _widened(_field_type(owner, name))
+
+
+def _get_field(context: Any, builder: Any, owner: StructType, start: Any, name: str) -> Any:
+    return _read(context, builder, *_field(builder, owner, start, name))
+
+
+def _set_field(context: Any, builder: Any, signature: Any, values: Any, name: str) -> None:
+    owner, given = signature.args
+    _write(context, builder, *_field(builder, owner, values[0], name), values[1], given)
+
+
+class _Items(AbstractTemplate):  # type: ignore[misc]
+    def generic(self, arguments: Any, keywords: Any) -> Any:
+        row, index, *value = arguments
+        if not (isinstance(row, RowType) and isinstance(index, types.Integer | types.Boolean)):
+            return None
+        item = _widened(row.item)
+        return types.void(row, INT, item) if value else item(row, INT)
+
+
+def _get_item(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    row = signature.args[0]
+    return _read(context, builder, row.item, items_at(context, builder, row, *values, I64(1)))
+
+
+def _set_item(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    row, _, given = signature.args
+    address = items_at(context, builder, row, values[0], values[1], I64(1))
+    _write(context, builder, row.item, address, values[2], given)
+    return context.get_dummy_value()
+
+
+def _embed(context: Any, builder: Any, row: RowType, table: Lookup) -> Any:
+    items = ir.ArrayType(context.get_data_type(row.item), len(table))(list(table))
+    return builder.bitcast(cgutils.global_constant(builder, "lookup", items), BYTES)
+
+
+def _borrow(declared: StructType, instance: Any, c: Any) -> Any:
+    buffer = cgutils.alloca_once(c.builder, c.pyapi.py_buffer_t)
+    failed = cgutils.is_not_null(c.builder, c.pyapi.get_buffer(instance, buffer))
+    start = c.builder.load(c.builder.bitcast(buffer, BYTES.as_pointer()))
+    return NativeValue(start, is_error=failed, cleanup=lambda: c.pyapi.release_buffer(buffer))
+
+
+def _copy_items(typing: Any, target: Any, at: Any, source: Any, start: Any, count: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        to = items_at(context, builder, target, values[0], values[1], values[4])
+        origin = items_at(context, builder, source, values[2], values[3], values[4])
+        cgutils.raw_memcpy(builder, to, origin, values[4], target.stride)
+
+    return (
+        (types.void(target, INT, source, INT, INT), lower) if target.item == source.item else None
+    )
+
+
+def _copy_struct(typing: Any, target: Any, source: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        cgutils.raw_memcpy(builder, *values, I64(ctypes.sizeof(target.declared)), 1)
+
+    return (types.void(target, source), lower) if target == source else None
+
+
+def _clear(typing: Any, target: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        whole = isinstance(target, StructType)
+        size = ctypes.sizeof(target.declared) if whole else target.length * target.stride
+        cgutils.memset(builder, values[0], I64(size), 0)
+
+    return types.void(target), lower
+
+
+#: `copy_items(target, at, source, start, count)`, between rows of one type.
+copy_items: Emit = intrinsic(_copy_items)
+#: `copy_struct(target, source)`
+copy_struct: Emit = intrinsic(_copy_struct)
+#: `clear(target)` zeroes a structure or a row.
+clear: Emit = intrinsic(_clear)
+
+typeof_impl.register(Struct, lambda instance, _: StructType(type(instance)))
+typeof_impl.register(Lookup, lambda t, _: RowType(from_dtype(t.dtype), t.dtype.itemsize, len(t)))
+unbox(StructType)(_borrow)
+lower_constant(RowType)(_embed)
+lower_getattr_generic(StructType)(_get_field)
+lower_setattr_generic(StructType)(_set_field)
+infer_global(operator.getitem)(type("GetItem", (_Items,), {}))
+infer_global(operator.setitem)(type("SetItem", (_Items,), {}))
+lower_builtin(operator.getitem, RowType, types.Integer)(_get_item)
+lower_builtin(operator.setitem, RowType, types.Integer, types.Any)(_set_item)

@@ -1,0 +1,79 @@
+"""Scores and results, from the areas."""
+
+from simulator.engine.areas import pieces_end
+from simulator.engine.native.compiler import inline, kernel
+from simulator.engine.native.lanes import WIDTH, Lanes, highest, load, maximum, spread, total
+from simulator.engine.state import Table
+
+
+@inline
+def neutral_shares(table: Table, size: Lanes, pull: Lanes, visible: int) -> tuple[Lanes, Lanes]:
+    """What neutral areas give side 0 and side 1, on a table that shows so many pieces."""
+    if table.rules.ties_to_both:
+        # The table is all in one piece, so only an area that is the whole of it touches neither.
+        size &= size != visible
+        return size & (pull >= 0), size & (pull <= 0)
+    return size & (pull > 0), size & (pull < 0)
+
+
+@inline
+def tally(table: Table) -> None:
+    """Find each kind's largest area and each side's neutral points."""
+    now = table.now
+    dark = milk = white = first = second = spread(0)
+    for start in range(0, pieces_end(table), WIDTH):
+        kind, size = load(table.kind, start), load(table.size, start)
+        dark = maximum(dark, size & (kind == 1))
+        milk = maximum(milk, size & (kind == 2))
+        white = maximum(white, size & (kind == 3))
+        neutral = size & (kind == now.colour[2])
+        shares = neutral_shares(table, neutral, load(table.pull, start), now.visible)
+        first += shares[0]
+        second += shares[1]
+    now.largest[1], now.largest[2], now.largest[3] = highest(dark), highest(milk), highest(white)
+    if neutral_counts(table):
+        now.neutral_points[0], now.neutral_points[1] = total(first), total(second)
+
+
+@inline
+def neutral_counts(table: Table) -> bool:
+    return table.rules.neutral_scoring & (table.now.picked >= 2)
+
+
+@inline
+def score(table: Table, side: int) -> int:
+    """A side's score were the game to end now: 0 until it has a colour."""
+    now = table.now
+    points = now.largest[now.colour[side]] + now.neutral_points[side] + table.rules.handicap[side]
+    return points if side < now.picked else 0
+
+
+@kernel
+def winners(table: Table) -> int:
+    """A bit for each side that shares the win, were the game to end now."""
+    best, sides = 0, 1
+    for side in range(1, table.rules.sides):
+        ahead = score(table, side) - score(table, best)
+        if ahead == 0 and table.rules.next_area:
+            ahead = _compare_lesser_areas(table, side, best)
+        if ahead > 0:
+            best, sides = side, 0
+        if ahead >= 0:
+            sides |= 1 << side
+    return sides
+
+
+@kernel
+def _compare_lesser_areas(table: Table, side: int, other: int) -> int:
+    """Positive if `side` wins on its second-largest area, or else its third, and so on."""
+    now = table.now
+    ours, theirs = now.colour[side], now.colour[other]
+    # Sorted lists first differ at the greatest size of which one has more than the other.
+    for size in range(max(now.largest[ours], now.largest[theirs]), 0, -1):
+        more = int(size == now.largest[theirs]) - int(size == now.largest[ours])
+        for area in range(pieces_end(table)):
+            if table.size[area] == size:
+                more += int(table.kind[area] == ours) - int(table.kind[area] == theirs)
+        if more:
+            return more
+    return 0

@@ -1,0 +1,159 @@
+"""What everyone at the table can see: the part that a whole game and a seat's view share."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simulator.engine import entries, state
+from simulator.engine.grid import ORIGIN, STRIDE
+from simulator.engine.tiles import NONE
+from simulator.game.faces import COLOURS, FACES, KINDS, Colour
+from simulator.game.notation import PHASES, Area, Phase, PlacedTile, Trade, Turn, spot_of
+from simulator.game.rules import Rules
+
+
+class Planes(NamedTuple):
+    """The table as `array[plane, y - origin[1], x - origin[0]]`.
+
+    Plane 0 is the kind (0 empty, 1 dark, 2 milk, 3 white), plane 1 the height (0 to 2), and plane 2
+    is 1 where the top tile has a smartie. Two empty cells surround the table, so every legal
+    placement fits.
+    """
+
+    array: NDArray[np.int8]
+    origin: tuple[int, int]
+
+
+class Board:
+    __slots__ = ("__weakref__", "_rules", "_table")
+
+    def __init__(self, rules: Rules, table: state.Table) -> None:
+        self._rules, self._table = rules, table
+
+    @property
+    def rules(self) -> Rules:
+        return self._rules
+
+    @property
+    def turn(self) -> int:
+        return self._table.now.turn
+
+    @property
+    def phase(self) -> Phase:
+        """The step of the turn that awaits a decision."""
+        return PHASES[self._table.now.phase]
+
+    @property
+    def over(self) -> bool:
+        return self._table.now.phase == state.OVER
+
+    @property
+    def smarties(self) -> tuple[int, ...]:
+        """How many each seat has left."""
+        return tuple(self._table.now.smarties[seat] for seat in range(self._rules.players))
+
+    @property
+    def hand_sizes(self) -> tuple[int, ...]:
+        return tuple(self._table.now.held[seat] for seat in range(self._rules.players))
+
+    @property
+    def colours(self) -> tuple[Colour | None, ...]:
+        """Each side's colour, or None until it has one."""
+        now = self._table.now
+        return tuple(
+            COLOURS[now.colour[side] - 1] if side < now.picked else None
+            for side in range(self._rules.sides)
+        )
+
+    @property
+    def scores(self) -> tuple[int, ...]:
+        """Each side's score were the game to end now: 0 until it has a colour."""
+        return tuple(entries.score(self._table, side) for side in range(self._rules.sides))
+
+    @property
+    def tiles(self) -> tuple[PlacedTile, ...]:
+        """The tiles on the table, in the order of their turns."""
+        return tuple(map(self._tile, range(self._table.now.placed)))
+
+    @property
+    def history(self) -> tuple[Turn, ...]:
+        """The completed turns."""
+        return tuple(map(self._turn, range(self.turn)))
+
+    @property
+    def offer(self) -> Trade | None:
+        """What has been heard of a trade on this turn."""
+        return None if self.over else self._trade(self.turn)
+
+    def kind_at(self, x: int, y: int) -> str | None:
+        """`D`, `M` or `W` for the top piece of a cell, or None if it is empty."""
+        kind = self._table.cells[spot_of(self._table.now, x, y)] & 3
+        return KINDS[kind - 1] if kind else None
+
+    def planes(self) -> Planes:
+        now, history = self._table.now, self._table.history
+        xs, ys = np.arange(now.left - 2, now.right + 3), np.arange(now.top - 2, now.bottom + 3)
+        cells = np.ctypeslib.as_array(self._table.cells)[ORIGIN + STRIDE * ys[:, None] + xs]
+        covered, turns = cells != 0, (cells >> 4) - 1
+        stacked, marked = (np.ctypeslib.as_array(row) for row in (history.stacked, history.marked))
+        planes = [cells & 3, covered * (1 + stacked[turns]), covered * marked[turns]]
+        return Planes(np.array(planes, np.int8), (now.left - 2, now.top - 2))
+
+    def areas(self) -> list[Area]:
+        """Every area, the largest first. Of a colour's equal largest, the first is scored."""
+        table, cells = self._table, defaultdict(set)
+        for tile in self.tiles:
+            for corner in range(4):
+                if area := table.area_of[4 * (tile.turn + 1) + corner]:
+                    cells[area].add((tile.x + corner % 2, tile.y + corner // 2))
+        unscored = {table.now.colour[side]: side for side in range(table.now.picked)}
+        areas = []
+        for area in sorted(cells, key=lambda area: (-len(cells[area]), min(cells[area]))):
+            kind = table.kind[area]
+            sides = (unscored.pop(kind),) if kind in unscored else self._neutral_owners(area)
+            areas.append(Area(KINDS[kind - 1], frozenset(cells[area]), sides))
+        return areas
+
+    def __str__(self) -> str:
+        """The table in letters: small ones where the top tile has a smartie."""
+        (kinds, _, smarties), (left, top) = self.planes()
+        lines = ["    " + "".join(f"{left + x:3}" for x in range(1, kinds.shape[1] - 1))]
+        for y in range(1, len(kinds) - 1):
+            row = (".DMW.dmw"[letter] for letter in (kinds + 4 * smarties)[y, 1:-1])
+            lines.append(f"{top + y:4}  " + "  ".join(row))
+        scores = (f"{c or 'no colour'} {s}" for c, s in zip(self.colours, self.scores, strict=True))
+        lines.append(f"turn {self.turn}, {self.phase}: {', '.join(scores)}")
+        return "\n".join(lines)
+
+    def _neutral_owners(self, area: int) -> tuple[int, ...]:
+        table, now = self._table, self._table.now
+        if not (
+            table.rules.neutral_scoring and now.picked == 2 and table.kind[area] == now.colour[2]
+        ):
+            return ()
+        if table.pull[area]:
+            return (0,) if table.pull[area] > 0 else (1,)
+        return (0, 1) if table.rules.ties_to_both and table.size[area] < now.visible else ()
+
+    def _tile(self, turn: int) -> PlacedTile:
+        past = self._table.history
+        stacked, seat = bool(past.stacked[turn]), turn % self._rules.players
+        secured = bool(past.marked[turn]) and not stacked
+        face = FACES[past.face[turn]]
+        return PlacedTile(turn, seat, face, past.x[turn], past.y[turn], stacked, secured)
+
+    def _turn(self, turn: int) -> Turn:
+        past = self._table.history
+        scores = (past.score_0[turn], past.score_1[turn], past.score_2[turn])[: self._rules.sides]
+        secured = None if past.secured[turn] == NONE else past.secured[turn]
+        return Turn(*self._tile(turn)[:6], secured, scores if turn else None, self._trade(turn))
+
+    def _trade(self, turn: int) -> Trade | None:
+        past = self._table.history
+        if past.trade_with[turn] == NONE:
+            return None
+        counter = None if past.counter_count[turn] == NONE else past.counter_count[turn]
+        done = bool(past.trade_done[turn])
+        return Trade(past.trade_with[turn], past.offer_count[turn], counter, done)

@@ -1,0 +1,148 @@
+"""A decision's legal options, and the reading of an answer, with a reason for each refusal."""
+
+import operator
+from collections.abc import Iterator, Sequence
+from typing import Any, overload
+
+import numpy as np
+
+from simulator.engine import entries, referee, state
+from simulator.engine.tiles import NONE
+from simulator.game.faces import COLOURS
+from simulator.game.notation import (
+    TILE_OF_FACE,
+    Offer,
+    PlacedTile,
+    Placement,
+    number_of,
+    placement_from,
+    spot_of,
+)
+
+
+class IllegalMoveError(ValueError):
+    """A choice against the rules. The message names the rule."""
+
+
+_REASONS = {
+    referee.GAME_OVER: "the game is over",
+    referee.NOT_A_CHOICE: "it is not one of the options",
+    referee.NOT_IN_HAND: "that tile is not in the hand",
+    referee.NOT_AT_ORIGIN: "the first tile lies at (0, 0)",
+    referee.OVERHANG: "a tile needs four empty cells to be laid, or four covered to be stacked",
+    referee.HALF_OFFSET: "with half_offsets off, tiles are laid at even x and y",
+    referee.FEW_CONTACTS: "a laid tile needs more contacts with the table (min_contacts)",
+    referee.NO_MATCH_BESIDE: "a laid tile needs a match: a contact between pieces of one kind",
+    referee.STACKING_OFF: "stacking is off",
+    referee.NO_SMARTIE: "stacking costs a smartie, and none is left",
+    referee.ON_A_SMARTIE: "nothing may be stacked on a tile that has a smartie",
+    referee.FEW_TILES_UNDER: "a stack must cover more tiles (stack_min_tiles)",
+    referee.NO_STACK_MATCH: "a stack needs a match (stack_match)",
+    referee.COLOUR_TAKEN: "that colour is taken",
+    referee.NO_SUCH_TILE: "only a tile on the table can be secured",
+    referee.ALREADY_MARKED: "a tile that has a smartie cannot be secured",
+    referee.HIDDEN_TILE: "a tile that shows no piece cannot be secured",
+    referee.NOT_ANOTHER_SEAT: "an offer goes to another player",
+    referee.EMPTY_HANDED: "an offer goes to a player who holds a tile",
+}
+_WANTED = {
+    state.OFFER: "an Offer or None",
+    state.COUNTER: "a face or None",
+    state.ACCEPT: "True or False",
+    state.PLACE: "a Placement",
+    state.COLOUR: "a colour: dark, milk or white",
+    state.SECURE: "a PlacedTile, the turn of one, or None",
+}
+
+
+def reason(rule_broken: int) -> str:
+    return _REASONS[rule_broken]
+
+
+def refusal(choice: object, why: str) -> IllegalMoveError:
+    return IllegalMoveError(f"{choice!r:.200} is illegal: {why}")
+
+
+def checked(table: state.Table, hand: state.Hand, choice: object) -> int:
+    """The engine's number for a choice in the decision at hand, if it is legal."""
+    if table.now.phase == state.OVER:
+        raise refusal(choice, reason(referee.GAME_OVER))
+    try:
+        number = _number(table, choice)
+    except IllegalMoveError:
+        raise
+    except (TypeError, ValueError, KeyError):
+        raise refusal(choice, f"the choice must be {_WANTED[table.now.phase]}") from None
+    if broken := entries.rule_broken(table, hand, number):
+        raise refusal(choice, reason(broken))
+    return number
+
+
+def _number(table: state.Table, choice: Any) -> int:
+    phase = table.now.phase
+    if phase == state.PLACE:
+        face, x, y, stacked = choice
+        spot = spot_of(table.now, x, y)
+        if bool(stacked) != bool(table.cells[spot]):
+            needs = "a stack needs four covered" if stacked else "a laid tile needs four empty"
+            raise refusal(choice, f"{needs} cells")
+        return number_of(spot, face)
+    if phase == state.COLOUR:
+        return COLOURS.index(choice) + 1
+    if phase == state.ACCEPT:
+        if not isinstance(choice, bool | np.bool_):
+            raise TypeError
+        return int(choice)
+    if choice is None:
+        return NONE
+    if phase == state.COUNTER:
+        return TILE_OF_FACE[choice]
+    if phase == state.OFFER:
+        seat, face = Offer(*choice)
+        return _index(seat) << 5 | TILE_OF_FACE[face]
+    return _index(choice.turn if isinstance(choice, PlacedTile) else choice)
+
+
+def _index(value: Any) -> int:
+    """A seat or a turn. One that is far out of range must not wrap around to a real one."""
+    if isinstance(value, bool):
+        raise TypeError
+    index = operator.index(value)
+    return index if 0 <= index < 1000 else 1000
+
+
+class Moves(Sequence[Placement]):
+    """The legal placements of a turn. Each becomes a Python object only when it is asked for."""
+
+    __slots__ = ("_lays", "_left", "_numbers")
+
+    def __init__(self, table: state.Table, hand: state.Hand) -> None:
+        self._numbers = np.empty(hand.legal, np.int64)
+        self._lays = entries.list_placements(table, hand, self._numbers)
+        self._left = table.now.left
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    @overload
+    def __getitem__(self, index: int) -> Placement: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Placement]: ...
+    def __getitem__(self, index: int | slice) -> Placement | list[Placement]:
+        if isinstance(index, slice):
+            return [self[i] for i in range(len(self))[index]]
+        index = range(len(self._numbers))[index]
+        return placement_from(self._numbers.item(index), self._left, index >= self._lays)
+
+    def __iter__(self) -> Iterator[Placement]:
+        for index, number in enumerate(self._numbers.tolist()):
+            yield placement_from(number, self._left, index >= self._lays)
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} placements>"
+
+
+def numbers_of(table: state.Table, hand: state.Hand, moves: Sequence[Placement]) -> Any:
+    if isinstance(moves, Moves):
+        return moves._numbers
+    return np.array([checked(table, hand, move) for move in moves], np.int64)

@@ -1,0 +1,38 @@
+"""How a bot's file declares its compiled functions and their parameters."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from simulator.engine.mind import MOST_PARAMETERS, Mind
+from simulator.engine.state import Hand, Table
+
+
+class CompiledChoice(NamedTuple):
+    function: Callable[[Table, Hand, Mind], int]
+
+
+def compiled(function: Callable[[Table, Hand, Mind], int]) -> CompiledChoice:
+    """Mark a `choose` function as one for Numba to compile and the engine to call directly."""
+    return CompiledChoice(function)
+
+
+class Parameter(NamedTuple):
+    default: float
+    low: float
+    high: float
+
+
+class Parameters:
+    """A compiled bot's `PARAMETERS`. Each has its default's type: bool, int or float."""
+
+    def __init__(self) -> None:
+        self.declared: dict[str, Parameter] = {}
+
+    def add(self, name: str, default: float, low: float = -(2**53), high: float = 2**53) -> int:
+        """Declare a parameter, and return the index by which `parameter` reads it."""
+        if name in self.declared or len(self.declared) == MOST_PARAMETERS:
+            raise ValueError(
+                f"a bot has up to {MOST_PARAMETERS} parameters, each with its own name"
+            )
+        self.declared[name] = Parameter(default, low, high)
+        return len(self.declared) - 1

@@ -1,0 +1,137 @@
+"""The game's things as Python values, and their translation to and from the engine's numbers."""
+
+import operator
+from functools import lru_cache
+from typing import Any, Literal, NamedTuple, get_args
+
+from simulator.engine import tiles
+from simulator.engine.grid import ORIGIN, STRIDE
+from simulator.engine.state import Settings, Status
+from simulator.game.faces import FACE_NUMBER, FACES
+from simulator.game.rules import Rules, StackMatch
+
+Phase = Literal["offer", "counter", "accept", "place", "colour", "secure", "over"]
+PHASES: tuple[Phase, ...] = get_args(Phase)
+
+
+class Placement(NamedTuple):
+    """A face with its top left piece at (x, y)."""
+
+    face: str
+    x: int
+    y: int
+    stacked: bool = False
+
+
+class Offer(NamedTuple):
+    """A tile from the hand, offered to another seat."""
+
+    seat: int
+    face: str
+
+
+class PlacedTile(NamedTuple):
+    turn: int
+    seat: int
+    face: str
+    x: int
+    y: int
+    stacked: bool
+    secured: bool
+
+
+class Trade(NamedTuple):
+    """What everyone heard of a trade."""
+
+    seat: int  # the recipient of the offer
+    announced: int
+    counter_announced: int | None  # None unless a tile was offered back
+    done: bool
+
+
+class Turn(NamedTuple):
+    """What everyone saw of a completed turn."""
+
+    turn: int
+    seat: int
+    face: str
+    x: int
+    y: int
+    stacked: bool
+    secured: int | None  # the turn on which the secured tile was placed
+    scores: tuple[int, ...] | None  # None on turn 0
+    trade: Trade | None
+
+
+class Area(NamedTuple):
+    kind: str
+    cells: frozenset[tuple[int, int]]
+    scored_by: tuple[int, ...]  # sides
+
+
+_BITS_OF_FACE = dict(zip(FACES, tiles.FACE_BY_NUMBER, strict=True))
+_FACE_OF_BITS = {bits: face for face, bits in _BITS_OF_FACE.items()}
+TILE_OF_FACE = dict(zip(FACES, tiles.TILE_BY_NUMBER, strict=True))
+_FAR_AWAY = 0  # a spot that no table comes near
+
+
+def placement_from(number: int, left: int, stacked: bool) -> Placement:
+    """Read the engine's number, on a table that reaches this far to the left."""
+    y, x = divmod((number >> tiles.FACE_BITS) - ORIGIN - left + 2, STRIDE)
+    return Placement(_FACE_OF_BITS[number & tiles.ANY_FACE], x + left - 2, y, stacked)
+
+
+def spot_of(now: Status, x: Any, y: Any) -> int:
+    """The engine's spot. The grid is finite, so all that touch nothing are one and the same."""
+    x, y = operator.index(x), operator.index(y)
+    near = now.left - 2 <= x <= now.right + 1 and now.top - 2 <= y <= now.bottom + 1
+    return int(ORIGIN + y * STRIDE + x) if near else _FAR_AWAY
+
+
+def number_of(spot: int, face: str) -> int:
+    return spot << tiles.FACE_BITS | _BITS_OF_FACE[face]
+
+
+def faces_in(bag: tiles.Bag, settings: Settings) -> tuple[str, ...]:
+    """Every tile in a bag, as the deck spells it."""
+    return tuple(
+        FACES[settings.spelling[tile]]
+        for tile in range(tiles.TILE_TYPES)
+        if bag.types >> tile & 1
+        for _ in range(bag.copies[tile])
+    )
+
+
+@lru_cache(maxsize=64)
+def settings_of(rules: Rules) -> Settings:
+    settings = Settings(
+        players=rules.players,
+        sides=rules.sides,
+        turns=rules.turns,
+        hand_size=rules.hand_size,
+        min_contacts=rules.min_contacts,
+        stack_min_tiles=rules.stack_min_tiles,
+        stack_match=get_args(StackMatch).index(rules.stack_match),
+        shared_smarties=rules.shared_smarties and rules.players == 4,
+        half_offsets=rules.half_offsets,
+        stacking=rules.stacking,
+        securing=rules.securing,
+        trading=rules.trading and rules.players == 3,
+        stack_and_secure=rules.stack_and_secure,
+        neutral_scoring=rules.neutral_scoring and rules.sides == 2,
+        ties_to_both=rules.neutral_ties == "both",
+        next_area=rules.tie_break == "next-area",
+        handicap=rules.handicap,
+        smarties=rules.smarties,
+    )
+    settings.contacts_by_piece = settings.neutral_scoring and rules.neutral_contacts == "pieces"
+    if settings.shared_smarties:
+        for seat in range(4):
+            settings.smarties[seat] = rules.smarties[seat] + rules.smarties[seat ^ 2]
+    for face in rules.tiles:
+        tile = TILE_OF_FACE[face]
+        settings.spelling[tile] = FACE_NUMBER[face]
+        settings.deck.copies[tile] += 1
+        settings.deck.types |= 1 << tile
+    settings.deck.size = len(rules.tiles)
+    return settings

@@ -1,0 +1,61 @@
+"""A game brought back from its rows in a run."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from simulator.errors import BadInputError
+from simulator.game.game import Game, View
+from simulator.game.notation import Offer, Placement
+from simulator.game.rules import Rules
+
+Row = Mapping[str, Any]
+
+
+class RecordedGame:
+    """One game's `scores` and `moves` rows, replayed under the rules that it was played by."""
+
+    def __init__(self, rules: Rules, scores: Sequence[Row], moves: Sequence[Row]) -> None:
+        self.rules = rules
+        self.scores = sorted(scores, key=lambda row: row["seat"])
+        self.moves = sorted(moves, key=lambda row: row["turn"])
+
+    @property
+    def turns(self) -> int:
+        """How many turns were completed."""
+        return len(self.moves)
+
+    def after(self, turns: int) -> Game:
+        """The game once so many turns are complete."""
+        if not 0 <= turns <= self.turns:
+            raise BadInputError(f"this game has {self.turns} completed turns, not {turns}")
+        dealt = [face for row in self.scores for face in row["start_hand"]]
+        drawn = [row["drawn"] for row in self.moves if row["drawn"]]
+        game = Game.from_pile(self.rules, dealt + drawn)
+        for row in self.moves[:turns]:
+            _trade(game, row)
+            game.answer(Placement(row["face"], row["x"], row["y"], row["stacked"]))
+            if game.phase == "colour":
+                game.answer(self.scores[game.seat]["colour"])
+            if game.phase == "secure":
+                game.answer(row["secured"])
+        return game
+
+    def view(self, turn: int) -> View:
+        """What the seat on turn saw when it placed, after any trade.
+
+        The turn on which a game was forfeited has no row, and is shown as if with no trade.
+        """
+        last = min(self.turns, self.rules.turns - 1)
+        if not 0 <= turn <= last:
+            raise BadInputError(f"this game has turns 0 to {last}, not {turn}")
+        game = self.after(turn)
+        _trade(game, self.moves[turn] if turn < self.turns else {"trade_with": None})
+        return game.view()
+
+
+def _trade(game: Game, row: Row) -> None:
+    if row["trade_with"] is not None:
+        offer = Offer(row["trade_with"], row["trade_offered"])
+        game.trade(offer, row["trade_counter"], row["trade_done"])
+    elif game.phase == "offer":
+        game.answer(None)

@@ -1,0 +1,173 @@
+"""Play games between bots. Whatever a bot does wrong costs it that one game."""
+
+import ctypes
+import hashlib
+import traceback
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from simulator.engine.batch import (
+    FINISHED,
+    PAUSED,
+    REFUSED,
+    RULED_ON,
+    TOO_SLOW,
+    Batch,
+    Beacon,
+    Entrant,
+    play_on,
+)
+from simulator.engine.columns import PLAYED
+from simulator.engine.native.primitives import clock_address
+from simulator.engine.tiles import NONE
+from simulator.game.choices import reason
+from simulator.game.rules import Rules
+from simulator.match.batches import (
+    batch_for,
+    blank_columns,
+    filled,
+    point_at,
+    pointer_to,
+    whole_numbers,
+)
+from simulator.match.played import ENDS, End, Fault, Played
+from simulator.match.python_seats import IllegalAnswerError, OutOfTime, PythonSeats
+from simulator.match.strategy import DECISIONS, Player, prepare_engine
+
+__all__ = ["BEACON_SIZE", "Thinking", "Verdict", "play_games", "prepare_engine", "read_beacon"]
+
+BEACON_SIZE = ctypes.sizeof(Beacon) // 8
+
+
+class Thinking(NamedTuple):
+    game: int
+    decision: int
+    seat: int
+
+
+class Verdict(NamedTuple):
+    """Forfeit a game at this decision, without asking the bot."""
+
+    decision: int
+    end: End
+    detail: str
+
+
+def read_beacon(beacon: NDArray[np.int64]) -> Thinking | None:
+    """The decision that a bot is making now, if any."""
+    thinking, *who = beacon.tolist()
+    return Thinking(*who) if thinking else None
+
+
+def play_games(
+    rules: Rules,
+    players: Sequence[Player],
+    seed: int,
+    deals: ArrayLike,
+    repeats: ArrayLike,
+    seatings: ArrayLike,
+    *,
+    move_seconds: float | None = None,
+    beacon: NDArray[np.int64] | None = None,
+    verdicts: Mapping[int, Verdict] | None = None,
+    debug: bool = False,
+) -> Played:
+    """Play one game for each deal, repeat and row of `seatings`, which names a player a side.
+
+    No process survives `os._exit` or an endless compiled loop: for those a supervisor watches
+    `beacon`, in shared memory, and plays again with `verdicts`. With `debug`, a bot's exception is
+    raised instead of forfeiting.
+    """
+    deals, repeats, seatings = map(whole_numbers, (deals, repeats, seatings))
+    if repeats.shape != deals.shape or seatings.shape != (len(deals), rules.sides):
+        raise ValueError("each game needs a deal, a repeat, and a player for each side")
+    if seatings.size and not 0 <= seatings.min() <= seatings.max() < len(players):
+        raise ValueError("a seating names a player that is not there")
+    prepare_engine()
+    entrants = (Entrant * len(players))(*map(_entrant, players))
+    verdicts = verdicts or {}
+    rulings = np.full(len(deals), NONE, np.int64)
+    rulings[list(verdicts)] = [verdict.decision for verdict in verdicts.values()]
+    played = blank_columns(rules, len(deals))
+    with batch_for(rules, seed, deals) as batch:
+        batch.repeats, batch.seatings = pointer_to(repeats), pointer_to(seatings)
+        batch.rulings = pointer_to(rulings)
+        batch.entrants = ctypes.cast(entrants, ctypes.POINTER(Entrant))  # type: ignore[assignment]
+        batch.clock = clock_address()
+        batch.limit = max(1, int(min(move_seconds, 1e9) * 1e9)) if move_seconds else 0
+        point_at(batch.columns, played)
+        seats = PythonSeats(batch, rules, players, move_seconds and min(move_seconds, 1e6))
+        shared = Beacon() if beacon is None else Beacon.from_buffer(beacon.data)
+        with seats.watched():
+            faults = _play(batch, shared, seats, verdicts, debug)
+        return replace(
+            filled(played, batch.columns, faults),
+            timed_seconds=[entrant.timed_ns / 1e9 for entrant in entrants],
+            timed_moves=[entrant.timed_moves for entrant in entrants],
+        )
+
+
+def _play(
+    batch: Batch, beacon: Beacon, seats: PythonSeats, verdicts: Mapping[int, Verdict], debug: bool
+) -> list[Fault]:
+    faults: list[Fault] = []
+    now, choice, ending = batch.game.table.now, NONE, PLAYED
+    end: End
+    while True:
+        try:
+            stop = play_on(batch, beacon, choice, ending)
+            while stop < FINISHED:
+                stop = play_on(batch, beacon, seats.ask(stop), PLAYED)
+            if stop == FINISHED:
+                return faults
+            if stop == PAUSED:
+                ending = PLAYED
+                continue
+            end, detail = _why_stopped(batch, stop, verdicts)
+        except IllegalAnswerError as error:
+            end, detail = "illegal", str(error)
+        except (Exception, SystemExit, GeneratorExit, OutOfTime) as error:
+            if debug or not batch.waiting:
+                raise
+            end, detail = "crash", _traceback(error)
+            if isinstance(error, OutOfTime):
+                end, detail = "timeout", f"{_overrun(batch)}\n{detail}"
+        faults.append(Fault(batch.columns.games, now.asked, now.turn, end, detail))
+        ending = ENDS.index(end)
+
+
+def _why_stopped(batch: Batch, stop: int, verdicts: Mapping[int, Verdict]) -> tuple[End, str]:
+    if stop == RULED_ON:
+        verdict = verdicts[batch.columns.games]
+        return verdict.end, verdict.detail
+    if stop == TOO_SLOW:
+        return "timeout", _overrun(batch)
+    assert stop == REFUSED
+    function = list(DECISIONS)[batch.game.table.now.phase]
+    return "illegal", f"{function}: {batch.choice} is illegal: {reason(batch.broken)}"
+
+
+def _overrun(batch: Batch) -> str:
+    return f"one decision took more than {batch.limit / 1e9:g} s"
+
+
+def _traceback(error: BaseException) -> str:
+    """From the bot's own first frame on."""
+    frames = error.__traceback__
+    while frames and frames.tb_frame.f_globals.get("__name__", "").startswith("simulator."):
+        frames = frames.tb_next
+    return "".join(traceback.format_exception(type(error), error, frames)).rstrip()
+
+
+def _entrant(player: Player) -> Entrant:
+    player.strategy.prepare()
+    name = hashlib.sha256(player.name.encode(errors="surrogatepass")).digest()
+    return Entrant(
+        name_key=int.from_bytes(name[:8], "little", signed=True),
+        deciders=player.strategy.deciders,
+        parameters=player.strategy.numbers(player.parameters),
+    )

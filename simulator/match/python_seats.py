@@ -1,0 +1,121 @@
+"""Ask bots written in plain Python for their decisions."""
+
+import copy
+import random
+import signal
+import threading
+import weakref
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from simulator.engine import entries, state
+from simulator.engine.batch import Batch
+from simulator.engine.tiles import NONE
+from simulator.game.choices import IllegalMoveError, checked
+from simulator.game.game import View, options_for
+from simulator.game.rules import Rules
+from simulator.match.strategy import DECISIONS, Player
+
+_FUNCTIONS = tuple(DECISIONS)
+
+
+class OutOfTime(BaseException):
+    """Raised inside a bot that overruns. It is no Exception, so that the bot does not catch it."""
+
+
+class IllegalAnswerError(Exception):
+    """The bot's own answer was illegal, as opposed to a move that it tried out on a sample."""
+
+
+class _Seat:
+    """One seat's copy of the table, which is used again unless the bot has kept its view."""
+
+    def __init__(self, hand: state.Hand) -> None:
+        self.true_hand = hand
+        self.game = NONE
+        self.bot: Any = None
+        self.rng = random.Random(0)
+        self.last_view: Any = lambda: self
+        self.table: state.Table
+        self.hand: state.Hand
+
+
+class PythonSeats:
+    def __init__(
+        self, batch: Batch, rules: Rules, players: Sequence[Player], seconds: float | None
+    ) -> None:
+        self._batch, self._rules, self._players = batch, rules, players
+        self._table, self._now, self._columns = (
+            batch.game.table,
+            batch.game.table.now,
+            batch.columns,
+        )
+        self._seats = [_Seat(batch.game.hands[seat]) for seat in range(rules.players)]
+        can_interrupt = threading.current_thread() is threading.main_thread()
+        self._seconds = seconds if can_interrupt and hasattr(signal, "setitimer") else None
+        self._thinking = False
+
+    @contextmanager
+    def watched(self) -> Iterator[None]:
+        """While this lasts, a bot that overruns is interrupted."""
+        if not self._seconds:
+            yield
+            return
+        before = signal.signal(signal.SIGALRM, self._interrupt)
+        try:
+            yield
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            signal.signal(signal.SIGALRM, before or signal.SIG_DFL)
+
+    def ask(self, phase: int) -> int:
+        """The decision of the seat that is asked, as the engine's number."""
+        seat = self._seats[self._now.asked]
+        if seat.last_view() is not None:
+            seat.table, seat.hand = state.Table.allocate(), state.Hand()
+        entries.copy_view(seat.table, seat.hand, self._table, seat.true_hand)
+        view = View(self._rules, seat.table, seat.hand)
+        seat.last_view = weakref.ref(view)
+        options = options_for(view, seat.hand)
+        if not options:
+            return NONE
+        if phase in (state.COUNTER, state.ACCEPT):
+            history, turn = self._table.history, self._now.turn
+            countering = phase == state.COUNTER
+            given = (
+                (history.offer_count[turn], options)
+                if countering
+                else (history.counter_count[turn],)
+            )
+        else:
+            given = (options,)
+        if self._seconds:
+            signal.setitimer(signal.ITIMER_REAL, self._seconds, max(self._seconds, 0.05))
+        try:
+            self._thinking = True
+            if seat.game != self._columns.games:
+                self._sit_down(seat)
+            choice = getattr(seat.bot, _FUNCTIONS[phase])(view, *given, seat.rng)
+        finally:
+            self._thinking = False
+        try:
+            return checked(self._table, seat.true_hand, choice)
+        except IllegalMoveError as error:
+            raise IllegalAnswerError(f"{_FUNCTIONS[phase]}: {error}") from None
+
+    def _sit_down(self, seat: _Seat) -> None:
+        batch, number = self._batch, self._now.asked
+        player = self._players[batch.entrant_at[number]]
+        seat.game = self._columns.games
+        seat.rng = random.Random(batch.minds[number].stream.state % 2**64)
+        seat.bot = player.strategy.seated(_fresh(player.parameters))
+
+    def _interrupt(self, number: int, frame: object) -> None:
+        if self._thinking:
+            raise OutOfTime
+
+
+def _fresh(parameters: Any) -> Any:
+    """A bot that changes a list it was given must not change the next game."""
+    return copy.deepcopy(dict(parameters))

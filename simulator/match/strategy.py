@@ -1,0 +1,150 @@
+"""Read a bot's module: which decisions it makes, how, and with what parameters."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from types import ModuleType
+from typing import Any, NamedTuple
+
+from numba.core.errors import NumbaError
+
+from simulator.engine.batch import IN_PYTHON, LEFT_OUT, play_on
+from simulator.engine.entries import ALL
+from simulator.engine.mind import Mind
+from simulator.engine.native.compiler import Notify, address_of
+from simulator.engine.state import Hand, Table
+from simulator.errors import BadInputError, unknown
+from simulator.game.declarations import CompiledChoice, Parameter, Parameters
+
+#: A bot's function for each phase, with what a Python one is given.
+DECISIONS = {
+    "choose_offer": ("view", "offers", "rng"),
+    "choose_counter": ("view", "announced", "faces", "rng"),
+    "choose_accept": ("view", "announced", "rng"),
+    "choose": ("view", "moves", "rng"),
+    "choose_colour": ("view", "colours", "rng"),
+    "choose_secure": ("view", "tiles", "rng"),
+}
+_NAMED = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
+_told = False
+
+
+def _compiling(notify: Notify | None) -> Callable[[], None]:
+    def notice() -> None:
+        global _told
+        if notify and not _told:
+            _told = True
+            notify("Compiling for this machine. It happens once, and takes up to half a minute.")
+
+    return notice
+
+
+def prepare_engine(notify: Notify | None = None) -> None:
+    """Compile the game loop, or load it from the disk."""
+    play_on.load(_compiling(notify))
+
+
+class Strategy:
+    """A loaded bot. `key` is a hash of its files, under which its compiled code is kept."""
+
+    def __init__(self, module: ModuleType, key: str) -> None:
+        self._module, self._key = module, key
+        self._class = getattr(module, "Bot", None)
+        if not inspect.isclass(self._class):
+            self._class = None
+        owner = self._class or module
+        self._functions = [getattr(owner, name, None) for name in DECISIONS]
+        declared = getattr(module, "PARAMETERS", None)
+        self._declared = declared.declared if isinstance(declared, Parameters) else {}
+        self._code: list[object] = []
+        self.name: str | None = getattr(module, "NAME", None)
+        self.summary = (inspect.getdoc(module) or "").partition("\n")[0]
+        self.compiled = isinstance(getattr(owner, "choose", None), CompiledChoice)
+        self.parameters = {name: each.default for name, each in self._declared.items()}
+        self._takes_any = False
+        if self._class:
+            taken = inspect.signature(self._class).parameters.values()
+            self.parameters = {each.name: each.default for each in taken if each.kind in _NAMED}
+            self._takes_any = any(each.kind is each.VAR_KEYWORD for each in taken)
+        #: By phase, what the game loop calls. Empty until `prepare`.
+        self.deciders: tuple[int, ...] = ()
+        self._check_functions(owner)
+
+    def check(self, parameters: Mapping[str, Any]) -> dict[str, Any]:
+        """The given parameters, once they are known to suit this bot."""
+        for name, value in parameters.items():
+            if name not in self.parameters and not self._takes_any:
+                raise unknown("parameter", name, self.parameters)
+            if name in self._declared:
+                _check_value(name, value, self._declared[name])
+        for name, default in self.parameters.items():
+            if default is inspect.Parameter.empty and name not in parameters:
+                raise BadInputError(f"the parameter {name!r} has no default, so it must be given")
+        return dict(parameters)
+
+    def numbers(self, parameters: Mapping[str, Any]) -> tuple[float, ...]:
+        """The parameters as compiled functions read them."""
+        return tuple(parameters.get(name, each.default) for name, each in self._declared.items())
+
+    def prepare(self, notify: Notify | None = None) -> None:
+        """Do all that should not count as thinking: compile, and run the bot's `setup`."""
+        if self.deciders:
+            return
+        deciders = tuple(self._decider(function, notify) for function in self._functions)
+        if IN_PYTHON in deciders:
+            for function in ALL:
+                function.load(_compiling(notify))
+        if callable(setup := getattr(self._module, "setup", None)):
+            setup()
+        self.deciders = deciders
+
+    def seated(self, parameters: Mapping[str, Any]) -> Any:
+        """What holds the `choose` functions for one seat of one game."""
+        return self._class(**parameters) if self._class else self._module
+
+    def _decider(self, function: object, notify: Notify | None) -> int:
+        if not isinstance(function, CompiledChoice):
+            return LEFT_OUT if function is None else IN_PYTHON
+        try:
+            takes = (Table, Hand, Mind)
+            address, code = address_of(function.function, takes, self._key, _compiling(notify))
+        except NumbaError as error:
+            raise BadInputError(
+                f"{function.function.__name__} does not compile: {error}"
+            ) from error
+        self._code.append(code)
+        return address
+
+    def _check_functions(self, owner: object) -> None:
+        if not hasattr(owner, "choose"):
+            where = "its class Bot has no method" if self._class else "it has no function"
+            raise BadInputError(f"{where} choose(view, moves, rng)")
+        for (name, takes), function in zip(DECISIONS.items(), self._functions, strict=True):
+            if function is None or isinstance(function, CompiledChoice):
+                continue
+            on_self = self._class and inspect.isfunction(inspect.getattr_static(owner, name))
+            arguments = ("self", *takes) if on_self else takes
+            try:
+                inspect.signature(function).bind(*arguments)
+            except TypeError:
+                raise BadInputError(f"{name} must take ({', '.join(arguments)})") from None
+
+
+def _check_value(name: str, value: object, declared: Parameter) -> None:
+    if isinstance(declared.default, bool):
+        if not isinstance(value, bool):
+            raise BadInputError(f"{name} must be true or false, not {value!r}")
+        return
+    whole = isinstance(declared.default, int)
+    if isinstance(value, int | float) and not isinstance(value, bool):  # noqa: SIM102
+        if declared.low <= value <= declared.high and not (whole and value % 1):
+            return
+    number = "a whole number" if whole else "a number"
+    raise BadInputError(
+        f"{name} must be {number} from {declared.low} to {declared.high}, not {value!r}"
+    )
+
+
+class Player(NamedTuple):
+    name: str
+    strategy: Strategy
+    parameters: Mapping[str, Any]
