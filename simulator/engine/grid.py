@@ -40,7 +40,7 @@ OVERLAPPING = Lookup(y * STRIDE + x for x, y in _NEARBY if (x, y) not in _TOUCHI
 CONTACTS_GIVEN = Lookup(1 if x and y else 2 for x, y in _TOUCHING)
 NEARBY = Lookup(y * STRIDE + x for x, y in _NEARBY)
 
-AROUND_BITS = 2 ** (2 * FACE_BITS) - 1
+AROUND_BITS = (1 << 2 * FACE_BITS) - 1
 BLOCKED = 1 << 31
 
 

@@ -19,7 +19,7 @@ from simulator.engine.native.structs import Lookup, Row, Struct, struct
 NONE = -1
 EMPTY = 0
 FACE_BITS = 12
-ANY_FACE = 2**FACE_BITS - 1
+ANY_FACE = (1 << FACE_BITS) - 1
 
 
 def _turned(face: int) -> int:

@@ -162,7 +162,7 @@ class Game(Board):
     def _play(self, placement: Placement, colour: object, secure: object) -> None:
         if self.phase == "offer":
             self.answer(None)
-        if self.phase not in ("place", "over"):
+        if self._table.now.phase not in (state.PLACE, state.OVER):
             raise refusal(placement, f"the turn is at its {self.phase} step: use answer()")
         seat = self.seat
         self.answer(placement)

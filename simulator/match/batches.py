@@ -67,5 +67,5 @@ def point_at(columns: Columns, played: Played) -> None:
 
 def filled(played: Played, columns: Columns, faults: list[Fault]) -> Played:
     """Without the rows that forfeits left unused."""
-    moves = MoveColumns(*(column[: columns.moves] for column in played.moves))
+    moves = MoveColumns._make(column[: columns.moves] for column in played.moves)
     return Played(played.turns, played.seats, moves, faults)

@@ -96,7 +96,7 @@ def play_games(
     with batch_for(rules, seed, deals) as batch:
         batch.repeats, batch.seatings = pointer_to(repeats), pointer_to(seatings)
         batch.rulings = pointer_to(rulings)
-        batch.entrants = ctypes.cast(entrants, ctypes.POINTER(Entrant))  # type: ignore[assignment]
+        batch.entrants = ctypes.cast(entrants, ctypes.POINTER(Entrant))
         batch.clock = clock_address()
         batch.limit = max(1, int(min(move_seconds, 1e9) * 1e9)) if move_seconds else 0
         point_at(batch.columns, played)

@@ -80,16 +80,11 @@ class PythonSeats:
         options = options_for(view, seat.hand)
         if not options:
             return NONE
-        if phase in (state.COUNTER, state.ACCEPT):
-            history, turn = self._table.history, self._now.turn
-            countering = phase == state.COUNTER
-            given = (
-                (history.offer_count[turn], options)
-                if countering
-                else (history.counter_count[turn],)
-            )
-        else:
-            given = (options,)
+        given: tuple[object, ...] = (options,)
+        if phase == state.COUNTER:
+            given = (self._table.history.offer_count[self._now.turn], options)
+        elif phase == state.ACCEPT:
+            given = (self._table.history.counter_count[self._now.turn],)
         if self._seconds:
             signal.setitimer(signal.ITIMER_REAL, self._seconds, max(self._seconds, 0.05))
         try:

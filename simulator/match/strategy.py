@@ -59,7 +59,9 @@ class Strategy:
         self.name: str | None = getattr(module, "NAME", None)
         self.summary = (inspect.getdoc(module) or "").partition("\n")[0]
         self.compiled = isinstance(getattr(owner, "choose", None), CompiledChoice)
-        self.parameters = {name: each.default for name, each in self._declared.items()}
+        self.parameters: dict[str, Any] = {
+            name: each.default for name, each in self._declared.items()
+        }
         self._takes_any = False
         if self._class:
             taken = inspect.signature(self._class).parameters.values()

@@ -51,7 +51,7 @@ class Struct(ctypes.Structure):
 
 
 Declared = TypeVar("Declared", bound=type[Struct])
-_PLAIN = {int: ctypes.c_int64, bool: ctypes.c_bool, float: ctypes.c_double}
+_PLAIN: dict[Any, Any] = {int: ctypes.c_int64, bool: ctypes.c_bool, float: ctypes.c_double}
 
 
 def struct(cls: Declared) -> Declared:
@@ -179,7 +179,8 @@ class _Items(AbstractTemplate):  # type: ignore[misc]
 
 def _get_item(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     row = signature.args[0]
-    return _read(context, builder, row.item, items_at(context, builder, row, *values, I64(1)))
+    address = items_at(context, builder, row, values[0], values[1], I64(1))
+    return _read(context, builder, row.item, address)
 
 
 def _set_item(context: Any, builder: Any, signature: Any, values: Any) -> Any:
