@@ -5,15 +5,19 @@ import os
 import pdb
 import sys
 import traceback
+from bdb import BdbQuit
 from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
 from pathlib import Path
 from types import FrameType
+from typing import NoReturn
+from unittest.mock import patch
 
 import numpy as np
 
 from simulator.errors import SchokolyError
-from simulator.game.view import View
+from simulator.game.game import View
+from simulator.match.played import Played
 from simulator.records.folder import GameRows, RunFolder
 from simulator.shipped_files import STRATEGIES
 from simulator.tournament.bots import loading, make_bots, restore_sources, stop_guard
@@ -37,8 +41,7 @@ def debug_game(
         np.array([first["deal"]]),
         np.array([first["repeat"]]),
         np.array([[by_side[side] for side in range(rules.sides)]]),
-        # A limit would strike while the user sits at the debugger's prompt.
-        run.manifest.config.get("move_seconds") if turn is None else None,
+        run.manifest.config.get("move_seconds"),
     )
     for row in rows.scores:
         if row["end"] not in ("played", "walkover"):
@@ -49,24 +52,41 @@ def debug_game(
 
     faulthandler.enable(2)
     debugger = pdb.Pdb(stdout=sys.stdout)
-    with redirect_stdout(sys.stderr):
+    with redirect_stdout(sys.stderr), patch("os._exit", _exit_by_raising):
         for entrant in entrants:
             loading.prepare(entrant.files, notify)
-        if turn is not None:
-            sys.settrace(_stop_at(turn, entrants, debugger))
-        try:
-            played = loading.play(entrants, game, debug=True)
-        except BaseException as error:  # whatever a bot can raise, and Ctrl-C in a hung one
-            sys.settrace(None)
-            if getattr(debugger, "quitting", False):
-                return "Left the debugger."
-            _post_mortem(error, entrants, debugger)
-            raise SchokolyError(f"game {game_id} is forfeited") from None
-        sys.settrace(None)
-    for fault in played.faults:
-        raise SchokolyError(f"game {game_id} is forfeited on turn {fault.turn}: {fault.detail}")
+        played = _play(entrants, game, turn, debugger)
+        for fault in played.faults if played else []:
+            notify(f"Turn {fault.turn}: {fault.detail}")
+            if turn is None:  # the bot has returned, so go back to where it began to decide
+                _play(entrants, game, fault.turn, debugger)
+    if played is None or played.faults:
+        raise SchokolyError(f"game {game_id} was not played to its end")
     scores = ", ".join(map(str, played.seats.score[: rules.sides]))
     return f"Game {game_id} was played to its end, with scores {scores}."
+
+
+def _play(
+    entrants: Sequence[Entrant], game: Games, turn: int | None, debugger: pdb.Pdb
+) -> Played | None:
+    """None if a bot raised, or the user left the debugger."""
+    try:
+        if turn is not None:
+            game = game._replace(move_seconds=None)  # it would strike at the debugger's prompt
+            sys.settrace(_stop_at(turn, entrants, debugger))
+        return loading.play(entrants, game, debug=True)
+    except BdbQuit:
+        return None
+    except BaseException as error:  # whatever a bot can raise, and Ctrl-C in a hung one
+        sys.settrace(None)
+        _post_mortem(error, entrants, debugger)
+        return None
+    finally:
+        sys.settrace(None)
+
+
+def _exit_by_raising(status: int) -> NoReturn:
+    raise SystemExit(f"the bot called os._exit({status})")
 
 
 def _entrants(
@@ -110,14 +130,12 @@ def _stop_at(turn: int, entrants: Sequence[Entrant], debugger: pdb.Pdb) -> Calla
 
 def _post_mortem(error: BaseException, entrants: Sequence[Entrant], debugger: pdb.Pdb) -> None:
     """Open the debugger in the innermost frame of the bot's own code."""
-    link, in_bot = error.__traceback__, []
+    link, links = error.__traceback__, []
     while link:
-        in_bot += [link] if _in_a_bot(link.tb_frame, entrants) else []
+        links.append(link)
         link = link.tb_next
-    traceback.print_exception(type(error), error, in_bot[0] if in_bot else None)
-    if not in_bot:
-        print("The bot had returned by then. Add --turn N to step through it.", file=sys.stderr)
-        return
+    in_bot = [link for link in links if _in_a_bot(link.tb_frame, entrants)] or links
+    traceback.print_exception(type(error), error, in_bot[0])
     in_bot[-1].tb_next = None
     debugger.reset()
     debugger.interaction(None, in_bot[0])

@@ -51,7 +51,7 @@ def doomed(tmp_path_factory):
     ("misdeed", "end", "detail"),
     [
         ("raise KeyError('oops')", "crash", "KeyError: 'oops'"),
-        ("raise KeyboardInterrupt", "crash", ""),
+        ("raise KeyboardInterrupt", "crash", "KeyboardInterrupt"),
         ("sys.exit(0)", "crash", "SystemExit"),
         ("return None", "illegal", ""),
         ("os._exit(0)", "crash", "exit status 0"),

@@ -5,7 +5,7 @@ import json
 import os
 import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -63,7 +63,7 @@ _prepared: set[str] = set()
 def computed_data(bot: Unpacked) -> object:
     """The DATA of a bot that works it out when it is imported."""
     package = BotPackage(bot)
-    with _blamed_on(bot):
+    with _blamed_on(bot), chdir((bot.folder / bot.entry.main).parent):
         data = getattr(package.load(), "DATA", [])
         package.forget()
         listed = [data] if isinstance(data, str | os.PathLike) else data

@@ -129,5 +129,7 @@ def _serve(line: Connection, beacon: Any, last_words: IO[bytes]) -> NoReturn:
                 line.send(("error", error))
             except Exception:
                 line.send(("error", RuntimeError(traceback.format_exc())))
+    except BaseException:  # such as a KeyboardInterrupt of the bot's own
+        os.write(last_words.fileno(), traceback.format_exc(limit=-3).encode(errors="replace"))
     finally:
         os._exit(1)  # never back into the keeper's code
