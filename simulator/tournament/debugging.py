@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
 from pathlib import Path
 from types import FrameType
-from typing import NoReturn
+from typing import Any, NoReturn
 from unittest.mock import patch
 
 import numpy as np
@@ -117,7 +117,7 @@ def _in_a_bot(frame: FrameType, entrants: Sequence[Entrant]) -> bool:
     return any(file.startswith(f"{entrant.files.folder}{os.sep}") for entrant in entrants)
 
 
-def _stop_at(turn: int, entrants: Sequence[Entrant], debugger: pdb.Pdb) -> Callable[..., object]:
+def _stop_at(turn: int, entrants: Sequence[Entrant], debugger: pdb.Pdb) -> Callable[..., Any]:
     def on_call(frame: FrameType, event: str, argument: object) -> object:
         views = (value for value in frame.f_locals.values() if isinstance(value, View))
         if not (_in_a_bot(frame, entrants) and any(view.turn == turn for view in views)):

@@ -97,10 +97,11 @@ def test_each_version_unpickles_its_own_classes(tmp_path, monkeypatch):
             import pickle
             DATA = ["model.pickle", "model.py"]
             def setup():
-                global MODEL
-                MODEL = pickle.load(open("model.pickle", "rb"))
+                global MODEL, SAVED
+                SAVED = open("model.pickle", "rb").read()
+                MODEL = pickle._loads(SAVED)  # from a library's frame, as joblib or torch would
             def choose(view, moves, rng):
-                assert MODEL.seat == view.seat
+                assert MODEL.seat == pickle.loads(SAVED).seat == view.seat
                 return moves[0]
         """,
         "model.pickle": pickle.dumps(module.Model()),

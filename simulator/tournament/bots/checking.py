@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -82,4 +83,5 @@ def _trial(bots: list[Bot], games: Games, seconds: float, elsewhere: Guard) -> T
 
 
 def _alike(one: Played, other: Played) -> bool:
-    return all(map(np.array_equal, (*one.seats, *one.moves), (*other.seats, *other.moves)))
+    columns: Iterator[Any] = zip(one.seats + one.moves, other.seats + other.moves, strict=True)
+    return all(np.array_equal(*pair) for pair in columns)

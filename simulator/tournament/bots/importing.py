@@ -19,11 +19,18 @@ from typing import Any
 from simulator.tournament.bots.neighbours import may_be_neighbour
 from simulator.tournament.bots.source import Unpacked
 
+_PREFIX = "schokoly_bot_"
+
+
+def package_name(bot: Unpacked) -> str:
+    """The same in every process, as the cache of compiled code needs."""
+    return _PREFIX + bot.digest[:16]
+
 
 class BotPackage(importlib.abc.MetaPathFinder):
     def __init__(self, bot: Unpacked) -> None:
         self._bot = bot
-        self._name = f"schokoly_bot_{bot.digest[:16]}"
+        self._name = package_name(bot)
         tops = {name.split("/")[0].split(".")[0] for name in bot.files if _is_code(name)}
         self._inside = {top: f"{self._name}.{top}" for top in tops if may_be_neighbour(top)}
         if bot.entry.package:
@@ -57,18 +64,15 @@ class BotPackage(importlib.abc.MetaPathFinder):
         """While a bot loads its data, `open` and `pickle` find its files by their bare names."""
         aliases = _Aliases(self._inside)
         has_data = not all(map(_is_code, self._bot.files))
-        sys.meta_path.append(aliases)
+        home = (self._bot.folder / self._bot.entry.main).parent
+        _take_back_aliases()
+        sys.meta_path.insert(0, aliases)
         try:
-            with (
-                chdir((self._bot.folder / self._bot.entry.main).parent)
-                if has_data
-                else nullcontext()
-            ):
+            with chdir(home) if has_data else nullcontext():
                 yield
         finally:
             sys.meta_path.remove(aliases)
-            for name in [name for name in sys.modules if name.partition(".")[0] in aliases.lent]:
-                del sys.modules[name]
+            _take_back_aliases()
 
     def find_spec(
         self, fullname: str, path: Sequence[str] | None, target: ModuleType | None = None
@@ -96,6 +100,8 @@ class BotPackage(importlib.abc.MetaPathFinder):
         top = name.partition(".")[0]
         if level == 0 and top in self._inside:
             module = builtins.__import__(_moved(name, self._inside), globals, locals, fromlist)
+            if fromlist == []:  # C code, such as pickle's, which then looks for the bare name
+                sys.modules[name] = sys.modules[_moved(name, self._inside)]
             return module if fromlist else sys.modules[self._inside[top]]
         module = builtins.__import__(name, globals, locals, fromlist, level)
         return self._importlib if module is importlib else module
@@ -124,16 +130,24 @@ class _Aliases(importlib.abc.MetaPathFinder, importlib.abc.Loader):
 
     def __init__(self, inside: Mapping[str, str]) -> None:
         self._inside = inside
-        self.lent: set[str] = set()
 
     def find_spec(
         self, fullname: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> importlib.machinery.ModuleSpec | None:
-        return importlib.machinery.ModuleSpec(fullname, self) if fullname in self._inside else None
+        inside = _moved(fullname, self._inside)
+        found = inside != fullname and importlib.util.find_spec(inside)
+        return importlib.machinery.ModuleSpec(fullname, self) if found else None
 
     def exec_module(self, module: ModuleType) -> None:
-        self.lent.add(module.__name__)
-        sys.modules[module.__name__] = importlib.import_module(self._inside[module.__name__])
+        name = module.__name__
+        sys.modules[name] = importlib.import_module(_moved(name, self._inside))
+
+
+def _take_back_aliases() -> None:
+    own = {id(module) for name, module in sys.modules.items() if name.startswith(_PREFIX)}
+    for name, module in list(sys.modules.items()):
+        if id(module) in own and not name.startswith(_PREFIX):
+            del sys.modules[name]
 
 
 def _moved(name: str, inside: Mapping[str, str]) -> str:

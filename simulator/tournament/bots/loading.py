@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from simulator.errors import BadInputError
 from simulator.game.rules import Rules
 from simulator.match.played import Played
-from simulator.tournament.bots.importing import BotPackage
+from simulator.tournament.bots.importing import BotPackage, package_name
 from simulator.tournament.bots.source import Unpacked
 from simulator.tournament.typed_values import plain
 
@@ -153,7 +153,7 @@ def _as_originals(text: str, bots: Sequence[Unpacked]) -> str:
     """Name the files that the author edits, not the copies that ran."""
     for bot in bots:
         text = text.replace(str(bot.folder), bot.origin)
-        text = text.replace(f"schokoly_bot_{bot.digest[:16]}.", "")
+        text = text.replace(f"{package_name(bot)}.", "")
     return text
 
 
