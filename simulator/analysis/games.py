@@ -37,6 +37,7 @@ class Games:
     per_deal: int  # how many games a deal has if none is forfeited
     repeats: int
     forfeits: int
+    game_id: Array
     deal: Array
     group: Array
     bot: Array  # [game, side], indices into `bots`
@@ -144,6 +145,7 @@ def read_games(
             per_deal=int(own.sum()) // len(part.deals),
             repeats=int(repeat.max()) + 1,
             forfeits=int((own & ~played).sum()),
+            game_id=games["game_id"].to_numpy()[rows],
             deal=deal[rows],
             group=group[rows],
             bot=np.searchsorted(seated, bot[rows]),

@@ -86,6 +86,11 @@ class Estimate:
     def error(self) -> Floats:
         return _length(self.deviations)
 
+    @property
+    def varied(self) -> NDArray[np.bool_]:
+        """For each figure, whether the deals differed in it at all."""
+        return self.error > _NOTHING
+
     def interval(self) -> Interval:
         reach = quantile(self.groups) * self.error
         return Interval(self.value, self.value - reach, self.value + reach)
@@ -96,7 +101,7 @@ class Estimate:
         Where the games never varied, each of the `deals` counts as one trial.
         """
         share, error = np.clip(self.value, 0, 1), self.error
-        varied = (error > _NOTHING) & (share > 0) & (share < 1)
+        varied = self.varied & (share > 0) & (share < 1)
         trials = np.where(varied, share * (1 - share) / np.where(varied, error, 1) ** 2, deals)
         pull = ratio(np.array(quantile(self.groups) ** 2), trials)
         middle = (share + pull / 2) / (1 + pull)
@@ -160,5 +165,8 @@ def _errors(value: Floats, error: Floats) -> Floats:
 
 
 def _p(errors: Floats, groups: int) -> Floats:
-    p_value: Floats = 2 * stdtr(max(groups - 1, 1), -np.abs(errors))
+    # A few deals that happen to agree have no spread, yet are no surer than so many coin tosses.
+    p_value: Floats = np.maximum(
+        2 * stdtr(max(groups - 1, 1), -np.abs(errors)), 0.5 ** (groups - 1)
+    )
     return p_value

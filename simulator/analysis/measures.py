@@ -13,6 +13,7 @@ from scipy.sparse import csc_array
 from simulator.analysis.games import MOVE_COLUMNS, Games, read_games
 from simulator.analysis.intervals import (
     GROUPS,
+    TAIL,
     Array,
     Difference,
     Estimate,
@@ -75,9 +76,14 @@ class Figures:
     def interval(self) -> Interval:
         if self.kind == "share":
             return self.estimate.share_interval(self.trials)
-        gap = self.kind == "gap"
-        interval = self.estimate.largest_interval() if gap else self.estimate.interval()
-        return Interval(*np.clip(interval, *_LIMITS[self.kind]))
+        if self.kind != "gap":
+            return Interval(*np.clip(self.estimate.interval(), *_LIMITS[self.kind]))
+        value, low, high = self.estimate.largest_interval()
+        if not self.estimate.varied.any():
+            # So many deals of the other kind could have been missed, each moving the gap by 2.
+            reach = 2 * (1 - TAIL ** (1 / np.maximum(self.trials, 1)))
+            low, high = value - reach, value + reach
+        return Interval(*np.clip((value, low, high), *_LIMITS["gap"]))
 
     def less(self, base: "Figures") -> Difference:
         """The paired difference for each key; NaN for one that the base lacks."""

@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+
+from simulator.analysis.ratings import ELO
+from simulator.analysis.sequential import SequentialTest, elo_interval, expected_share
+from simulator.errors import BadInputError
+from tests.analysis.made_up import luce_results, round_robin
+
+
+def test_fastchess_ratios():
+    assert SequentialTest().bounds == pytest.approx((-2.94, 2.94), abs=0.005)
+    first = SequentialTest(0.5, 2.5).llr([223, 9863, 21279, 10037, 246])
+    second = SequentialTest(0, 2).llr([871, 26175, 55983, 26678, 821])
+    assert [first[0], second[0]] == pytest.approx([-3.07, -4.98], abs=0.005)
+
+
+@pytest.mark.parametrize(
+    ("counts", "elo", "reach"),
+    [
+        ([96, 111, 136], 40.70, 30.43),
+        ([34, 54, 63, 64, 75], 55.58, 27.65),
+        ([332, 433, 498, 333, 334], -8.64, 10.33),
+    ],
+)
+def test_fastchess_elo(counts, elo, reach):
+    value, low, high = elo_interval(counts)
+    assert (value, (high - low) / 2) == pytest.approx((elo, reach), abs=0.005)
+
+
+def test_deals_that_all_go_one_way_decide_and_stay_finite():
+    test = SequentialTest()
+    won, split, lost = test.llr(200 * np.eye(5)[[4, 2, 0]])
+    assert list(map(test.verdict, (won, split, lost))) == ["stronger", *["not stronger"] * 2]
+    for counts in np.eye(5):
+        value, low, high = elo_interval(200 * counts)
+        assert -2000 <= low < value < high <= 2000
+
+
+def test_three_sides_have_the_leaderboards_scale():
+    seatings = np.array(round_robin([1, 0], 3))
+    strengths = np.exp(seatings * 100 / ELO)
+    share = ((strengths * seatings).sum(axis=1) / strengths.sum(axis=1)).mean()
+    assert expected_share(100, 3) == pytest.approx(share)
+
+
+@pytest.mark.parametrize("sides", [2, 3])
+@pytest.mark.parametrize(
+    ("elo", "wrong", "rate"), [(0, "stronger", 0.05), (40, "not stronger", 0.1)]
+)
+def test_error_rates(sides, elo, wrong, rate):
+    """Each rate is kept, and not by a test that wastes games: it errs at least half as often."""
+    rng = np.random.default_rng(elo + sides)
+    test, trials = SequentialTest(0, 40, alpha=0.05, beta=0.1), 2000
+    new = np.array(round_robin([1, 0], sides))
+    counts, verdicts = np.zeros((trials, len(new) + 1)), []
+    while len(counts):
+        results = luce_results(rng, new * elo / ELO, len(counts), luck=0.5)
+        counts[np.arange(len(counts)), (results * new).sum(axis=(1, 2)).astype(int)] += 1
+        found = np.array(list(map(test.verdict, test.llr(counts, sides))))
+        verdicts += list(found[found != "undecided"])
+        counts = counts[found == "undecided"]
+    noise = 2 * (rate * (1 - rate) / trials) ** 0.5
+    assert rate / 2 < verdicts.count(wrong) / trials < rate + noise
+
+
+@pytest.mark.parametrize(
+    "settings", [{"elo0": 10}, {"elo1": float("nan")}, {"alpha": 0}, {"beta": 0.5}, {"elo1": 1e9}]
+)
+def test_impossible_tests_are_refused(settings):
+    with pytest.raises(BadInputError, match=next(iter(settings))):
+        SequentialTest(**settings)
