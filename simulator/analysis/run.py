@@ -53,11 +53,11 @@ class Run:
 
     def game(self, game_id: int) -> "RecordedGame":
         """One game, to step through: `.view(turn)` is what the bot saw on that turn."""
-        from simulator.game.recorded import RecordedGame  # this loads the compiled engine
-
         entry, scores, moves = self._folder.game_rows(game_id)
         if moves is None:
             raise BadInputError(f"{self.path} holds no moves of game {game_id}, only its scores")
+        from simulator.game.recorded import RecordedGame  # this loads the compiled engine
+
         return RecordedGame(entry.parsed_rules(), scores, moves)
 
     def leaderboard(

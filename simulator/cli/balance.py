@@ -1,3 +1,5 @@
+"""`schokoly balance`."""
+
 from pathlib import Path
 from typing import TYPE_CHECKING
 

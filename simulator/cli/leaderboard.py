@@ -1,3 +1,5 @@
+"""`schokoly leaderboard`."""
+
 from pathlib import Path
 from typing import TYPE_CHECKING
 

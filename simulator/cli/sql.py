@@ -1,3 +1,5 @@
+"""`schokoly sql`."""
+
 from pathlib import Path
 from typing import TYPE_CHECKING
 
