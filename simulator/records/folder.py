@@ -16,6 +16,9 @@ from simulator.records.manifest import IDS_PER_VARIANT, Manifest, VariantEntry
 from simulator.records.parts import Part, Span, gaps, spans_in
 from simulator.records.variants import variants_table
 
+#: What polars raises for a file that is not sound Parquet.
+UNREADABLE = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
+
 
 class GameRows(NamedTuple):
     """One game's rows, as in the Parquet files. `moves` is None if there is no record of them."""
@@ -94,7 +97,7 @@ class RunFolder:
         """Collect scans inside this, and a part that cannot be read gives one clear line."""
         try:
             yield
-        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
+        except UNREADABLE:
             for path in (path for part in self.parts for path in (part.scores, part.moves)):
                 if path and not _readable(path):
                     raise SchokolyError(
@@ -141,6 +144,6 @@ def _scan(table: str, paths: list[Path]) -> pl.LazyFrame:
 def _readable(path: Path) -> bool:
     try:
         pl.read_parquet(path, glob=False, hive_partitioning=False)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
+    except UNREADABLE:
         return False
     return True
