@@ -46,12 +46,12 @@ def command(run: Path, workers: int | None, form: "Format") -> None:
     from simulator.records.folder import RunFolder
     from simulator.report.tables import print_frame, printable
     from simulator.tournament.pool.machine import usable_cores
-    from simulator.tournament.verify import problems
+    from simulator.tournament.verify import Problem, problems
 
     folder = RunFolder.open(run)
     threads = min(usable_cores(), _MOST_THREADS) if workers is None else max(1, workers)
     kinds: Counter[str] = Counter()
-    listed = []
+    listed: list[Problem] = []
     with progress_bar() as on_progress:
         for problem in problems(folder, threads, on_progress, notify):
             kinds[problem.kind] += 1

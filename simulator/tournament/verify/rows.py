@@ -146,18 +146,15 @@ class _PartCheck:
         alike = recorded.turns == replayed.turns
         self._fail("wrong", "moves", games[~alike], "the replay has another number of turns")
         of_move = games[alike].repeat(recorded.turns[alike])
-        for name, ours, true in zip(
-            MoveColumns._fields, recorded.moves, replayed.moves, strict=True
-        ):
+        for name in MoveColumns._fields:
+            ours, true = getattr(recorded.moves, name), getattr(replayed.moves, name)
             if not alike.all():
                 ours, true = ours[alike.repeat(recorded.turns)], true[alike.repeat(replayed.turns)]
             self._differences("moves", name, of_move, ours, true)
-        for name, ours, true in zip(
-            SeatColumns._fields, recorded.seats, replayed.seats, strict=True
-        ):
-            self._differences(
-                "scores", name, games.repeat(len(ours) // max(1, len(games))), ours, true
-            )
+        for name in SeatColumns._fields:
+            ours, true = getattr(recorded.seats, name), getattr(replayed.seats, name)
+            rows_each = self._rules.players * (self._rules.hand_size if name == "start_hand" else 1)
+            self._differences("scores", name, games.repeat(rows_each), ours, true)
 
     def _differences(
         self, table: str, name: str, games: Column, ours: Column, true: Column
