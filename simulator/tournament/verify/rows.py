@@ -137,9 +137,8 @@ class _PartCheck:
         seed, deals = self._manifest.seed, self._games.deals[games]
         replayed = replay_games(self._rules, seed, deals, recorded)
         for fault in replayed.faults:
-            if fault.turn < recorded.turns[fault.game]:
-                detail = f"turn {fault.turn}: {fault.detail}"
-                self._fail("illegal", "moves", games[fault.game : fault.game + 1], detail)
+            detail = f"turn {fault.turn}: {fault.detail}"
+            self._fail("illegal", "moves", games[fault.game : fault.game + 1], detail)
         self._compare(games, recorded, replayed)
 
     def _compare(self, games: Column, recorded: Played, replayed: Played) -> None:

@@ -1,0 +1,98 @@
+"""`schokoly run` and `sweep` on Ray with every move written, beside the C baseline.
+
+Start-up is left out: each pool has played before it is timed. A figure is the median of
+interleaved rounds.
+"""
+
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from statistics import median
+
+from benchmarks import baseline
+from simulator.tournament.config import Overrides, load_config, resolve_variants
+from simulator.tournament.pool import Pool
+from simulator.tournament.tournament import Tournament
+
+ROUNDS = 3
+RANDOM = "random:secure=0"  # as the baseline plays it
+GAMES = {RANDOM: 200_000, "greedy": 60_000}
+BASELINE_GAMES = {RANDOM: 40_000, "greedy": 4_000}
+#: A handicap changes nothing about the cost of a game.
+THOUSAND_VARIANTS = f"sweep.rules.handicap={[[points, 0] for points in range(1000)]}"
+
+
+def run_rate(pool, bot, games, *settings):
+    """Games a second, from making the folder to closing it."""
+    given = Overrides(bots=[bot], games=games, seed=1, settings=settings)
+    config = load_config(None, given, default_schedule="self-play")
+    variants = resolve_variants(config)
+    with tempfile.TemporaryDirectory() as folder:
+        began = time.perf_counter()
+        with Tournament.begin(pool, Path(folder), config, variants, command="sweep") as tournament:
+            tournament.play()
+        return tournament.games_held / (time.perf_counter() - began)
+
+
+def baseline_rate(bot, processes=1):
+    name = bot.partition(":")[0]
+    with ThreadPoolExecutor(processes) as threads:
+        rates = [
+            threads.submit(baseline.rate, name, name, BASELINE_GAMES[bot]) for _ in range(processes)
+        ]
+    return sum(rate.result() for rate in rates)
+
+
+def one_round(one, two):
+    figures = {}
+    for bot, games in GAMES.items():
+        figures["baseline", bot] = baseline_rate(bot)
+        figures["one", bot] = run_rate(one, bot, games)
+        figures["two baselines", bot] = baseline_rate(bot, processes=2)
+        figures["two", bot] = run_rate(two, bot, 2 * games)
+    return figures
+
+
+def small_run_seconds():
+    bots = ["--bot", "random", "--bot", "greedy", "--bot", "thrifty"]
+    with tempfile.TemporaryDirectory() as folder:
+        began = time.perf_counter()
+        words = ["run", *bots, "--games", "100", "--out", folder]
+        subprocess.run([sys.executable, "-m", "simulator", *words], check=True, capture_output=True)
+        return time.perf_counter() - began
+
+
+def main():
+    with Pool(1) as one, Pool(2) as two:
+        for pool in (one, two):
+            for bot, games in GAMES.items():
+                run_rate(pool, bot, games // 2)
+        rounds = [one_round(one, two) for _ in range(ROUNDS)]
+        before = run_rate(one, RANDOM, GAMES[RANDOM])
+        swept = run_rate(one, RANDOM, 1000, THOUSAND_VARIANTS)
+        single = (before + run_rate(one, RANDOM, GAMES[RANDOM])) / 2
+    rate = {key: median(figures[key] for figures in rounds) for key in rounds[0]}
+    for bot, goal in ((RANDOM, 1.2), ("greedy", 5)):
+        ours, theirs = rate["one", bot], rate["baseline", bot]
+        print(
+            f"run, one Ray worker, {bot}: {ours:,.0f} games/s, "
+            f"{ours / theirs:.2f} × the baseline's {theirs:,.0f} (goal {goal} ×)"
+        )
+        gain, their_gain = rate["two", bot] / ours, rate["two baselines", bot] / theirs
+        print(
+            f"two workers against one, {bot}: {gain:.2f} ×, {gain / their_gain:.0%} of the "
+            f"baseline's {their_gain:.2f} × (goal 90%)"
+        )
+    print(
+        f"1,000 variants of 1,000 games, {RANDOM}: {swept:,.0f} games/s, "
+        f"{swept / single:.2f} of one variant's rate (goal 0.8)"
+    )
+    seconds = median(small_run_seconds() for _ in range(5))
+    print(f"a run of 100 games, leaderboard included: {seconds:.2f} s (goal 3 s)")
+
+
+if __name__ == "__main__":
+    main()
