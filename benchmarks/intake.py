@@ -1,26 +1,59 @@
 """How many games a second one command can take in, and so how large a cluster it can feed.
 
-The whole way is real: Ray's object store, the relay, the dispatcher and the disk. Only the games
-are left out: each worker plays its first full batch, and gives those bytes back ever after. The
-workers share this machine's cores with the command, so a real cluster's driver has more to spare,
-but also a network to cross.
+The whole way is real: Ray's object store, the relay, the dispatcher and the disk. Only the playing
+is left out: the worker plays one full batch, and gives back slices of its bytes ever after. It
+shares this machine with the command, where a real cluster would have a network to cross instead.
 """
 
-import tempfile
-import time
-from dataclasses import replace
-from pathlib import Path
 from statistics import median
 
 from benchmarks.tournament import GAMES, RANDOM, ROUNDS, run_rate
 from simulator.records.parts import Span
 from simulator.tournament.backlog import MOST_PART_GAMES
-from simulator.tournament.batch import Batch, play_batch
-from simulator.tournament.pool import Pool
+from simulator.tournament.batch import Batch, Outcome, play_batch
+from simulator.tournament.pool import Pool, worker
 
 TAKEN_IN = 4_000_000
+
+_full_batch = []
+
+
+class CannedBatch(Batch):
+    """Unpickling one makes the worker import this module, which then answers for it."""
+
+
+def canned_outcome(batch):
+    if not isinstance(batch, CannedBatch):
+        return play_batch(batch)
+    if not _full_batch:
+        full = vars(batch) | {"deals": range(MOST_PART_GAMES), "most_seconds": 1e6}
+        _full_batch.append(play_batch(Batch(**full)))
+    share = len(batch.deals) / MOST_PART_GAMES
+    files = {table: file[: int(len(file) * share)] for table, file in _full_batch[0].files.items()}
+    return Outcome(Span(0, batch.deals), files, seconds=share * 1e-6)
+
+
+worker.play_batch = canned_outcome
+
+
+class CannedPool(Pool):
+    def submit(self, batch):
+        from benchmarks.intake import CannedBatch  # under the name by which a worker finds it
+
+        return super().submit(CannedBatch(**vars(batch)))
 
 
 def main():
     with Pool(1) as pool:
         run_rate(pool, RANDOM, GAMES[RANDOM] // 2)
+        one_core = {bot: run_rate(pool, bot, games) for bot, games in GAMES.items()}
+    with CannedPool(2) as pool:
+        run_rate(pool, RANDOM, TAKEN_IN // 4)
+        intake = median(run_rate(pool, RANDOM, TAKEN_IN) for _ in range(ROUNDS))
+    print(f"one command takes in {intake:,.0f} games/s, with every move (no goal)")
+    for bot, rate in one_core.items():
+        print(f"that is the work of {intake / rate:,.0f} cores playing {bot}")
+
+
+if __name__ == "__main__":
+    main()

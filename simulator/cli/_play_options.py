@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from simulator.cli._completion import complete_bot
+
 if TYPE_CHECKING:
     from simulator.tournament.config import Overrides
 
@@ -19,6 +21,7 @@ _OPTIONS = {
         "bots",
         multiple=True,
         metavar="BOT",
+        shell_complete=complete_bot,
         help="A bot: greedy, ./mine.py, or mcts:iterations=200,name=fast. Repeat it for each.",
     ),
     "games": click.option(

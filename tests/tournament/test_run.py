@@ -53,10 +53,8 @@ def test_other_readers_see_text_signed_integers_and_nulls(tmp_path):
         assert rows(tmp_path, table).schema == pl.Schema(schema)
         assert len(pd.read_parquet(tmp_path / table)) == rows(tmp_path, table).height
     moves = f"'{tmp_path}/moves/*.parquet'"
-    assert duckdb.sql(f"select count(score_2), count(drawn) from {moves}").fetchone() == (
-        20 * 47,
-        20 * 36,
-    )
+    counts = duckdb.sql(f"select count(score_2), count(drawn) from {moves}").fetchall()
+    assert counts == [(20 * 47, 20 * 36)]
     offers = duckdb.sql(f"from {moves} where trade_with is not null").pl()
     assert set(offers["trade_done"]) == {True, False}
     assert offers["trade_offered"].str.contains("^[DMW]{4}$").all()
@@ -95,7 +93,7 @@ def test_a_small_job_needs_no_ray_and_gets_a_folder_of_its_own(tmp_path, monkeyp
     monkeypatch.setattr(pool, "OnRay", lambda *_: pytest.fail("Ray was started"))
     for _ in range(2):
         assert schokoly("run", *THREE, "--games", 12, "--record", "scores").status == 0
-    refused(schokoly("run", *THREE, "--games", "1e11"), "too many")
+    refused(schokoly("run", *THREE, "--games", "1e10"), "too many")
     runs = list((tmp_path / "results").iterdir())
     assert [rows(run, "scores").height for run in runs] == [24, 24]
 
@@ -108,7 +106,7 @@ def test_a_small_job_needs_no_ray_and_gets_a_folder_of_its_own(tmp_path, monkeyp
         (["--bot", "greedy", "--set", "rules.smartys=2"], "smarties"),
         (["--bot", "greedy", "--players", 5], "2 to 4"),
         (["--bot", "greedy", "--bot", "greedy"], "two bots"),
-        (["--bot", "greedy", "--games", "1e11"], "the most for a variant is 10,000,000,000"),
+        ([*THREE, "--games", "1e10"], "the most for a variant is 9,999,999,996"),
         (["--bot", "greedy", "--workers", -1], "--workers"),
         (["--bot", "greedy", "--workers", 0, "--address", "127.0.0.1:1"], "--address"),
         (["--resume"], "not a run"),
