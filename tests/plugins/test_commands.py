@@ -131,12 +131,33 @@ def test_forfeits_are_the_same_on_ray_and_in_one_process(unruly):
 def test_the_printed_command_opens_a_debugger_on_the_fault(unruly):
     folder, _, done = unruly
     command = shlex.split(re.search(r"schokoly (bots debug .*)", done.stderr)[1])
-    session = schokoly(*command, cwd=folder, status=1, typed="p local\nup\np view.turn // 2\nq\n")
-    assert "ValueError: no idea" in session.stderr
-    assert "'the secret'" in session.stdout and "(Pdb) 4\n" in session.stdout
+    session = schokoly(*command, cwd=folder, status=1, typed="p view.turn\nq\n")
+    assert "-> if dice < 3: os._exit(1)\n(Pdb) 9\n" in session.stdout
 
-    session = schokoly(*command, "--turn=5", "--edited", cwd=folder, status=1, typed="c\nq\n")
-    assert "ValueError: no idea" in session.stderr
+
+@pytest.mark.parametrize(
+    ("game", "options", "typed", "shown"),
+    [
+        (2, [], "p local\nup\np view.turn", ["(Pdb) 'the secret'", "(Pdb) 8\n"]),  # it raises
+        (7, [], "p view.turn", ["-> import helper\n(Pdb) 9\n"]),  # its answer is illegal
+        (2, ["--turn=4"], "p view.turn\nc\np local", ["(Pdb) 4\n", "(Pdb) 'the secret'"]),
+    ],
+)
+def test_where_the_debugger_stops(unruly, game, options, typed, shown):
+    session = schokoly(
+        "bots", "debug", "run 0", game, *options, cwd=unruly[0], status=1, typed=f"{typed}\nq\n"
+    )
+    assert [text for text in shown if text not in session.stdout] == []
+
+
+def test_a_fix_can_be_tried_on_the_same_game(unruly):
+    folder = unruly[0]
+    write(folder, {"odds.txt": "1e-9"})
+    try:
+        done = schokoly("bots", "debug", "run 0", 2, "--edited", cwd=folder)
+    finally:
+        write(folder, UNRULY)
+    assert done.stdout.startswith("Game 2 was played to its end")
 
 
 def test_a_bot_that_forfeits_every_game_stops_the_run_early(tmp_path):

@@ -12,11 +12,14 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from multiprocessing.connection import Connection
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from simulator.errors import BadInputError, SchokolyError
 from simulator.match.play import Verdict, prepare_engine
 from simulator.match.played import Played
+from simulator.match.strategy import Strategy
+from simulator.shipped_files import STRATEGIES
 from simulator.tournament.bots import loading
 from simulator.tournament.bots.loading import Entrant, Games
 from simulator.tournament.bots.player import Player, PlayerLostError
@@ -71,7 +74,7 @@ class Keeper:
 
     def _judge(self, entrants: Sequence[Entrant], game: Games, first: PlayerLostError) -> Played:
         """Play one game alone in a new process. Only a death that happens again is a forfeit."""
-        prepare_engine()  # so that each new player inherits it
+        _preload(entrants)
         verdicts = {0: _verdict(first, game)} if first.hung else {}
         blameless = 0
         while True:
@@ -122,6 +125,17 @@ def main() -> None:
         finally:
             keeper.stop()
     os._exit(0)  # the owner is waiting, and unloading Numba takes a while
+
+
+def _preload(entrants: Sequence[Entrant]) -> None:
+    """Load all compiled code that is no user's, so that each new player starts with it."""
+    prepare_engine()
+    plain = ModuleType("plain")
+    vars(plain)["choose"] = lambda view, moves, rng: moves[0]
+    Strategy(plain, "plain").prepare()  # for what any bot in plain Python calls
+    for entrant in entrants:
+        if entrant.files.folder == STRATEGIES:
+            loading.prepare(entrant.files)
 
 
 def _verdict(lost: PlayerLostError, game: Games) -> Verdict:

@@ -1,0 +1,56 @@
+"""What the supervised process costs a user's bot: in every game, and when the bot kills it."""
+
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+from simulator.game.rules import Rules
+from simulator.tournament.bots import Bot, loading, make_bots, play_guarded
+
+GAMES, ROUNDS, DEATHS = 300, 7, 20
+
+
+def games(count: int) -> loading.Games:
+    deals = np.arange(count)
+    return loading.Games(Rules(), 1, deals, 0 * deals, np.zeros((count, 2), np.int64), None)
+
+
+def bot_from(folder: Path, name: str, answer: str) -> Bot:
+    path = folder / f"{name}.py"
+    path.write_text(f"import os\ndef choose(view, moves, rng):\n    return {answer}\n")
+    return make_bots([str(path)])[0]
+
+
+def guarded_seconds(bot: Bot, count: int) -> float:
+    rules, seed, deals, repeats, seatings, _ = games(count)
+    began = time.perf_counter()
+    play_guarded(rules, [bot], seed, deals, repeats, seatings)
+    return time.perf_counter() - began
+
+
+def unguarded_seconds(bot: Bot, count: int) -> float:
+    entrant = loading.Entrant(bot.name, bot.source.at(bot.source.path.parent), {})
+    began = time.perf_counter()
+    loading.play([entrant], games(count))
+    return time.perf_counter() - began
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as name:
+        bot = bot_from(Path(name), "plain", "rng.choice(moves)")
+        shares = [
+            unguarded_seconds(bot, GAMES) / guarded_seconds(bot, GAMES) for _ in range(1 + ROUNDS)
+        ]
+        share = statistics.median(shares[1:])  # the first round loads the bot
+        print(f"a guarded Python bot's rate: {share:.2f} of its unguarded rate (goal: 0.95)")
+        doomed = bot_from(Path(name), "doomed", "os._exit(1)")
+        guarded_seconds(doomed, 1)
+        each = guarded_seconds(doomed, DEATHS) / DEATHS
+        print(f"a game that kills its process: {each * 1000:.0f} ms (no goal)")
+
+
+if __name__ == "__main__":
+    main()
