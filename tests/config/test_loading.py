@@ -92,6 +92,7 @@ def test_big_endian_with_a_mark(load):
         ('"rules.unplayed_tiles"', "rules.unplayed_tiles"),
         ("[rules]\nplayers = 2", '"rules.players" = 2\n[rules]'),
         ("draw_rate", '"Draw rate"'),
+        pytest.param(CLEAN, f"```toml\n{CLEAN}```\n", id="fenced"),
     ],
 )
 def test_however_it_was_typed(load, clean, typed):

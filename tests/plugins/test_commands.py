@@ -11,7 +11,7 @@ from click.testing import CliRunner
 from simulator.cli import schokoly as group
 from simulator.errors import BadInputError, SchokolyError
 from simulator.tournament.bots import make_bots
-from simulator.tournament.bots.finding import built_in_names
+from simulator.tournament.bots.finding import built_in_bots
 from tests.plugins.helpers import FIRST, play, schokoly, write
 
 
@@ -32,7 +32,7 @@ def test_the_list_has_defaults_and_survives_a_broken_package(tmp_path, monkeypat
     write(tmp_path, metadata | {"fine_bot.py": '"""Plays the first."""\n' + FIRST})
     monkeypatch.syspath_prepend(tmp_path)
     listed = {row["bot"]: row for row in rows("bots")}
-    assert set(listed) == {*built_in_names(), "fine"}
+    assert set(listed) == {*built_in_bots(), "fine"}
     assert listed["thrifty"]["parameters"] == "price=8"
     assert listed["fine"]["summary"] == "Plays the first."
     assert "broken" in invoke("bots").stderr
@@ -51,7 +51,7 @@ def test_the_starter_beats_random_also_with_its_comments_switched_on(tmp_path):
     assert "\n    def choose_accept" in path.read_text()
 
 
-@pytest.mark.parametrize("name", built_in_names())
+@pytest.mark.parametrize("name", built_in_bots())
 def test_every_built_in_bot_passes_the_check(name):
     checked = rows("bots", "check", name, "--seconds=0.01")
     assert [(row["players"], row["passed"]) for row in checked] == [(2, True), (3, True), (4, True)]

@@ -188,6 +188,7 @@ def test_a_bot_that_is_asked_for_wrongly(tmp_path, monkeypatch, written, message
         (FIRST + "def setup(): 1 / 0", "bot.py, line 3: ZeroDivisionError"),
         (FIRST + "DATA = ['gone.npz']", "'gone.npz' is not beside the bot"),
         (FIRST + "DATA = ['../up.npz']", "must lie in the bot's own folder"),
+        ("open(__file__ + '.npz')", "is this one in its DATA?"),
         (FIRST + "DATA = 3", "DATA must be a list of files"),
     ],
 )

@@ -150,3 +150,24 @@ def test_nothing_outlives_a_killed_parent(tmp_path):
         parent.wait()
     assert eventually(lambda: not any(map(is_running, told.read_text().split())), 30)
     assert not list((tmp_path / "tmp").glob("schokoly-bots-*"))
+
+
+@pytest.mark.parametrize(
+    ("misdeed", "end"),
+    [("while api.draw(mind, 2) < 2: pass", "timeout"), ("return 10**9", "illegal")],
+)
+def test_a_compiled_bot_forfeits_too(tmp_path, misdeed, end):
+    code = f"""
+        from simulator import api
+        from helper import FATAL_TURN
+
+        @api.compiled
+        def choose(table, hand, mind):
+            if api.tiles_placed(table) == FATAL_TURN and api.players(table) == 3:
+                {misdeed}
+            return api.nth_placement(table, hand, 0)
+    """
+    bots = make_bots([write(tmp_path, {"bot.py": code, "helper.py": "FATAL_TURN = 6"}), "greedy"])
+    played = play(bots, 1, players=3, move_seconds=1)
+    assert (ends(played, 3), played.turns.tolist()) == ([end], [6])
+    assert ends(play(bots, move_seconds=1)) == ["played"] * 2

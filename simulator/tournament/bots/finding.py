@@ -19,8 +19,9 @@ from simulator.tournament.bots.spec import BotSpec
 ENTRY_POINTS = "schokoly.strategies"
 
 
-def built_in_names() -> list[str]:
-    return sorted(path.stem for path in STRATEGIES.glob("[!_.]*.py"))
+def built_in_bots() -> dict[str, str]:
+    """The built-in bots' files, by name."""
+    return {path.stem.lower(): path.name for path in sorted(STRATEGIES.glob("[!_.]*.py"))}
 
 
 def installed_bots() -> dict[str, importlib.metadata.EntryPoint]:
@@ -33,7 +34,7 @@ def find_source(target: str) -> BotSource:
     """A file, a built-in bot, an installed bot or a module, tried in that order."""
     if (spec := BotSpec(target, {})).is_path:
         return _from_file(target, Path(spec.relative_to(Path()).target))
-    if (name := target.lower()) in built_in_names():
+    if (name := target.lower()) in built_in_bots():
         return _built_in(name)
     installed = installed_bots()
     if point := installed.get(name):
@@ -44,12 +45,12 @@ def find_source(target: str) -> BotSource:
         return source
     if (nearby := Path(f"{target.replace('.', '/')}.py")).name in _names_in(nearby.parent):
         raise BadInputError(f"unknown bot {target!r}; did you mean the file './{nearby}'?")
-    raise unknown("bot", target, [*built_in_names(), *installed])
+    raise unknown("bot", target, [*built_in_bots(), *installed])
 
 
 @cache
 def _built_in(name: str) -> BotSource:
-    return _gather(name, name, STRATEGIES, f"{name}.py", built_in=True)
+    return _gather(name, name, STRATEGIES, built_in_bots()[name], built_in=True)
 
 
 def _from_file(target: str, path: Path) -> BotSource:

@@ -13,7 +13,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import redirect_stdout, suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -63,8 +63,6 @@ class Guard:
         return self._request("ask", job, arguments, about, notify is not None, notify=notify)
 
     def unpack(self, source: BotSource) -> Unpacked:
-        if source.built_in:
-            return source.at(STRATEGIES)
         with self._lock:
             if self._keeper is not None and self._keeper.poll() is not None:
                 self.stop()
@@ -75,8 +73,7 @@ class Guard:
 
     def play(self, bots: Sequence["Bot"], games: Games) -> Played:
         def attempt() -> Played:
-            entrants = [Entrant(bot.name, self.unpack(bot.source), bot.parameters) for bot in bots]
-            played: Played = self._request("play", entrants, games)
+            played: Played = self._request("play", _entrants(bots, self), games)
             return played
 
         with self._lock:
@@ -144,7 +141,8 @@ def ask_about(
     if not source.built_in:
         files = _guard.unpack(source)
         return _guard.ask(job, files, *arguments, about=str(source.path), notify=notify)
-    return job(source.at(STRATEGIES), *arguments, *([notify] if notify else []))
+    with redirect_stdout(sys.stderr):
+        return job(source.at(STRATEGIES), *arguments, *([notify] if notify else []))
 
 
 def prepare_bots(bots: Sequence["Bot"], notify: Notify = None) -> None:
@@ -168,7 +166,16 @@ def play_guarded(
     `seatings` index `bots`. Built-in bots with no time limit play in this process.
     """
     games = Games(rules, seed, deals, repeats, seatings, move_seconds)
-    if move_seconds is not None or not all(bot.source.built_in for bot in bots):
-        return _guard.play(bots, games)
-    entrants = [Entrant(bot.name, bot.source.at(STRATEGIES), bot.parameters) for bot in bots]
-    return loading.play(entrants, games)
+    if move_seconds is None and all(map(_is_trusted, bots)):
+        return loading.play(_entrants(bots, _guard), games)
+    return _guard.play(bots, games)
+
+
+def _is_trusted(bot: "Bot") -> bool:
+    """A file in plain Python that a user has dropped among the built-in bots is still a user's."""
+    return bot.source.built_in and bot.description.compiled
+
+
+def _entrants(bots: Sequence["Bot"], guard: Guard) -> list[Entrant]:
+    places = (b.source.at(STRATEGIES) if _is_trusted(b) else guard.unpack(b.source) for b in bots)
+    return [Entrant(b.name, place, b.parameters) for b, place in zip(bots, places, strict=True)]

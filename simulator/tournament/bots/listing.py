@@ -1,7 +1,7 @@
 """The rows of `schokoly bots`."""
 
 from simulator.errors import BadInputError
-from simulator.tournament.bots.finding import built_in_names, find_source, installed_bots
+from simulator.tournament.bots.finding import built_in_bots, find_source, installed_bots
 from simulator.tournament.bots.guard import ask_about
 from simulator.tournament.bots.loading import Description, describe
 from simulator.tournament.bots.spec import BotSpec
@@ -27,15 +27,16 @@ def listed(written: str) -> Row:
 
 def listed_by_name() -> tuple[list[Row], list[str]]:
     """Every built-in and installed bot, and a remark on each that is of no use."""
-    built_in, installed = built_in_names(), installed_bots()
-    rows = list(map(listed, built_in))
-    remarks = []
-    for name, point in sorted(installed.items()):
-        if name in built_in:
-            remarks.append(f"A built-in bot hides the installed {name}; call it {point.module}.")
-            continue
+    built_in, installed = built_in_bots(), installed_bots()
+    rows = []
+    remarks = [
+        f"A built-in bot hides the installed {name}; call it {point.module}."
+        for name, point in installed.items()
+        if name in built_in
+    ]
+    for name in built_in | dict(sorted(installed.items())):
         try:
             rows.append(listed(name))
         except BadInputError as error:
-            remarks.append(f"The installed bot {name} is broken: {error}")
+            remarks.append(f"The bot {name} is broken: {error}")
     return rows, remarks

@@ -151,8 +151,11 @@ def _blamed_on(bot: Unpacked) -> Iterator[None]:
 
 def _as_originals(text: str, bots: Sequence[Unpacked]) -> str:
     """Name the files that the author edits, not the copies that ran."""
+    if "FileNotFoundError" in text:  # the original may well be there
+        text += " (A bot runs from a copy of its files: is this one in its DATA?)"
     for bot in bots:
         text = text.replace(str(bot.folder), bot.origin)
+        text = text.replace(f'"{os.path.relpath(bot.folder)}/', f'"{bot.origin}/')  # Numba's way
         text = text.replace(f"{package_name(bot)}.", "")
     return text
 

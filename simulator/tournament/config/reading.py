@@ -20,6 +20,7 @@ _MARKS = {
 }
 #: What word processors and web pages put in place of TOML's own characters.
 _TYPOGRAPHY = str.maketrans("“”„‘’−\u00a0\u202f\u2009\u3000", '"""\'\'-    ', "\u200b\ufeff\x1a")
+_FENCE = re.compile(r"^```\w*[ \t]*$", re.MULTILINE)  # copied along with a Markdown example
 _DEEP_KEY = re.compile(
     rf"""(?:\.[ \t]*+(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+){{{4 * MOST_DEPTH}}}"""
 )
@@ -36,7 +37,7 @@ def read_tables(path: Path) -> dict[str, Any]:
         return _parse(text)
     except ValueError as error:
         with suppress(ValueError):
-            return _parse(text.translate(_TYPOGRAPHY))
+            return _parse(_FENCE.sub("", text).translate(_TYPOGRAPHY))
         raise BadInputError(f"{path} is not TOML: {_explained(str(error), text)}") from None
 
 
