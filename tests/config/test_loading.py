@@ -150,6 +150,7 @@ def test_however_it_was_typed(load, clean, typed):
         pytest.param("a = " + "[" * 5000 + "]" * 5000, "nested", id="deep lists"),
         pytest.param("a = " + "[" * 50 + "]" * 50, "nested", id="nested lists"),
         pytest.param("a." * 500_000 + "a = 1", "nested", id="deep key"),
+        pytest.param("rules.smarties = 0x" + "f" * 5000, "more than 30 digits", id="long number"),
         pytest.param("#" * 3_000_000, "too large", id="large"),
     ],
 )

@@ -82,7 +82,8 @@ def _from_module(
 
 def _module_file(parts: Sequence[str]) -> Path | None:
     """Where a module's source is. Unlike an import, this runs none of its packages."""
-    spec = importlib.util.find_spec(parts[0]) if parts[0].isidentifier() else None
+    importable = parts[0].isidentifier() and parts[0] != "__main__"
+    spec = importlib.util.find_spec(parts[0]) if importable else None
     for part in parts[1:]:
         if spec is None or spec.submodule_search_locations is None:
             return None

@@ -11,7 +11,7 @@ from simulator.game.rules import Rules
 from simulator.tournament.bots import BotSpec
 from simulator.tournament.config.keys import RANGE_KEYS, Key, settings_in, split_key
 from simulator.tournament.config.model import Config, Schedule
-from simulator.tournament.config.reading import check_depth, read_tables
+from simulator.tournament.config.reading import check_limits, read_tables
 from simulator.tournament.config.values import axis_values, change_value, single_value, target_value
 from simulator.tournament.config.variants import changed_rules
 from simulator.tournament.typed_values import as_toml, check_name, parse_value
@@ -49,7 +49,7 @@ def load_config(
     if path is not None:
         tables = read_tables(path)
         try:
-            check_depth("the config", tables)
+            check_limits("the config", tables)
             _apply(settings, _in_file(tables), path.parent)
         except BadInputError as error:
             raise BadInputError(f"{path}: {error}") from None
@@ -78,7 +78,7 @@ def _on_command_line(overrides: Overrides) -> Iterator[tuple[Key, Any]]:
         if not pair:
             raise BadInputError(f"--set takes KEY=VALUE, as in rules.players=3, not {text!r}")
         key, value = split_key(pair[1]), parse_value(pair[2])
-        check_depth(pair[1], value)
+        check_limits(pair[1], value)
         if isinstance(value, str) and value.startswith("[") and value.endswith("]"):
             value = [parse_value(item) for item in value[1:-1].split(",")]  # the shell ate quotes
         if len(key) == 1 or key[0].lower() == "sweep":  # a key in quotes is a dotted key too

@@ -41,12 +41,14 @@ def read_tables(path: Path) -> dict[str, Any]:
         raise BadInputError(f"{path} is not TOML: {_explained(str(error), text)}") from None
 
 
-def check_depth(key: str, value: object, depth: int = 0) -> None:
+def check_limits(key: str, value: object, depth: int = 0) -> None:
     if depth > MOST_DEPTH:
         raise BadInputError(f"{key}: values are nested more than {MOST_DEPTH} deep")
+    if isinstance(value, int) and abs(value) >= 10**30:
+        raise BadInputError(f"{key}: a number has more than 30 digits")
     if isinstance(value, dict | list):
         for inner in value.values() if isinstance(value, dict) else value:
-            check_depth(key, inner, depth + 1)
+            check_limits(key, inner, depth + 1)
 
 
 def _parse(text: str) -> dict[str, Any]:
