@@ -1,4 +1,4 @@
-"""A part's games as arrays with a row a game, which is what a metric is written against."""
+"""Some parts' games as arrays with a row a game, which is what a metric is written against."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -14,6 +14,8 @@ from simulator.game.rules import Rules
 from simulator.records.folder import RunFolder
 from simulator.records.parts import Part
 
+#: Parts that agree in these rules have arrays of one shape, and can be read together.
+ALIKE = ("players", "deck", "unplayed_tiles", "hand_size")
 #: What a metric may read from `moves`. Null reads as 0 or false.
 MOVE_COLUMNS = {
     "legal": pl.col("legal").cast(pl.Int32),
@@ -30,6 +32,7 @@ MOVE_COLUMNS = {
 class Games:
     """The games that one lineup played to the end, in the order of their deals."""
 
+    variant: int
     rules: Rules
     lineup: str
     bots: tuple[str, ...]  # the distinct ones, sorted
@@ -94,80 +97,87 @@ def _leads(scores: list[Array]) -> list[Array]:
 
 
 def read_games(
-    run: RunFolder, part: Part, rules: Rules, reads: Collection[str], ladder: Sequence[str]
+    run: RunFolder, parts: Sequence[Part], reads: Collection[str], ladder: Sequence[str] = ()
 ) -> Iterator[Games]:
-    """Each lineup's games in a part, with the columns that `reads` names."""
-    names = sorted(bot.name for bot in run.manifest.variants[part.variant].bots)
-    of_moves = [name for name in reads if name in MOVE_COLUMNS and name != f"score_{rules.sides}"]
-    of_scores = {"result", "score", *reads} - MOVE_COLUMNS.keys()
-    with run.reading():
-        scores = run.scan_scores([part]).select(
-            "game_id",
-            "deal",
-            "repeat",
-            "lineup",
-            _coded(pl.col("bot"), names),
-            *(_score_column(name, rules) for name in of_scores),
-            played=pl.col("score").is_not_null(),
-            group=group_of(pl.col("deal")),
-        )
-        seats = scores.collect()
-        if len(seats) % rules.players:
-            raise _incomplete(run, part)
-        games = seats[:: rules.players]
-        played = games["played"].to_numpy()
-        turns = pl.DataFrame()
-        if of_moves:
-            moves = run.scan_moves([part])
-            if not played.all():
-                moves = moves.filter(
-                    pl.col("game_id").is_in(games["game_id"].filter(played).implode())
-                )
-            turns = moves.select(MOVE_COLUMNS[name].alias(name) for name in of_moves).collect()
-            if len(turns) != played.sum() * rules.turns:
-                raise _incomplete(run, part)
+    """The games of each variant and lineup in parts that are `ALIKE`, with the columns `reads`."""
+    entries = run.manifest.variants
+    names = sorted({bot.name for part in parts for bot in entries[part.variant].bots})
+    lineups, games, by_seat, by_turn = _read(run, parts, reads, names)
+    played, move_row = games["played"], games["played"].cumsum() - 1
+    for variant in dict.fromkeys(part.variant for part in parts):
+        rules, rows = entries[variant].parsed_rules(), np.flatnonzero(games["variant"] == variant)
+        bot = by_seat["bot"][:, : rules.sides]
+        # A lineup is known by the bots that hold its sides; its name may be ambiguous.
+        code = np.sort(bot[rows], axis=1) @ len(names) ** np.arange(rules.sides)
+        for lineup in np.unique(code[: entries[variant].games_per_deal]):
+            own = rows[code == lineup]
+            kept, seated = own[played[own]], np.unique(bot[own[0]])
+            seats, turns = _index(kept), _index(move_row[kept])
+            yield Games(
+                variant=variant,
+                rules=rules,
+                lineup=lineups[int(own[0]) * rules.players],
+                bots=tuple(names[number] for number in seated),
+                ladder=ladder,
+                per_deal=int((games["deal"][own] == games["deal"][own[0]]).sum()),
+                repeats=int(games["repeat"][own].max()) + 1,
+                forfeits=len(own) - len(kept),
+                game_id=games["game_id"][seats],
+                deal=games["deal"][seats],
+                group=games["group"][seats],
+                bot=np.searchsorted(seated, bot[seats]),
+                columns={name: column[seats] for name, column in by_seat.items()}
+                | {name: column[turns] for name, column in by_turn.items()},
+            )
 
-    bot = _rows(seats["bot"], rules.players)[:, : rules.sides]
-    by_seat = {name: _rows(seats[name], rules.players) for name in of_scores}
-    by_turn = {name: _rows(turns[name], rules.turns) for name in of_moves}
-    deal, group, repeat = (games[name].to_numpy() for name in ("deal", "group", "repeat"))
-    # A lineup is known by how many sides each bot holds; its name may be ambiguous.
-    code = np.sort(bot, axis=1) @ len(names) ** np.arange(rules.sides)
-    for lineup, first in zip(*np.unique(code, return_index=True), strict=True):
-        own = code == lineup
-        rows, move_rows = _chosen(own & played), _chosen(own[played])
-        seated = np.unique(bot[first])
-        yield Games(
-            rules=rules,
-            lineup=games["lineup"][int(first)],
-            bots=tuple(names[number] for number in seated),
-            ladder=ladder,
-            per_deal=int(own.sum()) // len(part.deals),
-            repeats=int(repeat.max()) + 1,
-            forfeits=int((own & ~played).sum()),
-            game_id=games["game_id"].to_numpy()[rows],
-            deal=deal[rows],
-            group=group[rows],
-            bot=np.searchsorted(seated, bot[rows]),
-            columns={name: column[rows] for name, column in by_seat.items()}
-            | {name: column[move_rows] for name, column in by_turn.items()},
-        )
+
+def _read(
+    run: RunFolder, parts: Sequence[Part], reads: Collection[str], bots: Sequence[str]
+) -> tuple[pl.Series, dict[str, Array], dict[str, Array], dict[str, Array]]:
+    """The `lineup` column; and arrays by game, by game and seat, and by played game and turn."""
+    entries = run.manifest.variants
+    rules = entries[parts[0].variant].parsed_rules()
+    of_game = {name: pl.col(name) for name in ("game_id", "deal", "repeat")}
+    of_game |= {"played": pl.col("score").is_not_null(), "group": group_of(pl.col("deal"))}
+    of_seat = {
+        name: _score_column(name, rules, bots)
+        for name in {"bot", "result", "score", *reads} - MOVE_COLUMNS.keys()
+    }
+    of_turn = {name: MOVE_COLUMNS[name] for name in reads if name in MOVE_COLUMNS}
+    of_turn.pop(f"score_{rules.sides}", None)
+    with run.reading():
+        seats = run.scan_scores(parts).select("lineup", **of_game, **of_seat).collect()
+        sizes = [len(part.deals) * entries[part.variant].games_per_deal for part in parts]
+        if len(seats) != sum(sizes) * rules.players:
+            raise _incomplete(run)
+        games = {name: seats[name].to_numpy()[:: rules.players] for name in of_game}
+        games["variant"] = np.repeat([part.variant for part in parts], sizes)
+        by_turn = {}
+        if of_turn:
+            moves = run.scan_moves(parts)
+            if len(forfeited := games["game_id"][~games["played"]]):
+                moves = moves.filter(~pl.col("game_id").is_in(forfeited.tolist()))
+            turns = moves.select(**of_turn).collect()
+            if len(turns) != (sum(sizes) - len(forfeited)) * rules.turns:
+                raise _incomplete(run)
+            by_turn = {name: _rows(turns[name], rules.turns) for name in of_turn}
+    by_seat = {name: _rows(seats[name], rules.players) for name in of_seat}
+    return seats["lineup"], games, by_seat, by_turn
 
 
 def distinct_tiles(rules: Rules) -> list[str]:
     return list(dict.fromkeys(rules.tiles))
 
 
-def _score_column(name: str, rules: Rules) -> pl.Expr:
-    """Colours and tiles become their indices. What is null after a forfeit becomes 0."""
+def _score_column(name: str, rules: Rules, bots: Sequence[str]) -> pl.Expr:
+    """Bots, colours and tiles become their indices. What is null after a forfeit becomes 0."""
+    column = pl.col(name)
     if name == "start_hand":
         tiles = pl.List(pl.Enum(distinct_tiles(rules)))
-        return pl.col(name).cast(tiles).to_physical().list.to_array(rules.hand_size)
-    return (_coded(pl.col(name), COLOURS) if name == "colour" else pl.col(name)).fill_null(0)
-
-
-def _coded(column: pl.Expr, names: Sequence[str]) -> pl.Expr:
-    return column.cast(pl.Enum(list(names))).to_physical().cast(pl.Int64)
+        return column.cast(tiles).to_physical().list.to_array(rules.hand_size)
+    if texts := {"bot": bots, "colour": COLOURS}.get(name):
+        column = column.cast(pl.Enum(texts)).to_physical().cast(pl.Int64)
+    return column.fill_null(0)
 
 
 def _rows(column: pl.Series, width: int) -> Array:
@@ -175,13 +185,11 @@ def _rows(column: pl.Series, width: int) -> Array:
     return values.reshape(-1, width, *values.shape[1:])
 
 
-def _chosen(rows: Array) -> Array | slice:
-    """An index for these rows that copies nothing if they are all."""
-    return slice(None) if rows.all() else np.flatnonzero(rows)
+def _index(rows: Array) -> Array | slice:
+    """An index for these rising rows, which copies nothing if they have no gaps."""
+    whole = len(rows) and rows[-1] - rows[0] == len(rows) - 1
+    return slice(rows[0], rows[-1] + 1) if whole else rows
 
 
-def _incomplete(run: RunFolder, part: Part) -> SchokolyError:
-    return SchokolyError(
-        f"{run.path}: the games of {part.scores.name} lack rows or have too many; "
-        "`schokoly verify` tells which"
-    )
+def _incomplete(run: RunFolder) -> SchokolyError:
+    return SchokolyError(f"{run.path} has rows missing or doubled; `schokoly verify` tells which")

@@ -8,6 +8,7 @@ pairs their differences.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,6 +35,7 @@ def group_of(deal: pl.Expr) -> pl.Expr:
     return ((number + lap * lap * 40_503 % 65_521) % GROUPS).cast(pl.Int16)
 
 
+@cache
 def quantile(groups: int, tail: float = TAIL) -> float:
     """How many standard errors leave `tail` beyond them, by Student's t."""
     return float(stdtrit(max(groups - 1, 1), 1 - tail))
@@ -82,7 +84,7 @@ class Estimate:
     def __getitem__(self, figures: Any) -> "Estimate":
         return Estimate(self.value[figures], self.deviations[:, figures], self.groups)
 
-    @property
+    @cached_property
     def error(self) -> Floats:
         return _length(self.deviations)
 

@@ -1,16 +1,17 @@
 """What a metric is made of, and how it is summed over a run, part by part."""
 
+import itertools
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, TypeVar
 
 import numpy as np
 from scipy.sparse import csc_array
 
-from simulator.analysis.games import MOVE_COLUMNS, Games, read_games
+from simulator.analysis.games import ALIKE, MOVE_COLUMNS, Games, read_games
 from simulator.analysis.intervals import (
     GROUPS,
     TAIL,
@@ -21,7 +22,7 @@ from simulator.analysis.intervals import (
     Interval,
     ratio,
 )
-from simulator.analysis.variants import parts_by_variant
+from simulator.analysis.variants import batches, parts_by_variant
 from simulator.records.folder import RunFolder
 from simulator.records.parts import Part
 
@@ -31,6 +32,11 @@ Kind = Literal["share", "portion", "gap", "amount", "signed"]
 _LIMITS = {"portion": (0, 1), "gap": (0, 1), "amount": (0, np.inf), "signed": (-np.inf, np.inf)}
 
 _THREADS = min(4, os.cpu_count() or 1)
+_GAMES_AT_ONCE = 20_000
+_FEWEST_GROUPS = 32
+
+Job = TypeVar("Job")
+Done = TypeVar("Done")
 
 
 @dataclass(frozen=True)
@@ -111,6 +117,7 @@ class _Sums:
 class Measured:
     """One lineup in one variant."""
 
+    variant: int
     lineup: str
     bots: tuple[str, ...]
     games: int
@@ -120,16 +127,18 @@ class Measured:
     _sums: dict[str, _Sums] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, games: Games, metrics: Iterable[Metric]) -> "Measured":
+    def of(cls, games: Games, metrics: Iterable[Metric], groups: int = GROUPS) -> "Measured":
         rows = len(games)
-        grouping = csc_array((np.ones(rows), games.group, np.arange(rows + 1)), (GROUPS, rows))
+        grouping = csc_array(
+            (np.ones(rows), games.group % groups, np.arange(rows + 1)), (groups, rows)
+        )
 
         def summed(values: Array) -> Floats:
             return np.asarray(grouping @ (values[:, None] if values.ndim == 1 else values))
 
         counts = summed(np.ones(rows))
         deals = int(np.count_nonzero(np.diff(games.deal, prepend=-1)))
-        measured = cls(games.lineup, games.bots, rows, games.forfeits, deals, counts)
+        measured = cls(games.variant, games.lineup, games.bots, rows, games.forfeits, deals, counts)
         for metric in metrics:
             if (measure := metric.measure(games)) and len(measure.keys):
                 among = counts if measure.among is None else summed(measure.among)
@@ -172,31 +181,40 @@ def measure_variants(
 ) -> Iterator[tuple[int, list[Measured]]]:
     """Each of these variants that has games, in turn, with its lineups: self-play first."""
     reads = {name for metric in metrics for name in metric.reads}
-    parts = parts_by_variant(run)
+    held = parts_by_variant(run)
+    parts = (part for variant in variants for part in held[variant])
+    groups = _groups_for(run)
 
-    def measure_part(part: Part) -> tuple[Part, list[Measured]]:
-        rules = run.manifest.variants[part.variant].parsed_rules()
-        return part, [Measured.of(g, metrics) for g in read_games(run, part, rules, reads, ladder)]
+    def measure(batch: list[Part]) -> list[Measured]:
+        return [Measured.of(g, metrics, groups) for g in read_games(run, batch, reads, ladder)]
 
-    lineups: dict[str, Measured] = {}
-    for part, found in _ahead(measure_part, (part for v in variants for part in parts[v])):
-        for measured in found:
-            if (total := lineups.setdefault(measured.lineup, measured)) is not measured:
-                total.add(measured)
-        if part is parts[part.variant][-1]:
-            yield part.variant, sorted(lineups.values(), key=lambda m: (not m.self_play, m.lineup))
-            lineups = {}
-
-
-_Done = tuple[Part, list[Measured]]
+    pieces = _ahead(measure, batches(run, parts, games=_GAMES_AT_ONCE, alike=ALIKE))
+    for variant, own in itertools.groupby(
+        itertools.chain.from_iterable(pieces), lambda m: m.variant
+    ):
+        lineups: dict[tuple[str, tuple[str, ...]], Measured] = {}
+        for piece in own:
+            if (total := lineups.setdefault((piece.lineup, piece.bots), piece)) is not piece:
+                total.add(piece)
+        yield variant, sorted(lineups.values(), key=lambda m: (not m.self_play, m.lineup))
 
 
-def _ahead(work: Callable[[Part], _Done], parts: Iterable[Part]) -> Iterator[_Done]:
-    """`map` on several threads, never more than a few parts ahead of the reader."""
+def _groups_for(run: RunFolder) -> int:
+    """Every lineup has sums for every group, so a crowd of bots makes do with fewer groups."""
+    repeats = run.manifest.config.get("repeats", 1)
+    seatings = max(entry.games_per_deal for entry in run.manifest.variants) // repeats
+    groups = GROUPS
+    while groups > _FEWEST_GROUPS and groups * seatings > _FEWEST_GROUPS * GROUPS:
+        groups //= 2
+    return groups
+
+
+def _ahead(work: Callable[[Job], Done], jobs: Iterable[Job]) -> Iterator[Done]:
+    """`map` on several threads, never more than a few jobs ahead of the reader."""
     with ThreadPoolExecutor(_THREADS) as threads:
-        waiting: deque[Future[_Done]] = deque()
-        for part in parts:
-            waiting.append(threads.submit(work, part))
+        waiting: deque[Future[Done]] = deque()
+        for job in jobs:
+            waiting.append(threads.submit(work, job))
             if len(waiting) > _THREADS:
                 yield waiting.popleft().result()
         yield from (future.result() for future in waiting)

@@ -3,14 +3,14 @@
 A pool is the games of one leaderboard: one set of rules, and one identity for each name.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import polars as pl
 
 from simulator.analysis.intervals import GROUPS, group_of
-from simulator.analysis.variants import parts_by_variant
+from simulator.analysis.variants import batches, parts_by_variant
 from simulator.records.folder import RunFolder
 from simulator.records.manifest import VariantEntry
 from simulator.records.parts import Part
@@ -77,7 +77,7 @@ class Pool:
             seed = source.run.manifest.seed
             earlier = [s for s in self.sources[:place] if s.run.manifest.seed == seed and s.parts]
             fresh = [~_held_by(other) for other in earlier]
-            for parts in _batches(source):
+            for parts in batches(source.run, source.parts, games=_GAMES_AT_ONCE):
                 scores = source.run.scan_scores(parts).filter(*fresh or [pl.lit(True)])
                 with source.run.reading():
                     sums = _summed(_by_game(scores, source, self.bots)).collect()
@@ -106,17 +106,6 @@ def pool_runs(runs: Sequence[RunFolder]) -> tuple[list[Pool], list[str]]:
             pool.sources.append(source)
             pool.identities |= {bot.name: bot.identity for bot in entry.bots}
     return pools, list(remarks.values())
-
-
-def _batches(source: Source) -> Iterator[list[Part]]:
-    batch: list[Part] = []
-    games = 0
-    for part in source.parts:
-        batch.append(part)
-        games += len(part.deals) * source.entry.games_per_deal
-        if games >= _GAMES_AT_ONCE or part is source.parts[-1]:
-            yield batch
-            batch, games = [], 0
 
 
 def _held_by(source: Source) -> pl.Expr:

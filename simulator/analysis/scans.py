@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import polars as pl
 
+from simulator.analysis.variants import batches
 from simulator.game.faces import FACES, tile_of
 from simulator.records.folder import RunFolder
 from simulator.records.manifest import VariantEntry
@@ -22,20 +23,10 @@ def scan_games(run: RunFolder) -> pl.LazyFrame:
 
 
 def _batches(run: RunFolder) -> list[tuple[VariantEntry, list[Part]]]:
-    """The parts in order, in batches whose players and deck are alike; at least one batch."""
-    batches: list[tuple[VariantEntry, list[Part]]] = []
-    entries, games = run.manifest.variants, 0
-    for part in run.parts:
-        entry = entries[part.variant]
-        alike = batches and all(
-            batches[-1][0].rules[rule] == entry.rules[rule] for rule in ("players", "deck")
-        )
-        if not alike or games >= _GAMES_AT_ONCE:
-            batches.append((entry, []))
-            games = 0
-        games += len(part.deals) * entry.games_per_deal
-        batches[-1][1].append(part)
-    return batches or [(entries[0], [])]
+    """At least one, each with a variant that stands for all of its parts."""
+    entries = run.manifest.variants
+    found = batches(run, run.parts, games=_GAMES_AT_ONCE, alike=("players", "deck"))
+    return [(entries[parts[0].variant], parts) for parts in found] or [(entries[0], [])]
 
 
 def _moves(run: RunFolder, entry: VariantEntry, parts: list[Part]) -> pl.LazyFrame:

@@ -1,6 +1,7 @@
 """Choosing a run's variants, and saying beside a table what sets them apart."""
 
-from collections.abc import Iterable, Sequence
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
 
 import polars as pl
 
@@ -9,6 +10,9 @@ from simulator.records.folder import RunFolder
 from simulator.records.manifest import VariantEntry
 from simulator.records.parts import Part
 from simulator.records.variants import variants_table
+
+#: In one batch. Each may be of another variant, whose sums are then held at once.
+_MOST_PARTS = 16
 
 
 def find_variant(entries: Sequence[VariantEntry], wanted: int | str) -> VariantEntry:
@@ -48,6 +52,24 @@ def parts_by_variant(run: RunFolder) -> list[list[Part]]:
     for part in run.parts:
         parts[part.variant].append(part)
     return parts
+
+
+def batches(
+    run: RunFolder, parts: Iterable[Part], *, games: int, alike: Sequence[str] = ()
+) -> Iterator[list[Part]]:
+    """The parts in order, in batches of up to so many games that agree in the rules `alike`."""
+    entries = run.manifest.variants
+    for _, some in itertools.groupby(parts, lambda p: [entries[p.variant].rules[r] for r in alike]):
+        batch: list[Part] = []
+        held = 0
+        for part in some:
+            size = max(len(part.deals) * entries[part.variant].games_per_deal, games // _MOST_PARTS)
+            if batch and held + size > games:
+                yield batch
+                batch, held = [], 0
+            batch.append(part)
+            held += size
+        yield batch
 
 
 def unfinished(run: RunFolder) -> list[str]:

@@ -20,6 +20,7 @@ def figures(name, results, repeats=1):
     deals, per_deal, sides = results.shape
     deal = np.repeat(np.arange(deals), per_deal)
     games = Games(
+        variant=0,
         rules=RULES[sides],
         lineup="a",
         bots=("a",),

@@ -1,0 +1,92 @@
+"""`leaderboard` and `balance` on large runs: the whole command's time and peak memory.
+
+A run here is one part of real games under many names. That costs as much to analyse as any run
+of its size whose files the system has cached, and takes seconds to make.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from simulator.records.folder import RunFolder
+from simulator.records.parts import Span
+from simulator.records.writer import RunWriter
+from simulator.tournament.backlog import MOST_PART_GAMES
+
+
+def schokoly(*words):
+    """Seconds, and peak memory in MB."""
+    began = time.perf_counter()
+    quietly = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    command = subprocess.Popen([sys.executable, "-m", "simulator", *map(str, words)], **quietly)
+    _, status, usage = os.wait4(command.pid, 0)
+    if status:
+        raise SystemExit(f"schokoly {words[0]} failed")
+    return time.perf_counter() - began, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+
+
+def play(path, games, *bots):
+    chosen = [word for bot in bots for word in ("--bot", bot)]
+    schokoly("run", *chosen, "--games", games, "--seed", 1, "--workers", 0, "--out", path)
+    return RunFolder.open(path)
+
+
+def multiplied(run, *, parts=1, variants=1):
+    """A run beside `run` in which each variant has so many parts, each holding all its games."""
+    path, entry = run.path.with_name(f"{run.path.name}-{parts}"), run.manifest.variants[0]
+    deals = entry.deal_count
+    entries = [
+        entry.model_copy(update={"variant": n, "name": f"v{n}", "deal_count": deals * parts})
+        for n in range(variants)
+    ]
+    spans = [
+        Span(n, range(k * deals, (k + 1) * deals)) for n in range(variants) for k in range(parts)
+    ]
+    tables = {"scores": run.scan_scores(), "moves": run.scan_moves()}
+    with RunWriter.create(path, run.manifest.model_copy(update={"variants": entries})) as writer:
+        first = writer.commit_tables(
+            spans[0], {n: t.collect().to_arrow() for n, t in tables.items()}
+        )
+    for file in (first.scores, first.moves):
+        for span in spans[1:]:
+            file.with_name(span.file_name).hardlink_to(file)
+    return path
+
+
+def make_runs(folder):
+    three = play(folder / "three", MOST_PART_GAMES, "random", "greedy", "thrifty")
+    for games in (10**6, 10**7):
+        multiplied(three, parts=games // MOST_PART_GAMES)
+    multiplied(play(folder / "sweep", 1000, "random"), variants=1000)
+
+
+def main():
+    with tempfile.TemporaryDirectory() as name:
+        # In a process of its own, since a command's peak memory starts from its parent's.
+        subprocess.run([sys.executable, "-m", __spec__.name, name], check=True)
+        small, large = (Path(name, f"three-{games // MOST_PART_GAMES}") for games in (10**6, 10**7))
+
+        (tenth, _), (seconds, memory) = (
+            schokoly("leaderboard", small),
+            schokoly("leaderboard", large),
+        )
+        print(
+            f"leaderboard of 10 million games: {seconds:.1f} s (goal 5), {memory:.0f} MB "
+            f"(goal 1,000); {seconds / tenth:.1f} × the time of a million (goal 10 ×)"
+        )
+        seconds, memory = schokoly("balance", small, "--format", "csv")
+        print(
+            f"balance of a million games with moves, every metric: {seconds:.1f} s (goal 15), "
+            f"{memory:.0f} MB (goal 2,000)"
+        )
+        seconds, later = schokoly("balance", large, "--format", "csv")
+        print(f"of 10 million: {seconds:.0f} s, {later / memory:.2f} × the memory (goal: flat)")
+        seconds, memory = schokoly("balance", Path(name, "sweep-1"))
+        print(f"the table after 1,000 variants of 1,000 games: {seconds:.1f} s, {memory:.0f} MB")
+
+
+if __name__ == "__main__":
+    make_runs(Path(sys.argv[1])) if sys.argv[1:] else main()
