@@ -118,6 +118,7 @@ def test_however_it_was_typed(load, clean, typed):
         ("[rules]\nstacking = True", "line 3, column 12): 'stacking = True'; write true and"),
         ("[rules]\ndeck = 'standart'", "did you mean 'standard'?"),
         ("[rules.deck]\nDDMX = 4", "'DDMX' is not a face"),
+        ("[rules]\ndeck.DDMM = 8", "rules.deck.DDMM is ambiguous"),
         ("schedule = 'gantlet'", "did you mean 'gauntlet'?"),
         ("schedule = gauntlet", "text needs quotes"),
         ("record = 3", "choose from all, scores"),
@@ -205,7 +206,8 @@ def test_a_table_is_a_whole_deck_and_a_dotted_face_changes_one(load):
         return Rules.parse(load(f'bots = "greedy"\n{text}', **overrides).rules).tiles
 
     assert tiles("[rules.deck]\nDDMM = 9") == ("DDMM",) * 9
-    assert tiles("[rules]\ndeck.DDMM = 5\ndeck.ddww = 4") == ("DDMM",) * 5 + ("DDWW",) * 4
+    assert len(tiles("[rules]\ndeck.DDMM = 5\ndeck.ddww = 4\ndeck.MMWW = 1")) == 10
+    assert len(tiles("[rules]\n'deck.DDMM' = 9\ndeck = 'standard-36'")) == 42
     assert tiles("", settings=["rules.deck={DDMM = 9}"]) == ("DDMM",) * 9
     changed = tiles("", settings=["rules.deck.MMDD=9"])
     assert (len(changed), changed.count("DDMM")) == (53, 9)

@@ -171,3 +171,10 @@ def test_a_compiled_bot_forfeits_too(tmp_path, misdeed, end):
     played = play(bots, 1, players=3, move_seconds=1)
     assert (ends(played, 3), played.turns.tolist()) == ([end], [6])
     assert ends(play(bots, move_seconds=1)) == ["played"] * 2
+
+
+def test_a_print_that_nobody_reads_is_no_forfeit(tmp_path, undisturbed):
+    hang_up = "read, write = os.pipe(); os.dup2(write, 2); os.close(read); print('anyone?')"
+    played = play(bot_that(hang_up, tmp_path), GAMES)
+    stop_guard()
+    assert played.faults == [] and games_of(played) == undisturbed

@@ -1,6 +1,7 @@
 """The process that supervises the player, and decides which deaths are a bot's fault."""
 
 import fcntl
+import io
 import os
 import shutil
 import signal
@@ -104,10 +105,21 @@ class Keeper:
             raise
 
 
+class _Forgiving(io.FileIO):
+    """A closed pipe or a full disk must not turn a bot's `print` into a forfeit."""
+
+    def write(self, data: Any, /) -> int:
+        with suppress(OSError):
+            super().write(data)
+        return len(data)
+
+
 def main() -> None:
     """Answer requests on the socket that the argument numbers, until its other end is closed."""
     descriptor = int(sys.argv[1])
-    sys.stdout = sys.stderr
+    sys.stdout = sys.stderr = io.TextIOWrapper(
+        _Forgiving(2, "w", closefd=False), errors="backslashreplace", line_buffering=True
+    )
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: sys.exit(1))
     os.set_inheritable(descriptor, False)

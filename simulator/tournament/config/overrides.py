@@ -68,6 +68,12 @@ def _in_file(tables: dict[str, Any]) -> list[tuple[Key, Any]]:
         settings[key] = value
     faces = {key[2]: settings.pop(key) for key in list(settings) if _is_face(key)}
     if faces and ("rules", "deck") not in settings:  # with no deck to change, they are the deck
+        if len(faces) < 3:
+            face = next(iter(faces))
+            raise BadInputError(
+                f'rules.deck.{face} is ambiguous: add deck = "standard" and put "deck.{face}" in '
+                "quotes to change that deck, or list a whole deck under [rules.deck]"
+            )
         return [*settings.items(), (("rules", "deck"), faces)]
     return [*settings.items(), *((("rules", "deck", face), n) for face, n in faces.items())]
 
