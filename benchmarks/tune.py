@@ -11,14 +11,13 @@ from simulator.tournament.tournament import Tournament
 
 SEEDS = range(1, 6)
 GAMES = 20_000
-HANDICAPS = f"sweep.rules.handicap={[[points, 0] for points in range(9)]}"
+HANDICAPS = range(9)
 
 
-def both_ways(pool, folder, seed, games):
+def both_ways(pool, folder, seed, games=GAMES, handicaps=HANDICAPS):
     """The grid's fairest variant and tune's, by name; and tune's games as a share of the grid's."""
-    given = Overrides(
-        bots=["thrifty"], games=games, seed=seed, record="scores", settings=[HANDICAPS]
-    )
+    sweep = f"sweep.rules.handicap={[[points, 0] for points in handicaps]}"
+    given = Overrides(bots=["thrifty"], games=games, seed=seed, record="scores", settings=[sweep])
     config = load_config(None, given, default_schedule="self-play")
     variants = resolve_variants(config)
     with Tournament.begin(pool, folder / "grid", config, variants, command="sweep") as grid:
@@ -33,7 +32,7 @@ def main():
     with Pool(None) as pool:
         for seed in SEEDS:
             with tempfile.TemporaryDirectory() as folder:
-                outcomes.append(both_ways(pool, Path(folder), seed, GAMES))
+                outcomes.append(both_ways(pool, Path(folder), seed))
             print(
                 "seed {}: the grid finds {}, and tune {} with {:.1%} of its games".format(
                     seed, *outcomes[-1]

@@ -6,12 +6,18 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
+from simulator.analysis.games import Games
+from simulator.analysis.intervals import group_of
+from simulator.analysis.measures import Measured
 from simulator.game.faces import COLOURS
 from simulator.game.rules import Rules
 from simulator.records.manifest import Manifest
 from simulator.records.parts import Span
 from simulator.records.writer import RunWriter
 from tests.records.made_up import tables, variant_entry
+
+RULES = {2: Rules(), 3: Rules(players=3)}
+GROUP = pl.select(group_of(pl.int_range(50_000))).to_series().to_numpy()
 
 
 def self_play(bots, sides=2):
@@ -148,3 +154,25 @@ def random_moves(rng, shape, rules):
         "secured": np.where(rng.random(shape) < 0.1, 0, np.nan),
         "trade_done": offered if rules.players == 3 else np.full(shape, None),
     } | {f"score_{side}": rng.integers(0, 3, shape).cumsum(axis=2) for side in range(rules.sides)}
+
+
+def measured(metrics, results, repeats=1):
+    """Self-play with `results[deal, game of the deal, side]`, measured without any file."""
+    deals, per_deal, sides = results.shape
+    deal = np.repeat(np.arange(deals), per_deal)
+    games = Games(
+        variant=0,
+        rules=RULES[sides],
+        lineup="a",
+        bots=("a",),
+        ladder=(),
+        per_deal=per_deal,
+        repeats=repeats,
+        forfeits=0,
+        game_id=np.arange(len(deal)),
+        deal=deal,
+        group=GROUP[deal],
+        bot=np.zeros((len(deal), sides), int),
+        columns={"result": results.reshape(-1, sides)},
+    )
+    return Measured.of(games, metrics)

@@ -9,7 +9,6 @@ from simulator.analysis.metrics import HEADLINE, METRICS
 from simulator.game.rules import Rules
 from simulator.records.folder import RunFolder
 from simulator.report.balance_table import print_balance
-from tests.analysis.command import schokoly
 from tests.analysis.made_up import (
     MadeUp,
     luce_results,
@@ -18,6 +17,8 @@ from tests.analysis.made_up import (
     self_play,
     write_run,
 )
+from tests.analysis.printed import csv_rows
+from tests.tournament.commands import schokoly
 
 
 def variant(chances, deals=400, seed=0, moves=False, name=None, **rules):
@@ -144,9 +145,7 @@ def test_names_stay_text(tmp_path, command):
     write_run(tmp_path, variant(bots, 30), variant(bots, 30, name="=[bold]", hand_size=2))
     shown = schokoly(command, tmp_path).out
     assert all(name in shown for name in ("[red]", "=1+1", "=[bold]"))
-    cells = {
-        cell for row in schokoly(command, tmp_path, "--format", "csv").rows for cell in row.values()
-    }
+    cells = {cell for row in csv_rows(command, tmp_path) for cell in row.values()}
     assert {"[red]", "'=1+1", "'=[bold]"} <= cells
 
 

@@ -1,43 +1,17 @@
 """The balance intervals, by seeded simulation from known chances."""
 
 import numpy as np
-import polars as pl
 import pytest
 
-from simulator.analysis.games import Games
-from simulator.analysis.intervals import GROUPS, group_of, holm
-from simulator.analysis.measures import Measured
+from simulator.analysis.intervals import GROUPS, holm
 from simulator.analysis.metrics import METRICS
-from simulator.game.rules import Rules
-from tests.analysis.made_up import luce_results
+from tests.analysis.made_up import GROUP, luce_results, measured
 
 TRIALS = 1000
-GROUP = pl.select(group_of(pl.int_range(5000))).to_series().to_numpy()
 
 
 def figures(name, results, repeats=1):
-    """A metric of `results[deal, game of the deal, side]`."""
-    deals, per_deal, sides = results.shape
-    deal = np.repeat(np.arange(deals), per_deal)
-    games = Games(
-        variant=0,
-        rules=RULES[sides],
-        lineup="a",
-        bots=("a",),
-        ladder=(),
-        per_deal=per_deal,
-        repeats=repeats,
-        forfeits=0,
-        game_id=np.arange(len(deal)),
-        deal=deal,
-        group=GROUP[deal],
-        bot=np.zeros((len(deal), sides), int),
-        columns={"result": results.reshape(-1, sides)},
-    )
-    return Measured.of(games, [METRICS[name]]).figures()[name]
-
-
-RULES = {2: Rules(), 3: Rules(players=3)}
+    return measured([METRICS[name]], results, repeats).figures()[name]
 
 
 def coverage(interval, truth):

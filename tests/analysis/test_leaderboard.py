@@ -7,8 +7,9 @@ from simulator.analysis.leaderboard import Leaderboard
 from simulator.analysis.ratings import ELO
 from simulator.game.rules import Rules
 from simulator.records.folder import RunFolder
-from tests.analysis.command import schokoly
 from tests.analysis.made_up import MadeUp, luce_results, round_robin, self_play, write_run
+from tests.analysis.printed import csv_rows
+from tests.tournament.commands import schokoly
 
 WIN, DRAW, LOSS = (1, 0), (0.5, 0.5), (0, 1)
 PAIR = [("a", "b"), ("b", "a")]
@@ -140,7 +141,7 @@ def test_edge_cases_give_finite_numbers_and_a_remark(tmp_path, remark):
     shown = schokoly("leaderboard", tmp_path, "--head-to-head", "--by-seat")
     assert shown.status == 0
     assert remark in shown.err
-    rows = schokoly("leaderboard", tmp_path, "--format", "csv").rows
+    rows = csv_rows("leaderboard", tmp_path)
     assert sum(float(row["elo"]) for row in rows) == pytest.approx(0, abs=1e-6)
     for row in rows:
         low, elo, high = (float(row[name]) for name in ("elo_low", "elo", "elo_high"))
@@ -155,9 +156,8 @@ def test_an_unfinished_run_with_stray_files_and_one_with_no_parts(tmp_path, comm
     (tmp_path / "scores" / "notes.parquet").write_text("not a part")
     parts = RunFolder.open(tmp_path).parts
     parts[1].scores.unlink()
-    shown = schokoly(command, tmp_path, "--format", "csv")
-    assert shown.rows[0]["games"] == "120"
-    assert "120 of its 180 games" in shown.err
+    assert csv_rows(command, tmp_path)[0]["games"] == "120"
+    assert "120 of its 180 games" in schokoly(command, tmp_path).err
     parts[0].scores.write_bytes(b"damaged")
     shown = schokoly(command, tmp_path)
     assert (shown.status, "is damaged" in shown.err) == (1, True)
@@ -172,7 +172,7 @@ def test_variants_are_chosen_by_number_or_name_and_mistakes_are_named(tmp_path):
     small = drawn(PAIR, 30, rules=Rules(hand_size=2), name="small", swept={"rules.hand_size": 2})
     write_run(tmp_path, drawn(PAIR, 30), small)
     for label in ("1", "small"):
-        rows = schokoly("leaderboard", tmp_path, "--variant", label, "--format", "csv").rows
+        rows = csv_rows("leaderboard", tmp_path, "--variant", label)
         assert {(row["variant"], row["hand_size"]) for row in rows} == {("1", "2")}
     assert "Variant 1: small, hand_size=2" in schokoly("leaderboard", tmp_path).out
     for option, value, advice in (("--variant", "smal", "'small'"), ("--anchor", "z", "a, b")):

@@ -9,8 +9,9 @@ import pytest
 import simulator
 from simulator.errors import BadInputError
 from simulator.game.rules import Rules
-from tests.analysis.command import schokoly
 from tests.analysis.made_up import MadeUp, random_moves, write_run
+from tests.analysis.printed import csv_rows
+from tests.tournament.commands import bots, play, schokoly
 
 
 @pytest.fixture(scope="module")
@@ -87,7 +88,7 @@ def test_sql_joins_the_tables(path):
 
 def test_a_long_answer_is_whole(path):
     query = "SELECT a.turn FROM moves a CROSS JOIN moves b"
-    assert len(schokoly("sql", path, query, "--format", "csv").rows) == 243**2
+    assert len(csv_rows("sql", path, query)) == 243**2
     assert len(json.loads(schokoly("sql", path, query, "--format", "json").out)) == 243**2
 
 
@@ -109,3 +110,13 @@ def test_a_bad_query_gets_one_line(path, query, cause):
 def test_importing_the_package_loads_no_analysis():
     check = "import sys, simulator.cli; assert not {'polars', 'scipy'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", check], check=True)
+
+
+def test_a_real_games_views_are_what_its_bots_saw(tmp_path):
+    play(tmp_path, *bots("random", "greedy"), "--players", 3, "--games", 6, "--seed", 1)
+    run = simulator.open_run(tmp_path)
+    game = run.game(4)
+    for move in run.moves.filter(game_id=4).collect().iter_rows(named=True):
+        view = game.view(move["turn"])
+        assert (view.turn, view.side) == (move["turn"], move["side"])
+        assert move["tile"] in view.hand

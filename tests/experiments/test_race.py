@@ -1,0 +1,60 @@
+"""The search, on made-up variants whose true figures are known."""
+
+import numpy as np
+import pytest
+
+from simulator.analysis.metrics import METRICS
+from simulator.experiments.race import race
+from simulator.experiments.targets import Target, standing_of
+from tests.analysis.made_up import measured
+
+FAIR = Target(METRICS["seat_gap"], 0, 0)
+FEW_DRAWS = Target(METRICS["draw_rate"], 0, 0.05)
+
+
+def search(chances, changes=None, *, draws=None, targets=(FAIR,), most=5000, seed=0):
+    """`chances[variant][bot]` is seat 0's. Gives the variants in order, and each one's games."""
+    rng, chances = np.random.default_rng(seed), np.array(chances).reshape(len(chances), -1)
+    dice, played = rng.random((2, most, 1)), [0] * len(chances)
+
+    def lineup(variant, chance, games):
+        drawn = dice[1, :games] < (draws[variant] if draws else 0)
+        first = np.where(drawn, 0.5, dice[0, :games] < chance)
+        return measured([t.metric for t in targets], np.stack([first, 1 - first], axis=2))
+
+    def assess(field, games):
+        for variant in field:
+            played[variant] = games
+        return {v: standing_of([lineup(v, c, games) for c in chances[v]], targets) for v in field}
+
+    budget = len(chances) * most // 4
+    places = race(assess, changes or [1] * len(chances), budget=budget, least=30, most=most)
+    assert sum(played) <= budget
+    assert sorted(place.variant for place in places) == list(range(len(chances)))
+    return [place.variant for place in places], played
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_fairest_is_found_and_the_hopeless_get_few_games(seed):
+    order, played = search(0.5 + 0.03 * np.arange(-8, 9), seed=seed)
+    assert order[0] == 8
+    assert played[0] < played[8] / 8
+
+
+def test_a_variant_is_as_good_as_its_worst_bot():
+    assert search([(0.3, 0.3), (0.5, 0.65), (0.45, 0.55), (0.4, 0.6)] * 2)[0][0] in (2, 6)
+
+
+def test_of_equals_the_one_that_changes_least_wins_and_a_worse_one_does_not():
+    chances = [0.4] + [0.5, 0.501, 0.499] * 6 + [0.502]
+    assert search(chances, [0] + [2] * 18 + [1])[0][0] == 19
+
+
+def test_a_range_comes_before_a_value():
+    settings = {"draws": [0.07, 0.02, 0.02], "targets": (FAIR, FEW_DRAWS), "most": 40_000}
+    assert search([0.5, 0.45, 0.3], **settings)[0][0] == 1
+
+
+def test_a_gap_can_be_asked_for():
+    wide = Target(METRICS["seat_gap"], 0.2, 0.2)
+    assert search([0.5, 0.45, 0.4, 0.35, 0.3], targets=(wide,), most=20_000)[0][0] == 2
