@@ -54,12 +54,13 @@ Declared = TypeVar("Declared", bound=type[Struct])
 _PLAIN: dict[Any, Any] = {int: ctypes.c_int64, bool: ctypes.c_bool, float: ctypes.c_double}
 
 
+def _c_type(hint: Any) -> Any:
+    return hint.__metadata__[0] if hasattr(hint, "__metadata__") else _PLAIN.get(hint, hint)
+
+
 def struct(cls: Declared) -> Declared:
     """Lay out a `Struct` from its annotations."""
-    cls._fields_ = [
-        (name, hint.__metadata__[0] if hasattr(hint, "__metadata__") else _PLAIN.get(hint, hint))
-        for name, hint in inspect.get_annotations(cls).items()
-    ]
+    cls._fields_ = [(name, _c_type(hint)) for name, hint in inspect.get_annotations(cls).items()]
 
     def on_the_stack(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         size = ctypes.sizeof(cls)
