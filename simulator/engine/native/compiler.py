@@ -4,13 +4,17 @@ import inspect
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from types import SimpleNamespace
 from typing import Any, Generic, ParamSpec, TypeVar, cast, get_args
 
 import numpy as np
 from filelock import FileLock
 from numba import from_dtype, types
 from numba.core import cgutils
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.core.registry import CPUDispatcher
+from numba.core.runtime import rtsys
 from numba.extending import intrinsic
 
 from simulator.engine.native.cache import folder_for, forget_unused, function_cache
@@ -24,10 +28,38 @@ Notify = Callable[[str], None]
 
 _OPTIONS = {"nopython": True, "no_cfunc_wrapper": True}
 #: The engine allocates nothing and never divides by zero.
-_BARE = _OPTIONS | {"_nrt": False, "error_model": "numpy"}
+_BARE: dict[str, Any] = _OPTIONS | {"_nrt": False, "error_model": "numpy"}
+
+
+class _ForLinkingOnly(JITCodeLibrary):  # type: ignore[misc]
+    """A kernel is optimised and made machine code as part of its caller.
+
+    Numba would also do both to each kernel by itself, which doubles the time to compile.
+    """
+
+    codegen = SimpleNamespace(set_env=lambda name, environment: None)
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    def get_pointer_to_function(self, name: str) -> int:
+        return 0
+
+
+class _KernelCompiler(Compiler):  # type: ignore[misc]
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = _ForLinkingOnly(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
 
 
 class _Kernel(CPUDispatcher):  # type: ignore[misc]
+    def __init__(self, function: Callable[..., Any], **options: bool) -> None:
+        options = _BARE | {"no_cpython_wrapper": True} | options
+        super().__init__(function, targetoptions=options, pipeline_class=_KernelCompiler)
+
     def get_call_template(self, arguments: Any, keywords: Any) -> Any:
         # Numba would compile a copy for each constant that a caller passes.
         return super().get_call_template([types.unliteral(a) for a in arguments], keywords)
@@ -38,13 +70,12 @@ class _Kernel(CPUDispatcher):  # type: ignore[misc]
 
 def kernel(function: Function) -> Function:
     """Compile a function for other compiled functions to call."""
-    return cast(Function, _Kernel(function, targetoptions=_BARE | {"no_cpython_wrapper": True}))
+    return cast(Function, _Kernel(function))
 
 
 def inline(function: Function) -> Function:
     """A kernel small or hot enough to be copied into each caller."""
-    options = _BARE | {"no_cpython_wrapper": True, "forceinline": True}
-    return cast(Function, _Kernel(function, targetoptions=options))
+    return cast(Function, _Kernel(function, forceinline=True))
 
 
 class Compiled:
@@ -86,8 +117,11 @@ class Compiled:
         return result
 
     def _from_disk(self, cache: Any) -> Any:
+        # The public `load_overload` first imports all that Numba can compile: half a second.
+        context = self._dispatcher.targetctx
+        rtsys.initialize(context)
         try:
-            return cache.load_overload(self._signature, self._dispatcher.targetctx)
+            return cache._load_overload(self._signature, context)
         except Exception:  # a damaged file can raise anything
             return None
 
