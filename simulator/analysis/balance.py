@@ -11,8 +11,8 @@ from simulator.analysis import cautions
 from simulator.analysis.intervals import Difference, holm
 from simulator.analysis.leaderboard import Leaderboard
 from simulator.analysis.measures import Figures, Measured, Metric, measure_variants
-from simulator.analysis.metrics import HEADLINE, METRICS, find_metric
-from simulator.analysis.variants import find_variant, listed, swept_values, unfinished
+from simulator.analysis.metrics import HEADLINE, MEAN_RESULTS, METRICS, find_metric
+from simulator.analysis.variants import find_variant, listed, sides_of, swept_values, unfinished
 from simulator.records.folder import RunFolder
 
 #: The chance of any wrong mark in one metric, or in the headline ones together.
@@ -82,13 +82,18 @@ class Balance:
         ]
 
     def _rows(self, variants: Iterable[int], metrics: list[Metric]) -> Iterator[tuple[Any, ...]]:
+        entries = self.run.manifest.variants
         base: dict[str, dict[str, Figures]] = {}
         for variant, lineups in measure_variants(
             self.run, variants, metrics, ladder(self.run, metrics, self.base)
         ):
+            unlike = (
+                MEAN_RESULTS if sides_of(entries[variant]) != sides_of(entries[self.base]) else ()
+            )
             for lineup in lineups:
-                figures = lineup.figures()
-                yield from _lineup_rows(variant, lineup, figures, base.get(lineup.lineup, {}))
+                figures, others = lineup.figures(), base.get(lineup.lineup, {})
+                others = {name: own for name, own in others.items() if name not in unlike}
+                yield from _lineup_rows(variant, lineup, figures, others)
                 if variant == self.base:
                     base[lineup.lineup] = figures
 

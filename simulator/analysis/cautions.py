@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 
 from simulator.analysis.leaderboard import FEW_DEALS
-from simulator.analysis.variants import differing_rules, listed
+from simulator.analysis.variants import differing_rules, listed, sides_of
 from simulator.records.manifest import VariantEntry
 
 _SEVERAL_BOTS = 'games between different bots, as with schedule = "all"'
@@ -65,7 +65,7 @@ def on_disagreement(measured: pl.DataFrame, entries: Sequence[VariantEntry]) -> 
         return
     found = []
     for (variant,), rows in seats.partition_by("variant", as_dict=True).items():
-        sides = 3 if entries[variant].rules["players"] == 3 else 2
+        sides = sides_of(entries[variant])
         bots = rows.rows_by_key("lineup", named=True)
         favoured = {}
         for bot, own in bots.items():
@@ -75,7 +75,7 @@ def on_disagreement(measured: pl.DataFrame, entries: Sequence[VariantEntry]) -> 
             apart = any(a["low"] > b["high"] for a, b in zip(bots[one], bots[other], strict=True))
             if apart and favoured[one] != favoured[other]:
                 found.append(
-                    (variant, f"{favoured[one]} with {one}, {favoured[other]} with {other}")
+                    (variant, f"{favoured[one]} if {one} plays, {favoured[other]} if {other} does")
                 )
                 break
     if found:

@@ -26,6 +26,9 @@ HEADLINE = (
     "lead_changes",
 )
 
+#: What is fair for these depends on the number of sides, so they do not compare across that.
+MEAN_RESULTS = ("first_seat_result", "seat_result", "colour_result", "leader_result")
+
 _RUNNING_SCORE = ("score_0", "score_1", "score_2")
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import polars as pl
 
 from simulator.analysis.intervals import GROUPS, group_of
-from simulator.analysis.variants import batches, parts_by_variant
+from simulator.analysis.variants import batches, parts_by_variant, sides_of
 from simulator.records.folder import RunFolder
 from simulator.records.manifest import VariantEntry
 from simulator.records.parts import Part
@@ -127,7 +127,7 @@ def _by_game(scores: pl.LazyFrame, source: Source, bots: list[str]) -> pl.LazyFr
     def of_seat(name: str, seat: int) -> pl.Expr:
         return pl.col(name).gather_every(players, seat)
 
-    sides = range(3 if players == 3 else 2)
+    sides = range(sides_of(source.entry))
     games = scores.select(
         of_seat("deal", 0),
         *(of_seat(name, n).alias(f"{name}_{n}") for name in ("bot", "result") for n in sides),

@@ -42,6 +42,11 @@ def swept_values(entries: Sequence[VariantEntry], rules: Iterable[str] = ()) -> 
     return table.select("variant", variant_name="name").hstack(columns)
 
 
+def sides_of(entry: VariantEntry) -> int:
+    """As `Rules.sides`, without the cost of checking every rule."""
+    return 3 if entry.rules["players"] == 3 else 2
+
+
 def differing_rules(entries: Sequence[VariantEntry]) -> list[str]:
     first = entries[0].rules
     return [rule for rule in first if any(e.rules.get(rule) != first[rule] for e in entries)]

@@ -110,8 +110,10 @@ def _conclusion(tuned: Tuned) -> str:
         value = number(reading.value, places(reading.target.metric.name))
         return f"{value} with {reading.lineup}, against {reading.target}"
 
-    if misses := [missed(reading) for reading in tuned.confirmed.readings if not reading.met]:
-        return (
-            f"Nothing reaches the target. The nearest, {tuned.winner.name}, has {listed(misses)}."
-        )
-    return f"{tuned.winner.name} meets {listed(tuned.targets)}, as far as its intervals can tell."
+    winner = tuned.winner.name
+    if tuned.confirmed.met:
+        return f"{winner} meets {listed(tuned.targets)}, as far as its intervals can tell."
+    misses = listed(missed(reading) for reading in tuned.confirmed.readings if not reading.met)
+    others = listed(tuned.variants[v].name for v, standing in tuned.places[1:] if standing.met)
+    doubt = f" The search had too few games to rule out {others}; --games or --budget adds more."
+    return f"Nothing reaches the target: the best, {winner}, has {misses}.{doubt * bool(others)}"

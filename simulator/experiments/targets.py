@@ -57,6 +57,10 @@ class Standing:
     miss: Estimate
 
     @property
+    def met(self) -> bool:
+        return all(reading.met for reading in self.readings)
+
+    @property
     def out_of_range(self) -> bool:
         return any(not r.met and r.target.low < r.target.high for r in self.readings)
 

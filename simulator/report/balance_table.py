@@ -10,13 +10,11 @@ import polars as pl
 from simulator.analysis.balance import Balance
 from simulator.analysis.metrics import HEADLINE, METRICS, find_metric
 from simulator.records.folder import RunFolder
-from simulator.report.tables import MISSING, Format, print_frame, print_remarks, print_table
+from simulator.report.tables import MISSING, Format, fits, print_frame, print_remarks, print_table
 from simulator.report.wording import from_to, number, plus_minus, variant_labels
 
 #: A terminal shows about so many rows of the short table. A pipe gets them all.
 MOST_ROWS = 40
-#: Labels wider than this are not repeated where a table goes on below.
-_WIDEST_KEYS = 46
 
 Labels = dict[int, dict[str, str]]
 
@@ -97,7 +95,7 @@ def _print_headline(table: pl.DataFrame, labels: Labels) -> None:
         figure = plus_minus(row["value"], row["low"], row["high"], shown)
         rows[variant, lineup][name] = figure + _mark(row) * (len(labels) > 1)
     if rows:
-        _print(list(rows.values()), "", last_key="lineup")
+        _print(list(rows.values()), "", last_key="lineup", together=2)
 
 
 def _print_metric(table: pl.DataFrame, labels: Labels) -> None:
@@ -114,18 +112,28 @@ def _print_metric(table: pl.DataFrame, labels: Labels) -> None:
             ends = (row["difference"], row["difference_low"], row["difference_high"])
             cells["difference"] = plus_minus(*ends, shown, "+") + _mark(row)
         rows.append(cells)
-    _print(rows, f"{metric.name}: {metric.summary}".replace("`", ""), metric.key or "lineup")
+    _print(
+        rows,
+        f"{metric.name}: {metric.summary}".replace("`", ""),
+        metric.key or "lineup",
+        together=3,
+    )
 
 
 def _mark(row: dict[str, Any]) -> str:
     return "*" if row["significant"] else " "
 
 
-def _print(rows: list[dict[str, str]], title: str, last_key: str) -> None:
+def _print(rows: list[dict[str, str]], title: str, last_key: str, together: int) -> None:
+    """Labels that would part a row's first `together` figures go into a legend above it."""
     table = pl.DataFrame(rows)
     split = table.columns.index(last_key) + 1
     keys, figures = table.columns[:split], table.columns[split:]
-    if sum(max(len(key), *map(len, table[key])) + 2 for key in keys) > _WIDEST_KEYS:
-        keys = list(dict.fromkeys(key for key in ("variant", "lineup", last_key) if key in keys))
-        table = table[[*keys, *(name for name in table.columns if name not in keys)]]
-    print_table(table, title=title, keys=len(keys), right=figures)
+    labels = keys[1 : keys.index("lineup")]
+    movable = list(labels)
+    while movable and not fits(table[[*keys, *figures[:together]]]):
+        keys.remove(movable.pop())
+    if movable != labels:
+        print_table(table[["variant", *labels]].unique(maintain_order=True))
+        print()
+    print_table(table[[*keys, *figures]], title=title, keys=len(keys), right=figures)

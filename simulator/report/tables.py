@@ -100,6 +100,12 @@ def print_data(batches: Iterable[pl.DataFrame], form: Literal["csv", "json"]) ->
         writer.writerows(map(_for_spreadsheet, row) for row in batch.iter_rows())
 
 
+def fits(frame: pl.DataFrame) -> bool:
+    """Whether `print_table` would put all of these columns side by side."""
+    columns = [_aligned(column, 1, right=False) for column in frame.iter_columns()]
+    return len(list(_panels(columns, 0, _room(Console())))) == 1
+
+
 def _room(console: Console) -> int | None:
     return console.width if console.is_terminal else None
 

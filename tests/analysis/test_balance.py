@@ -69,14 +69,18 @@ def test_variants_of_other_players_and_decks_are_compared_where_they_share_keys(
     results = luce_results(np.random.default_rng(0), [[0, 0, 0]], 50)
     three = MadeUp(self_play("a", 3), results, rules=rules, swept={"rules.players": 3})
     table = balance(tmp_path, variant({"a": 0.5}), three).table.filter(variant=1)
-    seats = table.filter(metric="seat_result")
-    assert seats["difference"].is_null().to_list() == [False, False, True]
+    assert table.filter(metric="mean_score")["difference"].is_null().to_list() == [
+        False,
+        False,
+        True,
+    ]
+    assert table.filter(metric="first_seat_result")["difference"].to_list() == [None]
     assert set(table["players"]) == {3}
 
 
 def test_bots_that_disagree_are_named_and_those_that_agree_are_not(tmp_path):
     apart = balance(tmp_path / "1", variant({"a": 0.62, "b": 0.38})).remarks
-    assert "disagree about who is favoured: seat 0 with a, seat 1 with b." in " ".join(apart)
+    assert "disagree about who is favoured: seat 0 if a plays, seat 1 if b does." in " ".join(apart)
     alike = balance(tmp_path / "2", variant({"a": 0.4, "b": 0.25})).remarks
     assert "disagree" not in " ".join(alike)
 
@@ -167,3 +171,14 @@ def test_metrics_are_listed_and_a_misspelt_one_is_named(tmp_path):
     write_run(tmp_path, variant({"a": 0.5}, 5))
     shown = schokoly("balance", tmp_path, "--metric", "seatgap")
     assert (shown.status, "did you mean 'seat_gap'" in shown.err) == (2, True)
+
+
+def test_in_a_narrow_terminal_long_labels_leave_figures_with_their_intervals(tmp_path, monkeypatch):
+    own_deck = variant({"a": 0.5}, 30, name="my box", deck=dict.fromkeys(Rules().tiles[4:], 4))
+    write_run(tmp_path, variant({"a": 0.5}, 30), own_deck)
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    monkeypatch.setenv("COLUMNS", "80")
+    legend, figures = schokoly("balance", tmp_path, "--metric", "seat_gap").out.rsplit("\n\n", 1)
+    assert "WWWM = 4" in legend
+    last = figures.splitlines()[-1]
+    assert all(text in last for text in ("my box", " to ", "±")) and len(last) <= 80
