@@ -11,7 +11,8 @@ from benchmarks.tournament import GAMES, RANDOM, ROUNDS, run_rate
 from simulator.records.parts import Span
 from simulator.tournament.backlog import MOST_PART_GAMES
 from simulator.tournament.batch import Batch, Outcome, play_batch
-from simulator.tournament.pool import Pool, worker
+from simulator.tournament.pool import Pool
+from simulator.tournament.relay import worker
 
 TAKEN_IN = 4_000_000
 

@@ -44,6 +44,10 @@ def read_variants(
     sweeping = command == "sweep"
     schedule: Literal["self-play", "round-robin"] = "self-play" if sweeping else "round-robin"
     config = load_config(path, options.overrides(), default_schedule=schedule)
+    if config.target != Config.model_fields["target"].default:
+        from simulator.experiments.targets import read_targets
+
+        read_targets(config)  # only `tune` uses them, but a misspelt key is never ignored
     variants = resolve_variants(config, base_only=not sweeping, notify=notify)
     if not sweeping and (config.sweep or config.variants):
         notify("`run` plays the base variant only; `schokoly sweep` plays the others too.")

@@ -11,7 +11,7 @@ MOST_PART_GAMES = 20_000
 #: A batch should take this share of the time played so far. An interruption then costs little,
 #: and a long run of slow bots does not end up in a million files.
 _SHARE_OF_AGE = 0.05
-_SECONDS_AT_FIRST, _MOST_SECONDS, _LEAST_SECONDS = 1.0, 20.0, 0.1
+_SECONDS_AT_FIRST, _MOST_SECONDS, _LEAST_SECONDS = 1.0, 20.0, 0.2
 #: Over less play than this, the cost of a game is mostly that of starting.
 _TRUSTED_SECONDS = 0.05
 

@@ -29,7 +29,7 @@ def choose(view, moves, rng):
 GAMES_PER_FAULT = 400
 
 #: After these the command must go on by itself. The values name the processes that are killed.
-SURVIVABLE = {"worker": "ray::schokoly", "raylet": "raylet/raylet", "relay": "pool.relay"}
+SURVIVABLE = {"worker": "ray::schokoly", "raylet": "raylet/raylet", "relay": "tournament.relay"}
 FATAL = ("SIGKILL", "SIGKILL at the start", "SIGKILL without Ray", "SIGTERM", "SIGINT", "power cut")
 
 

@@ -21,7 +21,7 @@ _OWN_USER = ["unshare", "--user", "--map-root-user"]
 
 @cache
 def _obstacle():
-    trial = "ip link add a type veth peer name b && ip link add c type bridge && nsenter -V"
+    trial = "ip link add to0 type veth peer name to1 && ip link add hub type bridge && nsenter -V"
     try:
         command = [*_OWN_USER, "--net", "--mount", "sh", "-c", trial]
         result = subprocess.run(command, capture_output=True, text=True)

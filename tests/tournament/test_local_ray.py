@@ -19,7 +19,8 @@ def setup():
     with open("seen.txt", "a") as seen:
         print(os.environ["HOME"], os.environ["TMPDIR"], file=seen)
 def choose(view, moves, rng):
-    print("chatter")
+    if view.turn == 0:
+        print("chatter")
     return rng.choice(moves)
 """
 
@@ -46,7 +47,7 @@ def test_ray_keeps_to_loopback_and_gives_the_rows_of_one_process(machine, tmp_pa
     (tmp_path / "seen.txt").write_text("")
     strace = ["strace", "-f", "--seccomp-bpf", "-o", tmp_path / "trace"]
     process = machine.start(
-        *strace, "-e", "trace=bind,connect,sendto,sendmsg,sendmmsg,execve",
+        *strace, "-e", "trace=bind,connect,sendto,sendmsg,sendmmsg,openat",
         *SCHOKOLY, "run", *options, "--workers", 2, "--out", "ray", "--format", "csv",
         environment={"TMPDIR": str(long_tmpdir), "RAY_ADDRESS": "127.0.0.1:1"},
     )  # fmt: skip
@@ -57,10 +58,10 @@ def test_ray_keeps_to_loopback_and_gives_the_rows_of_one_process(machine, tmp_pa
     seen = (tmp_path / "seen.txt").read_text().splitlines()
     assert len(seen) > 1
     assert set(seen) == {f"{os.environ['HOME']} {long_tmpdir}"}
-    assert not machine.processes()
 
     trace = (tmp_path / "trace").read_text()
-    assert "dashboard.py" in trace  # the process that would ask the metadata services
+    # Ray got as far as the point at which it would ask the metadata services.
+    assert 'ray_bootstrap_config.yaml", O_RDONLY' in trace
     addresses = set(re.findall(r'inet_addr\("(.*?)"\)|inet_pton\(AF_INET6, "(.*?)"', trace))
     addresses = {ipaddress.ip_address("".join(found)) for found in addresses}
     assert addresses

@@ -4,7 +4,6 @@ import contextlib
 import itertools
 import os
 import pickle
-import signal
 import subprocess
 import sys
 import threading
@@ -16,8 +15,9 @@ from pathlib import Path
 from queue import SimpleQueue
 
 from simulator.errors import SchokolyError
+from simulator.tournament import relay
 from simulator.tournament.batch import Batch, Outcome
-from simulator.tournament.pool.messages import (
+from simulator.tournament.relay.messages import (
     Cores,
     Done,
     Failed,
@@ -27,8 +27,8 @@ from simulator.tournament.pool.messages import (
     Start,
     release,
 )
-from simulator.tournament.pool.sandbox import PRIVATE_VARIABLES, Sandbox, kill_session
-from simulator.tournament.pool.worker import pack
+from simulator.tournament.relay.sandbox import PRIVATE_VARIABLES, Sandbox, kill_session
+from simulator.tournament.relay.worker import pack
 
 ANSWER_SECONDS = 20
 
@@ -60,7 +60,7 @@ class OnRay:
         self._relay, theirs = Pipe()
         with theirs, self._log.open("wb") as log:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", f"{__package__}.relay", str(theirs.fileno())],
+                [sys.executable, "-P", "-m", relay.__name__, str(theirs.fileno())],
                 cwd=self._sandbox.folder,
                 env=self._sandbox.environment(local=address is None),
                 pass_fds=[theirs.fileno()],
@@ -101,8 +101,7 @@ class OnRay:
     def close(self) -> None:
         """End the session at once. Batches that have not come back are lost."""
         self._outbox.put(None)
-        with contextlib.suppress(OSError):
-            os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.kill()
         kill_session(self._process.pid)
         self._process.wait()
         self._sandbox.remove()

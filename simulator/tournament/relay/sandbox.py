@@ -2,6 +2,8 @@
 
 Left to itself, a local Ray listens on the network, finds its address by way of a public one, and
 asks the cloud metadata services where it is. The settings here keep it on loopback.
+
+Run as a program, this clears up after a command that has been killed.
 """
 
 import contextlib
@@ -71,6 +73,9 @@ PRIVATE_VARIABLES = ("HOME", "TMPDIR")
 
 def kill_session(leader: int) -> None:
     """Kill every process but this one in the session that `leader` began, and see them gone."""
+    if not Path("/proc/self/stat").exists():  # without it, the process group is the best guess
+        with contextlib.suppress(OSError):
+            os.killpg(leader, signal.SIGKILL)
     deadline = time.monotonic() + 1
     while (members := _members(leader)) and time.monotonic() < deadline:
         for pid in members:
@@ -112,3 +117,11 @@ def _remove_abandoned(parent: Path) -> None:
             if status.st_uid == os.getuid() and not folder.is_symlink() and in_place:
                 with filelock.FileLock(folder / _LOCK, blocking=False):
                     shutil.rmtree(folder, ignore_errors=True)
+
+
+if __name__ == "__main__":
+    own = Path.cwd()
+    if own.name.startswith(_PREFIX) and os.getsid(0) == os.getpid():  # only ever as the relay
+        shutil.rmtree(own, ignore_errors=True)
+        kill_session(os.getpid())
+        shutil.rmtree(own, ignore_errors=True)  # whatever Ray wrote meanwhile

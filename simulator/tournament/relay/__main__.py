@@ -8,8 +8,6 @@ enough to kill Ray and remove its folder.
 
 import logging
 import os
-import shutil
-import signal
 import socket
 import sys
 import threading
@@ -20,8 +18,8 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any, cast
 
-from simulator.tournament.pool.messages import Cores, Done, Failed, Lost, Notice, Play, Start
-from simulator.tournament.pool.sandbox import kill_session
+from simulator.tournament.relay import sandbox
+from simulator.tournament.relay.messages import Cores, Done, Failed, Lost, Notice, Play, Start
 
 #: The relay looks so often for nodes that have joined or died.
 _SURVEY_SECONDS = 1.0
@@ -45,7 +43,7 @@ def schokoly_games(start: tuple[Any, ...], batch: bytes, sources: dict[str, Any]
         else:
             os.environ[name] = value
     try:
-        from simulator.tournament.pool import messages
+        from simulator.tournament.relay import messages
 
         found = f"has schokoly {messages.release()}"
     except Exception as error:
@@ -53,7 +51,7 @@ def schokoly_games(start: tuple[Any, ...], batch: bytes, sources: dict[str, Any]
     if found != f"has schokoly {release}":
         return ray.get_runtime_context().get_node_id(), found
 
-    from simulator.tournament.pool.worker import play_packed
+    from simulator.tournament.relay.worker import play_packed
 
     if working_folder and Path(working_folder).is_dir():
         os.chdir(working_folder)
@@ -157,27 +155,25 @@ class Relay:
         return cores
 
 
-def listen(command: Connection, events: Events, folder: Path) -> None:
+def listen(command: Connection, events: Events) -> None:
     """Pass on the command's Start, then its batches. When it has gone, leave nothing behind."""
     try:
         while True:
             events.put(command.recv())
-    except (EOFError, OSError):
-        kill_session(os.getpid())
-        shutil.rmtree(folder, ignore_errors=True)
     finally:
-        os.killpg(0, signal.SIGKILL)
+        # As another program, since Ray's threads would end this one when they saw Ray die.
+        os.execv(sys.executable, [sys.executable, "-P", "-m", sandbox.__name__])
 
 
 def main() -> None:
-    folder, command = Path.cwd(), Connection(int(sys.argv[1]))
+    command = Connection(int(sys.argv[1]))
     os.set_inheritable(command.fileno(), False)
     events: Events = SimpleQueue()
-    listener = threading.Thread(target=listen, args=(command, events, folder))
+    listener = threading.Thread(target=listen, args=(command, events))
     listener.start()
     try:
         relay = Relay(command, cast(Start, events.get()))
-        relay.connect(folder)
+        relay.connect(Path.cwd())
         relay.serve(events)
     except Exception as error:
         print(f"{type(error).__name__}: {error}".splitlines()[0], file=sys.stderr, flush=True)
