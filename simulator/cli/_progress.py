@@ -1,5 +1,6 @@
 """Progress on standard error: a bar in a terminal, and elsewhere a line now and then."""
 
+import itertools
 import sys
 import time
 from collections import deque
@@ -17,14 +18,17 @@ _RATE_SECONDS = 30.0
 def progress_bar() -> Iterator[Callable[[int, int], None]]:
     """Gives the `on_progress` of `Tournament.play`. Nothing shows until that is first called."""
     marks: deque[tuple[float, int]] = deque()
+    calls = itertools.count()
 
     def on_progress(held: int, wanted: int) -> None:
         now = time.monotonic()
+        if next(calls) == 1:
+            marks.clear()  # the wait for the first games was mostly for the workers to start
         marks.append((now, held))
         while len(marks) > 2 and now - marks[1][0] > _RATE_SECONDS:
             marks.popleft()
         text = f"{held:,} of {wanted:,} games"
-        if held > marks[0][1]:
+        if held > marks[0][1] and now - marks[0][0] > 0.5:
             rate = (held - marks[0][1]) / (now - marks[0][0])
             text += f", {as_rate(rate)}, {as_duration((wanted - held) / rate)} left"
         show(held, wanted, text)

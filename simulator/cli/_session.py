@@ -4,6 +4,7 @@ import itertools
 import os
 import signal
 import sys
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -12,11 +13,13 @@ from typing import TYPE_CHECKING
 
 from simulator.cli import INTERRUPTED
 from simulator.cli._play_options import PlayOptions
+from simulator.errors import BadInputError
 
 if TYPE_CHECKING:
     from simulator.tournament.pool import Pool
 
 RESULTS = Path("results")
+_STOP_SECONDS = 2.5
 
 
 def notify(text: str) -> None:
@@ -37,12 +40,20 @@ def session(options: PlayOptions) -> Iterator["Pool"]:
     def interrupt(*_: object) -> None:
         for number in numbers:
             signal.signal(number, signal.SIG_IGN)  # a second one would cut the clearing up short
+        # The folder is sound at every moment, and Ray ends with this process however that ends.
+        last_resort = threading.Timer(_STOP_SECONDS, os._exit, [INTERRUPTED])
+        last_resort.daemon = True
+        last_resort.start()
         raise KeyboardInterrupt
 
     before = [signal.signal(number, interrupt) for number in numbers]
     try:
+        import polars  # noqa: F401
+
         from simulator.tournament.pool import Pool
 
+        # On import, polars has system calls carry on through Ctrl-C.
+        signal.siginterrupt(signal.SIGINT, True)
         with Pool(options.workers, options.address, notify) as pool:
             yield pool
     except KeyboardInterrupt:
@@ -71,8 +82,6 @@ def out_folder(options: PlayOptions, command: str) -> Iterator[Path]:
 
 def _claim(name: str) -> Path:
     """Making the folder is what settles it between commands that start in the same second."""
-    from simulator.errors import BadInputError
-
     for count in itertools.count(1):
         folder = RESULTS / (name if count == 1 else f"{name}-{count}")
         try:

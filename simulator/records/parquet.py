@@ -7,14 +7,26 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from simulator.records.parts import Span
+from simulator.records.schema import MOVES, SCORES
 
 _SEAL_KEY = "schokoly.seal"
 _SEAL_MARK = b"crc32:"
 _BLANK = b"00000000"
 
+# Chosen column by column, for size and then for speed. The rest have dictionaries.
+# BYTE_STREAM_SPLIT would save 4% more, but for integers it is too new for some readers.
+_ENCODINGS = {
+    **dict.fromkeys(["game_id", "deal", "legal"], "DELTA_BINARY_PACKED"),
+    **dict.fromkeys(["score_0", "score_1", "score_2"], "DELTA_BINARY_PACKED"),
+    **dict.fromkeys(["variant", "repeat", "turn", "seat", "side"], "PLAIN"),
+}
+_COLUMNS = {"start_hand.list.element", *SCORES.names, *MOVES.names}
 _OPTIONS: dict[str, Any] = {
+    "column_encoding": _ENCODINGS,
+    "use_dictionary": sorted(_COLUMNS - _ENCODINGS.keys()),
     "compression": "zstd",
     "compression_level": 1,
+    "write_batch_size": 2**16,
     "write_statistics": ["game_id", "variant", "deal"],
     # Without Arrow's own schema in the file, every reader sees a dictionary column as plain text.
     "store_schema": False,

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from simulator.game.faces import COLOURS, FACES
+from simulator.game.faces import COLOURS, FACES, rotations
 from simulator.game.rules import Rules
 from simulator.match.played import ENDS, NO_SCORE, MoveColumns, Played, SeatColumns
 from simulator.records.schema import MOVES, SCORES
@@ -63,7 +63,7 @@ def scores_table(games: Games, played: Played) -> pa.Table:
         "bot": games.seatings[:, sides].ravel(),
         "lineup": games.lineups.repeat(players),
     }
-    words = WORDS | {"bot": games.bots, "lineup": games.lineup_names}
+    words = _words(games.rules.tiles) | {"bot": games.bots, "lineup": games.lineup_names}
     arrays = {field.name: _array(field, columns[field.name], words) for field in SCORES}
     hands = np.arange(count * players + 1, dtype=np.int32) * games.rules.hand_size
     arrays["start_hand"] = pa.ListArray.from_arrays(_plain(hands), arrays["start_hand"])
@@ -76,7 +76,7 @@ def moves_table(games: Games, played: Played) -> pa.Table:
         "game_id": game_ids,
         "variant": np.full(len(game_ids), games.variant, np.int32),
     }
-    arrays = [_array(field, columns[field.name], WORDS) for field in MOVES]
+    arrays = [_array(field, columns[field.name], _words(games.rules.tiles)) for field in MOVES]
     return pa.Table.from_arrays(arrays, MOVES.names)
 
 
@@ -95,6 +95,10 @@ def _array(field: pa.Field, values: Column, words: dict[str, tuple[str, ...]]) -
     present = _bits(values != NULLS[field.name]) if field.name in NULLS else None
     if field.name in words:
         texts = _texts(words[field.name])
+        if WORDS.get(field.name) is FACES:
+            values = np.frombuffer(
+                values.tobytes().translate(_recoding(words[field.name])), np.int8
+            )
         return pa.DictionaryArray.from_arrays(_plain(values, present), texts, safe=False)
     if field.type == pa.bool_():
         return pa.Array.from_buffers(field.type, len(values), [present, _bits(values == 1)])
@@ -108,6 +112,21 @@ def _plain(values: Column, present: pa.Buffer | None = None) -> pa.Array:
 
 def _bits(flags: Column) -> pa.Buffer:
     return pa.py_buffer(np.packbits(flags, bitorder="little"))
+
+
+@lru_cache(maxsize=64)
+def _words(deck: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
+    """WORDS with only the faces that this deck can show: a shorter list takes fewer bits."""
+    tiles = tuple(dict.fromkeys(deck))
+    placed = tuple(face for tile in tiles for face in rotations(tile))
+    unplaced = {name: tiles for name, words in WORDS.items() if words is FACES}
+    return WORDS | unplaced | {"face": placed}
+
+
+@lru_cache(maxsize=64)
+def _recoding(faces: tuple[str, ...]) -> bytes:
+    """For `bytes.translate`, from an index into FACES to one into `faces`."""
+    return bytes(faces.index(face) if face in faces else 0 for face in FACES).ljust(256, b"\0")
 
 
 @lru_cache(maxsize=64)

@@ -10,12 +10,12 @@ from simulator.records.manifest import Forfeit, Manifest, VariantEntry
 from simulator.records.parquet import PartFile
 from simulator.records.parts import Span
 from simulator.records.tables import Games, joined, moves_table, scores_table
-from simulator.tournament.bots import Bot, play_guarded
+from simulator.tournament.bots import Bot, play_guarded, prepare_bots
 from simulator.tournament.schedule import schedule_of
 
 #: Games are played, and encoded, about so many at a time: their columns then stay in the cache.
 ROW_GROUP_GAMES = 4096
-#: By how much one stretch of play may exceed all before it, whose pace is all there is to go on.
+#: By how much one stretch of play may exceed all before it: a user's bot may hang now and then.
 _GROWTH = 30
 
 _ENCODERS = {"scores": scores_table, "moves": moves_table}
@@ -88,7 +88,8 @@ def play_batch(batch: Batch) -> Outcome:
     """Play until the deals or the time run out. The rows do not depend on where that is."""
     recorder = _Recorder(batch)
     games_per_deal = batch.variant.games_per_deal
-    batch.play(batch.games(0, 0))  # load the bots before the clock starts
+    prepare_bots(batch.bots)
+    steady = all(bot.source.built_in for bot in batch.bots)
     began = time.perf_counter()
     done, step = 0, 1
     while step := min(step, len(batch.deals) - done):
@@ -99,7 +100,7 @@ def play_batch(batch: Batch) -> Outcome:
         done += step
         spent = time.perf_counter() - began
         affordable = max(0, int(done * (batch.most_seconds - spent) / spent))
-        step = min(affordable, done * _GROWTH)
+        step = affordable if steady else min(affordable, done * _GROWTH)
     outcome = recorder.finish(batch.deals[:done])
     outcome.seconds = time.perf_counter() - began
     return outcome

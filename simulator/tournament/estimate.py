@@ -14,10 +14,9 @@ from simulator.tournament.config import Variant
 from simulator.tournament.pool import Pool
 
 # Measured with the built-in bots, which differ by about a tenth.
-_BYTES_PER_SEAT = 8
-_BYTES_PER_TURN = 4.6
-_BYTES_PER_TRADING_TURN = 5.6
-_BYTES_PER_FILE = 4000
+_BYTES_PER_SEAT = 5.5
+_BYTES_PER_TURN = 5.6
+_BYTES_PER_FILE = 3000
 
 _SAMPLED_VARIANTS = 12
 _SAMPLE_SECONDS = 2.0
@@ -83,6 +82,5 @@ def _disk_bytes(entry: VariantEntry, tables: Sequence[str]) -> float:
     rules = entry.parsed_rules()
     per_game: float = _BYTES_PER_SEAT * rules.players
     if "moves" in tables:
-        trading = rules.trading and rules.players == 3
-        per_game += rules.turns * (_BYTES_PER_TRADING_TURN if trading else _BYTES_PER_TURN)
+        per_game += rules.turns * _BYTES_PER_TURN
     return entry.games * per_game + len(tables) * _BYTES_PER_FILE

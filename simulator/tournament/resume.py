@@ -29,6 +29,10 @@ def check_engine(manifest: Manifest, doing: str) -> None:
 def apply_config(manifest: Manifest, config_path: Path | None, overrides: Overrides) -> None:
     """Extend the manifest to a larger `games`. Any other difference is BadInputError."""
     stored = Config.checked(manifest.config)
+    if stored.seed != manifest.seed:  # or every part would be taken for damaged, and dropped
+        raise BadInputError(
+            f"cannot resume: run.json has two seeds, {manifest.seed} and {stored.seed}"
+        )
     given = load_config(config_path, overrides, default_schedule=stored.schedule, stored=stored)
     before, after = _settings(stored, manifest.command), _settings(given, manifest.command)
     for key in before | after:

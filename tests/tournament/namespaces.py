@@ -16,14 +16,14 @@ SCHOKOLY = [sys.executable, "-P", "-m", "simulator"]
 #: For what normally takes seconds, on a machine that is busy with other tests.
 PATIENCE = 180
 
-_OWN_USER = ["unshare", "--user", "--map-root-user"]
+_UNSHARE = ["unshare", "--user", "--map-root-user", "--net", "--mount"]
 
 
 @cache
 def _obstacle():
-    trial = "ip link add to0 type veth peer name to1 && ip link add hub type bridge && nsenter -V"
+    trial = "ip link set lo up && nsenter -V"
     try:
-        command = [*_OWN_USER, "--net", "--mount", "sh", "-c", trial]
+        command = [*_UNSHARE, "sh", "-c", trial]
         result = subprocess.run(command, capture_output=True, text=True)
     except OSError as error:
         return str(error)
@@ -41,12 +41,11 @@ def wait_for(condition, what, seconds=PATIENCE):
 class Machine:
     """A network namespace that has only loopback, with mounts and a temporary folder of its own."""
 
-    def __init__(self, beside=None):
+    def __init__(self):
         if obstacle := _obstacle():
             pytest.skip(f"network namespaces cannot be made here: {obstacle}")
-        outer = beside.prefix if beside else _OWN_USER
         self._holder = subprocess.Popen(
-            [*outer, "unshare", "--net", "--mount", "sh", "-c", "ip link set lo up && echo && cat"],
+            [*_UNSHARE, "sh", "-c", "ip link set lo up && echo && cat"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
         )
@@ -101,4 +100,5 @@ class Machine:
 
     def assert_left_clean(self):
         wait_for(lambda: not self.processes(), "every process to end", 15)
-        assert not list(self.temporary.glob("schokoly-*"))
+        left = [path.name for path in self.temporary.glob("schokoly-*")]
+        assert [name for name in left if not name.startswith("schokoly-cache-")] == []

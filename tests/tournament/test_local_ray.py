@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import simulator
+from simulator.engine.native.cache import folder_for
 from tests.tournament.commands import assert_same_rows, bots, manifest, parts, play
 from tests.tournament.namespaces import PATIENCE, SCHOKOLY, Machine, wait_for
 
@@ -107,6 +108,9 @@ def test_sigterm_stops_a_run_whose_bot_never_answers(machine, tmp_path):
 
 def test_two_runs_start_a_ray_each_on_one_core_with_nothing_writable_at_home(machine, tmp_path):
     play(tmp_path / "warm", *bots("greedy"), "--games", 1)
+    # The command falls back on a cache in TMPDIR. Having the usual one there saves a compile.
+    (fallback := machine.temporary / "schokoly-cache-0").mkdir()
+    machine.run("mount", "--bind", folder_for("").parent, fallback)
     for folder in (Path(simulator.__file__).parent, Path.home()):
         if folder not in tmp_path.parents:
             machine.run("mount", "--bind", "-o", "ro", folder, folder)

@@ -87,6 +87,7 @@ def test_another_config_is_refused_by_name(run, words, phrase):
         (lambda run: run.update(engine_behaviour=0), "the engine's behaviour has changed, from 0"),
         (lambda run: run["variants"][0]["bots"][1].update(identity="old"), "thrifty has changed"),
         (lambda run: run.update(command="tune"), "cannot be resumed or extended"),
+        (lambda run: run.update(seed=9), "two seeds"),
         (lambda run: run.update(format_version=2), "newer"),
     ],
 )

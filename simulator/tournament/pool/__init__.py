@@ -18,7 +18,8 @@ __all__ = ["LostBatchError", "Pool"]
 #: About how long Ray takes to give its first games back. A shorter job is not worth starting it.
 RAY_START_SECONDS = 7.0
 MOST_WORKERS = 4096
-_MOST_RESTARTS = 5
+#: Ray is given up once so many sessions in a row have died with no batch played.
+_MOST_FAILURES = 3
 
 
 class Pool:
@@ -47,7 +48,7 @@ class Pool:
         self._may_play_here = address is None and not workers
         self._playing_since: float | None = None
         self._prepared: set[str] = set()
-        self._restarts = 0
+        self._failures = 0
         self._cores_told: int | None = None
 
     def __enter__(self) -> Self:
@@ -56,12 +57,12 @@ class Pool:
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         if self._ray:
             self._ray.close()
-        self._here.close(wait=kind is not KeyboardInterrupt)
+        self._here.close(join=kind is not KeyboardInterrupt)
 
     def check(self, bots: Collection[Bot]) -> None:
         """Load and compile the users' bots among these. BadInputError if one cannot be."""
         if own := [bot for bot in bots if not bot.source.built_in]:
-            self._here.submit(partial(prepare_bots, own, self.notify)).result()
+            self._here.call(partial(prepare_bots, own, self.notify))
 
     def prepare(self, bots: Collection[Bot], *, timed: bool) -> None:
         """Get ready to play these bots, which have been checked."""
@@ -72,7 +73,7 @@ class Pool:
         new = [bot for bot in bots if bot.source.digest not in self._prepared]
         if new and self._address is None:
             # Compiled here, while Ray starts, the engine is in the cache for every worker.
-            self._here.submit(partial(prepare_bots, new, self.notify)).result()
+            self._here.call(partial(prepare_bots, new, self.notify))
             self._prepared.update(bot.source.digest for bot in new)
         if not self._may_play_here:
             self._here.submit(stop_guard)
@@ -85,8 +86,8 @@ class Pool:
 
     def cores(self) -> int:
         """How many batches can be played at once just now. SchokolyError if none ever will be."""
-        if self._ray and self._ray.is_lost():
-            self._restart_ray(self._ray)
+        if self._ray and (cause := self._ray.loss()):
+            self._restart_ray(self._ray, cause)
         cores = self._ray.cores if self._ray else None
         if cores is None:
             return int(self._may_play_here)
@@ -114,11 +115,15 @@ class Pool:
         if self._ray is None and self._workers != 0:
             self._ray = OnRay(self._address, self._workers or usable_cores(), self.notify)
 
-    def _restart_ray(self, lost: OnRay) -> None:
+    def _restart_ray(self, lost: OnRay, cause: str) -> None:
         self._ray = self._cores_told = None
         lost.close()
-        self._restarts += 1
-        if self._restarts > _MOST_RESTARTS:
-            raise SchokolyError(f"Ray was lost {self._restarts} times")
-        self.notify(f"Ray was lost; {'connecting' if self._address else 'starting it'} again.")
-        self._start_ray()
+        self._failures = 0 if lost.has_delivered else self._failures + 1
+        if self._failures < _MOST_FAILURES:
+            self.notify(f"Ray was lost; {'connecting' if self._address else 'starting it'} again.")
+            self._start_ray()
+        elif self._may_play_here:
+            self.notify(f"Ray keeps failing ({cause}), so this process plays on alone.")
+            self._workers = 0
+        else:
+            raise SchokolyError(f"Ray keeps failing ({cause}); --workers 0 plays without it")

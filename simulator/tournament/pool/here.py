@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
@@ -26,11 +26,17 @@ class Here:
         self._calls.put((future, call))
         return future
 
-    def close(self, *, wait: bool) -> None:
+    def call(self, call: Callable[[], T]) -> T:
+        future = self.submit(call)
+        while not future.done():
+            wait([future], 0.1)  # a signal that another thread receives ends no endless wait
+        return future.result()
+
+    def close(self, *, join: bool) -> None:
         """Drop the calls that have not begun."""
         self._closed = True
         self._calls.put(None)
-        if wait:
+        if join:
             self._thread.join()
 
     def _serve(self) -> None:

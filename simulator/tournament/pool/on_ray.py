@@ -44,6 +44,7 @@ class OnRay:
         self, address: str | None, workers: int | None, notify: Callable[[str], None]
     ) -> None:
         self.cores: int | None = None
+        self.has_delivered = False
         self._address = address
         self._notify = notify
         self._began = time.monotonic()
@@ -82,21 +83,19 @@ class OnRay:
         self._outbox.put(Play(ticket, packed, list(sources), new))
         return future
 
-    def is_lost(self) -> bool:
-        """Whether Ray was ready and has since died. SchokolyError if it can do no work at all."""
+    def loss(self) -> str | None:
+        """Why this session has died, if it has. SchokolyError if another would do no better."""
         if self._failure:
             raise SchokolyError(self._failure)
-        if self.cores is not None:
-            return self._ended.is_set()
-        if self._address and self._ended.is_set():
-            raise SchokolyError(f"cannot use the Ray cluster at {self._address}: {self._cause()}")
-        if self._address and time.monotonic() - self._began > ANSWER_SECONDS:
-            raise SchokolyError(
-                f"no Ray cluster answered at {self._address} within {ANSWER_SECONDS} s"
-            )
-        if self._ended.is_set():
-            raise SchokolyError(f"Ray did not start ({self._cause()}); --workers 0 needs no Ray")
-        return False
+        cause = self._cause() if self._ended.is_set() else None
+        if self._address and self.cores is None:
+            if cause:
+                raise SchokolyError(f"cannot use the Ray cluster at {self._address}: {cause}")
+            if time.monotonic() - self._began > ANSWER_SECONDS:
+                raise SchokolyError(
+                    f"no Ray cluster answered at {self._address} within {ANSWER_SECONDS} s"
+                )
+        return cause
 
     def close(self) -> None:
         """End the session at once. Batches that have not come back are lost."""
@@ -129,6 +128,7 @@ class OnRay:
             case Done(ticket, pickled):
                 result = pickle.loads(pickled)
                 if isinstance(result, Outcome):
+                    self.has_delivered = True
                     self._futures.pop(ticket).set_result(result)
                 else:
                     self._futures.pop(ticket).set_exception(result)
@@ -140,8 +140,9 @@ class OnRay:
                 self._failure = cause
 
     def _cause(self) -> str:
-        lines = self._log.read_text(errors="replace").strip().splitlines()
-        return lines[-1] if lines else "its driver was killed"
+        with contextlib.suppress(OSError, IndexError):
+            return self._log.read_text(errors="replace").strip().splitlines()[-1][:300]
+        return "its driver was killed"
 
 
 def _start(address: str | None, workers: int | None) -> Start:
