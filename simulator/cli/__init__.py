@@ -5,7 +5,9 @@ package inside their functions, so that `--help` is instant.
 """
 
 import importlib
+import io
 import pkgutil
+import re
 import sys
 
 import click
@@ -40,6 +42,8 @@ def schokoly() -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # an ASCII terminal has no ± and no accents
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         status = schokoly.main(prog_name="schokoly", standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as error:
@@ -55,5 +59,7 @@ def main() -> None:
 
 
 def _refuse(cause: str, status: int) -> int:
-    click.echo(f"Error: {cause}", err=True)
+    # A cause may quote a config or a bot's exception, which the terminal must not obey.
+    shown = re.sub("[\x00-\x09\x0b-\x1f\x7f-\x9f]", lambda found: ascii(found[0])[1:-1], cause)
+    click.echo(f"Error: {shown}", err=True)
     return status

@@ -182,6 +182,7 @@ def test_options_override_the_file(load):
         'sweep."rules.smarties"={from=1,to=2}',
         "sweep.rules.deck=[standard,two-kind]",
         'variants."v1.5".rules.hand_size=5',
+        'variants."v1.5"."bots.random.trade"=0',
         "bots.random.secure=.5",
     ]
     config = load(bots=["random"], games="2.5k", players=3, seed=0, settings=settings)
@@ -191,7 +192,7 @@ def test_options_override_the_file(load):
     )
     assert config.sweep["rules.smarties"] == [1, 2]
     assert config.sweep["rules.deck"] == ["standard", "two-kind"]
-    assert config.variants["v1.5"] == {"rules.hand_size": 5}
+    assert config.variants["v1.5"] == {"rules.hand_size": 5, "bots.random.trade": 0}
     assert config.parameters == {"bots.random.secure": 0.5}
 
 

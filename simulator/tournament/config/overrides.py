@@ -9,7 +9,7 @@ from typing import Any
 from simulator.errors import BadInputError
 from simulator.game.rules import Rules
 from simulator.tournament.bots import BotSpec
-from simulator.tournament.config.keys import RANGE_KEYS, Key, settings_in, split_key
+from simulator.tournament.config.keys import RANGE_KEYS, Key, settings_in, split_key, word
 from simulator.tournament.config.model import Config, Schedule
 from simulator.tournament.config.reading import check_limits, read_tables
 from simulator.tournament.config.values import axis_values, change_value, single_value, target_value
@@ -87,9 +87,10 @@ def _on_command_line(overrides: Overrides) -> Iterator[tuple[Key, Any]]:
         check_limits(pair[1], value)
         if isinstance(value, str) and value.startswith("[") and value.endswith("]"):
             value = [parse_value(item) for item in value[1:-1].split(",")]  # the shell ate quotes
-        if len(key) == 1 or key[0].lower() == "sweep":  # a key in quotes is a dotted key too
-            key = tuple(part for quoted in key for part in split_key(quoted))
-        yield from settings_in(key, value)
+        # A key in quotes is a dotted key too. Only a variant's name keeps its dots.
+        named = 2 if word(key[0]) == "variants" else 0
+        parts = (part for quoted in key[named:] for part in split_key(quoted))
+        yield from settings_in((*key[:named], *parts), value)
     options = {
         ("bots",): list(overrides.bots) or None,
         ("games",): overrides.games,

@@ -7,7 +7,7 @@ import click
 import pytest
 
 from simulator.cli import schokoly as root
-from tests.plugins.helpers import schokoly
+from tests.plugins.helpers import FIRST, schokoly
 
 
 def commands(group=root, path=()):
@@ -73,3 +73,14 @@ def test_bash_completes(tmp_path, typed, offered):
     )
     done = subprocess.run(["bash", "-c", source + press_tab], cwd=tmp_path, capture_output=True)
     assert done.stdout.decode().split() == [offered]
+
+
+def test_an_ascii_terminal_gets_its_table(tmp_path):
+    (tmp_path / "bot.py").write_text('"""Crème ± sucre."""\n' + FIRST, encoding="utf-8")
+    done = schokoly("bots", "--bot=bot.py", cwd=tmp_path, env={"PYTHONIOENCODING": "ascii"})
+    assert r"Cr\xe8me \xb1 sucre." in done.stdout
+
+
+def test_a_refusal_spells_out_control_characters(tmp_path):
+    done = schokoly("run", "--bot=greedy", "--set=bots.a\x1b[2J\a=1", cwd=tmp_path, status=2)
+    assert done.stderr.startswith(r"Error: bots.a\x1b[2J\x07 needs a parameter")
