@@ -1,0 +1,1 @@
+"""A report's charts: what each shows, and how it is drawn."""

@@ -1,0 +1,241 @@
+"""The three kinds of picture: curves with bands, dots with intervals, and heat maps.
+
+Series differ in shape and dash as well as colour, and a heat map runs from light to dark, so none
+needs colour vision. Users' names travel as data, never in an expression or a field's name.
+"""
+
+import textwrap
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import altair as alt
+
+from simulator.report.charts.chart import INK, MUTED, thinned
+from simulator.report.tables import printable
+
+MOST_SERIES = 6
+
+_COLOURS = ["#7b3f17", "#0072b2", "#d98a00", "#009e73", "#c45b9b", "#555555"]
+_SHAPES = ["circle", "square", "triangle-up", "diamond", "triangle-down", "cross"]
+_DASHES = [[1, 0], [7, 3], [2, 3], [9, 3, 2, 3], [4, 4], [12, 4]]
+_MELT = ["#fdf5e3", "#f3dcae", "#e2b574", "#c4853f", "#8f4f1e", "#602f12", "#35190d"]
+_LETTER = 6.4  # pixels, on average
+_LEAST_PANEL = 250
+
+
+class Point(NamedTuple):
+    series: str
+    place: float | str  # along the x axis of a curve; the row of a dot
+    value: float
+    low: float
+    high: float
+    text: str = ""  # beside a dot
+    hollow: bool = False
+
+
+class Cell(NamedTuple):
+    column: str
+    row: str
+    shade: float
+    text: str
+    brief: str = ""  # for a cell with no room for `text`
+
+
+@dataclass(frozen=True)
+class Panel:
+    title: str
+    points: Sequence[Point]
+    axis: str = ""  # the title of a curve's x axis
+    mark: tuple[float, str] | None = None  # a value to rule a line at, and what to call it
+
+
+def curves(panels: Sequence[Panel], title: str, unit: str, width: int) -> alt.ConcatChart:
+    """`title` and `unit` are the y axis's, which the panels share."""
+    columns = _columns(len(panels), width)
+    inner = width // columns - 62
+    scale = alt.Scale(domain=list(_extent(panels)), nice=False, zero=False)
+    series = _Series(panels, width)
+    drawn = []
+    for number, panel in enumerate(panels):
+        axis = alt.Axis(tickCount=6, domain=False, ticks=False, labelPadding=6, **_unit(unit))
+        y = alt.Y("value:Q", scale=scale, axis=axis, title=None if number % columns else title)
+        x, points = _x_of(panel, inner), _chart(panel.points)
+        marked = [p for one in series.names for p in _markers(panel.points, one, inner)]
+        layers = [
+            points.mark_area(opacity=0.17).encode(x, y.field("low"), alt.Y2("high"), series.colour),
+            *_rule(panel, "y", inner),
+            points.mark_line(strokeWidth=2).encode(x, y, series.colour, series.dash),
+            _chart(marked)
+            .mark_point(filled=True, size=55, opacity=1)
+            .encode(x, y, series.colour, series.shape),
+        ]
+        drawn.append(_panel(layers, panel.title, inner, min(max(int(inner * 0.62), 190), 300)))
+    return alt.concat(*drawn, columns=columns)
+
+
+def dots(panels: Sequence[Panel], title: str, unit: str, width: int) -> alt.ConcatChart:
+    """A row for each place, in the order given. `title` and `unit` are the shared x axis's."""
+    longest = max(len(str(point.place)) for panel in panels for point in panel.points)
+    labels = int(min(longest * _LETTER + 8, width * 0.36))
+    inner = width - labels - 24
+    low, high = _extent(panels)
+    room = (max(len(p.text) for panel in panels for p in panel.points) * _LETTER + 10) / inner
+    scale = alt.Scale(domain=[low, high + (high - low) * room / (1 - room)], nice=False, zero=False)
+    series = _Series(panels, width)
+    drawn = []
+    for panel in panels:
+        rows = _distinct(point.place for point in panel.points)
+        axis = alt.Axis(tickCount=max(inner // 80, 3), **_unit(unit))
+        named = _wrapped(title, inner + 40) if panel is panels[-1] else None
+        x = alt.X("value:Q", scale=scale, axis=axis, title=named)
+        y = alt.Y("place:N", title=None).scale(domain=rows, paddingInner=0.3, paddingOuter=0.2)
+        y = y.axis(labelLimit=labels, labelColor=INK, ticks=False, domain=False, labelPadding=8)
+        points = _chart(panel.points).encode(y, series.offset)
+        hollow = _chart(p for p in panel.points if p.hollow).encode(x, y, series.offset)
+        layers = [
+            *_rule(panel, "x", inner),
+            points.mark_rule(strokeWidth=2).encode(x.field("low"), alt.X2("high"), series.colour),
+            points.mark_point(filled=True, size=90, opacity=1).encode(
+                x, series.colour, series.shape
+            ),
+            hollow.mark_point(filled=True, size=30, opacity=1, color="white").encode(series.shape),
+            points.mark_text(align="left", dx=9, fontSize=11, color=MUTED).encode(
+                x.field("high"), alt.Text("text:N")
+            ),
+        ]
+        height = len(rows) * (15 * len(series.names) + 13) + 8
+        drawn.append(_panel(layers, panel.title, inner, height))
+    return alt.concat(*drawn, columns=1)
+
+
+def heat_maps(
+    maps: dict[str, list[Cell]],
+    axes: tuple[tuple[str, list[str]], tuple[str, list[str]]],
+    legend: str,
+    extent: tuple[float, float],
+    width: int,
+) -> alt.ConcatChart:
+    """A map for each title. `axes` gives the title and labels of the columns, then of the rows."""
+    (across, columns), (down, rows) = ((t, _distinct(labels)) for t, labels in axes)
+    abreast = _columns(len(maps), width)
+    labels = int(min(max(map(len, rows)) * _LETTER + 8, width / abreast * 0.3))
+    step = min((width // abreast - labels - 44) / len(columns), 110)
+    tall = min(max(step * 0.6, 13), 42)
+    upright = max(map(len, columns)) * _LETTER < step
+    x = alt.X("column:N", title=printable(across)).scale(domain=columns)
+    x = x.axis(labelAngle=0 if upright else -90, labelLimit=120, labelOverlap=True)
+    y = alt.Y("row:N", title=printable(down)).scale(domain=rows).axis(labelLimit=labels)
+    shade = alt.Color("shade:Q", title=_wrapped(legend, width - 60))
+    shade = shade.scale(type="quantize", domain=list(extent), range=_MELT, nice=False)
+    shade = shade.legend(
+        orient="bottom", gradientLength=230, format=".3~r", titleFontWeight="normal", titleLimit=0
+    )
+    dark = alt.datum.shade >= extent[0] + (extent[1] - extent[0]) * 4 / len(_MELT)
+    drawn = []
+    for title, cells in maps.items():
+        fits = max(len(cell.text) for cell in cells) * _LETTER + 2 < step
+        chart = _chart(cells).encode(x, y)
+        layers = [chart.mark_rect(stroke="white", cornerRadius=min(step / 9, 4)).encode(shade)]
+        if fits or any(cell.brief for cell in cells):
+            ink = alt.when(dark).then(alt.value("white")).otherwise(alt.value(INK))
+            words = alt.Text("text:N" if fits else "brief:N")
+            layers.append(chart.mark_text(fontSize=12).encode(words, color=ink))
+        drawn.append(_panel(layers, title, int(step * len(columns)), int(tall * len(rows))))
+    return alt.concat(*drawn, columns=abreast)
+
+
+class _Series:
+    """The channels that tell the series of some panels apart."""
+
+    def __init__(self, panels: Sequence[Panel], width: int) -> None:
+        self.names = list(dict.fromkeys(p.series for panel in panels for p in panel.points))
+        domain = _distinct(self.names)
+        entry = min(max(map(len, domain)) * _LETTER + 36, 290)
+        legend = alt.Legend(
+            orient="top",
+            columns=max(int((width - 60) // entry), 1),
+            labelLimit=260,
+            columnPadding=16,
+            symbolOpacity=1,
+            symbolStrokeWidth=0,
+        )
+
+        def channel(values: list[Any], shown: bool) -> dict[str, Any]:
+            scale = alt.Scale(domain=domain, range=values[: len(domain)])
+            return {"scale": scale, "title": None, "legend": legend if shown else None}
+
+        self.colour = alt.Color("series:N", **channel(_COLOURS, any(domain)))
+        self.shape = alt.Shape("series:N", **channel(_SHAPES, any(domain)))
+        self.dash = alt.StrokeDash("series:N", **channel(_DASHES, False))
+        self.offset = alt.YOffset("series:N").scale(domain=domain)
+
+
+def _chart(rows: Iterable[Point | Cell]) -> alt.Chart:
+    values = [
+        {name: printable(v) if isinstance(v, str) else v for name, v in row._asdict().items()}
+        for row in rows
+    ]
+    return alt.Chart({"values": values})
+
+
+def _panel(layers: Sequence[alt.Chart], title: str, width: int, height: int) -> Any:
+    panel = alt.layer(*layers).properties(width=width, height=height)
+    return panel.properties(title=alt.Title(printable(title), limit=width)) if title else panel
+
+
+def _rule(panel: Panel, axis: str, width: int) -> list[alt.Chart]:
+    if panel.mark is None:
+        return []
+    value, name = panel.mark
+    place: dict[str, Any] = {axis: alt.datum(value)}
+    beside: dict[str, Any] = (
+        {"x": width, "align": "right", "dy": -8} if axis == "y" else {"y": 0, "dy": -7}
+    )
+    one = alt.Chart({"values": [{}]}).encode(**place)
+    return [
+        one.mark_rule(color=INK, strokeWidth=1, opacity=0.75),
+        one.mark_text(text=name, color=INK, fontSize=11, fontStyle="italic", **beside),
+    ]
+
+
+def _x_of(panel: Panel, width: int) -> alt.X:
+    places = _distinct(point.place for point in panel.points)
+    title = _wrapped(panel.axis, width + 30)
+    if isinstance(places[0], str):
+        upright = max(map(len, places)) * _LETTER * len(places) < width
+        x = alt.X("place:O", title=title).scale(type="point", domain=places, padding=0.3)
+        return x.axis(labelAngle=0 if upright else -40, labelOverlap=True, labelLimit=90)
+    whole = all(place == int(place) for place in places)
+    ticks = min(width // 50, max(places) - min(places)) if whole else width // 60
+    x = alt.X("place:Q", title=title).scale(zero=False, nice=False, padding=10)
+    return x.axis(grid=False, tickCount=max(ticks, 1), format="d" if whole else "~g")
+
+
+def _markers(points: Sequence[Point], series: str, width: int) -> list[Point]:
+    return thinned([point for point in points if point.series == series], max(width // 22, 2))
+
+
+def _extent(panels: Sequence[Panel]) -> tuple[float, float]:
+    ends = [end for panel in panels for point in panel.points for end in (point.low, point.high)]
+    ends += [panel.mark[0] for panel in panels if panel.mark]
+    margin = (max(ends) - min(ends)) * 0.04 or 1
+    low, high = min(ends) - margin, max(ends) + margin
+    # A share of 100% must not draw an axis up to 120%, nor a count one below 0.
+    return max(low, 0) if min(ends) >= 0 else low, min(high, 100) if max(ends) <= 100 else high
+
+
+def _columns(panels: int, width: int) -> int:
+    return max(min(panels, width // _LEAST_PANEL, 2 if panels == 4 else 3), 1)
+
+
+def _distinct(values: Iterable[Any]) -> list[Any]:
+    return list(dict.fromkeys(printable(v) if isinstance(v, str) else v for v in values))
+
+
+def _unit(unit: str) -> dict[str, Any]:
+    return {"labelExpr": f"datum.label + '{unit}'"} if unit else {}
+
+
+def _wrapped(text: str, width: int) -> list[str]:
+    return textwrap.wrap(printable(text), int(width / 5.8), max_lines=2, placeholder="…")

@@ -1,0 +1,33 @@
+"""What the charts share in turning readings into marks and captions."""
+
+from simulator.report.charts.drawing import MOST_SERIES, Point
+from simulator.report.evidence import Evidence, Family, Reading
+from simulator.report.phrases import in_units
+
+
+def point_of(reading: Reading, series: str, place: float | str, text: str = "") -> Point:
+    value, low, high = (
+        in_units(reading.metric, end) for end in (reading.value, reading.low, reading.high)
+    )
+    return Point(series, place, value, low, high, text)
+
+
+def fair_mark(family: Family, metric: str) -> tuple[float, str] | None:
+    even = 100 * family.fair
+    marks = {"first_seat_result": (even, "fair"), "seat_gap": (0.0, "fair")}
+    return (marks | {"skill": (50.0, "a lottery"), "bot_result": (even, "even")}).get(metric)
+
+
+def whose(evidence: Evidence, most: int = MOST_SERIES) -> str:
+    """A sentence on whose games a chart of the fairness lineups shows."""
+    family = evidence.families[0]
+    lineups = family.lineups
+    if len(lineups) == 1:
+        return f"{lineups[0]} plays itself." if family.self_play else f"Games of {lineups[0]}."
+    if family.self_play:
+        return "Each bot plays itself" + f"; these are {most} of {len(lineups)}" * (
+            len(lineups) > most
+        ) + "."
+    if len(lineups) > most:
+        return f"These are the {most} closest of {len(lineups):,} lineups."
+    return "Each lineup plays from every seat."

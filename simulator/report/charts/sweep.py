@@ -1,0 +1,241 @@
+"""The charts across variants: curves along a key, heat maps of two, and paired differences."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from simulator.records.manifest import VariantEntry
+from simulator.report.charts.chart import Chart, file_name, thinned
+from simulator.report.charts.drawing import MOST_SERIES, Cell, Panel, Point, curves, dots, heat_maps
+from simulator.report.charts.points import fair_mark, point_of, whose
+from simulator.report.evidence import Evidence, Family, Reading, axes
+from simulator.report.findings.claims import Claims
+from simulator.report.phrases import (
+    amount,
+    bare,
+    capital,
+    in_units,
+    name_of,
+    percent_sign,
+    places_for,
+    unit,
+)
+
+_MOST_KEYS = 6
+_MOST_POINTS = 50
+_MOST_ROWS = 20
+_MOST_MAPS = 3
+_MOST_CELLS_ACROSS = 25
+
+Slices = list[tuple[Family, list[VariantEntry]]]
+
+
+class Sweep:
+    """`metrics` are drawn in full. By default those are the ones that show fairness."""
+
+    def __init__(self, evidence: Evidence, claims: Claims, metrics: Sequence[str]) -> None:
+        self._evidence, self._claims = evidence, claims
+        self._entries = [entry for family in evidence.families for entry in family.entries]
+        self._keys = axes.swept_keys(self._entries)
+        # Of three seats, the first may have its fair share while the others do not.
+        three = any(family.sides == 3 for family in evidence.families)
+        self._major = list(metrics) or ["first_seat_result", *["seat_gap"] * three]
+        self._minor = [
+            m for m in (*evidence.metrics, "skill") if m not in (*self._major, "seat_gap")
+        ]
+        lines = ((key, self._along(key)) for key in self._keys if key != axes.PLAYERS)
+        longest = sorted((line for line in lines if line[1]), key=lambda line: -len(line[1][0][1]))
+        self._lines = dict(longest[:_MOST_KEYS])
+
+    def curve_charts(self, minor: bool = False) -> Iterator[Chart]:
+        for key, slices in self._lines.items():
+            own = ["bot_result"] * bool(axes.bot_of(key))
+            for metric in self._minor if minor else own + self._major:
+                yield from self._curves(key, slices, metric, minor)
+
+    def heat_charts(self) -> Iterator[Chart]:
+        keys = sorted(self._keys[: 2 * _MOST_KEYS], key=lambda key: key == axes.PLAYERS)
+        pairs = sorted(itertools.combinations(keys, 2), key=lambda pair: axes.PLAYERS in pair)
+        grids = ((pair, grid) for pair in pairs if (grid := self._grid(pair)))
+        for pair, grid in itertools.islice(grids, _MOST_MAPS):
+            for metric in self._major:
+                yield from self._heat_map(pair, grid, metric)
+
+    def difference_charts(self, minor: bool = False) -> Iterator[Chart]:
+        """Of the variants that have a name, and of single changes that lie on no curve."""
+        chosen: Slices = []
+        for family in self._evidence.families:
+            entries = [
+                entry
+                for entry in family.others
+                if axes.is_named(entry)
+                or (
+                    len(changed := axes.changes(entry, family.base)) == 1
+                    and not changed.keys() & self._lines.keys()
+                )
+            ]
+            chosen.append((family, entries))
+        for metric in self._minor if minor else self._major:
+            yield from self._differences(chosen, metric, minor)
+
+    def _along(self, key: str) -> Slices:
+        in_grid = key in self._evidence.run.manifest.config.get("sweep", ())
+        slices = [(f, axes.slice_along(f.entries, [key], f.base)) for f in self._evidence.families]
+        return sorted(
+            (
+                (family, entries)
+                for family, entries in slices
+                if len(entries) >= (2 if in_grid else 3) and axes.is_ordered(entries, key)
+            ),
+            key=lambda found: found[0].players,
+        )
+
+    def _grid(self, keys: tuple[str, str]) -> list[VariantEntry]:
+        entries = axes.slice_along(self._entries, keys, self._evidence.base)
+        across, down = (len(set(axes.scale_of(entries, key).places.values())) for key in keys)
+        # Two lines that cross are no grid.
+        return entries if entries and len(entries) >= across + down else []
+
+    def _series(self, family: Family, entry: VariantEntry, metric: str, key: str) -> list[Reading]:
+        evidence = self._evidence
+        if metric == "bot_result":
+            return evidence.results_of(family, entry, axes.bot_of(key))[:MOST_SERIES]
+        lineups = family.mixed if metric == "skill" else family.lineups[:MOST_SERIES]
+        found = (evidence.reading(entry, lineup, metric) for lineup in lineups)
+        return [reading for reading in found if reading][:MOST_SERIES]
+
+    def _curves(self, key: str, slices: Slices, metric: str, minor: bool) -> Iterator[Chart]:
+        panels = []
+        for family, entries in slices:
+            scale, by_number = axes.scale_of(entries, key), {e.variant: e for e in entries}
+            points = [
+                point_of(reading, reading.lineup, place)
+                for variant, place in thinned(list(scale.places.items()), _MOST_POINTS)
+                for reading in self._series(family, by_number[variant], metric, key)
+            ]
+            if points:
+                panels.append(Panel(self._of(family), points, scale.title, fair_mark(family, metric)))
+        if panels:
+            family, entries = slices[0]
+            what = name_of(metric).replace("the bot's", f"{axes.bot_of(key)}'s")
+            held = self._held(entries[0], family.base, [key])
+            axis = _axis_title(metric)
+            yield Chart(
+                file_name("curve", axes.short(key), metric),
+                f"{what if metric == 'bot_result' else capital(what)}, by {axes.short(key)}",
+                f"{self._caption(metric, slices)}{held} Bands are 95% intervals.",
+                partial(curves, panels, axis, percent_sign(metric)),
+                minor and len(panels) == 1,
+            )
+
+    def _heat_map(
+        self, keys: tuple[str, str], entries: list[VariantEntry], metric: str
+    ) -> Iterator[Chart]:
+        scales = [axes.scale_of(entries, key) for key in keys]
+        places = [{v: _tick(place) for v, place in scale.places.items()} for scale in scales]
+        columns, rows = (thinned(list(dict.fromkeys(p.values())), _MOST_CELLS_ACROSS) for p in places)
+        families = {family.players: family for family in self._evidence.families}
+        from_fair = metric == "first_seat_result"
+        maps: dict[str, list[Cell]] = {}
+        for entry in entries:
+            family = families[entry.rules["players"]]
+            column, row = (own[entry.variant] for own in places)
+            for r in self._series(family, entry, metric, "")[:2] if column in columns else ():
+                edge = r.value - family.fair
+                shade = in_units(metric, abs(edge) if from_fair else r.value)
+                sign = ("+" if edge > 0 else "−") * from_fair
+                if row in rows:
+                    maps.setdefault(r.lineup, []).append(Cell(column, row, shade, bare(r), sign))
+        if maps:
+            shades = [cell.shade for cells in maps.values() for cell in cells]
+            extent = (0 if from_fair else min(shades), max(*shades, min(shades) + 0.1))
+            legend = "Distance from fair, in percentage points" if from_fair else _axis_title(metric)
+            both = ((scales[0].title, columns), (scales[1].title, rows[::-1]))
+            held = self._held(entries[0], self._evidence.base, keys)
+            slices = [(family, entries) for family in families.values()]
+            yield Chart(
+                file_name("heat", *map(axes.short, keys), metric),
+                f"{capital(name_of(metric))}, by {' and '.join(map(axes.short, keys))}",
+                self._caption(metric, slices, 2) + held + " The palest cells are the fairest." * from_fair,
+                partial(heat_maps, maps, both, legend, extent),
+            )
+
+    def _differences(self, chosen: Slices, metric: str, minor: bool) -> Iterator[Chart]:
+        panels, cut = [], ""
+        for family, entries in chosen:
+            rows = [
+                (entry, readings)
+                for entry in entries
+                if (readings := [r for r in self._series(family, entry, metric, "") if r.p_value is not None])
+            ]
+            if len(rows) > _MOST_ROWS:
+                rows = sorted(rows, key=lambda row: -abs(row[1][0].difference or 0))[:_MOST_ROWS]
+                cut = f" These are the {_MOST_ROWS} largest changes."
+            rows.sort(key=lambda row: -(row[1][0].difference or 0))
+            points = [
+                self._difference(reading, axes.label(entry, family.base))
+                for entry, readings in rows
+                for reading in readings
+            ]
+            if points:
+                title = self._of(family)
+                if title and family.base is not self._evidence.base:
+                    title += f", against {axes.label(family.base, self._evidence.base)}"
+                panels.append(Panel(title, points, mark=(0, self._base_mark(family, metric))))
+        if panels:
+            yield Chart(
+                file_name("differences", metric),
+                f"How each variant changes {name_of(metric)}",
+                f"{self._caption(metric, chosen)} Each is compared with the base on the same deals. "
+                "Bars are 95% intervals; a hollow mark could be chance, given the number of "
+                f"comparisons.{cut}",
+                partial(dots, panels, f"Change from the base{unit(metric).replace(' p', ', in p', 1)}", ""),
+                minor,
+            )
+
+    def _difference(self, reading: Reading, row: str) -> Point:
+        metric = reading.metric
+        ends = [e or 0.0 for e in (reading.difference, reading.difference_low, reading.difference_high)]
+        text = amount(metric, ends[0], places_for(metric, ends[1], ends[2]), "+")
+        value, low, high = (in_units(metric, end) for end in ends)
+        hollow = reading not in self._claims.variants
+        return Point(reading.lineup, row, value, low, high, text, hollow)
+
+    def _base_mark(self, family: Family, metric: str) -> str:
+        readings = self._series(family, family.base, metric, "")
+        return "base" + f": {', '.join(map(bare, readings))}" * (0 < len(readings) <= 2)
+
+    def _of(self, family: Family) -> str:
+        return f"{family.players} players" * (len(self._evidence.families) > 1)
+
+    def _caption(self, metric: str, slices: Slices, most: int = MOST_SERIES) -> str:
+        """Who played, how often, and with how many players if the panels do not say."""
+        evidence = self._evidence
+        counts = {evidence.games[entry.variant] for _, entries in slices for entry in entries}
+        games = f"{min(counts):,}" + f" to {max(counts):,}" * (len(counts) > 1)
+        players = f"{evidence.families[0].players} players, " * (len(evidence.families) == 1)
+        who = "" if metric in ("skill", "bot_result") else f" {whose(evidence, most)}"
+        return f"{players}{games} games a variant.{who}"
+
+    @staticmethod
+    def _held(entry: VariantEntry, base: VariantEntry, keys: Sequence[str]) -> str:
+        held = {k: value for k, value in axes.changes(entry, base).items() if k not in keys}
+        return f" With {axes.spelt(held)}." * bool(held)
+
+
+def _axis_title(metric: str) -> str:
+    titles = {
+        "first_seat_result": "Share of the wins",
+        "bot_result": "Share of the wins",
+        "skill": "Share of the wins",
+        "seat_gap": "Gap, in percentage points",
+        "draw_rate": "Share of games",
+        "mean_margin": "Points",
+        "mean_legal": "Placements",
+        "lead_changes": "Lead changes",
+    }
+    return titles.get(metric, metric)
+
+
+def _tick(place: float | str) -> str:
+    return place if isinstance(place, str) else f"{place:.10g}"

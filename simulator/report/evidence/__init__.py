@@ -1,0 +1,231 @@
+"""Everything that a report rests on, measured once. Findings and charts only read it."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import polars as pl
+
+from simulator.analysis import cautions
+from simulator.analysis.balance import Balance
+from simulator.analysis.leaderboard import Leaderboard
+from simulator.analysis.metrics import HEADLINE, METRICS, find_metric
+from simulator.analysis.variants import find_variant, unfinished
+from simulator.errors import BadInputError
+from simulator.records.folder import RunFolder
+from simulator.records.manifest import VariantEntry
+from simulator.report.evidence.axes import changes
+from simulator.report.evidence.games import Survey, survey_games
+
+#: Measured in every variant, beside the headline metrics.
+_EVERYWHERE = ("seat_result", "bot_result", "skill")
+#: Measured in the base variant alone.
+_IN_THE_BASE = (
+    "colour_result",
+    "tile_effect",
+    "luck",
+    "comeback_rate",
+    "decisive_round",
+    "first_seat_lead",
+    "winner_lead",
+    "leader_result",
+)
+
+
+class Reading(NamedTuple):
+    """A row of the balance table. Its difference is from the base of its family."""
+
+    variant: int
+    lineup: str
+    metric: str
+    key: str | None
+    value: float
+    low: float
+    high: float
+    difference: float | None
+    difference_low: float | None
+    difference_high: float | None
+    p_value: float | None
+    self_play: bool
+
+
+@dataclass(frozen=True)
+class Family:
+    """The variants with one number of players. Across families, results do not compare."""
+
+    base: VariantEntry
+    others: tuple[VariantEntry, ...]
+    #: Those that fairness is judged on: self-play if there is any. The most telling come first.
+    lineups: tuple[str, ...]
+    self_play: bool
+    mixed: tuple[str, ...]  # the lineups of different bots
+
+    @property
+    def entries(self) -> tuple[VariantEntry, ...]:
+        return (self.base, *self.others)
+
+    @property
+    def players(self) -> int:
+        return int(self.base.rules["players"])
+
+    @property
+    def sides(self) -> int:
+        return 3 if self.players == 3 else 2
+
+    @property
+    def fair(self) -> float:
+        return 1 / self.sides
+
+
+class Evidence:
+    """`base` is the variant to describe and to compare with; by default the first with games.
+
+    `metrics` are to be followed across the variants, beside the headline ones and the target's.
+    """
+
+    def __init__(
+        self, run: RunFolder, base: str | None = None, metrics: Sequence[str] = ()
+    ) -> None:
+        entries = run.manifest.variants
+        self.run = run
+        #: By variant, for those that have any.
+        self.games: Counter[int] = Counter()
+        for part in run.parts:
+            self.games[part.variant] += len(part.deals) * entries[part.variant].games_per_deal
+        self.base = find_variant(entries, min(self.games, default=0) if base is None else base)
+        if base is not None and not self.games[self.base.variant]:
+            raise BadInputError(f"variant {base!r} has no games yet; choose another --base")
+        targets = (name for name in run.manifest.config.get("target", ()) if _is_single(name))
+        self.metrics = tuple(dict.fromkeys((*HEADLINE, *targets, *map(_single, metrics))))
+        self.leaderboard = Leaderboard([run], variant=self.base.variant)
+        self._readings: dict[tuple[int, str, str], list[Reading]] = {}
+        self._tables: list[pl.DataFrame] = []
+        #: The base's family first. One whose games were all forfeited is left out.
+        self.families = [
+            family for members in self._by_players() if (family := self._measure(members)).lineups
+        ]
+        #: The base's family, if it has a game that was played to the end.
+        self.home = next((family for family in self.families if family.base is self.base), None)
+        if self.home:
+            self._keep(self._balance(_IN_THE_BASE, [self.base]))
+
+    def readings(self, entry: VariantEntry, lineup: str, metric: str) -> list[Reading]:
+        """One for each key. There is none where the games give no interval."""
+        return self._readings.get((entry.variant, lineup, metric), [])
+
+    def reading(
+        self, entry: VariantEntry, lineup: str, metric: str, key: str | None = None
+    ) -> Reading | None:
+        return next((r for r in self.readings(entry, lineup, metric) if key in (None, r.key)), None)
+
+    def seats(self, family: Family, entry: VariantEntry, lineup: str) -> list[Reading]:
+        """Each side's result."""
+        return self.readings(entry, lineup, "seat_result")[: family.sides]
+
+    def results_of(self, family: Family, entry: VariantEntry, bot: str) -> list[Reading]:
+        """A bot's result in each lineup that it shares with others."""
+        found = (self.reading(entry, lineup, "bot_result", bot) for lineup in family.mixed)
+        return [reading for reading in found if reading]
+
+    def by_fairness(self, family: Family, lineups: Sequence[str] = ()) -> list[VariantEntry]:
+        """The variants, fairest first, each as good as its worst lineup.
+
+        The interval's upper end decides, so that a variant cannot win by the luck of a few games.
+        """
+
+        def worst(entry: VariantEntry) -> float:
+            gaps = (self.reading(entry, one, "seat_gap") for one in lineups or family.lineups)
+            return max(gap.high if gap else 2 for gap in gaps)
+
+        return sorted(family.entries, key=worst)
+
+    @cached_property
+    def ratings(self) -> pl.DataFrame:
+        """The base's leaderboard, without the bots that met no other."""
+        return self.leaderboard.ratings.filter(pl.len().over("league") > 1)
+
+    @cached_property
+    def survey(self) -> Survey | None:
+        if not self.home:
+            return None
+        lineup = self.home.lineups[0]
+        usual = [reading.value for reading in self.readings(self.base, lineup, "winner_lead")]
+        return survey_games(self.run, self.base, lineup, usual)
+
+    @cached_property
+    def forfeits(self) -> list[tuple[str, int]]:
+        """How many games each bot forfeited in all variants, most first."""
+        at_fault = self.run.scan_scores().filter(pl.col("score").is_null(), pl.col("result") == 0)
+        counts = at_fault.filter(pl.col("seat") == pl.col("side")).group_by("bot").len()
+        with self.run.reading():
+            return counts.sort(-pl.col("len").cast(int), "bot").collect(engine="streaming").rows()
+
+    def cautions(self) -> Iterator[str]:
+        """What a reader must know before trusting the findings. None names a path."""
+        run = self.run
+        if run.games and run.missing():
+            yield (
+                f"The run is unfinished: this report rests on {run.games:,} of its "
+                f"{run.manifest.games:,} games."
+            )
+        if run.manifest.command in ("compare", "tune"):
+            yield (
+                f"`schokoly {run.manifest.command}` chose when to stop by the results, which these "
+                "intervals do not allow for. Its own verdict does."
+            )
+        if not run.has_moves:
+            yield "The run holds scores only, so it has no leads over time and no games to watch."
+        if self._tables:
+            table = pl.concat(self._tables)
+            yield from cautions.on_few_games(table)
+            yield from cautions.on_idle_rules(table, run.manifest.variants, run.has_moves)
+        if len(self.ratings):
+            yield from (r for r in self.leaderboard.remarks if r not in unfinished(run))
+
+    def _by_players(self) -> Iterator[list[VariantEntry]]:
+        """The variants of each number of players, led by the one most like the base."""
+        played = [entry for entry in self.run.manifest.variants if self.games[entry.variant]]
+        counts = {entry.rules["players"] for entry in played}
+        for players in sorted(counts, key=lambda n: (n != self.base.rules["players"], n)):
+            members = [entry for entry in played if entry.rules["players"] == players]
+            base = min(members, key=lambda e: (e is not self.base, len(changes(e, self.base))))
+            yield [base, *(entry for entry in members if entry is not base)]
+
+    def _measure(self, members: list[VariantEntry]) -> Family:
+        wanted = (*self.metrics, *_EVERYWHERE, *cautions.metrics_for(self.run.manifest.variants))
+        table = self._balance(wanted, members)
+        self._tables.append(table)
+        self._keep(table)
+        # The closer two bots are, the less their strength hides a seat's advantage.
+        margins = table.filter(variant=members[0].variant, metric="mean_margin").drop_nulls("low")
+        mixed = margins.filter(~pl.col("self_play")).sort("value", "lineup")["lineup"].to_list()
+        alone = set(margins.filter("self_play")["lineup"])
+        strongest_first = dict.fromkeys([*self.ratings["bot"], *(b.name for b in members[0].bots)])
+        lineups = [bot for bot in strongest_first if bot in alone] or mixed
+        return Family(members[0], tuple(members[1:]), tuple(lineups), bool(alone), tuple(mixed))
+
+    def _balance(self, metrics: Sequence[str], members: Sequence[VariantEntry]) -> pl.DataFrame:
+        variants = [entry.variant for entry in members]
+        return Balance(self.run, dict.fromkeys(metrics), variants=variants, base=variants[0]).table
+
+    def _keep(self, table: pl.DataFrame) -> None:
+        rows = table.select(Reading._fields).drop_nulls(["low", "high"]).iter_rows()
+        fresh: dict[tuple[int, str, str], list[Reading]] = {}
+        for row in rows:
+            fresh.setdefault(row[:3], []).append(Reading(*row))
+        self._readings |= fresh
+
+
+def _is_single(name: str) -> bool:
+    return name in METRICS and not METRICS[name].key
+
+
+def _single(name: str) -> str:
+    if (metric := find_metric(name)).key:
+        raise BadInputError(
+            f"{metric.name} has a figure for each {metric.key}, and a chart follows one figure; "
+            f"choose from {', '.join(filter(_is_single, METRICS))}"
+        )
+    return metric.name

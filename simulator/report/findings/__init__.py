@@ -1,0 +1,30 @@
+"""What a run shows, in sentences. Nothing here knows how they are laid out."""
+
+from simulator.report.evidence import Evidence
+from simulator.report.findings import bots, play, seats, variants
+from simulator.report.findings.claims import Claims
+from simulator.report.findings.finding import Finding, Line
+
+
+def findings_of(evidence: Evidence, claims: Claims) -> list[Finding]:
+    """What the run was played to learn comes first."""
+    on_bots = [*bots.on_parameters(evidence, claims), *bots.on_ranking(evidence, claims)]
+    on_fairness = [
+        finding
+        for family in evidence.families
+        for finding in (
+            seats.on_seats(evidence, claims, family),
+            *variants.on_fairest(evidence, claims, family),
+        )
+    ]
+    self_play = any(family.self_play for family in evidence.families)
+    found = [
+        *bots.on_forfeits(evidence),
+        *(on_fairness + on_bots if self_play else on_bots + on_fairness),
+        *variants.on_effects(evidence, claims),
+        *play.on_colours_and_tiles(evidence, claims),
+        *play.on_tension(evidence),
+        *play.on_luck(evidence),
+    ]
+    too_few = Line("An interval needs games on two deals at least. About 1,000 give a first look.")
+    return found or [Finding("Games", "open", "There are too few games to tell anything", [too_few])]

@@ -1,0 +1,91 @@
+"""The tables of a report, as text ready for its cells."""
+
+from typing import NamedTuple
+
+from simulator.analysis.metrics import HEADLINE
+from simulator.report.evidence import Evidence, Family, Reading
+from simulator.report.evidence.axes import label
+from simulator.report.findings.claims import Claims
+from simulator.report.phrases import amount, bare, places_for
+from simulator.report.tables import MISSING
+from simulator.report.wording import duration, number, plus_minus
+
+_MOST_ROWS = 40
+_MOST_LINEUPS = 4
+_HEADINGS = {
+    "first_seat_result": "First seat's wins",
+    "seat_gap": "Seat gap",
+    "draw_rate": "Draws",
+    "mean_margin": "Margin",
+    "mean_legal": "Placements",
+    "lead_changes": "Lead changes",
+}
+
+
+class Table(NamedTuple):
+    title: str
+    caption: str
+    headings: list[str]
+    rows: list[list[str]]
+    labels: int  # so many columns hold words; the rest hold figures
+
+
+def leaderboard_tables(evidence: Evidence) -> list[Table]:
+    rows = [
+        [
+            f"{row['rank']}. {row['bot']}",
+            plus_minus(row["elo"], row["elo_low"], row["elo_high"], 0, "+").replace("-", "−"),
+            _share(row["result"], row["result_low"], row["result_high"]),
+            *(number(row[name], 0) for name in ("games", "wins", "draws", "losses", "forfeits")),
+            number(row["mean_score"], 1),
+            duration(row["seconds_per_move"]),
+        ]
+        for row in evidence.ratings.iter_rows(named=True)
+    ]
+    counts = ["Games", "Wins", "Draws", "Losses", "Forfeits"]
+    headings = ["Bot", "Elo", "Share of wins", *counts, "Mean score", "Time a move"]
+    where = f"In the variant “{evidence.base.name}”. " * (len(evidence.games) > 1)
+    caption = f"{where}Ratings average 0, and ± is a 95% interval."
+    return [Table("Standings", caption, headings, rows, 1)] * bool(rows)
+
+
+def variant_tables(evidence: Evidence, claims: Claims) -> list[Table]:
+    return [_variant_table(evidence, claims, family) for family in evidence.families if family.others]
+
+
+def _variant_table(evidence: Evidence, claims: Claims, family: Family) -> Table:
+    lineups = family.lineups[:_MOST_LINEUPS]
+    others = [entry for entry in evidence.by_fairness(family) if entry is not family.base]
+    shown = others[: _MOST_ROWS // len(lineups) - 1]
+    metrics = [m for m in HEADLINE if evidence.reading(family.base, lineups[0], m)]
+    rows = [
+        [
+            label(entry, family.base) * (lineup == lineups[0]),
+            lineup,
+            *(_cell(evidence.reading(entry, lineup, metric), claims) for metric in metrics),
+        ]
+        for entry in (family.base, *shown)
+        for lineup in lineups
+    ]
+    which = f"the {len(shown)} fairest of {len(others):,}" if others != shown else "the fairest first"
+    caption = (
+        f"The base, then {which}. ± is a 95% interval. ▲ and ▼ mark a rise or a fall from the base "
+        "that is more than chance. The seat gap is in percentage points."
+    )
+    title = "The variants in figures" + f", with {family.players} players" * bool(evidence.families[1:])
+    headings = ["Variant", "Bot" if family.self_play else "Lineup", *map(_HEADINGS.__getitem__, metrics)]
+    return Table(title, caption, headings, rows, 2)
+
+
+def _cell(reading: Reading | None, claims: Claims) -> str:
+    if reading is None:
+        return MISSING
+    reach = max(reading.value - reading.low, reading.high - reading.value)
+    places = places_for(reading.metric, reading.low, reading.high)
+    mark = ("▲ " if (reading.difference or 0) > 0 else "▼ ") * (reading in claims.variants)
+    return f"{mark}{bare(reading)} ±{amount(reading.metric, reach, places)}"
+
+
+def _share(value: float, low: float | None, high: float | None) -> str:
+    reach = "" if low is None or high is None else f" ±{100 * max(value - low, high - value):.1f}"
+    return f"{value:.1%}{reach}"

@@ -1,0 +1,103 @@
+"""Metrics and figures as a report words them, for readers who know the game and no statistics."""
+
+import math
+
+from simulator.analysis.metrics import METRICS
+from simulator.report.evidence import Family, Reading
+from simulator.report.wording import number
+
+_NAMES = {
+    "first_seat_result": "the first seat's share of the wins",
+    "seat_gap": "the gap between the best and the worst seat",
+    "draw_rate": "the share of drawn games",
+    "mean_margin": "the winning margin",
+    "mean_legal": "the number of legal placements a turn",
+    "lead_changes": "the number of lead changes a game",
+    "skill": "the stronger bot's share of the wins",
+    "bot_result": "the bot's share of the wins",
+}
+_ORDINALS = ("first", "second", "third")
+
+
+def name_of(metric: str) -> str:
+    return _NAMES.get(metric, metric)
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'s' * (count != 1)}"
+
+
+def seat_name(family: Family, side: int) -> str:
+    return f"the {_ORDINALS[side]} {'team' if family.players == 4 else 'seat'}"
+
+
+def seat_numbers(family: Family, side: int) -> str:
+    return f"seats {side} and {side + 2}" if family.players == 4 else f"seat {side}"
+
+
+def playing(family: Family, lineup: str) -> str:
+    """What opens a sentence about a lineup's games."""
+    return f"When {lineup} plays itself" if family.self_play else f"In {lineup}"
+
+
+def is_share(metric: str) -> bool:
+    """Whether it is shown in hundredths."""
+    return METRICS[metric].kind in ("share", "portion", "gap") or metric == "tile_effect"
+
+
+def in_units(metric: str, value: float) -> float:
+    return value * 100 if is_share(metric) else value
+
+
+def amount(metric: str, value: float, places: int = 1, sign: str = "") -> str:
+    """A figure with no unit."""
+    return number(in_units(metric, value), places, sign).replace("-", "−")
+
+
+def percent_sign(metric: str) -> str:
+    return "%" * (METRICS[metric].kind in ("share", "portion"))
+
+
+def unit(metric: str) -> str:
+    """That of a difference."""
+    return " percentage points" if is_share(metric) else " points" * (metric == "mean_margin")
+
+
+def figure(reading: Reading, of: str = "") -> str:
+    """`41.4% of the wins (40.9% to 41.9%)`, if `of` is ` of the wins`."""
+    metric, places = reading.metric, places_for(reading.metric, reading.low, reading.high)
+    value, low, high = (
+        amount(metric, end, places) + percent_sign(metric)
+        for end in (reading.value, reading.low, reading.high)
+    )
+    return f"{value}{of or unit(metric) * (not percent_sign(metric))} ({low} to {high})"
+
+
+def bare(reading: Reading) -> str:
+    places = places_for(reading.metric, reading.low, reading.high)
+    return amount(reading.metric, reading.value, places) + percent_sign(reading.metric)
+
+
+def change(reading: Reading) -> str:
+    """`+8.4 percentage points (+7.9 to +8.9)`."""
+    ends = [end or 0.0 for end in (reading.difference_low, reading.difference_high)]
+    places = places_for(reading.metric, *ends)
+    value, low, high = (
+        amount(reading.metric, end, places, "+") for end in (reading.difference or 0.0, *ends)
+    )
+    return f"{value}{unit(reading.metric)} ({low} to {high})"
+
+
+def places_for(metric: str, low: float, high: float) -> int:
+    """Enough decimal places that an interval's ends differ."""
+    return 2 if 0 < in_units(metric, high - low) < 0.25 else 1
+
+
+def roughly(count: float) -> str:
+    """Rounded up to two digits."""
+    step = 10 ** max(math.floor(math.log10(max(count, 1))) - 1, 0)
+    return f"{math.ceil(count / step) * step:,}"

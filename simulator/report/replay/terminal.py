@@ -1,0 +1,103 @@
+"""A game's scenes in the terminal: in chocolate where it has the colours, else in letters."""
+
+from collections.abc import Iterable, Iterator
+
+from rich.console import Console
+from rich.text import Text
+
+from simulator.game.notation import PlacedTile
+from simulator.report.replay.story import Scene, Story
+from simulator.report.tables import printable
+
+Cell = tuple[int, int]
+
+#: A piece's colour, and that of the mark pressed into it. Each is in the 256-colour palette too.
+_CHOCOLATE = {"D": ("#3d1c0e", "#875f5f"), "M": ("#af5f1f", "#d7a55f"), "W": ("#fff0d7", "#d7af87")}
+_TABLE = "#5f8787"
+_SIDES = ("#00afff", "#ff5f87", "#5fd75f")
+
+_COLOUR_KEY = "■ scores   ▲ stacked   ● secured   [ ] the latest tile"
+_LETTER_KEY = "D dark, M milk, W white; small letters have a smartie; [ ] is the latest tile"
+
+
+def print_scenes(story: Story, scenes: Iterable[Scene]) -> None:
+    console = Console(highlight=False, soft_wrap=True)
+    # Sixteen colours have no browns.
+    painted = console.color_system in ("256", "truecolor") and not console.no_color
+    console.print(Text(printable(story.title), style="bold"))
+    console.print(Text(printable(story.setting)))
+    for scene in scenes:
+        heading = "The deal" if scene.turn is None else f"Turn {scene.turn}"
+        last = scene is story.scenes[-1]
+        blocks = [
+            [Text.assemble((f"{heading}. ", "bold"), "\n".join(scene.events))],
+            list(_table(story, scene, painted, console.width if console.is_terminal else None)),
+            list(_seats(story, scene, painted)),
+            [Text(printable(story.ending), style="bold")] * last,
+        ]
+        for block in filter(None, blocks):
+            console.print(Text("\n").join([Text(), *block]))
+
+
+def _table(story: Story, scene: Scene, painted: bool, room: int | None) -> Iterator[Text]:
+    top = {
+        (tile.x + corner % 2, tile.y + corner // 2): (tile, kind)
+        for tile in scene.tiles
+        for corner, kind in enumerate(tile.face)
+    }
+    if not top:
+        return
+    owners = {smartie.tile: smartie.seat % story.rules.sides for smartie in scene.smarties}
+    scoring = {cell for area in scene.areas for cell in area.cells}
+
+    def piece(cell: Cell) -> Text:
+        if cell not in top:
+            return Text("   ", f"on {_TABLE}") if painted else Text(" . ")
+        tile, kind = top[cell]
+        left, right = _brackets(tile, cell) if tile.turn == scene.turn else "  "
+        if not painted:
+            return Text(left + (kind.lower() if tile.turn in owners else kind) + right)
+        body, mark = _CHOCOLATE[kind]
+        middle = ("■" if cell in scoring else "·", mark)
+        if tile.turn in owners:
+            middle = ("▲" if tile.stacked else "●", _SIDES[owners[tile.turn]])
+        ink = "#000000" if kind == "W" else "#ffffff"
+        return Text.assemble(left, middle, right, style=f"bold {ink} on {body}")
+
+    xs, ys = (range(min(values), max(values) + 1) for values in zip(*top, strict=True))
+    # A table wider than the terminal goes on below, since wrapped rows could not be read.
+    across = len(xs) if room is None else max((room - 5) // 3, 1)
+    for start in range(0, len(xs), across):
+        columns = xs[start : start + across]
+        yield Text("    " + "".join(f"{x:3}" if x > -100 else "  …" for x in columns), "dim")
+        for y in ys:
+            row = Text.assemble((f"{y:4} ", "dim"), *(piece((x, y)) for x in columns))
+            if not painted:
+                row.rstrip()
+            yield row
+    yield Text(_COLOUR_KEY if painted else _LETTER_KEY, "dim")
+
+
+def _brackets(tile: PlacedTile, cell: Cell) -> str:
+    return "[ " if cell[0] == tile.x else " ]"
+
+
+def _seats(story: Story, scene: Scene, painted: bool) -> Iterator[Text]:
+    for seat, bot in enumerate(story.bots):
+        side, left = seat % story.rules.sides, scene.smarties_left[seat]
+        colour = scene.colours[side]
+        score = f"{colour}, score {scene.scores[side]} = " if colour else ""
+        yield Text.assemble(
+            ("● " * painted, _SIDES[side]),
+            (f"Seat {seat}, {printable(bot)}: ", "bold"),
+            f"{score}{scene.sums[side]}; {left} smartie{'s' * (left != 1)}",
+        )
+        for half in (slice(0, 2), slice(2, 4)) if scene.hands[seat] else ():
+            faces = (_half_face(face[half], painted) for face in scene.hands[seat])
+            yield Text("  ").join([Text(), *faces])
+
+
+def _half_face(kinds: str, painted: bool) -> Text:
+    if not painted:
+        return Text(kinds)
+    return Text.assemble(*((" ■ ", "{1} on {0}".format(*_CHOCOLATE[kind])) for kind in kinds))

@@ -1,0 +1,168 @@
+"""A run's report: its findings, then the charts, tables and games behind them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from markupsafe import Markup
+
+from simulator.analysis.metrics import find_metric
+from simulator.analysis.variants import listed
+from simulator.errors import SchokolyError
+from simulator.records.folder import RunFolder
+from simulator.report import settings
+from simulator.report.charts import base
+from simulator.report.charts.chart import Chart
+from simulator.report.charts.sweep import Sweep
+from simulator.report.evidence import Evidence
+from simulator.report.evidence.games import Occasion
+from simulator.report.findings import findings_of
+from simulator.report.findings.claims import Claims
+from simulator.report.findings.finding import Finding
+from simulator.report.page_tables import Table, leaderboard_tables, variant_tables
+from simulator.report.pages import render, write_file
+from simulator.report.phrases import counted
+
+#: All else on the page is bounded by its own limits, to less than a megabyte and a half.
+CHART_BYTES = 3_400_000
+_WIDE, _HALF, _PHONE = 980, 470, 340
+_MOST_CAUTIONS = 12
+
+_OCCASIONS: dict[Occasion, tuple[str, str]] = {
+    "typical": ("A typical game", "The winner's lead runs nearest to its average course."),
+    "closest": ("The closest game", "Of those with the least margin, the tightest all the way."),
+    "comeback": ("The greatest comeback", "The winner was {deficit} behind after a round."),
+}
+
+
+class Picture(NamedTuple):
+    wide: Markup
+    narrow: Markup
+
+
+class ShownGame(NamedTuple):
+    title: str
+    caption: str
+    game: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Section:
+    anchor: str
+    title: str
+    charts: Sequence[Chart]
+    tables: Sequence[Table] = field(default_factory=list)
+
+
+class Report:
+    """`base` is a variant's number or name. `metrics` are what the charts of a sweep show."""
+
+    def __init__(
+        self, run: RunFolder, base: str | None = None, metrics: Sequence[str] = ()
+    ) -> None:
+        self.evidence = Evidence(run, base, metrics)
+        self.claims = Claims(self.evidence)
+        self.findings = findings_of(self.evidence, self.claims)
+        self.sections = self._sections(list(dict.fromkeys(find_metric(m).name for m in metrics)))
+
+    def page(self) -> str:
+        evidence, manifest = self.evidence, self.evidence.run.manifest
+        pictures = dict(self._pictures())
+        games, trouble = self._games()
+        cautions = [caution[:600] for caution in evidence.cautions()][:_MOST_CAUTIONS] + trouble
+        if left_out := sum(len(section.charts) for section in self.sections) - len(pictures):
+            cautions.append(
+                f"To keep this page small, it leaves out {counted(left_out, 'chart')}; "
+                "`schokoly report --charts` saves them all."
+            )
+        return render(
+            "report.html",
+            name=evidence.run.path.resolve().name,
+            facts=list(self._facts()),
+            findings=self.findings,
+            reach=self._reach,
+            tests=self.claims.tests,
+            cautions=cautions,
+            sections=self.sections,
+            pictures=pictures,
+            games=games,
+            config=settings.config_text(manifest),
+            base=evidence.base if len(manifest.variants) > 1 else None,
+            rules=list(settings.rule_settings(evidence.base, manifest.variants)),
+            assumptions=settings.FIXED_ASSUMPTIONS,
+            played_with=manifest.version,
+        )
+
+    def save_charts(self, folder: Path, form: str) -> Iterator[Path]:
+        """Write every chart, as `svg` or `png`, and give each file's path once it is written."""
+        taken: set[str] = set()
+        for number, chart in enumerate(c for section in self.sections for c in section.charts):
+            name = f"{chart.name}-{number}" if chart.name in taken else chart.name
+            taken.add(name)
+            write_file(path := folder / f"{name}.{form}", chart.file(form))
+            yield path
+
+    def _sections(self, metrics: list[str]) -> list[Section]:
+        evidence = self.evidence
+        sweep = Sweep(evidence, self.claims, metrics)
+        across = [*sweep.curve_charts(), *sweep.heat_charts(), *sweep.difference_charts()]
+        besides = [*sweep.curve_charts(minor=True), *sweep.difference_charts(minor=True)]
+        sections = [
+            Section("bots", "Leaderboard", [*base.bot_charts(evidence)], leaderboard_tables(evidence)),
+            Section("seats", "Seats", [*base.seat_charts(evidence)]),
+            Section("variants", "Variants", across, variant_tables(evidence, self.claims)),
+            Section("side-effects", "Side effects", besides),
+            Section("lead", "Lead over time", [*base.lead_charts(evidence)]),
+            Section("scores", "Scores", [*base.score_charts(evidence)]),
+        ]
+        return [section for section in sections if section.charts or section.tables]
+
+    def _pictures(self) -> Iterator[tuple[Chart, Picture]]:
+        """As many as there is room for, with the side effects last in line."""
+        room = CHART_BYTES
+        for section in sorted(self.sections, key=lambda section: section.anchor == "side-effects"):
+            for chart in section.charts:
+                wide, narrow = chart.svg(_HALF if chart.minor else _WIDE), chart.svg(_PHONE)
+                if (room := room - len(wide.encode()) - len(narrow.encode())) < 0:
+                    return
+                yield chart, Picture(Markup(wide), Markup(narrow))
+
+    def _games(self) -> tuple[list[ShownGame], list[str]]:
+        """The games to watch, and a caution for any that cannot be replayed."""
+        picks = self.evidence.survey.picks if self.evidence.survey else {}
+        if not picks:
+            return [], []
+        from simulator.report.replay.page import game_data  # these load the compiled engine
+        from simulator.report.replay.story import Story
+
+        games, broken = [], []
+        for occasion, (title, why) in _OCCASIONS.items():
+            if pick := picks.get(occasion):
+                try:
+                    story = Story.of(self.evidence.run, pick.game_id)
+                except SchokolyError:
+                    broken.append(pick.game_id)
+                    continue
+                reason = why.format(deficit=counted(pick.deficit, "point"))
+                games.append(ShownGame(title, f"{story.title}. {reason}", game_data(story)))
+        caution = f"The moves of game {listed(broken)} break the rules; run `schokoly verify`."
+        return games, [caution] * bool(broken)
+
+    def _reach(self, finding: Finding) -> float:
+        """How far a finding's gauges go each way. Those on fairness share one scale."""
+        on_bots = ("Bots", "Parameters")
+        alike = (f for f in self.findings if (f.topic in on_bots) == (finding.topic in on_bots))
+        gauges = [line.gauge for one in alike for line in one.lines if line.gauge]
+        return max(0.1, *(max(g.high - g.even, g.even - g.low) for g in gauges))
+
+    def _facts(self) -> Iterator[str]:
+        run = self.evidence.run
+        entries = run.manifest.variants
+        yield counted(run.games, "game")
+        if len(entries) > 1:
+            yield counted(len(entries), "variant")
+        yield f"{listed(sorted({entry.rules['players'] for entry in entries}))} players"
+        bots = [bot.name for bot in self.evidence.base.bots]
+        yield listed(bots) if len(listed(bots)) <= 60 else counted(len(bots), "bot")
+        yield f"seed {run.manifest.seed}"
