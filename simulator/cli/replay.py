@@ -44,4 +44,6 @@ def command(run: Path, game_id: int, turn: int | None, every_turn: bool, html: P
         from simulator.report.replay.terminal import print_scenes
 
         scene = story.scene(turn)
-        print_scenes(story, story.scenes[: story.scenes.index(scene) + 1] if every_turn else [scene])
+        print_scenes(
+            story, story.scenes[: story.scenes.index(scene) + 1] if every_turn else [scene]
+        )

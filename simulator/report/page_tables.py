@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from simulator.analysis.metrics import HEADLINE
+from simulator.analysis.variants import unfinished
 from simulator.report.evidence import Evidence, Family, Reading
 from simulator.report.evidence.axes import label
 from simulator.report.findings.claims import Claims
@@ -33,7 +34,7 @@ class Table(NamedTuple):
 def leaderboard_tables(evidence: Evidence) -> list[Table]:
     rows = [
         [
-            f"{row['rank']}. {row['bot']}",
+            f"{row['rank']}.\N{NO-BREAK SPACE}{row['bot']}",
             plus_minus(row["elo"], row["elo_low"], row["elo_high"], 0, "+").replace("-", "−"),
             _share(row["result"], row["result_low"], row["result_high"]),
             *(number(row[name], 0) for name in ("games", "wins", "draws", "losses", "forfeits")),
@@ -45,12 +46,15 @@ def leaderboard_tables(evidence: Evidence) -> list[Table]:
     counts = ["Games", "Wins", "Draws", "Losses", "Forfeits"]
     headings = ["Bot", "Elo", "Share of wins", *counts, "Mean score", "Time a move"]
     where = f"In the variant “{evidence.base.name}”. " * (len(evidence.games) > 1)
-    caption = f"{where}Ratings average 0, and ± is a 95% interval."
+    remarks = (r[:400] for r in evidence.leaderboard.remarks if r not in unfinished(evidence.run))
+    caption = " ".join([f"{where}Ratings average 0, and ± is a 95% interval.", *remarks])
     return [Table("Standings", caption, headings, rows, 1)] * bool(rows)
 
 
 def variant_tables(evidence: Evidence, claims: Claims) -> list[Table]:
-    return [_variant_table(evidence, claims, family) for family in evidence.families if family.others]
+    return [
+        _variant_table(evidence, claims, family) for family in evidence.families if family.others
+    ]
 
 
 def _variant_table(evidence: Evidence, claims: Claims, family: Family) -> Table:
@@ -67,13 +71,21 @@ def _variant_table(evidence: Evidence, claims: Claims, family: Family) -> Table:
         for entry in (family.base, *shown)
         for lineup in lineups
     ]
-    which = f"the {len(shown)} fairest of {len(others):,}" if others != shown else "the fairest first"
+    which = (
+        f"the {len(shown)} fairest of {len(others):,}" if others != shown else "the fairest first"
+    )
     caption = (
         f"The base, then {which}. ± is a 95% interval. ▲ and ▼ mark a rise or a fall from the base "
         "that is more than chance. The seat gap is in percentage points."
     )
-    title = "The variants in figures" + f", with {family.players} players" * bool(evidence.families[1:])
-    headings = ["Variant", "Bot" if family.self_play else "Lineup", *map(_HEADINGS.__getitem__, metrics)]
+    title = "The variants in figures" + f", with {family.players} players" * bool(
+        evidence.families[1:]
+    )
+    headings = [
+        "Variant",
+        "Bot" if family.self_play else "Lineup",
+        *map(_HEADINGS.__getitem__, metrics),
+    ]
     return Table(title, caption, headings, rows, 2)
 
 

@@ -74,7 +74,7 @@ class Report:
         if left_out := sum(len(section.charts) for section in self.sections) - len(pictures):
             cautions.append(
                 f"To keep this page small, it leaves out {counted(left_out, 'chart')}; "
-                "`schokoly report --charts` saves them all."
+                "the option --charts saves them all."
             )
         return render(
             "report.html",
@@ -109,7 +109,9 @@ class Report:
         across = [*sweep.curve_charts(), *sweep.heat_charts(), *sweep.difference_charts()]
         besides = [*sweep.curve_charts(minor=True), *sweep.difference_charts(minor=True)]
         sections = [
-            Section("bots", "Leaderboard", [*base.bot_charts(evidence)], leaderboard_tables(evidence)),
+            Section(
+                "bots", "Leaderboard", [*base.bot_charts(evidence)], leaderboard_tables(evidence)
+            ),
             Section("seats", "Seats", [*base.seat_charts(evidence)]),
             Section("variants", "Variants", across, variant_tables(evidence, self.claims)),
             Section("side-effects", "Side effects", besides),
@@ -146,14 +148,14 @@ class Report:
                     continue
                 reason = why.format(deficit=counted(pick.deficit, "point"))
                 games.append(ShownGame(title, f"{story.title}. {reason}", game_data(story)))
-        caution = f"The moves of game {listed(broken)} break the rules; run `schokoly verify`."
+        caution = f"The moves of game {listed(broken)} break the rules; the verify command tells how."
         return games, [caution] * bool(broken)
 
     def _reach(self, finding: Finding) -> float:
         """How far a finding's gauges go each way. Those on fairness share one scale."""
         on_bots = ("Bots", "Parameters")
         alike = (f for f in self.findings if (f.topic in on_bots) == (finding.topic in on_bots))
-        gauges = [line.gauge for one in alike for line in one.lines if line.gauge]
+        gauges = [gauge for one in alike for line in one.lines for gauge in line.gauges]
         return max(0.1, *(max(g.high - g.even, g.even - g.low) for g in gauges))
 
     def _facts(self) -> Iterator[str]:

@@ -9,7 +9,7 @@ from simulator.game.rules import Rules
 from simulator.records.manifest import Manifest, VariantEntry
 from simulator.tournament.typed_values import as_toml
 
-#: What each setting decides, and whether its default is a guess where the published rules are silent.
+#: What each setting decides, and whether its default is assumed.
 _MEANINGS = {
     "players": ("How many play; four play as two teams", False),
     "deck": ("The tiles; their real faces are not published", True),

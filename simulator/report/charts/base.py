@@ -41,7 +41,10 @@ def bot_charts(evidence: Evidence) -> Iterator[Chart]:
         return
     cut = f" These are the first {_MOST_BOTS} bots." * (len(evidence.ratings) > _MOST_BOTS)
     rows = ratings.select("bot", "elo", "elo_low", "elo_high").iter_rows()
-    points = [Point("", *row, text=f"{row[1]:+z.0f}".replace("-", "−")) for row in rows]
+    points = [
+        Point("", bot, elo, low, high, f"{elo:+z.0f}".replace("-", "−"))
+        for bot, elo, low, high in rows
+    ]
     caption = "With 95% intervals. A bot 200 Elo ahead takes three quarters of the wins." + cut
     few = len(ratings) <= 6
     yield Chart("ratings", "Ratings", caption, partial(dots, [Panel("", points)], "Elo", ""), few)

@@ -4,6 +4,7 @@ Series differ in shape and dash as well as colour, and a heat map runs from ligh
 needs colour vision. Users' names travel as data, never in an expression or a field's name.
 """
 
+import math
 import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -22,6 +23,14 @@ _DASHES = [[1, 0], [7, 3], [2, 3], [9, 3, 2, 3], [4, 4], [12, 4]]
 _MELT = ["#fdf5e3", "#f3dcae", "#e2b574", "#c4853f", "#8f4f1e", "#602f12", "#35190d"]
 _LETTER = 6.4  # pixels, on average
 _LEAST_PANEL = 250
+#: Faint lines between the rows lead the eye from a label to its dots.
+_ROW_AXIS: dict[str, Any] = {
+    "grid": True,
+    "tickBand": "extent",
+    "ticks": False,
+    "domain": False,
+    "labelPadding": 8,
+}
 
 
 class Point(NamedTuple):
@@ -59,11 +68,19 @@ def curves(panels: Sequence[Panel], title: str, unit: str, width: int) -> alt.Co
     drawn = []
     for number, panel in enumerate(panels):
         axis = alt.Axis(tickCount=6, domain=False, ticks=False, labelPadding=6, **_unit(unit))
-        y = alt.Y("value:Q", scale=scale, axis=axis, title=None if number % columns else title)
+        y = alt.Y(
+            field="value",
+            type="quantitative",
+            scale=scale,
+            axis=axis,
+            title=None if number % columns else title,
+        )
         x, points = _x_of(panel, inner), _chart(panel.points)
         marked = [p for one in series.names for p in _markers(panel.points, one, inner)]
         layers = [
-            points.mark_area(opacity=0.17).encode(x, y.field("low"), alt.Y2("high"), series.colour),
+            points.mark_area(opacity=0.17).encode(
+                x, y.field("low"), alt.Y2(field="high"), series.colour
+            ),
             *_rule(panel, "y", inner),
             points.mark_line(strokeWidth=2).encode(x, y, series.colour, series.dash),
             _chart(marked)
@@ -88,14 +105,16 @@ def dots(panels: Sequence[Panel], title: str, unit: str, width: int) -> alt.Conc
         rows = _distinct(point.place for point in panel.points)
         axis = alt.Axis(tickCount=max(inner // 80, 3), **_unit(unit))
         named = _wrapped(title, inner + 40) if panel is panels[-1] else None
-        x = alt.X("value:Q", scale=scale, axis=axis, title=named)
-        y = alt.Y("place:N", title=None).scale(domain=rows, paddingInner=0.3, paddingOuter=0.2)
-        y = y.axis(labelLimit=labels, labelColor=INK, ticks=False, domain=False, labelPadding=8)
+        x = alt.X(field="value", type="quantitative", scale=scale, axis=axis, title=named)
+        y = alt.Y("place:N", title=None).scale(domain=rows, paddingInner=0.3, paddingOuter=0.15)
+        y = y.axis(labelLimit=labels, labelColor=INK, **_ROW_AXIS)
         points = _chart(panel.points).encode(y, series.offset)
         hollow = _chart(p for p in panel.points if p.hollow).encode(x, y, series.offset)
         layers = [
             *_rule(panel, "x", inner),
-            points.mark_rule(strokeWidth=2).encode(x.field("low"), alt.X2("high"), series.colour),
+            points.mark_rule(strokeWidth=2).encode(
+                x.field("low"), alt.X2(field="high"), series.colour
+            ),
             points.mark_point(filled=True, size=90, opacity=1).encode(
                 x, series.colour, series.shape
             ),
@@ -104,7 +123,7 @@ def dots(panels: Sequence[Panel], title: str, unit: str, width: int) -> alt.Conc
                 x.field("high"), alt.Text("text:N")
             ),
         ]
-        height = len(rows) * (15 * len(series.names) + 13) + 8
+        height = len(rows) * (17 * len(series.names) + 13)
         drawn.append(_panel(layers, panel.title, inner, height))
     return alt.concat(*drawn, columns=1)
 
@@ -127,11 +146,13 @@ def heat_maps(
     x = x.axis(labelAngle=0 if upright else -90, labelLimit=120, labelOverlap=True)
     y = alt.Y("row:N", title=printable(down)).scale(domain=rows).axis(labelLimit=labels)
     shade = alt.Color("shade:Q", title=_wrapped(legend, width - 60))
-    shade = shade.scale(type="quantize", domain=list(extent), range=_MELT, nice=False)
+    steps = _round_steps(*extent)
+    shades = thinned(_MELT, len(steps) + 1)
+    shade = shade.scale(type="threshold", domain=steps, range=shades)
     shade = shade.legend(
-        orient="bottom", gradientLength=230, format=".3~r", titleFontWeight="normal", titleLimit=0
+        orient="bottom", gradientLength=230, format=".6~r", titleFontWeight="normal", titleLimit=0
     )
-    dark = alt.datum.shade >= extent[0] + (extent[1] - extent[0]) * 4 / len(_MELT)
+    dark = alt.datum.shade >= steps[sum(colour not in _MELT[4:] for colour in shades) - 1]
     drawn = []
     for title, cells in maps.items():
         fits = max(len(cell.text) for cell in cells) * _LETTER + 2 < step
@@ -146,7 +167,7 @@ def heat_maps(
 
 
 class _Series:
-    """The channels that tell the series of some panels apart."""
+    """The channels that tell the series of some panels apart. The caption names a lone one."""
 
     def __init__(self, panels: Sequence[Panel], width: int) -> None:
         self.names = list(dict.fromkeys(p.series for panel in panels for p in panel.points))
@@ -165,8 +186,8 @@ class _Series:
             scale = alt.Scale(domain=domain, range=values[: len(domain)])
             return {"scale": scale, "title": None, "legend": legend if shown else None}
 
-        self.colour = alt.Color("series:N", **channel(_COLOURS, any(domain)))
-        self.shape = alt.Shape("series:N", **channel(_SHAPES, any(domain)))
+        self.colour = alt.Color("series:N", **channel(_COLOURS, len(domain) > 1))
+        self.shape = alt.Shape("series:N", **channel(_SHAPES, len(domain) > 1))
         self.dash = alt.StrokeDash("series:N", **channel(_DASHES, False))
         self.offset = alt.YOffset("series:N").scale(domain=domain)
 
@@ -209,11 +230,12 @@ def _x_of(panel: Panel, width: int) -> alt.X:
     whole = all(place == int(place) for place in places)
     ticks = min(width // 50, max(places) - min(places)) if whole else width // 60
     x = alt.X("place:Q", title=title).scale(zero=False, nice=False, padding=10)
-    return x.axis(grid=False, tickCount=max(ticks, 1), format="d" if whole else "~g")
+    return x.axis(grid=False, tickCount=max(ticks, 1), format=".10~r")
 
 
 def _markers(points: Sequence[Point], series: str, width: int) -> list[Point]:
-    return thinned([point for point in points if point.series == series], max(width // 22, 2))
+    own = [point for point in points if point.series == series]
+    return own[:: len(own) * 18 // width + 1]
 
 
 def _extent(panels: Sequence[Panel]) -> tuple[float, float]:
@@ -223,6 +245,16 @@ def _extent(panels: Sequence[Panel]) -> tuple[float, float]:
     low, high = min(ends) - margin, max(ends) + margin
     # A share of 100% must not draw an axis up to 120%, nor a count one below 0.
     return max(low, 0) if min(ends) >= 0 else low, min(high, 100) if max(ends) <= 100 else high
+
+
+def _round_steps(low: float, high: float) -> list[float]:
+    """Round numbers that cut this range into no more parts than there are shades."""
+    power = 10.0 ** math.floor(math.log10((high - low) / len(_MELT)))
+    cuts = (
+        [n * size for n in range(math.floor(low / size) + 1, math.ceil(high / size))]
+        for size in (power, 2 * power, 5 * power, 10 * power, 20 * power)
+    )
+    return next(steps for steps in cuts if len(steps) < len(_MELT))
 
 
 def _columns(panels: int, width: int) -> int:

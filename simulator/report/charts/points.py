@@ -25,9 +25,11 @@ def whose(evidence: Evidence, most: int = MOST_SERIES) -> str:
     if len(lineups) == 1:
         return f"{lineups[0]} plays itself." if family.self_play else f"Games of {lineups[0]}."
     if family.self_play:
-        return "Each bot plays itself" + f"; these are {most} of {len(lineups)}" * (
-            len(lineups) > most
-        ) + "."
+        return (
+            "Each bot plays itself"
+            + f"; these are {most} of {len(lineups)}" * (len(lineups) > most)
+            + "."
+        )
     if len(lineups) > most:
         return f"These are the {most} closest of {len(lineups):,} lineups."
     return "Each lineup plays from every seat."

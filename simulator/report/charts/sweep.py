@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from simulator.analysis.variants import listed
 from simulator.records.manifest import VariantEntry
 from simulator.report.charts.chart import Chart, file_name, thinned
 from simulator.report.charts.drawing import MOST_SERIES, Cell, Panel, Point, curves, dots, heat_maps
@@ -54,10 +55,11 @@ class Sweep:
                 yield from self._curves(key, slices, metric, minor)
 
     def heat_charts(self) -> Iterator[Chart]:
-        keys = sorted(self._keys[: 2 * _MOST_KEYS], key=lambda key: key == axes.PLAYERS)
-        pairs = sorted(itertools.combinations(keys, 2), key=lambda pair: axes.PLAYERS in pair)
-        grids = ((pair, grid) for pair in pairs if (grid := self._grid(pair)))
-        for pair, grid in itertools.islice(grids, _MOST_MAPS):
+        keys = sorted(self._keys[:_MOST_KEYS], key=lambda key: key == axes.PLAYERS)
+        grids = [(pair, g) for pair in itertools.combinations(keys, 2) if (g := self._grid(pair))]
+        # The curves have a panel for each number of players, so that axis is the last resort.
+        grids = [found for found in grids if axes.PLAYERS not in found[0]] or grids
+        for pair, grid in grids[:_MOST_MAPS]:
             for metric in self._major:
                 yield from self._heat_map(pair, grid, metric)
 
@@ -114,8 +116,10 @@ class Sweep:
                 for reading in self._series(family, by_number[variant], metric, key)
             ]
             if points:
-                panels.append(Panel(self._of(family), points, scale.title, fair_mark(family, metric)))
-        if panels:
+                panels.append(
+                    Panel(self._of(family), points, scale.title, fair_mark(family, metric))
+                )
+        if panels and (not minor or self._moves(slices, metric)):
             family, entries = slices[0]
             what = name_of(metric).replace("the bot's", f"{axes.bot_of(key)}'s")
             held = self._held(entries[0], family.base, [key])
@@ -133,15 +137,18 @@ class Sweep:
     ) -> Iterator[Chart]:
         scales = [axes.scale_of(entries, key) for key in keys]
         places = [{v: _tick(place) for v, place in scale.places.items()} for scale in scales]
-        columns, rows = (thinned(list(dict.fromkeys(p.values())), _MOST_CELLS_ACROSS) for p in places)
+        columns, rows = (
+            thinned(list(dict.fromkeys(p.values())), _MOST_CELLS_ACROSS) for p in places
+        )
         families = {family.players: family for family in self._evidence.families}
         from_fair = metric == "first_seat_result"
         maps: dict[str, list[Cell]] = {}
+        reach = 0.0
         for entry in entries:
             family = families[entry.rules["players"]]
             column, row = (own[entry.variant] for own in places)
             for r in self._series(family, entry, metric, "")[:2] if column in columns else ():
-                edge = r.value - family.fair
+                edge, reach = r.value - family.fair, max(reach, r.high - r.value, r.value - r.low)
                 shade = in_units(metric, abs(edge) if from_fair else r.value)
                 sign = ("+" if edge > 0 else "−") * from_fair
                 if row in rows:
@@ -149,14 +156,19 @@ class Sweep:
         if maps:
             shades = [cell.shade for cells in maps.values() for cell in cells]
             extent = (0 if from_fair else min(shades), max(*shades, min(shades) + 0.1))
-            legend = "Distance from fair, in percentage points" if from_fair else _axis_title(metric)
+            legend = (
+                "Distance from fair, in percentage points" if from_fair else _axis_title(metric)
+            )
             both = ((scales[0].title, columns), (scales[1].title, rows[::-1]))
             held = self._held(entries[0], self._evidence.base, keys)
+            held += f" The 95% intervals are ±{amount(metric, reach, 2)}{unit(metric)} or less."
             slices = [(family, entries) for family in families.values()]
             yield Chart(
                 file_name("heat", *map(axes.short, keys), metric),
                 f"{capital(name_of(metric))}, by {' and '.join(map(axes.short, keys))}",
-                self._caption(metric, slices, 2) + held + " The palest cells are the fairest." * from_fair,
+                self._caption(metric, slices, 2)
+                + held
+                + " The palest cells are the fairest." * from_fair,
                 partial(heat_maps, maps, both, legend, extent),
             )
 
@@ -166,7 +178,11 @@ class Sweep:
             rows = [
                 (entry, readings)
                 for entry in entries
-                if (readings := [r for r in self._series(family, entry, metric, "") if r.p_value is not None])
+                if (
+                    readings := [
+                        r for r in self._series(family, entry, metric, "") if r.p_value is not None
+                    ]
+                )
             ]
             if len(rows) > _MOST_ROWS:
                 rows = sorted(rows, key=lambda row: -abs(row[1][0].difference or 0))[:_MOST_ROWS]
@@ -182,24 +198,40 @@ class Sweep:
                 if title and family.base is not self._evidence.base:
                     title += f", against {axes.label(family.base, self._evidence.base)}"
                 panels.append(Panel(title, points, mark=(0, self._base_mark(family, metric))))
-        if panels:
+        if panels and (not minor or self._moves(chosen, metric)):
             yield Chart(
                 file_name("differences", metric),
                 f"How each variant changes {name_of(metric)}",
-                f"{self._caption(metric, chosen)} Each is compared with the base on the same deals. "
+                f"{self._caption(metric, chosen)} Changes are paired by deal. "
                 "Bars are 95% intervals; a hollow mark could be chance, given the number of "
                 f"comparisons.{cut}",
-                partial(dots, panels, f"Change from the base{unit(metric).replace(' p', ', in p', 1)}", ""),
+                partial(
+                    dots,
+                    panels,
+                    f"Change from the base{unit(metric).replace(' p', ', in p', 1)}",
+                    "",
+                ),
                 minor,
             )
 
     def _difference(self, reading: Reading, row: str) -> Point:
         metric = reading.metric
-        ends = [e or 0.0 for e in (reading.difference, reading.difference_low, reading.difference_high)]
+        ends = [
+            e or 0.0 for e in (reading.difference, reading.difference_low, reading.difference_high)
+        ]
         text = amount(metric, ends[0], places_for(metric, ends[1], ends[2]), "+")
         value, low, high = (in_units(metric, end) for end in ends)
         hollow = reading not in self._claims.variants
         return Point(reading.lineup, row, value, low, high, text, hollow)
+
+    def _moves(self, slices: Slices, metric: str) -> bool:
+        """Whether any of these variants differs from its base by more than chance."""
+        return any(
+            reading in self._claims.variants
+            for family, entries in slices
+            for entry in entries
+            for reading in self._series(family, entry, metric, "")
+        )
 
     def _base_mark(self, family: Family, metric: str) -> str:
         readings = self._series(family, family.base, metric, "")
@@ -213,9 +245,13 @@ class Sweep:
         evidence = self._evidence
         counts = {evidence.games[entry.variant] for _, entries in slices for entry in entries}
         games = f"{min(counts):,}" + f" to {max(counts):,}" * (len(counts) > 1)
-        players = f"{evidence.families[0].players} players, " * (len(evidence.families) == 1)
-        who = "" if metric in ("skill", "bot_result") else f" {whose(evidence, most)}"
-        return f"{players}{games} games a variant.{who}"
+        numbers = {entry.rules["players"] for _, entries in slices for entry in entries}
+        players = f"{min(numbers)} players, " * (len(numbers) == 1)
+        who = whose(evidence, most)
+        if metric in ("skill", "bot_result"):
+            lineups = {one for family, _ in slices for one in family.mixed}
+            who = f"Games of {listed(sorted(lineups), 2)}." if len(lineups) < 3 else "By lineup."
+        return f"{players}{games} games a variant. {who}"
 
     @staticmethod
     def _held(entry: VariantEntry, base: VariantEntry, keys: Sequence[str]) -> str:

@@ -12,7 +12,7 @@ from simulator.analysis import cautions
 from simulator.analysis.balance import Balance
 from simulator.analysis.leaderboard import Leaderboard
 from simulator.analysis.metrics import HEADLINE, METRICS, find_metric
-from simulator.analysis.variants import find_variant, unfinished
+from simulator.analysis.variants import find_variant
 from simulator.errors import BadInputError
 from simulator.records.folder import RunFolder
 from simulator.records.manifest import VariantEntry
@@ -172,7 +172,7 @@ class Evidence:
             )
         if run.manifest.command in ("compare", "tune"):
             yield (
-                f"`schokoly {run.manifest.command}` chose when to stop by the results, which these "
+                f"The {run.manifest.command} command chose when to stop by the results, which these "
                 "intervals do not allow for. Its own verdict does."
             )
         if not run.has_moves:
@@ -181,8 +181,6 @@ class Evidence:
             table = pl.concat(self._tables)
             yield from cautions.on_few_games(table)
             yield from cautions.on_idle_rules(table, run.manifest.variants, run.has_moves)
-        if len(self.ratings):
-            yield from (r for r in self.leaderboard.remarks if r not in unfinished(run))
 
     def _by_players(self) -> Iterator[list[VariantEntry]]:
         """The variants of each number of players, led by the one most like the base."""

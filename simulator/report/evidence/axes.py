@@ -75,8 +75,8 @@ def scale_of(entries: Sequence[VariantEntry], key: str) -> Scale:
     values = {entry.variant: entry.swept[key] for entry in entries}
     if all(type(value) in (int, float) for value in values.values()):
         return Scale(short(key), _in_order(values))
-    if key == HANDICAP and all(len(value) == 2 for value in values.values()):
-        ahead = {variant: first - second for variant, (first, second) in values.items()}
+    if key == HANDICAP and all(len(set(value[1:])) == 1 for value in values.values()):
+        ahead = {variant: value[0] - value[1] for variant, value in values.items()}
         if len(set(ahead.values())) == len(set(map(tuple, values.values()))):
             return Scale("Head start of the first seat, in points", _in_order(ahead))
     if all(isinstance(value, list) for value in values.values()):

@@ -7,13 +7,15 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from simulator.analysis.games import Games, read_games
+from simulator.analysis.games import ALIKE, Games, read_games
 from simulator.analysis.intervals import Array
+from simulator.analysis.variants import batches
 from simulator.records.folder import RunFolder
 from simulator.records.manifest import VariantEntry
 
 Occasion = Literal["typical", "closest", "comeback"]
 
+_GAMES_AT_ONCE = 20_000
 _RUNNING_SCORE = ("score_0", "score_1", "score_2")
 
 
@@ -39,13 +41,13 @@ def survey_games(
     run: RunFolder, entry: VariantEntry, lineup: str, usual_lead: Sequence[float]
 ) -> Survey:
     """The typical game is that of `lineup` in which the winner's lead is nearest `usual_lead`."""
-    survey, rules = Survey(), entry.parsed_rules()
-    for part in (part for part in run.parts if part.variant == entry.variant):
-        reads = _RUNNING_SCORE if part.moves else ()
-        for games in filter(len, read_games(run, part, rules, reads, ())):
+    survey, own = Survey(), [part for part in run.parts if part.variant == entry.variant]
+    reads = _RUNNING_SCORE if all(part.moves for part in own) else ()
+    for parts in batches(run, own, games=_GAMES_AT_ONCE, alike=ALIKE):
+        for games in filter(len, read_games(run, parts, reads)):
             _count_scores(survey, games)
             usual = usual_lead if games.lineup == lineup else ()
-            for occasion, pick in _picks(games, usual) if part.moves else ():
+            for occasion, pick in _picks(games, usual) if reads else ():
                 survey.picks[occasion] = min(pick, survey.picks.get(occasion, pick))
     return survey
 

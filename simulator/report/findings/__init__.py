@@ -27,4 +27,6 @@ def findings_of(evidence: Evidence, claims: Claims) -> list[Finding]:
         *play.on_luck(evidence),
     ]
     too_few = Line("An interval needs games on two deals at least. About 1,000 give a first look.")
-    return found or [Finding("Games", "open", "There are too few games to tell anything", [too_few])]
+    return found or [
+        Finding("Games", "open", "There are too few games to tell anything", [too_few])
+    ]

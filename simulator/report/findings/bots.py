@@ -19,7 +19,11 @@ def on_forfeits(evidence: Evidence) -> Iterator[Finding]:
         lines = [
             Line(
                 f"{bot} forfeited {counted(count, 'game')}"
-                + (f", first game {first[bot].game_id} ({first[bot].end})." if bot in first else ".")
+                + (
+                    f", first game {first[bot].game_id} ({first[bot].end})."
+                    if bot in first
+                    else "."
+                )
             )
             for bot, count in counts[:MOST_LINES]
         ]
@@ -80,7 +84,7 @@ def on_parameters(evidence: Evidence, claims: Claims) -> Iterator[Finding]:
             Line(
                 f"In {r.lineup}, with {name}, it takes {figure(r, ' of the wins')}: a change from "
                 f"the base of {change(r)}.",
-                Gauge(r.value, r.low, r.high, home.fair),
+                [Gauge(r.value, r.low, r.high, home.fair)],
             )
             for r in readings[:MOST_LINES]
         ]
@@ -100,11 +104,13 @@ def on_parameters(evidence: Evidence, claims: Claims) -> Iterator[Finding]:
 
 
 def _rating_line(row: dict[str, Any], even: float) -> Line:
-    elo, low, high = (f"{row[f'elo{end}']:+z.0f}".replace("-", "−") for end in ("", "_low", "_high"))
+    elo, low, high = (
+        f"{row[f'elo{end}']:+z.0f}".replace("-", "−") for end in ("", "_low", "_high")
+    )
     result = [row[f"result{end}"] for end in ("", "_low", "_high")]
     share, least, most = (f"{amount('bot_result', end)}%" for end in result)
     return Line(
         f"{row['bot']} rates {elo} Elo ({low} to {high}), and takes {share} of the wins "
         f"({least} to {most}).",
-        Gauge(result[0], result[1], result[2], even),
+        [Gauge(result[0], result[1], result[2], even)],
     )

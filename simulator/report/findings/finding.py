@@ -23,7 +23,7 @@ class Gauge(NamedTuple):
 
 class Line(NamedTuple):
     text: str
-    gauge: Gauge | None = None
+    gauges: Sequence[Gauge] = ()  # one, or one for each of three seats
 
 
 @dataclass(frozen=True)

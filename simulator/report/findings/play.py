@@ -8,6 +8,7 @@ from simulator.report.findings.claims import Claims
 from simulator.report.findings.finding import MOST_LINES, Finding, Gauge, Line
 from simulator.report.phrases import figure, playing
 
+_MOST_DESCRIBED = 2
 _SOURCES = {"deal": "the deal", "seating": "who sits where", "rest": "the bots' own dice"}
 
 
@@ -25,7 +26,7 @@ def on_colours_and_tiles(evidence: Evidence, claims: Claims) -> Iterator[Finding
         if results:
             far = max(results, key=lambda colour: abs(colour.value - home.fair))
             text = f"{opening}, the side with {far.key} takes {figure(far, ' of the wins')}."
-            colours.append(Line(text, Gauge(far.value, far.low, far.high, home.fair)))
+            colours.append(Line(text, [Gauge(far.value, far.low, far.high, home.fair)]))
         if effects:
             ends = dict.fromkeys(pick(effects, key=lambda tile: tile.value) for pick in (max, min))
             worth = listed(f"{tile.key} is worth {figure(tile)}" for tile in ends)
@@ -43,7 +44,7 @@ def on_tension(evidence: Evidence) -> Iterator[Finding]:
     if not (home := evidence.home):
         return
     lines = []
-    for lineup in home.lineups[:MOST_LINES]:
+    for lineup in home.lineups[:_MOST_DESCRIBED]:
         phrases = [
             sentence.format(figure(reading, of))
             for metric, sentence, of in (
@@ -73,7 +74,7 @@ def on_luck(evidence: Evidence) -> Iterator[Finding]:
     if not (home := evidence.home):
         return
     lines = []
-    for lineup in home.lineups[:MOST_LINES]:
+    for lineup in home.lineups[:_MOST_DESCRIBED]:
         shares = evidence.readings(home.base, lineup, "luck")
         # In self-play there is one seating.
         shown = [share for share in shares if share.key != "seating" or not home.self_play]

@@ -50,7 +50,9 @@ def on_seats(evidence: Evidence, claims: Claims, family: Family) -> Finding:
 
 def for_family(evidence: Evidence, family: Family, headline: str) -> str:
     """A headline, with the number of players where the run has several."""
-    return f"With {family.players} players, {headline}" if evidence.families[1:] else capital(headline)
+    return (
+        f"With {family.players} players, {headline}" if evidence.families[1:] else capital(headline)
+    )
 
 
 def favoured(evidence: Evidence, family: Family, entry: VariantEntry, biased: list[str]) -> str:
@@ -60,7 +62,9 @@ def favoured(evidence: Evidence, family: Family, entry: VariantEntry, biased: li
     if len(best) > 1 and len(worst) > 1:
         return "which seat is favoured depends on the bots"
     if family.sides == 2:
-        return f"{seat_name(family, min(best))} is favoured over the {('second', 'first')[min(best)]}"
+        return (
+            f"{seat_name(family, min(best))} is favoured over the {('second', 'first')[min(best)]}"
+        )
     # Of three seats, only the one that lies furthest from fair is sure to differ from it.
     edges = [max(enumerate(own), key=lambda seat: abs(seat[1] - family.fair)) for own in results]
     if len(found := {(side, value > family.fair) for side, value in edges}) > 1:
@@ -78,9 +82,9 @@ def seat_line(
     shares = [f"{first} takes {figure(seats[0], ' of the wins')}"]
     if family.sides == 3:
         shares += [f"the second {figure(seats[1])}", f"the third {figure(seats[2])}"]
-    shown = seats[0] if family.sides == 2 else _furthest(family, seats)
-    gauge = Gauge(shown.value, shown.low, shown.high, family.fair)
-    return Line(f"{playing(family, lineup)}, {listed(shares)}{more}.", gauge)
+    shown = seats[:1] if family.sides == 2 else seats
+    gauges = [Gauge(seat.value, seat.low, seat.high, family.fair) for seat in shown]
+    return Line(f"{playing(family, lineup)}, {listed(shares)}{more}.", gauges)
 
 
 def largest_edge(
@@ -121,5 +125,5 @@ def _notes(evidence: Evidence, family: Family, biased: int) -> Iterator[str]:
     if not family.self_play:
         yield (
             "Between different bots, strength masks a seat's advantage, as the stronger wins from "
-            'any seat. To measure it in full, play with `schedule = "self-play"` or `"all"`.'
+            'any seat. To measure it in full, play with schedule = "self-play" or "all".'
         )

@@ -5,11 +5,20 @@ from collections.abc import Iterator
 from simulator.analysis.variants import listed
 from simulator.records.manifest import VariantEntry
 from simulator.report.evidence import Evidence, Family, Reading
-from simulator.report.evidence.axes import changes, is_named, label, spelt
+from simulator.report.evidence.axes import HANDICAP, changes, is_named, label, spelt
 from simulator.report.findings import seats
 from simulator.report.findings.claims import Claims
 from simulator.report.findings.finding import MOST_LINES, Finding, Line, Verdict
-from simulator.report.phrases import bare, capital, change, counted, figure, name_of, roughly
+from simulator.report.phrases import (
+    bare,
+    capital,
+    change,
+    counted,
+    figure,
+    name_of,
+    roughly,
+    seat_name,
+)
 
 
 def on_fairest(evidence: Evidence, claims: Claims, family: Family) -> Iterator[Finding]:
@@ -67,7 +76,7 @@ def _on_remedy(evidence: Evidence, claims: Claims, family: Family, biased: list[
         notes = [f"The figures are those of {name}, which comes closest."]
         notes += _games_for_gap(evidence, claims, best, gaps)
     elif still:
-        headline = f"the fairest variant is {name}, but a seat is still favoured"
+        headline = f"the fairest variant is {name}, but the seats are still uneven"
     elif reach <= seats.EVEN_WITHIN and family.self_play:
         headline = f"the variant {name} evens out the seats"
     else:
@@ -84,10 +93,20 @@ def _on_remedy(evidence: Evidence, claims: Claims, family: Family, biased: list[
 def _on_choice(
     evidence: Evidence, claims: Claims, family: Family, best: VariantEntry, still: list[str]
 ) -> Iterator[str]:
-    if is_named(best) and (changed := changes(best, family.base)):
+    changed = changes(best, family.base)
+    if changed and is_named(best):
         yield f"It sets {spelt(changed)}."
+    starts = [
+        f"{seat_name(family, side)} {counted(points, 'point')}"
+        for side, points in enumerate(changed.get(HANDICAP) or ())
+        if points
+    ]
+    if starts:
+        yield f"That handicap gives {listed(starts)} from the start."
     own_best = {lineup: evidence.by_fairness(family, [lineup])[0] for lineup in still[:MOST_LINES]}
-    if apart := [f"{_quoted(e, family)} with {one}" for one, e in own_best.items() if e is not best]:
+    if apart := [
+        f"{_quoted(e, family)} with {one}" for one, e in own_best.items() if e is not best
+    ]:
         yield f"No one variant suits every bot: the fairest is {listed(apart)}."
     side_effects = [
         f"{name_of(metric)} by {change(reading)}"
@@ -97,10 +116,10 @@ def _on_choice(
         and reading in claims.variants
     ]
     if side_effects:
-        yield f"With {family.lineups[0]} it also changes {listed(side_effects)}."
+        yield f"With {family.lineups[0]} it also moves {listed(side_effects)}."
     if len(family.others) > 1 and evidence.run.manifest.command != "tune":
         yield (
-            f"Being picked from {len(family.others):,} flatters it a little; `schokoly tune` "
+            f"Being picked from {len(family.others):,} flatters it a little; the tune command "
             "confirms its pick on fresh deals."
         )
 

@@ -162,14 +162,18 @@ def _events(game: Game, move: Row) -> Iterator[str]:
                 f"{heard.counter_announced} {game.colours[seat]}, and seat {seat} "
                 f"{'accepts' if trade.done else 'declines'}."
             )
-    deeds = [f"{'stacks' if move['stacked'] else 'lays'} {move['face']} at ({move['x']}, {move['y']})"]
+    deeds = [
+        f"{'stacks' if move['stacked'] else 'lays'} {move['face']} at ({move['x']}, {move['y']})"
+    ]
     if move["waived"] and turn and not move["stacked"]:
         deeds[0] += " with the match waived"
     if turn < 2:
         deeds.append(f"picks {game.colours[seat]}")
     if move["secured"] is not None:
         tile = game.tiles[move["secured"]]
-        deeds.append("secures " + ("it" if tile.turn == turn else f"the tile at ({tile.x}, {tile.y})"))
+        deeds.append(
+            "secures " + ("it" if tile.turn == turn else f"the tile at ({tile.x}, {tile.y})")
+        )
     if move["drawn"]:
         deeds.append(f"draws {move['drawn']}")
     yield f"Seat {seat} {listed(deeds)}."

@@ -54,7 +54,7 @@ def _table(story: Story, scene: Scene, painted: bool, room: int | None) -> Itera
         if cell not in top:
             return Text("   ", f"on {_TABLE}") if painted else Text(" . ")
         tile, kind = top[cell]
-        left, right = _brackets(tile, cell) if tile.turn == scene.turn else "  "
+        left, right = _brackets(tile, cell, scene.turn)
         if not painted:
             return Text(left + (kind.lower() if tile.turn in owners else kind) + right)
         body, mark = _CHOCOLATE[kind]
@@ -78,8 +78,10 @@ def _table(story: Story, scene: Scene, painted: bool, room: int | None) -> Itera
     yield Text(_COLOUR_KEY if painted else _LETTER_KEY, "dim")
 
 
-def _brackets(tile: PlacedTile, cell: Cell) -> str:
-    return "[ " if cell[0] == tile.x else " ]"
+def _brackets(tile: PlacedTile, cell: Cell, latest: int | None) -> tuple[str, str]:
+    if tile.turn != latest:
+        return " ", " "
+    return ("[", " ") if cell[0] == tile.x else (" ", "]")
 
 
 def _seats(story: Story, scene: Scene, painted: bool) -> Iterator[Text]:

@@ -40,9 +40,10 @@ function placedTile(tile, landing) {
     svg("use", { href: "#shadow", x: -0.06, y: -0.04 }),
     [0.2, 0.1].map((drop) => svg("g", { style: "filter: brightness(.62)" }, at(drop * 0.7, drop, pieces(tile.face)))),
   ];
+  const rim = tile.stacked && svg("rect", { class: "rim", x: 0.02, y: 0.02, width: 1.96, height: 1.96, rx: 0.08 });
   const classes = `tile${tile.stacked ? " stacked" : ""}${landing ? " landing" : ""}`;
   const title = `Turn ${tile.turn}: seat ${tile.seat}, ${tile.face} at (${tile.x}, ${tile.y})`;
-  return at(tile.x, tile.y, svg("g", { class: classes }, svg("title", {}, title), edge, pieces(tile.face)));
+  return at(tile.x, tile.y, svg("g", { class: classes }, svg("title", {}, title), edge, pieces(tile.face), rim));
 }
 
 function smartieSpot(tile, tiles) {
