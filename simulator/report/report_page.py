@@ -148,7 +148,9 @@ class Report:
                     continue
                 reason = why.format(deficit=counted(pick.deficit, "point"))
                 games.append(ShownGame(title, f"{story.title}. {reason}", game_data(story)))
-        caution = f"The moves of game {listed(broken)} break the rules; the verify command tells how."
+        caution = (
+            f"The moves of game {listed(broken)} break the rules; the verify command tells how."
+        )
         return games, [caution] * bool(broken)
 
     def _reach(self, finding: Finding) -> float:
