@@ -1,5 +1,6 @@
 """`schokoly bots`: list bots, start a new one, test one, and debug a forfeit."""
 
+import math
 import os
 import shlex
 import sys
@@ -10,6 +11,7 @@ import click
 
 from simulator.cli._completion import complete_bot
 from simulator.cli._output import format_option
+from simulator.cli._session import notify
 from simulator.errors import BadInputError, SchokolyError
 
 if TYPE_CHECKING:
@@ -40,6 +42,8 @@ def command(context: click.Context, written: tuple[str, ...], form: "Format") ->
       schokoly bots check ./mine.py
     """
     if context.invoked_subcommand:
+        if written or form != "table":
+            raise BadInputError(f"options go after `bots {context.invoked_subcommand}`")
         return
     import polars as pl
 
@@ -77,7 +81,7 @@ def new(name: str) -> None:
     except OSError as error:
         raise SchokolyError(f"cannot write {path}: {error.strerror}") from None
     click.echo(path)
-    _tell(f"Next: schokoly run --bot {shlex.quote(bot)} --bot random --bot greedy")
+    notify(f"Next: schokoly run --bot {shlex.quote(bot)} --bot random --bot greedy")
 
 
 @command.command()
@@ -110,28 +114,30 @@ def check(written: str, form: "Format", **options: Any) -> None:
     Example:
       schokoly bots check ./mine.py
     """
-    from simulator.report.tables import printable
     from simulator.tournament.bots import make_bots
     from simulator.tournament.bots.checking import check_bot
 
+    if any(map(math.isnan, options.values())):
+        raise BadInputError("a number of seconds cannot be nan")
     (bot,) = make_bots([written])
-    trials = list(check_bot(bot, notify=_tell, **options))
+    trials = list(check_bot(bot, notify=notify, **options))
     _print_trials(trials, form)
     causes = []
     if failed := next((trial for trial in trials if trial.faults), None):
         fault = failed.faults[0]
-        _tell(f"First forfeit ({fault.end}), on turn {fault.turn} with {failed.players} players:")
-        _tell("\n".join(map(printable, fault.detail.splitlines())))
+        notify(f"First forfeit ({fault.end}), on turn {fault.turn} with {failed.players} players:")
+        for line in fault.detail.splitlines():
+            notify(f"    {line}")
         causes.append("it forfeits games")
     if not all(trial.repeatable for trial in trials):
-        _tell(
+        notify(
             "The same seed gave another game in another process. Take all chance from `rng`, and "
             "depend on neither the clock, nor the order of a set, nor earlier games."
         )
         causes.append("its games cannot be repeated")
     if causes:
         raise SchokolyError(f"{bot.name} fails the check: {', and '.join(causes)}")
-    _tell(f"{bot.name} passes: every move was legal, and every game the same in two processes.")
+    notify(f"{bot.name} passes: every move was legal, and every game the same in two processes.")
 
 
 @command.command()
@@ -168,7 +174,7 @@ def debug(run: Path, game_id: int, turn: int | None, edited: bool) -> None:
 
     from simulator.tournament.debugging import debug_game
 
-    click.echo(debug_game(run, game_id, turn=turn, edited=edited, notify=_tell))
+    click.echo(debug_game(run, game_id, turn=turn, edited=edited, notify=notify))
 
 
 def _print_trials(trials: "list[Trial]", form: "Format") -> None:
@@ -200,7 +206,3 @@ def _print_trials(trials: "list[Trial]", form: "Format") -> None:
         pl.col("repeatable", "passed").replace_strict({True: "yes", False: "no"}),
     )
     print_table(shown.rename({"result": "result\nv random", "seconds_per_move": "ms a\nmove"}))
-
-
-def _tell(text: str) -> None:
-    click.echo(text, err=True)

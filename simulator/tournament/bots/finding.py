@@ -1,5 +1,6 @@
 """From what the user calls a bot to its files."""
 
+import difflib
 import importlib.machinery
 import importlib.metadata
 import importlib.util
@@ -56,7 +57,8 @@ def _built_in(name: str) -> BotSource:
 def _from_file(target: str, path: Path) -> BotSource:
     beside = _names_in(path.parent)
     if path.name not in beside:
-        advice = f": {unknown('file', path.name, beside)}" if 0 < len(beside) < 20 else ""
+        nearest = difflib.get_close_matches(path.name, beside, n=1, cutoff=0.7)
+        advice = f"; did you mean {nearest[0]!r}?" if nearest else ""
         raise BadInputError(f"there is no bot file {str(path)!r}{advice}")
     return _gather(target, path.stem, path.parent, path.name)
 

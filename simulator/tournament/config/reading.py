@@ -1,12 +1,13 @@
 """From a config's bytes, however an editor saved them, to its TOML tables."""
 
 import codecs
+import difflib
 import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from simulator.errors import BadInputError, unknown
+from simulator.errors import BadInputError
 from simulator.tournament.typed_values import parse_toml
 
 MOST_BYTES = 2**21
@@ -30,6 +31,8 @@ _ONE_FACE = re.compile(
 
 
 def read_tables(path: Path) -> dict[str, Any]:
+    if path.suffix == ".py":
+        raise BadInputError(f"{path} is not a config; did you mean --bot {path}?")
     text = re.sub(r"\r\n?", "\n", _decode(path, _read(path))).lstrip("\ufeff")
     if _DEEP_KEY.search(text):
         raise BadInputError(f"{path}: keys are nested more than {MOST_DEPTH} deep")
@@ -67,8 +70,9 @@ def _read(path: Path) -> bytes:
             data = file.read(MOST_BYTES + 1)
     except FileNotFoundError:
         beside = sorted(other.name for other in path.parent.glob("*.toml"))
-        advice = unknown("config", path.name, beside) if beside else "`schokoly init` makes some"
-        raise BadInputError(f"there is no config {str(path)!r}: {advice}") from None
+        nearest = difflib.get_close_matches(path.name, beside, n=1)
+        advice = f"did you mean {nearest[0]!r}?" if nearest else "`schokoly init` copies examples"
+        raise BadInputError(f"there is no config {str(path)!r}; {advice}") from None
     except OSError as error:
         raise BadInputError(f"cannot read the config {str(path)!r}: {error.strerror}") from None
     if len(data) > MOST_BYTES:
