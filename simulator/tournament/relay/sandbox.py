@@ -36,6 +36,7 @@ _LOCAL_RAY = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # despite its name: loopback only, on Linux too
     "RAY_AUTH_MODE": "token",  # other users of this machine can reach loopback
     "RAY_memory_monitor_refresh_ms": "0",  # other programs' memory is no reason to kill a worker
+    "RAY_worker_niceness": "0",  # or on a busy machine the games, and timed bots, come last
     "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0",  # a bot sees the GPUs that its user sees
 }
 
