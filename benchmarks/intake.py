@@ -5,12 +5,13 @@ is left out: the worker plays one full batch, and gives back slices of its bytes
 shares this machine with the command, where a real cluster would have a network to cross instead.
 """
 
+from dataclasses import replace
 from statistics import median
 
 from benchmarks.tournament import GAMES, RANDOM, ROUNDS, run_rate
 from simulator.records.parts import Span
 from simulator.tournament.backlog import MOST_PART_GAMES
-from simulator.tournament.batch import Batch, Outcome, play_batch
+from simulator.tournament.batch import Job, Outcome, play_job
 from simulator.tournament.pool import Pool
 from simulator.tournament.relay import worker
 
@@ -19,29 +20,27 @@ TAKEN_IN = 4_000_000
 _full_batch = []
 
 
-class CannedBatch(Batch):
+class CannedJob(Job):
     """Unpickling one makes the worker import this module, which then answers for it."""
 
 
-def canned_outcome(batch):
-    if not isinstance(batch, CannedBatch):
-        return play_batch(batch)
+def canned_outcomes(job):
+    [batch] = job.batches
     if not _full_batch:
-        full = vars(batch) | {"deals": range(MOST_PART_GAMES), "most_seconds": 1e6}
-        _full_batch.append(play_batch(Batch(**full)))
+        _full_batch.extend(play_job(Job([replace(batch, deals=range(MOST_PART_GAMES))], 1e6)))
     share = len(batch.deals) / MOST_PART_GAMES
     files = {table: file[: int(len(file) * share)] for table, file in _full_batch[0].files.items()}
-    return Outcome(Span(0, batch.deals), files, seconds=share * 1e-6)
+    return [Outcome(Span(0, batch.deals), files, seconds=share * 1e-6)]
 
 
-worker.play_batch = canned_outcome
+worker.play_job = canned_outcomes
 
 
 class CannedPool(Pool):
-    def submit(self, batch):
-        from benchmarks.intake import CannedBatch  # under the name by which a worker finds it
+    def submit(self, job):
+        from benchmarks.intake import CannedJob  # under the name by which a worker finds it
 
-        return super().submit(CannedBatch(**vars(batch)))
+        return super().submit(CannedJob(*job))
 
 
 def main():

@@ -1,8 +1,8 @@
-"""A worker's job: play a range of deals, and hand back the finished files of a part."""
+"""A worker's job: play ranges of deals, and hand back the finished files of their parts."""
 
 import time
 from dataclasses import dataclass, field
-from typing import Self
+from typing import NamedTuple, Self
 
 from simulator.game.rules import Rules
 from simulator.match.played import Played
@@ -32,11 +32,9 @@ class Batch:
     seed: int
     tables: tuple[str, ...]
     move_seconds: float | None
-    #: If the deals prove dearer than expected, the worker stops after about so long.
-    most_seconds: float
 
     @classmethod
-    def of(cls, manifest: Manifest, span: Span, bots: tuple[Bot, ...], most_seconds: float) -> Self:
+    def of(cls, manifest: Manifest, span: Span, bots: tuple[Bot, ...]) -> Self:
         variant, config = manifest.variants[span.variant], manifest.config
         return cls(
             deals=span.deals,
@@ -48,7 +46,6 @@ class Batch:
             seed=manifest.seed,
             tables=manifest.tables,
             move_seconds=config["move_seconds"],
-            most_seconds=most_seconds,
         )
 
     def games(self, start: int, stop: int) -> Games:
@@ -70,6 +67,14 @@ class Batch:
         )
 
 
+class Job(NamedTuple):
+    """What a worker is given at once: one batch, or in a sweep of small variants several."""
+
+    batches: list[Batch]
+    #: If the deals prove dearer than expected, the worker stops after about so long.
+    most_seconds: float
+
+
 @dataclass
 class Outcome:
     """What became of a batch. `span` holds its first deals: one at least, and usually all."""
@@ -84,8 +89,17 @@ class Outcome:
     time_limit_struck: bool = False
 
 
-def play_batch(batch: Batch) -> Outcome:
+def play_job(job: Job) -> list[Outcome]:
     """Play until the deals or the time run out. The rows do not depend on where that is."""
+    outcomes, seconds_left = [], job.most_seconds
+    for batch in job.batches:
+        outcomes.append(_play_batch(batch, seconds_left))
+        if (seconds_left := seconds_left - outcomes[-1].seconds) <= 0:
+            break
+    return outcomes
+
+
+def _play_batch(batch: Batch, most_seconds: float) -> Outcome:
     recorder = _Recorder(batch)
     games_per_deal = batch.variant.games_per_deal
     prepare_bots(batch.bots)
@@ -99,7 +113,7 @@ def play_batch(batch: Batch) -> Outcome:
             recorder.add(games, batch.play(games))
         done += step
         spent = time.perf_counter() - began
-        affordable = max(0, int(done * (batch.most_seconds - spent) / spent))
+        affordable = max(0, int(done * (most_seconds - spent) / spent))
         step = affordable if steady else min(affordable, done * _GROWTH)
     outcome = recorder.finish(batch.deals[:done])
     outcome.seconds = time.perf_counter() - began

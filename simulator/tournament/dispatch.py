@@ -8,20 +8,20 @@ from queue import Empty, SimpleQueue
 from simulator.errors import SchokolyError
 from simulator.records.parts import Span
 from simulator.tournament.backlog import Backlog
-from simulator.tournament.batch import Batch, Outcome
-from simulator.tournament.pool import LostBatchError, Pool
+from simulator.tournament.batch import Batch, Job, Outcome
+from simulator.tournament.pool import LostJobError, Pool
 
-#: Machines vanish, but a batch that is lost so often takes them with it.
+#: Machines vanish, but a job that is lost so often takes them with it.
 _MOST_LOSSES = 12
 _POLL_SECONDS = 0.1
 
 
 def outcomes(
-    pool: Pool, backlog: Backlog, batch_of: Callable[[Span, float], Batch]
+    pool: Pool, backlog: Backlog, batch_of: Callable[[Span], Batch]
 ) -> Generator[Outcome, None, None]:
     """Play the whole backlog, and give each deal back once, in whatever order they finish."""
-    flying: dict[Future[Outcome], Span] = {}
-    landed: SimpleQueue[Future[Outcome]] = SimpleQueue()
+    flying: dict[Future[list[Outcome]], list[Span]] = {}
+    landed: SimpleQueue[Future[list[Outcome]]] = SimpleQueue()
     losses: Counter[tuple[int, int]] = Counter()
 
     def top_up() -> None:
@@ -29,9 +29,9 @@ def outcomes(
             pool.expect(backlog.seconds_left())
         room, cores = pool.room(), pool.cores()
         while backlog and len(flying) < room:
-            span, seconds = backlog.take(cores)
-            future = pool.submit(batch_of(span, seconds))
-            flying[future] = span
+            spans, seconds = backlog.take(cores)
+            future = pool.submit(Job(list(map(batch_of, spans)), seconds))
+            flying[future] = spans
             future.add_done_callback(landed.put)
 
     try:
@@ -41,23 +41,25 @@ def outcomes(
                 future = landed.get(timeout=_POLL_SECONDS)
             except Empty:
                 continue
-            span = flying.pop(future)
+            spans = flying.pop(future)
             try:
-                outcome = future.result()
-            except LostBatchError as lost:
+                finished = future.result()
+            except LostJobError as lost:
+                finished = []
+                _count_loss(losses, spans[0], lost)
+            for outcome, (variant, deals) in zip(finished, spans, strict=False):
+                backlog.learn(outcome.span, outcome.seconds)
+                backlog.put(Span(variant, deals[len(outcome.span.deals) :]))
+            for span in spans[len(finished) :]:
                 backlog.put(span)
-                _count_loss(losses, span, lost)
-                continue
-            backlog.learn(outcome.span, outcome.seconds)
-            backlog.put(Span(span.variant, span.deals[len(outcome.span.deals) :]))
             top_up()  # before the caller waits for the disk
-            yield outcome
+            yield from finished
     finally:
         for future in flying:
             future.cancel()
 
 
-def _count_loss(losses: Counter[tuple[int, int]], span: Span, lost: LostBatchError) -> None:
+def _count_loss(losses: Counter[tuple[int, int]], span: Span, lost: LostJobError) -> None:
     if cause := lost.args[0]:
         losses[span.variant, span.deals.start] += 1
         if losses[span.variant, span.deals.start] == _MOST_LOSSES:

@@ -9,7 +9,7 @@ from pathlib import Path
 from simulator.records.manifest import Manifest, VariantEntry
 from simulator.records.parts import Span
 from simulator.tournament.backlog import MOST_PART_GAMES
-from simulator.tournament.batch import Batch
+from simulator.tournament.batch import Batch, Job
 from simulator.tournament.config import Variant
 from simulator.tournament.pool import Pool
 
@@ -54,10 +54,8 @@ def core_seconds(pool: Pool, manifest: Manifest, variants: Sequence[Variant]) ->
     deadline = time.monotonic() + 3 * _SAMPLE_SECONDS
     for entry in sampled:
         span = Span(entry.variant, entry.deals[: MOST_PART_GAMES // entry.games_per_deal + 1])
-        bots = variants[entry.variant].bots
-        outcome = pool.submit(
-            Batch.of(manifest, span, bots, _SAMPLE_SECONDS / len(sampled))
-        ).result()
+        batch = Batch.of(manifest, span, variants[entry.variant].bots)
+        [outcome] = pool.submit(Job([batch], _SAMPLE_SECONDS / len(sampled))).result()
         seconds += outcome.seconds * entry.deal_count / len(outcome.span.deals)
         games += entry.games
         if time.monotonic() > deadline:

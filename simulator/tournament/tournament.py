@@ -169,8 +169,8 @@ class Tournament:
                 del self.manifest.first_forfeits[bot]
         self._writer.save_manifest()
 
-    def _batch(self, span: Span, most_seconds: float) -> Batch:
-        return Batch.of(self.manifest, span, self._bots[span.variant], most_seconds)
+    def _batch(self, span: Span) -> Batch:
+        return Batch.of(self.manifest, span, self._bots[span.variant])
 
     def _commit(self, outcome: Outcome) -> Part:
         manifest = self.manifest

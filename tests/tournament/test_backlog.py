@@ -9,9 +9,16 @@ from simulator.tournament.pool.machine import usable_cores
 
 def test_batches_begin_with_one_deal_and_stay_bounded_in_a_huge_run():
     backlog = Backlog([Span(0, range(10**9))], [6])
-    assert backlog.take(2)[0] == Span(0, range(1))
+    assert backlog.take(2)[0] == [Span(0, range(1))]
     backlog.learn(Span(0, range(1)), 1e-9)
-    assert backlog.take(2)[0] == Span(0, range(1, 1 + MOST_PART_GAMES // 6))
+    assert backlog.take(2)[0] == [Span(0, range(1, 1 + MOST_PART_GAMES // 6))]
+
+
+def test_small_variants_share_a_job_and_none_is_split_to_fill_it():
+    spans = [Span(variant, range(3000)) for variant in range(10)]
+    backlog = Backlog(spans, [1] * 10)
+    backlog.learn(Span(0, range(1)), 1e-4)
+    assert [backlog.take(1)[0] for _ in range(2)] == [spans[:3], spans[3:6]]
 
 
 @pytest.mark.parametrize("costs", [(1e-4, 0.05), (0.05, 1e-4), (0.01, 0.01)])
@@ -21,7 +28,9 @@ def test_cores_finish_together_whether_slow_or_fast_variants_come_last(costs):
     running, now, played = [], 0.0, []
     while backlog or running:
         while backlog and len(running) < 8:
-            (variant, deals), most_seconds = backlog.take(8)
+            [(variant, deals), *others], most_seconds = backlog.take(8)
+            for span in others:
+                backlog.put(span)
             count = min(len(deals), max(1, int(most_seconds / costs[variant])))
             ends = now + count * costs[variant]
             heapq.heappush(running, (ends, variant, deals.start, deals.start + count, deals.stop))

@@ -1,6 +1,7 @@
 """A real head and worker nodes that cannot see the driver's files, in a closed namespace.
 
-The nodes share one loopback: `ray start` will not join a cluster while Ray is kept to loopback.
+The nodes share one loopback, and are started by Ray's `cluster_utils`: `ray start` will not join a
+cluster while Ray is kept to loopback.
 """
 
 import json
@@ -36,6 +37,7 @@ HELPER = "def pick(moves, rng, weight):\n    return moves[rng.randrange(weight) 
 REMEDIES = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_USAGE_STATS_REPORT_URL": "",  # a head reports there even that its reports are off
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
     "RAY_AUTH_MODE": "token",
     "RAY_AUTH_TOKEN": secrets.token_hex(32),

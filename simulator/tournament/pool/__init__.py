@@ -1,4 +1,4 @@
-"""Where batches are played: in this process, on a local Ray, or on the user's cluster."""
+"""Where jobs are played: in this process, on a local Ray, or on the user's cluster."""
 
 import time
 from collections.abc import Callable, Collection
@@ -7,18 +7,18 @@ from functools import partial
 from typing import Self
 
 from simulator.errors import BadInputError, SchokolyError
-from simulator.tournament.batch import Batch, Outcome, play_batch
+from simulator.tournament.batch import Job, Outcome, play_job
 from simulator.tournament.bots import Bot, prepare_bots, stop_guard
 from simulator.tournament.pool.here import Here
 from simulator.tournament.pool.machine import usable_cores
-from simulator.tournament.pool.on_ray import LostBatchError, OnRay
+from simulator.tournament.pool.on_ray import LostJobError, OnRay
 
-__all__ = ["LostBatchError", "Pool"]
+__all__ = ["LostJobError", "Pool"]
 
 #: About how long Ray takes to give its first games back. A shorter job is not worth starting it.
 RAY_START_SECONDS = 7.0
 MOST_WORKERS = 4096
-#: Ray is given up once so many sessions in a row have died with no batch played.
+#: Ray is given up once so many sessions in a row have died with no job played.
 _MOST_FAILURES = 3
 
 
@@ -85,7 +85,7 @@ class Pool:
             self._start_ray()
 
     def cores(self) -> int:
-        """How many batches can be played at once just now. SchokolyError if none ever will be."""
+        """How many jobs can be played at once just now. SchokolyError if none ever will be."""
         if self._ray and (cause := self._ray.loss()):
             self._restart_ray(self._ray, cause)
         cores = self._ray.cores if self._ray else None
@@ -98,18 +98,18 @@ class Pool:
         return min(cores, self._workers or cores)
 
     def room(self) -> int:
-        """How many batches to have in flight: more than are being played, so that no core waits."""
+        """How many jobs to have in flight: more than are being played, so that no core waits."""
         cores = self.cores()
         if self._address is None or self._cores_told is None:
             return 2 * cores
-        # On a cluster every batch in flight may get a core, and one that waits asks for a node.
+        # On a cluster every job in flight may get a core, and one that waits asks for a node.
         return min(max(1, 2 * cores), self._workers or 2 * MOST_WORKERS)
 
-    def submit(self, batch: Batch) -> Future[Outcome]:
-        """The future raises LostBatchError if the batch should be submitted again."""
+    def submit(self, job: Job) -> Future[list[Outcome]]:
+        """The future raises LostJobError if the job should be submitted again."""
         if self._ray and self._ray.cores is not None:
-            return self._ray.submit(batch)
-        return self._here.submit(partial(play_batch, batch))
+            return self._ray.submit(job)
+        return self._here.submit(partial(play_job, job))
 
     def _start_ray(self) -> None:
         if self._ray is None and self._workers != 0:

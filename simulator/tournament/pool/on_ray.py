@@ -16,7 +16,7 @@ from queue import SimpleQueue
 
 from simulator.errors import SchokolyError
 from simulator.tournament import relay
-from simulator.tournament.batch import Batch, Outcome
+from simulator.tournament.batch import Job, Outcome
 from simulator.tournament.relay.messages import (
     Cores,
     Done,
@@ -33,8 +33,8 @@ from simulator.tournament.relay.worker import pack
 ANSWER_SECONDS = 20
 
 
-class LostBatchError(Exception):
-    """A batch did not come back, through no fault of its own. The argument is the cause, if any."""
+class LostJobError(Exception):
+    """A job did not come back, through no fault of its own. The argument is the cause, if any."""
 
 
 class OnRay:
@@ -49,7 +49,7 @@ class OnRay:
         self._notify = notify
         self._began = time.monotonic()
         self._tickets = itertools.count()
-        self._futures: dict[int, Future[Outcome]] = {}
+        self._futures: dict[int, Future[list[Outcome]]] = {}
         self._sent: set[str] = set()
         self._failure: str | None = None
         self._ended = threading.Event()
@@ -73,8 +73,8 @@ class OnRay:
         for target in (self._send, self._receive):
             threading.Thread(target=target, daemon=True).start()
 
-    def submit(self, batch: Batch) -> Future[Outcome]:
-        packed, sources = pack(batch)
+    def submit(self, job: Job) -> Future[list[Outcome]]:
+        packed, sources = pack(job)
         new = {key: pickle.dumps(sources[key]) for key in sources.keys() - self._sent}
         self._sent.update(new)
         ticket = next(self._tickets)
@@ -98,7 +98,7 @@ class OnRay:
         return cause
 
     def close(self) -> None:
-        """End the session at once. Batches that have not come back are lost."""
+        """End the session at once. Jobs that have not come back are lost."""
         self._outbox.put(None)
         self._process.kill()
         kill_session(self._process.pid)
@@ -106,7 +106,7 @@ class OnRay:
         self._sandbox.remove()
         self._ended.wait(1)
         while self._futures:
-            self._futures.popitem()[1].set_exception(LostBatchError("Ray stopped"))
+            self._futures.popitem()[1].set_exception(LostJobError("Ray stopped"))
 
     def _send(self) -> None:
         with contextlib.suppress(OSError):
@@ -127,13 +127,13 @@ class OnRay:
                 self.cores = usable
             case Done(ticket, pickled):
                 result = pickle.loads(pickled)
-                if isinstance(result, Outcome):
+                if isinstance(result, list):
                     self.has_delivered = True
                     self._futures.pop(ticket).set_result(result)
                 else:
                     self._futures.pop(ticket).set_exception(result)
             case Lost(ticket, cause):
-                self._futures.pop(ticket).set_exception(LostBatchError(cause))
+                self._futures.pop(ticket).set_exception(LostJobError(cause))
             case Notice(text):
                 self._notify(text)
             case Failed(cause):

@@ -24,12 +24,14 @@ from simulator.tournament.relay.messages import Cores, Done, Failed, Lost, Notic
 #: The relay looks so often for nodes that have joined or died.
 _SURVEY_SECONDS = 1.0
 _STORE_BYTES_PER_WORKER = 40 * 2**20
+#: The command plays a lost job again itself, and knows when to give up.
+_TASK: dict[str, Any] = {"num_cpus": 1, "max_retries": 0}
 
 Events = SimpleQueue[Play | tuple[int, Future[Any]]]
 
 
-def schokoly_games(start: tuple[Any, ...], batch: bytes, sources: dict[str, Any]) -> Any:
-    """The Ray task. It gives the pickled outcome, or this node's id and why it cannot be used.
+def schokoly_games(start: tuple[Any, ...], job: bytes, sources: dict[str, Any]) -> Any:
+    """The Ray task. It gives the pickled outcomes, or this node's id and why it cannot be used.
 
     Ray sends it by value, as it is defined in `__main__`. It must therefore refer to nothing of
     the package until it has seen that the worker's copy is the driver's.
@@ -55,7 +57,7 @@ def schokoly_games(start: tuple[Any, ...], batch: bytes, sources: dict[str, Any]
 
     if working_folder and Path(working_folder).is_dir():
         os.chdir(working_folder)
-    return play_packed(batch, lambda digest: ray.get(sources[digest]))
+    return play_packed(job, lambda digest: ray.get(sources[digest]))
 
 
 class Relay:
@@ -68,8 +70,7 @@ class Relay:
         self._sources: dict[str, Any] = {}
         self._refused: set[str] = set()
         self._cores: int | None = None
-        # The command plays a lost batch again itself, and knows when to give up.
-        self._task: Any = ray.remote(num_cpus=1, max_retries=0)(schokoly_games)
+        self._task: Any = ray.remote(**_TASK)(schokoly_games)
 
     def connect(self, folder: Path) -> None:
         quietly = {"log_to_driver": False, "logging_level": logging.ERROR}
@@ -108,7 +109,7 @@ class Relay:
         start = self._start
         result = self._task.remote(
             (start.release, start.variables, start.working_folder),
-            play.batch,
+            play.job,
             {digest: self._sources[digest] for digest in play.digests},
         )
         result.future().add_done_callback(lambda future: events.put((play.ticket, future)))
@@ -130,9 +131,7 @@ class Relay:
             return
         self._refused.add(node_id)
         others = {"ray.io/node-id": f"!in({','.join(self._refused)})"}
-        self._task = self._ray.remote(num_cpus=1, max_retries=0, label_selector=others)(
-            schokoly_games
-        )
+        self._task = self._ray.remote(**_TASK, label_selector=others)(schokoly_games)
         node = next(node for node in self._ray.nodes() if node["NodeID"] == node_id)
         self._command.send(
             Notice(
@@ -156,7 +155,7 @@ class Relay:
 
 
 def listen(command: Connection, events: Events) -> None:
-    """Pass on the command's Start, then its batches. When it has gone, leave nothing behind."""
+    """Pass on the command's Start, then its jobs. When it has gone, leave nothing behind."""
     try:
         while True:
             events.put(command.recv())

@@ -19,24 +19,24 @@ class Start(NamedTuple):
 
 class Play(NamedTuple):
     ticket: int
-    batch: bytes  # pickled, with its bots' files left out and named by their digests
+    job: bytes  # pickled, with its bots' files left out and named by their digests
     digests: list[str]
     new_sources: dict[str, bytes]  # those of them that have not been sent before
 
 
 class Cores(NamedTuple):
-    """How many batches the cluster can now play at once."""
+    """How many jobs the cluster can now play at once."""
 
     usable: int
 
 
 class Done(NamedTuple):
     ticket: int
-    outcome: bytes  # pickled
+    outcomes: bytes  # pickled
 
 
 class Lost(NamedTuple):
-    """The batch should be played again. `cause` is None if it was never begun."""
+    """The job should be played again. `cause` is None if it was never begun."""
 
     ticket: int
     cause: str | None

@@ -30,6 +30,7 @@ _NEW_SECONDS = 60
 
 _ANY_RAY = {
     "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_USAGE_STATS_REPORT_URL": "",  # some heads report there even that their reports are off
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # or under `uv run` it uploads the working folder
 }
 _LOCAL_RAY = {

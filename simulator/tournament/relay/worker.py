@@ -1,18 +1,18 @@
-"""Batches on their way to a Ray worker, and what the worker does with them."""
+"""Jobs on their way to a Ray worker, and what the worker does with them."""
 
 import io
 import pickle
 from collections.abc import Callable
 
 from simulator.errors import SchokolyError
-from simulator.tournament.batch import Batch, Outcome, play_batch
+from simulator.tournament.batch import Job, Outcome, play_job
 from simulator.tournament.bots import BotSource
 
 _sources: dict[str, BotSource] = {}
 
 
-def pack(batch: Batch) -> tuple[bytes, dict[str, BotSource]]:
-    """The batch without its bots' files, which may be large; and those, by their digests."""
+def pack(job: Job) -> tuple[bytes, dict[str, BotSource]]:
+    """The job without its bots' files, which may be large; and those, by their digests."""
     sources: dict[str, BotSource] = {}
 
     class Packer(pickle.Pickler):
@@ -23,7 +23,7 @@ def pack(batch: Batch) -> tuple[bytes, dict[str, BotSource]]:
             return value.digest
 
     packed = io.BytesIO()
-    Packer(packed).dump(batch)
+    Packer(packed).dump(job)
     return packed.getvalue(), sources
 
 
@@ -36,9 +36,9 @@ def play_packed(packed: bytes, fetch: Callable[[str], bytes]) -> bytes:
                 _sources[digest] = pickle.loads(fetch(digest))
             return _sources[digest]
 
-    result: Outcome | SchokolyError
+    result: list[Outcome] | SchokolyError
     try:
-        result = play_batch(Unpacker(io.BytesIO(packed)).load())
+        result = play_job(Unpacker(io.BytesIO(packed)).load())
     except SchokolyError as error:
         result = SchokolyError(f"on a worker: {error}")
     return pickle.dumps(result, pickle.HIGHEST_PROTOCOL)
