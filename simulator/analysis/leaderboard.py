@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from simulator.analysis.intervals import GROUPS, Array, Estimate, Floats, ratio
+from simulator.analysis.intervals import GROUPS, TAIL, Array, Estimate, Floats, quantile, ratio
 from simulator.analysis.pools import Pool, pool_runs
 from simulator.analysis.ratings import fit_ratings, reachable
 from simulator.analysis.variants import (
@@ -271,7 +271,11 @@ def _on_padding(ratings: list[Row]) -> str:
 
 def _on_circles(names: list[str], pairs: dict[int, Row]) -> Iterator[str]:
     beats = np.zeros((len(names), len(names)), bool)
-    beats.flat[[pair for pair, row in pairs.items() if row["result_low"] > 0.5]] = True
+    # Among many equals some pairs always look uneven, so the intervals must hold all at once.
+    widening = quantile(GROUPS, TAIL / max(len(pairs) / 2, 1)) / quantile(GROUPS)
+    for pair, row in pairs.items():
+        if row["result"] - widening * (row["result"] - row["result_low"]) > 0.5:
+            beats.flat[pair] = True
     reach = reachable(beats)
     for circle in np.unique(reach & reach.T, axis=0):
         if circle.sum() > 2:

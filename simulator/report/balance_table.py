@@ -36,7 +36,7 @@ def print_balance(
         print_remarks(balance.remarks)
         return
 
-    both = run.manifest.config.get("schedule") == "all"
+    both = run.manifest.config.get("schedule") == "all" and len(run.manifest.variants[0].bots) > 1
     balance = Balance(run, names or [*HEADLINE, *["skill"] * both], variants=variants, base=base)
     table, labels = balance.table, variant_labels(balance.variants)
     remarks = _legend(balance) if len(table) else []

@@ -182,3 +182,14 @@ def test_in_a_narrow_terminal_long_labels_leave_figures_with_their_intervals(tmp
     assert "WWWM = 4" in legend
     last = figures.splitlines()[-1]
     assert all(text in last for text in ("my box", " to ", "±")) and len(last) <= 80
+
+
+def test_a_crowd_of_bots_has_the_figures_and_intervals_of_one(tmp_path):
+    crowd = variant({f"bot {number:03}": 0.4 for number in range(100)}, 1000)
+    alone = MadeUp(crowd.seatings[:1], crowd.results[:, :1])
+    rows = [
+        balance(tmp_path / name, made, metrics=["seat_gap"]).table.select("value", "high").row(0)
+        for name, made in (("crowd", crowd), ("alone", alone))
+    ]
+    assert rows[0][0] == pytest.approx(rows[1][0])
+    assert rows[0][1] - rows[0][0] == pytest.approx(rows[1][1] - rows[1][0], rel=0.15)

@@ -92,6 +92,12 @@ def test_a_circle_is_pointed_out_and_a_ladder_is_not(tmp_path):
     assert board(write_run(tmp_path / "l", drawn(seatings, 200))).remarks == []
 
 
+def test_a_crowd_of_equals_has_no_circle(tmp_path):
+    equals = {f"bot {number}": 0 for number in range(40)}
+    results = luce_results(np.random.default_rng(0), np.zeros((40 * 39, 2)), 50)
+    assert board(write_run(tmp_path, MadeUp(round_robin(equals), results))).remarks == []
+
+
 def test_runs_combine_and_a_game_given_twice_counts_once(tmp_path):
     whole = drawn(round_robin("abc"), 300)
     pair = [place for place, seating in enumerate(whole.seatings) if "c" not in seating]
