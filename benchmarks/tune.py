@@ -29,7 +29,7 @@ def both_ways(pool, folder, seed, games=GAMES, handicaps=HANDICAPS):
 
 def main():
     outcomes = []
-    with Pool(None) as pool:
+    with Pool(0) as pool:
         for seed in SEEDS:
             with tempfile.TemporaryDirectory() as folder:
                 outcomes.append(both_ways(pool, Path(folder), seed))
