@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -24,8 +25,8 @@ from simulator.report.page_tables import Table, leaderboard_tables, variant_tabl
 from simulator.report.pages import render, write_file
 from simulator.report.phrases import counted
 
-#: All else on the page is bounded by its own limits, to less than a megabyte and a half.
-CHART_BYTES = 3_400_000
+#: Under 5 MB, with a margin for the charts' captions.
+MOST_BYTES = 4_500_000
 _WIDE, _HALF, _PHONE = 980, 470, 340
 _MOST_CAUTIONS = 12
 
@@ -68,24 +69,17 @@ class Report:
 
     def page(self) -> str:
         evidence, manifest = self.evidence, self.evidence.run.manifest
-        pictures = dict(self._pictures())
         games, trouble = self._games()
         cautions = [caution[:600] for caution in evidence.cautions()][:_MOST_CAUTIONS] + trouble
-        if left_out := sum(len(section.charts) for section in self.sections) - len(pictures):
-            cautions.append(
-                f"To keep this page small, it leaves out {counted(left_out, 'chart')}; "
-                "the option --charts saves them all."
-            )
-        return render(
+        filled = partial(
+            render,
             "report.html",
             name=evidence.run.path.resolve().name,
             facts=list(self._facts()),
             findings=self.findings,
             reach=self._reach,
             tests=self.claims.tests,
-            cautions=cautions,
             sections=self.sections,
-            pictures=pictures,
             games=games,
             config=settings.config_text(manifest),
             base=evidence.base if len(manifest.variants) > 1 else None,
@@ -93,6 +87,15 @@ class Report:
             assumptions=settings.FIXED_ASSUMPTIONS,
             played_with=manifest.version,
         )
+        # All else has limits of its own, and the charts get the room that is left.
+        room = MOST_BYTES - len(filled(pictures={}, cautions=cautions).encode(errors="replace"))
+        pictures = dict(self._pictures(room))
+        if left_out := sum(len(section.charts) for section in self.sections) - len(pictures):
+            cautions.append(
+                f"To keep this page small, it leaves out {counted(left_out, 'chart')}; "
+                "the option --charts saves them all."
+            )
+        return filled(pictures=pictures, cautions=cautions)
 
     def save_charts(self, folder: Path, form: str) -> Iterator[Path]:
         """Write every chart, as `svg` or `png`, and give each file's path once it is written."""
@@ -120,9 +123,8 @@ class Report:
         ]
         return [section for section in sections if section.charts or section.tables]
 
-    def _pictures(self) -> Iterator[tuple[Chart, Picture]]:
+    def _pictures(self, room: int) -> Iterator[tuple[Chart, Picture]]:
         """As many as there is room for, with the side effects last in line."""
-        room = CHART_BYTES
         for section in sorted(self.sections, key=lambda section: section.anchor == "side-effects"):
             for chart in section.charts:
                 wide, narrow = chart.svg(_HALF if chart.minor else _WIDE), chart.svg(_PHONE)

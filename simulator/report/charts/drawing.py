@@ -23,14 +23,7 @@ _DASHES = [[1, 0], [7, 3], [2, 3], [9, 3, 2, 3], [4, 4], [12, 4]]
 _MELT = ["#fdf5e3", "#f3dcae", "#e2b574", "#c4853f", "#8f4f1e", "#602f12", "#35190d"]
 _LETTER = 6.4  # pixels, on average
 _LEAST_PANEL = 250
-#: Faint lines between the rows lead the eye from a label to its dots.
-_ROW_AXIS: dict[str, Any] = {
-    "grid": True,
-    "tickBand": "extent",
-    "ticks": False,
-    "domain": False,
-    "labelPadding": 8,
-}
+_BARE_AXIS: dict[str, Any] = {"ticks": False, "domain": False, "labelPadding": 7}
 
 
 class Point(NamedTuple):
@@ -67,7 +60,7 @@ def curves(panels: Sequence[Panel], title: str, unit: str, width: int) -> alt.Co
     series = _Series(panels, width)
     drawn = []
     for number, panel in enumerate(panels):
-        axis = alt.Axis(tickCount=6, domain=False, ticks=False, labelPadding=6, **_unit(unit))
+        axis = alt.Axis(tickCount=6, **_BARE_AXIS, **_unit(unit))
         y = alt.Y(
             field="value",
             type="quantitative",
@@ -107,7 +100,8 @@ def dots(panels: Sequence[Panel], title: str, unit: str, width: int) -> alt.Conc
         named = _wrapped(title, inner + 40) if panel is panels[-1] else None
         x = alt.X(field="value", type="quantitative", scale=scale, axis=axis, title=named)
         y = alt.Y("place:N", title=None).scale(domain=rows, paddingInner=0.3, paddingOuter=0.15)
-        y = y.axis(labelLimit=labels, labelColor=INK, **_ROW_AXIS)
+        # Faint lines between the rows lead the eye from a label to its dots.
+        y = y.axis(labelLimit=labels, labelColor=INK, grid=True, tickBand="extent", **_BARE_AXIS)
         points = _chart(panel.points).encode(y, series.offset)
         hollow = _chart(p for p in panel.points if p.hollow).encode(x, y, series.offset)
         layers = [
@@ -139,12 +133,16 @@ def heat_maps(
     (across, columns), (down, rows) = ((t, _distinct(labels)) for t, labels in axes)
     abreast = _columns(len(maps), width)
     labels = int(min(max(map(len, rows)) * _LETTER + 8, width / abreast * 0.3))
-    step = min((width // abreast - labels - 44) / len(columns), 110)
+    step = min((width // abreast - labels - 44) / len(columns), 170)
     tall = min(max(step * 0.6, 13), 42)
     upright = max(map(len, columns)) * _LETTER < step
     x = alt.X("column:N", title=printable(across)).scale(domain=columns)
-    x = x.axis(labelAngle=0 if upright else -90, labelLimit=120, labelOverlap=True)
-    y = alt.Y("row:N", title=printable(down)).scale(domain=rows).axis(labelLimit=labels)
+    x = x.axis(labelAngle=0 if upright else -90, labelLimit=120, labelOverlap=True, **_BARE_AXIS)
+    y = (
+        alt.Y("row:N", title=printable(down))
+        .scale(domain=rows)
+        .axis(labelLimit=labels, **_BARE_AXIS)
+    )
     shade = alt.Color("shade:Q", title=_wrapped(legend, width - 60))
     steps = _round_steps(*extent)
     shades = thinned(_MELT, len(steps) + 1)

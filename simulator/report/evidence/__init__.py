@@ -172,8 +172,8 @@ class Evidence:
             )
         if run.manifest.command in ("compare", "tune"):
             yield (
-                f"The {run.manifest.command} command chose when to stop by the results, which these "
-                "intervals do not allow for. Its own verdict does."
+                f"The {run.manifest.command} command chose when to stop by the results, which "
+                "these intervals do not allow for. Its own verdict does."
             )
         if not run.has_moves:
             yield "The run holds scores only, so it has no leads over time and no games to watch."

@@ -1,0 +1,170 @@
+import re
+
+import numpy as np
+import pytest
+
+from simulator.game.rules import Rules
+from simulator.records.folder import RunFolder
+from simulator.report.evidence import Evidence
+from simulator.report.findings import findings_of
+from simulator.report.findings.claims import Claims
+from tests.analysis.made_up import MadeUp, luce_results, round_robin, write_run
+from tests.report.runs import handicap, variant
+
+EVEN = (0.5, 0.5)
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(1)
+
+
+def findings(path, *variants, **config):
+    evidence = Evidence(RunFolder.open(write_run(path, *variants, **config)))
+    return findings_of(evidence, Claims(evidence))
+
+
+def on(topic, found):
+    return next(finding for finding in found if finding.topic == topic)
+
+
+def percentages(line):
+    return [float(figure) for figure in re.findall(r"([\d.]+)%", line.text)]
+
+
+@pytest.mark.parametrize(
+    ("players", "shares", "headline"),
+    [
+        (2, (0.56, 0.44), "The first seat is favoured over the second"),
+        (2, (0.44, 0.56), "The second seat is favoured over the first"),
+        (4, (0.44, 0.56), "The second team is favoured over the first"),
+        (3, (0.3, 0.3, 0.4), "The third seat is favoured"),
+        (3, (0.37, 0.26, 0.37), "The second seat is at a disadvantage"),
+    ],
+)
+def test_a_planted_bias_is_named_with_its_bot_and_interval(
+    tmp_path, rng, players, shares, headline
+):
+    made = variant(rng, {"ann": shares}, 4000, rules=Rules(players=players))
+    seats = findings(tmp_path, made)[0]
+    assert (seats.verdict, seats.headline) == ("found", headline)
+    value, low, high = percentages(seats.lines[0])[:3]
+    assert "ann" in seats.lines[0].text
+    assert value == pytest.approx(100 * made.results[:, 0, 0].mean(), abs=0.051)
+    assert high - low == pytest.approx(392 * (shares[0] * (1 - shares[0]) / 4000) ** 0.5, abs=0.2)
+
+
+def test_a_bias_is_pinned_on_the_bot_that_has_it(tmp_path, rng):
+    lines = findings(tmp_path, variant(rng, {"ann": EVEN, "bob": (0.4, 0.6)}))[0].lines
+    assert [("bob" in line.text, "cannot tell" in line.text) for line in lines] == [
+        (True, False),
+        (False, True),
+    ]
+
+
+def test_bots_that_disagree_are_not_pooled_into_fairness(tmp_path, rng):
+    seats = findings(tmp_path, variant(rng, {"ann": (0.6, 0.4), "bob": (0.4, 0.6)}))[0]
+    assert seats.headline == "Which seat is favoured depends on the bots"
+
+
+def test_fair_runs_seldom_give_any_claim_however_much_is_compared(tmp_path, rng):
+    """Each has 24 seats' intervals, so without a correction 7 runs in 10 would claim a bias."""
+    fair = dict.fromkeys("abcd", EVEN)
+    runs = [
+        findings(tmp_path / str(n), *(handicap(rng, points, fair, 300) for points in range(6)))
+        for n in range(30)
+    ]
+    assert sum(any(finding.verdict == "found" for finding in found) for found in runs) <= 3
+
+
+def test_many_fair_games_are_called_even(tmp_path, rng):
+    seats = findings(tmp_path, variant(rng, {"ann": EVEN}, 20_000))[0]
+    assert seats.verdict == "absent" and seats.headline.startswith("The seats are even, to within")
+
+
+def test_the_games_asked_for_do_show_the_edge(tmp_path, rng):
+    few = variant(rng, {"ann": EVEN}, 100)
+    few.results[:, 0] = np.eye(2)[(np.arange(100) < 47).astype(int)]
+    seats = findings(tmp_path / "few", few)[0]
+    assert seats.verdict == "open" and "cannot tell" in seats.headline
+    games, edge = re.search(r"About ([\d,]+) games.* edge of ([\d.]+) ", seats.notes[-1]).groups()
+    games, share = int(games.replace(",", "")), 0.5 + float(edge) / 100
+    again = (variant(rng, {"ann": (share, 1 - share)}, games) for _ in range(20))
+    shown = [findings(tmp_path / str(n), v)[0].verdict == "found" for n, v in enumerate(again)]
+    assert 12 <= sum(shown) < 20  # four times in five
+
+
+def test_the_variant_that_mends_the_bias_is_named(tmp_path, rng):
+    shares = {0: 0.4, 2: 0.45, 4: 0.5, 6: 0.55}
+    made = (handicap(rng, h, {"ann": (p, 1 - p)}, 20_000) for h, p in shares.items())
+    remedy = on("Remedy", findings(tmp_path, *made))
+    assert remedy.headline == "The variant “handicap = [4, 0]” evens out the seats"
+    assert "gives the first seat 4 points" in remedy.notes[0]
+
+
+def test_a_variant_is_as_fair_as_its_worst_bot(tmp_path, rng):
+    shares = {0: (0.3, 0.2), 2: (0.5, 0.35), 4: (0.56, 0.44), 6: (0.65, 0.5)}
+    made = (
+        handicap(rng, h, {"a": (p, 1 - p), "b": (q, 1 - q)}, 5000) for h, (p, q) in shares.items()
+    )
+    remedy = on("Remedy", findings(tmp_path, *made))
+    assert "[4, 0]”, but the seats are still uneven" in remedy.headline
+    assert "“handicap = [2, 0]” with a and “handicap = [6, 0]” with b" in " ".join(remedy.notes)
+
+
+def test_no_remedy_is_claimed_where_none_helps(tmp_path, rng):
+    made = (handicap(rng, points, {"ann": (0.4, 0.6)}) for points in range(8))
+    remedy = on("Remedy", findings(tmp_path, *made))
+    assert (remedy.verdict, remedy.headline) == (
+        "open",
+        "No variant is clearly fairer than the base",
+    )
+
+
+def test_a_bias_planted_in_one_variant_is_named(tmp_path, rng):
+    made = [handicap(rng, h, {"ann": (0.6, 0.4) if h == 2 else EVEN}) for h in range(4)]
+    assert on("Variants", findings(tmp_path, *made)).headline == (
+        "In the variant “handicap = [2, 0]”, the first seat is favoured over the second"
+    )
+
+
+def test_each_number_of_players_is_judged_by_its_own_fair_share(tmp_path, rng):
+    two = variant(rng, {"ann": (0.4, 0.6)}, swept={"rules.players": 2})
+    three = variant(rng, {"ann": (1 / 3,) * 3}, swept={"rules.players": 3})
+    found = findings(tmp_path, two, three)
+    assert [(f.verdict, f.headline[:14]) for f in found if f.verdict != "measured"] == [
+        ("found", "With 2 players"),
+        ("open", "With 3 players"),
+    ]
+
+
+def test_bots_are_ranked_only_as_far_as_the_games_tell(tmp_path, rng):
+    strengths = {"ace": 1.0, "twin": 0.0, "twain": 0.0}
+    seatings = round_robin(list(strengths))
+    results = luce_results(rng, np.array([[strengths[b] for b in s] for s in seatings]), 500)
+    bots, seats = findings(tmp_path, MadeUp(seatings, results))[:2]
+    assert (bots.verdict, bots.headline) == ("found", "ace is the strongest bot")
+    assert re.search(r"cannot tell tw\w+ from tw\w+\..* about [\d,]+ games", bots.notes[-1])
+    assert seats.verdict == "open" and "strength masks" in " ".join(seats.notes)
+
+
+def test_the_better_value_of_a_parameter_is_named(tmp_path, rng):
+    def priced(price, strength):
+        results = luce_results(rng, np.array([[strength, 0], [0, strength]]), 2000)
+        swept = {"bots.ann.price": price}
+        return MadeUp(round_robin(["ann", "bob"]), results, name=f"ann.price={price}", swept=swept)
+
+    found = findings(tmp_path, priced(1, 0), priced(2, 0.5), priced(3, 0.1))
+    assert found[0].headline == "ann gains from “ann.price = 2”"
+
+
+def test_a_planted_colour_is_named(tmp_path, rng):
+    made = variant(rng, {"ann": EVEN})
+    won = made.results == 1
+    made.seats["colour"][:400] = np.where(won, "milk", np.array(["dark", "white"]))[:400]
+    assert "the side with milk" in on("Colours", findings(tmp_path, made)).lines[0].text
+
+
+def test_a_few_games_that_all_go_one_way_prove_nothing(tmp_path, rng):
+    found = findings(tmp_path, variant(rng, {"ann": (1, 1e-9)}, 4))
+    assert found[0].verdict == "open"

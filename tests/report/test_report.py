@@ -1,0 +1,204 @@
+import re
+import shutil
+from xml.etree import ElementTree
+
+import numpy as np
+import polars as pl
+import pytest
+
+from simulator import open_run
+from simulator.game.rules import RULE_NAMES, Rules
+from simulator.records.folder import RunFolder
+from simulator.report import report_page, settings
+from simulator.report.evidence import Evidence
+from simulator.report.report_page import Report
+from tests.analysis.made_up import MadeUp, luce_results, round_robin, write_run
+from tests.report.browser import DESKTOP, PHONE, opened
+from tests.report.runs import BOT_NAMES, VARIANT_NAMES, handicap, variant
+from tests.tournament.commands import manifest, play, refused, schokoly
+
+
+@pytest.fixture(scope="module")
+def full(hostile, tmp_path_factory):
+    """A folder with the report that has every section, and its charts."""
+    folder = tmp_path_factory.mktemp("report")
+    assert not schokoly("report", hostile, "--out", folder / "r.html", "--charts", folder).status
+    return folder
+
+
+def sections(path):
+    return re.findall(r'<section id="(.*?)"', path.read_text(encoding="utf-8"))
+
+
+def texts(svg):
+    return ["".join(node.itertext()) for node in ElementTree.fromstring(svg).findall(".//{*}text")]
+
+
+def chart_named(name, report):
+    return next(chart for s in report.sections for chart in s.charts if chart.name == name)
+
+
+@pytest.mark.parametrize("width", [DESKTOP, PHONE])
+def test_the_page_shows_every_section_and_names_stay_text(full, browser, width):
+    assert sections(full / "r.html") == [
+        *("findings", "bots", "seats", "variants", "side-effects", "lead", "scores", "games"),
+        "setup",
+    ]
+    with opened(browser, full / "r.html", width) as page:
+        assert page.locator("img").count() == 0 and page.locator("script").count() == 4
+        charts = page.locator("figure svg:visible")
+        assert charts.count() == page.locator("figure").count() >= 10
+        # Lettering that was shrunk to fit could not be read.
+        scales = charts.evaluate_all("all => all.map(s => s.clientWidth / s.viewBox.baseVal.width)")
+        assert min(scales) > 0.8
+        assert all(name in page.inner_text("#findings") for name in BOT_NAMES)
+        shown = [name.replace("\u202e", r"\u202e") for name in VARIANT_NAMES]
+        assert all(name in page.inner_text("#variants table") for name in shown)
+
+        page.get_by_text("The greatest comeback").click()
+        comeback = page.locator(".player").last
+        comeback.press("Home")
+        comeback.press("ArrowRight")
+        assert comeback.locator(".tile").count() == 1
+        assert page.locator(".player").first.locator(".tile").count() == 48
+
+
+def test_saved_charts_stand_alone(full):
+    saved = {path.stem: texts(path.read_bytes()) for path in full.glob("*.svg")}
+    assert {"ratings", "head-to-head", "heat-handicap-smarties-first_seat_result"} <= saved.keys()
+    curve = saved["curve-handicap-first_seat_result"]
+    assert {"The first seat's share of the wins, by handicap", "fair", *BOT_NAMES} <= set(curve)
+    assert set(VARIANT_NAMES[:2]) <= set(saved["differences-first_seat_result"])
+    assert not any(
+        re.search(r"NaN|undefined|\de\+", text) for own in saved.values() for text in own
+    )
+
+
+def test_the_heat_map_holds_the_balance_figures(full, hostile):
+    balance = open_run(hostile).balance("first_seat_result").filter("self_play")
+    expected = {f"{value:.1%}" for value in balance.filter(pl.col("variant") < 4)["value"]}
+    drawn = texts((full / "heat-handicap-smarties-first_seat_result.svg").read_bytes())
+    assert {text for text in drawn if re.fullmatch(r"[\d.]+%", text)} == expected
+
+
+def test_the_games_to_watch_are_the_closest_and_the_greatest_comeback(hostile):
+    run = open_run(hostile)
+    games = run.games.filter(variant=0).collect()
+    lead = (pl.col("score_0") - pl.col("score_1")) * (1 - 2 * pl.col("winner_side"))
+    deficits = (
+        run.moves.filter(pl.col("turn") % 2 == 1)
+        .collect()
+        .join(games.select("game_id", "winner_side").drop_nulls(), on="game_id")
+        .group_by("game_id")
+        .agg(deficit=-lead.min())
+    )
+    picks = Evidence(RunFolder.open(hostile)).survey.picks
+    comeback = deficits.filter(game_id=picks["comeback"].game_id)["deficit"].item()
+    assert comeback == picks["comeback"].deficit == deficits["deficit"].max()
+    assert games.filter(game_id=picks["closest"].game_id)["margin"].item() == games["margin"].min()
+    assert games.filter(game_id=picks["typical"].game_id)["lineup"].item() == BOT_NAMES[0]
+
+
+def test_the_config_shown_plays_the_same_run(tmp_path):
+    changes = ("--set", "bots.thrifty.price=3", "--set", "rules.deck={DDMM=9,MMWW=9}")
+    play(tmp_path / "one", "--bot", "thrifty", "--games", 2, *changes)
+    (tmp_path / "c.toml").write_text(
+        settings.config_text(RunFolder.open(tmp_path / "one").manifest)
+    )
+    play(tmp_path / "two", tmp_path / "c.toml")
+    assert manifest(tmp_path / "one")["config"] == manifest(tmp_path / "two")["config"]
+
+
+def test_every_rule_is_explained(trading):
+    entries = RunFolder.open(trading).manifest.variants
+    explained = [rule.name for rule in settings.rule_settings(entries[0], entries) if rule.meaning]
+    assert explained == list(RULE_NAMES)
+
+
+@pytest.mark.parametrize(
+    ("shares", "claims"),
+    [((0.4, 0.6), ["The second seat is favoured over the first."]), ((0.5, 0.5), [])],
+)
+def test_the_page_names_a_planted_bias_and_no_other(tmp_path, browser, shares, claims):
+    run = write_run(tmp_path / "run", variant(np.random.default_rng(1), {"ann": shares}))
+    assert schokoly("report", run).out == f"{run / 'report.html'}\n"
+    assert sections(run / "report.html") == ["findings", "seats", "scores", "setup"]
+    with opened(browser, run / "report.html") as page:
+        assert page.locator(".found h3").all_inner_texts() == claims
+        assert str(tmp_path) not in page.content()
+
+
+def test_named_variants_make_a_curve_for_each_number_of_players(tmp_path):
+    def made(players, points):
+        sides, rng = 3 if players == 3 else 2, np.random.default_rng(points)
+        swept = {"rules.players": players, "rules.handicap": [points, 0, 0][:sides]}
+        rules = Rules(players=players, handicap=swept["rules.handicap"])
+        return variant(rng, {"ann": (1,) * sides}, 50, rules=rules, swept=swept)
+
+    run = write_run(tmp_path, *(made(players, h) for players in (2, 3, 4) for h in (0, 4, 2)))
+    chart = chart_named("curve-handicap-first_seat_result", Report(RunFolder.open(run)))
+    panels = chart.draw.args[0]
+    assert [(panel.title, round(panel.mark[0])) for panel in panels] == [
+        ("2 players", 50),
+        ("3 players", 33),
+        ("4 players", 50),
+    ]
+    assert all([point.place for point in panel.points] == [0, 2, 4] for panel in panels)
+    assert chart.file("png").startswith(b"\x89PNG")
+
+
+def test_the_base_and_the_metric_can_be_chosen(tmp_path):
+    rng = np.random.default_rng(1)
+    run = write_run(tmp_path / "run", *(handicap(rng, h, {"ann": (1 + h, 1)}) for h in range(3)))
+    options = ("--base", 2, "--metric", "seat-gap", "--charts", tmp_path, "--chart-format", "png")
+    assert str(tmp_path / "curve-handicap-seat_gap.png") in schokoly("report", run, *options).out
+    assert "The first seat is favoured over the second" in (run / "report.html").read_text("utf-8")
+    refused(schokoly("report", run, "--base", 3), "unknown variant")
+    refused(schokoly("report", run, "--metric", "draws"), "draw_rate")
+    refused(schokoly("report", run, "--metric", "seat_result"), "for each seat")
+    refused(schokoly("report", run, "--out", run / "run.json"), "not an .html file")
+    refused(schokoly("report", run, "--chart-format", "png"), "--charts")
+
+
+def test_forfeits_are_told_first(forfeited):
+    first = Report(RunFolder.open(forfeited)).findings[0]
+    assert first.lines[0].text == "quitter forfeited 2 games, first game 0 (crash)."
+
+
+@pytest.mark.parametrize("kept", [0, 1, 2])
+def test_a_run_with_next_to_no_games_still_has_a_report(tmp_path, kept):
+    rng = np.random.default_rng(1)
+    made = (handicap(rng, points, {"ann": (1, 1)}, 3) for points in range(3))
+    run = write_run(tmp_path, *made, part_deals=1)
+    for part in RunFolder.open(run).parts[kept:]:
+        part.scores.unlink()
+    page = Report(RunFolder.open(run)).page()
+    assert ("too few games" in page) == (kept < 2) and ("is unfinished" in page) == (kept > 0)
+
+
+def test_a_run_without_its_moves_has_no_games_to_watch(trading, tmp_path):
+    run = shutil.copytree(trading, tmp_path / "run")
+    shutil.rmtree(run / "moves")
+    schokoly("report", run)
+    assert sections(run / "report.html") == ["findings", "seats", "scores", "setup"]
+
+
+def test_fifty_bots_with_long_names_fit_a_phone_and_five_megabytes(tmp_path, browser):
+    seatings = round_robin([f"{n}{'<' * 195}" for n in range(50)])
+    results = luce_results(np.random.default_rng(1), np.zeros((len(seatings), 2)), 3)
+    run = write_run(tmp_path, MadeUp(seatings, results))
+    schokoly("report", run)
+    assert (run / "report.html").stat().st_size < 5e6
+    with opened(browser, run / "report.html", PHONE) as page:
+        assert page.locator("#bots tbody tr").count() == 50
+
+
+def test_charts_give_way_when_the_page_is_full(tmp_path, monkeypatch):
+    report = Report(
+        RunFolder.open(write_run(tmp_path, variant(np.random.default_rng(1), {"a": (1, 1)})))
+    )
+    most = len(report.page().encode()) - 5000
+    monkeypatch.setattr(report_page, "MOST_BYTES", most)
+    page = report.page()
+    assert len(page.encode()) < most
+    assert page.count("<figure") == 1 and "leaves out 1 chart" in page
