@@ -27,7 +27,7 @@ def tune(tmp_path):
 @pytest.mark.parametrize("seed", [1, 2])
 def test_it_finds_the_grids_handicap_with_a_third_of_the_games(tmp_path, seed):
     with Pool(0) as pool:
-        grid, tuned, share = both_ways(pool, tmp_path, seed, games=2000, handicaps=range(0, 25, 4))
+        ((grid, tuned, share),) = both_ways(pool, tmp_path, seed, range(0, 25, 4), [7], games=2000)
     assert grid == tuned == "handicap=[4,0]"
     assert share <= 1 / 3
 
