@@ -7,7 +7,9 @@ import tempfile
 import time
 from pathlib import Path
 
-BOTS = ["--bot", "random", "--bot", "greedy", "--bot", "thrifty"]
+THREE = ["--bot", "random", "--bot", "greedy", "--bot", "thrifty"]
+#: The fastest games put most through the command's hands, and keep ten million short.
+FASTEST = ["--bot", "random", "--bot", "random:secure=0"]
 
 
 def peaks_under(pid):
@@ -22,10 +24,10 @@ def peaks_under(pid):
     return peaks
 
 
-def measure(games):
+def measure(bots, games):
     """Seconds; the largest process's peak and the sum of all peaks, in MB; and bytes a game."""
     with tempfile.TemporaryDirectory() as folder:
-        words = ["run", *BOTS, "--games", str(games), "--seed", "1", "--out", folder]
+        words = ["run", *bots, "--games", str(games), "--seed", "1", "--out", folder]
         began, peaks = time.perf_counter(), {}
         quietly = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         command = subprocess.Popen([sys.executable, "-m", "simulator", *words], **quietly)
@@ -40,11 +42,12 @@ def measure(games):
 
 
 def main():
-    seconds, largest, total, size = measure(1_000_000)
+    seconds, largest, total, size = measure(THREE, 1_000_000)
     print(f"a million games of random, greedy and thrifty, start to leaderboard: {seconds:.0f} s")
     print(f"on disk: {size:.0f} bytes a game (goal 300)")
     print(f"the largest process: {largest:.0f} MB (goal 1,000); all together: {total:.0f} MB")
-    _, later_largest, later_total, _ = measure(10_000_000)
+    _, largest, total, _ = measure(FASTEST, 1_000_000)
+    _, later_largest, later_total, _ = measure(FASTEST, 10_000_000)
     print(
         f"peak memory at ten million games against one: the largest process "
         f"{later_largest / largest:.2f} ×, all together {later_total / total:.2f} × (goal 1.1 ×)"
