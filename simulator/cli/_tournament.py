@@ -3,7 +3,7 @@
 import shlex
 import time
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from simulator.cli._play_options import PlayOptions
 from simulator.cli._progress import as_rate, progress_bar
@@ -80,7 +80,7 @@ def _finish(tournament: Tournament, options: PlayOptions) -> Tournament:
         notify(f"To go on: {_resume_command(tournament, options)}")
         raise
     except BrokenBotError:
-        _tell_forfeits(path)
+        tell_forfeits(path)
         raise
     except SchokolyError as error:
         command = _resume_command(tournament, options)
@@ -88,7 +88,7 @@ def _finish(tournament: Tournament, options: PlayOptions) -> Tournament:
     if played := manifest.games - before:
         seconds = time.monotonic() - began
         notify(f"Played {played:,} games in {as_duration(seconds)} ({as_rate(played / seconds)}).")
-    _tell_forfeits(path)
+    tell_forfeits(path)
     return tournament
 
 
@@ -98,7 +98,7 @@ def _announce(tournament: Tournament) -> None:
     if not left:
         notify(f"{path} is complete: there is nothing to play.")
         return
-    if notice := rounding_notice(manifest):
+    if manifest.command in get_args(CommandName) and (notice := rounding_notice(manifest)):
         notify(notice)
     games = f"{left:,} games" if left == manifest.games else f"the last {left:,} games"
     variants = f" of {len(manifest.variants):,} variants" * (len(manifest.variants) > 1)
@@ -107,7 +107,7 @@ def _announce(tournament: Tournament) -> None:
         notify(warning)
 
 
-def _tell_forfeits(path: Path) -> None:
+def tell_forfeits(path: Path) -> None:
     for line in forfeit_summary(path):
         notify(line)
 

@@ -101,8 +101,10 @@ class RunWriter:
 
     def remove(self, span: Span) -> None:
         with _writing(self.path):
-            for table in ("scores", "moves"):
-                (self.path / table / span.file_name).unlink(missing_ok=True)
+            with suppress(FileNotFoundError):
+                (self.path / "scores" / span.file_name).unlink()
+                self.flush()  # as in `commit`: never scores without their moves
+            (self.path / "moves" / span.file_name).unlink(missing_ok=True)
 
     def shorten(self, span: Span, stop: int) -> Span:
         """Replace a part with one that ends before deal `stop`."""

@@ -109,6 +109,7 @@ def test_a_small_job_needs_no_ray_and_gets_a_folder_of_its_own(tmp_path, monkeyp
         ([*THREE, "--games", "1e10"], "the most for a variant is 9,999,999,996"),
         (["--bot", "greedy", "--workers", -1], "--workers"),
         (["--bot", "greedy", "--workers", 0, "--address", "127.0.0.1:1"], "--address"),
+        *((["--bot", "greedy", "--address", word], "HOST:PORT") for word in ("", "local", "head")),
         (["--resume"], "not a run"),
         ([], "no bots"),
     ],

@@ -1,5 +1,7 @@
 """Where jobs are played: in this process, on a local Ray, or on the user's cluster."""
 
+import os
+import re
 import time
 from collections.abc import Callable, Collection
 from concurrent.futures import Future
@@ -38,6 +40,8 @@ class Pool:
     ) -> None:
         if address is not None and workers == 0:
             raise BadInputError("--workers 0 plays in this process, so it cannot take --address")
+        if address is not None:
+            address = _checked(address)
         if workers is not None and not 0 <= workers <= MOST_WORKERS:
             raise BadInputError(f"--workers must be from 0 to {MOST_WORKERS}, not {workers}")
         self.notify = notify
@@ -127,3 +131,15 @@ class Pool:
             self._workers = 0
         else:
             raise SchokolyError(f"Ray keeps failing ({cause}); --workers 0 plays without it")
+
+
+def _checked(address: str) -> str:
+    """Given "local" or nothing, Ray would start a cluster itself, and one open to the network."""
+    address = address.strip()
+    if address == "auto":
+        address = os.environ.get("RAY_ADDRESS") or address
+    if address != "auto" and not re.fullmatch(r"(ray://)?[^\s/]+:[0-9]{1,5}", address):
+        raise BadInputError(
+            f"--address takes HOST:PORT, as `ray start --head` prints it, or auto; not {address!r}"
+        )
+    return address

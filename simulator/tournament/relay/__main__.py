@@ -6,6 +6,7 @@ can do all that. The relay leads a new session, so it also outlives a killed com
 enough to kill Ray and remove its folder.
 """
 
+import contextlib
 import logging
 import os
 import socket
@@ -55,8 +56,12 @@ def schokoly_games(start: tuple[Any, ...], job: bytes, sources: dict[str, Any]) 
 
     from simulator.tournament.relay.worker import play_packed
 
-    if working_folder and Path(working_folder).is_dir():
-        os.chdir(working_folder)
+    if working_folder:  # a local Ray
+        with contextlib.suppress(OSError):
+            os.chdir(working_folder)
+        # What bots print would pile up in a log that nobody can read.
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
     return play_packed(job, lambda digest: ray.get(sources[digest]))
 
 

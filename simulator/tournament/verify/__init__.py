@@ -24,9 +24,9 @@ def problems(
     check_engine(run.manifest, "verify")
     yield from file_problems(run)
     if run.has_moves and run.parts:
-        from simulator.match.play import prepare_engine
+        from simulator.engine.replays import replay_on
 
-        prepare_engine(notify)
+        replay_on.load(lambda: notify("Compiling the replay for this machine. It happens once."))
     done, games = 0, run.games
     on_progress(done, games)
     # Reading Parquet and replaying both let go of the GIL.
