@@ -43,10 +43,11 @@ def _result(row: dict[str, Any]) -> str:
 
 def _print_ratings(ratings: pl.DataFrame, title: str) -> None:
     leagues = ratings["league"].to_list()
+    places = int((ratings["elo_high"] - ratings["elo"]).is_between(0, 5, closed="none").any())
     rows = []
     for row in ratings.iter_rows(named=True):
         rated, chance = leagues.count(row["league"]) > 1, row["stronger_than_next"]
-        elo = plus_minus(row["elo"], row["elo_low"], row["elo_high"], 0, "+")
+        elo = plus_minus(row["elo"], row["elo_low"], row["elo_high"], places, "+")
         rows.append(
             {
                 "rank": row["rank"],
