@@ -12,8 +12,9 @@ from rich.text import Text
 
 from simulator.cli._progress import progress_bar
 from simulator.cli._session import notify
+from simulator.cli._tournament import tell_forfeits
 from simulator.experiments.compare import Comparison
-from simulator.tournament.forfeits import BrokenBotError, forfeit_summary
+from simulator.tournament.forfeits import BrokenBotError
 from simulator.tournament.tournament import Tournament
 
 _TRACK = 31
@@ -29,9 +30,9 @@ def watched(path: Path) -> Iterator[None]:
         notify(f"Interrupted. The games so far are in {path}; the same --seed plays them again.")
         raise
     except BrokenBotError:
-        _tell_forfeits(path)
+        tell_forfeits(path)
         raise
-    _tell_forfeits(path)
+    tell_forfeits(path)
 
 
 def play_with_progress(tournament: Tournament) -> None:
@@ -66,8 +67,3 @@ def _gauge(comparison: Comparison) -> str:
     return (
         f"{low:+.2f} |{track}| {high:+.2f}  LLR {comparison.llr:+.2f}, {comparison.games:,} games"
     )
-
-
-def _tell_forfeits(path: Path) -> None:
-    for line in forfeit_summary(path):
-        notify(line)
