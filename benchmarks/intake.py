@@ -5,7 +5,11 @@ is left out: the worker plays one full batch, and gives back slices of its bytes
 shares this machine with the command, where a real cluster would have a network to cross instead.
 """
 
+import os
+import tempfile
+import time
 from dataclasses import replace
+from pathlib import Path
 from statistics import median
 
 from benchmarks.tournament import GAMES, RANDOM, ROUNDS, run_rate
@@ -43,6 +47,17 @@ class CannedPool(Pool):
         return super().submit(CannedJob(*job))
 
 
+def disk_rate():
+    """MB a second, for files of a part's size that are each flushed as a part is."""
+    content, began = os.urandom(5_000_000), time.perf_counter()
+    with tempfile.TemporaryDirectory() as folder:
+        for number in range(100):
+            with Path(folder, str(number)).open("wb", buffering=0) as file:
+                file.write(content)
+                os.fsync(file.fileno())
+        return 500 / (time.perf_counter() - began)
+
+
 def main():
     with Pool(1) as pool:
         run_rate(pool, RANDOM, GAMES[RANDOM] // 2)
@@ -51,6 +66,7 @@ def main():
         run_rate(pool, RANDOM, TAKEN_IN // 4)
         intake = median(run_rate(pool, RANDOM, TAKEN_IN) for _ in range(ROUNDS))
     print(f"one command takes in {intake:,.0f} games/s, with every move (no goal)")
+    print(f"the disk alone takes {disk_rate():,.0f} MB/s, and a game is about 280 bytes")
     for bot, rate in one_core.items():
         print(f"that is the work of {intake / rate:,.0f} cores playing {bot}")
 

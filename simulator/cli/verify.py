@@ -64,7 +64,8 @@ def command(run: Path, workers: int | None, form: "Format") -> None:
         counts = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items())
         shown = f" (the first {len(listed):,} are listed)" * (kinds.total() > len(listed))
         mend = shlex.join(["schokoly", "run", "--resume", "--out", str(run)])
-        advice = f"; `{mend}` plays missing and damaged parts" * bool(kinds.keys() - {"stray"})
+        mendable = kinds["missing"] or kinds["damaged"]
+        advice = f"; `{mend}` plays missing and damaged parts" if mendable else ""
         raise SchokolyError(printable(f"{run} has problems: {counts}{shown}{advice}"))
     checked = (
         "each is there once, and replays by the rules to its recorded scores"
