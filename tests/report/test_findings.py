@@ -121,6 +121,19 @@ def test_no_remedy_is_claimed_where_none_helps(tmp_path, rng):
     )
 
 
+def test_a_likely_remedy_is_named_but_not_claimed(tmp_path, rng):
+    base, mended = (handicap(rng, points, {"ann": EVEN}, 1000) for points in (0, 4))
+    for made, wins in ((base, 440), (mended, 520)):
+        made.results[:, 0] = np.eye(2)[(np.arange(1000) >= wins).astype(int)]
+    remedy = on("Remedy", findings(tmp_path, base, mended))
+    assert remedy.verdict == "open" and "[4, 0]” looks the fairest so far" in remedy.headline
+
+
+def test_another_bot_is_no_remedy(tmp_path, rng):
+    made = [variant(rng, {"ann": (p, 1 - p)}, swept={"bots.ann.price": p}) for p in (0.4, 0.5)]
+    assert "Remedy" not in [finding.topic for finding in findings(tmp_path, *made)]
+
+
 def test_a_bias_planted_in_one_variant_is_named(tmp_path, rng):
     made = [handicap(rng, h, {"ann": (0.6, 0.4) if h == 2 else EVEN}) for h in range(4)]
     assert on("Variants", findings(tmp_path, *made)).headline == (

@@ -99,7 +99,7 @@ def dots(panels: Sequence[Panel], title: str, unit: str, width: int) -> alt.Conc
         axis = alt.Axis(tickCount=max(inner // 80, 3), **_unit(unit))
         named = _wrapped(title, inner + 40) if panel is panels[-1] else None
         x = alt.X(field="value", type="quantitative", scale=scale, axis=axis, title=named)
-        y = alt.Y("place:N", title=None).scale(domain=rows, paddingInner=0.3, paddingOuter=0.15)
+        y = alt.Y("place:N", title=None).scale(domain=rows, paddingInner=0, paddingOuter=0)
         # Faint lines between the rows lead the eye from a label to its dots.
         y = y.axis(labelLimit=labels, labelColor=INK, grid=True, tickBand="extent", **_BARE_AXIS)
         points = _chart(panel.points).encode(y, series.offset)
@@ -187,7 +187,7 @@ class _Series:
         self.colour = alt.Color("series:N", **channel(_COLOURS, len(domain) > 1))
         self.shape = alt.Shape("series:N", **channel(_SHAPES, len(domain) > 1))
         self.dash = alt.StrokeDash("series:N", **channel(_DASHES, False))
-        self.offset = alt.YOffset("series:N").scale(domain=domain)
+        self.offset = alt.YOffset("series:N").scale(domain=domain, paddingOuter=0.35)
 
 
 def _chart(rows: Iterable[Point | Cell]) -> alt.Chart:

@@ -95,8 +95,8 @@ class Sweep:
     def _grid(self, keys: tuple[str, str]) -> list[VariantEntry]:
         entries = axes.slice_along(self._entries, keys, self._evidence.base)
         across, down = (len(set(axes.scale_of(entries, key).places.values())) for key in keys)
-        # Two lines that cross are no grid.
-        return entries if entries and len(entries) >= across + down else []
+        # Two lines that cross are no grid, nor is one that is mostly holes.
+        return entries if len(entries) >= max(across + down, 0.7 * across * down) else []
 
     def _series(self, family: Family, entry: VariantEntry, metric: str, key: str) -> list[Reading]:
         evidence = self._evidence

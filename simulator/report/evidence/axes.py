@@ -81,8 +81,11 @@ def scale_of(entries: Sequence[VariantEntry], key: str) -> Scale:
             return Scale("Head start of the first seat, in points", _in_order(ahead))
     if all(isinstance(value, list) for value in values.values()):
         values = dict(sorted(values.items(), key=lambda item: _list_order(item[1])))
+    if key == HANDICAP:
+        by_seat = {v: "/".join(map(str, value)) for v, value in values.items()}
+        return Scale("Head start by seat, in points", {**by_seat})
     texts = {v: value if isinstance(value, str) else as_toml(value) for v, value in values.items()}
-    return Scale("Head start by seat, in points" if key == HANDICAP else short(key), {**texts})
+    return Scale(short(key), {**texts})
 
 
 def _in_order(places: dict[int, Any]) -> dict[int, float | str]:

@@ -1,11 +1,12 @@
 """Which variant is the fairest, and what else the variants change."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from simulator.analysis.variants import listed
 from simulator.records.manifest import VariantEntry
 from simulator.report.evidence import Evidence, Family, Reading
-from simulator.report.evidence.axes import HANDICAP, changes, is_named, label, spelt
+from simulator.report.evidence.axes import HANDICAP, bot_of, changes, is_named, label, spelt
 from simulator.report.findings import seats
 from simulator.report.findings.claims import Claims
 from simulator.report.findings.finding import MOST_LINES, Finding, Line, Verdict
@@ -22,12 +23,21 @@ from simulator.report.phrases import (
 
 
 def on_fairest(evidence: Evidence, claims: Claims, family: Family) -> Iterator[Finding]:
-    if not family.others:
-        return
-    if biased := _biased(claims, family, family.base):
-        yield _on_remedy(evidence, claims, family, biased)
-    else:
-        yield _on_harm(evidence, claims, family)
+    # Another bot is no remedy: where it can, this judges the rules with the base's bots.
+    bots = {
+        e.variant: [bool(bot_of(key)) for key in changes(e, family.base)] for e in family.others
+    }
+    others = [e for e in family.others if not any(bots[e.variant])] or [
+        e for e in family.others if not all(bots[e.variant])
+    ]
+    if others:
+        family = replace(family, others=tuple(others))
+        biased = _biased(claims, family, family.base)
+        yield (
+            _on_remedy(evidence, claims, family, biased)
+            if biased
+            else _on_harm(evidence, claims, family)
+        )
 
 
 def on_effects(evidence: Evidence, claims: Claims) -> Iterator[Finding]:
@@ -71,7 +81,16 @@ def _on_remedy(evidence: Evidence, claims: Claims, family: Family, biased: list[
     reach = seats.largest_edge(evidence, family, best, list(family.lineups))
     name, notes = _quoted(best, family), []
     verdict: Verdict = "found"
-    if not narrowed or ranked[0] is family.base:
+    first = evidence.reading(best, biased[0], "first_seat_result")
+    if not narrowed and ranked[0] is best and first and first in claims.variants:
+        # A seat's gain is far easier to show than a smaller gap, which it may have overshot.
+        verdict, headline = "open", f"the variant {name} looks the fairest so far"
+        notes = [
+            f"With {first.lineup} it clearly moves {name_of(first.metric)}, by "
+            f"{change(first)}, but the gap that is left is uncertain."
+        ]
+        notes += _games_for_gap(evidence, claims, best, gaps)
+    elif not narrowed or ranked[0] is family.base:
         verdict, headline = "open", "no variant is clearly fairer than the base"
         notes = [f"The figures are those of {name}, which comes closest."]
         notes += _games_for_gap(evidence, claims, best, gaps)

@@ -11,8 +11,8 @@ from simulator.report.tables import printable
 
 Cell = tuple[int, int]
 
-#: A piece's colour, and that of the mark pressed into it. Each is in the 256-colour palette too.
-_CHOCOLATE = {"D": ("#3d1c0e", "#875f5f"), "M": ("#af5f1f", "#d7a55f"), "W": ("#fff0d7", "#d7af87")}
+#: A piece's colour, and that of the mark pressed into it.
+_CHOCOLATE = {"D": ("#3d1c0e", "#7a4c30"), "M": ("#9c5a28", "#cf9560"), "W": ("#fff0d7", "#d7af87")}
 _TABLE = "#5f8787"
 _SIDES = ("#00afff", "#ff5f87", "#5fd75f")
 
