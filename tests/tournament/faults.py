@@ -30,7 +30,14 @@ GAMES_PER_FAULT = 400
 
 #: After these the command must go on by itself. The values name the processes that are killed.
 SURVIVABLE = {"worker": "ray::schokoly", "raylet": "raylet/raylet", "relay": "tournament.relay"}
-FATAL = ("SIGKILL", "SIGKILL at the start", "SIGKILL without Ray", "SIGTERM", "SIGINT", "power cut")
+FATAL = (
+    "SIGKILL",
+    "SIGKILL at the start",
+    "SIGKILL without Ray",
+    "SIGTERM",
+    "SIGINT",
+    "SIGKILL of all",
+)
 
 
 def disturb(folder, faults, seed):
@@ -83,7 +90,7 @@ class _DisturbedRun:
             with contextlib.suppress(ProcessLookupError):
                 os.kill(self.rng.choice(victims), signal.SIGKILL)
             self._await_a_part()
-        elif fault == "power cut":
+        elif fault == "SIGKILL of all":
             self.machine.kill()
             self._stop(signal.SIGKILL)
         else:

@@ -16,14 +16,15 @@ SCHOKOLY = [sys.executable, "-P", "-m", "simulator"]
 #: For what normally takes seconds, on a machine that is busy with other tests.
 PATIENCE = 180
 
-_UNSHARE = ["unshare", "--user", "--map-root-user", "--net", "--mount"]
+_OWN_USER = ["unshare", "--user", "--map-root-user"]
+_UNSHARE = ["unshare", "--net", "--mount"]
 
 
 @cache
 def _obstacle():
-    trial = "ip link set lo up && nsenter -V"
+    trial = "ip link add to0 type veth peer name to1 && ip link add hub type bridge && nsenter -V"
     try:
-        command = [*_UNSHARE, "sh", "-c", trial]
+        command = [*_OWN_USER, *_UNSHARE, "sh", "-c", trial]
         result = subprocess.run(command, capture_output=True, text=True)
     except OSError as error:
         return str(error)
@@ -41,11 +42,12 @@ def wait_for(condition, what, seconds=PATIENCE):
 class Machine:
     """A network namespace that has only loopback, with mounts and a temporary folder of its own."""
 
-    def __init__(self):
+    def __init__(self, beside=None):
         if obstacle := _obstacle():
             pytest.skip(f"network namespaces cannot be made here: {obstacle}")
+        user = beside.prefix if beside else _OWN_USER  # machines of one user can be cabled together
         self._holder = subprocess.Popen(
-            [*_UNSHARE, "sh", "-c", "ip link set lo up && echo && cat"],
+            [*user, *_UNSHARE, "sh", "-c", "ip link set lo up && echo && cat"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
         )

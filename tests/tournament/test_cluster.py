@@ -1,14 +1,14 @@
-"""A real head and worker nodes that cannot see the driver's files, in a closed namespace.
+"""A real head and worker nodes, each in its own namespaces, joined by a bridge with no way out.
 
-The nodes share one loopback, and are started by Ray's `cluster_utils`: `ray start` will not join a
-cluster while Ray is kept to loopback.
+The head is started by `ray start`. The worker nodes are not: it will not join a cluster under the
+setting that keeps Ray from finding its address by way of a public one. They keep that setting, and
+are started with their addresses given, as Ray's own `cluster_utils` starts its nodes.
 """
 
-import json
+import contextlib
 import os
 import secrets
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
@@ -17,6 +17,18 @@ import pytest
 import simulator
 from tests.tournament.commands import assert_same_rows, bots, manifest, play
 from tests.tournament.namespaces import PATIENCE, SCHOKOLY, Machine, wait_for
+
+HEAD = "10.77.0.1"
+ADDRESS = f"{HEAD}:6379"
+NODE = """
+import sys
+from ray._private import node, parameter
+settings = parameter.RayParams(
+    gcs_address=sys.argv[1], node_ip_address=sys.argv[2], num_cpus=1, num_gpus=0,
+    object_store_memory=100_000_000, include_log_monitor=False,
+)
+node.Node(settings, head=False, shutdown_at_exit=False, spawn_reaper=False)
+"""
 
 #: It signs in on each node, and dawdles until the test lets the run end.
 BOT = """
@@ -33,95 +45,95 @@ def choose(view, moves, rng):
 HELPER = "def pick(moves, rng, weight):\n    return moves[rng.randrange(weight) % len(moves)]\n"
 
 
-#: What keeps Ray from reaching out, as for the command's own.
-REMEDIES = {
-    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
-    "RAY_USAGE_STATS_ENABLED": "0",
-    "RAY_USAGE_STATS_REPORT_URL": "",  # a head reports there even that its reports are off
-    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
-    "RAY_AUTH_MODE": "token",
-    "RAY_AUTH_TOKEN": secrets.token_hex(32),
-}
-
-
-class Cluster:
-    """To its nodes, the folder `hidden` is empty."""
-
-    def __init__(self, machine, folder, hidden):
-        self.folder, self.nodes = folder, 0
+class Cluster(contextlib.ExitStack):
+    def __init__(self, folder):
+        super().__init__()
+        self.folder = folder
+        self.hidden = folder / "the driver's"
+        self.hidden.mkdir()
         (folder / "ray_bootstrap_config.yaml").write_text("{}\n")
-        # The nodes' home is not the tester's, but they need not compile the engine again.
-        cache = os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache"))
-        hiding = [
-            "unshare",
-            "--mount",
-            "sh",
-            "-c",
-            'mount -t tmpfs tmpfs "$0" && exec "$@"',
-            hidden,
-        ]
-        with (folder / "cluster.log").open("w") as log:
-            self._process = machine.start(
-                *hiding, sys.executable, "-P", Path(__file__).with_name("nodes.py"),
-                cwd="/", stdin=subprocess.PIPE, stderr=log,
-                environment={"HOME": str(folder), "XDG_CACHE_HOME": cache},
-            )  # fmt: skip
-        self.address = self._answer()
+        # What keeps a local Ray from reaching out. Nodes are told their addresses instead.
+        self.settings = {
+            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+            "RAY_USAGE_STATS_ENABLED": "0",
+            "RAY_USAGE_STATS_REPORT_URL": "",  # a head reports there even that its reports are off
+            "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+            "RAY_AUTH_MODE": "token",
+            "RAY_AUTH_TOKEN": secrets.token_hex(32),
+        }
+        self.head = self.enter_context(Machine())
+        self.head.environment |= self.settings
+        self.head.run("sh", "-c", f"ip link add hub type bridge && {_up('hub', HEAD)}")
 
-    def add_node(self, **variables):
-        self.nodes += 1
-        self._order(add={"NODE_SIGN": str(self.folder / f"node-{self.nodes}"), **variables})
+    def start_head(self):
+        # A dead node is noticed in seconds, and not in half a minute.
+        checks = {"RAY_health_check_period_ms": "1000", "RAY_health_check_initial_delay_ms": "0"}
+        options = ["--head", "--port=6379", "--num-cpus=0", "--include-dashboard=false"]
+        options += [f"--node-ip-address={HEAD}", "--object-store-memory=100000000"]
+        self._start(self.head, "head", ["-m", "ray.scripts.scripts", "start", *options], checks)
 
-    def kill_node(self, number):
-        self._order(kill=number)
+    def add_node(self, number, environment=None):
+        node = self.enter_context(Machine(beside=self.head))
+        node.environment |= self.settings
+        cable = f"ip link add to{number} master hub up type veth peer name eth0 netns {node.pid}"
+        self.head.run("sh", "-c", cable)
+        node.run("sh", "-c", _up("eth0", address := f"10.77.0.{number + 1}"))
+        node.run("mount", "-t", "tmpfs", "tmpfs", self.hidden)
+        sign = {"NODE_SIGN": str(self.folder / f"node-{number}")}
+        self._start(node, address, ["-c", NODE, ADDRESS, address], sign | (environment or {}))
+        return node
 
     def has_played(self, number):
         return (self.folder / f"node-{number}").exists()
 
-    def _order(self, **order):
-        print(json.dumps(order), file=self._process.stdin, flush=True)
-        self._answer()
+    def _start(self, machine, name, words, environment):
+        # The nodes' home is not the tester's, but they need not compile the engine again.
+        cache = os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache"))
+        private = {"HOME": str(self.folder), "XDG_CACHE_HOME": cache}
+        with (self.folder / f"{name}.log").open("w") as log:
+            process = machine.start(
+                sys.executable, *words, cwd="/", stdout=log, stderr=log,
+                environment=private | environment,
+            )  # fmt: skip
+        assert process.wait(PATIENCE) == 0, Path(log.name).read_text()
 
-    def _answer(self):
-        answer = self._process.stdout.readline().strip()
-        assert answer, (self.folder / "cluster.log").read_text()
-        return answer
+
+def _up(device, address):
+    return f"ip address add {address}/24 dev {device} && ip link set {device} up"
 
 
 @pytest.fixture
-def machine():
-    with Machine() as machine:
-        machine.environment |= REMEDIES
-        yield machine
+def cluster(tmp_path):
+    with Cluster(tmp_path) as cluster:
+        yield cluster
 
 
-def test_nodes_join_die_and_are_turned_away_and_the_rows_are_the_same(machine, tmp_path):
-    (hidden := tmp_path / "the driver's").mkdir()
+def test_nodes_join_die_and_are_turned_away_and_the_rows_are_the_same(cluster, tmp_path):
     for name, text in {"mine.py": BOT, "helper.py": HELPER, "weights.txt": "500"}.items():
-        (hidden / name).write_text(text)
-    options = [*bots(hidden / "mine.py", "greedy"), "--games", 2000, "--seed", 1]
+        (cluster.hidden / name).write_text(text)
+    options = [*bots(cluster.hidden / "mine.py", "greedy"), "--games", 2000, "--seed", 1]
     play(tmp_path / "here", *options)
     old = shutil.copytree(Path(simulator.__file__).parent, tmp_path / "old" / "simulator")
     with (old / "__init__.py").open("a") as init:
         init.write('__version__ = "0.0.1"\n')
 
-    cluster = Cluster(machine, tmp_path, hidden)
-    cluster.add_node()
-    out, log = hidden / "run", tmp_path / "driver.log"
+    cluster.start_head()
+    first = cluster.add_node(1)
+    out, log = cluster.hidden / "run", tmp_path / "driver.log"
     with log.open("w") as err:
-        words = ["run", *options, "--address", cluster.address, "--out", out]
-        driver = machine.start(*SCHOKOLY, *words, stderr=err)
+        words = ["run", *options, "--address", ADDRESS, "--out", out]
+        driver = cluster.head.start(*SCHOKOLY, *words, stderr=err)
 
     def reached(condition, what):
         wait_for(lambda: driver.poll() is not None or condition(), what)
         assert driver.poll() is None, log.read_text()
 
     reached(lambda: cluster.has_played(1), "the first node")
-    cluster.add_node()
+    cluster.add_node(2)
     reached(lambda: cluster.has_played(2), "the node that joined")
-    cluster.kill_node(1)
-    cluster.add_node(PYTHONPATH=str(old.parent))
-    reached(lambda: "it has schokoly 0.0.1" in log.read_text(), "the report")
+    first.kill()
+    cluster.add_node(3, {"PYTHONPATH": str(old.parent)})
+    reached(lambda: "10.77.0.4: it has schokoly 0.0.1" in log.read_text(), "the report")
     (tmp_path / "hurry").touch()
     driver.communicate(timeout=PATIENCE)
 
@@ -129,18 +141,18 @@ def test_nodes_join_die_and_are_turned_away_and_the_rows_are_the_same(machine, t
     assert not cluster.has_played(3)
     assert manifest(out)["first_forfeits"] == {}
     assert_same_rows(out, tmp_path / "here")
-    assert machine.processes("gcs_server"), "the user's cluster was stopped"
+    assert cluster.head.processes("gcs_server"), "the user's cluster was stopped"
 
 
-def test_an_address_that_does_not_answer_fails(machine, tmp_path):
+def test_an_address_that_does_not_answer_fails(cluster, tmp_path):
     impatient = (
         "import socket; from simulator.tournament.pool import on_ray; on_ray.ANSWER_SECONDS = 4\n"
         "mute = socket.create_server(('127.0.0.1', 6379))\n"
         "from simulator.cli import main; main()"
     )
     words = ["run", *bots("random"), "--address", "127.0.0.1:6379", "--out", tmp_path / "run"]
-    driver = machine.start(sys.executable, "-c", impatient, *words)
+    driver = cluster.head.start(sys.executable, "-c", impatient, *words)
     _, err = driver.communicate(timeout=PATIENCE)
     assert driver.returncode == 1
     assert err.splitlines()[-1].startswith("Error: no Ray cluster answered at 127.0.0.1:6379")
-    machine.assert_left_clean()
+    cluster.head.assert_left_clean()

@@ -8,7 +8,7 @@ def test_a_run_that_is_killed_again_and_again_ends_with_the_rows_of_an_undisturb
         "raylet",
         "SIGKILL",
         "SIGKILL at the start",
-        "power cut",
+        "SIGKILL of all",
         "SIGINT",
         "worker",
     ]
