@@ -62,7 +62,7 @@ def test_a_terminal_gets_chocolate_unless_it_asks_for_none(trading, monkeypatch)
         monkeypatch.setenv(name, value)
     monkeypatch.setenv("COLUMNS", "50")
     painted = schokoly("replay", trading, 0).out
-    assert all(f"48;2;{rgb}m" in painted for rgb in ("61;28;14", "175;95;31", "255;240;215"))
+    assert all(f"48;2;{rgb}m" in painted for rgb in ("61;28;14", "156;90;40", "255;240;215"))
     rows = [row for row in re.sub(r"\x1b.*?m", "", painted).splitlines() if "·" in row]
     assert rows and max(map(len, rows)) <= 50
     monkeypatch.setenv("NO_COLOR", "1")

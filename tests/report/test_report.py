@@ -202,3 +202,14 @@ def test_charts_give_way_when_the_page_is_full(tmp_path, monkeypatch):
     page = report.page()
     assert len(page.encode()) < most
     assert page.count("<figure") == 1 and "leaves out 1 chart" in page
+
+
+@pytest.mark.parametrize(
+    "name", ["__proto__", "constructor", "datum.x]'\"\\", "12", "null", "黑巧"]
+)
+def test_any_name_is_drawn_as_it_is(tmp_path, name):
+    run = write_run(tmp_path, variant(np.random.default_rng(1), {name: (1, 1), "b": (1, 1)}, 50))
+    report = Report(RunFolder.open(run))
+    for chart in ("seats", "scores-by-seat"):  # in a legend, and as a title
+        svg = chart_named(chart, report).svg(600)
+        assert name in texts(svg) and "NaN" not in svg

@@ -53,13 +53,15 @@ class Panel:
 
 
 def curves(panels: Sequence[Panel], title: str, unit: str, width: int) -> alt.ConcatChart:
-    """`title` and `unit` are the y axis's, which the panels share."""
+    """`title` and `unit` are the y axis's. The panels share its range if it shows shares."""
     columns = _columns(len(panels), width)
     inner = width // columns - 62
-    scale = alt.Scale(domain=list(_extent(panels)), nice=False, zero=False)
+    shared = unit or all(panel.mark for panel in panels)
     series = _Series(panels, width)
     drawn = []
     for number, panel in enumerate(panels):
+        extent = _extent(panels if shared else [panel])
+        scale = alt.Scale(domain=list(extent), nice=False, zero=False)
         axis = alt.Axis(tickCount=6, **_BARE_AXIS, **_unit(unit))
         y = alt.Y(
             field="value",
@@ -93,6 +95,7 @@ def dots(panels: Sequence[Panel], title: str, unit: str, width: int) -> alt.Conc
     room = (max(len(p.text) for panel in panels for p in panel.points) * _LETTER + 10) / inner
     scale = alt.Scale(domain=[low, high + (high - low) * room / (1 - room)], nice=False, zero=False)
     series = _Series(panels, width)
+    beside: dict[str, Any] = {"align": "left", "dx": 9, "fontSize": 11}
     drawn = []
     for panel in panels:
         rows = _distinct(point.place for point in panel.points)
@@ -103,6 +106,7 @@ def dots(panels: Sequence[Panel], title: str, unit: str, width: int) -> alt.Conc
         # Faint lines between the rows lead the eye from a label to its dots.
         y = y.axis(labelLimit=labels, labelColor=INK, grid=True, tickBand="extent", **_BARE_AXIS)
         points = _chart(panel.points).encode(y, series.offset)
+        figures = points.encode(x.field("high"), alt.Text("text:N"))
         hollow = _chart(p for p in panel.points if p.hollow).encode(x, y, series.offset)
         layers = [
             *_rule(panel, "x", inner),
@@ -113,9 +117,9 @@ def dots(panels: Sequence[Panel], title: str, unit: str, width: int) -> alt.Conc
                 x, series.colour, series.shape
             ),
             hollow.mark_point(filled=True, size=30, opacity=1, color="white").encode(series.shape),
-            points.mark_text(align="left", dx=9, fontSize=11, color=MUTED).encode(
-                x.field("high"), alt.Text("text:N")
-            ),
+            # The white copy keeps a figure legible where it crosses the ruled line.
+            figures.mark_text(**beside, stroke="white", strokeWidth=4),
+            figures.mark_text(**beside, color=MUTED),
         ]
         height = len(rows) * (17 * len(series.names) + 13)
         drawn.append(_panel(layers, panel.title, inner, height))
@@ -136,13 +140,9 @@ def heat_maps(
     step = min((width // abreast - labels - 44) / len(columns), 170)
     tall = min(max(step * 0.6, 13), 42)
     upright = max(map(len, columns)) * _LETTER < step
-    x = alt.X("column:N", title=printable(across)).scale(domain=columns)
+    x = alt.X("column:N", title=_text(across)).scale(domain=columns)
     x = x.axis(labelAngle=0 if upright else -90, labelLimit=120, labelOverlap=True, **_BARE_AXIS)
-    y = (
-        alt.Y("row:N", title=printable(down))
-        .scale(domain=rows)
-        .axis(labelLimit=labels, **_BARE_AXIS)
-    )
+    y = alt.Y("row:N", title=_text(down)).scale(domain=rows).axis(labelLimit=labels, **_BARE_AXIS)
     shade = alt.Color("shade:Q", title=_wrapped(legend, width - 60))
     steps = _round_steps(*extent)
     shades = thinned(_MELT, len(steps) + 1)
@@ -192,7 +192,7 @@ class _Series:
 
 def _chart(rows: Iterable[Point | Cell]) -> alt.Chart:
     values = [
-        {name: printable(v) if isinstance(v, str) else v for name, v in row._asdict().items()}
+        {name: _text(v) if isinstance(v, str) else v for name, v in row._asdict().items()}
         for row in rows
     ]
     return alt.Chart({"values": values})
@@ -200,7 +200,7 @@ def _chart(rows: Iterable[Point | Cell]) -> alt.Chart:
 
 def _panel(layers: Sequence[alt.Chart], title: str, width: int, height: int) -> Any:
     panel = alt.layer(*layers).properties(width=width, height=height)
-    return panel.properties(title=alt.Title(printable(title), limit=width)) if title else panel
+    return panel.properties(title=alt.Title(_text(title), limit=width)) if title else panel
 
 
 def _rule(panel: Panel, axis: str, width: int) -> list[alt.Chart]:
@@ -259,8 +259,13 @@ def _columns(panels: int, width: int) -> int:
     return max(min(panels, width // _LEAST_PANEL, 2 if panels == 4 else 3), 1)
 
 
+def _text(words: str) -> str:
+    """Vega trips over a bare `constructor` or `toString`. It draws no trailing space."""
+    return printable(words) + " "
+
+
 def _distinct(values: Iterable[Any]) -> list[Any]:
-    return list(dict.fromkeys(printable(v) if isinstance(v, str) else v for v in values))
+    return list(dict.fromkeys(_text(v) if isinstance(v, str) else v for v in values))
 
 
 def _unit(unit: str) -> dict[str, Any]:
@@ -268,4 +273,4 @@ def _unit(unit: str) -> dict[str, Any]:
 
 
 def _wrapped(text: str, width: int) -> list[str]:
-    return textwrap.wrap(printable(text), int(width / 5.8), max_lines=2, placeholder="…")
+    return [*map(_text, textwrap.wrap(text, int(width / 5.8), max_lines=2, placeholder="…"))]

@@ -89,7 +89,7 @@ def _on_remedy(evidence: Evidence, claims: Claims, family: Family, biased: list[
             f"With {first.lineup} it clearly moves {name_of(first.metric)}, by "
             f"{change(first)}, but the gap that is left is uncertain."
         ]
-        notes += _games_for_gap(evidence, claims, best, gaps)
+        notes = [*_on_changes(family, best), *notes, *_games_for_gap(evidence, claims, best, gaps)]
     elif not narrowed or ranked[0] is family.base:
         verdict, headline = "open", "no variant is clearly fairer than the base"
         notes = [f"The figures are those of {name}, which comes closest."]
@@ -105,13 +105,15 @@ def _on_remedy(evidence: Evidence, claims: Claims, family: Family, biased: list[
     shown = list(dict.fromkeys([*biased, *still, *family.lineups]))[:MOST_LINES]
     lines = [_against_base(evidence, family, best, lineup) for lineup in shown]
     if verdict == "found":
-        notes = [*_on_choice(evidence, claims, family, best, still), *notes]
+        notes = [
+            *_on_changes(family, best),
+            *_on_choice(evidence, claims, family, best, still),
+            *notes,
+        ]
     return Finding("Remedy", verdict, seats.for_family(evidence, family, headline), lines, notes)
 
 
-def _on_choice(
-    evidence: Evidence, claims: Claims, family: Family, best: VariantEntry, still: list[str]
-) -> Iterator[str]:
+def _on_changes(family: Family, best: VariantEntry) -> Iterator[str]:
     changed = changes(best, family.base)
     if changed and is_named(best):
         yield f"It sets {spelt(changed)}."
@@ -122,6 +124,11 @@ def _on_choice(
     ]
     if starts:
         yield f"That handicap gives {listed(starts)} from the start."
+
+
+def _on_choice(
+    evidence: Evidence, claims: Claims, family: Family, best: VariantEntry, still: list[str]
+) -> Iterator[str]:
     own_best = {lineup: evidence.by_fairness(family, [lineup])[0] for lineup in still[:MOST_LINES]}
     if apart := [
         f"{_quoted(e, family)} with {one}" for one, e in own_best.items() if e is not best

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from simulator.analysis.variants import listed
+from simulator.engine import entries
 from simulator.errors import BadInputError, SchokolyError
 from simulator.game.faces import KIND_OF, Colour
 from simulator.game.game import Game
@@ -12,9 +13,11 @@ from simulator.game.notation import Area, PlacedTile
 from simulator.game.recorded import RecordedGame
 from simulator.game.rules import Rules
 from simulator.records.folder import RunFolder
+from simulator.report.tables import print_remarks
 
 Row = Mapping[str, Any]
 
+_COMPILING = "Compiling the replay for this machine. It happens once, and takes some seconds."
 _FAULTS = {"crash": "crashed", "timeout": "ran out of time", "illegal": "made an illegal choice"}
 
 
@@ -69,6 +72,7 @@ class Story:
         if moves is None:
             cause = "its part of moves/ is missing" if run.has_moves else "play with --record all"
             raise BadInputError(f"{run.path} holds only the scores of game {game_id}; {cause}")
+        entries.answer.load(lambda: print_remarks([_COMPILING]))
         record = RecordedGame(entry.parsed_rules(), scores, moves)
         try:
             scenes = tuple(_scenes(record))
