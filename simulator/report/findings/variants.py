@@ -99,7 +99,7 @@ def _on_remedy(evidence: Evidence, claims: Claims, family: Family, biased: list[
     elif reach <= seats.EVEN_WITHIN and family.self_play:
         headline = f"the variant {name} evens out the seats"
     else:
-        headline = f"the variant {name} comes closest to fair"
+        headline = f"the variant {name} narrows the gap, and comes closest to fair"
         notes = [seats.games_needed(evidence, claims, family, best, list(family.lineups))]
 
     shown = list(dict.fromkeys([*biased, *still, *family.lineups]))[:MOST_LINES]
