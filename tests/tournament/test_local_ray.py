@@ -36,11 +36,11 @@ def test_ray_keeps_to_loopback_and_gives_the_rows_of_one_process(machine, tmp_pa
     if not shutil.which("strace"):
         pytest.skip("strace is not installed")
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("TMPDIR", str(long_tmpdir := tmp_path / ("long" * 30)))
-    long_tmpdir.mkdir()
+    (long_tmpdir := tmp_path / ("long" * 30)).mkdir()
+    unkind = {"TMPDIR": str(long_tmpdir), "RAY_ADDRESS": "127.0.0.1:1"}
     (tmp_path / "witness.py").write_text(WITNESS)
     options = [*bots("./witness.py", "greedy", "random"), "--games", 300, "--seed", 1]
-    play(tmp_path / "here", *options)
+    machine.run(*SCHOKOLY, "run", *options, "--workers", 0, "--out", "here", environment=unkind)
     for decoy in ("simulator", "strategies"):
         (tmp_path / decoy).mkdir()
         (tmp_path / decoy / "__init__.py").write_text("raise SystemExit('the decoy was imported')")
@@ -50,7 +50,7 @@ def test_ray_keeps_to_loopback_and_gives_the_rows_of_one_process(machine, tmp_pa
     process = machine.start(
         *strace, "-e", "trace=bind,connect,sendto,sendmsg,sendmmsg,openat",
         *SCHOKOLY, "run", *options, "--workers", 2, "--out", "ray", "--format", "csv",
-        environment={"TMPDIR": str(long_tmpdir), "RAY_ADDRESS": "127.0.0.1:1"},
+        environment=unkind,
     )  # fmt: skip
     out, err = process.communicate(timeout=PATIENCE)
     assert process.returncode == 0, err
