@@ -8,7 +8,7 @@ from simulator.engine.columns import PLAYED, Columns, record
 from simulator.engine.mind import MOST_PARAMETERS, Mind
 from simulator.engine.native.compiler import call_at, inline, kernel, long_entry
 from simulator.engine.native.primitives import read_clock
-from simulator.engine.native.structs import Row, Struct, copy_items, struct
+from simulator.engine.native.structs import Row, Struct, clear, copy_items, struct
 from simulator.engine.referee import LEGAL, rule_broken
 from simulator.engine.state import ACCEPT, COLOUR, MOST_SEATS, OVER, PLACE, BySeat, Game, Settings
 from simulator.engine.streams import branched
@@ -157,4 +157,5 @@ def _start(batch: Batch, time: int) -> None:
         state = branched(state, entrant.name_key)
         batch.timed |= entrant.timed_moves == 0
     for seat in range(rules.players):
+        clear(batch.minds[seat].notes)
         batch.minds[seat].stream.state = branched(state, seat)

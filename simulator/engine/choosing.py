@@ -4,10 +4,21 @@ from ctypes import c_int32, c_uint32
 from typing import Annotated
 
 from simulator.engine.areas import pieces_end
+from simulator.engine.cuts import most_gained
 from simulator.engine.grid import MOST_TILES
 from simulator.engine.native.compiler import inline, kernel
-from simulator.engine.native.lanes import Lanes, bits_of, highest, load, where
-from simulator.engine.native.primitives import count_bits
+from simulator.engine.native.lanes import (
+    WIDTH,
+    Lanes,
+    bits_of,
+    highest,
+    lane,
+    load,
+    maximum,
+    spread,
+    where,
+)
+from simulator.engine.native.primitives import count_bits, lowest_bit
 from simulator.engine.native.structs import Row, Struct, struct
 from simulator.engine.placements import (
     legal_faces,
@@ -17,11 +28,28 @@ from simulator.engine.placements import (
     open_spots,
     placement_of,
 )
-from simulator.engine.previews import fan_of, lead_of, scores_after
-from simulator.engine.sites import Site, survey
+from simulator.engine.previews import (
+    begin_survey,
+    fan_of,
+    fan_with,
+    finish_survey,
+    lead_of,
+    neutral_points_elsewhere,
+    scores_after,
+    scores_given,
+)
+from simulator.engine.scoring import lead_now
+from simulator.engine.shores import Shore, fits_shore, shore_spots, survey_shore
+from simulator.engine.sites import Site
 from simulator.engine.state import Hand, Table
 from simulator.engine.streams import Stream, below
-from simulator.engine.tiles import TILE_TYPES, corners_showing, face_of
+from simulator.engine.tiles import (
+    HAS_DIAGONAL,
+    NUMBER_OF,
+    TILE_TYPES,
+    corners_showing,
+    face_of,
+)
 
 LOWEST = -(2**15)
 _MOST_SPOTS = 16 * MOST_TILES + 1
@@ -76,21 +104,57 @@ def any_placement(table: Table, hand: Hand, stream: Stream) -> int:
     return nth_placement(table, hand, below(stream, hand.legal))
 
 
+@inline
+def _weigh_lays(best: Best, table: Table, hand: Hand, shore: Shore, start: int) -> None:
+    """Weigh up to 32 spots at once, face by face."""
+    survey_shore(shore, table, start)
+    side, lanes = side_of(table, hand.seat), bits_of(load(hand.faces, 0) != 0)
+    elsewhere = neutral_points_elsewhere(table, shore)
+    # For each spot, its best value, and which faces have it: a bit each, in two halves.
+    top, low, high = spread(LOWEST), spread(0), spread(0)
+    while lanes:
+        bit, face = lanes & -lanes, hand.faces[lowest_bit(lanes)]
+        lanes ^= bit
+        if HAS_DIAGONAL[NUMBER_OF[face]]:
+            scores = scores_given(table, shore, fan_with(table, spread(face), True), elsewhere)
+        else:
+            scores = scores_given(table, shore, fan_with(table, spread(face), False), elsewhere)
+        values = lead_of(table, side, scores)
+        values = where(fits_shore(shore, face, hand.waived), values, LOWEST)
+        low = low & (values <= top) | bit & (values >= top)
+        high = high & (values <= top) | bit >> 16 & (values >= top)
+        top = maximum(top, values)
+    value = highest(top)
+    if value >= best.value:
+        best.value, best.count = value, best.count if value == best.value else 0
+        spots = bits_of(top == value)
+        while spots:
+            at = lowest_bit(spots)
+            spots &= spots - 1
+            best.spots[best.count] = table.lays[start + at]
+            best.lanes[best.count] = lane(low, at) & 0xFFFF | lane(high, at) << 16
+            best.count += 1
+
+
 @kernel
 def greedy_placement(
-    table: Table, hand: Hand, stream: Stream, site: Site, best: Best, price: int
+    table: Table, hand: Hand, stream: Stream, site: Site, shore: Shore, best: Best, price: int
 ) -> int:
     """The placement that leaves the best lead, a stack counting `price` less; ties at random."""
     if table.now.turn < 2:
         return any_placement(table, hand, stream)
     fan, side = fan_of(table, load(hand.faces, 0)), side_of(table, hand.seat)
+    lead = lead_now(table, side)
     forget(best)
-    for index in range(open_spots(table, hand.seat)):
+    for start in range(0, shore_spots(table), WIDTH):
+        _weigh_lays(best, table, hand, shore, start)
+    for index in range(shore_spots(table), open_spots(table, hand.seat)):
         legal = legal_faces(table, index, fan.faces, hand.waived)
-        if not bits_of(legal):
-            continue
         spot, cost = open_spot(table, index), price if index >= table.now.lay_count else 0
-        survey(site, table, spot)
+        begin_survey(site, table, spot)
+        if table.cells[spot] and lead + most_gained(table, site, spot, side) - cost < best.value:
+            continue
+        finish_survey(site, table, spot, False)
         weigh(best, spot, lead_of(table, side, scores_after(table, site, fan)) - cost, legal)
     return pick_best(best, hand, stream)
 

@@ -9,8 +9,9 @@ from simulator.engine.native.compiler import Compiled, entry
 from simulator.engine.native.lanes import bits_of, lane, load, spread
 from simulator.engine.native.primitives import lowest_bit
 from simulator.engine.native.structs import copy_struct
-from simulator.engine.previews import fan_of, scores_after
-from simulator.engine.sites import Site, survey
+from simulator.engine.previews import fan_of, scores_after, survey
+from simulator.engine.shores import Shore
+from simulator.engine.sites import Site
 from simulator.engine.state import ACCEPT, COLOUR, OVER, PLACE, Game, Hand, Settings, Table
 from simulator.engine.streams import Stream
 from simulator.engine.tiles import NONE
@@ -91,7 +92,7 @@ def score_placements(
             return i
         if placements.spot_in(chosen[i]) != spot:
             spot = placements.spot_in(chosen[i])
-            survey(site, seen, spot)
+            survey(site, seen, spot, False)
             scores = scores_after(seen, site, fan)
         at = lowest_bit(bits_of(fan.faces == placements.face_in(chosen[i])))
         out[i * sides], out[i * sides + 1] = lane(scores[0], at), lane(scores[1], at)
@@ -103,12 +104,12 @@ def score_placements(
 @entry
 def play_out(game: Game, state: int, greedy: int) -> None:
     """Play to the end, at random or greedily, without securing or trading."""
-    stream, site, best, now = Stream(), Site(), Best(), game.table.now
+    stream, site, shore, best, now = Stream(), Site(), Shore(), Best(), game.table.now
     stream.state = state
     while now.phase != OVER:
         hand = game.hands[now.asked]
         if now.phase == PLACE and greedy:
-            choice = greedy_placement(game.table, hand, stream, site, best, 0)
+            choice = greedy_placement(game.table, hand, stream, site, shore, best, 0)
         elif now.phase == PLACE:
             choice = any_placement(game.table, hand, stream)
         elif now.phase == COLOUR:

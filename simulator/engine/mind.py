@@ -1,15 +1,26 @@
 """What the engine keeps for a compiled bot."""
 
-from ctypes import c_double
+from ctypes import c_double, c_int64
 from typing import Annotated
 
 from simulator.engine.choosing import Best
 from simulator.engine.native.structs import Row, Struct, struct
+from simulator.engine.shores import Shore
 from simulator.engine.sites import Site
 from simulator.engine.state import Game, Table
 from simulator.engine.streams import Stream
 
 MOST_PARAMETERS = 16
+NOTES = 64
+WORKSPACE = 2**18
+DRAFTS = 2
+
+
+@struct
+class Draft(Struct):
+    """A table that a bot may change."""
+
+    table: Table
 
 
 @struct
@@ -18,7 +29,10 @@ class Mind(Struct):
 
     stream: Stream
     parameters: Annotated[Row[float], c_double * MOST_PARAMETERS]
+    notes: Annotated[Row[int], c_int64 * NOTES]
     site: Site
+    shore: Shore
     best: Best
-    draft: Table
-    world: Game
+    workspace: Annotated[Row[int], c_int64 * WORKSPACE]
+    drafts: Annotated[Row[Draft], Draft * DRAFTS]
+    worlds: Annotated[Row[Game], Game * DRAFTS]

@@ -7,7 +7,7 @@ before stacks, then by spot as the table lists them, then by tile, then clockwis
 from simulator.engine.grid import kinds_beside
 from simulator.engine.native.compiler import inline
 from simulator.engine.native.lanes import Lanes, bits_of, load, store
-from simulator.engine.native.primitives import count_bits, lowest_bit
+from simulator.engine.native.primitives import count_bits
 from simulator.engine.state import BENEATH, BESIDE, Hand, Table
 from simulator.engine.table import face_at
 from simulator.engine.tiles import ANY_FACE, FACE_BITS, NONE, faces_of
@@ -84,9 +84,14 @@ def legal_faces(table: Table, index: int, faces: Lanes, waived: bool) -> Lanes:
 
 @inline
 def nth_bit(bits: int, n: int) -> int:
-    for _ in range(n):
-        bits &= bits - 1
-    return lowest_bit(bits)
+    """Of 32 bits, the index of the set one that has n others below it."""
+    at = 0
+    for step in range(5):
+        half = 16 >> step
+        lower = count_bits(bits >> at & (1 << half) - 1)
+        beyond = -int(n >= lower)
+        n, at = n - (lower & beyond), at + (half & beyond)
+    return at
 
 
 @inline

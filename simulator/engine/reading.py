@@ -1,14 +1,18 @@
 """What `simulator.api` gives a compiled bot in place of the fields of the engine's memory."""
 
-from simulator.engine import choosing, samples, sites, turns
+from simulator.engine import choosing, previews, shores, sites
+from simulator.engine.areas import piece_at, pieces_end
+from simulator.engine.grid import CORNER
 from simulator.engine.mind import Mind
 from simulator.engine.native.compiler import inline
-from simulator.engine.native.lanes import Lanes, load
-from simulator.engine.native.primitives import count_bits
+from simulator.engine.native.lanes import WIDTH, Lanes, load, with_four
+from simulator.engine.native.primitives import count_bits, wrapping_product
+from simulator.engine.native.structs import Row
 from simulator.engine.placements import nth_bit
-from simulator.engine.state import Game, Hand, Table
+from simulator.engine.previews import Areas
+from simulator.engine.state import COUNTER, Hand, Table
 from simulator.engine.streams import below
-from simulator.engine.table import copy_table
+from simulator.engine.tiles import corners_showing, face_of
 
 _FINEST_CHANCE = 2**30
 
@@ -19,8 +23,9 @@ def turn(table: Table) -> int:
 
 
 @inline
-def turns_in_all(table: Table) -> int:
-    return table.rules.turns
+def turns_left(table: Table) -> int:
+    """After this one."""
+    return table.rules.turns - 1 - table.now.turn
 
 
 @inline
@@ -34,6 +39,103 @@ def sides(table: Table) -> int:
 
 
 @inline
+def phase(table: Table) -> int:
+    return table.now.phase
+
+
+@inline
+def seat_asked(table: Table) -> int:
+    """The seat that must decide: the one on turn, unless its offer awaits an answer."""
+    return table.now.asked
+
+
+@inline
+def stacking_is_on(table: Table) -> bool:
+    return table.rules.stacking
+
+
+@inline
+def neutral_scoring_is_on(table: Table) -> bool:
+    return table.rules.neutral_scoring
+
+
+@inline
+def colour(table: Table, side: int) -> int:
+    """A side's kind, or 0 until it has one. With two sides, "side 2" gives the neutral kind."""
+    return table.now.colour[side] if side < table.now.picked or table.now.picked == 2 else 0
+
+
+@inline
+def handicap(table: Table, side: int) -> int:
+    return table.rules.handicap[side]
+
+
+@inline
+def largest_area(table: Table, side: int) -> int:
+    return table.now.largest[table.now.colour[side]]
+
+
+@inline
+def area_batches(table: Table) -> int:
+    return (pieces_end(table) + WIDTH - 1) // WIDTH
+
+
+@inline
+def areas_of(table: Table, side: int, batch: int) -> Areas:
+    """Some areas of a side's colour, one a lane. The batches below `area_batches` hold them all."""
+    theirs = load(table.kind, WIDTH * batch) == table.now.colour[side]
+    size = load(table.size, WIDTH * batch) & theirs
+    return Areas(size, load(table.pull, WIDTH * batch) & (size > 0))
+
+
+@inline
+def spot_count(table: Table, stacks: bool) -> int:
+    """How many spots are open for laying and, if `stacks`, for stacking. Lays come first."""
+    return table.now.lay_count + (table.now.stack_count if stacks & table.rules.stacking else 0)
+
+
+@inline
+def is_stack(table: Table, spot: int) -> bool:
+    return table.cells[spot] != 0
+
+
+@inline
+def turn_under(table: Table, spot: int, corner: int) -> int:
+    """The turn of the tile that shows in a corner of a spot, or NONE."""
+    return (piece_at(table, spot + CORNER[corner]) >> 2) - 1
+
+
+@inline
+def announced(table: Table) -> int:
+    """The last count announced in the trade under way."""
+    history, turn = table.history, table.now.turn
+    return history.offer_count[turn] if table.now.phase == COUNTER else history.counter_count[turn]
+
+
+@inline
+def trading_partner(table: Table, hand: Hand) -> int:
+    first = table.now.seat
+    return table.history.trade_with[table.now.turn] if hand.seat == first else first
+
+
+@inline
+def tile_offered(hand: Hand) -> int:
+    return hand.offered
+
+
+@inline
+def corners_of(tile: int, kind: int) -> int:
+    """A bit for each corner that shows this kind, in one of the tile's rotations."""
+    return corners_showing(face_of(tile), kind)
+
+
+@inline
+def with_tile_value(values: Lanes, place: int, value: int) -> Lanes:
+    """Set the four lanes of the tile that comes at this place in `faces_of`."""
+    return with_four(values, place, wrapping_product(value & 0xFFFF, 0x0001_0001_0001_0001))
+
+
+@inline
 def seat(hand: Hand) -> int:
     return hand.seat
 
@@ -41,7 +143,7 @@ def seat(hand: Hand) -> int:
 @inline
 def own_turns_left(table: Table) -> int:
     """How many turns the seat on turn has after this one."""
-    return (table.rules.turns - 1 - table.now.turn) // table.rules.players
+    return turns_left(table) // table.rules.players
 
 
 @inline
@@ -86,6 +188,18 @@ def match_waived(hand: Hand) -> bool:
 
 
 @inline
+def notes(mind: Mind) -> Row[int]:
+    """64 integers that are 0 when a game starts, and last until it ends."""
+    return mind.notes
+
+
+@inline
+def workspace(mind: Mind) -> Row[int]:
+    """WORKSPACE integers, never cleared: in every decision, write each before reading it."""
+    return mind.workspace
+
+
+@inline
 def parameter(mind: Mind, index: int) -> float:
     return mind.parameters[index]
 
@@ -113,26 +227,23 @@ def best_scoring(table: Table, hand: Hand, mind: Mind, price: int) -> int:
 
     Ties are broken at random. On turns 0 and 1, with the colours still open, all placements tie.
     """
-    return choosing.greedy_placement(table, hand, mind.stream, mind.site, mind.best, price)
+    return choosing.greedy_placement(
+        table, hand, mind.stream, mind.site, mind.shore, mind.best, price
+    )
 
 
 @inline
-def survey(table: Table, mind: Mind, spot: int) -> sites.Site:
-    """The areas around an open spot. The result holds until the next survey."""
-    sites.survey(mind.site, table, spot)
+def survey_shore(table: Table, mind: Mind, start: int) -> shores.Shore:
+    """The areas around 32 open spots from this index on. It serves wherever a site does."""
+    shores.survey_shore(mind.shore, table, start)
+    return mind.shore
+
+
+@inline
+def survey(table: Table, mind: Mind, spot: int, every_cut: bool) -> sites.Site:
+    """The areas around an open spot. The result holds until the next survey.
+
+    Without `every_cut`, an area that a stack would cut is left whole if no score depends on that.
+    """
+    previews.survey(mind.site, table, spot, every_cut)
     return mind.site
-
-
-@inline
-def table_after(table: Table, mind: Mind, placement: int) -> Table:
-    """A copy of the table with a legal placement made. It holds until the next call."""
-    copy_table(mind.draft, table)
-    turns.play_tile(mind.draft, placement)
-    return mind.draft
-
-
-@inline
-def sample(table: Table, hand: Hand, mind: Mind) -> Game:
-    """A whole game that fits what the seat knows. It holds until the next call."""
-    samples.sample(mind.world, table, hand, mind.stream)
-    return mind.world

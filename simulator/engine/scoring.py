@@ -31,12 +31,12 @@ def tally(table: Table) -> None:
         first += shares[0]
         second += shares[1]
     now.largest[1], now.largest[2], now.largest[3] = highest(dark), highest(milk), highest(white)
-    if neutral_counts(table):
+    if neutrals_score(table):
         now.neutral_points[0], now.neutral_points[1] = total(first), total(second)
 
 
 @inline
-def neutral_counts(table: Table) -> bool:
+def neutrals_score(table: Table) -> bool:
     return table.rules.neutral_scoring & (table.now.picked >= 2)
 
 
@@ -46,6 +46,15 @@ def score(table: Table, side: int) -> int:
     now = table.now
     points = now.largest[now.colour[side]] + now.neutral_points[side] + table.rules.handicap[side]
     return points if side < now.picked else 0
+
+
+@inline
+def lead_now(table: Table, side: int) -> int:
+    """A side's score less its best opponent's."""
+    rival = score(table, 1 if side == 0 else 0)
+    if table.rules.sides == 3:
+        rival = max(rival, score(table, 1 if side == 2 else 2))
+    return score(table, side) - rival
 
 
 @kernel

@@ -74,7 +74,7 @@ def answer(game: Game, choice: int) -> None:
     elif phase == COLOUR:
         pick_colour(game.table, choice)
     elif choice != NONE:
-        _secure(game.table, choice)
+        secure_tile(game.table, choice)
     if phase == PLACE and game.table.now.turn < 2:
         game.table.now.phase = COLOUR
     elif phase != SECURE and _may_secure(game.table):
@@ -166,7 +166,7 @@ def _may_secure(table: Table) -> bool:
 
 
 @inline
-def _secure(table: Table, turn: int) -> None:
+def secure_tile(table: Table, turn: int) -> None:
     table.history.secured[table.now.turn] = turn
     add_smarties(table, -1)
     put_smartie(table, turn)

@@ -1,5 +1,6 @@
 """The three kinds of compiled function: `@inline`, `@kernel` and `@entry`."""
 
+import functools
 import inspect
 import threading
 from collections.abc import Callable
@@ -9,6 +10,7 @@ from typing import Any, Generic, ParamSpec, TypeVar, cast, get_args
 
 import numpy as np
 from filelock import FileLock
+from llvmlite.binding import get_process_triple, set_option
 from numba import from_dtype, types
 from numba.core import cgutils
 from numba.core.codegen import JITCodeLibrary
@@ -78,13 +80,24 @@ def inline(function: Function) -> Function:
     return cast(Function, _Kernel(function, forceinline=True))
 
 
+@functools.cache
+def _tune_llvm() -> None:
+    """The kernels' loops are short and their choices unforeseeable. LLVM assumes the opposite."""
+    set_option("schokoly", "-unroll-runtime=false")
+    if get_process_triple().startswith("x86"):
+        set_option("schokoly", "-x86-cmov-converter=false")
+
+
 class Compiled:
-    """A function compiled for one signature, once a machine, and then loaded from disk."""
+    """A function compiled for one signature, once a machine, and then loaded from disk.
+
+    `key` stands for its sources outside the engine. With None, it is never kept on disk.
+    """
 
     _lock = threading.RLock()
 
     def __init__(
-        self, function: Callable[..., Any], signature: Any, key: str, options: dict[str, Any]
+        self, function: Callable[..., Any], signature: Any, key: str | None, options: dict[str, Any]
     ) -> None:
         self._function, self._signature, self._key = function, signature, key
         self._dispatcher = CPUDispatcher(function, targetoptions=options)
@@ -98,6 +111,8 @@ class Compiled:
         return self._result
 
     def _from_disk_or_source(self, before_compiling: Callable[[], None]) -> Any:
+        if self._key is None:
+            return self._compile()
         folder = folder_for(self._key)
         cache = function_cache(self._function, folder)
         if result := self._from_disk(cache):
@@ -108,13 +123,17 @@ class Compiled:
                 held.enter_context(FileLock(folder / f"{self._function.__name__}.lock"))
             if result := self._from_disk(cache):  # another process was compiling it
                 return result
-            self._dispatcher.compile(self._signature)
-            (result,) = self._dispatcher.overloads.values()
+            result = self._compile()
             with suppress(OSError):
                 cache.flush()
                 cache.save_overload(self._signature, result)
         forget_unused()
         return result
+
+    def _compile(self) -> Any:
+        _tune_llvm()
+        self._dispatcher.compile(self._signature)
+        return self._dispatcher.overloads[self._dispatcher.signatures[0]]
 
     def _from_disk(self, cache: Any) -> Any:
         # The public `load_overload` first imports all that Numba can compile: half a second.
@@ -129,10 +148,12 @@ class Compiled:
 class Entry(Compiled, Generic[Arguments, Result]):
     """A kernel that Python calls. Its arguments are not checked: they must be as annotated."""
 
-    def __init__(self, function: Callable[Arguments, Result], nogil: bool = False) -> None:
+    def __init__(
+        self, function: Callable[Arguments, Result], nogil: bool = False, key: str | None = ""
+    ) -> None:
         hints = inspect.get_annotations(function)
         signature = tuple(_type_of(hints[name]) for name in inspect.signature(function).parameters)
-        super().__init__(function, signature, "", _BARE | {"nogil": nogil})
+        super().__init__(function, signature, key, _BARE | {"nogil": nogil})
 
     def __call__(self, *arguments: Arguments.args, **_: Arguments.kwargs) -> Result:
         result: Result = (self._result or self.load()).entry_point(*arguments)

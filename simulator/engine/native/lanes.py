@@ -4,10 +4,11 @@ A comparison gives a *mask*: -1 in the lanes where it holds and 0 in the rest, s
 keeps a value where the mask holds. An integer beside lanes stands for that integer in every lane.
 """
 
+import ctypes
 import operator
 from collections.abc import Callable
 from itertools import product
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 from llvmlite import ir
 from numba import types
@@ -65,6 +66,14 @@ class _Vector(models.PrimitiveModel):  # type: ignore[misc]
 LANES = LanesType()
 
 
+class _Stored(ctypes.Array[ctypes.c_int16]):
+    _type_, _length_, numba_type = ctypes.c_int16, WIDTH, LANES
+
+
+#: Lanes as a field of a structure.
+StoredLanes = Annotated[Lanes, _Stored]
+
+
 def _spread(builder: Any, value: Any) -> Any:
     if value.type == _VECTOR:
         return value
@@ -105,6 +114,13 @@ def _reduction(name: str) -> Any:
 def _with_four(builder: Any, lanes: Any, group: Any, packed: Any) -> Any:
     groups = builder.bitcast(lanes, ir.VectorType(I64, WIDTH // 4))
     return builder.bitcast(builder.insert_element(groups, packed, group), _VECTOR)
+
+
+def _best_of_four(builder: Any, lanes: Any) -> Any:
+    for flip in (1, 2):
+        partners = ir.VectorType(I32, WIDTH)([i ^ flip for i in range(WIDTH)])
+        lanes = _llvm("smax")(builder, lanes, builder.shuffle_vector(lanes, lanes, partners))
+    return lanes
 
 
 def _vector_at(context: Any, builder: Any, row: Any, values: Any) -> Any:
@@ -151,8 +167,10 @@ ones: Callable[[Lanes], Lanes] = _lane_by_lane(placeholder(), 1, _llvm("ctpop"))
 where: Callable[[Lanes, Operand, Operand], Lanes] = _lane_by_lane(
     placeholder(), 3, lambda builder, mask, yes, no: builder.select(_holds(builder, mask), yes, no)
 )
-#: One integer in every lane.
-spread: Callable[[int], Lanes] = primitive(LANES(INT), _spread)
+#: One integer in every lane. Lanes stay as they are.
+spread: Callable[[Operand], Lanes] = _lane_by_lane(
+    primitive(LANES(INT), _spread), 1, lambda _, x: x
+)
 #: 0, 1, ... 31.
 numbered: Callable[[], Lanes] = primitive(LANES(), lambda builder: _VECTOR(list(range(WIDTH))))
 #: A mask as an integer, one bit a lane.
@@ -167,5 +185,7 @@ highest: Callable[[Lanes], int] = _reduction("smax")
 total: Callable[[Lanes], int] = _reduction("add")
 #: `with_four(lanes, group, packed)` puts the four int16 of `packed` in lanes 4 × group and on.
 with_four: Callable[[Lanes, int, int], Lanes] = primitive(LANES(LANES, INT, INT), _with_four)
+#: In each lane, the highest of its group of four.
+best_of_four: Callable[[Lanes], Lanes] = primitive(LANES(LANES), _best_of_four)
 load: Callable[[Row[int], int], Lanes] = intrinsic(_load)
 store: Callable[[Row[int], int, Lanes], None] = intrinsic(_store)

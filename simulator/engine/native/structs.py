@@ -7,7 +7,7 @@ no negative indexing, and every integer is read as an int64. `NUMBA_BOUNDSCHECK=
 import ctypes
 import inspect
 import operator
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, Protocol, Self, TypeVar
 
 import numpy as np
@@ -28,7 +28,7 @@ from numba.extending import (
     unbox,
 )
 
-from simulator.engine.native.primitives import I8, I64, INT, Emit
+from simulator.engine.native.primitives import I8, I64, INT, Emit, primitive
 
 Item = TypeVar("Item")
 BYTES = I8.as_pointer()
@@ -54,6 +54,12 @@ Declared = TypeVar("Declared", bound=type[Struct])
 _PLAIN: dict[Any, Any] = {int: ctypes.c_int64, bool: ctypes.c_bool, float: ctypes.c_double}
 
 
+def _zeroed(builder: Any, size: int) -> Any:
+    memory = builder.bitcast(cgutils.alloca_once(builder, I64, size=-(-size // 8)), BYTES)
+    cgutils.memset(builder, memory, I64(size), 0)
+    return memory
+
+
 def _c_type(hint: Any) -> Any:
     return hint.__metadata__[0] if hasattr(hint, "__metadata__") else _PLAIN.get(hint, hint)
 
@@ -61,15 +67,8 @@ def _c_type(hint: Any) -> Any:
 def struct(cls: Declared) -> Declared:
     """Lay out a `Struct` from its annotations."""
     cls._fields_ = [(name, _c_type(hint)) for name, hint in inspect.get_annotations(cls).items()]
-
-    def on_the_stack(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        size = ctypes.sizeof(cls)
-        memory = builder.bitcast(cgutils.alloca_once(builder, I64, size=-(-size // 8)), BYTES)
-        cgutils.memset(builder, memory, I64(size), 0)
-        return memory
-
     type_callable(cls)(lambda context: lambda: StructType(cls))
-    lower_builtin(cls)(on_the_stack)
+    lower_builtin(cls)(lambda context, builder, *_: _zeroed(builder, ctypes.sizeof(cls)))
     return cls
 
 
@@ -79,9 +78,12 @@ class Lookup(tuple[int, ...]):
     dtype: np.dtype[Any]
 
     def __new__(cls, values: Iterable[int], dtype: Any = np.int32) -> Self:
-        table = super().__new__(cls, values)
+        table = super().__new__(cls, map(int, values))
         table.dtype = np.dtype(dtype)
         return table
+
+    def __setitem__(self, index: int, value: int) -> None:
+        raise TypeError("a Lookup is constant")
 
 
 class StructType(types.Type):  # type: ignore[misc]
@@ -106,6 +108,8 @@ class _Pointer(models.PrimitiveModel):  # type: ignore[misc]
 def _stored_type(c_type: Any) -> Any:
     if issubclass(c_type, Struct):
         return StructType(c_type)
+    if hasattr(c_type, "numba_type"):
+        return c_type.numba_type
     if issubclass(c_type, ctypes.Array | ctypes._Pointer):
         item = c_type._type_
         return RowType(_stored_type(item), ctypes.sizeof(item), getattr(c_type, "_length_", None))
@@ -123,13 +127,13 @@ def _read(context: Any, builder: Any, stored: Any, address: Any) -> Any:
         return address
     pointer = builder.bitcast(address, context.get_data_type(stored).as_pointer())
     return context.cast(
-        builder, context.unpack_value(builder, stored, pointer), stored, _widened(stored)
+        builder, context.unpack_value(builder, stored, pointer, 1), stored, _widened(stored)
     )
 
 
 def _write(context: Any, builder: Any, stored: Any, address: Any, value: Any, given: Any) -> None:
     pointer = builder.bitcast(address, context.get_data_type(stored).as_pointer())
-    context.pack_value(builder, stored, context.cast(builder, value, given, stored), pointer)
+    context.pack_value(builder, stored, context.cast(builder, value, given, stored), pointer, 1)
 
 
 def items_at(context: Any, builder: Any, row: RowType, start: Any, index: Any, count: Any) -> Any:
@@ -230,6 +234,8 @@ def _clear(typing: Any, target: Any) -> Any:
     return types.void(target), lower
 
 
+#: 64 zeros, which live until the function that asks for them returns.
+scratch: Callable[[], Row[int]] = primitive(RowType(INT, 8, 64)(), lambda b: _zeroed(b, 8 * 64))
 #: `copy_items(target, at, source, start, count)`, between rows of one type.
 copy_items: Emit = intrinsic(_copy_items)
 #: `copy_struct(target, source)`
