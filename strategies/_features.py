@@ -1,0 +1,204 @@
+"""What `expert` and `mcts` look at in a position, just after a seat has placed its tile.
+
+A position's worth is a weighted sum of these features. Only differences in worth mean anything:
+they predict differences in the final margin.
+"""
+
+from typing import NamedTuple
+
+from simulator import api
+from simulator.api import Areas, Hand, Lanes, Row, Table
+
+NAMES = (
+    # The largest areas, handicaps included. The last is for three players.
+    "own_area",
+    "leading_rival_area",
+    "trailing_rival_area",
+    # With neutral scoring, sums over the neutral areas: see `neutral_features`.
+    "neutral_held",
+    "neutral_safe",
+    "neutral_small_safe",
+    "neutral_count",
+    "neutral_lean",
+    # Without it, sums over each colour's areas: see `bulk`.
+    "own_bulk",
+    "rival_bulk",
+    # Smarties that can still be spent, counted up to each of SMARTIE_CAPS.
+    *(f"{whose}_smarties_{cap}" for whose in ("own", "next") for cap in (1, 3, 6, 12)),
+    "partner_smarties",
+    "other_smarties",
+    # Sums over the tiles kept in hand.
+    "kept_own",
+    "kept_own_squared",
+    "kept_rival",
+    "kept_rival_squared",
+    "kept_own_by_rival",
+    "kept_diagonal",
+    # What a tile could gain next, in sixteenths of a point. The quick weights do without these.
+    *(
+        f"{whose}_{action}_{measure}"
+        for whose in ("our", "their")
+        for action in ("lay", "stack")
+        for measure in ("best", "breadth")
+    ),
+    "our_move",
+    "their_move",
+    "our_kept_lay",
+    "our_kept_move",
+)
+COUNT = len(NAMES)
+OWN_AREA, LEADING_RIVAL, TRAILING_RIVAL, NEUTRAL = range(4)
+OWN_BULK, RIVAL_BULK = NAMES.index("own_bulk"), NAMES.index("rival_bulk")
+OWN_SMARTIES, NEXT_SMARTIES = NAMES.index("own_smarties_1"), NAMES.index("next_smarties_1")
+PARTNER_SMARTIES, OTHER_SMARTIES = NAMES.index("partner_smarties"), NAMES.index("other_smarties")
+KEPT = NAMES.index("kept_own")
+OUR_LAY, OUR_STACK = NAMES.index("our_lay_best"), NAMES.index("our_stack_best")
+THEIR_LAY, THEIR_STACK = NAMES.index("their_lay_best"), NAMES.index("their_stack_best")
+OUR_MOVE, THEIR_MOVE, OUR_KEPT_LAY, OUR_KEPT_MOVE = range(COUNT - 4, COUNT)
+QUICK_COUNT = OUR_LAY
+
+SMARTIE_CAPS = api.Lookup((1, 3, 6, 12))
+POINT = 1024  # in worths and weights
+MOST_TURNS = 96
+#: The kinds of game that have weights of their own.
+PROFILES = ("2 players", "3 players", "4 players", "no neutral scoring")
+
+
+class Weights(NamedTuple):
+    """For each profile and number of turns left: the quick weights, then the full ones."""
+
+    table: Row[int]
+    start: int
+
+
+@api.inline
+def weights_for(fitted: Row[int], table: Table) -> Weights:
+    plain = api.sides(table) == 2 and not api.neutral_scoring_is_on(table)
+    profile = 3 if plain else api.players(table) - 2
+    return Weights(fitted, (profile * MOST_TURNS + api.turns_left(table)) * 2 * COUNT)
+
+
+@api.inline
+def quick(weights: Weights, feature: int) -> int:
+    return weights.table[weights.start + feature]
+
+
+@api.inline
+def weighed(features: Row[int], weights: Weights) -> int:
+    """The full worth."""
+    worth = 0
+    for feature in range(COUNT):
+        worth += weights.table[weights.start + COUNT + feature] * features[feature]
+    return worth
+
+
+@api.inline
+def _clamped(pull: Lanes, limit: int) -> Lanes:
+    return api.maximum(api.minimum(pull, limit), -limit)
+
+
+@api.inline
+def neutral_features(areas: Areas) -> tuple[Lanes, Lanes, Lanes, Lanes, Lanes]:
+    """For side 0. Until late, spare contacts count for far more than who holds an area now."""
+    size, pull = areas.size, areas.pull & (areas.size > 0)
+    held, safe = _clamped(pull, 1), _clamped(pull, 8)
+    return size * held, size * safe, api.minimum(size, 8) * safe, held, _clamped(pull, 3)
+
+
+@api.inline
+def bulk(size: Lanes) -> Lanes:
+    """The square of a small area's size, so that joining areas pays before they are the largest."""
+    return api.minimum(size, 12) * size
+
+
+@api.inline
+def area_score(table: Table, side: int) -> int:
+    return api.largest_area(table, side) + api.handicap(table, side)
+
+
+@api.inline
+def rival_scores(table: Table, side: int) -> tuple[int, int]:
+    """The leading rival's `area_score`, and with three players the other's."""
+    one = area_score(table, 1 if side == 0 else 0)
+    if api.sides(table) == 2:
+        return one, 0
+    other = area_score(table, 1 if side == 2 else 2)
+    return max(one, other), min(one, other)
+
+
+@api.kernel
+def describe_areas(features: Row[int], table: Table, side: int) -> None:
+    features[OWN_AREA] = area_score(table, side)
+    features[LEADING_RIVAL], features[TRAILING_RIVAL] = rival_scores(table, side)
+    for batch in range(api.area_batches(table)):
+        if api.neutral_scoring_is_on(table):
+            each = neutral_features(api.areas_of(table, 2, batch))
+            for i in range(5):
+                features[NEUTRAL + i] += api.total(each[i]) * (1 - 2 * side)
+        else:
+            for other in range(api.sides(table)):
+                total = api.total(bulk(api.areas_of(table, other, batch).size))
+                features[OWN_BULK if other == side else RIVAL_BULK] += total
+
+
+@api.inline
+def _spendable(table: Table, seat: int, smarties: int) -> int:
+    """How many of these smarties a seat has the turns to stack with, after this turn."""
+    players = api.players(table)
+    wait = (seat - api.turn(table) - 1) % players + 1
+    turns = (api.turns_left(table) - wait + players) // players
+    return min(smarties, turns) if api.stacking_is_on(table) else 0
+
+
+@api.kernel
+def describe_smarties(features: Row[int], table: Table, seat: int, stacks: bool) -> None:
+    players = api.players(table)
+    for step in range(players):
+        other = (seat + step) % players
+        smarties = _spendable(table, other, api.smarties(table, other)) if step or stacks else 0
+        if step < 2:
+            for i in range(4):
+                features[OWN_SMARTIES + 4 * step + i] = min(smarties, SMARTIE_CAPS[i])
+        else:
+            features[OTHER_SMARTIES if step == players - 1 else PARTNER_SMARTIES] = min(smarties, 6)
+
+
+@api.kernel
+def smartie_price(table: Table, weights: Weights, seat: int) -> int:
+    """What a seat loses, by the quick weights, in spending one."""
+    smarties, price = api.smarties(table, seat), 0
+    if _spendable(table, seat, smarties) == smarties:
+        for i in range(4):
+            price += quick(weights, OWN_SMARTIES + i) if smarties <= SMARTIE_CAPS[i] else 0
+    return max(price, 0)
+
+
+@api.inline
+def _tile_features(table: Table, side: int, tile: int) -> tuple[int, int, int, int, int, int]:
+    ours = api.corners_of(tile, api.colour(table, side))
+    own = api.count_bits(ours)
+    rival = api.count_bits(api.corners_of(tile, api.colour(table, 1 if side == 0 else 0)))
+    if api.sides(table) == 3:
+        rival = max(rival, 4 - own - rival)
+    diagonal = int((ours == 0b0110) | (ours == 0b1001))
+    return own, own * own, rival, rival * rival, own * rival, diagonal
+
+
+@api.kernel
+def tile_worth(table: Table, weights: Weights, side: int, tile: int) -> int:
+    """What holding a tile is worth to a side, by the quick weights."""
+    features, worth = _tile_features(table, side, tile), 0
+    for i in range(6):
+        worth += quick(weights, KEPT + i) * features[i]
+    return worth
+
+
+@api.kernel
+def describe_hand(features: Row[int], table: Table, hand: Hand, played: int) -> None:
+    tiles, side = api.tiles_in(hand), api.side_of(table, api.seat(hand))
+    while tiles:
+        tile = api.lowest_bit(tiles)
+        tiles &= tiles - 1
+        each = _tile_features(table, side, tile)
+        for i in range(6):
+            features[KEPT + i] += each[i] * (api.copies_in(hand, tile) - (tile == played))

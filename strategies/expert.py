@@ -1,0 +1,62 @@
+"""A fitted evaluation of the areas, the smarties, the tiles kept and both sides' threats."""
+
+from simulator import api
+from simulator.api import Hand, Mind, Table
+from strategies import _planning, _trading, _weights
+from strategies._features import weights_for
+
+DATA = ["expert_weights.json"]
+FITTED = api.Lookup(_weights.flattened(_weights.load()))
+
+
+def add_switches(parameters: api.Parameters) -> list[int]:
+    """Playing without an action measures its worth. `mcts` shares these, so they come first."""
+    return [parameters.add(action, True) for action in ("stack", "secure", "trade")]
+
+
+PARAMETERS = api.Parameters()
+STACK, SECURE, TRADE = add_switches(PARAMETERS)
+WIDTH = PARAMETERS.add("width", 3, low=1, high=64)  # the most placements evaluated in full
+
+
+@api.inline
+def stacks(mind: Mind) -> bool:
+    return api.parameter(mind, STACK) != 0
+
+
+@api.compiled
+def choose(table: Table, hand: Hand, mind: Mind) -> int:
+    weights, width = weights_for(FITTED, table), int(api.parameter(mind, WIDTH))
+    return _planning.best_placement(table, hand, mind, weights, stacks(mind), width)
+
+
+@api.compiled
+def choose_colour(table: Table, hand: Hand, mind: Mind) -> int:
+    return _planning.best_colour(table, hand, mind, weights_for(FITTED, table), stacks(mind))
+
+
+@api.compiled
+def choose_secure(table: Table, hand: Hand, mind: Mind) -> int:
+    if not api.parameter(mind, SECURE):
+        return api.NONE
+    return _planning.best_securing(table, hand, mind, weights_for(FITTED, table), stacks(mind))
+
+
+@api.compiled
+def choose_offer(table: Table, hand: Hand, mind: Mind) -> int:
+    if not api.parameter(mind, TRADE):
+        return api.NONE
+    return _trading.best_offer(table, hand, weights_for(FITTED, table))
+
+
+@api.compiled
+def choose_counter(table: Table, hand: Hand, mind: Mind) -> int:
+    if not api.parameter(mind, TRADE):
+        return api.NONE
+    return _trading.best_exchange(table, hand, weights_for(FITTED, table), api.tiles_in(hand))
+
+
+@api.compiled
+def choose_accept(table: Table, hand: Hand, mind: Mind) -> int:
+    offered = 1 << api.tile_offered(hand)
+    return int(_trading.best_exchange(table, hand, weights_for(FITTED, table), offered) != api.NONE)
