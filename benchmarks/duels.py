@@ -1,0 +1,45 @@
+"""One bot against another in this process, from every side in turn."""
+
+import time
+from typing import NamedTuple
+
+import numpy as np
+
+from simulator.game.rules import Rules
+from simulator.match.play import play_games
+
+SEED = 7_000_001  # no fitting or tuning has seen it
+
+
+class Outcome(NamedTuple):
+    result: float
+    error: float  # half of the 95% interval, a deal being one observation
+    margin: float
+    seconds_per_move: float
+
+
+def duel(bot, rivals, games, rules=None, seed=SEED):
+    rules = rules or Rules()
+    sides = rules.sides
+    deals, side = np.divmod(np.arange(games - games % sides), sides)
+    seatings = (np.arange(sides) != side[:, None]).astype(int)
+    played = play_games(rules, [bot, rivals], seed, deals, 0 * deals, seatings)
+    assert not played.faults, played.faults[0]
+    results, scores = (
+        column.reshape(len(deals), -1)[:, :sides]
+        for column in (played.seats.result, played.seats.score)
+    )
+    by_deal = results[seatings == 0].reshape(-1, sides).mean(1)
+    margin = scores[seatings == 0] - scores[seatings == 1].reshape(-1, sides - 1).max(1)
+    error = 1.96 * by_deal.std(ddof=1) / np.sqrt(len(by_deal))
+    return Outcome(
+        by_deal.mean(), error, margin.mean(), played.timed_seconds[0] / played.timed_moves[0]
+    )
+
+
+def self_play_rate(bot, games, rules=None, seed=SEED):
+    """Games a second of this thread's CPU time, which is how the baseline counts."""
+    rules, deals = rules or Rules(), np.arange(games)
+    began = time.thread_time()
+    play_games(rules, [bot], seed, deals, 0 * deals, np.zeros((games, rules.sides)))
+    return games / (time.thread_time() - began)
