@@ -139,6 +139,14 @@ class Game(Board):
     def __deepcopy__(self, memo: object) -> Self:
         return self.copy()
 
+    def __getstate__(self) -> tuple[Rules, state.Game]:
+        return self._rules, self._game
+
+    def __setstate__(self, pickled: tuple[Rules, state.Game]) -> None:
+        # The table must stay a part of the game, and not become a copy beside it.
+        self._rules, self._game = pickled
+        self._table = self._game.table
+
     def __str__(self) -> str:
         seats = enumerate(zip(self.hands, self.smarties, strict=True))
         hands = (f"seat {seat}: {' '.join(hand)}; {left} smarties" for seat, (hand, left) in seats)

@@ -160,7 +160,10 @@ def _traceback(error: BaseException) -> str:
     frames = error.__traceback__
     while frames and frames.tb_frame.f_globals.get("__name__", "").startswith("simulator."):
         frames = frames.tb_next
-    return "".join(traceback.format_exception(type(error), error, frames)).rstrip()
+    report = traceback.TracebackException(type(error), error, frames)
+    if isinstance(error, OutOfTime) and report.stack:
+        report.stack.pop()  # the signal handler
+    return "".join(report.format()).rstrip()
 
 
 def _entrant(player: Player) -> Entrant:

@@ -35,7 +35,7 @@ class _Seat:
         self.true_hand = hand
         self.game = NONE
         self.bot: Any = None
-        self.rng = random.Random(0)
+        self.rng: random.Random
         self.last_view: Any = lambda: self
         self.table: state.Table
         self.hand: state.Hand

@@ -1,4 +1,7 @@
-"""What `simulator.api` tells a compiled bot about a placement is what the placement then does."""
+"""What `simulator.api` tells a compiled bot about a placement is what the placement then does.
+
+Numba compiles the assertions here, so: PYTEST_DONT_REWRITE
+"""
 
 import random
 

@@ -1,5 +1,6 @@
 """A seat's view holds what it may know, and nothing else."""
 
+import pickle
 import random
 from collections import Counter
 
@@ -129,3 +130,13 @@ def test_planes_and_moves_agree_with_the_table():
     moves = game.moves()
     assert (moves[-1], moves[2:9:3]) == (list(moves)[-1], list(moves)[2:9:3])
     assert sum(game.view().unseen.values()) == 48 - 20 - 4
+
+
+def test_a_pickled_game_plays_on_by_itself():
+    game = Game(seed=2)
+    game.play(game.moves()[0])
+    twin = pickle.loads(pickle.dumps(game))
+    twin.play_out(random.Random(1))
+    assert (twin.over, game.turn) == (True, 1)
+    game.play_out(random.Random(1))
+    assert str(twin) == str(game)
