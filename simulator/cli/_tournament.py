@@ -52,7 +52,7 @@ def read_variants(
     if not sweeping and (config.sweep or config.variants):
         notify("`run` plays the base variant only; `schokoly sweep` plays the others too.")
     if sweeping and len(variants) == 1:
-        notify("The config's [sweep] and [variants] change nothing, so only the base is played.")
+        notify("No [sweep] or [variants] changes anything, so only the base is played.")
     return config, variants
 
 

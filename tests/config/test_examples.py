@@ -1,5 +1,6 @@
 import json
 import shlex
+import tomllib
 
 import pytest
 from click.testing import CliRunner
@@ -7,7 +8,7 @@ from click.testing import CliRunner
 from simulator.cli import schokoly
 from simulator.shipped_files import CONFIGS
 
-EXAMPLES = sorted(CONFIGS.glob("*.toml"))
+EXAMPLES = sorted(CONFIGS.rglob("*.toml"))
 
 
 def invoke(*arguments):
@@ -20,22 +21,24 @@ def invoke(*arguments):
 def test_an_example_runs_by_the_command_in_its_comment(example, tmp_path):
     comment = next(line for line in example.read_text("utf-8").splitlines() if "  schokoly" in line)
     command, named = shlex.split(comment)[2:4]
-    assert named == f"configs/{example.name}"
+    assert named == f"configs/{example.relative_to(CONFIGS)}"
     result = invoke(
         command, example, "--games=4", "--workers=0", "--format=json", "--out", tmp_path
     )
     manifest = json.loads((tmp_path / "run.json").read_bytes())
     assert manifest["status"] == "complete"
-    assert (len(manifest["variants"]) > 1) == (command == "sweep")
-    assert {row["variant"] for row in json.loads(result.stdout)} == {
-        variant["variant"] for variant in manifest["variants"]
-    }
+    varies = {"sweep", "variants"} & set(tomllib.loads(example.read_text("utf-8")))
+    assert (len(manifest["variants"]) > 1) == bool(varies)
+    if command != "tune":  # which prints only its best few
+        assert {row["variant"] for row in json.loads(result.stdout)} == {
+            variant["variant"] for variant in manifest["variants"]
+        }
 
 
 def test_init_copies_the_examples_and_overwrites_nothing(tmp_path):
     folder = tmp_path / "new [folder]"
     invoke("init", folder)
-    copies = sorted(folder.glob("*.toml"))
+    copies = sorted(folder.rglob("*.toml"))
     assert [path.read_bytes() for path in copies] == [path.read_bytes() for path in EXAMPLES]
     copies[0].write_text("mine")
     copies[1].unlink()

@@ -200,7 +200,10 @@ class Evidence:
         margins = table.filter(variant=members[0].variant, metric="mean_margin").drop_nulls("low")
         mixed = margins.filter(~pl.col("self_play")).sort("value", "lineup")["lineup"].to_list()
         alone = set(margins.filter("self_play")["lineup"])
-        strongest_first = dict.fromkeys([*self.ratings["bot"], *(b.name for b in members[0].bots)])
+        # Bots that never met have no ranks to compare. The one that thinks longest then leads.
+        elo = dict(self.ratings.select("bot", "elo").iter_rows())
+        strength = {b.name: (elo.get(b.name, 0), b.seconds_per_move or 0) for b in members[0].bots}
+        strongest_first = sorted(strength, key=strength.__getitem__, reverse=True)
         lineups = [bot for bot in strongest_first if bot in alone] or mixed
         return Family(members[0], tuple(members[1:]), tuple(lineups), bool(alone), tuple(mixed))
 

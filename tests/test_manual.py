@@ -1,0 +1,74 @@
+"""The manual's examples run, and its links lead somewhere."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from simulator import api
+from tests.tournament.commands import schokoly
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", ROOT / "results/README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks_of(page):
+    return re.findall(r"```(\w+)\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
+
+
+def run_small(line):
+    words = shlex.split(line, comments=True)[1:]
+    if words[0] in ("run", "sweep", "tune"):
+        words += ["--workers", 0, "--games", 24, "--seed", 1]
+    result = schokoly(*words)
+    assert result.status == 0, f"{line}\n{result.err}"
+    assert "forfeited" not in result.err
+    return result.out
+
+
+def test_the_page_on_bots(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    for language, code in blocks_of("docs/bots.md"):
+        if file := re.match(r"# (\w+\.py)\n", code):
+            Path(file[1]).write_text(code)
+        elif language == "python":
+            exec(code, {})
+            assert "min_contacts" in capsys.readouterr().out
+        else:
+            assert all(run_small(line) for line in code.splitlines())
+
+
+def test_typing_in_a_deck(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (_, config), (_, command) = blocks_of("docs/rules.md")
+    Path("my-box.toml").write_text(config)
+    assert "expert" in run_small(command)
+
+
+def test_the_readme(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shell = "".join(code for language, code in blocks_of("README.md") if language == "sh")
+    commands = re.findall(r"(?:^|&& \.venv/bin/)(schokoly .*)", shell, re.MULTILINE)
+    assert len(commands) >= 5
+    for command in commands:
+        run_small(command)
+
+
+def test_the_page_on_bots_names_every_compiled_function():
+    page = (ROOT / "docs/bots.md").read_text("utf-8")
+    functions = [name for name in api.__all__ if name.islower()]
+    assert [name for name in functions if not re.search(rf"[`.]{name}\b", page)] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_links(page):
+    for link in re.findall(r"\]\(([^)]+)\)", page.read_text("utf-8")):
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        assert target.exists(), link
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [
+                re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings
+            ], link
