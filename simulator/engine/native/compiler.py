@@ -1,25 +1,25 @@
 """The three kinds of compiled function: `@inline`, `@kernel` and `@entry`."""
 
-import functools
+import gc
 import inspect
 import threading
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
-from types import SimpleNamespace
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, Generic, ParamSpec, TypeVar, cast, get_args
 
 import numpy as np
 from filelock import FileLock
-from llvmlite.binding import get_process_triple, set_option
 from numba import from_dtype, types
 from numba.core import cgutils
-from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.registry import CPUDispatcher
 from numba.core.runtime import rtsys
+from numba.core.typed_passes import NopythonRewrites
+from numba.core.untyped_passes import InlineClosureLikes
 from numba.extending import intrinsic
 
 from simulator.engine.native.cache import folder_for, forget_unused, function_cache
+from simulator.engine.native.linking import InlineLibrary, KernelLibrary, tune_llvm
 from simulator.engine.native.primitives import INT, Emit
 from simulator.engine.native.structs import Struct, StructType
 
@@ -33,28 +33,21 @@ _OPTIONS = {"nopython": True, "no_cfunc_wrapper": True}
 _BARE: dict[str, Any] = _OPTIONS | {"_nrt": False, "error_model": "numpy"}
 
 
-class _ForLinkingOnly(JITCodeLibrary):  # type: ignore[misc]
-    """A kernel is optimised and made machine code as part of its caller.
-
-    Numba would also do both to each kernel by itself, which doubles the time to compile.
-    """
-
-    codegen = SimpleNamespace(set_env=lambda name, environment: None)
-
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
-
-    def get_pointer_to_function(self, name: str) -> int:
-        return 0
-
-
 class _KernelCompiler(Compiler):  # type: ignore[misc]
     def compile_extra(self, function: Any) -> Any:
-        self.state.library = _ForLinkingOnly(self.state.targetctx.codegen(), function.__qualname__)
+        tune_llvm()
+        library = InlineLibrary if self.state.flags.forceinline else KernelLibrary
+        self.state.library = library(self.state.targetctx.codegen(), function.__qualname__)
         return super().compile_extra(function)
+
+    def define_pipelines(self) -> list[Any]:
+        """Without the slow passes that are for whole arrays and for nested functions."""
+        (pipeline,) = super().define_pipelines()
+        nests = any(map(inspect.iscode, self.state.func_id.code.co_consts))
+        idle = (NopythonRewrites,) if nests else (NopythonRewrites, InlineClosureLikes)
+        pipeline.passes = [each for each in pipeline.passes if each[0] not in idle]
+        pipeline.finalize()
+        return [pipeline]
 
 
 class _Kernel(CPUDispatcher):  # type: ignore[misc]
@@ -72,7 +65,7 @@ class _Kernel(CPUDispatcher):  # type: ignore[misc]
 
 def kernel(function: Function) -> Function:
     """Compile a function for other compiled functions to call."""
-    return cast(Function, _Kernel(function))
+    return cast(Function, _Kernel(function, forceinline=False))
 
 
 def inline(function: Function) -> Function:
@@ -80,12 +73,15 @@ def inline(function: Function) -> Function:
     return cast(Function, _Kernel(function, forceinline=True))
 
 
-@functools.cache
-def _tune_llvm() -> None:
-    """The kernels' loops are short and their choices unforeseeable. LLVM assumes the opposite."""
-    set_option("schokoly", "-unroll-runtime=false")
-    if get_process_triple().startswith("x86"):
-        set_option("schokoly", "-x86-cmov-converter=false")
+@contextmanager
+def _fewer_collections() -> Iterator[None]:
+    """Numba makes millions of objects that last. Looking among them for garbage takes seconds."""
+    usual = gc.get_threshold()
+    gc.set_threshold(200_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 class Compiled:
@@ -131,8 +127,9 @@ class Compiled:
         return result
 
     def _compile(self) -> Any:
-        _tune_llvm()
-        self._dispatcher.compile(self._signature)
+        tune_llvm()
+        with _fewer_collections():
+            self._dispatcher.compile(self._signature)
         return self._dispatcher.overloads[self._dispatcher.signatures[0]]
 
     def _from_disk(self, cache: Any) -> Any:

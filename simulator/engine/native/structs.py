@@ -196,8 +196,10 @@ def _set_item(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 
 
 def _embed(context: Any, builder: Any, row: RowType, table: Lookup) -> Any:
-    items = ir.ArrayType(context.get_data_type(row.item), len(table))(list(table))
-    return builder.bitcast(cgutils.global_constant(builder, "lookup", items), BYTES)
+    data = bytearray(np.array(table, table.dtype).tobytes())
+    constant = cgutils.global_constant(builder, "lookup", ir.ArrayType(I8, len(data))(data))
+    constant.align, constant.unnamed_addr = 64, True
+    return builder.bitcast(constant, BYTES)
 
 
 def _borrow(declared: StructType, instance: Any, c: Any) -> Any:
