@@ -20,6 +20,7 @@ from simulator.engine.drafts import (
     secure,
     table_of,
 )
+from simulator.engine.grid import spot_at
 from simulator.engine.mind import WORKSPACE, Draft, Mind
 from simulator.engine.native.compiler import inline, kernel
 from simulator.engine.native.lanes import (
@@ -108,7 +109,7 @@ from simulator.engine.shores import Shore, fits_shore, shore_spots
 from simulator.engine.sites import Site
 from simulator.engine.state import ACCEPT, COLOUR, COUNTER, OFFER, OVER, PLACE, SECURE, Hand, Table
 from simulator.engine.state import Game as World
-from simulator.engine.table import can_secure, coordinates, spot_at
+from simulator.engine.table import can_secure, coordinates
 from simulator.engine.tiles import NONE, TILE_TYPES, faces_of, tile_of
 from simulator.engine.trades import can_offer_to, offer_of
 from simulator.game.board import Planes

@@ -3,13 +3,35 @@
 from ctypes import c_int32
 from typing import Annotated
 
-from simulator.engine.grid import ACROSS, AROUND_BITS, CORNER, EDGE_OF_BIT, ORIGIN, STEP, STRIDE
+from simulator.engine.grid import (
+    ACROSS,
+    AROUND_BITS,
+    CORNER,
+    EDGE_OF_BIT,
+    STEP,
+    spot_at,
+)
 from simulator.engine.native.compiler import inline, kernel
-from simulator.engine.native.lanes import WIDTH, bits_of, load, store, where
+from simulator.engine.native.lanes import WIDTH, highest, load, maximum, spread, store, where
 from simulator.engine.native.primitives import lowest_bit
-from simulator.engine.native.structs import Row, Struct, struct
-from simulator.engine.state import PIECES, ByPiece, Table
-from simulator.engine.tiles import kind_in
+from simulator.engine.native.structs import Lookup, Row, Struct, struct
+from simulator.engine.state import KIND_SHIFT, PIECES, Table
+from simulator.engine.tiles import FACE_BITS, FACE_BY_NUMBER, KIND_IN, NUMBER_OF
+
+#: The cell that each bit of `_JOINING` stands for.
+_CELL_OF_BIT = Lookup((*(ACROSS[edge] for edge in EDGE_OF_BIT), *CORNER))
+
+
+def _joining(number: int, corner: int) -> int:
+    kind_shift = 4 * (KIND_IN[4 * number + corner] - 1)
+    alike = FACE_BY_NUMBER[number] >> kind_shift & 15
+    group = 1 << corner if alike in (0b1001, 0b0110) else alike
+    return (group << kind_shift) * 0x1001 | (group & -group) << 2 * FACE_BITS
+
+
+#: At `4 * the face's number + corner`: the bits of a spot's word by which that piece would join an
+#: area, and above them a bit for the first corner that the face itself joins it to.
+_JOINING = Lookup(_joining(number, corner) for number in range(81) for corner in range(4))
 
 
 @struct
@@ -17,85 +39,64 @@ class Queue(Struct):
     cells: Annotated[Row[int], c_int32 * PIECES]
 
 
-@struct
-class Marks(Struct):
-    of: ByPiece
-
-
 @inline
 def kind_at(table: Table, cell: int) -> int:
-    return table.cells[cell] & 3
+    return table.labels[cell] >> KIND_SHIFT
 
 
 @inline
-def piece_at(table: Table, cell: int) -> int:
-    return table.cells[cell] >> 2
-
-
-@inline
-def area_at(table: Table, cell: int) -> int:
-    return table.area_of[table.cells[cell] >> 2]
-
-
-@inline
-def pieces_end(table: Table) -> int:
-    return 4 * (table.now.placed + 1)
-
-
-@inline
-def cell_of(table: Table, piece: int) -> int:
-    turn = (piece >> 2) - 1
-    return ORIGIN + STRIDE * table.history.y[turn] + table.history.x[turn] + CORNER[piece & 3]
-
-
-@inline
-def relabel(table: Table, old: int, new: int) -> None:
-    # A pass over all labels beats walking the area: it has no branch to mispredict.
-    for start in range(0, pieces_end(table), WIDTH):
-        labels = load(table.area_of, start)
-        store(table.area_of, start, where(labels == old, new, labels))
-
-
-@inline
-def join(table: Table, one: int, other: int) -> None:
-    """Merge two touching areas of one kind. The first label survives."""
-    table.size[one] += table.size[other]
-    table.pull[one] += table.pull[other]
-    table.size[other] = 0
-    relabel(table, other, one)
+def labels_of(table: Table, kind: int) -> tuple[int, int]:
+    """The range of the labels that a kind has used."""
+    return kind << KIND_SHIFT, (kind << KIND_SHIFT) + table.now.labelled[kind]
 
 
 @inline
 def add_pieces(table: Table, spot: int, face: int) -> None:
     """Put the pieces of the newest tile into the four empty cells of a spot."""
-    first, sign = 4 * table.now.placed, table.now.sign
+    now, at = table.now, 4 * NUMBER_OF[face]
+    around, unjoined = table.words[spot] | ~AROUND_BITS, 0
     for corner in range(4):
-        piece, kind = first + corner, kind_in(face, corner)
-        sideways, upright = kind_in(face, corner ^ 1), kind_in(face, corner ^ 2)
-        area = first + _leader(face, corner)
-        table.cells[spot + CORNER[corner]] = piece << 2 | kind
-        table.kind[piece] = kind
-        table.area_of[piece] = area
-        table.size[area] += 1
-        table.pull[area] += sign[sideways] + sign[upright]
-    for edge in range(8):
-        outside = spot + ACROSS[edge]
-        table.pull[area_at(table, outside)] += sign[table.kind[first + edge % 4]]
-        table.pull[table.area_of[first + edge % 4]] += sign[kind_at(table, outside)]
-    matches = table.words[spot] & face * 0x1001
-    while matches:
-        edge = EDGE_OF_BIT[lowest_bit(matches)]
-        matches &= matches - 1
-        theirs, ours = area_at(table, spot + ACROSS[edge]), table.area_of[first + (edge & 3)]
+        kind, cell = KIND_IN[at + corner], spot + CORNER[corner]
+        area = table.labels[spot + _CELL_OF_BIT[lowest_bit(around & _JOINING[at + corner])]]
+        # Whether the area is new cannot be foreseen, so it is a mask and not a branch.
+        new = area - 1 >> 63
+        area |= labels_of(table, kind)[1] & new
+        now.labelled[kind] -= new
+        table.cells[cell], table.labels[cell] = 4 * now.placed + corner, area
+        pull = now.sign[KIND_IN[at + (corner ^ 1)]] + now.sign[KIND_IN[at + (corner ^ 2)]]
+        for edge in range(corner, 8, 4):
+            beside = table.labels[spot + ACROSS[edge]]
+            table.pull[beside] += now.sign[kind]
+            pull += now.sign[beside >> KIND_SHIFT]
+            unjoined |= ((beside >> KIND_SHIFT == kind) & (beside != area)) << edge
+        table.pull[area] += pull
+        _grow(table, area, 1)
+    while unjoined:
+        edge = lowest_bit(unjoined)
+        unjoined &= unjoined - 1
+        theirs, ours = table.labels[spot + ACROSS[edge]], table.labels[spot + CORNER[edge & 3]]
         if theirs != ours:
-            join(table, theirs, ours)
+            _join(table, ours, theirs)
 
 
 @inline
-def _leader(face: int, corner: int) -> int:
-    """The lowest corner that the face joins to this one."""
-    alike = face >> 4 * (kind_in(face, corner) - 1) & 15
-    return corner if alike == 0b1001 or alike == 0b0110 else lowest_bit(alike)
+def _grow(table: Table, area: int, pieces: int) -> None:
+    size, kind = table.size[area] + pieces, area >> KIND_SHIFT
+    table.size[area], table.now.largest[kind] = size, max(size, table.now.largest[kind])
+
+
+@inline
+def _join(table: Table, one: int, other: int) -> None:
+    """Merge two touching areas of one kind. The first label survives."""
+    _grow(table, one, table.size[other])
+    table.pull[one] += table.pull[other]
+    table.size[other] = 0
+    # A pass over the whole table beats walking the area: it has no branch to mispredict.
+    now = table.now
+    for x in range(now.left, now.right + 1, WIDTH):
+        for y in range(now.top, now.bottom + 1):
+            labels = load(table.labels, spot_at(x, y))
+            store(table.labels, spot_at(x, y), where(labels == other, one, labels))
 
 
 @kernel
@@ -103,83 +104,43 @@ def lift_pieces(table: Table, spot: int) -> None:
     """Empty the four cells of a spot, and count again the areas that this may have cut."""
     for edge in range(8):
         lifted = kind_at(table, spot + CORNER[edge % 4])
-        table.pull[area_at(table, spot + ACROSS[edge])] -= table.now.sign[lifted]
+        table.pull[table.labels[spot + ACROSS[edge]]] -= table.now.sign[lifted]
     for corner in range(4):
         cell = spot + CORNER[corner]
-        area = area_at(table, cell)
-        table.history.visible[(piece_at(table, cell) >> 2) - 1] -= 1
-        table.cells[cell] = table.size[area] = 0
-        relabel(table, area, 0)
-    queue = Queue()
-    contacts = table.words[spot] & AROUND_BITS
-    while contacts:
-        outside = spot + ACROSS[EDGE_OF_BIT[lowest_bit(contacts)]]
-        contacts &= contacts - 1
-        if area_at(table, outside) == 0:
+        table.history.visible[(table.cells[cell] >> 2) - 1] -= 1
+        table.size[table.labels[cell]] = 0
+        table.labels[cell] = 0
+    queue, cut = Queue(), 0
+    for edge in range(8):
+        area = table.labels[spot + ACROSS[edge]]
+        cut |= ((area != 0) & (table.size[area] == 0)) << edge
+    while cut:
+        outside = spot + ACROSS[lowest_bit(cut)]
+        cut &= cut - 1
+        if table.size[table.labels[outside]] == 0:
             _flood(table, queue, outside)
-
-
-@kernel
-def count_all_areas(table: Table) -> None:
-    """Find the areas afresh, as a change of colours changes every pull."""
-    for piece in range(pieces_end(table)):
-        table.area_of[piece] = table.size[piece] = 0
-    queue = Queue()
-    for piece in range(4, pieces_end(table)):
-        cell = cell_of(table, piece)
-        if area_at(table, cell) == 0:
-            _flood(table, queue, cell)
-    if table.rules.contacts_by_piece:
-        marks = Marks()
-        for area in range(4, pieces_end(table)):
-            _count_touching_pieces(table, marks, area)
+    for kind in range(1, 4):
+        largest, (first, end) = spread(0), labels_of(table, kind)
+        for start in range(first, end, WIDTH):
+            largest = maximum(largest, load(table.size, start))
+        table.now.largest[kind] = highest(largest)
 
 
 @inline
 def _flood(table: Table, queue: Queue, start: int) -> None:
-    """Make an area of the unlabelled pieces that are joined to the one at `start`."""
-    area, kind = piece_at(table, start), kind_at(table, start)
-    table.area_of[area] = area
+    """Give a new label to the pieces that are joined to the one at `start`."""
+    old, kind = table.labels[start], kind_at(table, start)
+    area = table.labels[start] = labels_of(table, kind)[1]
+    table.now.labelled[kind] += 1
     queue.cells[0] = start
     done, size, pull = 0, 1, 0
     while done < size:
         cell = queue.cells[done]
         done += 1
         for step in range(4):
-            beside = cell + STEP[step]
-            piece = piece_at(table, beside)
-            found = int((kind_at(table, beside) == kind) & (table.area_of[piece] == 0))
-            pull += table.now.sign[kind_at(table, beside)]
-            table.area_of[piece] |= area * found
-            queue.cells[size] = beside
-            size += found
-    table.size[area] = size
-    table.pull[area] = pull
-
-
-@kernel
-def recount_touching_pieces(table: Table, spot: int) -> None:
-    """Where contacts are pieces, pulls do not add up: count them again in and around a spot."""
-    marks = Marks()
-    for corner in range(4):
-        _count_touching_pieces(table, marks, area_at(table, spot + CORNER[corner]))
-    for edge in range(8):
-        _count_touching_pieces(table, marks, area_at(table, spot + ACROSS[edge]))
-
-
-@kernel
-def _count_touching_pieces(table: Table, marks: Marks, area: int) -> None:
-    if (table.kind[area] != table.now.colour[2]) | (marks.of[area] == area):
-        return
-    marks.of[area] = area
-    pull = 0
-    for start in range(0, pieces_end(table), WIDTH):
-        members = bits_of(load(table.area_of, start) == area)
-        while members:
-            cell = cell_of(table, start + lowest_bit(members))
-            members &= members - 1
-            for step in range(4):
-                piece = piece_at(table, cell + STEP[step])
-                pull += table.now.sign[table.kind[piece]] * (marks.of[piece] != area)
-                marks.of[piece] = area
-    table.pull[area] = pull
+            beside = table.labels[cell + STEP[step]]
+            pull += table.now.sign[beside >> KIND_SHIFT]
+            table.labels[cell + STEP[step]] = area if beside == old else beside
+            queue.cells[size] = cell + STEP[step]
+            size += beside == old
+    table.size[area], table.pull[area] = size, pull

@@ -1,54 +1,155 @@
-"""The part of a survey that only `neutral_contacts = "pieces"` needs."""
+"""The part of a survey that only `neutral_contacts = "pieces"` needs.
 
-from simulator.engine.areas import kind_at, piece_at
-from simulator.engine.grid import ACROSS, CORNER, STEP
-from simulator.engine.native.compiler import kernel
+When a tile joins neutral areas, a piece that touches several of them still counts once.
+
+- The *rim* is the eight pieces across a spot's edges, which the tile itself may touch. As a set,
+  it has a hexadecimal digit for each corner: 1 for the piece sideways, and 2 for the other.
+- An *overlap* is the pull of pieces that would count twice if a tile joined both the areas that
+  touch `one` set of its corners, and the area that touches the `other`.
+"""
+
+from simulator.engine.areas import kind_at
+from simulator.engine.grid import ACROSS, CORNER, DIAGONAL, STEP, spot_at
+from simulator.engine.native.compiler import inline, kernel
+from simulator.engine.native.lanes import (
+    WIDTH,
+    Lanes,
+    bits_of,
+    load,
+    maximum,
+    minimum,
+    numbered,
+    spread,
+    where,
+)
 from simulator.engine.native.primitives import lowest_bit
-from simulator.engine.native.structs import clear
-from simulator.engine.sites import Site
-from simulator.engine.state import PIECES, Table
+from simulator.engine.native.structs import Lookup, clear
+from simulator.engine.shores import Shore
+from simulator.engine.sites import CONTACTS, Neighbour, Site, count_in
+from simulator.engine.state import KIND_SHIFT, PIECES, Table
+
+_RIM_BIT = Lookup(1 << 4 * (edge % 4) + edge // 4 for edge in range(8))
+#: The cell past the one across an edge, and the other edge on the same side.
+_BEYOND = Lookup(2 * ACROSS[edge] - CORNER[edge % 4] for edge in range(8))
+_PARTNER = Lookup(edge ^ (2 if edge < 4 else 1) for edge in range(8))
 
 
 @kernel
 def find_borders(site: Site, table: Table, spot: int) -> None:
-    """Where contacts are pieces, one piece may touch several areas that a tile then joins."""
-    neutral, reach, queue = table.now.colour[2], site.edges_of, site.queue.cells
-    listed = PIECES  # the pieces beside the neutral areas fill the queue from its far end
-    for index in range(site.around[neutral].found):
-        near = site.around[neutral].neighbours[index]
-        if near.edges == 0:
-            continue
-        site.stamp += 1
-        for corner in range(4):
-            site.seen[piece_at(table, spot + CORNER[corner])] = site.stamp
-        queue[0] = spot + ACROSS[lowest_bit(near.edges)]
-        site.seen[0] = site.seen[piece_at(table, queue[0])] = site.stamp
-        done, size, pull = 0, 1, 0
-        while done < size:
-            cell = queue[done]
-            done += 1
-            for step in range(4):
-                beside = cell + STEP[step]
-                piece, kind = piece_at(table, beside), kind_at(table, beside)
-                fresh = int(site.seen[piece] != site.stamp)
-                borders = fresh & (kind != neutral)
-                site.seen[piece] = site.stamp
-                queue[size], queue[listed - 1] = beside, piece
-                size += fresh - borders
-                listed -= borders & (reach[piece] == 0)
-                reach[piece] |= near.corners * borders
-                pull += table.now.sign[kind] * borders
-        near.pull, near.edges = pull, near.corners
-    for edge in range(8):
-        piece = piece_at(table, spot + ACROSS[edge])
-        queue[listed - 1] = piece
-        listed -= reach[piece] == 0
-        reach[piece] |= 1 << edge % 4
-    clear(site.border)
-    site.borders = 0
+    for kind in range(1, 4):
+        cells = site.around[kind].cells
+        site.around[kind].rim = CONTACTS[cells & 0x0F] | CONTACTS[cells & 0xF0] << 1
+    neutral, listed = site.around[table.now.colour[2]], PIECES
+    site.overlapping = 0
+    for index in range(count_in(neutral)):
+        near = neutral.neighbours[index]
+        if near.corners:
+            listed = _walk_border(site, table, spot, near, listed)
     for i in range(listed, PIECES):
-        piece = queue[i]
-        sign = table.now.sign[table.kind[piece]]
-        site.border[reach[piece]] += sign
-        site.borders |= int(sign != 0) << reach[piece]
-        reach[piece] = 0
+        site.edges_of[site.queue.cells[i]] = 0
+
+
+@inline
+def _walk_border(site: Site, table: Table, spot: int, near: Neighbour, listed: int) -> int:
+    """Flood a neutral area and the pieces beside it. Those fill the queue from its far end."""
+    queue, reach = site.queue.cells, site.edges_of
+    stamp = site.stamp = site.stamp + 1
+    for corner in range(4):
+        site.seen[table.cells[spot + CORNER[corner]]] = stamp
+    queue[0] = spot + ACROSS[lowest_bit(near.cells)]
+    site.seen[0] = site.seen[table.cells[queue[0]]] = stamp
+    done, size, pull = 0, 1, 0
+    while done < size:
+        cell = queue[done]
+        done += 1
+        for step in range(4):
+            beside = cell + STEP[step]
+            piece, sign = table.cells[beside], table.now.sign[kind_at(table, beside)]
+            fresh = int(site.seen[piece] != stamp)
+            borders = fresh & (table.labels[beside] != near.label)
+            site.seen[piece] = stamp
+            queue[size], queue[listed - 1] = beside, piece
+            size += fresh - borders
+            if borders & (reach[piece] != 0):
+                overlap = site.overlaps[site.overlapping]
+                overlap.one, overlap.other, overlap.pull = reach[piece], near.corners, sign
+                site.overlapping += 1
+            listed -= borders & (reach[piece] == 0)
+            reach[piece] |= near.corners * borders
+            pull += sign * borders
+    rim = 0
+    for edge in range(8):
+        rim |= _RIM_BIT[edge] * (site.seen[table.cells[spot + ACROSS[edge]]] == stamp)
+    near.pull, near.rim, near.contacts = pull, rim, CONTACTS[near.corners]
+    return listed
+
+
+@kernel
+def find_shore_borders(shore: Shore, table: Table, start: int) -> None:
+    for at in range(min(table.now.lay_count - start, WIDTH)):
+        spot = table.lays[start + at]
+        for edge in range(8):
+            shore.beyond[WIDTH * edge + at] = table.labels[spot + _BEYOND[edge]]
+        for corner in range(4):
+            shore.diagonal[WIDTH * corner + at] = table.labels[spot + DIAGONAL[corner]]
+    for side in range(2):
+        kind, rim = table.now.colour[side], spread(0)
+        for edge in range(8):
+            rim |= (load(shore.labels, WIDTH * edge) >> KIND_SHIFT == kind) & _RIM_BIT[edge]
+        shore.around[kind].rim = rim
+    neutral = shore.around[table.now.colour[2]]
+    for index in range(neutral.found):
+        near, rim = neutral.neighbours[index], spread(0)
+        for edge in range(8):
+            touches = load(shore.beyond, WIDTH * edge) == near.label
+            touches |= load(shore.labels, WIDTH * _PARTNER[edge]) == near.label
+            touches |= load(shore.diagonal, WIDTH * (edge % 4)) == near.label
+            rim |= touches & _RIM_BIT[edge]
+        near.rim, near.contacts = rim, (near.contacts | near.contacts >> 1) & 0x1111
+    shore.overlapping = 0
+    if bits_of(neutral.neighbours[1].label > 0):
+        _find_overlaps(shore, table)
+
+
+@inline
+def _find_overlaps(shore: Shore, table: Table) -> None:
+    now = table.now
+    for x in range(now.left, now.right + 1, WIDTH):
+        for y in range(now.top, now.bottom + 1):
+            cells = bits_of(_between_areas(table, spot_at(x, y)) & (numbered() <= now.right - x))
+            while cells:
+                _note_piece(shore, table, spot_at(x, y) + lowest_bit(cells))
+                cells &= cells - 1
+
+
+@inline
+def _between_areas(table: Table, start: int) -> Lanes:
+    """A mask of the pieces, from this cell on, that touch two neutral areas or more."""
+    first, many = table.now.colour[2] << KIND_SHIFT, 1 << KIND_SHIFT
+    low, high = spread(many), spread(0)
+    for step in range(4):
+        number = load(table.labels, start + STEP[step]) ^ first  # below `many` if it is neutral
+        low, high = minimum(low, number), maximum(high, number & (number < many))
+    return (low < high) & (load(table.labels, start) != 0)
+
+
+@inline
+def _note_piece(shore: Shore, table: Table, cell: int) -> None:
+    neutral, reach = shore.around[table.now.colour[2]], spread(0)
+    for index in range(neutral.found):
+        near, touches = neutral.neighbours[index], spread(0)
+        for step in range(4):
+            touches |= near.label == table.labels[cell + STEP[step]]
+        again, slot = touches & (reach != 0), 0
+        while bits_of(again):
+            overlap = shore.overlaps[slot]
+            if slot == shore.overlapping:
+                clear(overlap)
+                shore.overlapping += 1
+            alike = (overlap.one == reach) & (overlap.other == near.corners)
+            here = again & (alike | (overlap.pull == 0))
+            overlap.one = where(here, reach, overlap.one)
+            overlap.other = where(here, near.corners, overlap.other)
+            overlap.pull += here & table.now.sign[kind_at(table, cell)]
+            again, slot = again & ~here, slot + 1
+        reach |= touches & near.corners

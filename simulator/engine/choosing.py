@@ -3,9 +3,9 @@
 from ctypes import c_int32, c_uint32
 from typing import Annotated
 
-from simulator.engine.areas import pieces_end
+from simulator.engine.areas import labels_of
 from simulator.engine.cuts import most_gained
-from simulator.engine.grid import MOST_TILES
+from simulator.engine.limits import MOST_TILES
 from simulator.engine.native.compiler import inline, kernel
 from simulator.engine.native.lanes import (
     WIDTH,
@@ -21,28 +21,19 @@ from simulator.engine.native.lanes import (
 from simulator.engine.native.primitives import count_bits, lowest_bit
 from simulator.engine.native.structs import Row, Struct, struct
 from simulator.engine.placements import (
-    legal_faces,
     nth_bit,
     nth_placement,
-    open_spot,
-    open_spots,
     placement_of,
+    stack_wants,
+    stacks_open_to,
 )
-from simulator.engine.previews import (
-    begin_survey,
-    fan_of,
-    fan_with,
-    finish_survey,
-    lead_of,
-    neutral_points_elsewhere,
-    scores_after,
-    scores_given,
-)
+from simulator.engine.previews import Fan, fan_of, fan_with, lead_elsewhere, lead_near
 from simulator.engine.scoring import lead_now
-from simulator.engine.shores import Shore, fits_shore, shore_spots, survey_shore
-from simulator.engine.sites import Site
+from simulator.engine.shores import Shore, fits_shore
+from simulator.engine.sites import Site, look_around
 from simulator.engine.state import Hand, Table
 from simulator.engine.streams import Stream, below
+from simulator.engine.surveys import finish_survey, survey_shore
 from simulator.engine.tiles import (
     HAS_DIAGONAL,
     NUMBER_OF,
@@ -105,25 +96,24 @@ def any_placement(table: Table, hand: Hand, stream: Stream) -> int:
 
 
 @inline
-def _weigh_lays(best: Best, table: Table, hand: Hand, shore: Shore, start: int) -> None:
+def _weigh_lays(best: Best, table: Table, hand: Hand, shore: Shore, fan: Fan, start: int) -> None:
     """Weigh up to 32 spots at once, face by face."""
     survey_shore(shore, table, start)
     side, lanes = side_of(table, hand.seat), bits_of(load(hand.faces, 0) != 0)
-    elsewhere = neutral_points_elsewhere(table, shore)
     # For each spot, its best value, and which faces have it: a bit each, in two halves.
     top, low, high = spread(LOWEST), spread(0), spread(0)
     while lanes:
         bit, face = lanes & -lanes, hand.faces[lowest_bit(lanes)]
         lanes ^= bit
         if HAS_DIAGONAL[NUMBER_OF[face]]:
-            scores = scores_given(table, shore, fan_with(table, spread(face), True), elsewhere)
+            values = lead_near(table, shore, fan_with(table, spread(face), True), side)
         else:
-            scores = scores_given(table, shore, fan_with(table, spread(face), False), elsewhere)
-        values = lead_of(table, side, scores)
+            values = lead_near(table, shore, fan_with(table, spread(face), False), side)
         values = where(fits_shore(shore, face, hand.waived), values, LOWEST)
         low = low & (values <= top) | bit & (values >= top)
         high = high & (values <= top) | bit >> 16 & (values >= top)
         top = maximum(top, values)
+    top += (top != LOWEST) & lead_elsewhere(table, shore, fan, side)
     value = highest(top)
     if value >= best.value:
         best.value, best.count = value, best.count if value == best.value else 0
@@ -146,16 +136,16 @@ def greedy_placement(
     fan, side = fan_of(table, load(hand.faces, 0)), side_of(table, hand.seat)
     lead = lead_now(table, side)
     forget(best)
-    for start in range(0, shore_spots(table), WIDTH):
-        _weigh_lays(best, table, hand, shore, start)
-    for index in range(shore_spots(table), open_spots(table, hand.seat)):
-        legal = legal_faces(table, index, fan.faces, hand.waived)
-        spot, cost = open_spot(table, index), price if index >= table.now.lay_count else 0
-        begin_survey(site, table, spot)
-        if table.cells[spot] and lead + most_gained(table, site, spot, side) - cost < best.value:
+    for start in range(0, table.now.lay_count, WIDTH):
+        _weigh_lays(best, table, hand, shore, fan, start)
+    for index in range(stacks_open_to(table, hand.seat)):
+        spot = table.stacks[index]
+        look_around(site, table, spot)
+        if lead + most_gained(table, site, side) - price < best.value:
             continue
         finish_survey(site, table, spot, False)
-        weigh(best, spot, lead_of(table, side, scores_after(table, site, fan)) - cost, legal)
+        leads = lead_near(table, site, fan, side) + lead_elsewhere(table, site, fan, side)
+        weigh(best, spot, leads - price, (fan.faces & stack_wants(table, spot)) != 0)
     return pick_best(best, hand, stream)
 
 
@@ -169,9 +159,9 @@ def commonest_colour(table: Table, hand: Hand, stream: Stream) -> int:
     """The free kind with most pieces on the table and in the hand; ties at random."""
     most, kinds = -1, 0
     for kind in range(1, 4):
-        pieces = 0
-        for area in range(pieces_end(table)):
-            pieces += table.size[area] * (table.kind[area] == kind)
+        pieces, (first, end) = 0, labels_of(table, kind)
+        for area in range(first, end):
+            pieces += table.size[area]
         for tile in range(TILE_TYPES):
             pieces += hand.tiles.copies[tile] * count_bits(corners_showing(face_of(tile), kind))
         if colour_is_free(table, kind) and pieces >= most:

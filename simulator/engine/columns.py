@@ -4,11 +4,12 @@ from ctypes import POINTER, c_double, c_int8, c_int16, c_int32
 from typing import Annotated
 
 from simulator.engine.choosing import side_of
+from simulator.engine.limits import NO_SCORE
 from simulator.engine.native.compiler import inline, kernel
 from simulator.engine.native.primitives import count_bits
 from simulator.engine.native.structs import Row, Struct, copy_items, struct
 from simulator.engine.scoring import score, winners
-from simulator.engine.state import NO_SCORE, PLACE, Game
+from simulator.engine.state import PLACE, Game
 from simulator.engine.tiles import NONE
 
 PLAYED, CRASH, TIMEOUT, ILLEGAL, WALKOVER = range(5)

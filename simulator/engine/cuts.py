@@ -1,52 +1,47 @@
-"""Find the parts into which a stack would cut the areas under it."""
+"""Find the parts into which a stack would cut the areas under it.
 
-from simulator.engine.areas import kind_at, piece_at, pieces_end
+The floods mark the table's own labels, which halves their work, and put them all back.
+"""
+
+from simulator.engine.areas import Queue, labels_of
 from simulator.engine.grid import ACROSS, CORNER, STEP, STRIDE
 from simulator.engine.native.compiler import inline, kernel
 from simulator.engine.native.lanes import WIDTH, highest, load, maximum, numbered, spread
-from simulator.engine.native.primitives import count_bits, lowest_bit
+from simulator.engine.native.primitives import lowest_bit
 from simulator.engine.native.structs import Lookup, clear
-from simulator.engine.sites import Around, Neighbour, Site, connect, count_in
-from simulator.engine.state import Table
-from simulator.engine.table import face_at
-from simulator.engine.tiles import corners_showing
+from simulator.engine.sites import (
+    Around,
+    Neighbour,
+    Site,
+    arcs_of,
+    connect,
+    count_in,
+)
+from simulator.engine.state import KIND_SHIFT, Table
 
-#: The cells that touch a spot only at a corner.
-_DIAGONAL = Lookup((-STRIDE - 1, -STRIDE + 2, 2 * STRIDE - 1, 2 * STRIDE + 2))
-
-
-def _arcs(diagonals: int) -> list[int]:
-    """For each set of edges, how many runs they form in the ring of cells around a spot."""
-    links = [0b0101, 0b1010, 0b0011_0000, 0b1100_0000]  # the two edges of each side
-    links += [0x11 << corner for corner in range(4) if diagonals >> corner & 1]
-    return [edges.bit_count() - sum(edges & link == link for link in links) for edges in range(256)]
-
-
-_ARCS = Lookup((arcs for diagonals in range(16) for arcs in _arcs(diagonals)), "int8")
-#: 256 / arcs, rounded down.
-_SHARE = Lookup((256 // max(arcs, 1) for arcs in range(9)), "int16")
-
-
-@inline
-def _ring(table: Table, spot: int, kind: int) -> int:
-    """With a neighbour's edges, an index into `_ARCS`: it falls into no more parts than that."""
-    corners = 0
-    for corner in range(4):
-        corners |= int(kind_at(table, spot + _DIAGONAL[corner]) == kind) << corner
-    return corners << 8
+#: 256 / parts, rounded down.
+_SHARE = Lookup((256 // max(parts, 1) for parts in range(9)), "int16")
+#: A label's number that no area has.
+_SEEN = (1 << KIND_SHIFT) - 1
+_BEFORE, _AFTER = min(ACROSS) - 1, max(ACROSS) + 1
+#: For the cells from `_BEFORE` a spot to `_AFTER` it, the bit of the edge that leads there, if any.
+_EDGE_AT = Lookup(
+    (1 << ACROSS.index(cell) if cell in ACROSS else 0 for cell in range(_BEFORE, _AFTER + 1)),
+    "uint8",
+)
 
 
 @inline
-def most_gained(table: Table, site: Site, spot: int, side: int) -> int:
-    """A bound, from `look_under` alone, on how much any stack here adds to a side's lead."""
+def most_gained(table: Table, site: Site, side: int) -> int:
+    """A bound, from `look_around` alone, on how much any stack here adds to a side's lead."""
     now = table.now
     own, rival_loss, swing = site.around[now.colour[side]], 0, 0
     for step in range(1, table.rules.sides):
         kind = now.colour[side + step - table.rules.sides * (side + step >= table.rules.sides)]
-        around, ring = site.around[kind], _ring(table, spot, kind)
+        around = site.around[kind]
         for index in range(count_in(around)):
             near = around.neighbours[index]
-            largest_part = near.size * _SHARE[_ARCS[ring | near.edges] if near.under else 1] >> 8
+            largest_part = near.size * _SHARE[near.parts] >> 8
             loss = (near.was_size - largest_part) * (near.was_size == around.largest)
             rival_loss = max(rival_loss, loss)
     if not table.rules.neutral_scoring:
@@ -70,32 +65,31 @@ def _all_joined(around: Around) -> int:
 
 @kernel
 def find_cuts(site: Site, table: Table, spot: int, every_cut: bool) -> None:
-    """Finish what `look_under` began. Cuts that no score can depend on are found only if asked."""
+    """Finish what `look_around` began. Cuts that no score depends on are found only if asked."""
     # A bit for each neighbour with work to do: one loop over these has fewer branches to miss.
     doubtful = lost_largest = 0
     for side in range(3):
         around = site.around[table.now.colour[side]]
-        ring, cut, lost = _ring(table, spot, table.now.colour[side]), 0, False
+        cut, lost, joined = 0, False, 4
         for index in range(count_in(around)):
             near = around.neighbours[index]
-            cut |= ((near.under != 0) & (_ARCS[ring | near.edges] > 1)) << index
-            lost |= (near.under != 0) & (near.was_size == around.largest)
+            cut |= (near.parts > 1) << index
+            lost |= (near.cells > 0xFF) & (near.was_size == around.largest)
+            joined += near.size
         neutral = (side == 2) & table.rules.neutral_scoring
-        matters = every_cut | neutral | lost | (_all_joined(around) + 4 > around.largest)
+        matters = every_cut | neutral | lost | (joined > around.largest)
         doubtful |= cut * matters << 16 * side
         lost_largest |= (lost & (every_cut | (not neutral))) << side
     if doubtful:
         for corner in range(4):
-            site.seen[piece_at(table, spot + CORNER[corner])] = site.stamp
-        for edge in range(8):
-            site.edges_of[piece_at(table, spot + ACROSS[edge])] = 1 << edge
+            table.labels[spot + CORNER[corner]] = 0
         while doubtful:
             side, index = lowest_bit(doubtful) >> 4, lowest_bit(doubtful) & 15
             doubtful &= doubtful - 1
-            kind = table.now.colour[side]
-            _split(site, table, spot, kind, site.around[kind].neighbours[index])
-        for edge in range(8):
-            site.edges_of[piece_at(table, spot + ACROSS[edge])] = 0
+            around = site.around[table.now.colour[side]]
+            _split(site.queue, table, spot, around, around.neighbours[index])
+        for corner in range(4):
+            table.labels[spot + CORNER[corner]] = site.labels[8 + corner]
     while lost_largest:
         kind = table.now.colour[lowest_bit(lost_largest)]
         lost_largest &= lost_largest - 1
@@ -103,63 +97,59 @@ def find_cuts(site: Site, table: Table, spot: int, every_cut: bool) -> None:
 
 
 @inline
-def _split(site: Site, table: Table, spot: int, kind: int, rest: Neighbour) -> None:
+def _split(queue: Queue, table: Table, spot: int, around: Around, rest: Neighbour) -> None:
     """Flood the parts of a covered area. The last one needs no flood: it is what remains."""
-    around, under = site.around[kind], face_at(table, spot)
-    ring, left = _ring(table, spot, kind), rest.edges
-    while _ARCS[ring | left] > 1:
-        edges, size, pull = _flood(site, table, spot, kind, left)
+    left = rest.cells & 0xFF
+    while arcs_of(left, around.cells) > 1:
+        edges, size, pull = _flood(queue, table, spot, rest.label, left)
         if edges == left:
             break
-        pull -= count_bits(edges & corners_showing(under, table.now.colour[0]) * 0x11)
-        pull += count_bits(edges & corners_showing(under, table.now.colour[1]) * 0x11)
         part = around.neighbours[around.found]
         around.found += 1
         clear(part)
-        part.edges, part.size, part.pull = edges, size, pull
+        part.label, part.cells, part.size, part.pull = rest.label, edges, size, pull
         left ^= edges
+        rest.cells ^= edges
         rest.size -= size
         rest.pull -= pull
-    rest.edges, around.bridged = left, 0
-    for index in range(around.found):
-        connect(around, around.neighbours[index], around.neighbours[index].edges)
+    bridged = 0
+    for index in range(count_in(around)):
+        bridged |= connect(around.neighbours[index], around.neighbours[index].cells)
+    around.bridged = bridged
 
 
 @inline
-def _flood(site: Site, table: Table, spot: int, kind: int, wanted: int) -> tuple[int, int, int]:
+def _flood(queue: Queue, table: Table, spot: int, label: int, wanted: int) -> tuple[int, int, int]:
     """The edges, size and pull of the part at the first edge wanted. It stops if it finds all."""
-    queue, stamp = site.queue.cells, site.stamp
-    queue[0] = spot + ACROSS[lowest_bit(wanted)]
-    site.seen[piece_at(table, queue[0])] = stamp
-    edges, done, size, pull = wanted & -wanted, 0, 1, 0
+    labels, sign, seen = table.labels, table.now.sign, label | _SEEN
+    queue.cells[0] = spot + ACROSS[lowest_bit(wanted)]
+    labels[queue.cells[0]] = seen
+    edges, done, size, pull = 0, 0, 1, 0
     while (done < size) & (edges != wanted):
-        cell = queue[done]
+        cell = queue.cells[done]
         done += 1
-        fresh = 0
-        for step in range(4):
-            kind_there, piece = (
-                kind_at(table, cell + STEP[step]),
-                piece_at(table, cell + STEP[step]),
-            )
-            pull += table.now.sign[kind_there]
-            edges |= site.edges_of[piece] & -int(kind_there == kind)
-            fresh |= ((kind_there == kind) & (site.seen[piece] != stamp)) << step
+        edges |= _EDGE_AT[max(min(cell - spot - _BEFORE, _AFTER - _BEFORE), 0)]
         # All the reads come before the writes, so that none waits to see if it is overwritten.
+        beside = labels[cell - 1], labels[cell + 1], labels[cell - STRIDE], labels[cell + STRIDE]
         for step in range(4):
-            queue[size] = cell + STEP[step]
-            site.seen[piece_at(table, cell + STEP[step]) & -(fresh >> step & 1)] = stamp
-            size += fresh >> step & 1
+            there = beside[step]
+            pull += sign[there >> KIND_SHIFT]
+            labels[cell + STEP[step]] = seen if there == label else there
+            queue.cells[size] = cell + STEP[step]
+            size += there == label
+    for i in range(size):
+        labels[queue.cells[i]] = label
     return edges, size, pull
 
 
 @inline
 def _largest_left(around: Around, table: Table, kind: int) -> int:
-    largest = spread(0)
-    for start in range(0, pieces_end(table), WIDTH):
-        sizes = load(table.size, start) & (load(table.kind, start) == kind)
-        for index in range(around.found):
-            sizes &= numbered() != around.neighbours[index].label - start
+    largest, (first, end) = spread(0), labels_of(table, kind)
+    for start in range(first, end, WIDTH):
+        sizes = load(table.size, start)
+        for index in range(count_in(around)):
+            near = around.neighbours[index]
+            sizes &= numbered() != near.label - start
+            largest = maximum(largest, near.size)
         largest = maximum(largest, sizes)
-    for index in range(around.found):
-        largest = maximum(largest, around.neighbours[index].size)
     return highest(largest)

@@ -9,11 +9,12 @@ from simulator.engine.native.compiler import Compiled, entry
 from simulator.engine.native.lanes import bits_of, lane, load, spread
 from simulator.engine.native.primitives import lowest_bit
 from simulator.engine.native.structs import copy_struct
-from simulator.engine.previews import fan_of, scores_after, survey
+from simulator.engine.previews import fan_of, scores_after
 from simulator.engine.shores import Shore
 from simulator.engine.sites import Site
 from simulator.engine.state import ACCEPT, COLOUR, OVER, PLACE, Game, Hand, Settings, Table
 from simulator.engine.streams import Stream
+from simulator.engine.surveys import survey
 from simulator.engine.tiles import NONE
 
 

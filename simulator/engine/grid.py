@@ -16,11 +16,11 @@ constant to the words of the 21 spots nearby:
 
 import numpy as np
 
+from simulator.engine.limits import MOST_TILES
 from simulator.engine.native.compiler import inline
 from simulator.engine.native.structs import Lookup
 from simulator.engine.tiles import ANY_FACE, FACE_BITS, KIND_IN
 
-MOST_TILES = 96
 STRIDE = 2 * MOST_TILES + 8
 CELLS = 2 * STRIDE * STRIDE
 ORIGIN = CELLS // 2
@@ -28,6 +28,8 @@ ORIGIN = CELLS // 2
 CORNER = Lookup((0, 1, STRIDE, STRIDE + 1))
 STEP = Lookup((-1, 1, -STRIDE, STRIDE))
 ACROSS = Lookup((-1, 2, STRIDE - 1, STRIDE + 2, -STRIDE, 1 - STRIDE, 2 * STRIDE, 2 * STRIDE + 1))
+#: The cells that touch a spot only at a corner.
+DIAGONAL = Lookup((-STRIDE - 1, -STRIDE + 2, 2 * STRIDE - 1, 2 * STRIDE + 2))
 #: The edge that each of the low 24 bits of a word speaks of.
 EDGE_OF_BIT = Lookup((bit // FACE_BITS * 4 + bit % 4 for bit in range(2 * FACE_BITS)), np.int8)
 
@@ -61,6 +63,11 @@ WORD_GIVEN = Lookup(_word_given(number, spot) for number in range(81) for spot i
 
 
 @inline
+def spot_at(x: int, y: int) -> int:
+    return ORIGIN + y * STRIDE + x
+
+
+@inline
 def contacts_in(word: int) -> int:
     return word >> 24 & 15
 
@@ -74,10 +81,3 @@ def covered_in(word: int) -> int:
 def kinds_beside(word: int) -> int:
     """For each corner the kinds that it touches: a face has a match if it shares a bit."""
     return (word | word >> FACE_BITS) & ANY_FACE
-
-
-@inline
-def edges_to(word: int, kind: int) -> int:
-    """A bit for each edge that meets a piece of this kind."""
-    both = word >> 4 * (kind - 1)
-    return both & 15 | both >> 8 & 0xF0

@@ -6,7 +6,18 @@ before stacks, then by spot as the table lists them, then by tile, then clockwis
 
 from simulator.engine.grid import kinds_beside
 from simulator.engine.native.compiler import inline
-from simulator.engine.native.lanes import Lanes, bits_of, load, store
+from simulator.engine.native.lanes import (
+    WIDTH,
+    Lanes,
+    bits_of,
+    highest,
+    load,
+    numbered,
+    running_totals,
+    spread,
+    store,
+    total,
+)
 from simulator.engine.native.primitives import count_bits
 from simulator.engine.state import BENEATH, BESIDE, Hand, Table
 from simulator.engine.table import face_at
@@ -29,12 +40,6 @@ def face_in(placement: int) -> int:
 
 
 @inline
-def lay_fits(table: Table, spot: int, faces: Lanes) -> Lanes:
-    """A mask of the faces that have a match in an empty spot."""
-    return (faces & kinds_beside(table.words[spot])) != 0
-
-
-@inline
 def stack_wants(table: Table, spot: int) -> int:
     """A stack is legal in this open spot if its face shares a bit with the result."""
     if table.rules.stack_match == BESIDE:
@@ -49,17 +54,29 @@ def stacks_open_to(table: Table, seat: int) -> int:
 
 
 @inline
+def _faces_fitting(table: Table, hand: Hand, start: int) -> Lanes:
+    """For each of 32 lay spots from this index on, how many of the hand's faces have a match."""
+    wants = load(table.wants, start) & (numbered() < table.now.lay_count - start)
+    tiles = count_bits(hand.tiles.types)
+    fitting = spread(4 * tiles)
+    for tile in range(tiles):
+        for turned in range(4):
+            fitting += (wants & hand.faces[4 * tile + turned]) == 0
+    return fitting
+
+
+@inline
 def count_placements(table: Table, hand: Hand) -> None:
     faces = faces_of(hand.tiles.types)
+    store(hand.faces, 0, faces)
     legal = 0
-    for i in range(table.now.lay_count):
-        legal += count_bits(bits_of(lay_fits(table, table.lays[i], faces)))
+    for start in range(0, table.now.lay_count, WIDTH):
+        legal += total(_faces_fitting(table, hand, start))
     hand.waived = legal == 0
     if hand.waived:
         legal = table.now.lay_count * count_bits(bits_of(faces != 0))
     for i in range(stacks_open_to(table, hand.seat)):
         legal += count_bits(bits_of((faces & stack_wants(table, table.stacks[i])) != 0))
-    store(hand.faces, 0, faces)
     hand.legal = legal
 
 
@@ -79,7 +96,7 @@ def legal_faces(table: Table, index: int, faces: Lanes, waived: bool) -> Lanes:
     """A mask of the faces that may go in the open spot of this index."""
     if index >= table.now.lay_count:
         return (faces & stack_wants(table, open_spot(table, index))) != 0
-    return faces != 0 if waived else lay_fits(table, table.lays[index], faces)
+    return faces != 0 if waived else (faces & table.wants[index]) != 0
 
 
 @inline
@@ -97,8 +114,14 @@ def nth_bit(bits: int, n: int) -> int:
 @inline
 def nth_placement(table: Table, hand: Hand, n: int) -> int:
     """The legal placement of this index, from 0 to `hand.legal` - 1."""
-    faces = load(hand.faces, 0)
-    for index in range(open_spots(table, hand.seat)):
+    faces, passed = load(hand.faces, 0), 0
+    for start in range(0, 0 if hand.waived else table.now.lay_count, WIDTH):
+        so_far = running_totals(_faces_fitting(table, hand, start))
+        before = so_far <= min(n, 2**15 - 1)
+        passed, n = start + count_bits(bits_of(before)), n - highest(so_far & before)
+        if passed < start + WIDTH:
+            break
+    for index in range(min(passed, table.now.lay_count), open_spots(table, hand.seat)):
         legal = bits_of(legal_faces(table, index, faces, hand.waived))
         if n < count_bits(legal):
             return placement_of(open_spot(table, index), hand.faces[nth_bit(legal, n)])

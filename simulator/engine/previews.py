@@ -2,15 +2,13 @@
 
 from typing import NamedTuple
 
-from simulator.engine.borders import find_borders
-from simulator.engine.cuts import find_cuts
 from simulator.engine.native.compiler import inline
-from simulator.engine.native.lanes import Lanes, maximum, ones, spread
-from simulator.engine.native.primitives import lowest_bit
+from simulator.engine.native.lanes import Lanes, maximum, minimum, spread
 from simulator.engine.scoring import neutral_shares, neutrals_score
-from simulator.engine.shores import Neighbours, Shore
-from simulator.engine.sites import Neighbour, Site, count_in, look_beside, look_under
+from simulator.engine.shores import Shore
+from simulator.engine.sites import Site, count_in
 from simulator.engine.state import Table
+from simulator.engine.tiles import dot
 
 #: Numba compiles a preview for each. They have the same fields, with numbers or with lanes.
 Surveyed = Site | Shore
@@ -24,6 +22,7 @@ class Corners(NamedTuple):
     shown: Lanes
     loose: Lanes  # the lower one, where there are just two and they are diagonal
     pieces: Lanes
+    digits: Lanes  # see `_digits`
 
 
 class Fan(NamedTuple):
@@ -33,7 +32,6 @@ class Fan(NamedTuple):
     first: Corners  # side 0's colour
     second: Corners  # side 1's
     third: Corners  # side 2's, or the neutral kind
-    sway: Lanes  # see `_sway`
     inner_pull: Lanes  # what the face's other pieces add to the pull of its third kind
 
 
@@ -45,27 +43,9 @@ class Areas(NamedTuple):
 
 
 @inline
-def survey(site: Site, table: Table, spot: int, every_cut: bool) -> None:
-    """Describe an open spot. Without `every_cut`, an area may be left whole if no score changes."""
-    begin_survey(site, table, spot)
-    finish_survey(site, table, spot, every_cut)
-
-
-@inline
-def begin_survey(site: Site, table: Table, spot: int) -> None:
-    """The cheap half, which floods no area."""
-    if table.cells[spot]:
-        look_under(site, table, spot)
-    else:
-        look_beside(site, table, spot)
-
-
-@inline
-def finish_survey(site: Site, table: Table, spot: int, every_cut: bool) -> None:
-    if table.cells[spot]:
-        find_cuts(site, table, spot, every_cut)
-    if table.rules.contacts_by_piece:
-        find_borders(site, table, spot)
+def _digits(corners: Lanes) -> Lanes:
+    """A hexadecimal digit for each corner, in reverse, for `dot` to weigh contacts with."""
+    return (corners * 0x1084 | corners >> 3) & 0x1111
 
 
 @inline
@@ -73,14 +53,8 @@ def _corners(table: Table, faces: Lanes, side: int, diagonals: bool) -> Corners:
     kind = table.now.colour[side]
     shown = faces >> 4 * (kind - 1) & 15
     loose = shown & 0b1100 & ((shown == 0b1001) | (shown == 0b0110))
-    return Corners(kind, shown, loose if diagonals else spread(0), ones(shown))
-
-
-@inline
-def _next_to(corners: Lanes) -> Lanes:
-    """The edges within a tile, numbered as those that lead out, that lead to these corners."""
-    sideways = (corners & 0b0101) << 1 | (corners & 0b1010) >> 1
-    return sideways | (corners & 0b0011) << 6 | (corners & 0b1100) << 2
+    digits = _digits(shown)
+    return Corners(kind, shown, loose if diagonals else spread(0), dot(digits, 0x1111), digits)
 
 
 @inline
@@ -93,19 +67,15 @@ def fan_with(table: Table, faces: Lanes, diagonals: bool) -> Fan:
     """For faces known to have no diagonals, the compiler drops a third of each preview."""
     first, second = _corners(table, faces, 0, diagonals), _corners(table, faces, 1, diagonals)
     third = _corners(table, faces, 2, diagonals)
-    sway = first.shown * 0x11 | ~(second.shown * 0x11) << 8
-    inner = _next_to(third.shown)
-    return Fan(faces, first, second, third, sway, ones(sway & inner * 0x101) - ones(inner))
+    # Each corner touches the two corners of the other diagonal.
+    inner = dot(third.digits, 0x1001) * 0x0110 + dot(third.digits, 0x0110) * 0x1001
+    return Fan(faces, first, second, third, dot(first.digits, inner) - dot(second.digits, inner))
 
 
 @inline
-def _sway(fan: Fan, edges: Lanes | int) -> Lanes:
-    """Of these edges, how many leave a corner in side 0's colour, less those in side 1's.
-
-    `fan.sway` has a byte for the edges of the one, and a byte for all but those of the other, so
-    that one count of bits does for both.
-    """
-    return ones(fan.sway & edges * 0x101) - ones(spread(edges))
+def _sway(fan: Fan, contacts: Lanes | int) -> Lanes:
+    """Of these contacts, how many are with a corner in side 0's colour, less those in side 1's."""
+    return dot(fan.first.digits, contacts) - dot(fan.second.digits, contacts)
 
 
 @inline
@@ -152,90 +122,108 @@ def area_left(site: Surveyed, fan: Fan, corners: Corners, index: int) -> Areas:
     """What a face would leave of one of the areas near: nothing if its own pieces join it."""
     near = site.around[corners.kind].neighbours[index]
     apart = (corners.shown & near.corners) == 0
-    return Areas(apart & near.size, _pull_after(fan, near))
-
-
-@inline
-def _pull_after(fan: Fan, near: Neighbour | Neighbours) -> Lanes:
-    return _sway(fan, near.edges) + near.pull
+    return Areas(apart & near.size, _sway(fan, near.contacts) + near.pull)
 
 
 @inline
 def neutral_made(table: Table, site: Surveyed, fan: Fan) -> tuple[Areas, Areas]:
     """The one or two areas that a face's neutral pieces would be part of."""
     main, loose = _groups(site, fan.third)
+    loose_digits, loose_pieces = _digits(loose), (loose != 0) & 1
+    digits, pieces = fan.third.digits - loose_digits, fan.third.pieces - loose_pieces
     if table.rules.contacts_by_piece:
-        return _made_by_piece(site, fan, main), _made_by_piece(site, fan, loose)
-    other_size = (loose != 0) & 1
-    size = fan.third.pieces - other_size
+        made = _made_by_piece(site, fan, main, digits, pieces)
+        return made, _made_by_piece(site, fan, loose, loose_digits, loose_pieces)
     # The two pieces of a diagonal touch the same two corners, so each has half the inner pull.
-    other_inner = (loose != 0) & fan.inner_pull >> 1
-    pull = ones(main * 0x1111 & site.outside) - size - size + fan.inner_pull - other_inner
-    other_pull = ones(loose * 0x1111 & site.outside) - other_size - other_size + other_inner
+    loose_inner = (loose != 0) & fan.inner_pull >> 1
+    first, second = site.around[fan.first.kind].contacts, site.around[fan.second.kind].contacts
+    pull = dot(digits, first) - dot(digits, second) + fan.inner_pull - loose_inner
+    loose_pull = dot(loose_digits, first) - dot(loose_digits, second) + loose_inner
     for index in range(areas_near(site, fan.third)):
         near = site.around[fan.third.kind].neighbours[index]
-        joins, other_joins = (main & near.corners) != 0, (loose & near.corners) != 0
-        after = _pull_after(fan, near)
-        size, pull = size + (joins & near.size), pull + (joins & after)
-        other_size += other_joins & near.size
-        other_pull += other_joins & after
-    return Areas(size, pull), Areas(other_size, other_pull)
+        joins, loose_joins = (main & near.corners) != 0, (loose & near.corners) != 0
+        after = _sway(fan, near.contacts) + near.pull
+        pieces, pull = pieces + (joins & near.size), pull + (joins & after)
+        loose_pieces += loose_joins & near.size
+        loose_pull += loose_joins & after
+    return Areas(pieces, pull), Areas(loose_pieces, loose_pull)
 
 
 @inline
-def _made_by_piece(site: Surveyed, fan: Fan, group: Lanes) -> Areas:
-    size, touched = ones(group), _next_to(group)
-    touched = (touched | touched >> 4) & 15
-    for index in range(site.around[fan.third.kind].found):
+def _made_by_piece(site: Surveyed, fan: Fan, group: Lanes, digits: Lanes, size: Lanes) -> Areas:
+    shown = fan.third.shown
+    touched = ((shown & 0b1001) != 0) & 0x0110 | ((shown & 0b0110) != 0) & 0x1001
+    pull = counted = spread(0)
+    for index in range(areas_near(site, fan.third)):
         near = site.around[fan.third.kind].neighbours[index]
         joins = (group & near.corners) != 0
-        size += joins & near.size
-        touched |= joins & near.corners
-    pull = ones(touched & fan.first.shown) - ones(touched & fan.second.shown)
-    borders = site.borders
-    while borders:
-        corners = lowest_bit(borders)
-        borders &= borders - 1
-        pull += ((group & corners) != 0) & site.border[corners]
-    return Areas(size, pull)
-
-
-@inline
-def neutral_points_elsewhere(table: Table, site: Surveyed) -> tuple[Lanes, Lanes]:
-    """Each side's points from the neutral areas that a tile here would not touch."""
-    now, around = table.now, site.around[table.now.colour[2]]
-    first, second = spread(now.neutral_points[0]), spread(now.neutral_points[1])
-    for index in range(count_in(around)):
-        near = around.neighbours[index]
-        shares = neutral_shares(table, spread(near.was_size), spread(near.was_pull), now.visible)
-        first, second = first - shares[0], second - shares[1]
-    return first, second
+        size, pull = size + (joins & near.size), pull + (joins & near.pull)
+        touched, counted = touched | joins & near.contacts, counted | joins & near.rim
+    for index in range(site.overlapping):
+        overlap = site.overlaps[index]
+        pull -= ((group & overlap.one) != 0) & ((group & overlap.other) != 0) & overlap.pull
+    first = ~counted & site.around[fan.first.kind].rim
+    second = ~counted & site.around[fan.second.kind].rim
+    # Taking away a digit's upper bit, halved, leaves the number of its bits.
+    pull += dot(digits, first - (first >> 1 & 0x1111)) + _sway(fan, touched)
+    return Areas(size, pull - dot(digits, second - (second >> 1 & 0x1111)))
 
 
 @inline
 def scores_after(table: Table, site: Surveyed, fan: Fan) -> Scores:
     """Each side's score after each face. A side with no colour, or that does not exist, has 0."""
-    return scores_given(table, site, fan, neutral_points_elsewhere(table, site))
-
-
-@inline
-def scores_given(table: Table, site: Surveyed, fan: Fan, elsewhere: tuple[Lanes, Lanes]) -> Scores:
-    handicap, picked = table.rules.handicap, table.now.picked
+    now, handicap = table.now, table.rules.handicap
     first = largest_after(site, fan.first) + handicap[0]
     second = largest_after(site, fan.second) + handicap[1]
     if not neutrals_score(table):
-        third = largest_after(site, fan.third) + handicap[2]
+        third, picked = largest_after(site, fan.third) + handicap[2], now.picked
         return first & -int(picked > 0), second & -int(picked > 1), third & -int(picked > 2)
     made, other = neutral_made(table, site, fan)
     shares = neutral_shares(table, made.size, made.pull, site.visible)
     more = neutral_shares(table, other.size, other.pull, site.visible)
-    first += elsewhere[0] + shares[0] + more[0]
-    second += elsewhere[1] + shares[1] + more[1]
+    first += now.neutral_points[0] + shares[0] + more[0]
+    second += now.neutral_points[1] + shares[1] + more[1]
     for index in range(areas_near(site, fan.third)):
-        left = area_left(site, fan, fan.third, index)
-        shares = neutral_shares(table, left.size, left.pull, site.visible)
-        first, second = first + shares[0], second + shares[1]
+        was, left = area_before(site, fan.third, index), area_left(site, fan, fan.third, index)
+        lost = neutral_shares(table, was.size, was.pull, now.visible)
+        kept = neutral_shares(table, left.size, left.pull, site.visible)
+        first, second = first + kept[0] - lost[0], second + kept[1] - lost[1]
     return first, second, spread(0)
+
+
+@inline
+def _held(areas: Areas) -> Lanes:
+    """What neutral areas add to side 0's lead. A tie adds nothing, whoever scores it."""
+    return areas.size * maximum(minimum(areas.pull, 1), -1)
+
+
+@inline
+def lead_near(table: Table, site: Surveyed, fan: Fan, side: int) -> Lanes:
+    """With `lead_elsewhere`, a quicker way to a side's lead, once all have their colours."""
+    first, second = largest_after(site, fan.first), largest_after(site, fan.second)
+    if table.rules.sides == 3:
+        handicap, third = table.rules.handicap, largest_after(site, fan.third)
+        scores = first + handicap[0], second + handicap[1], third + handicap[2]
+        return lead_of(table, side, scores)
+    if table.rules.neutral_scoring:
+        made, other = neutral_made(table, site, fan)
+        first += _held(made) + _held(other)
+        for index in range(areas_near(site, fan.third)):
+            first += _held(area_left(site, fan, fan.third, index))
+    return (first - second) * (1 - 2 * side)
+
+
+@inline
+def lead_elsewhere(table: Table, site: Surveyed, fan: Fan, side: int) -> Lanes:
+    """The part of a side's lead that is the same for every face."""
+    rules, points = table.rules, table.now.neutral_points
+    if rules.sides == 3:
+        return spread(0)
+    lead = spread(rules.handicap[0] - rules.handicap[1] + points[0] - points[1])
+    if rules.neutral_scoring:
+        for index in range(areas_near(site, fan.third)):
+            lead -= _held(area_before(site, fan.third, index))
+    return lead * (1 - 2 * side)
 
 
 @inline

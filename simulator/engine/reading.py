@@ -1,7 +1,7 @@
 """What `simulator.api` gives a compiled bot in place of the fields of the engine's memory."""
 
-from simulator.engine import choosing, previews, shores, sites
-from simulator.engine.areas import piece_at, pieces_end
+from simulator.engine import choosing, shores, sites, surveys
+from simulator.engine.areas import labels_of
 from simulator.engine.grid import CORNER
 from simulator.engine.mind import Mind
 from simulator.engine.native.compiler import inline
@@ -77,15 +77,17 @@ def largest_area(table: Table, side: int) -> int:
 
 @inline
 def area_batches(table: Table) -> int:
-    return (pieces_end(table) + WIDTH - 1) // WIDTH
+    return (
+        max(table.now.labelled[1], table.now.labelled[2], table.now.labelled[3]) + WIDTH - 1
+    ) // WIDTH
 
 
 @inline
 def areas_of(table: Table, side: int, batch: int) -> Areas:
     """Some areas of a side's colour, one a lane. The batches below `area_batches` hold them all."""
-    theirs = load(table.kind, WIDTH * batch) == table.now.colour[side]
-    size = load(table.size, WIDTH * batch) & theirs
-    return Areas(size, load(table.pull, WIDTH * batch) & (size > 0))
+    start = labels_of(table, table.now.colour[side])[0] + WIDTH * batch
+    size = load(table.size, start)
+    return Areas(size, load(table.pull, start) & (size > 0))
 
 
 @inline
@@ -102,7 +104,7 @@ def is_stack(table: Table, spot: int) -> bool:
 @inline
 def turn_under(table: Table, spot: int, corner: int) -> int:
     """The turn of the tile that shows in a corner of a spot, or NONE."""
-    return (piece_at(table, spot + CORNER[corner]) >> 2) - 1
+    return (table.cells[spot + CORNER[corner]] >> 2) - 1
 
 
 @inline
@@ -235,7 +237,7 @@ def best_scoring(table: Table, hand: Hand, mind: Mind, price: int) -> int:
 @inline
 def survey_shore(table: Table, mind: Mind, start: int) -> shores.Shore:
     """The areas around 32 open spots from this index on. It serves wherever a site does."""
-    shores.survey_shore(mind.shore, table, start)
+    surveys.survey_shore(mind.shore, table, start)
     return mind.shore
 
 
@@ -245,5 +247,5 @@ def survey(table: Table, mind: Mind, spot: int, every_cut: bool) -> sites.Site:
 
     Without `every_cut`, an area that a stack would cut is left whole if no score depends on that.
     """
-    previews.survey(mind.site, table, spot, every_cut)
+    surveys.survey(mind.site, table, spot, every_cut)
     return mind.site

@@ -2,12 +2,12 @@
 
 from simulator.engine.batch import Batch
 from simulator.engine.columns import ILLEGAL, PLAYED, WALKOVER, Columns, record
-from simulator.engine.grid import MOST_TILES
+from simulator.engine.grid import spot_at
+from simulator.engine.limits import MOST_TILES
 from simulator.engine.native.compiler import inline, long_entry
 from simulator.engine.placements import placement_of
 from simulator.engine.referee import LEGAL, NOT_A_CHOICE, rule_broken
 from simulator.engine.state import ACCEPT, COLOUR, COUNTER, OFFER, OVER, PLACE, Game
-from simulator.engine.table import spot_at
 from simulator.engine.tiles import FACE_BY_NUMBER, NONE, TILE_BY_NUMBER
 from simulator.engine.trades import offer_of
 from simulator.engine.turns import answer, shuffle_deck, start_game

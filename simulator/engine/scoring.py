@@ -1,8 +1,8 @@
 """Scores and results, from the areas."""
 
-from simulator.engine.areas import pieces_end
+from simulator.engine.areas import labels_of
 from simulator.engine.native.compiler import inline, kernel
-from simulator.engine.native.lanes import WIDTH, Lanes, highest, load, maximum, spread, total
+from simulator.engine.native.lanes import WIDTH, Lanes, load, spread, total
 from simulator.engine.state import Table
 
 
@@ -18,20 +18,14 @@ def neutral_shares(table: Table, size: Lanes, pull: Lanes, visible: int) -> tupl
 
 @inline
 def tally(table: Table) -> None:
-    """Find each kind's largest area and each side's neutral points."""
-    now = table.now
-    dark = milk = white = first = second = spread(0)
-    for start in range(0, pieces_end(table), WIDTH):
-        kind, size = load(table.kind, start), load(table.size, start)
-        dark = maximum(dark, size & (kind == 1))
-        milk = maximum(milk, size & (kind == 2))
-        white = maximum(white, size & (kind == 3))
-        neutral = size & (kind == now.colour[2])
-        shares = neutral_shares(table, neutral, load(table.pull, start), now.visible)
-        first += shares[0]
-        second += shares[1]
-    now.largest[1], now.largest[2], now.largest[3] = highest(dark), highest(milk), highest(white)
+    """Add up each side's neutral points."""
     if neutrals_score(table):
+        now, first, second = table.now, spread(0), spread(0)
+        low, end = labels_of(table, now.colour[2])
+        for start in range(low, end, WIDTH):
+            size, pull = load(table.size, start), load(table.pull, start)
+            shares = neutral_shares(table, size, pull, now.visible)
+            first, second = first + shares[0], second + shares[1]
         now.neutral_points[0], now.neutral_points[1] = total(first), total(second)
 
 
@@ -80,9 +74,15 @@ def _compare_lesser_areas(table: Table, side: int, other: int) -> int:
     # Sorted lists first differ at the greatest size of which one has more than the other.
     for size in range(max(now.largest[ours], now.largest[theirs]), 0, -1):
         more = int(size == now.largest[theirs]) - int(size == now.largest[ours])
-        for area in range(pieces_end(table)):
-            if table.size[area] == size:
-                more += int(table.kind[area] == ours) - int(table.kind[area] == theirs)
+        more += _areas_of_size(table, ours, size) - _areas_of_size(table, theirs, size)
         if more:
             return more
     return 0
+
+
+@inline
+def _areas_of_size(table: Table, kind: int, size: int) -> int:
+    count, (first, end) = 0, labels_of(table, kind)
+    for area in range(first, end):
+        count += table.size[area] == size
+    return count

@@ -6,27 +6,64 @@ This is the same for every face, so it is found once, and `previews.py` tries al
 from ctypes import c_int16, c_int64, c_uint8
 from typing import Annotated, Protocol
 
-from simulator.engine.areas import Queue, area_at, kind_at
-from simulator.engine.grid import ACROSS, AROUND_BITS, CORNER, EDGE_OF_BIT, edges_to
+from simulator.engine.areas import Queue
+from simulator.engine.grid import ACROSS, CORNER, DIAGONAL, STRIDE
 from simulator.engine.native.compiler import inline, kernel
-from simulator.engine.native.lanes import Lanes, bits_of, spread, with_four
+from simulator.engine.native.lanes import (
+    HALF,
+    WIDTH,
+    Lanes,
+    four_at,
+    half_bits_of,
+    rearranging,
+    spread,
+    store,
+    with_four,
+)
 from simulator.engine.native.primitives import count_bits, lowest_bit
-from simulator.engine.native.structs import Lookup, Row, Struct, clear, struct
-from simulator.engine.state import PIECES, Table
-from simulator.engine.table import face_at
-from simulator.engine.tiles import corners_showing
+from simulator.engine.native.structs import Lookup, Row, Struct, struct
+from simulator.engine.state import KIND_SHIFT, PIECES, Table
 
 Small = Annotated[int, c_int16]
-#: A colour always has at least this many neighbours, blank ones if need be. More are rare, so the
+#: A kind always has at least this many neighbours, blank ones if need be. More are rare, so the
 #: CPU can foresee where a loop over them ends.
 USUAL = 2
-#: The cells that a stack looks at: across the eight edges, then the four corners; then a spare.
-_CELLS = Lookup((*ACROSS, *CORNER, 0))
-#: For a set of corners, those of them that lie on a whole diagonal.
-_DIAGONALS = Lookup(
-    (sum(pair for pair in (0b1001, 0b0110) if corners & pair == pair) for corners in range(16)),
-    "int8",
+#: The sixteen cells of a survey, in the order of their bits in a set.
+_CELLS = (*ACROSS, *CORNER, *DIAGONAL)
+_BLOCK = [y * STRIDE + x for y in range(-1, 3) for x in range(-1, 3)]
+_from_block = rearranging([_BLOCK.index(cell) for cell in _CELLS])
+
+#: For a set of edges, a hexadecimal digit for each corner: how many of them lead out of it.
+CONTACTS = Lookup(
+    (sum(1 << 4 * (edge % 4) for edge in range(8) if edges >> edge & 1) for edges in range(256)),
+    "int16",
 )
+
+
+def _corners(edges: int) -> int:
+    corners = (edges | edges >> 4) & 15
+    return corners | sum(pair for pair in (0b1001, 0b0110) if corners & pair == pair) << 4
+
+
+#: For a set of edges, their corners; and four bits higher, those that lie on a whole diagonal.
+_CORNERS = Lookup(map(_corners, range(256)), "uint8")
+
+
+def _arcs(diagonals: int) -> list[int]:
+    links = [0b0101, 0b1010, 0b0011_0000, 0b1100_0000]  # the two edges of each side
+    links += [0x11 << corner for corner in range(4) if diagonals >> corner & 1]
+    return [edges.bit_count() - sum(edges & link == link for link in links) for edges in range(256)]
+
+
+_ARCS = Lookup((arcs for diagonals in range(16) for arcs in _arcs(diagonals)), "int8")
+
+
+def _ending_in(corners: int) -> int:
+    sideways = (corners & 0b0101) << 1 | (corners & 0b1010) >> 1
+    return corners * 0x11 | (sideways | (corners & 0b0011) << 6 | (corners & 0b1100) << 2) << 16
+
+
+_ENDING_IN = Lookup(map(_ending_in, range(16)))
 
 
 @struct
@@ -34,14 +71,16 @@ class Neighbour(Struct):
     """An area beside or under the spot or, for a stack, a part of one that the stack cuts."""
 
     label: Small
-    edges: Small  # the spot's edges that lead to it
+    cells: Small  # the low byte is the spot's edges that lead to it, the high one the corners on it
     corners: Small  # the spot's corners that touch it
-    under: Small  # the spot's corners that cover it
+    contacts: Small  # see CONTACTS
+    parts: Small  # it falls into no more than so many
     size: Small
     pull: Small
     # The whole area as it now lies on the table. Of its parts, only the first has these.
     was_size: Small
     was_pull: Small
+    rim: Small  # see borders.py
 
 
 class Counted(Protocol):
@@ -55,21 +94,29 @@ class Around(Struct):
     found: int
     largest: int  # on the whole table
     bridged: int  # opposite corners that touch one and the same neighbour
+    cells: int  # a set of `_CELLS`
+    contacts: int
+    rim: int
     neighbours: Annotated[Row[Neighbour], Neighbour * 12]
 
 
 @struct
+class Overlap(Struct):
+    """See borders.py."""
+
+    one: Small
+    other: Small
+    pull: Small
+
+
+@struct
 class Site(Struct):
-    #: A byte for the edges that meet side 0's colour, and one for all but those that meet side 1's.
-    outside: int
     visible: int  # pieces, once the tile is there
     around: Annotated[Row[Around], Around * 4]  # by kind
-    #: Where contacts are pieces: by a set of corners, the pull of the pieces on the table that a
-    #: neutral piece in any of those corners would come to touch.
-    border: Annotated[Row[int], c_int16 * 16]
-    borders: int  # a bit for each set in use
-    # Scratch. Each survey has a higher stamp, which spares it clearing these.
-    listed: Annotated[Row[int], c_int64 * PIECES]  # by area: stamp << 4 | its place as a neighbour
+    overlapping: int
+    overlaps: Annotated[Row[Overlap], Overlap * (2 * PIECES)]
+    labels: Annotated[Row[int], c_int16 * WIDTH]  # of `_CELLS`, then zeros
+    # Scratch, by piece. Each flood has a higher stamp, which spares it clearing `seen`.
     edges_of: Annotated[Row[int], c_uint8 * PIECES]
     seen: Annotated[Row[int], c_int64 * PIECES]
     stamp: int
@@ -82,105 +129,70 @@ def count_in(around: Counted) -> int:
 
 
 @inline
-def corners_of(edges: int) -> int:
-    return (edges | edges >> 4) & 15
+def connect(near: Neighbour, cells: int) -> int:
+    """Note where a neighbour lies, and return the corners that it bridges."""
+    corners = _CORNERS[cells & 0xFF]
+    near.cells, near.corners, near.contacts = cells, corners & 15, CONTACTS[cells & 0xFF]
+    return corners >> 4
 
 
 @inline
-def connect(around: Around, near: Neighbour, edges: int) -> None:
-    near.edges, near.corners = edges, corners_of(edges)
-    around.bridged |= _DIAGONALS[corners_of(edges)]
-
-
-@inline
-def _begin(site: Site, table: Table, word: int) -> None:
-    colour = table.now.colour
-    site.outside = edges_to(word, colour[0]) | ~edges_to(word, colour[1]) << 8
-    site.stamp += 1
-    for kind in range(1, 4):
-        around = site.around[kind]
-        around.found, around.bridged, around.largest = 0, 0, table.now.largest[kind]
-
-
-@inline
-def _describe(near: Neighbour, table: Table, label: int) -> None:
-    near.label = label
-    near.size = near.was_size = table.size[label]
-    near.pull = near.was_pull = table.pull[label]
-
-
-@inline
-def look_beside(site: Site, table: Table, spot: int) -> None:
-    """Find the neighbours of an empty spot. It has few contacts, so this goes by contact."""
-    _begin(site, table, table.words[spot])
-    site.visible = table.now.visible + 4
-    for kind in range(1, 4):
-        for index in range(USUAL):
-            clear(site.around[kind].neighbours[index])
-    contacts = table.words[spot] & AROUND_BITS
-    while contacts:
-        edge = EDGE_OF_BIT[lowest_bit(contacts)]
-        contacts &= contacts - 1
-        label = area_at(table, spot + ACROSS[edge])
-        around = site.around[kind_at(table, spot + ACROSS[edge])]
-        # Whether the area is new cannot be foreseen, so it is a mask and not a branch.
-        listed = site.listed[label]
-        new = (listed >> 4) - site.stamp >> 63
-        listed ^= (listed ^ (site.stamp << 4 | around.found)) & new
-        site.listed[label] = listed
-        around.found -= new
-        near = around.neighbours[listed & 15]
-        _describe(near, table, label)
-        connect(around, near, near.edges & ~new | 1 << edge)
+def arcs_of(edges: int, cells: int) -> int:
+    """How many runs these edges form in the ring around a spot, given the cells of their kind."""
+    return _ARCS[cells >> 12 << 8 | edges]
 
 
 @kernel
-def look_under(site: Site, table: Table, spot: int) -> None:
-    """Find the neighbours of a covered spot, less its four pieces, as if none fell apart.
+def look_around(site: Site, table: Table, spot: int) -> None:
+    """Find the neighbours of a spot, less any pieces in it, as if none fell apart."""
+    labels, covered = _labels(table, spot), table.cells[spot] != 0
+    site.visible = table.now.visible + (0 if covered else 4)
+    store(site.labels, 0, labels)
+    _list_areas(site, table, labels, 1)
+    _list_areas(site, table, labels, 2)
+    _list_areas(site, table, labels, 3)
+    if covered:
+        _lose_contacts(site, table)
 
-    It has more contacts than areas around it, so this goes by area.
-    """
-    word, under, colour = table.words[spot], face_at(table, spot), table.now.colour
-    _begin(site, table, word)
-    site.visible = table.now.visible
-    labels = _labels(table, spot)
-    for kind in range(1, 4):
-        around, cells = site.around[kind], edges_to(word, kind) | corners_showing(under, kind) << 8
-        for _ in range(USUAL):
-            cells = _add_area(around, table, spot, labels, cells)
-        while cells:
-            cells = _add_area(around, table, spot, labels, cells)
-    neutral = site.around[colour[2]]
-    for index in range(neutral.found):
-        near = neutral.neighbours[index]
-        for side in range(2):
-            lifted = corners_showing(under, colour[side])
-            lost = count_bits(near.edges & lifted * 0x11)
-            lost += count_bits(near.under * 0x11 & edges_to(word, colour[side]))
-            lost += count_bits(near.under & 0b1001) * count_bits(lifted & 0b0110)
-            lost += count_bits(near.under & 0b0110) * count_bits(lifted & 0b1001)
-            near.pull -= lost * (1 - 2 * side)
+
+@inline
+def _list_areas(site: Site, table: Table, labels: Lanes, kind: int) -> None:
+    around, cells = site.around[kind], half_bits_of(labels >> KIND_SHIFT == kind)
+    around.cells, around.contacts = cells, CONTACTS[cells & 0xFF]
+    left, index, found, bridged = cells & 0xFFF, 0, 0, 0
+    while index < USUAL or left:
+        near, label = around.neighbours[index], site.labels[lowest_bit(left | 1 << HALF)]
+        its = half_bits_of(labels == label) & left
+        index, found, left = index + 1, found + (left != 0), left ^ its
+        bridged |= connect(near, its)
+        near.label, near.parts = label, arcs_of(its & 0xFF & -(its >> 8) >> 4, cells)
+        near.was_size = table.size[label]
+        near.size = near.was_size - count_bits(its >> 8)
+        near.pull = near.was_pull = table.pull[label]
+    around.found, around.bridged, around.largest = found, bridged, table.now.largest[kind]
 
 
 @inline
 def _labels(table: Table, spot: int) -> Lanes:
-    labels = spread(0)
-    for group in range(3):
-        packed = 0
-        for i in range(4):
-            packed |= (area_at(table, spot + _CELLS[4 * group + i]) & 0xFFFF) << 16 * i
-        labels = with_four(labels, group, packed)
-    return labels
+    block = spread(0)
+    for row in range(4):
+        block = with_four(block, row, four_at(table.labels, spot + (row - 1) * STRIDE - 1))
+    return _from_block(block)
 
 
 @inline
-def _add_area(around: Around, table: Table, spot: int, labels: Lanes, cells: int) -> int:
-    """Add the area at the first of these `_CELLS`, or a blank one. Return the cells left."""
-    label = area_at(table, spot + _CELLS[lowest_bit(cells | 1 << 12)]) & -int(cells != 0)
-    its, near = bits_of(labels == label) & cells, around.neighbours[around.found]
-    around.found += 1
-    _describe(near, table, label)
-    connect(around, near, its & 0xFF)
-    near.under = its >> 8
-    near.size -= count_bits(its >> 8)
-    return cells ^ its
+def _lose_contacts(site: Site, table: Table) -> None:
+    """Take from the neutral areas' pulls the contacts that end in a covered piece."""
+    colour = table.now.colour
+    first, second = _ends(site.around[colour[0]].cells), _ends(site.around[colour[1]].cells)
+    neutral = site.around[colour[2]]
+    for index in range(count_in(neutral)):
+        near = neutral.neighbours[index]
+        ends = near.cells & 0xFF | (near.cells >> 8) * 0x111100
+        near.pull -= count_bits(ends & first) - count_bits(ends & second)
+
+
+@inline
+def _ends(cells: int) -> int:
+    """Three bytes of edges that end in these cells: those leading in, out, and within the spot."""
+    return _ENDING_IN[cells >> 8 & 15] | (cells & 0xFF) << 8

@@ -3,26 +3,29 @@
 from ctypes import c_int8, c_int16, c_int32, c_int64, c_uint32
 from typing import Annotated
 
-from simulator.engine.grid import CELLS, MOST_TILES
+from simulator.engine.grid import CELLS
+from simulator.engine.limits import MOST_TILES
 from simulator.engine.native.lanes import WIDTH
 from simulator.engine.native.structs import Row, Struct, struct
 from simulator.engine.tiles import TILE_TYPES, Bag
 
 MOST_SEATS = 4
 #: A *piece* is numbered 4 * (its tile's turn + 1) + its corner. Piece 0 stands for no piece.
-PIECES = -(-4 * (MOST_TILES + 1) // WIDTH) * WIDTH
+PIECES = 4 * (MOST_TILES + 1) + 2  # two are spare
+#: An area's *label* is its kind << KIND_SHIFT | a number that is not used again. A turn takes at
+#: most six numbers of a kind: four for what a stack cuts off, and two for the tile's own pieces.
+KIND_SHIFT = 10
+MOST_LAYS = 12 * MOST_TILES + WIDTH
 
 # The steps of a turn, in order.
 OFFER, COUNTER, ACCEPT, PLACE, COLOUR, SECURE, OVER = range(7)
 # What a stack must match.
 BESIDE, BENEATH, NO_MATCH = range(3)
 
-NO_SCORE = -(2**15)
-
 BySeat = Annotated[Row[int], c_int64 * MOST_SEATS]
 BySide = Annotated[Row[int], c_int64 * 3]
 ByKind = Annotated[Row[int], c_int64 * 4]
-ByPiece = Annotated[Row[int], c_int16 * PIECES]
+ByLabel = Annotated[Row[int], c_int16 * (4 << KIND_SHIFT)]
 SmallByTurn = Annotated[Row[int], c_int8 * MOST_TILES]
 ByTurn = Annotated[Row[int], c_int16 * MOST_TILES]
 LargeByTurn = Annotated[Row[int], c_int32 * MOST_TILES]
@@ -90,6 +93,7 @@ class Status(Struct):
     #: 1 for side 0's colour and -1 for side 1's. An area's *pull* is their sum over its contacts.
     sign: ByKind
     largest: ByKind
+    labelled: ByKind  # how many labels have been used
     neutral_points: BySide
     smarties: BySeat
     held: BySeat
@@ -109,15 +113,14 @@ class Table(Struct):
     rules: Settings
     now: Status
     history: History
-    # An area is labelled by one of its pieces. Any other label has size 0.
-    kind: ByPiece
-    area_of: ByPiece
-    size: ByPiece
-    pull: ByPiece
+    size: ByLabel  # 0 if no area has that label now
+    pull: ByLabel  # right only for neutral areas
     # The open spots, oldest first; those that one tile opened are in reading order.
-    lays: Annotated[Row[int], c_int32 * (12 * MOST_TILES + 1)]
+    lays: Annotated[Row[int], c_int32 * MOST_LAYS]
+    wants: Annotated[Row[int], c_int16 * MOST_LAYS]  # `kinds_beside` for each of those
     stacks: Annotated[Row[int], c_int32 * (4 * MOST_TILES)]
-    cells: Annotated[Row[int], c_int16 * CELLS]  # the top piece << 2 | its kind
+    cells: Annotated[Row[int], c_int16 * CELLS]  # the top piece
+    labels: Annotated[Row[int], c_int16 * CELLS]  # of its area
     words: Annotated[Row[int], c_uint32 * CELLS]  # see grid.py
 
 

@@ -1,14 +1,6 @@
 """Changes to the table: clear it, copy it, place a tile, put a smartie, pick a colour."""
 
-from simulator.engine.areas import (
-    add_pieces,
-    count_all_areas,
-    kind_at,
-    lift_pieces,
-    piece_at,
-    pieces_end,
-    recount_touching_pieces,
-)
+from simulator.engine.areas import add_pieces, kind_at, labels_of, lift_pieces
 from simulator.engine.grid import (
     BLOCKED,
     CONTACTS_GIVEN,
@@ -19,18 +11,19 @@ from simulator.engine.grid import (
     STRIDE,
     TOUCHING,
     WORD_GIVEN,
-    contacts_in,
     covered_in,
+    kinds_beside,
+    spot_at,
 )
 from simulator.engine.native.compiler import inline, kernel
-from simulator.engine.native.lanes import WIDTH
+from simulator.engine.native.lanes import WIDTH, spread, store
 from simulator.engine.native.structs import Lookup, clear, copy_items, copy_struct
+from simulator.engine.pulls import count_all_pulls, count_pulls_near
 from simulator.engine.scoring import tally
 from simulator.engine.state import Settings, Status, Table
 from simulator.engine.tiles import NUMBER_OF, showing
 
 _MARGIN = 2  # a tile changes words this far to its left and above it
-_NO_CELLS = Lookup([0] * WIDTH, "int16")
 _NO_WORDS = Lookup([0] * WIDTH, "uint32")
 
 
@@ -39,14 +32,13 @@ def clear_table(table: Table, rules: Settings) -> None:
     """Make ready for a game, leaving no trace of the last."""
     now = table.now
     _wipe_grid(table, now)
+    for kind in range(4):
+        first, end = labels_of(table, kind)
+        for start in range(first, end + 1, WIDTH):
+            store(table.size, start, spread(0))
+            store(table.pull, start, spread(0))
     clear(now)
     clear(table.history)
-    clear(table.kind)
-    clear(table.area_of)
-    clear(table.size)
-    clear(table.pull)
-    clear(table.lays)
-    clear(table.stacks)
     copy_struct(table.rules, rules)
     copy_struct(now.unplaced, rules.deck)
     for seat in range(rules.players):
@@ -54,7 +46,7 @@ def clear_table(table: Table, rules: Settings) -> None:
         now.held[seat] = rules.hand_size
     for side in range(3):
         now.colour[side] = side + 1
-    table.lays[0] = ORIGIN
+    table.lays[0], table.wants[0] = ORIGIN, 0
     now.lay_count = 1
 
 
@@ -62,8 +54,9 @@ def clear_table(table: Table, rules: Settings) -> None:
 def _wipe_grid(table: Table, used: Status) -> None:
     for y in range(used.top - _MARGIN, used.bottom + _MARGIN):
         for x in range(used.left - _MARGIN, used.right + _MARGIN, WIDTH):
-            copy_items(table.cells, ORIGIN + y * STRIDE + x, _NO_CELLS, 0, WIDTH)
-            copy_items(table.words, ORIGIN + y * STRIDE + x, _NO_WORDS, 0, WIDTH)
+            store(table.cells, spot_at(x, y), spread(0))
+            store(table.labels, spot_at(x, y), spread(0))
+            copy_items(table.words, spot_at(x, y), _NO_WORDS, 0, WIDTH)
 
 
 @kernel
@@ -73,24 +66,21 @@ def copy_table(target: Table, source: Table) -> None:
     left, right = min(old.left, new.left), max(old.right, new.right)
     for y in range(min(old.top, new.top) - _MARGIN, max(old.bottom, new.bottom) + _MARGIN):
         for x in range(left - _MARGIN, right + _MARGIN, WIDTH):
-            cell = ORIGIN + y * STRIDE + x
+            cell = spot_at(x, y)
+            copy_items(target.labels, cell, source.labels, cell, WIDTH)
             copy_items(target.cells, cell, source.cells, cell, WIDTH)
             copy_items(target.words, cell, source.words, cell, WIDTH)
-    for start in range(0, max(pieces_end(target), pieces_end(source)), WIDTH):
-        copy_items(target.kind, start, source.kind, start, WIDTH)
-        copy_items(target.area_of, start, source.area_of, start, WIDTH)
-        copy_items(target.size, start, source.size, start, WIDTH)
-        copy_items(target.pull, start, source.pull, start, WIDTH)
+    for kind in range(1, 4):
+        first, end = labels_of(source, kind)
+        for start in range(first, max(end, labels_of(target, kind)[1]), WIDTH):
+            copy_items(target.size, start, source.size, start, WIDTH)
+            copy_items(target.pull, start, source.pull, start, WIDTH)
     copy_items(target.lays, 0, source.lays, 0, new.lay_count)
+    copy_items(target.wants, 0, source.wants, 0, new.lay_count)
     copy_items(target.stacks, 0, source.stacks, 0, new.stack_count)
     copy_struct(target.rules, source.rules)
     copy_struct(target.history, source.history)
     copy_struct(old, new)
-
-
-@inline
-def spot_at(x: int, y: int) -> int:
-    return ORIGIN + y * STRIDE + x
 
 
 @inline
@@ -113,8 +103,8 @@ def face_at(table: Table, spot: int) -> int:
 @inline
 def tiles_under(table: Table, spot: int) -> int:
     """How many tiles have a piece showing in a covered spot that has no smartie."""
-    a, b = piece_at(table, spot) >> 2, piece_at(table, spot + 1) >> 2
-    c, d = piece_at(table, spot + STRIDE) >> 2, piece_at(table, spot + STRIDE + 1) >> 2
+    a, b = table.cells[spot] >> 2, table.cells[spot + 1] >> 2
+    c, d = table.cells[spot + STRIDE] >> 2, table.cells[spot + STRIDE + 1] >> 2
     return 1 if a == d else 4 - int(a == b) - int(c == d) - int(a == c) - int(b == d)
 
 
@@ -138,11 +128,12 @@ def place(table: Table, spot: int, face: int) -> None:
         now.top, now.bottom = min(now.top, y), max(now.bottom, y + 1)
     now.placed += 1
     add_pieces(table, spot, face)
+    _keep_lays(table)
     if not stacked:
-        _update_lays(table, spot)
+        _open_lays(table, spot)
         _open_stacks(table, spot)
     if table.rules.contacts_by_piece:
-        recount_touching_pieces(table, spot)
+        count_pulls_near(table, spot)
     tally(table)
 
 
@@ -154,32 +145,43 @@ def _add_to_words(table: Table, spot: int, face: int, times: int) -> None:
 
 
 @inline
-def _update_lays(table: Table, laid: int) -> None:
-    """Drop the spots that a new tile overlaps, and add those that it gave enough contacts."""
+def _keep_lays(table: Table) -> None:
+    """Drop the spots that a new tile overlaps, and note what the others now want."""
     count = 0
     for i in range(table.now.lay_count):
         spot = table.lays[i]
-        table.lays[count] = spot
-        count += covered_in(table.words[spot]) == 0
-    needed, half_offsets = table.rules.min_contacts, table.rules.half_offsets
+        word = table.words[spot]
+        table.lays[count], table.wants[count] = spot, kinds_beside(word)
+        count += covered_in(word) == 0
+    table.now.lay_count = count
+
+
+@inline
+def _open_lays(table: Table, laid: int) -> None:
+    """Add the spots that a new tile gave enough contacts."""
+    count, needed = table.now.lay_count, table.rules.min_contacts
+    # Only the spots in line with the tile get two contacts, and only those lie at even offsets.
+    halves = int(table.rules.half_offsets)
     for i in range(12):
         spot, given = laid + TOUCHING[i], CONTACTS_GIVEN[i]
-        contacts = contacts_in(table.words[spot])
-        opens = (contacts >= needed) & (contacts - given < needed) & (half_offsets | (given == 2))
-        table.lays[count] = spot
-        count += opens & (covered_in(table.words[spot]) == 0)
+        word = table.words[spot]
+        table.lays[count], table.wants[count] = spot, kinds_beside(word)
+        # A covered cell counts here as sixteen contacts or more.
+        spare = (word >> 24) - needed
+        count += (spare >= 0) & (spare < (2 if given == 2 else halves))
     table.now.lay_count = count
 
 
 @inline
 def _open_stacks(table: Table, laid: int) -> None:
-    now = table.now
+    count, needed = table.now.stack_count, table.rules.stack_min_tiles
     for i in range(9):
         spot = laid + OVERLAPPING[i]
-        word = table.words[spot]
-        opens = (covered_in(word) == 4) & (word < BLOCKED)
-        table.stacks[now.stack_count] = spot
-        now.stack_count += opens & (tiles_under(table, spot) >= table.rules.stack_min_tiles)
+        # Any spot but the new tile's own lies on two tiles at least, which usually settles it.
+        tiles = 1 if spot == laid else 2 if needed <= 2 else tiles_under(table, spot)
+        table.stacks[count] = spot
+        count += (table.words[spot] >> 28 == 4) & (tiles >= needed)  # covered, and not blocked
+    table.now.stack_count = count
 
 
 @kernel
@@ -215,5 +217,5 @@ def pick_colour(table: Table, kind: int) -> None:
     if now.picked == 2:
         now.picked = table.rules.sides
         now.sign[now.colour[0]], now.sign[now.colour[1]] = 1, -1
-        count_all_areas(table)
+        count_all_pulls(table)
         tally(table)

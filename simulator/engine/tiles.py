@@ -76,11 +76,6 @@ def face_of(tile: int) -> int:
 
 
 @inline
-def kind_in(face: int, corner: int) -> int:
-    return KIND_IN[4 * NUMBER_OF[face] + corner]
-
-
-@inline
 def corners_showing(face: int, kind: int) -> int:
     return face << 4 >> 4 * kind & 15
 
@@ -89,6 +84,15 @@ def corners_showing(face: int, kind: int) -> int:
 def showing(corners: int, kind: int) -> int:
     """The bits of a face in which these corners show this kind."""
     return corners << 4 * kind >> 4
+
+
+@inline
+def dot(digits: Lanes, reversed_digits: Lanes | int) -> Lanes:
+    """For two numbers with a hexadecimal digit a corner, the sum of the corners' products.
+
+    Long multiplication leaves it in the top digit, as long as no column's sum exceeds 15.
+    """
+    return digits * reversed_digits >> 12 & 15
 
 
 @inline

@@ -5,6 +5,7 @@ COUNTER  a tile, or NONE            COLOUR  a kind
 ACCEPT   1 or 0                     SECURE  the turn of a tile, or NONE
 """
 
+from simulator.engine.limits import NO_SCORE
 from simulator.engine.native.compiler import inline, kernel
 from simulator.engine.native.structs import clear
 from simulator.engine.placements import count_placements, face_in, spot_in
@@ -13,7 +14,6 @@ from simulator.engine.state import (
     ACCEPT,
     COLOUR,
     COUNTER,
-    NO_SCORE,
     OFFER,
     OVER,
     PLACE,

@@ -89,16 +89,17 @@ class Board:
 
     def kind_at(self, x: int, y: int) -> str | None:
         """`D`, `M` or `W` for the top piece of a cell, or None if it is empty."""
-        kind = self._table.cells[spot_of(self._table.now, x, y)] & 3
+        kind = self._table.labels[spot_of(self._table.now, x, y)] >> state.KIND_SHIFT
         return KINDS[kind - 1] if kind else None
 
     def planes(self) -> Planes:
         now, history = self._table.now, self._table.history
         xs, ys = np.arange(now.left - 2, now.right + 3), np.arange(now.top - 2, now.bottom + 3)
-        cells = np.ctypeslib.as_array(self._table.cells)[ORIGIN + STRIDE * ys[:, None] + xs]
-        covered, turns = cells != 0, (cells >> 4) - 1
+        cells = ORIGIN + STRIDE * ys[:, None] + xs
+        kinds = np.ctypeslib.as_array(self._table.labels)[cells] >> state.KIND_SHIFT
+        covered, turns = kinds != 0, (np.ctypeslib.as_array(self._table.cells)[cells] >> 2) - 1
         stacked, marked = (np.ctypeslib.as_array(row) for row in (history.stacked, history.marked))
-        planes = [cells & 3, covered * (1 + stacked[turns]), covered * marked[turns]]
+        planes = [kinds, covered * (1 + stacked[turns]), covered * marked[turns]]
         return Planes(np.array(planes, np.int8), (now.left - 2, now.top - 2))
 
     def areas(self) -> list[Area]:
@@ -106,12 +107,12 @@ class Board:
         table, cells = self._table, defaultdict(set)
         for tile in self.tiles:
             for corner in range(4):
-                if area := table.area_of[4 * (tile.turn + 1) + corner]:
-                    cells[area].add((tile.x + corner % 2, tile.y + corner // 2))
+                x, y = tile.x + corner % 2, tile.y + corner // 2
+                cells[table.labels[ORIGIN + STRIDE * y + x]].add((x, y))
         unscored = {table.now.colour[side]: side for side in range(table.now.picked)}
         areas = []
         for area in sorted(cells, key=lambda area: (-len(cells[area]), min(cells[area]))):
-            kind = table.kind[area]
+            kind = area >> state.KIND_SHIFT
             sides = (unscored.pop(kind),) if kind in unscored else self._neutral_owners(area)
             areas.append(Area(KINDS[kind - 1], frozenset(cells[area]), sides))
         return areas
@@ -129,9 +130,8 @@ class Board:
 
     def _neutral_owners(self, area: int) -> tuple[int, ...]:
         table, now = self._table, self._table.now
-        if not (
-            table.rules.neutral_scoring and now.picked == 2 and table.kind[area] == now.colour[2]
-        ):
+        neutral = now.picked == 2 and area >> state.KIND_SHIFT == now.colour[2]
+        if not (neutral and table.rules.neutral_scoring):
             return ()
         if table.pull[area]:
             return (0,) if table.pull[area] > 0 else (1,)

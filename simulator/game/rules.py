@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
 from typing import Any, Literal, Self, get_args
 
+from simulator.engine.limits import MOST_TILES
 from simulator.errors import BadInputError, unknown
 from simulator.game.decks import deck_text, tiles_of
 
@@ -12,7 +13,6 @@ NeutralContacts = Literal["edges", "pieces"]
 NeutralTies = Literal["nobody", "both"]
 TieBreak = Literal["none", "next-area"]
 
-MOST_TILES = 96
 MOST_SMARTIES = 96
 MOST_HANDICAP = 1000
 

@@ -12,9 +12,6 @@ ENGINE_BEHAVIOUR = 1
 End = Literal["played", "crash", "timeout", "illegal", "walkover"]
 ENDS: tuple[End, ...] = get_args(End)
 
-#: Null in a column of points or scores, which a handicap can make negative. Elsewhere null is -1.
-NO_SCORE = -(2**15)
-
 
 class SeatColumns(NamedTuple):
     """One row for each game and seat, game by game."""

@@ -12,9 +12,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from simulator.engine.limits import NO_SCORE
 from simulator.game.faces import COLOURS, FACES, rotations
 from simulator.game.rules import Rules
-from simulator.match.played import ENDS, NO_SCORE, MoveColumns, Played, SeatColumns
+from simulator.match.played import ENDS, MoveColumns, Played, SeatColumns
 from simulator.records.schema import MOVES, SCORES
 
 Column = NDArray[Any]

@@ -9,11 +9,12 @@ import pytest
 
 from simulator import api
 from simulator.api import Rules
+from simulator.engine.limits import NO_SCORE
 from simulator.errors import BadInputError
 from simulator.game.faces import FACES
 from simulator.match.audit import replay_games
 from simulator.match.play import Verdict, play_games
-from simulator.match.played import ENDS, NO_SCORE
+from simulator.match.played import ENDS
 from tests.engine.helpers import built_in, columns_of, plain, play, random_rules
 
 

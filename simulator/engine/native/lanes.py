@@ -6,7 +6,7 @@ keeps a value where the mask holds. An integer beside lanes stands for that inte
 
 import ctypes
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import product
 from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
@@ -28,6 +28,7 @@ from simulator.engine.native.primitives import (
 from simulator.engine.native.structs import Row, items_at
 
 WIDTH = 32
+HALF = WIDTH // 2
 _VECTOR = ir.VectorType(I16, WIDTH)
 _FLAGS = ir.VectorType(ir.IntType(1), WIDTH)
 _ZEROS = _VECTOR([0] * WIDTH)
@@ -123,6 +124,50 @@ def _best_of_four(builder: Any, lanes: Any) -> Any:
     return lanes
 
 
+def _running_totals(builder: Any, lanes: Any) -> Any:
+    for step in (1, 2, 4, 8, 16):
+        earlier = ir.VectorType(I32, WIDTH)([*[WIDTH] * step, *range(WIDTH - step)])
+        lanes = builder.add(lanes, builder.shuffle_vector(lanes, _ZEROS, earlier))
+    return lanes
+
+
+def rearranging(order: Sequence[int]) -> Callable[[Lanes], Lanes]:
+    """A function that puts the lanes of these numbers first, and zeros after them."""
+    picks = ir.VectorType(I32, WIDTH)([*order, *[WIDTH] * (WIDTH - len(order))])
+    rearranged: Callable[[Lanes], Lanes] = primitive(
+        LANES(LANES), lambda builder, lanes: builder.shuffle_vector(lanes, _ZEROS, picks)
+    )
+    return rearranged
+
+
+def _four_at(typing: Any, row: Any, start: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address = items_at(context, builder, row, values[0], values[1], I64(4))
+        return builder.load(builder.bitcast(address, I64.as_pointer()), align=2)
+
+    return (INT(row, INT), lower) if row.item == types.int16 else None
+
+
+def _look_up(typing: Any, row: Any, start: Any, indices: Any, otherwise: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address = items_at(context, builder, row, values[0], values[1], I64(HALF))
+        pointer = builder.bitcast(address, ir.VectorType(I16, HALF).as_pointer())
+        items, found = builder.load(pointer, align=2), _ZEROS
+        places = builder.sub(values[2], _spread(builder, values[1]))
+        for at in map(I32, range(WIDTH)):  # LLVM makes a shuffle or two of all this
+            item = builder.extract_element(items, builder.extract_element(places, at))
+            found = builder.insert_element(found, item, at)
+        within = builder.icmp_unsigned("<", places, _spread(builder, I64(HALF)))
+        return builder.select(within, found, values[3])
+
+    return (LANES(row, INT, LANES, LANES), lower) if row.item == types.int16 else None
+
+
+def _half_bits(builder: Any, mask: Any) -> Any:
+    half = builder.shuffle_vector(mask, _ZEROS, ir.VectorType(I32, HALF)(list(range(HALF))))
+    return builder.zext(builder.bitcast(builder.icmp_signed("<", half, half.type(None)), I16), I64)
+
+
 def _vector_at(context: Any, builder: Any, row: Any, values: Any) -> Any:
     address = items_at(context, builder, row, values[0], values[1], I64(WIDTH))
     return builder.bitcast(address, _VECTOR.as_pointer())
@@ -161,8 +206,6 @@ _lane_by_lane(operator.invert, 1, lambda builder, x: builder.not_(x))
 
 maximum: Callable[[Operand, Operand], Lanes] = _lane_by_lane(placeholder(), 2, _llvm("smax"))
 minimum: Callable[[Operand, Operand], Lanes] = _lane_by_lane(placeholder(), 2, _llvm("smin"))
-#: How many bits are set in each lane.
-ones: Callable[[Lanes], Lanes] = _lane_by_lane(placeholder(), 1, _llvm("ctpop"))
 #: `where(mask, yes, no)`
 where: Callable[[Lanes, Operand, Operand], Lanes] = _lane_by_lane(
     placeholder(), 3, lambda builder, mask, yes, no: builder.select(_holds(builder, mask), yes, no)
@@ -177,15 +220,24 @@ numbered: Callable[[], Lanes] = primitive(LANES(), lambda builder: _VECTOR(list(
 bits_of: Callable[[Lanes], int] = primitive(
     INT(LANES), lambda b, mask: b.zext(b.bitcast(_holds(b, mask), I32), I64)
 )
+#: The same for the lower half alone, which on most CPUs is half the work.
+half_bits_of: Callable[[Lanes], int] = primitive(INT(LANES), _half_bits)
 #: The value in one lane.
 lane: Callable[[Lanes, int], int] = primitive(
     INT(LANES, INT), lambda b, lanes, index: b.sext(b.extract_element(lanes, index), I64)
 )
 highest: Callable[[Lanes], int] = _reduction("smax")
 total: Callable[[Lanes], int] = _reduction("add")
+#: In each lane, the sum of the lanes up to and including it.
+running_totals: Callable[[Lanes], Lanes] = primitive(LANES(LANES), _running_totals)
 #: `with_four(lanes, group, packed)` puts the four int16 of `packed` in lanes 4 × group and on.
 with_four: Callable[[Lanes, int, int], Lanes] = primitive(LANES(LANES, INT, INT), _with_four)
 #: In each lane, the highest of its group of four.
 best_of_four: Callable[[Lanes], Lanes] = primitive(LANES(LANES), _best_of_four)
+#: Four int16 of a row, packed for `with_four`.
+four_at: Callable[[Row[int], int], int] = intrinsic(_four_at)
+#: `look_up(row, start, indices, otherwise)`: the row's items, where the index is one of the HALF
+#: from `start` on.
+look_up: Callable[[Row[int], int, Lanes, Lanes], Lanes] = intrinsic(_look_up)
 load: Callable[[Row[int], int], Lanes] = intrinsic(_load)
 store: Callable[[Row[int], int, Lanes], None] = intrinsic(_store)

@@ -1,0 +1,32 @@
+"""The steps that describe a spot, or 32 of them, for `previews.py`."""
+
+from simulator.engine.borders import find_borders, find_shore_borders
+from simulator.engine.cuts import find_cuts
+from simulator.engine.native.compiler import inline
+from simulator.engine.shores import Shore, look_along
+from simulator.engine.sites import Site, look_around
+from simulator.engine.state import Table
+
+
+@inline
+def survey(site: Site, table: Table, spot: int, every_cut: bool) -> None:
+    """Describe an open spot. Without `every_cut`, an area may be left whole if no score changes."""
+    look_around(site, table, spot)
+    finish_survey(site, table, spot, every_cut)
+
+
+@inline
+def finish_survey(site: Site, table: Table, spot: int, every_cut: bool) -> None:
+    """The dear half, which floods areas."""
+    if table.cells[spot]:
+        find_cuts(site, table, spot, every_cut)
+    if table.rules.contacts_by_piece:
+        find_borders(site, table, spot)
+
+
+@inline
+def survey_shore(shore: Shore, table: Table, start: int) -> None:
+    """Describe the spots open for laying, from the one of this index on."""
+    look_along(shore, table, start)
+    if table.rules.contacts_by_piece:
+        find_shore_borders(shore, table, start)
