@@ -20,6 +20,7 @@ from simulator.engine.drafts import (
     secure,
     table_of,
 )
+from simulator.engine.fans import Corners, Fan, fan_of
 from simulator.engine.grid import spot_at
 from simulator.engine.mind import WORKSPACE, Draft, Mind
 from simulator.engine.native.compiler import inline, kernel
@@ -49,12 +50,9 @@ from simulator.engine.placements import (
 )
 from simulator.engine.previews import (
     Areas,
-    Corners,
-    Fan,
     area_before,
     area_left,
     areas_near,
-    fan_of,
     largest_after,
     lead_of,
     neutral_made,

@@ -25,7 +25,7 @@ from simulator.engine.native.lanes import (
 from simulator.engine.native.primitives import lowest_bit
 from simulator.engine.native.structs import Lookup, clear
 from simulator.engine.shores import Shore
-from simulator.engine.sites import CONTACTS, Neighbour, Site, count_in
+from simulator.engine.sites import CONTACTS, Neighbour, Site
 from simulator.engine.state import KIND_SHIFT, PIECES, Table
 
 _RIM_BIT = Lookup(1 << 4 * (edge % 4) + edge // 4 for edge in range(8))
@@ -36,12 +36,12 @@ _PARTNER = Lookup(edge ^ (2 if edge < 4 else 1) for edge in range(8))
 
 @kernel
 def find_borders(site: Site, table: Table, spot: int) -> None:
-    for kind in range(1, 4):
-        cells = site.around[kind].cells
-        site.around[kind].rim = CONTACTS[cells & 0x0F] | CONTACTS[cells & 0xF0] << 1
-    neutral, listed = site.around[table.now.colour[2]], PIECES
+    for side in range(2):
+        cells = site.around[side].cells
+        site.around[side].rim = CONTACTS[cells & 0x0F] | CONTACTS[cells & 0xF0] << 1
+    neutral, listed = site.around[2], PIECES
     site.overlapping = 0
-    for index in range(count_in(neutral)):
+    for index in range(neutral.listed):
         near = neutral.neighbours[index]
         if near.corners:
             listed = _walk_border(site, table, spot, near, listed)
@@ -96,9 +96,9 @@ def find_shore_borders(shore: Shore, table: Table, start: int) -> None:
         kind, rim = table.now.colour[side], spread(0)
         for edge in range(8):
             rim |= (load(shore.labels, WIDTH * edge) >> KIND_SHIFT == kind) & _RIM_BIT[edge]
-        shore.around[kind].rim = rim
-    neutral = shore.around[table.now.colour[2]]
-    for index in range(neutral.found):
+        shore.around[side].rim = rim
+    neutral = shore.around[2]
+    for index in range(neutral.listed):
         near, rim = neutral.neighbours[index], spread(0)
         for edge in range(8):
             touches = load(shore.beyond, WIDTH * edge) == near.label
@@ -107,7 +107,7 @@ def find_shore_borders(shore: Shore, table: Table, start: int) -> None:
             rim |= touches & _RIM_BIT[edge]
         near.rim, near.contacts = rim, (near.contacts | near.contacts >> 1) & 0x1111
     shore.overlapping = 0
-    if bits_of(neutral.neighbours[1].label > 0):
+    if neutral.listed > 1:
         _find_overlaps(shore, table)
 
 
@@ -135,8 +135,8 @@ def _between_areas(table: Table, start: int) -> Lanes:
 
 @inline
 def _note_piece(shore: Shore, table: Table, cell: int) -> None:
-    neutral, reach = shore.around[table.now.colour[2]], spread(0)
-    for index in range(neutral.found):
+    neutral, reach = shore.around[2], spread(0)
+    for index in range(neutral.listed):
         near, touches = neutral.neighbours[index], spread(0)
         for step in range(4):
             touches |= near.label == table.labels[cell + STEP[step]]

@@ -1,10 +1,11 @@
 """Ways of choosing that the engine needs for its playouts and defaults, and that bots share."""
 
-from ctypes import c_int32, c_uint32
+from ctypes import c_int16, c_int32, c_uint32
 from typing import Annotated
 
 from simulator.engine.areas import labels_of
 from simulator.engine.cuts import most_gained
+from simulator.engine.fans import Fan, fan_of, has_diagonal, keep_fan, one_face
 from simulator.engine.limits import MOST_TILES
 from simulator.engine.native.compiler import inline, kernel
 from simulator.engine.native.lanes import (
@@ -16,6 +17,7 @@ from simulator.engine.native.lanes import (
     load,
     maximum,
     spread,
+    store,
     where,
 )
 from simulator.engine.native.primitives import count_bits, lowest_bit
@@ -27,7 +29,7 @@ from simulator.engine.placements import (
     stack_wants,
     stacks_open_to,
 )
-from simulator.engine.previews import Fan, fan_of, fan_with, lead_elsewhere, lead_near
+from simulator.engine.previews import lead_elsewhere, lead_near
 from simulator.engine.scoring import lead_now
 from simulator.engine.shores import Shore, fits_shore
 from simulator.engine.sites import Site, look_around
@@ -35,8 +37,6 @@ from simulator.engine.state import Hand, Table
 from simulator.engine.streams import Stream, below
 from simulator.engine.surveys import finish_survey, survey_shore
 from simulator.engine.tiles import (
-    HAS_DIAGONAL,
-    NUMBER_OF,
     TILE_TYPES,
     corners_showing,
     face_of,
@@ -54,6 +54,7 @@ class Best(Struct):
     count: int
     spots: Annotated[Row[int], c_int32 * _MOST_SPOTS]
     lanes: Annotated[Row[int], c_uint32 * _MOST_SPOTS]
+    by_face: Annotated[Row[int], c_int16 * (WIDTH * WIDTH)]  # scratch: a shore's values
 
 
 @inline
@@ -99,30 +100,30 @@ def any_placement(table: Table, hand: Hand, stream: Stream) -> int:
 def _weigh_lays(best: Best, table: Table, hand: Hand, shore: Shore, fan: Fan, start: int) -> None:
     """Weigh up to 32 spots at once, face by face."""
     survey_shore(shore, table, start)
-    side, lanes = side_of(table, hand.seat), bits_of(load(hand.faces, 0) != 0)
-    # For each spot, its best value, and which faces have it: a bit each, in two halves.
-    top, low, high = spread(LOWEST), spread(0), spread(0)
-    while lanes:
-        bit, face = lanes & -lanes, hand.faces[lowest_bit(lanes)]
-        lanes ^= bit
-        if HAS_DIAGONAL[NUMBER_OF[face]]:
-            values = lead_near(table, shore, fan_with(table, spread(face), True), side)
+    side, faces = side_of(table, hand.seat), bits_of(fan.faces != 0)
+    top, left = spread(LOWEST), faces
+    while left:
+        at = lowest_bit(left)
+        left &= left - 1
+        if has_diagonal(shore.fan, at):
+            values = lead_near(table, shore, one_face(shore.fan, at, True), side)
         else:
-            values = lead_near(table, shore, fan_with(table, spread(face), False), side)
-        values = where(fits_shore(shore, face, hand.waived), values, LOWEST)
-        low = low & (values <= top) | bit & (values >= top)
-        high = high & (values <= top) | bit >> 16 & (values >= top)
+            values = lead_near(table, shore, one_face(shore.fan, at, False), side)
+        values = where(fits_shore(shore, hand.faces[at], hand.waived), values, LOWEST)
+        store(best.by_face, WIDTH * at, values)
         top = maximum(top, values)
-    top += (top != LOWEST) & lead_elsewhere(table, shore, fan, side)
-    value = highest(top)
+    leads = top + ((top != LOWEST) & lead_elsewhere(table, shore, fan, side))
+    value = highest(leads)
     if value >= best.value:
         best.value, best.count = value, best.count if value == best.value else 0
-        spots = bits_of(top == value)
+        spots = bits_of(leads == value)
         while spots:
-            at = lowest_bit(spots)
+            index = lowest_bit(spots)
             spots &= spots - 1
-            best.spots[best.count] = table.lays[start + at]
-            best.lanes[best.count] = lane(low, at) & 0xFFFF | lane(high, at) << 16
+            its_top, tied = lane(top, index), 0
+            for at in range(4 * count_bits(hand.tiles.types) - 1, -1, -1):
+                tied += tied + (best.by_face[WIDTH * at + index] == its_top)
+            best.spots[best.count], best.lanes[best.count] = table.lays[start + index], tied & faces
             best.count += 1
 
 
@@ -136,6 +137,7 @@ def greedy_placement(
     fan, side = fan_of(table, load(hand.faces, 0)), side_of(table, hand.seat)
     lead = lead_now(table, side)
     forget(best)
+    keep_fan(shore.fan, fan)
     for start in range(0, table.now.lay_count, WIDTH):
         _weigh_lays(best, table, hand, shore, fan, start)
     for index in range(stacks_open_to(table, hand.seat)):

@@ -15,7 +15,6 @@ from simulator.engine.sites import (
     Site,
     arcs_of,
     connect,
-    count_in,
 )
 from simulator.engine.state import KIND_SHIFT, Table
 
@@ -26,28 +25,25 @@ _SEEN = (1 << KIND_SHIFT) - 1
 _BEFORE, _AFTER = min(ACROSS) - 1, max(ACROSS) + 1
 #: For the cells from `_BEFORE` a spot to `_AFTER` it, the bit of the edge that leads there, if any.
 _EDGE_AT = Lookup(
-    (1 << ACROSS.index(cell) if cell in ACROSS else 0 for cell in range(_BEFORE, _AFTER + 1)),
-    "uint8",
+    (1 << ACROSS.index(at) if at in ACROSS else 0 for at in range(_BEFORE, _AFTER + 1)), "uint8"
 )
 
 
 @inline
 def most_gained(table: Table, site: Site, side: int) -> int:
     """A bound, from `look_around` alone, on how much any stack here adds to a side's lead."""
-    now = table.now
-    own, rival_loss, swing = site.around[now.colour[side]], 0, 0
+    own, rival_loss, swing = site.around[side], 0, 0
     for step in range(1, table.rules.sides):
-        kind = now.colour[side + step - table.rules.sides * (side + step >= table.rules.sides)]
-        around = site.around[kind]
-        for index in range(count_in(around)):
+        around = site.around[side + step - table.rules.sides * (side + step >= table.rules.sides)]
+        for index in range(around.listed):
             near = around.neighbours[index]
             largest_part = near.size * _SHARE[near.parts] >> 8
             loss = (near.was_size - largest_part) * (near.was_size == around.largest)
             rival_loss = max(rival_loss, loss)
     if not table.rules.neutral_scoring:
         return max(_all_joined(own) + 4 - own.largest, 0) + rival_loss
-    neutral = site.around[now.colour[2]]
-    for index in range(count_in(neutral)):
+    neutral = site.around[2]
+    for index in range(neutral.listed):
         near = neutral.neighbours[index]
         held = max(min(near.was_pull, 1), -1) * (1 - 2 * side)
         swing += near.size - near.was_size * held
@@ -58,7 +54,7 @@ def most_gained(table: Table, site: Site, side: int) -> int:
 @inline
 def _all_joined(around: Around) -> int:
     pieces = 0
-    for index in range(count_in(around)):
+    for index in range(around.listed):
         pieces += around.neighbours[index].size
     return pieces
 
@@ -69,9 +65,9 @@ def find_cuts(site: Site, table: Table, spot: int, every_cut: bool) -> None:
     # A bit for each neighbour with work to do: one loop over these has fewer branches to miss.
     doubtful = lost_largest = 0
     for side in range(3):
-        around = site.around[table.now.colour[side]]
+        around = site.around[side]
         cut, lost, joined = 0, False, 4
-        for index in range(count_in(around)):
+        for index in range(around.listed):
             near = around.neighbours[index]
             cut |= (near.parts > 1) << index
             lost |= (near.cells > 0xFF) & (near.was_size == around.largest)
@@ -86,14 +82,14 @@ def find_cuts(site: Site, table: Table, spot: int, every_cut: bool) -> None:
         while doubtful:
             side, index = lowest_bit(doubtful) >> 4, lowest_bit(doubtful) & 15
             doubtful &= doubtful - 1
-            around = site.around[table.now.colour[side]]
+            around = site.around[side]
             _split(site.queue, table, spot, around, around.neighbours[index])
         for corner in range(4):
             table.labels[spot + CORNER[corner]] = site.labels[8 + corner]
     while lost_largest:
-        kind = table.now.colour[lowest_bit(lost_largest)]
+        side = lowest_bit(lost_largest)
         lost_largest &= lost_largest - 1
-        site.around[kind].largest = _largest_left(site.around[kind], table, kind)
+        site.around[side].largest = _largest_left(site.around[side], table, table.now.colour[side])
 
 
 @inline
@@ -106,6 +102,7 @@ def _split(queue: Queue, table: Table, spot: int, around: Around, rest: Neighbou
             break
         part = around.neighbours[around.found]
         around.found += 1
+        around.listed = max(around.listed, around.found)
         clear(part)
         part.label, part.cells, part.size, part.pull = rest.label, edges, size, pull
         left ^= edges
@@ -113,7 +110,7 @@ def _split(queue: Queue, table: Table, spot: int, around: Around, rest: Neighbou
         rest.size -= size
         rest.pull -= pull
     bridged = 0
-    for index in range(count_in(around)):
+    for index in range(around.listed):
         bridged |= connect(around.neighbours[index], around.neighbours[index].cells)
     around.bridged = bridged
 
@@ -147,7 +144,7 @@ def _largest_left(around: Around, table: Table, kind: int) -> int:
     largest, (first, end) = spread(0), labels_of(table, kind)
     for start in range(first, end, WIDTH):
         sizes = load(table.size, start)
-        for index in range(count_in(around)):
+        for index in range(around.listed):
             near = around.neighbours[index]
             sizes &= numbered() != near.label - start
             largest = maximum(largest, near.size)

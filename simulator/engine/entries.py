@@ -5,11 +5,12 @@ from numpy.typing import NDArray
 
 from simulator.engine import placements, referee, samples, scoring, table, turns
 from simulator.engine.choosing import Best, any_placement, commonest_colour, greedy_placement
+from simulator.engine.fans import fan_of
 from simulator.engine.native.compiler import Compiled, entry
 from simulator.engine.native.lanes import bits_of, lane, load, spread
 from simulator.engine.native.primitives import lowest_bit
 from simulator.engine.native.structs import copy_struct
-from simulator.engine.previews import fan_of, scores_after
+from simulator.engine.previews import scores_after
 from simulator.engine.shores import Shore
 from simulator.engine.sites import Site
 from simulator.engine.state import ACCEPT, COLOUR, OVER, PLACE, Game, Hand, Settings, Table

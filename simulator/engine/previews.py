@@ -2,11 +2,12 @@
 
 from typing import NamedTuple
 
+from simulator.engine.fans import Corners, Fan, digits_of
 from simulator.engine.native.compiler import inline
 from simulator.engine.native.lanes import Lanes, maximum, minimum, spread
 from simulator.engine.scoring import neutral_shares, neutrals_score
 from simulator.engine.shores import Shore
-from simulator.engine.sites import Site, count_in
+from simulator.engine.sites import Site
 from simulator.engine.state import Table
 from simulator.engine.tiles import dot
 
@@ -15,61 +16,11 @@ Surveyed = Site | Shore
 Scores = tuple[Lanes, Lanes, Lanes]
 
 
-class Corners(NamedTuple):
-    """The corners of each face that show one kind."""
-
-    kind: int
-    shown: Lanes
-    loose: Lanes  # the lower one, where there are just two and they are diagonal
-    pieces: Lanes
-    digits: Lanes  # see `_digits`
-
-
-class Fan(NamedTuple):
-    """Faces side by side, with all that can be worked out before a spot is chosen."""
-
-    faces: Lanes
-    first: Corners  # side 0's colour
-    second: Corners  # side 1's
-    third: Corners  # side 2's, or the neutral kind
-    inner_pull: Lanes  # what the face's other pieces add to the pull of its third kind
-
-
 class Areas(NamedTuple):
     """One area for each face, of size 0 where there is none."""
 
     size: Lanes
     pull: Lanes
-
-
-@inline
-def _digits(corners: Lanes) -> Lanes:
-    """A hexadecimal digit for each corner, in reverse, for `dot` to weigh contacts with."""
-    return (corners * 0x1084 | corners >> 3) & 0x1111
-
-
-@inline
-def _corners(table: Table, faces: Lanes, side: int, diagonals: bool) -> Corners:
-    kind = table.now.colour[side]
-    shown = faces >> 4 * (kind - 1) & 15
-    loose = shown & 0b1100 & ((shown == 0b1001) | (shown == 0b0110))
-    digits = _digits(shown)
-    return Corners(kind, shown, loose if diagonals else spread(0), dot(digits, 0x1111), digits)
-
-
-@inline
-def fan_of(table: Table, faces: Lanes) -> Fan:
-    return fan_with(table, faces, True)
-
-
-@inline
-def fan_with(table: Table, faces: Lanes, diagonals: bool) -> Fan:
-    """For faces known to have no diagonals, the compiler drops a third of each preview."""
-    first, second = _corners(table, faces, 0, diagonals), _corners(table, faces, 1, diagonals)
-    third = _corners(table, faces, 2, diagonals)
-    # Each corner touches the two corners of the other diagonal.
-    inner = dot(third.digits, 0x1001) * 0x0110 + dot(third.digits, 0x0110) * 0x1001
-    return Fan(faces, first, second, third, dot(first.digits, inner) - dot(second.digits, inner))
 
 
 @inline
@@ -81,7 +32,7 @@ def _sway(fan: Fan, contacts: Lanes | int) -> Lanes:
 @inline
 def _groups(site: Surveyed, corners: Corners) -> tuple[Lanes, Lanes]:
     """A kind's corners as they would belong to areas: two groups for an unbridged diagonal."""
-    loose = corners.loose & ~site.around[corners.kind].bridged
+    loose = corners.loose & ~site.around[corners.side].bridged
     return corners.shown ^ loose, loose
 
 
@@ -91,8 +42,8 @@ def sizes_made(site: Surveyed, corners: Corners) -> tuple[Lanes, Lanes]:
     main, loose = _groups(site, corners)
     other = (loose != 0) & 1
     size = corners.pieces - other
-    for index in range(count_in(site.around[corners.kind])):
-        near = site.around[corners.kind].neighbours[index]
+    for index in range(site.around[corners.side].listed):
+        near = site.around[corners.side].neighbours[index]
         size += ((main & near.corners) != 0) & near.size
         other += ((loose & near.corners) != 0) & near.size
     return size, other
@@ -101,26 +52,26 @@ def sizes_made(site: Surveyed, corners: Corners) -> tuple[Lanes, Lanes]:
 @inline
 def largest_after(site: Surveyed, corners: Corners) -> Lanes:
     size, other = sizes_made(site, corners)
-    return maximum(maximum(size, other), site.around[corners.kind].largest)
+    return maximum(maximum(size, other), site.around[corners.side].largest)
 
 
 @inline
 def areas_near(site: Surveyed, corners: Corners) -> int:
     """How many areas of one kind a tile would touch or cover. Some may be blank."""
-    return count_in(site.around[corners.kind])
+    return site.around[corners.side].listed
 
 
 @inline
 def area_before(site: Surveyed, corners: Corners, index: int) -> Areas:
     """One of the areas near, as it is now: the same in every lane."""
-    near = site.around[corners.kind].neighbours[index]
+    near = site.around[corners.side].neighbours[index]
     return Areas(spread(near.was_size), spread(near.was_pull))
 
 
 @inline
 def area_left(site: Surveyed, fan: Fan, corners: Corners, index: int) -> Areas:
     """What a face would leave of one of the areas near: nothing if its own pieces join it."""
-    near = site.around[corners.kind].neighbours[index]
+    near = site.around[corners.side].neighbours[index]
     apart = (corners.shown & near.corners) == 0
     return Areas(apart & near.size, _sway(fan, near.contacts) + near.pull)
 
@@ -128,25 +79,36 @@ def area_left(site: Surveyed, fan: Fan, corners: Corners, index: int) -> Areas:
 @inline
 def neutral_made(table: Table, site: Surveyed, fan: Fan) -> tuple[Areas, Areas]:
     """The one or two areas that a face's neutral pieces would be part of."""
+    made, other, _ = _neutral_after(table, site, fan)
+    return made, other
+
+
+@inline
+def _neutral_after(table: Table, site: Surveyed, fan: Fan) -> tuple[Areas, Areas, Lanes]:
+    """As `neutral_made`, and what the other neutral areas near would add to side 0's lead."""
     main, loose = _groups(site, fan.third)
-    loose_digits, loose_pieces = _digits(loose), (loose != 0) & 1
+    loose_digits, loose_pieces = digits_of(loose), (loose != 0) & 1
     digits, pieces = fan.third.digits - loose_digits, fan.third.pieces - loose_pieces
+    held = spread(0)
     if table.rules.contacts_by_piece:
+        for index in range(areas_near(site, fan.third)):
+            held += _held(area_left(site, fan, fan.third, index))
         made = _made_by_piece(site, fan, main, digits, pieces)
-        return made, _made_by_piece(site, fan, loose, loose_digits, loose_pieces)
+        return made, _made_by_piece(site, fan, loose, loose_digits, loose_pieces), held
     # The two pieces of a diagonal touch the same two corners, so each has half the inner pull.
     loose_inner = (loose != 0) & fan.inner_pull >> 1
-    first, second = site.around[fan.first.kind].contacts, site.around[fan.second.kind].contacts
+    first, second = site.around[0].contacts, site.around[1].contacts
     pull = dot(digits, first) - dot(digits, second) + fan.inner_pull - loose_inner
     loose_pull = dot(loose_digits, first) - dot(loose_digits, second) + loose_inner
     for index in range(areas_near(site, fan.third)):
-        near = site.around[fan.third.kind].neighbours[index]
+        near = site.around[2].neighbours[index]
         joins, loose_joins = (main & near.corners) != 0, (loose & near.corners) != 0
         after = _sway(fan, near.contacts) + near.pull
         pieces, pull = pieces + (joins & near.size), pull + (joins & after)
         loose_pieces += loose_joins & near.size
         loose_pull += loose_joins & after
-    return Areas(pieces, pull), Areas(loose_pieces, loose_pull)
+        held += _held(Areas(~(joins | loose_joins) & near.size, after))
+    return Areas(pieces, pull), Areas(loose_pieces, loose_pull), held
 
 
 @inline
@@ -155,15 +117,15 @@ def _made_by_piece(site: Surveyed, fan: Fan, group: Lanes, digits: Lanes, size: 
     touched = ((shown & 0b1001) != 0) & 0x0110 | ((shown & 0b0110) != 0) & 0x1001
     pull = counted = spread(0)
     for index in range(areas_near(site, fan.third)):
-        near = site.around[fan.third.kind].neighbours[index]
+        near = site.around[2].neighbours[index]
         joins = (group & near.corners) != 0
         size, pull = size + (joins & near.size), pull + (joins & near.pull)
         touched, counted = touched | joins & near.contacts, counted | joins & near.rim
     for index in range(site.overlapping):
         overlap = site.overlaps[index]
         pull -= ((group & overlap.one) != 0) & ((group & overlap.other) != 0) & overlap.pull
-    first = ~counted & site.around[fan.first.kind].rim
-    second = ~counted & site.around[fan.second.kind].rim
+    first = ~counted & site.around[0].rim
+    second = ~counted & site.around[1].rim
     # Taking away a digit's upper bit, halved, leaves the number of its bits.
     pull += dot(digits, first - (first >> 1 & 0x1111)) + _sway(fan, touched)
     return Areas(size, pull - dot(digits, second - (second >> 1 & 0x1111)))
@@ -206,10 +168,8 @@ def lead_near(table: Table, site: Surveyed, fan: Fan, side: int) -> Lanes:
         scores = first + handicap[0], second + handicap[1], third + handicap[2]
         return lead_of(table, side, scores)
     if table.rules.neutral_scoring:
-        made, other = neutral_made(table, site, fan)
-        first += _held(made) + _held(other)
-        for index in range(areas_near(site, fan.third)):
-            first += _held(area_left(site, fan, fan.third, index))
+        made, other, held = _neutral_after(table, site, fan)
+        first += _held(made) + _held(other) + held
     return (first - second) * (1 - 2 * side)
 
 

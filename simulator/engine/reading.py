@@ -77,9 +77,8 @@ def largest_area(table: Table, side: int) -> int:
 
 @inline
 def area_batches(table: Table) -> int:
-    return (
-        max(table.now.labelled[1], table.now.labelled[2], table.now.labelled[3]) + WIDTH - 1
-    ) // WIDTH
+    labelled = table.now.labelled
+    return (max(labelled[1], labelled[2], labelled[3]) + WIDTH - 1) // WIDTH
 
 
 @inline

@@ -9,6 +9,7 @@ from ctypes import c_int16
 from typing import Annotated
 
 from simulator.engine.areas import labels_of
+from simulator.engine.fans import KeptFan
 from simulator.engine.grid import ACROSS
 from simulator.engine.native.compiler import inline, kernel
 from simulator.engine.native.lanes import (
@@ -24,7 +25,6 @@ from simulator.engine.native.lanes import (
     spread,
 )
 from simulator.engine.native.structs import Row, Struct, struct
-from simulator.engine.sites import USUAL
 from simulator.engine.state import Table
 from simulator.engine.tiles import ANY_FACE, dot
 
@@ -50,7 +50,7 @@ class Arounds(Struct):
     contacts: StoredLanes
     rim: StoredLanes
     neighbours: Annotated[Row[Neighbours], Neighbours * 4]  # a side meets one area of a kind
-    found: int  # by the spot that has most
+    listed: int  # by the spot that has most
     largest: int
 
 
@@ -63,13 +63,14 @@ class Overlaps(Struct):
 
 @struct
 class Shore(Struct):
+    fan: KeptFan
     wants: StoredLanes  # as `kinds_beside`; 0 in a lane with no spot
     overlaps: Annotated[Row[Overlaps], Overlaps * 11]  # four areas make so many combinations
     # Scratch: by edge or corner, then by spot.
     labels: ByEdge
     beyond: ByEdge
     diagonal: Annotated[Row[int], c_int16 * (4 * WIDTH)]
-    around: Annotated[Row[Arounds], Arounds * 4]
+    around: Annotated[Row[Arounds], Arounds * 3]
     overlapping: int
     visible: int
 
@@ -96,22 +97,24 @@ def look_along(shore: Shore, table: Table, start: int) -> None:
             shore.labels[WIDTH * edge + at] = table.labels[spot + ACROSS[edge]]
     shore.wants = load(table.wants, start) & (numbered() < count)
     shore.visible = table.now.visible + 4
-    for kind in range(1, 4):
-        _group(shore, table, kind, numbered() < count)
+    for side in range(3):
+        _group(shore, table, side, numbered() < count)
 
 
 @inline
-def _group(shore: Shore, table: Table, kind: int, in_use: Lanes) -> None:
+def _group(shore: Shore, table: Table, side: int, in_use: Lanes) -> None:
     """List each spot's areas of one kind, the highest label first."""
-    around, (first, end) = shore.around[kind], labels_of(table, kind)
+    around, kind = shore.around[side], table.now.colour[side]
+    first, end = labels_of(table, kind)
     found, label = 0, _next_label(shore, first, in_use & end)
     bridged = all_contacts = spread(0)
-    while found < USUAL or bits_of(label > 0):
+    while found == 0 or bits_of(label > 0):
         size = pull = contacts = spread(0)
         for edge in range(8):
             contacts += (load(shore.labels, WIDTH * edge) == label) & 1 << 4 * (edge % 4)
         for start in range(first, end, HALF):
             size = look_up(table.size, start, label, size)
+        for start in range(first, end if side == 2 else first, HALF):
             pull = look_up(table.pull, start, label, pull)
         corners = dot((contacts | contacts >> 1) & 0x1111, 0x1248)
         near = around.neighbours[found]
@@ -121,7 +124,7 @@ def _group(shore: Shore, table: Table, kind: int, in_use: Lanes) -> None:
         bridged |= ((corners & 0b1001) == 0b1001) & 0b1001 | ((corners & 0b0110) == 0b0110) & 0b0110
         all_contacts += contacts
         found, label = found + 1, _next_label(shore, first, maximum(label, 0))
-    around.found, around.bridged, around.contacts = found, bridged, all_contacts
+    around.listed, around.bridged, around.contacts = found, bridged, all_contacts
     around.largest = table.now.largest[kind]
 
 

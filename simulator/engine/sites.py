@@ -4,7 +4,7 @@ This is the same for every face, so it is found once, and `previews.py` tries al
 """
 
 from ctypes import c_int16, c_int64, c_uint8
-from typing import Annotated, Protocol
+from typing import Annotated
 
 from simulator.engine.areas import Queue
 from simulator.engine.grid import ACROSS, CORNER, DIAGONAL, STRIDE
@@ -25,9 +25,6 @@ from simulator.engine.native.structs import Lookup, Row, Struct, struct
 from simulator.engine.state import KIND_SHIFT, PIECES, Table
 
 Small = Annotated[int, c_int16]
-#: A kind always has at least this many neighbours, blank ones if need be. More are rare, so the
-#: CPU can foresee where a loop over them ends.
-USUAL = 2
 #: The sixteen cells of a survey, in the order of their bits in a set.
 _CELLS = (*ACROSS, *CORNER, *DIAGONAL)
 _BLOCK = [y * STRIDE + x for y in range(-1, 3) for x in range(-1, 3)]
@@ -83,15 +80,12 @@ class Neighbour(Struct):
     rim: Small  # see borders.py
 
 
-class Counted(Protocol):
-    found: int
-
-
 @struct
 class Around(Struct):
     """What a spot has around it of one kind."""
 
     found: int
+    listed: int  # with the blank that stands for none
     largest: int  # on the whole table
     bridged: int  # opposite corners that touch one and the same neighbour
     cells: int  # a set of `_CELLS`
@@ -112,7 +106,7 @@ class Overlap(Struct):
 @struct
 class Site(Struct):
     visible: int  # pieces, once the tile is there
-    around: Annotated[Row[Around], Around * 4]  # by kind
+    around: Annotated[Row[Around], Around * 3]  # by the side whose colour it is; 2 may be neutral
     overlapping: int
     overlaps: Annotated[Row[Overlap], Overlap * (2 * PIECES)]
     labels: Annotated[Row[int], c_int16 * WIDTH]  # of `_CELLS`, then zeros
@@ -121,11 +115,6 @@ class Site(Struct):
     seen: Annotated[Row[int], c_int64 * PIECES]
     stamp: int
     queue: Queue
-
-
-@inline
-def count_in(around: Counted) -> int:
-    return max(USUAL, around.found)
 
 
 @inline
@@ -148,19 +137,20 @@ def look_around(site: Site, table: Table, spot: int) -> None:
     labels, covered = _labels(table, spot), table.cells[spot] != 0
     site.visible = table.now.visible + (0 if covered else 4)
     store(site.labels, 0, labels)
+    _list_areas(site, table, labels, 0)
     _list_areas(site, table, labels, 1)
     _list_areas(site, table, labels, 2)
-    _list_areas(site, table, labels, 3)
     if covered:
-        _lose_contacts(site, table)
+        _lose_contacts(site)
 
 
 @inline
-def _list_areas(site: Site, table: Table, labels: Lanes, kind: int) -> None:
-    around, cells = site.around[kind], half_bits_of(labels >> KIND_SHIFT == kind)
+def _list_areas(site: Site, table: Table, labels: Lanes, side: int) -> None:
+    kind = table.now.colour[side]
+    around, cells = site.around[side], half_bits_of(labels >> KIND_SHIFT == kind)
     around.cells, around.contacts = cells, CONTACTS[cells & 0xFF]
     left, index, found, bridged = cells & 0xFFF, 0, 0, 0
-    while index < USUAL or left:
+    while index == 0 or left:  # a blank one costs less than a mispredicted branch
         near, label = around.neighbours[index], site.labels[lowest_bit(left | 1 << HALF)]
         its = half_bits_of(labels == label) & left
         index, found, left = index + 1, found + (left != 0), left ^ its
@@ -169,7 +159,8 @@ def _list_areas(site: Site, table: Table, labels: Lanes, kind: int) -> None:
         near.was_size = table.size[label]
         near.size = near.was_size - count_bits(its >> 8)
         near.pull = near.was_pull = table.pull[label]
-    around.found, around.bridged, around.largest = found, bridged, table.now.largest[kind]
+    around.found, around.listed = found, index
+    around.bridged, around.largest = bridged, table.now.largest[kind]
 
 
 @inline
@@ -181,12 +172,11 @@ def _labels(table: Table, spot: int) -> Lanes:
 
 
 @inline
-def _lose_contacts(site: Site, table: Table) -> None:
+def _lose_contacts(site: Site) -> None:
     """Take from the neutral areas' pulls the contacts that end in a covered piece."""
-    colour = table.now.colour
-    first, second = _ends(site.around[colour[0]].cells), _ends(site.around[colour[1]].cells)
-    neutral = site.around[colour[2]]
-    for index in range(count_in(neutral)):
+    first, second = _ends(site.around[0].cells), _ends(site.around[1].cells)
+    neutral = site.around[2]
+    for index in range(neutral.listed):
         near = neutral.neighbours[index]
         ends = near.cells & 0xFF | (near.cells >> 8) * 0x111100
         near.pull -= count_bits(ends & first) - count_bits(ends & second)

@@ -43,11 +43,6 @@ _NUMBERS = {face: number for number, face in enumerate(FACE_BY_NUMBER)}
 NUMBER_OF = Lookup((_NUMBERS.get(bits, NONE) for bits in range(ANY_FACE + 1)), np.int8)
 #: The kind in a corner, at `4 * number + corner`.
 KIND_IN = Lookup((kind for shown in _SHOWN for kind in shown), np.int8)
-#: By number: whether some kind shows in two opposite corners and no others.
-HAS_DIAGONAL = Lookup(
-    (any(face >> at & 15 in (0b1001, 0b0110) for at in (0, 4, 8)) for face in FACE_BY_NUMBER),
-    np.int8,
-)
 
 _TILES = [
     _rotations(face)

@@ -39,6 +39,7 @@ _loaded: dict[str, MachineCode] = {}
 def tune_llvm() -> None:
     """The kernels' loops are short and their choices unforeseeable. LLVM assumes the opposite."""
     llvm.set_option("schokoly", "-unroll-runtime=false")
+    llvm.set_option("schokoly", "-unroll-threshold=600")
     if llvm.get_process_triple().startswith("x86"):
         llvm.set_option("schokoly", "-x86-cmov-converter=false")
 
