@@ -6,13 +6,25 @@ from typing import Annotated
 from simulator.engine.grid import (
     ACROSS,
     AROUND_BITS,
+    BLOCK,
     CORNER,
     EDGE_OF_BIT,
     STEP,
     spot_at,
 )
 from simulator.engine.native.compiler import inline, kernel
-from simulator.engine.native.lanes import WIDTH, highest, load, maximum, spread, store, where
+from simulator.engine.native.lanes import (
+    WIDTH,
+    Lanes,
+    four_at,
+    highest,
+    load,
+    maximum,
+    spread,
+    store,
+    where,
+    with_four,
+)
 from simulator.engine.native.primitives import lowest_bit
 from simulator.engine.native.structs import Lookup, Row, Struct, struct
 from simulator.engine.state import KIND_SHIFT, PIECES, Table
@@ -45,14 +57,23 @@ def kind_at(table: Table, cell: int) -> int:
 
 
 @inline
+def block_at(table: Table, spot: int) -> Lanes:
+    """The labels of the cells in BLOCK, then zeros."""
+    block = spread(0)
+    for row in range(4):
+        block = with_four(block, row, four_at(table.labels, spot + BLOCK[4 * row]))
+    return block
+
+
+@inline
 def labels_of(table: Table, kind: int) -> tuple[int, int]:
     """The range of the labels that a kind has used."""
     return kind << KIND_SHIFT, (kind << KIND_SHIFT) + table.now.labelled[kind]
 
 
 @inline
-def add_pieces(table: Table, spot: int, face: int) -> None:
-    """Put the pieces of the newest tile into the four empty cells of a spot."""
+def add_pieces(table: Table, spot: int, face: int) -> int:
+    """Put the newest tile in an empty spot. Return a bit for each kind whose areas it joined."""
     now, at = table.now, 4 * NUMBER_OF[face]
     around, unjoined = table.words[spot] | ~AROUND_BITS, 0
     for corner in range(4):
@@ -71,12 +92,15 @@ def add_pieces(table: Table, spot: int, face: int) -> None:
             unjoined |= ((beside >> KIND_SHIFT == kind) & (beside != area)) << edge
         table.pull[area] += pull
         _grow(table, area, 1)
+    kinds = 0
     while unjoined:
         edge = lowest_bit(unjoined)
         unjoined &= unjoined - 1
         theirs, ours = table.labels[spot + ACROSS[edge]], table.labels[spot + CORNER[edge & 3]]
         if theirs != ours:
             _join(table, ours, theirs)
+            kinds |= 1 << (ours >> KIND_SHIFT)
+    return kinds
 
 
 @inline

@@ -2,8 +2,8 @@
 
 When a tile joins neutral areas, a piece that touches several of them still counts once.
 
-- The *rim* is the eight pieces across a spot's edges, which the tile itself may touch. As a set,
-  it has a hexadecimal digit for each corner: 1 for the piece sideways, and 2 for the other.
+- The tile itself may touch the eight pieces across its edges. A neutral area's `rim` says which of
+  those it touches already, and a colour's which are of that colour.
 - An *overlap* is the pull of pieces that would count twice if a tile joined both the areas that
   touch `one` set of its corners, and the area that touches the `other`.
 """
@@ -24,11 +24,10 @@ from simulator.engine.native.lanes import (
 )
 from simulator.engine.native.primitives import lowest_bit
 from simulator.engine.native.structs import Lookup, clear
-from simulator.engine.shores import Shore
+from simulator.engine.shores import RIM_BIT, Shore
 from simulator.engine.sites import CONTACTS, Neighbour, Site
-from simulator.engine.state import KIND_SHIFT, PIECES, Table
+from simulator.engine.state import KIND_SHIFT, Table
 
-_RIM_BIT = Lookup(1 << 4 * (edge % 4) + edge // 4 for edge in range(8))
 #: The cell past the one across an edge, and the other edge on the same side.
 _BEYOND = Lookup(2 * ACROSS[edge] - CORNER[edge % 4] for edge in range(8))
 _PARTNER = Lookup(edge ^ (2 if edge < 4 else 1) for edge in range(8))
@@ -39,72 +38,69 @@ def find_borders(site: Site, table: Table, spot: int) -> None:
     for side in range(2):
         cells = site.around[side].cells
         site.around[side].rim = CONTACTS[cells & 0x0F] | CONTACTS[cells & 0xF0] << 1
-    neutral, listed = site.around[2], PIECES
+    neutral, reach, listed = site.around[2], site.reach, 0
     site.overlapping = 0
-    for index in range(neutral.listed):
-        near = neutral.neighbours[index]
-        if near.corners:
-            listed = _walk_border(site, table, spot, near, listed)
-    for i in range(listed, PIECES):
-        site.edges_of[site.queue.cells[i]] = 0
+    for index in range(neutral.found):
+        near, pull = neutral.neighbours[index], 0
+        end = _list_border(site, table, spot, near, listed) if near.corners else listed
+        for i in range(listed, end):
+            piece, overlap = table.cells[site.border[i]], site.overlaps[site.overlapping]
+            overlap.one, overlap.other = reach[piece], near.corners
+            overlap.pull = table.now.sign[kind_at(table, site.border[i])]
+            site.overlapping += reach[piece] != 0
+            reach[piece] |= near.corners
+            pull += overlap.pull
+        near.pull, near.contacts, listed = pull, CONTACTS[near.corners], end
+    for i in range(listed):
+        reach[table.cells[site.border[i]]] = 0
 
 
 @inline
-def _walk_border(site: Site, table: Table, spot: int, near: Neighbour, listed: int) -> int:
-    """Flood a neutral area and the pieces beside it. Those fill the queue from its far end."""
-    queue, reach = site.queue.cells, site.edges_of
+def _list_border(site: Site, table: Table, spot: int, near: Neighbour, listed: int) -> int:
+    """Flood a neutral area, add the pieces beside it to `site.border`, and find its rim."""
+    queue, seen, label = site.queue.cells, site.seen, near.label
     stamp = site.stamp = site.stamp + 1
     for corner in range(4):
-        site.seen[table.cells[spot + CORNER[corner]]] = stamp
+        seen[table.cells[spot + CORNER[corner]]] = stamp
     queue[0] = spot + ACROSS[lowest_bit(near.cells)]
-    site.seen[0] = site.seen[table.cells[queue[0]]] = stamp
-    done, size, pull = 0, 1, 0
+    seen[0] = seen[table.cells[queue[0]]] = stamp
+    done, size = 0, 1
     while done < size:
-        cell = queue[done]
+        cell, fresh, alike = queue[done], 0, 0
         done += 1
         for step in range(4):
-            beside = cell + STEP[step]
-            piece, sign = table.cells[beside], table.now.sign[kind_at(table, beside)]
-            fresh = int(site.seen[piece] != stamp)
-            borders = fresh & (table.labels[beside] != near.label)
-            site.seen[piece] = stamp
-            queue[size], queue[listed - 1] = beside, piece
-            size += fresh - borders
-            if borders & (reach[piece] != 0):
-                overlap = site.overlaps[site.overlapping]
-                overlap.one, overlap.other, overlap.pull = reach[piece], near.corners, sign
-                site.overlapping += 1
-            listed -= borders & (reach[piece] == 0)
-            reach[piece] |= near.corners * borders
-            pull += sign * borders
-    rim = 0
+            fresh |= (seen[table.cells[cell + STEP[step]]] != stamp) << step
+            alike |= (table.labels[cell + STEP[step]] == label) << step
+        for step in range(4):
+            seen[table.cells[cell + STEP[step]]] = stamp
+            queue[size] = site.border[listed] = cell + STEP[step]
+            size += (fresh & alike) >> step & 1
+            listed += (fresh & ~alike) >> step & 1
+    near.rim = 0
     for edge in range(8):
-        rim |= _RIM_BIT[edge] * (site.seen[table.cells[spot + ACROSS[edge]]] == stamp)
-    near.pull, near.rim, near.contacts = pull, rim, CONTACTS[near.corners]
+        near.rim |= RIM_BIT[edge] * (seen[table.cells[spot + ACROSS[edge]]] == stamp)
     return listed
 
 
 @kernel
 def find_shore_borders(shore: Shore, table: Table, start: int) -> None:
-    for at in range(min(table.now.lay_count - start, WIDTH)):
+    neutral = shore.around[2]
+    spots = bits_of(neutral.neighbours[0].label > 0)
+    while spots:
+        at = lowest_bit(spots)
+        spots &= spots - 1
         spot = table.lays[start + at]
         for edge in range(8):
             shore.beyond[WIDTH * edge + at] = table.labels[spot + _BEYOND[edge]]
         for corner in range(4):
             shore.diagonal[WIDTH * corner + at] = table.labels[spot + DIAGONAL[corner]]
-    for side in range(2):
-        kind, rim = table.now.colour[side], spread(0)
-        for edge in range(8):
-            rim |= (load(shore.labels, WIDTH * edge) >> KIND_SHIFT == kind) & _RIM_BIT[edge]
-        shore.around[side].rim = rim
-    neutral = shore.around[2]
     for index in range(neutral.listed):
         near, rim = neutral.neighbours[index], spread(0)
         for edge in range(8):
             touches = load(shore.beyond, WIDTH * edge) == near.label
             touches |= load(shore.labels, WIDTH * _PARTNER[edge]) == near.label
             touches |= load(shore.diagonal, WIDTH * (edge % 4)) == near.label
-            rim |= touches & _RIM_BIT[edge]
+            rim |= touches & RIM_BIT[edge]
         near.rim, near.contacts = rim, (near.contacts | near.contacts >> 1) & 0x1111
     shore.overlapping = 0
     if neutral.listed > 1:

@@ -9,6 +9,7 @@ from simulator.engine.fans import Fan, fan_of, has_diagonal, keep_fan, one_face
 from simulator.engine.limits import MOST_TILES
 from simulator.engine.native.compiler import inline, kernel
 from simulator.engine.native.lanes import (
+    HALF,
     WIDTH,
     Lanes,
     bits_of,
@@ -116,15 +117,24 @@ def _weigh_lays(best: Best, table: Table, hand: Hand, shore: Shore, fan: Fan, st
     value = highest(leads)
     if value >= best.value:
         best.value, best.count = value, best.count if value == best.value else 0
+        lanes = 4 * count_bits(hand.tiles.types)
+        low, high = _tied(best, top, 0, min(lanes, HALF)), _tied(best, top, HALF, lanes)
         spots = bits_of(leads == value)
         while spots:
             index = lowest_bit(spots)
             spots &= spots - 1
-            its_top, tied = lane(top, index), 0
-            for at in range(4 * count_bits(hand.tiles.types) - 1, -1, -1):
-                tied += tied + (best.by_face[WIDTH * at + index] == its_top)
-            best.spots[best.count], best.lanes[best.count] = table.lays[start + index], tied & faces
+            best.spots[best.count] = table.lays[start + index]
+            best.lanes[best.count] = (lane(low, index) & 0xFFFF | lane(high, index) << HALF) & faces
             best.count += 1
+
+
+@inline
+def _tied(best: Best, top: Lanes, start: int, end: int) -> Lanes:
+    """For each spot, a bit for each of up to sixteen faces that has its top value."""
+    tied = spread(0)
+    for at in range(end - 1, start - 1, -1):
+        tied += tied - (load(best.by_face, WIDTH * at) == top)
+    return tied
 
 
 @kernel

@@ -28,13 +28,14 @@ class Fan(NamedTuple):
     second: Corners  # side 1's
     third: Corners  # side 2's, or the neutral kind
     inner_pull: Lanes  # what the face's other pieces add to the pull of its third kind
+    beside: Lanes  # a digit for each corner that touches its third kind
 
 
 @struct
 class KeptFan(Struct):
     """A fan in memory, from where one face's numbers are quickly copied to every lane."""
 
-    rows: Annotated[Row[int], c_int16 * (14 * WIDTH)]
+    rows: Annotated[Row[int], c_int16 * (15 * WIDTH)]
 
 
 @inline
@@ -57,13 +58,15 @@ def fan_of(table: Table, faces: Lanes) -> Fan:
     third = _corners(table, faces, 2)
     # Each corner touches the two corners of the other diagonal.
     inner = dot(third.digits, 0x1001) * 0x0110 + dot(third.digits, 0x0110) * 0x1001
-    return Fan(faces, first, second, third, dot(first.digits, inner) - dot(second.digits, inner))
+    pull = dot(first.digits, inner) - dot(second.digits, inner)
+    return Fan(faces, first, second, third, pull, (inner | inner >> 1) & 0x1111)
 
 
 @inline
 def keep_fan(kept: KeptFan, fan: Fan) -> None:
     store(kept.rows, 12 * WIDTH, fan.faces)
     store(kept.rows, 13 * WIDTH, fan.inner_pull)
+    store(kept.rows, 14 * WIDTH, fan.beside)
     for corners in (fan.first, fan.second, fan.third):
         start = 4 * WIDTH * corners.side
         store(kept.rows, start, corners.shown)
@@ -83,7 +86,8 @@ def one_face(kept: KeptFan, at: int, diagonal: bool) -> Fan:
     """One lane's face in all lanes. With `diagonal` false, previews are a third shorter."""
     first, second = _one_kind(kept, at, 0, diagonal), _one_kind(kept, at, 1, diagonal)
     face, inner_pull = spread(kept.rows[12 * WIDTH + at]), spread(kept.rows[13 * WIDTH + at])
-    return Fan(face, first, second, _one_kind(kept, at, 2, diagonal), inner_pull)
+    third, beside = _one_kind(kept, at, 2, diagonal), spread(kept.rows[14 * WIDTH + at])
+    return Fan(face, first, second, third, inner_pull, beside)
 
 
 @inline

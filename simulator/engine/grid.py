@@ -19,7 +19,7 @@ import numpy as np
 from simulator.engine.limits import MOST_TILES
 from simulator.engine.native.compiler import inline
 from simulator.engine.native.structs import Lookup
-from simulator.engine.tiles import ANY_FACE, FACE_BITS, KIND_IN
+from simulator.engine.tiles import FACE_BITS, KIND_IN
 
 STRIDE = 2 * MOST_TILES + 8
 CELLS = 2 * STRIDE * STRIDE
@@ -30,6 +30,8 @@ STEP = Lookup((-1, 1, -STRIDE, STRIDE))
 ACROSS = Lookup((-1, 2, STRIDE - 1, STRIDE + 2, -STRIDE, 1 - STRIDE, 2 * STRIDE, 2 * STRIDE + 1))
 #: The cells that touch a spot only at a corner.
 DIAGONAL = Lookup((-STRIDE - 1, -STRIDE + 2, 2 * STRIDE - 1, 2 * STRIDE + 2))
+#: A spot and the ring of cells around it, in reading order.
+BLOCK = Lookup(y * STRIDE + x for y in range(-1, 3) for x in range(-1, 3))
 #: The edge that each of the low 24 bits of a word speaks of.
 EDGE_OF_BIT = Lookup((bit // FACE_BITS * 4 + bit % 4 for bit in range(2 * FACE_BITS)), np.int8)
 
@@ -79,5 +81,8 @@ def covered_in(word: int) -> int:
 
 @inline
 def kinds_beside(word: int) -> int:
-    """For each corner the kinds that it touches: a face has a match if it shares a bit."""
-    return (word | word >> FACE_BITS) & ANY_FACE
+    """For each corner the kinds that it touches: a face has a match if it shares a bit.
+
+    The bits above a face's twelve mean nothing.
+    """
+    return word | word >> FACE_BITS

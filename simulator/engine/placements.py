@@ -71,7 +71,9 @@ def count_placements(table: Table, hand: Hand) -> None:
     store(hand.faces, 0, faces)
     legal = 0
     for start in range(0, table.now.lay_count, WIDTH):
-        legal += total(_faces_fitting(table, hand, start))
+        matches = _faces_fitting(table, hand, start)
+        store(hand.matches, start, matches)
+        legal += total(matches)
     hand.waived = legal == 0
     if hand.waived:
         legal = table.now.lay_count * count_bits(bits_of(faces != 0))
@@ -116,7 +118,7 @@ def nth_placement(table: Table, hand: Hand, n: int) -> int:
     """The legal placement of this index, from 0 to `hand.legal` - 1."""
     faces, passed = load(hand.faces, 0), 0
     for start in range(0, 0 if hand.waived else table.now.lay_count, WIDTH):
-        so_far = running_totals(_faces_fitting(table, hand, start))
+        so_far = running_totals(load(hand.matches, start))
         before = so_far <= min(n, 2**15 - 1)
         passed, n = start + count_bits(bits_of(before)), n - highest(so_far & before)
         if passed < start + WIDTH:

@@ -6,7 +6,7 @@ from simulator.engine.fans import Corners, Fan, digits_of
 from simulator.engine.native.compiler import inline
 from simulator.engine.native.lanes import Lanes, maximum, minimum, spread
 from simulator.engine.scoring import neutral_shares, neutrals_score
-from simulator.engine.shores import Shore
+from simulator.engine.shores import Shore, contacts_of
 from simulator.engine.sites import Site
 from simulator.engine.state import Table
 from simulator.engine.tiles import dot
@@ -89,17 +89,15 @@ def _neutral_after(table: Table, site: Surveyed, fan: Fan) -> tuple[Areas, Areas
     main, loose = _groups(site, fan.third)
     loose_digits, loose_pieces = digits_of(loose), (loose != 0) & 1
     digits, pieces = fan.third.digits - loose_digits, fan.third.pieces - loose_pieces
-    held = spread(0)
     if table.rules.contacts_by_piece:
-        for index in range(areas_near(site, fan.third)):
-            held += _held(area_left(site, fan, fan.third, index))
-        made = _made_by_piece(site, fan, main, digits, pieces)
-        return made, _made_by_piece(site, fan, loose, loose_digits, loose_pieces), held
+        made, held = _made_by_piece(site, fan, main, digits, pieces)
+        return made, _made_by_piece(site, fan, loose, loose_digits, loose_pieces)[0], held
     # The two pieces of a diagonal touch the same two corners, so each has half the inner pull.
     loose_inner = (loose != 0) & fan.inner_pull >> 1
     first, second = site.around[0].contacts, site.around[1].contacts
     pull = dot(digits, first) - dot(digits, second) + fan.inner_pull - loose_inner
     loose_pull = dot(loose_digits, first) - dot(loose_digits, second) + loose_inner
+    held = spread(0)
     for index in range(areas_near(site, fan.third)):
         near = site.around[2].neighbours[index]
         joins, loose_joins = (main & near.corners) != 0, (loose & near.corners) != 0
@@ -112,23 +110,23 @@ def _neutral_after(table: Table, site: Surveyed, fan: Fan) -> tuple[Areas, Areas
 
 
 @inline
-def _made_by_piece(site: Surveyed, fan: Fan, group: Lanes, digits: Lanes, size: Lanes) -> Areas:
-    shown = fan.third.shown
-    touched = ((shown & 0b1001) != 0) & 0x0110 | ((shown & 0b0110) != 0) & 0x1001
-    pull = counted = spread(0)
+def _made_by_piece(
+    site: Surveyed, fan: Fan, group: Lanes, digits: Lanes, size: Lanes
+) -> tuple[Areas, Lanes]:
+    touched = fan.beside
+    pull = counted = held = spread(0)
     for index in range(areas_near(site, fan.third)):
         near = site.around[2].neighbours[index]
         joins = (group & near.corners) != 0
         size, pull = size + (joins & near.size), pull + (joins & near.pull)
         touched, counted = touched | joins & near.contacts, counted | joins & near.rim
+        held += _held(area_left(site, fan, fan.third, index))
     for index in range(site.overlapping):
         overlap = site.overlaps[index]
         pull -= ((group & overlap.one) != 0) & ((group & overlap.other) != 0) & overlap.pull
-    first = ~counted & site.around[0].rim
-    second = ~counted & site.around[1].rim
-    # Taking away a digit's upper bit, halved, leaves the number of its bits.
-    pull += dot(digits, first - (first >> 1 & 0x1111)) + _sway(fan, touched)
-    return Areas(size, pull - dot(digits, second - (second >> 1 & 0x1111)))
+    pull += dot(digits, contacts_of(~counted & site.around[0].rim))
+    pull -= dot(digits, contacts_of(~counted & site.around[1].rim))
+    return Areas(size, pull + _sway(fan, touched)), held
 
 
 @inline

@@ -1,14 +1,35 @@
-"""Count neutral areas' pulls afresh, where adding to them will not do."""
+"""Count neutral areas' pulls where `areas.py`, which adds up edges, would be wrong."""
 
-from simulator.engine.areas import labels_of
-from simulator.engine.grid import ACROSS, CORNER, STEP, spot_at
+from simulator.engine.areas import block_at, labels_of
+from simulator.engine.grid import BLOCK, CORNER, DIAGONAL, STEP, spot_at
 from simulator.engine.native.compiler import inline, kernel
-from simulator.engine.native.lanes import WIDTH, load, minimum, numbered, spread, total
+from simulator.engine.native.lanes import (
+    HALF,
+    WIDTH,
+    Lanes,
+    half_bits_of,
+    load,
+    maximum,
+    minimum,
+    numbered,
+    spread,
+    total,
+)
 from simulator.engine.native.primitives import lowest_bit
 from simulator.engine.native.structs import Lookup
 from simulator.engine.state import KIND_SHIFT, Table
 
-_CELLS = Lookup((*CORNER, *ACROSS))
+#: A bit for each cell of BLOCK that is in the spot or touches it.
+_TOUCHED = sum(1 << at for at, cell in enumerate(BLOCK) if cell not in DIAGONAL)
+#: For each step, a mask of the cells of BLOCK from which it neither enters nor leaves the spot.
+_OLD_EDGES = Lookup(
+    (
+        -(cell not in CORNER and cell + step not in CORNER)
+        for step in STEP
+        for cell in (*BLOCK, *[0] * HALF)
+    ),
+    "int16",
+)
 
 
 @inline
@@ -20,16 +41,32 @@ def count_all_pulls(table: Table) -> None:
 
 
 @kernel
-def count_pulls_near(table: Table, spot: int) -> None:
-    """Where contacts are pieces, the pulls of two areas do not add up to that of both together."""
-    cells = 0
-    for i in range(12):
-        cells |= (table.labels[spot + _CELLS[i]] >> KIND_SHIFT == table.now.colour[2]) << i
-    while cells:
-        area = table.labels[spot + _CELLS[lowest_bit(cells)]]
-        _count_pull(table, area)
-        for i in range(12):
-            cells &= ~((table.labels[spot + _CELLS[i]] == area) << i)
+def mend_pulls(table: Table, spot: int, afresh: bool) -> None:
+    """Where contacts are pieces, correct the pulls around a new tile.
+
+    They must be counted `afresh` if it has cut or joined neutral areas.
+    """
+    labels = block_at(table, spot)
+    left = half_bits_of(labels >> KIND_SHIFT == table.now.colour[2]) & _TOUCHED
+    while left:
+        area = table.labels[spot + BLOCK[lowest_bit(left)]]
+        left &= ~half_bits_of(labels == area)
+        if afresh:
+            _count_pull(table, area)
+            continue
+        edges = old_edges = spread(0)
+        for step in range(4):
+            touches = block_at(table, spot + STEP[step]) == area
+            edges -= touches
+            old_edges -= touches & load(_OLD_EDGES, WIDTH * step)
+        repeats = maximum(edges, 1) - maximum(old_edges, 1)
+        table.pull[area] -= total(_signed(table, labels, repeats))
+
+
+@inline
+def _signed(table: Table, labels: Lanes, contacts: Lanes) -> Lanes:
+    kinds, colour = labels >> KIND_SHIFT, table.now.colour
+    return (contacts & (kinds == colour[0])) - (contacts & (kinds == colour[1]))
 
 
 @kernel
@@ -40,9 +77,8 @@ def _count_pull(table: Table, area: int) -> None:
         # Far enough to the right, the next row begins.
         most_here = (numbered() <= now.right - x) & most
         for y in range(now.top, now.bottom + 1):
-            contacts, kinds = spread(0), load(table.labels, spot_at(x, y)) >> KIND_SHIFT
+            contacts, start = spread(0), spot_at(x, y)
             for step in range(4):
-                contacts -= load(table.labels, spot_at(x, y) + STEP[step]) == area
-            contacts = minimum(contacts, most_here)
-            pull += (contacts & (kinds == now.colour[0])) - (contacts & (kinds == now.colour[1]))
+                contacts -= load(table.labels, start + STEP[step]) == area
+            pull += _signed(table, load(table.labels, start), minimum(contacts, most_here))
     table.pull[area] = total(pull)

@@ -24,12 +24,14 @@ from simulator.engine.native.lanes import (
     numbered,
     spread,
 )
-from simulator.engine.native.structs import Row, Struct, struct
+from simulator.engine.native.structs import Lookup, Row, Struct, struct
 from simulator.engine.state import Table
 from simulator.engine.tiles import ANY_FACE, dot
 
 ByEdge = Annotated[Row[int], c_int16 * (8 * WIDTH)]
 _LOWEST = -(2**15)
+#: An edge's bit in a *rim*: a set with a hexadecimal digit for each corner's two edges.
+RIM_BIT = Lookup(1 << 4 * (edge % 4) + edge // 4 for edge in range(8))
 
 
 @struct
@@ -76,6 +78,12 @@ class Shore(Struct):
 
 
 @inline
+def contacts_of(rim: Lanes) -> Lanes:
+    """In each digit, the number of its bits."""
+    return rim - (rim >> 1 & 0x1111)
+
+
+@inline
 def shore_spots(table: Table) -> int:
     """How many of the open spots, from the first on, can be surveyed 32 at a time."""
     return table.now.lay_count
@@ -107,25 +115,25 @@ def _group(shore: Shore, table: Table, side: int, in_use: Lanes) -> None:
     around, kind = shore.around[side], table.now.colour[side]
     first, end = labels_of(table, kind)
     found, label = 0, _next_label(shore, first, in_use & end)
-    bridged = all_contacts = spread(0)
+    bridged = whole_rim = spread(0)
     while found == 0 or bits_of(label > 0):
-        size = pull = contacts = spread(0)
+        size = pull = rim = spread(0)
         for edge in range(8):
-            contacts += (load(shore.labels, WIDTH * edge) == label) & 1 << 4 * (edge % 4)
+            rim |= (load(shore.labels, WIDTH * edge) == label) & RIM_BIT[edge]
         for start in range(first, end, HALF):
             size = look_up(table.size, start, label, size)
         for start in range(first, end if side == 2 else first, HALF):
             pull = look_up(table.pull, start, label, pull)
-        corners = dot((contacts | contacts >> 1) & 0x1111, 0x1248)
+        corners = dot((rim | rim >> 1) & 0x1111, 0x1248)
         near = around.neighbours[found]
-        near.label, near.corners, near.contacts = label, corners, contacts
+        near.label, near.corners, near.contacts = label, corners, contacts_of(rim)
         near.size = near.was_size = size
         near.pull = near.was_pull = pull
         bridged |= ((corners & 0b1001) == 0b1001) & 0b1001 | ((corners & 0b0110) == 0b0110) & 0b0110
-        all_contacts += contacts
+        whole_rim |= rim
         found, label = found + 1, _next_label(shore, first, maximum(label, 0))
-    around.listed, around.bridged, around.contacts = found, bridged, all_contacts
-    around.largest = table.now.largest[kind]
+    around.listed, around.bridged, around.largest = found, bridged, table.now.largest[kind]
+    around.rim, around.contacts = whole_rim, contacts_of(whole_rim)
 
 
 @inline

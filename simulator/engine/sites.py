@@ -3,22 +3,19 @@
 This is the same for every face, so it is found once, and `previews.py` tries all faces on it.
 """
 
-from ctypes import c_int16, c_int64, c_uint8
+from ctypes import c_int16, c_int32, c_int64, c_uint8
 from typing import Annotated
 
-from simulator.engine.areas import Queue
-from simulator.engine.grid import ACROSS, CORNER, DIAGONAL, STRIDE
+from simulator.engine.areas import Queue, block_at
+from simulator.engine.grid import ACROSS, BLOCK, CORNER, DIAGONAL
 from simulator.engine.native.compiler import inline, kernel
 from simulator.engine.native.lanes import (
     HALF,
     WIDTH,
     Lanes,
-    four_at,
     half_bits_of,
     rearranging,
-    spread,
     store,
-    with_four,
 )
 from simulator.engine.native.primitives import count_bits, lowest_bit
 from simulator.engine.native.structs import Lookup, Row, Struct, struct
@@ -27,8 +24,7 @@ from simulator.engine.state import KIND_SHIFT, PIECES, Table
 Small = Annotated[int, c_int16]
 #: The sixteen cells of a survey, in the order of their bits in a set.
 _CELLS = (*ACROSS, *CORNER, *DIAGONAL)
-_BLOCK = [y * STRIDE + x for y in range(-1, 3) for x in range(-1, 3)]
-_from_block = rearranging([_BLOCK.index(cell) for cell in _CELLS])
+_from_block = rearranging([BLOCK.index(cell) for cell in _CELLS])
 
 #: For a set of edges, a hexadecimal digit for each corner: how many of them lead out of it.
 CONTACTS = Lookup(
@@ -110,8 +106,9 @@ class Site(Struct):
     overlapping: int
     overlaps: Annotated[Row[Overlap], Overlap * (2 * PIECES)]
     labels: Annotated[Row[int], c_int16 * WIDTH]  # of `_CELLS`, then zeros
-    # Scratch, by piece. Each flood has a higher stamp, which spares it clearing `seen`.
-    edges_of: Annotated[Row[int], c_uint8 * PIECES]
+    # Scratch. Each flood has a higher stamp, which spares it clearing `seen`.
+    border: Annotated[Row[int], c_int32 * (2 * PIECES)]
+    reach: Annotated[Row[int], c_uint8 * PIECES]  # the corners of the areas so far that touch it
     seen: Annotated[Row[int], c_int64 * PIECES]
     stamp: int
     queue: Queue
@@ -134,7 +131,7 @@ def arcs_of(edges: int, cells: int) -> int:
 @kernel
 def look_around(site: Site, table: Table, spot: int) -> None:
     """Find the neighbours of a spot, less any pieces in it, as if none fell apart."""
-    labels, covered = _labels(table, spot), table.cells[spot] != 0
+    labels, covered = _from_block(block_at(table, spot)), table.cells[spot] != 0
     site.visible = table.now.visible + (0 if covered else 4)
     store(site.labels, 0, labels)
     _list_areas(site, table, labels, 0)
@@ -161,14 +158,6 @@ def _list_areas(site: Site, table: Table, labels: Lanes, side: int) -> None:
         near.pull = near.was_pull = table.pull[label]
     around.found, around.listed = found, index
     around.bridged, around.largest = bridged, table.now.largest[kind]
-
-
-@inline
-def _labels(table: Table, spot: int) -> Lanes:
-    block = spread(0)
-    for row in range(4):
-        block = with_four(block, row, four_at(table.labels, spot + (row - 1) * STRIDE - 1))
-    return _from_block(block)
 
 
 @inline

@@ -136,6 +136,7 @@ class Hand(Struct):
     faces: Annotated[Row[int], c_int16 * WIDTH]
     legal: int
     waived: bool
+    matches: Annotated[Row[int], c_int16 * MOST_LAYS]  # how many faces have one, by lay spot
 
 
 @struct

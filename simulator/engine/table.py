@@ -11,14 +11,13 @@ from simulator.engine.grid import (
     STRIDE,
     TOUCHING,
     WORD_GIVEN,
-    covered_in,
     kinds_beside,
     spot_at,
 )
 from simulator.engine.native.compiler import inline, kernel
 from simulator.engine.native.lanes import WIDTH, spread, store
 from simulator.engine.native.structs import Lookup, clear, copy_items, copy_struct
-from simulator.engine.pulls import count_all_pulls, count_pulls_near
+from simulator.engine.pulls import count_all_pulls, mend_pulls
 from simulator.engine.scoring import tally
 from simulator.engine.state import Settings, Status, Table
 from simulator.engine.tiles import NUMBER_OF, showing
@@ -127,13 +126,13 @@ def place(table: Table, spot: int, face: int) -> None:
         now.left, now.right = min(now.left, x), max(now.right, x + 1)
         now.top, now.bottom = min(now.top, y), max(now.bottom, y + 1)
     now.placed += 1
-    add_pieces(table, spot, face)
+    joined = add_pieces(table, spot, face)
     _keep_lays(table)
     if not stacked:
         _open_lays(table, spot)
         _open_stacks(table, spot)
     if table.rules.contacts_by_piece:
-        count_pulls_near(table, spot)
+        mend_pulls(table, spot, stacked | (joined >> now.colour[2] & 1 != 0))
     tally(table)
 
 
@@ -152,7 +151,7 @@ def _keep_lays(table: Table) -> None:
         spot = table.lays[i]
         word = table.words[spot]
         table.lays[count], table.wants[count] = spot, kinds_beside(word)
-        count += covered_in(word) == 0
+        count += word < 1 << 28  # not covered
     table.now.lay_count = count
 
 
