@@ -22,7 +22,7 @@ from simulator.engine.native.lanes import (
     spread,
     where,
 )
-from simulator.engine.native.primitives import lowest_bit
+from simulator.engine.native.primitives import count_bits, lowest_bit
 from simulator.engine.native.structs import Lookup, clear
 from simulator.engine.shores import RIM_BIT, Shore
 from simulator.engine.sites import CONTACTS, Neighbour, Site
@@ -38,8 +38,35 @@ def find_borders(site: Site, table: Table, spot: int) -> None:
     for side in range(2):
         cells = site.around[side].cells
         site.around[side].rim = CONTACTS[cells & 0x0F] | CONTACTS[cells & 0xF0] << 1
-    neutral, reach, listed = site.around[2], site.reach, 0
     site.overlapping = 0
+    if site.around[2].found == 1:
+        _mend_only_area(site, table, spot)
+    elif site.around[2].found:
+        _walk_borders(site, table, spot)
+
+
+@inline
+def _mend_only_area(site: Site, table: Table, spot: int) -> None:
+    """A lone neutral neighbour needs no flood: it loses only pieces in and beside the spot."""
+    near, rim, lost = site.around[2].neighbours[0], 0, 0
+    for edge in range(8):
+        touches = table.labels[spot + _BEYOND[edge]] == near.label
+        touches |= table.labels[spot + ACROSS[_PARTNER[edge]]] == near.label
+        touches |= table.labels[spot + DIAGONAL[edge % 4]] == near.label
+        rim |= RIM_BIT[edge] * touches
+    under = near.cells >> 8
+    touched = near.corners | (under & 0b1001 != 0) * 0b0110 | (under & 0b0110 != 0) * 0b1001
+    for side in range(2):
+        around = site.around[side]
+        pieces = count_bits(touched & around.cells >> 8)
+        pieces += count_bits(3 * CONTACTS[under] & around.rim & ~rim)
+        lost += pieces * (1 - 2 * side)
+    near.pull, near.rim, near.contacts = near.was_pull - lost, rim, CONTACTS[near.corners]
+
+
+@inline
+def _walk_borders(site: Site, table: Table, spot: int) -> None:
+    neutral, reach, listed = site.around[2], site.reach, 0
     for index in range(neutral.found):
         near, pull = neutral.neighbours[index], 0
         end = _list_border(site, table, spot, near, listed) if near.corners else listed
@@ -132,7 +159,10 @@ def _between_areas(table: Table, start: int) -> Lanes:
 @inline
 def _note_piece(shore: Shore, table: Table, cell: int) -> None:
     neutral, reach = shore.around[2], spread(0)
-    for index in range(neutral.listed):
+    # Few spots have a second area, so begin with the last: most pieces touch none of those.
+    for index in range(neutral.listed - 1, -1, -1):
+        if index == 0 and not bits_of(reach != 0):
+            return
         near, touches = neutral.neighbours[index], spread(0)
         for step in range(4):
             touches |= near.label == table.labels[cell + STEP[step]]

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from simulator.engine.areas import labels_of
 from simulator.engine.cuts import most_gained
-from simulator.engine.fans import Fan, fan_of, has_diagonal, keep_fan, one_face
+from simulator.engine.fans import Fan, fan_of, keep_fan, one_face
 from simulator.engine.limits import MOST_TILES
 from simulator.engine.native.compiler import inline, kernel
 from simulator.engine.native.lanes import (
@@ -106,10 +106,7 @@ def _weigh_lays(best: Best, table: Table, hand: Hand, shore: Shore, fan: Fan, st
     while left:
         at = lowest_bit(left)
         left &= left - 1
-        if has_diagonal(shore.fan, at):
-            values = lead_near(table, shore, one_face(shore.fan, at, True), side)
-        else:
-            values = lead_near(table, shore, one_face(shore.fan, at, False), side)
+        values = lead_near(table, shore, one_face(shore.fan, at), side)
         values = where(fits_shore(shore, hand.faces[at], hand.waived), values, LOWEST)
         store(best.by_face, WIDTH * at, values)
         top = maximum(top, values)

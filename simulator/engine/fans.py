@@ -4,7 +4,7 @@ from ctypes import c_int16
 from typing import Annotated, NamedTuple
 
 from simulator.engine.native.compiler import inline
-from simulator.engine.native.lanes import WIDTH, Lanes, spread, store
+from simulator.engine.native.lanes import WIDTH, Lanes, bits_of, spread, store
 from simulator.engine.native.structs import Row, Struct, struct
 from simulator.engine.state import Table
 from simulator.engine.tiles import dot
@@ -18,6 +18,7 @@ class Corners(NamedTuple):
     loose: Lanes  # the lower one, where there are just two and they are diagonal
     pieces: Lanes
     digits: Lanes  # see `digits_of`
+    diagonal: bool  # whether any lane has a loose corner
 
 
 class Fan(NamedTuple):
@@ -49,7 +50,7 @@ def _corners(table: Table, faces: Lanes, side: int) -> Corners:
     shown = faces >> 4 * (table.now.colour[side] - 1) & 15
     loose = shown & 0b1100 & ((shown == 0b1001) | (shown == 0b0110))
     digits = digits_of(shown)
-    return Corners(side, shown, loose, dot(digits, 0x1111), digits)
+    return Corners(side, shown, loose, dot(digits, 0x1111), digits, bits_of(loose != 0) != 0)
 
 
 @inline
@@ -76,22 +77,22 @@ def keep_fan(kept: KeptFan, fan: Fan) -> None:
 
 
 @inline
-def has_diagonal(kept: KeptFan, at: int) -> bool:
-    rows = kept.rows
-    return rows[WIDTH + at] | rows[5 * WIDTH + at] | rows[9 * WIDTH + at] != 0
-
-
-@inline
-def one_face(kept: KeptFan, at: int, diagonal: bool) -> Fan:
-    """One lane's face in all lanes. With `diagonal` false, previews are a third shorter."""
-    first, second = _one_kind(kept, at, 0, diagonal), _one_kind(kept, at, 1, diagonal)
+def one_face(kept: KeptFan, at: int) -> Fan:
+    """The face of one lane, in every lane."""
+    first, second, third = _one_kind(kept, at, 0), _one_kind(kept, at, 1), _one_kind(kept, at, 2)
     face, inner_pull = spread(kept.rows[12 * WIDTH + at]), spread(kept.rows[13 * WIDTH + at])
-    third, beside = _one_kind(kept, at, 2, diagonal), spread(kept.rows[14 * WIDTH + at])
-    return Fan(face, first, second, third, inner_pull, beside)
+    return Fan(face, first, second, third, inner_pull, spread(kept.rows[14 * WIDTH + at]))
 
 
 @inline
-def _one_kind(kept: KeptFan, at: int, side: int, diagonal: bool) -> Corners:
+def _one_kind(kept: KeptFan, at: int, side: int) -> Corners:
     rows, at = kept.rows, 4 * WIDTH * side + at
-    shown, loose = spread(rows[at]), spread(rows[at + WIDTH] if diagonal else 0)
-    return Corners(side, shown, loose, spread(rows[at + 2 * WIDTH]), spread(rows[at + 3 * WIDTH]))
+    shown, loose = spread(rows[at]), rows[at + WIDTH]
+    pieces, digits = spread(rows[at + 2 * WIDTH]), spread(rows[at + 3 * WIDTH])
+    return Corners(side, shown, spread(loose), pieces, digits, loose != 0)
+
+
+@inline
+def undivided(corners: Corners) -> Corners:
+    """Corners that have no diagonal, such that the compiler knows it: previews are then shorter."""
+    return Corners(corners.side, corners.shown, spread(0), corners.pieces, corners.digits, False)

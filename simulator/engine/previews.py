@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from simulator.engine.fans import Corners, Fan, digits_of
+from simulator.engine.fans import Corners, Fan, digits_of, undivided
 from simulator.engine.native.compiler import inline
 from simulator.engine.native.lanes import Lanes, maximum, minimum, spread
 from simulator.engine.scoring import neutral_shares, neutrals_score
@@ -79,14 +79,16 @@ def area_left(site: Surveyed, fan: Fan, corners: Corners, index: int) -> Areas:
 @inline
 def neutral_made(table: Table, site: Surveyed, fan: Fan) -> tuple[Areas, Areas]:
     """The one or two areas that a face's neutral pieces would be part of."""
-    made, other, _ = _neutral_after(table, site, fan)
+    made, other, _ = _neutral_after(table, site, fan, fan.third)
     return made, other
 
 
 @inline
-def _neutral_after(table: Table, site: Surveyed, fan: Fan) -> tuple[Areas, Areas, Lanes]:
+def _neutral_after(
+    table: Table, site: Surveyed, fan: Fan, third: Corners
+) -> tuple[Areas, Areas, Lanes]:
     """As `neutral_made`, and what the other neutral areas near would add to side 0's lead."""
-    main, loose = _groups(site, fan.third)
+    main, loose = _groups(site, third)
     loose_digits, loose_pieces = digits_of(loose), (loose != 0) & 1
     digits, pieces = fan.third.digits - loose_digits, fan.third.pieces - loose_pieces
     if table.rules.contacts_by_piece:
@@ -160,15 +162,26 @@ def _held(areas: Areas) -> Lanes:
 @inline
 def lead_near(table: Table, site: Surveyed, fan: Fan, side: int) -> Lanes:
     """With `lead_elsewhere`, a quicker way to a side's lead, once all have their colours."""
-    first, second = largest_after(site, fan.first), largest_after(site, fan.second)
+    first, second = _largest(site, fan.first), _largest(site, fan.second)
     if table.rules.sides == 3:
-        handicap, third = table.rules.handicap, largest_after(site, fan.third)
-        scores = first + handicap[0], second + handicap[1], third + handicap[2]
-        return lead_of(table, side, scores)
-    if table.rules.neutral_scoring:
-        made, other, held = _neutral_after(table, site, fan)
+        handicap, third = table.rules.handicap, _largest(site, fan.third)
+        return lead_of(
+            table, side, (first + handicap[0], second + handicap[1], third + handicap[2])
+        )
+    if table.rules.neutral_scoring and fan.third.diagonal:
+        made, other, held = _neutral_after(table, site, fan, fan.third)
         first += _held(made) + _held(other) + held
+    elif table.rules.neutral_scoring:
+        made, _, held = _neutral_after(table, site, fan, undivided(fan.third))
+        first += _held(made) + held
     return (first - second) * (1 - 2 * side)
+
+
+@inline
+def _largest(site: Surveyed, corners: Corners) -> Lanes:
+    if corners.diagonal:
+        return largest_after(site, corners)
+    return largest_after(site, undivided(corners))
 
 
 @inline

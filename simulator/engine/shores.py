@@ -118,8 +118,9 @@ def _group(shore: Shore, table: Table, side: int, in_use: Lanes) -> None:
     bridged = whole_rim = spread(0)
     while found == 0 or bits_of(label > 0):
         size = pull = rim = spread(0)
-        for edge in range(8):
-            rim |= (load(shore.labels, WIDTH * edge) == label) & RIM_BIT[edge]
+        for corner in range(3, -1, -1):
+            rim = (rim << 3) - (load(shore.labels, WIDTH * (corner + 4)) == label)
+            rim = (rim << 1) - (load(shore.labels, WIDTH * corner) == label)
         for start in range(first, end, HALF):
             size = look_up(table.size, start, label, size)
         for start in range(first, end if side == 2 else first, HALF):
