@@ -9,7 +9,7 @@ When a tile joins neutral areas, a piece that touches several of them still coun
 """
 
 from simulator.engine.areas import kind_at
-from simulator.engine.grid import ACROSS, CORNER, DIAGONAL, STEP, spot_at
+from simulator.engine.grid import ACROSS, BEYOND, CORNER, DIAGONAL, PARTNER, STEP, spot_at
 from simulator.engine.native.compiler import inline, kernel
 from simulator.engine.native.lanes import (
     WIDTH,
@@ -23,14 +23,10 @@ from simulator.engine.native.lanes import (
     where,
 )
 from simulator.engine.native.primitives import count_bits, lowest_bit
-from simulator.engine.native.structs import Lookup, clear
+from simulator.engine.native.structs import clear
 from simulator.engine.shores import RIM_BIT, Shore
 from simulator.engine.sites import CONTACTS, Neighbour, Site
 from simulator.engine.state import KIND_SHIFT, Table
-
-#: The cell past the one across an edge, and the other edge on the same side.
-_BEYOND = Lookup(2 * ACROSS[edge] - CORNER[edge % 4] for edge in range(8))
-_PARTNER = Lookup(edge ^ (2 if edge < 4 else 1) for edge in range(8))
 
 
 @kernel
@@ -50,8 +46,8 @@ def _mend_only_area(site: Site, table: Table, spot: int) -> None:
     """A lone neutral neighbour needs no flood: it loses only pieces in and beside the spot."""
     near, rim, lost = site.around[2].neighbours[0], 0, 0
     for edge in range(8):
-        touches = table.labels[spot + _BEYOND[edge]] == near.label
-        touches |= table.labels[spot + ACROSS[_PARTNER[edge]]] == near.label
+        touches = table.labels[spot + BEYOND[edge]] == near.label
+        touches |= table.labels[spot + ACROSS[PARTNER[edge]]] == near.label
         touches |= table.labels[spot + DIAGONAL[edge % 4]] == near.label
         rim |= RIM_BIT[edge] * touches
     under = near.cells >> 8
@@ -118,19 +114,19 @@ def find_shore_borders(shore: Shore, table: Table, start: int) -> None:
         spots &= spots - 1
         spot = table.lays[start + at]
         for edge in range(8):
-            shore.beyond[WIDTH * edge + at] = table.labels[spot + _BEYOND[edge]]
+            shore.beyond[WIDTH * edge + at] = table.labels[spot + BEYOND[edge]]
         for corner in range(4):
             shore.diagonal[WIDTH * corner + at] = table.labels[spot + DIAGONAL[corner]]
-    for index in range(neutral.listed):
+    for index in range(neutral.found):
         near, rim = neutral.neighbours[index], spread(0)
         for edge in range(8):
             touches = load(shore.beyond, WIDTH * edge) == near.label
-            touches |= load(shore.labels, WIDTH * _PARTNER[edge]) == near.label
+            touches |= load(shore.labels, WIDTH * PARTNER[edge]) == near.label
             touches |= load(shore.diagonal, WIDTH * (edge % 4)) == near.label
             rim |= touches & RIM_BIT[edge]
         near.rim, near.contacts = rim, (near.contacts | near.contacts >> 1) & 0x1111
     shore.overlapping = 0
-    if neutral.listed > 1:
+    if neutral.found > 1:
         _find_overlaps(shore, table)
 
 
@@ -160,7 +156,7 @@ def _between_areas(table: Table, start: int) -> Lanes:
 def _note_piece(shore: Shore, table: Table, cell: int) -> None:
     neutral, reach = shore.around[2], spread(0)
     # Few spots have a second area, so begin with the last: most pieces touch none of those.
-    for index in range(neutral.listed - 1, -1, -1):
+    for index in range(neutral.found - 1, -1, -1):
         if index == 0 and not bits_of(reach != 0):
             return
         near, touches = neutral.neighbours[index], spread(0)

@@ -4,7 +4,7 @@ from ctypes import c_int16, c_int32, c_uint32
 from typing import Annotated
 
 from simulator.engine.areas import labels_of
-from simulator.engine.cuts import most_gained
+from simulator.engine.bounds import may_lead_by, rivals_of
 from simulator.engine.fans import Fan, fan_of, keep_fan, one_face
 from simulator.engine.limits import MOST_TILES
 from simulator.engine.native.compiler import inline, kernel
@@ -31,12 +31,11 @@ from simulator.engine.placements import (
     stacks_open_to,
 )
 from simulator.engine.previews import lead_elsewhere, lead_near
-from simulator.engine.scoring import lead_now
 from simulator.engine.shores import Shore, fits_shore
-from simulator.engine.sites import Site, look_around
+from simulator.engine.sites import Site
 from simulator.engine.state import Hand, Table
 from simulator.engine.streams import Stream, below
-from simulator.engine.surveys import finish_survey, survey_shore
+from simulator.engine.surveys import survey, survey_shore
 from simulator.engine.tiles import (
     TILE_TYPES,
     corners_showing,
@@ -97,11 +96,11 @@ def any_placement(table: Table, hand: Hand, stream: Stream) -> int:
     return nth_placement(table, hand, below(stream, hand.legal))
 
 
-@inline
-def _weigh_lays(best: Best, table: Table, hand: Hand, shore: Shore, fan: Fan, start: int) -> None:
+@kernel
+def _weigh_lays(best: Best, table: Table, hand: Hand, shore: Shore, start: int) -> None:
     """Weigh up to 32 spots at once, face by face."""
     survey_shore(shore, table, start)
-    side, faces = side_of(table, hand.seat), bits_of(fan.faces != 0)
+    side, faces = side_of(table, hand.seat), bits_of(load(hand.faces, 0) != 0)
     top, left = spread(LOWEST), faces
     while left:
         at = lowest_bit(left)
@@ -110,7 +109,7 @@ def _weigh_lays(best: Best, table: Table, hand: Hand, shore: Shore, fan: Fan, st
         values = where(fits_shore(shore, hand.faces[at], hand.waived), values, LOWEST)
         store(best.by_face, WIDTH * at, values)
         top = maximum(top, values)
-    leads = top + ((top != LOWEST) & lead_elsewhere(table, shore, fan, side))
+    leads = top + ((top != LOWEST) & lead_elsewhere(table, shore, side))
     value = highest(leads)
     if value >= best.value:
         best.value, best.count = value, best.count if value == best.value else 0
@@ -134,6 +133,17 @@ def _tied(best: Best, top: Lanes, start: int, end: int) -> Lanes:
     return tied
 
 
+@inline
+def _weigh_stacks(best: Best, table: Table, side: int, site: Site, fan: Fan, price: int) -> None:
+    rivals = rivals_of(table, side)
+    for index in range(table.now.stack_count):
+        spot = table.stacks[index]
+        if may_lead_by(table, spot, side, rivals, best.value + price):
+            survey(site, table, spot, False)
+            leads = lead_near(table, site, fan, side) + lead_elsewhere(table, site, side)
+            weigh(best, spot, leads - price, (fan.faces & stack_wants(table, spot)) != 0)
+
+
 @kernel
 def greedy_placement(
     table: Table, hand: Hand, stream: Stream, site: Site, shore: Shore, best: Best, price: int
@@ -141,20 +151,13 @@ def greedy_placement(
     """The placement that leaves the best lead, a stack counting `price` less; ties at random."""
     if table.now.turn < 2:
         return any_placement(table, hand, stream)
-    fan, side = fan_of(table, load(hand.faces, 0)), side_of(table, hand.seat)
-    lead = lead_now(table, side)
+    fan = fan_of(table, load(hand.faces, 0))
     forget(best)
     keep_fan(shore.fan, fan)
     for start in range(0, table.now.lay_count, WIDTH):
-        _weigh_lays(best, table, hand, shore, fan, start)
-    for index in range(stacks_open_to(table, hand.seat)):
-        spot = table.stacks[index]
-        look_around(site, table, spot)
-        if lead + most_gained(table, site, side) - price < best.value:
-            continue
-        finish_survey(site, table, spot, False)
-        leads = lead_near(table, site, fan, side) + lead_elsewhere(table, site, fan, side)
-        weigh(best, spot, leads - price, (fan.faces & stack_wants(table, spot)) != 0)
+        _weigh_lays(best, table, hand, shore, start)
+    if stacks_open_to(table, hand.seat):
+        _weigh_stacks(best, table, side_of(table, hand.seat), site, fan, price)
     return pick_best(best, hand, stream)
 
 

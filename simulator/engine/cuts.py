@@ -8,8 +8,10 @@ from simulator.engine.grid import ACROSS, CORNER, STEP, STRIDE
 from simulator.engine.native.compiler import inline, kernel
 from simulator.engine.native.lanes import WIDTH, highest, load, maximum, numbered, spread
 from simulator.engine.native.primitives import lowest_bit
-from simulator.engine.native.structs import Lookup, clear
+from simulator.engine.native.structs import Lookup, clear, scratch
 from simulator.engine.sites import (
+    EDGES,
+    UNDER,
     Around,
     Neighbour,
     Site,
@@ -18,8 +20,6 @@ from simulator.engine.sites import (
 )
 from simulator.engine.state import KIND_SHIFT, Table
 
-#: 256 / parts, rounded down.
-_SHARE = Lookup((256 // max(parts, 1) for parts in range(9)), "int16")
 #: A label's number that no area has.
 _SEEN = (1 << KIND_SHIFT) - 1
 _BEFORE, _AFTER = min(ACROSS) - 1, max(ACROSS) + 1
@@ -27,36 +27,6 @@ _BEFORE, _AFTER = min(ACROSS) - 1, max(ACROSS) + 1
 _EDGE_AT = Lookup(
     (1 << ACROSS.index(at) if at in ACROSS else 0 for at in range(_BEFORE, _AFTER + 1)), "uint8"
 )
-
-
-@inline
-def most_gained(table: Table, site: Site, side: int) -> int:
-    """A bound, from `look_around` alone, on how much any stack here adds to a side's lead."""
-    own, rival_loss, swing = site.around[side], 0, 0
-    for step in range(1, table.rules.sides):
-        around = site.around[side + step - table.rules.sides * (side + step >= table.rules.sides)]
-        for index in range(around.listed):
-            near = around.neighbours[index]
-            largest_part = near.size * _SHARE[near.parts] >> 8
-            loss = (near.was_size - largest_part) * (near.was_size == around.largest)
-            rival_loss = max(rival_loss, loss)
-    if not table.rules.neutral_scoring:
-        return max(_all_joined(own) + 4 - own.largest, 0) + rival_loss
-    neutral = site.around[2]
-    for index in range(neutral.listed):
-        near = neutral.neighbours[index]
-        held = max(min(near.was_pull, 1), -1) * (1 - 2 * side)
-        swing += near.size - near.was_size * held
-    # Each of the four new pieces adds to the side's own area or to a neutral one, not to both.
-    return max(_all_joined(own) - own.largest, 0) + 4 + rival_loss + swing
-
-
-@inline
-def _all_joined(around: Around) -> int:
-    pieces = 0
-    for index in range(around.listed):
-        pieces += around.neighbours[index].size
-    return pieces
 
 
 @kernel
@@ -67,17 +37,20 @@ def find_cuts(site: Site, table: Table, spot: int, every_cut: bool) -> None:
     for side in range(3):
         around = site.around[side]
         cut, lost, joined = 0, False, 4
-        for index in range(around.listed):
+        for index in range(around.found):
             near = around.neighbours[index]
-            cut |= (near.parts > 1) << index
-            lost |= (near.cells > 0xFF) & (near.was_size == around.largest)
+            covered = near.cells & UNDER != 0
+            cut |= (covered & (arcs_of(near.cells & EDGES, around.cells) > 1)) << index
+            lost |= covered & (near.was_size == around.largest)
             joined += near.size
         neutral = (side == 2) & table.rules.neutral_scoring
         matters = every_cut | neutral | lost | (joined > around.largest)
         doubtful |= cut * matters << 16 * side
         lost_largest |= (lost & (every_cut | (not neutral))) << side
     if doubtful:
+        under = scratch()
         for corner in range(4):
+            under[corner] = table.labels[spot + CORNER[corner]]
             table.labels[spot + CORNER[corner]] = 0
         while doubtful:
             side, index = lowest_bit(doubtful) >> 4, lowest_bit(doubtful) & 15
@@ -85,7 +58,7 @@ def find_cuts(site: Site, table: Table, spot: int, every_cut: bool) -> None:
             around = site.around[side]
             _split(site.queue, table, spot, around, around.neighbours[index])
         for corner in range(4):
-            table.labels[spot + CORNER[corner]] = site.labels[8 + corner]
+            table.labels[spot + CORNER[corner]] = under[corner]
     while lost_largest:
         side = lowest_bit(lost_largest)
         lost_largest &= lost_largest - 1
@@ -95,14 +68,13 @@ def find_cuts(site: Site, table: Table, spot: int, every_cut: bool) -> None:
 @inline
 def _split(queue: Queue, table: Table, spot: int, around: Around, rest: Neighbour) -> None:
     """Flood the parts of a covered area. The last one needs no flood: it is what remains."""
-    left = rest.cells & 0xFF
+    left = rest.cells & EDGES
     while arcs_of(left, around.cells) > 1:
         edges, size, pull = _flood(queue, table, spot, rest.label, left)
         if edges == left:
             break
         part = around.neighbours[around.found]
         around.found += 1
-        around.listed = max(around.listed, around.found)
         clear(part)
         part.label, part.cells, part.size, part.pull = rest.label, edges, size, pull
         left ^= edges
@@ -110,7 +82,7 @@ def _split(queue: Queue, table: Table, spot: int, around: Around, rest: Neighbou
         rest.size -= size
         rest.pull -= pull
     bridged = 0
-    for index in range(around.listed):
+    for index in range(around.found):
         bridged |= connect(around.neighbours[index], around.neighbours[index].cells)
     around.bridged = bridged
 
@@ -144,7 +116,7 @@ def _largest_left(around: Around, table: Table, kind: int) -> int:
     largest, (first, end) = spread(0), labels_of(table, kind)
     for start in range(first, end, WIDTH):
         sizes = load(table.size, start)
-        for index in range(around.listed):
+        for index in range(around.found):
             near = around.neighbours[index]
             sizes &= numbered() != near.label - start
             largest = maximum(largest, near.size)

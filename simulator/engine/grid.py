@@ -28,6 +28,9 @@ ORIGIN = CELLS // 2
 CORNER = Lookup((0, 1, STRIDE, STRIDE + 1))
 STEP = Lookup((-1, 1, -STRIDE, STRIDE))
 ACROSS = Lookup((-1, 2, STRIDE - 1, STRIDE + 2, -STRIDE, 1 - STRIDE, 2 * STRIDE, 2 * STRIDE + 1))
+#: The cell past the one across an edge, and the other edge on the same side.
+BEYOND = Lookup(2 * ACROSS[edge] - CORNER[edge % 4] for edge in range(8))
+PARTNER = Lookup(edge ^ (2 if edge < 4 else 1) for edge in range(8))
 #: The cells that touch a spot only at a corner.
 DIAGONAL = Lookup((-STRIDE - 1, -STRIDE + 2, 2 * STRIDE - 1, 2 * STRIDE + 2))
 #: A spot and the ring of cells around it, in reading order.

@@ -42,7 +42,7 @@ def sizes_made(site: Surveyed, corners: Corners) -> tuple[Lanes, Lanes]:
     main, loose = _groups(site, corners)
     other = (loose != 0) & 1
     size = corners.pieces - other
-    for index in range(site.around[corners.side].listed):
+    for index in range(site.around[corners.side].found):
         near = site.around[corners.side].neighbours[index]
         size += ((main & near.corners) != 0) & near.size
         other += ((loose & near.corners) != 0) & near.size
@@ -58,7 +58,7 @@ def largest_after(site: Surveyed, corners: Corners) -> Lanes:
 @inline
 def areas_near(site: Surveyed, corners: Corners) -> int:
     """How many areas of one kind a tile would touch or cover. Some may be blank."""
-    return site.around[corners.side].listed
+    return site.around[corners.side].found
 
 
 @inline
@@ -185,15 +185,16 @@ def _largest(site: Surveyed, corners: Corners) -> Lanes:
 
 
 @inline
-def lead_elsewhere(table: Table, site: Surveyed, fan: Fan, side: int) -> Lanes:
+def lead_elsewhere(table: Table, site: Surveyed, side: int) -> Lanes:
     """The part of a side's lead that is the same for every face."""
     rules, points = table.rules, table.now.neutral_points
     if rules.sides == 3:
         return spread(0)
     lead = spread(rules.handicap[0] - rules.handicap[1] + points[0] - points[1])
     if rules.neutral_scoring:
-        for index in range(areas_near(site, fan.third)):
-            lead -= _held(area_before(site, fan.third, index))
+        for index in range(site.around[2].found):
+            near = site.around[2].neighbours[index]
+            lead -= _held(Areas(spread(near.was_size), spread(near.was_pull)))
     return lead * (1 - 2 * side)
 
 

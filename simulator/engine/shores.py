@@ -52,7 +52,7 @@ class Arounds(Struct):
     contacts: StoredLanes
     rim: StoredLanes
     neighbours: Annotated[Row[Neighbours], Neighbours * 4]  # a side meets one area of a kind
-    listed: int  # by the spot that has most
+    found: int  # by the spot that has most
     largest: int
 
 
@@ -133,7 +133,7 @@ def _group(shore: Shore, table: Table, side: int, in_use: Lanes) -> None:
         bridged |= ((corners & 0b1001) == 0b1001) & 0b1001 | ((corners & 0b0110) == 0b0110) & 0b0110
         whole_rim |= rim
         found, label = found + 1, _next_label(shore, first, maximum(label, 0))
-    around.listed, around.bridged, around.largest = found, bridged, table.now.largest[kind]
+    around.found, around.bridged, around.largest = found, bridged, table.now.largest[kind]
     around.rim, around.contacts = whole_rim, contacts_of(whole_rim)
 
 

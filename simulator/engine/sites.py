@@ -10,12 +10,9 @@ from simulator.engine.areas import Queue, block_at
 from simulator.engine.grid import ACROSS, BLOCK, CORNER, DIAGONAL
 from simulator.engine.native.compiler import inline, kernel
 from simulator.engine.native.lanes import (
-    HALF,
-    WIDTH,
     Lanes,
     half_bits_of,
     rearranging,
-    store,
 )
 from simulator.engine.native.primitives import count_bits, lowest_bit
 from simulator.engine.native.structs import Lookup, Row, Struct, struct
@@ -23,7 +20,8 @@ from simulator.engine.state import KIND_SHIFT, PIECES, Table
 
 Small = Annotated[int, c_int16]
 #: The sixteen cells of a survey, in the order of their bits in a set.
-_CELLS = (*ACROSS, *CORNER, *DIAGONAL)
+_CELLS = Lookup((*ACROSS, *CORNER, *DIAGONAL))
+EDGES, UNDER = 0x0FF, 0xF00
 _from_block = rearranging([BLOCK.index(cell) for cell in _CELLS])
 
 #: For a set of edges, a hexadecimal digit for each corner: how many of them lead out of it.
@@ -64,10 +62,9 @@ class Neighbour(Struct):
     """An area beside or under the spot or, for a stack, a part of one that the stack cuts."""
 
     label: Small
-    cells: Small  # the low byte is the spot's edges that lead to it, the high one the corners on it
+    cells: Small  # those of `_CELLS` that it has, of EDGES and UNDER
     corners: Small  # the spot's corners that touch it
     contacts: Small  # see CONTACTS
-    parts: Small  # it falls into no more than so many
     size: Small
     pull: Small
     # The whole area as it now lies on the table. Of its parts, only the first has these.
@@ -81,7 +78,6 @@ class Around(Struct):
     """What a spot has around it of one kind."""
 
     found: int
-    listed: int  # with the blank that stands for none
     largest: int  # on the whole table
     bridged: int  # opposite corners that touch one and the same neighbour
     cells: int  # a set of `_CELLS`
@@ -105,7 +101,6 @@ class Site(Struct):
     around: Annotated[Row[Around], Around * 3]  # by the side whose colour it is; 2 may be neutral
     overlapping: int
     overlaps: Annotated[Row[Overlap], Overlap * (2 * PIECES)]
-    labels: Annotated[Row[int], c_int16 * WIDTH]  # of `_CELLS`, then zeros
     # Scratch. Each flood has a higher stamp, which spares it clearing `seen`.
     border: Annotated[Row[int], c_int32 * (2 * PIECES)]
     reach: Annotated[Row[int], c_uint8 * PIECES]  # the corners of the areas so far that touch it
@@ -117,47 +112,61 @@ class Site(Struct):
 @inline
 def connect(near: Neighbour, cells: int) -> int:
     """Note where a neighbour lies, and return the corners that it bridges."""
-    corners = _CORNERS[cells & 0xFF]
-    near.cells, near.corners, near.contacts = cells, corners & 15, CONTACTS[cells & 0xFF]
+    corners = _CORNERS[cells & EDGES]
+    near.cells, near.corners, near.contacts = cells, corners & 15, CONTACTS[cells & EDGES]
     return corners >> 4
 
 
 @inline
 def arcs_of(edges: int, cells: int) -> int:
-    """How many runs these edges form in the ring around a spot, given the cells of their kind."""
+    """How many runs these edges form around a spot: their area falls into no more parts."""
     return _ARCS[cells >> 12 << 8 | edges]
+
+
+@inline
+def labels_around(table: Table, spot: int) -> Lanes:
+    """The labels of `_CELLS`, then zeros."""
+    return _from_block(block_at(table, spot))
+
+
+@inline
+def cells_of(table: Table, labels: Lanes, side: int) -> int:
+    return half_bits_of(labels >> KIND_SHIFT == table.now.colour[side])
+
+
+@inline
+def first_area(table: Table, spot: int, labels: Lanes, cells: int) -> tuple[int, int]:
+    """The label in the first of these cells, and all the cells that have it."""
+    label = table.labels[spot + _CELLS[lowest_bit(cells)]]
+    return label, half_bits_of(labels == label)
 
 
 @kernel
 def look_around(site: Site, table: Table, spot: int) -> None:
     """Find the neighbours of a spot, less any pieces in it, as if none fell apart."""
-    labels, covered = _from_block(block_at(table, spot)), table.cells[spot] != 0
+    labels, covered = labels_around(table, spot), table.cells[spot] != 0
     site.visible = table.now.visible + (0 if covered else 4)
-    store(site.labels, 0, labels)
-    _list_areas(site, table, labels, 0)
-    _list_areas(site, table, labels, 1)
-    _list_areas(site, table, labels, 2)
+    _list_areas(site.around[0], table, spot, labels, 0)
+    _list_areas(site.around[1], table, spot, labels, 1)
+    _list_areas(site.around[2], table, spot, labels, 2)
     if covered:
         _lose_contacts(site)
 
 
 @inline
-def _list_areas(site: Site, table: Table, labels: Lanes, side: int) -> None:
-    kind = table.now.colour[side]
-    around, cells = site.around[side], half_bits_of(labels >> KIND_SHIFT == kind)
-    around.cells, around.contacts = cells, CONTACTS[cells & 0xFF]
-    left, index, found, bridged = cells & 0xFFF, 0, 0, 0
-    while index == 0 or left:  # a blank one costs less than a mispredicted branch
-        near, label = around.neighbours[index], site.labels[lowest_bit(left | 1 << HALF)]
-        its = half_bits_of(labels == label) & left
-        index, found, left = index + 1, found + (left != 0), left ^ its
-        bridged |= connect(near, its)
-        near.label, near.parts = label, arcs_of(its & 0xFF & -(its >> 8) >> 4, cells)
-        near.was_size = table.size[label]
-        near.size = near.was_size - count_bits(its >> 8)
+def _list_areas(around: Around, table: Table, spot: int, labels: Lanes, side: int) -> None:
+    cells = cells_of(table, labels, side)
+    around.cells, around.contacts = cells, CONTACTS[cells & EDGES]
+    left, found, bridged = cells & (EDGES | UNDER), 0, 0
+    while left:
+        near, (label, its) = around.neighbours[found], first_area(table, spot, labels, left)
+        found, left = found + 1, left & ~its
+        bridged |= connect(near, its & (EDGES | UNDER))
+        near.label, near.was_size = label, table.size[label]
+        near.size = near.was_size - count_bits(its & UNDER)
         near.pull = near.was_pull = table.pull[label]
-    around.found, around.listed = found, index
-    around.bridged, around.largest = bridged, table.now.largest[kind]
+    around.found, around.bridged = found, bridged
+    around.largest = table.now.largest[table.now.colour[side]]
 
 
 @inline
@@ -165,13 +174,13 @@ def _lose_contacts(site: Site) -> None:
     """Take from the neutral areas' pulls the contacts that end in a covered piece."""
     first, second = _ends(site.around[0].cells), _ends(site.around[1].cells)
     neutral = site.around[2]
-    for index in range(neutral.listed):
+    for index in range(neutral.found):
         near = neutral.neighbours[index]
-        ends = near.cells & 0xFF | (near.cells >> 8) * 0x111100
+        ends = near.cells & EDGES | (near.cells >> 8) * 0x111100
         near.pull -= count_bits(ends & first) - count_bits(ends & second)
 
 
 @inline
 def _ends(cells: int) -> int:
     """Three bytes of edges that end in these cells: those leading in, out, and within the spot."""
-    return _ENDING_IN[cells >> 8 & 15] | (cells & 0xFF) << 8
+    return _ENDING_IN[cells >> 8 & 15] | (cells & EDGES) << 8

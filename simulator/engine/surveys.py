@@ -12,12 +12,6 @@ from simulator.engine.state import Table
 def survey(site: Site, table: Table, spot: int, every_cut: bool) -> None:
     """Describe an open spot. Without `every_cut`, an area may be left whole if no score changes."""
     look_around(site, table, spot)
-    finish_survey(site, table, spot, every_cut)
-
-
-@inline
-def finish_survey(site: Site, table: Table, spot: int, every_cut: bool) -> None:
-    """The dear half, which floods areas."""
     if table.cells[spot]:
         find_cuts(site, table, spot, every_cut)
     if table.rules.contacts_by_piece:
