@@ -4,7 +4,7 @@ from ctypes import c_int16, c_int32, c_uint32
 from typing import Annotated
 
 from simulator.engine.areas import labels_of
-from simulator.engine.bounds import may_lead_by, rivals_of
+from simulator.engine.bounds import may_lead_by, stakes_of
 from simulator.engine.fans import Fan, fan_of, keep_fan, one_face
 from simulator.engine.limits import MOST_TILES
 from simulator.engine.native.compiler import inline, kernel
@@ -135,10 +135,10 @@ def _tied(best: Best, top: Lanes, start: int, end: int) -> Lanes:
 
 @inline
 def _weigh_stacks(best: Best, table: Table, side: int, site: Site, fan: Fan, price: int) -> None:
-    rivals = rivals_of(table, side)
+    stakes = stakes_of(table, side, fan)
     for index in range(table.now.stack_count):
         spot = table.stacks[index]
-        if may_lead_by(table, spot, side, rivals, best.value + price):
+        if may_lead_by(table, spot, stakes, best.value + price):
             survey(site, table, spot, False)
             leads = lead_near(table, site, fan, side) + lead_elsewhere(table, site, side)
             weigh(best, spot, leads - price, (fan.faces & stack_wants(table, spot)) != 0)
