@@ -10,10 +10,11 @@ from statistics import median
 import numpy as np
 
 from benchmarks import baseline
-from benchmarks.duels import self_play_rate
 from simulator.game.decks import DECKS
 from simulator.game.rules import Rules
+from simulator.match.play import play_games
 from tests.engine.helpers import built_in, plain
+from tests.strategies.duels import SEED
 
 ROUNDS = 15
 BASELINE_GAMES = {"random": 3000, "greedy": 300, "thrifty": 200}
@@ -33,6 +34,14 @@ SETTINGS = [
     {"neutral_contacts": "pieces"},
     {"tie_break": "next-area"},
 ]
+
+
+def self_play_rate(bot, games, rules=None, seed=SEED):
+    """Games a second of this thread's CPU time, which is how the baseline counts."""
+    rules, deals = rules or Rules(), np.arange(games)
+    began = time.thread_time()
+    play_games(rules, [bot], seed, deals, 0 * deals, np.zeros((games, rules.sides)))
+    return games / (time.thread_time() - began)
 
 
 def python_greedy(view, moves, rng):

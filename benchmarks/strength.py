@@ -2,9 +2,9 @@
 
 from concurrent.futures import ProcessPoolExecutor
 
-from benchmarks.duels import duel
 from simulator.game.rules import Rules
 from tests.engine.helpers import built_in
+from tests.strategies.duels import duel
 
 DEFAULT = built_in("mcts").strategy.parameters["iterations"]
 #: The bot, its parameters, its rivals, the rules, the games and the goal.

@@ -22,6 +22,7 @@ from simulator.engine.drafts import (
 )
 from simulator.engine.fans import Corners, Fan, fan_of
 from simulator.engine.grid import spot_at
+from simulator.engine.leads import lead_of, scores_after
 from simulator.engine.mind import WORKSPACE, Draft, Mind
 from simulator.engine.native.compiler import inline, kernel
 from simulator.engine.native.lanes import (
@@ -46,6 +47,7 @@ from simulator.engine.placements import (
     nth_placement,
     open_spot,
     placement_of,
+    spot_count,
     spot_in,
 )
 from simulator.engine.previews import (
@@ -54,9 +56,7 @@ from simulator.engine.previews import (
     area_left,
     areas_near,
     largest_after,
-    lead_of,
     neutral_made,
-    scores_after,
     sizes_made,
 )
 from simulator.engine.reading import (
@@ -86,7 +86,6 @@ from simulator.engine.reading import (
     seat_asked,
     sides,
     smarties,
-    spot_count,
     stacking_is_on,
     survey,
     survey_shore,

@@ -3,14 +3,14 @@
 from ctypes import POINTER, c_double, c_int64
 from typing import Annotated
 
-from simulator.engine.choosing import commonest_colour, side_of
+from simulator.engine.choosing import default_choice, side_of
 from simulator.engine.columns import PLAYED, Columns, record
 from simulator.engine.mind import MOST_PARAMETERS, Mind
 from simulator.engine.native.compiler import call_at, inline, kernel, long_entry
 from simulator.engine.native.primitives import read_clock
 from simulator.engine.native.structs import Row, Struct, clear, copy_items, struct
 from simulator.engine.referee import LEGAL, rule_broken
-from simulator.engine.state import ACCEPT, COLOUR, MOST_SEATS, OVER, PLACE, BySeat, Game, Settings
+from simulator.engine.state import MOST_SEATS, OVER, PLACE, BySeat, Game, Settings
 from simulator.engine.streams import branched
 from simulator.engine.tiles import NONE
 from simulator.engine.turns import answer, shuffle_deck, start_game
@@ -114,10 +114,8 @@ def play_on(batch: Batch, beacon: Beacon, choice: int, end: int) -> int:
             return now.phase
         if decider != LEFT_OUT:
             choice = call_at(decider, game.table, game.hands[seat], batch.minds[seat])
-        elif now.phase == COLOUR:
-            choice = commonest_colour(game.table, game.hands[seat], batch.minds[seat].stream)
         else:
-            choice = 0 if now.phase == ACCEPT else NONE
+            choice = default_choice(game.table, game.hands[seat], batch.minds[seat].stream)
 
 
 @inline

@@ -169,7 +169,7 @@ def _note_piece(shore: Shore, table: Table, cell: int) -> None:
                 clear(overlap)
                 shore.overlapping += 1
             alike = (overlap.one == reach) & (overlap.other == near.corners)
-            here = again & (alike | (overlap.pull == 0))
+            here = again & (alike | (overlap.other == 0))
             overlap.one = where(here, reach, overlap.one)
             overlap.other = where(here, near.corners, overlap.other)
             overlap.pull += here & table.now.sign[kind_at(table, cell)]

@@ -4,16 +4,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simulator.engine import placements, referee, samples, scoring, table, turns
-from simulator.engine.choosing import Best, any_placement, commonest_colour, greedy_placement
+from simulator.engine.choosing import any_placement, default_choice
 from simulator.engine.fans import fan_of
+from simulator.engine.greedy import Best, greedy_placement
+from simulator.engine.leads import scores_after
 from simulator.engine.native.compiler import Compiled, entry
 from simulator.engine.native.lanes import bits_of, lane, load, spread
 from simulator.engine.native.primitives import lowest_bit
 from simulator.engine.native.structs import copy_struct
-from simulator.engine.previews import scores_after
 from simulator.engine.shores import Shore
 from simulator.engine.sites import Site
-from simulator.engine.state import ACCEPT, COLOUR, OVER, PLACE, Game, Hand, Settings, Table
+from simulator.engine.state import OVER, PLACE, Game, Hand, Settings, Table
 from simulator.engine.streams import Stream
 from simulator.engine.surveys import survey
 from simulator.engine.tiles import NONE
@@ -114,10 +115,8 @@ def play_out(game: Game, state: int, greedy: int) -> None:
             choice = greedy_placement(game.table, hand, stream, site, shore, best, 0)
         elif now.phase == PLACE:
             choice = any_placement(game.table, hand, stream)
-        elif now.phase == COLOUR:
-            choice = commonest_colour(game.table, hand, stream)
         else:
-            choice = 0 if now.phase == ACCEPT else NONE
+            choice = default_choice(game.table, hand, stream)
         turns.answer(game, choice)
 
 

@@ -3,7 +3,7 @@
 from ctypes import c_double, c_int64
 from typing import Annotated
 
-from simulator.engine.choosing import Best
+from simulator.engine.greedy import Best
 from simulator.engine.native.structs import Row, Struct, struct
 from simulator.engine.shores import Shore
 from simulator.engine.sites import Site

@@ -50,7 +50,7 @@ def stack_wants(table: Table, spot: int) -> int:
 @inline
 def stacks_open_to(table: Table, seat: int) -> int:
     """How many spots this seat could stack on."""
-    return table.now.stack_count if table.rules.stacking & (table.now.smarties[seat] > 0) else 0
+    return open_spots(table, seat) - table.now.lay_count
 
 
 @inline
@@ -83,8 +83,14 @@ def count_placements(table: Table, hand: Hand) -> None:
 
 
 @inline
+def spot_count(table: Table, stacks: bool) -> int:
+    """How many spots are open for laying and, if `stacks`, for stacking. Lays come first."""
+    return table.now.lay_count + (table.now.stack_count if stacks & table.rules.stacking else 0)
+
+
+@inline
 def open_spots(table: Table, seat: int) -> int:
-    return table.now.lay_count + stacks_open_to(table, seat)
+    return spot_count(table, table.now.smarties[seat] > 0)
 
 
 @inline

@@ -1,6 +1,6 @@
 """What `simulator.api` gives a compiled bot in place of the fields of the engine's memory."""
 
-from simulator.engine import choosing, shores, sites, surveys
+from simulator.engine import greedy, shores, sites, surveys
 from simulator.engine.areas import labels_of
 from simulator.engine.grid import CORNER
 from simulator.engine.mind import Mind
@@ -87,12 +87,6 @@ def areas_of(table: Table, side: int, batch: int) -> Areas:
     start = labels_of(table, table.now.colour[side])[0] + WIDTH * batch
     size = load(table.size, start)
     return Areas(size, load(table.pull, start) & (size > 0))
-
-
-@inline
-def spot_count(table: Table, stacks: bool) -> int:
-    """How many spots are open for laying and, if `stacks`, for stacking. Lays come first."""
-    return table.now.lay_count + (table.now.stack_count if stacks & table.rules.stacking else 0)
 
 
 @inline
@@ -228,7 +222,7 @@ def best_scoring(table: Table, hand: Hand, mind: Mind, price: int) -> int:
 
     Ties are broken at random. On turns 0 and 1, with the colours still open, all placements tie.
     """
-    return choosing.greedy_placement(
+    return greedy.greedy_placement(
         table, hand, mind.stream, mind.site, mind.shore, mind.best, price
     )
 

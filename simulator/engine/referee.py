@@ -1,5 +1,6 @@
 """Which rule, if any, a choice would break. It trusts nothing about the number that it is given."""
 
+from simulator.engine.choosing import colour_is_free
 from simulator.engine.grid import BLOCKED, CELLS, contacts_in, covered_in, kinds_beside
 from simulator.engine.native.compiler import inline, kernel
 from simulator.engine.placements import face_in, spot_in, stack_wants
@@ -40,8 +41,8 @@ def rule_broken(table: Table, hand: Hand, choice: int) -> int:
     if phase == SECURE:
         return LEGAL if choice == NONE else _securing(table, choice)
     if phase == COLOUR:
-        taken = table.now.picked == 1 and choice == table.now.colour[0]
-        return NOT_A_CHOICE if not 1 <= choice <= 3 else COLOUR_TAKEN if taken else LEGAL
+        free = colour_is_free(table, choice)
+        return NOT_A_CHOICE if not 1 <= choice <= 3 else LEGAL if free else COLOUR_TAKEN
     if phase == OFFER:
         return LEGAL if choice == NONE else _offering(table, hand, choice)
     if phase == COUNTER:

@@ -9,7 +9,6 @@ from ctypes import c_int16
 from typing import Annotated
 
 from simulator.engine.areas import labels_of
-from simulator.engine.fans import KeptFan
 from simulator.engine.grid import ACROSS
 from simulator.engine.native.compiler import inline, kernel
 from simulator.engine.native.lanes import (
@@ -65,7 +64,6 @@ class Overlaps(Struct):
 
 @struct
 class Shore(Struct):
-    fan: KeptFan
     wants: StoredLanes  # as `kinds_beside`; 0 in a lane with no spot
     overlaps: Annotated[Row[Overlaps], Overlaps * 11]  # four areas make so many combinations
     # Scratch: by edge or corner, then by spot.

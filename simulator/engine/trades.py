@@ -1,6 +1,6 @@
 """Trading, and what each seat learns from it.
 
-An *offer* is `recipient << 5 | tile`.
+An *offer* is `recipient << TILE_BITS | tile`.
 """
 
 from simulator.engine.native.compiler import inline, kernel
@@ -8,20 +8,22 @@ from simulator.engine.native.primitives import count_bits, lowest_bit
 from simulator.engine.state import Game, Hand, Table
 from simulator.engine.tiles import TILE_TYPES, corners_showing, face_of, put, take
 
+TILE_BITS = 5
+
 
 @inline
 def offer_of(recipient: int, tile: int) -> int:
-    return recipient << 5 | tile
+    return recipient << TILE_BITS | tile
 
 
 @inline
 def recipient_in(offer: int) -> int:
-    return offer >> 5
+    return offer >> TILE_BITS
 
 
 @inline
 def tile_in(offer: int) -> int:
-    return offer & 31
+    return offer & (1 << TILE_BITS) - 1
 
 
 @inline

@@ -8,6 +8,7 @@ import numpy as np
 
 from simulator.engine import entries, referee, state
 from simulator.engine.tiles import NONE
+from simulator.engine.trades import TILE_BITS
 from simulator.game.faces import COLOURS
 from simulator.game.notation import (
     TILE_OF_FACE,
@@ -99,7 +100,7 @@ def _number(table: state.Table, choice: Any) -> int:
         return TILE_OF_FACE[choice]
     if phase == state.OFFER:
         seat, face = Offer(*choice)
-        return _index(seat) << 5 | TILE_OF_FACE[face]
+        return _index(seat) << TILE_BITS | TILE_OF_FACE[face]
     return _index(choice.turn if isinstance(choice, PlacedTile) else choice)
 
 

@@ -5,7 +5,10 @@ Numba compiles the assertions here, so: PYTEST_DONT_REWRITE
 
 import random
 
+import pytest
+
 from simulator import api
+from simulator.game.decks import DECKS
 from tests.engine.helpers import plain, play, random_rules
 
 
@@ -49,8 +52,8 @@ def check(table, after, site, fan, at):
         assert api.lane(api.largest_after(site, corners), at) == api.largest_area(after, side)
 
 
-@api.compiled
-def try_everything(table, hand, mind):
+@api.kernel
+def check_all(table, hand, mind):
     notes, fan, tried = api.notes(mind), api.fan_of(table, api.faces_in(hand)), 0
     assert notes[0] == api.turn(table) // api.players(table)
     notes[0] += 1
@@ -68,12 +71,40 @@ def try_everything(table, hand, mind):
                     one_face = api.fan_of(table, api.spread(face))
                     check(table, api.table_of(draft), shore, one_face, index % api.WIDTH)
     assert tried == api.legal_count(hand)
+
+
+@api.compiled
+def try_everything(table, hand, mind):
+    check_all(table, hand, mind)
     if api.draw(mind, 2):
         return api.best_scoring(table, hand, mind, 6)
-    return api.nth_placement(table, hand, api.draw(mind, tried))
+    return api.nth_placement(table, hand, api.draw(mind, api.legal_count(hand)))
+
+
+@api.compiled
+def stretch(table, hand, mind):
+    """The placement furthest to the right, or on every eighth turn any."""
+    check_all(table, hand, mind)
+    chosen = api.nth_placement(table, hand, api.draw(mind, api.legal_count(hand)))
+    for n in range(api.legal_count(hand) if api.turn(table) % 8 else 0):
+        other = api.nth_placement(table, hand, n)
+        if api.coordinates(table, api.spot_in(other)) > api.coordinates(table, api.spot_in(chosen)):
+            chosen = other
+    return chosen
 
 
 def test_every_preview_of_every_placement_comes_true():
     rng, bot = random.Random(8), plain(choose=try_everything)
     for seed in range(150):
         assert play([bot], 3, random_rules(rng), seed, debug=True).faults == []
+
+
+@pytest.mark.parametrize("contacts", ["edges", "pieces"])
+@pytest.mark.parametrize("faces", [list(DECKS["standard"]), ["DMMD", "DWWD", "MWWM", "DDMW"]])
+def test_they_come_true_with_more_areas_spots_and_columns_than_lanes(contacts, faces):
+    deck = dict.fromkeys(faces, 96 // len(faces))
+    rules = api.Rules(deck=deck, min_contacts=1, smarties=30, neutral_contacts=contacts)
+    assert play([plain(choose=try_everything)], 2, rules, debug=True).faults == []
+    stretched = play([plain(choose=stretch)], 1, rules, debug=True)
+    assert stretched.faults == []
+    assert stretched.moves.x.max() > 5 * api.WIDTH

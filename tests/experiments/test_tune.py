@@ -2,9 +2,9 @@ import tomllib
 
 import pytest
 
-from benchmarks.tune import both_ways
 from simulator.tournament.pool import Pool
 from tests.analysis.printed import csv_rows
+from tests.experiments.grids import both_ways
 from tests.tournament.commands import manifest, refused, rows, schokoly
 
 CONFIG = """

@@ -2,9 +2,9 @@
 
 import pytest
 
-from benchmarks.duels import duel
 from simulator.api import Rules
 from tests.engine.helpers import built_in, play
+from tests.strategies.duels import duel
 
 
 @pytest.mark.parametrize(

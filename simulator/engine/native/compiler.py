@@ -52,7 +52,9 @@ class _KernelCompiler(Compiler):  # type: ignore[misc]
 
 class _Kernel(CPUDispatcher):  # type: ignore[misc]
     def __init__(self, function: Callable[..., Any], **options: bool) -> None:
-        options = _BARE | {"no_cpython_wrapper": True} | options
+        # A bot's kernel may call a function that makes arrays, which inherits its options.
+        allocates = not function.__module__.startswith("simulator.")
+        options = _BARE | {"no_cpython_wrapper": True, "_nrt": allocates} | options
         super().__init__(function, targetoptions=options, pipeline_class=_KernelCompiler)
 
     def get_call_template(self, arguments: Any, keywords: Any) -> Any:

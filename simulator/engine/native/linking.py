@@ -47,6 +47,7 @@ def tune_llvm() -> None:
 class InlineLibrary(JITCodeLibrary):  # type: ignore[misc]
     """One function's code, which goes whole into each caller."""
 
+    _linking_libraries: list[Any]
     codegen = SimpleNamespace(set_env=lambda name, environment: None)
 
     def finalize(self) -> None:

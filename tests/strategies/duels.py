@@ -1,6 +1,5 @@
 """One bot against another in this process, from every side in turn."""
 
-import time
 from typing import NamedTuple
 
 import numpy as np
@@ -35,11 +34,3 @@ def duel(bot, rivals, games, rules=None, seed=SEED):
     return Outcome(
         by_deal.mean(), error, margin.mean(), played.timed_seconds[0] / played.timed_moves[0]
     )
-
-
-def self_play_rate(bot, games, rules=None, seed=SEED):
-    """Games a second of this thread's CPU time, which is how the baseline counts."""
-    rules, deals = rules or Rules(), np.arange(games)
-    began = time.thread_time()
-    play_games(rules, [bot], seed, deals, 0 * deals, np.zeros((games, rules.sides)))
-    return games / (time.thread_time() - began)
