@@ -16,8 +16,9 @@ from simulator.match.play import play_games
 from tests.engine.helpers import built_in, plain
 from tests.strategies.duels import SEED
 
-ROUNDS = 15
-BASELINE_GAMES = {"random": 3000, "greedy": 300, "thrifty": 200}
+#: Many short rounds: a shared machine's speed changes within a second.
+ROUNDS = 45
+BASELINE_GAMES = {"random": 1500, "greedy": 150, "thrifty": 100}
 SETTINGS = [
     {"players": 3},
     {"players": 4},
@@ -65,24 +66,24 @@ def beside_baseline(bot, games, yardstick):
 
 def rates():
     for label, bot, games, yardstick, goal in [
-        ("random", built_in("random", secure=0), 6000, "random", 2),
-        ("greedy", built_in("greedy"), 1500, "greedy", 6),
-        ("thrifty", built_in("thrifty"), 1000, "thrifty", 7),
+        ("random", built_in("random", secure=0), 3000, "random", 2),
+        ("greedy", built_in("greedy"), 1000, "greedy", 6),
+        ("thrifty", built_in("thrifty"), 700, "thrifty", 7),
         (
             "Python random",
             plain(choose=lambda view, moves, rng: rng.choice(moves)),
-            200,
+            100,
             "random",
             1 / 25,
         ),
-        ("Python greedy", plain(choose=python_greedy), 100, "greedy", 1 / 5),
+        ("Python greedy", plain(choose=python_greedy), 40, "greedy", 1 / 5),
     ]:
         ours, theirs, ratio = beside_baseline(bot, games, yardstick)
         print(
             f"{label}: {ours:,.0f} games/s, {ratio:.3g} × the baseline's {theirs:,.0f} "
             f"(goal {goal:g} ×)"
         )
-    for name, games, goal in [("expert", 100, 5), ("mcts", 3, 1000)]:
+    for name, games, goal in [("expert", 30, 5), ("mcts", 1, 1000)]:
         ours, _, ratio = beside_baseline(built_in(name), games, "greedy")
         print(
             f"{name}: {1e6 / 48 / ours:,.0f} µs a move, "
@@ -91,13 +92,14 @@ def rates():
 
 
 def other_settings():
-    bots = {"random": (built_in("random"), 2000), "greedy": (built_in("greedy"), 500)}
+    games_a_round = {"random": 600, "greedy": 200, "thrifty": 150, "expert": 8}
+    bots = {name: (built_in(name), games) for name, games in games_a_round.items()}
     for settings in SETTINGS:
         shares = {
             name: median(
                 self_play_rate(bot, games, Rules(**settings), seed)
                 / self_play_rate(bot, games, seed=seed)
-                for seed in range(7)
+                for seed in range(ROUNDS // 2)
             )
             for name, (bot, games) in bots.items()
         }
@@ -113,19 +115,21 @@ def seconds(*words, **variables):
     return time.perf_counter() - began
 
 
+def compiling_seconds(bots):
+    with tempfile.TemporaryDirectory() as folder:
+        words = ["run", *(f"--bot={bot}" for bot in bots), "--games=1", "--workers=0", "--seed=1"]
+        first, again = (
+            seconds(*words, f"--out={folder}/{out}", NUMBA_CACHE_DIR=folder) for out in "ab"
+        )
+    return first - again
+
+
 def start_up():
     print(f"schokoly --help: {median(seconds('--help') for _ in range(9)):.2f} s (goal 0.3 s)")
-    for bots in (
-        ["random", "greedy", "thrifty"],
-        ["expert"],
-        ["random", "greedy", "thrifty", "expert", "mcts"],
-    ):
-        with tempfile.TemporaryDirectory() as folder:
-            words = ["run", *(f"--bot={bot}" for bot in bots), "--games=1", "--workers=0"]
-            first, again = (
-                seconds(*words, f"--out={folder}/{out}", NUMBA_CACHE_DIR=folder) for out in "ab"
-            )
-        print(f"compiling on the first run of {', '.join(bots)}: {first - again:.0f} s (goal 30 s)")
+    simple = ["random", "greedy", "thrifty"]
+    for bots in (simple, [*simple, "expert", "mcts"]):
+        taken = median(compiling_seconds(bots) for _ in range(3))
+        print(f"compiling on the first run of {', '.join(bots)}: {taken:.0f} s (goal 30 s)")
 
 
 def main():

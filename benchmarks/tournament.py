@@ -1,7 +1,7 @@
 """`schokoly run` and `sweep` on Ray with every move written, beside the C baseline.
 
-Start-up is left out: each pool has played before it is timed. A figure is the median of
-interleaved rounds.
+Start-up is left out: each pool has played before it is timed. A ratio is taken within a round,
+and a figure is the median of the rounds.
 """
 
 import subprocess
@@ -10,17 +10,17 @@ import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from statistics import median
+from statistics import median, quantiles
 
 from benchmarks import baseline
 from simulator.tournament.config import Overrides, load_config, resolve_variants
 from simulator.tournament.pool import Pool
 from simulator.tournament.tournament import Tournament
 
-ROUNDS = 3
+ROUNDS = 11
 RANDOM = "random:secure=0"  # as the baseline plays it
-GAMES = {RANDOM: 200_000, "greedy": 60_000}
-BASELINE_GAMES = {RANDOM: 40_000, "greedy": 4_000}
+GAMES = {RANDOM: 100_000, "greedy": 40_000}
+BASELINE_GAMES = {RANDOM: 30_000, "greedy": 2_500}
 #: A handicap changes nothing about the cost of a game.
 THOUSAND_VARIANTS = f"sweep.rules.handicap={[[points, 0] for points in range(1000)]}"
 
@@ -46,14 +46,21 @@ def baseline_rate(bot, processes=1):
     return sum(rate.result() for rate in rates)
 
 
-def one_round(one, two):
-    figures = {}
-    for bot, games in GAMES.items():
-        figures["baseline", bot] = baseline_rate(bot)
-        figures["one", bot] = run_rate(one, bot, games)
-        figures["two baselines", bot] = baseline_rate(bot, processes=2)
-        figures["two", bot] = run_rate(two, bot, 2 * games)
-    return figures
+def one_round(one, two, bot):
+    """Our rate and the baseline's on one core, and what each gains from a second."""
+    before = baseline_rate(bot)
+    ours = run_rate(one, bot, GAMES[bot])
+    theirs = (before + baseline_rate(bot)) / 2
+    before = baseline_rate(bot, processes=2)
+    gain = run_rate(two, bot, 2 * GAMES[bot]) / ours
+    their_gain = (before + baseline_rate(bot, processes=2)) / 2 / theirs
+    return ours, theirs, ours / theirs, gain, their_gain, gain / their_gain
+
+
+def sweep_round(pool):
+    before = run_rate(pool, RANDOM, GAMES[RANDOM])
+    swept = run_rate(pool, RANDOM, 1000, THOUSAND_VARIANTS)
+    return swept, 2 * swept / (before + run_rate(pool, RANDOM, GAMES[RANDOM]))
 
 
 def small_run_seconds():
@@ -70,25 +77,20 @@ def main():
         for pool in (one, two):
             for bot, games in GAMES.items():
                 run_rate(pool, bot, games // 2)
-        rounds = [one_round(one, two) for _ in range(ROUNDS)]
-        before = run_rate(one, RANDOM, GAMES[RANDOM])
-        swept = run_rate(one, RANDOM, 1000, THOUSAND_VARIANTS)
-        single = (before + run_rate(one, RANDOM, GAMES[RANDOM])) / 2
-    rate = {key: median(figures[key] for figures in rounds) for key in rounds[0]}
-    for bot, goal in ((RANDOM, 1.2), ("greedy", 5)):
-        ours, theirs = rate["one", bot], rate["baseline", bot]
-        print(
-            f"run, one Ray worker, {bot}: {ours:,.0f} games/s, "
-            f"{ours / theirs:.2f} × the baseline's {theirs:,.0f} (goal {goal} ×)"
-        )
-        gain, their_gain = rate["two", bot] / ours, rate["two baselines", bot] / theirs
-        print(
-            f"two workers against one, {bot}: {gain:.2f} ×, {gain / their_gain:.0%} of the "
-            f"baseline's {their_gain:.2f} × (goal 90%)"
-        )
+        for bot, goal in ((RANDOM, 1.2), ("greedy", 5)):
+            rounds = [one_round(one, two, bot) for _ in range(ROUNDS)]
+            ours, theirs, ratio, gain, their_gain, share = map(median, zip(*rounds, strict=True))
+            low, _, high = quantiles(figures[-1] for figures in rounds)
+            print(
+                f"run, one Ray worker, {bot}: {ours:,.0f} games/s, "
+                f"{ratio:.2f} × the baseline's {theirs:,.0f} (goal {goal} ×)\n"
+                f"two workers against one, {bot}: {gain:.2f} ×, {share:.0%} of the baseline's "
+                f"{their_gain:.2f} × (goal 90%); quartiles {low:.0%} and {high:.0%}"
+            )
+        swept, share = map(median, zip(*(sweep_round(one) for _ in range(3)), strict=True))
     print(
         f"1,000 variants of 1,000 games, {RANDOM}: {swept:,.0f} games/s, "
-        f"{swept / single:.2f} of one variant's rate (goal 0.8)"
+        f"{share:.2f} of one variant's rate (goal 0.8)"
     )
     seconds = median(small_run_seconds() for _ in range(5))
     print(f"a run of 100 games, leaderboard included: {seconds:.2f} s (goal 3 s)")

@@ -33,7 +33,7 @@ def _compiling(notify: Notify | None) -> Callable[[], None]:
         global _told
         if notify and not _told:
             _told = True
-            notify("Compiling for this machine. It happens once, and takes up to a minute.")
+            notify("Compiling for this machine. It happens once, and takes up to half a minute.")
 
     return notice
 

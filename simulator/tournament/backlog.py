@@ -12,7 +12,7 @@ _MOST_BATCHES = 50
 #: A job should take this share of the time played so far. An interruption then costs little,
 #: and a long run of slow bots does not end up in a million files.
 _SHARE_OF_AGE = 0.05
-_SECONDS_AT_FIRST, _MOST_SECONDS, _LEAST_SECONDS = 1.0, 20.0, 0.2
+_SECONDS_AT_FIRST, _MOST_SECONDS, _LEAST_SECONDS = 1.0, 20.0, 0.1
 #: Over less play than this, the cost of a game is mostly that of starting.
 _TRUSTED_SECONDS = 0.05
 

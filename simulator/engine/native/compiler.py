@@ -1,10 +1,9 @@
 """The three kinds of compiled function: `@inline`, `@kernel` and `@entry`."""
 
-import gc
 import inspect
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from typing import Any, Generic, ParamSpec, TypeVar, cast, get_args
 
 import numpy as np
@@ -14,13 +13,12 @@ from numba.core import cgutils
 from numba.core.compiler import Compiler
 from numba.core.registry import CPUDispatcher
 from numba.core.runtime import rtsys
-from numba.core.typed_passes import NopythonRewrites
-from numba.core.untyped_passes import InlineClosureLikes
 from numba.extending import intrinsic
 
 from simulator.engine.native.cache import folder_for, forget_unused, function_cache
 from simulator.engine.native.linking import InlineLibrary, KernelLibrary, tune_llvm
 from simulator.engine.native.primitives import INT, Emit
+from simulator.engine.native.shortcuts import hurried, shortened
 from simulator.engine.native.structs import Struct, StructType
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -41,11 +39,8 @@ class _KernelCompiler(Compiler):  # type: ignore[misc]
         return super().compile_extra(function)
 
     def define_pipelines(self) -> list[Any]:
-        """Without the slow passes that are for whole arrays and for nested functions."""
         (pipeline,) = super().define_pipelines()
-        nests = any(map(inspect.iscode, self.state.func_id.code.co_consts))
-        idle = (NopythonRewrites,) if nests else (NopythonRewrites, InlineClosureLikes)
-        pipeline.passes = [each for each in pipeline.passes if each[0] not in idle]
+        pipeline.passes = shortened(pipeline.passes, self.state.func_id.code)
         pipeline.finalize()
         return [pipeline]
 
@@ -73,17 +68,6 @@ def kernel(function: Function) -> Function:
 def inline(function: Function) -> Function:
     """A kernel small or hot enough to be copied into each caller."""
     return cast(Function, _Kernel(function, forceinline=True))
-
-
-@contextmanager
-def _fewer_collections() -> Iterator[None]:
-    """Numba makes millions of objects that last. Looking among them for garbage takes seconds."""
-    usual = gc.get_threshold()
-    gc.set_threshold(200_000)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
 
 
 class Compiled:
@@ -130,7 +114,7 @@ class Compiled:
 
     def _compile(self) -> Any:
         tune_llvm()
-        with _fewer_collections():
+        with hurried():
             self._dispatcher.compile(self._signature)
         return self._dispatcher.overloads[self._dispatcher.signatures[0]]
 

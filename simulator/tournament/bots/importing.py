@@ -16,15 +16,18 @@ from pathlib import PurePosixPath
 from types import CodeType, ModuleType
 from typing import Any
 
+from simulator.shipped_files import STRATEGIES
 from simulator.tournament.bots.neighbours import may_be_neighbour
 from simulator.tournament.bots.source import Unpacked
 
 _PREFIX = "schokoly_bot_"
+#: The built-in bots share one package, so that their helpers are compiled once.
+_BUILT_IN = _PREFIX + "built_in"
 
 
 def package_name(bot: Unpacked) -> str:
     """The same in every process, as the cache of compiled code needs."""
-    return _PREFIX + bot.digest[:16]
+    return _BUILT_IN if bot.folder == STRATEGIES else _PREFIX + bot.digest[:16]
 
 
 class BotPackage(importlib.abc.MetaPathFinder):
@@ -46,10 +49,11 @@ class BotPackage(importlib.abc.MetaPathFinder):
 
     def load(self) -> ModuleType:
         """Run the bot's own file."""
-        self.forget()
+        if self._name != _BUILT_IN:
+            self.forget()
         package = importlib.machinery.ModuleSpec(self._name, None, is_package=True)
         package.submodule_search_locations = [str(self._bot.folder)]
-        sys.modules[self._name] = importlib.util.module_from_spec(package)
+        sys.modules.setdefault(self._name, importlib.util.module_from_spec(package))
         sys.meta_path.insert(0, self)
         with self.at_home():
             return importlib.import_module(self._main)

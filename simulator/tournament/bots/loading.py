@@ -127,7 +127,7 @@ def _load(bot: Unpacked) -> "Strategy":
             if bot.entry.attribute:
                 named = getattr(module, bot.entry.attribute)
                 setattr(module, "Bot" if inspect.isclass(named) else "choose", named)
-            _loaded[bot.digest] = package, Strategy(module, bot.digest)
+            _loaded[bot.digest] = package, Strategy(module, package_name(bot) + bot.digest)
     return _loaded[bot.digest][1]
 
 
