@@ -12,7 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 from statistics import median
 
-from benchmarks.tournament import GAMES, RANDOM, ROUNDS, run_rate
+from benchmarks.tournament import GAMES, RANDOM, run_rate
 from simulator.records.parts import Span
 from simulator.tournament.backlog import MOST_PART_GAMES
 from simulator.tournament.batch import Job, Outcome, play_job
@@ -64,7 +64,7 @@ def main():
         one_core = {bot: run_rate(pool, bot, games) for bot, games in GAMES.items()}
     with CannedPool(2) as pool:
         run_rate(pool, RANDOM, TAKEN_IN // 4)
-        intake = median(run_rate(pool, RANDOM, TAKEN_IN) for _ in range(ROUNDS))
+        intake = median(run_rate(pool, RANDOM, TAKEN_IN) for _ in range(3))
     print(f"one command takes in {intake:,.0f} games/s, with every move (no goal)")
     print(f"the disk alone takes {disk_rate():,.0f} MB/s, and a game is about 280 bytes")
     for bot, rate in one_core.items():
