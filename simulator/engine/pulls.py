@@ -34,7 +34,7 @@ _OLD_EDGES = Lookup(
 
 @inline
 def count_all_pulls(table: Table) -> None:
-    """Until the colours are picked, every pull is 0."""
+    """Pulls mean nothing until the colours are picked."""
     first, end = labels_of(table, table.now.colour[2])
     for area in range(first, end):
         _count_pull(table, area)

@@ -2,7 +2,7 @@
 
 A `Shore` has the fields of a `Site`, with lanes where that has numbers. So `previews.py` serves
 both: with a site its lanes are faces, and with a shore they are spots. There are more spots than
-faces, and here no branch depends on any one of them, so this way is more than twice as fast.
+faces, and here no branch depends on any one of them, so this way is much the faster.
 """
 
 from ctypes import c_int16

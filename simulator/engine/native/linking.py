@@ -60,7 +60,7 @@ class InlineLibrary(JITCodeLibrary):  # type: ignore[misc]
         return 0
 
     def _optimize_functions(self, module: Any) -> None:
-        """Only tidy up: it halves the code that callers must copy."""
+        """Only tidy up, so that callers copy less and unused variables can be told from used."""
         module.data_layout = self._codegen._data_layout
         passes = llvm.create_new_module_pass_manager()
         passes.add_sroa_pass()
