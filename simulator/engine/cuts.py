@@ -1,6 +1,6 @@
 """Find the parts into which a stack would cut the areas under it.
 
-The floods mark the table's own labels, which is quicker than marks kept apart, and put them all back.
+The floods mark the table's own labels, as that is quickest, and put them all back.
 """
 
 from simulator.engine.areas import Queue, labels_of
