@@ -9,49 +9,76 @@ When a tile joins neutral areas, a piece that touches several of them still coun
 """
 
 from simulator.engine.areas import kind_at
-from simulator.engine.grid import ACROSS, BEYOND, CORNER, DIAGONAL, PARTNER, STEP, spot_at
+from simulator.engine.grid import ACROSS, BEYOND, CORNER, DIAGONAL, PARTNER, STEP, edge_to
 from simulator.engine.native.compiler import inline, kernel
-from simulator.engine.native.lanes import (
-    WIDTH,
-    Lanes,
-    bits_of,
-    load,
-    maximum,
-    minimum,
-    numbered,
-    spread,
-    where,
-)
 from simulator.engine.native.primitives import count_bits, lowest_bit
-from simulator.engine.native.structs import clear
-from simulator.engine.shores import RIM_BIT, Shore
+from simulator.engine.shores import RIM_BIT
 from simulator.engine.sites import CONTACTS, Neighbour, Site
-from simulator.engine.state import KIND_SHIFT, Table
+from simulator.engine.state import Table
+
+#: In `site.reach`, above the corners: a part that is cut from the largest neighbour touches it.
+_WAS_JOINED = 16
 
 
 @kernel
 def find_borders(site: Site, table: Table, spot: int) -> None:
     for side in range(2):
-        cells = site.around[side].cells
-        site.around[side].rim = CONTACTS[cells & 0x0F] | CONTACTS[cells & 0xF0] << 1
-    site.overlapping = 0
-    if site.around[2].found == 1:
-        _mend_only_area(site, table, spot)
-    elif site.around[2].found:
-        _walk_borders(site, table, spot)
+        site.around[side].rim = _rim_of(site.around[side].cells)
+    neutral, site.overlapping = site.around[2], 0
+    if neutral.found == 0:
+        return
+    # The largest neighbour is spared a flood: its pull follows from the others'.
+    spared = 0
+    for index in range(1, neutral.found):
+        near = neutral.neighbours[index]
+        if (near.was_size > 0) & (near.size > neutral.neighbours[spared].size):
+            spared = index
+    largest, first_stamp, listed = neutral.neighbours[spared], site.stamp + 1, 0
+    corners = largest.corners
+    for index in range(neutral.found):
+        near = neutral.neighbours[index]
+        if (index != spared) & (near.corners != 0):
+            was_joined = near.label == largest.label
+            listed = _walk_border(site, table, spot, near, listed, was_joined)
+            corners |= near.corners * was_joined
+    _count_uncut(site, table, spot, largest, corners)
+    for i in range(listed):
+        _share_piece(site, table, spot, largest, site.border[i], first_stamp)
 
 
 @inline
-def _mend_only_area(site: Site, table: Table, spot: int) -> None:
-    """A lone neutral neighbour needs no flood: it loses only pieces in and beside the spot."""
-    near, rim, lost = site.around[2].neighbours[0], 0, 0
+def _walk_border(
+    site: Site, table: Table, spot: int, near: Neighbour, listed: int, was_joined: bool
+) -> int:
+    """Count the pieces beside a neighbour, and note those that others before it touch too."""
+    end, pull = _list_border(site, table, spot, near, listed), 0
+    for i in range(listed, end):
+        piece, sign = table.cells[site.border[i]], table.now.sign[kind_at(table, site.border[i])]
+        _note_overlap(site, site.reach[piece] & 15, near.corners, sign)
+        site.reach[piece] |= near.corners | _WAS_JOINED * was_joined
+        pull += sign
+    near.pull, near.contacts = pull, CONTACTS[near.corners]
+    return end
+
+
+@inline
+def _note_overlap(site: Site, one: int, other: int, pull: int) -> None:
+    overlap = site.overlaps[site.overlapping]
+    overlap.one, overlap.other, overlap.pull = one, other, pull
+    site.overlapping += (one != 0) & (other != 0)
+
+
+@inline
+def _count_uncut(site: Site, table: Table, spot: int, near: Neighbour, corners: int) -> None:
+    """Were an area not cut, it would lose only pieces in the spot and across its edges."""
+    rim = lost = 0
     for edge in range(8):
         touches = table.labels[spot + BEYOND[edge]] == near.label
         touches |= table.labels[spot + ACROSS[PARTNER[edge]]] == near.label
         touches |= table.labels[spot + DIAGONAL[edge % 4]] == near.label
         rim |= RIM_BIT[edge] * touches
     under = near.cells >> 8
-    touched = near.corners | (under & 0b1001 != 0) * 0b0110 | (under & 0b0110 != 0) * 0b1001
+    touched = corners | (under & 0b1001 != 0) * 0b0110 | (under & 0b0110 != 0) * 0b1001
     for side in range(2):
         around = site.around[side]
         pieces = count_bits(touched & around.cells >> 8)
@@ -61,21 +88,24 @@ def _mend_only_area(site: Site, table: Table, spot: int) -> None:
 
 
 @inline
-def _walk_borders(site: Site, table: Table, spot: int) -> None:
-    neutral, reach, listed = site.around[2], site.reach, 0
-    for index in range(neutral.found):
-        near, pull = neutral.neighbours[index], 0
-        end = _list_border(site, table, spot, near, listed) if near.corners else listed
-        for i in range(listed, end):
-            piece, overlap = table.cells[site.border[i]], site.overlaps[site.overlapping]
-            overlap.one, overlap.other = reach[piece], near.corners
-            overlap.pull = table.now.sign[kind_at(table, site.border[i])]
-            site.overlapping += reach[piece] != 0
-            reach[piece] |= near.corners
-            pull += overlap.pull
-        near.pull, near.contacts, listed = pull, CONTACTS[near.corners], end
-    for i in range(listed):
-        reach[table.cells[site.border[i]]] = 0
+def _share_piece(
+    site: Site, table: Table, spot: int, largest: Neighbour, cell: int, first_stamp: int
+) -> None:
+    """A piece beside the other neighbours touches the largest too, or may have been cut from it."""
+    reach, sign, touches = site.reach[table.cells[cell]], table.now.sign[kind_at(table, cell)], 0
+    site.reach[table.cells[cell]] = 0
+    for step in range(4):
+        unflooded = site.seen[table.cells[cell + STEP[step]]] < first_stamp
+        touches |= unflooded & (table.labels[cell + STEP[step]] == largest.label)
+    _note_overlap(site, reach & 15, largest.corners * touches, sign)
+    cut_off = (reach >= _WAS_JOINED) & (touches == 0)
+    largest.pull -= sign * cut_off
+    largest.rim &= ~_rim_of(edge_to(spot, cell) * cut_off)
+
+
+@inline
+def _rim_of(edges: int) -> int:
+    return CONTACTS[edges & 0x0F] | CONTACTS[edges & 0xF0] << 1
 
 
 @inline
@@ -103,75 +133,3 @@ def _list_border(site: Site, table: Table, spot: int, near: Neighbour, listed: i
     for edge in range(8):
         near.rim |= RIM_BIT[edge] * (seen[table.cells[spot + ACROSS[edge]]] == stamp)
     return listed
-
-
-@kernel
-def find_shore_borders(shore: Shore, table: Table, start: int) -> None:
-    neutral = shore.around[2]
-    spots = bits_of(neutral.neighbours[0].label > 0)
-    while spots:
-        at = lowest_bit(spots)
-        spots &= spots - 1
-        spot = table.lays[start + at]
-        for edge in range(8):
-            shore.beyond[WIDTH * edge + at] = table.labels[spot + BEYOND[edge]]
-        for corner in range(4):
-            shore.diagonal[WIDTH * corner + at] = table.labels[spot + DIAGONAL[corner]]
-    for index in range(neutral.found):
-        near, rim = neutral.neighbours[index], spread(0)
-        for edge in range(8):
-            touches = load(shore.beyond, WIDTH * edge) == near.label
-            touches |= load(shore.labels, WIDTH * PARTNER[edge]) == near.label
-            touches |= load(shore.diagonal, WIDTH * (edge % 4)) == near.label
-            rim |= touches & RIM_BIT[edge]
-        near.rim, near.contacts = rim, (near.contacts | near.contacts >> 1) & 0x1111
-    shore.overlapping = 0
-    if neutral.found > 1:
-        _find_overlaps(shore, table)
-
-
-@inline
-def _find_overlaps(shore: Shore, table: Table) -> None:
-    now = table.now
-    for x in range(now.left, now.right + 1, WIDTH):
-        for y in range(now.top, now.bottom + 1):
-            cells = bits_of(_between_areas(table, spot_at(x, y)) & (numbered() <= now.right - x))
-            while cells:
-                _note_piece(shore, table, spot_at(x, y) + lowest_bit(cells))
-                cells &= cells - 1
-
-
-@inline
-def _between_areas(table: Table, start: int) -> Lanes:
-    """A mask of the pieces, from this cell on, that touch two neutral areas or more."""
-    first, many = table.now.colour[2] << KIND_SHIFT, 1 << KIND_SHIFT
-    low, high = spread(many), spread(0)
-    for step in range(4):
-        number = load(table.labels, start + STEP[step]) ^ first  # below `many` if it is neutral
-        low, high = minimum(low, number), maximum(high, number & (number < many))
-    return (low < high) & (load(table.labels, start) != 0)
-
-
-@inline
-def _note_piece(shore: Shore, table: Table, cell: int) -> None:
-    neutral, reach = shore.around[2], spread(0)
-    # Few spots have a second area, so begin with the last: most pieces touch none of those.
-    for index in range(neutral.found - 1, -1, -1):
-        if index == 0 and not bits_of(reach != 0):
-            return
-        near, touches = neutral.neighbours[index], spread(0)
-        for step in range(4):
-            touches |= near.label == table.labels[cell + STEP[step]]
-        again, slot = touches & (reach != 0), 0
-        while bits_of(again):
-            overlap = shore.overlaps[slot]
-            if slot == shore.overlapping:
-                clear(overlap)
-                shore.overlapping += 1
-            alike = (overlap.one == reach) & (overlap.other == near.corners)
-            here = again & (alike | (overlap.other == 0))
-            overlap.one = where(here, reach, overlap.one)
-            overlap.other = where(here, near.corners, overlap.other)
-            overlap.pull += here & table.now.sign[kind_at(table, cell)]
-            again, slot = again & ~here, slot + 1
-        reach |= touches & near.corners

@@ -4,11 +4,11 @@ The floods mark the table's own labels, as that is quickest, and put them all ba
 """
 
 from simulator.engine.areas import Queue, labels_of
-from simulator.engine.grid import ACROSS, CORNER, STEP, STRIDE
+from simulator.engine.grid import ACROSS, CORNER, STEP, STRIDE, edge_to
 from simulator.engine.native.compiler import inline, kernel
 from simulator.engine.native.lanes import WIDTH, highest, load, maximum, numbered, spread
 from simulator.engine.native.primitives import lowest_bit
-from simulator.engine.native.structs import Lookup, clear, scratch
+from simulator.engine.native.structs import clear, scratch
 from simulator.engine.sites import (
     EDGES,
     UNDER,
@@ -22,11 +22,6 @@ from simulator.engine.state import KIND_SHIFT, Table
 
 #: A label's number that no area has.
 _SEEN = (1 << KIND_SHIFT) - 1
-_BEFORE, _AFTER = min(ACROSS) - 1, max(ACROSS) + 1
-#: For the cells from `_BEFORE` a spot to `_AFTER` it, the bit of the edge that leads there, if any.
-_EDGE_AT = Lookup(
-    (1 << ACROSS.index(at) if at in ACROSS else 0 for at in range(_BEFORE, _AFTER + 1)), "uint8"
-)
 
 
 @kernel
@@ -97,7 +92,7 @@ def _flood(queue: Queue, table: Table, spot: int, label: int, wanted: int) -> tu
     while (done < size) & (edges != wanted):
         cell = queue.cells[done]
         done += 1
-        edges |= _EDGE_AT[max(min(cell - spot - _BEFORE, _AFTER - _BEFORE), 0)]
+        edges |= edge_to(spot, cell)
         # All the reads come before the writes, so that none waits to see if it is overwritten.
         beside = labels[cell - 1], labels[cell + 1], labels[cell - STRIDE], labels[cell + STRIDE]
         for step in range(4):

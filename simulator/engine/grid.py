@@ -37,6 +37,10 @@ DIAGONAL = Lookup((-STRIDE - 1, -STRIDE + 2, 2 * STRIDE - 1, 2 * STRIDE + 2))
 BLOCK = Lookup(y * STRIDE + x for y in range(-1, 3) for x in range(-1, 3))
 #: The edge that each of the low 24 bits of a word speaks of.
 EDGE_OF_BIT = Lookup((bit // FACE_BITS * 4 + bit % 4 for bit in range(2 * FACE_BITS)), np.int8)
+_BEFORE, _AFTER = min(ACROSS) - 1, max(ACROSS) + 1
+_EDGE_AT = Lookup(
+    (1 << ACROSS.index(at) if at in ACROSS else 0 for at in range(_BEFORE, _AFTER + 1)), "uint8"
+)
 
 _NEARBY = [(x, y) for y in range(-2, 3) for x in range(-2, 3) if abs(x) + abs(y) < 4]
 _TOUCHING = [(x, y) for x, y in _NEARBY if 2 in (abs(x), abs(y))]
@@ -70,6 +74,12 @@ WORD_GIVEN = Lookup(_word_given(number, spot) for number in range(81) for spot i
 @inline
 def spot_at(x: int, y: int) -> int:
     return ORIGIN + y * STRIDE + x
+
+
+@inline
+def edge_to(spot: int, cell: int) -> int:
+    """The bit of the spot's edge that leads to this cell, or 0."""
+    return _EDGE_AT[max(min(cell - spot - _BEFORE, _AFTER - _BEFORE), 0)]
 
 
 @inline

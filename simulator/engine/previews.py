@@ -97,6 +97,8 @@ def neutral_after(
     digits, pieces = third.digits - loose_digits, third.pieces - loose_pieces
     if table.rules.contacts_by_piece:
         made, held = _made_by_piece(site, fan, main, digits, pieces)
+        if not third.diagonal:
+            return made, Areas(spread(0), spread(0)), held
         return made, _made_by_piece(site, fan, loose, loose_digits, loose_pieces)[0], held
     # The two pieces of a diagonal touch the same two corners, so each has half the inner pull.
     loose_inner = (loose != 0) & fan.inner_pull >> 1

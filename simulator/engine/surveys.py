@@ -1,8 +1,9 @@
 """The steps that describe a spot, or 32 of them, for `previews.py`."""
 
-from simulator.engine.borders import find_borders, find_shore_borders
+from simulator.engine.borders import find_borders
 from simulator.engine.cuts import find_cuts
 from simulator.engine.native.compiler import inline
+from simulator.engine.shore_borders import find_shore_borders
 from simulator.engine.shores import Shore, look_along
 from simulator.engine.sites import Site, look_around
 from simulator.engine.state import Table
