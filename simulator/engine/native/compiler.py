@@ -31,11 +31,17 @@ _OPTIONS = {"nopython": True, "no_cfunc_wrapper": True}
 _BARE: dict[str, Any] = _OPTIONS | {"_nrt": False, "error_model": "numpy"}
 
 
+def _in_engine(function: Callable[..., Any]) -> bool:
+    return function.__module__.startswith("simulator.")
+
+
 class _KernelCompiler(Compiler):  # type: ignore[misc]
     def compile_extra(self, function: Any) -> Any:
         tune_llvm()
         library = InlineLibrary if self.state.flags.forceinline else KernelLibrary
         self.state.library = library(self.state.targetctx.codegen(), function.__qualname__)
+        # The engine's vectors are written out, and its other loops are too short to gain.
+        self.state.library.vectorize = not _in_engine(function)
         return super().compile_extra(function)
 
     def define_pipelines(self) -> list[Any]:
@@ -48,7 +54,7 @@ class _KernelCompiler(Compiler):  # type: ignore[misc]
 class _Kernel(CPUDispatcher):  # type: ignore[misc]
     def __init__(self, function: Callable[..., Any], **options: bool) -> None:
         # A bot's kernel may call a function that makes arrays, which inherits its options.
-        allocates = not function.__module__.startswith("simulator.")
+        allocates = not _in_engine(function)
         options = _BARE | {"no_cpython_wrapper": True, "_nrt": allocates} | options
         super().__init__(function, targetoptions=options, pipeline_class=_KernelCompiler)
 

@@ -95,6 +95,9 @@ class KernelLibrary(InlineLibrary):
     The code is named by a hash of what it does, so two bots with the same helper share it.
     """
 
+    #: Whether LLVM may make vector code of plain loops.
+    vectorize = True
+
     def add_ir_module(self, module: ir.Module) -> None:
         self._function = next(each for each in module.functions if not each.is_declaration)
         super().add_ir_module(module)
@@ -118,7 +121,7 @@ class KernelLibrary(InlineLibrary):
         self._final_module, self._linking_libraries = self._stub(symbol), []
 
     def _emit(self, module: Any) -> bytes:
-        passes, builder = self._codegen._module_pass_manager()
+        passes, builder = self._codegen._module_pass_manager(loop_vectorize=self.vectorize)
         passes.run(module, builder)
         data: bytes = self._codegen._tm.emit_object(module)
         return data
