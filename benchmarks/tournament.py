@@ -17,7 +17,7 @@ from simulator.tournament.config import Overrides, load_config, resolve_variants
 from simulator.tournament.pool import Pool
 from simulator.tournament.tournament import Tournament
 
-ROUNDS = 11
+ROUNDS = 21
 RANDOM = "random:secure=0"  # as the baseline plays it
 GAMES = {RANDOM: 100_000, "greedy": 40_000}
 BASELINE_GAMES = {RANDOM: 30_000, "greedy": 2_500}
