@@ -9,15 +9,7 @@ from simulator.engine.native.compiler import inline, kernel
 from simulator.engine.native.lanes import WIDTH, highest, load, maximum, numbered, spread
 from simulator.engine.native.primitives import lowest_bit
 from simulator.engine.native.structs import clear, scratch
-from simulator.engine.sites import (
-    EDGES,
-    UNDER,
-    Around,
-    Neighbour,
-    Site,
-    arcs_of,
-    connect,
-)
+from simulator.engine.sites import EDGES, UNDER, Around, Neighbour, Site, arcs_of, connect
 from simulator.engine.state import KIND_SHIFT, Table
 
 #: A label's number that no area has.

@@ -38,6 +38,9 @@ def clear_table(table: Table, rules: Settings) -> None:
             store(table.pull, start, spread(0))
     clear(now)
     clear(table.history)
+    clear(table.lays)
+    clear(table.wants)
+    clear(table.stacks)
     copy_struct(table.rules, rules)
     copy_struct(now.unplaced, rules.deck)
     for seat in range(rules.players):
@@ -45,7 +48,7 @@ def clear_table(table: Table, rules: Settings) -> None:
         now.held[seat] = rules.hand_size
     for side in range(3):
         now.colour[side] = side + 1
-    table.lays[0], table.wants[0] = ORIGIN, 0
+    table.lays[0] = ORIGIN
     now.lay_count = 1
 
 
