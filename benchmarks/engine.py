@@ -12,8 +12,7 @@ import numpy as np
 from benchmarks import baseline
 from simulator.game.decks import DECKS
 from simulator.game.rules import Rules
-from simulator.match.play import play_games
-from tests.engine.helpers import built_in, plain
+from tests.engine.helpers import built_in, plain, play
 from tests.strategies.duels import SEED
 
 #: Many short rounds: a shared machine's speed changes within a second.
@@ -39,9 +38,9 @@ SETTINGS = [
 
 def self_play_rate(bot, games, rules=None, seed=SEED):
     """Games a second of this thread's CPU time, which is how the baseline counts."""
-    rules, deals = rules or Rules(), np.arange(games)
+    rules = rules or Rules()
     began = time.thread_time()
-    play_games(rules, [bot], seed, deals, 0 * deals, np.zeros((games, rules.sides)))
+    play([bot], games, rules, seed)
     return games / (time.thread_time() - began)
 
 

@@ -11,6 +11,7 @@ from simulator.engine.limits import MOST_TILES
 from simulator.engine.native.compiler import inline, kernel
 from simulator.engine.native.lanes import (
     HALF,
+    LOWEST,
     WIDTH,
     Lanes,
     bits_of,
@@ -36,7 +37,6 @@ from simulator.engine.state import Hand, Table
 from simulator.engine.streams import Stream, below
 from simulator.engine.surveys import survey, survey_shore
 
-_LOWEST = -(2**15)
 _MOST_SPOTS = 16 * MOST_TILES + 1
 
 
@@ -55,13 +55,13 @@ class Best(Struct):
 
 @inline
 def _forget(best: Best) -> None:
-    best.value, best.count = _LOWEST + 1, 0
+    best.value, best.count = LOWEST + 1, 0
 
 
 @inline
 def _weigh(best: Best, spot: int, values: Lanes, legal: Lanes) -> None:
     """Note the values of a spot's faces."""
-    values = where(legal, values, _LOWEST)
+    values = where(legal, values, LOWEST)
     if bits_of(values >= best.value):
         top = highest(values)
         count = best.count if top == best.value else 0
@@ -87,15 +87,15 @@ def _weigh_lays(best: Best, table: Table, hand: Hand, shore: Shore, start: int) 
     """Weigh up to 32 spots at once, face by face."""
     survey_shore(shore, table, start)
     side, faces = side_of(table, hand.seat), bits_of(load(hand.faces, 0) != 0)
-    top, left = spread(_LOWEST), faces
+    top, left = spread(LOWEST), faces
     while left:
         at = lowest_bit(left)
         left &= left - 1
         values = lead_near(table, shore, one_face(best.fan, at), side)
-        values = where(fits_shore(shore, hand.faces[at], hand.waived), values, _LOWEST)
+        values = where(fits_shore(shore, hand.faces[at], hand.waived), values, LOWEST)
         store(best.by_face, WIDTH * at, values)
         top = maximum(top, values)
-    leads = top + ((top != _LOWEST) & lead_elsewhere(table, shore, side))
+    leads = top + ((top != LOWEST) & lead_elsewhere(table, shore, side))
     value = highest(leads)
     if value >= best.value:
         best.value, best.count = value, best.count if value == best.value else 0

@@ -13,6 +13,7 @@ from simulator.engine.grid import ACROSS
 from simulator.engine.native.compiler import inline, kernel
 from simulator.engine.native.lanes import (
     HALF,
+    LOWEST,
     WIDTH,
     Lanes,
     StoredLanes,
@@ -28,7 +29,6 @@ from simulator.engine.state import Table
 from simulator.engine.tiles import ANY_FACE, dot
 
 ByEdge = Annotated[Row[int], c_int16 * (8 * WIDTH)]
-_LOWEST = -(2**15)
 #: An edge's bit in a *rim*: a set with a hexadecimal digit for each corner's two edges.
 RIM_BIT = Lookup(1 << 4 * (edge % 4) + edge // 4 for edge in range(8))
 
@@ -138,8 +138,8 @@ def _group(shore: Shore, table: Table, side: int, in_use: Lanes) -> None:
 @inline
 def _next_label(shore: Shore, first: int, end: Lanes) -> Lanes:
     """Each spot's highest label from `first` up to below `end`, or else -1."""
-    shift = _LOWEST - end  # labels from `end` on wrap around, to below all the others
-    most = spread(_LOWEST)
+    shift = LOWEST - end  # labels from `end` on wrap around, to below all the others
+    most = spread(LOWEST)
     for edge in range(8):
         most = maximum(most, load(shore.labels, WIDTH * edge) + shift)
     label = most - shift

@@ -108,7 +108,7 @@ class Board:
         for tile in self.tiles:
             for corner in range(4):
                 x, y = tile.x + corner % 2, tile.y + corner // 2
-                cells[table.labels[ORIGIN + STRIDE * y + x]].add((x, y))
+                cells[table.labels[spot_of(table.now, x, y)]].add((x, y))
         unscored = {table.now.colour[side]: side for side in range(table.now.picked)}
         areas = []
         for area in sorted(cells, key=lambda area: (-len(cells[area]), min(cells[area]))):

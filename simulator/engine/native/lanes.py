@@ -29,8 +29,8 @@ from simulator.engine.native.structs import Row, items_at
 
 WIDTH = 32
 HALF = WIDTH // 2
+LOWEST = -(2**15)  # of the values that a lane holds
 _VECTOR = ir.VectorType(I16, WIDTH)
-_FLAGS = ir.VectorType(ir.IntType(1), WIDTH)
 _ZEROS = _VECTOR([0] * WIDTH)
 
 
