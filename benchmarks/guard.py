@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from simulator.game.rules import Rules
-from simulator.tournament.bots import Bot, loading, make_bots, play_guarded
+from simulator.plugins import Bot, loading, make_bots, play_guarded
 
 GAMES, ROUNDS, DEATHS = 300, 7, 20
 
 
-def games(count: int) -> loading.Games:
+def games(count: int) -> loading.DealtGames:
     deals = np.arange(count)
-    return loading.Games(Rules(), 1, deals, 0 * deals, np.zeros((count, 2), np.int64), None)
+    return loading.DealtGames(Rules(), 1, deals, 0 * deals, np.zeros((count, 2), np.int64), None)
 
 
 def bot_from(folder: Path, name: str, answer: str) -> Bot:
@@ -32,7 +32,7 @@ def guarded_seconds(bot: Bot, count: int) -> float:
 
 
 def unguarded_seconds(bot: Bot, count: int) -> float:
-    entrant = loading.Entrant(bot.name, bot.source.at(bot.source.path.parent), {})
+    entrant = loading.UnpackedBot(bot.name, bot.source.at(bot.source.path.parent), {})
     began = time.perf_counter()
     loading.play([entrant], games(count))
     return time.perf_counter() - began

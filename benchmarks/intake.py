@@ -9,42 +9,35 @@ import os
 import tempfile
 import time
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from statistics import median
 
 from benchmarks.tournament import GAMES, RANDOM, run_rate
 from simulator.records.parts import Span
 from simulator.tournament.backlog import MOST_PART_GAMES
-from simulator.tournament.batch import Job, Outcome, play_job
-from simulator.tournament.pool import Pool
-from simulator.tournament.relay import worker
+from simulator.tournament.batch import Job, Outcome
+from simulator.workers.pool import Workers
 
 TAKEN_IN = 4_000_000
 
 _full_batch = []
 
 
-class CannedJob(Job):
-    """Unpickling one makes the worker import this module, which then answers for it."""
-
-
 def canned_outcomes(job):
     [batch] = job.batches
     if not _full_batch:
-        _full_batch.extend(play_job(Job([replace(batch, deals=range(MOST_PART_GAMES))], 1e6)))
+        _full_batch.extend(Job([replace(batch, deals=range(MOST_PART_GAMES))], 1e6).play())
     share = len(batch.deals) / MOST_PART_GAMES
     files = {table: file[: int(len(file) * share)] for table, file in _full_batch[0].files.items()}
     return [Outcome(Span(0, batch.deals), files, seconds=share * 1e-6)]
 
 
-worker.play_job = canned_outcomes
-
-
-class CannedPool(Pool):
+class CannedWorkers(Workers):
     def submit(self, job):
-        from benchmarks.intake import CannedJob  # under the name by which a worker finds it
+        from benchmarks.intake import canned_outcomes  # under the name by which a worker finds it
 
-        return super().submit(CannedJob(*job))
+        return super().submit(partial(canned_outcomes, job.__self__))
 
 
 def disk_rate():
@@ -59,10 +52,10 @@ def disk_rate():
 
 
 def main():
-    with Pool(1) as pool:
+    with Workers(1) as pool:
         run_rate(pool, RANDOM, GAMES[RANDOM] // 2)
         one_core = {bot: run_rate(pool, bot, games) for bot, games in GAMES.items()}
-    with CannedPool(2) as pool:
+    with CannedWorkers(2) as pool:
         run_rate(pool, RANDOM, TAKEN_IN // 4)
         intake = median(run_rate(pool, RANDOM, TAKEN_IN) for _ in range(3))
     print(f"one command takes in {intake:,.0f} games/s, with every move (no goal)")

@@ -13,9 +13,9 @@ from pathlib import Path
 from statistics import median, quantiles
 
 from benchmarks import baseline
-from simulator.tournament.config import Overrides, load_config, resolve_variants
-from simulator.tournament.pool import Pool
+from simulator.config import Overrides, load_config, resolve_variants
 from simulator.tournament.tournament import Tournament
+from simulator.workers.pool import Workers
 
 ROUNDS = 21
 RANDOM = "random:secure=0"  # as the baseline plays it
@@ -73,7 +73,7 @@ def small_run_seconds():
 
 
 def main():
-    with Pool(1) as one, Pool(2) as two:
+    with Workers(1) as one, Workers(2) as two:
         for pool in (one, two):
             for bot, games in GAMES.items():
                 run_rate(pool, bot, games // 2)

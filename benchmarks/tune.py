@@ -7,7 +7,7 @@ lets those two play as many as they do in the grid; a third of the narrow one's 
 import tempfile
 from pathlib import Path
 
-from simulator.tournament.pool import Pool
+from simulator.workers.pool import Workers
 from tests.experiments.grids import both_ways
 
 SEEDS = range(1, 6)
@@ -18,7 +18,7 @@ SIZES = (16, 9)
 
 def main():
     by_seed = []
-    with Pool() as pool:
+    with Workers() as pool:
         for seed in SEEDS:
             with tempfile.TemporaryDirectory() as folder:
                 by_seed.append(

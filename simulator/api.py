@@ -4,12 +4,39 @@ A bot in plain Python needs none of this but for annotations. A compiled bot rea
 through these functions: the fields of `Table`, `Hand` and `Mind` are private, and will change.
 """
 
-from simulator.engine.areas import kind_at
-from simulator.engine.choosing import (
+from simulator.engine.core.areas import kind_at
+from simulator.engine.core.choosing import (
     colour_is_free,
     side_of,
 )
-from simulator.engine.drafts import (
+from simulator.engine.core.grid import spot_at
+from simulator.engine.core.placements import (
+    face_in,
+    legal_faces,
+    nth_placement,
+    open_spot,
+    placement_of,
+    spot_count,
+    spot_in,
+)
+from simulator.engine.core.samples import unseen_copies
+from simulator.engine.core.scoring import lead_now, score, winners
+from simulator.engine.core.state import (
+    ACCEPT,
+    COLOUR,
+    COUNTER,
+    OFFER,
+    OVER,
+    PLACE,
+    SECURE,
+    Hand,
+    Table,
+)
+from simulator.engine.core.state import Game as World
+from simulator.engine.core.table import can_secure, coordinates
+from simulator.engine.core.tiles import NONE, TILE_TYPES, faces_of, tile_of
+from simulator.engine.core.trades import can_offer_to, offer_of
+from simulator.engine.kit.drafts import (
     answer,
     copy_of,
     draft_of,
@@ -20,46 +47,8 @@ from simulator.engine.drafts import (
     secure,
     table_of,
 )
-from simulator.engine.fans import Corners, Fan, fan_of
-from simulator.engine.grid import spot_at
-from simulator.engine.leads import lead_of, scores_after
-from simulator.engine.mind import WORKSPACE, Draft, Mind
-from simulator.engine.native.compiler import inline, kernel
-from simulator.engine.native.lanes import (
-    WIDTH,
-    Lanes,
-    best_of_four,
-    bits_of,
-    highest,
-    lane,
-    maximum,
-    minimum,
-    numbered,
-    spread,
-    total,
-    where,
-)
-from simulator.engine.native.primitives import count_bits, lowest_bit
-from simulator.engine.native.structs import Lookup, Row, scratch
-from simulator.engine.placements import (
-    face_in,
-    legal_faces,
-    nth_placement,
-    open_spot,
-    placement_of,
-    spot_count,
-    spot_in,
-)
-from simulator.engine.previews import (
-    Areas,
-    area_before,
-    area_left,
-    areas_near,
-    largest_after,
-    neutral_made,
-    sizes_made,
-)
-from simulator.engine.reading import (
+from simulator.engine.kit.mind import WORKSPACE, Draft, Mind
+from simulator.engine.kit.reading import (
     announced,
     area_batches,
     areas_of,
@@ -100,15 +89,36 @@ from simulator.engine.reading import (
     with_tile_value,
     workspace,
 )
-from simulator.engine.samples import unseen_copies
-from simulator.engine.scoring import lead_now, score, winners
-from simulator.engine.shores import Shore, fits_shore, shore_spots
-from simulator.engine.sites import Site
-from simulator.engine.state import ACCEPT, COLOUR, COUNTER, OFFER, OVER, PLACE, SECURE, Hand, Table
-from simulator.engine.state import Game as World
-from simulator.engine.table import can_secure, coordinates
-from simulator.engine.tiles import NONE, TILE_TYPES, faces_of, tile_of
-from simulator.engine.trades import can_offer_to, offer_of
+from simulator.engine.native.compiler import inline, kernel
+from simulator.engine.native.lanes import (
+    WIDTH,
+    Lanes,
+    best_of_four,
+    bits_of,
+    highest,
+    lane,
+    maximum,
+    minimum,
+    numbered,
+    spread,
+    total,
+    where,
+)
+from simulator.engine.native.primitives import count_bits, lowest_bit
+from simulator.engine.native.structs import Lookup, Row, scratch
+from simulator.engine.preview.fans import Corners, Fan, fan_of
+from simulator.engine.preview.leads import lead_of, scores_after
+from simulator.engine.preview.previews import (
+    Areas,
+    area_before,
+    area_left,
+    areas_near,
+    largest_after,
+    neutral_made,
+    sizes_made,
+)
+from simulator.engine.preview.shores import Shore, fits_shore, shore_spots
+from simulator.engine.preview.sites import Site
 from simulator.game.board import Planes
 from simulator.game.choices import IllegalMoveError
 from simulator.game.declarations import Parameters, compiled

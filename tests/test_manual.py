@@ -29,7 +29,7 @@ def run_small(line):
 
 def test_the_page_on_bots(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    for language, code in blocks_of("docs/bots.md"):
+    for language, code in blocks_of("docs/bots.md") + blocks_of("docs/compiled-bots.md"):
         if file := re.match(r"# (\w+\.py)\n", code):
             Path(file[1]).write_text(code)
         elif language == "python":
@@ -56,7 +56,7 @@ def test_the_readme(tmp_path, monkeypatch):
 
 
 def test_the_page_on_bots_names_every_compiled_function():
-    page = (ROOT / "docs/bots.md").read_text("utf-8")
+    page = "".join(path.read_text("utf-8") for path in ROOT.glob("docs/*bots.md"))
     functions = [name for name in api.__all__ if name.islower()]
     assert [name for name in functions if not re.search(rf"[`.]{name}\b", page)] == []
 

@@ -21,8 +21,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simulator import api
-from simulator.engine import state, tiles, turns
-from simulator.engine.mind import Mind
+from simulator.engine.core import state, tiles, turns
+from simulator.engine.kit.mind import Mind
 from simulator.engine.native.compiler import Entry
 from simulator.engine.native.structs import Row, Struct, clear, struct
 from simulator.game.notation import settings_of

@@ -10,7 +10,7 @@ import click
 from simulator.cli._completion import complete_bot
 
 if TYPE_CHECKING:
-    from simulator.tournament.config import Overrides
+    from simulator.config import Overrides
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -80,7 +80,7 @@ class PlayOptions:
     resume: bool = False
 
     def overrides(self) -> "Overrides":
-        from simulator.tournament.config import Overrides
+        from simulator.config import Overrides
 
         return Overrides(**{field.name: getattr(self, field.name) for field in fields(Overrides)})
 

@@ -16,7 +16,7 @@ from simulator.cli._play_options import PlayOptions
 from simulator.errors import BadInputError
 
 if TYPE_CHECKING:
-    from simulator.tournament.pool import Pool
+    from simulator.workers.pool import Workers
 
 RESULTS = Path("results")
 _STOP_SECONDS = 2.5
@@ -31,7 +31,7 @@ def notify(text: str) -> None:
 
 
 @contextmanager
-def session(options: PlayOptions) -> Iterator["Pool"]:
+def session(options: PlayOptions) -> Iterator["Workers"]:
     """A pool of workers. Ctrl-C or SIGTERM unwinds the block and then ends the process at once."""
     numbers = [signal.SIGINT, signal.SIGTERM]
     if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
@@ -50,11 +50,11 @@ def session(options: PlayOptions) -> Iterator["Pool"]:
     try:
         import polars  # noqa: F401
 
-        from simulator.tournament.pool import Pool
+        from simulator.workers.pool import Workers
 
         # On import, polars has system calls carry on through Ctrl-C.
         signal.siginterrupt(signal.SIGINT, True)
-        with Pool(options.workers, options.address, notify) as pool:
+        with Workers(options.workers, options.address, notify) as pool:
             yield pool
     except KeyboardInterrupt:
         with suppress(OSError):

@@ -8,21 +8,21 @@ from typing import Literal, get_args
 from simulator.cli._play_options import PlayOptions
 from simulator.cli._progress import as_rate, progress_bar
 from simulator.cli._session import notify, out_folder
+from simulator.config import Config, Variant, load_config, resolve_variants
 from simulator.errors import BadInputError, SchokolyError
 from simulator.records.writer import check_unused
 from simulator.report.tables import Format
-from simulator.tournament.config import Config, Variant, load_config, resolve_variants
 from simulator.tournament.estimate import as_duration, disk_bytes, disk_warning
 from simulator.tournament.forfeits import BrokenBotError, forfeit_summary
 from simulator.tournament.plan import rounding_notice
-from simulator.tournament.pool import Pool
 from simulator.tournament.tournament import Tournament
+from simulator.workers.pool import Workers
 
 CommandName = Literal["run", "sweep"]
 
 
 def play(
-    pool: Pool, command: CommandName, config_path: Path | None, options: PlayOptions
+    pool: Workers, command: CommandName, config_path: Path | None, options: PlayOptions
 ) -> Tournament:
     """Play a new run to its end, or with --resume an old one."""
     if options.resume:

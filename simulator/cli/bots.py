@@ -13,10 +13,11 @@ from simulator.cli._completion import complete_bot
 from simulator.cli._output import format_option
 from simulator.cli._session import notify
 from simulator.errors import BadInputError, SchokolyError
+from simulator.files import write_file
 
 if TYPE_CHECKING:
+    from simulator.plugins.checking import Trial
     from simulator.report.tables import Format
-    from simulator.tournament.bots.checking import Trial
 
 _SECONDS = click.FloatRange(0, 10**6, min_open=True)
 
@@ -47,8 +48,8 @@ def command(context: click.Context, written: tuple[str, ...], form: "Format") ->
         return
     import polars as pl
 
+    from simulator.plugins.listing import COLUMNS, listed, listed_by_name
     from simulator.report.tables import print_frame, print_remarks
-    from simulator.tournament.bots.listing import COLUMNS, listed, listed_by_name
 
     rows, failures = (list(map(listed, written)), []) if written else listed_by_name()
     print_frame(pl.DataFrame(rows, schema=COLUMNS, orient="row"), form)
@@ -71,15 +72,11 @@ def new(name: str) -> None:
     if path.name.startswith(".") or ":" in path.name or not name.isprintable():
         raise BadInputError(f"{name!r} cannot name a bot's file; try a word, such as mine")
     bot = str(path) if path.is_absolute() else f"./{path}"
-    starter = files("simulator.tournament.bots").joinpath("starter.py.txt").read_text("utf-8")
+    starter = files("simulator.plugins").joinpath("starter.py.txt").read_text("utf-8")
     starter = starter.replace("@CHEAPER@", shlex.quote(f"{bot}:price=3"))
     if path.exists() or path.is_symlink():
         raise BadInputError(f"{path} already exists; choose another name")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(starter.replace("@FILE@", shlex.quote(bot)), encoding="utf-8")
-    except OSError as error:
-        raise SchokolyError(f"cannot write {path}: {error.strerror}") from None
+    write_file(path, starter.replace("@FILE@", shlex.quote(bot)))
     click.echo(path)
     notify(f"Next: schokoly run --bot {shlex.quote(bot)} --bot random --bot greedy")
 
@@ -114,8 +111,8 @@ def check(written: str, form: "Format", **options: Any) -> None:
     Example:
       schokoly bots check ./mine.py
     """
-    from simulator.tournament.bots import make_bots
-    from simulator.tournament.bots.checking import check_bot
+    from simulator.plugins import make_bots
+    from simulator.plugins.checking import check_bot
 
     if any(map(math.isnan, options.values())):
         raise BadInputError("a number of seconds cannot be nan")
@@ -160,7 +157,7 @@ def debug(run: Path, game_id: int, turn: int | None, edited: bool) -> None:
     Example:
       schokoly bots debug results/first 17
     """
-    from simulator.tournament.bots.guard import HASH_SEED, python_command
+    from simulator.plugins.guard import HASH_SEED, python_command
 
     if os.environ.get("PYTHONHASHSEED") != HASH_SEED:  # Python reads it only as it starts
         import signal
@@ -172,7 +169,7 @@ def debug(run: Path, game_id: int, turn: int | None, edited: bool) -> None:
         status = subprocess.call(again, env=os.environ | {"PYTHONHASHSEED": HASH_SEED})
         sys.exit(status if status >= 0 else 1)
 
-    from simulator.tournament.debugging import debug_game
+    from simulator.plugins.debugging import debug_game
 
     click.echo(debug_game(run, game_id, turn=turn, edited=edited, notify=notify))
 

@@ -63,13 +63,13 @@ def command(
     with session(options) as pool:
         from simulator.analysis.sequential import SequentialTest
         from simulator.cli._experiments import ratio_display, watched
+        from simulator.config import load_config, resolve_variants
         from simulator.errors import BadInputError
         from simulator.experiments.compare import Comparison
         from simulator.experiments.outcomes import print_comparison
-        from simulator.tournament.config import load_config, resolve_variants
         from simulator.tournament.plan import games_per_deal
         from simulator.tournament.tournament import Tournament
-        from simulator.tournament.typed_values import whole_number
+        from simulator.typed_values import whole_number
 
         test = SequentialTest(elo0, elo1, alpha, beta)
         if (most := whole_number("--max-games", max_games)) < 1:

@@ -1,10 +1,12 @@
 """`schokoly init`: copy the example configs."""
 
+import os
 from pathlib import Path
 
 import click
 
-from simulator.errors import BadInputError, SchokolyError
+from simulator.errors import BadInputError
+from simulator.files import write_file
 from simulator.shipped_files import CONFIGS
 
 
@@ -26,13 +28,9 @@ def command(folder: Path) -> None:
         raise BadInputError(f"{folder} is a file; give a folder for the configs")
     for example in sorted(CONFIGS.rglob("*.toml")):
         copy = folder / example.relative_to(CONFIGS)
-        try:
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            if not (copy.exists() or copy.is_symlink()):
-                copy.write_bytes(example.read_bytes())
-                click.echo(click.format_filename(copy))
-            elif not copy.is_file() or copy.read_bytes() != example.read_bytes():
-                click.echo(f"Kept your own {click.format_filename(copy)}.", err=True)
-        except OSError as error:
-            raise SchokolyError(f"cannot write {copy}: {error.strerror}") from None
+        if not os.path.lexists(copy):
+            write_file(copy, example.read_bytes())
+            click.echo(click.format_filename(copy))
+        elif not copy.is_file() or copy.read_bytes() != example.read_bytes():
+            click.echo(f"Kept your own {click.format_filename(copy)}.", err=True)
     click.echo(f"Next: schokoly run {shlex.quote(str(folder / 'quickstart.toml'))}", err=True)

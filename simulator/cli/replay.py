@@ -2,6 +2,8 @@ from pathlib import Path
 
 import click
 
+from simulator.files import write_file
+
 
 @click.command("replay")
 @click.argument("run", type=click.Path(path_type=Path))
@@ -34,7 +36,7 @@ def command(run: Path, game_id: int, turn: int | None, every_turn: bool, html: P
 
     story = Story.of(RunFolder.open(run), game_id)
     if html:
-        from simulator.report.pages import check_page_path, write_file
+        from simulator.report.pages import check_page_path
         from simulator.report.replay.page import replay_page
 
         check_page_path(html)

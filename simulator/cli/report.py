@@ -2,6 +2,8 @@ from pathlib import Path
 
 import click
 
+from simulator.files import write_file
+
 
 @click.command("report")
 @click.argument("run", type=click.Path(path_type=Path))
@@ -55,7 +57,7 @@ def command(
         raise click.UsageError("--chart-format needs --charts DIR, the folder to save them in")
 
     from simulator.records.folder import RunFolder
-    from simulator.report.pages import check_page_path, write_file
+    from simulator.report.pages import check_page_path
     from simulator.report.report_page import Report
 
     folder = RunFolder.open(run)

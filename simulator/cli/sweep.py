@@ -57,7 +57,7 @@ def _dry_run(path: Path | None, options: PlayOptions, form: "Format") -> None:
         from simulator.report.tables import print_frame
         from simulator.tournament import estimate
         from simulator.tournament.plan import plan, rounding_notice
-        from simulator.tournament.pool.machine import usable_cores
+        from simulator.workers.machine import usable_cores
 
         config, variants = read_variants("sweep", path, options)
         manifest = plan(config, variants, "sweep")

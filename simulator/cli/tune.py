@@ -40,9 +40,9 @@ def command(config: Path, budget: float, form: "Format", **given: Any) -> None:
     options = PlayOptions(**given)
     with session(options) as pool:
         from simulator.cli._experiments import play_with_progress, watched
+        from simulator.config import load_config, resolve_variants
         from simulator.experiments.outcomes import print_tuned
         from simulator.experiments.tune import tune
-        from simulator.tournament.config import load_config, resolve_variants
 
         loaded = load_config(config, options.overrides(), default_schedule="self-play")
         variants = resolve_variants(loaded, notify=notify)

@@ -45,8 +45,8 @@ def command(run: Path, workers: int | None, form: "Format") -> None:
     from simulator.cli._session import notify
     from simulator.records.folder import RunFolder
     from simulator.report.tables import print_frame, printable
-    from simulator.tournament.pool.machine import usable_cores
     from simulator.tournament.verify import Problem, problems
+    from simulator.workers.machine import usable_cores
 
     folder = RunFolder.open(run)
     threads = min(usable_cores(), _MOST_THREADS) if workers is None else max(1, workers)

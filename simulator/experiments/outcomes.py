@@ -6,14 +6,14 @@ import polars as pl
 
 from simulator.analysis.sequential import SequentialTest
 from simulator.analysis.variants import listed
-from simulator.experiments.targets import Reading
+from simulator.config import Variant
+from simulator.config.variants import changed_rules
+from simulator.experiments.targets import TargetReading
 from simulator.experiments.tune import Tuned, changes_of
 from simulator.report.balance_table import places
 from simulator.report.tables import Format, print_frame, print_remarks, print_table, printable
 from simulator.report.wording import from_to, number
-from simulator.tournament.config import Variant
-from simulator.tournament.config.variants import changed_rules
-from simulator.tournament.typed_values import as_toml, as_word
+from simulator.typed_values import as_toml, as_word
 
 RUNNERS_UP = 4
 
@@ -106,7 +106,7 @@ def _to_paste(tuned: Tuned) -> list[str]:
 
 
 def _conclusion(tuned: Tuned) -> str:
-    def missed(reading: Reading) -> str:
+    def missed(reading: TargetReading) -> str:
         value = number(reading.value, places(reading.target.metric.name))
         return f"{value} with {reading.lineup}, against {reading.target}"
 

@@ -10,8 +10,8 @@ from simulator.analysis.cautions import NEEDS
 from simulator.analysis.intervals import Estimate
 from simulator.analysis.measures import Figures, Measured, Metric
 from simulator.analysis.metrics import find_metric
+from simulator.config import Config
 from simulator.errors import BadInputError
-from simulator.tournament.config import Config
 
 #: A miss is the largest of many figures. Only so many of the largest have a say in its error.
 _CONTENDERS = 12
@@ -34,7 +34,7 @@ class Target(NamedTuple):
         return max(1, abs(self.low), abs(self.high))
 
 
-class Reading(NamedTuple):
+class TargetReading(NamedTuple):
     """A target's figure for the lineup and key that are farthest from it."""
 
     target: Target
@@ -51,7 +51,7 @@ class Reading(NamedTuple):
 class Standing:
     """How one variant does against the targets."""
 
-    readings: list[Reading]
+    readings: list[TargetReading]
     games: int
     #: The largest of these figures is the sum of the targets' misses, each for its worst bot.
     miss: Estimate
@@ -120,9 +120,9 @@ def standing_of(lineups: Sequence[Measured], targets: Sequence[Target]) -> Stand
     return Standing(readings, sum(lineup.games + lineup.forfeits for lineup in lineups), total)
 
 
-def _reading(target: Target, having: Sequence[tuple[Measured, Figures]]) -> Reading:
+def _reading(target: Target, having: Sequence[tuple[Measured, Figures]]) -> TargetReading:
     rows = [
-        Reading(
+        TargetReading(
             target,
             lineup.lineup,
             key,

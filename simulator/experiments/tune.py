@@ -7,6 +7,7 @@ from typing import Any
 
 from simulator.analysis.balance import ladder
 from simulator.analysis.measures import measure_variants
+from simulator.config import Config, Variant
 from simulator.errors import BadInputError, SchokolyError
 from simulator.experiments.race import Place, race
 from simulator.experiments.targets import (
@@ -17,10 +18,9 @@ from simulator.experiments.targets import (
     standing_of,
 )
 from simulator.records.folder import RunFolder
-from simulator.tournament.config import Config, Variant
 from simulator.tournament.plan import games_per_deal, seeded
-from simulator.tournament.pool import Pool
 from simulator.tournament.tournament import Tournament
+from simulator.workers.pool import Workers
 
 #: The run of the winner's fresh deals, inside the search's folder.
 CONFIRMATION = "confirmation"
@@ -56,7 +56,7 @@ def changes_of(variant: Variant, base: Variant) -> dict[str, Any]:
 
 
 def tune(
-    pool: Pool,
+    pool: Workers,
     path: Path,
     config: Config,
     variants: Sequence[Variant],

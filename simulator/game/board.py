@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from simulator.engine import entries, state
-from simulator.engine.grid import ORIGIN, STRIDE
-from simulator.engine.tiles import NONE
+from simulator.engine.core import state
+from simulator.engine.core.grid import ORIGIN, STRIDE
+from simulator.engine.core.tiles import NONE
+from simulator.engine.kit import entries
 from simulator.game.faces import COLOURS, FACES, KINDS, Colour
 from simulator.game.notation import PHASES, Area, Phase, PlacedTile, Trade, Turn, spot_of
 from simulator.game.rules import Rules

@@ -6,9 +6,10 @@ from typing import Any, overload
 
 import numpy as np
 
-from simulator.engine import entries, referee, state
-from simulator.engine.tiles import NONE
-from simulator.engine.trades import TILE_BITS
+from simulator.engine.core import referee, state
+from simulator.engine.core.tiles import NONE
+from simulator.engine.core.trades import TILE_BITS
+from simulator.engine.kit import entries
 from simulator.game.faces import COLOURS
 from simulator.game.notation import (
     TILE_OF_FACE,

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from simulator.engine.mind import MOST_PARAMETERS, Mind
-from simulator.engine.state import Hand, Table
+from simulator.engine.core.state import Hand, Table
+from simulator.engine.kit.mind import MOST_PARAMETERS, Mind
 
 
 class CompiledChoice(NamedTuple):

@@ -8,8 +8,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from simulator.engine import entries, referee, state
-from simulator.engine.tiles import NONE
+from simulator.engine.core import referee, state
+from simulator.engine.core.tiles import NONE
+from simulator.engine.kit import entries
 from simulator.errors import BadInputError
 from simulator.game.board import Board
 from simulator.game.choices import Moves, checked, numbers_of, reason, refusal

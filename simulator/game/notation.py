@@ -4,9 +4,9 @@ import operator
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple, get_args
 
-from simulator.engine import tiles
-from simulator.engine.grid import ORIGIN, STRIDE
-from simulator.engine.state import Settings, Status
+from simulator.engine.core import tiles
+from simulator.engine.core.grid import ORIGIN, STRIDE
+from simulator.engine.core.state import Settings, Status
 from simulator.game.faces import FACE_NUMBER, FACES
 from simulator.game.rules import Rules, StackMatch
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
 from typing import Any, Literal, Self, get_args
 
-from simulator.engine.limits import MOST_TILES
+from simulator.engine.core.limits import MOST_TILES
 from simulator.errors import BadInputError, unknown
 from simulator.game.decks import deck_text, tiles_of
 
@@ -88,6 +88,18 @@ class Rules:
     @property
     def sides(self) -> int:
         return 3 if self.players == 3 else 2
+
+    def side_of(self, seat: int) -> int:
+        """The side that a seat is on. Partners sit opposite each other."""
+        return seat % self.sides
+
+    def seat_on(self, turn: int) -> int:
+        """The seat that plays a turn, counting turns from 0."""
+        return turn % self.players
+
+    @property
+    def side_by_seat(self) -> list[int]:
+        return [self.side_of(seat) for seat in range(self.players)]
 
     @property
     def tiles(self) -> tuple[str, ...]:

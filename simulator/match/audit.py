@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from simulator.engine.columns import Columns
-from simulator.engine.replays import replay_on
+from simulator.engine.core.columns import Columns
+from simulator.engine.kit.replays import replay_on
 from simulator.game.choices import reason
 from simulator.game.rules import Rules
 from simulator.match.batches import batch_for, blank_columns, filled, point_at, whole_numbers

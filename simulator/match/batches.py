@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from simulator.engine.batch import Batch
-from simulator.engine.columns import Columns
-from simulator.engine.state import OVER
+from simulator.engine.core.columns import Columns
+from simulator.engine.core.state import OVER
+from simulator.engine.kit.batch import Batch
 from simulator.game.notation import settings_of
 from simulator.game.rules import Rules
 from simulator.match.played import Fault, MoveColumns, Played, SeatColumns

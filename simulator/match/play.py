@@ -10,7 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from simulator.engine.batch import (
+from simulator.engine.core.columns import PLAYED
+from simulator.engine.core.tiles import NONE
+from simulator.engine.kit.batch import (
     FINISHED,
     PAUSED,
     REFUSED,
@@ -21,9 +23,7 @@ from simulator.engine.batch import (
     Entrant,
     play_on,
 )
-from simulator.engine.columns import PLAYED
 from simulator.engine.native.primitives import clock_address
-from simulator.engine.tiles import NONE
 from simulator.game.choices import reason
 from simulator.game.rules import Rules
 from simulator.match.batches import (

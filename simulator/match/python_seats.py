@@ -9,9 +9,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from simulator.engine import entries, state
-from simulator.engine.batch import Batch
-from simulator.engine.tiles import NONE
+from simulator.engine.core import state
+from simulator.engine.core.tiles import NONE
+from simulator.engine.kit import entries
+from simulator.engine.kit.batch import Batch
 from simulator.game.choices import IllegalMoveError, checked
 from simulator.game.game import View, options_for
 from simulator.game.rules import Rules

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 from numba.core.errors import NumbaError
 
-from simulator.engine.batch import IN_PYTHON, LEFT_OUT, play_on
-from simulator.engine.entries import ALL
-from simulator.engine.mind import Mind
+from simulator.engine.core.state import Hand, Table
+from simulator.engine.kit.batch import IN_PYTHON, LEFT_OUT, play_on
+from simulator.engine.kit.entries import ALL
+from simulator.engine.kit.mind import Mind
 from simulator.engine.native.compiler import Notify, address_of
-from simulator.engine.state import Hand, Table
 from simulator.errors import BadInputError, unknown
 from simulator.game.declarations import CompiledChoice, Parameter, Parameters
 

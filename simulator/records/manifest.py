@@ -86,7 +86,11 @@ class Manifest(BaseModel):
     time_limit_struck: bool = False
     #: By bot: of the games that it forfeited, the one with the lowest id.
     first_forfeits: dict[str, Forfeit] = {}
+    #: What the workers had to say of the games, each sentence once.
+    remarks: list[str] = []
     config: dict[str, Any] = {}
+    #: The options of `compare` or `tune`, by which it chose its deals.
+    options: dict[str, float] = {}
     variants: list[VariantEntry]
 
     @model_validator(mode="after")

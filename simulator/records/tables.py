@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from simulator.engine.limits import NO_SCORE
+from simulator.engine.core.limits import NO_SCORE
 from simulator.game.faces import COLOURS, FACES, rotations
 from simulator.game.rules import Rules
 from simulator.match.played import ENDS, MoveColumns, Played, SeatColumns
@@ -36,7 +36,7 @@ NULLS = {
 
 
 @dataclass(frozen=True)
-class Games:
+class Fixtures:
     """What is known of some games before they are played. The arrays have a row for each game."""
 
     variant: int
@@ -50,10 +50,10 @@ class Games:
     lineups: Column
 
 
-def scores_table(games: Games, played: Played) -> pa.Table:
+def scores_table(games: Fixtures, played: Played) -> pa.Table:
     players, count = games.rules.players, len(games.ids)
     seats = np.arange(players, dtype=np.int16)
-    sides = seats % games.rules.sides
+    sides = np.array(games.rules.side_by_seat, np.int16)
     columns: dict[str, Any] = played.seats._asdict() | {
         "game_id": np.arange(games.ids.start, games.ids.stop).repeat(players),
         "variant": np.full(count * players, games.variant, np.int32),
@@ -71,7 +71,7 @@ def scores_table(games: Games, played: Played) -> pa.Table:
     return pa.Table.from_arrays(list(arrays.values()), SCORES.names)
 
 
-def moves_table(games: Games, played: Played) -> pa.Table:
+def moves_table(games: Fixtures, played: Played) -> pa.Table:
     game_ids = np.arange(games.ids.start, games.ids.stop).repeat(played.turns)
     columns: dict[str, Any] = played.moves._asdict() | {
         "game_id": game_ids,

@@ -18,6 +18,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from simulator.errors import BadInputError, SchokolyError
+from simulator.files import flush
 from simulator.records.folder import committed_parts
 from simulator.records.manifest import MANIFEST, Manifest
 from simulator.records.parquet import is_intact, part_file
@@ -194,11 +195,7 @@ class RunWriter:
 
     def _flush(self, path: Path) -> None:
         with _writing(self.path):
-            descriptor = os.open(path, os.O_RDONLY)
-            try:
-                os.fsync(descriptor)
-            finally:
-                os.close(descriptor)
+            flush(path)
 
 
 def check_unused(path: Path) -> None:

@@ -23,7 +23,7 @@ _HEADINGS = {
 }
 
 
-class Table(NamedTuple):
+class PageTable(NamedTuple):
     title: str
     caption: str
     headings: list[str]
@@ -31,7 +31,7 @@ class Table(NamedTuple):
     labels: int  # so many columns hold words; the rest hold figures
 
 
-def leaderboard_tables(evidence: Evidence) -> list[Table]:
+def leaderboard_tables(evidence: Evidence) -> list[PageTable]:
     rows = [
         [
             f"{row['rank']}.\N{NO-BREAK SPACE}{row['bot']}",
@@ -48,16 +48,16 @@ def leaderboard_tables(evidence: Evidence) -> list[Table]:
     where = f"In the variant “{evidence.base.name}”. " * (len(evidence.games) > 1)
     remarks = (r[:400] for r in evidence.leaderboard.remarks if r not in unfinished(evidence.run))
     caption = " ".join([f"{where}Ratings average 0, and ± is a 95% interval.", *remarks])
-    return [Table("Standings", caption, headings, rows, 1)] * bool(rows)
+    return [PageTable("Standings", caption, headings, rows, 1)] * bool(rows)
 
 
-def variant_tables(evidence: Evidence, claims: Claims) -> list[Table]:
+def variant_tables(evidence: Evidence, claims: Claims) -> list[PageTable]:
     return [
         _variant_table(evidence, claims, family) for family in evidence.families if family.others
     ]
 
 
-def _variant_table(evidence: Evidence, claims: Claims, family: Family) -> Table:
+def _variant_table(evidence: Evidence, claims: Claims, family: Family) -> PageTable:
     lineups = family.lineups[:_MOST_LINEUPS]
     others = [entry for entry in evidence.by_fairness(family) if entry is not family.base]
     shown = others[: _MOST_ROWS // len(lineups) - 1]
@@ -86,7 +86,7 @@ def _variant_table(evidence: Evidence, claims: Claims, family: Family) -> Table:
         "Bot" if family.self_play else "Lineup",
         *map(_HEADINGS.__getitem__, metrics),
     ]
-    return Table(title, caption, headings, rows, 2)
+    return PageTable(title, caption, headings, rows, 2)
 
 
 def _cell(reading: Reading | None, claims: Claims) -> str:

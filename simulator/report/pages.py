@@ -7,7 +7,7 @@ import jinja2
 from markupsafe import Markup
 
 from simulator import __version__
-from simulator.errors import BadInputError, SchokolyError
+from simulator.errors import BadInputError
 from simulator.report.tables import printable
 
 
@@ -22,14 +22,6 @@ def check_page_path(path: Path) -> None:
         raise BadInputError(f"{path} is a folder; name a file, such as {path / 'page.html'}")
     if path.is_file() and path.stat().st_size and path.suffix.lower() not in (".html", ".htm"):
         raise BadInputError(f"{path} exists and is not an .html file; choose another name")
-
-
-def write_file(path: Path, content: str | bytes) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
-    except OSError as error:
-        raise SchokolyError(f"cannot write {path}: {error.strerror}") from None
 
 
 @cache

@@ -11,6 +11,7 @@ from markupsafe import Markup
 from simulator.analysis.metrics import find_metric
 from simulator.analysis.variants import listed
 from simulator.errors import SchokolyError
+from simulator.files import write_file
 from simulator.records.folder import RunFolder
 from simulator.report import settings
 from simulator.report.charts import base
@@ -21,8 +22,8 @@ from simulator.report.evidence.games import Occasion
 from simulator.report.findings import findings_of
 from simulator.report.findings.claims import Claims
 from simulator.report.findings.finding import Finding
-from simulator.report.page_tables import Table, leaderboard_tables, variant_tables
-from simulator.report.pages import render, write_file
+from simulator.report.page_tables import PageTable, leaderboard_tables, variant_tables
+from simulator.report.pages import render
 from simulator.report.phrases import counted
 
 #: Under 5 MB, with a margin for the charts' captions.
@@ -53,7 +54,7 @@ class Section:
     anchor: str
     title: str
     charts: Sequence[Chart]
-    tables: Sequence[Table] = field(default_factory=list)
+    tables: Sequence[PageTable] = field(default_factory=list)
 
 
 class Report:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from simulator.analysis.variants import differing_rules
 from simulator.game.rules import Rules
 from simulator.records.manifest import Manifest, VariantEntry
-from simulator.tournament.typed_values import as_toml
+from simulator.typed_values import as_toml
 
 #: What each setting decides, and whether its default is assumed.
 _MEANINGS = {

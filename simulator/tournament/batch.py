@@ -6,11 +6,11 @@ from typing import NamedTuple, Self
 
 from simulator.game.rules import Rules
 from simulator.match.played import Played
+from simulator.plugins import Bot, play_guarded, prepare_bots
 from simulator.records.manifest import Forfeit, Manifest, VariantEntry
 from simulator.records.parquet import PartFile
 from simulator.records.parts import Span
-from simulator.records.tables import Games, joined, moves_table, scores_table
-from simulator.tournament.bots import Bot, play_guarded, prepare_bots
+from simulator.records.tables import Fixtures, joined, moves_table, scores_table
 from simulator.tournament.schedule import schedule_of
 
 #: Games are played, and encoded, about so many at a time: their columns then stay in the cache.
@@ -22,7 +22,7 @@ _ENCODERS = {"scores": scores_table, "moves": moves_table}
 
 
 @dataclass(frozen=True)
-class Batch:
+class PlannedBatch:
     deals: range
     variant: VariantEntry
     rules: Rules
@@ -48,14 +48,14 @@ class Batch:
             move_seconds=config["move_seconds"],
         )
 
-    def games(self, start: int, stop: int) -> Games:
+    def games(self, start: int, stop: int) -> Fixtures:
         """These games of the batch, counting from its first."""
         names = tuple(bot.name for bot in self.bots)
         schedule = schedule_of(self.schedule_kind, names, self.rules.sides, self.repeats)
         ids = self.variant.game_ids(self.deals)[start:stop]
         return schedule.games(self.rules, self.variant.first_deal, ids)
 
-    def play(self, games: Games) -> Played:
+    def play(self, games: Fixtures) -> Played:
         return play_guarded(
             self.rules,
             self.bots,
@@ -70,9 +70,18 @@ class Batch:
 class Job(NamedTuple):
     """What a worker is given at once: one batch, or in a sweep of small variants several."""
 
-    batches: list[Batch]
+    batches: list[PlannedBatch]
     #: If the deals prove dearer than expected, the worker stops after about so long.
     most_seconds: float
+
+    def play(self) -> list["Outcome"]:
+        """Play until the deals or the time run out. The rows do not depend on where that is."""
+        outcomes, seconds_left = [], self.most_seconds
+        for batch in self.batches:
+            outcomes.append(_play_batch(batch, seconds_left))
+            if (seconds_left := seconds_left - outcomes[-1].seconds) <= 0:
+                break
+        return outcomes
 
 
 @dataclass
@@ -87,19 +96,10 @@ class Outcome:
     timings: dict[str, tuple[float, int]] = field(default_factory=dict)
     first_forfeits: dict[str, Forfeit] = field(default_factory=dict)
     time_limit_struck: bool = False
+    remarks: list[str] = field(default_factory=list)
 
 
-def play_job(job: Job) -> list[Outcome]:
-    """Play until the deals or the time run out. The rows do not depend on where that is."""
-    outcomes, seconds_left = [], job.most_seconds
-    for batch in job.batches:
-        outcomes.append(_play_batch(batch, seconds_left))
-        if (seconds_left := seconds_left - outcomes[-1].seconds) <= 0:
-            break
-    return outcomes
-
-
-def _play_batch(batch: Batch, most_seconds: float) -> Outcome:
+def _play_batch(batch: PlannedBatch, most_seconds: float) -> Outcome:
     recorder = _Recorder(batch)
     games_per_deal = batch.variant.games_per_deal
     prepare_bots(batch.bots)
@@ -123,14 +123,14 @@ def _play_batch(batch: Batch, most_seconds: float) -> Outcome:
 class _Recorder:
     """Takes a batch's games in order, and encodes them whenever there is a row group's worth."""
 
-    def __init__(self, batch: Batch) -> None:
+    def __init__(self, batch: PlannedBatch) -> None:
         self._batch = batch
         self._outcome = Outcome(Span(batch.variant.variant, batch.deals))
         self._files = {table: PartFile() for table in batch.tables}
         self._waiting: list[Played] = []
         self._encoded = self._added = 0
 
-    def add(self, games: Games, played: Played) -> None:
+    def add(self, games: Fixtures, played: Played) -> None:
         self._note_faults(games, played)
         timings = self._outcome.timings
         timed = zip(self._batch.bots, played.timed_seconds, played.timed_moves, strict=False)
@@ -150,10 +150,10 @@ class _Recorder:
         outcome.files = {table: file.sealed(seed, span) for table, file in self._files.items()}
         return outcome
 
-    def _note_faults(self, games: Games, played: Played) -> None:
+    def _note_faults(self, games: Fixtures, played: Played) -> None:
         outcome = self._outcome
         for fault in sorted(played.faults, key=lambda fault: fault.game):
-            bot = games.bots[games.seatings[fault.game, fault.seat % games.rules.sides]]
+            bot = games.bots[games.seatings[fault.game, games.rules.side_of(fault.seat)]]
             outcome.time_limit_struck |= fault.end == "timeout"
             if bot not in outcome.first_forfeits:
                 outcome.first_forfeits[bot] = Forfeit(

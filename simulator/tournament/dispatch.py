@@ -8,8 +8,9 @@ from queue import Empty, SimpleQueue
 from simulator.errors import SchokolyError
 from simulator.records.parts import Span
 from simulator.tournament.backlog import Backlog
-from simulator.tournament.batch import Batch, Job, Outcome
-from simulator.tournament.pool import LostJobError, Pool
+from simulator.tournament.batch import Job, Outcome, PlannedBatch
+from simulator.workers.on_ray import LostJobError
+from simulator.workers.pool import Workers
 
 #: Machines vanish, but a job that is lost so often takes them with it.
 _MOST_LOSSES = 12
@@ -17,7 +18,7 @@ _POLL_SECONDS = 0.1
 
 
 def outcomes(
-    pool: Pool, backlog: Backlog, batch_of: Callable[[Span], Batch]
+    pool: Workers, backlog: Backlog, batch_of: Callable[[Span], PlannedBatch]
 ) -> Generator[Outcome, None, None]:
     """Play the whole backlog, and give each deal back once, in whatever order they finish."""
     flying: dict[Future[list[Outcome]], list[Span]] = {}
@@ -30,7 +31,7 @@ def outcomes(
         room, cores = pool.room(), pool.cores()
         while backlog and len(flying) < room:
             spans, seconds = backlog.take(cores)
-            future = pool.submit(Job(list(map(batch_of, spans)), seconds))
+            future = pool.submit(Job(list(map(batch_of, spans)), seconds).play)
             flying[future] = spans
             future.add_done_callback(landed.put)
 

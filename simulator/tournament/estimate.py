@@ -6,12 +6,12 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
+from simulator.config import Variant
 from simulator.records.manifest import Manifest, VariantEntry
 from simulator.records.parts import Span
 from simulator.tournament.backlog import MOST_PART_GAMES
-from simulator.tournament.batch import Batch, Job
-from simulator.tournament.config import Variant
-from simulator.tournament.pool import Pool
+from simulator.tournament.batch import Job, PlannedBatch
+from simulator.workers.pool import Workers
 
 # Measured with the built-in bots, which differ by about a tenth.
 _BYTES_PER_SEAT = 5.5
@@ -42,11 +42,11 @@ def result_interval(entry: VariantEntry) -> float:
 
     A deal counts as one game however often it is played, since its games are not independent.
     """
-    fair = 1 / (3 if entry.rules["players"] == 3 else 2)
+    fair = 1 / entry.parsed_rules().sides
     return 1.96 * math.sqrt(fair * (1 - fair) / entry.deal_count)
 
 
-def core_seconds(pool: Pool, manifest: Manifest, variants: Sequence[Variant]) -> float:
+def core_seconds(pool: Workers, manifest: Manifest, variants: Sequence[Variant]) -> float:
     """How long one core would take, from a few seconds of play in variants spread over the run."""
     pool.prepare(variants[0].bots, timed=False)
     sampled = manifest.variants[:: math.ceil(len(variants) / _SAMPLED_VARIANTS)]
@@ -54,8 +54,8 @@ def core_seconds(pool: Pool, manifest: Manifest, variants: Sequence[Variant]) ->
     deadline = time.monotonic() + 3 * _SAMPLE_SECONDS
     for entry in sampled:
         span = Span(entry.variant, entry.deals[: MOST_PART_GAMES // entry.games_per_deal + 1])
-        batch = Batch.of(manifest, span, variants[entry.variant].bots)
-        [outcome] = pool.submit(Job([batch], _SAMPLE_SECONDS / len(sampled))).result()
+        batch = PlannedBatch.of(manifest, span, variants[entry.variant].bots)
+        [outcome] = pool.submit(Job([batch], _SAMPLE_SECONDS / len(sampled)).play).result()
         seconds += outcome.seconds * entry.deal_count / len(outcome.span.deals)
         games += entry.games
         if time.monotonic() > deadline:

@@ -3,9 +3,9 @@
 import secrets
 from collections.abc import Sequence
 
+from simulator.config import Config, Variant
 from simulator.errors import BadInputError
 from simulator.records.manifest import IDS_PER_VARIANT, BotEntry, Manifest, VariantEntry
-from simulator.tournament.config import Config, Variant
 from simulator.tournament.schedule import schedule_of
 
 MOST_GAMES_PER_VARIANT = IDS_PER_VARIANT

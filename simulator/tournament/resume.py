@@ -1,20 +1,17 @@
-"""What must still hold for a run to go on: its config, its bots and the engine's behaviour."""
+"""What must still hold for a run to go on: its config and the engine's behaviour."""
 
-import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from simulator import __version__
+from simulator.config import Config, Overrides, load_config
 from simulator.errors import BadInputError
 from simulator.game.rules import Rules
 from simulator.match.played import ENGINE_BEHAVIOUR
-from simulator.records.manifest import BotEntry, Manifest
-from simulator.records.writer import BOTS
-from simulator.tournament.bots import Bot, edited_since
-from simulator.tournament.config import Config, Overrides, load_config, resolve_variants
+from simulator.records.manifest import Manifest
 from simulator.tournament.plan import deals_for, end_deals_at
-from simulator.tournament.typed_values import as_toml
+from simulator.typed_values import as_toml
 
 
 def check_engine(manifest: Manifest, doing: str) -> None:
@@ -56,35 +53,6 @@ def apply_config(manifest: Manifest, config_path: Path | None, overrides: Overri
         for entry in manifest.variants:
             end_deals_at(entry, deals_for(given.games, entry))
         manifest.config["games"] = max(stored.games, given.games)
-
-
-def own_bots(
-    path: Path, manifest: Manifest, notify: Callable[[str], None]
-) -> list[tuple[Bot, ...]]:
-    """Each variant's bots, from the run's own copies. BadInputError if one has changed."""
-    config = Config.checked(manifest.config)
-    base = resolve_variants(config, base_only=True, copies=path / BOTS)[0].bots
-    for source in {bot.source.digest: bot.source for bot in base}.values():
-        if not source.built_in and edited_since(source):
-            notify(
-                f"{source.path} has been edited or removed since the run began; "
-                "the run's own copy plays."
-            )
-    by_name = {bot.name: bot for bot in base}
-    made: dict[str, Bot] = {}
-
-    def restored(entry: BotEntry) -> Bot:
-        key = json.dumps([entry.name, entry.parameters])
-        if key not in made and entry.name in by_name:
-            made[key] = by_name[entry.name].with_parameters(entry.parameters)
-        if key not in made or made[key].identity != entry.identity:
-            raise BadInputError(
-                f"cannot resume: the bot {entry.name} has changed since schokoly "
-                f"{manifest.version} began the run; use that version, or start a new run"
-            )
-        return made[key]
-
-    return [tuple(map(restored, entry.bots)) for entry in manifest.variants]
 
 
 def _settings(config: Config, command: str) -> dict[str, Any]:

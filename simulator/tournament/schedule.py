@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from simulator.errors import BadInputError
 from simulator.game.rules import Rules
 from simulator.records.manifest import IDS_PER_VARIANT, Manifest, VariantEntry
-from simulator.records.tables import Games
+from simulator.records.tables import Fixtures
 
 #: A part holds whole deals and is built in memory, so a deal must fit there.
 MOST_GAMES_PER_DEAL = 250_000
@@ -36,12 +36,12 @@ class Schedule:
     def games_per_deal_of(self, bot: str) -> int:
         return self.repeats * int((self.seatings == self.bots.index(bot)).any(axis=1).sum())
 
-    def games(self, rules: Rules, first_deal: int, ids: range) -> Games:
+    def games(self, rules: Rules, first_deal: int, ids: range) -> Fixtures:
         """The games with these ids, in a variant whose deals begin at `first_deal`."""
         variant, first = divmod(ids.start, IDS_PER_VARIANT)
         deals, places = np.divmod(np.arange(first, first + len(ids)), self.games_per_deal)
         repeats, rows = np.divmod(places, len(self.seatings))
-        return Games(
+        return Fixtures(
             variant=variant,
             rules=rules,
             ids=ids,

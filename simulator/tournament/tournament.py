@@ -8,18 +8,19 @@ from functools import partial
 from pathlib import Path
 from typing import Self
 
+from simulator.config import Config, Overrides, Variant
+from simulator.plugins import Bot, distinct, save_bots
 from simulator.records.manifest import IDS_PER_VARIANT, Manifest, Status
 from simulator.records.parts import Part, Span, gaps
 from simulator.records.writer import RunWriter, WriteError, check_unused
 from simulator.tournament import resume
 from simulator.tournament.backlog import Backlog
-from simulator.tournament.batch import Batch, Outcome
-from simulator.tournament.bots import Bot, save_bots
-from simulator.tournament.config import Config, Overrides, Variant
+from simulator.tournament.batch import Outcome, PlannedBatch
 from simulator.tournament.dispatch import outcomes
 from simulator.tournament.forfeits import Probation
+from simulator.tournament.own_bots import own_bots
 from simulator.tournament.plan import end_deals_at, plan
-from simulator.tournament.pool import Pool
+from simulator.workers.pool import Workers
 
 #: So often the times for a move are saved, and the disk is made to keep every part so far.
 _SAVE_SECONDS = 15.0
@@ -30,7 +31,7 @@ class Tournament:
 
     def __init__(
         self,
-        pool: Pool,
+        pool: Workers,
         writer: RunWriter,
         bots: Sequence[tuple[Bot, ...]],
         held: Iterable[Span] = (),
@@ -47,7 +48,7 @@ class Tournament:
     @classmethod
     def begin(
         cls,
-        pool: Pool,
+        pool: Workers,
         path: Path,
         config: Config,
         variants: Sequence[Variant],
@@ -63,23 +64,23 @@ class Tournament:
         check_unused(path)
         manifest = plan(config, variants, command, deals)
         bots = [variant.bots for variant in variants]
-        pool.check(_distinct(bots))
-        writer = RunWriter.create(path, manifest, partial(save_bots, _distinct(bots)))
+        pool.check(distinct(bots))
+        writer = RunWriter.create(path, manifest, partial(save_bots, distinct(bots)))
         return cls(pool, writer, bots)
 
     @classmethod
-    def resume(cls, pool: Pool, path: Path, config: Path | None, overrides: Overrides) -> Self:
+    def resume(cls, pool: Workers, path: Path, config: Path | None, overrides: Overrides) -> Self:
         """Take over a run, and drop its damaged parts. A run that is refused is left as it was."""
         with ExitStack() as on_failure:
             writer = on_failure.enter_context(RunWriter.reopen(path))
             manifest, games_before = writer.manifest, writer.manifest.games
             resume.check_engine(manifest, "resume")
             resume.apply_config(manifest, config, overrides)
-            bots = resume.own_bots(path, manifest, pool.notify)
+            bots = own_bots(path, manifest, pool.notify)
             sound, damaged = writer.sound_parts()
             tournament = cls(pool, writer, bots, sound)
             if tournament.missing():
-                pool.check(_distinct(bots))
+                pool.check(distinct(bots))
                 tournament._set_status("running", save=manifest.games != games_before)
             if damaged:
                 pool.notify(f"Damaged parts, which will be played again: {len(damaged)}.")
@@ -128,7 +129,7 @@ class Tournament:
         probation = Probation(self.path, self.manifest)
         probation.judge()
         timed = self.manifest.config["move_seconds"] is not None
-        self._pool.prepare(_distinct(self._bots), timed=timed)
+        self._pool.prepare(distinct(self._bots), timed=timed)
         held, wanted, saved = self.games_held, self.manifest.games, time.monotonic()
         on_progress = on_progress or (lambda held, wanted: None)
         on_progress(held, wanted)
@@ -169,8 +170,8 @@ class Tournament:
                 del self.manifest.first_forfeits[bot]
         self._writer.save_manifest()
 
-    def _batch(self, span: Span) -> Batch:
-        return Batch.of(self.manifest, span, self._bots[span.variant])
+    def _batch(self, span: Span) -> PlannedBatch:
+        return PlannedBatch.of(self.manifest, span, self._bots[span.variant])
 
     def _commit(self, outcome: Outcome) -> Part:
         manifest = self.manifest
@@ -180,7 +181,9 @@ class Tournament:
             if forfeit.game_id <= manifest.first_forfeits.get(bot, forfeit).game_id
         }
         # Saved before the part is, so that no kill leaves run.json denying what the rows show.
-        if earlier or outcome.time_limit_struck > manifest.time_limit_struck:
+        remarks = [remark for remark in outcome.remarks if remark not in manifest.remarks]
+        if earlier or remarks or outcome.time_limit_struck > manifest.time_limit_struck:
+            manifest.remarks += remarks
             manifest.first_forfeits |= earlier
             manifest.time_limit_struck |= outcome.time_limit_struck
             self._writer.save_manifest()
@@ -194,8 +197,3 @@ class Tournament:
         if save or self.manifest.status != status:
             self.manifest.status = status
             self._writer.save_manifest()
-
-
-def _distinct(bots: Iterable[tuple[Bot, ...]]) -> list[Bot]:
-    """One bot for each set of files."""
-    return list({bot.source.target: bot for lineup in bots for bot in lineup}.values())

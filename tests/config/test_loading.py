@@ -3,10 +3,10 @@ import re
 
 import pytest
 
+from simulator.config import Config, Overrides, load_config
 from simulator.errors import BadInputError
 from simulator.game.rules import Rules
-from simulator.tournament.bots import BotSpec
-from simulator.tournament.config import Config, Overrides, load_config
+from simulator.plugins import BotSpec
 
 CLEAN = """\
 games = 1_000_000

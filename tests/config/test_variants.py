@@ -2,9 +2,9 @@ import re
 
 import pytest
 
+from simulator.config import Overrides, load_config, resolve_variants
 from simulator.errors import BadInputError
 from simulator.game.rules import Rules
-from simulator.tournament.config import Overrides, load_config, resolve_variants
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from simulator.engine.core.state import Table
 from simulator.engine.native.compiler import Entry
-from simulator.engine.state import Table
 
 HERE = Path(__file__).parent
 

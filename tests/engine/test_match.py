@@ -9,7 +9,7 @@ import pytest
 
 from simulator import api
 from simulator.api import Rules
-from simulator.engine.limits import NO_SCORE
+from simulator.engine.core.limits import NO_SCORE
 from simulator.errors import BadInputError
 from simulator.game.faces import FACES
 from simulator.match.audit import replay_games

@@ -1,8 +1,8 @@
 """`tune` beside the whole grid that it searches."""
 
 from simulator import open_run
+from simulator.config import Overrides, load_config, resolve_variants
 from simulator.experiments.tune import tune
-from simulator.tournament.config import Overrides, load_config, resolve_variants
 from simulator.tournament.tournament import Tournament
 
 

@@ -2,7 +2,7 @@ import tomllib
 
 import pytest
 
-from simulator.tournament.pool import Pool
+from simulator.workers.pool import Workers
 from tests.analysis.printed import csv_rows
 from tests.experiments.grids import both_ways
 from tests.tournament.commands import manifest, refused, rows, schokoly
@@ -26,7 +26,7 @@ def tune(tmp_path):
 
 @pytest.mark.parametrize("seed", [1, 2])
 def test_it_finds_the_grids_handicap_with_a_third_of_the_games(tmp_path, seed):
-    with Pool(0) as pool:
+    with Workers(0) as pool:
         ((grid, tuned, share),) = both_ways(pool, tmp_path, seed, range(0, 25, 4), [7], games=2000)
     assert grid == tuned == "handicap=[4,0]"
     assert share <= 1 / 3

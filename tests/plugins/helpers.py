@@ -11,7 +11,7 @@ import numpy as np
 
 from simulator.game.rules import Rules
 from simulator.match.played import ENDS
-from simulator.tournament.bots import play_guarded
+from simulator.plugins import play_guarded
 
 FIRST = "def choose(view, moves, rng):\n    return moves[0]\n"
 

@@ -10,8 +10,8 @@ from click.testing import CliRunner
 
 from simulator.cli import schokoly as group
 from simulator.errors import BadInputError, SchokolyError
-from simulator.tournament.bots import make_bots
-from simulator.tournament.bots.finding import built_in_bots
+from simulator.plugins import make_bots
+from simulator.plugins.finding import built_in_bots
 from tests.plugins.helpers import FIRST, play, schokoly, write
 
 

@@ -9,14 +9,14 @@ import types
 import pytest
 
 from simulator.errors import BadInputError
-from simulator.tournament.bots import (
+from simulator.plugins import (
     edited_since,
     make_bots,
     prepare_bots,
     restore_sources,
     save_bots,
 )
-from simulator.tournament.bots.finding import find_source
+from simulator.plugins.finding import find_source
 from tests.plugins.helpers import FIRST, ends, play, write
 
 WITH_NEIGHBOURS = {

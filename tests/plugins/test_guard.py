@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from simulator.tournament.bots import make_bots, stop_guard
+from simulator.plugins import make_bots, stop_guard
 from tests.plugins.helpers import ends, eventually, is_running, play, write
 
 GAMES = 12

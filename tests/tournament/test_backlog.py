@@ -4,7 +4,7 @@ import pytest
 
 from simulator.records.parts import Span
 from simulator.tournament.backlog import MOST_PART_GAMES, Backlog
-from simulator.tournament.pool.machine import usable_cores
+from simulator.workers.machine import usable_cores
 
 
 def test_batches_begin_with_one_deal_and_stay_bounded_in_a_huge_run():

@@ -146,7 +146,7 @@ def test_nodes_join_die_and_are_turned_away_and_the_rows_are_the_same(cluster, t
 
 def test_an_address_that_does_not_answer_fails(cluster, tmp_path):
     impatient = (
-        "import socket; from simulator.tournament.pool import on_ray; on_ray.ANSWER_SECONDS = 4\n"
+        "import socket; from simulator.workers import on_ray; on_ray.ANSWER_SECONDS = 4\n"
         "mute = socket.create_server(('127.0.0.1', 6379))\n"
         "from simulator.cli import main; main()"
     )

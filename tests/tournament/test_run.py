@@ -8,11 +8,12 @@ import pandas as pd
 import polars as pl
 import pytest
 
+from simulator.config import Overrides, load_config, resolve_variants
 from simulator.records.folder import RunFolder
 from simulator.records.schema import SCHEMAS
-from simulator.tournament import backlog, batch, pool
-from simulator.tournament.config import Overrides, load_config, resolve_variants
+from simulator.tournament import backlog, batch
 from simulator.tournament.tournament import Tournament
+from simulator.workers import pool
 from tests.tournament.commands import (
     assert_same_rows,
     bots,
@@ -171,7 +172,7 @@ def test_deals_can_be_added_and_dropped_as_a_run_goes(tmp_path):
     config = load_config(None, given, default_schedule="round-robin")
     variants = resolve_variants(config)
     with (
-        pool.Pool(0) as workers,
+        pool.Workers(0) as workers,
         Tournament.begin(
             workers, tmp_path / "late", config, variants, command="compare", deals=[range(40, 40)]
         ) as tournament,

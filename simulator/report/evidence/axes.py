@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from simulator.records.manifest import VariantEntry
-from simulator.tournament.typed_values import as_toml
+from simulator.typed_values import as_toml
 
 PLAYERS = "rules.players"
 HANDICAP = "rules.handicap"

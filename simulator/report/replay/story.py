@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from simulator.analysis.variants import listed
-from simulator.engine import entries
+from simulator.engine.kit import entries
 from simulator.errors import BadInputError, SchokolyError
 from simulator.game.faces import KIND_OF, Colour
 from simulator.game.game import Game

@@ -24,7 +24,7 @@ def problems(
     check_engine(run.manifest, "verify")
     yield from file_problems(run)
     if run.has_moves and run.parts:
-        from simulator.engine.replays import replay_on
+        from simulator.engine.kit.replays import replay_on
 
         replay_on.load(lambda: notify("Compiling the replay for this machine. It happens once."))
     done, games = 0, run.games

@@ -93,7 +93,7 @@ class _PartCheck:
 
     def _check_schedule(self, scores: pl.DataFrame) -> None:
         games, at = self._games, scores["game_id"].to_numpy() - self._ids.start
-        sides = scores["seat"].to_numpy() % self._rules.sides
+        sides = np.array(self._rules.side_by_seat)[scores["seat"].to_numpy()]
         expected = {
             "variant": pl.Series([games.variant]),
             "deal": pl.Series(games.deals[at]),

@@ -1,0 +1,60 @@
+"""A config once it is read: one spelling for everything, and every value in range."""
+
+from typing import Any, Literal, Self, get_args
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from simulator.errors import BadInputError, unknown
+from simulator.typed_values import as_toml
+
+Schedule = Literal["round-robin", "self-play", "gauntlet", "all"]
+Record = Literal["all", "scores"]
+
+MOST_GAMES = 10**10
+MOST_BOTS = 100
+MOST_REPEATS = 10_000
+MOST_VARIANTS = 10_000
+
+_BOUNDS = {
+    "games": f"from 1 to {MOST_GAMES:,}",
+    "seed": f"from 0 to {2**63 - 1}",
+    "repeats": f"from 1 to {MOST_REPEATS:,}",
+    "move_seconds": "a number of seconds above 0 and up to 1,000,000",
+}
+
+
+class Config(BaseModel):
+    """A *change* is keyed `rules.RULE`, `rules.deck.FACE` or `bots.NAME.PARAMETER`."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    games: int = Field(1000, ge=1, le=MOST_GAMES)
+    seed: int | None = Field(None, ge=0, lt=2**63)
+    bots: list[str] = Field(min_length=1, max_length=MOST_BOTS)  # as --bot takes them
+    schedule: Schedule
+    repeats: int = Field(1, ge=1, le=MOST_REPEATS)
+    record: Record = "all"
+    move_seconds: float | None = Field(None, gt=0, le=10**6, strict=True)
+    #: Only what was given, unresolved: a total of smarties is shared out anew in each variant.
+    rules: dict[str, Any] = {}
+    #: Changes to the base variant's bots, which keep their names.
+    parameters: dict[str, Any] = {}
+    sweep: dict[str, list[Any]] = {}
+    variants: dict[str, dict[str, Any]] = {}
+    target: dict[str, float | tuple[float, float]] = {"seat_gap": 0.0}
+
+    @classmethod
+    def checked(cls, settings: dict[str, Any]) -> Self:
+        """The config, or BadInputError for the first setting that is wrong."""
+        if not settings.get("bots"):
+            raise BadInputError('no bots: give --bot greedy, or bots = ["greedy"] in a config')
+        try:
+            return cls.model_validate(settings)
+        except ValidationError as error:
+            key = str(error.errors()[0]["loc"][0])
+        value = settings[key]
+        if key == "bots":
+            raise BadInputError(f"{len(value)} bots are too many; the most is {MOST_BOTS}")
+        if key in _BOUNDS:
+            raise BadInputError(f"{key} must be {_BOUNDS[key]}, not {as_toml(value)}")
+        raise unknown(key, value, get_args(cls.model_fields[key].annotation))

@@ -1,0 +1,107 @@
+"""The value of each kind of setting, from how it was written."""
+
+import re
+from decimal import Decimal
+from typing import Any
+
+from simulator.config.keys import RANGE_KEYS, word
+from simulator.config.model import MOST_VARIANTS
+from simulator.errors import BadInputError, unknown
+from simulator.game.decks import deck_text
+from simulator.game.rules import Rules
+from simulator.typed_values import as_toml, parse_value, plain, whole_number
+
+_DEFAULTS = Rules().settings()
+_FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+def single_value(key: str, value: Any) -> Any:
+    """A setting at the top of the config, `bots` excepted."""
+    if key in ("games", "seed", "repeats"):
+        return whole_number(key, value)
+    if key == "move_seconds":
+        return plain(key, _unquoted(value))
+    return word(value).replace("_", "-") if isinstance(value, str) else plain(key, value)
+
+
+def change_value(key: str, value: Any) -> Any:
+    """The value of `rules.RULE`, `rules.deck.FACE` or `bots.NAME.PARAMETER`."""
+    if key.startswith("bots."):
+        return plain(key, value)
+    rule = key.removeprefix("rules.")
+    if rule == "deck":
+        is_table = isinstance(value, dict)
+        return deck_text({k: _whole(k, n) for k, n in value.items()} if is_table else value)
+    default = _DEFAULTS.get(rule)
+    if isinstance(default, bool):
+        return _FLAGS.get(str(value).strip().lower(), plain(key, value))
+    if isinstance(default, str) or (isinstance(value, str) and word(value) == "none"):
+        return word(value).replace("_", "-") if isinstance(value, str) else plain(key, value)
+    value = _unquoted(value)
+    return [_whole(key, item) for item in value] if isinstance(value, list) else _whole(key, value)
+
+
+def axis_values(key: str, written: Any) -> list[Any]:
+    """The distinct values of an axis, given as a list or as a range."""
+    values = _range(key, written) if isinstance(written, dict) else written
+    if not isinstance(values, list) or not values:
+        raise BadInputError(
+            f"sweep: {key} needs a list of values or {{ from = 0, to = 4 }}, not {as_toml(written)}"
+        )
+    if key == "rules.handicap" and all(type(value) is int for value in values):
+        raise BadInputError(f"sweep: {key} needs a list of lists, such as [[0, 0], [2, 0]]")
+    read = (change_value(key, value) for value in values)
+    return list({as_toml(value): value for value in read}.values())
+
+
+def target_value(metric: str, written: Any) -> float | tuple[float, float]:
+    key = f"target.{metric}"
+    value = plain(
+        key, list(map(_unquoted, written)) if type(written) is list else _unquoted(written)
+    )
+    numbers = value if isinstance(value, list) else [value, value]
+    if len(numbers) != 2 or any(type(number) not in (int, float) for number in numbers):
+        raise BadInputError(f"{key} must be a number or [low, high], not {as_toml(written)}")
+    low, high = map(float, numbers)
+    if low > high:
+        raise BadInputError(f"{key} must be [low, high]; did you mean {as_toml(numbers[::-1])}?")
+    return (low, high) if isinstance(value, list) else low
+
+
+def _range(key: str, written: dict[str, Any]) -> list[Any]:
+    given = {word(name): _unquoted(number) for name, number in written.items()}
+    for name, number in given.items():
+        if name not in RANGE_KEYS:
+            raise BadInputError(f"sweep: {key}: {unknown('key', name, RANGE_KEYS)}")
+        if type(number) not in (int, Decimal) or not abs(float(Decimal(number))) < 10**15:
+            raise BadInputError(f"sweep: {key}: {name} must be a number, not {as_toml(number)}")
+    if "from" not in given or "to" not in given:
+        raise BadInputError(f"sweep: {key}: a range needs both from and to")
+    first, last = given["from"], given["to"]
+    step = given.get("step", 1 if first <= last else -1)
+    if not float(step) or (last - first) * step < 0:
+        raise BadInputError(f"sweep: {key}: steps of {step} never get from {first} to {last}")
+    steps = Decimal(last - first) / step
+    if steps >= MOST_VARIANTS:
+        raise BadInputError(
+            f"sweep: {key} has {steps + 1:,.0f} values; the most variants is {MOST_VARIANTS:,}"
+        )
+    values = [first + step * count for count in range(int(steps) + 1)]
+    if values[-1] != last:
+        raise BadInputError(
+            f"sweep: {key}: steps of {step} from {first} miss {last}; "
+            f"end at {values[-1]} or {values[-1] + step}"
+        )
+    return values
+
+
+def _unquoted(value: Any) -> Any:
+    return parse_value(value) if isinstance(value, str) else value
+
+
+def _whole(key: str, value: Any) -> Any:
+    """4.0 and "4" as 4. Anything else is left for the rules to refuse, with its range."""
+    value = plain(key, _unquoted(value))
+    if isinstance(value, str) and re.fullmatch(r"[+-]?\d{1,9}", value):  # TOML has no 04
+        return int(value)
+    return int(value) if isinstance(value, float) and value.is_integer() else value

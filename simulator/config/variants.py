@@ -1,0 +1,179 @@
+"""From a config to the variants that it plays, each one checked."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from simulator.config.model import MOST_VARIANTS, Config
+from simulator.errors import BadInputError, unknown
+from simulator.game.decks import deck_text, tiles_of
+from simulator.game.faces import tile_of
+from simulator.game.rules import Rules
+from simulator.plugins import Bot, make_bots, restore_sources, with_parameters
+from simulator.typed_values import as_toml, as_word
+
+BASE = "base"
+
+Changes = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Variant:
+    number: int
+    name: str
+    rules: Rules
+    bots: tuple[Bot, ...]
+    #: Its value for every key that any variant changes, as a config would give it.
+    swept: dict[str, Any]
+
+
+def resolve_variants(
+    config: Config,
+    *,
+    base_only: bool = False,
+    copies: Path | None = None,
+    notify: Callable[[str], None] | None = None,
+) -> list[Variant]:
+    """The base, the grid and the named variants, in that order. Equal ones are one variant.
+
+    `copies` is a run's `bots/` folder, whose bots then stand in for the originals.
+    """
+    if base_only:
+        config = config.model_copy(update={"sweep": {}, "variants": {}})
+    _check_size(config)
+    bots = _Bots(make_bots(config.bots, restore_sources(copies) if copies else None))
+    bots = _Bots(bots.changed(bots.spelt(config.parameters)))
+    sweep = bots.spelt(config.sweep)
+    named = {name: bots.spelt(changes) for name, changes in config.variants.items()}
+    keys = list(dict.fromkeys([*sweep, *(key for changes in named.values() for key in changes)]))
+
+    variants: dict[object, Variant] = {}
+    for name, changes, is_named in _wanted(sweep, named):
+        try:
+            settings = changed_rules(config.rules, changes)
+            rules, players = Rules.parse(settings), bots.changed(changes)
+        except BadInputError as error:
+            raise BadInputError(f"variant {name!r} is impossible: {error}") from None
+        same = (rules, *(bot.identity for bot in players))
+        if (first := variants.get(same)) is None:
+            swept = {key: _value(key, settings, rules, players) for key in keys}
+            variants[same] = Variant(len(variants), name, rules, players, swept)
+        elif is_named and first.number and first.name not in named:
+            variants[same] = replace(first, name=name)  # the user's name for it is the better
+        elif is_named and notify:
+            notify(f"Variant {name!r} is the same as {first.name!r}, and is played as that.")
+    for name, count in Counter(variant.name for variant in variants.values()).items():
+        if count > 1:
+            raise BadInputError(f"two variants are named {name!r}; rename [variants.{name}]")
+    return list(variants.values())
+
+
+def changed_rules(base: Mapping[str, Any], changes: Changes) -> dict[str, Any]:
+    """The settings of `[rules]` with those of the changes that concern them."""
+    wanted = {k.removeprefix("rules."): v for k, v in changes.items() if k.startswith("rules.")}
+    settings = {**base, **{rule: value for rule, value in wanted.items() if "." not in rule}}
+    if faces := {rule.removeprefix("deck."): n for rule, n in wanted.items() if "." in rule}:
+        settings["deck"] = _with_copies(settings.get("deck", Rules.deck), faces)
+    if "players" in wanted and settings.get("handicap") in ([0, 0], [0, 0, 0]):
+        del settings["handicap"]  # zeros are no handicap, for any number of sides
+    return settings
+
+
+def _with_copies(deck: str, faces: Mapping[str, Any]) -> str:
+    copies: dict[str, Any] = Counter(tiles_of(deck))
+    if len({tile_of(face) for face in faces}) < len(faces):
+        raise BadInputError(f"two of the faces {', '.join(faces)} are one tile, turned")
+    for face, count in faces.items():
+        copies[next((held for held in copies if tile_of(held) == tile_of(face)), face)] = count
+    return deck_text(copies)
+
+
+def _check_size(config: Config) -> None:
+    grid = math.prod(map(len, config.sweep.values())) if config.sweep else 0
+    if (count := grid + len(config.variants)) > MOST_VARIANTS:
+        raise BadInputError(
+            f"the sweep has {count:,} variants, and the most is {MOST_VARIANTS:,}; "
+            "use fewer axes or larger steps"
+        )
+
+
+def _wanted(sweep: Changes, named: Mapping[str, Changes]) -> Iterator[tuple[str, Changes, bool]]:
+    yield BASE, {}, False
+    for values in product(*sweep.values()):
+        changes = dict(zip(sweep, values, strict=True))
+        labels = (f"{key.partition('.')[2]}={_label(value)}" for key, value in changes.items())
+        yield " ".join(labels), changes, False
+    for name, own_changes in named.items():
+        yield name, own_changes, True
+
+
+def _label(value: object) -> str:
+    return value if isinstance(value, str) and value.startswith("{") else as_word(value)
+
+
+def _value(key: str, settings: Mapping[str, Any], rules: Rules, bots: Sequence[Bot]) -> Any:
+    if key.startswith("bots."):
+        name, parameter = _bot_key(key)
+        return next(bot for bot in bots if bot.name == name).value(parameter)
+    rule, _, face = key.removeprefix("rules.").partition(".")
+    if face:
+        return sum(tile_of(tile) == tile_of(face) for tile in rules.tiles)
+    if rule == "smarties":  # a total stays a total, which a chart can put on an axis
+        return settings.get(rule, Rules.smarties)
+    return list(rules.handicap) if rule == "handicap" else getattr(rules, rule)
+
+
+def _bot_key(key: str) -> tuple[str, str]:
+    name, _, parameter = key.removeprefix("bots.").rpartition(".")
+    return name, parameter
+
+
+class _Bots:
+    """The base variant's bots, and what changes of their parameters make of them."""
+
+    def __init__(self, bots: Sequence[Bot]) -> None:
+        self._bots = {bot.name: bot for bot in bots}
+        self._changed: dict[str, Bot] = {}
+
+    def spelt(self, changes: Changes) -> dict[str, Any]:
+        """The changes, with bots and parameters under their own names."""
+        spelt: dict[str, Any] = {}
+        for key, value in changes.items():
+            if key.startswith("bots."):
+                name, parameter = _bot_key(key)
+                bot = self._named(key, name)
+                key = f"bots.{bot.name}.{bot.parameter_name(parameter)}"
+            if key in spelt:
+                raise BadInputError(f"{key} is given twice")
+            spelt[key] = value
+        return spelt
+
+    def changed(self, changes: Changes) -> tuple[Bot, ...]:
+        wanted: dict[str, dict[str, Any]] = {}
+        for key, value in changes.items():
+            if key.startswith("bots."):
+                name, parameter = _bot_key(key)
+                wanted.setdefault(name, {})[parameter] = value
+        bots = dict(self._bots)
+        for name, parameters in wanted.items():
+            if (known := as_toml([name, parameters])) not in self._changed:
+                self._changed[known] = with_parameters(bots[name], parameters)
+            bots[name] = self._changed[known]
+        return tuple(bots.values())
+
+    def _named(self, key: str, written: str) -> Bot:
+        """The bot of that name; else the only one with it in another case or with parameters."""
+        alike = [
+            name
+            for name in self._bots
+            if written.lower() in (name.lower(), name.partition(":")[0].lower())
+        ]
+        if written in self._bots or len(alike) == 1:
+            return self._bots[written if written in self._bots else alike[0]]
+        if alike:
+            raise BadInputError(f"{key} could mean {' or '.join(alike)}; tell them apart by name=")
+        raise BadInputError(f"{key}: {unknown('bot', written, self._bots)}")

@@ -1,0 +1,1 @@
+"""The rules: tiles, table, areas, placements, turns and scoring."""

@@ -1,0 +1,106 @@
+"""Write a finished or forfeited game into a batch's columns, where Arrow will read them."""
+
+from ctypes import POINTER, c_double, c_int8, c_int16, c_int32
+from typing import Annotated
+
+from simulator.engine.core.choosing import side_of
+from simulator.engine.core.limits import NO_SCORE
+from simulator.engine.core.scoring import score, winners
+from simulator.engine.core.state import PLACE, Game
+from simulator.engine.core.tiles import NONE
+from simulator.engine.native.compiler import inline, kernel
+from simulator.engine.native.primitives import count_bits
+from simulator.engine.native.structs import Row, Struct, copy_items, struct
+
+PLAYED, CRASH, TIMEOUT, ILLEGAL, WALKOVER = range(5)
+
+Bytes = Annotated[Row[int], POINTER(c_int8)]
+Shorts = Annotated[Row[int], POINTER(c_int16)]
+
+
+@struct
+class Columns(Struct):
+    games: int
+    moves: int
+    turns: Bytes
+    # A row for each game and seat.
+    colour: Bytes
+    start_hand: Bytes
+    largest_area: Shorts
+    neutral_points: Shorts
+    score: Shorts
+    result: Annotated[Row[float], POINTER(c_double)]
+    smarties_left: Bytes
+    end: Bytes
+    # A row for each turn.
+    turn: Bytes
+    seat: Bytes
+    face: Bytes
+    x: Shorts
+    y: Shorts
+    stacked: Bytes
+    secured: Bytes
+    drawn: Bytes
+    legal: Annotated[Row[int], POINTER(c_int32)]
+    waived: Bytes
+    score_0: Shorts
+    score_1: Shorts
+    score_2: Shorts
+    trade_with: Bytes
+    trade_offered: Bytes
+    trade_counter: Bytes
+    trade_done: Bytes
+
+
+@kernel
+def record(columns: Columns, game: Game, end: int, at_fault: int) -> None:
+    """Append a game. Of one that `at_fault` forfeits, the unfinished turn leaves no trace."""
+    table, rules, now = game.table, game.table.rules, game.table.now
+    everyone = (1 << rules.sides) - 1
+    winning = winners(table) if end == PLAYED else everyone ^ 1 << side_of(table, at_fault)
+    just_stacked = end != PLAYED and now.phase > PLACE and table.history.stacked[now.turn] != 0
+    for seat in range(rules.players):
+        row, side = columns.games * rules.players + seat, side_of(table, seat)
+        for i in range(rules.hand_size):
+            tile = game.pile[seat * rules.hand_size + i]
+            columns.start_hand[row * rules.hand_size + i] = rules.spelling[tile]
+        columns.colour[row] = now.colour[side] - 1 if now.turn > min(side, 1) else NONE
+        columns.result[row] = (winning >> side & 1) / count_bits(winning)
+        paid = seat == now.seat or (rules.shared_smarties and seat == now.seat ^ 2)
+        columns.smarties_left[row] = now.smarties[seat] + (just_stacked and paid)
+        if end == PLAYED:
+            columns.end[row] = PLAYED
+            columns.largest_area[row] = now.largest[now.colour[side]]
+            columns.neutral_points[row] = now.neutral_points[side]
+            columns.score[row] = score(table, side)
+        else:
+            columns.end[row] = end if seat == at_fault else WALKOVER
+            columns.largest_area[row] = columns.neutral_points[row] = columns.score[row] = NO_SCORE
+    _record_moves(columns, game)
+    columns.turns[columns.games] = now.turn
+    columns.games += 1
+
+
+@inline
+def _record_moves(columns: Columns, game: Game) -> None:
+    history, secrets = game.table.history, game.secrets
+    at, turns, seat = columns.moves, game.table.now.turn, 0
+    for turn in range(turns):
+        columns.turn[at + turn], columns.seat[at + turn] = turn, seat
+        seat = seat + 1 if seat + 1 < game.table.rules.players else 0
+    copy_items(columns.face, at, history.face, 0, turns)
+    copy_items(columns.x, at, history.x, 0, turns)
+    copy_items(columns.y, at, history.y, 0, turns)
+    copy_items(columns.stacked, at, history.stacked, 0, turns)
+    copy_items(columns.secured, at, history.secured, 0, turns)
+    copy_items(columns.drawn, at, secrets.drawn, 0, turns)
+    copy_items(columns.legal, at, secrets.legal, 0, turns)
+    copy_items(columns.waived, at, secrets.waived, 0, turns)
+    copy_items(columns.score_0, at, history.score_0, 0, turns)
+    copy_items(columns.score_1, at, history.score_1, 0, turns)
+    copy_items(columns.score_2, at, history.score_2, 0, turns)
+    copy_items(columns.trade_with, at, history.trade_with, 0, turns)
+    copy_items(columns.trade_offered, at, secrets.trade_offered, 0, turns)
+    copy_items(columns.trade_counter, at, secrets.trade_counter, 0, turns)
+    copy_items(columns.trade_done, at, history.trade_done, 0, turns)
+    columns.moves += turns

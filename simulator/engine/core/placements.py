@@ -1,0 +1,137 @@
+"""The legal placements of a turn.
+
+A *placement* is `spot << 12 | face`. Their order is fixed, since random choices depend on it: lays
+before stacks, then by spot as the table lists them, then by tile, then clockwise.
+"""
+
+from simulator.engine.core.grid import kinds_beside
+from simulator.engine.core.state import BENEATH, BESIDE, Hand, Table
+from simulator.engine.core.table import face_at
+from simulator.engine.core.tiles import ANY_FACE, FACE_BITS, NONE, faces_of
+from simulator.engine.native.compiler import inline
+from simulator.engine.native.lanes import (
+    WIDTH,
+    Lanes,
+    bits_of,
+    highest,
+    load,
+    numbered,
+    running_totals,
+    spread,
+    store,
+    total,
+)
+from simulator.engine.native.primitives import count_bits
+
+
+@inline
+def placement_of(spot: int, face: int) -> int:
+    return spot << FACE_BITS | face
+
+
+@inline
+def spot_in(placement: int) -> int:
+    return placement >> FACE_BITS
+
+
+@inline
+def face_in(placement: int) -> int:
+    return placement & ANY_FACE
+
+
+@inline
+def stack_wants(table: Table, spot: int) -> int:
+    """A stack is legal in this open spot if its face shares a bit with the result."""
+    if table.rules.stack_match == BESIDE:
+        return kinds_beside(table.words[spot])
+    return face_at(table, spot) if table.rules.stack_match == BENEATH else ANY_FACE
+
+
+@inline
+def stacks_open_to(table: Table, seat: int) -> int:
+    """How many spots this seat could stack on."""
+    return open_spots(table, seat) - table.now.lay_count
+
+
+@inline
+def _faces_fitting(table: Table, hand: Hand, start: int) -> Lanes:
+    """For each of 32 lay spots from this index on, how many of the hand's faces have a match."""
+    wants = load(table.wants, start) & (numbered() < table.now.lay_count - start)
+    tiles = count_bits(hand.tiles.types)
+    fitting = spread(4 * tiles)
+    for tile in range(tiles):
+        for turned in range(4):
+            fitting += (wants & hand.faces[4 * tile + turned]) == 0
+    return fitting
+
+
+@inline
+def count_placements(table: Table, hand: Hand) -> None:
+    faces = faces_of(hand.tiles.types)
+    store(hand.faces, 0, faces)
+    legal = 0
+    for start in range(0, table.now.lay_count, WIDTH):
+        matches = _faces_fitting(table, hand, start)
+        store(hand.matches, start, matches)
+        legal += total(matches)
+    hand.waived = legal == 0
+    if hand.waived:
+        legal = table.now.lay_count * count_bits(bits_of(faces != 0))
+    for i in range(stacks_open_to(table, hand.seat)):
+        legal += count_bits(bits_of((faces & stack_wants(table, table.stacks[i])) != 0))
+    hand.legal = legal
+
+
+@inline
+def spot_count(table: Table, stacks: bool) -> int:
+    """How many spots are open for laying and, if `stacks`, for stacking. Lays come first."""
+    return table.now.lay_count + (table.now.stack_count if stacks & table.rules.stacking else 0)
+
+
+@inline
+def open_spots(table: Table, seat: int) -> int:
+    return spot_count(table, table.now.smarties[seat] > 0)
+
+
+@inline
+def open_spot(table: Table, index: int) -> int:
+    lays = table.now.lay_count
+    return table.lays[index] if index < lays else table.stacks[index - lays]
+
+
+@inline
+def legal_faces(table: Table, index: int, faces: Lanes, waived: bool) -> Lanes:
+    """A mask of the faces that may go in the open spot of this index."""
+    if index >= table.now.lay_count:
+        return (faces & stack_wants(table, open_spot(table, index))) != 0
+    return faces != 0 if waived else (faces & table.wants[index]) != 0
+
+
+@inline
+def nth_bit(bits: int, n: int) -> int:
+    """Of 32 bits, the index of the set one that has n others below it."""
+    at = 0
+    for step in range(5):
+        half = 16 >> step
+        lower = count_bits(bits >> at & (1 << half) - 1)
+        beyond = -int(n >= lower)
+        n, at = n - (lower & beyond), at + (half & beyond)
+    return at
+
+
+@inline
+def nth_placement(table: Table, hand: Hand, n: int) -> int:
+    """The legal placement of this index, from 0 to `hand.legal` - 1."""
+    faces, passed = load(hand.faces, 0), 0
+    for start in range(0, 0 if hand.waived else table.now.lay_count, WIDTH):
+        so_far = running_totals(load(hand.matches, start))
+        before = so_far <= min(n, 2**15 - 1)
+        passed, n = start + count_bits(bits_of(before)), n - highest(so_far & before)
+        if passed < start + WIDTH:
+            break
+    for index in range(min(passed, table.now.lay_count), open_spots(table, hand.seat)):
+        legal = bits_of(legal_faces(table, index, faces, hand.waived))
+        if n < count_bits(legal):
+            return placement_of(open_spot(table, index), hand.faces[nth_bit(legal, n)])
+        n -= count_bits(legal)
+    return NONE

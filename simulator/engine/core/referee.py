@@ -1,0 +1,111 @@
+"""Which rule, if any, a choice would break. It trusts nothing about the number that it is given."""
+
+from simulator.engine.core.choosing import colour_is_free
+from simulator.engine.core.grid import BLOCKED, CELLS, contacts_in, covered_in, kinds_beside
+from simulator.engine.core.placements import face_in, spot_in, stack_wants
+from simulator.engine.core.state import ACCEPT, COLOUR, COUNTER, OFFER, PLACE, SECURE, Hand, Table
+from simulator.engine.core.table import coordinates, tiles_under
+from simulator.engine.core.tiles import NONE, NUMBER_OF, TILE_TYPES, tile_of
+from simulator.engine.core.trades import recipient_in, tile_in
+from simulator.engine.native.compiler import inline, kernel
+
+(
+    LEGAL,
+    GAME_OVER,
+    NOT_A_CHOICE,
+    NOT_IN_HAND,
+    NOT_AT_ORIGIN,
+    OVERHANG,
+    HALF_OFFSET,
+    FEW_CONTACTS,
+    NO_MATCH_BESIDE,
+    STACKING_OFF,
+    NO_SMARTIE,
+    ON_A_SMARTIE,
+    FEW_TILES_UNDER,
+    NO_STACK_MATCH,
+    COLOUR_TAKEN,
+    NO_SUCH_TILE,
+    ALREADY_MARKED,
+    HIDDEN_TILE,
+    NOT_ANOTHER_SEAT,
+    EMPTY_HANDED,
+) = range(20)
+
+
+@kernel
+def rule_broken(table: Table, hand: Hand, choice: int) -> int:
+    phase = table.now.phase
+    if phase == PLACE:
+        return _placing(table, hand, spot_in(choice), face_in(choice))
+    if phase == SECURE:
+        return LEGAL if choice == NONE else _securing(table, choice)
+    if phase == COLOUR:
+        free = colour_is_free(table, choice)
+        return NOT_A_CHOICE if not 1 <= choice <= 3 else LEGAL if free else COLOUR_TAKEN
+    if phase == OFFER:
+        return LEGAL if choice == NONE else _offering(table, hand, choice)
+    if phase == COUNTER:
+        return LEGAL if choice == NONE or _holds(hand, choice) else NOT_IN_HAND
+    if phase == ACCEPT:
+        return LEGAL if 0 <= choice <= 1 else NOT_A_CHOICE
+    return GAME_OVER
+
+
+@inline
+def _holds(hand: Hand, tile: int) -> bool:
+    return 0 <= tile < TILE_TYPES and hand.tiles.copies[tile] > 0
+
+
+@inline
+def _placing(table: Table, hand: Hand, spot: int, face: int) -> int:
+    if NUMBER_OF[face] == NONE or not 0 <= spot < CELLS:
+        return NOT_A_CHOICE
+    if not _holds(hand, tile_of(face)):
+        return NOT_IN_HAND
+    if table.now.turn == 0:
+        return LEGAL if spot == table.lays[0] else NOT_AT_ORIGIN
+    word = table.words[spot]
+    if covered_in(word) == 4:
+        return _stacking(table, spot, face)
+    if covered_in(word):
+        return OVERHANG
+    if not table.rules.half_offsets:
+        x, y = coordinates(table, spot)
+        if (x | y) & 1 and contacts_in(word):
+            return HALF_OFFSET
+    if contacts_in(word) < table.rules.min_contacts:
+        return FEW_CONTACTS
+    return LEGAL if hand.waived or face & kinds_beside(word) else NO_MATCH_BESIDE
+
+
+@inline
+def _stacking(table: Table, spot: int, face: int) -> int:
+    if not table.rules.stacking:
+        return STACKING_OFF
+    if table.now.smarties[table.now.seat] == 0:
+        return NO_SMARTIE
+    if table.words[spot] >= BLOCKED:
+        return ON_A_SMARTIE
+    if tiles_under(table, spot) < table.rules.stack_min_tiles:
+        return FEW_TILES_UNDER
+    return LEGAL if face & stack_wants(table, spot) else NO_STACK_MATCH
+
+
+@inline
+def _securing(table: Table, turn: int) -> int:
+    if not 0 <= turn < table.now.placed:
+        return NO_SUCH_TILE
+    if table.history.marked[turn]:
+        return ALREADY_MARKED
+    return LEGAL if table.history.visible[turn] else HIDDEN_TILE
+
+
+@inline
+def _offering(table: Table, hand: Hand, offer: int) -> int:
+    recipient = recipient_in(offer)
+    if not 0 <= recipient < table.rules.players or recipient == table.now.seat:
+        return NOT_ANOTHER_SEAT
+    if table.now.held[recipient] == 0:
+        return EMPTY_HANDED
+    return LEGAL if _holds(hand, tile_in(offer)) else NOT_IN_HAND

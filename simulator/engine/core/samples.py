@@ -1,0 +1,105 @@
+"""Whole games that fit what one seat knows, and copies of games."""
+
+from simulator.engine.core.placements import count_placements
+from simulator.engine.core.state import ACCEPT, COUNTER, MOST_SEATS, PLACE, Game, Hand, Table
+from simulator.engine.core.streams import Stream, below
+from simulator.engine.core.table import copy_table
+from simulator.engine.core.tiles import NONE, TILE_TYPES, Bag, put, take
+from simulator.engine.core.trades import tiles_announced
+from simulator.engine.core.turns import shuffle
+from simulator.engine.native.compiler import inline, kernel
+from simulator.engine.native.structs import clear, copy_items, copy_struct
+
+
+@kernel
+def copy_game(target: Game, source: Game) -> None:
+    copy_table(target.table, source.table)
+    copy_items(target.hands, 0, source.hands, 0, MOST_SEATS)
+    copy_items(target.pile, 0, source.pile, 0, source.table.rules.deck.size)
+    copy_struct(target.secrets, source.secrets)
+    target.drawn = source.drawn
+
+
+@inline
+def unseen_copies(table: Table, hand: Hand, tile: int) -> int:
+    """How many copies of a tile are neither on the table nor in this hand."""
+    return table.now.unplaced.copies[tile] - hand.tiles.copies[tile]
+
+
+@kernel
+def sample(game: Game, table: Table, hand: Hand, stream: Stream) -> None:
+    """Make `game` this table and hand, with the unseen tiles dealt at random.
+
+    A tile stays where a trade is known to have put it, and a tile on offer is as announced.
+    """
+    rules, now = table.rules, table.now
+    copy_table(game.table, table)
+    clear(game.hands)
+    clear(game.secrets)
+    copy_struct(game.hands[hand.seat], hand)
+    free = Bag()
+    for tile in range(TILE_TYPES):
+        copies = unseen_copies(table, hand, tile)
+        for seat in range(rules.players):
+            for _ in range(hand.known[seat].copies[tile]):
+                put(game.hands[seat].tiles, tile)
+                copies -= 1
+        for _ in range(copies):
+            put(free, tile)
+    if COUNTER <= now.phase <= ACCEPT:
+        _sample_offers(game, hand.seat, free, stream)
+    end = rules.deck.size
+    game.drawn = start = end - free.size
+    clear(game.pile)
+    for tile in range(TILE_TYPES):
+        for _ in range(free.copies[tile]):
+            game.pile[start] = tile
+            start += 1
+    shuffle(game, game.drawn, end, stream)
+    for seat in range(rules.players):
+        game.hands[seat].seat = seat
+        while game.hands[seat].tiles.size < now.held[seat]:
+            put(game.hands[seat].tiles, game.pile[game.drawn])
+            game.drawn += 1
+    if now.phase == PLACE and now.seat != hand.seat:
+        count_placements(game.table, game.hands[now.seat])
+
+
+@kernel
+def _sample_offers(game: Game, viewer: int, free: Bag, stream: Stream) -> None:
+    table, turn, first = game.table, game.table.now.turn, game.table.now.seat
+    second = table.history.trade_with[turn]
+    # For an onlooker the two offers compete for the free tiles, so the first draw may not do.
+    while True:
+        offered = NONE
+        if viewer != first:
+            fitting = tiles_announced(table, second, table.history.offer_count[turn])
+            offered = _draw_offer(game, first, fitting, free, stream)
+        if viewer == second or table.now.phase == COUNTER:
+            return
+        fitting = tiles_announced(table, first, table.history.counter_count[turn])
+        _draw_offer(game, second, fitting, free, stream)
+        if game.hands[second].offered != NONE:
+            return
+        if offered != NONE:
+            take(game.hands[first].tiles, offered)
+            put(free, offered)
+
+
+@kernel
+def _draw_offer(game: Game, seat: int, fitting: int, free: Bag, stream: Stream) -> int:
+    """Pick a seat's offer among its known tiles and the free ones. Return it if it was free."""
+    hand = game.hands[seat]
+    room = hand.tiles.size < game.table.now.held[seat]
+    hand.offered, count, was_free = NONE, 0, False
+    for tile in range(TILE_TYPES):
+        if fitting >> tile & 1:
+            for copy in range(hand.tiles.copies[tile] + room * free.copies[tile]):
+                count += 1
+                if below(stream, count) == 0:
+                    hand.offered, was_free = tile, copy >= hand.tiles.copies[tile]
+    if not was_free:
+        return NONE
+    take(free, hand.offered)
+    put(hand.tiles, hand.offered)
+    return hand.offered

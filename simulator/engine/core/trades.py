@@ -1,0 +1,89 @@
+"""Trading, and what each seat learns from it.
+
+An *offer* is `recipient << TILE_BITS | tile`.
+"""
+
+from simulator.engine.core.state import Game, Hand, Table
+from simulator.engine.core.tiles import TILE_TYPES, corners_showing, face_of, put, take
+from simulator.engine.native.compiler import inline, kernel
+from simulator.engine.native.primitives import count_bits, lowest_bit
+
+TILE_BITS = 5
+
+
+@inline
+def offer_of(recipient: int, tile: int) -> int:
+    return recipient << TILE_BITS | tile
+
+
+@inline
+def recipient_in(offer: int) -> int:
+    return offer >> TILE_BITS
+
+
+@inline
+def tile_in(offer: int) -> int:
+    return offer & (1 << TILE_BITS) - 1
+
+
+@inline
+def can_offer_to(table: Table, seat: int) -> bool:
+    return (seat != table.now.seat) & (table.now.held[seat] > 0)
+
+
+@inline
+def announcement(table: Table, tile: int, recipient: int) -> int:
+    """How many of a tile's pieces are the recipient's colour."""
+    return count_bits(corners_showing(face_of(tile), table.now.colour[recipient]))
+
+
+@kernel
+def tiles_announced(table: Table, recipient: int, count: int) -> int:
+    """A bit for each tile that would be announced like this."""
+    tiles = 0
+    for tile in range(TILE_TYPES):
+        tiles |= int(announcement(table, tile, recipient) == count) << tile
+    return tiles
+
+
+@kernel
+def exchange(game: Game) -> None:
+    """Swap the two tiles of an accepted trade."""
+    table, history, turn = game.table, game.table.history, game.table.now.turn
+    first, second = table.now.seat, history.trade_with[turn]
+    _swap(game.hands[first], second, game.hands[second].offered)
+    _swap(game.hands[second], first, game.hands[first].offered)
+    onlooker = game.hands[3 - first - second]
+    to_second = _may_have_left(table, onlooker, first, second, history.offer_count[turn])
+    to_first = _may_have_left(table, onlooker, second, first, history.counter_count[turn])
+    if to_second:
+        put(onlooker.known[second], lowest_bit(to_second))
+    if to_first:
+        put(onlooker.known[first], lowest_bit(to_first))
+
+
+@inline
+def _swap(hand: Hand, partner: int, received: int) -> None:
+    take(hand.tiles, hand.offered)
+    put(hand.tiles, received)
+    saw_leave(hand, partner, received)
+    put(hand.known[partner], hand.offered)
+
+
+@inline
+def saw_leave(hand: Hand, seat: int, tile: int) -> None:
+    """A copy of this tile left another seat's hand, so one known to be there may be gone."""
+    if hand.known[seat].copies[tile]:
+        take(hand.known[seat], tile)
+
+
+@kernel
+def _may_have_left(table: Table, onlooker: Hand, giver: int, recipient: int, count: int) -> int:
+    """Forget the tiles that fit what was announced. Return the bit of one that surely moved."""
+    known = onlooker.known[giver]
+    fitting = known.types & tiles_announced(table, recipient, count)
+    surely = known.size == table.now.held[giver] and count_bits(fitting) == 1
+    for tile in range(TILE_TYPES):
+        if fitting >> tile & 1:
+            take(known, tile)
+    return fitting if surely else 0

@@ -1,0 +1,193 @@
+"""The course of a game: each phase asks one seat for one whole number.
+
+OFFER    an offer, or NONE          PLACE   a placement
+COUNTER  a tile, or NONE            COLOUR  a kind
+ACCEPT   1 or 0                     SECURE  the turn of a tile, or NONE
+"""
+
+from simulator.engine.core.limits import NO_SCORE
+from simulator.engine.core.placements import count_placements, face_in, spot_in
+from simulator.engine.core.scoring import score
+from simulator.engine.core.state import (
+    ACCEPT,
+    COLOUR,
+    COUNTER,
+    OFFER,
+    OVER,
+    PLACE,
+    SECURE,
+    Game,
+    Settings,
+    Table,
+)
+from simulator.engine.core.streams import Stream, below, branched
+from simulator.engine.core.table import clear_table, pick_colour, place, put_smartie
+from simulator.engine.core.tiles import NONE, TILE_TYPES, put, take, tile_of
+from simulator.engine.core.trades import announcement, exchange, recipient_in, saw_leave, tile_in
+from simulator.engine.native.compiler import inline, kernel
+from simulator.engine.native.structs import clear
+
+
+@inline
+def shuffle(game: Game, start: int, end: int, stream: Stream) -> None:
+    for i in range(end - 1, start, -1):
+        j = start + below(stream, i + 1 - start)
+        game.pile[i], game.pile[j] = game.pile[j], game.pile[i]
+
+
+@kernel
+def shuffle_deck(game: Game, rules: Settings, seed: int, deal: int) -> None:
+    """Fill the pile in an order that depends on the seed, the deal and the deck alone."""
+    count = 0
+    for tile in range(TILE_TYPES):
+        for _ in range(rules.deck.copies[tile]):
+            game.pile[count] = tile
+            count += 1
+    stream = Stream()
+    stream.state = branched(branched(seed, deal), NONE)
+    shuffle(game, 0, count, stream)
+
+
+@kernel
+def start_game(game: Game, rules: Settings) -> None:
+    """Deal from the pile as it lies."""
+    clear_table(game.table, rules)
+    clear(game.hands)
+    game.drawn = 0
+    for seat in range(rules.players):
+        game.hands[seat].seat = seat
+        for _ in range(rules.hand_size):
+            put(game.hands[seat].tiles, game.pile[game.drawn])
+            game.drawn += 1
+    _start_turn(game)
+
+
+@kernel
+def answer(game: Game, choice: int) -> None:
+    """Apply a legal choice, and go on to the next decision."""
+    phase = game.table.now.phase
+    if phase < PLACE:
+        _trade(game, choice)
+        return
+    if phase == PLACE:
+        _place(game, choice)
+    elif phase == COLOUR:
+        pick_colour(game.table, choice)
+    elif choice != NONE:
+        secure_tile(game.table, choice)
+    if phase == PLACE and game.table.now.turn < 2:
+        game.table.now.phase = COLOUR
+    elif phase != SECURE and _may_secure(game.table):
+        game.table.now.phase = SECURE
+    else:
+        _end_turn(game)
+
+
+@inline
+def _start_turn(game: Game) -> None:
+    table, now, turn = game.table, game.table.now, game.table.now.turn
+    history = table.history
+    history.secured[turn] = history.trade_with[turn] = history.trade_done[turn] = NONE
+    history.offer_count[turn] = history.counter_count[turn] = NONE
+    game.secrets.trade_offered[turn] = game.secrets.trade_counter[turn] = NONE
+    now.asked = now.seat
+    # On the last turn, nobody else holds a tile.
+    if table.rules.trading and 2 <= turn < table.rules.turns - 1:
+        now.phase = OFFER
+    else:
+        start_placing(game)
+
+
+@kernel
+def start_placing(game: Game) -> None:
+    now, hand = game.table.now, game.hands[game.table.now.seat]
+    now.phase, now.asked = PLACE, now.seat
+    count_placements(game.table, hand)
+    game.secrets.legal[now.turn] = hand.legal
+    game.secrets.waived[now.turn] = hand.waived & (now.turn > 0)
+
+
+@kernel
+def _trade(game: Game, choice: int) -> None:
+    table, now, turn = game.table, game.table.now, game.table.now.turn
+    history, hand = table.history, game.hands[now.asked]
+    if now.phase == OFFER and choice != NONE:
+        hand.offered = tile_in(choice)
+        history.trade_with[turn], history.trade_done[turn] = recipient_in(choice), 0
+        history.offer_count[turn] = announcement(table, hand.offered, recipient_in(choice))
+        game.secrets.trade_offered[turn] = table.rules.spelling[hand.offered]
+        now.phase, now.asked = COUNTER, recipient_in(choice)
+    elif now.phase == COUNTER and choice != NONE:
+        hand.offered = choice
+        history.counter_count[turn] = announcement(table, choice, now.seat)
+        game.secrets.trade_counter[turn] = table.rules.spelling[choice]
+        now.phase, now.asked = ACCEPT, now.seat
+    else:
+        if now.phase == ACCEPT and choice:
+            history.trade_done[turn] = 1
+            exchange(game)
+        start_placing(game)
+
+
+@inline
+def _place(game: Game, placement: int) -> None:
+    table, seat, tile = game.table, game.table.now.seat, tile_of(face_in(placement))
+    take(game.hands[seat].tiles, tile)
+    if table.rules.trading:
+        for other in range(3):
+            saw_leave(game.hands[other], seat, tile)
+    play_tile(table, placement)
+
+
+@inline
+def play_tile(table: Table, placement: int) -> None:
+    """The public side of a placement by the seat on turn."""
+    now = table.now
+    take(now.unplaced, tile_of(face_in(placement)))
+    now.held[now.seat] -= 1
+    if table.cells[spot_in(placement)]:
+        add_smarties(table, -1)
+    place(table, spot_in(placement), face_in(placement))
+
+
+@inline
+def add_smarties(table: Table, count: int) -> None:
+    """Change the smarties of the seat on turn, and of a partner who shares them."""
+    table.now.smarties[table.now.seat] += count
+    if table.rules.shared_smarties:
+        table.now.smarties[table.now.seat ^ 2] += count
+
+
+@inline
+def _may_secure(table: Table) -> bool:
+    rules, now = table.rules, table.now
+    free_to = rules.stack_and_secure | (table.history.stacked[now.turn] == 0)
+    return rules.securing & (now.smarties[now.seat] > 0) & free_to
+
+
+@inline
+def secure_tile(table: Table, turn: int) -> None:
+    table.history.secured[table.now.turn] = turn
+    add_smarties(table, -1)
+    put_smartie(table, turn)
+
+
+@inline
+def _end_turn(game: Game) -> None:
+    table, rules, now, turn = game.table, game.table.rules, game.table.now, game.table.now.turn
+    game.secrets.drawn[turn] = NONE
+    if game.drawn < rules.turns:
+        tile = game.pile[game.drawn]
+        game.drawn += 1
+        put(game.hands[now.seat].tiles, tile)
+        now.held[now.seat] += 1
+        game.secrets.drawn[turn] = rules.spelling[tile]
+    table.history.score_0[turn] = score(table, 0) if turn else NO_SCORE
+    table.history.score_1[turn] = score(table, 1) if turn else NO_SCORE
+    table.history.score_2[turn] = score(table, 2) if turn and rules.sides == 3 else NO_SCORE
+    now.turn += 1
+    now.seat = now.seat + 1 if now.seat + 1 < rules.players else 0
+    if now.turn == rules.turns:
+        now.phase = OVER
+    else:
+        _start_turn(game)

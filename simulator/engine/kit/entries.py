@@ -1,0 +1,123 @@
+"""The kernels that the Python face calls."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simulator.engine.core import placements, referee, samples, scoring, table, turns
+from simulator.engine.core.choosing import any_placement, default_choice
+from simulator.engine.core.state import OVER, PLACE, Game, Hand, Settings, Table
+from simulator.engine.core.streams import Stream
+from simulator.engine.core.tiles import NONE
+from simulator.engine.native.compiler import Compiled, entry
+from simulator.engine.native.lanes import bits_of, lane, load, spread
+from simulator.engine.native.primitives import lowest_bit
+from simulator.engine.native.structs import copy_struct
+from simulator.engine.preview.fans import fan_of
+from simulator.engine.preview.greedy import Best, greedy_placement
+from simulator.engine.preview.leads import scores_after
+from simulator.engine.preview.shores import Shore
+from simulator.engine.preview.sites import Site
+from simulator.engine.preview.surveys import survey
+
+
+@entry
+def shuffle_deck(game: Game, rules: Settings, seed: int, deal: int) -> None:
+    turns.shuffle_deck(game, rules, seed, deal)
+
+
+@entry
+def start_game(game: Game, rules: Settings) -> None:
+    turns.start_game(game, rules)
+
+
+@entry
+def rule_broken(seen: Table, hand: Hand, choice: int) -> int:
+    return referee.rule_broken(seen, hand, choice)
+
+
+@entry
+def answer(game: Game, choice: int) -> None:
+    turns.answer(game, choice)
+
+
+@entry
+def score(seen: Table, side: int) -> int:
+    return scoring.score(seen, side)
+
+
+@entry
+def winners(seen: Table) -> int:
+    return scoring.winners(seen)
+
+
+@entry
+def copy_game(target: Game, source: Game) -> None:
+    samples.copy_game(target, source)
+
+
+@entry
+def copy_view(target: Table, target_hand: Hand, source: Table, hand: Hand) -> None:
+    table.copy_table(target, source)
+    copy_struct(target_hand, hand)
+
+
+@entry
+def sample(game: Game, seen: Table, hand: Hand, state: int) -> None:
+    stream = Stream()
+    stream.state = state
+    samples.sample(game, seen, hand, stream)
+
+
+@entry
+def list_placements(seen: Table, hand: Hand, out: NDArray[np.int64]) -> int:
+    """Write out the legal placements, and return how many of them are lays."""
+    faces, count, lays = load(hand.faces, 0), 0, 0
+    for index in range(placements.open_spots(seen, hand.seat)):
+        legal = bits_of(placements.legal_faces(seen, index, faces, hand.waived))
+        while legal:
+            face = hand.faces[lowest_bit(legal)]
+            out[count] = placements.placement_of(placements.open_spot(seen, index), face)
+            legal &= legal - 1
+            count += 1
+        lays = count if index < seen.now.lay_count else lays
+    return lays
+
+
+@entry
+def score_placements(
+    seen: Table, hand: Hand, chosen: NDArray[np.int64], out: NDArray[np.int64]
+) -> int:
+    """Write each side's score after each placement. Return an illegal one's index, if any."""
+    site, fan, sides = Site(), fan_of(seen, load(hand.faces, 0)), seen.rules.sides
+    spot, scores = NONE, (spread(0), spread(0), spread(0))
+    for i in range(len(chosen)):
+        if referee.rule_broken(seen, hand, chosen[i]) != referee.LEGAL:
+            return i
+        if placements.spot_in(chosen[i]) != spot:
+            spot = placements.spot_in(chosen[i])
+            survey(site, seen, spot, False)
+            scores = scores_after(seen, site, fan)
+        at = lowest_bit(bits_of(fan.faces == placements.face_in(chosen[i])))
+        out[i * sides], out[i * sides + 1] = lane(scores[0], at), lane(scores[1], at)
+        if sides == 3:
+            out[i * sides + 2] = lane(scores[2], at)
+    return NONE
+
+
+@entry
+def play_out(game: Game, state: int, greedy: int) -> None:
+    """Play to the end, at random or greedily, without securing or trading."""
+    stream, site, shore, best, now = Stream(), Site(), Shore(), Best(), game.table.now
+    stream.state = state
+    while now.phase != OVER:
+        hand = game.hands[now.asked]
+        if now.phase == PLACE and greedy:
+            choice = greedy_placement(game.table, hand, stream, site, shore, best, 0)
+        elif now.phase == PLACE:
+            choice = any_placement(game.table, hand, stream)
+        else:
+            choice = default_choice(game.table, hand, stream)
+        turns.answer(game, choice)
+
+
+ALL = [function for function in list(globals().values()) if isinstance(function, Compiled)]

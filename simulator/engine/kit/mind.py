@@ -1,0 +1,38 @@
+"""What the engine keeps for a compiled bot."""
+
+from ctypes import c_double, c_int64
+from typing import Annotated
+
+from simulator.engine.core.state import Game, Table
+from simulator.engine.core.streams import Stream
+from simulator.engine.native.structs import Row, Struct, struct
+from simulator.engine.preview.greedy import Best
+from simulator.engine.preview.shores import Shore
+from simulator.engine.preview.sites import Site
+
+MOST_PARAMETERS = 16
+NOTES = 64
+WORKSPACE = 2**18
+DRAFTS = 2
+
+
+@struct
+class Draft(Struct):
+    """A table that a bot may change."""
+
+    table: Table
+
+
+@struct
+class Mind(Struct):
+    """One seat's random stream, parameters, and room to think."""
+
+    stream: Stream
+    parameters: Annotated[Row[float], c_double * MOST_PARAMETERS]
+    notes: Annotated[Row[int], c_int64 * NOTES]
+    site: Site
+    shore: Shore
+    best: Best
+    workspace: Annotated[Row[int], c_int64 * WORKSPACE]
+    drafts: Annotated[Row[Draft], Draft * DRAFTS]
+    worlds: Annotated[Row[Game], Game * DRAFTS]

@@ -1,0 +1,1 @@
+"""The vector code that tries placements without making them."""

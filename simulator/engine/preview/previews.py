@@ -1,0 +1,138 @@
+"""What each of up to 32 faces would do at a surveyed spot, all at once: one face a lane."""
+
+from typing import NamedTuple
+
+from simulator.engine.core.state import Table
+from simulator.engine.core.tiles import dot
+from simulator.engine.native.compiler import inline
+from simulator.engine.native.lanes import Lanes, maximum, minimum, spread
+from simulator.engine.preview.fans import Corners, Fan, digits_of
+from simulator.engine.preview.shores import Shore, contacts_of
+from simulator.engine.preview.sites import Site
+
+#: Numba compiles a preview for each. They have the same fields, with numbers or with lanes.
+Surveyed = Site | Shore
+
+
+class Areas(NamedTuple):
+    """One area for each face, of size 0 where there is none."""
+
+    size: Lanes
+    pull: Lanes
+
+
+@inline
+def held_by_first(areas: Areas) -> Lanes:
+    """What neutral areas add to side 0's lead. A tie adds nothing, whoever scores it."""
+    return areas.size * maximum(minimum(areas.pull, 1), -1)
+
+
+@inline
+def _sway(fan: Fan, contacts: Lanes | int) -> Lanes:
+    """Of these contacts, how many are with a corner in side 0's colour, less those in side 1's."""
+    return dot(fan.first.digits, contacts) - dot(fan.second.digits, contacts)
+
+
+@inline
+def _groups(site: Surveyed, corners: Corners) -> tuple[Lanes, Lanes]:
+    """A kind's corners as they would belong to areas: two groups for an unbridged diagonal."""
+    loose = corners.loose & ~site.around[corners.side].bridged
+    return corners.shown ^ loose, loose
+
+
+@inline
+def sizes_made(site: Surveyed, corners: Corners) -> tuple[Lanes, Lanes]:
+    """The sizes of the one or two areas that a face's pieces of one kind would be part of."""
+    main, loose = _groups(site, corners)
+    other = (loose != 0) & 1
+    size = corners.pieces - other
+    for index in range(site.around[corners.side].found):
+        near = site.around[corners.side].neighbours[index]
+        size += ((main & near.corners) != 0) & near.size
+        other += ((loose & near.corners) != 0) & near.size
+    return size, other
+
+
+@inline
+def largest_after(site: Surveyed, corners: Corners) -> Lanes:
+    size, other = sizes_made(site, corners)
+    return maximum(maximum(size, other), site.around[corners.side].largest)
+
+
+@inline
+def areas_near(site: Surveyed, corners: Corners) -> int:
+    """How many areas of one kind a tile would touch or cover. In a shore, the most at any spot."""
+    return site.around[corners.side].found
+
+
+@inline
+def area_before(site: Surveyed, corners: Corners, index: int) -> Areas:
+    """One of the areas near, as it is now: the same in every lane."""
+    near = site.around[corners.side].neighbours[index]
+    return Areas(spread(near.was_size), spread(near.was_pull))
+
+
+@inline
+def area_left(site: Surveyed, fan: Fan, corners: Corners, index: int) -> Areas:
+    """What a face would leave of one of the areas near: nothing if its own pieces join it."""
+    near = site.around[corners.side].neighbours[index]
+    apart = (corners.shown & near.corners) == 0
+    return Areas(apart & near.size, _sway(fan, near.contacts) + near.pull)
+
+
+@inline
+def neutral_made(table: Table, site: Surveyed, fan: Fan) -> tuple[Areas, Areas]:
+    """The one or two areas that a face's neutral pieces would be part of."""
+    made, other, _ = neutral_after(table, site, fan, fan.third)
+    return made, other
+
+
+@inline
+def neutral_after(
+    table: Table, site: Surveyed, fan: Fan, third: Corners
+) -> tuple[Areas, Areas, Lanes]:
+    """As `neutral_made`, and what the other neutral areas near would add to side 0's lead."""
+    main, loose = _groups(site, third)
+    loose_digits, loose_pieces = digits_of(loose), (loose != 0) & 1
+    digits, pieces = third.digits - loose_digits, third.pieces - loose_pieces
+    if table.rules.contacts_by_piece:
+        made, held = _made_by_piece(site, fan, main, digits, pieces)
+        if not third.diagonal:
+            return made, Areas(spread(0), spread(0)), held
+        return made, _made_by_piece(site, fan, loose, loose_digits, loose_pieces)[0], held
+    # The two pieces of a diagonal touch the same two corners, so each has half the inner pull.
+    loose_inner = (loose != 0) & fan.inner_pull >> 1
+    first, second = site.around[0].contacts, site.around[1].contacts
+    pull = dot(digits, first) - dot(digits, second) + fan.inner_pull - loose_inner
+    loose_pull = dot(loose_digits, first) - dot(loose_digits, second) + loose_inner
+    held = spread(0)
+    for index in range(areas_near(site, fan.third)):
+        near = site.around[2].neighbours[index]
+        joins, loose_joins = (main & near.corners) != 0, (loose & near.corners) != 0
+        after = _sway(fan, near.contacts) + near.pull
+        pieces, pull = pieces + (joins & near.size), pull + (joins & after)
+        loose_pieces += loose_joins & near.size
+        loose_pull += loose_joins & after
+        held += held_by_first(Areas(~(joins | loose_joins) & near.size, after))
+    return Areas(pieces, pull), Areas(loose_pieces, loose_pull), held
+
+
+@inline
+def _made_by_piece(
+    site: Surveyed, fan: Fan, group: Lanes, digits: Lanes, size: Lanes
+) -> tuple[Areas, Lanes]:
+    """See borders.py."""
+    touched = fan.beside
+    pull = counted = held = spread(0)
+    for index in range(areas_near(site, fan.third)):
+        near = site.around[2].neighbours[index]
+        joins = (group & near.corners) != 0
+        size, pull = size + (joins & near.size), pull + (joins & near.pull)
+        touched, counted = touched | joins & near.contacts, counted | joins & near.rim
+        held += held_by_first(area_left(site, fan, fan.third, index))
+    for index in range(site.overlapping):
+        overlap = site.overlaps[index]
+        pull -= ((group & overlap.one) != 0) & ((group & overlap.other) != 0) & overlap.pull
+    pull += dot(digits, contacts_of(~counted & site.around[0].rim))
+    pull -= dot(digits, contacts_of(~counted & site.around[1].rim))
+    return Areas(size, pull + _sway(fan, touched)), held

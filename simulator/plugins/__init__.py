@@ -1,0 +1,23 @@
+"""Users' code: found by name or path, carried as bytes, and run where it can do no harm."""
+
+from simulator.plugins.bot import Bot, distinct
+from simulator.plugins.copies import edited_since, restore_sources, save_bots
+from simulator.plugins.entering import make_bots, with_parameters
+from simulator.plugins.guard import play_guarded, prepare_bots, stop_guard
+from simulator.plugins.source import BotSource
+from simulator.plugins.spec import BotSpec
+
+__all__ = [
+    "Bot",
+    "BotSource",
+    "BotSpec",
+    "distinct",
+    "edited_since",
+    "make_bots",
+    "play_guarded",
+    "prepare_bots",
+    "restore_sources",
+    "save_bots",
+    "stop_guard",
+    "with_parameters",
+]

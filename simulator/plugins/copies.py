@@ -1,0 +1,71 @@
+"""The copies of users' bots that a run keeps, so that it can go on with the very same bots."""
+
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import asdict
+from pathlib import Path
+
+from simulator.errors import BadInputError
+from simulator.files import flush
+from simulator.plugins.bot import Bot
+from simulator.plugins.source import BotSource, Entry
+
+_INDEX = "index.json"
+
+
+def copy_folder(source: BotSource, folder: Path) -> Path:
+    """Where this bot's files lie, within a run's `bots/`."""
+    return folder / _folder_name(source.stem, source.digest)
+
+
+def save_bots(bots: Iterable[Bot], folder: Path) -> None:
+    """Copy the bots that are not built in to `folder`. With none, it is not made."""
+    sources = {bot.source.target: bot.source for bot in bots if not bot.source.built_in}
+    if not sources:
+        return
+    index = {}
+    for target, source in sources.items():
+        source.save(copy_folder(source, folder))
+        index[target] = {
+            "stem": source.stem,
+            "origin": source.origin,
+            "entry": asdict(source.entry),
+            "files": list(source.files),
+            "digest": source.digest,
+        }
+    (folder / _INDEX).write_text(json.dumps(index, indent=2), encoding="utf-8")
+    for path in [*folder.rglob("*"), folder]:  # a run must outlast a power cut
+        flush(path)
+
+
+def restore_sources(folder: Path) -> dict[str, BotSource]:
+    """What `save_bots` left there, by target. Nothing is run."""
+    if not folder.exists():
+        return {}
+    sources = {}
+    try:
+        for target, kept in json.loads((folder / _INDEX).read_bytes()).items():
+            copy = folder / _folder_name(kept["stem"], kept["digest"])
+            files = {name: (copy / name).read_bytes() for name in kept["files"]}
+            source = BotSource(target, kept["stem"], kept["origin"], Entry(**kept["entry"]), files)
+            if source.digest != kept["digest"]:
+                raise BadInputError(f"the run's copy of a bot, {copy}, has been changed")
+            sources[target] = source
+    except BadInputError:
+        raise
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+        raise BadInputError(f"the run's copies of its bots are damaged: {error}") from None
+    return sources
+
+
+def edited_since(source: BotSource) -> bool:
+    """Whether any of the original files has changed or gone since this copy was taken."""
+    try:
+        return any(Path(source.origin, n).read_bytes() != data for n, data in source.files.items())
+    except OSError:
+        return True
+
+
+def _folder_name(stem: str, digest: str) -> str:
+    return re.sub(r"[^\w-]", "_", f"{stem[:40]}-{digest[:12]}")

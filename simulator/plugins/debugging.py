@@ -1,0 +1,142 @@
+"""Plays one recorded game again in this process, where a debugger can reach the bots."""
+
+import faulthandler
+import os
+import pdb
+import sys
+import traceback
+from bdb import BdbQuit
+from collections.abc import Callable, Sequence
+from contextlib import redirect_stdout
+from pathlib import Path
+from types import FrameType
+from typing import Any, NoReturn
+from unittest.mock import patch
+
+import numpy as np
+
+from simulator.errors import SchokolyError
+from simulator.game.game import View
+from simulator.match.played import Played
+from simulator.plugins import loading, make_bots, restore_sources, stop_guard, with_parameters
+from simulator.plugins.copies import copy_folder
+from simulator.plugins.loading import DealtGames, UnpackedBot
+from simulator.records.folder import GameRows, RunFolder
+from simulator.shipped_files import STRATEGIES
+
+
+def debug_game(
+    path: Path, game_id: int, *, turn: int | None, edited: bool, notify: Callable[[str], None]
+) -> str:
+    """Returns a sentence if the game is played to its end. SchokolyError if it is forfeited."""
+    run = RunFolder.open(path)
+    rows = run.game_rows(game_id)
+    entrants = _entrants(run, rows, edited, notify)
+    rules, first = rows.variant.parsed_rules(), rows.scores[0]
+    names = [entrant.name for entrant in entrants]
+    by_side = {row["side"]: names.index(row["bot"]) for row in rows.scores}
+    game = DealtGames(
+        rules,
+        run.manifest.seed,
+        np.array([first["deal"]]),
+        np.array([first["repeat"]]),
+        np.array([[by_side[side] for side in range(rules.sides)]]),
+        run.manifest.config.get("move_seconds"),
+    )
+    for row in rows.scores:
+        if row["end"] not in ("played", "walkover"):
+            when = "" if rows.moves is None else f" on turn {len(rows.moves)}"
+            notify(
+                f"In the run, {row['bot']} in seat {row['seat']} forfeited{when} ({row['end']})."
+            )
+
+    faulthandler.enable(2)
+    debugger = pdb.Pdb(stdout=sys.stdout)
+    with redirect_stdout(sys.stderr), patch("os._exit", _exit_by_raising):
+        for entrant in entrants:
+            loading.prepare(entrant.files, notify)
+        played = _play(entrants, game, turn, debugger)
+        for fault in played.faults if played else []:
+            notify(f"Turn {fault.turn}: {fault.detail}")
+            if turn is None:  # the bot has returned, so go back to where it began to decide
+                _play(entrants, game, fault.turn, debugger)
+    if played is None or played.faults:
+        raise SchokolyError(f"game {game_id} was not played to its end")
+    scores = ", ".join(map(str, played.seats.score[: rules.sides]))
+    return f"Game {game_id} was played to its end, with scores {scores}."
+
+
+def _play(
+    entrants: Sequence[UnpackedBot], game: DealtGames, turn: int | None, debugger: pdb.Pdb
+) -> Played | None:
+    """None if a bot raised, or the user left the debugger."""
+    try:
+        if turn is not None:
+            game = game._replace(move_seconds=None)  # it would strike at the debugger's prompt
+            sys.settrace(_stop_at(turn, entrants, debugger))
+        return loading.play(entrants, game, debug=True)
+    except BdbQuit:
+        return None
+    except BaseException as error:  # whatever a bot can raise, and Ctrl-C in a hung one
+        sys.settrace(None)
+        _post_mortem(error, entrants, debugger)
+        return None
+    finally:
+        sys.settrace(None)
+
+
+def _exit_by_raising(status: int) -> NoReturn:
+    raise SystemExit(f"the bot called os._exit({status})")
+
+
+def _entrants(
+    run: RunFolder, rows: GameRows, edited: bool, notify: Callable[[str], None]
+) -> list[UnpackedBot]:
+    """The bots of this game, as the run had them."""
+    copies = run.path.absolute() / "bots"
+    sources = None if edited else restore_sources(copies)
+    seated = {row["bot"] for row in rows.scores}
+    entrants = []
+    for written, entry in zip(run.manifest.config["bots"], rows.variant.bots, strict=True):
+        if entry.name in seated:
+            (bot,) = make_bots([written], sources)
+            bot = with_parameters(
+                bot,
+                {key: value for key, value in entry.parameters.items() if value != bot.value(key)},
+            )
+            if bot.identity != entry.identity and not edited:
+                notify(f"{entry.name} has changed since the run, so the game may go another way.")
+            own = Path(bot.source.origin) if edited else copy_folder(bot.source, copies)
+            files = bot.source.at(STRATEGIES if bot.source.built_in else own)
+            entrants.append(UnpackedBot(entry.name, files, bot.parameters))
+    stop_guard()
+    return entrants
+
+
+def _in_a_bot(frame: FrameType, entrants: Sequence[UnpackedBot]) -> bool:
+    file = frame.f_code.co_filename
+    return any(file.startswith(f"{entrant.files.folder}{os.sep}") for entrant in entrants)
+
+
+def _stop_at(turn: int, entrants: Sequence[UnpackedBot], debugger: pdb.Pdb) -> Callable[..., Any]:
+    def on_call(frame: FrameType, event: str, argument: object) -> object:
+        views = (value for value in frame.f_locals.values() if isinstance(value, View))
+        if not (_in_a_bot(frame, entrants) and any(view.turn == turn for view in views)):
+            return None
+        debugger.set_trace(frame)
+        return debugger.trace_dispatch
+
+    return on_call
+
+
+def _post_mortem(error: BaseException, entrants: Sequence[UnpackedBot], debugger: pdb.Pdb) -> None:
+    """Open the debugger in the innermost frame of the bot's own code."""
+    link, links = error.__traceback__, []
+    while link:
+        links.append(link)
+        link = link.tb_next
+    in_bot = [link for link in links if _in_a_bot(link.tb_frame, entrants)] or links
+    traceback.print_exception(type(error), error, in_bot[0])
+    in_bot[-1].tb_next = None
+    debugger.reset()
+    debugger.interaction(None, in_bot[0])

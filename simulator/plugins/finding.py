@@ -1,0 +1,115 @@
+"""From what the user calls a bot to its files."""
+
+import difflib
+import importlib.machinery
+import importlib.metadata
+import importlib.util
+import site
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+from simulator.errors import BadInputError, unknown
+from simulator.plugins.guard import ask_guard
+from simulator.plugins.loading import computed_data
+from simulator.plugins.neighbours import BotFiles, may_be_neighbour
+from simulator.plugins.source import BotSource
+from simulator.plugins.spec import BotSpec
+from simulator.shipped_files import STRATEGIES
+
+ENTRY_POINTS = "schokoly.strategies"
+
+
+def built_in_bots() -> dict[str, str]:
+    """The built-in bots' files, by name."""
+    return {path.stem.lower(): path.name for path in sorted(STRATEGIES.glob("[!_.]*.py"))}
+
+
+def installed_bots() -> dict[str, importlib.metadata.EntryPoint]:
+    """Other packages' bots, by name in lower case."""
+    points = importlib.metadata.entry_points(group=ENTRY_POINTS)
+    return {point.name.lower(): point for point in points}
+
+
+def find_source(target: str) -> BotSource:
+    """A file, a built-in bot, an installed bot or a module, tried in that order."""
+    if (spec := BotSpec(target, {})).is_path:
+        return _from_file(target, Path(spec.relative_to(Path()).target))
+    if (name := target.lower()) in built_in_bots():
+        return _built_in(name)
+    installed = installed_bots()
+    if point := installed.get(name):
+        if source := _from_module(target, name, point.module, point.attr):
+            return source
+        raise BadInputError(f"installed bot {name!r} needs the missing module {point.module!r}")
+    if source := _from_module(target, target.rpartition(".")[2], target):
+        return source
+    if (nearby := Path(f"{target.replace('.', '/')}.py")).name in _names_in(nearby.parent):
+        raise BadInputError(f"unknown bot {target!r}; did you mean the file './{nearby}'?")
+    raise unknown("bot", target, [*built_in_bots(), *installed])
+
+
+@cache
+def _built_in(name: str) -> BotSource:
+    return _gather(name, name, STRATEGIES, built_in_bots()[name], built_in=True)
+
+
+def _from_file(target: str, path: Path) -> BotSource:
+    beside = _names_in(path.parent)
+    if path.name not in beside:
+        nearest = difflib.get_close_matches(path.name, beside, n=1, cutoff=0.7)
+        advice = f"; did you mean {nearest[0]!r}?" if nearest else ""
+        raise BadInputError(f"there is no bot file {str(path)!r}{advice}")
+    return _gather(target, path.stem, path.parent, path.name)
+
+
+def _names_in(folder: Path) -> list[str]:
+    try:
+        return sorted(path.name for path in folder.iterdir() if path.suffix.lower() == ".py")
+    except (OSError, ValueError):
+        return []
+
+
+def _from_module(
+    target: str, stem: str, module: str, attribute: str | None = None
+) -> BotSource | None:
+    parts = module.split(".")
+    if not (all(parts) and may_be_neighbour(parts[0]) and (path := _module_file(parts))):
+        return None
+    folder = path.parents[len(parts) - (path.name != "__init__.py")]
+    shared = str(folder) in (*site.getsitepackages(), site.getusersitepackages())
+    within = parts[0] if shared else None
+    return _gather(target, stem, folder, path.relative_to(folder).as_posix(), within, attribute)
+
+
+def _module_file(parts: Sequence[str]) -> Path | None:
+    """Where a module's source is. Unlike an import, this runs none of its packages."""
+    importable = parts[0].isidentifier() and parts[0] != "__main__"
+    spec = importlib.util.find_spec(parts[0]) if importable else None
+    for part in parts[1:]:
+        if spec is None or spec.submodule_search_locations is None:
+            return None
+        spec = importlib.machinery.PathFinder.find_spec(part, list(spec.submodule_search_locations))
+    return Path(spec.origin) if spec and spec.origin and spec.origin.endswith(".py") else None
+
+
+def _gather(
+    target: str,
+    stem: str,
+    folder: Path,
+    main: str,
+    within: str | None = None,
+    attribute: str | None = None,
+    *,
+    built_in: bool = False,
+) -> BotSource:
+    found = BotFiles(folder, main, within)
+
+    def source() -> BotSource:
+        files = dict(sorted(found.files.items()))
+        return BotSource(target, stem, str(folder), found.entry(attribute), files, built_in)
+
+    if (data := found.written_data()) is ...:
+        data = ask_guard(computed_data, source().at(folder), about=str(folder / main))
+    found.add_data(data)
+    return source()

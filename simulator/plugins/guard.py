@@ -1,0 +1,179 @@
+"""Runs users' bots in another process, where they cannot kill, hang or print into this one.
+
+    this process  <->  keeper (keeper.py)  <->  player (player.py)
+
+The keeper runs no bot's code, so it always answers, and it clears up when this process ends in
+any way. It forks the player, which is cheap to replace.
+"""
+
+import atexit
+import os
+import socket
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import redirect_stdout, suppress
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import simulator
+from simulator.errors import SchokolyError
+from simulator.game.rules import Rules
+from simulator.match.played import Played
+from simulator.plugins import loading
+from simulator.plugins.bot import Bot
+from simulator.plugins.loading import DealtGames, Notify, UnpackedBot
+from simulator.plugins.source import BotSource, Unpacked
+from simulator.shipped_files import STRATEGIES
+
+#: Sets of text are walked in one order in every process, so a bot that walks one repeats itself.
+HASH_SEED = "0"
+
+
+def python_command(module: str, *arguments: object) -> list[str]:
+    """A command that calls a module's `main` in this very package, wherever it is started."""
+    start = (
+        "import sys; sys.path.insert(0, sys.argv.pop(1)); import simulator; del sys.path[0]; "
+        f"from {module} import main; main()"
+    )
+    root = Path(simulator.__file__).parents[1]
+    return [sys.executable, "-P", "-c", start, *map(str, (root, *arguments))]
+
+
+class Guard:
+    """One keeper, started when it is first needed."""
+
+    def __init__(self, hash_seed: str = HASH_SEED) -> None:
+        self._hash_seed = hash_seed
+        self._keeper: subprocess.Popen[bytes] | None = None
+        self._unpacked: dict[str, Unpacked] = {}
+        self._lock = threading.RLock()
+
+    def ask(
+        self, job: Callable[..., Any], *arguments: Any, about: str, notify: Notify = None
+    ) -> Any:
+        """Do one of `loading`'s jobs in the player. If that kills it, `about` is to blame."""
+        return self._request("ask", job, arguments, about, notify is not None, notify=notify)
+
+    def unpack(self, source: BotSource) -> Unpacked:
+        with self._lock:
+            if self._keeper is not None and self._keeper.poll() is not None:
+                self.stop()
+            if source.digest not in self._unpacked:
+                unpacked = self._request("unpack", source)
+                self._unpacked[source.digest] = unpacked
+            return self._unpacked[source.digest]._replace(origin=source.origin)
+
+    def play(self, bots: Sequence[Bot], games: DealtGames) -> Played:
+        def attempt() -> Played:
+            played: Played = self._request("play", _entrants(bots, self), games)
+            return played
+
+        with self._lock:
+            try:
+                return attempt()
+            except _KeeperLostError:
+                return attempt()
+
+    def stop(self) -> None:
+        keeper, self._keeper, self._unpacked = self._keeper, None, {}
+        if keeper is not None:
+            # Unlike closing it, this also wakes a thread that is waiting for an answer.
+            with suppress(OSError):
+                self._socket.shutdown(socket.SHUT_RDWR)
+            self._socket.close()
+            with suppress(subprocess.TimeoutExpired):
+                keeper.wait(timeout=2)
+
+    def _start(self) -> None:
+        self._socket, far_end = socket.socketpair()
+        with far_end:
+            self._keeper = subprocess.Popen(
+                python_command("simulator.plugins.keeper", far_end.fileno()),
+                pass_fds=[far_end.fileno()],
+                stdin=subprocess.DEVNULL,
+                stdout=2,  # what bots print is no result
+                env=os.environ | {"PYTHONHASHSEED": self._hash_seed},
+                start_new_session=True,  # Ctrl-C is for this process to deal with
+            )
+        self._line = Connection(os.dup(self._socket.fileno()))
+
+    def _request(self, *request: Any, notify: Notify = None) -> Any:
+        with self._lock:
+            if self._keeper is None:
+                self._start()
+            try:
+                self._line.send(request)
+                while (answer := self._line.recv())[0] == "notice":
+                    if notify is not None:
+                        notify(answer[1])
+            except BaseException as error:
+                self.stop()  # its answer would be taken for that of the next request
+                if isinstance(error, EOFError | ConnectionError):
+                    raise _KeeperLostError("the process that runs the bots was lost") from None
+                raise
+        if answer[0] == "error":
+            raise answer[1]
+        return answer[1]
+
+
+class _KeeperLostError(SchokolyError):
+    """Something outside killed the keeper. No bot is at fault."""
+
+
+_guard = Guard()
+ask_guard = _guard.ask
+stop_guard = _guard.stop
+atexit.register(stop_guard)
+
+
+def ask_about(
+    source: BotSource, job: Callable[..., Any], *arguments: Any, notify: Notify = None
+) -> Any:
+    """Do one of `loading`'s jobs for a bot: here if it is built in, else behind the guard."""
+    if not source.built_in:
+        files = _guard.unpack(source)
+        return _guard.ask(job, files, *arguments, about=str(source.path), notify=notify)
+    with redirect_stdout(sys.stderr):
+        return job(source.at(STRATEGIES), *arguments, *([notify] if notify else []))
+
+
+def prepare_bots(bots: Sequence[Bot], notify: Notify = None) -> None:
+    """Compile the engine and the bots and run their `setup`, or raise BadInputError."""
+    for source in {bot.source.digest: bot.source for bot in bots}.values():
+        ask_about(source, loading.prepare, notify=notify)
+
+
+def play_guarded(
+    rules: Rules,
+    bots: Sequence[Bot],
+    seed: int,
+    deals: NDArray[np.int64],
+    repeats: NDArray[np.int64],
+    seatings: NDArray[Any],
+    *,
+    move_seconds: float | None = None,
+) -> Played:
+    """`play_games`, such that whatever a bot does costs it that one game and no more.
+
+    `seatings` index `bots`. Built-in bots with no time limit play in this process.
+    """
+    games = DealtGames(rules, seed, deals, repeats, seatings, move_seconds)
+    if move_seconds is None and all(map(_is_trusted, bots)):
+        return loading.play(_entrants(bots, _guard), games)
+    return _guard.play(bots, games)
+
+
+def _is_trusted(bot: Bot) -> bool:
+    """A file in plain Python that a user has dropped among the built-in bots is still a user's."""
+    return bot.source.built_in and bot.description.compiled
+
+
+def _entrants(bots: Sequence[Bot], guard: Guard) -> list[UnpackedBot]:
+    places = (b.source.at(STRATEGIES) if _is_trusted(b) else guard.unpack(b.source) for b in bots)
+    return [UnpackedBot(b.name, place, b.parameters) for b, place in zip(bots, places, strict=True)]

@@ -1,0 +1,152 @@
+"""Ray's workers as the command sees them: through a relay process, which it starts and ends."""
+
+import contextlib
+import itertools
+import os
+import pickle
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from multiprocessing.connection import Pipe
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Any
+
+from simulator.errors import SchokolyError
+from simulator.workers import relay
+from simulator.workers.relay.messages import (
+    Cores,
+    Done,
+    Failed,
+    Lost,
+    Notice,
+    Play,
+    Start,
+    release,
+)
+from simulator.workers.relay.sandbox import PRIVATE_VARIABLES, Sandbox, kill_session
+from simulator.workers.relay.worker import pack
+
+ANSWER_SECONDS = 20
+
+
+class LostJobError(Exception):
+    """A job did not come back, through no fault of its own. The argument is the cause, if any."""
+
+
+class OnRay:
+    """One session with Ray. Creating it returns at once; `cores` is None until Ray is ready."""
+
+    def __init__(
+        self, address: str | None, workers: int | None, notify: Callable[[str], None]
+    ) -> None:
+        self.cores: int | None = None
+        self.has_delivered = False
+        self._address = address
+        self._notify = notify
+        self._began = time.monotonic()
+        self._tickets = itertools.count()
+        self._futures: dict[int, Future[Any]] = {}
+        self._sent: set[str] = set()
+        self._failure: str | None = None
+        self._ended = threading.Event()
+        # Sending may block, which the main thread must never do.
+        self._outbox: SimpleQueue[Start | Play | None] = SimpleQueue()
+        self._outbox.put(_start(address, workers))
+        self._sandbox = Sandbox()
+        self._log = self._sandbox.folder / "relay.log"
+        self._relay, theirs = Pipe()
+        with theirs, self._log.open("wb") as log:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", relay.__name__, str(theirs.fileno())],
+                cwd=self._sandbox.folder,
+                env=self._sandbox.environment(local=address is None),
+                pass_fds=[theirs.fileno()],
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+        for target in (self._send, self._receive):
+            threading.Thread(target=target, daemon=True).start()
+
+    def submit(self, job: Callable[[], Any]) -> Future[Any]:
+        packed, sources = pack(job)
+        new = {key: pickle.dumps(sources[key]) for key in sources.keys() - self._sent}
+        self._sent.update(new)
+        ticket = next(self._tickets)
+        future = self._futures[ticket] = Future()
+        future.set_running_or_notify_cancel()  # it cannot be called back
+        self._outbox.put(Play(ticket, packed, list(sources), new))
+        return future
+
+    def loss(self) -> str | None:
+        """Why this session has died, if it has. SchokolyError if another would do no better."""
+        if self._failure:
+            raise SchokolyError(self._failure)
+        cause = self._cause() if self._ended.is_set() else None
+        if self._address and self.cores is None:
+            if cause:
+                raise SchokolyError(f"cannot use the Ray cluster at {self._address}: {cause}")
+            if time.monotonic() - self._began > ANSWER_SECONDS:
+                raise SchokolyError(
+                    f"no Ray cluster answered at {self._address} within {ANSWER_SECONDS} s"
+                )
+        return cause
+
+    def close(self) -> None:
+        """End the session at once. Jobs that have not come back are lost."""
+        self._outbox.put(None)
+        self._process.kill()
+        kill_session(self._process.pid)
+        self._process.wait()
+        self._sandbox.remove()
+        self._ended.wait(1)
+        while self._futures:
+            self._futures.popitem()[1].set_exception(LostJobError("Ray stopped"))
+
+    def _send(self) -> None:
+        with contextlib.suppress(OSError):
+            while message := self._outbox.get():
+                self._relay.send(message)
+
+    def _receive(self) -> None:
+        try:
+            with contextlib.suppress(EOFError, OSError):
+                while True:
+                    self._handle(self._relay.recv())
+        finally:
+            self._ended.set()
+
+    def _handle(self, message: Cores | Done | Lost | Notice | Failed) -> None:
+        match message:
+            case Cores(usable):
+                self.cores = usable
+            case Done(ticket, pickled):
+                result = pickle.loads(pickled)
+                if not isinstance(result, SchokolyError):
+                    self.has_delivered = True
+                    self._futures.pop(ticket).set_result(result)
+                else:
+                    self._futures.pop(ticket).set_exception(result)
+            case Lost(ticket, cause):
+                self._futures.pop(ticket).set_exception(LostJobError(cause))
+            case Notice(text):
+                self._notify(text)
+            case Failed(cause):
+                self._failure = cause
+
+    def _cause(self) -> str:
+        with contextlib.suppress(OSError, IndexError):
+            return self._log.read_text(errors="replace").strip().splitlines()[-1][:300]
+        return "its driver was killed"
+
+
+def _start(address: str | None, workers: int | None) -> Start:
+    if address:
+        return Start(address, workers, release(), {}, None)
+    variables = {name: os.environ.get(name) for name in PRIVATE_VARIABLES}
+    return Start(None, workers, release(), variables, str(Path.cwd()))

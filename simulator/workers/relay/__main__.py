@@ -1,0 +1,190 @@
+"""The process that drives Ray for a command, and the only importer of Ray.
+
+Ray takes over its driver: it blocks while it starts, replaces signal handlers, reads its settings
+from the environment, and ends the process if it loses its head node. In a process of its own it
+can do all that. The relay leads a new session, so it also outlives a killed command just long
+enough to kill Ray and remove its folder.
+"""
+
+import contextlib
+import logging
+import os
+import socket
+import sys
+import threading
+import time
+from concurrent.futures import Future
+from multiprocessing.connection import Connection
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from typing import Any, cast
+
+from simulator.workers.relay import sandbox
+from simulator.workers.relay.messages import Cores, Done, Failed, Lost, Notice, Play, Start
+
+#: The relay looks so often for nodes that have joined or died.
+_SURVEY_SECONDS = 1.0
+_STORE_BYTES_PER_WORKER = 40 * 2**20
+#: The command plays a lost job again itself, and knows when to give up.
+_TASK: dict[str, Any] = {"num_cpus": 1, "max_retries": 0}
+
+Events = SimpleQueue[Play | tuple[int, Future[Any]]]
+
+
+def schokoly_games(start: tuple[Any, ...], job: bytes, sources: dict[str, Any]) -> Any:
+    """The Ray task. It gives the pickled outcomes, or this node's id and why it cannot be used.
+
+    Ray sends it by value, as it is defined in `__main__`. It must therefore refer to nothing of
+    the package until it has seen that the worker's copy is the driver's.
+    """
+    import ray
+
+    release, variables, working_folder = start
+    for name, value in variables.items():
+        if value is None:
+            os.environ.pop(name, None)
+        else:
+            os.environ[name] = value
+    try:
+        from simulator.workers.relay import messages
+
+        found = f"has schokoly {messages.release()}"
+    except Exception as error:
+        found = f"cannot import schokoly ({error})"
+    if found != f"has schokoly {release}":
+        return ray.get_runtime_context().get_node_id(), found
+
+    from simulator.workers.relay.worker import play_packed
+
+    if working_folder:  # a local Ray
+        with contextlib.suppress(OSError):
+            os.chdir(working_folder)
+        # What bots print would pile up in a log that nobody can read.
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+    return play_packed(job, lambda digest: ray.get(sources[digest]))
+
+
+class Relay:
+    def __init__(self, command: Connection, start: Start) -> None:
+        import ray
+
+        self._ray: Any = ray
+        self._command = command
+        self._start = start
+        self._sources: dict[str, Any] = {}
+        self._refused: set[str] = set()
+        self._cores: int | None = None
+        self._task: Any = ray.remote(**_TASK)(schokoly_games)
+
+    def connect(self, folder: Path) -> None:
+        quietly = {"log_to_driver": False, "logging_level": logging.ERROR}
+        if self._start.address:
+            self._ray.init(self._start.address, **quietly)
+            return
+        workers = self._start.workers or 1
+        self._ray.init(
+            "local",  # never a cluster that happens to be running
+            num_cpus=workers,
+            num_gpus=0,
+            resources={"TPU": 0},  # on finding one, Ray would ask the metadata service about it
+            object_store_memory=_STORE_BYTES_PER_WORKER * (workers + 1),
+            include_dashboard=False,
+            _temp_dir=str(folder),
+            **quietly,
+        )
+
+    def serve(self, events: Events) -> None:
+        next_survey = 0.0
+        while True:
+            if time.monotonic() >= next_survey:
+                self._survey()
+                next_survey = time.monotonic() + _SURVEY_SECONDS
+            try:
+                event = events.get(timeout=_SURVEY_SECONDS)
+            except Empty:
+                continue
+            if isinstance(event, Play):
+                self._submit(event, events)
+            else:
+                self._command.send(self._answer(*event))
+
+    def _submit(self, play: Play, events: Events) -> None:
+        self._sources |= {key: self._ray.put(files) for key, files in play.new_sources.items()}
+        start = self._start
+        result = self._task.remote(
+            (start.release, start.variables, start.working_folder),
+            play.job,
+            {digest: self._sources[digest] for digest in play.digests},
+        )
+        result.future().add_done_callback(lambda future: events.put((play.ticket, future)))
+
+    def _answer(self, ticket: int, future: Future[Any]) -> Done | Lost | Failed:
+        try:
+            result = future.result()
+        except self._ray.exceptions.RayTaskError as error:
+            return Failed(f"a worker failed: {error}")
+        except self._ray.exceptions.RayError as error:
+            return Lost(ticket, type(error).__name__)
+        if isinstance(result, bytes):
+            return Done(ticket, result)
+        self._refuse(*result)
+        return Lost(ticket, None)
+
+    def _refuse(self, node_id: str, found: str) -> None:
+        if node_id in self._refused:
+            return
+        self._refused.add(node_id)
+        others = {"ray.io/node-id": f"!in({','.join(self._refused)})"}
+        self._task = self._ray.remote(**_TASK, label_selector=others)(schokoly_games)
+        node = next(node for node in self._ray.nodes() if node["NodeID"] == node_id)
+        self._command.send(
+            Notice(
+                f"Not using the node at {node['NodeManagerAddress']}: it {found}, "
+                f"and this command has {self._start.release}."
+            )
+        )
+        if not self._survey():
+            self._command.send(Failed("no node of the cluster has this version of schokoly"))
+
+    def _survey(self) -> int:
+        nodes = [node for node in self._ray.nodes() if node["Alive"]]
+        usable = (node for node in nodes if node["NodeID"] not in self._refused)
+        cores = sum(int(node["Resources"].get("CPU", 0)) for node in usable)
+        if not nodes:
+            raise ConnectionError("it has no node left")
+        if cores != self._cores:
+            self._cores = cores
+            self._command.send(Cores(cores))
+        return cores
+
+
+def listen(command: Connection, events: Events) -> None:
+    """Pass on the command's Start, then its jobs. When it has gone, leave nothing behind."""
+    try:
+        while True:
+            events.put(command.recv())
+    finally:
+        # As another program, since Ray's threads would end this one when they saw Ray die.
+        os.execv(sys.executable, [sys.executable, "-P", "-m", sandbox.__name__])
+
+
+def main() -> None:
+    command = Connection(int(sys.argv[1]))
+    os.set_inheritable(command.fileno(), False)
+    events: Events = SimpleQueue()
+    listener = threading.Thread(target=listen, args=(command, events))
+    listener.start()
+    try:
+        relay = Relay(command, cast(Start, events.get()))
+        relay.connect(Path.cwd())
+        relay.serve(events)
+    except Exception as error:
+        print(f"{type(error).__name__}: {error}".splitlines()[0], file=sys.stderr, flush=True)
+        # Hanging up tells the command, which reads that line and then ends this process.
+        socket.socket(fileno=os.dup(command.fileno())).shutdown(socket.SHUT_WR)
+    listener.join()
+
+
+if __name__ == "__main__":
+    main()
