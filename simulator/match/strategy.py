@@ -5,13 +5,11 @@ from collections.abc import Callable, Mapping
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from numba.core.errors import NumbaError
-
 from simulator.engine.core.state import Hand, Table
 from simulator.engine.kit.batch import IN_PYTHON, LEFT_OUT, play_on
 from simulator.engine.kit.entries import ALL
 from simulator.engine.kit.mind import Mind
-from simulator.engine.native.compiler import Notify, address_of
+from simulator.engine.native.compiler import CompileError, Notify, address_of
 from simulator.errors import BadInputError, unknown
 from simulator.game.declarations import CompiledChoice, Parameter, Parameters
 
@@ -109,7 +107,7 @@ class Strategy:
         try:
             takes = (Table, Hand, Mind)
             address, code = address_of(function.function, takes, self._key, _compiling(notify))
-        except NumbaError as error:
+        except CompileError as error:
             raise BadInputError(
                 f"{function.function.__name__} does not compile: {error}"
             ) from error

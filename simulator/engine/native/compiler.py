@@ -11,6 +11,7 @@ from filelock import FileLock
 from numba import from_dtype, types
 from numba.core import cgutils
 from numba.core.compiler import Compiler
+from numba.core.errors import NumbaError
 from numba.core.registry import CPUDispatcher
 from numba.core.runtime import rtsys
 from numba.extending import intrinsic
@@ -25,6 +26,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 Notify = Callable[[str], None]
+CompileError = NumbaError
 
 _OPTIONS = {"nopython": True, "no_cfunc_wrapper": True}
 #: The engine allocates nothing and never divides by zero.
