@@ -1,13 +1,15 @@
 """Some parts' games as arrays with a row a game, which is what a metric is written against."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
+from simulator.analysis.formulas import Formula
 from simulator.analysis.intervals import Array, group_of
+from simulator.analysis.scans import derived
 from simulator.errors import SchokolyError
 from simulator.game.faces import COLOURS
 from simulator.game.rules import Rules
@@ -45,6 +47,8 @@ class Games:
     group: Array
     bot: Array  # [game, side], indices into `bots`
     columns: dict[str, Array]
+    #: By formula, for each game that it counts: its `total`, `among` how many rows, and `group`.
+    worked_out: dict[str, dict[str, Array]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.deal)
@@ -97,13 +101,18 @@ def _leads(scores: list[Array]) -> list[Array]:
 
 
 def read_games(
-    run: RunFolder, parts: Sequence[Part], reads: Collection[str], ladder: Sequence[str] = ()
+    run: RunFolder,
+    parts: Sequence[Part],
+    reads: Collection[str],
+    ladder: Sequence[str] = (),
+    formulas: Sequence[Formula] = (),
 ) -> Iterator[Games]:
     """The games of each variant and lineup in parts that are `ALIKE`, with the columns `reads`."""
     entries = run.manifest.variants
     names = sorted({bot.name for part in parts for bot in entries[part.variant].bots})
     lineups, games, by_seat, by_turn = _read(run, parts, reads, names)
     played, move_row = games["played"], games["played"].cumsum() - 1
+    sums = {formula: _worked_out(run, parts, formula, games) for formula in formulas}
     for variant in dict.fromkeys(part.variant for part in parts):
         rules, rows = entries[variant].parsed_rules(), np.flatnonzero(games["variant"] == variant)
         bot = by_seat["bot"][:, : rules.sides]
@@ -128,6 +137,13 @@ def read_games(
                 bot=np.searchsorted(seated, bot[seats]),
                 columns={name: column[seats] for name, column in by_seat.items()}
                 | {name: column[turns] for name, column in by_turn.items()},
+                worked_out={
+                    formula.name: {
+                        name: column[own if formula.counts_forfeits else seats]
+                        for name, column in columns.items()
+                    }
+                    for formula, columns in sums.items()
+                },
             )
 
 
@@ -163,6 +179,17 @@ def _read(
             by_turn = {name: _rows(turns[name], rules.turns) for name in of_turn}
     by_seat = {name: _rows(seats[name], rules.players) for name in of_seat}
     return seats["lineup"], games, by_seat, by_turn
+
+
+def _worked_out(
+    run: RunFolder, parts: Sequence[Part], formula: Formula, games: dict[str, Array]
+) -> dict[str, Array]:
+    rules = run.manifest.variants[parts[0].variant].parsed_rules()
+    rows = derived(formula.table, run.scan_scores(parts), run.scan_moves(parts), rules)
+    ids = pl.DataFrame({"game_id": games["game_id"]})
+    sums = ids.join(formula.by_game(rows), "game_id", "left", maintain_order="left").fill_null(0)
+    among = np.ones(len(ids)) if formula.table == "moves" else sums["among"].to_numpy()
+    return {"total": sums["total"].to_numpy(), "among": among, "group": games["group"]}
 
 
 def distinct_tiles(rules: Rules) -> list[str]:

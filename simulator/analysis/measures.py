@@ -11,6 +11,7 @@ from typing import Literal, TypeVar
 import numpy as np
 from scipy.sparse import csc_array
 
+from simulator.analysis.formulas import Formula
 from simulator.analysis.games import ALIKE, MOVE_COLUMNS, Games, read_games
 from simulator.analysis.intervals import (
     GROUPS,
@@ -53,6 +54,8 @@ class Measure:
     keys: Sequence[object] = (None,)
     more: tuple[Array, ...] = ()
     figure: Callable[..., Floats] = ratio
+    #: Each row's group of deals, if the rows are not just the games played to the end.
+    group: Array | None = None
 
 
 @dataclass(frozen=True)
@@ -64,9 +67,13 @@ class Metric:
     reads: tuple[str, ...]
     #: Gives None where the metric has no meaning for the lineup or the rules.
     measure: Callable[[Games], Measure | None]
+    #: That of a user's metric, which `read_games` works out for it.
+    formula: Formula | None = None
 
     @property
     def needs_moves(self) -> bool:
+        if self.formula:
+            return self.formula.table == "moves"
         return any(name in MOVE_COLUMNS for name in self.reads)
 
 
@@ -129,18 +136,13 @@ class Measured:
     @classmethod
     def of(cls, games: Games, metrics: Iterable[Metric], groups: int = GROUPS) -> "Measured":
         rows = len(games)
-        grouping = csc_array(
-            (np.ones(rows), games.group % groups, np.arange(rows + 1)), (groups, rows)
-        )
-
-        def summed(values: Array) -> Floats:
-            return np.asarray(grouping @ (values[:, None] if values.ndim == 1 else values))
-
-        counts = summed(np.ones(rows))
+        by_game = _summing(games.group, groups)
+        counts = by_game(np.ones(rows))
         deals = int(np.count_nonzero(np.diff(games.deal, prepend=-1)))
         measured = cls(games.variant, games.lineup, games.bots, rows, games.forfeits, deals, counts)
         for metric in metrics:
             if (measure := metric.measure(games)) and len(measure.keys):
+                summed = by_game if measure.group is None else _summing(measure.group, groups)
                 among = counts if measure.among is None else summed(measure.among)
                 arrays = [summed(measure.values), among, *map(summed, measure.more)]
                 keys = [None if key is None else str(key) for key in measure.keys]
@@ -176,17 +178,26 @@ class Measured:
         return Figures(sums.kind, sums.keys, estimate, trials)
 
 
+def _summing(group: Array, groups: int) -> Callable[[Array], Floats]:
+    rows = len(group)
+    grouping = csc_array((np.ones(rows), group % groups, np.arange(rows + 1)), (groups, rows))
+    return lambda values: np.asarray(grouping @ (values[:, None] if values.ndim == 1 else values))
+
+
 def measure_variants(
     run: RunFolder, variants: Iterable[int], metrics: Sequence[Metric], ladder: Sequence[str] = ()
 ) -> Iterator[tuple[int, list[Measured]]]:
     """Each of these variants that has games, in turn, with its lineups: self-play first."""
     reads = {name for metric in metrics for name in metric.reads}
+    formulas = [metric.formula for metric in metrics if metric.formula]
     held = parts_by_variant(run)
     parts = (part for variant in variants for part in held[variant])
     groups = _groups_for(run)
 
     def measure(batch: list[Part]) -> list[Measured]:
-        return [Measured.of(g, metrics, groups) for g in read_games(run, batch, reads, ladder)]
+        return [
+            Measured.of(g, metrics, groups) for g in read_games(run, batch, reads, ladder, formulas)
+        ]
 
     pieces = _ahead(measure, batches(run, parts, games=_GAMES_AT_ONCE, alike=ALIKE))
     for variant, own in itertools.groupby(

@@ -5,14 +5,18 @@ differences, `--metric` and `[target]` all follow from that.
 """
 
 import itertools
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterable, Mapping
+from types import MappingProxyType
+from typing import Any
 
 import numpy as np
 
+from simulator.analysis.formulas import MEANS, Formula
 from simulator.analysis.games import Games, distinct_tiles
 from simulator.analysis.intervals import Array, Floats, ratio
 from simulator.analysis.measures import Kind, Measure, Metric
-from simulator.errors import unknown
+from simulator.errors import BadInputError, unknown
 from simulator.game.faces import COLOURS
 
 METRICS: dict[str, Metric] = {}
@@ -32,10 +36,48 @@ MEAN_RESULTS = ("first_seat_result", "seat_result", "colour_result", "leader_res
 _RUNNING_SCORE = ("score_0", "score_1", "score_2")
 
 
-def find_metric(name: str) -> Metric:
-    if (found := METRICS.get(name.strip().lower().replace("-", "_"))) is None:
-        raise unknown("metric", name, METRICS)
+def find_metric(name: str, own: Mapping[str, Metric] = MappingProxyType({})) -> Metric:
+    """A built-in metric or one of `own`, whatever the letter case."""
+    known = {_plain(metric.name): metric for metric in (*METRICS.values(), *own.values())}
+    if (found := known.get(_plain(name))) is None:
+        raise unknown("metric", name, [*METRICS, *own])
     return found
+
+
+def own_metrics(definitions: Mapping[str, Any]) -> dict[str, Metric]:
+    """Users' metrics by name, from what `[metrics]` holds. BadInputError for a bad one."""
+    metrics: dict[str, Metric] = {}
+    for name, definition in definitions.items():
+        try:
+            _check_name(name, metrics)
+            metrics[name] = _own_metric(Formula.parse(name, definition))
+        except BadInputError as error:
+            raise BadInputError(f"metric {name!r}: {error}") from None
+    return metrics
+
+
+def _check_name(name: object, taken: Iterable[str]) -> None:
+    if not isinstance(name, str) or not re.fullmatch(r"\w[\w-]*", name):
+        raise BadInputError("a name is made of letters, digits, _ and -")
+    if _plain(name) in METRICS:
+        raise BadInputError("a built-in metric has that name; choose another")
+    if _plain(name) in map(_plain, taken):
+        raise BadInputError("another metric has that name, but for its letter case or a dash")
+
+
+def _plain(name: str) -> str:
+    return name.strip().lower().replace("-", "_")
+
+
+def _own_metric(formula: Formula) -> Metric:
+    def measure(games: Games) -> Measure:
+        sums = games.worked_out[formula.name]
+        return Measure(sums["total"], sums["among"], group=sums["group"])
+
+    counted: Kind = "amount" if formula.table == "moves" else "share"
+    summary = MEANS[formula.table].format(formula.text)
+    kind = counted if formula.is_boolean else "signed"
+    return Metric(formula.name, summary, kind, "", (), measure, formula)
 
 
 def metric(

@@ -136,6 +136,10 @@ def committed_parts(folder: Path, manifest: Manifest) -> Iterator[Part]:
 def _scan(table: str, paths: list[Path]) -> pl.LazyFrame:
     if paths:
         return pl.scan_parquet(paths, glob=False, hive_partitioning=False)
+    return no_rows(table)
+
+
+def no_rows(table: str) -> pl.LazyFrame:
     from simulator.records.schema import SCHEMAS  # PyArrow is slow to import, and seldom needed
 
     return pl.LazyFrame(schema=pl.Schema(SCHEMAS[table]))

@@ -1,9 +1,9 @@
 """A run as `simulator.open_run` gives it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
@@ -18,7 +18,15 @@ if TYPE_CHECKING:
 class Run:
     """The records of a run as they stood when it was opened. Nothing in the folder is executed."""
 
-    def __init__(self, path: str | PathLike[str]) -> None:
+    def __init__(
+        self,
+        path: str | PathLike[str],
+        *more: str | PathLike[str],
+        metrics: Mapping[str, Any] | None = None,
+    ) -> None:
+        if more:
+            raise BadInputError("several runs cannot be opened as one yet")
+        self._metrics = dict(metrics or {})
         self._folder = RunFolder.open(path)
 
     def __repr__(self) -> str:
@@ -79,6 +87,6 @@ class Run:
         ).table
 
 
-def open_run(path: str | PathLike[str]) -> Run:
+def open_run(path: str | PathLike[str], *more: str | PathLike[str]) -> Run:
     """Open a run's folder, finished or not. BadInputError if it is no run."""
-    return Run(path)
+    return Run(path, *more)
