@@ -9,7 +9,7 @@ from pathlib import Path
 from simulator.errors import BadInputError
 from simulator.files import flush
 from simulator.plugins.bot import Bot
-from simulator.plugins.source import BotSource, Entry
+from simulator.plugins.source import IN_MEMORY, BotSource, Entry
 
 _INDEX = "index.json"
 
@@ -61,6 +61,8 @@ def restore_sources(folder: Path) -> dict[str, BotSource]:
 
 def edited_since(source: BotSource) -> bool:
     """Whether any of the original files has changed or gone since this copy was taken."""
+    if source.origin == IN_MEMORY:
+        return False
     try:
         return any(Path(source.origin, n).read_bytes() != data for n, data in source.files.items())
     except OSError:

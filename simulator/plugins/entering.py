@@ -9,7 +9,7 @@ from simulator.plugins.bot import Bot
 from simulator.plugins.finding import find_source
 from simulator.plugins.guard import ask_about
 from simulator.plugins.loading import Description, check_parameters, describe
-from simulator.plugins.source import BotSource
+from simulator.plugins.source import IN_MEMORY, BotSource
 from simulator.plugins.spec import BotSpec
 from simulator.typed_values import check_name, parse_value, plain
 
@@ -27,9 +27,11 @@ def make_bots(written: Iterable[str], copies: Mapping[str, BotSource] | None = N
     for spec in specs:
         bot = _make_bot(spec, sources[spec.target])
         if bots.setdefault(bot.name, bot) is not bot:
+            example = repr(str(replace(spec, name="other")))
+            if bot.source.origin == IN_MEMORY:
+                example = 'functools.partial(BOT, name="other")'
             raise BadInputError(
-                f"two bots are named {bot.name!r}; give one its own name, as in "
-                f"{str(replace(spec, name='other'))!r}"
+                f"two bots are named {bot.name!r}; give one its own name, as in {example}"
             )
     return list(bots.values())
 

@@ -4,6 +4,7 @@ import difflib
 import importlib.machinery
 import importlib.metadata
 import importlib.util
+import re
 import site
 from collections.abc import Sequence
 from functools import cache
@@ -37,6 +38,8 @@ def find_source(target: str) -> BotSource:
         return _from_file(target, Path(spec.relative_to(Path()).target))
     if (name := target.lower()) in built_in_bots():
         return _built_in(name)
+    if re.fullmatch(r"\w+@[0-9a-f]{12}", target):
+        raise BadInputError(f"the bot {target} was a Python object; give the function or class")
     installed = installed_bots()
     if point := installed.get(name):
         if source := _from_module(target, name, point.module, point.attr):

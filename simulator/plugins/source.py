@@ -8,6 +8,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+#: The origin of a bot that was given as a function or a class.
+IN_MEMORY = "<in memory>"
+
 
 @dataclass(frozen=True)
 class Entry:
