@@ -1,7 +1,8 @@
 """Reading a run's folder. Nothing here writes to it, or executes anything in it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,12 +13,15 @@ from typing import Any, NamedTuple, Self
 import polars as pl
 
 from simulator.errors import BadInputError, SchokolyError
-from simulator.records.manifest import IDS_PER_VARIANT, Manifest, VariantEntry
+from simulator.records.manifest import IDS_PER_VARIANT, MANIFEST, Manifest, VariantEntry
 from simulator.records.parts import Part, Span, gaps, spans_in
+from simulator.records.seals import is_intact_file
 from simulator.records.variants import variants_table
 
 #: What polars raises for a file that is not sound Parquet.
 UNREADABLE = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
+#: Fewer files than this are checked sooner than threads are started.
+_MANY_FILES = 32
 
 
 class GameRows(NamedTuple):
@@ -30,7 +34,10 @@ class GameRows(NamedTuple):
 
 @dataclass(frozen=True)
 class RunFolder:
-    """A run as it stood when it was opened: parts committed later are not seen."""
+    """A run as it stood when it was opened: parts committed later are not seen.
+
+    A damaged run opens. SchokolyError comes when a damaged file is to be scanned.
+    """
 
     path: Path
     manifest: Manifest
@@ -70,14 +77,46 @@ class RunFolder:
             for gap in gaps(entry.deals, held[entry.variant])
         ]
 
-    def scan_scores(self, parts: Iterable[Part] | None = None) -> pl.LazyFrame:
-        """The scores of these parts, or of all."""
-        return _scan("scores", [part.scores for part in (self.parts if parts is None else parts)])
+    def unaccounted(self) -> list[Span]:
+        """The parts on disk that hold deals which the manifest knows nothing of."""
+        known = {entry.variant: entry.deals for entry in self.manifest.variants}
+        return [
+            span
+            for span in spans_in(self.path / "scores")
+            if not all(
+                end in known.get(span.variant, ()) for end in (span.deals[0], span.deals[-1])
+            )
+        ]
 
-    def scan_moves(self, parts: Iterable[Part] | None = None) -> pl.LazyFrame:
+    def check_seals(self, table: str, parts: Sequence[Part]) -> None:
+        """SchokolyError if one of these parts' files in `table` is missing or has changed."""
+
+        def is_sound(part: Part) -> bool:
+            path = getattr(part, table)
+            return path is not None and is_intact_file(self.manifest.seed, part.span, path)
+
+        with ThreadPoolExecutor(4) as threads:
+            sound = list((map if len(parts) < _MANY_FILES else threads.map)(is_sound, parts))
+        if all(sound):
+            return
+        if (seed := self.manifest.config.get("seed")) not in (None, self.manifest.seed):
+            raise BadInputError(
+                f"{self.path / MANIFEST} is damaged: it has two seeds, "
+                f"{self.manifest.seed} and {seed}"
+            )
+        path = self.path / table / parts[sound.index(False)].span.file_name
+        raise SchokolyError(
+            f"{path} is {'damaged' if path.exists() else 'missing'}; `schokoly run --resume` "
+            "with this run as --out plays its games again"
+        )
+
+    def scan_scores(self, parts: Sequence[Part] | None = None) -> pl.LazyFrame:
+        """The scores of these parts, or of all."""
+        return self._scan("scores", self.parts if parts is None else parts)
+
+    def scan_moves(self, parts: Sequence[Part] | None = None) -> pl.LazyFrame:
         """The moves of these parts, or of all. There are no rows unless `has_moves`."""
-        chosen = self.parts if parts is None else parts
-        return _scan("moves", [part.moves for part in chosen if part.moves])
+        return self._scan("moves", self.parts if parts is None else parts)
 
     def game_rows(self, game_id: int) -> GameRows:
         """Find a game by reading one part. BadInputError if the run does not hold it."""
@@ -94,17 +133,27 @@ class RunFolder:
 
     @contextmanager
     def reading(self) -> Iterator[None]:
-        """Collect scans inside this, and a part that cannot be read gives one clear line."""
+        """Collect scans inside this, and whatever polars cannot do with them gives one line."""
         try:
             yield
         except UNREADABLE:
-            for path in (path for part in self.parts for path in (part.scores, part.moves)):
-                if path and not _readable(path):
-                    raise SchokolyError(
-                        f"{path} is damaged; `schokoly run --resume` with this run as --out "
-                        "plays its games again"
-                    ) from None
-            raise
+            for table in self.manifest.tables:
+                self.check_seals(table, self.parts)
+            raise self.misdescribed() from None
+
+    def misdescribed(self) -> SchokolyError:
+        """The error for sound parts whose rows are not those that the manifest promises."""
+        return SchokolyError(
+            f"the rows of {self.path} are not those that its {MANIFEST} describes; "
+            "`schokoly verify` tells how they differ"
+        )
+
+    def _scan(self, table: str, parts: Sequence[Part]) -> pl.LazyFrame:
+        if not parts or table not in self.manifest.tables:
+            return no_rows(table)
+        self.check_seals(table, parts)
+        paths = [getattr(part, table) for part in parts]
+        return pl.scan_parquet(paths, glob=False, hive_partitioning=False)
 
     def _ids_near(self, game_id: int) -> str:
         variants = self.manifest.variants
@@ -133,21 +182,7 @@ def committed_parts(folder: Path, manifest: Manifest) -> Iterator[Part]:
             yield Part(variant, deals, scores / name, moves / name if span in with_moves else None)
 
 
-def _scan(table: str, paths: list[Path]) -> pl.LazyFrame:
-    if paths:
-        return pl.scan_parquet(paths, glob=False, hive_partitioning=False)
-    return no_rows(table)
-
-
 def no_rows(table: str) -> pl.LazyFrame:
     from simulator.records.schema import SCHEMAS  # PyArrow is slow to import, and seldom needed
 
     return pl.LazyFrame(schema=pl.Schema(SCHEMAS[table]))
-
-
-def _readable(path: Path) -> bool:
-    try:
-        pl.read_parquet(path, glob=False, hive_partitioning=False)
-    except UNREADABLE:
-        return False
-    return True

@@ -16,6 +16,8 @@ MANIFEST = "run.json"
 
 #: Each variant owns so many game ids, so that extending a run renumbers nothing.
 IDS_PER_VARIANT = 10**10
+#: No deal has so high a number.
+MOST_DEALS = 10**12
 
 Status = Literal["running", "interrupted", "complete"]
 
@@ -28,7 +30,7 @@ class BotEntry(BaseModel):
     parameters: dict[str, Any] = {}
     #: The mean over `timed_moves` turns, a sample of those played; None before the first.
     seconds_per_move: float | None = None
-    timed_moves: int = 0
+    timed_moves: int = Field(default=0, ge=0, lt=2**63)
 
     def add_timing(self, seconds: float, moves: int) -> None:
         if moves:
@@ -115,12 +117,13 @@ class Manifest(BaseModel):
         path = folder / MANIFEST
         try:
             stored = json.loads(path.read_bytes())
+            json.dumps(stored, ensure_ascii=False).encode()  # JSON can spell a lone surrogate
         except (FileNotFoundError, NotADirectoryError):
             cause = f"it has no {MANIFEST}" if folder.is_dir() else "there is no such folder"
             raise BadInputError(f"{folder} is not a run: {cause}") from None
         except OSError as error:
             raise BadInputError(f"cannot read {path}: {error.strerror}") from None
-        except ValueError as error:
+        except (ValueError, RecursionError) as error:
             raise BadInputError(f"{path} is damaged: {error}") from None
         found = stored.get("format_version") if isinstance(stored, dict) else None
         if not isinstance(found, int):
@@ -131,11 +134,48 @@ class Manifest(BaseModel):
                 f"that schokoly {__version__} reads; upgrade schokoly"
             )
         try:
-            return cls.model_validate(stored)
+            manifest = cls.model_validate(stored, strict=True)
+            _AsRead.model_validate(stored, strict=True)
         except ValidationError as error:
             first = error.errors()[0]
             where = ".".join(map(str, first["loc"])) or "variants"
             raise BadInputError(f"{path} is damaged: {where}: {first['msg']}") from None
+        for entry in manifest.variants:
+            try:
+                _check_stored(entry)
+            except BadInputError as error:
+                raise BadInputError(
+                    f"{path} is damaged: variant {entry.variant}: {error}"
+                ) from None
+        return manifest
 
     def to_bytes(self) -> bytes:
         return self.model_dump_json(indent=2).encode() + b"\n"
+
+
+class _ConfigAsRead(BaseModel):
+    """The keys of a stored config that readers look at. Only `--resume` checks the rest."""
+
+    repeats: int = Field(default=1, ge=1)
+    record: Literal["all", "scores"] = "all"
+    sweep: dict[str, Any] = {}
+    variants: dict[str, dict[str, Any]] = {}
+    target: dict[str, Any] = {}
+    metrics: dict[str, Any] = {}
+
+
+class _AsRead(BaseModel):
+    config: _ConfigAsRead = _ConfigAsRead()
+    variants: list[Any] = Field(min_length=1)
+
+
+def _check_stored(entry: VariantEntry) -> None:
+    """BadInputError for what no run has. A rule that is newer than the run gets its default."""
+    entry.rules = entry.parsed_rules().settings()
+    names = {bot.name for bot in entry.bots}
+    if not names or len(names) < len(entry.bots):
+        raise BadInputError("it needs bots, each with a name of its own")
+    if max(entry.games, entry.games_per_deal) > IDS_PER_VARIANT or entry.deals.stop > MOST_DEALS:
+        raise BadInputError("it has more games or deals than a variant can")
+    if entry.swept.get("rules.handicap", entry.rules["handicap"]) != entry.rules["handicap"]:
+        raise BadInputError("its swept handicap is not that of its rules")

@@ -1,6 +1,5 @@
 """Arrow tables to the bytes of a part's file, sealed with a checksum."""
 
-import zlib
 from typing import Any
 
 import pyarrow as pa
@@ -8,10 +7,7 @@ import pyarrow.parquet as pq
 
 from simulator.records.parts import Span
 from simulator.records.schema import MOVES, SCORES
-
-_SEAL_KEY = "schokoly.seal"
-_SEAL_MARK = b"crc32:"
-_BLANK = b"00000000"
+from simulator.records.seals import BLANK_SEAL, SEAL_KEY, seal
 
 # Chosen column by column, for size and then for speed. The rest have dictionaries.
 # BYTE_STREAM_SPLIT would save 4% more, but for integers it is too new for some readers.
@@ -47,35 +43,12 @@ class PartFile:
 
     def sealed(self, seed: int, span: Span) -> bytearray:
         """The finished file. Call it once, after at least one `add`."""
-        self._writer.add_key_value_metadata({_SEAL_KEY: _SEAL_MARK + _BLANK})
+        self._writer.add_key_value_metadata({SEAL_KEY: BLANK_SEAL})
         self._writer.close()
-        content = bytearray(self._sink.getvalue())
-        at = content.rindex(_SEAL_MARK) + len(_SEAL_MARK)
-        content[at : at + len(_BLANK)] = _checksum(_label(seed, span), content, at)
-        return content
+        return seal(seed, span, self._sink.getvalue().to_pybytes())
 
 
 def part_file(seed: int, span: Span, rows: pa.Table) -> bytearray:
     file = PartFile()
     file.add(rows)
     return file.sealed(seed, span)
-
-
-def is_intact(seed: int, span: Span, content: bytes) -> bool:
-    """Whether these are the very bytes that were written for this span, under this seed."""
-    mark = content.rfind(_SEAL_MARK)
-    at = mark + len(_SEAL_MARK)
-    return mark >= 0 and content[at : at + len(_BLANK)] == _checksum(
-        _label(seed, span), content, at
-    )
-
-
-def _label(seed: int, span: Span) -> bytes:
-    return f"{seed}/{span.file_name}".encode()
-
-
-def _checksum(label: bytes, content: bytes | bytearray, at: int) -> bytes:
-    """The CRC-32 of the label and of the whole file but for the checksum's own digits."""
-    view = memoryview(content)
-    crc = zlib.crc32(view[:at], zlib.crc32(label))
-    return b"%08x" % zlib.crc32(view[at + len(_BLANK) :], crc)

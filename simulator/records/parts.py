@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from simulator.errors import SchokolyError
+
 _NAME = re.compile(r"v([0-9]{5,})-([0-9]{11,})-([0-9]{11,})\.parquet")
 
 
@@ -52,8 +54,10 @@ def spans_in(folder: Path) -> list[Span]:
     """What the files in `scores` or `moves` hold by their names, in order, without EMPTY."""
     try:
         spans = [Span.named(path.name) for path in folder.iterdir()]
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         return []
+    except OSError as error:
+        raise SchokolyError(f"cannot read {folder}: {error.strerror}") from None
     return sorted(
         (span for span in spans if span and span.deals),
         key=lambda span: (span.variant, span.deals.start, -span.deals.stop),

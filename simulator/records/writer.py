@@ -21,9 +21,10 @@ from simulator.errors import BadInputError, SchokolyError
 from simulator.files import flush
 from simulator.records.folder import committed_parts
 from simulator.records.manifest import MANIFEST, Manifest
-from simulator.records.parquet import is_intact, part_file
+from simulator.records.parquet import part_file
 from simulator.records.parts import EMPTY, Part, Span, spans_in
 from simulator.records.schema import SCHEMAS
+from simulator.records.seals import is_intact
 from simulator.records.variants import VARIANTS, variants_table
 
 BOTS = "bots"

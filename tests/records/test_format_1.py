@@ -5,9 +5,9 @@ from pathlib import Path
 import polars as pl
 
 from simulator import open_run
-from simulator.records.parquet import is_intact
 from simulator.records.parts import Span
 from simulator.records.schema import SCHEMAS
+from simulator.records.seals import is_intact
 
 FIXTURE = Path(__file__).with_name("format_1")
 

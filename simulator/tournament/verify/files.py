@@ -9,8 +9,8 @@ from simulator.errors import BadInputError
 from simulator.plugins import restore_sources
 from simulator.records.folder import UNREADABLE, RunFolder
 from simulator.records.manifest import IDS_PER_VARIANT
-from simulator.records.parquet import is_intact
 from simulator.records.parts import EMPTY, Span
+from simulator.records.seals import is_intact
 from simulator.records.variants import VARIANTS
 from simulator.records.writer import BOTS
 from simulator.tournament.verify.problem import Problem

@@ -10,9 +10,9 @@ from simulator.match.played import ENDS, MoveColumns, Played, SeatColumns
 from simulator.records.columns import as_played, coded
 from simulator.records.folder import UNREADABLE
 from simulator.records.manifest import Manifest
-from simulator.records.parquet import is_intact
 from simulator.records.parts import Part
 from simulator.records.schema import SCHEMAS
+from simulator.records.seals import is_intact
 from simulator.records.tables import NULLS, WORDS, Column
 from simulator.tournament.schedule import schedule_in
 from simulator.tournament.verify.problem import Kind, Problem
