@@ -27,7 +27,9 @@ class Bot:
             for key, value in self.parameters.items()
             if key not in defaults or value != defaults[key]
         }
-        described = json.dumps([self.source.digest, changed], sort_keys=True)
+        described = json.dumps(
+            [self.source.behaviour or self.source.digest, changed], sort_keys=True
+        )
         return hashlib.sha256(described.encode()).hexdigest()[:32]
 
     def parameter_name(self, written: str) -> str:

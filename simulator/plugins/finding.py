@@ -7,11 +7,14 @@ import importlib.util
 import re
 import site
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 from simulator.errors import BadInputError, unknown
-from simulator.plugins.guard import ask_guard
+from simulator.plugins.behaviour import SHIPPED, identity_of_play, is_as_shipped, signature
+from simulator.plugins.guard import ask_about, ask_guard
 from simulator.plugins.loading import computed_data
 from simulator.plugins.neighbours import BotFiles, may_be_neighbour
 from simulator.plugins.source import BotSource
@@ -54,7 +57,17 @@ def find_source(target: str) -> BotSource:
 
 @cache
 def _built_in(name: str) -> BotSource:
-    return _gather(name, name, STRATEGIES, built_in_bots()[name], built_in=True)
+    source = _gather(name, name, STRATEGIES, built_in_bots()[name], built_in=True)
+    if is_as_shipped(source) or _plays_as_shipped(source):
+        return replace(source, behaviour=identity_of_play(name))
+    return source
+
+
+def _plays_as_shipped(source: BotSource) -> bool:
+    with suppress(BadInputError):  # it may have lost a parameter; anything worse is told later
+        if shipped := SHIPPED.get(source.stem):
+            return bool(ask_about(source, signature, source.stem) == shipped.signature)
+    return False
 
 
 def _from_file(target: str, path: Path) -> BotSource:

@@ -7,7 +7,7 @@ import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import chdir, contextmanager
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,6 +48,12 @@ class DealtGames(NamedTuple):
     repeats: NDArray[np.int64]
     seatings: NDArray[Any]
     move_seconds: float | None
+
+    @classmethod
+    def of_one_bot(cls, rules: Rules, count: int, move_seconds: float | None = None) -> Self:
+        """The first deals of seed 1, with the first bot in every seat."""
+        deals, seatings = np.arange(count), np.zeros((count, rules.sides), np.int64)
+        return cls(rules, 1, deals, np.zeros_like(deals), seatings, move_seconds)
 
     def between(self, start: int, stop: int) -> "DealtGames":
         rows = slice(start, stop)

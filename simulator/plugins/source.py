@@ -39,6 +39,7 @@ class BotSource:
     entry: Entry
     files: Mapping[str, bytes] = field(repr=False)  # by path relative to that folder
     built_in: bool = False
+    behaviour: str | None = None  # if it is known how they play, this is rated and not the digest
 
     @cached_property
     def digest(self) -> str:
