@@ -1,11 +1,12 @@
 """From a config's bytes, however an editor saved them, to its TOML tables."""
 
-import codecs
 import difflib
 import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+from charset_normalizer import from_bytes
 
 from simulator.errors import BadInputError
 from simulator.typed_values import parse_toml
@@ -13,12 +14,7 @@ from simulator.typed_values import parse_toml
 MOST_BYTES = 2**21
 MOST_DEPTH = 16
 
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",  # before UTF-16, whose mark begins it
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 #: What word processors and web pages put in place of TOML's own characters.
 _TYPOGRAPHY = str.maketrans("“”„‘’−\u00a0\u202f\u2009\u3000", '"""\'\'-    ', "\u200b\ufeff\x1a")
 _FENCE = re.compile(r"^```\w*[ \t]*$", re.MULTILINE)  # copied along with a Markdown example
@@ -81,16 +77,11 @@ def _read(path: Path) -> bytes:
 
 
 def _decode(path: Path, data: bytes) -> str:
-    if marked := [encoding for mark, encoding in _MARKS.items() if data.startswith(mark)]:
-        encodings = marked[:1]
-    elif data.count(0) > len(data) // 4:  # UTF-16 without a mark: ASCII leaves every other byte 0
-        encodings = ["utf-16-le" if data[1::2].count(0) > data[::2].count(0) else "utf-16-be"]
-    else:
-        encodings = ["utf-8", "cp1252"]
-    for encoding in encodings:
-        with suppress(UnicodeDecodeError):
-            return data.decode(encoding)
-    raise BadInputError(f"{path} is not text in a known encoding; save it as UTF-8")
+    readings = from_bytes(data, threshold=1.0, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
+    if not readings:
+        raise BadInputError(f"{path} is not text in a known encoding; save it as UTF-8")
+    # The library's own ranking is for prose. Of a config, the plainest reading is the right one.
+    return min(map(str, readings), key=lambda text: len(re.findall("[^\t-~]", text)))
 
 
 def _explained(message: str, text: str) -> str:

@@ -67,6 +67,14 @@ def test_however_it_was_saved(load, encoding, newline):
     assert load(CLEAN.replace("\n", newline).encode(encoding)) == load()
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("name", ["Å", "€", "größe", "“q”"])
+@pytest.mark.parametrize("comment", ["", "# coding: latin-1\n"])
+def test_a_short_config_is_not_taken_for_another_language(load, encoding, name, comment):
+    saved = f'{comment}bots=["greedy:name={name}"]'.encode(encoding)
+    assert BotSpec.parse(load(saved).bots[0]).name == name
+
+
 def test_big_endian_with_a_mark(load):
     assert load(codecs.BOM_UTF16_BE + CLEAN.encode("utf-16-be")) == load()
 
