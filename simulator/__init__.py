@@ -1,18 +1,53 @@
-"""A tournament simulator for the tile-laying game Schokoly."""
+"""A tournament simulator and game-balance laboratory for the tile-laying game Schokoly.
 
+`run`, `sweep`, `compare` and `tune` play, as the commands of those names do. `open_run` opens what
+they recorded. `simulator.api` is for bots.
+"""
+
+from importlib import import_module
 from typing import TYPE_CHECKING
 
+from simulator.errors import BadInputError, SchokolyError
+
 if TYPE_CHECKING:
-    from simulator.report.run import open_run
+    from simulator.experiments.compare import compare
+    from simulator.experiments.play import run, sweep
+    from simulator.experiments.tune import tune
+    from simulator.report.run import Run, open_run
+    from simulator.workers.pool import Workers
 
 __version__ = "0.1.0"
-__all__ = ["__version__", "open_run"]
+__all__ = [
+    "BadInputError",
+    "Run",
+    "SchokolyError",
+    "Workers",
+    "__version__",
+    "compare",
+    "open_run",
+    "run",
+    "sweep",
+    "tune",
+]
+
+_HOMES = {
+    "run": "experiments.play",
+    "sweep": "experiments.play",
+    "compare": "experiments.compare",
+    "tune": "experiments.tune",
+    "Run": "report.run",
+    "open_run": "report.run",
+    "Workers": "workers.pool",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        # Importing polars at once would slow every command's start, and every worker's.
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
 
 
-def __getattr__(name: str) -> object:
-    # Importing polars here would slow every command's start, and every worker's.
-    if name == "open_run":
-        from simulator.report.run import open_run
-
-        return open_run
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

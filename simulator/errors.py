@@ -3,6 +3,8 @@
 import difflib
 from collections.abc import Iterable
 
+_MOST_LISTED = 50
+
 
 class SchokolyError(Exception):
     """The work failed. The command exits with status 1."""
@@ -12,11 +14,19 @@ class BadInputError(SchokolyError, ValueError):
     """The user asked for something impossible. The command exits with status 2."""
 
 
+def nearest(given: str, names: Iterable[str]) -> str | None:
+    """The name of which `given` looks like a slip, if any."""
+    names = list(names)
+    if given not in names and any(given in name.split("_") for name in names):
+        return None  # a word of the game, such as "scoring", is no slip for "securing"
+    return next(iter(difflib.get_close_matches(given, names, n=1, cutoff=0.7)), None)
+
+
 def unknown(what: str, given: object, choices: Iterable[str]) -> BadInputError:
-    """The error for a name that is not among `choices`, naming the nearest that is."""
+    """The error for a name that is not among `choices`: the one that was meant, or else all."""
     names = list(choices)
-    nearest = difflib.get_close_matches(str(given).strip().lower(), names, n=1, cutoff=0.5)
-    if nearest:
-        return BadInputError(f"unknown {what} {given!r}; did you mean {nearest[0]!r}?")
-    advice = f"choose from {', '.join(names)}" if names else "there are none"
+    if meant := nearest(str(given).strip().lower(), names):
+        return BadInputError(f"unknown {what} {given!r}; did you mean {meant!r}?")
+    more = f" and {len(names) - _MOST_LISTED:,} more" * (len(names) > _MOST_LISTED)
+    advice = f"choose from {', '.join(names[:_MOST_LISTED])}{more}" if names else "there are none"
     return BadInputError(f"unknown {what} {given!r}; {advice}")

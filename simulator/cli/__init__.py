@@ -6,16 +6,20 @@ package inside their functions, so that `--help` is instant.
 
 import importlib
 import io
+import os
 import pkgutil
-import re
 import sys
+from contextlib import suppress
+from typing import NoReturn
 
 import click
 
 from simulator import __version__
+from simulator.cli._signals import INTERRUPTED, interruptible
 from simulator.errors import BadInputError, SchokolyError
+from simulator.progress import Progress
 
-FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+FAILED, BAD_INPUT = 1, 2
 
 
 class Commands(click.Group):
@@ -42,24 +46,48 @@ def schokoly() -> None:
 
 
 def main() -> None:
+    with interruptible():
+        try:
+            status = _status()
+        except (click.Abort, KeyboardInterrupt):
+            _leave(INTERRUPTED)  # a thread may be deep in compiled code, which cannot be stopped
+    sys.exit(status)
+
+
+def _status() -> int | None:
+    sys.stderr = sys.stderr or io.StringIO()  # if it is closed, `print` would use standard output
+    if sys.stdout is None:
+        return _refuse("standard output is closed", FAILED)
     if isinstance(sys.stdout, io.TextIOWrapper):  # an ASCII terminal has no ± and no accents
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        status = schokoly.main(prog_name="schokoly", standalone_mode=False)
+        status: int | None = schokoly.main(prog_name="schokoly", standalone_mode=False)
+        sys.stdout.flush()
+        return status
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
-        status = BAD_INPUT
+        return BAD_INPUT
     except click.ClickException as error:
-        status = _refuse(error.format_message(), error.exit_code)
+        return _refuse(error.format_message(), error.exit_code)
     except SchokolyError as error:
-        status = _refuse(str(error), BAD_INPUT if isinstance(error, BadInputError) else FAILED)
-    except (click.Abort, KeyboardInterrupt):
-        status = INTERRUPTED
-    sys.exit(status)
+        return _refuse(str(error), BAD_INPUT if isinstance(error, BadInputError) else FAILED)
+    except BrokenPipeError:  # the reader has seen enough
+        _leave(FAILED)
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        _leave(_refuse(f"cannot go on: {where}{error.strerror or error}", FAILED))
 
 
 def _refuse(cause: str, status: int) -> int:
     # A cause may quote a config or a bot's exception, which the terminal must not obey.
-    shown = re.sub("[\x00-\x09\x0b-\x1f\x7f-\x9f]", lambda found: ascii(found[0])[1:-1], cause)
-    click.echo(f"Error: {shown}", err=True)
+    for line in f"Error: {cause}".split("\n"):
+        Progress().warn(line)
     return status
+
+
+def _leave(status: int) -> NoReturn:
+    """Exit without waiting for threads, or failing once more over output that has no room."""
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError):
+            stream.flush()
+    os._exit(status)

@@ -1,16 +1,15 @@
 """The options of the commands that play games."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, fields
+import shlex
+import signal
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import click
 
 from simulator.cli._completion import complete_bot
-
-if TYPE_CHECKING:
-    from simulator.config import Overrides
+from simulator.progress import Progress
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -58,35 +57,34 @@ _OPTIONS = {
         "--move-seconds", metavar="S", help="A bot that takes longer over a decision forfeits."
     ),
     "resume": click.option(
-        "--resume", is_flag=True, help="Finish the run in --out; a larger --games extends it."
+        "--resume", is_flag=True, help="Finish the run in --out; more games or variants extend it."
     ),
 }
 
 
-@dataclass(frozen=True, kw_only=True)
-class PlayOptions:
-    """What `play_options` gives a command as keywords: `PlayOptions(**options)`."""
+class CommandProgress(Progress):
+    """Says how to go on in the words of the command line."""
 
-    bots: tuple[str, ...] = ()
-    games: str | None = None
-    players: str | None = None
-    seed: str | None = None
-    settings: tuple[str, ...] = ()
-    out: Path | None = None
-    workers: int | None = None
-    address: str | None = None
-    record: str | None = None
-    move_seconds: str | None = None
-    resume: bool = False
+    def __init__(self, options: Mapping[str, Any]) -> None:
+        super().__init__()
+        where = ((f"--{name}", options[name]) for name in ("workers", "address"))
+        self._where = [str(word) for pair in where if pair[1] is not None for word in pair]
 
-    def overrides(self) -> "Overrides":
-        from simulator.config import Overrides
+    def how_to_resume(self, command: str, path: Path) -> str:
+        return shlex.join(["schokoly", command, "--resume", "--out", str(path), *self._where])
 
-        return Overrides(**{field.name: getattr(self, field.name) for field in fields(Overrides)})
+
+def keywords(options: dict[str, Any]) -> dict[str, Any]:
+    """The options as `simulator.run` and its like take them."""
+    import polars  # noqa: F401
+
+    signal.siginterrupt(signal.SIGINT, True)  # on import, polars has system calls ignore Ctrl-C
+    given = {name: value for name, value in options.items() if value != ()}
+    return given | {"progress": CommandProgress(options)}
 
 
 def play_options(*, without: tuple[str, ...] = ()) -> Callable[[Command], Command]:
-    """Give a command these options, but for the fields of PlayOptions named in `without`."""
+    """Give a command these options, but for those named in `without`."""
 
     def decorate(command: Command) -> Command:
         for name, option in reversed(_OPTIONS.items()):

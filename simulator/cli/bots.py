@@ -3,6 +3,7 @@
 import math
 import os
 import shlex
+import signal
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,14 +12,15 @@ import click
 
 from simulator.cli._completion import complete_bot
 from simulator.cli._output import format_option
-from simulator.cli._session import notify
 from simulator.errors import BadInputError, SchokolyError
 from simulator.files import write_file
+from simulator.progress import Progress
 
 if TYPE_CHECKING:
     from simulator.plugins.checking import Trial
     from simulator.report.tables import Format
 
+notify = Progress().warn
 _SECONDS = click.FloatRange(0, 10**6, min_open=True)
 
 
@@ -160,7 +162,6 @@ def debug(run: Path, game_id: int, turn: int | None, edited: bool) -> None:
     from simulator.plugins.guard import HASH_SEED, python_command
 
     if os.environ.get("PYTHONHASHSEED") != HASH_SEED:  # Python reads it only as it starts
-        import signal
         import subprocess
 
         options = ["--edited"] * edited + ([] if turn is None else [f"--turn={turn}"])
@@ -171,6 +172,7 @@ def debug(run: Path, game_id: int, turn: int | None, edited: bool) -> None:
 
     from simulator.plugins.debugging import debug_game
 
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # it stops a hung bot, not the command
     click.echo(debug_game(run, game_id, turn=turn, edited=edited, notify=notify))
 
 

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+import simulator
 from simulator.cli._output import format_option
-from simulator.cli._play_options import PlayOptions, play_options
-from simulator.cli._session import session
+from simulator.cli._play_options import keywords, play_options
 
 if TYPE_CHECKING:
     from simulator.report.tables import Format
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 @click.argument("config", required=False, type=click.Path(path_type=Path))
 @play_options()
 @format_option
-def command(config: Path | None, form: "Format", **given: Any) -> None:
+def command(config: Path | None, form: "Format", **options: Any) -> None:
     """Play a tournament, write its records, and print its leaderboard.
 
     Options override CONFIG, a TOML file. One bot alone plays itself. Ctrl-C keeps the finished
@@ -29,9 +29,8 @@ def command(config: Path | None, form: "Format", **given: Any) -> None:
       schokoly run --bot ./mine.py --bot expert --players 3 --out results/mine
       schokoly run --resume --out results/mine --games 10000
     """
-    options = PlayOptions(**given)
-    with session(options) as pool:
-        from simulator.cli._tournament import play, print_results
+    run = simulator.run(config, **keywords(options))
 
-        tournament = play(pool, "run", config, options)
-    print_results(tournament, form)
+    from simulator.experiments.outcomes import print_run
+
+    print_run(run, form)

@@ -41,8 +41,7 @@ def command(run: Path, workers: int | None, form: "Format") -> None:
 
     import polars as pl
 
-    from simulator.cli._progress import progress_bar
-    from simulator.cli._session import notify
+    from simulator.progress import Progress
     from simulator.records.folder import RunFolder
     from simulator.report.tables import print_frame, printable
     from simulator.tournament.verify import Problem, problems
@@ -52,8 +51,9 @@ def command(run: Path, workers: int | None, form: "Format") -> None:
     threads = min(usable_cores(), _MOST_THREADS) if workers is None else max(1, workers)
     kinds: Counter[str] = Counter()
     listed: list[Problem] = []
-    with progress_bar() as on_progress:
-        for problem in problems(folder, threads, on_progress, notify):
+    progress = Progress()
+    with progress.games() as on_progress:
+        for problem in problems(folder, threads, on_progress, progress.say):
             kinds[problem.kind] += 1
             if len(listed) < _MOST_LISTED[form]:
                 listed.append(problem)

@@ -4,20 +4,22 @@
 `("rules", "players")`, so the file, `--set` and the options can override each other by key.
 """
 
-import difflib
 import re
 from collections.abc import Iterator
 from typing import Any
 
-from simulator.errors import BadInputError, unknown
+from simulator.errors import BadInputError, nearest, unknown
 from simulator.game.faces import FACE_NUMBER
 from simulator.game.rules import RULE_NAMES
 
 Key = tuple[str, ...]
 
 SINGLE_VALUES = ("games", "seed", "bots", "schedule", "repeats", "record", "move_seconds")
-TABLES = ("rules", "sweep", "variants", "target")
+TABLES = ("rules", "sweep", "variants", "metrics", "target")
 RANGE_KEYS = ("from", "to", "step")
+
+#: A bot's name may hold a comma, so one parts two keys only where it cannot be in such a name.
+_BETWEEN_KEYS = re.compile(r"""\s*,\s*(?=(?:rules|bots)\s*\.)""", re.IGNORECASE)
 
 
 def split_key(written: str) -> Key:
@@ -41,6 +43,11 @@ def settings_in(written: Key, value: Any) -> Iterator[tuple[Key, Any]]:
         yield from settings_in((*written, *((key,) if names_only else split_key(key))), inner)
 
 
+def keys_of(axis: str) -> list[str]:
+    """The keys that an axis moves together: usually just one."""
+    return _BETWEEN_KEYS.split(axis)
+
+
 def word(written: str) -> str:
     return re.sub(r"[\s-]+", "_", written.strip().lower())
 
@@ -61,14 +68,21 @@ def _spelt(written: Key) -> Key:
         raise BadInputError(f"{'.'.join(written)} must be a table, as in [{'.'.join(written)}]")
     if first in ("rules", "bots"):
         return _change(written)
+    if first == "sweep" and len(keys := keys_of(".".join(rest))) > 1:
+        return (first, ", ".join(".".join(_change(split_key(key))) for key in keys))
     if first == "sweep":
         is_end = len(rest) > 2 and word(rest[-1]) in RANGE_KEYS and word(rest[0]) == "rules"
         return (first, *_change(rest[:-1]), word(rest[-1])) if is_end else (first, *_change(rest))
     if first == "variants":
         return (first, rest[0], *_change(rest[1:]))
-    if first == "target":
+    if first == "target":  # a metric's key may be a bot's name, which stays as typed
         _refuse_if_misplaced(rest)
-        return (first, ".".join(map(word, rest)))
+        return (first, ".".join([word(rest[0]), *rest[1:]]))
+    if first == "metrics" and len(rest) <= 2:
+        _refuse_if_misplaced(rest)
+        return (first, *map(word, rest))
+    if first == "metrics":
+        raise BadInputError(f"{'.'.join(written)}: a metric's name cannot hold a dot")
     raise _unknown_key(written, (*SINGLE_VALUES, *TABLES))
 
 
@@ -101,8 +115,7 @@ def _refuse_if_misplaced(written: Key) -> None:
 
 
 def _unknown_key(written: Key, firsts: tuple[str, ...]) -> BadInputError:
-    nearest = difflib.get_close_matches(word(written[0]), [*firsts, *RULE_NAMES], n=1)
-    if not nearest:
+    if not (first := nearest(word(written[0]), [*firsts, *RULE_NAMES])):
         return BadInputError(f"unknown key {'.'.join(written)!r}; choose from {', '.join(firsts)}")
-    meant = ".".join([*(["rules"] if nearest[0] in RULE_NAMES else []), *nearest, *written[1:]])
+    meant = ".".join([*(["rules"] if first in RULE_NAMES else []), first, *written[1:]])
     return BadInputError(f"unknown key {'.'.join(written)!r}; did you mean {meant!r}?")

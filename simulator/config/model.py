@@ -9,6 +9,8 @@ from simulator.typed_values import as_toml
 
 Schedule = Literal["round-robin", "self-play", "gauntlet", "all"]
 Record = Literal["all", "scores"]
+#: A target: a value to approach, a range to stay within, or a direction.
+Wanted = float | tuple[float, float] | Literal["max", "min"]
 
 MOST_GAMES = 10**10
 MOST_BOTS = 100
@@ -39,9 +41,20 @@ class Config(BaseModel):
     rules: dict[str, Any] = {}
     #: Changes to the base variant's bots, which keep their names.
     parameters: dict[str, Any] = {}
+    #: By axis. Keys that move together are joined by ", ", and each of their steps is a list.
     sweep: dict[str, list[Any]] = {}
     variants: dict[str, dict[str, Any]] = {}
-    target: dict[str, float | tuple[float, float]] = {"seat_gap": 0.0}
+    #: By name: an expression over `games`, or a table of one, keyed by what it is over.
+    metrics: dict[str, Any] = {}
+    #: By `METRIC` or `METRIC.KEY`.
+    target: dict[str, Wanted] = {"seat_gap": 0.0}
+    #: The bots that were given as objects, by the names under which `bots` has them.
+    sources: dict[str, Any] = Field({}, exclude=True)
+
+    def stored(self) -> dict[str, Any]:
+        """As `run.json` holds it. A polars expression could carry code, so it is left out."""
+        in_sql = {name: own for name, own in self.metrics.items() if _is_text(own)}
+        return self.model_copy(update={"metrics": in_sql}).model_dump(mode="json")
 
     @classmethod
     def checked(cls, settings: dict[str, Any]) -> Self:
@@ -58,3 +71,7 @@ class Config(BaseModel):
         if key in _BOUNDS:
             raise BadInputError(f"{key} must be {_BOUNDS[key]}, not {as_toml(value)}")
         raise unknown(key, value, get_args(cls.model_fields[key].annotation))
+
+
+def _is_text(metric: object) -> bool:
+    return all(map(_is_text, metric.values())) if isinstance(metric, dict) else type(metric) is str

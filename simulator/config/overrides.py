@@ -1,37 +1,44 @@
-"""One config from the file and the command line, which overrides it."""
+"""One config from a file or a dict, and from what overrides that."""
 
+import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import date, time
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 from simulator.config.keys import RANGE_KEYS, Key, settings_in, split_key, word
 from simulator.config.model import Config, Schedule
+from simulator.config.python_values import as_written
 from simulator.config.reading import check_limits, read_tables
 from simulator.config.values import axis_values, change_value, single_value, target_value
 from simulator.config.variants import changed_rules
 from simulator.errors import BadInputError
 from simulator.game.rules import Rules
-from simulator.plugins import BotSpec
+from simulator.plugins import BotSource, BotSpec, from_object
 from simulator.typed_values import as_toml, check_name, parse_value
 
+#: A config as the user has it: a TOML file, or its tables.
+Source = str | os.PathLike[str] | Mapping[str, Any] | None
 
-@dataclass(frozen=True, kw_only=True)
+_KEPT = {"seed", "games", "bots", "schedule", "record", "move_seconds", "metrics"}
+
+
 class Overrides:
-    """What the command line says. Numbers may be text, such as "1M"."""
+    """What overrides a config: `settings`, as `--set` takes them, and then top-level `keys`.
 
-    bots: Sequence[str] = ()
-    games: int | str | None = None
-    players: int | str | None = None
-    seed: int | str | None = None
-    record: str | None = None
-    move_seconds: float | str | None = None
-    settings: Sequence[str] = ()  # KEY=VALUE, as --set takes them
+    A key that is None is not given. Numbers may be text, such as "1M", and `players` is short for
+    that rule.
+    """
+
+    def __init__(self, *, settings: Iterable[str] = (), **keys: Any) -> None:
+        self.settings = [settings] if isinstance(settings, str) else list(settings)
+        self.keys = {key: value for key, value in keys.items() if value is not None}
 
 
 def load_config(
-    path: Path | None,
+    source: Source,
     overrides: Overrides,
     *,
     default_schedule: Schedule,
@@ -39,28 +46,37 @@ def load_config(
 ) -> Config:
     """Read and check a config. Its bots are not looked for until `resolve_variants`.
 
-    `stored` is the config of a run that is being resumed. Without a file it is the starting point;
-    with one it supplies only the seed, the games and the options that the file leaves out.
+    `stored` is the config of a run that is being resumed. Without a source it is the starting
+    point; with one it supplies only the seed, the games and the options that the source leaves out.
     """
     settings: dict[str, Any] = {"schedule": default_schedule}
     if stored is not None:
-        kept = {"seed", "games", "bots", "schedule", "record", "move_seconds"} if path else None
-        settings |= stored.model_dump(include=kept)
-    if path is not None:
-        tables = read_tables(path)
+        settings |= stored.model_dump(include=None if source is None else _KEPT)
+    if isinstance(source, Mapping):
+        given = {key: value for key, value in source.items() if value is not None}
+        _apply(settings, _in_file(as_written("the config", given)), Path())
+    elif isinstance(source, str | os.PathLike):
+        tables = read_tables(path := Path(source).expanduser())
         try:
-            check_limits("the config", tables)
             _apply(settings, _in_file(tables), path.parent)
         except BadInputError as error:
             raise BadInputError(f"{path}: {error}") from None
-    for setting in _on_command_line(overrides):
-        _apply(settings, [setting], Path())
+    elif source is not None:
+        raise BadInputError(f"a config is a path or a dict, not a {type(source).__name__}")
+    for text in overrides.settings:
+        for setting in _in_setting(text):
+            _apply(settings, [setting], Path())
+    for key, value in overrides.keys.items():
+        check_limits(key, value := as_written(key, value))
+        written = ("rules", key) if key == "players" else split_key(key)
+        _apply(settings, settings_in(written, value), Path())
     config = Config.checked(settings)
     Rules.parse(config.rules)
     return config
 
 
 def _in_file(tables: dict[str, Any]) -> list[tuple[Key, Any]]:
+    check_limits("the config", tables)
     settings: dict[Key, Any] = {}
     for key, value in settings_in((), tables):
         if key in settings:
@@ -78,28 +94,18 @@ def _in_file(tables: dict[str, Any]) -> list[tuple[Key, Any]]:
     return [*settings.items(), *((("rules", "deck", face), n) for face, n in faces.items())]
 
 
-def _on_command_line(overrides: Overrides) -> Iterator[tuple[Key, Any]]:
-    for text in overrides.settings:
-        pair = re.fullmatch(r"""((?:"[^"]*"|'[^']*'|[^="'])+)=(.*\S.*)""", text, re.DOTALL)
-        if not pair:
-            raise BadInputError(f"--set takes KEY=VALUE, as in rules.players=3, not {text!r}")
-        key, value = split_key(pair[1]), parse_value(pair[2])
-        check_limits(pair[1], value)
-        if isinstance(value, str) and value.startswith("[") and value.endswith("]"):
-            value = [parse_value(item) for item in value[1:-1].split(",")]  # the shell ate quotes
-        # A key in quotes is a dotted key too. Only a variant's name keeps its dots.
-        named = 2 if word(key[0]) == "variants" else 0
-        parts = (part for quoted in key[named:] for part in split_key(quoted))
-        yield from settings_in((*key[:named], *parts), value)
-    options = {
-        ("bots",): list(overrides.bots) or None,
-        ("games",): overrides.games,
-        ("rules", "players"): overrides.players,
-        ("seed",): overrides.seed,
-        ("record",): overrides.record,
-        ("move_seconds",): overrides.move_seconds,
-    }
-    yield from ((key, value) for key, value in options.items() if value is not None)
+def _in_setting(text: str) -> Iterator[tuple[Key, Any]]:
+    pair = re.fullmatch(r"""((?:"[^"]*"|'[^']*'|[^="'])+)=(.*\S.*)""", str(text), re.DOTALL)
+    if not pair:
+        raise BadInputError(f"--set takes KEY=VALUE, as in rules.players=3, not {text!r}")
+    key, value = split_key(pair[1]), parse_value(pair[2])
+    check_limits(pair[1], value)
+    if isinstance(value, str) and value.startswith("[") and value.endswith("]"):
+        value = [parse_value(item) for item in value[1:-1].split(",")]  # the shell ate quotes
+    # A key in quotes is a dotted key too. Only a variant's name keeps its dots.
+    named = 2 if word(key[0]) == "variants" else 0
+    parts = (part for quoted in key[named:] for part in split_key(quoted))
+    return settings_in((*key[:named], *parts), value)
 
 
 def _apply(settings: dict[str, Any], given: Iterable[tuple[Key, Any]], folder: Path) -> None:
@@ -109,7 +115,7 @@ def _apply(settings: dict[str, Any], given: Iterable[tuple[Key, Any]], folder: P
         change = ".".join(key[2:] if key[0] == "variants" else key[1:])
         match key:
             case ("bots",):
-                settings["bots"] = _bots(value, folder)
+                settings["bots"], settings["sources"] = _bots(value, folder)
             case (name,):
                 settings[name] = single_value(name, value)
             case ("rules", *_):
@@ -127,6 +133,8 @@ def _apply(settings: dict[str, Any], given: Iterable[tuple[Key, Any]], folder: P
                     check_name("variant", name), {}
                 )
                 variant[change] = change_value(change, value)
+            case ("metrics", name, *over):
+                settings.setdefault("metrics", {})[name] = {over[0]: value} if over else value
             case _:
                 settings.setdefault("target", {})[change] = target_value(change, value)
     for change, ends in ranges.items():
@@ -137,8 +145,17 @@ def _is_face(key: Key) -> bool:
     return key[:2] == ("rules", "deck") and len(key) == 3
 
 
-def _bots(value: object, folder: Path) -> list[str]:
-    written = [value] if isinstance(value, str) else value
-    if not isinstance(written, list) or not all(isinstance(bot, str) for bot in written):
-        raise BadInputError(f'bots must be a list such as ["greedy"], not {as_toml(value)}')
-    return [str(BotSpec.parse(bot).relative_to(folder)) for bot in written]
+def _bots(value: object, folder: Path) -> tuple[list[str], dict[str, BotSource]]:
+    """Each bot as `--bot` takes it, and the sources of those that are functions or classes."""
+    written: list[str] = []
+    sources: dict[str, BotSource] = {}
+    for bot in value if isinstance(value, list) else [value]:
+        if isinstance(bot, str):
+            written.append(str(BotSpec.parse(bot).relative_to(folder)))
+            continue
+        if isinstance(bot, int | Decimal | list | dict | date | time):
+            raise BadInputError(f'bots must be a list such as ["greedy"], not {as_toml(value)}')
+        text, source = from_object(bot)
+        sources[source.target] = source
+        written.append(text)
+    return written, sources

@@ -1,6 +1,5 @@
 """From a config's bytes, however an editor saved them, to its TOML tables."""
 
-import difflib
 import re
 from contextlib import suppress
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Any
 
 from charset_normalizer import from_bytes
 
-from simulator.errors import BadInputError
+from simulator.errors import BadInputError, nearest
 from simulator.typed_values import parse_toml
 
 MOST_BYTES = 2**21
@@ -66,8 +65,8 @@ def _read(path: Path) -> bytes:
             data = file.read(MOST_BYTES + 1)
     except FileNotFoundError:
         beside = sorted(other.name for other in path.parent.glob("*.toml"))
-        nearest = difflib.get_close_matches(path.name, beside, n=1)
-        advice = f"did you mean {nearest[0]!r}?" if nearest else "`schokoly init` copies examples"
+        meant = nearest(path.name, beside)
+        advice = f"did you mean {meant!r}?" if meant else "`schokoly init` copies examples"
         raise BadInputError(f"there is no config {str(path)!r}; {advice}") from None
     except OSError as error:
         raise BadInputError(f"cannot read the config {str(path)!r}: {error.strerror}") from None

@@ -4,8 +4,8 @@ import re
 from decimal import Decimal
 from typing import Any
 
-from simulator.config.keys import RANGE_KEYS, word
-from simulator.config.model import MOST_VARIANTS
+from simulator.config.keys import RANGE_KEYS, keys_of, word
+from simulator.config.model import MOST_VARIANTS, Wanted
 from simulator.errors import BadInputError, unknown
 from simulator.game.decks import deck_text
 from simulator.game.rules import Rules
@@ -32,7 +32,7 @@ def change_value(key: str, value: Any) -> Any:
     if rule == "deck":
         is_table = isinstance(value, dict)
         return deck_text({k: _whole(k, n) for k, n in value.items()} if is_table else value)
-    default = _DEFAULTS.get(rule)
+    default, value = _DEFAULTS.get(rule), "none" if value is None else value
     if isinstance(default, bool):
         return _FLAGS.get(str(value).strip().lower(), plain(key, value))
     if isinstance(default, str) or (isinstance(value, str) and word(value) == "none"):
@@ -50,22 +50,38 @@ def axis_values(key: str, written: Any) -> list[Any]:
         )
     if key == "rules.handicap" and all(type(value) is int for value in values):
         raise BadInputError(f"sweep: {key} needs a list of lists, such as [[0, 0], [2, 0]]")
-    read = (change_value(key, value) for value in values)
+    read = (_step(keys_of(key), value) for value in values)
     return list({as_toml(value): value for value in read}.values())
 
 
-def target_value(metric: str, written: Any) -> float | tuple[float, float]:
+def target_value(metric: str, written: Any) -> Wanted:
     key = f"target.{metric}"
+    if isinstance(written, str) and word(written) in ("max", "min"):
+        return "max" if word(written) == "max" else "min"
     value = plain(
         key, list(map(_unquoted, written)) if type(written) is list else _unquoted(written)
     )
     numbers = value if isinstance(value, list) else [value, value]
     if len(numbers) != 2 or any(type(number) not in (int, float) for number in numbers):
-        raise BadInputError(f"{key} must be a number or [low, high], not {as_toml(written)}")
+        raise BadInputError(
+            f'{key} must be a number or [low, high], or "max" or "min", not {as_toml(written)}'
+        )
     low, high = map(float, numbers)
     if low > high:
         raise BadInputError(f"{key} must be [low, high]; did you mean {as_toml(numbers[::-1])}?")
     return (low, high) if isinstance(value, list) else low
+
+
+def _step(keys: list[str], written: Any) -> Any:
+    """One value of an axis: with keys that move together, a list of one value for each."""
+    if len(keys) == 1:
+        return change_value(keys[0], written)
+    if not isinstance(written, list) or len(written) != len(keys):
+        raise BadInputError(
+            f"sweep: {', '.join(keys)} move together, so each step needs a list of "
+            f"{len(keys)} values, not {as_toml(written)}"
+        )
+    return list(map(change_value, keys, written))
 
 
 def _range(key: str, written: dict[str, Any]) -> list[Any]:

@@ -2,12 +2,13 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 from typing import Any
 
+from simulator.config.keys import keys_of
 from simulator.config.model import MOST_VARIANTS, Config
 from simulator.errors import BadInputError, unknown
 from simulator.game.decks import deck_text, tiles_of
@@ -45,11 +46,13 @@ def resolve_variants(
     if base_only:
         config = config.model_copy(update={"sweep": {}, "variants": {}})
     _check_size(config)
-    bots = _Bots(make_bots(config.bots, restore_sources(copies) if copies else None))
-    bots = _Bots(bots.changed(bots.spelt(config.parameters)))
-    sweep = bots.spelt(config.sweep)
-    named = {name: bots.spelt(changes) for name, changes in config.variants.items()}
-    keys = list(dict.fromkeys([*sweep, *(key for changes in named.values() for key in changes)]))
+    sources = config.sources | (restore_sources(copies) if copies else {})
+    bots = _Bots(make_bots(config.bots, sources))
+    bots = _Bots(bots.changed(bots.spelt(config.parameters.items())))
+    sweep = _axes(config.sweep, bots)
+    named = {name: bots.spelt(changes.items()) for name, changes in config.variants.items()}
+    firsts = (steps[0] for steps in sweep)
+    keys = list(dict.fromkeys(key for changes in (*firsts, *named.values()) for key in changes))
 
     variants: dict[object, Variant] = {}
     for name, changes, is_named in _wanted(sweep, named):
@@ -83,6 +86,18 @@ def changed_rules(base: Mapping[str, Any], changes: Changes) -> dict[str, Any]:
     return settings
 
 
+def bot_named(key: str, written: str, names: Collection[str]) -> str:
+    """That bot's name; else the only one that is it in another case or with parameters."""
+    alike = [
+        name for name in names if written.lower() in (name.lower(), name.partition(":")[0].lower())
+    ]
+    if written in names or len(alike) == 1:
+        return written if written in names else alike[0]
+    if alike:
+        raise BadInputError(f"{key} could mean {' or '.join(alike)}; tell them apart by name=")
+    raise BadInputError(f"{key}: {unknown('bot', written, names)}")
+
+
 def _with_copies(deck: str, faces: Mapping[str, Any]) -> str:
     copies: dict[str, Any] = Counter(tiles_of(deck))
     if len({tile_of(face) for face in faces}) < len(faces):
@@ -101,10 +116,21 @@ def _check_size(config: Config) -> None:
         )
 
 
-def _wanted(sweep: Changes, named: Mapping[str, Changes]) -> Iterator[tuple[str, Changes, bool]]:
+def _axes(sweep: Mapping[str, list[Any]], bots: "_Bots") -> list[list[Changes]]:
+    """For each axis, the changes that each of its steps makes."""
+    bots.spelt((key, None) for axis in sweep for key in keys_of(axis))  # no key is on two axes
+    return [
+        [bots.spelt(zip(keys, step if keys[1:] else [step], strict=True)) for step in steps]
+        for keys, steps in zip(map(keys_of, sweep), sweep.values(), strict=True)
+    ]
+
+
+def _wanted(
+    sweep: list[list[Changes]], named: Mapping[str, Changes]
+) -> Iterator[tuple[str, Changes, bool]]:
     yield BASE, {}, False
-    for values in product(*sweep.values()):
-        changes = dict(zip(sweep, values, strict=True))
+    for steps in product(*sweep):
+        changes = {key: value for step in steps for key, value in step.items()}
         labels = (f"{key.partition('.')[2]}={_label(value)}" for key, value in changes.items())
         yield " ".join(labels), changes, False
     for name, own_changes in named.items():
@@ -139,13 +165,13 @@ class _Bots:
         self._bots = {bot.name: bot for bot in bots}
         self._changed: dict[str, Bot] = {}
 
-    def spelt(self, changes: Changes) -> dict[str, Any]:
+    def spelt(self, changes: Iterable[tuple[str, Any]]) -> dict[str, Any]:
         """The changes, with bots and parameters under their own names."""
         spelt: dict[str, Any] = {}
-        for key, value in changes.items():
+        for key, value in changes:
             if key.startswith("bots."):
                 name, parameter = _bot_key(key)
-                bot = self._named(key, name)
+                bot = self._bots[bot_named(key, name, self._bots)]
                 key = f"bots.{bot.name}.{bot.parameter_name(parameter)}"
             if key in spelt:
                 raise BadInputError(f"{key} is given twice")
@@ -164,16 +190,3 @@ class _Bots:
                 self._changed[known] = with_parameters(bots[name], parameters)
             bots[name] = self._changed[known]
         return tuple(bots.values())
-
-    def _named(self, key: str, written: str) -> Bot:
-        """The bot of that name; else the only one with it in another case or with parameters."""
-        alike = [
-            name
-            for name in self._bots
-            if written.lower() in (name.lower(), name.partition(":")[0].lower())
-        ]
-        if written in self._bots or len(alike) == 1:
-            return self._bots[written if written in self._bots else alike[0]]
-        if alike:
-            raise BadInputError(f"{key} could mean {' or '.join(alike)}; tell them apart by name=")
-        raise BadInputError(f"{key}: {unknown('bot', written, self._bots)}")

@@ -1,1 +1,1 @@
-"""Commands that both play and analyse."""
+"""All that both plays and analyses: `run`, `sweep`, `compare` and `tune`."""

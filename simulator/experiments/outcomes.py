@@ -1,119 +1,98 @@
-"""What `compare` and `tune` found, in the terminal."""
+"""What the commands that play print at their end."""
 
-from typing import Any
+import sys
 
 import polars as pl
 
-from simulator.analysis.sequential import SequentialTest
-from simulator.analysis.variants import listed
-from simulator.config import Variant
 from simulator.config.variants import changed_rules
-from simulator.experiments.targets import TargetReading
-from simulator.experiments.tune import Tuned, changes_of
-from simulator.report.balance_table import places
-from simulator.report.tables import Format, print_frame, print_remarks, print_table, printable
+from simulator.experiments.compare import Compared
+from simulator.experiments.forecast import Forecast
+from simulator.experiments.tuned import Tuned
+from simulator.progress import printable
+from simulator.records.manifest import Manifest
+from simulator.report.balance_table import places, print_balance
+from simulator.report.leaderboard_table import print_leaderboard
+from simulator.report.run import Run
+from simulator.report.tables import MISSING, Format, print_frame, print_remarks, print_table
 from simulator.report.wording import from_to, number
-from simulator.typed_values import as_toml, as_word
-
-RUNNERS_UP = 4
+from simulator.typed_values import as_toml
 
 
-def print_comparison(outcome: dict[str, Any], test: SequentialTest, form: Format) -> None:
+def print_run(run: Run, form: Format) -> None:
+    """The table of the command that began the run, whichever command finished it."""
+    if Manifest.read(run.path).command in ("sweep", "tune"):
+        print_balance(run.path, form)
+    else:
+        print_leaderboard([run.path], form)
+
+
+def print_forecast(forecast: Forecast, form: Format) -> None:
+    print_frame(forecast.table, form)
+    print(f"\n{forecast.summary}", file=sys.stdout if form == "table" else sys.stderr)
+    print_remarks(forecast.remarks)
+
+
+def print_comparison(compared: Compared, form: Format) -> None:
+    new, old, test, table = compared.new, compared.old, compared.test, compared.table
     if form == "table":
         row = {
-            "verdict": outcome["verdict"],
-            "games": number(outcome["games"], 0),
-            "result": number(outcome["result"], 3),
-            "elo": number(outcome["elo"], 1, "+"),
-            "interval": from_to(outcome["elo_low"], outcome["elo_high"], 1, "+"),
-            "llr": number(outcome["llr"], 2, "+"),
+            "verdict": compared.verdict,
+            "games": number(compared.games, 0),
+            "result": number(compared.result, 3),
+            "elo": number(compared.elo, 1, "+"),
+            "interval": from_to(table["elo_low"][0], table["elo_high"][0], 1, "+"),
+            "llr": number(compared.llr, 2, "+"),
             "bounds": from_to(*test.bounds, 2, "+"),
         }
         print_table(pl.DataFrame([row]), right=list(row)[1:])
     else:
-        print_frame(pl.DataFrame([outcome]), form)
-    new, old = outcome["new"], outcome["old"]
+        print_frame(table, form)
     meanings = {
         "stronger": f"{new} leads {old} by more than {test.elo0:g} Elo.",
         "not stronger": f"{new} does not lead {old} by {test.elo1:g} Elo or more.",
-        "undecided": "The games ran out before a verdict; a larger --max-games would go on.",
+        "undecided": "The games ran out first; --resume with a larger --max-games goes on.",
     }
-    print_remarks([meanings[outcome["verdict"]]])
+    print_remarks([meanings[compared.verdict]])
 
 
 def print_tuned(tuned: Tuned, form: Format) -> None:
     """The winner on fresh deals, then the search's best, then the winner's rules."""
-    stages = [(1, tuned.winner, "confirmation", tuned.confirmed)] + [
-        (rank, tuned.variants[variant], "search", standing)
-        for rank, (variant, standing) in enumerate(tuned.places[: RUNNERS_UP + 1], 1)
-    ]
-    rows = [
-        {"rank": rank, "variant": variant.number, "variant_name": variant.name, "stage": stage}
-        | {"games": standing.games, "metric": reading.target.metric.name}
-        | {name: value for name, value in reading._asdict().items() if name != "target"}
-        | {"settings": " ".join(_settings(tuned, variant))}
-        for rank, variant, stage, standing in stages
-        for reading in standing.readings
-    ]
-    table = pl.DataFrame(rows, schema_overrides={"key": pl.String}).fill_nan(None)
     if form == "table":
-        _print_stage(table.filter(stage="confirmation"), "The winner, on fresh deals")
-        _print_stage(table.filter(stage="search"), "The search, which flatters its best")
+        _print_stage(tuned, "confirmation", "The winner, on fresh deals")
+        _print_stage(tuned, "search", "The search, which flatters its best")
         print("\n".join(map(printable, _to_paste(tuned))))
     else:
-        print_frame(table, form)
+        print_frame(tuned.table, form)
     whole = tuned.config.games * len(tuned.variants)
     cost = f"This took {tuned.games:,} games, {tuned.games / whole:.0%} of the whole sweep's."
-    print_remarks([_conclusion(tuned), cost])
+    print_remarks([tuned.conclusion, cost])
 
 
-def _print_stage(table: pl.DataFrame, title: str) -> None:
+def _print_stage(tuned: Tuned, stage: str, title: str) -> None:
+    shown = {r.target.metric.name: places(r.target.metric.name) for r in tuned.confirmed.readings}
     rows = [
         {
             "rank": row["rank"],
             "variant": row["variant_name"],
             "metric": row["metric"] + f" {row['key']}" * (row["key"] is not None),
-            "value": number(row["value"], places(row["metric"])),
-            "interval": from_to(row["low"], row["high"], places(row["metric"])),
+            "value": number(row["value"], shown[row["metric"]]),
+            "interval": from_to(row["low"], row["high"], shown[row["metric"]]),
             "games": number(row["games"], 0),
             "worst bot": row["lineup"],
+            "target": row["verdict"] or MISSING,
         }
-        for row in table.iter_rows(named=True)
+        for row in tuned.table.filter(stage=stage).iter_rows(named=True)
     ]
     print_table(pl.DataFrame(rows), title=title, keys=3, right=("value", "interval", "games"))
     print()
 
 
-def _settings(tuned: Tuned, variant: Variant) -> list[str]:
-    """What `--set` takes to turn the base into this variant."""
-    changes = changes_of(variant, tuned.variants[0])
-    return [f"{key}={as_word(value)}" for key, value in changes.items()]
-
-
 def _to_paste(tuned: Tuned) -> list[str]:
-    changes = changes_of(tuned.winner, tuned.variants[0])
-    rules = changed_rules(tuned.config.rules, changes)
+    rules = changed_rules(tuned.config.rules, tuned.changes)
+    of_bots = [word for word in tuned.settings(tuned.winner) if word.startswith("bots.")]
     return [
         "[rules]",
         *(f"{rule} = {as_toml(value)}" for rule, value in rules.items()),
-        *(
-            f"# with --set {word}"
-            for word in _settings(tuned, tuned.winner)
-            if word.startswith("bots.")
-        ),
-        *(["# the base variant: nothing needs to change"] * (not changes)),
+        *(f"# with --set {word}" for word in of_bots),
+        *(["# the base variant: nothing needs to change"] * (not tuned.changes)),
     ]
-
-
-def _conclusion(tuned: Tuned) -> str:
-    def missed(reading: TargetReading) -> str:
-        value = number(reading.value, places(reading.target.metric.name))
-        return f"{value} with {reading.lineup}, against {reading.target}"
-
-    winner = tuned.winner.name
-    if tuned.confirmed.met:
-        return f"{winner} meets {listed(tuned.targets)}, as far as its intervals can tell."
-    misses = listed(missed(reading) for reading in tuned.confirmed.readings if not reading.met)
-    others = listed(tuned.variants[v].name for v, standing in tuned.places[1:] if standing.met)
-    doubt = f" The search had too few games to rule out {others}; --games or --budget adds more."
-    return f"Nothing reaches the target: the best, {winner}, has {misses}.{doubt * bool(others)}"

@@ -4,13 +4,15 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from simulator.experiments.targets import Standing
+from simulator.experiments.standings import Standing
 
 #: A variant is dropped once it is behind the leader at this level, and at the end is told apart
 #: from it at the other.
 HOPELESS, TOLD_APART = 0.01, 0.05
 #: The first round takes this share of the budget, and no later one but the last over half the rest.
 _FIRST_SHARE = 0.25
+#: Variants that lie so many arms of their intervals inside every range are equally sure.
+_SURE_DEPTH = 2.0
 
 #: Plays these variants until each has so many games, and gives the standings of those with figures.
 Assess = Callable[[Sequence[int], int], Mapping[int, Standing]]
@@ -45,20 +47,27 @@ def race(
         if len(hopeful) == 1 or step < math.ceil(games / 10):
             break
         allowed = budget if games + step == most else budget // 2
-        simplest = {place.variant for place in _simplest(hopeful, changes)}
-        hopeful.sort(key=lambda place: place.variant not in simplest)
+        preferred = {place.variant for place in _preferred(hopeful, changes)}
+        hopeful.sort(key=lambda place: place.variant not in preferred)
         field = sorted(place.variant for place in hopeful[: max(2, allowed // step)])
         dropped = [place for place in places if place.variant not in field] + dropped
         games, budget = games + step, budget - step * len(field)
-    winner = _simplest(places, changes)[-1]
+    winner = _preferred(places, changes)[-1]
     return [winner, *(place for place in places if place is not winner), *dropped]
 
 
-def _simplest(places: Sequence[Place], changes: Sequence[int]) -> list[Place]:
-    """The leader, then each place that is its equal so far and changes less than all before it."""
+def _preferred(places: Sequence[Place], changes: Sequence[int]) -> list[Place]:
+    """The leader, then each of its equals so far that is to be preferred to all before it.
+
+    That is one that is more surely inside the ranges, or as surely and changes less.
+    """
+
+    def appeal(place: Place) -> tuple[float, int]:
+        return min(place.standing.depth, _SURE_DEPTH), -changes[place.variant]
+
     found = [places[0]]
     for place in places:
-        simpler = changes[place.variant] < changes[found[-1].variant]
-        if simpler and not place.standing.behind(places[0].standing, TOLD_APART):
+        preferred = appeal(place) > appeal(found[-1])
+        if preferred and not place.standing.behind(places[0].standing, TOLD_APART):
             found.append(place)
     return found

@@ -1,178 +1,113 @@
-"""A config's `[target]`, and how far a variant is from it."""
+"""A config's `[target]`: read, and checked against the games that will be played."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-
 from simulator.analysis.cautions import NEEDS
-from simulator.analysis.intervals import Estimate
-from simulator.analysis.measures import Figures, Measured, Metric
-from simulator.analysis.metrics import find_metric
-from simulator.config import Config
-from simulator.errors import BadInputError
+from simulator.analysis.games import distinct_tiles
+from simulator.analysis.measures import Metric
+from simulator.analysis.metrics import find_metric, own_metrics
+from simulator.config import Config, Variant
+from simulator.config.variants import bot_named
+from simulator.errors import BadInputError, unknown
+from simulator.game.faces import COLOURS
 
-#: A miss is the largest of many figures. Only so many of the largest have a say in its error.
-_CONTENDERS = 12
+#: No number of games shows that a figure is exactly a value, so one this near meets it.
+_NEAR = 0.025
+_DIRECTIONS = {"max": math.inf, "min": -math.inf}
 
 
 class Target(NamedTuple):
-    """A range to stay within, or with `low == high` a value to approach."""
+    """A range to stay within, or with `low == high` a value to approach, which may be infinite."""
 
     metric: Metric
     low: float
     high: float
+    key: str | None = None  # the one key of the metric that counts, if not all
 
     def __str__(self) -> str:
         wanted = f"{self.low:g}" if self.low == self.high else f"[{self.low:g}, {self.high:g}]"
-        return f"{self.metric.name} = {wanted}"
+        if self.direction:
+            wanted = '"max"' if self.direction > 0 else '"min"'
+        return f"{self.name} = {wanted}"
+
+    @property
+    def name(self) -> str:
+        return self.metric.name if self.key is None else f"{self.metric.name}.{self.key}"
+
+    @property
+    def direction(self) -> int:
+        """1 for "max", -1 for "min", and otherwise 0."""
+        return (self.low == math.inf) - (self.low == -math.inf)
+
+    @property
+    def is_range(self) -> bool:
+        return self.low < self.high
 
     @property
     def scale(self) -> float:
         """What makes misses of different metrics comparable: a share is its own scale."""
-        return max(1, abs(self.low), abs(self.high))
-
-
-class TargetReading(NamedTuple):
-    """A target's figure for the lineup and key that are farthest from it."""
-
-    target: Target
-    lineup: str
-    key: str | None
-    value: float
-    low: float
-    high: float
-    #: Whether the interval of every lineup and key reaches the target.
-    met: bool
-
-
-@dataclass(frozen=True)
-class Standing:
-    """How one variant does against the targets."""
-
-    readings: list[TargetReading]
-    games: int
-    #: The largest of these figures is the sum of the targets' misses, each for its worst bot.
-    miss: Estimate
+        return 1 if self.direction else max(1, abs(self.low), abs(self.high))
 
     @property
-    def met(self) -> bool:
-        return all(reading.met for reading in self.readings)
-
-    @property
-    def out_of_range(self) -> bool:
-        return any(not r.met and r.target.low < r.target.high for r in self.readings)
-
-    @property
-    def order(self) -> tuple[bool, float]:
-        """Less is better. Staying within the ranges comes before approaching the values."""
-        return self.out_of_range, float(self.miss.value.max())
-
-    def behind(self, leader: "Standing", level: float) -> bool:
-        """Whether this is worse than `leader`, with a chance of `level` of being wrong."""
-        if self.out_of_range != leader.out_of_range:
-            return self.out_of_range
-        difference = self.miss.largest_less(leader.miss)
-        return bool(difference.value[0] > 0 and difference.p_value[0] < level)
+    def tolerance(self) -> float:
+        """How far from a value still meets it. A gap is between two sides, and has both's."""
+        return 0 if self.is_range else _NEAR * self.scale * (2 if self.metric.kind == "gap" else 1)
 
 
 def read_targets(config: Config) -> list[Target]:
-    """BadInputError for a metric that does not exist."""
-    targets = []
-    for name, wanted in config.target.items():
-        low, high = wanted if isinstance(wanted, tuple) else (wanted, wanted)
+    """BadInputError for a metric that does not exist, or one of the user's that is unsound."""
+    own, targets = own_metrics(config.metrics), []
+    for written, wanted in config.target.items():
+        name, _, key = written.partition(".")
         try:
-            targets.append(Target(find_metric(name), low, high))
+            metric = find_metric(name, own)
         except BadInputError as error:
             raise BadInputError(f"[target]: {error}") from None
+        if key and not metric.key:
+            raise BadInputError(f"[target]: {metric.name} has no keys, so it cannot take .{key}")
+        end = _DIRECTIONS[wanted] if isinstance(wanted, str) else wanted
+        low, high = end if isinstance(end, tuple) else (end, end)
+        targets.append(Target(metric, low, high, key or None))
     return targets
 
 
-def check_measurable(targets: Sequence[Target], config: Config) -> None:
-    """BadInputError if the config's games cannot give a target's metric."""
+def measurable_targets(config: Config, variants: Sequence[Variant]) -> list[Target]:
+    """The targets, with their keys as the metrics spell them; or BadInputError."""
+    targets = read_targets(config)
     alone = config.schedule == "self-play" or len(config.bots) == 1
     lacking = {"luck": config.repeats == 1} | dict.fromkeys(
         ("skill", "bot_result", "bot_margin"), alone
     )
-    for metric, _, _ in targets:
+    for metric in (target.metric for target in targets):
         if metric.needs_moves and config.record == "scores":
             raise BadInputError(f"[target]: {metric.name} needs the moves; give --record all")
         if lacking.get(metric.name):
             raise BadInputError(f"[target]: {metric.name} needs {NEEDS[metric.name]}")
+    return [target._replace(key=_key(target, variants)) for target in targets]
 
 
-def standing_of(lineups: Sequence[Measured], targets: Sequence[Target]) -> Standing | None:
-    """None if the games give no figure for some target."""
-    measured = [(lineup, lineup.figures()) for lineup in lineups]
-    readings, total = [], None
-    for target in targets:
-        name = target.metric.name
-        having = [(lineup, figures[name]) for lineup, figures in measured if name in figures]
-        # Strength masks everything else, so self-play has the say wherever it gives the metric.
-        having = [pair for pair in having if pair[0].self_play] or having
-        if not having or any(np.isnan(figures.estimate.value).all() for _, figures in having):
-            return None
-        readings.append(_reading(target, having))
-        miss = _joined([miss for _, figures in having for miss in _misses(target, figures)])
-        total = miss if total is None else _added(total, miss)
-    assert total is not None
-    return Standing(readings, sum(lineup.games + lineup.forfeits for lineup in lineups), total)
+def _key(target: Target, variants: Sequence[Variant]) -> str | None:
+    kind, written, where = target.metric.key, target.key, f"[target]: {target.name}"
+    if written is None:
+        return None
+    if kind == "bot":
+        return bot_named(where, written, [bot.name for bot in variants[0].bots])
+    keys = {str(key).lower(): str(key) for variant in variants for key in _keys(kind, variant)}
+    if written.lower() not in keys:
+        raise BadInputError(f"{where}: {unknown(kind, written, keys.values())}")
+    return keys[written.lower()]
 
 
-def _reading(target: Target, having: Sequence[tuple[Measured, Figures]]) -> TargetReading:
-    rows = [
-        TargetReading(
-            target,
-            lineup.lineup,
-            key,
-            value,
-            low,
-            high,
-            not (low > target.high or high < target.low),
-        )
-        for lineup, figures in having
-        for key, value, low, high in zip(
-            figures.keys, *np.array(figures.interval()).tolist(), strict=True
-        )
-        if not np.isnan(value)
-    ]
-    worst = max(rows, key=lambda row: max(target.low - row.value, row.value - target.high))
-    return worst._replace(met=all(row.met for row in rows))
-
-
-def _misses(target: Target, figures: Figures) -> list[Estimate]:
-    """Figures whose largest is how far the metric lies outside the target."""
-    own = figures.estimate[~np.isnan(figures.estimate.value)]
-
-    def beyond(some: Estimate, edge: float, sign: int) -> Estimate:
-        factor = sign / target.scale
-        return Estimate((some.value - edge) * factor, some.deviations * factor, some.groups)
-
-    misses = [beyond(own, target.high, 1)]
-    if figures.kind != "gap":
-        misses.append(beyond(own, target.low, -1))
-    elif target.low > 0:
-        misses.append(beyond(own[[own.value.argmax()]], target.low, -1))
-    if target.low < target.high:
-        misses.append(beyond(own[:1], 0, 0))  # anywhere within is as good
-    return misses
-
-
-def _joined(estimates: Sequence[Estimate]) -> Estimate:
-    joined = Estimate(
-        np.concatenate([estimate.value for estimate in estimates]),
-        np.hstack([estimate.deviations for estimate in estimates]),
-        min(estimate.groups for estimate in estimates),
-    )
-    return joined[np.argsort(-joined.value, kind="stable")[:_CONTENDERS]]
-
-
-def _added(one: Estimate, other: Estimate) -> Estimate:
-    """The sum of two largest figures is the largest sum of a figure from each."""
-    return _joined(
-        [
-            Estimate(one.value + value, one.deviations + other.deviations[:, [n]], other.groups)
-            for n, value in enumerate(other.value)
-        ]
-    )
+def _keys(kind: str, variant: Variant) -> Sequence[object]:
+    rules = variant.rules
+    keys: dict[str, Sequence[object]] = {
+        "seat": range(rules.players),
+        "turn": range(rules.turns),
+        "round": range(1, rules.turns // rules.players + 1),
+        "colour": COLOURS,
+        "tile": distinct_tiles(rules),
+        "source": ("deal", "seating", "rest"),
+    }
+    return keys[kind]

@@ -1,24 +1,24 @@
 """Search a sweep for the variant nearest to the target, and confirm it on fresh deals."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from simulator.analysis.balance import ladder
 from simulator.analysis.measures import measure_variants
-from simulator.config import Config, Variant
+from simulator.config import Overrides, Source
 from simulator.errors import BadInputError, SchokolyError
-from simulator.experiments.race import Place, race
-from simulator.experiments.targets import (
-    Standing,
-    Target,
-    check_measurable,
-    read_targets,
-    standing_of,
-)
+from simulator.experiments.play import read_variants
+from simulator.experiments.race import race
+from simulator.experiments.standings import Standing, standing_of
+from simulator.experiments.targets import Target, measurable_targets, read_targets
+from simulator.experiments.tuned import Tuned, changes_of
+from simulator.experiments.venue import Out, Venue
+from simulator.progress import Progress
 from simulator.records.folder import RunFolder
-from simulator.tournament.plan import games_per_deal, seeded
+from simulator.records.manifest import MANIFEST, Manifest
+from simulator.report.run import Run
 from simulator.tournament.tournament import Tournament
 from simulator.workers.pool import Workers
 
@@ -31,91 +31,124 @@ _CONFIRMING_SHARE = 0.25
 _LEAST_DEALS = 30
 
 
-@dataclass(frozen=True)
-class Tuned:
-    config: Config
-    variants: Sequence[Variant]
-    targets: list[Target]
-    #: By the search's games, the winner first.
-    places: list[Place]
-    #: The winner on fresh deals.
-    confirmed: Standing
-    games: int
-
-    @property
-    def winner(self) -> Variant:
-        return self.variants[self.places[0].variant]
-
-
-def changes_of(variant: Variant, base: Variant) -> dict[str, Any]:
-    """The swept keys in which a variant differs from the base, with its values."""
-    changes = {key: value for key, value in variant.swept.items() if value != base.swept[key]}
-    if not any(variant.rules.handicap) and not any(base.rules.handicap):
-        changes.pop("rules.handicap", None)  # no handicap is none, for any number of sides
-    return changes
-
-
 def tune(
-    pool: Workers,
-    path: Path,
-    config: Config,
-    variants: Sequence[Variant],
+    config: Source = None,
     *,
-    share: float = 1 / 3,
-    play: Callable[[Tournament], None] = Tournament.play,
+    budget: float | None = None,
+    out: Out = None,
+    workers: int | Workers | None = None,
+    address: str | None = None,
+    resume: bool = False,
+    progress: bool | Progress = True,
+    **keys: Any,
 ) -> Tuned:
-    """Play `share` of the games of the whole sweep at most, leaving two complete runs."""
-    targets = read_targets(config)
-    check_measurable(targets, config)
+    """Search a config's variants for the one that best meets its `target`.
+
+    `budget` is the share of the whole sweep's games to play at most: by default a third. The other
+    arguments are `run`'s. `resume` needs only `out`.
+    """
+    with Venue("tune", out, workers, address, resume, progress) as venue:
+        options = venue.options({"budget": 1 / 3}, budget=budget)
+        if not 0 < options["budget"] <= 1:
+            raise BadInputError(
+                f"--budget must be above 0 and at most 1, not {options['budget']:g}"
+            )
+        search = _Search(venue, _tournament(venue, config, Overrides(**keys), options))
+        return search.play(options["budget"])
+
+
+def _tournament(
+    venue: Venue, source: Source, overrides: Overrides, options: Mapping[str, float]
+) -> Tournament:
+    if venue.resumed:
+        return Tournament.resume(
+            venue.workers, venue.resumed, source, overrides, command="tune", check=read_targets
+        )
+    config, variants = read_variants("tune", source, overrides, venue.progress)
+    measurable_targets(config, variants)
     if len(variants) == 1:
         raise BadInputError("there is nothing to tune: the config needs a [sweep] or [variants]")
-    config = seeded(config)
-    per_deal = [games_per_deal(config, variant) for variant in variants]
-    budget = int(share * config.games * len(variants))
-    least = min(_LEAST_DEALS * max(per_deal), config.games)
-    confirming = min(max(int(budget * _CONFIRMING_SHARE), least), config.games)
-
-    def deals(variant: int, games: int) -> int:
-        return max(games // per_deal[variant], 1)
-
-    def begin(folder: Path, ranges: Sequence[range]) -> Tournament:
-        return Tournament.begin(pool, folder, config, variants, command="tune", deals=ranges)
-
-    with begin(path, [range(1)] * len(variants)) as search:
-        pool.notify(f"Searching {len(variants):,} variants with seed {config.seed} into {path}")
-
-        def assess(field: Sequence[int], games: int) -> Mapping[int, Standing]:
-            pool.notify(f"Playing {len(field):,} variants up to {games:,} games each.")
-            search.extend({variant: deals(variant, games) for variant in field})
-            play(search)
-            return _standings(path, field, targets)
-
-        changes = [len(changes_of(variant, variants[0])) for variant in variants]
-        places = race(assess, changes, budget=budget - confirming, least=least, most=config.games)
-    if not places:
-        raise _no_figures(targets, "any variant")
-
-    # Beyond the deals of the search, and of a whole sweep with this seed.
-    winner, first = places[0].variant, -(-config.games // min(per_deal))
-    fresh = [range(first, first)] * len(variants)
-    fresh[winner] = range(first, first + deals(winner, confirming))
-    with begin(path / CONFIRMATION, fresh) as confirmation:
-        pool.notify(f"Confirming {variants[winner].name} in {confirmation.path}")
-        play(confirmation)
-    confirmed = _standings(confirmation.path, [winner], targets).get(winner)
-    if confirmed is None:
-        raise _no_figures(targets, "the winner")
-    games = search.games_held + confirmation.games_held
-    return Tuned(config, variants, targets, places, confirmed, games)
+    deals = [range(1)] * len(variants)
+    with venue.new_folder() as path:
+        return Tournament.begin(
+            venue.workers, path, config, variants, command="tune", deals=deals, options=options
+        )
 
 
-def _standings(path: Path, variants: Sequence[int], targets: list[Target]) -> dict[int, Standing]:
-    run, metrics = RunFolder.open(path), [target.metric for target in targets]
-    measured = measure_variants(run, variants, metrics, ladder(run, metrics))
-    found = ((variant, standing_of(lineups, targets)) for variant, lineups in measured)
-    return {variant: standing for variant, standing in found if standing}
+class _Search:
+    """Each round is judged on its own deals alone, so a resumed search takes the same course."""
+
+    def __init__(self, venue: Venue, tournament: Tournament) -> None:
+        self._venue, self._tournament = venue, tournament
+        self._config, self._variants = tournament.config, tournament.variants
+        self._targets = measurable_targets(self._config, self._variants)
+        self._per_deal = [entry.games_per_deal for entry in tournament.manifest.variants]
+        #: By variant, how many deals the rounds so far have asked for.
+        self._stops: dict[int, int] = {}
+
+    def play(self, share: float) -> Tuned:
+        config, variants, search = self._config, self._variants, self._tournament
+        budget = int(share * config.games * len(variants))
+        least = min(_LEAST_DEALS * max(self._per_deal), config.games)
+        confirming = min(max(int(budget * _CONFIRMING_SHARE), least), config.games)
+        with self._venue.hosting(search):
+            self._venue.progress.say(
+                f"Searching {len(variants):,} variants with seed {config.seed} into {search.path}"
+            )
+            changes = [len(changes_of(variant, variants[0])) for variant in variants]
+            places = race(
+                self._assess, changes, budget=budget - confirming, least=least, most=config.games
+            )
+        if not places:
+            raise _no_figures(self._targets, "any variant")
+        winner = places[0].variant
+        confirmation = self._confirmation(search.path / CONFIRMATION, winner, confirming)
+        with self._venue.hosting(confirmation, within=search.path):
+            self._venue.progress.say(f"Confirming {variants[winner].name} in {confirmation.path}")
+            self._venue.play(confirmation)
+        confirmed = self._standings(RunFolder.open(confirmation.path), [winner]).get(winner)
+        if confirmed is None:
+            raise _no_figures(self._targets, "the winner")
+        first, second = (Run(run.path, metrics=config.metrics) for run in (search, confirmation))
+        games = search.games_held + confirmation.games_held
+        return Tuned(first, second, games, config, variants, places, confirmed)
+
+    def _assess(self, field: Sequence[int], games: int) -> Mapping[int, Standing]:
+        search, stops = self._tournament, self._stops
+        stops |= {variant: self._deals(variant, games) for variant in field}
+        search.extend(stops)
+        if search.missing():
+            self._venue.progress.say(f"Playing {len(field):,} variants up to {games:,} games each.")
+            self._venue.play(search)
+        search.split_at(stops)
+        run = RunFolder.open(search.path)
+        parts = tuple(part for part in run.parts if part.deals.stop <= stops[part.variant])
+        return self._standings(replace(run, parts=parts), field)
+
+    def _confirmation(self, path: Path, winner: int, games: int) -> Tournament:
+        # Beyond the deals of the search, and of a whole sweep with this seed.
+        first = -(-self._config.games // min(self._per_deal))
+        fresh = [range(first, first)] * len(self._variants)
+        fresh[winner] = range(first, first + self._deals(winner, games))
+        workers = self._venue.workers
+        if not (path / MANIFEST).exists():
+            return Tournament.begin(
+                workers, path, self._config, self._variants, command="tune", deals=fresh
+            )
+        if [entry.deals for entry in Manifest.read(path).variants] != fresh:
+            raise BadInputError(f"{path} confirms another search's winner; move it away")
+        return Tournament.resume(workers, path, None, Overrides(), command="tune")
+
+    def _deals(self, variant: int, games: int) -> int:
+        return max(games // self._per_deal[variant], 1)
+
+    def _standings(self, run: RunFolder, variants: Sequence[int]) -> dict[int, Standing]:
+        metrics = list(dict.fromkeys(target.metric for target in self._targets))
+        measured = measure_variants(run, variants, metrics, ladder(run, metrics))
+        found = ((variant, standing_of(lineups, self._targets)) for variant, lineups in measured)
+        return {variant: standing for variant, standing in found if standing}
 
 
 def _no_figures(targets: list[Target], whose: str) -> SchokolyError:
-    names = ", ".join(target.metric.name for target in targets)
+    names = ", ".join(target.name for target in targets)
     return SchokolyError(f"the games of {whose} give no figure for every target ({names})")

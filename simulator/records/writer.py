@@ -8,9 +8,10 @@ import fcntl
 import io
 import os
 import shutil
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from itertools import compress
 from pathlib import Path
 from typing import BinaryIO, Self
 
@@ -19,7 +20,6 @@ import pyarrow.parquet as pq
 
 from simulator.errors import BadInputError, SchokolyError
 from simulator.files import flush
-from simulator.records.folder import committed_parts
 from simulator.records.manifest import MANIFEST, Manifest
 from simulator.records.parquet import part_file
 from simulator.records.parts import EMPTY, Part, Span, spans_in
@@ -108,25 +108,36 @@ class RunWriter:
                 self.flush()  # as in `commit`: never scores without their moves
             (self.path / "moves" / span.file_name).unlink(missing_ok=True)
 
-    def shorten(self, span: Span, stop: int) -> Span:
-        """Replace a part with one that ends before deal `stop`."""
-        kept = Span(span.variant, range(span.deals.start, stop))
-        ids = self.manifest.variants[span.variant].game_ids(kept.deals)
-        tables = {}
+    def split(self, span: Span, at: int) -> list[Span]:
+        """Replace a part with two, of which the second begins with deal `at`."""
+        variant, deals = span
+        halves = [Span(variant, range(deals.start, at)), Span(variant, range(at, deals.stop))]
+        first_id = self.manifest.variants[variant].game_ids(halves[1].deals).start
+        before, after = {}, {}
         for table in self.manifest.tables:
             with (self.path / table / span.file_name).open("rb") as file:
                 rows = pq.ParquetFile(file).read()
-            tables[table] = rows.slice(0, rows["game_id"].to_numpy().searchsorted(ids.stop))
+            row = rows["game_id"].to_numpy().searchsorted(first_id)
+            before[table], after[table] = rows.slice(0, row), rows.slice(row)
         self.remove(span)  # first: a gap is played again, where an overlap would double rows
-        self.commit_tables(kept, tables)
-        return kept
+        for half, tables in zip(halves, (before, after), strict=True):
+            self.commit_tables(half, tables)
+        return halves
 
-    def sound_parts(self) -> tuple[list[Span], list[Span]]:
-        """The committed parts whose files are as they were written, and those that are not."""
-        spans = [part.span for part in committed_parts(self.path, self.manifest)]
+    def sound_spans(self) -> list[Span]:
+        """The parts whose files are as they were written, whether or not run.json expects them.
+
+        BadInputError if the whole folder was written under another seed.
+        """
+        spans = spans_in(self.path / "scores")
         with ThreadPoolExecutor(4) as threads:
-            intact = dict(zip(spans, threads.map(self._is_intact, spans), strict=True))
-        return [s for s in spans if intact[s]], [s for s in spans if not intact[s]]
+            sound = list(compress(spans, threads.map(self._is_intact, spans)))
+        if spans and not (sound or any(self._is_intact(s, ["scores"]) for s in (EMPTY, *spans))):
+            raise BadInputError(
+                f"cannot resume: no file in {self.path / 'scores'} was written with the seed in "
+                f"{MANIFEST}; put the run's own {MANIFEST} back, or remove the files"
+            )
+        return sound
 
     def mend(self, sound: list[Span]) -> None:
         """Remove every part's file but these parts', and restore the files that hold no games."""
@@ -168,8 +179,8 @@ class RunWriter:
         if not path.is_file() or path.read_bytes() != variants.getvalue():
             self._put(path, variants.getvalue())
 
-    def _is_intact(self, span: Span) -> bool:
-        paths = (self.path / table / span.file_name for table in self.manifest.tables)
+    def _is_intact(self, span: Span, tables: Sequence[str] = ()) -> bool:
+        paths = (self.path / table / span.file_name for table in tables or self.manifest.tables)
         try:
             return all(is_intact(self.manifest.seed, span, path.read_bytes()) for path in paths)
         except FileNotFoundError:

@@ -1,4 +1,4 @@
-"""Keeping a pool busy with a backlog of deals, in bounded memory."""
+"""Keeping the workers busy with a backlog of deals, in bounded memory."""
 
 from collections import Counter
 from collections.abc import Callable, Generator
@@ -18,7 +18,7 @@ _POLL_SECONDS = 0.1
 
 
 def outcomes(
-    pool: Workers, backlog: Backlog, batch_of: Callable[[Span], PlannedBatch]
+    workers: Workers, backlog: Backlog, batch_of: Callable[[Span], PlannedBatch]
 ) -> Generator[Outcome, None, None]:
     """Play the whole backlog, and give each deal back once, in whatever order they finish."""
     flying: dict[Future[list[Outcome]], list[Span]] = {}
@@ -27,11 +27,11 @@ def outcomes(
 
     def top_up() -> None:
         if backlog:
-            pool.expect(backlog.seconds_left())
-        room, cores = pool.room(), pool.cores()
+            workers.expect(backlog.seconds_left())
+        room, cores = workers.room(), workers.cores()
         while backlog and len(flying) < room:
             spans, seconds = backlog.take(cores)
-            future = pool.submit(Job(list(map(batch_of, spans)), seconds).play)
+            future = workers.submit(Job(list(map(batch_of, spans)), seconds).play)
             flying[future] = spans
             future.add_done_callback(landed.put)
 

@@ -46,16 +46,16 @@ def result_interval(entry: VariantEntry) -> float:
     return 1.96 * math.sqrt(fair * (1 - fair) / entry.deal_count)
 
 
-def core_seconds(pool: Workers, manifest: Manifest, variants: Sequence[Variant]) -> float:
+def core_seconds(workers: Workers, manifest: Manifest, variants: Sequence[Variant]) -> float:
     """How long one core would take, from a few seconds of play in variants spread over the run."""
-    pool.prepare(variants[0].bots, timed=False)
+    workers.prepare(variants[0].bots, timed=False)
     sampled = manifest.variants[:: math.ceil(len(variants) / _SAMPLED_VARIANTS)]
     seconds = games = 0.0
     deadline = time.monotonic() + 3 * _SAMPLE_SECONDS
     for entry in sampled:
         span = Span(entry.variant, entry.deals[: MOST_PART_GAMES // entry.games_per_deal + 1])
         batch = PlannedBatch.of(manifest, span, variants[entry.variant].bots)
-        [outcome] = pool.submit(Job([batch], _SAMPLE_SECONDS / len(sampled)).play).result()
+        [outcome] = workers.submit(Job([batch], _SAMPLE_SECONDS / len(sampled)).play).result()
         seconds += outcome.seconds * entry.deal_count / len(outcome.span.deals)
         games += entry.games
         if time.monotonic() > deadline:
@@ -67,13 +67,6 @@ def as_size(size: float) -> str:
     units = (("TB", 1e12), ("GB", 1e9), ("MB", 1e6))
     unit, length = next((pair for pair in units if size >= pair[1]), ("kB", 1e3))
     return f"{size / length:,.{int(size < 10 * length)}f} {unit}"
-
-
-def as_duration(seconds: float) -> str:
-    for unit, length in (("days", 86_400), ("h", 3600), ("min", 60)):
-        if seconds >= 2 * length:
-            return f"{seconds / length:,.{int(seconds < 10 * length)}f} {unit}"
-    return f"{seconds:.{int(seconds < 10)}f} s"
 
 
 def _disk_bytes(entry: VariantEntry, tables: Sequence[str]) -> float:

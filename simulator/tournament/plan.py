@@ -8,6 +8,8 @@ from simulator.errors import BadInputError
 from simulator.records.manifest import IDS_PER_VARIANT, BotEntry, Manifest, VariantEntry
 from simulator.tournament.schedule import schedule_of
 
+#: The commands whose deals are settled before the first game.
+PLANNED = ("run", "sweep")
 MOST_GAMES_PER_VARIANT = IDS_PER_VARIANT
 #: A part's name has eleven digits for a deal.
 MOST_DEALS = 10**11 - 1
@@ -48,8 +50,7 @@ def plan(
         )
         end_deals_at(entry, deals[number].stop if deals else deals_for(config.games, entry))
         entries.append(entry)
-    stored = config.model_dump(mode="json")
-    return Manifest(command=command, seed=config.seed, config=stored, variants=entries)
+    return Manifest(command=command, seed=config.seed, config=config.stored(), variants=entries)
 
 
 def deals_for(games: int, entry: VariantEntry) -> int:

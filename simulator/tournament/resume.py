@@ -1,17 +1,21 @@
 """What must still hold for a run to go on: its config and the engine's behaviour."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from simulator import __version__
-from simulator.config import Config, Overrides, load_config
+from simulator.config import Config, Overrides, Source, load_config, resolve_variants
 from simulator.errors import BadInputError
 from simulator.game.rules import Rules
 from simulator.match.played import ENGINE_BEHAVIOUR
-from simulator.records.manifest import Manifest
-from simulator.tournament.plan import deals_for, end_deals_at
+from simulator.records.manifest import Manifest, VariantEntry
+from simulator.records.parts import Span
+from simulator.records.writer import BOTS
+from simulator.tournament.plan import PLANNED, deals_for, end_deals_at, plan
 from simulator.typed_values import as_toml
+
+_ONLY_OUT = "--resume needs only --out"
 
 
 def check_engine(manifest: Manifest, doing: str) -> None:
@@ -23,42 +27,122 @@ def check_engine(manifest: Manifest, doing: str) -> None:
         )
 
 
-def apply_config(manifest: Manifest, config_path: Path | None, overrides: Overrides) -> None:
-    """Extend the manifest to a larger `games`. Any other difference is BadInputError."""
+def check_seed(manifest: Manifest) -> None:
+    if (seed := manifest.config.get("seed")) != manifest.seed:
+        raise BadInputError(f"cannot resume: run.json has two seeds, {manifest.seed} and {seed}")
+
+
+def without_overlaps(spans: Iterable[Span]) -> Iterator[Span]:
+    """Of spans in order, those that begin after the one before has ended."""
+    last = Span(-1, range(0))
+    for span in spans:
+        if span.variant != last.variant or span.deals.start >= last.deals.stop:
+            yield (last := span)
+
+
+def revise(
+    manifest: Manifest, path: Path, source: Source, overrides: Overrides, command: str
+) -> Config:
+    """Extend the manifest to more games or more variants. Any other difference is BadInputError."""
     stored = Config.checked(manifest.config)
-    if stored.seed != manifest.seed:  # or every part would be taken for damaged, and dropped
+    given = load_config(source, overrides, default_schedule=stored.schedule, stored=stored)
+    _check_command(manifest, path, command, extended=given.games != stored.games)
+    # A tune's targets decided which games it played. Other runs only carry theirs.
+    free = {"games"} if command == "tune" else {"games", "target", "metrics", "sweep", "variants"}
+    if difference := _difference(stored, given, free):
+        raise BadInputError(f"cannot resume with another config: {difference}; {_ONLY_OUT}")
+    if command in PLANNED and manifest.command in PLANNED:
+        _add_games(manifest, stored, given)
+        varied = _difference(stored, given, {"games", "target", "metrics"})
+        # The stored config of a `run` may hold a sweep that it never played.
+        unplayed = manifest.command == "run" and source is not None
+        if "sweep" in (command, manifest.command) and (varied or unplayed):
+            _add_variants(manifest, path, given, varied)
+    elif given.games < stored.games or (command == "tune" and given.games != stored.games):
+        raise BadInputError(f"cannot resume with other games: {_games(stored, given)}")
+    manifest.config["games"] = max(stored.games, given.games)
+    if given.stored()["metrics"] != stored.metrics and command != "tune":
+        manifest.config["metrics"] = given.stored()["metrics"]
+    return given.model_copy(update={"games": manifest.config["games"]})
+
+
+def adopt(manifest: Manifest, path: Path, sound: Iterable[Span]) -> int:
+    """Extend a manifest that is older than its parts to all of them. Gives the games gained."""
+    before, entries = manifest.games, manifest.variants
+    for span in sound:
+        if span.variant >= len(entries) or span.deals.start < entries[span.variant].first_deal:
+            raise BadInputError(
+                f"cannot resume: {path / 'scores' / span.file_name} holds sound games of which "
+                "run.json knows nothing; put the newer run.json back, or move such parts away"
+            )
+        entry = entries[span.variant]
+        end_deals_at(entry, max(entry.deals.stop, span.deals.stop))
+    if manifest.games > before and manifest.command in PLANNED:
+        least = max(entry.games - entry.games_per_deal + 1 for entry in entries)
+        for entry in entries:
+            end_deals_at(entry, deals_for(least, entry))
+        manifest.config["games"] = min(entry.games for entry in entries)
+    return manifest.games - before
+
+
+def _check_command(manifest: Manifest, path: Path, command: str, *, extended: bool) -> None:
+    began = manifest.command
+    if command not in PLANNED and command != began:
+        raise BadInputError(f"{path} was begun by `schokoly {began}`, which also resumes it")
+    if command != began and began not in PLANNED and (extended or manifest.status != "complete"):
         raise BadInputError(
-            f"cannot resume: run.json has two seeds, {manifest.seed} and {stored.seed}"
+            f"`schokoly {began}` chose this run's deals as it went, so it cannot be resumed or "
+            f"extended by `{command}`; give --resume to `{began}`"
         )
-    given = load_config(config_path, overrides, default_schedule=stored.schedule, stored=stored)
-    before, after = _settings(stored, manifest.command), _settings(given, manifest.command)
+
+
+def _add_games(manifest: Manifest, stored: Config, given: Config) -> None:
+    if any(deals_for(given.games, entry) < entry.deal_count for entry in manifest.variants):
+        raise BadInputError(f"cannot resume with fewer games: {_games(stored, given)}")
+    for entry in manifest.variants:
+        end_deals_at(entry, deals_for(given.games, entry))
+
+
+def _add_variants(manifest: Manifest, path: Path, given: Config, varied: str | None) -> None:
+    """The run's variants keep their numbers, and take the names that `given` has for them."""
+    games = max(given.games, manifest.config["games"])
+    config = given.model_copy(update={"games": games})
+    wanted = plan(config, resolve_variants(config, copies=path / BOTS), "sweep")
+    new = {_played_as(entry): entry for entry in wanted.variants}
+    for entry in manifest.variants:
+        if (same := new.pop(_played_as(entry), None)) is None:
+            raise BadInputError(
+                f"cannot resume with a config that lacks the run's variant {entry.name!r}: "
+                f"{varied or 'a bot has changed'}; a config may only add variants"
+            )
+        entry.name, entry.swept = same.name, same.swept
+    for entry in new.values():
+        manifest.variants.append(entry.model_copy(update={"variant": len(manifest.variants)}))
+    manifest.config |= {key: wanted.config[key] for key in ("sweep", "variants")}
+    manifest.command = "sweep" if new else manifest.command
+
+
+def _played_as(entry: VariantEntry) -> tuple[object, ...]:
+    return entry.parsed_rules(), *(bot.identity for bot in entry.bots)
+
+
+def _games(stored: Config, given: Config) -> str:
+    return f"games is {stored.games:,} in the run and {given.games:,} here; {_ONLY_OUT}"
+
+
+def _difference(stored: Config, given: Config, free: set[str]) -> str | None:
+    """The first setting that differs, those under the keys `free` aside."""
+    before, after = _settings(stored, free), _settings(given, free)
     for key in before | after:
         if before.get(key) != after.get(key):
-            raise BadInputError(
-                f"cannot resume with another config: {key} is {_shown(before.get(key))} in the run "
-                f"and {_shown(after.get(key))} here; --resume needs only --out"
+            return (
+                f"{key} is {_shown(before.get(key))} in the run and {_shown(after.get(key))} here"
             )
-    if manifest.command not in ("run", "sweep"):
-        if manifest.status != "complete" or given.games != stored.games:
-            raise BadInputError(
-                f"`schokoly {manifest.command}` chose this run's deals as it went, so it cannot "
-                "be resumed or extended; give that command again, with a new --out"
-            )
-    elif given.games != stored.games:
-        if any(deals_for(given.games, entry) < entry.deal_count for entry in manifest.variants):
-            raise BadInputError(
-                f"cannot resume with fewer games: games is {stored.games:,} in the run and "
-                f"{given.games:,} here; --resume needs only --out"
-            )
-        for entry in manifest.variants:
-            end_deals_at(entry, deals_for(given.games, entry))
-        manifest.config["games"] = max(stored.games, given.games)
+    return None
 
 
-def _settings(config: Config, command: str) -> dict[str, Any]:
-    """Whatever decides the rows, but for their number, by dotted key."""
-    unused = {"games", "target"} | ({"sweep", "variants"} if command == "run" else set())
-    settings = config.model_dump(mode="json", exclude=unused)
+def _settings(config: Config, free: set[str]) -> dict[str, Any]:
+    settings = {key: value for key, value in config.stored().items() if key not in free}
     settings["rules"] = Rules.parse(config.rules).settings()
     return dict(_flattened("", settings))
 

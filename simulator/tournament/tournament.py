@@ -8,10 +8,10 @@ from functools import partial
 from pathlib import Path
 from typing import Self
 
-from simulator.config import Config, Overrides, Variant
+from simulator.config import Config, Overrides, Source, Variant
 from simulator.plugins import Bot, distinct, save_bots
 from simulator.records.manifest import IDS_PER_VARIANT, Manifest, Status
-from simulator.records.parts import Part, Span, gaps
+from simulator.records.parts import Part, Span, gaps, spans_in
 from simulator.records.writer import RunWriter, WriteError, check_unused
 from simulator.tournament import resume
 from simulator.tournament.backlog import Backlog
@@ -19,7 +19,7 @@ from simulator.tournament.batch import Outcome, PlannedBatch
 from simulator.tournament.dispatch import outcomes
 from simulator.tournament.forfeits import Probation
 from simulator.tournament.own_bots import own_bots
-from simulator.tournament.plan import end_deals_at, plan
+from simulator.tournament.plan import PLANNED, end_deals_at, plan, seeded
 from simulator.workers.pool import Workers
 
 #: So often the times for a move are saved, and the disk is made to keep every part so far.
@@ -31,14 +31,16 @@ class Tournament:
 
     def __init__(
         self,
-        pool: Workers,
+        workers: Workers,
         writer: RunWriter,
+        config: Config,
         bots: Sequence[tuple[Bot, ...]],
         held: Iterable[Span] = (),
     ) -> None:
         self.path = writer.path
         self.manifest: Manifest = writer.manifest
-        self._pool = pool
+        self.config = config
+        self._workers = workers
         self._writer = writer
         self._bots = bots
         self._held: defaultdict[int, list[range]] = defaultdict(list)
@@ -48,13 +50,14 @@ class Tournament:
     @classmethod
     def begin(
         cls,
-        pool: Workers,
+        workers: Workers,
         path: Path,
         config: Config,
         variants: Sequence[Variant],
         *,
         command: str,
         deals: Sequence[range] | None = None,
+        options: Mapping[str, float] | None = None,
     ) -> Self:
         """Make the folder of a new run. Bad input is refused before anything is written.
 
@@ -62,29 +65,51 @@ class Tournament:
         `config.games` asks for, or its range in `deals`, which may be empty.
         """
         check_unused(path)
+        config = seeded(config)
         manifest = plan(config, variants, command, deals)
+        manifest.options.update(options or {})
         bots = [variant.bots for variant in variants]
-        pool.check(distinct(bots))
+        workers.check(distinct(bots))
         writer = RunWriter.create(path, manifest, partial(save_bots, distinct(bots)))
-        return cls(pool, writer, bots)
+        return cls(workers, writer, config, bots)
 
     @classmethod
-    def resume(cls, pool: Workers, path: Path, config: Path | None, overrides: Overrides) -> Self:
-        """Take over a run, and drop its damaged parts. A run that is refused is left as it was."""
+    def resume(
+        cls,
+        workers: Workers,
+        path: Path,
+        source: Source,
+        overrides: Overrides,
+        *,
+        command: str,
+        check: Callable[[Config], object] = lambda config: None,
+    ) -> Self:
+        """Take over a run, and drop its damaged parts. A run that is refused is left as it was.
+
+        `check` may refuse the config with which the run would go on.
+        """
+        warn = workers.progress.warn
         with ExitStack() as on_failure:
             writer = on_failure.enter_context(RunWriter.reopen(path))
-            manifest, games_before = writer.manifest, writer.manifest.games
+            manifest, before = writer.manifest, writer.manifest.model_copy(deep=True)
             resume.check_engine(manifest, "resume")
-            resume.apply_config(manifest, config, overrides)
-            bots = own_bots(path, manifest, pool.notify)
-            sound, damaged = writer.sound_parts()
-            tournament = cls(pool, writer, bots, sound)
+            resume.check_seed(manifest)
+            sound = writer.sound_spans()
+            gained = resume.adopt(manifest, path, sound)
+            check(config := resume.revise(manifest, path, source, overrides, command))
+            bots = own_bots(path, manifest, warn)
+            kept = list(resume.without_overlaps(sound))
+            tournament = cls(workers, writer, config, bots, kept)
             if tournament.missing():
-                pool.check(distinct(bots))
-                tournament._set_status("running", save=manifest.games != games_before)
-            if damaged:
-                pool.notify(f"Damaged parts, which will be played again: {len(damaged)}.")
-            writer.mend(sound)
+                workers.check(distinct(bots))
+                manifest.status = "running"
+            if manifest != before:
+                writer.save_manifest()
+            if gained:
+                warn(f"run.json was older than the parts; it now counts {gained:,} more games.")
+            if damaged := len(spans_in(path / "scores")) - len(sound):
+                warn(f"Damaged parts, which will be played again: {damaged}.")
+            writer.mend(kept)
             on_failure.pop_all()
         return tournament
 
@@ -95,7 +120,16 @@ class Tournament:
         # A full disk may refuse this too, which must not hide the first cause.
         with self._writer, suppress(*([WriteError] if kind else [])):
             self._writer.flush()
-            self._set_status("interrupted" if self.missing() else "complete")
+            # An experiment that is stopped between two rounds lacks none of the deals asked for.
+            stopped = kind is not None and self.manifest.command not in PLANNED
+            self._set_status("interrupted" if stopped or self.missing() else "complete")
+
+    @property
+    def variants(self) -> list[Variant]:
+        return [
+            Variant(entry.variant, entry.name, entry.parsed_rules(), bots, entry.swept)
+            for entry, bots in zip(self.manifest.variants, self._bots, strict=True)
+        ]
 
     @property
     def games_held(self) -> int:
@@ -129,11 +163,11 @@ class Tournament:
         probation = Probation(self.path, self.manifest)
         probation.judge()
         timed = self.manifest.config["move_seconds"] is not None
-        self._pool.prepare(distinct(self._bots), timed=timed)
+        self._workers.prepare(distinct(self._bots), timed=timed)
         held, wanted, saved = self.games_held, self.manifest.games, time.monotonic()
         on_progress = on_progress or (lambda held, wanted: None)
         on_progress(held, wanted)
-        with closing(outcomes(self._pool, backlog, self._batch)) as finished:
+        with closing(outcomes(self._workers, backlog, self._batch)) as finished:
             for outcome in finished:
                 part = self._commit(outcome)
                 held += backlog.games_in(part.span)
@@ -148,21 +182,29 @@ class Tournament:
 
     def extend(self, stops: Mapping[int, int]) -> None:
         """Have these variants' deals go on at least up to these stops, for the next `play`."""
+        before = self.manifest.games
         for variant, stop in stops.items():
             entry = self.manifest.variants[variant]
             end_deals_at(entry, max(stop, entry.deals.stop))
-        self._set_status("running", save=True)
+        if self.manifest.games > before:
+            self._set_status("running", save=True)
+
+    def split_at(self, stops: Mapping[int, int]) -> None:
+        """See that no part of these variants holds deals from both sides of its stop."""
+        for variant, stop in stops.items():
+            held = self._held[variant]
+            for deals in [deals for deals in held if deals.start < stop < deals.stop]:
+                held.remove(deals)
+                held += [half.deals for half in self._writer.split(Span(variant, deals), stop)]
 
     def keep(self, stops: Mapping[int, int]) -> None:
         """Have these variants' deals end before these stops, and drop the games beyond."""
+        self.split_at(stops)
         for variant, stop in stops.items():
             entry, held = self.manifest.variants[variant], self._held[variant]
-            for deals in [deals for deals in held if deals.stop > stop]:
+            for deals in [deals for deals in held if deals.start >= stop]:
                 held.remove(deals)
-                if deals.start < stop:
-                    held.append(self._writer.shorten(Span(variant, deals), stop).deals)
-                else:
-                    self._writer.remove(Span(variant, deals))
+                self._writer.remove(Span(variant, deals))
             end_deals_at(entry, min(stop, entry.deals.stop))
         for bot, first in list(self.manifest.first_forfeits.items()):
             entry = self.manifest.variants[first.game_id // IDS_PER_VARIANT]

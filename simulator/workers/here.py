@@ -3,10 +3,12 @@
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, wait
-from queue import SimpleQueue
+from contextlib import suppress
+from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+Calls = SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None]
 
 
 class Here:
@@ -16,14 +18,19 @@ class Here:
     """
 
     def __init__(self) -> None:
-        self._calls: SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None] = SimpleQueue()
-        self._closed = False
-        self._thread = threading.Thread(target=self._serve, name="games", daemon=True)
-        self._thread.start()
+        self._lock = threading.Lock()
+        self._calls: Calls = SimpleQueue()
+        self._thread: threading.Thread | None = None
 
     def submit(self, call: Callable[[], T]) -> Future[T]:
         future: Future[T] = Future()
-        self._calls.put((future, call))
+        with self._lock:
+            if self._thread is None:
+                self._thread = threading.Thread(
+                    target=_serve, args=[self._calls], name="games", daemon=True
+                )
+                self._thread.start()
+            self._calls.put((future, call))
         return future
 
     def call(self, call: Callable[[], T]) -> T:
@@ -33,17 +40,23 @@ class Here:
         return future.result()
 
     def close(self, *, join: bool) -> None:
-        """Drop the calls that have not begun."""
-        self._closed = True
-        self._calls.put(None)
-        if join:
-            self._thread.join()
+        """Cancel the calls that have not begun. A later one gets a new thread."""
+        with self._lock:
+            calls, thread = self._calls, self._thread
+            self._calls, self._thread = SimpleQueue(), None
+        with suppress(Empty):
+            while entry := calls.get_nowait():
+                entry[0].cancel()
+        calls.put(None)
+        if thread and join:
+            thread.join()
 
-    def _serve(self) -> None:
-        while (entry := self._calls.get()) and not self._closed:
-            future, call = entry
-            if future.set_running_or_notify_cancel():
-                try:
-                    future.set_result(call())
-                except BaseException as error:
-                    future.set_exception(error)
+
+def _serve(calls: Calls) -> None:
+    while entry := calls.get():
+        future, call = entry
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(call())
+            except BaseException as error:
+                future.set_exception(error)

@@ -5,7 +5,8 @@ import pytest
 
 from simulator.analysis.metrics import METRICS
 from simulator.experiments.race import race
-from simulator.experiments.targets import Target, standing_of
+from simulator.experiments.standings import standing_of
+from simulator.experiments.targets import Target
 from tests.analysis.made_up import measured
 
 FAIR = Target(METRICS["seat_gap"], 0, 0)
@@ -58,3 +59,63 @@ def test_a_range_comes_before_a_value():
 def test_a_gap_can_be_asked_for():
     wide = Target(METRICS["seat_gap"], 0.2, 0.2)
     assert search([0.5, 0.45, 0.4, 0.35, 0.3], targets=(wide,), most=20_000)[0][0] == 2
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_of_those_within_a_range_the_one_most_surely_inside_wins(seed):
+    middling = Target(METRICS["first_seat_result"], 0.4, 0.6)
+    chances, changes = [0.405, 0.595, 0.5, 0.42, 0.3], [0, 1, 1, 1, 1]
+    assert search(chances, changes, targets=(middling,), seed=seed)[0][0] == 2
+
+
+def test_of_those_deep_within_a_range_the_one_that_changes_least_wins():
+    middling = Target(METRICS["first_seat_result"], 0.2, 0.8)
+    assert search([0.4, 0.5, 0.55], [0, 1, 1], targets=(middling,))[0][0] == 0
+
+
+@pytest.mark.parametrize(
+    ("metric", "end", "key", "winner"),
+    [
+        ("seat_result", np.inf, "0", 3),
+        ("seat_result", np.inf, "1", 1),
+        ("seat_result", -np.inf, "0", 1),
+        ("seat_result", np.inf, None, 0),  # the worst seat's
+        ("seat_gap", np.inf, None, 1),
+        ("seat_gap", -np.inf, None, 0),
+    ],
+)
+def test_max_and_min_of_a_metric_or_of_one_key(metric, end, key, winner):
+    target = Target(METRICS[metric], end, end, key)
+    assert search([0.5, 0.2, 0.4, 0.7, 0.6], targets=(target,))[0][0] == winner
+
+
+def judged(target, chance, games, rng):
+    first = (rng.random((games, 1)) < chance).astype(float)
+    return standing_of([measured([target.metric], np.stack([first, 1 - first], axis=2))], [target])
+
+
+@pytest.mark.parametrize(
+    ("chance", "games", "usual", "wrong"),
+    [
+        (0.54, 100, "undecided", "meets"),
+        (0.54, 50_000, "misses", "meets"),
+        (0.5, 100, "undecided", "misses"),
+        (0.5, 20_000, "meets", "misses"),
+    ],
+)
+def test_a_verdict_waits_for_enough_games(chance, games, usual, wrong):
+    rng = np.random.default_rng(1)
+    verdicts = [judged(FAIR, chance, games, rng).judgement for _ in range(20)]
+    assert verdicts.count(usual) >= 17 and verdicts.count(wrong) <= 1
+
+
+def test_the_games_that_would_decide_do_if_the_figure_stays():
+    def standing(hundreds):
+        first = np.random.default_rng(0).permutation(np.arange(100 * hundreds) % 100 < 54)
+        results = np.stack([first[:, None], ~first[:, None]], axis=2).astype(float)
+        return standing_of([measured([FAIR.metric], results)], [FAIR])
+
+    few = standing(5)
+    hundreds = few.games_to_decide(few.readings[0]) // 100
+    assert few.judgement == standing(hundreds * 3 // 4).judgement == "undecided"
+    assert standing(hundreds * 5 // 4).judgement == "misses"

@@ -1,0 +1,39 @@
+"""From the values of a script to those that a config's TOML gives."""
+
+import os
+from collections.abc import Mapping
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+
+from simulator.config.reading import MOST_DEPTH
+from simulator.errors import BadInputError
+from simulator.game.rules import Rules
+
+#: No longer list can be part of a config, and a range of billions must not be spelt out.
+_MOST_ITEMS = 10**6
+
+
+def as_written(key: str, value: Any, depth: int = 0) -> Any:
+    """Tuples, ranges and arrays become lists, paths text, and NumPy's numbers Python's."""
+    if depth > MOST_DEPTH:
+        raise BadInputError(f"{key}: values are nested more than {MOST_DEPTH} deep")
+    if isinstance(value, Rules):
+        value = value.settings()
+    elif isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {_key(name): as_written(key, item, depth + 1) for name, item in value.items()}
+    if isinstance(value, list | tuple | range):
+        if value[_MOST_ITEMS:]:
+            raise BadInputError(f"{key}: a list has more than {_MOST_ITEMS:,} values")
+        return [as_written(key, item, depth + 1) for item in value]
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return Decimal(repr(value)) if isinstance(value, float) else value
+
+
+def _key(name: object) -> str:
+    """A tuple of keys is an axis whose keys move together."""
+    return ", ".join(map(str, name)) if isinstance(name, tuple) else str(name)

@@ -1,0 +1,57 @@
+"""What a sweep would play and cost, without writing anything."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from simulator.config import Overrides, Source
+from simulator.errors import BadInputError
+from simulator.experiments.play import read_variants
+from simulator.experiments.venue import RESULTS
+from simulator.progress import Progress, as_duration
+from simulator.tournament import estimate
+from simulator.tournament.plan import plan, rounding_notice
+from simulator.workers.machine import usable_cores
+from simulator.workers.pool import Workers
+
+
+class Forecast(NamedTuple):
+    table: pl.DataFrame  # a row a variant
+    summary: str
+    remarks: list[str]
+
+
+def forecast(
+    config: Source,
+    *,
+    out: Path | None,
+    workers: int | None,
+    address: str | None,
+    resume: bool,
+    progress: Progress,
+    **keys: Any,
+) -> Forecast:
+    """For `sweep` with these arguments, from a few seconds of play in this process."""
+    if resume:
+        raise BadInputError("--dry-run is for a new sweep, so it cannot take --resume")
+    loaded, variants = read_variants("sweep", config, Overrides(**keys), progress)
+    manifest = plan(loaded, variants, "sweep")
+    with Workers(0) as here:
+        core_seconds = estimate.core_seconds(here, manifest, variants)
+    rows = [
+        (entry.variant, entry.name, entry.games, entry.deal_count, estimate.result_interval(entry))
+        for entry in manifest.variants
+    ]
+    table = pl.DataFrame(rows, ["variant", "name", "games", "deals", "interval"], orient="row")
+    cores = usable_cores() if workers is None else max(1, workers)
+    cores = cores if address else min(cores, usable_cores())
+    size = estimate.disk_bytes(manifest)
+    summary = (
+        f"{len(variants):,} variant{'s' * (len(variants) > 1)}, {manifest.games:,} games. "
+        "A seat's result will be known to within ± interval (95%), or better.\n"
+        f"Estimated time: {as_duration(core_seconds / cores)} on {cores} "
+        f"core{'s' * (cores > 1)} like this machine's. Estimated disk: {estimate.as_size(size)}."
+    )
+    remarks = (rounding_notice(manifest), estimate.disk_warning(out or RESULTS, size))
+    return Forecast(table, summary, list(filter(None, remarks)))
