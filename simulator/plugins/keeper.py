@@ -1,15 +1,11 @@
 """The process that supervises the player, and decides which deaths are a bot's fault."""
 
-import fcntl
 import io
 import os
-import shutil
 import signal
 import sys
-import tempfile
-import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -24,9 +20,9 @@ from simulator.plugins import loading
 from simulator.plugins.loading import DealtGames, UnpackedBot
 from simulator.plugins.player import PlayerLostError, PlayerProcess
 from simulator.plugins.source import BotSource, Unpacked
+from simulator.scratch import ScratchFolder
 from simulator.shipped_files import STRATEGIES
 
-_FOLDER_PREFIX = "schokoly-bots-"
 #: Tries at one game before giving up, when it keeps dying with no bot to blame.
 _MOST_TRIES = 3
 
@@ -126,18 +122,19 @@ def main() -> None:
         signal.signal(number, lambda *_: sys.exit(1))
     os.set_inheritable(descriptor, False)
     owner = Connection(descriptor)
-    with _scratch_folder() as folder:
-        keeper = Keeper(owner, folder)
-        try:
-            with suppress(EOFError, ConnectionError):
-                while True:
-                    request, *arguments = owner.recv()
-                    try:
-                        owner.send(("done", getattr(keeper, request)(*arguments)))
-                    except (SchokolyError, RuntimeError) as error:
-                        owner.send(("error", error))
-        finally:
-            keeper.stop()
+    scratch = ScratchFolder("schokoly-guard-")
+    keeper = Keeper(owner, scratch.path)
+    try:
+        with suppress(EOFError, ConnectionError):
+            while True:
+                request, *arguments = owner.recv()
+                try:
+                    owner.send(("done", getattr(keeper, request)(*arguments)))
+                except (SchokolyError, RuntimeError) as error:
+                    owner.send(("error", error))
+    finally:
+        keeper.stop()
+        scratch.remove()
     os._exit(0)  # the owner is waiting, and unloading Numba takes a while
 
 
@@ -174,26 +171,3 @@ def _joined(parts: dict[int, Played]) -> Played:
         timed_seconds=list(map(sum, zip(*(part.timed_seconds for part in ordered), strict=True))),
         timed_moves=list(map(sum, zip(*(part.timed_moves for part in ordered), strict=True))),
     )
-
-
-@contextmanager
-def _scratch_folder() -> Iterator[Path]:
-    """A folder for bots' files. It is locked while in use, so that a killed keeper's is known."""
-    for other in Path(tempfile.gettempdir()).glob(f"{_FOLDER_PREFIX}*"):
-        with suppress(OSError):
-            if time.time() - other.stat().st_mtime > 60:  # a new one is not yet locked
-                with _locked(other):
-                    shutil.rmtree(other)
-    scratch = tempfile.TemporaryDirectory(prefix=_FOLDER_PREFIX, ignore_cleanup_errors=True)
-    with scratch as name, _locked(Path(name)):
-        yield Path(name)
-
-
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        yield
-    finally:
-        os.close(descriptor)

@@ -57,12 +57,12 @@ class OnRay:
         self._outbox: SimpleQueue[Start | Play | None] = SimpleQueue()
         self._outbox.put(_start(address, workers))
         self._sandbox = Sandbox()
-        self._log = self._sandbox.folder / "relay.log"
+        self._log = self._sandbox.path / "relay.log"
         self._relay, theirs = Pipe()
         with theirs, self._log.open("wb") as log:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", relay.__name__, str(theirs.fileno())],
-                cwd=self._sandbox.folder,
+                cwd=self._sandbox.path,
                 env=self._sandbox.environment(local=address is None),
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL,

@@ -144,12 +144,12 @@ def test_nothing_outlives_a_killed_parent(tmp_path):
     )
     try:
         assert eventually(told.exists)
-        assert list((tmp_path / "tmp").glob("schokoly-bots-*"))
+        assert list((tmp_path / "tmp").glob("schokoly-guard-*"))
     finally:
         parent.send_signal(signal.SIGKILL)
         parent.wait()
     assert eventually(lambda: not any(map(is_running, told.read_text().split())), 30)
-    assert not list((tmp_path / "tmp").glob("schokoly-bots-*"))
+    assert not list((tmp_path / "tmp").glob("schokoly-guard-*"))
 
 
 @pytest.mark.parametrize(

@@ -13,20 +13,15 @@ import shutil
 import signal
 import site
 import sys
-import tempfile
 import time
 from pathlib import Path
 
-import filelock
-
 from simulator.errors import SchokolyError
+from simulator.scratch import ScratchFolder
 
 _PREFIX = "schokoly-ray-"
-_LOCK = "in-use"
 #: A socket's path has at most 103 bytes, of which Ray takes 68 and the folder's own name 22.
 _LONGEST_PARENT = 13
-#: So long may a new folder be without its lock.
-_NEW_SECONDS = 60
 
 _ANY_RAY = {
     "RAY_USAGE_STATS_ENABLED": "0",
@@ -42,15 +37,20 @@ _LOCAL_RAY = {
 }
 
 
-class Sandbox:
-    """A private temporary folder, locked for as long as it is in use."""
-
+class Sandbox(ScratchFolder):
     def __init__(self) -> None:
-        self.folder = _new_folder()
-        self._lock = filelock.FileLock(self.folder / _LOCK, thread_local=False)
-        self._lock.acquire()
+        for parent in (os.environ.get("TMPDIR"), "/tmp", "/var/tmp", "/dev/shm"):
+            if parent and len(os.fsencode(Path(parent).absolute())) <= _LONGEST_PARENT:
+                with contextlib.suppress(OSError):
+                    super().__init__(_PREFIX, parent)
+                    break
+        else:
+            raise SchokolyError(
+                f"Ray needs a writable /tmp, or a TMPDIR of at most {_LONGEST_PARENT} characters; "
+                "--workers 0 plays without it"
+            )
         # Ray asks the metadata services unless it finds this file in its home.
-        (self.folder / "ray_bootstrap_config.yaml").write_text("{}\n")
+        (self.path / "ray_bootstrap_config.yaml").write_text("{}\n")
 
     def environment(self, *, local: bool) -> dict[str, str]:
         """For a process that starts a local Ray, or else joins the user's cluster."""
@@ -60,13 +60,9 @@ class Sandbox:
         if not local:
             return os.environ | imports | _ANY_RAY
         inherited = {key: value for key, value in os.environ.items() if not key.startswith("RAY_")}
-        private = dict.fromkeys(PRIVATE_VARIABLES, str(self.folder))
+        private = dict.fromkeys(PRIVATE_VARIABLES, str(self.path))
         token = {"RAY_AUTH_TOKEN": secrets.token_hex(32)}
         return inherited | imports | _ANY_RAY | _LOCAL_RAY | private | token
-
-    def remove(self) -> None:
-        shutil.rmtree(self.folder, ignore_errors=True)
-        self._lock.release()
 
 
 #: What points into the sandbox for Ray, and is given back to the bots as their user has it.
@@ -94,31 +90,6 @@ def _members(session: int) -> list[int]:
             if int(its_session) == session and state != b"Z":
                 members.append(int(stat.parent.name))
     return [pid for pid in members if pid != os.getpid()]
-
-
-def _new_folder() -> Path:
-    for parent in (os.environ.get("TMPDIR"), "/tmp", "/var/tmp", "/dev/shm"):
-        if parent and len(os.fsencode(Path(parent).absolute())) <= _LONGEST_PARENT:
-            with contextlib.suppress(OSError):
-                folder = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=parent)).absolute()
-                _remove_abandoned(folder.parent)
-                return folder
-    raise SchokolyError(
-        f"Ray needs a writable /tmp, or a TMPDIR of at most {_LONGEST_PARENT} characters; "
-        "--workers 0 plays without it"
-    )
-
-
-def _remove_abandoned(parent: Path) -> None:
-    """Remove what a power cut, or a kill of every process at once, has left behind."""
-    for folder in parent.glob(f"{_PREFIX}*"):
-        with contextlib.suppress(OSError, filelock.Timeout):
-            status = folder.lstat()
-            old = time.time() - status.st_mtime > _NEW_SECONDS
-            in_place = old or (folder / "ray_bootstrap_config.yaml").exists()
-            if status.st_uid == os.getuid() and not folder.is_symlink() and in_place:
-                with filelock.FileLock(folder / _LOCK, blocking=False):
-                    shutil.rmtree(folder, ignore_errors=True)
 
 
 if __name__ == "__main__":
