@@ -5,8 +5,6 @@ import tempfile
 import time
 from pathlib import Path
 
-import numpy as np
-
 from simulator.game.rules import Rules
 from simulator.plugins import Bot, loading, make_bots, play_guarded
 
@@ -14,8 +12,7 @@ GAMES, ROUNDS, DEATHS = 300, 7, 20
 
 
 def games(count: int) -> loading.DealtGames:
-    deals = np.arange(count)
-    return loading.DealtGames(Rules(), 1, deals, 0 * deals, np.zeros((count, 2), np.int64), None)
+    return loading.DealtGames.of_one_bot(Rules(), count)
 
 
 def bot_from(folder: Path, name: str, answer: str) -> Bot:
@@ -25,9 +22,8 @@ def bot_from(folder: Path, name: str, answer: str) -> Bot:
 
 
 def guarded_seconds(bot: Bot, count: int) -> float:
-    rules, seed, deals, repeats, seatings, _ = games(count)
     began = time.perf_counter()
-    play_guarded(rules, [bot], seed, deals, repeats, seatings)
+    play_guarded([bot], games(count))
     return time.perf_counter() - began
 
 

@@ -1,8 +1,5 @@
 """`schokoly bots`: list bots, start a new one, test one, and debug a forfeit."""
 
-import math
-import os
-import shlex
 import signal
 import sys
 from pathlib import Path
@@ -12,8 +9,7 @@ import click
 
 from simulator.cli._completion import complete_bot
 from simulator.cli._output import format_option
-from simulator.errors import BadInputError, SchokolyError
-from simulator.files import write_file
+from simulator.errors import BadInputError
 from simulator.progress import Progress
 
 if TYPE_CHECKING:
@@ -68,19 +64,11 @@ def new(name: str) -> None:
       schokoly bots new mine
       schokoly run --bot ./mine.py --bot greedy
     """
-    from importlib.resources import files
+    from simulator.plugins.starter import write_starter
 
-    path = Path(name if name.lower().endswith(".py") else f"{name}.py")
-    if path.name.startswith(".") or ":" in path.name or not name.isprintable():
-        raise BadInputError(f"{name!r} cannot name a bot's file; try a word, such as mine")
-    bot = str(path) if path.is_absolute() else f"./{path}"
-    starter = files("simulator.plugins").joinpath("starter.py.txt").read_text("utf-8")
-    starter = starter.replace("@CHEAPER@", shlex.quote(f"{bot}:price=3"))
-    if path.exists() or path.is_symlink():
-        raise BadInputError(f"{path} already exists; choose another name")
-    write_file(path, starter.replace("@FILE@", shlex.quote(bot)))
+    path, bot = write_starter(name)
     click.echo(path)
-    notify(f"Next: schokoly run --bot {shlex.quote(bot)} --bot random --bot greedy")
+    notify(f"Next: schokoly run --bot {bot} --bot random --bot greedy")
 
 
 @command.command()
@@ -113,30 +101,11 @@ def check(written: str, form: "Format", **options: Any) -> None:
     Example:
       schokoly bots check ./mine.py
     """
-    from simulator.plugins import make_bots
-    from simulator.plugins.checking import check_bot
+    from simulator.plugins.checking import check_bot, verdict
 
-    if any(map(math.isnan, options.values())):
-        raise BadInputError("a number of seconds cannot be nan")
-    (bot,) = make_bots([written])
-    trials = list(check_bot(bot, notify=notify, **options))
+    bot, trials = check_bot(written, notify=notify, **options)
     _print_trials(trials, form)
-    causes = []
-    if failed := next((trial for trial in trials if trial.faults), None):
-        fault = failed.faults[0]
-        notify(f"First forfeit ({fault.end}), on turn {fault.turn} with {failed.players} players:")
-        for line in fault.detail.splitlines():
-            notify(f"    {line}")
-        causes.append("it forfeits games")
-    if not all(trial.repeatable for trial in trials):
-        notify(
-            "The same seed gave another game in another process. Take all chance from `rng`, and "
-            "depend on neither the clock, nor the order of a set, nor earlier games."
-        )
-        causes.append("its games cannot be repeated")
-    if causes:
-        raise SchokolyError(f"{bot.name} fails the check: {', and '.join(causes)}")
-    notify(f"{bot.name} passes: every move was legal, and every game the same in two processes.")
+    notify(verdict(bot, trials, notify))
 
 
 @command.command()
@@ -159,16 +128,14 @@ def debug(run: Path, game_id: int, turn: int | None, edited: bool) -> None:
     Example:
       schokoly bots debug results/first 17
     """
-    from simulator.plugins.guard import HASH_SEED, python_command
+    from simulator.plugins.guard import call_with_hash_seed, has_hash_seed
 
-    if os.environ.get("PYTHONHASHSEED") != HASH_SEED:  # Python reads it only as it starts
-        import subprocess
-
+    if not has_hash_seed():
         options = ["--edited"] * edited + ([] if turn is None else [f"--turn={turn}"])
-        again = python_command("simulator.cli", "bots", "debug", *options, "--", run, game_id)
         signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for the debugger
-        status = subprocess.call(again, env=os.environ | {"PYTHONHASHSEED": HASH_SEED})
-        sys.exit(status if status >= 0 else 1)
+        sys.exit(
+            call_with_hash_seed("simulator.cli", "bots", "debug", *options, "--", run, game_id)
+        )
 
     from simulator.plugins.debugging import debug_game
 
@@ -181,21 +148,7 @@ def _print_trials(trials: "list[Trial]", form: "Format") -> None:
 
     from simulator.report.tables import print_data, print_table
 
-    frame = pl.DataFrame(
-        {
-            "players": trial.players,
-            "games": trial.games,
-            "result": trial.result,
-            **{
-                end: sum(fault.end == end for fault in trial.faults)
-                for end in ("illegal", "crash", "timeout")
-            },
-            "seconds_per_move": trial.seconds_per_move,
-            "repeatable": trial.repeatable,
-            "passed": trial.passed,
-        }
-        for trial in trials
-    ).cast({"seconds_per_move": pl.Float64})
+    frame = pl.DataFrame(trial.row() for trial in trials).cast({"seconds_per_move": pl.Float64})
     if form != "table":
         print_data([frame], form)
         return

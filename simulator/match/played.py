@@ -11,6 +11,8 @@ ENGINE_BEHAVIOUR = 1
 
 End = Literal["played", "crash", "timeout", "illegal", "walkover"]
 ENDS: tuple[End, ...] = get_args(End)
+#: The ends of a seat that forfeited.
+FAULTS: tuple[End, ...] = ("illegal", "crash", "timeout")
 
 
 class SeatColumns(NamedTuple):

@@ -4,6 +4,7 @@ from simulator.plugins.bot import Bot, distinct
 from simulator.plugins.copies import edited_since, restore_sources, save_bots
 from simulator.plugins.entering import make_bots, with_parameters
 from simulator.plugins.guard import play_guarded, prepare_bots, stop_guard
+from simulator.plugins.loading import DealtGames
 from simulator.plugins.objects import from_object
 from simulator.plugins.source import BotSource
 from simulator.plugins.spec import BotSpec
@@ -12,6 +13,7 @@ __all__ = [
     "Bot",
     "BotSource",
     "BotSpec",
+    "DealtGames",
     "distinct",
     "edited_since",
     "from_object",

@@ -1,14 +1,16 @@
 """A bot's trial: does it play legally, how fast, and the same way in another process?"""
 
+import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from simulator.errors import BadInputError, SchokolyError
 from simulator.game.rules import Rules
-from simulator.match.played import Fault, Played
+from simulator.match.played import FAULTS, Fault, Played
 from simulator.plugins.bot import Bot
 from simulator.plugins.entering import make_bots
 from simulator.plugins.guard import Guard, play_guarded, prepare_bots
@@ -30,40 +32,69 @@ class Trial:
     #: Whether another process, playing the games in the opposite order, played them alike.
     repeatable: bool
 
-    @property
-    def passed(self) -> bool:
-        return self.repeatable and not self.faults
+    def row(self) -> dict[str, Any]:
+        return {
+            "players": self.players,
+            "games": self.games,
+            "result": self.result,
+            **{end: sum(fault.end == end for fault in self.faults) for end in FAULTS},
+            "seconds_per_move": self.seconds_per_move,
+            "repeatable": self.repeatable,
+            "passed": self.repeatable and not self.faults,
+        }
 
 
 def check_bot(
-    bot: Bot, *, seed: int, seconds: float, move_seconds: float, notify: Notify = None
-) -> Iterator[Trial]:
+    written: str, *, seed: int, seconds: float, move_seconds: float, notify: Notify = None
+) -> tuple[Bot, list[Trial]]:
     """A trial for each number of players: about `seconds` of games, and one a side at least."""
+    if math.isnan(seconds + move_seconds):
+        raise BadInputError("a number of seconds cannot be nan")
+    (bot,) = make_bots([written])
     bots = [bot, replace(make_bots(["random"])[0], name=f"opponent of {bot.name}")]
     prepare_bots(bots, notify)
     elsewhere = Guard(hash_seed="1")  # as under another version of Python
+    trials, deals = [], np.arange(MOST_GAMES)
     try:
-        for players in PLAYER_COUNTS:
-            rules = Rules(players=players)
-            deals = np.arange(MOST_GAMES)
-            seatings = (deals[:, None] % rules.sides != np.arange(rules.sides)).astype(np.int64)
+        for rules in (Rules(players=players) for players in PLAYER_COUNTS):
+            seatings = np.resize(1 - np.eye(rules.sides, dtype=np.int64), (MOST_GAMES, rules.sides))
             games = DealtGames(rules, seed, deals, np.zeros_like(deals), seatings, move_seconds)
-            yield _trial(bots, games, seconds, elsewhere)
+            trials.append(_trial(bots, games, seconds, elsewhere))
     finally:
         elsewhere.stop()
+    return bot, trials
+
+
+def verdict(bot: Bot, trials: Sequence[Trial], notify: Callable[[str], None]) -> str:
+    """A sentence if the bot passes. Otherwise the details are told, and SchokolyError raised."""
+    causes = []
+    if failed := next((trial for trial in trials if trial.faults), None):
+        fault = failed.faults[0]
+        notify(f"First forfeit ({fault.end}), on turn {fault.turn} with {failed.players} players:")
+        for line in fault.detail.splitlines():
+            notify(f"    {line}")
+        causes.append("it forfeits games")
+    if not all(trial.repeatable for trial in trials):
+        notify(
+            "The same seed gave another game in another process. Take all chance from `rng`, and "
+            "depend on neither the clock, nor the order of a set, nor earlier games."
+        )
+        causes.append("its games cannot be repeated")
+    if causes:
+        raise SchokolyError(f"{bot.name} fails the check: {', and '.join(causes)}")
+    return f"{bot.name} passes: every move was legal, and every game the same in two processes."
 
 
 def _trial(bots: list[Bot], games: DealtGames, seconds: float, elsewhere: Guard) -> Trial:
-    def play(chosen: DealtGames) -> Played:
-        return play_guarded(chosen.rules, bots, *chosen[1:-1], move_seconds=chosen.move_seconds)
-
-    play(games.between(0, 0))  # load the bots before the clock starts
+    play_guarded(bots, games.between(0, 0))  # load the bots before the clock starts
     deadline = time.monotonic() + seconds
     played: list[Played] = []
-    for game in range(MOST_GAMES):
-        played.append(play(games.between(game, game + 1)))
-        out_of_time = time.monotonic() > deadline
-        if out_of_time and (len(played) % games.rules.sides == 0 or played[-1].faults):
+    results = []
+    for game, seating in enumerate(games.seatings):
+        played.append(play_guarded(bots, games.between(game, game + 1)))
+        side = seating.argmin()
+        results.append(played[-1].seats.result[games.rules.side_by_seat.index(side)])
+        if time.monotonic() > deadline and (side == len(seating) - 1 or played[-1].faults):
             break
     repeatable = all(
         _alike(played[game], elsewhere.play(bots, games.between(game, game + 1)))
@@ -74,9 +105,7 @@ def _trial(bots: list[Bot], games: DealtGames, seconds: float, elsewhere: Guard)
     return Trial(
         players=games.rules.players,
         games=len(played),
-        result=float(
-            np.mean([p.seats.result[g % games.rules.sides] for g, p in enumerate(played)])
-        ),
+        result=float(np.mean(results)),
         seconds_per_move=sum(one.timed_seconds[0] for one in played) / moves if moves else None,
         faults=[fault for one in played for fault in one.faults],
         repeatable=repeatable,

@@ -18,12 +18,8 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 import simulator
 from simulator.errors import SchokolyError
-from simulator.game.rules import Rules
 from simulator.match.played import Played
 from simulator.plugins import loading
 from simulator.plugins.bot import Bot
@@ -35,7 +31,7 @@ from simulator.shipped_files import STRATEGIES
 HASH_SEED = "0"
 
 
-def python_command(module: str, *arguments: object) -> list[str]:
+def _python_command(module: str, *arguments: object) -> list[str]:
     """A command that calls a module's `main` in this very package, wherever it is started."""
     start = (
         "import sys; sys.path.insert(0, sys.argv.pop(1)); import simulator; del sys.path[0]; "
@@ -43,6 +39,18 @@ def python_command(module: str, *arguments: object) -> list[str]:
     )
     root = Path(simulator.__file__).parents[1]
     return [sys.executable, "-P", "-c", start, *map(str, (root, *arguments))]
+
+
+def has_hash_seed() -> bool:
+    """Whether a bot would play in this process as it does behind the guard."""
+    return os.environ.get("PYTHONHASHSEED") == HASH_SEED
+
+
+def call_with_hash_seed(module: str, *arguments: object) -> int:
+    """Python reads it only as it starts, so run a module's `main` anew. Returns the status."""
+    environment = os.environ | {"PYTHONHASHSEED": HASH_SEED}
+    status = subprocess.call(_python_command(module, *arguments), env=environment)
+    return status if status >= 0 else 1
 
 
 class Guard:
@@ -94,7 +102,7 @@ class Guard:
         self._socket, far_end = socket.socketpair()
         with far_end:
             self._keeper = subprocess.Popen(
-                python_command("simulator.plugins.keeper", far_end.fileno()),
+                _python_command("simulator.plugins.keeper", far_end.fileno()),
                 pass_fds=[far_end.fileno()],
                 stdin=subprocess.DEVNULL,
                 stdout=2,  # what bots print is no result
@@ -149,22 +157,12 @@ def prepare_bots(bots: Sequence[Bot], notify: Notify = None) -> None:
         ask_about(source, loading.prepare, notify=notify)
 
 
-def play_guarded(
-    rules: Rules,
-    bots: Sequence[Bot],
-    seed: int,
-    deals: NDArray[np.int64],
-    repeats: NDArray[np.int64],
-    seatings: NDArray[Any],
-    *,
-    move_seconds: float | None = None,
-) -> Played:
+def play_guarded(bots: Sequence[Bot], games: DealtGames) -> Played:
     """`play_games`, such that whatever a bot does costs it that one game and no more.
 
-    `seatings` index `bots`. Built-in bots with no time limit play in this process.
+    The seatings index `bots`. Built-in bots with no time limit play in this process.
     """
-    games = DealtGames(rules, seed, deals, repeats, seatings, move_seconds)
-    if move_seconds is None and all(map(_is_trusted, bots)):
+    if games.move_seconds is None and all(map(_is_trusted, bots)):
         return loading.play(_entrants(bots, _guard), games)
     return _guard.play(bots, games)
 

@@ -16,7 +16,7 @@ from pathlib import PurePosixPath
 from types import CodeType, ModuleType
 from typing import Any
 
-from simulator.plugins.neighbours import may_be_neighbour
+from simulator.plugins.neighbours import CODE_SUFFIXES, may_be_neighbour
 from simulator.plugins.source import Unpacked
 from simulator.shipped_files import STRATEGIES
 
@@ -34,7 +34,9 @@ class BotPackage(importlib.abc.MetaPathFinder):
     def __init__(self, bot: Unpacked) -> None:
         self._bot = bot
         self._name = package_name(bot)
-        tops = {name.split("/")[0].split(".")[0] for name in bot.files if _is_code(name)}
+        code = [name for name in bot.files if name.endswith(CODE_SUFFIXES)]
+        self._has_data = len(code) < len(bot.files)
+        tops = {name.split("/")[0].split(".")[0] for name in code}
         self._inside = {top: f"{self._name}.{top}" for top in tops if may_be_neighbour(top)}
         if bot.entry.package:
             self._inside[bot.entry.package] = self._name
@@ -67,12 +69,11 @@ class BotPackage(importlib.abc.MetaPathFinder):
     def at_home(self) -> Iterator[None]:
         """While a bot loads its data, `open` and `pickle` find its files by their bare names."""
         aliases = _Aliases(self._inside)
-        has_data = not all(map(_is_code, self._bot.files))
         home = (self._bot.folder / self._bot.entry.main).parent
         _take_back_aliases()
         sys.meta_path.insert(0, aliases)
         try:
-            with chdir(home) if has_data else nullcontext():
+            with chdir(home) if self._has_data else nullcontext():
                 yield
         finally:
             sys.meta_path.remove(aliases)
@@ -157,7 +158,3 @@ def _take_back_aliases() -> None:
 def _moved(name: str, inside: Mapping[str, str]) -> str:
     top, dot, rest = name.partition(".")
     return inside.get(top, top) + dot + rest
-
-
-def _is_code(name: str) -> bool:
-    return name.endswith((".py", *importlib.machinery.EXTENSION_SUFFIXES))

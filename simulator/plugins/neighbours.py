@@ -14,7 +14,7 @@ from simulator.plugins.source import Entry
 MOST_BYTES = 256 * 2**20
 MOST_FILES = 10_000
 
-_SUFFIXES = (".py", *importlib.machinery.EXTENSION_SUFFIXES)
+CODE_SUFFIXES = (".py", *importlib.machinery.EXTENSION_SUFFIXES)
 
 
 def may_be_neighbour(module: str) -> bool:
@@ -122,7 +122,7 @@ class BotFiles:
         found = []
         for depth in range(1, len(module) + 1):
             stem = "/".join(module[:depth])
-            names = [f"{stem}/__init__.py", *(stem + suffix for suffix in _SUFFIXES)]
+            names = [f"{stem}/__init__.py", *(stem + suffix for suffix in CODE_SUFFIXES)]
             found += [name for name in names if (self._folder / name).is_file()][:1]
         return found
 

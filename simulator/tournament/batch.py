@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 from simulator.game.rules import Rules
 from simulator.match.played import Played
-from simulator.plugins import Bot, play_guarded, prepare_bots
+from simulator.plugins import Bot, DealtGames, play_guarded, prepare_bots
 from simulator.records.manifest import Forfeit, Manifest, VariantEntry
 from simulator.records.parquet import PartFile
 from simulator.records.parts import Span
@@ -56,15 +56,8 @@ class PlannedBatch:
         return schedule.games(self.rules, self.variant.first_deal, ids)
 
     def play(self, games: Fixtures) -> Played:
-        return play_guarded(
-            self.rules,
-            self.bots,
-            self.seed,
-            games.deals,
-            games.repeats,
-            games.seatings,
-            move_seconds=self.move_seconds,
-        )
+        dealt = games.deals, games.repeats, games.seatings
+        return play_guarded(self.bots, DealtGames(self.rules, self.seed, *dealt, self.move_seconds))
 
 
 class Job(NamedTuple):

@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from simulator.errors import SchokolyError
+from simulator.match.played import FAULTS
 from simulator.records.folder import RunFolder
 from simulator.records.manifest import Forfeit, Manifest
 from simulator.records.parts import Span
@@ -14,8 +15,6 @@ from simulator.tournament.schedule import schedule_in
 
 #: A bot that forfeits on whole deals of about so many games, and finishes none, is broken.
 FIRST_GAMES = 20
-
-_FAULTS = ("crash", "timeout", "illegal")
 
 
 class BrokenBotError(SchokolyError):
@@ -47,7 +46,7 @@ class Probation:
         own = run.scan_scores(parts).filter(pl.col("bot") == bot, pl.col("deal") < deals.stop)
         rows = own.select("game_id", "end").collect()
         # A walkover says nothing for a bot: the other one merely failed first.
-        if (rows["end"] == "played").any() or not rows["end"].is_in(_FAULTS).any():
+        if (rows["end"] == "played").any() or not rows["end"].is_in(FAULTS).any():
             self._passed.add(bot)
             return
         first = self._manifest.first_forfeits[bot]
@@ -62,7 +61,7 @@ def forfeit_summary(path: Path) -> Iterator[str]:
     run = RunFolder.open(path)
     if not run.manifest.first_forfeits:
         return
-    at_fault = run.scan_scores().filter(pl.col("end").is_in(_FAULTS))
+    at_fault = run.scan_scores().filter(pl.col("end").is_in(FAULTS))
     with run.reading():
         counts = at_fault.group_by("bot", "end").len().sort("end").collect(engine="streaming")
     for bot, first in sorted(run.manifest.first_forfeits.items()):

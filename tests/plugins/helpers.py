@@ -11,7 +11,7 @@ import numpy as np
 
 from simulator.game.rules import Rules
 from simulator.match.played import ENDS
-from simulator.plugins import play_guarded
+from simulator.plugins import DealtGames, play_guarded
 
 FIRST = "def choose(view, moves, rng):\n    return moves[0]\n"
 
@@ -25,11 +25,11 @@ def write(folder, files):
     return str(folder / next(iter(files)))
 
 
-def play(bots, games=2, players=2, **options):
+def play(bots, games=2, players=2, move_seconds=None):
     """The first bot in seat 0 against the last, on deals 0, 1, ..."""
     rules, deals = Rules(players=players), np.arange(games)
     seatings = np.tile([0] + [len(bots) - 1] * (rules.sides - 1), (games, 1))
-    return play_guarded(rules, bots, 1, deals, 0 * deals, seatings, **options)
+    return play_guarded(bots, DealtGames(rules, 1, deals, 0 * deals, seatings, move_seconds))
 
 
 def ends(played, players=2):
