@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 SPEED = ["engine", "tournament", "footprint"]
-OTHERS = ["strength", "analysis", "pages", "intake", "guard", "tune", "faults"]
+OTHERS = ["library", "strength", "analysis", "pages", "intake", "guard", "tune", "faults"]
 
 names = sys.argv[1:] or SPEED
 if names == ["all"]:

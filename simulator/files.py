@@ -2,11 +2,12 @@
 
 import errno
 import os
+import re
 import secrets
 import shutil
 from pathlib import Path
 
-from simulator.errors import SchokolyError
+from simulator.errors import BadInputError, SchokolyError
 
 
 def write_file(path: Path, content: str | bytes) -> None:
@@ -19,6 +20,12 @@ def write_file(path: Path, content: str | bytes) -> None:
             _replace(Path(os.path.realpath(path)), data)
     except OSError as error:
         raise SchokolyError(f"cannot write {path}: {error.strerror}") from None
+
+
+def check_utf_8(text: str) -> None:
+    """BadInputError for a name in another encoding, which neither polars nor JSON can hold."""
+    if found := re.search('[^/"]*[\ud800-\udfff][^/"]*', text):
+        raise BadInputError(f"the name {found[0]!r} is not UTF-8; rename it")
 
 
 def flush(path: Path) -> None:

@@ -1,10 +1,12 @@
 """A config once it is read: one spelling for everything, and every value in range."""
 
+import json
 from typing import Any, Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from simulator.errors import BadInputError, unknown
+from simulator.files import check_utf_8
 from simulator.typed_values import as_toml
 
 Schedule = Literal["round-robin", "self-play", "gauntlet", "all"]
@@ -61,6 +63,7 @@ class Config(BaseModel):
         """The config, or BadInputError for the first setting that is wrong."""
         if not settings.get("bots"):
             raise BadInputError('no bots: give --bot greedy, or bots = ["greedy"] in a config')
+        check_utf_8(json.dumps(settings, ensure_ascii=False, default=lambda _: None))
         try:
             return cls.model_validate(settings)
         except ValidationError as error:

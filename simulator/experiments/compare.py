@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, field
+from html import escape
 from typing import Any
 
 import numpy as np
@@ -41,6 +42,18 @@ class Compared:
     old: str
     test: SequentialTest = field(repr=False)
     run: Run = field(repr=False)
+
+    def _repr_html_(self) -> str:
+        return f"<p>{escape(self.conclusion)}</p>{self.table._repr_html_()}"
+
+    @property
+    def conclusion(self) -> str:
+        new, old, test = self.new, self.old, self.test
+        return {
+            "stronger": f"{new} leads {old} by more than {test.elo0:g} Elo.",
+            "not stronger": f"{new} does not lead {old} by {test.elo1:g} Elo or more.",
+            "undecided": "The games ran out first; --resume with a larger --max-games goes on.",
+        }[self.verdict]
 
     @property
     def table(self) -> pl.DataFrame:

@@ -33,7 +33,7 @@ def print_forecast(forecast: Forecast, form: Format) -> None:
 
 
 def print_comparison(compared: Compared, form: Format) -> None:
-    new, old, test, table = compared.new, compared.old, compared.test, compared.table
+    test, table = compared.test, compared.table
     if form == "table":
         row = {
             "verdict": compared.verdict,
@@ -47,12 +47,7 @@ def print_comparison(compared: Compared, form: Format) -> None:
         print_table(pl.DataFrame([row]), right=list(row)[1:])
     else:
         print_frame(table, form)
-    meanings = {
-        "stronger": f"{new} leads {old} by more than {test.elo0:g} Elo.",
-        "not stronger": f"{new} does not lead {old} by {test.elo1:g} Elo or more.",
-        "undecided": "The games ran out first; --resume with a larger --max-games goes on.",
-    }
-    print_remarks([meanings[compared.verdict]])
+    print_remarks([compared.conclusion])
 
 
 def print_tuned(tuned: Tuned, form: Format) -> None:

@@ -19,7 +19,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from simulator.errors import BadInputError, SchokolyError
-from simulator.files import flush
+from simulator.files import check_utf_8, flush
 from simulator.records.manifest import MANIFEST, Manifest
 from simulator.records.parquet import part_file
 from simulator.records.parts import EMPTY, Part, Span, spans_in
@@ -212,6 +212,7 @@ class RunWriter:
 
 def check_unused(path: Path) -> None:
     """BadInputError unless a new run may begin in `path` without overwriting anything."""
+    check_utf_8(str(path.absolute()))
     try:
         names = {entry.name for entry in path.iterdir()}
     except FileNotFoundError:

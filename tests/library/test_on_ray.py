@@ -1,0 +1,73 @@
+"""A script that has a Ray of its own, on a machine of namespaces."""
+
+import os
+import secrets
+import signal
+import sys
+from pathlib import Path
+
+from tests.tournament.commands import assert_same_rows, manifest
+from tests.tournament.namespaces import PATIENCE, Machine, wait_for
+
+SCRIPT = """
+import os, pathlib, signal, sys, time
+import simulator
+
+def last(view, moves, rng):
+    return moves[-1]
+
+def stuck(view, moves, rng):
+    pathlib.Path("thinking").touch()
+    time.sleep(1000)
+
+def handlers():
+    return [signal.getsignal(number) for number in signal.valid_signals()]
+
+keys = {"bots": [last, "greedy"], "games": 40, "seed": 1}
+simulator.run(**keys, workers=0, out="here")
+assert "ray" not in sys.modules
+
+import ray
+ray.init("local", num_cpus=1, num_gpus=0, resources={"TPU": 0}, include_dashboard=False,
+         object_store_memory=80 * 2**20, _temp_dir=os.environ["HOME"])
+kept, before = ray.put("mine"), handlers()
+with simulator.Workers(1) as workers:
+    simulator.run(**keys, workers=workers, out="ray")
+    assert handlers() == before
+    for name, where in (("stuck on ray", workers), ("stuck here", 0)):
+        try:
+            simulator.run(bots=[stuck], workers=where, out=name)
+        except KeyboardInterrupt:
+            pathlib.Path(f"{name} ended").touch()
+    simulator.run(**keys, workers=0, out="after")
+assert ray.get(kept) == "mine" and ray.cluster_resources()["CPU"] == 1
+ray.shutdown()
+"""
+
+
+def test_a_scripts_own_ray_is_left_alone_and_ctrl_c_frees_the_workers(tmp_path):
+    with Machine() as machine:
+        (machine.temporary / "ray_bootstrap_config.yaml").write_text("{}")
+        on_loopback = {
+            "XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache"),
+            "HOME": str(machine.temporary),
+            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+            "RAY_USAGE_STATS_ENABLED": "0",
+            "RAY_USAGE_STATS_REPORT_URL": "",
+            "RAY_AUTH_MODE": "token",
+            "RAY_AUTH_TOKEN": secrets.token_hex(32),
+            "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+        }
+        script = machine.start(sys.executable, "-c", SCRIPT, cwd=tmp_path, environment=on_loopback)
+        for name in ("stuck on ray", "stuck here"):
+            wait_for(lambda: (tmp_path / "thinking").exists() or script.poll(), "the bot")
+            assert script.poll() is None, script.communicate()[1]
+            (tmp_path / "thinking").unlink()
+            script.send_signal(signal.SIGINT)
+            wait_for((tmp_path / f"{name} ended").exists, "the interrupt")
+            assert manifest(tmp_path / name)["status"] == "interrupted"
+        _, err = script.communicate(timeout=PATIENCE)
+        assert script.returncode == 0, err
+        machine.assert_left_clean()
+    assert_same_rows(tmp_path / "ray", tmp_path / "here")
+    assert_same_rows(tmp_path / "after", tmp_path / "here")
