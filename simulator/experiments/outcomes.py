@@ -1,13 +1,11 @@
 """What the commands that play print at their end."""
 
 import sys
+from typing import TYPE_CHECKING
 
 import polars as pl
 
 from simulator.config.variants import changed_rules
-from simulator.experiments.compare import Compared
-from simulator.experiments.forecast import Forecast
-from simulator.experiments.tuned import Tuned
 from simulator.progress import printable
 from simulator.records.manifest import Manifest
 from simulator.report.balance_table import places, print_balance
@@ -16,6 +14,11 @@ from simulator.report.run import Run
 from simulator.report.tables import MISSING, Format, print_frame, print_remarks, print_table
 from simulator.report.wording import from_to, number
 from simulator.typed_values import as_toml
+
+if TYPE_CHECKING:  # the sequential test is slow to import, and `run` has no need of it
+    from simulator.experiments.compare import Compared
+    from simulator.experiments.forecast import Forecast
+    from simulator.experiments.tuned import Tuned
 
 
 def print_run(run: Run, form: Format) -> None:
@@ -26,13 +29,13 @@ def print_run(run: Run, form: Format) -> None:
         print_leaderboard([run.path], form)
 
 
-def print_forecast(forecast: Forecast, form: Format) -> None:
+def print_forecast(forecast: "Forecast", form: Format) -> None:
     print_frame(forecast.table, form)
     print(f"\n{forecast.summary}", file=sys.stdout if form == "table" else sys.stderr)
     print_remarks(forecast.remarks)
 
 
-def print_comparison(compared: Compared, form: Format) -> None:
+def print_comparison(compared: "Compared", form: Format) -> None:
     test, table = compared.test, compared.table
     if form == "table":
         row = {
@@ -50,7 +53,7 @@ def print_comparison(compared: Compared, form: Format) -> None:
     print_remarks([compared.conclusion])
 
 
-def print_tuned(tuned: Tuned, form: Format) -> None:
+def print_tuned(tuned: "Tuned", form: Format) -> None:
     """The winner on fresh deals, then the search's best, then the winner's rules."""
     if form == "table":
         _print_stage(tuned, "confirmation", "The winner, on fresh deals")
@@ -63,7 +66,7 @@ def print_tuned(tuned: Tuned, form: Format) -> None:
     print_remarks([tuned.conclusion, cost])
 
 
-def _print_stage(tuned: Tuned, stage: str, title: str) -> None:
+def _print_stage(tuned: "Tuned", stage: str, title: str) -> None:
     shown = {r.target.metric.name: places(r.target.metric.name) for r in tuned.confirmed.readings}
     rows = [
         {
@@ -82,7 +85,7 @@ def _print_stage(tuned: Tuned, stage: str, title: str) -> None:
     print()
 
 
-def _to_paste(tuned: Tuned) -> list[str]:
+def _to_paste(tuned: "Tuned") -> list[str]:
     rules = changed_rules(tuned.config.rules, tuned.changes)
     of_bots = [word for word in tuned.settings(tuned.winner) if word.startswith("bots.")]
     return [

@@ -1,26 +1,61 @@
 """Checking a run's records: against its manifest, their checksums and the rules."""
 
-from collections import deque
+import shlex
+from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import NamedTuple
 
+from simulator.progress import Progress
 from simulator.records.folder import RunFolder
 from simulator.records.parts import Part
 from simulator.tournament.resume import check_engine
 from simulator.tournament.verify.files import file_problems
 from simulator.tournament.verify.problem import Problem
 from simulator.tournament.verify.rows import part_problems
+from simulator.workers.machine import usable_cores
 
-__all__ = ["Problem", "problems"]
+#: Each thread holds a part in memory.
+_MOST_THREADS = 16
 
 
-def problems(
+class Verified(NamedTuple):
+    problems: list[Problem]
+    summary: str
+
+
+def verify(path: Path, threads: int | None, most_listed: int, progress: Progress) -> Verified:
+    """The first things that are amiss, in an order that `threads` does not change. Runs no bot."""
+    run = RunFolder.open(path)
+    threads = min(usable_cores(), _MOST_THREADS) if threads is None else max(1, threads)
+    kinds: Counter[str] = Counter()
+    listed: list[Problem] = []
+    with progress.games() as on_progress:
+        for problem in _problems(run, threads, on_progress, progress.say):
+            kinds[problem.kind] += 1
+            if len(listed) < most_listed:
+                listed.append(problem)
+    if not kinds:
+        checked = (
+            "each is there once, and replays by the rules to its recorded scores"
+            if run.has_moves
+            else "each is there once and undamaged; without moves they cannot be replayed"
+        )
+        return Verified([], f"Verified {run.games:,} games: {checked}.")
+    counts = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items())
+    shown = f" (the first {len(listed):,} are listed)" * (kinds.total() > len(listed))
+    mend = shlex.join(["schokoly", "run", "--resume", "--out", str(path)])
+    advice = f"; `{mend}` plays missing and damaged parts" * bool({"missing", "damaged"} & {*kinds})
+    return Verified(listed, f"{path} has problems: {counts}{shown}{advice}")
+
+
+def _problems(
     run: RunFolder,
     threads: int,
     on_progress: Callable[[int, int], None],
     notify: Callable[[str], None],
 ) -> Iterator[Problem]:
-    """Everything that is amiss, in an order that `threads` does not change. No bot is run."""
     check_engine(run.manifest, "verify")
     yield from file_problems(run)
     if run.has_moves and run.parts:
