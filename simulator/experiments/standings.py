@@ -75,10 +75,11 @@ class Standing:
         return bool(difference.value[0] > 0 and difference.p_value[0] < level)
 
     def games_to_decide(self, reading: TargetReading) -> int | None:
-        """About how many games would decide an undecided reading, if its figure stayed."""
+        """About how many games would decide an undecided reading, if its figure is the true one."""
         if reading.judgement != "undecided" or abs(reading.depth) < 1e-3:
             return None
-        return math.ceil(self.games / reading.depth**2)
+        # With half as many, the interval would end at the edge, and decide every other time.
+        return math.ceil(2 * self.games / reading.depth**2)
 
 
 def standing_of(lineups: Sequence[Measured], targets: Sequence[Target]) -> Standing | None:

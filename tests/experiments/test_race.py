@@ -117,5 +117,5 @@ def test_the_games_that_would_decide_do_if_the_figure_stays():
 
     few = standing(5)
     hundreds = few.games_to_decide(few.readings[0]) // 100
-    assert few.judgement == standing(hundreds * 3 // 4).judgement == "undecided"
-    assert standing(hundreds * 5 // 4).judgement == "misses"
+    assert few.judgement == standing(hundreds * 3 // 8).judgement == "undecided"
+    assert standing(hundreds * 5 // 8).judgement == "misses"
