@@ -34,8 +34,9 @@ from simulator.match.batches import (
     pointer_to,
     whole_numbers,
 )
-from simulator.match.played import ENDS, End, Fault, Played
+from simulator.match.played import ENDS, End, Fault, Played, storable
 from simulator.match.python_seats import IllegalAnswerError, OutOfTime, PythonSeats
+from simulator.match.shortage import OnShortage, is_shortage
 from simulator.match.strategy import DECISIONS, Player, prepare_engine
 
 __all__ = ["BEACON_SIZE", "Thinking", "Verdict", "play_games", "prepare_engine", "read_beacon"]
@@ -75,6 +76,7 @@ def play_games(
     beacon: NDArray[np.int64] | None = None,
     verdicts: Mapping[int, Verdict] | None = None,
     debug: bool = False,
+    shortage: OnShortage = "forfeit",
 ) -> Played:
     """Play one game for each deal, repeat and row of `seatings`, which names a player a side.
 
@@ -100,10 +102,11 @@ def play_games(
         batch.clock = clock_address()
         batch.limit = max(1, int(min(move_seconds, 1e9) * 1e9)) if move_seconds else 0
         point_at(batch.columns, played)
-        seats = PythonSeats(batch, rules, players, move_seconds and min(move_seconds, 1e6))
+        seconds = move_seconds and min(move_seconds, 1e6)
+        seats = PythonSeats(batch, rules, players, seconds, watch_room=shortage == "watch")
         shared = Beacon() if beacon is None else Beacon.from_buffer(beacon.data)
         with seats.watched():
-            faults = _play(batch, shared, seats, verdicts, debug)
+            faults = _play(batch, shared, seats, verdicts, debug, shortage)
         return replace(
             filled(played, batch.columns, faults),
             timed_seconds=[entrant.timed_ns / 1e9 for entrant in entrants],
@@ -112,7 +115,12 @@ def play_games(
 
 
 def _play(
-    batch: Batch, beacon: Beacon, seats: PythonSeats, verdicts: Mapping[int, Verdict], debug: bool
+    batch: Batch,
+    beacon: Beacon,
+    seats: PythonSeats,
+    verdicts: Mapping[int, Verdict],
+    debug: bool,
+    shortage: OnShortage,
 ) -> list[Fault]:
     faults: list[Fault] = []
     now, choice, ending = batch.game.table.now, NONE, PLAYED
@@ -131,12 +139,12 @@ def _play(
         except IllegalAnswerError as error:
             end, detail = "illegal", str(error)
         except (Exception, SystemExit, GeneratorExit, OutOfTime) as error:
-            if debug or not batch.waiting:
+            if debug or not batch.waiting or (shortage == "raise" and is_shortage(error)):
                 raise
             end, detail = "crash", _traceback(error)
             if isinstance(error, OutOfTime):
                 end, detail = "timeout", f"{_overrun(batch)}\n{detail}"
-        faults.append(Fault(batch.columns.games, now.asked, now.turn, end, detail))
+        faults.append(Fault(batch.columns.games, now.asked, now.turn, end, storable(detail)))
         ending = ENDS.index(end)
 
 

@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 #: Raise this whenever the same config and seed would give other records.
 ENGINE_BEHAVIOUR = 1
 
+_END_LINES = 30
+_LINE_LENGTH = 1000
+
 End = Literal["played", "crash", "timeout", "illegal", "walkover"]
 ENDS: tuple[End, ...] = get_args(End)
 #: The ends of a seat that forfeited.
@@ -70,3 +73,13 @@ class Played:
     #: By player, over the sample of games that were timed: all its decisions, and its turns.
     timed_seconds: list[float] = field(default_factory=list)
     timed_moves: list[int] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+
+
+def storable(text: str) -> str:
+    """A bot's own words, short enough to keep, and free of what UTF-8 cannot hold."""
+    lines = text.split("\n")
+    if len(lines) > 2 * _END_LINES + 1:
+        lines[_END_LINES:-_END_LINES] = ["..."]
+    short = (line if len(line) <= _LINE_LENGTH else f"{line[:_LINE_LENGTH]}..." for line in lines)
+    return "\n".join(short).encode(errors="backslashreplace").decode()

@@ -16,6 +16,7 @@ from simulator.engine.kit.batch import Batch
 from simulator.game.choices import IllegalMoveError, checked
 from simulator.game.game import View, options_for
 from simulator.game.rules import Rules
+from simulator.match.shortage import check_room
 from simulator.match.strategy import DECISIONS, Player
 
 _FUNCTIONS = tuple(DECISIONS)
@@ -37,6 +38,7 @@ class _Seat:
         self.game = NONE
         self.bot: Any = None
         self.rng: random.Random
+        self.player: Player
         self.last_view: Any = lambda: self
         self.table: state.Table
         self.hand: state.Hand
@@ -44,7 +46,13 @@ class _Seat:
 
 class PythonSeats:
     def __init__(
-        self, batch: Batch, rules: Rules, players: Sequence[Player], seconds: float | None
+        self,
+        batch: Batch,
+        rules: Rules,
+        players: Sequence[Player],
+        seconds: float | None,
+        *,
+        watch_room: bool,
     ) -> None:
         self._batch, self._rules, self._players = batch, rules, players
         self._table, self._now, self._columns = (
@@ -55,7 +63,7 @@ class PythonSeats:
         self._seats = [_Seat(batch.game.hands[seat]) for seat in range(rules.players)]
         can_interrupt = threading.current_thread() is threading.main_thread()
         self._seconds = seconds if can_interrupt and hasattr(signal, "setitimer") else None
-        self._thinking = False
+        self._thinking, self._watch_room = False, watch_room
 
     @contextmanager
     def watched(self) -> Iterator[None]:
@@ -86,26 +94,29 @@ class PythonSeats:
             given = (self._table.history.offer_count[self._now.turn], options)
         elif phase == state.ACCEPT:
             given = (self._table.history.counter_count[self._now.turn],)
+        if is_new := seat.game != self._columns.games:
+            seat.player = self._players[self._batch.entrant_at[self._now.asked]]
+        seat.player.enter()
         if self._seconds:
             signal.setitimer(signal.ITIMER_REAL, self._seconds, max(self._seconds, 0.05))
         try:
             self._thinking = True
-            if seat.game != self._columns.games:
+            if is_new:
                 self._sit_down(seat)
             choice = getattr(seat.bot, _FUNCTIONS[phase])(view, *given, seat.rng)
         finally:
             self._thinking = False
+        if self._watch_room:
+            check_room()
         try:
             return checked(self._table, seat.true_hand, choice)
         except IllegalMoveError as error:
             raise IllegalAnswerError(f"{_FUNCTIONS[phase]}: {error}") from None
 
     def _sit_down(self, seat: _Seat) -> None:
-        batch, number = self._batch, self._now.asked
-        player = self._players[batch.entrant_at[number]]
         seat.game = self._columns.games
-        seat.rng = random.Random(batch.minds[number].stream.state % 2**64)
-        seat.bot = player.strategy.seated(_fresh(player.parameters))
+        seat.rng = random.Random(self._batch.minds[self._now.asked].stream.state % 2**64)
+        seat.bot = seat.player.strategy.seated(_fresh(seat.player.parameters))
 
     def _interrupt(self, number: int, frame: object) -> None:
         if self._thinking:

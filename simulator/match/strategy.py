@@ -23,6 +23,7 @@ DECISIONS = {
     "choose_secure": ("view", "tiles", "rng"),
 }
 _NAMED = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
+_UNCALLABLE = (CompiledChoice, classmethod)
 _told = False
 
 
@@ -60,12 +61,14 @@ class Strategy:
         self.parameters: dict[str, Any] = {
             name: each.default for name, each in self._declared.items()
         }
-        self._takes_any = False
+        self.annotations: dict[str, object] = {}
+        self._takes_any = self._is_set_up = False
         if self._class:
             taken = inspect.signature(self._class).parameters.values()
             self.parameters = {each.name: each.default for each in taken if each.kind in _NAMED}
+            self.annotations = {each.name: each.annotation for each in taken}
             self._takes_any = any(each.kind is each.VAR_KEYWORD for each in taken)
-        #: By phase, what the game loop calls. Empty until `prepare`.
+        #: By phase, what the game loop calls. Empty until `compile`.
         self.deciders: tuple[int, ...] = ()
         self._check_functions(owner)
 
@@ -85,17 +88,33 @@ class Strategy:
         """The parameters as compiled functions read them."""
         return tuple(parameters.get(name, each.default) for name, each in self._declared.items())
 
+    def compile(self, notify: Notify | None = None) -> None:
+        if not self.deciders:
+            deciders = tuple(self._decider(function, notify) for function in self._functions)
+            if IN_PYTHON in deciders:
+                for function in ALL:
+                    function.load(_compiling(notify))
+            self.deciders = deciders
+
     def prepare(self, notify: Notify | None = None) -> None:
         """Do all that should not count as thinking: compile, and run the bot's `setup`."""
-        if self.deciders:
-            return
-        deciders = tuple(self._decider(function, notify) for function in self._functions)
-        if IN_PYTHON in deciders:
-            for function in ALL:
-                function.load(_compiling(notify))
-        if callable(setup := getattr(self._module, "setup", None)):
+        self.compile(notify)
+        if not self._is_set_up and callable(setup := getattr(self._module, "setup", None)):
             setup()
-        self.deciders = deciders
+        self._is_set_up = True
+
+    @property
+    def is_all_compiled(self) -> bool:
+        return all(each is None or isinstance(each, CompiledChoice) for each in self._functions)
+
+    def functions(self) -> tuple[tuple[str, ...], tuple[str, ...] | None]:
+        """The names of its module's functions, and of its class's if it has one."""
+
+        def names(owner: object) -> tuple[str, ...]:
+            members = inspect.getmembers_static(owner)
+            return tuple(n for n, m in members if callable(m) or isinstance(m, _UNCALLABLE))
+
+        return names(self._module), self._class and names(self._class)
 
     def seated(self, parameters: Mapping[str, Any]) -> Any:
         """What holds the `choose` functions for one seat of one game."""
@@ -148,3 +167,4 @@ class Player(NamedTuple):
     name: str
     strategy: Strategy
     parameters: Mapping[str, Any]
+    enter: Callable[[], None] = lambda: None  # called before each decision in Python

@@ -2,7 +2,7 @@
 
 from simulator.plugins.bot import Bot, distinct
 from simulator.plugins.copies import edited_since, restore_sources, save_bots
-from simulator.plugins.entering import make_bots, with_parameters
+from simulator.plugins.entering import as_recorded, make_bots, plain_bots, with_parameters
 from simulator.plugins.guard import play_guarded, prepare_bots, stop_guard
 from simulator.plugins.loading import DealtGames
 from simulator.plugins.objects import from_object
@@ -14,10 +14,12 @@ __all__ = [
     "BotSource",
     "BotSpec",
     "DealtGames",
+    "as_recorded",
     "distinct",
     "edited_since",
     "from_object",
     "make_bots",
+    "plain_bots",
     "play_guarded",
     "prepare_bots",
     "restore_sources",

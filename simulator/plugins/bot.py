@@ -2,13 +2,33 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
-from dataclasses import dataclass
+import os
+import secrets
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
-from simulator.plugins.loading import Description
-from simulator.plugins.source import BotSource
+from simulator.plugins.behaviour import is_as_shipped
+from simulator.plugins.loading import Description, UnpackedBot, outside_remark
+from simulator.plugins.named_files import is_own, is_too_large, looks_like_a_path, texts_in
+from simulator.plugins.near_misses import near_misses
+from simulator.plugins.source import BotSource, Unpacked
+
+
+@dataclass
+class Occasion:
+    """One entering of bots. They start afresh in every process that meets it for the first time."""
+
+    folder: Path | None = None  # the config's
+    #: By target, the files that parameters name, or None for a text that names none.
+    files: dict[str, BotSource | None] = field(default_factory=dict)
+    token: str = field(default_factory=secrets.token_hex)
+    told: set[str] = field(default_factory=set)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Occasion, (None, {}, self.token)  # a worker needs only each bot's own files
 
 
 @dataclass(frozen=True)
@@ -17,6 +37,8 @@ class Bot:
     parameters: dict[str, Any]  # those given; the others keep their defaults
     source: BotSource
     description: Description
+    named: Mapping[str, BotSource]  # the files that its parameters name, by those texts
+    occasion: Occasion = field(compare=False, repr=False)
 
     @cached_property
     def identity(self) -> str:
@@ -27,10 +49,35 @@ class Bot:
             for key, value in self.parameters.items()
             if key not in defaults or value != defaults[key]
         }
-        described = json.dumps(
-            [self.source.behaviour or self.source.digest, changed], sort_keys=True
-        )
-        return hashlib.sha256(described.encode()).hexdigest()[:32]
+        described: list[object] = [self.source.behaviour or self.source.digest, changed]
+        if named := {t: n.digest for t, n in self.named.items() if not is_own(self.source, t, n)}:
+            described.append(named)
+        return hashlib.sha256(json.dumps(described, sort_keys=True).encode()).hexdigest()[:32]
+
+    @property
+    def sources(self) -> list[BotSource]:
+        return [self.source, *self.named.values()]
+
+    def unpacked(self, unpack: Callable[[BotSource], Unpacked]) -> UnpackedBot:
+        named = {text: unpack(source) for text, source in self.named.items()}
+        return UnpackedBot(self.name, unpack(self.source), self.parameters, named)
+
+    def near_misses(self) -> list[str]:
+        return [f"{self.name}: {miss}" for miss in near_misses(self.source, self.description)]
+
+    @cached_property
+    def remarks(self) -> list[str]:
+        """What a user should know of it before any game."""
+        remarks = self.near_misses()
+        if self.source.behaviour and not is_as_shipped(self.source):
+            remarks.append(
+                f"The files of {self.source.stem} have been edited. It is rated as the built-in "
+                "bot, since it played a fixed set of games as that does."
+            )
+        for text in texts_in(self.parameters):
+            if text not in self.named and looks_like_a_path(text) and is_too_large(text):
+                remarks.append(outside_remark(self.name, os.path.abspath(text)))  # noqa: PTH100
+        return remarks
 
     def parameter_name(self, written: str) -> str:
         """The bot's own spelling of a parameter, whatever letter case the user chose."""
@@ -44,4 +91,5 @@ class Bot:
 
 def distinct(bots: Iterable[tuple[Bot, ...]]) -> list[Bot]:
     """One bot for each set of files."""
-    return list({bot.source.target: bot for lineup in bots for bot in lineup}.values())
+    every = (bot for lineup in bots for bot in lineup)
+    return list({tuple(each.target for each in bot.sources): bot for bot in every}.values())

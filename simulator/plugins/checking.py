@@ -29,6 +29,7 @@ class Trial:
     result: float
     seconds_per_move: float | None
     faults: list[Fault]
+    remarks: list[str]
     #: Whether another process, playing the games in the opposite order, played them alike.
     repeatable: bool
 
@@ -67,7 +68,10 @@ def check_bot(
 
 def verdict(bot: Bot, trials: Sequence[Trial], notify: Callable[[str], None]) -> str:
     """A sentence if the bot passes. Otherwise the details are told, and SchokolyError raised."""
-    causes = []
+    causes = ["it has a function that is never called"] * bool(bot.near_misses())
+    for remark in dict.fromkeys(remark for trial in trials for remark in trial.remarks):
+        if remark not in bot.occasion.told:
+            notify(remark)
     if failed := next((trial for trial in trials if trial.faults), None):
         fault = failed.faults[0]
         notify(f"First forfeit ({fault.end}), on turn {fault.turn} with {failed.players} players:")
@@ -108,6 +112,7 @@ def _trial(bots: list[Bot], games: DealtGames, seconds: float, elsewhere: Guard)
         result=float(np.mean(results)),
         seconds_per_move=sum(one.timed_seconds[0] for one in played) / moves if moves else None,
         faults=[fault for one in played for fault in one.faults],
+        remarks=[remark for one in played for remark in one.remarks],
         repeatable=repeatable,
     )
 

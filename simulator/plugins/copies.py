@@ -7,7 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from simulator.errors import BadInputError
-from simulator.files import flush
+from simulator.files import flush, write_file
 from simulator.plugins.bot import Bot
 from simulator.plugins.source import IN_MEMORY, BotSource, Entry
 
@@ -20,11 +20,12 @@ def copy_folder(source: BotSource, folder: Path) -> Path:
 
 
 def save_bots(bots: Iterable[Bot], folder: Path) -> None:
-    """Copy the bots that are not built in to `folder`. With none, it is not made."""
-    sources = {bot.source.target: bot.source for bot in bots if not bot.source.built_in}
+    """Add the files of the bots that are not built in to `folder`. With none, it is not made."""
+    index = json.loads((folder / _INDEX).read_bytes()) if (folder / _INDEX).exists() else {}
+    every = (source for bot in bots for source in bot.sources if not source.built_in)
+    sources = {source.target: source for source in every if source.target not in index}
     if not sources:
         return
-    index = {}
     for target, source in sources.items():
         source.save(copy_folder(source, folder))
         index[target] = {
@@ -32,10 +33,13 @@ def save_bots(bots: Iterable[Bot], folder: Path) -> None:
             "origin": source.origin,
             "entry": asdict(source.entry),
             "files": list(source.files),
+            "executable": sorted(source.executable),
             "digest": source.digest,
         }
-    (folder / _INDEX).write_text(json.dumps(index, indent=2), encoding="utf-8")
-    for path in [*folder.rglob("*"), folder]:  # a run must outlast a power cut
+    for path in folder.rglob("*"):  # a run must outlast a power cut
+        flush(path)
+    write_file(folder / _INDEX, json.dumps(index, indent=2))
+    for path in (folder / _INDEX, folder):
         flush(path)
 
 
@@ -48,7 +52,10 @@ def restore_sources(folder: Path) -> dict[str, BotSource]:
         for target, kept in json.loads((folder / _INDEX).read_bytes()).items():
             copy = folder / _folder_name(kept["stem"], kept["digest"])
             files = {name: (copy / name).read_bytes() for name in kept["files"]}
-            source = BotSource(target, kept["stem"], kept["origin"], Entry(**kept["entry"]), files)
+            entry, executable = Entry(**kept["entry"]), frozenset(kept.get("executable", ()))
+            source = BotSource(
+                target, kept["stem"], kept["origin"], entry, files, executable=executable
+            )
             if source.digest != kept["digest"]:
                 raise BadInputError(f"the run's copy of a bot, {copy}, has been changed")
             sources[target] = source

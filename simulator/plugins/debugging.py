@@ -18,11 +18,11 @@ import numpy as np
 from simulator.errors import SchokolyError
 from simulator.game.game import View
 from simulator.match.played import Played
-from simulator.plugins import loading, make_bots, restore_sources, stop_guard, with_parameters
+from simulator.plugins import BotSpec, as_recorded, loading, plain_bots, restore_sources, stop_guard
 from simulator.plugins.copies import copy_folder
 from simulator.plugins.loading import DealtGames, UnpackedBot
+from simulator.plugins.source import IN_MEMORY, BotSource, Unpacked
 from simulator.records.folder import GameRows, RunFolder
-from simulator.shipped_files import STRATEGIES
 
 
 def debug_game(
@@ -54,7 +54,7 @@ def debug_game(
     debugger = pdb.Pdb(stdout=sys.stdout)
     with redirect_stdout(sys.stderr), patch("os._exit", _exit_by_raising):
         for entrant in entrants:
-            loading.prepare(entrant.files, notify)
+            loading.prepare(entrant, notify)
         played = _play(entrants, game, turn, debugger)
         for fault in played.faults if played else []:
             notify(f"Turn {fault.turn}: {fault.detail}")
@@ -94,21 +94,24 @@ def _entrants(
 ) -> list[UnpackedBot]:
     """The bots of this game, as the run had them."""
     copies = run.path.absolute() / "bots"
-    sources = None if edited else restore_sources(copies)
+    sources = restore_sources(copies)
+    if edited:
+        sources = {target: each for target, each in sources.items() if each.origin == IN_MEMORY}
     seated = {row["bot"] for row in rows.scores}
+    written = dict(zip(run.manifest.config["bots"], rows.variant.bots, strict=True))
+    specs = [BotSpec.parse(text) for text, entry in written.items() if entry.name in seated]
+    entries = [entry for entry in written.values() if entry.name in seated]
+
+    def where(source: BotSource) -> Unpacked:
+        is_kept = source.target in sources
+        return source.at(copy_folder(source, copies) if is_kept else Path(source.origin))
+
     entrants = []
-    for written, entry in zip(run.manifest.config["bots"], rows.variant.bots, strict=True):
-        if entry.name in seated:
-            (bot,) = make_bots([written], sources)
-            bot = with_parameters(
-                bot,
-                {key: value for key, value in entry.parameters.items() if value != bot.value(key)},
-            )
-            if bot.identity != entry.identity and not edited:
-                notify(f"{entry.name} has changed since the run, so the game may go another way.")
-            own = Path(bot.source.origin) if edited else copy_folder(bot.source, copies)
-            files = bot.source.at(STRATEGIES if bot.source.built_in else own)
-            entrants.append(UnpackedBot(entry.name, files, bot.parameters))
+    for plain, entry in zip(plain_bots(specs, sources), entries, strict=True):
+        bot = as_recorded(plain, entry.name, entry.parameters, entry.identity)
+        if bot.identity != entry.identity and not edited:
+            notify(f"{entry.name} has changed since the run, so the game may go another way.")
+        entrants.append(bot.unpacked(where))
     stop_guard()
     return entrants
 

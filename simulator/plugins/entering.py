@@ -2,30 +2,35 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from simulator.errors import BadInputError
-from simulator.plugins.bot import Bot
-from simulator.plugins.finding import find_source
-from simulator.plugins.guard import ask_about
+from simulator.plugins.bot import Bot, Occasion
+from simulator.plugins.finding import built_in_bots, find_source
+from simulator.plugins.guard import ask_about, begin_occasion, try_named_files
 from simulator.plugins.loading import Description, check_parameters, describe
+from simulator.plugins.named_files import looks_like_a_path, read_named, target_of, texts_in
+from simulator.plugins.parameters import as_meant
 from simulator.plugins.source import IN_MEMORY, BotSource
 from simulator.plugins.spec import BotSpec
-from simulator.typed_values import check_name, parse_value, plain
+from simulator.typed_values import check_name
 
 
-def make_bots(written: Iterable[str], copies: Mapping[str, BotSource] | None = None) -> list[Bot]:
+def make_bots(
+    written: Iterable[str],
+    copies: Mapping[str, BotSource] | None = None,
+    folder: Path | None = None,
+) -> list[Bot]:
     """Find, load and name bots written as `--bot` takes them.
 
-    `copies` are played in place of the originals, by target.
+    `copies` are played in place of the originals, by target. A file that a parameter names is also
+    looked for in `folder`, the config's.
     """
     specs = [BotSpec.parse(text) for text in written]
-    sources = dict(copies or {})
-    for spec in specs:  # all found before any is loaded, so that a slip is reported at once
-        sources[spec.target] = sources.get(spec.target) or find_source(spec.target)
     bots: dict[str, Bot] = {}
-    for spec in specs:
-        bot = _make_bot(spec, sources[spec.target])
+    for spec, plain in zip(specs, plain_bots(specs, copies, folder), strict=True):
+        bot = _as_specified(plain, spec)
         if bots.setdefault(bot.name, bot) is not bot:
             example = repr(str(replace(spec, name="other")))
             if bot.source.origin == IN_MEMORY:
@@ -36,36 +41,85 @@ def make_bots(written: Iterable[str], copies: Mapping[str, BotSource] | None = N
     return list(bots.values())
 
 
+def plain_bots(
+    specs: list[BotSpec], copies: Mapping[str, BotSource] | None = None, folder: Path | None = None
+) -> list[Bot]:
+    """The bots under their own names, with no parameters yet."""
+    occasion = Occasion(folder, dict(copies or {}))
+    if any(spec.target.lower() not in built_in_bots() for spec in specs):
+        begin_occasion(occasion)
+    sources = dict(copies or {})
+    for spec in specs:  # all found before any is loaded, so that a slip is reported at once
+        sources[spec.target] = sources.get(spec.target) or find_source(spec.target)
+    bots = []
+    for source in (sources[spec.target] for spec in specs):
+        description: Description = ask_about(source, describe)
+        name = (description.name or source.stem).lower()
+        bots.append(Bot(name, {}, source, description, {}, occasion))
+    return bots
+
+
 def with_parameters(bot: Bot, changes: Mapping[str, Any]) -> Bot:
     """The bot with these parameters changed and checked, under the same name."""
-    parameters = dict(bot.parameters)
-    for written, value in changes.items():
-        key = bot.parameter_name(written)
-        parameters[key] = _like(bot.description.defaults.get(key), key, value)
+    parameters, description = dict(bot.parameters), bot.description
     try:
+        for written, value in changes.items():
+            key = bot.parameter_name(written)
+            kinds = description.kinds.get(key, frozenset())
+            parameters[key] = as_meant(key, value, description.defaults.get(key), kinds)
         ask_about(bot.source, check_parameters, parameters)
     except BadInputError as error:
         raise BadInputError(f"bot {bot.name}: {error}") from None
-    return replace(bot, parameters=parameters)
+    return _with_named_files(replace(bot, parameters=parameters))
 
 
-def _make_bot(spec: BotSpec, source: BotSource) -> Bot:
-    description: Description = ask_about(source, describe)
-    own_name = (description.name or source.stem).lower()
-    bot = with_parameters(Bot(own_name, {}, source, description), spec.parameters)
-    name = check_name("bot", spec.name or str(BotSpec(own_name, bot.parameters)))
+def as_recorded(bot: Bot, name: str, parameters: dict[str, Any], identity: str) -> Bot:
+    """A plain bot as a run has it: its parameters are not read anew, as that may have changed.
+
+    It is given the files that make its identity that one, if there are such.
+    """
+    bot = replace(bot, name=name, parameters=parameters)
+    for candidate in (_with_known_files(bot), bot):  # version 0.1.0 kept no such files
+        if candidate.identity == identity:
+            return candidate
+    return _with_named_files(bot)
+
+
+def _with_named_files(bot: Bot) -> Bot:
+    """The bot with the files that its parameters name. Each is read once on an occasion."""
+    occasion, found = bot.occasion, {}
+    for text in texts_in(bot.parameters):
+        if (target := target_of(bot.source, text)) not in occasion.files:
+            occasion.files[target] = None
+            if named := read_named(bot.source, text, occasion.folder):
+                found[text] = named
+    known = _with_known_files(bot).named
+    paths = {text: named for text, named in found.items() if looks_like_a_path(text)}
+    # A word that is no path may end the game when it is replaced, so each is tried by itself.
+    for judged in filter(None, [paths, *({t: found[t]} for t in found if t not in paths)]):
+        fit = try_named_files(replace(bot, named={**known, **paths, **judged}))
+        occasion.files |= {named.target: named for text, named in judged.items() if text in fit}
+    return _with_known_files(bot)
+
+
+def _with_known_files(bot: Bot) -> Bot:
+    known = {t: bot.occasion.files.get(target_of(bot.source, t)) for t in texts_in(bot.parameters)}
+    return replace(bot, named={text: named for text, named in known.items() if named})
+
+
+def _as_specified(plain: Bot, spec: BotSpec) -> Bot:
+    digits = {
+        key: spec.spelling(key)
+        for key, value in spec.parameters.items()
+        if type(value) is int
+        and plain.description.kinds.get(plain.parameter_name(key), set()) - {"none"} == {"text"}
+    }
+    bot = with_parameters(plain, {**spec.parameters, **digits})
+    shown = bot.parameters | {plain.parameter_name(key): spec.parameters[key] for key in digits}
+    name = check_name("bot", spec.name or str(BotSpec(plain.name, shown)))
     if " v " in f" {name} " and name != "v":
         raise BadInputError(
             f"a bot cannot be named {name!r}, since ' v ' joins the names of a lineup; "
             "give it another with name="
         )
     return replace(bot, name=name)
-
-
-def _like(default: object, key: str, value: Any) -> Any:
-    """Read "4" and 1e3 as the whole numbers that a parameter's default shows they are."""
-    if isinstance(value, str) and isinstance(default, int | float):
-        value = plain(key, parse_value(value))
-    if type(default) is int and isinstance(value, float) and value.is_integer():
-        return int(value)
-    return value

@@ -14,14 +14,18 @@ from pathlib import Path
 
 from simulator.errors import BadInputError, unknown
 from simulator.plugins.behaviour import SHIPPED, identity_of_play, is_as_shipped, signature
+from simulator.plugins.copies import edited_since
 from simulator.plugins.guard import ask_about, ask_guard
 from simulator.plugins.loading import computed_data
-from simulator.plugins.neighbours import BotFiles, may_be_neighbour
+from simulator.plugins.neighbours import BotFiles, is_executable, may_be_neighbour
 from simulator.plugins.source import BotSource
 from simulator.plugins.spec import BotSpec
 from simulator.shipped_files import STRATEGIES
 
 ENTRY_POINTS = "schokoly.strategies"
+
+#: The files in strategies/, as this process first saw them.
+_imported: dict[str, bytes] = {}
 
 
 def built_in_bots() -> dict[str, str]:
@@ -55,9 +59,19 @@ def find_source(target: str) -> BotSource:
     raise unknown("bot", target, [*built_in_bots(), *installed])
 
 
-@cache
 def _built_in(name: str) -> BotSource:
+    source = _as_first_found(name)
+    if edited_since(source) or any(_imported[n] != data for n, data in source.files.items()):
+        # This process goes on with the code that it has imported, so this is a user's bot now.
+        return _gather(name, name, STRATEGIES, built_in_bots()[name])
+    return source
+
+
+@cache
+def _as_first_found(name: str) -> BotSource:
     source = _gather(name, name, STRATEGIES, built_in_bots()[name], built_in=True)
+    if [n for n, data in source.files.items() if _imported.setdefault(n, data) != data]:
+        return source
     if is_as_shipped(source) or _plays_as_shipped(source):
         return replace(source, behaviour=identity_of_play(name))
     return source
@@ -123,7 +137,9 @@ def _gather(
 
     def source() -> BotSource:
         files = dict(sorted(found.files.items()))
-        return BotSource(target, stem, str(folder), found.entry(attribute), files, built_in)
+        executable = frozenset(name for name in files if is_executable(folder / name))
+        entry = found.entry(attribute)
+        return BotSource(target, stem, str(folder), entry, files, built_in, executable=executable)
 
     if (data := found.written_data()) is ...:
         data = ask_guard(computed_data, source().at(folder), about=str(folder / main))

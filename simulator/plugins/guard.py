@@ -13,7 +13,8 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable, Sequence
-from contextlib import redirect_stdout, suppress
+from contextlib import AbstractContextManager, nullcontext, redirect_stdout, suppress
+from dataclasses import replace
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
@@ -22,9 +23,10 @@ import simulator
 from simulator.errors import SchokolyError
 from simulator.match.played import Played
 from simulator.plugins import loading
-from simulator.plugins.bot import Bot
+from simulator.plugins.bot import Bot, Occasion
 from simulator.plugins.loading import DealtGames, Notify, UnpackedBot
 from simulator.plugins.source import BotSource, Unpacked
+from simulator.plugins.surroundings import place
 from simulator.shipped_files import STRATEGIES
 
 #: Sets of text are walked in one order in every process, so a bot that walks one repeats itself.
@@ -58,9 +60,24 @@ class Guard:
 
     def __init__(self, hash_seed: str = HASH_SEED) -> None:
         self._hash_seed = hash_seed
+        self._occasions: set[str] = set()
+        self.disown()
+
+    def disown(self) -> None:
+        """Have no keeper, as in a new fork, which must leave its parent's alone."""
         self._keeper: subprocess.Popen[bytes] | None = None
         self._unpacked: dict[str, Unpacked] = {}
         self._lock = threading.RLock()
+
+    def begin(self, occasion: Occasion) -> None:
+        """If it is new, leave behind all that earlier bots did, and the folder that they saw."""
+        with self._lock:
+            if occasion.token not in self._occasions:
+                self._occasions.add(occasion.token)
+                if self._keeper is not None:
+                    self._unpacked = {}
+                    with suppress(_KeeperLostError):  # the next one starts afresh too
+                        self._request("renew", *self._place())
 
     def ask(
         self, job: Callable[..., Any], *arguments: Any, about: str, notify: Notify = None
@@ -77,9 +94,28 @@ class Guard:
                 self._unpacked[source.digest] = unpacked
             return self._unpacked[source.digest]._replace(origin=source.origin)
 
+    def ask_about(
+        self, source: BotSource, job: Callable[..., Any], *arguments: Any, notify: Notify = None
+    ) -> Any:
+        with self._lock:
+            files = self.unpack(source)
+            return self.ask(job, files, *arguments, about=str(source.path), notify=notify)
+
+    def prepare(self, bot: Bot, notify: Notify) -> None:
+        with self._lock:
+            self.ask(
+                loading.prepare, *self._entrants([bot]), about=str(bot.source.path), notify=notify
+            )
+
+    def try_named_files(self, bot: Bot) -> set[str]:
+        with self._lock:
+            (entrant,) = self._entrants([replace(bot, named={})])
+            fit: set[str] = self._request("try_copies", entrant, bot.named)
+        return fit
+
     def play(self, bots: Sequence[Bot], games: DealtGames) -> Played:
         def attempt() -> Played:
-            played: Played = self._request("play", _entrants(bots, self), games)
+            played: Played = self._request("play", self._entrants(bots), games)
             return played
 
         with self._lock:
@@ -98,6 +134,16 @@ class Guard:
             with suppress(subprocess.TimeoutExpired):
                 keeper.wait(timeout=2)
 
+    def _entrants(self, bots: Sequence[Bot]) -> list[UnpackedBot]:
+        for bot in bots:
+            if not _is_trusted(bot):
+                self.begin(bot.occasion)
+        return [_in_place(bot) if _is_trusted(bot) else bot.unpacked(self.unpack) for bot in bots]
+
+    def _place(self) -> tuple[str | None, dict[str, str]]:
+        folder, environment = place()
+        return folder, environment | {"PYTHONHASHSEED": self._hash_seed}
+
     def _start(self) -> None:
         self._socket, far_end = socket.socketpair()
         with far_end:
@@ -106,7 +152,7 @@ class Guard:
                 pass_fds=[far_end.fileno()],
                 stdin=subprocess.DEVNULL,
                 stdout=2,  # what bots print is no result
-                env=os.environ | {"PYTHONHASHSEED": self._hash_seed},
+                env=self._place()[1],
                 start_new_session=True,  # Ctrl-C is for this process to deal with
             )
         self._line = Connection(os.dup(self._socket.fileno()))
@@ -136,8 +182,11 @@ class _KeeperLostError(SchokolyError):
 
 _guard = Guard()
 ask_guard = _guard.ask
+begin_occasion = _guard.begin
 stop_guard = _guard.stop
+try_named_files = _guard.try_named_files
 atexit.register(stop_guard)
+os.register_at_fork(after_in_child=_guard.disown)
 
 
 def ask_about(
@@ -145,16 +194,24 @@ def ask_about(
 ) -> Any:
     """Do one of `loading`'s jobs for a bot: here if it is built in, else behind the guard."""
     if not source.built_in:
-        files = _guard.unpack(source)
-        return _guard.ask(job, files, *arguments, about=str(source.path), notify=notify)
-    with redirect_stdout(sys.stderr):
+        return _guard.ask_about(source, job, *arguments, notify=notify)
+    with _quiet(source):
         return job(source.at(STRATEGIES), *arguments, *([notify] if notify else []))
 
 
 def prepare_bots(bots: Sequence[Bot], notify: Notify = None) -> None:
     """Compile the engine and the bots and run their `setup`, or raise BadInputError."""
-    for source in {bot.source.digest: bot.source for bot in bots}.values():
-        ask_about(source, loading.prepare, notify=notify)
+    for bot in bots:
+        if notify:
+            for remark in bot.remarks:
+                if remark not in bot.occasion.told:
+                    bot.occasion.told.add(remark)
+                    notify(remark)
+        if _is_trusted(bot):
+            with _quiet(bot.source):
+                loading.prepare(_in_place(bot), notify)
+        else:
+            _guard.prepare(bot, notify)
 
 
 def play_guarded(bots: Sequence[Bot], games: DealtGames) -> Played:
@@ -163,7 +220,7 @@ def play_guarded(bots: Sequence[Bot], games: DealtGames) -> Played:
     The seatings index `bots`. Built-in bots with no time limit play in this process.
     """
     if games.move_seconds is None and all(map(_is_trusted, bots)):
-        return loading.play(_entrants(bots, _guard), games)
+        return loading.play(list(map(_in_place, bots)), games)
     return _guard.play(bots, games)
 
 
@@ -172,6 +229,10 @@ def _is_trusted(bot: Bot) -> bool:
     return bot.source.built_in and bot.description.compiled
 
 
-def _entrants(bots: Sequence[Bot], guard: Guard) -> list[UnpackedBot]:
-    places = (b.source.at(STRATEGIES) if _is_trusted(b) else guard.unpack(b.source) for b in bots)
-    return [UnpackedBot(b.name, place, b.parameters) for b, place in zip(bots, places, strict=True)]
+def _in_place(bot: Bot) -> UnpackedBot:
+    return bot.unpacked(lambda source: source.at(STRATEGIES))
+
+
+def _quiet(source: BotSource) -> AbstractContextManager[object]:
+    """What a bot prints is no result. Shipped bots print nothing, so threads are spared."""
+    return nullcontext() if source.behaviour else redirect_stdout(sys.stderr)

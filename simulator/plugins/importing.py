@@ -2,6 +2,9 @@
 
 Each of its modules gets an `__import__` that sends a neighbour's name into that package. It stays
 with the module's functions, so imports made late, in the middle of a game, go there too.
+
+One bot may be imported many times, always under the same names, which pickles and compiled code
+refer to. `sys.modules` holds the modules of whichever import was last made current.
 """
 
 import builtins
@@ -14,7 +17,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import chdir, contextmanager, nullcontext
 from pathlib import PurePosixPath
 from types import CodeType, ModuleType
-from typing import Any
+from typing import Any, ClassVar
 
 from simulator.plugins.neighbours import CODE_SUFFIXES, may_be_neighbour
 from simulator.plugins.source import Unpacked
@@ -23,6 +26,7 @@ from simulator.shipped_files import STRATEGIES
 _PREFIX = "schokoly_bot_"
 #: The built-in bots share one package, so that their helpers are compiled once.
 _BUILT_IN = _PREFIX + "built_in"
+_NEED_NO_HOME = ("expert.py", "mcts.py")
 
 
 def package_name(bot: Unpacked) -> str:
@@ -31,11 +35,17 @@ def package_name(bot: Unpacked) -> str:
 
 
 class BotPackage(importlib.abc.MetaPathFinder):
+    _current: ClassVar[dict[str, "BotPackage"]] = {}
+
     def __init__(self, bot: Unpacked) -> None:
         self._bot = bot
         self._name = package_name(bot)
+        self._names = {self._name}
+        self._set_aside: dict[str, ModuleType] = {}
         code = [name for name in bot.files if name.endswith(CODE_SUFFIXES)]
-        self._has_data = len(code) < len(bot.files)
+        # Those that are shipped load in the caller's process, whose threads share its folder.
+        is_shipped = self._name == _BUILT_IN and bot.entry.main in _NEED_NO_HOME
+        self._has_data = len(code) < len(bot.files) and not is_shipped
         tops = {name.split("/")[0].split(".")[0] for name in code}
         self._inside = {top: f"{self._name}.{top}" for top in tops if may_be_neighbour(top)}
         if bot.entry.package:
@@ -51,19 +61,28 @@ class BotPackage(importlib.abc.MetaPathFinder):
 
     def load(self) -> ModuleType:
         """Run the bot's own file."""
-        if self._name != _BUILT_IN:
-            self.forget()
+        if self._name == _BUILT_IN:
+            sys.meta_path.insert(0, self)
+        self.make_current()
         package = importlib.machinery.ModuleSpec(self._name, None, is_package=True)
         package.submodule_search_locations = [str(self._bot.folder)]
         sys.modules.setdefault(self._name, importlib.util.module_from_spec(package))
-        sys.meta_path.insert(0, self)
         with self.at_home():
             return importlib.import_module(self._main)
 
-    def forget(self) -> None:
-        """Let the next `load` of these files run them afresh."""
-        for name in [name for name in sys.modules if name.partition(".")[0] == self._name]:
-            del sys.modules[name]
+    def make_current(self) -> None:
+        other = self._current.get(self._name)
+        if other is self or self._name == _BUILT_IN:
+            return
+        if other:
+            other._set_aside = {n: sys.modules.pop(n) for n in other._names if n in sys.modules}
+            sys.meta_path.remove(other)
+        sys.modules.update(self._set_aside)
+        sys.meta_path.insert(0, self)
+        self._current[self._name] = self
+
+    def main(self) -> ModuleType | None:
+        return sys.modules.get(self._main)
 
     @contextmanager
     def at_home(self) -> Iterator[None]:
@@ -84,6 +103,7 @@ class BotPackage(importlib.abc.MetaPathFinder):
     ) -> importlib.machinery.ModuleSpec | None:
         if not fullname.startswith(f"{self._name}."):
             return None
+        self._names.add(fullname)
         if fullname == self._main:
             file = str(self._bot.folder / self._bot.entry.main)
         else:

@@ -2,10 +2,12 @@
 
 import io
 import os
+import shutil
 import signal
 import sys
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+import tempfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -18,8 +20,10 @@ from simulator.match.played import Played
 from simulator.match.strategy import Strategy
 from simulator.plugins import loading
 from simulator.plugins.loading import DealtGames, UnpackedBot
+from simulator.plugins.named_files import TRIAL_SECONDS, looks_like_a_path, try_copies
 from simulator.plugins.player import PlayerLostError, PlayerProcess
 from simulator.plugins.source import BotSource, Unpacked
+from simulator.plugins.surroundings import settle
 from simulator.scratch import ScratchFolder
 from simulator.shipped_files import STRATEGIES
 
@@ -30,20 +34,51 @@ _MOST_TRIES = 3
 class Keeper:
     """Its public methods are the requests that a Guard can make."""
 
-    def __init__(self, owner: Connection, folder: Path) -> None:
-        self._owner, self._folder = owner, folder
+    def __init__(self, owner: Connection) -> None:
+        self._owner = owner
         self._player: PlayerProcess | None = None
+        self._scratch: ScratchFolder | None = None
+        self._last_played: Sequence[UnpackedBot] | None = None
+
+    def renew(self, folder: str | None, environment: dict[str, str]) -> None:
+        """Forget every bot, and go on where the owner now is."""
+        self.close()
+        settle(folder, environment)
+        if self._last_played is not None:
+            _preload(self._last_played)
+
+    def close(self) -> None:
+        self._dismiss()
+        if self._scratch:
+            self._scratch.remove()
+            self._scratch = None
 
     def unpack(self, source: BotSource) -> Unpacked:
+        with self._folder() as folder:
+            return source.save(folder / source.digest[:16])
+
+    def try_copies(self, entrant: UnpackedBot, named: Mapping[str, BotSource]) -> set[str]:
+        """Those of the texts for which the bot may be given a copy of what they name."""
+        with self._folder() as folder:
+            trial = Path(tempfile.mkdtemp(dir=folder))
+            copies = {t: each.save(trial / str(n)) for n, (t, each) in enumerate(named.items())}
+        fit, in_the_way = set(filter(looks_like_a_path, named)), set[str]()
         try:
-            return source.save(self._folder / source.digest[:16])
-        except OSError as error:
-            raise SchokolyError(f"cannot copy a bot to {self._folder}: {error.strerror}") from None
+            with suppress(PlayerLostError):
+                entrant = entrant._replace(named=copies)
+                fit, in_the_way = self._do(try_copies, entrant, limit=TRIAL_SECONDS, beacon=True)
+        finally:
+            self._dismiss()
+            shutil.rmtree(trial, ignore_errors=True)
+        others = {text: each for text, each in named.items() if text not in in_the_way}
+        return self.try_copies(entrant, others) if in_the_way and others else fit
 
     def ask(
         self, job: Callable[..., Any], arguments: Sequence[Any], about: str, notices: bool
     ) -> Any:
         options = {"notify": True} if notices else {}
+        if job is loading.prepare:
+            self._last_played = self._last_played or []
         with suppress(PlayerLostError):  # once may be bad luck
             return self._do(job, *arguments, **options)
         try:
@@ -56,18 +91,16 @@ class Keeper:
         ranges = [(0, len(games.deals))]
         while ranges:
             start, stop = ranges.pop()
-            try:
-                parts[start] = self._play(entrants, games.between(start, stop))
-            except PlayerLostError as lost:
-                # With no bot on the beacon, halving the range closes in on the game.
-                at = start + lost.thinking.game if lost.thinking else (start + stop) // 2
-                parts[at] = self._judge(entrants, games.between(at, at + 1), lost)
-                ranges += [(a, b) for a, b in ((at + 1, stop), (start, at)) if a < b]
+            outcome = self._play(entrants, games.between(start, stop), shortage="raise")
+            if isinstance(outcome, Played):
+                parts[start] = outcome
+                continue
+            # With no bot on the beacon, halving the range closes in on the game.
+            at = start + outcome.thinking.game if outcome.thinking else (start + stop) // 2
+            parts[at] = self._judge(entrants, games.between(at, at + 1), outcome)
+            ranges += [(a, b) for a, b in ((at + 1, stop), (start, at)) if a < b]
+        self._last_played = entrants
         return _joined(parts)
-
-    def stop(self) -> None:
-        if self._player is not None:
-            self._player.stop()
 
     def _judge(
         self, entrants: Sequence[UnpackedBot], game: DealtGames, first: PlayerLostError
@@ -75,32 +108,62 @@ class Keeper:
         """Play one game alone in a new process. Only a death that happens again is a forfeit."""
         _preload(entrants)
         verdicts = {0: _verdict(first, game)} if first.hung else {}
+        shortage = "watch" if first.ran_short else "forfeit"
         blameless = 0
         while True:
-            try:
-                return self._play(entrants, game, verdicts=verdicts)
-            except PlayerLostError as lost:
-                if lost.thinking:  # always before any earlier verdict, so this ends
-                    verdicts = {0: _verdict(lost, game)}
-                elif (blameless := blameless + 1) == _MOST_TRIES:
-                    names = ", ".join(entrant.name for entrant in entrants)
-                    raise SchokolyError(
-                        f"the process playing {names} keeps dying outside their turns ({lost.how})"
-                    ) from None
+            outcome = self._play(entrants, game, verdicts=verdicts, shortage=shortage)
+            if isinstance(outcome, Played):
+                break
+            if outcome.thinking:  # always before any earlier verdict, so this ends
+                verdicts = {0: _verdict(outcome, game)}
+            elif (blameless := blameless + 1) == _MOST_TRIES:
+                raise SchokolyError(
+                    f"the process playing {_names(entrants)} keeps dying outside their turns "
+                    f"({outcome.how})"
+                )
+        if not verdicts:  # whatever piles up in it, the games before this one must fit again
+            self._dismiss()
+        if not outcome.faults:
+            outcome.remarks.append(
+                f"The process playing {_names(entrants)} had to be replaced ({first.how}), at no "
+                "cost to any game. If that happens often, a bot may keep memory or open files."
+            )
+        return outcome
 
-    def _play(self, entrants: Sequence[UnpackedBot], games: DealtGames, **options: Any) -> Played:
-        played: Played = self._do(
-            loading.play, entrants, games, limit=games.move_seconds, beacon=True, **options
-        )
+    def _play(
+        self, entrants: Sequence[UnpackedBot], games: DealtGames, **options: Any
+    ) -> Played | PlayerLostError:
+        """The error is returned: a player forked while it is handled would show it as its own."""
+        try:
+            played: Played = self._do(
+                loading.play, entrants, games, limit=games.move_seconds, beacon=True, **options
+            )
+        except PlayerLostError as lost:
+            return lost
         return played
 
     def _do(self, job: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
-        self._player = self._player or PlayerProcess(self._owner)
+        with self._folder() as folder:
+            self._player = self._player or PlayerProcess(self._owner, folder)
         try:
             return self._player.do(job, *arguments, **options)
         except PlayerLostError:
             self._player = None
             raise
+
+    def _dismiss(self) -> None:
+        if self._player is not None:
+            self._player.stop()
+            self._player = None
+
+    @contextmanager
+    def _folder(self) -> Iterator[Path]:
+        try:
+            self._scratch = self._scratch or ScratchFolder("schokoly-guard-")
+            yield self._scratch.path
+        except OSError as error:
+            where = self._scratch.path.parent if self._scratch else "the temporary folder"
+            raise SchokolyError(f"cannot run a bot from {where}: {error.strerror}") from None
 
 
 class _Forgiving(io.FileIO):
@@ -122,8 +185,7 @@ def main() -> None:
         signal.signal(number, lambda *_: sys.exit(1))
     os.set_inheritable(descriptor, False)
     owner = Connection(descriptor)
-    scratch = ScratchFolder("schokoly-guard-")
-    keeper = Keeper(owner, scratch.path)
+    keeper = Keeper(owner)
     try:
         with suppress(EOFError, ConnectionError):
             while True:
@@ -133,8 +195,7 @@ def main() -> None:
                 except (SchokolyError, RuntimeError) as error:
                     owner.send(("error", error))
     finally:
-        keeper.stop()
-        scratch.remove()
+        keeper.close()
     os._exit(0)  # the owner is waiting, and unloading Numba takes a while
 
 
@@ -146,7 +207,13 @@ def _preload(entrants: Sequence[UnpackedBot]) -> None:
     Strategy(plain, "plain").prepare()  # for what any bot in plain Python calls
     for entrant in entrants:
         if entrant.files.folder == STRATEGIES:
-            loading.prepare(entrant.files)
+            with suppress(BadInputError):  # it is for the player to say so
+                loading.prepare(entrant)
+
+
+def _names(entrants: Sequence[UnpackedBot]) -> str:
+    own = [entrant for entrant in entrants if entrant.files.folder != STRATEGIES]
+    return ", ".join(entrant.name for entrant in own or entrants)
 
 
 def _verdict(lost: PlayerLostError, game: DealtGames) -> Verdict:
@@ -168,6 +235,7 @@ def _joined(parts: dict[int, Played]) -> Played:
     return replace(
         joined(ordered),
         faults=[replace(f, game=at + f.game) for at in sorted(parts) for f in parts[at].faults],
+        remarks=list(dict.fromkeys(remark for part in ordered for remark in part.remarks)),
         timed_seconds=list(map(sum, zip(*(part.timed_seconds for part in ordered), strict=True))),
         timed_moves=list(map(sum, zip(*(part.timed_moves for part in ordered), strict=True))),
     )

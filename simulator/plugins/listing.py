@@ -1,9 +1,8 @@
 """The rows of `schokoly bots`."""
 
 from simulator.errors import BadInputError
-from simulator.plugins.finding import built_in_bots, find_source, installed_bots
-from simulator.plugins.guard import ask_about
-from simulator.plugins.loading import Description, describe
+from simulator.plugins.entering import make_bots, plain_bots
+from simulator.plugins.finding import built_in_bots, installed_bots
 from simulator.plugins.spec import BotSpec
 from simulator.typed_values import as_word
 
@@ -13,16 +12,17 @@ Row = tuple[str, str, bool, str, str]
 
 
 def listed(written: str) -> Row:
-    """One bot. A parameter shows its default, unless it must be given."""
+    """One bot. A parameter shows what was given or else its default, if it has one."""
     spec = BotSpec.parse(written)
-    source = find_source(spec.target)
-    bot: Description = ask_about(source, describe)
+    (bot,) = make_bots([written]) if spec.parameters else plain_bots([spec])
+    about = bot.description
+    values = about.defaults | bot.parameters
     parameters = ", ".join(
-        f"{name}={as_word(bot.defaults[name])}" if name in bot.defaults else name
-        for name in bot.parameters
+        f"{name}={as_word(values[name])}" if name in values else name
+        for name in dict.fromkeys([*about.parameters, *values])
     )
-    kind = "built in" if source.built_in else "file" if spec.is_path else "installed"
-    return spec.target, kind, bot.compiled, parameters, bot.summary
+    kind = "built in" if bot.source.built_in else "file" if spec.is_path else "installed"
+    return spec.target, kind, about.compiled, parameters, about.summary
 
 
 def listed_by_name() -> tuple[list[Row], list[str]]:

@@ -3,6 +3,7 @@
 import ast
 import importlib.machinery
 import os
+import stat
 import sys
 import warnings
 from collections.abc import Iterator
@@ -71,7 +72,7 @@ class BotFiles:
                 raise BadInputError(f"{bot}: DATA file {name!r} must lie in the bot's own folder")
             if not path.exists():
                 raise BadInputError(f"{bot}: DATA file {name!r} is not beside the bot")
-            for file in _files_under(path) if path.is_dir() else [path]:
+            for file in files_under(path) if path.is_dir() else [path]:
                 self._add([file.relative_to(self._folder).as_posix()])
 
     def _add(self, names: list[str]) -> None:
@@ -144,7 +145,11 @@ def _imports(tree: ast.Module) -> Iterator[tuple[int, tuple[str, ...]]]:
                 yield len(name) - len(bare), tuple(bare.split("."))
 
 
-def _files_under(folder: Path) -> Iterator[Path]:
+def is_executable(file: Path) -> bool:
+    return bool(file.stat().st_mode & stat.S_IXUSR)
+
+
+def files_under(folder: Path) -> Iterator[Path]:
     """Leaves out what tools drop there, which would change the bot's identity."""
     for path in folder.rglob("*"):
         parts = path.relative_to(folder).parts

@@ -2,8 +2,10 @@
 
 import ctypes
 import faulthandler
+import itertools
 import mmap
 import os
+import re
 import signal
 import sys
 import tempfile
@@ -13,17 +15,20 @@ from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection, wait
+from pathlib import Path
 from typing import IO, Any, NoReturn
 
 import numpy as np
 
 from simulator.errors import SchokolyError
 from simulator.match.play import BEACON_SIZE, Thinking, read_beacon
+from simulator.match.shortage import is_shortage
 
 _PR_SET_PDEATHSIG = 1
 _WATCH_SECONDS = 0.05
 #: Time for a Python bot to be interrupted in the ordinary way, which keeps its process.
 _GRACE_SECONDS = 0.25
+_RAN_SHORT = "it ran out of memory or of open files"
 
 
 class PlayerLostError(Exception):
@@ -32,14 +37,17 @@ class PlayerLostError(Exception):
     def __init__(self, thinking: Thinking | None, how: str, stack: str, hung: bool) -> None:
         super().__init__(how)
         self.thinking, self.how, self.stack, self.hung = thinking, how, stack, hung
+        self.ran_short = stack == _RAN_SHORT
+        if self.ran_short:
+            self.how, self.stack = stack, ""
 
 
 class PlayerProcess:
-    def __init__(self, owner: Connection) -> None:
+    def __init__(self, owner: Connection, folder: Path) -> None:
         """Fork. `owner` is the keeper's line to the process that it serves."""
         self._owner = owner
         self._beacon = np.frombuffer(mmap.mmap(-1, 8 * BEACON_SIZE), np.int64)
-        self._last_words = tempfile.TemporaryFile()  # noqa: SIM115 - closed by stop()
+        self._last_words = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115 - closed by stop()
         self._line, far_end = Pipe()
         self._status: int | None = None
         self._pid = os.fork()
@@ -89,7 +97,8 @@ class PlayerProcess:
         self._line.close()
         with self._last_words as words:
             words.seek(0)
-            return words.read().decode(errors="replace").partition("\nExtension modules")[0]
+            stack = words.read().decode(errors="replace").partition("\nExtension modules")[0]
+        return re.sub(r'(?m)^  File "(.*/simulator/.*|<string>)", line \d+ in .*\n', "", stack)
 
     def _receive(self) -> tuple[str, Any]:
         try:
@@ -120,15 +129,17 @@ def _serve(line: Connection, beacon: Any, last_words: IO[bytes]) -> NoReturn:
             ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
         faulthandler.enable(last_words, all_threads=False)
         real = {"beacon": beacon, "notify": lambda text: line.send(("notice", text))}
-        while True:
+        for jobs_done in itertools.count():
             job, arguments, options = line.recv()
             options |= {name: real[name] for name in real if options.get(name)}
             try:
                 line.send(("done", job(*arguments, **options)))
-            except SchokolyError as error:
-                line.send(("error", error))
-            except Exception:
-                line.send(("error", RuntimeError(traceback.format_exc())))
+            except Exception as error:
+                if (jobs_done or "beacon" in options) and is_shortage(error):
+                    os.write(last_words.fileno(), _RAN_SHORT.encode())
+                    break
+                is_ours = isinstance(error, SchokolyError)
+                line.send(("error", error if is_ours else RuntimeError(traceback.format_exc())))
     except BaseException:  # such as a KeyboardInterrupt of the bot's own
         os.write(last_words.fileno(), traceback.format_exc(limit=-3).encode(errors="replace"))
     finally:

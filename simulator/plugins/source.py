@@ -40,6 +40,7 @@ class BotSource:
     files: Mapping[str, bytes] = field(repr=False)  # by path relative to that folder
     built_in: bool = False
     behaviour: str | None = None  # if it is known how they play, this is rated and not the digest
+    executable: frozenset[str] = frozenset()  # which of the files are
 
     @cached_property
     def digest(self) -> str:
@@ -61,4 +62,7 @@ class BotSource:
         for name, data in self.files.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(data)
+            if name in self.executable:
+                mode = (folder / name).stat().st_mode
+                (folder / name).chmod(mode | (mode & 0o444) >> 2)  # for whoever may read it
         return self.at(folder)

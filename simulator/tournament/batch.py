@@ -1,11 +1,12 @@
 """A worker's job: play ranges of deals, and hand back the finished files of their parts."""
 
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 from simulator.game.rules import Rules
-from simulator.match.played import Played
+from simulator.match.played import Played, storable
 from simulator.plugins import Bot, DealtGames, play_guarded, prepare_bots
 from simulator.records.manifest import Forfeit, Manifest, VariantEntry
 from simulator.records.parquet import PartFile
@@ -122,9 +123,11 @@ class _Recorder:
         self._files = {table: PartFile() for table in batch.tables}
         self._waiting: list[Played] = []
         self._encoded = self._added = 0
+        self._note(remark for bot in batch.bots for remark in bot.remarks)
 
     def add(self, games: Fixtures, played: Played) -> None:
         self._note_faults(games, played)
+        self._note(played.remarks)
         timings = self._outcome.timings
         timed = zip(self._batch.bots, played.timed_seconds, played.timed_moves, strict=False)
         for bot, seconds, moves in timed:
@@ -142,6 +145,11 @@ class _Recorder:
         outcome.span = span = outcome.span._replace(deals=deals)
         outcome.files = {table: file.sealed(seed, span) for table, file in self._files.items()}
         return outcome
+
+    def _note(self, remarks: Iterable[str]) -> None:
+        self._outcome.remarks = list(
+            dict.fromkeys([*self._outcome.remarks, *map(storable, remarks)])
+        )
 
     def _note_faults(self, games: Fixtures, played: Played) -> None:
         outcome = self._outcome

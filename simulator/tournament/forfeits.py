@@ -15,6 +15,7 @@ from simulator.tournament.schedule import schedule_in
 
 #: A bot that forfeits on whole deals of about so many games, and finishes none, is broken.
 FIRST_GAMES = 20
+_MOST_REMARKS = 12
 
 
 class BrokenBotError(SchokolyError):
@@ -50,15 +51,21 @@ class Probation:
             self._passed.add(bot)
             return
         first = self._manifest.first_forfeits[bot]
+        advice = "mend it"
+        if not rows["end"].is_in(("crash", "illegal")).any():
+            advice = "the limit is wall-clock time, so raise it or use a less busy machine,"
         raise BrokenBotError(
             f"stopped early: {bot} finished none of its first {rows['game_id'].n_unique()} games "
-            f"({first.end}: {first.detail.strip().splitlines()[-1]}); mend it and start a new run"
+            f"({first.end}: {first.detail.strip().splitlines()[-1]}); {advice} and start a new run"
         )
 
 
 def forfeit_summary(path: Path) -> Iterator[str]:
-    """For each bot that forfeited: how often, why it first did, and how to see that again."""
+    """The remarks, and for each bot that forfeited how often, why, and how to see that again."""
     run = RunFolder.open(path)
+    yield from run.manifest.remarks[:_MOST_REMARKS]
+    if more := run.manifest.remarks[_MOST_REMARKS:]:
+        yield f"run.json has {len(more):,} more remarks."
     if not run.manifest.first_forfeits:
         return
     at_fault = run.scan_scores().filter(pl.col("end").is_in(FAULTS))
@@ -71,7 +78,10 @@ def forfeit_summary(path: Path) -> Iterator[str]:
             yield f"{bot} forfeited {total:,} game{'s' * (total != 1)} ({kinds})."
             yield from _described(path, first)
     if run.manifest.time_limit_struck:
-        yield "The time limit struck, so another run with this seed may give other records."
+        yield (
+            "The time limit struck. It is wall-clock time, which a busy machine can use up too, "
+            "so another run with this seed may give other records."
+        )
 
 
 def _described(path: Path, first: Forfeit) -> Iterator[str]:

@@ -1,7 +1,16 @@
 """A built-in bot keeps its identity for exactly as long as it keeps its play."""
 
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 
+import simulator
+from simulator.plugins import make_bots
 from simulator.plugins.behaviour import SHIPPED, Shipped, signature
 from simulator.plugins.finding import built_in_bots, find_source
 from simulator.shipped_files import STRATEGIES
@@ -12,3 +21,30 @@ def test_the_pins_are_those_of_the_shipped_bots(name):
     """After an edit, pin the new text. A new signature is a new identity: be sure of it."""
     source = find_source(name)
     assert SHIPPED[name] == Shipped(source.digest[:16], signature(source.at(STRATEGIES), name))
+
+
+EDITS = """
+import json, pathlib
+from simulator.plugins import make_bots
+(before,) = make_bots(["thrifty"])
+file = pathlib.Path("strategies/thrifty.py")
+file.write_text(file.read_text().replace('"price", 8', '"price", 7'))
+(after,) = make_bots(["thrifty"])
+print(json.dumps([before.identity, before.remarks, after.identity, after.value("price")]))
+"""
+
+
+def test_an_edit_changes_the_identity_only_with_the_play(tmp_path):
+    shutil.copytree(Path(simulator.__file__).parent, tmp_path / "simulator")
+    with (shutil.copytree(STRATEGIES, tmp_path / "strategies") / "thrifty.py").open("a") as file:
+        file.write("# reworded\n")
+
+    def edited():
+        environment = os.environ | {"PYTHONPATH": str(tmp_path)}
+        command = [sys.executable, "-c", EDITS]
+        return json.loads(subprocess.check_output(command, cwd=tmp_path, env=environment))
+
+    reworded, (remark,), cheaper, price = edited()
+    assert reworded == make_bots(["thrifty"])[0].identity != cheaper
+    assert price == 7 and "have been edited" in remark  # the running process saw the change
+    assert edited()[:2] == [cheaper, []]

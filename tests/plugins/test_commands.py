@@ -75,6 +75,12 @@ def test_the_check_finds_what_is_wrong(tmp_path, answer, failures):
     assert {key: [bool(row[key]) for row in checked] for key in failures} == failures
 
 
+def test_the_check_fails_a_near_miss(tmp_path):
+    bot = write(tmp_path, {"bot.py": FIRST + "def choose_color(view, colours, rng): pass"})
+    result = invoke("bots", "check", bot, "--seconds=0.01")
+    assert "never called" in str(result.exception) and "mean choose_colour?" in result.stderr
+
+
 UNRULY = {
     "unruly.py": """
         import os, sys

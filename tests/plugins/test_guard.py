@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from simulator.plugins import make_bots, stop_guard
+from simulator.plugins import make_bots, prepare_bots, stop_guard
 from tests.plugins.helpers import ends, eventually, is_running, play, write
 
 GAMES = 12
@@ -73,6 +73,25 @@ def test_a_misdeed_costs_that_game_alone(tmp_path, undisturbed, doomed, misdeed,
     faults = [(fault.game, fault.seat, fault.turn) for fault in played.faults]
     assert faults == [(game, 0, 6) for game in doomed if game < games]
     assert detail in played.faults[0].detail
+
+
+@pytest.mark.skipif(not Path("/proc/thread-self/schedstat").exists(), reason="Linux does not tell")
+def test_a_time_limit_that_strikes_while_the_core_is_shared_is_remarked_on(tmp_path):
+    code = """
+        import os, subprocess
+        def setup():
+            os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+            for _ in range(3):
+                subprocess.Popen("while :; do :; done", shell=True)  # killed with the bot
+        def choose(view, moves, rng):
+            while True:
+                pass
+    """
+    bots = make_bots([write(tmp_path, {"bot.py": code})])
+    prepare_bots(bots)
+    played = play(bots, 1, move_seconds=0.5)
+    stop_guard()
+    assert ends(played) == ["timeout"] and "The machine was busy" in played.remarks[0]
 
 
 def test_a_traceback_names_the_authors_file(tmp_path):

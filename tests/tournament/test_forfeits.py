@@ -55,8 +55,17 @@ def test_the_manifest_says_that_a_time_limit_struck(tmp_path):
     result = play(tmp_path / "run", *options, "--games", 2)
     assert manifest(tmp_path / "run")["time_limit_struck"]
     assert "slow forfeited 1 game (1 timeout)" in result.err
+    assert "wall-clock time, which a busy machine can use up" in result.err
     forfeited = rows(tmp_path / "run", "scores").filter(pl.col("end") != "played")
     assert forfeited.select("bot", "end", "result", "score").rows() == [
         ("slow", "timeout", 0, None),
         ("random", "walkover", 1, None),
     ]
+
+
+def test_an_error_of_any_text_and_length_is_a_forfeit(tmp_path):
+    odd = FICKLE.replace('"out of \\x1b[2J chocolate"', '("gew\\udce4hlt " * 9999 + "\\n") * 99')
+    out = tmp_path / "run"
+    result = play(out, *bots("random", written(tmp_path, "odd.py", odd)), "--games", 8, "--seed", 1)
+    assert "ValueError: gew\\udce4hlt" in result.err
+    assert (out / "run.json").stat().st_size < 150_000

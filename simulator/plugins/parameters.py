@@ -1,0 +1,93 @@
+"""A parameter's value as its bot means it, going by the type of its default and its annotation."""
+
+import ast
+import inspect
+import re
+from contextlib import suppress
+from typing import Any, Literal
+
+from simulator.errors import BadInputError
+from simulator.typed_values import as_toml, parse_value, plain
+
+Kind = Literal["flag", "number", "list", "table", "none", "text"]
+
+#: The types of each kind, as annotations and classes name them.
+_TYPES: dict[Kind, str] = {
+    "flag": r"bool_?",
+    "number": r"u?int\d*|float\d*",
+    "list": r"list|tuple|sequence|iterable|ndarray|(frozen)?set|range",
+    "table": r"dict|mapping",
+    "none": r"none(type)?|optional",
+    "text": r"str|path(like)?|literal|any|object",
+}
+_WANTED = {
+    "flag": "true or false",
+    "number": "a number",
+    "list": "a list, such as [1, 2]",
+    "table": "a table, such as {a = 1}",
+}
+_FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+def kinds_of(default: object, annotation: object) -> frozenset[Kind]:
+    """What a parameter takes. A default of a class that is no kind's may stand for any."""
+    named = "" if annotation is inspect.Parameter.empty else str(annotation)
+    named = re.sub(rf"(?i)\b({_TYPES['list']}|{_TYPES['table']})\[.*\]", r"\1", named)
+    if default is not inspect.Parameter.empty:
+        own = [each.__name__ for each in type(default).__mro__[:-1]]
+        named += " bool" if isinstance(default, bool) else f" {' '.join(own)}"
+    return frozenset(k for k, types in _TYPES.items() if re.search(rf"(?i)\b({types})\b", named))
+
+
+def as_meant(key: str, value: Any, default: object, kinds: frozenset[Kind]) -> Any:
+    """The value in the parameter's own type. BadInputError if it cannot be had in that."""
+    typed = kinds - {"none"}
+    if isinstance(value, str):
+        value = _from_text(key, value, kinds)
+    elif typed == {"text"} and value is not None:  # 1.10 has become 1.1 by now
+        raise BadInputError(
+            f"{key} takes text, not {as_toml(value)}; put it in quotes, as in {key}='\"1.10\"' in "
+            "a shell, or annotate the parameter with its other types"
+        )
+    if isinstance(value, list) and isinstance(default, list) and _all_numbers(default):
+        numbers: frozenset[Kind] = frozenset({"number"})
+        return [_from_text(key, v, numbers) if isinstance(v, str) else v for v in value]
+    if type(default) is int and isinstance(value, float) and value.is_integer():
+        return int(value)
+    return value
+
+
+def _from_text(key: str, text: str, kinds: frozenset[Kind]) -> Any:
+    word, typed = text.strip().lower(), kinds - {"none"}
+    if word in ("none", "null") and ("text" not in kinds or ("none" in kinds and text == "None")):
+        return None if kinds or text == "None" else text
+    if "flag" in kinds and word in _FLAGS:
+        return _FLAGS[word]
+    if typed == {"text"}:
+        return text
+    value = _literal(key, text)
+    if isinstance(value, int | float) and kinds & {"flag", "number"}:
+        return value
+    if isinstance(value, list) and ("list" in kinds or (not typed and word[0] in "([")):
+        return value
+    if isinstance(value, dict) and ("table" in kinds or not typed):
+        return value
+    if not typed or "text" in kinds:
+        return text
+    if "list" in kinds and ("," in text or re.fullmatch(r"\(.*\)|\[.*\]", word)):
+        return [plain(key, parse_value(item)) for item in text.strip("()[], ").split(",")]
+    wanted = " or ".join(words for kind, words in _WANTED.items() if kind in kinds)
+    raise BadInputError(f"{key} must be {wanted}, not {text!r}")
+
+
+def _literal(key: str, text: str) -> Any:
+    """What it spells in TOML or else in Python, if anything."""
+    if not isinstance(value := parse_value(text), str):
+        return plain(key, value)
+    with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return plain(key, ast.literal_eval(text.strip()))
+    return text
+
+
+def _all_numbers(values: list[Any]) -> bool:
+    return bool(values) and all(type(value) in (int, float) for value in values)
