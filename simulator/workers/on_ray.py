@@ -11,11 +11,11 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from multiprocessing.connection import Pipe
-from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
 
 from simulator.errors import SchokolyError
+from simulator.plugins.surroundings import place
 from simulator.workers import relay
 from simulator.workers.relay.messages import (
     Cores,
@@ -51,11 +51,13 @@ class OnRay:
         self._tickets = itertools.count()
         self._futures: dict[int, Future[Any]] = {}
         self._sent: set[str] = set()
+        self._sending = threading.Lock()
+        self._environment, self._changed = dict(os.environ), set(PRIVATE_VARIABLES)
         self._failure: str | None = None
         self._ended = threading.Event()
         # Sending may block, which the main thread must never do.
         self._outbox: SimpleQueue[Start | Play | None] = SimpleQueue()
-        self._outbox.put(_start(address, workers))
+        self._outbox.put(Start(address, workers, release(with_bots=address is not None)))
         self._sandbox = Sandbox()
         self._log = self._sandbox.path / "relay.log"
         self._relay, theirs = Pipe()
@@ -75,12 +77,13 @@ class OnRay:
 
     def submit(self, job: Callable[[], Any]) -> Future[Any]:
         packed, sources = pack(job)
-        new = {key: pickle.dumps(sources[key]) for key in sources.keys() - self._sent}
-        self._sent.update(new)
-        ticket = next(self._tickets)
-        future = self._futures[ticket] = Future()
+        future: Future[Any] = Future()
         future.set_running_or_notify_cancel()  # it cannot be called back
-        self._outbox.put(Play(ticket, packed, list(sources), new))
+        with self._sending:  # or another thread's job could get there before its files
+            new = {key: pickle.dumps(sources[key]) for key in sources.keys() - self._sent}
+            self._sent.update(new)
+            self._futures[ticket := next(self._tickets)] = future
+            self._outbox.put(Play(ticket, packed, list(sources), new, *self._surroundings()))
         return future
 
     def loss(self) -> str | None:
@@ -88,6 +91,8 @@ class OnRay:
         if self._failure:
             raise SchokolyError(self._failure)
         cause = self._cause() if self._ended.is_set() else None
+        if not self._address and self.cores is None:
+            self._sandbox.check_room()
         if self._address and self.cores is None:
             if cause:
                 raise SchokolyError(f"cannot use the Ray cluster at {self._address}: {cause}")
@@ -107,6 +112,15 @@ class OnRay:
         self._ended.wait(1)
         while self._futures:
             self._futures.popitem()[1].set_exception(LostJobError("Ray stopped"))
+
+    def _surroundings(self) -> tuple[dict[str, str | None], str | None]:
+        """A local worker follows this process, which may have moved since Ray started."""
+        if self._address:
+            return {}, None
+        folder, environment = place()
+        changed = (name for name, _ in environment.items() ^ self._environment.items())
+        self._changed.update(name for name in changed if not name.startswith(("RAY_", "PYTHON")))
+        return {name: environment.get(name) for name in self._changed}, folder
 
     def _send(self) -> None:
         with contextlib.suppress(OSError):
@@ -143,10 +157,3 @@ class OnRay:
         with contextlib.suppress(OSError, IndexError):
             return self._log.read_text(errors="replace").strip().splitlines()[-1][:300]
         return "its driver was killed"
-
-
-def _start(address: str | None, workers: int | None) -> Start:
-    if address:
-        return Start(address, workers, release(), {}, None)
-    variables = {name: os.environ.get(name) for name in PRIVATE_VARIABLES}
-    return Start(None, workers, release(), variables, str(Path.cwd()))

@@ -15,6 +15,8 @@ from pathlib import Path
 import pytest
 
 import simulator
+from simulator.shipped_files import STRATEGIES
+from simulator.workers.relay import messages
 from tests.tournament.commands import assert_same_rows, bots, manifest, play
 from tests.tournament.namespaces import PATIENCE, SCHOKOLY, Machine, wait_for
 
@@ -114,8 +116,8 @@ def test_nodes_join_die_and_are_turned_away_and_the_rows_are_the_same(cluster, t
     options = [*bots(cluster.hidden / "mine.py", "greedy"), "--games", 2000, "--seed", 1]
     play(tmp_path / "here", *options)
     old = shutil.copytree(Path(simulator.__file__).parent, tmp_path / "old" / "simulator")
-    with (old / "__init__.py").open("a") as init:
-        init.write('__version__ = "0.0.1"\n')
+    with (shutil.copytree(STRATEGIES, old.with_name("strategies")) / "greedy.py").open("a") as bot:
+        bot.write("# another bot\n")
 
     cluster.start_head()
     first = cluster.add_node(1)
@@ -133,7 +135,7 @@ def test_nodes_join_die_and_are_turned_away_and_the_rows_are_the_same(cluster, t
     reached(lambda: cluster.has_played(2), "the node that joined")
     first.kill()
     cluster.add_node(3, {"PYTHONPATH": str(old.parent)})
-    reached(lambda: "10.77.0.4: it has schokoly 0.0.1" in log.read_text(), "the report")
+    reached(lambda: "10.77.0.4: it has schokoly" in log.read_text(), "the report")
     (tmp_path / "hurry").touch()
     driver.communicate(timeout=PATIENCE)
 
@@ -142,6 +144,19 @@ def test_nodes_join_die_and_are_turned_away_and_the_rows_are_the_same(cluster, t
     assert manifest(out)["first_forfeits"] == {}
     assert_same_rows(out, tmp_path / "here")
     assert cluster.head.processes("gcs_server"), "the user's cluster was stopped"
+
+
+def test_the_version_check_covers_all_that_a_worker_runs(tmp_path, monkeypatch):
+    played = ["simulator/api.py", "simulator/files.py", "simulator/config/model.py"]
+    played += ["simulator/new/room.py", "strategies/greedy.py", "strategies/expert_weights.json"]
+    monkeypatch.setattr(simulator, "__file__", str(tmp_path / "simulator/__init__.py"))
+    monkeypatch.setattr(messages, "STRATEGIES", tmp_path / "strategies")
+    seen = [messages.release.__wrapped__()]
+    for name in [*played, "simulator/report/page.py"]:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text("#")
+        seen.append(messages.release.__wrapped__())
+    assert len(set(seen)) == 1 + len(played) and seen[-1] == seen[-2]
 
 
 def test_an_address_that_does_not_answer_fails(cluster, tmp_path):

@@ -88,6 +88,19 @@ def test_a_billion_games_begin_at_once_and_a_full_disk_leaves_a_run_that_resumes
     assert_same_rows(tmp_path / "run", tmp_path / "whole")
 
 
+def test_a_full_temporary_folder_is_one_line(machine, tmp_path):
+    machine.run("mount", "-t", "tmpfs", "-o", "size=8k", "tmpfs", machine.temporary)
+    (tmp_path / "big.py").write_text(f"{WITNESS}# {'x' * 9999}")
+    for number, bot in enumerate(["greedy", "./big.py", "greedy"]):
+        words = ["run", *bots(bot), "--workers", 1, "--out", f"run {number}"]
+        process = machine.start(*SCHOKOLY, *words, cwd=tmp_path)
+        err = process.communicate(timeout=PATIENCE)[1]
+        assert process.returncode == 1 and "Traceback" not in err
+        assert re.match(rf"Error: .* {machine.temporary}\b", err.splitlines()[-1])
+        if number:
+            machine.run("dd", "if=/dev/zero", f"of={machine.temporary}/all", "bs=8k", "count=1")
+
+
 def test_sigterm_stops_a_run_whose_bot_never_answers(machine, tmp_path):
     (tmp_path / "stuck.py").write_text(
         "import pathlib, time\n"

@@ -39,7 +39,7 @@ def schokoly_games(start: tuple[Any, ...], job: bytes, sources: dict[str, Any]) 
     """
     import ray
 
-    release, variables, working_folder = start
+    release, on_cluster, variables, working_folder = start
     for name, value in variables.items():
         if value is None:
             os.environ.pop(name, None)
@@ -48,7 +48,8 @@ def schokoly_games(start: tuple[Any, ...], job: bytes, sources: dict[str, Any]) 
     try:
         from simulator.workers.relay import messages
 
-        found = f"has schokoly {messages.release()}"
+        own = messages.release() if on_cluster else messages.release(with_bots=False)
+        found = f"has schokoly {own}"
     except Exception as error:
         found = f"cannot import schokoly ({error})"
     if found != f"has schokoly {release}":
@@ -62,7 +63,7 @@ def schokoly_games(start: tuple[Any, ...], job: bytes, sources: dict[str, Any]) 
         # What bots print would pile up in a log that nobody can read.
         with Path(os.devnull).open("wb") as nowhere:
             os.dup2(nowhere.fileno(), 2)
-    return play_packed(job, lambda digest: ray.get(sources[digest]))
+    return play_packed(job, lambda key: ray.get(sources[key]))
 
 
 class Relay:
@@ -113,9 +114,9 @@ class Relay:
         self._sources |= {key: self._ray.put(files) for key, files in play.new_sources.items()}
         start = self._start
         result = self._task.remote(
-            (start.release, start.variables, start.working_folder),
+            (start.release, bool(start.address), play.variables, play.working_folder),
             play.job,
-            {digest: self._sources[digest] for digest in play.digests},
+            {key: self._sources[key] for key in play.sources},
         )
         result.future().add_done_callback(lambda future: events.put((play.ticket, future)))
 

@@ -22,6 +22,7 @@ from simulator.scratch import ScratchFolder
 _PREFIX = "schokoly-ray-"
 #: A socket's path has at most 103 bytes, of which Ray takes 68 and the folder's own name 22.
 _LONGEST_PARENT = 13
+_LEAST_BYTES = 2 * 2**20
 
 _ANY_RAY = {
     "RAY_USAGE_STATS_ENABLED": "0",
@@ -49,8 +50,21 @@ class Sandbox(ScratchFolder):
                 f"Ray needs a writable /tmp, or a TMPDIR of at most {_LONGEST_PARENT} characters; "
                 "--workers 0 plays without it"
             )
+        try:
+            self.check_room()
+        except SchokolyError:
+            self.remove()
+            raise
         # Ray asks the metadata services unless it finds this file in its home.
         (self.path / "ray_bootstrap_config.yaml").write_text("{}\n")
+
+    def check_room(self) -> None:
+        """On a full disk, Ray would wait for ever for files that it could not write."""
+        if (free := shutil.disk_usage(self.path.parent).free) < _LEAST_BYTES:
+            raise SchokolyError(
+                f"Ray needs {_LEAST_BYTES >> 20} MB in {self.path.parent}, which has {free >> 10} "
+                "KB free; set TMPDIR to another folder, or play without Ray by --workers 0"
+            )
 
     def environment(self, *, local: bool) -> dict[str, str]:
         """For a process that starts a local Ray, or else joins the user's cluster."""

@@ -7,19 +7,22 @@ from collections.abc import Callable
 from simulator.errors import SchokolyError
 from simulator.plugins import BotSource
 
-_sources: dict[str, BotSource] = {}
+_MOST_SOURCES = 128
+_sources: dict[str, BotSource] = {}  # the latest last
 
 
 def pack(job: Callable[[], object]) -> tuple[bytes, dict[str, BotSource]]:
-    """The job without its bots' files, which may be large; and those, by their digests."""
+    """The job without its bots' files, which may be large; and those, by key."""
     sources: dict[str, BotSource] = {}
 
     class Packer(pickle.Pickler):
         def persistent_id(self, value: object) -> str | None:
             if not isinstance(value, BotSource):
                 return None
-            sources[value.digest] = value
-            return value.digest
+            # The same bytes may lie in two places, or have been made executable since.
+            key = repr((value.digest, value.target, value.built_in, sorted(value.executable)))
+            sources[key] = value
+            return key
 
     packed = io.BytesIO()
     Packer(packed).dump(job)
@@ -30,10 +33,11 @@ def play_packed(packed: bytes, fetch: Callable[[str], bytes]) -> bytes:
     """Play what `pack` gave. `fetch` is asked for each bot's pickled files once in a process."""
 
     class Unpacker(pickle.Unpickler):
-        def persistent_load(self, digest: str) -> BotSource:
-            if digest not in _sources:
-                _sources[digest] = pickle.loads(fetch(digest))
-            return _sources[digest]
+        def persistent_load(self, key: str) -> BotSource:
+            _sources[key] = _sources.pop(key) if key in _sources else pickle.loads(fetch(key))
+            if len(_sources) > _MOST_SOURCES:
+                del _sources[next(iter(_sources))]
+            return _sources[key]
 
     try:
         result = Unpacker(io.BytesIO(packed)).load()()
