@@ -5,10 +5,7 @@ through these functions: the fields of `Table`, `Hand` and `Mind` are private, a
 """
 
 from simulator.engine.core.areas import kind_at
-from simulator.engine.core.choosing import (
-    colour_is_free,
-    side_of,
-)
+from simulator.engine.core.choosing import colour_is_free
 from simulator.engine.core.grid import spot_at
 from simulator.engine.core.placements import (
     face_in,
@@ -31,8 +28,8 @@ from simulator.engine.core.state import (
     SECURE,
     Hand,
     Table,
+    World,
 )
-from simulator.engine.core.state import Game as World
 from simulator.engine.core.table import can_secure, coordinates
 from simulator.engine.core.tiles import NONE, TILE_TYPES, faces_of, tile_of
 from simulator.engine.core.trades import can_offer_to, offer_of
@@ -73,6 +70,8 @@ from simulator.engine.kit.reading import (
     players,
     seat,
     seat_asked,
+    seat_on,
+    side_of,
     sides,
     smarties,
     stacking_is_on,
@@ -86,6 +85,7 @@ from simulator.engine.kit.reading import (
     turn,
     turn_under,
     turns_left,
+    turns_left_to,
     with_tile_value,
     workspace,
 )
@@ -234,6 +234,7 @@ __all__ = [
     "scratch",
     "seat",
     "seat_asked",
+    "seat_on",
     "secure",
     "shore_spots",
     "side_of",
@@ -258,6 +259,7 @@ __all__ = [
     "turn",
     "turn_under",
     "turns_left",
+    "turns_left_to",
     "unseen_copies",
     "where",
     "winners",

@@ -144,23 +144,20 @@ def describe_areas(features: Row[int], table: Table, side: int) -> None:
 @api.inline
 def _spendable(table: Table, seat: int, smarties: int) -> int:
     """How many of these smarties a seat has the turns to stack with, after this turn."""
-    players = api.players(table)
-    wait = (seat - api.turn(table) - 1) % players + 1
-    turns = (api.turns_left(table) - wait + players) // players
-    return min(smarties, turns) if api.stacking_is_on(table) else 0
+    return min(smarties, api.turns_left_to(table, seat)) if api.stacking_is_on(table) else 0
 
 
 @api.kernel
 def describe_smarties(features: Row[int], table: Table, seat: int, stacks: bool) -> None:
-    players = api.players(table)
-    for step in range(players):
-        other = (seat + step) % players
-        smarties = _spendable(table, other, api.smarties(table, other)) if step or stacks else 0
-        if step < 2:
+    for other in range(api.players(table)):
+        smarties = _spendable(table, other, api.smarties(table, other)) * (stacks or other != seat)
+        if other == seat or other == api.seat_on(table, api.turn(table) + 1):
+            first = OWN_SMARTIES if other == seat else NEXT_SMARTIES
             for i in range(4):
-                features[OWN_SMARTIES + 4 * step + i] = min(smarties, SMARTIE_CAPS[i])
+                features[first + i] = min(smarties, SMARTIE_CAPS[i])
         else:
-            features[OTHER_SMARTIES if step == players - 1 else PARTNER_SMARTIES] = min(smarties, 6)
+            partner = api.side_of(table, other) == api.side_of(table, seat)
+            features[PARTNER_SMARTIES if partner else OTHER_SMARTIES] = min(smarties, 6)
 
 
 @api.kernel

@@ -40,7 +40,7 @@ def outlook_for(table: Table, hand: Hand) -> Outlook:
     tiles = api.tiles_in(hand)
     while api.count_bits(tiles) > 5:
         tiles &= tiles - 1
-    rival = api.colour(table, api.side_of(table, (api.seat(hand) + 1) % api.players(table)))
+    rival = api.colour(table, api.side_of(table, api.seat_on(table, api.turn(table) + 1)))
     likely, count, room = api.scratch(), 0, 8 - api.count_bits(tiles)
     for tile in range(api.TILE_TYPES):
         copies = api.unseen_copies(table, hand, tile)
@@ -129,7 +129,7 @@ def describe(
         our_move = api.maximum(our_move, our_stack.best - price)
         _note(features, f.OUR_STACK, our_stack, outlook.unseen + kept)
     if they_stack:
-        price = coarse(f.smartie_price(table, weights, (seat + 1) % api.players(table)))
+        price = coarse(f.smartie_price(table, weights, api.seat_on(table, api.turn(table) + 1)))
         their_move = api.maximum(their_move, their_stack.best - price)
         excess = worst - price - (features[f.THEIR_LAY] << _SIXTEENTHS)
         _note(features, f.THEIR_STACK, their_stack, outlook.unseen)

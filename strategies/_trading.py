@@ -11,24 +11,20 @@ def _appraise(
     net: Row[int], theirs: Row[int], table: Table, hand: Hand, weights: Weights, partner: int
 ) -> None:
     """By tile: its worth to the partner, and our gain if it moves from their hand to ours."""
+    side, their_side = api.side_of(table, api.seat(hand)), api.side_of(table, partner)
     for tile in range(api.TILE_TYPES):
         if api.copies_in(hand, tile) or api.unseen_copies(table, hand, tile):
-            theirs[tile] = f.tile_worth(table, weights, partner, tile)
+            theirs[tile] = f.tile_worth(table, weights, their_side, tile)
             # The partner is one of two rivals, so its loss is half a gain.
-            net[tile] = f.tile_worth(table, weights, api.seat(hand), tile) + theirs[tile] // 2
-
-
-@api.inline
-def _pieces_of_ours(table: Table, hand: Hand, tile: int) -> int:
-    return api.count_bits(api.corners_of(tile, api.colour(table, api.seat(hand))))
+            net[tile] = f.tile_worth(table, weights, side, tile) + theirs[tile] // 2
 
 
 @api.kernel
 def _gain(table: Table, hand: Hand, net: Row[int], given: int, announced: int) -> int:
     """The gain of giving this tile for one announced so, summed over the unseen tiles."""
-    gain = 0
+    gain, ours = 0, api.colour(table, api.side_of(table, api.seat(hand)))
     for tile in range(api.TILE_TYPES):
-        if _pieces_of_ours(table, hand, tile) == announced:
+        if api.count_bits(api.corners_of(tile, ours)) == announced:
             gain += api.unseen_copies(table, hand, tile) * (net[tile] - net[given])
     return gain
 

@@ -23,7 +23,7 @@ from numpy.typing import NDArray
 from simulator import api
 from simulator.engine.core import state, tiles, turns
 from simulator.engine.kit.mind import Mind
-from simulator.engine.native.compiler import Entry
+from simulator.engine.native.compiler import EntryPoint
 from simulator.engine.native.structs import Row, Struct, clear, struct
 from simulator.game.notation import settings_of
 from strategies import _features as f
@@ -34,7 +34,7 @@ SEED = 20_261_225  # strength is measured on other seeds
 ROUNDS = (160, 160, 160, 160, 160, 320, 320, 320, 640, 1600)  # games in each
 SIBLINGS = 8
 SHORTLIST = 32
-HORIZON = 6  # turns, rounded up to whole rounds
+HORIZON = 6  # turns, and on to the seat's next
 MEMORY = 0.5  # how much of its weight a round's evidence keeps in the next
 SMOOTHING = 30.0  # how hard the weights of neighbouring knots are drawn together
 BASES: dict[str, dict[str, Any]] = {
@@ -58,7 +58,7 @@ Floats = NDArray[np.float64]
 @struct
 class Trainer(Struct):
     fitted: Annotated[Row[int], c_int32 * (len(f.PROFILES) * f.MOST_TURNS * 2 * f.COUNT)]
-    game: state.Game
+    game: state.World
     mind: Mind
 
 
@@ -93,8 +93,9 @@ def try_sibling(trainer: Trainer, placement: int, row: Row[int]) -> None:
     meddle(world, mind, weights)
     clear(row)
     _full.describe(row, table, hand, mind, weights, outlook, api.NONE, True)
-    rounds = -(-HORIZON // table.rules.players)
-    horizon = api.turn(table) + rounds * table.rules.players
+    horizon = api.turn(table) + HORIZON
+    while horizon < table.rules.turns and api.seat_on(table, horizon) != seat:
+        horizon += 1
     _planning.play_until(world, mind, trainer.fitted, api.NONE, horizon)
     if api.phase(table) == api.OVER:
         row[f.COUNT] = api.lead_now(table, api.side_of(table, seat)) * f.POINT
@@ -127,7 +128,7 @@ def self_play(trainer: Trainer, rules: state.Settings, deal: int, seen: NDArray[
         turns.answer(game, choice)
 
 
-play = Entry(self_play, key=None)
+play = EntryPoint(self_play, key=None)
 
 
 def blend(turns_left: int) -> Floats:

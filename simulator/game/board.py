@@ -140,7 +140,7 @@ class Board:
 
     def _tile(self, turn: int) -> PlacedTile:
         past = self._table.history
-        stacked, seat = bool(past.stacked[turn]), turn % self._rules.players
+        stacked, seat = bool(past.stacked[turn]), self._rules.seat_on(turn)
         secured = bool(past.marked[turn]) and not stacked
         face = FACES[past.face[turn]]
         return PlacedTile(turn, seat, face, past.x[turn], past.y[turn], stacked, secured)

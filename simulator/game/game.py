@@ -140,10 +140,10 @@ class Game(Board):
     def __deepcopy__(self, memo: object) -> Self:
         return self.copy()
 
-    def __getstate__(self) -> tuple[Rules, state.Game]:
+    def __getstate__(self) -> tuple[Rules, state.World]:
         return self._rules, self._game
 
-    def __setstate__(self, pickled: tuple[Rules, state.Game]) -> None:
+    def __setstate__(self, pickled: tuple[Rules, state.World]) -> None:
         # The table must stay a part of the game, and not become a copy beside it.
         self._rules, self._game = pickled
         self._table = self._game.table
@@ -160,7 +160,7 @@ class Game(Board):
         return game
 
     def _allocate(self, rules: Rules) -> None:
-        self._game = state.Game.allocate()
+        self._game = state.World.allocate()
         super().__init__(rules, self._game.table)
 
     def _after(self, choice: object) -> Self:
@@ -217,7 +217,7 @@ class View(Board):
 
     @property
     def side(self) -> int:
-        return self._hand.seat % self._rules.sides
+        return self._rules.side_of(self._hand.seat)
 
     @property
     def kind(self) -> str | None:

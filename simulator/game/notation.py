@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple, get_args
 
 from simulator.engine.core import tiles
 from simulator.engine.core.grid import ORIGIN, STRIDE
-from simulator.engine.core.state import Settings, Status
+from simulator.engine.core.state import MOST_SEATS, Settings, Status
 from simulator.game.faces import FACE_NUMBER, FACES
 from simulator.game.rules import Rules, StackMatch
 
@@ -123,11 +123,17 @@ def settings_of(rules: Rules) -> Settings:
         next_area=rules.tie_break == "next-area",
         handicap=rules.handicap,
         smarties=rules.smarties,
+        side_of=tuple(rules.side_by_seat),
+        seat_on=tuple(map(rules.seat_on, range(rules.turns + 1))),
     )
     settings.contacts_by_piece = settings.neutral_scoring and rules.neutral_contacts == "pieces"
-    if settings.shared_smarties:
-        for seat in range(4):
-            settings.smarties[seat] = rules.smarties[seat] + rules.smarties[seat ^ 2]
+    order, sides = [rules.seat_on(turn) for turn in range(rules.turns)], rules.side_by_seat
+    for seat in range(rules.players):
+        for turn in range(rules.turns):
+            settings.turns_after[MOST_SEATS * turn + seat] = order[turn + 1 :].count(seat)
+        if settings.shared_smarties:
+            team = (other for other, side in enumerate(sides) if side == sides[seat])
+            settings.smarties[seat] = sum(rules.smarties[other] for other in team)
     for face in rules.tiles:
         tile = TILE_OF_FACE[face]
         settings.spelling[tile] = FACE_NUMBER[face]

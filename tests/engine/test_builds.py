@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from simulator.engine.core.state import Table
-from simulator.engine.native.compiler import Entry
+from simulator.engine.native.compiler import EntryPoint
 
 HERE = Path(__file__).parent
 
@@ -36,7 +36,7 @@ def test_bounds_are_checked_on_request():
     def size_of(table: Table, area: int) -> int:
         return table.size[area]
 
-    read, table = Entry(size_of, key=None), Table.allocate()
+    read, table = EntryPoint(size_of, key=None), Table.allocate()
     table.pull[0] = 7  # what lies just past the end
     if os.environ.get("NUMBA_BOUNDSCHECK"):
         with pytest.raises(IndexError):

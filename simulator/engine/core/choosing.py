@@ -18,11 +18,6 @@ from simulator.engine.native.primitives import count_bits
 
 
 @inline
-def side_of(table: Table, seat: int) -> int:
-    return seat if table.rules.sides == 3 else seat & 1
-
-
-@inline
 def any_placement(table: Table, hand: Hand, stream: Stream) -> int:
     return nth_placement(table, hand, below(stream, hand.legal))
 

@@ -3,11 +3,11 @@
 from ctypes import POINTER, c_double, c_int8, c_int16, c_int32
 from typing import Annotated
 
-from simulator.engine.core.choosing import side_of
 from simulator.engine.core.limits import NO_SCORE
 from simulator.engine.core.scoring import score, winners
-from simulator.engine.core.state import PLACE, Game
+from simulator.engine.core.state import PLACE, World
 from simulator.engine.core.tiles import NONE
+from simulator.engine.core.turns import spends_with
 from simulator.engine.native.compiler import inline, kernel
 from simulator.engine.native.primitives import count_bits
 from simulator.engine.native.structs import Row, Struct, copy_items, struct
@@ -53,21 +53,22 @@ class Columns(Struct):
 
 
 @kernel
-def record(columns: Columns, game: Game, end: int, at_fault: int) -> None:
+def record(columns: Columns, game: World, end: int, at_fault: int) -> None:
     """Append a game. Of one that `at_fault` forfeits, the unfinished turn leaves no trace."""
     table, rules, now = game.table, game.table.rules, game.table.now
     everyone = (1 << rules.sides) - 1
-    winning = winners(table) if end == PLAYED else everyone ^ 1 << side_of(table, at_fault)
+    winning = winners(table) if end == PLAYED else everyone ^ 1 << rules.side_of[at_fault]
     just_stacked = end != PLAYED and now.phase > PLACE and table.history.stacked[now.turn] != 0
     for seat in range(rules.players):
-        row, side = columns.games * rules.players + seat, side_of(table, seat)
+        row, side = columns.games * rules.players + seat, rules.side_of[seat]
         for i in range(rules.hand_size):
             tile = game.pile[seat * rules.hand_size + i]
             columns.start_hand[row * rules.hand_size + i] = rules.spelling[tile]
         columns.colour[row] = now.colour[side] - 1 if now.turn > min(side, 1) else NONE
         columns.result[row] = (winning >> side & 1) / count_bits(winning)
-        paid = seat == now.seat or (rules.shared_smarties and seat == now.seat ^ 2)
-        columns.smarties_left[row] = now.smarties[seat] + (just_stacked and paid)
+        columns.smarties_left[row] = now.smarties[seat] + (
+            just_stacked and spends_with(table, seat)
+        )
         if end == PLAYED:
             columns.end[row] = PLAYED
             columns.largest_area[row] = now.largest[now.colour[side]]
@@ -82,12 +83,11 @@ def record(columns: Columns, game: Game, end: int, at_fault: int) -> None:
 
 
 @inline
-def _record_moves(columns: Columns, game: Game) -> None:
+def _record_moves(columns: Columns, game: World) -> None:
     history, secrets = game.table.history, game.secrets
-    at, turns, seat = columns.moves, game.table.now.turn, 0
+    at, turns = columns.moves, game.table.now.turn
     for turn in range(turns):
-        columns.turn[at + turn], columns.seat[at + turn] = turn, seat
-        seat = seat + 1 if seat + 1 < game.table.rules.players else 0
+        columns.turn[at + turn], columns.seat[at + turn] = turn, game.table.rules.seat_on[turn]
     copy_items(columns.face, at, history.face, 0, turns)
     copy_items(columns.x, at, history.x, 0, turns)
     copy_items(columns.y, at, history.y, 0, turns)

@@ -1,7 +1,7 @@
 """Whole games that fit what one seat knows, and copies of games."""
 
 from simulator.engine.core.placements import count_placements
-from simulator.engine.core.state import ACCEPT, COUNTER, MOST_SEATS, PLACE, Game, Hand, Table
+from simulator.engine.core.state import ACCEPT, COUNTER, MOST_SEATS, PLACE, Hand, Table, World
 from simulator.engine.core.streams import Stream, below
 from simulator.engine.core.table import copy_table
 from simulator.engine.core.tiles import NONE, TILE_TYPES, Bag, put, take
@@ -12,7 +12,7 @@ from simulator.engine.native.structs import clear, copy_items, copy_struct
 
 
 @kernel
-def copy_game(target: Game, source: Game) -> None:
+def copy_game(target: World, source: World) -> None:
     copy_table(target.table, source.table)
     copy_items(target.hands, 0, source.hands, 0, MOST_SEATS)
     copy_items(target.pile, 0, source.pile, 0, source.table.rules.deck.size)
@@ -27,7 +27,7 @@ def unseen_copies(table: Table, hand: Hand, tile: int) -> int:
 
 
 @kernel
-def sample(game: Game, table: Table, hand: Hand, stream: Stream) -> None:
+def sample(game: World, table: Table, hand: Hand, stream: Stream) -> None:
     """Make `game` this table and hand, with the unseen tiles dealt at random.
 
     A tile stays where a trade is known to have put it, and a tile on offer is as announced.
@@ -66,7 +66,7 @@ def sample(game: Game, table: Table, hand: Hand, stream: Stream) -> None:
 
 
 @kernel
-def _sample_offers(game: Game, viewer: int, free: Bag, stream: Stream) -> None:
+def _sample_offers(game: World, viewer: int, free: Bag, stream: Stream) -> None:
     table, turn, first = game.table, game.table.now.turn, game.table.now.seat
     second = table.history.trade_with[turn]
     # For an onlooker the two offers compete for the free tiles, so the first draw may not do.
@@ -87,7 +87,7 @@ def _sample_offers(game: Game, viewer: int, free: Bag, stream: Stream) -> None:
 
 
 @kernel
-def _draw_offer(game: Game, seat: int, fitting: int, free: Bag, stream: Stream) -> int:
+def _draw_offer(game: World, seat: int, fitting: int, free: Bag, stream: Stream) -> int:
     """Pick a seat's offer among its known tiles and the free ones. Return it if it was free."""
     hand = game.hands[seat]
     room = hand.tiles.size < game.table.now.held[seat]

@@ -54,6 +54,10 @@ class Settings(Struct):
     next_area: bool
     handicap: BySide
     smarties: BySeat
+    # The order of play and the teams, which only `Rules` works out.
+    side_of: Annotated[Row[int], c_int8 * MOST_SEATS]
+    seat_on: Annotated[Row[int], c_int8 * (MOST_TILES + 1)]
+    turns_after: Annotated[Row[int], c_int8 * (MOST_SEATS * (MOST_TILES + 1))]  # by turn, then seat
     deck: Bag
     spelling: Annotated[Row[int], c_int8 * TILE_TYPES]  # the number of the deck's face for a tile
 
@@ -151,7 +155,7 @@ class Secrets(Struct):
 
 
 @struct
-class Game(Struct):
+class World(Struct):
     hands: Annotated[Row[Hand], Hand * MOST_SEATS]
     pile: SmallByTurn  # the whole deck: the hands seat by seat, then the draws, then the unplayed
     drawn: int

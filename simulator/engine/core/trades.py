@@ -3,7 +3,7 @@
 An *offer* is `recipient << TILE_BITS | tile`.
 """
 
-from simulator.engine.core.state import Game, Hand, Table
+from simulator.engine.core.state import Hand, Table, World
 from simulator.engine.core.tiles import TILE_TYPES, corners_showing, face_of, put, take
 from simulator.engine.native.compiler import inline, kernel
 from simulator.engine.native.primitives import count_bits, lowest_bit
@@ -34,7 +34,8 @@ def can_offer_to(table: Table, seat: int) -> bool:
 @inline
 def announcement(table: Table, tile: int, recipient: int) -> int:
     """How many of a tile's pieces are the recipient's colour."""
-    return count_bits(corners_showing(face_of(tile), table.now.colour[recipient]))
+    kind = table.now.colour[table.rules.side_of[recipient]]
+    return count_bits(corners_showing(face_of(tile), kind))
 
 
 @kernel
@@ -47,7 +48,7 @@ def tiles_announced(table: Table, recipient: int, count: int) -> int:
 
 
 @kernel
-def exchange(game: Game) -> None:
+def exchange(game: World) -> None:
     """Swap the two tiles of an accepted trade."""
     table, history, turn = game.table, game.table.history, game.table.now.turn
     first, second = table.now.seat, history.trade_with[turn]

@@ -16,9 +16,9 @@ from simulator.engine.core.state import (
     OVER,
     PLACE,
     SECURE,
-    Game,
     Settings,
     Table,
+    World,
 )
 from simulator.engine.core.streams import Stream, below, branched
 from simulator.engine.core.table import clear_table, pick_colour, place, put_smartie
@@ -29,14 +29,14 @@ from simulator.engine.native.structs import clear
 
 
 @inline
-def shuffle(game: Game, start: int, end: int, stream: Stream) -> None:
+def shuffle(game: World, start: int, end: int, stream: Stream) -> None:
     for i in range(end - 1, start, -1):
         j = start + below(stream, i + 1 - start)
         game.pile[i], game.pile[j] = game.pile[j], game.pile[i]
 
 
 @kernel
-def shuffle_deck(game: Game, rules: Settings, seed: int, deal: int) -> None:
+def shuffle_deck(game: World, rules: Settings, seed: int, deal: int) -> None:
     """Fill the pile in an order that depends on the seed, the deal and the deck alone."""
     count = 0
     for tile in range(TILE_TYPES):
@@ -49,7 +49,7 @@ def shuffle_deck(game: Game, rules: Settings, seed: int, deal: int) -> None:
 
 
 @kernel
-def start_game(game: Game, rules: Settings) -> None:
+def start_game(game: World, rules: Settings) -> None:
     """Deal from the pile as it lies."""
     clear_table(game.table, rules)
     clear(game.hands)
@@ -63,7 +63,7 @@ def start_game(game: Game, rules: Settings) -> None:
 
 
 @kernel
-def answer(game: Game, choice: int) -> None:
+def answer(game: World, choice: int) -> None:
     """Apply a legal choice, and go on to the next decision."""
     phase = game.table.now.phase
     if phase < PLACE:
@@ -84,13 +84,13 @@ def answer(game: Game, choice: int) -> None:
 
 
 @inline
-def _start_turn(game: Game) -> None:
+def _start_turn(game: World) -> None:
     table, now, turn = game.table, game.table.now, game.table.now.turn
     history = table.history
     history.secured[turn] = history.trade_with[turn] = history.trade_done[turn] = NONE
     history.offer_count[turn] = history.counter_count[turn] = NONE
     game.secrets.trade_offered[turn] = game.secrets.trade_counter[turn] = NONE
-    now.asked = now.seat
+    now.asked = now.seat = table.rules.seat_on[turn]
     # On the last turn, nobody else holds a tile.
     if table.rules.trading and 2 <= turn < table.rules.turns - 1:
         now.phase = OFFER
@@ -99,7 +99,7 @@ def _start_turn(game: Game) -> None:
 
 
 @kernel
-def start_placing(game: Game) -> None:
+def start_placing(game: World) -> None:
     now, hand = game.table.now, game.hands[game.table.now.seat]
     now.phase, now.asked = PLACE, now.seat
     count_placements(game.table, hand)
@@ -108,7 +108,7 @@ def start_placing(game: Game) -> None:
 
 
 @kernel
-def _trade(game: Game, choice: int) -> None:
+def _trade(game: World, choice: int) -> None:
     table, now, turn = game.table, game.table.now, game.table.now.turn
     history, hand = table.history, game.hands[now.asked]
     if now.phase == OFFER and choice != NONE:
@@ -130,7 +130,7 @@ def _trade(game: Game, choice: int) -> None:
 
 
 @inline
-def _place(game: Game, placement: int) -> None:
+def _place(game: World, placement: int) -> None:
     table, seat, tile = game.table, game.table.now.seat, tile_of(face_in(placement))
     take(game.hands[seat].tiles, tile)
     if table.rules.trading:
@@ -146,16 +146,22 @@ def play_tile(table: Table, placement: int) -> None:
     take(now.unplaced, tile_of(face_in(placement)))
     now.held[now.seat] -= 1
     if table.cells[spot_in(placement)]:
-        add_smarties(table, -1)
+        _spend_smartie(table)
     place(table, spot_in(placement), face_in(placement))
 
 
 @inline
-def add_smarties(table: Table, count: int) -> None:
-    """Change the smarties of the seat on turn, and of a partner who shares them."""
-    table.now.smarties[table.now.seat] += count
-    if table.rules.shared_smarties:
-        table.now.smarties[table.now.seat ^ 2] += count
+def spends_with(table: Table, seat: int) -> bool:
+    """Whether a seat has the same smarties as the one on turn: it is that one, or shares them."""
+    rules, on_turn = table.rules, table.now.seat
+    partners = rules.side_of[seat] == rules.side_of[on_turn]
+    return partners if rules.shared_smarties else seat == on_turn
+
+
+@inline
+def _spend_smartie(table: Table) -> None:
+    for seat in range(table.rules.players):
+        table.now.smarties[seat] -= spends_with(table, seat)
 
 
 @inline
@@ -168,12 +174,12 @@ def _may_secure(table: Table) -> bool:
 @inline
 def secure_tile(table: Table, turn: int) -> None:
     table.history.secured[table.now.turn] = turn
-    add_smarties(table, -1)
+    _spend_smartie(table)
     put_smartie(table, turn)
 
 
 @inline
-def _end_turn(game: Game) -> None:
+def _end_turn(game: World) -> None:
     table, rules, now, turn = game.table, game.table.rules, game.table.now, game.table.now.turn
     game.secrets.drawn[turn] = NONE
     if game.drawn < rules.turns:
@@ -186,7 +192,6 @@ def _end_turn(game: Game) -> None:
     table.history.score_1[turn] = score(table, 1) if turn else NO_SCORE
     table.history.score_2[turn] = score(table, 2) if turn and rules.sides == 3 else NO_SCORE
     now.turn += 1
-    now.seat = now.seat + 1 if now.seat + 1 < rules.players else 0
     if now.turn == rules.turns:
         now.phase = OVER
     else:

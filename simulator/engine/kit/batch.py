@@ -3,10 +3,10 @@
 from ctypes import POINTER, c_double, c_int64
 from typing import Annotated
 
-from simulator.engine.core.choosing import default_choice, side_of
+from simulator.engine.core.choosing import default_choice
 from simulator.engine.core.columns import PLAYED, Columns, record
 from simulator.engine.core.referee import LEGAL, rule_broken
-from simulator.engine.core.state import MOST_SEATS, OVER, PLACE, BySeat, Game, Settings
+from simulator.engine.core.state import MOST_SEATS, OVER, PLACE, BySeat, Settings, World
 from simulator.engine.core.streams import branched
 from simulator.engine.core.tiles import NONE
 from simulator.engine.core.turns import answer, shuffle_deck, start_game
@@ -68,7 +68,7 @@ class Batch(Struct):
     asked_at: int
     started_at: int
     entrant_at: BySeat
-    game: Game
+    game: World
     minds: Annotated[Row[Mind], Mind * MOST_SEATS]
 
 
@@ -149,7 +149,7 @@ def _start(batch: Batch, time: int) -> None:
     batch.started_at, batch.decision = time, NONE
     state = branched(branched(batch.seed, deal), batch.repeats[number])
     for seat in range(rules.players):
-        batch.entrant_at[seat] = batch.seatings[number * rules.sides + side_of(game.table, seat)]
+        batch.entrant_at[seat] = batch.seatings[number * rules.sides + rules.side_of[seat]]
         entrant = batch.entrants[batch.entrant_at[seat]]
         copy_items(batch.minds[seat].parameters, 0, entrant.parameters, 0, MOST_PARAMETERS)
         state = branched(state, entrant.name_key)

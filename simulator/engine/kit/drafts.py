@@ -5,7 +5,7 @@ Nothing here checks that a choice is legal.
 """
 
 from simulator.engine.core import samples, table, turns
-from simulator.engine.core.state import Game, Hand, Table
+from simulator.engine.core.state import Hand, Table, World
 from simulator.engine.kit.mind import Draft, Mind
 from simulator.engine.native.compiler import inline
 
@@ -34,29 +34,29 @@ def pick_colour(draft: Draft, kind: int) -> None:
 
 
 @inline
-def table_of(copy: Draft | Game) -> Table:
+def table_of(copy: Draft | World) -> Table:
     return copy.table
 
 
 @inline
-def sample(seen: Table, hand: Hand, mind: Mind, number: int) -> Game:
+def sample(seen: Table, hand: Hand, mind: Mind, number: int) -> World:
     """A world that fits what the seat knows, with the unseen tiles dealt at random."""
     samples.sample(mind.worlds[number], seen, hand, mind.stream)
     return mind.worlds[number]
 
 
 @inline
-def copy_of(world: Game, mind: Mind, number: int) -> Game:
+def copy_of(world: World, mind: Mind, number: int) -> World:
     samples.copy_game(mind.worlds[number], world)
     return mind.worlds[number]
 
 
 @inline
-def hand_of(world: Game, seat: int) -> Hand:
+def hand_of(world: World, seat: int) -> Hand:
     return world.hands[seat]
 
 
 @inline
-def answer(world: Game, choice: int) -> None:
+def answer(world: World, choice: int) -> None:
     """Make the decision at hand, as the `choose` function of its phase would return it."""
     turns.answer(world, choice)

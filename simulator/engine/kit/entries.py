@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from simulator.engine.core import placements, referee, samples, scoring, table, turns
 from simulator.engine.core.choosing import any_placement, default_choice
-from simulator.engine.core.state import OVER, PLACE, Game, Hand, Settings, Table
+from simulator.engine.core.state import OVER, PLACE, Hand, Settings, Table, World
 from simulator.engine.core.streams import Stream
 from simulator.engine.core.tiles import NONE
 from simulator.engine.native.compiler import Compiled, entry
@@ -21,12 +21,12 @@ from simulator.engine.preview.surveys import survey
 
 
 @entry
-def shuffle_deck(game: Game, rules: Settings, seed: int, deal: int) -> None:
+def shuffle_deck(game: World, rules: Settings, seed: int, deal: int) -> None:
     turns.shuffle_deck(game, rules, seed, deal)
 
 
 @entry
-def start_game(game: Game, rules: Settings) -> None:
+def start_game(game: World, rules: Settings) -> None:
     turns.start_game(game, rules)
 
 
@@ -36,7 +36,7 @@ def rule_broken(seen: Table, hand: Hand, choice: int) -> int:
 
 
 @entry
-def answer(game: Game, choice: int) -> None:
+def answer(game: World, choice: int) -> None:
     turns.answer(game, choice)
 
 
@@ -51,7 +51,7 @@ def winners(seen: Table) -> int:
 
 
 @entry
-def copy_game(target: Game, source: Game) -> None:
+def copy_game(target: World, source: World) -> None:
     samples.copy_game(target, source)
 
 
@@ -62,7 +62,7 @@ def copy_view(target: Table, target_hand: Hand, source: Table, hand: Hand) -> No
 
 
 @entry
-def sample(game: Game, seen: Table, hand: Hand, state: int) -> None:
+def sample(game: World, seen: Table, hand: Hand, state: int) -> None:
     stream = Stream()
     stream.state = state
     samples.sample(game, seen, hand, stream)
@@ -105,7 +105,7 @@ def score_placements(
 
 
 @entry
-def play_out(game: Game, state: int, greedy: int) -> None:
+def play_out(game: World, state: int, greedy: int) -> None:
     """Play to the end, at random or greedily, without securing or trading."""
     stream, site, shore, best, now = Stream(), Site(), Shore(), Best(), game.table.now
     stream.state = state

@@ -3,7 +3,7 @@
 from ctypes import c_double, c_int64
 from typing import Annotated
 
-from simulator.engine.core.state import Game, Table
+from simulator.engine.core.state import Table, World
 from simulator.engine.core.streams import Stream
 from simulator.engine.native.structs import Row, Struct, struct
 from simulator.engine.preview.greedy import Best
@@ -35,4 +35,4 @@ class Mind(Struct):
     best: Best
     workspace: Annotated[Row[int], c_int64 * WORKSPACE]
     drafts: Annotated[Row[Draft], Draft * DRAFTS]
-    worlds: Annotated[Row[Game], Game * DRAFTS]
+    worlds: Annotated[Row[World], World * DRAFTS]

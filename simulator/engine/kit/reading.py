@@ -3,7 +3,7 @@
 from simulator.engine.core.areas import labels_of
 from simulator.engine.core.grid import CORNER
 from simulator.engine.core.placements import nth_bit
-from simulator.engine.core.state import COUNTER, Hand, Table
+from simulator.engine.core.state import COUNTER, MOST_SEATS, Hand, Table
 from simulator.engine.core.streams import below
 from simulator.engine.core.tiles import corners_showing, face_of
 from simulator.engine.kit.mind import Mind
@@ -136,9 +136,26 @@ def seat(hand: Hand) -> int:
 
 
 @inline
+def side_of(table: Table, seat: int) -> int:
+    return table.rules.side_of[seat]
+
+
+@inline
+def seat_on(table: Table, turn: int) -> int:
+    """The seat that plays a turn, from 0 to the last; or that would play the one after that."""
+    return table.rules.seat_on[turn]
+
+
+@inline
+def turns_left_to(table: Table, seat: int) -> int:
+    """How many turns a seat, below `players`, has after this one."""
+    return table.rules.turns_after[MOST_SEATS * table.now.turn + seat]
+
+
+@inline
 def own_turns_left(table: Table) -> int:
-    """How many turns the seat on turn has after this one."""
-    return turns_left(table) // table.rules.players
+    """How many turns the seat on turn has after this one: -1 once the game is over."""
+    return min(turns_left_to(table, table.now.seat), turns_left(table))
 
 
 @inline

@@ -5,7 +5,7 @@ from simulator.engine.core.grid import spot_at
 from simulator.engine.core.limits import MOST_TILES
 from simulator.engine.core.placements import placement_of
 from simulator.engine.core.referee import LEGAL, NOT_A_CHOICE, rule_broken
-from simulator.engine.core.state import ACCEPT, COLOUR, COUNTER, OFFER, OVER, PLACE, Game
+from simulator.engine.core.state import ACCEPT, COLOUR, COUNTER, OFFER, OVER, PLACE, World
 from simulator.engine.core.tiles import FACE_BY_NUMBER, NONE, TILE_BY_NUMBER
 from simulator.engine.core.trades import offer_of
 from simulator.engine.core.turns import answer, shuffle_deck, start_game
@@ -44,7 +44,7 @@ def replay_on(batch: Batch, recorded: Columns) -> int:
 
 
 @inline
-def _recorded_choice(game: Game, recorded: Columns) -> int:
+def _recorded_choice(game: World, recorded: Columns) -> int:
     now = game.table.now
     row = recorded.moves + now.turn
     if now.phase == OFFER:

@@ -136,7 +136,7 @@ class Compiled:
             return None
 
 
-class Entry(Compiled, Generic[Arguments, Result]):
+class EntryPoint(Compiled, Generic[Arguments, Result]):
     """A kernel that Python calls. Its arguments are not checked: they must be as annotated."""
 
     def __init__(
@@ -151,13 +151,13 @@ class Entry(Compiled, Generic[Arguments, Result]):
         return result
 
 
-def entry(function: Callable[Arguments, Result]) -> Entry[Arguments, Result]:
-    return Entry(function)
+def entry(function: Callable[Arguments, Result]) -> EntryPoint[Arguments, Result]:
+    return EntryPoint(function)
 
 
-def long_entry(function: Callable[Arguments, Result]) -> Entry[Arguments, Result]:
+def long_entry(function: Callable[Arguments, Result]) -> EntryPoint[Arguments, Result]:
     """An entry that lets other threads run meanwhile."""
-    return Entry(function, nogil=True)
+    return EntryPoint(function, nogil=True)
 
 
 def address_of(

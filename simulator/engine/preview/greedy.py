@@ -3,7 +3,7 @@
 from ctypes import c_int16, c_int32, c_uint32
 from typing import Annotated
 
-from simulator.engine.core.choosing import any_placement, side_of
+from simulator.engine.core.choosing import any_placement
 from simulator.engine.core.limits import MOST_TILES
 from simulator.engine.core.placements import (
     nth_bit,
@@ -86,7 +86,7 @@ def _pick_best(best: Best, hand: Hand, stream: Stream) -> int:
 def _weigh_lays(best: Best, table: Table, hand: Hand, shore: Shore, start: int) -> None:
     """Weigh up to 32 spots at once, face by face."""
     survey_shore(shore, table, start)
-    side, faces = side_of(table, hand.seat), bits_of(load(hand.faces, 0) != 0)
+    side, faces = table.rules.side_of[hand.seat], bits_of(load(hand.faces, 0) != 0)
     top, left = spread(LOWEST), faces
     while left:
         at = lowest_bit(left)
@@ -143,5 +143,5 @@ def greedy_placement(
     for start in range(0, table.now.lay_count, WIDTH):
         _weigh_lays(best, table, hand, shore, start)
     if stacks_open_to(table, hand.seat):
-        _weigh_stacks(best, table, side_of(table, hand.seat), site, fan, price)
+        _weigh_stacks(best, table, table.rules.side_of[hand.seat], site, fan, price)
     return _pick_best(best, hand, stream)
