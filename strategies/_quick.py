@@ -58,13 +58,13 @@ def _neutral_worth(scales: Scales, areas: Areas) -> Lanes:
 
 
 @api.inline
-def _bulk_gain(site: Site | Shore, fan: Fan, corners: Corners, scales: Scales, side: int) -> Lanes:
+def _bulk_gain(site: Site | Shore, fan: Fan, corners: Corners, scales: Scales) -> Lanes:
     size, other = api.sizes_made(site, corners)
     gain = f.bulk(size) + f.bulk(other)
     for index in range(api.areas_near(site, corners)):
         gain += f.bulk(api.area_left(site, fan, corners, index).size)
         gain -= f.bulk(api.area_before(site, corners, index).size)
-    return gain * (scales.own_bulk if side == scales.side else scales.rival_bulk) >> COARSE
+    return gain * (scales.own_bulk if corners.side == scales.side else scales.rival_bulk) >> COARSE
 
 
 @api.inline
@@ -86,12 +86,12 @@ def gains(table: Table, site: Site | Shore, fan: Fan, scales: Scales) -> Lanes:
             gain += _neutral_worth(scales, api.area_left(site, fan, fan.third, index))
             gain -= _neutral_worth(scales, api.area_before(site, fan.third, index))
     else:
-        gain = _bulk_gain(site, fan, fan.first, scales, 0)
-        gain += _bulk_gain(site, fan, fan.second, scales, 1)
+        gain = _bulk_gain(site, fan, fan.first, scales)
+        gain += _bulk_gain(site, fan, fan.second, scales)
     if api.sides(table) == 3:
         other = api.largest_after(site, fan.third) + api.handicap(table, 2)
         own, other = (other, own) if scales.side == 2 else (own, other)
-        gain += _bulk_gain(site, fan, fan.third, scales, 2)
+        gain += _bulk_gain(site, fan, fan.third, scales)
         gain += api.minimum(rival, other) * scales.trailing
         rival = api.maximum(rival, other)
     return gain + own * scales.own + rival * scales.leading - scales.now
@@ -127,11 +127,8 @@ def shortlist(
             if not api.bits_of(worths > worth_in(best[room - 1])):
                 break
             at = _best_lane(worths)
-            insert(
-                best,
-                room,
-                entry(api.lane(worths, at), api.placement_of(spot, api.lane(fan.faces, at))),
-            )
+            placement = api.placement_of(spot, api.lane(fan.faces, at))
+            insert(best, room, entry(api.lane(worths, at), placement))
             worths = api.where(api.numbered() == at, WORST, worths)
     count = 0
     while count < room and worth_in(best[count]) > WORST:
@@ -156,10 +153,8 @@ def _list_lays(
     first_face = second_face = api.spread(0)
     lanes = api.bits_of(faces != 0)
     while lanes:
-        face, cost = (
-            api.lane(faces, api.lowest_bit(lanes)),
-            api.lane(parting, api.lowest_bit(lanes)),
-        )
+        at = api.lowest_bit(lanes)
+        face, cost = api.lane(faces, at), api.lane(parting, at)
         lanes &= lanes - 1
         worths = gains(table, shore, api.fan_of(table, api.spread(face)), scales) - cost
         worths = _if(api.fits_shore(shore, face, api.match_waived(hand)), worths)

@@ -45,10 +45,8 @@ def _halve(table: Table, hand: Hand, mind: Mind, ranked: Row[int], alive: int, b
     tree, nodes, totals = api.workspace(mind), api.scratch(), api.scratch()
     _tree.clear(tree)
     for i in range(alive):
-        nodes[i], totals[i] = (
-            _tree.new_node(tree, choice_in(ranked[i])),
-            PRIOR * worth_in(ranked[i]),
-        )
+        nodes[i] = _tree.new_node(tree, choice_in(ranked[i]))
+        totals[i] = PRIOR * worth_in(ranked[i])
     barred = api.NONE if stacks(mind) else api.side_of(table, api.seat(hand))
     while alive > 1:
         samples = max(1, budget // (alive * _rounds_for(alive)))
@@ -57,9 +55,8 @@ def _halve(table: Table, hand: Hand, mind: Mind, ranked: Row[int], alive: int, b
             # All the candidates meet the same hidden tiles, so that luck cancels out.
             world = api.sample(table, hand, mind, 0)
             for i in range(alive):
-                totals[i] += _tree.iterate(
-                    api.copy_of(world, mind, 1), mind, FITTED, nodes[i], barred
-                )
+                copy = api.copy_of(world, mind, 1)
+                totals[i] += _tree.iterate(copy, mind, FITTED, nodes[i], barred)
         _sort(nodes, totals, alive)
         alive = (alive + 1) // 2
     return tree[nodes[0] + _tree.PLACEMENT]

@@ -10,10 +10,12 @@ from simulator.engine.core.grid import (
     CORNER,
     EDGE_OF_BIT,
     STEP,
+    STRIDE,
+    edge_to,
     spot_at,
 )
 from simulator.engine.core.state import KIND_SHIFT, PIECES, Table
-from simulator.engine.core.tiles import FACE_BITS, FACE_BY_NUMBER, KIND_IN, NUMBER_OF
+from simulator.engine.core.tiles import FACE_BITS, FACE_BY_NUMBER, KIND_IN, NONE, NUMBER_OF
 from simulator.engine.native.compiler import inline, kernel
 from simulator.engine.native.lanes import (
     WIDTH,
@@ -142,7 +144,10 @@ def lift_pieces(table: Table, spot: int) -> None:
         outside = spot + ACROSS[lowest_bit(cut)]
         cut &= cut - 1
         if table.size[table.labels[outside]] == 0:
-            _flood(table, queue, outside)
+            kind, queue.cells[0] = kind_at(table, outside), outside
+            area = labels_of(table, kind)[1]
+            table.now.labelled[kind] += 1
+            _, table.size[area], table.pull[area] = flood(table, queue, area, spot, NONE)
     for kind in range(1, 4):
         largest, (first, end) = spread(0), labels_of(table, kind)
         for start in range(first, end, WIDTH):
@@ -151,20 +156,25 @@ def lift_pieces(table: Table, spot: int) -> None:
 
 
 @inline
-def _flood(table: Table, queue: Queue, start: int) -> None:
-    """Give a new label to the pieces that are joined to the one at `start`."""
-    old, kind = table.labels[start], kind_at(table, start)
-    area = table.labels[start] = labels_of(table, kind)[1]
-    table.now.labelled[kind] += 1
-    queue.cells[0] = start
-    done, size, pull = 0, 1, 0
-    while done < size:
+def flood(table: Table, queue: Queue, mark: int, spot: int, wanted: int) -> tuple[int, int, int]:
+    """Relabel with `mark` the area of the queue's first cell, and leave its cells in the queue.
+
+    Returns which of the spot's edges it lies across, its size and its pull. It stops early once it
+    has found just the edges `wanted`.
+    """
+    labels, sign, label = table.labels, table.now.sign, table.labels[queue.cells[0]]
+    labels[queue.cells[0]] = mark
+    edges, done, size, pull = 0, 0, 1, 0
+    while (done < size) & ((wanted == NONE) | (edges != wanted)):
         cell = queue.cells[done]
         done += 1
+        edges |= edge_to(spot, cell)
+        # All the reads come before the writes, so that none waits to see if it is overwritten.
+        beside = labels[cell - 1], labels[cell + 1], labels[cell - STRIDE], labels[cell + STRIDE]
         for step in range(4):
-            beside = table.labels[cell + STEP[step]]
-            pull += table.now.sign[beside >> KIND_SHIFT]
-            table.labels[cell + STEP[step]] = area if beside == old else beside
+            there = beside[step]
+            pull += sign[there >> KIND_SHIFT]
+            labels[cell + STEP[step]] = mark if there == label else there
             queue.cells[size] = cell + STEP[step]
-            size += beside == old
-    table.size[area], table.pull[area] = size, pull
+            size += there == label
+    return edges, size, pull

@@ -1,18 +1,10 @@
 """Ways of choosing that the engine needs for its playouts and defaults, and that bots share."""
 
 from simulator.engine.core.areas import labels_of
-from simulator.engine.core.placements import (
-    nth_bit,
-    nth_placement,
-)
+from simulator.engine.core.placements import nth_bit, nth_placement
 from simulator.engine.core.state import ACCEPT, COLOUR, Hand, Table
 from simulator.engine.core.streams import Stream, below
-from simulator.engine.core.tiles import (
-    NONE,
-    TILE_TYPES,
-    corners_showing,
-    face_of,
-)
+from simulator.engine.core.tiles import NONE, TILE_TYPES, corners_showing, face_of
 from simulator.engine.native.compiler import inline, kernel
 from simulator.engine.native.primitives import count_bits
 

@@ -84,12 +84,14 @@ def edge_to(spot: int, cell: int) -> int:
 
 @inline
 def contacts_in(word: int) -> int:
-    return word >> 24 & 15
+    """Each covered cell counts as sixteen more, so one comparison can ask for an empty spot too."""
+    return word >> 24
 
 
 @inline
 def covered_in(word: int) -> int:
-    return word >> 28 & 7
+    """A smartie counts as eight more, so 4 means that a tile may be stacked here."""
+    return word >> 28
 
 
 @inline

@@ -1,7 +1,7 @@
 """Which rule, if any, a choice would break. It trusts nothing about the number that it is given."""
 
 from simulator.engine.core.choosing import colour_is_free
-from simulator.engine.core.grid import BLOCKED, CELLS, contacts_in, covered_in, kinds_beside
+from simulator.engine.core.grid import CELLS, contacts_in, covered_in, kinds_beside
 from simulator.engine.core.placements import face_in, spot_in, stack_wants
 from simulator.engine.core.state import ACCEPT, COLOUR, COUNTER, OFFER, PLACE, SECURE, Hand, Table
 from simulator.engine.core.table import coordinates, tiles_under
@@ -66,7 +66,7 @@ def _placing(table: Table, hand: Hand, spot: int, face: int) -> int:
     if table.now.turn == 0:
         return LEGAL if spot == table.lays[0] else NOT_AT_ORIGIN
     word = table.words[spot]
-    if covered_in(word) == 4:
+    if covered_in(word) % 8 == 4:
         return _stacking(table, spot, face)
     if covered_in(word):
         return OVERHANG
@@ -85,7 +85,7 @@ def _stacking(table: Table, spot: int, face: int) -> int:
         return STACKING_OFF
     if table.now.smarties[table.now.seat] == 0:
         return NO_SMARTIE
-    if table.words[spot] >= BLOCKED:
+    if covered_in(table.words[spot]) != 4:
         return ON_A_SMARTIE
     if tiles_under(table, spot) < table.rules.stack_min_tiles:
         return FEW_TILES_UNDER

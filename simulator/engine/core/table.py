@@ -11,6 +11,8 @@ from simulator.engine.core.grid import (
     STRIDE,
     TOUCHING,
     WORD_GIVEN,
+    contacts_in,
+    covered_in,
     kinds_beside,
     spot_at,
 )
@@ -154,7 +156,7 @@ def _keep_lays(table: Table) -> None:
         spot = table.lays[i]
         word = table.words[spot]
         table.lays[count], table.wants[count] = spot, kinds_beside(word)
-        count += word < 1 << 28  # not covered
+        count += covered_in(word) == 0
     table.now.lay_count = count
 
 
@@ -168,8 +170,7 @@ def _open_lays(table: Table, laid: int) -> None:
         spot, given = laid + TOUCHING[i], CONTACTS_GIVEN[i]
         word = table.words[spot]
         table.lays[count], table.wants[count] = spot, kinds_beside(word)
-        # A covered cell counts here as sixteen contacts or more.
-        spare = (word >> 24) - needed
+        spare = contacts_in(word) - needed
         count += (spare >= 0) & (spare < (2 if given == 2 else halves))
     table.now.lay_count = count
 
@@ -182,7 +183,7 @@ def _open_stacks(table: Table, laid: int) -> None:
         # Any spot but the new tile's own lies on two tiles at least, which usually settles it.
         tiles = 1 if spot == laid else 2 if needed <= 2 else tiles_under(table, spot)
         table.stacks[count] = spot
-        count += (table.words[spot] >> 28 == 4) & (tiles >= needed)  # covered, and not blocked
+        count += (covered_in(table.words[spot]) == 4) & (tiles >= needed)
     table.now.stack_count = count
 
 
@@ -197,7 +198,7 @@ def put_smartie(table: Table, turn: int) -> None:
     for i in range(table.now.stack_count):
         spot = table.stacks[i]
         table.stacks[count] = spot
-        count += table.words[spot] < BLOCKED
+        count += covered_in(table.words[spot]) == 4
     table.now.stack_count = count
 
 

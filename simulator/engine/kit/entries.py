@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from simulator.engine.core import placements, referee, samples, scoring, table, turns
 from simulator.engine.core.choosing import any_placement, default_choice
-from simulator.engine.core.state import OVER, PLACE, Hand, Settings, Table, World
+from simulator.engine.core.state import OVER, PLACE, Hand, Table, World
 from simulator.engine.core.streams import Stream
 from simulator.engine.core.tiles import NONE
 from simulator.engine.native.compiler import Compiled, entry
@@ -19,40 +19,13 @@ from simulator.engine.preview.shores import Shore
 from simulator.engine.preview.sites import Site
 from simulator.engine.preview.surveys import survey
 
-
-@entry
-def shuffle_deck(game: World, rules: Settings, seed: int, deal: int) -> None:
-    turns.shuffle_deck(game, rules, seed, deal)
-
-
-@entry
-def start_game(game: World, rules: Settings) -> None:
-    turns.start_game(game, rules)
-
-
-@entry
-def rule_broken(seen: Table, hand: Hand, choice: int) -> int:
-    return referee.rule_broken(seen, hand, choice)
-
-
-@entry
-def answer(game: World, choice: int) -> None:
-    turns.answer(game, choice)
-
-
-@entry
-def score(seen: Table, side: int) -> int:
-    return scoring.score(seen, side)
-
-
-@entry
-def winners(seen: Table) -> int:
-    return scoring.winners(seen)
-
-
-@entry
-def copy_game(target: World, source: World) -> None:
-    samples.copy_game(target, source)
+shuffle_deck = entry(turns.shuffle_deck)
+start_game = entry(turns.start_game)
+answer = entry(turns.answer)
+rule_broken = entry(referee.rule_broken)
+score = entry(scoring.score)
+winners = entry(scoring.winners)
+copy_game = entry(samples.copy_game)
 
 
 @entry

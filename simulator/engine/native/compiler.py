@@ -152,7 +152,8 @@ class EntryPoint(Compiled, Generic[Arguments, Result]):
 
 
 def entry(function: Callable[Arguments, Result]) -> EntryPoint[Arguments, Result]:
-    return EntryPoint(function)
+    """Let Python call a function, which may also be a kernel."""
+    return EntryPoint(inspect.unwrap(function))
 
 
 def long_entry(function: Callable[Arguments, Result]) -> EntryPoint[Arguments, Result]:

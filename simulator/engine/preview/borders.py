@@ -105,6 +105,7 @@ def _share_piece(
 
 @inline
 def _rim_of(edges: int) -> int:
+    """A set of edges as a rim: see RIM_BIT."""
     return CONTACTS[edges & 0x0F] | CONTACTS[edges & 0xF0] << 1
 
 

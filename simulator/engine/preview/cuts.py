@@ -3,8 +3,8 @@
 The floods mark the table's own labels, as that is quickest, and put them all back.
 """
 
-from simulator.engine.core.areas import Queue, labels_of
-from simulator.engine.core.grid import ACROSS, CORNER, STEP, STRIDE, edge_to
+from simulator.engine.core.areas import Queue, flood, labels_of
+from simulator.engine.core.grid import ACROSS, CORNER
 from simulator.engine.core.state import KIND_SHIFT, Table
 from simulator.engine.native.compiler import inline, kernel
 from simulator.engine.native.lanes import WIDTH, highest, load, maximum, numbered, spread
@@ -57,7 +57,10 @@ def _split(queue: Queue, table: Table, spot: int, around: Around, rest: Neighbou
     """Flood the parts of a covered area. The last one needs no flood: it is what remains."""
     left = rest.cells & EDGES
     while arcs_of(left, around.cells) > 1:
-        edges, size, pull = _flood(queue, table, spot, rest.label, left)
+        queue.cells[0], label = spot + ACROSS[lowest_bit(left)], rest.label
+        edges, size, pull = flood(table, queue, label | _SEEN, spot, left)
+        for i in range(size):
+            table.labels[queue.cells[i]] = label
         if edges == left:
             break
         part = around.neighbours[around.found]
@@ -72,30 +75,6 @@ def _split(queue: Queue, table: Table, spot: int, around: Around, rest: Neighbou
     for index in range(around.found):
         bridged |= connect(around.neighbours[index], around.neighbours[index].cells)
     around.bridged = bridged
-
-
-@inline
-def _flood(queue: Queue, table: Table, spot: int, label: int, wanted: int) -> tuple[int, int, int]:
-    """The edges, size and pull of the part at the first edge wanted. It stops if it finds all."""
-    labels, sign, seen = table.labels, table.now.sign, label | _SEEN
-    queue.cells[0] = spot + ACROSS[lowest_bit(wanted)]
-    labels[queue.cells[0]] = seen
-    edges, done, size, pull = 0, 0, 1, 0
-    while (done < size) & (edges != wanted):
-        cell = queue.cells[done]
-        done += 1
-        edges |= edge_to(spot, cell)
-        # All the reads come before the writes, so that none waits to see if it is overwritten.
-        beside = labels[cell - 1], labels[cell + 1], labels[cell - STRIDE], labels[cell + STRIDE]
-        for step in range(4):
-            there = beside[step]
-            pull += sign[there >> KIND_SHIFT]
-            labels[cell + STEP[step]] = seen if there == label else there
-            queue.cells[size] = cell + STEP[step]
-            size += there == label
-    for i in range(size):
-        labels[queue.cells[i]] = label
-    return edges, size, pull
 
 
 @inline

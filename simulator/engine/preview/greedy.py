@@ -5,12 +5,7 @@ from typing import Annotated
 
 from simulator.engine.core.choosing import any_placement
 from simulator.engine.core.limits import MOST_TILES
-from simulator.engine.core.placements import (
-    nth_bit,
-    placement_of,
-    stack_wants,
-    stacks_open_to,
-)
+from simulator.engine.core.placements import nth_bit, placement_of, stack_wants, stacks_open_to
 from simulator.engine.core.state import Hand, Table
 from simulator.engine.core.streams import Stream, below
 from simulator.engine.native.compiler import inline, kernel
@@ -54,11 +49,6 @@ class Best(Struct):
 
 
 @inline
-def _forget(best: Best) -> None:
-    best.value, best.count = LOWEST + 1, 0
-
-
-@inline
 def _weigh(best: Best, spot: int, values: Lanes, legal: Lanes) -> None:
     """Note the values of a spot's faces."""
     values = where(legal, values, LOWEST)
@@ -95,7 +85,7 @@ def _weigh_lays(best: Best, table: Table, hand: Hand, shore: Shore, start: int) 
         values = where(fits_shore(shore, hand.faces[at], hand.waived), values, LOWEST)
         store(best.by_face, WIDTH * at, values)
         top = maximum(top, values)
-    leads = top + ((top != LOWEST) & lead_elsewhere(table, shore, side))
+    leads = top + ((top != LOWEST) & lead_elsewhere(table, shore, one_face(best.fan, 0), side))
     value = highest(leads)
     if value >= best.value:
         best.value, best.count = value, best.count if value == best.value else 0
@@ -126,7 +116,7 @@ def _weigh_stacks(best: Best, table: Table, side: int, site: Site, fan: Fan, pri
         spot = table.stacks[index]
         if may_lead_by(table, spot, stakes, best.value + price):
             survey(site, table, spot, False)
-            leads = lead_near(table, site, fan, side) + lead_elsewhere(table, site, side)
+            leads = lead_near(table, site, fan, side) + lead_elsewhere(table, site, fan, side)
             _weigh(best, spot, leads - price, (fan.faces & stack_wants(table, spot)) != 0)
 
 
@@ -138,7 +128,7 @@ def greedy_placement(
     if table.now.turn < 2:
         return any_placement(table, hand, stream)
     fan = fan_of(table, load(hand.faces, 0))
-    _forget(best)
+    best.value, best.count = LOWEST + 1, 0
     keep_fan(best.fan, fan)
     for start in range(0, table.now.lay_count, WIDTH):
         _weigh_lays(best, table, hand, shore, start)

@@ -6,7 +6,6 @@ from simulator.engine.native.compiler import inline
 from simulator.engine.native.lanes import Lanes, maximum, spread
 from simulator.engine.preview.fans import Corners, Fan, undivided
 from simulator.engine.preview.previews import (
-    Areas,
     Surveyed,
     area_before,
     area_left,
@@ -67,16 +66,15 @@ def _largest(site: Surveyed, corners: Corners) -> Lanes:
 
 
 @inline
-def lead_elsewhere(table: Table, site: Surveyed, side: int) -> Lanes:
+def lead_elsewhere(table: Table, site: Surveyed, fan: Fan, side: int) -> Lanes:
     """The part of a side's lead that is the same for every face."""
     rules, points = table.rules, table.now.neutral_points
     if rules.sides == 3:
         return spread(0)
     lead = spread(rules.handicap[0] - rules.handicap[1] + points[0] - points[1])
     if rules.neutral_scoring:
-        for index in range(site.around[2].found):
-            near = site.around[2].neighbours[index]
-            lead -= held_by_first(Areas(spread(near.was_size), spread(near.was_pull)))
+        for index in range(areas_near(site, fan.third)):
+            lead -= held_by_first(area_before(site, fan.third, index))
     return lead * (1 - 2 * side)
 
 

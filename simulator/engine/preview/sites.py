@@ -10,11 +10,7 @@ from simulator.engine.core.areas import Queue, block_at
 from simulator.engine.core.grid import ACROSS, BLOCK, CORNER, DIAGONAL
 from simulator.engine.core.state import KIND_SHIFT, PIECES, Table
 from simulator.engine.native.compiler import inline, kernel
-from simulator.engine.native.lanes import (
-    Lanes,
-    half_bits_of,
-    rearranging,
-)
+from simulator.engine.native.lanes import Lanes, half_bits_of, rearranging
 from simulator.engine.native.primitives import count_bits, lowest_bit
 from simulator.engine.native.structs import Lookup, Row, Struct, struct
 
