@@ -2,267 +2,30 @@
 
 A bot in plain Python needs none of this but for annotations. A compiled bot reaches the game only
 through these functions: the fields of `Table`, `Hand` and `Mind` are private, and will change.
+
+OFFER, COUNTER, ACCEPT, PLACE, COLOUR and SECURE are the phases of a turn, and OVER follows the
+last. NONE, -1, is no choice, tile or turn. There are TILE_TYPES tiles, 24; WIDTH lanes, 32; and
+WORKSPACE integers, 2**18, in a `workspace`. A Colour is "dark", "milk" or "white", and KIND_OF
+gives its letter.
 """
 
-from simulator.engine.core.areas import kind_at
-from simulator.engine.core.choosing import colour_is_free
-from simulator.engine.core.grid import spot_at
-from simulator.engine.core.placements import (
-    face_in,
-    legal_faces,
-    nth_placement,
-    open_spot,
-    placement_of,
-    spot_count,
-    spot_in,
-)
-from simulator.engine.core.samples import unseen_copies
-from simulator.engine.core.scoring import lead_now, score, winners
-from simulator.engine.core.state import (
-    ACCEPT,
-    COLOUR,
-    COUNTER,
-    OFFER,
-    OVER,
-    PLACE,
-    SECURE,
-    Hand,
-    Table,
-    World,
-)
-from simulator.engine.core.table import can_secure, coordinates
-from simulator.engine.core.tiles import NONE, TILE_TYPES, faces_of, tile_of
-from simulator.engine.core.trades import can_offer_to, offer_of
-from simulator.engine.kit.drafts import (
-    answer,
-    copy_of,
-    draft_of,
-    hand_of,
-    pick_colour,
-    place,
-    sample,
-    secure,
-    table_of,
-)
-from simulator.engine.kit.mind import WORKSPACE, Draft, Mind
-from simulator.engine.kit.reading import (
-    announced,
-    area_batches,
-    areas_of,
-    best_scoring,
-    chance,
-    colour,
-    copies_in,
-    corners_of,
-    draw,
-    draw_bit,
-    faces_in,
-    handicap,
-    is_stack,
-    largest_area,
-    legal_count,
-    match_waived,
-    neutral_scoring_is_on,
-    notes,
-    own_turns_left,
-    parameter,
-    phase,
-    players,
-    seat,
-    seat_asked,
-    seat_on,
-    side_of,
-    sides,
-    smarties,
-    stacking_is_on,
-    survey,
-    survey_shore,
-    tile_offered,
-    tiles_held,
-    tiles_in,
-    tiles_placed,
-    trading_partner,
-    turn,
-    turn_under,
-    turns_left,
-    turns_left_to,
-    with_tile_value,
-    workspace,
-)
-from simulator.engine.native.compiler import inline, kernel
-from simulator.engine.native.lanes import (
-    WIDTH,
-    Lanes,
-    best_of_four,
-    bits_of,
-    highest,
-    lane,
-    maximum,
-    minimum,
-    numbered,
-    spread,
-    total,
-    where,
-)
-from simulator.engine.native.primitives import count_bits, lowest_bit
-from simulator.engine.native.structs import Lookup, Row, scratch
-from simulator.engine.preview.fans import Corners, Fan, fan_of
-from simulator.engine.preview.leads import lead_of, scores_after
-from simulator.engine.preview.previews import (
-    Areas,
-    area_before,
-    area_left,
-    areas_near,
-    largest_after,
-    neutral_made,
-    sizes_made,
-)
-from simulator.engine.preview.shores import Shore, fits_shore, shore_spots
-from simulator.engine.preview.sites import Site
-from simulator.game.board import Planes
-from simulator.game.choices import IllegalMoveError
-from simulator.game.declarations import Parameters, compiled
-from simulator.game.faces import KIND_OF, Colour, rotations
-from simulator.game.game import Game, View
-from simulator.game.notation import Area, Offer, PlacedTile, Placement, Trade, Turn
-from simulator.game.rules import Rules
+# Editors offer a name only if it is imported by `*` or with `as`.
+from simulator.engine.kit.exports import *  # noqa: F403
+from simulator.game.board import Planes as Planes
+from simulator.game.choices import IllegalMoveError as IllegalMoveError
+from simulator.game.declarations import Parameters as Parameters
+from simulator.game.declarations import compiled as compiled
+from simulator.game.faces import KIND_OF as KIND_OF
+from simulator.game.faces import Colour as Colour
+from simulator.game.faces import rotations as rotations
+from simulator.game.game import Game as Game
+from simulator.game.game import View as View
+from simulator.game.notation import Area as Area
+from simulator.game.notation import Offer as Offer
+from simulator.game.notation import PlacedTile as PlacedTile
+from simulator.game.notation import Placement as Placement
+from simulator.game.notation import Trade as Trade
+from simulator.game.notation import Turn as Turn
+from simulator.game.rules import Rules as Rules
 
-__all__ = [
-    "ACCEPT",
-    "COLOUR",
-    "COUNTER",
-    "KIND_OF",
-    "NONE",
-    "OFFER",
-    "OVER",
-    "PLACE",
-    "SECURE",
-    "TILE_TYPES",
-    "WIDTH",
-    "WORKSPACE",
-    "Area",
-    "Areas",
-    "Colour",
-    "Corners",
-    "Draft",
-    "Fan",
-    "Game",
-    "Hand",
-    "IllegalMoveError",
-    "Lanes",
-    "Lookup",
-    "Mind",
-    "Offer",
-    "Parameters",
-    "PlacedTile",
-    "Placement",
-    "Planes",
-    "Row",
-    "Rules",
-    "Shore",
-    "Site",
-    "Table",
-    "Trade",
-    "Turn",
-    "View",
-    "World",
-    "announced",
-    "answer",
-    "area_batches",
-    "area_before",
-    "area_left",
-    "areas_near",
-    "areas_of",
-    "best_of_four",
-    "best_scoring",
-    "bits_of",
-    "can_offer_to",
-    "can_secure",
-    "chance",
-    "colour",
-    "colour_is_free",
-    "compiled",
-    "coordinates",
-    "copies_in",
-    "copy_of",
-    "corners_of",
-    "count_bits",
-    "draft_of",
-    "draw",
-    "draw_bit",
-    "face_in",
-    "faces_in",
-    "faces_of",
-    "fan_of",
-    "fits_shore",
-    "hand_of",
-    "handicap",
-    "highest",
-    "inline",
-    "is_stack",
-    "kernel",
-    "kind_at",
-    "lane",
-    "largest_after",
-    "largest_area",
-    "lead_now",
-    "lead_of",
-    "legal_count",
-    "legal_faces",
-    "lowest_bit",
-    "match_waived",
-    "maximum",
-    "minimum",
-    "neutral_made",
-    "neutral_scoring_is_on",
-    "notes",
-    "nth_placement",
-    "numbered",
-    "offer_of",
-    "open_spot",
-    "own_turns_left",
-    "parameter",
-    "phase",
-    "pick_colour",
-    "place",
-    "placement_of",
-    "players",
-    "rotations",
-    "sample",
-    "score",
-    "scores_after",
-    "scratch",
-    "seat",
-    "seat_asked",
-    "seat_on",
-    "secure",
-    "shore_spots",
-    "side_of",
-    "sides",
-    "sizes_made",
-    "smarties",
-    "spot_at",
-    "spot_count",
-    "spot_in",
-    "spread",
-    "stacking_is_on",
-    "survey",
-    "survey_shore",
-    "table_of",
-    "tile_of",
-    "tile_offered",
-    "tiles_held",
-    "tiles_in",
-    "tiles_placed",
-    "total",
-    "trading_partner",
-    "turn",
-    "turn_under",
-    "turns_left",
-    "turns_left_to",
-    "unseen_copies",
-    "where",
-    "winners",
-    "with_tile_value",
-    "workspace",
-]
+__all__ = sorted(name for name in globals() if not name.startswith("_"))

@@ -19,7 +19,7 @@ def turned(face: str) -> str:
 
 
 def rotations(face: str) -> tuple[str, ...]:
-    """The distinct faces of a tile, clockwise from this one."""
+    """The distinct faces of a tile, clockwise from this one, which is four letters."""
     faces = [face]
     while (face := turned(face)) != faces[0]:
         faces.append(face)

@@ -31,6 +31,8 @@ class Offer(NamedTuple):
 
 
 class PlacedTile(NamedTuple):
+    """A tile on the table, with its top left piece at (x, y)."""
+
     turn: int
     seat: int
     face: str
@@ -64,6 +66,8 @@ class Turn(NamedTuple):
 
 
 class Area(NamedTuple):
+    """Touching pieces of one kind."""
+
     kind: str
     cells: frozenset[tuple[int, int]]
     scored_by: tuple[int, ...]  # sides

@@ -55,6 +55,7 @@ class Queue(Struct):
 
 @inline
 def kind_at(table: Table, cell: int) -> int:
+    """The kind that shows in a cell, named as `spot_at` names a spot: 0 if it is empty."""
     return table.labels[cell] >> KIND_SHIFT
 
 
@@ -81,7 +82,7 @@ def add_pieces(table: Table, spot: int, face: int) -> int:
     for corner in range(4):
         kind, cell = KIND_IN[at + corner], spot + CORNER[corner]
         area = table.labels[spot + _CELL_OF_BIT[lowest_bit(around & _JOINING[at + corner])]]
-        # Whether the area is new cannot be foreseen, so it is a mask and not a branch.
+        # Whether the area is new cannot be foreseen, so it is a mask, -1 for label 0, not a branch.
         new = area - 1 >> 63
         area |= labels_of(table, kind)[1] & new
         now.labelled[kind] -= new

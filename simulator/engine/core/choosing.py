@@ -16,6 +16,7 @@ def any_placement(table: Table, hand: Hand, stream: Stream) -> int:
 
 @inline
 def colour_is_free(table: Table, kind: int) -> bool:
+    """Whether a kind, 1 to 3, may still be picked."""
     return table.now.picked == 0 or (table.now.picked == 1 and kind != table.now.colour[0])
 
 

@@ -66,9 +66,8 @@ def record(columns: Columns, game: World, end: int, at_fault: int) -> None:
             columns.start_hand[row * rules.hand_size + i] = rules.spelling[tile]
         columns.colour[row] = now.colour[side] - 1 if now.turn > min(side, 1) else NONE
         columns.result[row] = (winning >> side & 1) / count_bits(winning)
-        columns.smarties_left[row] = now.smarties[seat] + (
-            just_stacked and spends_with(table, seat)
-        )
+        refund = just_stacked and spends_with(table, seat)
+        columns.smarties_left[row] = now.smarties[seat] + refund
         if end == PLAYED:
             columns.end[row] = PLAYED
             columns.largest_area[row] = now.largest[now.colour[side]]

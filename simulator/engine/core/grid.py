@@ -73,6 +73,7 @@ WORD_GIVEN = Lookup(_word_given(number, spot) for number in range(81) for spot i
 
 @inline
 def spot_at(x: int, y: int) -> int:
+    """The spot whose top left cell is at (x, y), each from -198 to 198."""
     return ORIGIN + y * STRIDE + x
 
 

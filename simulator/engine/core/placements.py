@@ -26,16 +26,19 @@ from simulator.engine.native.primitives import count_bits
 
 @inline
 def placement_of(spot: int, face: int) -> int:
+    """The placement of a face, 0 to 4095, in a spot as `open_spot` or `spot_at` gives it."""
     return spot << FACE_BITS | face
 
 
 @inline
 def spot_in(placement: int) -> int:
+    """The spot of a placement; NONE for NONE. It takes any integer."""
     return placement >> FACE_BITS
 
 
 @inline
 def face_in(placement: int) -> int:
+    """The face of a placement. It takes any integer."""
     return placement & ANY_FACE
 
 
@@ -95,13 +98,17 @@ def open_spots(table: Table, seat: int) -> int:
 
 @inline
 def open_spot(table: Table, index: int) -> int:
+    """The open spot of an index, from 0 to below `spot_count(table, True)`."""
     lays = table.now.lay_count
     return table.lays[index] if index < lays else table.stacks[index - lays]
 
 
 @inline
 def legal_faces(table: Table, index: int, faces: Lanes, waived: bool) -> Lanes:
-    """A mask of the faces that may go in the open spot of this index."""
+    """A mask of the faces that fit the open spot of an index, as `open_spot` takes it.
+
+    If `waived`, a lay needs no match. It does not ask who holds the tile, or a smartie.
+    """
     if index >= table.now.lay_count:
         return (faces & stack_wants(table, open_spot(table, index))) != 0
     return faces != 0 if waived else (faces & table.wants[index]) != 0
@@ -121,7 +128,7 @@ def nth_bit(bits: int, n: int) -> int:
 
 @inline
 def nth_placement(table: Table, hand: Hand, n: int) -> int:
-    """The legal placement of this index, from 0 to `hand.legal` - 1."""
+    """The nth legal placement, from 0 to below `legal_count`, before this turn's tile is placed."""
     faces, passed = load(hand.faces, 0), 0
     for start in range(0, 0 if hand.waived else table.now.lay_count, WIDTH):
         so_far = running_totals(load(hand.matches, start))

@@ -22,7 +22,7 @@ def copy_game(target: World, source: World) -> None:
 
 @inline
 def unseen_copies(table: Table, hand: Hand, tile: int) -> int:
-    """How many copies of a tile are neither on the table nor in this hand."""
+    """How many copies of a tile, 0 to 23, are neither on the table nor in this hand."""
     return table.now.unplaced.copies[tile] - hand.tiles.copies[tile]
 
 

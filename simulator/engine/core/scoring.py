@@ -36,7 +36,7 @@ def neutrals_score(table: Table) -> bool:
 
 @inline
 def score(table: Table, side: int) -> int:
-    """A side's score were the game to end now: 0 until it has a colour."""
+    """The score of a side, 0 to 2, were the game to end now: 0 until it has a colour."""
     now = table.now
     points = now.largest[now.colour[side]] + now.neutral_points[side] + table.rules.handicap[side]
     return points if side < now.picked else 0
@@ -44,7 +44,7 @@ def score(table: Table, side: int) -> int:
 
 @inline
 def lead_now(table: Table, side: int) -> int:
-    """A side's score less its best opponent's."""
+    """The score of a side, below `sides`, less its best opponent's."""
     rival = score(table, 1 if side == 0 else 0)
     if table.rules.sides == 3:
         rival = max(rival, score(table, 1 if side == 2 else 2))

@@ -156,6 +156,8 @@ class Secrets(Struct):
 
 @struct
 class World(Struct):
+    """A whole game, with its hands and its pile. A bot's own come from `sample` and `copy_of`."""
+
     hands: Annotated[Row[Hand], Hand * MOST_SEATS]
     pile: SmallByTurn  # the whole deck: the hands seat by seat, then the draws, then the unplayed
     drawn: int

@@ -89,7 +89,7 @@ def copy_table(target: Table, source: Table) -> None:
 
 @inline
 def coordinates(table: Table, spot: int) -> tuple[int, int]:
-    """The x and y of a spot on or beside the table."""
+    """The x and y of a spot on or beside the table, as `open_spot` or `spot_at` gives it."""
     left = table.now.left - _MARGIN
     y = (spot - ORIGIN - left) // STRIDE
     return spot - ORIGIN - y * STRIDE, y
@@ -204,7 +204,7 @@ def put_smartie(table: Table, turn: int) -> None:
 
 @inline
 def can_secure(table: Table, turn: int) -> bool:
-    """Whether the tile placed on this turn has no smartie and still shows a piece."""
+    """Whether the tile placed on a turn, 0 to 95, has no smartie and still shows a piece."""
     return (table.history.marked[turn] == 0) & (table.history.visible[turn] > 0)
 
 

@@ -3,6 +3,7 @@
 A *kind* is 1, 2 or 3, and 0 is an empty cell. A *corner* is 0 to 3 in reading order. A *face* has
 twelve bits, four for each kind, that say which corners show that kind: so one `&` tells whether
 two faces agree anywhere. A *tile* is the number, 0 to 23, that all rotations of a face share.
+A set is an integer with a bit a member, and `bits &= bits - 1` drops its lowest.
 """
 
 from ctypes import c_int8
@@ -23,6 +24,7 @@ ANY_FACE = (1 << FACE_BITS) - 1
 
 
 def _turned(face: int) -> int:
+    """A quarter turn clockwise. Each mask picks one corner of all three kinds."""
     return (face & 0x111) << 1 | (face & 0x222) << 2 | (face & 0x444) >> 2 | (face & 0x888) >> 1
 
 
@@ -61,6 +63,7 @@ ROTATIONS = Lookup(
 
 @inline
 def tile_of(face: int) -> int:
+    """The tile, 0 to 23, of a face: a lane of `faces_in` or `faces_of` that is not 0."""
     return TILE_BY_NUMBER[NUMBER_OF[face]]
 
 
@@ -72,6 +75,7 @@ def face_of(tile: int) -> int:
 
 @inline
 def corners_showing(face: int, kind: int) -> int:
+    """A bit for each corner of this kind. Shifting up first makes kind 0 show nowhere."""
     return face << 4 >> 4 * kind & 15
 
 
@@ -92,7 +96,10 @@ def dot(digits: Lanes, reversed_digits: Lanes | int) -> Lanes:
 
 @inline
 def faces_of(tiles: int) -> Lanes:
-    """The faces of the lowest eight in a set of tiles: four lanes a tile, and 0 where unused."""
+    """The faces of the lowest eight in a set of tiles: four lanes a tile, and 0 where unused.
+
+    `tiles` has a bit for each tile. Its bits from TILE_TYPES on are ignored.
+    """
     faces = spread(0)
     for group in range(8):
         faces = with_four(faces, group, ROTATIONS[lowest_bit(tiles | 1 << TILE_TYPES)])

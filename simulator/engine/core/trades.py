@@ -13,6 +13,7 @@ TILE_BITS = 5
 
 @inline
 def offer_of(recipient: int, tile: int) -> int:
+    """The offer to a seat, 0 to 3, of a tile, 0 to 23."""
     return recipient << TILE_BITS | tile
 
 
@@ -28,6 +29,7 @@ def tile_in(offer: int) -> int:
 
 @inline
 def can_offer_to(table: Table, seat: int) -> bool:
+    """Whether a seat, below `players`, holds a tile and is not on turn."""
     return (seat != table.now.seat) & (table.now.held[seat] > 0)
 
 

@@ -18,7 +18,7 @@ DRAFTS = 2
 
 @struct
 class Draft(Struct):
-    """A table that a bot may change."""
+    """A copy of a table that a bot may change: see `draft_of`."""
 
     table: Table
 

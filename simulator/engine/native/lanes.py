@@ -35,7 +35,10 @@ _ZEROS = _VECTOR([0] * WIDTH)
 
 
 class Lanes:
-    """Exists only in compiled code."""
+    """Thirty-two int16 as one value, with `+ - * & | ^ ~`, and shifts by 0 to 15.
+
+    A comparison gives a mask: -1 where it holds and 0 elsewhere. It exists only in compiled code.
+    """
 
     if TYPE_CHECKING:
 
@@ -205,35 +208,39 @@ _lane_by_lane(operator.neg, 1, lambda builder, x: builder.sub(_ZEROS, x))
 _lane_by_lane(operator.invert, 1, lambda builder, x: builder.not_(x))
 
 maximum: Callable[[Operand, Operand], Lanes] = _lane_by_lane(placeholder(), 2, _llvm("smax"))
+maximum.__doc__ = "`maximum(a, b)`: in each lane the higher. One of the two may be an int16."
 minimum: Callable[[Operand, Operand], Lanes] = _lane_by_lane(placeholder(), 2, _llvm("smin"))
-#: `where(mask, yes, no)`
+minimum.__doc__ = "`minimum(a, b)`: in each lane the lower. One of the two may be an int16."
 where: Callable[[Lanes, Operand, Operand], Lanes] = _lane_by_lane(
     placeholder(), 3, lambda builder, mask, yes, no: builder.select(_holds(builder, mask), yes, no)
 )
-#: One integer in every lane. Lanes stay as they are.
+where.__doc__ = "`where(mask, yes, no)`: `yes` in the lanes where a mask is negative, else `no`."
 spread: Callable[[Operand], Lanes] = _lane_by_lane(
     primitive(LANES(INT), _spread), 1, lambda _, x: x
 )
-#: 0, 1, ... 31.
+spread.__doc__ = "`spread(value)`: an int16 in every lane. Lanes stay as they are."
 numbered: Callable[[], Lanes] = primitive(LANES(), lambda builder: _VECTOR(list(range(WIDTH))))
-#: A mask as an integer, one bit a lane.
+numbered.__doc__ = "`numbered()`: 0, 1, ... 31."
 bits_of: Callable[[Lanes], int] = primitive(
     INT(LANES), lambda b, mask: b.zext(b.bitcast(_holds(b, mask), I32), I64)
 )
+bits_of.__doc__ = "`bits_of(mask)`: an integer with a bit for each negative lane."
 #: The same for the lower half alone, which on most CPUs is half the work.
 half_bits_of: Callable[[Lanes], int] = primitive(INT(LANES), _half_bits)
-#: The value in one lane.
 lane: Callable[[Lanes, int], int] = primitive(
     INT(LANES, INT), lambda b, lanes, index: b.sext(b.extract_element(lanes, index), I64)
 )
+lane.__doc__ = "`lane(lanes, index)`: the value in one lane, 0 to 31."
 highest: Callable[[Lanes], int] = _reduction("smax")
+highest.__doc__ = "`highest(lanes)`: the highest of the 32 values."
 total: Callable[[Lanes], int] = _reduction("add")
+total.__doc__ = "`total(lanes)`: the sum of the 32 values, which wraps as an int16 does."
 #: In each lane, the sum of the lanes up to and including it.
 running_totals: Callable[[Lanes], Lanes] = primitive(LANES(LANES), _running_totals)
 #: `with_four(lanes, group, packed)` puts the four int16 of `packed` in lanes 4 × group and on.
 with_four: Callable[[Lanes, int, int], Lanes] = primitive(LANES(LANES, INT, INT), _with_four)
-#: In each lane, the highest of its group of four.
 best_of_four: Callable[[Lanes], Lanes] = primitive(LANES(LANES), _best_of_four)
+best_of_four.__doc__ = "`best_of_four(lanes)`: in each lane, the highest of its group of four."
 #: Four int16 of a row, packed for `with_four`.
 four_at: Callable[[Row[int], int], int] = intrinsic(_four_at)
 #: `look_up(row, start, indices, otherwise)`: the row's items, where the index is one of the HALF

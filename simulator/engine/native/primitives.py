@@ -64,8 +64,9 @@ def _call_clock(builder: Any, address: Any) -> Any:
 
 
 count_bits: Callable[[int], int] = primitive(INT(INT), lambda b, x: b.ctpop(x))
-#: The index of the lowest set bit.
+count_bits.__doc__ = "`count_bits(bits)`: how many of any integer's 64 bits are set."
 lowest_bit: Callable[[int], int] = primitive(INT(INT), lambda b, x: b.cttz(x, cgutils.false_bit))
+lowest_bit.__doc__ = "`lowest_bit(bits)`: the index of any integer's lowest set bit; 64 for 0."
 #: A right shift that brings in zeros. Everything is int64, as Numba makes mixed signs a float.
 shift_down: Callable[[int, int], int] = primitive(INT(INT, INT), lambda b, x, n: b.lshr(x, n))
 #: Arithmetic that is meant to overflow. Numba's own lets LLVM assume that it never does.

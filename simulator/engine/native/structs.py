@@ -35,7 +35,10 @@ BYTES = I8.as_pointer()
 
 
 class Row(Protocol[Item]):
-    """A field declared as `Annotated[Row[int], c_int16 * 8]`, or with a `POINTER`."""
+    """Items that compiled code indexes, from 0 to below their number: no index counts from the end.
+
+    A field is declared as `Annotated[Row[int], c_int16 * 8]`, or with a `POINTER`.
+    """
 
     def __getitem__(self, index: int, /) -> Item: ...
     def __setitem__(self, index: int, value: Item, /) -> None: ...
@@ -73,7 +76,7 @@ def struct(cls: Declared) -> Declared:
 
 
 class Lookup(tuple[int, ...]):
-    """A constant table of integers, which a kernel reads as a row."""
+    """A constant table of integers that fit the NumPy `dtype`, which a kernel reads as a `Row`."""
 
     dtype: np.dtype[Any]
 
@@ -236,8 +239,8 @@ def _clear(typing: Any, target: Any) -> Any:
     return types.void(target), lower
 
 
-#: 64 zeros, which live until the function that asks for them returns.
 scratch: Callable[[], Row[int]] = primitive(RowType(INT, 8, 64)(), lambda b: _zeroed(b, 8 * 64))
+scratch.__doc__ = "`scratch()`: a row of 64 zeros. Do not return it: it ends with the function."
 #: `copy_items(target, at, source, start, count)`, between rows of one type.
 copy_items: Emit = intrinsic(_copy_items)
 #: `copy_struct(target, source)`

@@ -11,7 +11,7 @@ from simulator.engine.native.structs import Row, Struct, struct
 
 
 class Corners(NamedTuple):
-    """The corners of each face that show one kind."""
+    """The corners of each face that show one kind: a fan's `first`, `second` or `third`."""
 
     side: int  # whose colour it is; 2 may be the neutral kind
     shown: Lanes
@@ -41,7 +41,11 @@ class KeptFan(Struct):
 
 @inline
 def digits_of(corners: Lanes) -> Lanes:
-    """A hexadecimal digit for each corner, in reverse, for `dot` to weigh contacts with."""
+    """Each corner's bit as a hexadecimal digit, in reverse, for `dot` to weigh contacts with.
+
+    The product lays copies of the four bits at shifts 12, 7 and 2, and `>> 3` is a fourth, so
+    corner c lands on bit 12 - 4c. The mask drops the rest.
+    """
     return (corners * 0x1084 | corners >> 3) & 0x1111
 
 
@@ -55,6 +59,7 @@ def _corners(table: Table, faces: Lanes, side: int) -> Corners:
 
 @inline
 def fan_of(table: Table, faces: Lanes) -> Fan:
+    """Make 32 faces ready for previews on this table. A lane of 0 has no face."""
     first, second = _corners(table, faces, 0), _corners(table, faces, 1)
     third = _corners(table, faces, 2)
     # Each corner touches the two corners of the other diagonal.

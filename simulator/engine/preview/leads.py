@@ -21,7 +21,10 @@ Scores = tuple[Lanes, Lanes, Lanes]
 
 @inline
 def scores_after(table: Table, site: Surveyed, fan: Fan) -> Scores:
-    """Each side's score after each face. A side with no colour, or that does not exist, has 0."""
+    """The scores of sides 0 to 2 after each face of a fan, at a site or shore of this table.
+
+    A side with no colour, or that does not exist, has 0.
+    """
     now, handicap = table.now, table.rules.handicap
     first = largest_after(site, fan.first) + handicap[0]
     second = largest_after(site, fan.second) + handicap[1]
@@ -80,7 +83,7 @@ def lead_elsewhere(table: Table, site: Surveyed, fan: Fan, side: int) -> Lanes:
 
 @inline
 def lead_of(table: Table, side: int, scores: Scores) -> Lanes:
-    """A side's score less its best opponent's."""
+    """From `scores_after`, the score of a side, below `sides`, less its best opponent's."""
     first, second, third = scores
     if table.rules.sides == 2:
         return second - first if side else first - second

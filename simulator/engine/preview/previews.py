@@ -42,7 +42,7 @@ def _groups(site: Surveyed, corners: Corners) -> tuple[Lanes, Lanes]:
 
 @inline
 def sizes_made(site: Surveyed, corners: Corners) -> tuple[Lanes, Lanes]:
-    """The sizes of the one or two areas that a face's pieces of one kind would be part of."""
+    """The sizes of the one or two areas that these corners of a fan would be part of."""
     main, loose = _groups(site, corners)
     other = (loose != 0) & 1
     size = corners.pieces - other
@@ -55,26 +55,30 @@ def sizes_made(site: Surveyed, corners: Corners) -> tuple[Lanes, Lanes]:
 
 @inline
 def largest_after(site: Surveyed, corners: Corners) -> Lanes:
+    """The size of the largest area of the kind in these corners of a fan, after each face."""
     size, other = sizes_made(site, corners)
     return maximum(maximum(size, other), site.around[corners.side].largest)
 
 
 @inline
 def areas_near(site: Surveyed, corners: Corners) -> int:
-    """How many areas of one kind a tile would touch or cover. In a shore, the most at any spot."""
+    """How many areas of the kind in a fan's corners lie at a site; in a shore, at most."""
     return site.around[corners.side].found
 
 
 @inline
 def area_before(site: Surveyed, corners: Corners, index: int) -> Areas:
-    """One of the areas near, as it is now: the same in every lane."""
+    """One of the areas near, by an index below `areas_near`, as it is now."""
     near = site.around[corners.side].neighbours[index]
     return Areas(spread(near.was_size), spread(near.was_pull))
 
 
 @inline
 def area_left(site: Surveyed, fan: Fan, corners: Corners, index: int) -> Areas:
-    """What a face would leave of one of the areas near: nothing if its own pieces join it."""
+    """What each face would leave of an area near, by an index below `areas_near`.
+
+    That is nothing if the face's own pieces join it.
+    """
     near = site.around[corners.side].neighbours[index]
     apart = (corners.shown & near.corners) == 0
     return Areas(apart & near.size, _sway(fan, near.contacts) + near.pull)
@@ -82,7 +86,7 @@ def area_left(site: Surveyed, fan: Fan, corners: Corners, index: int) -> Areas:
 
 @inline
 def neutral_made(table: Table, site: Surveyed, fan: Fan) -> tuple[Areas, Areas]:
-    """The one or two areas that a face's neutral pieces would be part of."""
+    """The one or two areas that each face of a fan would put its neutral pieces in."""
     made, other, _ = neutral_after(table, site, fan, fan.third)
     return made, other
 

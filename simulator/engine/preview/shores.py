@@ -64,6 +64,8 @@ class Overlaps(Struct):
 
 @struct
 class Shore(Struct):
+    """The areas around 32 empty spots, one a lane: see `survey_shore`."""
+
     wants: StoredLanes  # as `kinds_beside`; 0 in a lane with no spot
     overlaps: Annotated[Row[Overlaps], Overlaps * 11]  # four areas make so many combinations
     # Scratch: by edge or corner, then by spot.
@@ -89,7 +91,7 @@ def shore_spots(table: Table) -> int:
 
 @inline
 def fits_shore(shore: Shore, face: int, waived: bool) -> Lanes:
-    """A mask of the spots where a face may be laid."""
+    """A mask of the spots where a face, 0 to 4095, may be laid. If `waived`, it needs no match."""
     return (shore.wants & (ANY_FACE if waived else face)) != 0
 
 
@@ -123,6 +125,7 @@ def _group(shore: Shore, table: Table, side: int, in_use: Lanes) -> None:
             size = look_up(table.size, start, label, size)
         for start in range(first, end if side == 2 else first, HALF):
             pull = look_up(table.pull, start, label, pull)
+        # Weighing the digits by 1, 2, 4 and 8 packs them back into a bit a corner.
         corners = dot((rim | rim >> 1) & 0x1111, 0x1248)
         near = around.neighbours[found]
         near.label, near.corners, near.contacts = label, corners, contacts_of(rim)

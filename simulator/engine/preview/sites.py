@@ -46,6 +46,7 @@ _ARCS = Lookup((arcs for diagonals in range(16) for arcs in _arcs(diagonals)), "
 
 
 def _ending_in(corners: int) -> int:
+    """Bytes 0 and 2 of `_ends`."""
     sideways = (corners & 0b0101) << 1 | (corners & 0b1010) >> 1
     return corners * 0x11 | (sideways | (corners & 0b0011) << 6 | (corners & 0b1100) << 2) << 16
 
@@ -93,6 +94,8 @@ class Overlap(Struct):
 
 @struct
 class Site(Struct):
+    """The areas around one spot: see `survey`."""
+
     visible: int  # pieces, once the tile is there
     around: Annotated[Row[Around], Around * 3]  # by the side whose colour it is; 2 may be neutral
     overlapping: int
@@ -172,11 +175,16 @@ def _lose_contacts(site: Site) -> None:
     neutral = site.around[2]
     for index in range(neutral.found):
         near = neutral.neighbours[index]
+        # The contacts that start in it, laid out as by `_ends`: a corner starts four.
         ends = near.cells & EDGES | (near.cells >> 8) * 0x111100
         near.pull -= count_bits(ends & first) - count_bits(ends & second)
 
 
 @inline
 def _ends(cells: int) -> int:
-    """Three bytes of edges that end in these cells: those leading in, out, and within the spot."""
+    """The contacts that end in these cells, as bits, so that `&` and a count compare two sets.
+
+    Byte 0 has the edges that lead in to a corner among them, byte 1 the edges that lead out to one
+    of them, and byte 2 the spot's own contacts that end in one: sideways, then up or down.
+    """
     return _ENDING_IN[cells >> 8 & 15] | (cells & EDGES) << 8

@@ -1,0 +1,119 @@
+"""The names that `simulator.api` takes from the engine. To offer another, import it here."""
+# mypy: implicit-reexport
+# ruff: noqa: F401
+
+from simulator.engine.core.areas import kind_at
+from simulator.engine.core.choosing import colour_is_free
+from simulator.engine.core.grid import spot_at
+from simulator.engine.core.placements import (
+    face_in,
+    legal_faces,
+    nth_placement,
+    open_spot,
+    placement_of,
+    spot_count,
+    spot_in,
+)
+from simulator.engine.core.samples import unseen_copies
+from simulator.engine.core.scoring import lead_now, score, winners
+from simulator.engine.core.state import (
+    ACCEPT,
+    COLOUR,
+    COUNTER,
+    OFFER,
+    OVER,
+    PLACE,
+    SECURE,
+    Hand,
+    Table,
+    World,
+)
+from simulator.engine.core.table import can_secure, coordinates
+from simulator.engine.core.tiles import NONE, TILE_TYPES, faces_of, tile_of
+from simulator.engine.core.trades import can_offer_to, offer_of
+from simulator.engine.kit.drafts import (
+    answer,
+    copy_of,
+    draft_of,
+    hand_of,
+    pick_colour,
+    place,
+    sample,
+    secure,
+    table_of,
+)
+from simulator.engine.kit.mind import WORKSPACE, Draft, Mind
+from simulator.engine.kit.reading import (
+    announced,
+    area_batches,
+    areas_of,
+    best_scoring,
+    chance,
+    colour,
+    copies_in,
+    corners_of,
+    draw,
+    draw_bit,
+    faces_in,
+    handicap,
+    is_stack,
+    largest_area,
+    legal_count,
+    match_waived,
+    neutral_scoring_is_on,
+    notes,
+    own_turns_left,
+    parameter,
+    phase,
+    players,
+    seat,
+    seat_asked,
+    seat_on,
+    side_of,
+    sides,
+    smarties,
+    stacking_is_on,
+    survey,
+    survey_shore,
+    tile_offered,
+    tiles_held,
+    tiles_in,
+    tiles_placed,
+    trading_partner,
+    turn,
+    turn_under,
+    turns_left,
+    turns_left_to,
+    with_tile_value,
+    workspace,
+)
+from simulator.engine.native.compiler import inline, kernel
+from simulator.engine.native.lanes import (
+    WIDTH,
+    Lanes,
+    best_of_four,
+    bits_of,
+    highest,
+    lane,
+    maximum,
+    minimum,
+    numbered,
+    spread,
+    total,
+    where,
+)
+from simulator.engine.native.primitives import count_bits, lowest_bit
+from simulator.engine.native.structs import Lookup, Row, scratch
+from simulator.engine.preview.fans import Corners, Fan, fan_of
+from simulator.engine.preview.leads import lead_of, scores_after
+from simulator.engine.preview.previews import (
+    Areas,
+    area_before,
+    area_left,
+    areas_near,
+    largest_after,
+    neutral_made,
+    sizes_made,
+)
+from simulator.engine.preview.shores import Shore, fits_shore, shore_spots
+from simulator.engine.preview.sites import Site
