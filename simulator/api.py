@@ -2,11 +2,12 @@
 
 A bot in plain Python needs none of this but for annotations. A compiled bot reaches the game only
 through these functions: the fields of `Table`, `Hand` and `Mind` are private, and will change.
+A call outside the ranges that a function states forfeits the game.
 
 OFFER, COUNTER, ACCEPT, PLACE, COLOUR and SECURE are the phases of a turn, and OVER follows the
 last. NONE, -1, is no choice, tile or turn. There are TILE_TYPES tiles, 24; WIDTH lanes, 32; and
-WORKSPACE integers, 2**18, in a `workspace`. A Colour is "dark", "milk" or "white", and KIND_OF
-gives its letter.
+WORKSPACE integers, 2**18, in a `workspace`. A mind has DRAFTS drafts and WORLDS worlds, 16 of each.
+A Colour is "dark", "milk" or "white", and KIND_OF gives its letter.
 """
 
 # Editors offer a name only if it is imported by `*` or with `as`.

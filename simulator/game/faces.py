@@ -3,6 +3,8 @@
 from itertools import product
 from typing import Literal
 
+from simulator.errors import BadInputError
+
 Colour = Literal["dark", "milk", "white"]
 
 KINDS = "DMW"
@@ -20,7 +22,9 @@ def turned(face: str) -> str:
 
 def rotations(face: str) -> tuple[str, ...]:
     """The distinct faces of a tile, clockwise from this one, which is four letters."""
-    faces = [face]
+    if len(face) != 4:
+        raise BadInputError(f"a face is four letters, not {face!r}")
+    faces = ["".join(face)]
     while (face := turned(face)) != faces[0]:
         faces.append(face)
     return tuple(faces)

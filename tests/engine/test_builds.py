@@ -36,6 +36,7 @@ def test_bounds_are_checked_on_request():
     def size_of(table: Table, area: int) -> int:
         return table.size[area]
 
+    size_of.__module__ = "simulator.engine"  # a bot's own indices are always checked
     read, table = EntryPoint(size_of, key=None), Table.allocate()
     table.pull[0] = 7  # what lies just past the end
     if os.environ.get("NUMBA_BOUNDSCHECK"):

@@ -5,6 +5,7 @@ from simulator.engine.core.placements import nth_bit, nth_placement
 from simulator.engine.core.state import ACCEPT, COLOUR, Hand, Table
 from simulator.engine.core.streams import Stream, below
 from simulator.engine.core.tiles import NONE, TILE_TYPES, corners_showing, face_of
+from simulator.engine.native.checks import require
 from simulator.engine.native.compiler import inline, kernel
 from simulator.engine.native.primitives import count_bits
 
@@ -17,6 +18,7 @@ def any_placement(table: Table, hand: Hand, stream: Stream) -> int:
 @inline
 def colour_is_free(table: Table, kind: int) -> bool:
     """Whether a kind, 1 to 3, may still be picked."""
+    require(1 <= kind <= 3)
     return table.now.picked == 0 or (table.now.picked == 1 and kind != table.now.colour[0])
 
 

@@ -18,12 +18,14 @@ import numpy as np
 
 from simulator.engine.core.limits import MOST_TILES
 from simulator.engine.core.tiles import FACE_BITS, KIND_IN
+from simulator.engine.native.checks import require
 from simulator.engine.native.compiler import inline
 from simulator.engine.native.structs import Lookup
 
 STRIDE = 2 * MOST_TILES + 8
 CELLS = 2 * STRIDE * STRIDE
 ORIGIN = CELLS // 2
+_REACH = STRIDE - 2  # of x and y, within the grid
 
 CORNER = Lookup((0, 1, STRIDE, STRIDE + 1))
 STEP = Lookup((-1, 1, -STRIDE, STRIDE))
@@ -74,6 +76,7 @@ WORD_GIVEN = Lookup(_word_given(number, spot) for number in range(81) for spot i
 @inline
 def spot_at(x: int, y: int) -> int:
     """The spot whose top left cell is at (x, y), each from -198 to 198."""
+    require((-_REACH <= x <= _REACH) & (-_REACH <= y <= _REACH))
     return ORIGIN + y * STRIDE + x
 
 

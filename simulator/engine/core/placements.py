@@ -4,10 +4,11 @@ A *placement* is `spot << 12 | face`. Their order is fixed, since random choices
 before stacks, then by spot as the table lists them, then by tile, then clockwise.
 """
 
-from simulator.engine.core.grid import kinds_beside
-from simulator.engine.core.state import BENEATH, BESIDE, Hand, Table
-from simulator.engine.core.table import face_at
+from simulator.engine.core.grid import CELLS, kinds_beside
+from simulator.engine.core.state import BENEATH, BESIDE, PLACE, Hand, Table
+from simulator.engine.core.table import face_at, in_step
 from simulator.engine.core.tiles import ANY_FACE, FACE_BITS, NONE, faces_of
+from simulator.engine.native.checks import require
 from simulator.engine.native.compiler import inline
 from simulator.engine.native.lanes import (
     WIDTH,
@@ -27,6 +28,7 @@ from simulator.engine.native.primitives import count_bits
 @inline
 def placement_of(spot: int, face: int) -> int:
     """The placement of a face, 0 to 4095, in a spot as `open_spot` or `spot_at` gives it."""
+    require((0 <= spot < CELLS) & (0 <= face <= ANY_FACE))
     return spot << FACE_BITS | face
 
 
@@ -99,6 +101,7 @@ def open_spots(table: Table, seat: int) -> int:
 @inline
 def open_spot(table: Table, index: int) -> int:
     """The open spot of an index, from 0 to below `spot_count(table, True)`."""
+    require(0 <= index < spot_count(table, True))
     lays = table.now.lay_count
     return table.lays[index] if index < lays else table.stacks[index - lays]
 
@@ -109,6 +112,7 @@ def legal_faces(table: Table, index: int, faces: Lanes, waived: bool) -> Lanes:
 
     If `waived`, a lay needs no match. It does not ask who holds the tile, or a smartie.
     """
+    require(0 <= index < spot_count(table, True))
     if index >= table.now.lay_count:
         return (faces & stack_wants(table, open_spot(table, index))) != 0
     return faces != 0 if waived else (faces & table.wants[index]) != 0
@@ -129,6 +133,7 @@ def nth_bit(bits: int, n: int) -> int:
 @inline
 def nth_placement(table: Table, hand: Hand, n: int) -> int:
     """The nth legal placement, from 0 to below `legal_count`, before this turn's tile is placed."""
+    require((0 <= n < hand.legal) & (table.now.phase == PLACE) & in_step(table))
     faces, passed = load(hand.faces, 0), 0
     for start in range(0, 0 if hand.waived else table.now.lay_count, WIDTH):
         so_far = running_totals(load(hand.matches, start))

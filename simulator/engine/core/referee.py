@@ -1,7 +1,7 @@
 """Which rule, if any, a choice would break. It trusts nothing about the number that it is given."""
 
 from simulator.engine.core.choosing import colour_is_free
-from simulator.engine.core.grid import CELLS, contacts_in, covered_in, kinds_beside
+from simulator.engine.core.grid import CELLS, ORIGIN, contacts_in, covered_in, kinds_beside
 from simulator.engine.core.placements import face_in, spot_in, stack_wants
 from simulator.engine.core.state import ACCEPT, COLOUR, COUNTER, OFFER, PLACE, SECURE, Hand, Table
 from simulator.engine.core.table import coordinates, tiles_under
@@ -63,33 +63,35 @@ def _placing(table: Table, hand: Hand, spot: int, face: int) -> int:
         return NOT_A_CHOICE
     if not _holds(hand, tile_of(face)):
         return NOT_IN_HAND
-    if table.now.turn == 0:
-        return LEGAL if spot == table.lays[0] else NOT_AT_ORIGIN
     word = table.words[spot]
-    if covered_in(word) % 8 == 4:
-        return _stacking(table, spot, face)
-    if covered_in(word):
-        return OVERHANG
-    if not table.rules.half_offsets:
-        x, y = coordinates(table, spot)
-        if (x | y) & 1 and contacts_in(word):
-            return HALF_OFFSET
-    if contacts_in(word) < table.rules.min_contacts:
-        return FEW_CONTACTS
+    stacked = covered_in(word) % 8 == 4
+    if stacked and not table.rules.stacking:
+        return STACKING_OFF
+    if stacked and table.now.smarties[table.now.seat] <= 0:
+        return NO_SMARTIE
+    closed = why_closed(table, spot)
+    if closed != LEGAL:
+        return closed
+    if stacked:
+        return LEGAL if face & stack_wants(table, spot) else NO_STACK_MATCH
     return LEGAL if hand.waived or face & kinds_beside(word) else NO_MATCH_BESIDE
 
 
 @inline
-def _stacking(table: Table, spot: int, face: int) -> int:
-    if not table.rules.stacking:
-        return STACKING_OFF
-    if table.now.smarties[table.now.seat] == 0:
-        return NO_SMARTIE
-    if covered_in(table.words[spot]) != 4:
-        return ON_A_SMARTIE
-    if tiles_under(table, spot) < table.rules.stack_min_tiles:
-        return FEW_TILES_UNDER
-    return LEGAL if face & stack_wants(table, spot) else NO_STACK_MATCH
+def why_closed(table: Table, spot: int) -> int:
+    """The rule that keeps every tile out of a spot, or LEGAL if it is open."""
+    word = table.words[spot]
+    if covered_in(word) == 4:
+        return FEW_TILES_UNDER if tiles_under(table, spot) < table.rules.stack_min_tiles else LEGAL
+    if covered_in(word):
+        return ON_A_SMARTIE if covered_in(word) % 8 == 4 else OVERHANG
+    if not table.rules.half_offsets:
+        x, y = coordinates(table, spot)
+        if (x | y) & 1 and contacts_in(word):
+            return HALF_OFFSET
+    if contacts_in(word) >= table.rules.min_contacts:
+        return LEGAL
+    return FEW_CONTACTS if table.now.placed else LEGAL if spot == ORIGIN else NOT_AT_ORIGIN
 
 
 @inline

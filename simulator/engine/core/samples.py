@@ -1,7 +1,16 @@
 """Whole games that fit what one seat knows, and copies of games."""
 
 from simulator.engine.core.placements import count_placements
-from simulator.engine.core.state import ACCEPT, COUNTER, MOST_SEATS, PLACE, Hand, Table, World
+from simulator.engine.core.state import (
+    ACCEPT,
+    COUNTER,
+    MOST_SEATS,
+    OFFER,
+    PLACE,
+    Hand,
+    Table,
+    World,
+)
 from simulator.engine.core.streams import Stream, below
 from simulator.engine.core.table import copy_table
 from simulator.engine.core.tiles import NONE, TILE_TYPES, Bag, put, take
@@ -9,6 +18,9 @@ from simulator.engine.core.trades import tiles_announced
 from simulator.engine.core.turns import shuffle
 from simulator.engine.native.compiler import inline, kernel
 from simulator.engine.native.structs import clear, copy_items, copy_struct
+
+#: A true hand fails so often with a chance below e**-100. One that cannot fit must not hang.
+_MOST_TRIES = 10_000
 
 
 @kernel
@@ -24,6 +36,31 @@ def copy_game(target: World, source: World) -> None:
 def unseen_copies(table: Table, hand: Hand, tile: int) -> int:
     """How many copies of a tile, 0 to 23, are neither on the table nor in this hand."""
     return table.now.unplaced.copies[tile] - hand.tiles.copies[tile]
+
+
+@kernel
+def could_hold(table: Table, hand: Hand) -> bool:
+    """Whether a hand, and what it knows of the others, fits the tiles that are not on the table."""
+    fits = hand.tiles.size == table.now.held[hand.seat]
+    for seat in range(MOST_SEATS):
+        fits &= hand.known[seat].size <= table.now.held[seat]
+    for tile in range(TILE_TYPES):
+        free = unseen_copies(table, hand, tile)
+        for seat in range(MOST_SEATS):
+            free -= hand.known[seat].copies[tile]
+        fits &= free >= 0
+    return fits
+
+
+@kernel
+def offers_are_held(game: World) -> bool:
+    """Whether each tile on offer is in its owner's hand. A hand from another game may spoil it."""
+    now = game.table.now
+    for offer in range(now.phase - OFFER if now.phase <= ACCEPT else 0):
+        hand = game.hands[game.table.history.trade_with[now.turn] if offer else now.seat]
+        if hand.offered == NONE or hand.tiles.copies[hand.offered] == 0:
+            return False
+    return True
 
 
 @kernel
@@ -70,7 +107,7 @@ def _sample_offers(game: World, viewer: int, free: Bag, stream: Stream) -> None:
     table, turn, first = game.table, game.table.now.turn, game.table.now.seat
     second = table.history.trade_with[turn]
     # For an onlooker the two offers compete for the free tiles, so the first draw may not do.
-    while True:
+    for _ in range(_MOST_TRIES):
         offered = NONE
         if viewer != first:
             fitting = tiles_announced(table, second, table.history.offer_count[turn])

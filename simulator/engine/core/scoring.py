@@ -2,6 +2,7 @@
 
 from simulator.engine.core.areas import labels_of
 from simulator.engine.core.state import Table
+from simulator.engine.native.checks import require
 from simulator.engine.native.compiler import inline, kernel
 from simulator.engine.native.lanes import WIDTH, Lanes, load, spread, total
 
@@ -45,6 +46,7 @@ def score(table: Table, side: int) -> int:
 @inline
 def lead_now(table: Table, side: int) -> int:
     """The score of a side, below `sides`, less its best opponent's."""
+    require(0 <= side < table.rules.sides)
     rival = score(table, 1 if side == 0 else 0)
     if table.rules.sides == 3:
         rival = max(rival, score(table, 1 if side == 2 else 2))

@@ -3,6 +3,7 @@
 from simulator.engine.core.areas import add_pieces, kind_at, labels_of, lift_pieces
 from simulator.engine.core.grid import (
     BLOCKED,
+    CELLS,
     CONTACTS_GIVEN,
     CORNER,
     NEARBY,
@@ -18,8 +19,9 @@ from simulator.engine.core.grid import (
 )
 from simulator.engine.core.pulls import count_all_pulls, mend_pulls
 from simulator.engine.core.scoring import tally
-from simulator.engine.core.state import Settings, Status, Table
+from simulator.engine.core.state import COLOUR, SECURE, Settings, Status, Table
 from simulator.engine.core.tiles import NUMBER_OF, showing
+from simulator.engine.native.checks import require
 from simulator.engine.native.compiler import inline, kernel
 from simulator.engine.native.lanes import WIDTH, spread, store
 from simulator.engine.native.structs import Lookup, clear, copy_items, copy_struct
@@ -90,9 +92,16 @@ def copy_table(target: Table, source: Table) -> None:
 @inline
 def coordinates(table: Table, spot: int) -> tuple[int, int]:
     """The x and y of a spot on or beside the table, as `open_spot` or `spot_at` gives it."""
+    require(0 <= spot < CELLS)
     left = table.now.left - _MARGIN
     y = (spot - ORIGIN - left) // STRIDE
     return spot - ORIGIN - y * STRIDE, y
+
+
+@inline
+def in_step(table: Table) -> bool:
+    """Whether it has just the tiles that its turn and phase call for. A draft may have more."""
+    return table.now.placed == table.now.turn + (COLOUR <= table.now.phase <= SECURE)
 
 
 @inline

@@ -3,8 +3,9 @@
 An *offer* is `recipient << TILE_BITS | tile`.
 """
 
-from simulator.engine.core.state import Hand, Table, World
+from simulator.engine.core.state import MOST_SEATS, Hand, Table, World
 from simulator.engine.core.tiles import TILE_TYPES, corners_showing, face_of, put, take
+from simulator.engine.native.checks import require
 from simulator.engine.native.compiler import inline, kernel
 from simulator.engine.native.primitives import count_bits, lowest_bit
 
@@ -14,6 +15,7 @@ TILE_BITS = 5
 @inline
 def offer_of(recipient: int, tile: int) -> int:
     """The offer to a seat, 0 to 3, of a tile, 0 to 23."""
+    require((0 <= recipient < MOST_SEATS) & (0 <= tile < TILE_TYPES))
     return recipient << TILE_BITS | tile
 
 
@@ -30,6 +32,7 @@ def tile_in(offer: int) -> int:
 @inline
 def can_offer_to(table: Table, seat: int) -> bool:
     """Whether a seat, below `players`, holds a tile and is not on turn."""
+    require(0 <= seat < table.rules.players)
     return (seat != table.now.seat) & (table.now.held[seat] > 0)
 
 

@@ -42,7 +42,7 @@ from simulator.engine.kit.drafts import (
     secure,
     table_of,
 )
-from simulator.engine.kit.mind import WORKSPACE, Draft, Mind
+from simulator.engine.kit.mind import DRAFTS, WORKSPACE, WORLDS, Draft, Mind
 from simulator.engine.kit.reading import (
     announced,
     area_batches,
@@ -87,6 +87,7 @@ from simulator.engine.kit.reading import (
     with_tile_value,
     workspace,
 )
+from simulator.engine.native.compiler import checked as _checked
 from simulator.engine.native.compiler import inline, kernel
 from simulator.engine.native.lanes import (
     WIDTH,
@@ -117,3 +118,5 @@ from simulator.engine.preview.previews import (
 )
 from simulator.engine.preview.shores import Shore, fits_shore, shore_spots
 from simulator.engine.preview.sites import Site
+
+globals().update({name: _checked(name, each) for name, each in globals().items() if name[0] != "_"})

@@ -13,7 +13,7 @@ from simulator.engine.preview.sites import Site
 MOST_PARAMETERS = 16
 NOTES = 64
 WORKSPACE = 2**18
-DRAFTS = 2
+DRAFTS = WORLDS = 16  # one that is never used takes no memory
 
 
 @struct
@@ -35,4 +35,4 @@ class Mind(Struct):
     best: Best
     workspace: Annotated[Row[int], c_int64 * WORKSPACE]
     drafts: Annotated[Row[Draft], Draft * DRAFTS]
-    worlds: Annotated[Row[World], World * DRAFTS]
+    worlds: Annotated[Row[World], World * WORLDS]

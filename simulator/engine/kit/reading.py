@@ -1,12 +1,14 @@
 """What `simulator.api` gives a compiled bot in place of the fields of the engine's memory."""
 
 from simulator.engine.core.areas import labels_of
-from simulator.engine.core.grid import CORNER
+from simulator.engine.core.grid import CELLS, CORNER
 from simulator.engine.core.placements import nth_bit
-from simulator.engine.core.state import COUNTER, MOST_SEATS, Hand, Table
+from simulator.engine.core.referee import LEGAL, why_closed
+from simulator.engine.core.state import COUNTER, KIND_SHIFT, MOST_SEATS, OVER, PLACE, Hand, Table
 from simulator.engine.core.streams import below
-from simulator.engine.core.tiles import corners_showing, face_of
+from simulator.engine.core.tiles import NONE, TILE_TYPES, corners_showing, face_of
 from simulator.engine.kit.mind import Mind
+from simulator.engine.native.checks import require
 from simulator.engine.native.compiler import inline
 from simulator.engine.native.lanes import WIDTH, Lanes, load, with_four
 from simulator.engine.native.primitives import count_bits, wrapping_product
@@ -68,6 +70,7 @@ def neutral_scoring_is_on(table: Table) -> bool:
 @inline
 def colour(table: Table, side: int) -> int:
     """The kind of a side, 0 to 2, or 0 until it has one. With two sides, 2 gives the neutral."""
+    require(0 <= side <= 2)
     return table.now.colour[side] if side < table.now.picked or table.now.picked == 2 else 0
 
 
@@ -93,6 +96,7 @@ def area_batches(table: Table) -> int:
 @inline
 def areas_of(table: Table, side: int, batch: int) -> Areas:
     """A batch, 0 to 31, of the areas of a side's `colour`, one a lane, for a side from 0 to 2."""
+    require(0 <= batch < (1 << KIND_SHIFT) // WIDTH)
     start = labels_of(table, table.now.colour[side])[0] + WIDTH * batch
     size = load(table.size, start)
     return Areas(size, load(table.pull, start) & (size > 0))
@@ -107,12 +111,14 @@ def is_stack(table: Table, spot: int) -> bool:
 @inline
 def turn_under(table: Table, spot: int, corner: int) -> int:
     """The turn of the tile that shows in a spot's corner, 0 to 3 in reading order, or NONE."""
+    require(0 <= spot < CELLS)
     return (table.cells[spot + CORNER[corner]] >> 2) - 1
 
 
 @inline
 def announced(table: Table) -> int:
     """The last count announced in this turn's trade, or NONE. The game must not be over."""
+    require(table.now.phase != OVER)
     history, turn = table.history, table.now.turn
     return history.offer_count[turn] if table.now.phase == COUNTER else history.counter_count[turn]
 
@@ -120,6 +126,7 @@ def announced(table: Table) -> int:
 @inline
 def trading_partner(table: Table, hand: Hand) -> int:
     """The other seat in the trade under way. The game must not be over."""
+    require(table.now.phase != OVER)
     first = table.now.seat
     return table.history.trade_with[table.now.turn] if hand.seat == first else first
 
@@ -133,12 +140,14 @@ def tile_offered(hand: Hand) -> int:
 @inline
 def corners_of(tile: int, kind: int) -> int:
     """A bit for each corner that shows a kind, 0 to 3, in one rotation of a tile, 0 to 23."""
+    require((0 <= tile < TILE_TYPES) & (0 <= kind <= 3))
     return corners_showing(face_of(tile), kind)
 
 
 @inline
 def with_tile_value(values: Lanes, place: int, value: int) -> Lanes:
     """Set to an int16 the four lanes of the tile at this place, 0 to 7, in `faces_of`."""
+    require(0 <= place < 8)
     return with_four(values, place, wrapping_product(value & 0xFFFF, 0x0001_0001_0001_0001))
 
 
@@ -151,18 +160,21 @@ def seat(hand: Hand) -> int:
 @inline
 def side_of(table: Table, seat: int) -> int:
     """The side that a seat, below `players`, is on."""
+    require(0 <= seat < table.rules.players)
     return table.rules.side_of[seat]
 
 
 @inline
 def seat_on(table: Table, turn: int) -> int:
     """The seat that plays a turn, from 0 to the last; or that would play the one after that."""
+    require(turn <= table.rules.turns)
     return table.rules.seat_on[turn]
 
 
 @inline
 def turns_left_to(table: Table, seat: int) -> int:
     """How many turns a seat, below `players`, has after this one."""
+    require(0 <= seat < table.rules.players)
     return table.rules.turns_after[MOST_SEATS * table.now.turn + seat]
 
 
@@ -175,12 +187,14 @@ def own_turns_left(table: Table) -> int:
 @inline
 def smarties(table: Table, seat: int) -> int:
     """How many smarties a seat, below `players`, has left."""
+    require(0 <= seat < table.rules.players)
     return table.now.smarties[seat]
 
 
 @inline
 def tiles_held(table: Table, seat: int) -> int:
     """How many tiles a seat, below `players`, holds."""
+    require(0 <= seat < table.rules.players)
     return table.now.held[seat]
 
 
@@ -241,6 +255,7 @@ def parameter(mind: Mind, index: int) -> float:
 @inline
 def draw(mind: Mind, limit: int) -> int:
     """A random whole number from 0 to `limit` - 1, for a limit from 1 to 2**31."""
+    require(1 <= limit <= 2**31)
     return below(mind.stream, limit)
 
 
@@ -253,6 +268,7 @@ def chance(mind: Mind, probability: float) -> bool:
 @inline
 def draw_bit(mind: Mind, bits: int) -> int:
     """The index of one of the set bits, at random, for `bits` from 1 to 2**32 - 1."""
+    require(0 < bits < 2**32)
     return nth_bit(bits, below(mind.stream, count_bits(bits)))
 
 
@@ -263,9 +279,12 @@ def best_scoring(table: Table, hand: Hand, mind: Mind, price: int) -> int:
     A stack counts `price` less, which is from -30,000 to 2**62. Ties are broken at random. On turns
     0 and 1, with the colours still open, all placements tie.
     """
-    return greedy.greedy_placement(
+    require((table.now.phase == PLACE) & (-30_000 <= price <= 2**62))
+    best = greedy.greedy_placement(
         table, hand, mind.stream, mind.site, mind.shore, mind.best, price
     )
+    require(best != NONE)
+    return best
 
 
 @inline
@@ -274,6 +293,7 @@ def survey_shore(table: Table, mind: Mind, start: int) -> shores.Shore:
 
     It serves wherever a site does, until the next `survey_shore` or `best_scoring`.
     """
+    require(0 <= start <= table.now.lay_count)
     surveys.survey_shore(mind.shore, table, start)
     return mind.shore
 
@@ -284,5 +304,6 @@ def survey(table: Table, mind: Mind, spot: int, every_cut: bool) -> sites.Site:
 
     Without `every_cut`, an area that a stack would cut is left whole if no score depends on that.
     """
+    require(0 <= spot < CELLS and why_closed(table, spot) == LEGAL)
     surveys.survey(mind.site, table, spot, every_cut)
     return mind.site

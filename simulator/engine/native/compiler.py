@@ -4,6 +4,8 @@ import inspect
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from functools import update_wrapper
+from types import FunctionType
 from typing import Any, Generic, ParamSpec, TypeVar, cast, get_args
 
 import numpy as np
@@ -17,6 +19,7 @@ from numba.core.runtime import rtsys
 from numba.extending import intrinsic
 
 from simulator.engine.native.cache import folder_for, forget_unused, function_cache
+from simulator.engine.native.checks import API, in_engine
 from simulator.engine.native.linking import InlineLibrary, KernelLibrary, tune_llvm
 from simulator.engine.native.primitives import INT, Emit
 from simulator.engine.native.shortcuts import hurried, shortened
@@ -33,17 +36,13 @@ _OPTIONS = {"nopython": True, "no_cfunc_wrapper": True}
 _BARE: dict[str, Any] = _OPTIONS | {"_nrt": False, "error_model": "numpy"}
 
 
-def _in_engine(function: Callable[..., Any]) -> bool:
-    return function.__module__.startswith("simulator.")
-
-
 class _KernelCompiler(Compiler):  # type: ignore[misc]
     def compile_extra(self, function: Any) -> Any:
         tune_llvm()
         library = InlineLibrary if self.state.flags.forceinline else KernelLibrary
         self.state.library = library(self.state.targetctx.codegen(), function.__qualname__)
         # The engine's vectors are written out, and its other loops are too short to gain.
-        self.state.library.vectorize = not _in_engine(function)
+        self.state.library.vectorize = not in_engine(function.__module__)
         return super().compile_extra(function)
 
     def define_pipelines(self) -> list[Any]:
@@ -56,7 +55,7 @@ class _KernelCompiler(Compiler):  # type: ignore[misc]
 class _Kernel(CPUDispatcher):  # type: ignore[misc]
     def __init__(self, function: Callable[..., Any], **options: bool) -> None:
         # A bot's kernel may call a function that makes arrays, which inherits its options.
-        allocates = not _in_engine(function)
+        allocates = not in_engine(function.__module__)
         options = _BARE | {"no_cpython_wrapper": True, "_nrt": allocates} | options
         super().__init__(function, targetoptions=options, pipeline_class=_KernelCompiler)
 
@@ -76,6 +75,18 @@ def kernel(function: Function) -> Function:
 def inline(function: Function) -> Function:
     """A kernel small or hot enough to be copied into each caller."""
     return cast(Function, _Kernel(function, forceinline=True))
+
+
+def checked(name: str, offered: Any) -> Any:
+    """What bots get under this name: of a kernel, a copy that checks its arguments."""
+    if inspect.isfunction(offered):
+        offered.__name__ = offered.__qualname__ = name
+    if not isinstance(offered, _Kernel):
+        return offered
+    original = offered.py_func
+    copy = update_wrapper(FunctionType(original.__code__, original.__globals__), original)
+    copy.__module__ = API
+    return _Kernel(copy, forceinline=offered.targetoptions["forceinline"])
 
 
 class Compiled:

@@ -14,6 +14,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, models, register_model
 
+from simulator.engine.native.checks import is_checked, misuse, raise_unless
 from simulator.engine.native.primitives import (
     I16,
     I32,
@@ -113,6 +114,13 @@ def _reduction(name: str) -> Any:
         )
 
     return primitive(INT(LANES), emit)
+
+
+def _lane(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    if is_checked(context):
+        within = builder.icmp_unsigned("<", values[1], I64(WIDTH))
+        raise_unless(context, builder, within, misuse("lane", str(lane.__doc__)))
+    return builder.sext(builder.extract_element(*values), I64)
 
 
 def _with_four(builder: Any, lanes: Any, group: Any, packed: Any) -> Any:
@@ -227,9 +235,8 @@ bits_of: Callable[[Lanes], int] = primitive(
 bits_of.__doc__ = "`bits_of(mask)`: an integer with a bit for each negative lane."
 #: The same for the lower half alone, which on most CPUs is half the work.
 half_bits_of: Callable[[Lanes], int] = primitive(INT(LANES), _half_bits)
-lane: Callable[[Lanes, int], int] = primitive(
-    INT(LANES, INT), lambda b, lanes, index: b.sext(b.extract_element(lanes, index), I64)
-)
+lane: Callable[[Lanes, int], int] = placeholder()
+define(lane, [INT(LANES, INT)], _lane)
 lane.__doc__ = "`lane(lanes, index)`: the value in one lane, 0 to 31."
 highest: Callable[[Lanes], int] = _reduction("smax")
 highest.__doc__ = "`highest(lanes)`: the highest of the 32 values."

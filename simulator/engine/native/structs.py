@@ -1,7 +1,8 @@
 """C structures that Python and the kernels share.
 
 A kernel holds a structure, or a row within one, as a bare pointer: there is no reference counting,
-no negative indexing, and every integer is read as an int64. `NUMBA_BOUNDSCHECK=1` checks indices.
+no negative indexing, and every integer is read as an int64. A bot's indices are checked, and with
+`NUMBA_BOUNDSCHECK=1` the engine's too.
 """
 
 import ctypes
@@ -14,6 +15,7 @@ import numpy as np
 from llvmlite import ir
 from numba import from_dtype, types
 from numba.core import cgutils
+from numba.core.errors import TypingError
 from numba.core.imputils import lower_constant, lower_getattr_generic, lower_setattr_generic
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_global
 from numba.extending import (
@@ -28,6 +30,7 @@ from numba.extending import (
     unbox,
 )
 
+from simulator.engine.native.checks import in_engine, is_checked, raise_unless
 from simulator.engine.native.primitives import I8, I64, INT, Emit, primitive
 
 Item = TypeVar("Item")
@@ -63,6 +66,13 @@ def _zeroed(builder: Any, size: int) -> Any:
     return memory
 
 
+def _construct(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    declared = signature.return_type.declared
+    if not in_engine(context.fndesc.modname):  # no function could trust a blank one
+        raise TypingError(f"a bot cannot make its own {declared.__name__}")
+    return _zeroed(builder, ctypes.sizeof(declared))
+
+
 def _c_type(hint: Any) -> Any:
     return hint.__metadata__[0] if hasattr(hint, "__metadata__") else _PLAIN.get(hint, hint)
 
@@ -71,7 +81,7 @@ def struct(cls: Declared) -> Declared:
     """Lay out a `Struct` from its annotations."""
     cls._fields_ = [(name, _c_type(hint)) for name, hint in inspect.get_annotations(cls).items()]
     type_callable(cls)(lambda context: lambda: StructType(cls))
-    lower_builtin(cls)(lambda context, builder, *_: _zeroed(builder, ctypes.sizeof(cls)))
+    lower_builtin(cls)(_construct)
     return cls
 
 
@@ -96,9 +106,9 @@ class StructType(types.Type):  # type: ignore[misc]
 
 
 class RowType(types.Type):  # type: ignore[misc]
-    def __init__(self, item: Any, stride: int, length: int | None) -> None:
-        self.item, self.stride, self.length = item, stride, length
-        super().__init__(f"Row[{item}, {length}]")
+    def __init__(self, item: Any, stride: int, length: int | None, constant: bool = False) -> None:
+        self.item, self.stride, self.length, self.constant = item, stride, length, constant
+        super().__init__(f"{'Lookup' if constant else 'Row'}[{item}, {length}]")
 
 
 @register_model(StructType)
@@ -141,12 +151,17 @@ def _write(context: Any, builder: Any, stored: Any, address: Any, value: Any, gi
 
 def items_at(context: Any, builder: Any, row: RowType, start: Any, index: Any, count: Any) -> Any:
     """The address of `count` items of a row, from `index` on."""
-    if context.enable_boundscheck and row.length is not None:
-        ends = (index, builder.add(index, count))
-        outside = builder.or_(*(builder.icmp_unsigned(">", end, I64(row.length)) for end in ends))
-        with cgutils.if_unlikely(builder, outside):
-            context.call_conv.return_user_exc(builder, IndexError, (f"outside a {row}",))
+    if (is_checked(context) or context.enable_boundscheck) and row.length is not None:
+        length = I64(row.length)
+        fits = builder.icmp_unsigned("<=", count, length)
+        within = builder.and_(fits, builder.icmp_unsigned("<=", index, builder.sub(length, count)))
+        raise_unless(context, builder, within, _outside(context.fndesc.qualname, row))
     return builder.gep(start, [builder.mul(index, I64(row.stride))], inbounds=True)
+
+
+def _outside(function: str, row: RowType) -> IndexError:
+    what = "an api.Lookup" if row.constant else "a row such as api.notes, scratch or workspace"
+    return IndexError(f"{function} indexed {what} outside its {row.length} items")
 
 
 def _field(builder: Any, owner: StructType, start: Any, name: str) -> tuple[Any, Any]:
@@ -181,6 +196,8 @@ class _Items(AbstractTemplate):  # type: ignore[misc]
         row, index, *value = arguments
         if not (isinstance(row, RowType) and isinstance(index, types.Integer | types.Boolean)):
             return None
+        if value and row.constant:
+            raise TypingError("a Lookup is constant")
         item = _widened(row.item)
         return types.void(row, INT, item) if value else item(row, INT)
 
@@ -249,7 +266,9 @@ copy_struct: Emit = intrinsic(_copy_struct)
 clear: Emit = intrinsic(_clear)
 
 typeof_impl.register(Struct, lambda instance, _: StructType(type(instance)))
-typeof_impl.register(Lookup, lambda t, _: RowType(from_dtype(t.dtype), t.dtype.itemsize, len(t)))
+typeof_impl.register(
+    Lookup, lambda t, _: RowType(from_dtype(t.dtype), t.dtype.itemsize, len(t), True)
+)
 unbox(StructType)(_borrow)
 lower_constant(RowType)(_embed)
 lower_getattr_generic(StructType)(_get_field)

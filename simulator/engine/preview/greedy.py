@@ -8,6 +8,7 @@ from simulator.engine.core.limits import MOST_TILES
 from simulator.engine.core.placements import nth_bit, placement_of, stack_wants, stacks_open_to
 from simulator.engine.core.state import Hand, Table
 from simulator.engine.core.streams import Stream, below
+from simulator.engine.core.tiles import NONE
 from simulator.engine.native.compiler import inline, kernel
 from simulator.engine.native.lanes import (
     HALF,
@@ -61,10 +62,12 @@ def _weigh(best: Best, spot: int, values: Lanes, legal: Lanes) -> None:
 
 @inline
 def _pick_best(best: Best, hand: Hand, stream: Stream) -> int:
-    """One of the best placements, each as likely as the next. It costs one draw."""
+    """One of the best placements, each as likely as the next, or NONE. It costs one draw."""
     ties = 0
     for i in range(best.count):
         ties += count_bits(best.lanes[i])
+    if ties == 0:  # a bot may ask about a hand that has no legal placement here
+        return NONE
     n, i = below(stream, ties), 0
     while n >= count_bits(best.lanes[i]):
         n -= count_bits(best.lanes[i])

@@ -2,6 +2,7 @@
 
 from simulator.engine.core.scoring import neutral_shares, neutrals_score
 from simulator.engine.core.state import Table
+from simulator.engine.native.checks import require
 from simulator.engine.native.compiler import inline
 from simulator.engine.native.lanes import Lanes, maximum, spread
 from simulator.engine.preview.fans import Corners, Fan, undivided
@@ -25,6 +26,7 @@ def scores_after(table: Table, site: Surveyed, fan: Fan) -> Scores:
 
     A side with no colour, or that does not exist, has 0.
     """
+    require((fan.first.side == 0) & (fan.second.side == 1) & (fan.third.side == 2))
     now, handicap = table.now, table.rules.handicap
     first = largest_after(site, fan.first) + handicap[0]
     second = largest_after(site, fan.second) + handicap[1]
@@ -84,6 +86,7 @@ def lead_elsewhere(table: Table, site: Surveyed, fan: Fan, side: int) -> Lanes:
 @inline
 def lead_of(table: Table, side: int, scores: Scores) -> Lanes:
     """From `scores_after`, the score of a side, below `sides`, less its best opponent's."""
+    require(0 <= side < table.rules.sides)
     first, second, third = scores
     if table.rules.sides == 2:
         return second - first if side else first - second

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from simulator.engine.core.state import Table
 from simulator.engine.core.tiles import dot
+from simulator.engine.native.checks import require
 from simulator.engine.native.compiler import inline
 from simulator.engine.native.lanes import Lanes, maximum, minimum, spread
 from simulator.engine.preview.fans import Corners, Fan, digits_of
@@ -43,6 +44,7 @@ def _groups(site: Surveyed, corners: Corners) -> tuple[Lanes, Lanes]:
 @inline
 def sizes_made(site: Surveyed, corners: Corners) -> tuple[Lanes, Lanes]:
     """The sizes of the one or two areas that these corners of a fan would be part of."""
+    require(0 <= corners.side <= 2)
     main, loose = _groups(site, corners)
     other = (loose != 0) & 1
     size = corners.pieces - other
@@ -56,6 +58,7 @@ def sizes_made(site: Surveyed, corners: Corners) -> tuple[Lanes, Lanes]:
 @inline
 def largest_after(site: Surveyed, corners: Corners) -> Lanes:
     """The size of the largest area of the kind in these corners of a fan, after each face."""
+    require(0 <= corners.side <= 2)
     size, other = sizes_made(site, corners)
     return maximum(maximum(size, other), site.around[corners.side].largest)
 
@@ -69,6 +72,7 @@ def areas_near(site: Surveyed, corners: Corners) -> int:
 @inline
 def area_before(site: Surveyed, corners: Corners, index: int) -> Areas:
     """One of the areas near, by an index below `areas_near`, as it is now."""
+    require(0 <= index < site.around[corners.side].found)
     near = site.around[corners.side].neighbours[index]
     return Areas(spread(near.was_size), spread(near.was_pull))
 
@@ -79,6 +83,7 @@ def area_left(site: Surveyed, fan: Fan, corners: Corners, index: int) -> Areas:
 
     That is nothing if the face's own pieces join it.
     """
+    require(0 <= index < site.around[corners.side].found)
     near = site.around[corners.side].neighbours[index]
     apart = (corners.shown & near.corners) == 0
     return Areas(apart & near.size, _sway(fan, near.contacts) + near.pull)
@@ -87,6 +92,7 @@ def area_left(site: Surveyed, fan: Fan, corners: Corners, index: int) -> Areas:
 @inline
 def neutral_made(table: Table, site: Surveyed, fan: Fan) -> tuple[Areas, Areas]:
     """The one or two areas that each face of a fan would put its neutral pieces in."""
+    require(fan.third.side == 2)
     made, other, _ = neutral_after(table, site, fan, fan.third)
     return made, other
 

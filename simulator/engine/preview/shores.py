@@ -12,6 +12,7 @@ from simulator.engine.core.areas import labels_of
 from simulator.engine.core.grid import ACROSS
 from simulator.engine.core.state import Table
 from simulator.engine.core.tiles import ANY_FACE, dot
+from simulator.engine.native.checks import require
 from simulator.engine.native.compiler import inline, kernel
 from simulator.engine.native.lanes import (
     HALF,
@@ -92,6 +93,7 @@ def shore_spots(table: Table) -> int:
 @inline
 def fits_shore(shore: Shore, face: int, waived: bool) -> Lanes:
     """A mask of the spots where a face, 0 to 4095, may be laid. If `waived`, it needs no match."""
+    require(0 <= face <= ANY_FACE)
     return (shore.wants & (ANY_FACE if waived else face)) != 0
 
 
