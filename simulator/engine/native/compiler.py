@@ -1,18 +1,18 @@
 """The three kinds of compiled function: `@inline`, `@kernel` and `@entry`."""
 
 import inspect
+import os
 import threading
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, nullcontext, suppress
 from functools import update_wrapper
 from types import FunctionType
 from typing import Any, Generic, ParamSpec, TypeVar, cast, get_args
 
 import numpy as np
 from filelock import FileLock
-from numba import from_dtype, types
+from numba import from_dtype, types, version_info
 from numba.core import cgutils
-from numba.core.compiler import Compiler
 from numba.core.errors import NumbaError
 from numba.core.registry import CPUDispatcher
 from numba.core.runtime import rtsys
@@ -20,10 +20,18 @@ from numba.extending import intrinsic
 
 from simulator.engine.native.cache import folder_for, forget_unused, function_cache
 from simulator.engine.native.checks import API, in_engine
-from simulator.engine.native.linking import InlineLibrary, KernelLibrary, tune_llvm
 from simulator.engine.native.primitives import INT, Emit
-from simulator.engine.native.shortcuts import hurried, shortened
 from simulator.engine.native.structs import Struct, StructType
+
+#: The shortcuts halve the time to compile, but reach so deep into Numba that they are not even
+#: imported on a release that they were not tested with.
+SHORTCUTS = version_info.short in [(0, 68)] and not os.environ.get("SCHOKOLY_STOCK_NUMBA")
+if SHORTCUTS:
+    from simulator.engine.native.shortcuts import KernelCompiler, hurried
+else:
+    from numba.core.compiler import Compiler as KernelCompiler  # type: ignore[no-redef]
+
+    hurried = nullcontext  # type: ignore[assignment]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Arguments = ParamSpec("Arguments")
@@ -36,28 +44,12 @@ _OPTIONS = {"nopython": True, "no_cfunc_wrapper": True}
 _BARE: dict[str, Any] = _OPTIONS | {"_nrt": False, "error_model": "numpy"}
 
 
-class _KernelCompiler(Compiler):  # type: ignore[misc]
-    def compile_extra(self, function: Any) -> Any:
-        tune_llvm()
-        library = InlineLibrary if self.state.flags.forceinline else KernelLibrary
-        self.state.library = library(self.state.targetctx.codegen(), function.__qualname__)
-        # The engine's vectors are written out, and its other loops are too short to gain.
-        self.state.library.vectorize = not in_engine(function.__module__)
-        return super().compile_extra(function)
-
-    def define_pipelines(self) -> list[Any]:
-        (pipeline,) = super().define_pipelines()
-        pipeline.passes = shortened(pipeline.passes, self.state.func_id.code)
-        pipeline.finalize()
-        return [pipeline]
-
-
 class _Kernel(CPUDispatcher):  # type: ignore[misc]
     def __init__(self, function: Callable[..., Any], **options: bool) -> None:
         # A bot's kernel may call a function that makes arrays, which inherits its options.
         allocates = not in_engine(function.__module__)
         options = _BARE | {"no_cpython_wrapper": True, "_nrt": allocates} | options
-        super().__init__(function, targetoptions=options, pipeline_class=_KernelCompiler)
+        super().__init__(function, targetoptions=options, pipeline_class=KernelCompiler)
 
     def get_call_template(self, arguments: Any, keywords: Any) -> Any:
         # Numba would compile a copy for each constant that a caller passes.
@@ -132,7 +124,6 @@ class Compiled:
         return result
 
     def _compile(self) -> Any:
-        tune_llvm()
         with hurried():
             self._dispatcher.compile(self._signature)
         return self._dispatcher.overloads[self._dispatcher.signatures[0]]
