@@ -15,11 +15,11 @@ from numba import from_dtype, types, version_info
 from numba.core import cgutils
 from numba.core.errors import NumbaError
 from numba.core.registry import CPUDispatcher
-from numba.core.runtime import rtsys
 from numba.extending import intrinsic
 
-from simulator.engine.native.cache import folder_for, forget_unused, function_cache
+from simulator.engine.native import cache
 from simulator.engine.native.checks import API, in_engine
+from simulator.engine.native.fingerprints import fingerprint
 from simulator.engine.native.primitives import INT, Emit
 from simulator.engine.native.structs import Struct, StructType
 
@@ -106,36 +106,26 @@ class Compiled:
     def _from_disk_or_source(self, before_compiling: Callable[[], None]) -> Any:
         if self._key is None:
             return self._compile()
-        folder = folder_for(self._key)
-        cache = function_cache(self._function, folder)
-        if result := self._from_disk(cache):
+        key = f"{SHORTCUTS} {self._key}"
+        file = cache.file_for(key, f"{self._signature} {fingerprint(self._function)}")
+        if result := file and cache.load(file):
             return result
         before_compiling()
+        if file is None:
+            return self._compile()
         with ExitStack() as held:
             with suppress(OSError):
-                held.enter_context(FileLock(folder / f"{self._function.__name__}.lock"))
-            if result := self._from_disk(cache):  # another process was compiling it
+                held.enter_context(FileLock(file.with_suffix(".lock")))
+            if result := cache.load(file):  # another process was compiling it
                 return result
             result = self._compile()
-            with suppress(OSError):
-                cache.flush()
-                cache.save_overload(self._signature, result)
-        forget_unused()
+            cache.save(file, result)
         return result
 
     def _compile(self) -> Any:
         with hurried():
             self._dispatcher.compile(self._signature)
         return self._dispatcher.overloads[self._dispatcher.signatures[0]]
-
-    def _from_disk(self, cache: Any) -> Any:
-        # The public `load_overload` first imports all that Numba can compile: half a second.
-        context = self._dispatcher.targetctx
-        rtsys.initialize(context)
-        try:
-            return cache._load_overload(self._signature, context)
-        except Exception:  # a damaged file can raise anything
-            return None
 
 
 class EntryPoint(Compiled, Generic[Arguments, Result]):
