@@ -86,7 +86,8 @@ def _record_moves(columns: Columns, game: World) -> None:
     history, secrets = game.table.history, game.secrets
     at, turns = columns.moves, game.table.now.turn
     for turn in range(turns):
-        columns.turn[at + turn], columns.seat[at + turn] = turn, game.table.rules.seat_on[turn]
+        columns.turn[at + turn] = turn
+    copy_items(columns.seat, at, game.table.rules.seat_on, 0, turns)
     copy_items(columns.face, at, history.face, 0, turns)
     copy_items(columns.x, at, history.x, 0, turns)
     copy_items(columns.y, at, history.y, 0, turns)

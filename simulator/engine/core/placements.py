@@ -101,8 +101,8 @@ def open_spots(table: Table, seat: int) -> int:
 @inline
 def open_spot(table: Table, index: int) -> int:
     """The open spot of an index, from 0 to below `spot_count(table, True)`."""
-    require(0 <= index < spot_count(table, True))
     lays = table.now.lay_count
+    require(index < lays or index < spot_count(table, True))
     return table.lays[index] if index < lays else table.stacks[index - lays]
 
 
@@ -112,9 +112,10 @@ def legal_faces(table: Table, index: int, faces: Lanes, waived: bool) -> Lanes:
 
     If `waived`, a lay needs no match. It does not ask who holds the tile, or a smartie.
     """
-    require(0 <= index < spot_count(table, True))
     if index >= table.now.lay_count:
+        require(index < spot_count(table, True))
         return (faces & stack_wants(table, open_spot(table, index))) != 0
+    require(index >= 0)
     return faces != 0 if waived else (faces & table.wants[index]) != 0
 
 

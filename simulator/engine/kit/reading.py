@@ -1,9 +1,8 @@
 """What `simulator.api` gives a compiled bot in place of the fields of the engine's memory."""
 
 from simulator.engine.core.areas import labels_of
-from simulator.engine.core.grid import CELLS, CORNER
+from simulator.engine.core.grid import CELLS, CORNER, ORIGIN, contacts_in, covered_in
 from simulator.engine.core.placements import nth_bit
-from simulator.engine.core.referee import LEGAL, why_closed
 from simulator.engine.core.state import COUNTER, KIND_SHIFT, MOST_SEATS, OVER, PLACE, Hand, Table
 from simulator.engine.core.streams import below
 from simulator.engine.core.tiles import NONE, TILE_TYPES, corners_showing, face_of
@@ -304,6 +303,9 @@ def survey(table: Table, mind: Mind, spot: int, every_cut: bool) -> sites.Site:
 
     Without `every_cut`, an area that a stack would cut is left whole if no score depends on that.
     """
-    require(0 <= spot < CELLS and why_closed(table, spot) == LEGAL)
+    # Cheaper than asking the referee, and wherever a tile could rest, the survey is true.
+    word = table.words[spot]
+    require(contacts_in(word) > 0 or spot == ORIGIN)
+    require(covered_in(word) & ~4 == 0)
     surveys.survey(mind.site, table, spot, every_cut)
     return mind.site
