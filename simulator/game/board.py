@@ -1,7 +1,7 @@
 """What everyone at the table can see: the part that a whole game and a seat's view share."""
 
 from collections import defaultdict
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -128,6 +128,10 @@ class Board:
         scores = (f"{c or 'no colour'} {s}" for c, s in zip(self.colours, self.scores, strict=True))
         lines.append(f"turn {self.turn}, {self.phase}: {', '.join(scores)}")
         return "\n".join(lines)
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """A notebook shows what `print` does."""
+        printer.text(str(self))
 
     def _neutral_owners(self, area: int) -> tuple[int, ...]:
         table, now = self._table, self._table.now

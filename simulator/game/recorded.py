@@ -52,6 +52,16 @@ class RecordedGame:
         _trade(game, self.moves[turn] if turn < self.turns else {"trade_with": None})
         return game.view()
 
+    def __str__(self) -> str:
+        """The game as it ended, and who played each seat."""
+        seats = (
+            f"seat {row['seat']} was {row['bot']!r}: {row['end']}, result {row['result']:.3g}"
+            for row in self.scores
+        )
+        return "\n".join([str(self.after(self.turns)), *seats])
+
+    _repr_pretty_ = Game._repr_pretty_
+
 
 def _trade(game: Game, row: Row) -> None:
     if row["trade_with"] is not None:

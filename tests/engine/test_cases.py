@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
+from IPython.lib.pretty import pretty
 
 from simulator.game.notation import Offer, Placement
 from simulator.game.recorded import RecordedGame
@@ -43,3 +44,18 @@ def test_a_recorded_game_replays_exactly(case):
         assert (game.colours[side], game.scores[side]) == (seat["colour"], seat["score"])
         assert game.results[side] == pytest.approx(seat["result"])
         assert game.smarties[seat["seat"]] == seat["smarties_left"]
+
+
+def test_a_notebook_shows_how_a_recorded_game_ended():
+    case = CASES[0]
+    ends = [
+        {"bot": "a\x1b", "end": "played", "result": 1.0},
+        {"bot": "b", "end": "played", "result": 0.0},
+    ]
+    seats = [row | end for row, end in zip(case["scores"], ends, strict=True)]
+    recorded = RecordedGame(Rules.parse(case["rules"]), seats, case["moves"])
+    assert pretty(recorded).splitlines() == [
+        *str(recorded.after(recorded.turns)).splitlines(),
+        "seat 0 was 'a\\x1b': played, result 1",
+        "seat 1 was 'b': played, result 0",
+    ]

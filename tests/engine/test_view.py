@@ -5,6 +5,7 @@ import random
 from collections import Counter
 
 import pytest
+from IPython.lib.pretty import pretty
 
 from simulator.api import Game, IllegalMoveError, Offer, Rules, View
 from simulator.game.faces import tile_of
@@ -140,3 +141,13 @@ def test_a_pickled_game_plays_on_by_itself():
     assert (twin.over, game.turn) == (True, 1)
     game.play_out(random.Random(1))
     assert str(twin) == str(game)
+
+
+def test_a_notebook_shows_the_table_and_only_the_hands_that_may_be_seen():
+    game = Game.from_pile(Rules(hand_size=1), ["DDMM", "WWWD", "MMMW"])
+    game.play(game.moves()[0])
+    table = ["      -1  0  1  2", "  -1  .  .  .  .", "   0  .  D  D  .", "   1  .  M  M  ."]
+    public = [*table, "   2  .  .  .  .", "turn 1, place: dark 2, no colour 0"]
+    assert pretty(game.view()).splitlines() == [*public, f"seat 1: {game.hands[1][0]}"]
+    hands = [f"seat {seat}: {game.hands[seat][0]}; 6 smarties" for seat in range(2)]
+    assert pretty(game).splitlines() == [*public, *hands]
