@@ -1,0 +1,293 @@
+"""Whatever a compiled bot passes to `simulator.api`, it reaches only its own memory.
+
+One compiled function can call any of the api's, with arguments made from its annotations. With
+NUMBA_BOUNDSCHECK, as in test_builds.py, an index that slips past a contract is an IndexError.
+"""
+
+import inspect
+import random
+import re
+from collections import Counter
+from itertools import product
+from typing import Annotated, get_args
+
+import numpy as np
+import pytest
+
+from simulator import api
+from simulator.engine.core.grid import CELLS
+from simulator.engine.kit import entries
+from simulator.engine.native.compiler import EntryPoint
+from simulator.engine.native.structs import Row, Struct, struct
+from simulator.errors import BadInputError
+from tests.engine.helpers import built_in, plain, play, random_rules
+
+IN_PYTHON = {"compiled", "inline", "kernel", "rotations"}
+FUNCTIONS = [name for name in api.__all__ if name.islower() and name not in IN_PYTHON]
+ANY = range(-(2**63), 2**63)
+EXTREMES = [-(2**63), 2**63 - 1, 2**62 + 1, 2**59, 2**32, 2**31 + 1, -(2**31), 2**16, -30_001, 4096]
+#: By the argument's name, or by the function's too. A callable takes the table.
+RANGES = {
+    "seat": lambda table: range(table.rules.players),
+    "side": range(3),
+    "tile": range(24),
+    "spot": range(CELLS),
+    "cell": range(CELLS),
+    "face": range(4096),
+    "x": range(-198, 199),
+    "y": range(-198, 199),
+    "corner": range(4),
+    "batch": range(32),
+    "number": range(16),
+    "recipient": range(4),
+    "place": range(8),
+    "limit": range(1, 2**31 + 1),
+    "price": range(-30_000, 2**62 + 1),
+    "turn": range(96),
+    "kind": range(1, 4),
+    "n": range(2**16),
+    "start": lambda table: range(table.now.lay_count + 1),
+    "index": lambda table: range(
+        table.now.lay_count + table.now.stack_count * table.rules.stacking
+    ),
+    "bits": ANY,
+    "tiles": ANY,
+    "value": ANY,
+    "placement": ANY,
+    "choice": range(-1, CELLS << 12),
+    "place placement": range(CELLS << 12),
+    "corners_of kind": range(4),
+    "draw_bit bits": range(1, 2**32),
+    "lane index": range(32),
+    "parameter index": range(16),
+    "area_before index": range(12),
+    "area_left index": range(12),
+    "lead_now side": lambda table: range(table.rules.sides),
+    "lead_of side": lambda table: range(table.rules.sides),
+    "seat_on turn": lambda table: range(table.rules.turns + 1),
+}
+#: These ask more than a range: they may refuse in the wrong state, or a number that means nothing.
+CHOOSY = {
+    *("announced", "answer", "area_before", "area_left", "best_scoring", "nth_placement"),
+    *("pick_colour", "place", "sample", "secure", "survey", "tile_of", "trading_partner"),
+    "turn_under",
+}
+SPELLINGS = {
+    api.Table: "table",
+    api.Hand: "hand",
+    api.Mind: "mind",
+    api.Draft: "draft",
+    api.World: "world",
+    api.Site: "mind.site",
+    api.Shore: "mind.shore",
+    api.Fan: "fan",
+    api.Corners: "fan.third",
+    api.Lanes: "fan.faces",
+    tuple[api.Lanes, api.Lanes, api.Lanes]: "(fan.faces, fan.faces, fan.faces)",
+    bool: "a > b",
+    float: "a / 3",
+}
+
+
+def arguments_of(name):
+    """The annotation of each argument. A primitive shows its arguments in its docstring."""
+    function = getattr(api, name)
+    if not inspect.isfunction(function):
+        return {
+            key: each.annotation for key, each in inspect.signature(function).parameters.items()
+        }
+    keys = re.findall(r"\w+", re.match(rf"`{name}\((.*?)\)`", function.__doc__)[1])
+    return {key: int if key in ("bits", "index", "value") else api.Lanes for key in keys}
+
+
+def calls_of(name):
+    numbers = iter("ab")
+    spellings = [
+        [next(numbers)]
+        if hint is int
+        else [SPELLINGS[each] for each in ([hint] if hint in SPELLINGS else get_args(hint))]
+        for hint in arguments_of(name).values()
+    ]
+    return [(name, f"api.{name}({', '.join(each)})") for each in product(*spellings)]
+
+
+CALLS = [call for name in FUNCTIONS for call in calls_of(name)]
+CALLS += [("place", "api.place(world, a)"), ("secure", "api.secure(world, a)")]
+
+
+@struct
+class Arena(Struct):
+    game: api.World
+    minds: Annotated[Row[api.Mind], api.Mind * 3]  # the bot's lies between two others
+
+
+def dispatcher(calls):
+    """A kernel that makes one of these calls. Numba takes far longer over one long function."""
+    takes = "which, table, hand, mind, draft, world, fan, a, b"
+    scope, lines = {"api": api, "__name__": __name__}, [f"def one_of({takes}):"]
+    if len(calls) <= 12:
+        lines += [f"    if which == {which}: {text}" for which, (_, text) in calls]
+    for part, start in enumerate(range(0, len(calls) * (len(calls) > 12), 12)):
+        scope[f"part_{part}"] = dispatcher(calls[start : start + 12])
+        lines.append(f"    part_{part}({takes})")
+    exec("\n".join(lines), scope)
+    return api.kernel(scope["one_of"])
+
+
+any_call = dispatcher(list(enumerate(CALLS)))
+
+
+def _call(arena: Arena, table: api.Table, hand: api.Hand, which: int, side: int, a: int, b: int):
+    mind, fan = arena.minds[1], api.fan_of(table, api.faces_in(hand))
+    third = fan.third
+    forged = api.Corners(side, third.shown, third.loose, third.pieces, third.digits, third.diagonal)
+    fan = api.Fan(fan.faces, fan.first, fan.second, forged, fan.inner_pull, fan.beside)
+    any_call(which, table, hand, mind, mind.drafts[0], mind.worlds[0], fan, a, b)
+
+
+call = EntryPoint(_call)
+
+
+def some_position(rng):
+    rules = rng.choice([random_rules(rng), api.Rules(players=3), api.Rules(unplayed_tiles=30)])
+    game = api.Game(rules, rng.randrange(1000))
+    for _ in range(rng.choice([0, 1, 2, 3, rng.randrange(3 * rules.turns), 1000])):
+        if not game.over:
+            game.answer(rng.choice(game.options()))
+    return game._game
+
+
+def some_number(rng, table, allowed):
+    now = table.now
+    spot = rng.choice([*table.lays[: now.lay_count], *table.stacks[: now.stack_count]])
+    spot += rng.choice([0, 0, 0, 1, -200])
+    likely = [rng.randrange(3), rng.randrange(24), api.NONE, spot, spot << 12 | some_face(rng)]
+    edges = [allowed.start - 1, allowed.start, allowed.stop - 1, allowed.stop]
+    odd = [number for number in (*edges, *EXTREMES, rng.randrange(-300, 300)) if number in ANY]
+    fitting = [number for number in (*likely, some_face(rng)) if number in allowed]
+    return rng.choice(fitting if fitting and rng.random() < 0.7 else odd)
+
+
+def some_face(rng):
+    return sum(1 << 4 * rng.randrange(3) + corner for corner in range(4))
+
+
+def test_no_call_reaches_outside_the_bots_own_mind():
+    rng, arena, passed = random.Random(14), Arena.allocate(), Counter()
+    mind, index_of = arena.minds[1], {name: which for which, (name, _) in enumerate(CALLS)}
+    tables = [arena.game.table, mind.drafts[0].table, mind.worlds[0].table, mind.worlds[1].table]
+    arguments = {name: arguments_of(name) for name in FUNCTIONS}
+    for _ in range(60):
+        entries.copy_game(arena.game, some_position(rng))
+        before, real = bytes(arena.game), arena.game.table
+        own = arena.game.hands[real.now.asked]
+        for name, number in ("draft_of", 0), ("sample", 0), ("sample", 1), ("survey_shore", 0):
+            call(arena, real, own, index_of[name], 2, number, 0)
+        call(arena, real, own, index_of["survey"], 2, real.lays[0], 0)
+        for _ in range(500):
+            which = rng.choice([rng.randrange(len(CALLS))] * 9 + [index_of["answer"]])
+            name, text = CALLS[which]
+            table = tables[2] if "world" in text else tables[1] if "draft," in text else None
+            table = table or rng.choice(tables)
+            hand = rng.choice([own, mind.worlds[rng.randrange(2)].hands[rng.randrange(4)]])
+            side = rng.choice([2] * 6 + [-1, 3, 2**40]) if "fan" in text else 2
+            keys = [key for key, hint in arguments[name].items() if hint is int]
+            ranges = [RANGES.get(f"{name} {key}") or RANGES[key] for key in keys]
+            ranges = [each(table) if callable(each) else each for each in ranges]
+            numbers = [some_number(rng, table, each) for each in ranges]
+            within = all(number in each for number, each in zip(numbers, ranges, strict=True))
+            within &= side == 2 or not re.search(r"fan(\.third)?[,)]", text)
+            try:
+                call(arena, table, hand, which, side, *[*numbers, 0, 0][:2])
+            except ValueError as error:
+                assert str(error).startswith(f"api.{name} was called against its contract")
+                assert not within or name in CHOOSY, (text, numbers)
+            else:
+                assert within, (text, numbers, side)
+                passed[name] += 1
+        assert bytes(arena.game) == before
+    assert sorted(passed) == FUNCTIONS
+    assert not any(np.frombuffer(arena.minds[seat], np.int64).any() for seat in (0, 2))
+
+
+SQUARES = api.Lookup(n * n for n in range(5))
+MISDEEDS = {
+    "api.sample was called against its contract": 0,
+    "api.notes, scratch or workspace outside its 64 items": 1,
+    "outside its 64 items": 2,
+    f"outside its {api.WORKSPACE} items": 3,
+    "an api.Lookup outside its 5 items": 4,
+    "api.place was called against its contract": 5,
+    "api.answer was called against its contract": 6,
+    "api.best_scoring was called against its contract": 7,
+}
+
+
+@api.compiled
+def misbehave(table, hand, mind):
+    """Each seat 0 uses all that it may, and then goes too far in a way that its handicap picks."""
+    way = api.handicap(table, 0)
+    for number in range(api.WORLDS + (way == 0)):
+        world = api.sample(table, hand, mind, number)
+    api.notes(mind)[63 + (way == 1)] = 1
+    api.scratch()[-(way == 2)] = 1
+    api.workspace(mind)[api.WORKSPACE - (way != 3)] = SQUARES[4 + (way == 4)]
+    draft = api.draft_of(table, mind, api.DRAFTS - 1)
+    face = api.lane(api.faces_in(hand), 0)
+    while api.tiles_placed(api.table_of(draft)) < 96 + (way == 5):
+        api.place(draft, api.placement_of(api.open_spot(api.table_of(draft), 0), face))
+    api.answer(world, api.NONE if way == 6 else api.nth_placement(table, hand, 0))
+    return api.best_scoring(table, api.hand_of(world, 1) if way == 7 else hand, mind, 0)
+
+
+def test_going_too_far_forfeits_and_says_where():
+    players = [plain(choose=misbehave), built_in("thrifty")]
+    assert play(players, 2, api.Rules(handicap=[-1, 0])).faults == []
+    for detail, way in MISDEEDS.items():
+        (fault,) = play(players, 1, api.Rules(handicap=[way, 0])).faults
+        assert (fault.seat, fault.turn, fault.end) == (0, 0, "crash")
+        assert detail in fault.detail
+
+
+def overwrite_a_lookup(table, hand, mind):
+    SQUARES[0] = 1
+    return 0
+
+
+@pytest.mark.parametrize(
+    ("choose", "message"),
+    [
+        (lambda table, hand, mind: api.place(table, 0), "attribute 'table'"),
+        (lambda table, hand, mind: api.answer(hand, 0), "attribute 'table'"),
+        (lambda table, hand, mind: api.turn(api.table_of(api.World())), "its own World"),
+        (overwrite_a_lookup, "a Lookup is constant"),
+    ],
+)
+def test_what_could_never_be_right_does_not_compile(choose, message):
+    with pytest.raises(BadInputError, match=message):
+        plain(choose=api.compiled(choose)).strategy.prepare()
+
+
+def test_the_python_face_refuses_numbers_out_of_range():
+    rng = random.Random(3)
+    for _ in range(12):
+        game = api.Game(random_rules(rng))
+        while not game.over:
+            before, view = bytes(game._game), game.view()
+            far = rng.choice([*EXTREMES, -(2**70), 2**70])
+            move = api.Placement(rng.choice(view.hand or ["DDDD"]), *rng.sample([far, 0], 2))
+            assert game.kind_at(move.x, move.y) is None
+            for attempt, wrong in [
+                (game.view, far),
+                (game.answer, rng.choice([far, move, api.Offer(far, move.face)])),
+                (game.play, move),
+                (view.scores_after, [move]),
+            ]:
+                with pytest.raises((api.IllegalMoveError, IndexError)):
+                    attempt(wrong)
+            assert bytes(game._game) == before
+            game.answer(rng.choice(game.options()))
+    with pytest.raises(OverflowError):
+        api.Game(seed=2**70)
+    with pytest.raises(BadInputError, match="four letters"):
+        api.rotations("DDMMW")
