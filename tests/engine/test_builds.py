@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numba
 import pytest
 
 from simulator.engine.core.state import Table
@@ -21,10 +22,15 @@ def passes_with(variables, *tests):
     assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
 
 
-def test_with_bounds_checks():
+def test_with_bounds_checks_and_without_the_shortcuts():
+    """Here the built-in bots are held to the api's contracts, as a user's always are."""
     tests = "test_reference.py", "test_pins.py", "test_view.py", "test_match.py"
     passes_with(
-        {"NUMBA_BOUNDSCHECK": "1"}, *tests, "test_builds.py::test_bounds_are_checked_on_request"
+        {"NUMBA_BOUNDSCHECK": "1", "SCHOKOLY_STOCK_NUMBA": "1"},
+        *tests,
+        "test_contracts.py::test_no_call_reaches_outside_the_bots_own_mind",
+        "test_builds.py::test_bounds_are_checked_on_request",
+        "test_builds.py::test_the_shortcuts_are_loaded_only_if_they_are_used",
     )
 
 
@@ -44,3 +50,17 @@ def test_bounds_are_checked_on_request():
             read(table, len(table.size))
     else:
         assert read(table, len(table.size)) == 7
+
+
+def test_the_shortcuts_are_loaded_only_if_they_are_used():
+    tested = numba.version_info.short == (0, 68) and "SCHOKOLY_STOCK_NUMBA" not in os.environ
+    for name in ("linking", "shortcuts"):
+        assert (f"simulator.engine.native.{name}" in sys.modules) == tested
+
+
+def test_an_untested_numba_gets_no_shortcuts():
+    probe = (
+        "import numba; numba.version_info = numba.version_info._replace(short=(0, 99))\n"
+        "from simulator.engine.native import compiler; print(compiler.SHORTCUTS)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", probe], text=True) == "False\n"

@@ -4,9 +4,11 @@ One compiled function can call any of the api's, with arguments made from its an
 NUMBA_BOUNDSCHECK, as in test_builds.py, an index that slips past a contract is an IndexError.
 """
 
+import importlib
 import inspect
 import random
 import re
+import shutil
 from collections import Counter
 from itertools import product
 from typing import Annotated, get_args
@@ -20,6 +22,8 @@ from simulator.engine.kit import entries
 from simulator.engine.native.compiler import EntryPoint
 from simulator.engine.native.structs import Row, Struct, struct
 from simulator.errors import BadInputError
+from simulator.match.strategy import Player, Strategy
+from simulator.shipped_files import STRATEGIES
 from tests.engine.helpers import built_in, plain, play, random_rules
 
 IN_PYTHON = {"compiled", "inline", "kernel", "rotations"}
@@ -247,6 +251,14 @@ def test_going_too_far_forfeits_and_says_where():
         (fault,) = play(players, 1, api.Rules(handicap=[way, 0])).faults
         assert (fault.seat, fault.turn, fault.end) == (0, 0, "crash")
         assert detail in fault.detail
+
+
+def test_a_copy_of_a_built_in_bot_is_checked(tmp_path, monkeypatch):
+    shutil.copy(STRATEGIES / "thrifty.py", tmp_path / "my_thrifty.py")
+    monkeypatch.syspath_prepend(tmp_path)
+    copy = Strategy(importlib.import_module("my_thrifty"), "")
+    (fault,) = play([Player("copy", copy, {"price": -40_000})], 1).faults
+    assert "api.best_scoring" in fault.detail
 
 
 def overwrite_a_lookup(table, hand, mind):

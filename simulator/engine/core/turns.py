@@ -12,6 +12,7 @@ from simulator.engine.core.state import (
     ACCEPT,
     COLOUR,
     COUNTER,
+    MOST_SEATS,
     OFFER,
     OVER,
     PLACE,
@@ -155,12 +156,12 @@ def spends_with(table: Table, seat: int) -> bool:
     """Whether a seat has the same smarties as the one on turn: it is that one, or shares them."""
     rules, on_turn = table.rules, table.now.seat
     partners = rules.side_of[seat] == rules.side_of[on_turn]
-    return partners if rules.shared_smarties else seat == on_turn
+    return (seat == on_turn) | (partners & rules.shared_smarties)
 
 
 @inline
 def _spend_smartie(table: Table) -> None:
-    for seat in range(table.rules.players):
+    for seat in range(MOST_SEATS):
         table.now.smarties[seat] -= spends_with(table, seat)
 
 

@@ -1,15 +1,19 @@
 """Checks that run where a bot's numbers come in, and cost the engine nothing.
 
-A function is compiled with them if it is a bot's own, or the copy of a kernel that `checked` made.
+A function is compiled with them if it is a user's own, or the copy of a kernel that `checked` made.
+The built-in bots do without, except under NUMBA_BOUNDSCHECK, which is how the tests vouch for them.
 """
 
+import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
-from numba import types
+from numba import config, types
 from numba.core import cgutils
 
 from simulator.engine.native.primitives import define, placeholder
+from simulator.shipped_files import STRATEGIES
 
 #: The module to which a checked copy belongs.
 API = "simulator.api"
@@ -19,9 +23,16 @@ def in_engine(module: str) -> bool:
     return module.startswith("simulator.")
 
 
+def is_trusted(module: str) -> bool:
+    """Whether this is a built-in bot's own file, and not a user's copy."""
+    file = getattr(sys.modules.get(module), "__file__", None) or ""
+    return Path(file).parent == STRATEGIES and not config.BOUNDSCHECK
+
+
 def is_checked(context: Any) -> bool:
     """Of the function that is being compiled."""
-    return bool(context.fndesc.modname == API or not in_engine(context.fndesc.modname))
+    module = context.fndesc.modname
+    return module == API if in_engine(module) else not is_trusted(module)
 
 
 def misuse(name: str, contract: str) -> ValueError:

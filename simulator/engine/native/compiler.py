@@ -18,7 +18,7 @@ from numba.core.registry import CPUDispatcher
 from numba.extending import intrinsic
 
 from simulator.engine.native import cache
-from simulator.engine.native.checks import API, in_engine
+from simulator.engine.native.checks import API, in_engine, is_trusted
 from simulator.engine.native.fingerprints import fingerprint
 from simulator.engine.native.primitives import INT, Emit
 from simulator.engine.native.structs import Struct, StructType
@@ -59,6 +59,22 @@ class _Kernel(CPUDispatcher):  # type: ignore[misc]
         raise TypeError(f"{self.__name__} can be called only from compiled code")
 
 
+class _Checked(_Kernel):
+    def __init__(self, unchecked: _Kernel) -> None:
+        function = unchecked.py_func
+        copy = update_wrapper(FunctionType(function.__code__, function.__globals__), function)
+        copy.__module__ = API
+        super().__init__(copy, forceinline=unchecked.targetoptions["forceinline"])
+        self._unchecked = unchecked
+
+    @property
+    def _numba_type_(self) -> Any:
+        """Numba asks this when it meets the name, while the caller is on top of its stack."""
+        stack = self.typingctx.callstack
+        trusted = len(stack) and is_trusted(stack[0].func_id.func.__module__)
+        return types.Dispatcher(self._unchecked if trusted else self)
+
+
 def kernel(function: Function) -> Function:
     """Compile a function for other compiled functions to call."""
     return cast(Function, _Kernel(function, forceinline=False))
@@ -73,12 +89,7 @@ def checked(name: str, offered: Any) -> Any:
     """What bots get under this name: of a kernel, a copy that checks its arguments."""
     if inspect.isfunction(offered):
         offered.__name__ = offered.__qualname__ = name
-    if not isinstance(offered, _Kernel):
-        return offered
-    original = offered.py_func
-    copy = update_wrapper(FunctionType(original.__code__, original.__globals__), original)
-    copy.__module__ = API
-    return _Kernel(copy, forceinline=offered.targetoptions["forceinline"])
+    return _Checked(offered) if isinstance(offered, _Kernel) else offered
 
 
 class Compiled:
