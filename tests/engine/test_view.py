@@ -146,7 +146,7 @@ def test_a_pickled_game_plays_on_by_itself():
 def test_a_notebook_shows_the_table_and_only_the_hands_that_may_be_seen():
     game = Game.from_pile(Rules(hand_size=1), ["DDMM", "WWWD", "MMMW"])
     game.play(game.moves()[0])
-    table = ["      -1  0  1  2", "  -1  .  .  .  .", "   0  .  D  D  .", "   1  .  M  M  ."]
+    table = ["     -1  0  1  2", "  -1  .  .  .  .", "   0  .  D  D  .", "   1  .  M  M  ."]
     public = [*table, "   2  .  .  .  .", "turn 1, place: dark 2, no colour 0"]
     assert pretty(game.view()).splitlines() == [*public, f"seat 1: {game.hands[1][0]}"]
     hands = [f"seat {seat}: {game.hands[seat][0]}; 6 smarties" for seat in range(2)]
