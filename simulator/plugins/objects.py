@@ -125,19 +125,19 @@ def _can_be_written(value: object) -> bool:
 
 
 def _with_defaults(base: type, fixed: Mapping[str, Any]) -> type:
-    class Bot(base):  # type: ignore[misc]
+    class WithDefaults(base):  # type: ignore[misc]
         __signature__ = inspect.signature(functools.partial(base, **fixed))
 
         def __init__(self, **parameters: Any) -> None:
             super().__init__(**{**fixed, **parameters})
 
-    return Bot
+    return WithDefaults
 
 
 def _around(function: functools.partial[Any]) -> type:
     """A class whose parameters are the function's arguments after the third."""
 
-    class Bot:
+    class FromFunction:
         __signature__ = inspect.signature(functools.partial(function, None, None, None))
 
         def __init__(self, **parameters: Any) -> None:
@@ -146,4 +146,4 @@ def _around(function: functools.partial[Any]) -> type:
         def choose(self, view: object, moves: object, rng: object) -> object:
             return function(view, moves, rng, **self._parameters)
 
-    return Bot
+    return FromFunction
