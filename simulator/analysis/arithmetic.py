@@ -7,7 +7,7 @@ are widened, SQL is reworded to work in wide types, and a polars expression is c
 import itertools
 import operator
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 
 import polars as pl
 import polars.selectors as cs
@@ -39,8 +39,9 @@ def widened(table: pl.LazyFrame) -> pl.LazyFrame:
     return table.with_columns(cs.integer().cast(pl.Int64))
 
 
-def wide_sql(sql: str, texts: Collection[str]) -> str:
-    """`sql` with sums and products in 128 bits. `texts` are the columns that `+` would join."""
+def wide_sql(sql: str, columns: Mapping[str, pl.DataType]) -> str:
+    """`sql` over these columns, with its sums and products in 128 bits."""
+    texts = [name for name, kind in columns.items() if kind == pl.String]  # which `+` joins
     tokens = [found for found in _TOKEN.finditer(sql) if not found["gap"]]
     words = ["", *(token[0].lower() for token in tokens), ""]
     edits: dict[int, str] = {}

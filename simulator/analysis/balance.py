@@ -1,5 +1,6 @@
 """Is the game fair, and what changes it: every metric, for each variant and lineup."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
@@ -11,9 +12,10 @@ from simulator.analysis import cautions
 from simulator.analysis.intervals import Difference, holm
 from simulator.analysis.leaderboard import Leaderboard
 from simulator.analysis.measures import Figures, Measured, Metric, measure_variants
-from simulator.analysis.metrics import HEADLINE, MEAN_RESULTS, METRICS, find_metric
-from simulator.analysis.variants import find_variant, listed, sides_of, swept_values, unfinished
-from simulator.records.folder import RunFolder
+from simulator.analysis.metrics import HEADLINE, MEAN_RESULTS, METRICS
+from simulator.analysis.runs import Readable, Runs
+from simulator.analysis.variants import find_variant, listed, swept_values
+from simulator.analysis.wanted import Wanted, known_metrics, wanted_metrics
 
 #: The chance of any wrong mark in one metric, or in the headline ones together.
 MARK_LEVEL = 0.05
@@ -30,7 +32,7 @@ _COLUMNS: dict[str, Any] = {
 
 
 class Balance:
-    """A run's metrics: all of them, or those named. `variants` and `base` take numbers or names.
+    """The runs' metrics: all of them, or those wanted. `variants` and `base` take numbers or names.
 
     `table` has a row for each variant, lineup, metric and key. Its `difference` is from the same
     row of the base variant, and `significant` says whether that survives Holm's correction.
@@ -38,31 +40,35 @@ class Balance:
 
     def __init__(
         self,
-        run: RunFolder,
-        metrics: Iterable[str] | None = None,
+        run: Readable,
+        metrics: Wanted | None = None,
         *,
         variants: Iterable[int | str] = (),
         base: int | str = 0,
     ) -> None:
-        entries = run.manifest.variants
-        self.run = run
+        self.run = runs = Runs.of(run)
+        entries = runs.entries
         self.base = find_variant(entries, base).variant
         #: `variant`, and with several, `variant_name` and the swept values.
         self.variants = swept_values(entries)
         self._all = metrics is None
-        self._asked = [find_metric(name) for name in (METRICS if metrics is None else metrics)]
-        self._has_moves = run.has_moves and all(part.moves for part in run.parts)
+        every = [*METRICS.values(), *known_metrics(runs)] if metrics is None else metrics
+        #: By name, in the order asked for.
+        self.metrics = {metric.name: metric for metric in wanted_metrics(runs, every)}
+        self._gaps: dict[str, Counter[str]] = defaultdict(Counter)
 
         # The cautions draw on a few metrics of their own.
-        needed = [*self._asked, *(METRICS[name] for name in cautions.metrics_for(entries))]
-        usable = [m for m in dict.fromkeys(needed) if self._has_moves or not m.needs_moves]
+        needed = [
+            *self.metrics.values(),
+            *(METRICS[name] for name in cautions.metrics_for(entries)),
+        ]
         chosen = sorted({find_variant(entries, v).variant for v in variants}) or range(len(entries))
-        rows = self._rows(dict.fromkeys((self.base, *chosen)), usable)
+        rows = self._rows(dict.fromkeys((self.base, *chosen)), list(dict.fromkeys(needed)))
         measured = pl.DataFrame(list(rows), _COLUMNS, orient="row").fill_nan(None)
         self._measured = measured.filter(pl.col("variant").is_in(chosen)).sort(
             "variant", maintain_order=True
         )
-        asked = pl.col("metric").is_in([metric.name for metric in self._asked])
+        asked = pl.col("metric").is_in(list(self.metrics))
         self.table = _marked(self._measured.filter(asked).drop_nulls("value")).join(
             self.variants, on="variant", maintain_order="left"
         )
@@ -70,56 +76,73 @@ class Balance:
     @cached_property
     def remarks(self) -> list[str]:
         """What a reader must know, in sentences."""
-        entries, measured = self.run.manifest.variants, self._measured
+        entries, measured = self.run.entries, self._measured
         return [
-            *unfinished(self.run),
+            *self.run.remarks,
             *self._on_absent_metrics(),
+            *self.on_own_metrics(),
             *cautions.on_forfeits(measured),
             *cautions.on_few_games(measured),
             *cautions.on_mixed_lineups(self.table),
             *cautions.on_disagreement(measured, entries),
-            *cautions.on_idle_rules(measured, entries, self._has_moves),
+            *cautions.on_idle_rules(measured, entries, self.run.has_moves),
         ]
 
     def _rows(self, variants: Iterable[int], metrics: list[Metric]) -> Iterator[tuple[Any, ...]]:
-        entries = self.run.manifest.variants
+        entries = self.run.entries
+        sides = entries[self.base].parsed_rules().sides
         base: dict[str, dict[str, Figures]] = {}
         for variant, lineups in measure_variants(
             self.run, variants, metrics, ladder(self.run, metrics, self.base)
         ):
-            unlike = (
-                MEAN_RESULTS if sides_of(entries[variant]) != sides_of(entries[self.base]) else ()
-            )
+            unlike = MEAN_RESULTS if entries[variant].parsed_rules().sides != sides else ()
             for lineup in lineups:
                 figures, others = lineup.figures(), base.get(lineup.lineup, {})
                 others = {name: own for name, own in others.items() if name not in unlike}
                 yield from _lineup_rows(variant, lineup, figures, others)
+                for name in figures.keys() & self.metrics.keys() - METRICS.keys():
+                    self._gaps[name].update(lineup.gaps(name))
                 if variant == self.base:
                     base[lineup.lineup] = figures
 
+    def on_own_metrics(self) -> Iterator[str]:
+        """Where a user's metric had no number to give."""
+        for name, gaps in sorted(self._gaps.items()):
+            if gaps["null"]:
+                yield f"{name} is null in {gaps['null']:,} of the games, which it leaves out."
+            if gaps["not finite"]:
+                yield (
+                    f"{name} has no figure where a game's value is not a finite number, as after "
+                    "an overflow or a division by zero; NULLIF(x, 0) leaves such games out."
+                )
+
     def _on_absent_metrics(self) -> Iterator[str]:
-        absent = [metric for metric in self._asked if metric.name not in self.table["metric"]]
-        if not self._has_moves and (names := [m.name for m in absent if m.needs_moves]):
+        has_moves, asked = self.run.has_moves, self.metrics.values()
+        if not has_moves and (names := [metric.name for metric in asked if metric.needs_moves]):
+            whose = "this run holds" if len(self.run.folders) == 1 else "some of these runs hold"
             yield (
-                f"{listed(names)} need{'s' * (len(names) == 1)} the moves, and this run holds "
+                f"{listed(names)} need{'s' * (len(names) == 1)} the moves, and {whose} "
                 "scores only; record it with --record all."
             )
-        for metric in absent:
-            explained = metric.needs_moves and not self._has_moves
+        for metric in (metric for metric in asked if metric.name not in self.table["metric"]):
+            explained = metric.name in self._gaps or (metric.needs_moves and not has_moves)
             if self.run.games and not (self._all or explained or metric.name in HEADLINE):
                 need = cautions.NEEDS.get(metric.name, "games that this run does not hold")
                 yield f"{metric.name} needs {need}."
 
 
-def ladder(run: RunFolder, metrics: Sequence[Metric], base: int = 0) -> list[str]:
+def ladder(run: Readable, metrics: Sequence[Metric], base: int = 0) -> list[str]:
     """The bots, strongest first, if `skill` is among the metrics.
 
     One variant orders them for all, so that every variant's figure is of the same pair.
     """
-    if METRICS["skill"] not in metrics or run.manifest.config.get("schedule") == "self-play":
+    if METRICS["skill"] not in metrics:
         return []
-    played = [part.variant for part in run.parts] or [base]
-    board = Leaderboard([run], variant=base if base in played else played[0])
+    runs = Runs.of(run)
+    if runs.configured("schedule") == ["self-play"] * len(runs.folders):
+        return []
+    played = [pool.number for pool in runs.pools if pool.games] or [base]
+    board = Leaderboard(runs, variant=base if base in played else played[0])
     return board.ratings["bot"].to_list()
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 
 from simulator.analysis.leaderboard import FEW_DEALS
-from simulator.analysis.variants import differing_rules, listed, sides_of
+from simulator.analysis.variants import differing_rules, listed
 from simulator.records.manifest import VariantEntry
 
 _SEVERAL_BOTS = 'games between different bots, as with schedule = "all"'
@@ -65,7 +65,7 @@ def on_disagreement(measured: pl.DataFrame, entries: Sequence[VariantEntry]) -> 
         return
     found = []
     for (variant,), rows in seats.partition_by("variant", as_dict=True).items():
-        sides = sides_of(entries[variant])
+        sides = entries[variant].parsed_rules().sides
         bots = rows.rows_by_key("lineup", named=True)
         favoured = {}
         for bot, own in bots.items():

@@ -86,7 +86,7 @@ def _from_sql(sql: str, schema: pl.Schema) -> pl.Expr:
         nested = True
     if nested:
         raise BadInputError(f"{_BY_ROW}, with no subquery and no file")
-    return pl.sql_expr(wide_sql(sql, [name for name in schema if schema[name] == pl.String]))
+    return pl.sql_expr(wide_sql(sql, schema))
 
 
 def _checked_type(value: pl.Expr, rows: pl.LazyFrame) -> pl.DataType:

@@ -9,12 +9,9 @@ import polars as pl
 
 from simulator.analysis.formulas import Formula
 from simulator.analysis.intervals import Array, group_of
-from simulator.analysis.scans import derived
-from simulator.errors import SchokolyError
+from simulator.analysis.runs import PartBatch
 from simulator.game.faces import COLOURS
 from simulator.game.rules import Rules
-from simulator.records.folder import RunFolder
-from simulator.records.parts import Part
 
 #: Parts that agree in these rules have arrays of one shape, and can be read together.
 ALIKE = ("players", "deck", "unplayed_tiles", "hand_size")
@@ -101,29 +98,30 @@ def _leads(scores: list[Array]) -> list[Array]:
 
 
 def read_games(
-    run: RunFolder,
-    parts: Sequence[Part],
+    batch: PartBatch,
     reads: Collection[str],
     ladder: Sequence[str] = (),
     formulas: Sequence[Formula] = (),
+    least_seed: int = 0,
 ) -> Iterator[Games]:
     """The games of each variant and lineup in parts that are `ALIKE`, with the columns `reads`."""
-    entries = run.manifest.variants
-    names = sorted({bot.name for part in parts for bot in entries[part.variant].bots})
-    lineups, games, by_seat, by_turn = _read(run, parts, reads, names)
+    names = sorted({bot.name for holding in batch.holdings.values() for bot in holding.entry.bots})
+    lineups, games, by_seat, by_turn = _read(batch, reads, names, least_seed)
     played, move_row = games["played"], games["played"].cumsum() - 1
-    sums = {formula: _worked_out(run, parts, formula, games) for formula in formulas}
-    for variant in dict.fromkeys(part.variant for part in parts):
-        rules, rows = entries[variant].parsed_rules(), np.flatnonzero(games["variant"] == variant)
+    sums = {formula: _worked_out(batch, formula, games) for formula in formulas}
+    for variant, holding in batch.holdings.items():
+        rules, rows = holding.entry.parsed_rules(), np.flatnonzero(games["variant"] == variant)
         bot = by_seat["bot"][:, : rules.sides]
         # A lineup is known by the bots that hold its sides; its name may be ambiguous.
         code = np.sort(bot[rows], axis=1) @ len(names) ** np.arange(rules.sides)
-        for lineup in np.unique(code[: entries[variant].games_per_deal]):
-            own = rows[code == lineup]
+        for lineup in np.unique(code[: holding.entry.games_per_deal]):
+            own = rows[(code == lineup) & ~games["doubled"][rows]]
+            if not len(own):
+                continue
             kept, seated = own[played[own]], np.unique(bot[own[0]])
             seats, turns = _index(kept), _index(move_row[kept])
             yield Games(
-                variant=variant,
+                variant=holding.pool.number,
                 rules=rules,
                 lineup=lineups[int(own[0]) * rules.players],
                 bots=tuple(names[number] for number in seated),
@@ -148,13 +146,16 @@ def read_games(
 
 
 def _read(
-    run: RunFolder, parts: Sequence[Part], reads: Collection[str], bots: Sequence[str]
+    batch: PartBatch, reads: Collection[str], bots: Sequence[str], least_seed: int
 ) -> tuple[pl.Series, dict[str, Array], dict[str, Array], dict[str, Array]]:
     """The `lineup` column; and arrays by game, by game and seat, and by played game and turn."""
-    entries = run.manifest.variants
-    rules = entries[parts[0].variant].parsed_rules()
-    of_game = {name: pl.col(name) for name in ("game_id", "deal", "repeat")}
-    of_game |= {"played": pl.col("score").is_not_null(), "group": group_of(pl.col("deal"))}
+    run, parts, rules = batch.run, batch.parts, batch.rules
+    holdings = [batch.holdings[part.variant] for part in parts]
+    of_game = {name: pl.col(name) for name in ("game_id", "deal", "repeat")} | {
+        "played": pl.col("score").is_not_null(),
+        "group": group_of(pl.col("deal"), run.manifest.seed - least_seed),
+        "doubled": pl.any_horizontal(False, *batch.doubled),
+    }
     of_seat = {
         name: _score_column(name, rules, bots)
         for name in {"bot", "result", "score", *reads} - MOVE_COLUMNS.keys()
@@ -163,9 +164,11 @@ def _read(
     of_turn.pop(f"score_{rules.sides}", None)
     with run.reading():
         seats = run.scan_scores(parts).select("lineup", **of_game, **of_seat).collect()
-        sizes = [len(part.deals) * entries[part.variant].games_per_deal for part in parts]
+        sizes = [
+            len(p.deals) * h.entry.games_per_deal for p, h in zip(parts, holdings, strict=True)
+        ]
         if len(seats) != sum(sizes) * rules.players:
-            raise _incomplete(run)
+            raise run.misdescribed()
         games = {name: seats[name].to_numpy()[:: rules.players] for name in of_game}
         games["variant"] = np.repeat([part.variant for part in parts], sizes)
         by_turn = {}
@@ -175,17 +178,15 @@ def _read(
                 moves = moves.filter(~pl.col("game_id").is_in(forfeited.tolist()))
             turns = moves.select(**of_turn).collect()
             if len(turns) != (sum(sizes) - len(forfeited)) * rules.turns:
-                raise _incomplete(run)
+                raise run.misdescribed()
             by_turn = {name: _rows(turns[name], rules.turns) for name in of_turn}
+    games["game_id"] = games["game_id"] + np.repeat([h.id_shift for h in holdings], sizes)
     by_seat = {name: _rows(seats[name], rules.players) for name in of_seat}
     return seats["lineup"], games, by_seat, by_turn
 
 
-def _worked_out(
-    run: RunFolder, parts: Sequence[Part], formula: Formula, games: dict[str, Array]
-) -> dict[str, Array]:
-    rules = run.manifest.variants[parts[0].variant].parsed_rules()
-    rows = derived(formula.table, run.scan_scores(parts), run.scan_moves(parts), rules)
+def _worked_out(batch: PartBatch, formula: Formula, games: dict[str, Array]) -> dict[str, Array]:
+    rows = batch.table(formula.table)
     ids = pl.DataFrame({"game_id": games["game_id"]})
     sums = ids.join(formula.by_game(rows), "game_id", "left", maintain_order="left").fill_null(0)
     among = np.ones(len(ids)) if formula.table == "moves" else sums["among"].to_numpy()
@@ -216,7 +217,3 @@ def _index(rows: Array) -> Array | slice:
     """An index for these rising rows, which copies nothing if they have no gaps."""
     whole = len(rows) and rows[-1] - rows[0] == len(rows) - 1
     return slice(rows[0], rows[-1] + 1) if whole else rows
-
-
-def _incomplete(run: RunFolder) -> SchokolyError:
-    return SchokolyError(f"{run.path} has rows missing or doubled; `schokoly verify` tells which")

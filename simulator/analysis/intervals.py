@@ -28,11 +28,11 @@ _TAIL_OF_THREE = 0.009546
 _NOTHING = 1e-11
 
 
-def group_of(deal: pl.Expr) -> pl.Expr:
-    """A deal's group. Each lap of the groups starts at a scattered place, to break any period."""
+def group_of(deal: pl.Expr, seed: int = 0) -> pl.Expr:
+    """A deal's group. Each seed and each lap start at a scattered place, to break any period."""
     number = deal.cast(pl.Int64)
     lap = number // GROUPS % 65_521
-    return ((number + lap * lap * 40_503 % 65_521) % GROUPS).cast(pl.Int16)
+    return ((number + lap * lap * 40_503 % 65_521 + seed * 633 % GROUPS) % GROUPS).cast(pl.Int16)
 
 
 @cache

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,17 +11,17 @@ import numpy as np
 import polars as pl
 
 from simulator.analysis.intervals import GROUPS, TAIL, Array, Estimate, Floats, quantile, ratio
-from simulator.analysis.pools import Pool, pool_runs
+from simulator.analysis.pools import Pool
 from simulator.analysis.ratings import fit_ratings, reachable
+from simulator.analysis.runs import Readable, Runs
+from simulator.analysis.tallies import tally_of
 from simulator.analysis.variants import (
-    differing_rules,
     find_variant,
     listed,
     swept_values,
-    unfinished,
 )
 from simulator.errors import unknown
-from simulator.records.folder import RunFolder
+from simulator.records.manifest import VariantEntry
 
 Row = dict[str, Any]
 
@@ -49,24 +49,23 @@ class Leaderboard:
 
     def __init__(
         self,
-        runs: Sequence[RunFolder],
+        runs: Readable,
         *,
         anchor: str | None = None,
         variant: int | str | None = None,
     ) -> None:
-        pools, apart = pool_runs(runs)
-        entries = [pool.entry for pool in pools]
+        self._runs = Runs.of(runs)
+        pools, entries = self._runs.pools, self._runs.entries
         #: `variant`, and with several, `variant_name` and what sets them apart.
-        self.variants = swept_values(entries, differing_rules(entries) if apart else ())
+        self.variants = swept_values(entries)
         if variant is not None:
             pools = [pools[find_variant(entries, variant).variant]]
         names = sorted({name for pool in pools for name in pool.identities})
         if anchor is not None and anchor not in names:
             raise unknown("bot", anchor, names)
-        self._of_runs = list(dict.fromkeys(r for run in runs for r in unfinished(run))) + apart
-        tallies = ((pool, pool.tally()) for pool in pools)
+        tallies = ((pool, tally_of(self._runs, pool)) for pool in pools)
         self._standings = {
-            pool.number: _standings(_Tally(pool, sums), anchor)
+            pool.number: _standings(_Tally(pool, sums), entries[pool.number], anchor)
             for pool, sums in tallies
             if len(sums)
         }
@@ -89,11 +88,16 @@ class Leaderboard:
     @cached_property
     def remarks(self) -> list[str]:
         """What a reader must know, in sentences."""
+        return [*self._runs.remarks, *self.on_standings]
+
+    @cached_property
+    def on_standings(self) -> list[str]:
+        """Those of the remarks that are not about the runs as such."""
         where = defaultdict(list)
         for number, standings in self._standings.items():
             for remark in standings.remarks:
                 where[remark].append(number)
-        return self._of_runs + [
+        return [
             remark
             if len(numbers) == len(self._standings)
             else f"Variant{'s' * (len(numbers) > 1)} {listed(numbers)}: {remark}"
@@ -125,7 +129,7 @@ class _Tally:
         def by_side(name: str) -> Array:
             return np.column_stack([sums[c].to_numpy() for c in sums.columns if c[:-2] == name])
 
-        self.pool, self.names = pool, pool.bots
+        self.names, self.deals = pool.bots, pool.deals
         self.bot, self.result = by_side("bot").astype(np.int64), by_side("result")
         self.score = by_side("score")
         self.group, self.games, self.forfeited = (
@@ -157,18 +161,13 @@ class _Tally:
             if total
         }
 
-    @cached_property
-    def deals(self) -> int:
-        """How many deals the longest of the pool's runs has."""
-        return max(sum(len(part.deals) for part in source.parts) for source in self.pool.sources)
-
 
 def _sum_by(key: Array, amounts: Array, keys: int) -> Floats:
     weights = np.broadcast_to(amounts, key.shape).ravel()
     return np.asarray(np.bincount(key.ravel(), weights, keys), float)
 
 
-def _standings(tally: _Tally, anchor: str | None) -> _Standings:
+def _standings(tally: _Tally, entry: VariantEntry, anchor: str | None) -> _Standings:
     names, counted, bots = tally.names, tally.counted, len(tally.names)
     fit = fit_ratings(bots, tally.bot, tally.result * tally.games, tally.group[:, 0])
     elo = fit.interval(names.index(anchor) if anchor in names else None)
@@ -187,6 +186,7 @@ def _standings(tally: _Tally, anchor: str | None) -> _Standings:
     scores = ratio(
         tally.by_bot(tally.score * (counted > 0)), tally.by_bot(counted * ~tally.forfeited)
     )
+    seconds = {bot.name: bot.seconds_per_move for bot in entry.bots}
     ratings = [
         overall[bot]
         | {name: round(count[bot]) for name, count in counts.items()}
@@ -196,7 +196,7 @@ def _standings(tally: _Tally, anchor: str | None) -> _Standings:
             "bot": names[bot],
             "mean_score": scores[bot],
             "stronger_than_next": fit.superiority(bot, league[rank]) if league[rank:] else None,
-            "seconds_per_move": tally.pool.seconds_per_move(names[bot]),
+            "seconds_per_move": seconds[names[bot]],
             "league": number,
         }
         for number, league in enumerate(leagues)
@@ -239,9 +239,6 @@ def _pairs(tally: _Tally) -> dict[int, Row]:
 
 
 def _on_the_games(tally: _Tally) -> Iterator[str]:
-    if tally.games.sum() < tally.pool.recorded_games:
-        twice = tally.pool.recorded_games - tally.games.sum()
-        yield f"{twice:,} games were given twice, and count once."
     if not tally.met.any():
         yield (
             "Self-play alone rates nobody, and each game is a win and a loss for its bot. "

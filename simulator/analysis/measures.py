@@ -23,9 +23,7 @@ from simulator.analysis.intervals import (
     Interval,
     ratio,
 )
-from simulator.analysis.variants import batches, parts_by_variant
-from simulator.records.folder import RunFolder
-from simulator.records.parts import Part
+from simulator.analysis.runs import PartBatch, Readable, Runs
 
 #: A share is a mean of outcomes from 0 to 1, and a portion any other figure in that range. An
 #: amount is never negative. A gap is the largest of its figures, and has no keys.
@@ -69,6 +67,11 @@ class Metric:
     measure: Callable[[Games], Measure | None]
     #: That of a user's metric, which `read_games` works out for it.
     formula: Formula | None = None
+
+    @property
+    def in_hundredths(self) -> bool:
+        """Whether it is a share, or a difference of shares."""
+        return self.kind in ("share", "portion", "gap") or self.name == "tile_effect"
 
     @property
     def needs_moves(self) -> bool:
@@ -118,6 +121,7 @@ class _Sums:
     keys: list[str | None]
     figure: Callable[..., Floats]
     arrays: list[Floats]
+    blank: int  # the games in which a user's metric is null
 
 
 @dataclass
@@ -145,8 +149,11 @@ class Measured:
                 summed = by_game if measure.group is None else _summing(measure.group, groups)
                 among = counts if measure.among is None else summed(measure.among)
                 arrays = [summed(measure.values), among, *map(summed, measure.more)]
+                blank = int(np.sum(measure.among == 0)) if metric.formula else 0
                 keys = [None if key is None else str(key) for key in measure.keys]
-                measured._sums[metric.name] = _Sums(metric.kind, keys, measure.figure, arrays)
+                measured._sums[metric.name] = _Sums(
+                    metric.kind, keys, measure.figure, arrays, blank
+                )
         return measured
 
     @property
@@ -158,14 +165,20 @@ class Measured:
         self.forfeits += other.forfeits
         self.deals += other.deals
         self._counts = self._counts + other._counts
-        for name, sums in self._sums.items():
-            sums.arrays = [
-                a + b for a, b in zip(sums.arrays, other._sums[name].arrays, strict=True)
-            ]
+        # Runs that differ in their repeats may differ in their metrics.
+        for name, sums in other._sums.items():
+            if (own := self._sums.setdefault(name, sums)) is not sums:
+                own.blank += sums.blank
+                own.arrays = [a + b for a, b in zip(own.arrays, sums.arrays, strict=True)]
 
     def figures(self) -> dict[str, Figures]:
         """By metric, leaving out those that have no meaning here."""
         return {name: self._figures(sums) for name, sums in self._sums.items()}
+
+    def gaps(self, name: str) -> dict[str, int]:
+        """For a user's metric: the games in which it is `null`, and whether any is `not finite`."""
+        sums = self._sums[name]
+        return {"null": sums.blank, "not finite": int(np.isnan(sums.arrays[0]).any())}
 
     def _figures(self, sums: _Sums) -> Figures:
         ends = np.cumsum([array.shape[1] for array in sums.arrays])
@@ -185,21 +198,27 @@ def _summing(group: Array, groups: int) -> Callable[[Array], Floats]:
 
 
 def measure_variants(
-    run: RunFolder, variants: Iterable[int], metrics: Sequence[Metric], ladder: Sequence[str] = ()
+    run: Readable, variants: Iterable[int], metrics: Sequence[Metric], ladder: Sequence[str] = ()
 ) -> Iterator[tuple[int, list[Measured]]]:
-    """Each of these variants that has games, in turn, with its lineups: self-play first."""
-    reads = {name for metric in metrics for name in metric.reads}
-    formulas = [metric.formula for metric in metrics if metric.formula]
-    held = parts_by_variant(run)
-    parts = (part for variant in variants for part in held[variant])
-    groups = _groups_for(run)
+    """Each of these variants that has games, in turn, with its lineups: self-play first.
 
-    def measure(batch: list[Part]) -> list[Measured]:
+    A metric that needs the moves is left out of a variant that lacks some.
+    """
+    runs = Runs.of(run)
+    groups, least_seed = _groups_for(runs), min(folder.manifest.seed for folder in runs.folders)
+
+    def usable(has_moves: bool) -> list[Metric]:
+        return [metric for metric in metrics if has_moves or not metric.needs_moves]
+
+    def measure(batch: PartBatch) -> list[Measured]:
+        reads = {name for metric in usable(batch.run.has_moves) for name in metric.reads}
+        formulas = [metric.formula for metric in usable(batch.run.has_moves) if metric.formula]
         return [
-            Measured.of(g, metrics, groups) for g in read_games(run, batch, reads, ladder, formulas)
+            Measured.of(games, usable(runs.pools[games.variant].has_moves), groups)
+            for games in read_games(batch, reads, ladder, formulas, least_seed)
         ]
 
-    pieces = _ahead(measure, batches(run, parts, games=_GAMES_AT_ONCE, alike=ALIKE))
+    pieces = _ahead(measure, runs.batches(variants, games=_GAMES_AT_ONCE, alike=ALIKE))
     for variant, own in itertools.groupby(
         itertools.chain.from_iterable(pieces), lambda m: m.variant
     ):
@@ -210,10 +229,12 @@ def measure_variants(
         yield variant, sorted(lineups.values(), key=lambda m: (not m.self_play, m.lineup))
 
 
-def _groups_for(run: RunFolder) -> int:
+def _groups_for(runs: Runs) -> int:
     """Every lineup has sums for every group, so a crowd of bots makes do with fewer groups."""
-    repeats = run.manifest.config.get("repeats", 1)
-    seatings = max(entry.games_per_deal for entry in run.manifest.variants) // repeats
+    seatings = max(
+        holding.entry.games_per_deal // holding.run.manifest.config.get("repeats", 1)
+        for holding in runs.holdings
+    )
     groups = GROUPS
     while groups > _FEWEST_GROUPS and groups * seatings > _FEWEST_GROUPS * GROUPS:
         groups //= 2

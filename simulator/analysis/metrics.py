@@ -38,8 +38,8 @@ _RUNNING_SCORE = ("score_0", "score_1", "score_2")
 
 def find_metric(name: str, own: Mapping[str, Metric] = MappingProxyType({})) -> Metric:
     """A built-in metric or one of `own`, whatever the letter case."""
-    known = {_plain(metric.name): metric for metric in (*METRICS.values(), *own.values())}
-    if (found := known.get(_plain(name))) is None:
+    known = {plain_name(metric.name): metric for metric in (*METRICS.values(), *own.values())}
+    if (found := known.get(plain_name(name))) is None:
         raise unknown("metric", name, [*METRICS, *own])
     return found
 
@@ -59,13 +59,14 @@ def own_metrics(definitions: Mapping[str, Any]) -> dict[str, Metric]:
 def _check_name(name: object, taken: Iterable[str]) -> None:
     if not isinstance(name, str) or not re.fullmatch(r"\w[\w-]*", name):
         raise BadInputError("a name is made of letters, digits, _ and -")
-    if _plain(name) in METRICS:
+    if plain_name(name) in METRICS:
         raise BadInputError("a built-in metric has that name; choose another")
-    if _plain(name) in map(_plain, taken):
+    if plain_name(name) in map(plain_name, taken):
         raise BadInputError("another metric has that name, but for its letter case or a dash")
 
 
-def _plain(name: str) -> str:
+def plain_name(name: str) -> str:
+    """The spelling by which metrics' names compare."""
     return name.strip().lower().replace("-", "_")
 
 
@@ -127,7 +128,7 @@ def seat_result(games: Games) -> Measure:
 @metric("signed", key="seat")
 def seat_margin(games: Games) -> Measure:
     """Each seat's score less the best other side's: its advantage in points."""
-    return _by_column(games.margin[:, np.arange(games.rules.players) % games.rules.sides])
+    return _by_column(games.margin[:, games.rules.side_by_seat])
 
 
 @metric("share", "colour", key="colour")

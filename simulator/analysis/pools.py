@@ -1,146 +1,222 @@
-"""Which games may be rated together, and their sums.
+"""Which variants of several runs are one, and how their games are numbered together.
 
-A pool is the games of one leaderboard: one set of rules, and one identity for each name.
+A pool is the games of one set of rules and one engine, with one identity for each bot's name.
 """
 
+import json
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any
 
 import polars as pl
 
-from simulator.analysis.intervals import GROUPS, group_of
-from simulator.analysis.variants import batches, parts_by_variant, sides_of
+from simulator.errors import BadInputError
 from simulator.records.folder import RunFolder
-from simulator.records.manifest import VariantEntry
+from simulator.records.manifest import IDS_PER_VARIANT, MOST_DEALS, BotEntry, VariantEntry
 from simulator.records.parts import Part
 
-#: So many games are summed at a time, which keeps memory flat.
-_GAMES_AT_ONCE = 250_000
 
-
-class Source(NamedTuple):
-    """One variant of one run."""
+@dataclass(eq=False)
+class Holding:
+    """What one variant of one run holds of a pool's games."""
 
     run: RunFolder
     entry: VariantEntry
     parts: list[Part]
-
-
-@dataclass
-class Pool:
-    number: int
-    sources: list[Source]
-    identities: dict[str, str] = field(default_factory=dict)
+    pool: "Pool"
+    #: What is added to the run's own ids and deals, so that none means two things.
+    id_shift: int
+    deal_shift: int
 
     @property
-    def entry(self) -> VariantEntry:
-        return self.sources[0].entry.model_copy(update={"variant": self.number})
+    def recorded_games(self) -> int:
+        return sum(len(part.deals) for part in self.parts) * self.entry.games_per_deal
+
+    @cached_property
+    def doubled(self) -> list[pl.Expr]:
+        """For rows of its `scores`, as stored: whether each other holding stands for their game.
+
+        A lineup's games on one deal all come from the holding with the most repeats, as that has
+        the others' too. Of equals it is the first with moves.
+        """
+        seed = self.run.manifest.seed
+        peers = [h for h in self.pool.holdings if h.parts and h.run.manifest.seed == seed]
+        if len(peers) < 2 or not self.parts:
+            return []
+        peers.sort(key=lambda peer: (-peer._schedule[1], not peer.run.has_moves))
+        return [peer._holds() for peer in peers[: peers.index(self)]]
+
+    @cached_property
+    def doubled_games(self) -> int:
+        if not self.doubled:
+            return 0
+        scores = self.run.scan_scores(self.parts).filter(pl.any_horizontal(self.doubled), seat=0)
+        with self.run.reading():
+            return int(scores.select(pl.len()).collect(engine="streaming").item())
+
+    @cached_property
+    def _schedule(self) -> tuple[list[str], int]:
+        """Its lineups, and its last repeat."""
+        scan = self.run.scan_scores(self.parts[:1])
+        with self.run.reading():
+            found = scan.select(pl.col("lineup").unique().implode(), pl.max("repeat")).collect()
+        return found["lineup"][0].to_list(), found["repeat"][0]
+
+    def _holds(self) -> pl.Expr:
+        # A deal is held if an odd number of the parts' ends lie at or below it.
+        ends = pl.Series(
+            [end for part in self.parts for end in (part.deals.start, part.deals.stop)]
+        )
+        dealt = pl.lit(ends).search_sorted(pl.col("deal"), side="right") % 2 == 1
+        return dealt & pl.col("lineup").is_in(self._schedule[0])
+
+
+@dataclass(eq=False)
+class Pool:
+    number: int
+    holdings: list[Holding] = field(default_factory=list)
+    identities: dict[str, str] = field(default_factory=dict)
 
     @property
     def bots(self) -> list[str]:
         return sorted(self.identities)
 
-    def objection(self, source: Source) -> str | None:
-        """Why these games cannot join the pool, if they cannot."""
-        first = self.sources[0]
-        if source.entry.rules != first.entry.rules:
+    @property
+    def games(self) -> int:
+        return sum(holding.recorded_games - holding.doubled_games for holding in self.holdings)
+
+    @property
+    def deals(self) -> int:
+        """How many different deals its games are on."""
+        ranges = sorted(
+            (part.deals.start + holding.deal_shift, part.deals.stop + holding.deal_shift)
+            for holding in self.holdings
+            for part in holding.parts
+        )
+        count = reached = 0
+        for start, stop in ranges:
+            count += max(stop - max(start, reached), 0)
+            reached = max(reached, stop)
+        return count
+
+    @property
+    def has_moves(self) -> bool:
+        return all(
+            holding.run.has_moves or holding.doubled_games == holding.recorded_games > 0
+            for holding in self.holdings
+        )
+
+    def objection(self, run: RunFolder, entry: VariantEntry) -> str | None:
+        """Why this variant cannot join the pool, if it cannot."""
+        first = self.holdings[0]
+        if entry.rules != first.entry.rules:
             return "its rules differ"
-        if source.run.manifest.engine_behaviour != first.run.manifest.engine_behaviour:
+        if run.manifest.engine_behaviour != first.run.manifest.engine_behaviour:
             return "the engine that played it behaves differently"
-        for bot in source.entry.bots:
+        for bot in entry.bots:
             if self.identities.get(bot.name, bot.identity) != bot.identity:
                 return f"its {bot.name} is another bot of the same name"
-        if any(other.run is source.run for other in self.sources):
+        if any(other.run is run for other in self.holdings):
             return "it is another variant"
         return None
 
-    def seconds_per_move(self, name: str) -> float | None:
-        timed = [b for s in self.sources for b in s.entry.bots if b.name == name and b.timed_moves]
-        seconds = sum((bot.seconds_per_move or 0) * bot.timed_moves for bot in timed)
-        return seconds / sum(bot.timed_moves for bot in timed) if timed else None
+    def add(self, run: RunFolder, entry: VariantEntry, parts: list[Part], deal_shift: int) -> None:
+        before = sum(holding.entry.games for holding in self.holdings)
+        if before + entry.games > IDS_PER_VARIANT:
+            raise BadInputError(
+                f"with {run.path}, a variant has over {IDS_PER_VARIANT:,} games; give fewer runs"
+            )
+        id_shift = (self.number - entry.variant) * IDS_PER_VARIANT + before
+        self.holdings.append(Holding(run, entry, parts, self, id_shift, deal_shift))
+        self.identities |= {bot.name: bot.identity for bot in entry.bots}
 
-    @property
-    def recorded_games(self) -> int:
-        """The games in the parts, counting twice any that two runs hold."""
-        return sum(len(p.deals) * s.entry.games_per_deal for s in self.sources for p in s.parts)
-
-    def tally(self) -> pl.DataFrame:
-        """Each game once, summed by group of deals, seating and outcome.
-
-        The columns are `group`, `forfeited`, `games`, and for each side N `bot_N` (an index into
-        `bots`), `result_N` (of one game) and `score_N` (summed).
-        """
-        total = pl.DataFrame()
-        for place, source in enumerate(self.sources):
-            # One deal of one seed is one observation, whichever runs played it.
-            seed = source.run.manifest.seed
-            earlier = [s for s in self.sources[:place] if s.run.manifest.seed == seed and s.parts]
-            fresh = [~_held_by(other) for other in earlier]
-            for parts in batches(source.run, source.parts, games=_GAMES_AT_ONCE):
-                scores = source.run.scan_scores(parts).filter(*fresh or [pl.lit(True)])
-                with source.run.reading():
-                    sums = _summed(_by_game(scores, source, self.bots)).collect()
-                total = _summed(pl.concat([total, sums]).lazy()).collect() if len(total) else sums
-        return total.sort(total.columns) if len(total) else total
+    def entry(self) -> VariantEntry:
+        """Its first variant under the pool's number, with the bots and timings of all."""
+        bots: dict[str, BotEntry] = {}
+        for bot in (bot for holding in self.holdings for bot in holding.entry.bots):
+            if bot.name in bots:
+                bots[bot.name].add_timing(
+                    (bot.seconds_per_move or 0) * bot.timed_moves, bot.timed_moves
+                )
+            else:
+                bots[bot.name] = bot.model_copy()
+        swept: dict[str, Any] = {}
+        for holding in self.holdings:
+            swept |= {key: value for key, value in holding.entry.swept.items() if key not in swept}
+        own = {"variant": self.number, "bots": list(bots.values()), "swept": swept}
+        return self.holdings[0].entry.model_copy(update=own)
 
 
 def pool_runs(runs: Sequence[RunFolder]) -> tuple[list[Pool], list[str]]:
     """Pool the runs' variants where they agree, with a remark for each run that is kept apart."""
     pools: list[Pool] = []
+    by_rules: dict[str, list[Pool]] = defaultdict(list)
+    seeds = list(dict.fromkeys(run.manifest.seed for run in runs))
     remarks = {}
     for run in runs:
-        earlier = list(pools)
-        for entry, parts in zip(run.manifest.variants, parts_by_variant(run), strict=True):
-            source = Source(run, entry, parts)
-            alike = [pool for pool in earlier if pool.sources[0].entry.rules == entry.rules]
-            pool = next((pool for pool in alike if not pool.objection(source)), None)
+        parts = defaultdict(list)
+        for part in run.parts:
+            parts[part.variant].append(part)
+        earlier = len(pools)
+        for entry in run.manifest.variants:
+            same_rules = by_rules[json.dumps(entry.rules, sort_keys=True)]
+            alike = [pool for pool in same_rules if pool.number < earlier] if earlier else []
+            pool = next((pool for pool in alike if not pool.objection(run, entry)), None)
             if pool is None:
-                pool = Pool(len(pools), [])
-                pools.append(pool)
+                pool = Pool(len(pools))
                 if earlier and run.path not in remarks:
                     remarks[run.path] = (
-                        f"{run.path} is rated apart, as variant {pool.number}: "
-                        f"{(alike or earlier)[0].objection(source)}."
+                        f"{run.path} is kept apart, as variant {pool.number}: "
+                        f"{(alike or pools)[0].objection(run, entry)}."
                     )
-            pool.sources.append(source)
-            pool.identities |= {bot.name: bot.identity for bot in entry.bots}
+                pools.append(pool)
+                same_rules.append(pool)
+            pool.add(run, entry, parts[entry.variant], seeds.index(run.manifest.seed) * MOST_DEALS)
     return pools, list(remarks.values())
 
 
-def _held_by(source: Source) -> pl.Expr:
-    """Whether `source`, of the same seed, rules and bots, holds a row's game too."""
-    with source.run.reading():
-        scan = source.run.scan_scores(source.parts[:1])
-        lineups, repeat = (
-            scan.select(pl.col("lineup").unique().implode(), pl.max("repeat")).collect().row(0)
-        )
-    # A deal is held if an odd number of the parts' ends lie at or below it.
-    ends = pl.Series([end for part in source.parts for end in (part.deals.start, part.deals.stop)])
-    dealt = pl.lit(ends).search_sorted(pl.col("deal"), side="right") % 2 == 1
-    return dealt & pl.col("lineup").is_in(lineups) & pl.col("repeat").le(repeat)
+def entries_of(pools: Sequence[Pool]) -> list[VariantEntry]:
+    """A variant for each pool, as one sweep would have them: each name once, and the same keys."""
+    entries = [pool.entry() for pool in pools]
+    taken: set[str] = set()
+    for pool, entry in zip(pools, entries, strict=True):
+        own = pool.holdings[0].run.path.resolve().name
+        own += f": {entry.name}" * (len(pool.holdings[0].run.manifest.variants) > 1)
+        free = (name for name in (entry.name, own) if name not in taken)
+        entry.name = next(free, f"{own} ({pool.number})")
+        taken.add(entry.name)
+    keys = dict.fromkeys(key for entry in entries for key in entry.swept)
+    if len({id(holding.run) for pool in pools for holding in pool.holdings}) > 1:
+        keys |= dict.fromkeys(_differing_keys(entries))
+    for key in keys:
+        if any(key not in entry.swept for entry in entries):
+            for entry, value in zip(entries, _values(entries, key), strict=True):
+                entry.swept[key] = value
+    return entries
 
 
-def _by_game(scores: pl.LazyFrame, source: Source, bots: list[str]) -> pl.LazyFrame:
-    players = source.entry.rules["players"]
-
-    def of_seat(name: str, seat: int) -> pl.Expr:
-        return pl.col(name).gather_every(players, seat)
-
-    sides = range(sides_of(source.entry))
-    games = scores.select(
-        of_seat("deal", 0),
-        *(of_seat(name, n).alias(f"{name}_{n}") for name in ("bot", "result") for n in sides),
-        *(of_seat("score", side).cast(pl.Int64).alias(f"score_{side}") for side in sides),
-    )
-    return games.with_columns(
-        pl.col(r"^bot_\d$").cast(pl.Enum(bots)).to_physical(),
-        group=(group_of(pl.col("deal")) + source.run.manifest.seed * 633 % GROUPS) % GROUPS,
-        forfeited=pl.col("score_0").is_null(),
-        games=pl.lit(1, pl.Int64),
-    )
+def _differing_keys(entries: Sequence[VariantEntry]) -> list[str]:
+    """The rules and parameters that set some variants apart, and that not all of them sweep."""
+    rules = (f"rules.{rule}" for rule in entries[0].rules)
+    bots = (bot for entry in entries for bot in entry.bots)
+    keys = [*rules, *dict.fromkeys(f"bots.{b.name}.{name}" for b in bots for name in b.parameters)]
+    return [
+        key
+        for key in keys
+        if not all(any(own.startswith(key) for own in entry.swept) for entry in entries)
+        and len({json.dumps(v) for v in _values(entries, key) if v is not None}) > 1
+    ]
 
 
-def _summed(games: pl.LazyFrame) -> pl.LazyFrame:
-    keys = pl.col("group", "forfeited", r"^(bot|result)_\d$")
-    return games.group_by(keys).agg(pl.col("games", r"^score_\d$").sum())
+def _values(entries: Sequence[VariantEntry], key: str) -> list[Any]:
+    kind, _, name = key.partition(".")
+    if kind == "bots":
+        bot, _, name = name.rpartition(".")
+        given = [next((b.parameters for b in e.bots if b.name == bot), {}) for e in entries]
+        return [e.swept.get(key, own.get(name)) for e, own in zip(entries, given, strict=True)]
+    values: list[Any] = [entry.rules.get(name, entry.swept.get(key)) for entry in entries]
+    if name == "smarties" and all(len(set(by_seat)) == 1 for by_seat in values):
+        return [sum(by_seat) for by_seat in values]  # a total, which a chart can put on an axis
+    return values

@@ -1,37 +1,36 @@
-"""SQL over a run's tables."""
+"""SQL over the runs' tables."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import polars as pl
 
-from simulator.analysis.scans import scan_games, scan_moves
-from simulator.errors import BadInputError, unknown
-from simulator.records.folder import RunFolder
+from simulator.analysis.arithmetic import wide_sql, widened
+from simulator.analysis.runs import Runs
+from simulator.analysis.scans import refusal
+from simulator.errors import unknown
+from simulator.records.folder import UNREADABLE
 
-TABLES: dict[str, Callable[[RunFolder], pl.LazyFrame]] = {
-    "scores": RunFolder.scan_scores,
-    "moves": scan_moves,
-    "games": scan_games,
-    "variants": lambda run: run.variants.lazy(),
-}
+TABLES = ("scores", "moves", "games", "variants")
 
 
-def answer(run: RunFolder, query: str, rows: int) -> Iterator[pl.DataFrame]:
+def tables_in(query: str) -> list[str]:
+    """The tables that a query may read. The others' seals need not be checked."""
+    words = re.findall(r"\w+", re.sub(r"(?i)\bAS\s+\w+", "", query).lower())
+    return [name for name in TABLES if name in words]
+
+
+def answer(runs: Runs, query: str, rows: int) -> Iterator[pl.DataFrame]:
     """A query's rows, so many at a time, in at least one frame. BadInputError for a bad query."""
-    tables = {name: scan(run) for name, scan in TABLES.items()}
+    tables = {name: widened(runs.table(name)) for name in tables_in(query)}
+    columns = {n: kind for table in tables.values() for n, kind in table.collect_schema().items()}
+    context = pl.SQLContext(dict.fromkeys(TABLES, pl.LazyFrame()) | tables)
     try:
-        with run.reading():
-            plan = pl.SQLContext(tables).execute(query, eager=False)
-            batches = iter(plan.collect_batches(chunk_size=rows))
-            yield next(batches, pl.DataFrame(schema=plan.collect_schema()))
-            yield from batches
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        cause = str(error).strip().partition("\n")[0]
-        if found := re.search(r"relation '(.*)' was not found", cause):
+        plan = context.execute(wide_sql(query, columns), eager=False)
+        batches = iter(plan.collect_batches(chunk_size=rows))
+        yield next(batches, pl.DataFrame(schema=plan.collect_schema()))
+        yield from batches
+    except (*UNREADABLE, UnicodeError) as error:
+        if found := re.search(r"relation '(.*)' was not found", str(error)):
             raise unknown("table", found[1], TABLES) from None
-        if found := re.search(r'unable to find column "(.*?)"', cause):
-            named = [table for name, table in tables.items() if name in query.lower()]
-            columns = dict.fromkeys(name for table in named for name in table.collect_schema())
-            raise unknown("column", found[1], columns) from None
-        raise BadInputError(f"cannot run the query: {cause}") from None
+        raise refusal(error, columns, "cannot run the query: ") from None

@@ -1,60 +1,36 @@
 """The lazy tables that are derived from a run's records."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import polars as pl
 
-from simulator.analysis.variants import batches
 from simulator.errors import BadInputError, unknown
 from simulator.game.faces import FACES, tile_of
 from simulator.game.rules import Rules
-from simulator.records.folder import RunFolder, no_rows
-from simulator.records.manifest import VariantEntry
-from simulator.records.parts import Part
-
-#: A join or pivot is planned for so many games at a time, so that a query can run in flat memory.
-_GAMES_AT_ONCE = 200_000
-
-
-def scan_moves(run: RunFolder) -> pl.LazyFrame:
-    return pl.concat(
-        (_moves(run.scan_scores(p), run.scan_moves(p), e.parsed_rules()) for e, p in _batches(run)),
-        parallel=False,
-    )
-
-
-def scan_games(run: RunFolder) -> pl.LazyFrame:
-    return pl.concat(
-        (_games(run.scan_scores(p), e.parsed_rules()) for e, p in _batches(run)), parallel=False
-    )
-
-
-def _batches(run: RunFolder) -> list[tuple[VariantEntry, list[Part]]]:
-    """At least one, each with a variant that stands for all of its parts."""
-    entries = run.manifest.variants
-    found = batches(run, run.parts, games=_GAMES_AT_ONCE, alike=("players", "deck"))
-    return [(entries[parts[0].variant], parts) for parts in found] or [(entries[0], [])]
+from simulator.records.folder import no_rows
 
 
 def without_rows(table: str) -> pl.LazyFrame:
     """The columns of `scores`, `moves` or `games`."""
-    return derived(table, no_rows("scores"), no_rows("moves"), Rules())
+    return derived(table, no_rows("scores"), lambda: no_rows("moves"), Rules())
 
 
-def derived(table: str, scores: pl.LazyFrame, moves: pl.LazyFrame, rules: Rules) -> pl.LazyFrame:
+def derived(
+    table: str, scores: pl.LazyFrame, moves: Callable[[], pl.LazyFrame], rules: Rules
+) -> pl.LazyFrame:
     """One of those three, from the records of games that have these rules' players and deck."""
     if table == "moves":
-        return _moves(scores, moves, rules)
+        return _moves(scores, moves(), rules)
     return _games(scores, rules) if table == "games" else scores
 
 
-def refusal(error: BaseException, columns: Iterable[str]) -> BadInputError:
+def refusal(error: BaseException, columns: Iterable[str], opening: str = "") -> BadInputError:
     """What polars said of a query or an expression over these columns, in one line."""
     cause = str(error).strip().partition("\n")[0]
     if found := re.search(r'unable to find column "(.*?)"', cause):
         return unknown("column", found[1], columns)
-    return BadInputError(cause)
+    return BadInputError(opening + cause)
 
 
 def _moves(scores: pl.LazyFrame, moves: pl.LazyFrame, rules: Rules) -> pl.LazyFrame:

@@ -22,11 +22,11 @@ def _list_metrics(context: click.Context, _: click.Parameter, wanted: bool) -> N
 
 
 @click.command("balance")
-@click.argument("run", type=click.Path(path_type=Path))
+@click.argument("runs", metavar="RUN...", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option(
     "--metric",
     "metrics",
-    metavar="NAME",
+    metavar="NAME[=SQL]",
     multiple=True,
     help="Show this metric in full, with its differences from the base. May be repeated.",
 )
@@ -50,18 +50,25 @@ def _list_metrics(context: click.Context, _: click.Parameter, wanted: bool) -> N
 )
 @format_option
 def command(
-    run: Path, metrics: tuple[str, ...], variants: tuple[str, ...], base: str, form: "Format"
+    runs: tuple[Path, ...],
+    metrics: tuple[str, ...],
+    variants: tuple[str, ...],
+    base: str,
+    form: "Format",
 ) -> None:
     """Measure fairness, tension, choice and luck, with 95% intervals.
 
     Each variant and lineup has its own figures. The table shows the headline metrics; CSV and
-    JSON hold every metric.
+    JSON hold every metric. Several runs are read as one, and paired on the deals that they share.
+
+    A metric of your own is NAME=SQL for a mean over the games, NAME.scores=SQL for one over the
+    seats, or NAME.moves=SQL for the mean of each game's sum over its moves.
 
     \b
-    Example:
+    Examples:
       schokoly balance results/handicap --metric seat_result --metric luck
+      schokoly balance results/handicap --metric "close=margin <= 3"
     """
     from simulator.report.balance_table import print_balance
 
-    names = [name for given in metrics for name in given.split(",")]
-    print_balance(run, form, metrics=names, variants=variants, base=base)
+    print_balance(runs[0], form, more=runs[1:], metrics=metrics, variants=variants, base=base)

@@ -2,11 +2,9 @@ from pathlib import Path
 
 import click
 
-from simulator.files import write_file
-
 
 @click.command("replay")
-@click.argument("run", type=click.Path(path_type=Path))
+@click.argument("runs", metavar="RUN...", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.argument("game_id", type=int)
 @click.option(
     "--turn",
@@ -21,31 +19,28 @@ from simulator.files import write_file
     metavar="FILE",
     help="Write a page that steps through the game. It works offline.",
 )
-def command(run: Path, game_id: int, turn: int | None, every_turn: bool, html: Path | None) -> None:
+def command(
+    runs: tuple[Path, ...], game_id: int, turn: int | None, every_turn: bool, html: Path | None
+) -> None:
     """Show one game, in the terminal or as a page.
 
-    A forfeited game is shown up to the fault. `schokoly sql` finds the ids of games.
+    A forfeited game is shown up to the fault. `schokoly sql` finds the ids of games, which
+    with several runs are those of the same runs in the same order.
 
     \b
     Examples:
       schokoly replay results/quickstart 7 --turn 20
       schokoly replay results/quickstart 7 --html game.html
     """
-    from simulator.records.folder import RunFolder
-    from simulator.report.replay.story import Story
+    from simulator.analysis.runs import Runs
 
-    story = Story.of(RunFolder.open(run), game_id)
+    opened = Runs.open(*runs)
     if html:
-        from simulator.report.pages import check_page_path
         from simulator.report.replay.page import replay_page
 
-        check_page_path(html)
-        write_file(html, replay_page(story, turn))
-        click.echo(html)
+        click.echo(replay_page(opened, game_id, turn).save(html))
     else:
-        from simulator.report.replay.terminal import print_scenes
+        from simulator.report.replay.story import Story
+        from simulator.report.replay.terminal import print_replay
 
-        scene = story.scene(turn)
-        print_scenes(
-            story, story.scenes[: story.scenes.index(scene) + 1] if every_turn else [scene]
-        )
+        print_replay(Story.of(opened, game_id), turn, every_turn=every_turn)

@@ -2,16 +2,14 @@ from pathlib import Path
 
 import click
 
-from simulator.files import write_file
-
 
 @click.command("report")
-@click.argument("run", type=click.Path(path_type=Path))
+@click.argument("runs", metavar="RUN...", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option(
     "--out",
     type=click.Path(path_type=Path),
     metavar="FILE",
-    help="Where to write the page.  [default: RUN/report.html]",
+    help="Where to write the page.  [default: report.html in the first RUN]",
 )
 @click.option(
     "--charts",
@@ -27,7 +25,7 @@ from simulator.files import write_file
 @click.option(
     "--metric",
     "metrics",
-    metavar="NAME",
+    metavar="NAME[=SQL]",
     multiple=True,
     help="Chart this metric across the variants, in place of fairness. May be repeated.",
 )
@@ -37,7 +35,7 @@ from simulator.files import write_file
     help="Describe this variant, and take differences from it.  [default: 0]",
 )
 def command(
-    run: Path,
+    runs: tuple[Path, ...],
     out: Path | None,
     charts: Path | None,
     chart_format: str | None,
@@ -47,6 +45,7 @@ def command(
     """Write a run's findings, charts and games as one HTML page.
 
     The page works offline and can be sent to anyone. The path of each file written is printed.
+    Several runs are read as one, and --metric may define a metric, as for `balance`.
 
     \b
     Examples:
@@ -56,15 +55,11 @@ def command(
     if chart_format and not charts:
         raise click.UsageError("--chart-format needs --charts DIR, the folder to save them in")
 
-    from simulator.records.folder import RunFolder
-    from simulator.report.pages import check_page_path
-    from simulator.report.report_page import Report
+    from simulator.analysis.runs import Runs
+    from simulator.report.report_page import report_page
 
-    folder = RunFolder.open(run)
-    out = out or folder.path / "report.html"
-    check_page_path(out)
-    report = Report(folder, base, [name for given in metrics for name in given.split(",")])
-    write_file(out, report.page())
+    out = out or runs[0].expanduser() / "report.html"
+    report, _ = report_page(Runs.open(*runs), out, base, metrics)
     click.echo(out)
     for path in report.save_charts(charts, chart_format or "svg") if charts else ():
         click.echo(path)

@@ -12,18 +12,20 @@ if TYPE_CHECKING:
 
 
 @click.command("sql")
-@click.argument("run", type=click.Path(path_type=Path))
+@click.argument("runs", metavar="RUN...", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.argument("query")
 @format_option
-def command(run: Path, query: str, form: "Format") -> None:
+def command(runs: tuple[Path, ...], query: str, form: "Format") -> None:
     """Query a run's tables: scores, moves, games and variants.
 
-    QUERY is in polars' SQL. "SELECT * FROM games LIMIT 1" shows a table's columns.
+    QUERY is in polars' SQL. "SELECT * FROM games LIMIT 1" shows a table's columns. Several runs
+    are read as one.
 
     \b
     Example:
       schokoly sql results/first "SELECT bot, AVG(score) FROM scores GROUP BY bot"
     """
+    from simulator.analysis.runs import Runs
     from simulator.report.query_table import print_query
 
-    print_query(run, query, form)
+    print_query(Runs.open(*runs), query, form)

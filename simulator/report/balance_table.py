@@ -1,15 +1,18 @@
 """The balance of a run in the terminal."""
 
+import math
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from simulator.analysis.balance import Balance
-from simulator.analysis.metrics import HEADLINE, METRICS, find_metric
-from simulator.records.folder import RunFolder
+from simulator.analysis.measures import Metric
+from simulator.analysis.metrics import HEADLINE, METRICS
+from simulator.analysis.runs import Runs
+from simulator.analysis.wanted import Wanted, known_metrics
 from simulator.report.tables import MISSING, Format, fits, print_frame, print_remarks, print_table
 from simulator.report.wording import from_to, number, plus_minus, variant_labels
 
@@ -23,47 +26,52 @@ def print_balance(
     path: Path,
     form: Format = "table",
     *,
+    more: Sequence[Path] = (),
     metrics: Sequence[str] = (),
     variants: Sequence[str] = (),
     base: str | int = 0,
 ) -> None:
-    """Print the metrics named; else all of them, or for people the headline ones. Then remarks."""
-    run = RunFolder.open(path)
-    names = list(dict.fromkeys(find_metric(name).name for name in metrics))
+    """Print the metrics wanted; else all, or for people the headline ones and the users' own."""
+    runs = Runs.open(path, *more)
     if form != "table":
-        balance = Balance(run, names or None, variants=variants, base=base)
+        balance = Balance(runs, metrics or None, variants=variants, base=base)
         print_frame(balance.table, form)
         print_remarks(balance.remarks)
         return
 
-    both = run.manifest.config.get("schedule") == "all" and len(run.manifest.variants[0].bots) > 1
-    balance = Balance(run, names or [*HEADLINE, *["skill"] * both], variants=variants, base=base)
+    both = "all" in runs.configured("schedule") and len(runs.entries[0].bots) > 1
+    wanted: Wanted = metrics or [*HEADLINE, *known_metrics(runs), *["skill"] * both]
+    balance = Balance(runs, wanted, variants=variants, base=base)
+    names = list(balance.metrics) if metrics else []
     table, labels = balance.table, variant_labels(balance.variants)
-    remarks = _legend(balance) if len(table) else []
+    remarks = legend(balance) if len(table) else []
     if not names:
         if sys.stdout.isatty() and not variants:
             table, cut = _fairest(table, balance.base)
             remarks += cut
         # Where there is self-play, games between bots have their place in `skill`.
-        _print_headline(table.filter("self_play") if both else table, labels)
+        if rows := headline_rows(balance, table.filter("self_play") if both else table, labels):
+            _print(rows, "", last_key="lineup", together=2)
     tables = table.partition_by("metric", as_dict=True)
     for place, name in enumerate(name for name in names or ["skill"] if (name,) in tables):
         if place or not names:
             print()
-        _print_metric(tables[name,], labels)
+        _print_metric(balance.metrics[name], tables[name,], labels)
     print_remarks([*remarks, *balance.remarks])
 
 
-def _legend(balance: Balance) -> list[str]:
+def legend(balance: Balance) -> list[str]:
     marks = f" * differs from variant {balance.base}, allowing for the number of comparisons."
     return ["Intervals are 95%." + marks * balance.table["significant"].is_not_null().any()]
 
 
-def places(metric: str) -> int:
-    """How many decimal places a metric's figures are worth."""
-    return (
-        3 if METRICS[metric].kind in ("share", "portion", "gap") or metric == "tile_effect" else 2
-    )
+def places(metric: Metric | str, values: Iterable[float] = ()) -> int:
+    """How many decimal places a metric's figures are worth. A user's may be of any size."""
+    known = METRICS.get(metric) if isinstance(metric, str) else metric
+    if known is None or known.in_hundredths:
+        return 3
+    largest = max(map(abs, values), default=0) if known.formula else 0
+    return min(max(2 - math.floor(math.log10(largest or 1)), 2), 9)
 
 
 def _fairest(table: pl.DataFrame, base: int) -> tuple[pl.DataFrame, list[str]]:
@@ -81,26 +89,31 @@ def _fairest(table: pl.DataFrame, base: int) -> tuple[pl.DataFrame, list[str]]:
     ]
 
 
-def _print_headline(table: pl.DataFrame, labels: Labels) -> None:
-    names = [name for name in HEADLINE if name in table["metric"]]
+def headline_rows(balance: Balance, table: pl.DataFrame, labels: Labels) -> list[dict[str, str]]:
+    """Cells for each variant and lineup of `table`, with a column for each metric without keys."""
+    shown = {
+        name: places(metric, table.filter(metric=name)["value"]) - (name == "mean_legal")
+        for name, metric in balance.metrics.items()
+        if not metric.key and name in table["metric"]
+    }
+    # A user's metric may be named as another column is.
+    taken = {"lineup", "games", *next(iter(labels.values()))}
+    headings = {name: " " * (name in taken) + name for name in shown}
     rows: dict[tuple[int, str], dict[str, str]] = {}
-    for row in table.filter(pl.col("metric").is_in(names)).iter_rows(named=True):
+    for row in table.filter(pl.col("metric").is_in(list(shown))).iter_rows(named=True):
         variant, lineup, name = row["variant"], row["lineup"], row["metric"]
         if (variant, lineup) not in rows:
             rows[variant, lineup] = (
-                labels[variant] | {"lineup": lineup} | dict.fromkeys(names, MISSING)
+                labels[variant] | {"lineup": lineup} | dict.fromkeys(headings.values(), MISSING)
             )
             rows[variant, lineup]["games"] = number(row["games"], 0)
-        shown = places(name) - (name == "mean_legal")
-        figure = plus_minus(row["value"], row["low"], row["high"], shown)
-        rows[variant, lineup][name] = figure + _mark(row) * (len(labels) > 1)
-    if rows:
-        _print(list(rows.values()), "", last_key="lineup", together=2)
+        figure = plus_minus(row["value"], row["low"], row["high"], shown[name])
+        rows[variant, lineup][headings[name]] = figure + _mark(row) * (len(labels) > 1)
+    return list(rows.values())
 
 
-def _print_metric(table: pl.DataFrame, labels: Labels) -> None:
-    metric = METRICS[table["metric"][0]]
-    shown, compared = places(metric.name), table["difference"].is_not_null().any()
+def _print_metric(metric: Metric, table: pl.DataFrame, labels: Labels) -> None:
+    shown, compared = places(metric, table["value"]), table["difference"].is_not_null().any()
     rows = []
     for row in table.iter_rows(named=True):
         cells = labels[row["variant"]] | {"lineup": row["lineup"]}

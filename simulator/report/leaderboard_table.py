@@ -7,7 +7,7 @@ from typing import Any, Literal
 import polars as pl
 
 from simulator.analysis.leaderboard import Leaderboard
-from simulator.records.folder import RunFolder
+from simulator.analysis.runs import Runs
 from simulator.report.tables import MISSING, Format, print_frame, print_remarks, print_table
 from simulator.report.wording import duration, number, plus_minus, variant_labels, variant_title
 
@@ -23,7 +23,7 @@ def print_leaderboard(
     variant: str | None = None,
 ) -> None:
     """Print the runs' tables, then the remarks on them. CSV and JSON hold the last of `show`."""
-    board = Leaderboard([RunFolder.open(path) for path in paths], anchor=anchor, variant=variant)
+    board = Leaderboard(Runs.open(*paths), anchor=anchor, variant=variant)
     if form != "table":
         print_frame(getattr(board, show[-1]), form)
     else:
@@ -42,6 +42,12 @@ def _result(row: dict[str, Any]) -> str:
 
 
 def _print_ratings(ratings: pl.DataFrame, title: str) -> None:
+    table = pl.DataFrame(rating_rows(ratings))
+    print_table(table, title=title, keys=2, right=table.columns[2:])
+
+
+def rating_rows(ratings: pl.DataFrame) -> list[dict[str, Any]]:
+    """The cells of one variant's ratings."""
     leagues = ratings["league"].to_list()
     places = int((ratings["elo_high"] - ratings["elo"]).is_between(0, 5, closed="none").any())
     rows = []
@@ -61,8 +67,7 @@ def _print_ratings(ratings: pl.DataFrame, title: str) -> None:
                 "forfeits": number(row["forfeits"], 0),
             }
         )
-    table = pl.DataFrame(rows)
-    print_table(table, title=title, keys=2, right=table.columns[2:])
+    return rows
 
 
 def _percent(chance: float) -> str:

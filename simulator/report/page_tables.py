@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from simulator.analysis.metrics import HEADLINE
-from simulator.analysis.variants import unfinished
 from simulator.report.evidence import Evidence, Family, Reading
 from simulator.report.evidence.axes import label
 from simulator.report.findings.claims import Claims
@@ -13,6 +12,7 @@ from simulator.report.wording import duration, number, plus_minus
 
 _MOST_ROWS = 40
 _MOST_LINEUPS = 4
+_MOST_OWN = 12
 _HEADINGS = {
     "first_seat_result": "First seat's wins",
     "seat_gap": "Seat gap",
@@ -46,7 +46,7 @@ def leaderboard_tables(evidence: Evidence) -> list[PageTable]:
     counts = ["Games", "Wins", "Draws", "Losses", "Forfeits"]
     headings = ["Bot", "Elo", "Share of wins", *counts, "Mean score", "Time a move"]
     where = f"In the variant “{evidence.base.name}”. " * (len(evidence.games) > 1)
-    remarks = (r[:400] for r in evidence.leaderboard.remarks if r not in unfinished(evidence.run))
+    remarks = (r[:400] for r in evidence.leaderboard.on_standings)
     caption = " ".join([f"{where}Ratings average 0, and ± is a 95% interval.", *remarks])
     return [PageTable("Standings", caption, headings, rows, 1)] * bool(rows)
 
@@ -61,7 +61,8 @@ def _variant_table(evidence: Evidence, claims: Claims, family: Family) -> PageTa
     lineups = family.lineups[:_MOST_LINEUPS]
     others = [entry for entry in evidence.by_fairness(family) if entry is not family.base]
     shown = others[: _MOST_ROWS // len(lineups) - 1]
-    metrics = [m for m in HEADLINE if evidence.reading(family.base, lineups[0], m)]
+    names = [*HEADLINE, *(metric.name for metric in evidence.own[:_MOST_OWN])]
+    metrics = [m for m in names if evidence.reading(family.base, lineups[0], m)]
     rows = [
         [
             label(entry, family.base) * (lineup == lineups[0]),
@@ -84,7 +85,7 @@ def _variant_table(evidence: Evidence, claims: Claims, family: Family) -> PageTa
     headings = [
         "Variant",
         "Bot" if family.self_play else "Lineup",
-        *map(_HEADINGS.__getitem__, metrics),
+        *(_HEADINGS.get(metric, metric) for metric in metrics),
     ]
     return PageTable(title, caption, headings, rows, 2)
 

@@ -1,6 +1,9 @@
 """Filling the templates, and writing what comes of them."""
 
+from dataclasses import dataclass, field
 from functools import cache
+from html import escape
+from os import PathLike
 from pathlib import Path
 
 import jinja2
@@ -8,7 +11,31 @@ from markupsafe import Markup
 
 from simulator import __version__
 from simulator.errors import BadInputError
+from simulator.files import write_file
 from simulator.report.tables import printable
+
+
+@dataclass(frozen=True)
+class Page:
+    """A whole HTML file. A notebook shows it in a frame so many pixels high."""
+
+    title: str
+    html: str = field(repr=False)
+    height: int = field(repr=False)
+
+    def save(self, path: str | PathLike[str]) -> Path:
+        """Write it, though never over a file that is no page."""
+        write_file(file := page_path(path), self.html)
+        return file
+
+    def _repr_html_(self) -> str:
+        # In a frame, a link to a section would otherwise lead to the notebook's own address.
+        framed = self.html.replace("<head>", '<head><base href="about:srcdoc">', 1)
+        return (
+            f'<iframe sandbox="allow-scripts" title="{escape(printable(self.title))}" '
+            f'style="width: 100%; height: {self.height}px; border: 0" srcdoc="{escape(framed)}">'
+            "</iframe>"
+        )
 
 
 def render(template: str, **values: object) -> str:
@@ -16,12 +43,14 @@ def render(template: str, **values: object) -> str:
     return _templates().get_template(template).render(values, version=__version__)
 
 
-def check_page_path(path: Path) -> None:
+def page_path(given: str | PathLike[str]) -> Path:
     """BadInputError if a page written there would replace something that is no page."""
+    path = Path(given).expanduser()
     if path.is_dir():
         raise BadInputError(f"{path} is a folder; name a file, such as {path / 'page.html'}")
     if path.is_file() and path.stat().st_size and path.suffix.lower() not in (".html", ".htm"):
         raise BadInputError(f"{path} exists and is not an .html file; choose another name")
+    return path
 
 
 @cache

@@ -2,7 +2,9 @@
 
 import math
 
+from simulator.analysis.measures import Metric
 from simulator.analysis.metrics import METRICS
+from simulator.analysis.variants import listed
 from simulator.report.evidence import Family, Reading
 from simulator.report.wording import number
 
@@ -19,16 +21,17 @@ _NAMES = {
 _ORDINALS = ("first", "second", "third")
 
 
-def name_of(metric: str) -> str:
-    return _NAMES.get(metric, metric)
+def name_of(metric: Metric) -> str:
+    return _NAMES.get(metric.name, metric.name)
+
+
+def title_of(metric: Metric) -> str:
+    """To open a sentence with. A user's name for it stays as it is."""
+    return metric.name if metric.formula else capital(name_of(metric))
 
 
 def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
-
-
-def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'s' * (count != 1)}"
 
 
 def seat_name(family: Family, side: int) -> str:
@@ -36,7 +39,8 @@ def seat_name(family: Family, side: int) -> str:
 
 
 def seat_numbers(family: Family, side: int) -> str:
-    return f"seats {side} and {side + 2}" if family.players == 4 else f"seat {side}"
+    seats = [seat for seat, own in enumerate(family.rules.side_by_seat) if own == side]
+    return f"seat{'s' * (len(seats) > 1)} {listed(seats)}"
 
 
 def playing(family: Family, lineup: str) -> str:
@@ -44,27 +48,29 @@ def playing(family: Family, lineup: str) -> str:
     return f"When {lineup} plays itself" if family.self_play else f"In {lineup}"
 
 
-def is_share(metric: str) -> bool:
-    """Whether it is shown in hundredths."""
-    return METRICS[metric].kind in ("share", "portion", "gap") or metric == "tile_effect"
+def percent(share: float) -> str:
+    """With no sign for its unit."""
+    return amount(METRICS["seat_result"], share)
 
 
-def in_units(metric: str, value: float) -> float:
-    return value * 100 if is_share(metric) else value
+def in_units(metric: Metric, value: float) -> float:
+    return value * 100 if metric.in_hundredths else value
 
 
-def amount(metric: str, value: float, places: int = 1, sign: str = "") -> str:
+def amount(metric: Metric, value: float, places: int = 1, sign: str = "") -> str:
     """A figure with no unit."""
     return number(in_units(metric, value), places, sign).replace("-", "−")
 
 
-def percent_sign(metric: str) -> str:
-    return "%" * (METRICS[metric].kind in ("share", "portion"))
+def percent_sign(metric: Metric) -> str:
+    return "%" * (metric.kind in ("share", "portion"))
 
 
-def unit(metric: str) -> str:
+def unit(metric: Metric) -> str:
     """That of a difference."""
-    return " percentage points" if is_share(metric) else " points" * (metric == "mean_margin")
+    return (
+        " percentage points" if metric.in_hundredths else " points" * (metric.name == "mean_margin")
+    )
 
 
 def figure(reading: Reading, of: str = "") -> str:
@@ -92,9 +98,12 @@ def change(reading: Reading) -> str:
     return f"{value}{unit(reading.metric)} ({low} to {high})"
 
 
-def places_for(metric: str, low: float, high: float) -> int:
+def places_for(metric: Metric, low: float, high: float) -> int:
     """Enough decimal places that an interval's ends differ."""
-    return 2 if 0 < in_units(metric, high - low) < 0.25 else 1
+    width = in_units(metric, high - low)
+    if metric.formula and width > 0:  # a user's may be of any size
+        return min(max(math.ceil(math.log10(2.5 / width)), 1), 9)
+    return 2 if 0 < width < 0.25 else 1
 
 
 def roughly(count: float) -> str:

@@ -2,19 +2,18 @@
 
 import itertools
 import sys
-from pathlib import Path
 
-from simulator.analysis.query import answer
-from simulator.records.folder import RunFolder
+from simulator.analysis.query import answer, tables_in
+from simulator.analysis.runs import Runs
+from simulator.analysis.variants import listed
 from simulator.report.tables import Format, print_data, print_remarks, print_table
 
 #: A terminal shows so many rows. A pipe gets them all, with a heading for each so many.
 ROWS_AT_ONCE = 10_000
 
 
-def print_query(path: Path, query: str, form: Format) -> None:
-    run = RunFolder.open(path)
-    batches = answer(run, query, ROWS_AT_ONCE)
+def print_query(runs: Runs, query: str, form: Format) -> None:
+    batches = answer(runs, query, ROWS_AT_ONCE)
     first = next(batches)  # a bad query fails here, before anything is printed
     if form != "table":
         print_data(itertools.chain([first], batches), form)
@@ -27,5 +26,7 @@ def print_query(path: Path, query: str, form: Format) -> None:
                 )
                 break
             print_table(batch)
-    if not run.has_moves and "moves" in query.lower():
-        print_remarks(["This run holds scores only, so `moves` has no rows."])
+    print_remarks(runs.remarks)
+    if not runs.has_moves and "moves" in tables_in(query):
+        lacking = listed(folder.path for folder in runs.folders if not folder.has_moves)
+        print_remarks([f"`moves` has no rows for {lacking}, recorded with scores only."])

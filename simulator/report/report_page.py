@@ -3,16 +3,17 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
-from simulator.analysis.metrics import find_metric
+from simulator.analysis.runs import Readable, Runs
 from simulator.analysis.variants import listed
+from simulator.analysis.wanted import Wanted
 from simulator.errors import SchokolyError
 from simulator.files import write_file
-from simulator.records.folder import RunFolder
 from simulator.report import settings
 from simulator.report.charts import base
 from simulator.report.charts.chart import Chart
@@ -23,13 +24,15 @@ from simulator.report.findings import findings_of
 from simulator.report.findings.claims import Claims
 from simulator.report.findings.finding import Finding
 from simulator.report.page_tables import PageTable, leaderboard_tables, variant_tables
-from simulator.report.pages import render
-from simulator.report.phrases import counted
+from simulator.report.pages import Page, page_path, render
+from simulator.report.summary import facts_of
+from simulator.report.wording import counted
 
 #: Under 5 MB, with a margin for the charts' captions.
 MOST_BYTES = 4_500_000
 _WIDE, _HALF, _PHONE = 980, 470, 340
 _MOST_CAUTIONS = 12
+_HEIGHT = 720
 
 _OCCASIONS: dict[Occasion, tuple[str, str]] = {
     "typical": ("A typical game", "The winner's lead runs nearest to its average course."),
@@ -60,33 +63,31 @@ class Section:
 class Report:
     """`base` is a variant's number or name. `metrics` are what the charts of a sweep show."""
 
-    def __init__(
-        self, run: RunFolder, base: str | None = None, metrics: Sequence[str] = ()
-    ) -> None:
+    def __init__(self, run: Readable, base: int | str | None = None, metrics: Wanted = ()) -> None:
         self.evidence = Evidence(run, base, metrics)
         self.claims = Claims(self.evidence)
         self.findings = findings_of(self.evidence, self.claims)
-        self.sections = self._sections(list(dict.fromkeys(find_metric(m).name for m in metrics)))
+        self.sections = self._sections()
 
     def page(self) -> str:
-        evidence, manifest = self.evidence, self.evidence.run.manifest
+        evidence, runs = self.evidence, self.evidence.run
         games, trouble = self._games()
         cautions = [caution[:600] for caution in evidence.cautions()][:_MOST_CAUTIONS] + trouble
         filled = partial(
             render,
             "report.html",
-            name=evidence.run.path.resolve().name,
-            facts=list(self._facts()),
+            name=runs.name,
+            facts=list(facts_of(runs, evidence.base.variant)),
             findings=self.findings,
             reach=self._reach,
             tests=self.claims.tests,
             sections=self.sections,
             games=games,
-            config=settings.config_text(manifest),
-            base=evidence.base if len(manifest.variants) > 1 else None,
-            rules=list(settings.rule_settings(evidence.base, manifest.variants)),
+            config=settings.configs_text(runs.folders),
+            base=evidence.base if len(runs.entries) > 1 else None,
+            rules=list(settings.rule_settings(evidence.base, runs.entries)),
             assumptions=settings.FIXED_ASSUMPTIONS,
-            played_with=manifest.version,
+            played_with=listed(dict.fromkeys(folder.manifest.version for folder in runs.folders)),
         )
         # All else has limits of its own, and the charts get the room that is left.
         room = MOST_BYTES - len(filled(pictures={}, cautions=cautions).encode(errors="replace"))
@@ -107,9 +108,9 @@ class Report:
             write_file(path := folder / f"{name}.{form}", chart.file(form))
             yield path
 
-    def _sections(self, metrics: list[str]) -> list[Section]:
+    def _sections(self) -> list[Section]:
         evidence = self.evidence
-        sweep = Sweep(evidence, self.claims, metrics)
+        sweep = Sweep(evidence, self.claims)
         across = [*sweep.curve_charts(), *sweep.heat_charts(), *sweep.difference_charts()]
         besides = [*sweep.curve_charts(minor=True), *sweep.difference_charts(minor=True)]
         sections = [
@@ -119,6 +120,7 @@ class Report:
             Section("seats", "Seats", [*base.seat_charts(evidence)]),
             Section("variants", "Variants", across, variant_tables(evidence, self.claims)),
             Section("side-effects", "Side effects", besides),
+            Section("own-metrics", "Own metrics", [*base.own_charts(evidence)]),
             Section("lead", "Lead over time", [*base.lead_charts(evidence)]),
             Section("scores", "Scores", [*base.score_charts(evidence)]),
         ]
@@ -163,13 +165,15 @@ class Report:
         gauges = [gauge for one in alike for line in one.lines for gauge in line.gauges]
         return max(0.1, *(max(g.high - g.even, g.even - g.low) for g in gauges))
 
-    def _facts(self) -> Iterator[str]:
-        run = self.evidence.run
-        entries = run.manifest.variants
-        yield counted(run.games, "game")
-        if len(entries) > 1:
-            yield counted(len(entries), "variant")
-        yield f"{listed(sorted({entry.rules['players'] for entry in entries}))} players"
-        bots = [bot.name for bot in self.evidence.base.bots]
-        yield listed(bots) if len(listed(bots)) <= 60 else counted(len(bots), "bot")
-        yield f"seed {run.manifest.seed}"
+
+def report_page(
+    runs: Runs, path: str | PathLike[str] | None, base: int | str | None, metrics: Wanted
+) -> tuple[Report, Page]:
+    """A report and its page, which is saved at `path` if there is one."""
+    if path is not None:
+        page_path(path)  # before the wait
+    report = Report(runs, base, metrics)
+    page = Page(f"Schokoly report: {runs.name}", report.page(), _HEIGHT)
+    if path is not None:
+        page.save(path)
+    return report, page

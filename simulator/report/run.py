@@ -1,5 +1,9 @@
-"""A run as `simulator.open_run` gives it."""
+"""A run as `simulator.open_run` gives it.
 
+SciPy, the charts and the compiled engine are slow to load, so each is imported where it is used.
+"""
+
+import warnings
 from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
@@ -7,49 +11,86 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from simulator.analysis.scans import scan_games, scan_moves
+from simulator.analysis.query import answer
+from simulator.analysis.runs import Runs, unaccounted
 from simulator.errors import BadInputError
-from simulator.records.folder import RunFolder
 
 if TYPE_CHECKING:
-    from simulator.game.recorded import RecordedGame
+    from simulator.analysis.wanted import Wanted
+    from simulator.report.pages import Page
+    from simulator.report.replay.page import WatchableGame
+
+Folder = str | PathLike[str]
+
+_ROWS_AT_ONCE = 1_000_000
 
 
 class Run:
-    """The records of a run as they stood when it was opened. Nothing in the folder is executed."""
+    """The records of one run or several, as they stood when opened. Nothing in them is executed.
+
+    `metrics` defines users' metrics, as `[metrics]` does, beside those that the runs store.
+    """
 
     def __init__(
-        self,
-        path: str | PathLike[str],
-        *more: str | PathLike[str],
-        metrics: Mapping[str, Any] | None = None,
+        self, path: Folder, *more: Folder, metrics: Mapping[str, Any] | None = None
     ) -> None:
-        if more:
-            raise BadInputError("several runs cannot be opened as one yet")
-        self._metrics = dict(metrics or {})
-        self._folder = RunFolder.open(path)
+        self._runs = Runs.open(path, *more, metrics=metrics)
+        _warn(remark for folder in self._runs.folders for remark in unaccounted(folder))
 
     def __repr__(self) -> str:
-        return f"<Run {str(self.path)!r}: {self._folder.games:,} games>"
+        paths = ", ".join(repr(str(path)) for path in self.paths)
+        return f"<Run {paths}: {self._runs.games:,} games>"
+
+    def _repr_html_(self) -> str:
+        from simulator.report.summary import summary_of
+
+        return summary_of(self._runs)
 
     @property
     def path(self) -> Path:
-        return self._folder.path
+        """The first of `paths`."""
+        return self.paths[0]
+
+    @property
+    def paths(self) -> list[Path]:
+        return [folder.path for folder in self._runs.folders]
+
+    @property
+    def remarks(self) -> list[str]:
+        """What the commands would say of these games, such as that a run is unfinished."""
+        return list(self._runs.remarks)
+
+    @property
+    def origins(self) -> pl.DataFrame:
+        """A row for each variant of each folder, with what its ids and deals have had added."""
+        rows = [
+            (
+                str(h.run.path),
+                h.run.manifest.seed,
+                h.entry.variant,
+                h.pool.number,
+                h.id_shift,
+                h.deal_shift,
+            )
+            for h in self._runs.holdings
+        ]
+        columns = ["path", "seed", "own_variant", "variant", "game_id_shift", "deal_shift"]
+        return pl.DataFrame(rows, columns, orient="row").cast({"variant": pl.Int32})
 
     @property
     def variants(self) -> pl.LazyFrame:
         """A row a variant: its number and name, every rule, and every other swept key."""
-        return self._folder.variants.lazy()
+        return self._runs.table("variants")
 
     @property
     def scores(self) -> pl.LazyFrame:
         """A row for each game and seat."""
-        return self._folder.scan_scores()
+        return self._runs.table("scores")
 
     @property
     def moves(self) -> pl.LazyFrame:
         """A row a turn, with its `bot`, `side` and `tile`. A run of scores only has no rows."""
-        return scan_moves(self._folder)
+        return self._runs.table("moves")
 
     @property
     def games(self) -> pl.LazyFrame:
@@ -57,36 +98,64 @@ class Run:
 
         `winner` and `winner_side` are null if the win is shared, and `margin` after a forfeit.
         """
-        return scan_games(self._folder)
+        return self._runs.table("games")
 
-    def game(self, game_id: int) -> "RecordedGame":
+    def sql(self, query: str) -> pl.DataFrame:
+        """The answer of `schokoly sql`, whose integers are too wide to wrap."""
+        return pl.concat(answer(self._runs, query, _ROWS_AT_ONCE))
+
+    def game(self, game_id: int) -> "WatchableGame":
         """One game, to step through: `.view(turn)` is what the bot saw on that turn."""
-        entry, scores, moves = self._folder.game_rows(game_id)
+        holding, (entry, scores, moves) = self._runs.game_rows(game_id)
         if moves is None:
-            raise BadInputError(f"{self.path} holds no moves of game {game_id}, only its scores")
-        from simulator.game.recorded import RecordedGame  # this loads the compiled engine
+            raise BadInputError(
+                f"{holding.run.path} holds no moves of game {game_id}, only its scores"
+            )
+        from simulator.report.replay.page import WatchableGame
 
-        return RecordedGame(entry.parsed_rules(), scores, moves)
+        return WatchableGame(entry.parsed_rules(), scores, moves, self._runs)
 
     def leaderboard(
         self, *, anchor: str | None = None, variant: int | str | None = None
     ) -> pl.DataFrame:
         """The table of `schokoly leaderboard`."""
-        from simulator.analysis.leaderboard import Leaderboard  # SciPy is slow to import
+        from simulator.analysis.leaderboard import Leaderboard
 
-        return Leaderboard([self._folder], anchor=anchor, variant=variant).ratings
+        return Leaderboard(self._runs, anchor=anchor, variant=variant).ratings
 
-    def balance(
-        self, metrics: str | Iterable[str] | None = None, *, base: int | str = 0
-    ) -> pl.DataFrame:
-        """The table of `schokoly balance`, with every metric or with those named."""
+    def balance(self, metrics: "Wanted | None" = None, *, base: int | str = 0) -> pl.DataFrame:
+        """The table of `schokoly balance`: every metric, or those named or defined."""
         from simulator.analysis.balance import Balance
 
-        return Balance(
-            self._folder, [metrics] if isinstance(metrics, str) else metrics, base=base
-        ).table
+        balance = Balance(self._runs, metrics, base=base)
+        _warn(balance.on_own_metrics())
+        return balance.table
+
+    def report(
+        self, path: Folder | None = None, *, metrics: "Wanted" = (), base: int | str | None = None
+    ) -> "Page":
+        """The page of `schokoly report`, which is also saved if a `path` is given."""
+        from simulator.report.report_page import report_page
+
+        return report_page(self._runs, path, base, metrics)[1]
+
+    def replay(
+        self, game_id: int, path: Folder | None = None, *, turn: int | None = None
+    ) -> "Page":
+        """A game to step through, from its end or from `turn`; also saved if a `path` is given."""
+        from simulator.report.replay.page import replay_page
+
+        page = replay_page(self._runs, game_id, turn)
+        if path is not None:
+            page.save(path)
+        return page
 
 
-def open_run(path: str | PathLike[str], *more: str | PathLike[str]) -> Run:
-    """Open a run's folder, finished or not. BadInputError if it is no run."""
+def open_run(path: Folder, *more: Folder) -> Run:
+    """Open a run's folder, finished or not, or several as one. BadInputError if one is no run."""
     return Run(path, *more)
+
+
+def _warn(remarks: Iterable[str]) -> None:
+    for remark in remarks:
+        warnings.warn(remark, stacklevel=3)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from simulator.analysis.variants import differing_rules
 from simulator.game.rules import Rules
+from simulator.records.folder import RunFolder
 from simulator.records.manifest import Manifest, VariantEntry
 from simulator.typed_values import as_toml
 
@@ -61,8 +62,18 @@ def rule_settings(base: VariantEntry, entries: Sequence[VariantEntry]) -> Iterat
         yield Setting(name, as_toml(value), meaning, [mark for mark in marks if marks[mark]])
 
 
+def configs_text(runs: Sequence[RunFolder]) -> str:
+    """The config that plays each run again, cut short if that is huge."""
+    text = "\n\n".join(
+        f"# {run.path.resolve().name}\n" * (len(runs) > 1) + config_text(run.manifest)
+        for run in runs
+    )
+    if len(text) > _MOST_CHARACTERS:
+        return f"{text[:_MOST_CHARACTERS]}\n\n# The rest is in the run's run.json."
+    return text
+
+
 def config_text(manifest: Manifest) -> str:
-    """The config that plays the run again, cut short if it is huge."""
     config = manifest.config | {"seed": manifest.seed}
     tables = {name: table for name, table in config.items() if isinstance(table, dict)}
     # A config has no table for the base's parameters: they are dotted keys at the top.
@@ -73,10 +84,7 @@ def config_text(manifest: Manifest) -> str:
             blocks += [f"[variants.{_key(own)}]\n{_pairs(table[own])}" for own in table]
         elif table:
             blocks.append(f"[{name}]\n{_pairs(table)}")
-    text = "\n\n".join(blocks)
-    if len(text) > _MOST_CHARACTERS:
-        return f"{text[:_MOST_CHARACTERS]}\n\n# The rest is in the run's run.json."
-    return text
+    return "\n\n".join(blocks)
 
 
 def _pairs(table: Mapping[str, Any]) -> str:

@@ -1,5 +1,4 @@
 import re
-import shutil
 from xml.etree import ElementTree
 
 import numpy as np
@@ -176,9 +175,8 @@ def test_a_run_with_next_to_no_games_still_has_a_report(tmp_path, kept):
     assert ("too few games" in page) == (kept < 2) and ("is unfinished" in page) == (kept > 0)
 
 
-def test_a_run_without_its_moves_has_no_games_to_watch(trading, tmp_path):
-    run = shutil.copytree(trading, tmp_path / "run")
-    shutil.rmtree(run / "moves")
+def test_a_run_of_scores_only_has_no_games_to_watch(tmp_path):
+    run = write_run(tmp_path, variant(np.random.default_rng(1), {"ann": (1, 1)}, 50))
     schokoly("report", run)
     assert sections(run / "report.html") == ["findings", "seats", "scores", "setup"]
 

@@ -6,11 +6,11 @@ from functools import partial
 
 import polars as pl
 
-from simulator.report.charts.chart import Chart
+from simulator.report.charts.chart import Chart, file_name
 from simulator.report.charts.drawing import MOST_SERIES, Cell, Panel, Point, curves, dots, heat_maps
 from simulator.report.charts.points import fair_mark, point_of, whose
 from simulator.report.evidence import Evidence
-from simulator.report.phrases import bare, capital, seat_name
+from simulator.report.phrases import bare, capital, percent_sign, seat_name
 
 _MOST_BOTS = 24
 _MOST_BINS = 60
@@ -96,6 +96,18 @@ def lead_charts(evidence: Evidence) -> Iterator[Chart]:
             caption = f"{what} {whose(evidence)} Bands are 95% intervals."
             draw = partial(curves, [Panel("", points, "Round", mark)], axis, unit)
             yield Chart(metric.replace("_", "-"), title, caption, draw, minor=True)
+
+
+def own_charts(evidence: Evidence) -> Iterator[Chart]:
+    if not (home := evidence.home):
+        return
+    lineups = list(dict.fromkeys((*home.lineups, *home.mixed)))[:_MOST_BOTS]
+    for metric in evidence.own:
+        readings = (evidence.reading(home.base, lineup, metric.name) for lineup in lineups)
+        if points := [point_of(r, "", r.lineup, bare(r)) for r in readings if r]:
+            caption = f"{metric.summary[:300]}. Bars are 95% intervals."
+            draw = partial(dots, [Panel("", points)], metric.name, percent_sign(metric))
+            yield Chart(file_name("metric", metric.name), metric.name, caption, draw, minor=True)
 
 
 def score_charts(evidence: Evidence) -> Iterator[Chart]:

@@ -4,6 +4,8 @@ import itertools
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from simulator.analysis.measures import Metric
+from simulator.analysis.metrics import METRICS
 from simulator.analysis.variants import listed
 from simulator.records.manifest import VariantEntry
 from simulator.report.charts.chart import Chart, file_name, thinned
@@ -14,11 +16,11 @@ from simulator.report.findings.claims import Claims
 from simulator.report.phrases import (
     amount,
     bare,
-    capital,
     in_units,
     name_of,
     percent_sign,
     places_for,
+    title_of,
     unit,
 )
 
@@ -32,17 +34,26 @@ Slices = list[tuple[Family, list[VariantEntry]]]
 
 
 class Sweep:
-    """`metrics` are drawn in full. By default those are the ones that show fairness."""
+    """The metrics asked for are drawn in full; by default those of fairness, and the users' own."""
 
-    def __init__(self, evidence: Evidence, claims: Claims, metrics: Sequence[str]) -> None:
+    def __init__(self, evidence: Evidence, claims: Claims) -> None:
         self._evidence, self._claims = evidence, claims
         self._entries = [entry for family in evidence.families for entry in family.entries]
         self._keys = axes.swept_keys(self._entries)
+        sweeps = evidence.run.configured("sweep")
+        #: The keys of each axis of the grid. Several are keys that move together.
+        self._axes = [{key.strip() for key in axis.split(",")} for one in sweeps for axis in one]
         # Of three seats, the first may have its fair share while the others do not.
         three = any(family.sides == 3 for family in evidence.families)
-        self._major = list(metrics) or ["first_seat_result", *["seat_gap"] * three]
+        self._major = evidence.asked or [
+            METRICS["first_seat_result"],
+            *[METRICS["seat_gap"]] * three,
+            *evidence.own,
+        ]
         self._minor = [
-            m for m in (*evidence.metrics, "skill") if m not in (*self._major, "seat_gap")
+            m
+            for m in (*evidence.metrics, METRICS["skill"])
+            if m not in (*self._major, METRICS["seat_gap"])
         ]
         lines = ((key, self._along(key)) for key in self._keys if key != axes.PLAYERS)
         longest = sorted((line for line in lines if line[1]), key=lambda line: -len(line[1][0][1]))
@@ -50,7 +61,7 @@ class Sweep:
 
     def curve_charts(self, minor: bool = False) -> Iterator[Chart]:
         for key, slices in self._lines.items():
-            own = ["bot_result"] * bool(axes.bot_of(key))
+            own = [METRICS["bot_result"]] * bool(axes.bot_of(key))
             for metric in self._minor if minor else own + self._major:
                 yield from self._curves(key, slices, metric, minor)
 
@@ -64,7 +75,9 @@ class Sweep:
                 yield from self._heat_map(pair, grid, metric)
 
     def difference_charts(self, minor: bool = False) -> Iterator[Chart]:
-        """Of the variants that have a name, and of single changes that lie on no curve."""
+        """Of the variants that have a name, and of changes along one axis that lie on no curve."""
+        together = {key for keys in self._axes if len(keys) > 1 for key in keys}
+        on_curves = {e.variant for line in self._lines.values() for _, some in line for e in some}
         chosen: Slices = []
         for family in self._evidence.families:
             entries = [
@@ -75,13 +88,14 @@ class Sweep:
                     len(changed := axes.changes(entry, family.base)) == 1
                     and not changed.keys() & self._lines.keys()
                 )
+                or (changed.keys() & together and entry.variant not in on_curves)
             ]
             chosen.append((family, entries))
         for metric in self._minor if minor else self._major:
             yield from self._differences(chosen, metric, minor)
 
     def _along(self, key: str) -> Slices:
-        in_grid = key in self._evidence.run.manifest.config.get("sweep", ())
+        in_grid = any(key in keys for keys in self._axes)
         slices = [(f, axes.slice_along(f.entries, [key], f.base)) for f in self._evidence.families]
         return sorted(
             (
@@ -98,15 +112,17 @@ class Sweep:
         # Two lines that cross are no grid, nor is one that is mostly holes.
         return entries if len(entries) >= max(across + down, 0.7 * across * down) else []
 
-    def _series(self, family: Family, entry: VariantEntry, metric: str, key: str) -> list[Reading]:
+    def _series(
+        self, family: Family, entry: VariantEntry, metric: Metric, key: str
+    ) -> list[Reading]:
         evidence = self._evidence
-        if metric == "bot_result":
+        if metric.name == "bot_result":
             return evidence.results_of(family, entry, axes.bot_of(key))[:MOST_SERIES]
-        lineups = family.mixed if metric == "skill" else family.lineups[:MOST_SERIES]
-        found = (evidence.reading(entry, lineup, metric) for lineup in lineups)
+        lineups = family.mixed if metric.name == "skill" else family.lineups[:MOST_SERIES]
+        found = (evidence.reading(entry, lineup, metric.name) for lineup in lineups)
         return [reading for reading in found if reading][:MOST_SERIES]
 
-    def _curves(self, key: str, slices: Slices, metric: str, minor: bool) -> Iterator[Chart]:
+    def _curves(self, key: str, slices: Slices, metric: Metric, minor: bool) -> Iterator[Chart]:
         panels = []
         for family, entries in slices:
             scale, by_number = axes.scale_of(entries, key), {e.variant: e for e in entries}
@@ -117,23 +133,24 @@ class Sweep:
             ]
             if points:
                 panels.append(
-                    Panel(self._of(family), points, scale.title, fair_mark(family, metric))
+                    Panel(self._of(family), points, scale.title, fair_mark(family, metric.name))
                 )
         if panels and (not minor or self._moves(slices, metric)):
             family, entries = slices[0]
-            what = name_of(metric).replace("the bot's", f"{axes.bot_of(key)}'s")
+            whose_wins = name_of(metric).replace("the bot's", f"{axes.bot_of(key)}'s")
+            what = whose_wins if metric.name == "bot_result" else title_of(metric)
             held = self._held(entries[0], family.base, [key])
             axis = _axis_title(metric)
             yield Chart(
-                file_name("curve", axes.short(key), metric),
-                f"{what if metric == 'bot_result' else capital(what)}, by {axes.short(key)}",
+                file_name("curve", axes.short(key), metric.name),
+                f"{what}, by {axes.short(key)}",
                 f"{self._caption(metric, slices)}{held} Bands are 95% intervals.",
                 partial(curves, panels, axis, percent_sign(metric)),
                 minor and len(panels) == 1,
             )
 
     def _heat_map(
-        self, keys: tuple[str, str], entries: list[VariantEntry], metric: str
+        self, keys: tuple[str, str], entries: list[VariantEntry], metric: Metric
     ) -> Iterator[Chart]:
         scales = [axes.scale_of(entries, key) for key in keys]
         places = [{v: _tick(place) for v, place in scale.places.items()} for scale in scales]
@@ -141,7 +158,7 @@ class Sweep:
             thinned(list(dict.fromkeys(p.values())), _MOST_CELLS_ACROSS) for p in places
         )
         families = {family.players: family for family in self._evidence.families}
-        from_fair = metric == "first_seat_result"
+        from_fair = metric.name == "first_seat_result"
         maps: dict[str, list[Cell]] = {}
         reach = 0.0
         for entry in entries:
@@ -155,24 +172,26 @@ class Sweep:
                     maps.setdefault(r.lineup, []).append(Cell(column, row, shade, bare(r), sign))
         if maps:
             shades = [cell.shade for cells in maps.values() for cell in cells]
-            extent = (0 if from_fair else min(shades), max(*shades, min(shades) + 0.1))
+            least = max(in_units(metric, reach), abs(min(shades)) / 1000) if metric.formula else 0
+            extent = (0 if from_fair else min(shades), max(*shades, min(shades) + (least or 0.1)))
             legend = (
                 "Distance from fair, in percentage points" if from_fair else _axis_title(metric)
             )
             both = ((scales[0].title, columns), (scales[1].title, rows[::-1]))
             held = self._held(entries[0], self._evidence.base, keys)
-            held += f" The 95% intervals are ±{amount(metric, reach, 2)}{unit(metric)} or less."
+            most = amount(metric, reach, max(places_for(metric, 0, reach), 2))
+            held += f" The 95% intervals are ±{most}{unit(metric)} or less."
             slices = [(family, entries) for family in families.values()]
             yield Chart(
-                file_name("heat", *map(axes.short, keys), metric),
-                f"{capital(name_of(metric))}, by {' and '.join(map(axes.short, keys))}",
+                file_name("heat", *map(axes.short, keys), metric.name),
+                f"{title_of(metric)}, by {' and '.join(map(axes.short, keys))}",
                 self._caption(metric, slices, 2)
                 + held
                 + " The palest cells are the fairest." * from_fair,
                 partial(heat_maps, maps, both, legend, extent),
             )
 
-    def _differences(self, chosen: Slices, metric: str, minor: bool) -> Iterator[Chart]:
+    def _differences(self, chosen: Slices, metric: Metric, minor: bool) -> Iterator[Chart]:
         panels, cut = [], ""
         for family, entries in chosen:
             rows = [
@@ -200,7 +219,7 @@ class Sweep:
                 panels.append(Panel(title, points, mark=(0, self._base_mark(family, metric))))
         if panels and (not minor or self._moves(chosen, metric)):
             yield Chart(
-                file_name("differences", metric),
+                file_name("differences", metric.name),
                 f"How each variant changes {name_of(metric)}",
                 f"{self._caption(metric, chosen)} Changes are paired by deal. "
                 "Bars are 95% intervals; a hollow mark could be chance, given the number of "
@@ -224,7 +243,7 @@ class Sweep:
         hollow = reading not in self._claims.variants
         return Point(reading.lineup, row, value, low, high, text, hollow)
 
-    def _moves(self, slices: Slices, metric: str) -> bool:
+    def _moves(self, slices: Slices, metric: Metric) -> bool:
         """Whether any of these variants differs from its base by more than chance."""
         return any(
             reading in self._claims.variants
@@ -233,14 +252,14 @@ class Sweep:
             for reading in self._series(family, entry, metric, "")
         )
 
-    def _base_mark(self, family: Family, metric: str) -> str:
+    def _base_mark(self, family: Family, metric: Metric) -> str:
         readings = self._series(family, family.base, metric, "")
         return "base" + f": {', '.join(map(bare, readings))}" * (0 < len(readings) <= 2)
 
     def _of(self, family: Family) -> str:
         return f"{family.players} players" * (len(self._evidence.families) > 1)
 
-    def _caption(self, metric: str, slices: Slices, most: int = MOST_SERIES) -> str:
+    def _caption(self, metric: Metric, slices: Slices, most: int = MOST_SERIES) -> str:
         """Who played, how often, and with how many players if the panels do not say."""
         evidence = self._evidence
         counts = {evidence.games[entry.variant] for _, entries in slices for entry in entries}
@@ -248,7 +267,7 @@ class Sweep:
         numbers = {entry.rules["players"] for _, entries in slices for entry in entries}
         players = f"{min(numbers)} players, " * (len(numbers) == 1)
         who = whose(evidence, most)
-        if metric in ("skill", "bot_result"):
+        if metric.name in ("skill", "bot_result"):
             lineups = {one for family, _ in slices for one in family.mixed}
             who = f"Games of {listed(sorted(lineups), 2)}." if len(lineups) < 3 else "By lineup."
         return f"{players}{games} games a variant. {who}"
@@ -259,7 +278,7 @@ class Sweep:
         return f" With {axes.spelt(held)}." * bool(held)
 
 
-def _axis_title(metric: str) -> str:
+def _axis_title(metric: Metric) -> str:
     titles = {
         "first_seat_result": "Share of the wins",
         "bot_result": "Share of the wins",
@@ -270,7 +289,7 @@ def _axis_title(metric: str) -> str:
         "mean_legal": "Placements",
         "lead_changes": "Lead changes",
     }
-    return titles.get(metric, metric)
+    return titles.get(metric.name, metric.name)
 
 
 def _tick(place: float | str) -> str:

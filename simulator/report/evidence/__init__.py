@@ -11,14 +11,18 @@ import polars as pl
 from simulator.analysis import cautions
 from simulator.analysis.balance import Balance
 from simulator.analysis.leaderboard import Leaderboard
-from simulator.analysis.metrics import HEADLINE, METRICS, find_metric
+from simulator.analysis.measures import Metric
+from simulator.analysis.metrics import HEADLINE, METRICS
+from simulator.analysis.runs import Readable, Runs
 from simulator.analysis.variants import find_variant
+from simulator.analysis.wanted import Wanted, known_metrics, wanted_metrics
 from simulator.errors import BadInputError
-from simulator.records.folder import RunFolder
+from simulator.game.rules import Rules
 from simulator.records.manifest import VariantEntry
 from simulator.report.evidence.axes import changes
 from simulator.report.evidence.games import Survey, survey_games
 
+_GAMES_AT_ONCE = 250_000
 #: Measured in every variant, beside the headline metrics.
 _EVERYWHERE = ("seat_result", "bot_result", "skill")
 #: Measured in the base variant alone.
@@ -39,7 +43,7 @@ class Reading(NamedTuple):
 
     variant: int
     lineup: str
-    metric: str
+    metric: Metric
     key: str | None
     value: float
     low: float
@@ -66,13 +70,17 @@ class Family:
     def entries(self) -> tuple[VariantEntry, ...]:
         return (self.base, *self.others)
 
+    @cached_property
+    def rules(self) -> Rules:
+        return self.base.parsed_rules()
+
     @property
     def players(self) -> int:
-        return int(self.base.rules["players"])
+        return self.rules.players
 
     @property
     def sides(self) -> int:
-        return 3 if self.players == 3 else 2
+        return self.rules.sides
 
     @property
     def fair(self) -> float:
@@ -82,34 +90,37 @@ class Family:
 class Evidence:
     """`base` is the variant to describe and to compare with; by default the first with games.
 
-    `metrics` are to be followed across the variants, beside the headline ones and the target's.
+    `metrics` are to be followed across the variants, beside the headline ones, the target's and
+    the users' own.
     """
 
-    def __init__(
-        self, run: RunFolder, base: str | None = None, metrics: Sequence[str] = ()
-    ) -> None:
-        entries = run.manifest.variants
-        self.run = run
+    def __init__(self, run: Readable, base: int | str | None = None, metrics: Wanted = ()) -> None:
+        self.run = runs = Runs.of(run)
         #: By variant, for those that have any.
-        self.games: Counter[int] = Counter()
-        for part in run.parts:
-            self.games[part.variant] += len(part.deals) * entries[part.variant].games_per_deal
-        self.base = find_variant(entries, min(self.games, default=0) if base is None else base)
+        self.games = +Counter({pool.number: pool.games for pool in runs.pools})
+        self.base = find_variant(runs.entries, min(self.games, default=0) if base is None else base)
         if base is not None and not self.games[self.base.variant]:
             raise BadInputError(f"variant {base!r} has no games yet; choose another --base")
-        targets = (name for name in run.manifest.config.get("target", ()) if _is_single(name))
-        self.metrics = tuple(dict.fromkeys((*HEADLINE, *targets, *map(_single, metrics))))
-        self.leaderboard = Leaderboard([run], variant=self.base.variant)
+        self.asked = [_single(metric) for metric in wanted_metrics(runs, metrics)]
+        targets = (
+            name for table in runs.configured("target") for name in table if _is_single(name)
+        )
+        self.metrics = wanted_metrics(
+            runs, [*HEADLINE, *targets, *known_metrics(runs), *self.asked]
+        )
+        self.own = [metric for metric in self.metrics if metric.formula]
+        self.leaderboard = Leaderboard(runs, variant=self.base.variant)
+        self._on_own_metrics: list[str] = []
         self._readings: dict[tuple[int, str, str], list[Reading]] = {}
         self._tables: list[pl.DataFrame] = []
-        #: The base's family first. One whose games were all forfeited is left out.
+        #: The base's family first. One whose base has too few games for an interval is left out.
         self.families = [
             family for members in self._by_players() if (family := self._measure(members)).lineups
         ]
-        #: The base's family, if it has a game that was played to the end.
+        #: The base's family, if it is not left out.
         self.home = next((family for family in self.families if family.base is self.base), None)
         if self.home:
-            self._keep(self._balance(_IN_THE_BASE, [self.base]))
+            self._balance(_IN_THE_BASE, [self.base])
 
     def readings(self, entry: VariantEntry, lineup: str, metric: str) -> list[Reading]:
         """One for each key. There is none where the games give no interval."""
@@ -148,43 +159,55 @@ class Evidence:
 
     @cached_property
     def survey(self) -> Survey | None:
-        if not self.home:
+        if not self.games[self.base.variant]:
             return None
-        lineup = self.home.lineups[0]
+        lineup = self.home.lineups[0] if self.home else ""
         usual = [reading.value for reading in self.readings(self.base, lineup, "winner_lead")]
         return survey_games(self.run, self.base, lineup, usual)
 
     @cached_property
     def forfeits(self) -> list[tuple[str, int]]:
         """How many games each bot forfeited in all variants, most first."""
-        at_fault = self.run.scan_scores().filter(pl.col("score").is_null(), pl.col("result") == 0)
-        counts = at_fault.filter(pl.col("seat") == pl.col("side")).group_by("bot").len()
-        with self.run.reading():
-            return counts.sort(-pl.col("len").cast(int), "bot").collect(engine="streaming").rows()
+        counts: Counter[str] = Counter()
+        at_fault = pl.col("score").is_null() & (pl.col("result") == 0)
+        for batch in self.run.batches(self.games, games=_GAMES_AT_ONCE):
+            sides = batch.stored_scores().filter(at_fault, pl.col("seat") == pl.col("side"))
+            with batch.run.reading():
+                counts.update(dict(sides.group_by("bot").len().collect().rows()))
+        return sorted(counts.items(), key=lambda count: (-count[1], count[0]))
 
     def cautions(self) -> Iterator[str]:
         """What a reader must know before trusting the findings. None names a path."""
-        run = self.run
-        if run.games and run.missing():
-            yield (
-                f"The run is unfinished: this report rests on {run.games:,} of its "
-                f"{run.manifest.games:,} games."
-            )
-        if run.manifest.command in ("compare", "tune"):
-            yield (
-                f"The {run.manifest.command} command chose when to stop by the results, which "
-                "these intervals do not allow for. Its own verdict does."
-            )
-        if not run.has_moves:
-            yield "The run holds scores only, so it has no leads over time and no games to watch."
+        runs = self.run
+        for run in runs.folders:
+            which = "The run" + f" {run.path.resolve().name}" * (len(runs.folders) > 1)
+            if run.games and run.missing():
+                yield (
+                    f"{which} is unfinished: this report rests on {run.games:,} of its "
+                    f"{run.manifest.games:,} games."
+                )
+            if run.unaccounted():
+                yield f"{which} has parts that its run.json knows nothing of, which are left out."
+            if run.manifest.command in ("compare", "tune"):
+                yield (
+                    f"The {run.manifest.command} command chose when to stop by the results, which "
+                    "these intervals do not allow for. Its own verdict does."
+                )
+            if not run.has_moves and not runs.has_moves:
+                yield (
+                    f"{which} holds scores only, so it has no leads over time "
+                    "and no games to watch."
+                )
+        yield from runs.on_pooling
+        yield from self._on_own_metrics
         if self._tables:
             table = pl.concat(self._tables)
             yield from cautions.on_few_games(table)
-            yield from cautions.on_idle_rules(table, run.manifest.variants, run.has_moves)
+            yield from cautions.on_idle_rules(table, runs.entries, runs.has_moves)
 
     def _by_players(self) -> Iterator[list[VariantEntry]]:
         """The variants of each number of players, led by the one most like the base."""
-        played = [entry for entry in self.run.manifest.variants if self.games[entry.variant]]
+        played = [entry for entry in self.run.entries if self.games[entry.variant]]
         counts = {entry.rules["players"] for entry in played}
         for players in sorted(counts, key=lambda n: (n != self.base.rules["players"], n)):
             members = [entry for entry in played if entry.rules["players"] == players]
@@ -192,10 +215,9 @@ class Evidence:
             yield [base, *(entry for entry in members if entry is not base)]
 
     def _measure(self, members: list[VariantEntry]) -> Family:
-        wanted = (*self.metrics, *_EVERYWHERE, *cautions.metrics_for(self.run.manifest.variants))
-        table = self._balance(wanted, members)
+        names = (*_EVERYWHERE, *cautions.metrics_for(self.run.entries))
+        table = self._balance([*self.metrics, *names], members)
         self._tables.append(table)
-        self._keep(table)
         # The closer two bots are, the less their strength hides a seat's advantage.
         margins = table.filter(variant=members[0].variant, metric="mean_margin").drop_nulls("low")
         mixed = margins.filter(~pl.col("self_play")).sort("value", "lineup")["lineup"].to_list()
@@ -207,26 +229,27 @@ class Evidence:
         lineups = [bot for bot in strongest_first if bot in alone] or mixed
         return Family(members[0], tuple(members[1:]), tuple(lineups), bool(alone), tuple(mixed))
 
-    def _balance(self, metrics: Sequence[str], members: Sequence[VariantEntry]) -> pl.DataFrame:
+    def _balance(self, metrics: Wanted, members: Sequence[VariantEntry]) -> pl.DataFrame:
+        """Measure these variants against the first, and keep the readings."""
         variants = [entry.variant for entry in members]
-        return Balance(self.run, dict.fromkeys(metrics), variants=variants, base=variants[0]).table
-
-    def _keep(self, table: pl.DataFrame) -> None:
-        rows = table.select(Reading._fields).drop_nulls(["low", "high"]).iter_rows()
+        balance = Balance(self.run, metrics, variants=variants, base=variants[0])
+        self._on_own_metrics += balance.on_own_metrics()
         fresh: dict[tuple[int, str, str], list[Reading]] = {}
-        for row in rows:
-            fresh.setdefault(row[:3], []).append(Reading(*row))
+        for row in balance.table.select(Reading._fields).drop_nulls(["low", "high"]).iter_rows():
+            reading = Reading._make((*row[:2], balance.metrics[row[2]], *row[3:]))
+            fresh.setdefault(row[:3], []).append(reading)
         self._readings |= fresh
+        return balance.table
 
 
 def _is_single(name: str) -> bool:
     return name in METRICS and not METRICS[name].key
 
 
-def _single(name: str) -> str:
-    if (metric := find_metric(name)).key:
+def _single(metric: Metric) -> Metric:
+    if metric.key:
         raise BadInputError(
             f"{metric.name} has a figure for each {metric.key}, and a chart follows one figure; "
             f"choose from {', '.join(filter(_is_single, METRICS))}"
         )
-    return metric.name
+    return metric

@@ -7,10 +7,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from simulator.analysis.games import ALIKE, Games, read_games
+from simulator.analysis.games import Games, read_games
 from simulator.analysis.intervals import Array
-from simulator.analysis.variants import batches
-from simulator.records.folder import RunFolder
+from simulator.analysis.runs import Runs
 from simulator.records.manifest import VariantEntry
 
 Occasion = Literal["typical", "closest", "comeback"]
@@ -38,13 +37,13 @@ class Survey:
 
 
 def survey_games(
-    run: RunFolder, entry: VariantEntry, lineup: str, usual_lead: Sequence[float]
+    runs: Runs, entry: VariantEntry, lineup: str, usual_lead: Sequence[float]
 ) -> Survey:
     """The typical game is that of `lineup` in which the winner's lead is nearest `usual_lead`."""
-    survey, own = Survey(), [part for part in run.parts if part.variant == entry.variant]
-    reads = _RUNNING_SCORE if all(part.moves for part in own) else ()
-    for parts in batches(run, own, games=_GAMES_AT_ONCE, alike=ALIKE):
-        for games in filter(len, read_games(run, parts, reads)):
+    survey = Survey()
+    reads = _RUNNING_SCORE if runs.pools[entry.variant].has_moves else ()
+    for batch in runs.batches([entry.variant], games=_GAMES_AT_ONCE):
+        for games in filter(len, read_games(batch, reads if batch.run.has_moves else ())):
             _count_scores(survey, games)
             usual = usual_lead if games.lineup == lineup else ()
             for occasion, pick in _picks(games, usual) if reads else ():

@@ -22,6 +22,7 @@ def findings_of(evidence: Evidence, claims: Claims) -> list[Finding]:
         *bots.on_forfeits(evidence),
         *(on_fairness + on_bots if self_play else on_bots + on_fairness),
         *variants.on_effects(evidence, claims),
+        *play.on_own_metrics(evidence),
         *play.on_colours_and_tiles(evidence, claims),
         *play.on_tension(evidence),
         *play.on_luck(evidence),

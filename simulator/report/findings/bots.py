@@ -10,12 +10,13 @@ from simulator.report.evidence import Evidence
 from simulator.report.evidence.axes import bot_of, changes, label, swept_keys
 from simulator.report.findings.claims import Claims
 from simulator.report.findings.finding import MOST_LINES, Finding, Gauge, Line
-from simulator.report.phrases import amount, change, counted, figure, roughly
+from simulator.report.phrases import change, figure, percent, roughly
+from simulator.report.wording import counted
 
 
 def on_forfeits(evidence: Evidence) -> Iterator[Finding]:
     if counts := evidence.forfeits:
-        first = evidence.run.manifest.first_forfeits
+        first = evidence.run.first_forfeits
         lines = [
             Line(
                 f"{bot} forfeited {counted(count, 'game')}"
@@ -108,7 +109,7 @@ def _rating_line(row: dict[str, Any], even: float) -> Line:
         f"{row[f'elo{end}']:+z.0f}".replace("-", "−") for end in ("", "_low", "_high")
     )
     result = [row[f"result{end}"] for end in ("", "_low", "_high")]
-    share, least, most = (f"{amount('bot_result', end)}%" for end in result)
+    share, least, most = (f"{percent(end)}%" for end in result)
     return Line(
         f"{row['bot']} rates {elo} Elo ({low} to {high}), and takes {share} of the wins "
         f"({least} to {most}).",

@@ -80,7 +80,7 @@ class Claims:
                 yield seat, _share_p_value(seat, family.fair)
 
     def _variant_tests(self, family: Family) -> Iterator[tuple[Reading, float]]:
-        compared = [(lineup, m) for lineup in family.lineups for m in self._evidence.metrics]
+        compared = [(one, m.name) for one in family.lineups for m in self._evidence.metrics]
         compared += [(lineup, m) for lineup in family.mixed for m in ("skill", "bot_result")]
         for entry in family.others:
             yield from self._seat_tests(family, entry)
@@ -99,7 +99,7 @@ class Claims:
                 yield colour, _share_p_value(colour, home.fair)
             for tile in self._evidence.readings(home.base, lineup, "tile_effect"):
                 # With a handful of games a jackknife's error can be far too small.
-                if self._evidence.games[home.base.variant] >= 200 * home.base.games_per_deal:
+                if self._evidence.run.pools[home.base.variant].deals >= 200:
                     yield tile, _p_value(tile.value, standard_error(tile.low, tile.high))
 
 

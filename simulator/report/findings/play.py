@@ -9,6 +9,7 @@ from simulator.report.findings.finding import MOST_LINES, Finding, Gauge, Line
 from simulator.report.phrases import figure, playing
 
 _MOST_DESCRIBED = 2
+_MOST_OWN = 12
 _SOURCES = {"deal": "the deal", "seating": "who sits where", "rest": "the bots' own dice"}
 
 
@@ -82,3 +83,16 @@ def on_luck(evidence: Evidence) -> Iterator[Finding]:
             lines.append(Line(f"{playing(home, lineup)}, the variance in results is {parts}."))
     if lines:
         yield Finding("Luck", "measured", "How much the deal decides", lines)
+
+
+def on_own_metrics(evidence: Evidence) -> Iterator[Finding]:
+    if not (home := evidence.home):
+        return
+    lines = []
+    for lineup in home.lineups[:MOST_LINES]:
+        readings = (evidence.reading(home.base, lineup, metric.name) for metric in evidence.own)
+        if figures := [f"{r.metric.name} is {figure(r)}" for r in readings if r]:
+            lines.append(Line(f"{playing(home, lineup)}, {listed(figures, _MOST_OWN)}."))
+    if lines:
+        notes = [f"{m.name}: {m.summary[:300]}." for m in evidence.own[:_MOST_OWN]]
+        yield Finding("Own metrics", "measured", "What this run was asked to measure", lines, notes)

@@ -9,15 +9,15 @@ from simulator.report.evidence.axes import PLAYERS, changes, spelt
 from simulator.report.findings.claims import Claims
 from simulator.report.findings.finding import MOST_LINES, Finding, Gauge, Line, Verdict
 from simulator.report.phrases import (
-    amount,
     capital,
-    counted,
     figure,
+    percent,
     playing,
     roughly,
     seat_name,
     seat_numbers,
 )
+from simulator.report.wording import counted
 
 #: Seats are called even when every interval lies within this of the fair share.
 EVEN_WITHIN = 0.02
@@ -32,7 +32,7 @@ def on_seats(evidence: Evidence, claims: Claims, family: Family) -> Finding:
     if biased:
         verdict, headline = "found", favoured(evidence, family, base, biased)
     elif reach <= EVEN_WITHIN and family.self_play:
-        within = amount("seat_result", max(reach, 0.001))
+        within = percent(max(reach, 0.001))
         verdict, headline = "absent", f"the seats are even, to within {within} percentage points"
     else:
         verdict, headline = "open", "these games cannot tell whether the seats are even"
@@ -107,7 +107,7 @@ def games_needed(
     each = " a variant" * (len(evidence.games) > 1)
     return (
         f"About {roughly(games * growth)} games{each}, where this run has {games:,}, would show an "
-        f"edge of {amount('seat_result', edge)} percentage points."
+        f"edge of {percent(edge)} percentage points."
     )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from simulator.analysis.metrics import METRICS
 from simulator.analysis.variants import listed
 from simulator.records.manifest import VariantEntry
 from simulator.report.evidence import Evidence, Family, Reading
@@ -12,14 +13,14 @@ from simulator.report.findings.claims import Claims
 from simulator.report.findings.finding import MOST_LINES, Finding, Line, Verdict
 from simulator.report.phrases import (
     bare,
-    capital,
     change,
-    counted,
     figure,
     name_of,
     roughly,
     seat_name,
+    title_of,
 )
+from simulator.report.wording import counted
 
 
 def on_fairest(evidence: Evidence, claims: Claims, family: Family) -> Iterator[Finding]:
@@ -44,13 +45,13 @@ def on_effects(evidence: Evidence, claims: Claims) -> Iterator[Finding]:
     """For each metric, the largest difference that stands."""
     families = [family for family in evidence.families if family.others]
     lines, unmoved = [], []
-    for metric in (m for m in (*evidence.metrics, "skill") if m != "seat_gap"):
+    for metric in (m for m in (*evidence.metrics, METRICS["skill"]) if m.name != "seat_gap"):
         compared = [
             (reading, entry, family)
             for family in families
             for entry in family.others
-            for lineup in (family.mixed if metric == "skill" else family.lineups)
-            for reading in evidence.readings(entry, lineup, metric)
+            for lineup in (family.mixed if metric.name == "skill" else family.lineups)
+            for reading in evidence.readings(entry, lineup, metric.name)
         ]
         if standing := [found for found in compared if found[0] in claims.variants]:
             reading, entry, family = max(standing, key=lambda found: abs(found[0].difference or 0))
@@ -58,7 +59,7 @@ def on_effects(evidence: Evidence, claims: Claims) -> Iterator[Finding]:
             players = f" and {family.players} players" * (len(evidence.families) > 1)
             lines.append(
                 Line(
-                    f"{capital(name_of(metric))} moves in {counted(count, 'variant')}"
+                    f"{title_of(metric)} moves in {counted(count, 'variant')}"
                     f"{', most in' if count > 1 else ','} {_quoted(entry, family)}: with "
                     f"{reading.lineup}{players} it is {bare(reading)}, a change of "
                     f"{change(reading)}."
@@ -137,13 +138,13 @@ def _on_choice(
     side_effects = [
         f"{name_of(metric)} by {change(reading)}"
         for metric in evidence.metrics
-        if metric not in ("first_seat_result", "seat_gap")
-        and (reading := evidence.reading(best, family.lineups[0], metric))
+        if metric.name not in ("first_seat_result", "seat_gap")
+        and (reading := evidence.reading(best, family.lineups[0], metric.name))
         and reading in claims.variants
     ]
     if side_effects:
         yield f"With {family.lineups[0]} it also moves {listed(side_effects)}."
-    if len(family.others) > 1 and evidence.run.manifest.command != "tune":
+    if len(family.others) > 1 and evidence.run.folders[0].manifest.command != "tune":
         yield (
             f"Being picked from {len(family.others):,} flatters it a little; the tune command "
             "confirms its pick on fresh deals."
@@ -180,7 +181,7 @@ def _against_base(evidence: Evidence, family: Family, entry: VariantEntry, lineu
     now, before = (evidence.reading(e, lineup, metric) for e in (entry, family.base))
     more = ""
     if now and before:
-        gap = f"; {name_of(metric)} is {figure(now)}" * (family.sides == 3)
+        gap = f"; {name_of(now.metric)} is {figure(now)}" * (family.sides == 3)
         more = f"{gap}, against {bare(before)} in the base"
     return seats.seat_line(evidence, family, entry, lineup, more)
 

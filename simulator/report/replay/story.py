@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from simulator.analysis.runs import Readable, Runs
 from simulator.analysis.variants import listed
 from simulator.engine.kit import entries
 from simulator.errors import BadInputError, SchokolyError
@@ -12,7 +13,6 @@ from simulator.game.game import Game
 from simulator.game.notation import Area, PlacedTile
 from simulator.game.recorded import RecordedGame
 from simulator.game.rules import Rules
-from simulator.records.folder import RunFolder
 from simulator.report.tables import print_remarks
 
 Row = Mapping[str, Any]
@@ -66,12 +66,15 @@ class Story:
     ending: str
 
     @classmethod
-    def of(cls, run: RunFolder, game_id: int) -> "Story":
-        """BadInputError if the run lacks the game or its moves."""
-        entry, scores, moves = run.game_rows(game_id)
+    def of(cls, run: Readable, game_id: int) -> "Story":
+        """BadInputError if the runs lack the game or its moves."""
+        runs = Runs.of(run)
+        holding, (entry, scores, moves) = runs.game_rows(game_id)
         if moves is None:
-            cause = "its part of moves/ is missing" if run.has_moves else "play with --record all"
-            raise BadInputError(f"{run.path} holds only the scores of game {game_id}; {cause}")
+            raise BadInputError(
+                f"{holding.run.path} holds only the scores of game {game_id}; "
+                "play with --record all"
+            )
         entries.answer.load(lambda: print_remarks([_COMPILING]))
         record = RecordedGame(entry.parsed_rules(), scores, moves)
         try:
@@ -82,12 +85,16 @@ class Story:
                 "`schokoly verify` checks the whole run"
             ) from None
         bots = tuple(row["bot"] for row in record.scores)
-        variant = [f"variant {entry.variant} ({entry.name})"] * (len(run.manifest.variants) > 1)
-        setting = [f"{len(bots)} players", *variant, f"deal {scores[0]['deal']}"]
+        variant = [f"variant {entry.variant} ({entry.name})"] * (len(runs.entries) > 1)
+        setting = [
+            f"{len(bots)} players",
+            *variant,
+            f"deal {scores[0]['deal'] - holding.deal_shift}",
+        ]
         return cls(
             game_id=game_id,
             title=f"Game {game_id}: {' v '.join(bots[: record.rules.sides])}",
-            setting=", ".join([*setting, f"seed {run.manifest.seed}"]),
+            setting=", ".join([*setting, f"seed {holding.run.manifest.seed}"]),
             rules=record.rules,
             bots=bots,
             scenes=scenes,
@@ -188,7 +195,8 @@ def _ending(record: RecordedGame) -> str:
     winners = [row for row in sides if row["result"] > 0]
 
     def seats(row: Row) -> str:
-        return f"seats {row['seat']} and {row['seat'] + 2}" if partners else f"seat {row['seat']}"
+        own = [other["seat"] for other in record.scores if other["side"] == row["side"]]
+        return f"seat{'s' * partners} {listed(own)}"
 
     partners = record.rules.players == 4
     names = listed(f"{seats(row)} ({row['bot']})" for row in winners)

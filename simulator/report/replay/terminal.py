@@ -1,6 +1,6 @@
 """A game's scenes in the terminal: in chocolate where it has the colours, else in letters."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from rich.console import Console
 from rich.text import Text
@@ -20,13 +20,15 @@ _COLOUR_KEY = "■ scores   ▲ stacked   ● secured   [ ] the latest tile"
 _LETTER_KEY = "D dark, M milk, W white; small letters have a smartie; [ ] is the latest tile"
 
 
-def print_scenes(story: Story, scenes: Iterable[Scene]) -> None:
+def print_replay(story: Story, turn: int | None = None, *, every_turn: bool = False) -> None:
+    """Print the table after `turn`, by default the last; or every scene up to that one."""
+    place = story.scenes.index(story.scene(turn))
     console = Console(highlight=False, soft_wrap=True)
     # Sixteen colours have no browns.
     painted = console.color_system in ("256", "truecolor") and not console.no_color
     console.print(Text(printable(story.title), style="bold"))
     console.print(Text(printable(story.setting)))
-    for scene in scenes:
+    for scene in story.scenes[0 if every_turn else place : place + 1]:
         heading = "The deal" if scene.turn is None else f"Turn {scene.turn}"
         last = scene is story.scenes[-1]
         blocks = [
@@ -47,7 +49,7 @@ def _table(story: Story, scene: Scene, painted: bool, room: int | None) -> Itera
     }
     if not top:
         return
-    owners = {smartie.tile: smartie.seat % story.rules.sides for smartie in scene.smarties}
+    owners = {smartie.tile: story.rules.side_of(smartie.seat) for smartie in scene.smarties}
     scoring = {cell for area in scene.areas for cell in area.cells}
 
     def piece(cell: Cell) -> Text:
@@ -86,7 +88,7 @@ def _brackets(tile: PlacedTile, cell: Cell, latest: int | None) -> tuple[str, st
 
 def _seats(story: Story, scene: Scene, painted: bool) -> Iterator[Text]:
     for seat, bot in enumerate(story.bots):
-        side, left = seat % story.rules.sides, scene.smarties_left[seat]
+        side, left = story.rules.side_of(seat), scene.smarties_left[seat]
         colour = scene.colours[side]
         score = f"{colour}, score {scene.scores[side]} = " if colour else ""
         yield Text.assemble(

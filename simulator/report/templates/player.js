@@ -95,14 +95,14 @@ function tableOf(game, shown, { areas, landing }) {
       outline(scene.areas.flatMap(({ cells, sides }) => (sides.includes(side) ? cells : [])), side)),
     latest && at(latest.x, latest.y, frame()),
     scene.smarties.map(([, seat], i) => at(...spots[i],
-      svg("use", { href: "#smartie", class: `smartie side-${seat % game.sides}` }), svg("text", {}, `${seat}`))),
+      svg("use", { href: "#smartie", class: `smartie side-${game.sideOf[seat]}` }), svg("text", {}, `${seat}`))),
     // A single piece needs no count, and would vanish under one.
     areas && scene.areas.filter(({ cells }) => cells.length > 1).map((area) => badge(area, spots)));
 }
 
 function seatOf(game, shown, seat) {
-  const scene = game.scenes[shown], side = seat % game.sides, left = scene.left[seat];
-  const moved = shown > 0 && (shown - 1) % game.bots.length === seat;
+  const scene = game.scenes[shown], side = game.sideOf[seat], left = scene.left[seat];
+  const moved = shown > 0 && game.tiles[shown - 1].seat === seat;
   const drawn = moved ? scene.hands[seat].indexOf(scene.drawn) : -1;
   const sweet = () => svg("svg", { viewBox: "-.52 -.52 1.04 1.04" }, svg("use", { href: "#smartie" }));
   const sweets = left > MOST_SMARTIES_DRAWN ? [sweet(), html("span", {}, `×${left}`)] : Array.from({ length: left }, sweet);
