@@ -4,7 +4,17 @@ import subprocess
 import sys
 
 SPEED = ["engine", "tournament", "footprint"]
-OTHERS = ["library", "strength", "analysis", "pages", "intake", "guard", "tune", "faults"]
+OTHERS = [
+    "library",
+    "strength",
+    "analysis",
+    "coverage",
+    "pages",
+    "intake",
+    "guard",
+    "tune",
+    "faults",
+]
 
 names = sys.argv[1:] or SPEED
 if names == ["all"]:

@@ -7,7 +7,7 @@ are widened, SQL is reworded to work in wide types, and a polars expression is c
 import itertools
 import operator
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator
 
 import polars as pl
 import polars.selectors as cs
@@ -39,9 +39,9 @@ def widened(table: pl.LazyFrame) -> pl.LazyFrame:
     return table.with_columns(cs.integer().cast(pl.Int64))
 
 
-def wide_sql(sql: str, columns: Mapping[str, pl.DataType]) -> str:
-    """`sql` over these columns, with its sums and products in 128 bits."""
-    texts = [name for name, kind in columns.items() if kind == pl.String]  # which `+` joins
+def wide_sql(sql: str, *, joins_text: bool = False) -> str:
+    """`sql` with its sums and products in 128 bits. If it `joins_text` by `+`, that is left."""
+    operators = _OPERATORS.keys() - {"+"} if joins_text else _OPERATORS.keys()
     tokens = [found for found in _TOKEN.finditer(sql) if not found["gap"]]
     words = ["", *(token[0].lower() for token in tokens), ""]
     edits: dict[int, str] = {}
@@ -55,7 +55,7 @@ def wide_sql(sql: str, columns: Mapping[str, pl.DataType]) -> str:
                 edits[place], closing[-1] = f") {closing[-1]}{word}", ""
             if word != ",":
                 closing.pop()
-        elif word in _OPERATORS and _is_arithmetic(before, word, after, texts):
+        elif word in operators and _is_arithmetic(before, word, after):
             edits[place] = f" {_OPERATORS[word]} "
         opens = word == "(" or (before == "(" and word in ("distinct", "all"))
         if opens and closing[-1] and after not in ("distinct", "all"):
@@ -65,11 +65,9 @@ def wide_sql(sql: str, columns: Mapping[str, pl.DataType]) -> str:
     return sql
 
 
-def _is_arithmetic(before: str, word: str, after: str, texts: Collection[str]) -> bool:
+def _is_arithmetic(before: str, word: str, after: str) -> bool:
     if not re.search(r"""[\w)\]"`]$""", before) or _BEFORE_VALUES.fullmatch(before):
         return False
-    if word == "+":
-        return not any(one.endswith("'") or one.strip('"') in texts for one in (before, after))
     return word != "*" or after not in _AFTER_COLUMNS
 
 

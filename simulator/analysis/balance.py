@@ -82,7 +82,9 @@ class Balance:
             *self._on_absent_metrics(),
             *self.on_own_metrics(),
             *cautions.on_forfeits(measured),
-            *cautions.on_few_games(measured),
+            *cautions.on_few_deals(
+                self.table, (self.run.pools[v].deals for v in measured["variant"].unique())
+            ),
             *cautions.on_mixed_lineups(self.table),
             *cautions.on_disagreement(measured, entries),
             *cautions.on_idle_rules(measured, entries, self.run.has_moves),

@@ -1,11 +1,11 @@
 """The traps in a balance table, each put as a sentence where a run falls into it."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import polars as pl
 
-from simulator.analysis.leaderboard import FEW_DEALS
+from simulator.analysis.intervals import FEW_DEALS, LEAST_DEALS
 from simulator.analysis.variants import differing_rules, listed
 from simulator.records.manifest import VariantEntry
 
@@ -13,6 +13,7 @@ _SEVERAL_BOTS = 'games between different bots, as with schedule = "all"'
 #: What a run must have for a metric that not every run gives.
 NEEDS = {
     "luck": "repeats = 2 or more, and results that vary",
+    "colour_result": "games in which each seat has had the colour, as it compares within a seat",
     "neutral_share": "two or four players",
     **dict.fromkeys(("skill", "bot_result", "bot_margin"), _SEVERAL_BOTS),
     **dict.fromkeys(("trades_offered", "trades_done"), "three players"),
@@ -44,9 +45,17 @@ def on_forfeits(measured: pl.DataFrame) -> Iterator[str]:
         yield f"{count:,} forfeited game{' is' if count == 1 else 's are'} left out, of {names}."
 
 
-def on_few_games(measured: pl.DataFrame) -> Iterator[str]:
-    if measured["games"].is_between(1, FEW_DEALS - 1).any():
-        yield f"With fewer than {FEW_DEALS} games for a lineup, its intervals are a rough guide."
+def on_few_deals(measured: pl.DataFrame, deals: Iterable[int]) -> Iterator[str]:
+    """`deals` are those of each variant measured."""
+    if len(bare := measured.filter(pl.col("value").is_not_null(), pl.col("low").is_null())):
+        some = len(bare) < measured["value"].count()
+        which = f", as for {listed(bare['metric'].unique(maintain_order=True), 4)}" * some
+        yield (
+            f"Intervals are left out where a figure rests on fewer than {LEAST_DEALS} deals, "
+            f"however many repeats{which}."
+        )
+    if any(LEAST_DEALS <= count < FEW_DEALS for count in deals):
+        yield f"With fewer than {FEW_DEALS} deals, intervals are a rough guide."
 
 
 def on_mixed_lineups(table: pl.DataFrame) -> Iterator[str]:
@@ -60,7 +69,7 @@ def on_mixed_lineups(table: pl.DataFrame) -> Iterator[str]:
 
 def on_disagreement(measured: pl.DataFrame, entries: Sequence[VariantEntry]) -> Iterator[str]:
     """Two bots disagree if they favour different seats and some seat's intervals lie apart."""
-    seats = measured.filter(pl.col("self_play"), metric="seat_result").drop_nulls("value")
+    seats = measured.filter(pl.col("self_play"), metric="seat_result").drop_nulls("low")
     if seats["lineup"].n_unique() < 2:
         return
     found = []

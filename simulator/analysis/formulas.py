@@ -48,7 +48,7 @@ class Formula:
         rows = widened(without_rows(table))
         schema = rows.collect_schema()
         try:
-            value = _from_sql(given, schema) if isinstance(given, str) else given
+            value = _from_sql(given) if isinstance(given, str) else given
             kind = _checked_type(value, rows)
             wrapped = pl.any_horizontal(False, *overflows(value, rows))
         except (*UNREADABLE, UnicodeError, RecursionError) as error:
@@ -75,7 +75,7 @@ class Formula:
             raise BadInputError(f"metric {self.name!r}: {refusal(error, ())}") from None
 
 
-def _from_sql(sql: str, schema: pl.Schema) -> pl.Expr:
+def _from_sql(sql: str) -> pl.Expr:
     # Polars opens a subquery's file as it parses. With these words spoilt, it can parse neither.
     harmless = re.sub("(?i)select|read_", "x", sql)
     try:
@@ -86,7 +86,7 @@ def _from_sql(sql: str, schema: pl.Schema) -> pl.Expr:
         nested = True
     if nested:
         raise BadInputError(f"{_BY_ROW}, with no subquery and no file")
-    return pl.sql_expr(wide_sql(sql, schema))
+    return pl.sql_expr(wide_sql(sql))
 
 
 def _checked_type(value: pl.Expr, rows: pl.LazyFrame) -> pl.DataType:

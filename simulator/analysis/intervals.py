@@ -20,6 +20,10 @@ Floats = NDArray[np.float64]
 Array = NDArray[Any]
 
 GROUPS = 1024
+#: A figure that rests on fewer deals has no interval: they cannot show how much deals differ.
+LEAST_DEALS = 10
+#: With fewer than this an interval is a rough guide, and a rare event may not have come up at all.
+FEW_DEALS = 30
 #: The chance of error at each end of a 95% interval.
 TAIL = 0.025
 #: The same for the three differences among three sides to hold together (Tukey's range).
@@ -47,6 +51,20 @@ def ratio(total: Array, weight: Array) -> Floats:
     return quotient
 
 
+def are_enough(weights: Array) -> NDArray[np.bool_]:
+    """For each column of `[group, ...]`, whether its games are spread over enough deals.
+
+    Deals of unequal weight count for fewer (Kish's effective size).
+    """
+    total, squares = weights.sum(axis=0), np.square(weights, dtype=float).sum(axis=0)
+    return np.asarray(ratio(np.square(total, dtype=float), squares) > LEAST_DEALS - 0.5)
+
+
+def unseen(deals: float | Floats) -> Floats:
+    """The share of deals that could be of another kind, though none of so many was."""
+    return np.asarray(1 - TAIL ** (1 / np.maximum(deals, 1)))
+
+
 class Interval(NamedTuple):
     value: Floats
     low: Floats
@@ -70,15 +88,21 @@ class Estimate:
     groups: int  # how many hold any deal
 
     @classmethod
-    def of(cls, figure: Callable[[Floats], Floats], sums: Floats, used: Array) -> "Estimate":
-        """`figure` maps sums `[any, ...]` to figures `[any, figure]`; `sums` has a row a group."""
+    def of(
+        cls, figure: Callable[[Floats], Floats], sums: Floats, used: Array, enough: Array
+    ) -> "Estimate":
+        """`figure` maps sums `[any, ...]` to figures `[any, figure]`; `sums` has a row a group.
+
+        A figure without `enough` deals has NaN for its error, and so for its ends and p-values.
+        """
         held = sums[used]
         total = held.sum(axis=0, keepdims=True)
         value = figure(total)[0]
-        deviations = np.full((len(sums), len(value)), 0.0 if len(held) > 1 else np.nan)
+        deviations = np.zeros((len(sums), len(value)))
         if len(held) > 1:
             without = figure(total - held)
             deviations[used] = (without - without.mean(axis=0)) * np.sqrt(1 - 1 / len(held))
+        deviations[:, ~np.broadcast_to(enough, value.shape)] = np.nan
         return cls(value, deviations, len(held))
 
     def __getitem__(self, figures: Any) -> "Estimate":
@@ -105,7 +129,7 @@ class Estimate:
         share, error = np.clip(self.value, 0, 1), self.error
         varied = self.varied & (share > 0) & (share < 1)
         trials = np.where(varied, share * (1 - share) / np.where(varied, error, 1) ** 2, deals)
-        pull = ratio(np.array(quantile(self.groups) ** 2), trials)
+        pull = ratio(np.array(quantile(self.groups) ** 2), np.where(np.isnan(error), 0, trials))
         middle = (share + pull / 2) / (1 + pull)
         reach = np.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
         return Interval(share, np.clip(middle - reach, 0, share), np.clip(middle + reach, share, 1))

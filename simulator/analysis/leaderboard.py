@@ -10,7 +10,18 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from simulator.analysis.intervals import GROUPS, TAIL, Array, Estimate, Floats, quantile, ratio
+from simulator.analysis.intervals import (
+    FEW_DEALS,
+    GROUPS,
+    LEAST_DEALS,
+    TAIL,
+    Array,
+    Estimate,
+    Floats,
+    are_enough,
+    quantile,
+    ratio,
+)
 from simulator.analysis.pools import Pool
 from simulator.analysis.ratings import fit_ratings, reachable
 from simulator.analysis.runs import Readable, Runs
@@ -24,9 +35,6 @@ from simulator.errors import unknown
 from simulator.records.manifest import VariantEntry
 
 Row = dict[str, Any]
-
-#: With fewer deals than this, an interval is only a rough guide.
-FEW_DEALS = 20
 
 _RESULT = dict.fromkeys(("result", "result_low", "result_high"), float)
 _RATINGS = {
@@ -152,7 +160,9 @@ class _Tally:
         keys, key = np.unique(key, return_inverse=True)
         cell, cells = self.group.astype(np.int64) * len(keys) + key, GROUPS * len(keys)
         sums = np.stack([_sum_by(cell, x, cells).reshape(GROUPS, -1) for x in (won, staked)], 1)
-        estimate = Estimate.of(lambda s: ratio(s[:, 0], s[:, 1]), sums, self.used)
+        estimate = Estimate.of(
+            lambda s: ratio(s[:, 0], s[:, 1]), sums, self.used, are_enough(sums[:, 1])
+        )
         figures = zip(*estimate.share_interval(self.deals), strict=True)
         totals = _sum_by(key, games, len(keys))
         return {
@@ -216,7 +226,7 @@ def _standings(tally: _Tally, entry: VariantEntry, anchor: str | None) -> _Stand
         if (row := pairs.get(bot * bots + other))
     ]
 
-    remarks = [*_on_the_games(tally), *_on_circles(names, pairs)]
+    remarks = [*_on_the_games(tally), *_on_the_deals(tally, ratings), *_on_circles(names, pairs)]
     if fit.padded:
         remarks.append(_on_padding(ratings))
     if len(leagues) > 1 and tally.met.any():
@@ -248,10 +258,18 @@ def _on_the_games(tally: _Tally) -> Iterator[str]:
         yield "A bot's games against itself count only towards its forfeits."
     if (tally.mixed & (tally.held > 1)).any():
         yield "A bot that holds two sides of a game has a win, draw or loss for each."
-    if tally.met.any() and (deals := int(tally.used.sum())) < FEW_DEALS:
-        yield f"With only {deals} deal{'s' * (deals > 1)}, the intervals are a rough guide."
     if tally.met.any() and not (tally.counted * (tally.result == 1)).any():
         yield "Every game was drawn."
+
+
+def _on_the_deals(tally: _Tally, ratings: list[Row]) -> Iterator[str]:
+    deals = f"With only {tally.deals} deal{'s' * (tally.deals > 1)}"
+    if tally.deals < LEAST_DEALS:
+        yield f"{deals}, there are no intervals: they need {LEAST_DEALS}, however many repeats."
+    elif any(np.isnan(row["elo_low"] + row["result_low"]) for row in ratings):
+        yield f"Intervals are left out where most of the games are on under {LEAST_DEALS} deals."
+    elif tally.met.any() and tally.deals < FEW_DEALS:
+        yield f"{deals}, the intervals are a rough guide."
 
 
 def _on_padding(ratings: list[Row]) -> str:

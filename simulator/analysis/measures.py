@@ -14,14 +14,16 @@ from scipy.sparse import csc_array
 from simulator.analysis.formulas import Formula
 from simulator.analysis.games import ALIKE, MOVE_COLUMNS, Games, read_games
 from simulator.analysis.intervals import (
+    FEW_DEALS,
     GROUPS,
-    TAIL,
     Array,
     Difference,
     Estimate,
     Floats,
     Interval,
+    are_enough,
     ratio,
+    unseen,
 )
 from simulator.analysis.runs import PartBatch, Readable, Runs
 
@@ -44,7 +46,8 @@ class Measure:
 
     With only `values`, the figure is their mean. With `among`, it is the sum of `values` over
     the sum of `among`. Otherwise `figure` is given the sums of `values`, of `among` (or the count
-    of games) and of each of `more`, every one as `[any, column]`.
+    of games) and of each of `more`, every one as `[any, column]`. `among` may have its
+    keys' columns once for each stratum, such as a seat.
     """
 
     values: Array
@@ -93,16 +96,21 @@ class Figures:
         if self.kind == "share":
             return self.estimate.share_interval(self.trials)
         if self.kind != "gap":
-            return Interval(*np.clip(self.estimate.interval(), *_LIMITS[self.kind]))
+            ends = _allowing_for_the_rare(*self.estimate.interval(), self.estimate.groups)
+            return Interval(*np.clip(ends, *_LIMITS[self.kind]))
         value, low, high = self.estimate.largest_interval()
         if not self.estimate.varied.any():
-            # So many deals of the other kind could have been missed, each moving the gap by 2.
-            reach = 2 * (1 - TAIL ** (1 / np.maximum(self.trials, 1)))
-            low, high = value - reach, value + reach
+            reach = 2 * unseen(self.trials)  # each deal of the other kind moves the gap by 2
+            low, high = low - reach, high + reach
         return Interval(*np.clip((value, low, high), *_LIMITS["gap"]))
 
     def less(self, base: "Figures") -> Difference:
         """The paired difference for each key; NaN for one that the base lacks."""
+        value, low, high, p_value = self._less(base)
+        groups = min(self.estimate.groups, base.estimate.groups)
+        return Difference(*_allowing_for_the_rare(value, low, high, groups), p_value)
+
+    def _less(self, base: "Figures") -> Difference:
         if self.kind == "gap":
             return self.estimate.largest_less(base.estimate)
         if self.keys == base.keys:
@@ -111,6 +119,12 @@ class Figures:
         places = [base.keys.index(key) if key in base.keys else 0 for key in self.keys]
         difference = self.estimate.less(base.estimate[places])
         return Difference(*(np.where(shared, column, np.nan) for column in difference))
+
+
+def _allowing_for_the_rare(value: Floats, low: Floats, high: Floats, deals: int) -> Interval:
+    """A few deals that all agree do not rule out others, which are taken to differ by 1."""
+    reach = unseen(deals) * (high - low < 1e-9) * (deals < FEW_DEALS)
+    return Interval(value, low - reach, high + reach)
 
 
 @dataclass
@@ -186,8 +200,16 @@ class Measured:
         def figure(totals: Floats) -> Floats:
             return sums.figure(*(totals[:, a:b] for a, b in zip((0, *ends), ends, strict=False)))
 
-        estimate = Estimate.of(figure, np.hstack(sums.arrays), self._counts[:, 0] > 0)
-        trials = np.minimum(sums.arrays[1].sum(axis=0), self.deals)
+        among = sums.arrays[1]
+        used = (self._counts[:, 0] > 0) | among.any(axis=1)
+        # A figure that compares within strata is as weak as the weakest that has any games.
+        strata = among.reshape(len(among), -1, min(among.shape[1], len(sums.keys)))
+        absent = strata.sum(axis=(0, 2))[:, None] == 0
+        enough = (are_enough(strata) | absent).all(axis=0) & ~absent.all()
+        estimate = Estimate.of(figure, np.hstack(sums.arrays), used, np.asarray(enough))
+        weights = strata.sum(axis=1)
+        deals = (weights > 0).sum(axis=0) * max(self.deals / max(used.sum(), 1), 1)
+        trials = np.minimum(weights.sum(axis=0), deals)
         return Figures(sums.kind, sums.keys, estimate, trials)
 
 

@@ -103,6 +103,11 @@ def _by_holder(values: Array, holder: Array, keys: tuple[str, ...]) -> Measure:
     return Measure(np.einsum("gs,gsk->gk", values, holds), holds.sum(axis=1), keys)
 
 
+def _over_strata(figures: Floats, sizes: Floats) -> Floats:
+    """The mean of `figures[any, stratum, key]`, with the same weights for every key."""
+    return ratio(np.where(sizes > 0.5, figures * sizes, 0).sum(axis=1), sizes.sum(axis=1))
+
+
 # Fairness
 
 
@@ -133,8 +138,19 @@ def seat_margin(games: Games) -> Measure:
 
 @metric("share", "colour", key="colour")
 def colour_result(games: Games) -> Measure:
-    """The mean result of the side that has each colour."""
-    return _by_holder(games.result, games.by_side("colour"), COLOURS)
+    """The mean result of the side that has each colour, taken within each seat and bot."""
+
+    def within(won: Floats, held: Floats) -> Floats:
+        won, held = (sums.reshape(len(sums), -1, len(COLOURS)) for sums in (won, held))
+        return _over_strata(ratio(won, held), held.sum(axis=2, keepdims=True))
+
+    # Seats and bots pick colours differently, and a colour must not inherit their advantage.
+    sides, bots = games.rules.sides, len(games.bots)
+    column = (np.arange(sides) * bots + games.bot) * len(COLOURS) + games.by_side("colour")
+    won, held = np.zeros((2, len(games), sides * bots * len(COLOURS)))
+    np.put_along_axis(won, column, games.result, axis=1)
+    np.put_along_axis(held, column, 1, axis=1)
+    return Measure(won, held, COLOURS, figure=within)
 
 
 @metric("share")
@@ -294,17 +310,19 @@ def neutral_share(games: Games) -> Measure | None:
 
 @metric("signed", "start_hand", key="tile")
 def tile_effect(games: Games) -> Measure:
-    """The mean result of the seats dealt each tile at the start, less that of the others."""
-
-    def effect(won: Floats, held: Floats, all_won: Floats, seats: Floats) -> Floats:
-        return ratio(won, held) - ratio(all_won - won, seats - held)
-
+    """A seat's mean result when it is dealt each tile at the start, less that when it is not."""
     tiles, results = distinct_tiles(games.rules), games["result"]
+    players = games.rules.players
+
+    def effect(won: Floats, held: Floats, all_won: Floats, played: Floats) -> Floats:
+        won, held = (sums.reshape(len(sums), players, len(tiles)) for sums in (won, held))
+        without = ratio(all_won[:, :, None] - won, played[:, :, None] - held)
+        return np.asarray((ratio(won, held) - without).mean(axis=1))
+
     holds = np.zeros((*results.shape, len(tiles)))
     np.put_along_axis(holds, games["start_hand"], 1, axis=2)
-    won, held = np.einsum("gs,gst->gt", results, holds), np.einsum("gst->gt", holds)
-    seats = np.full(len(games), games.rules.players)
-    return Measure(won, held, tiles, (results.sum(axis=1), seats), effect)
+    won, held = (x.reshape(-1, players * len(tiles)) for x in (results[:, :, None] * holds, holds))
+    return Measure(won, held, tiles, (results, np.ones(len(games))), effect)
 
 
 @metric("portion", key="source")

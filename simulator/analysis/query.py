@@ -23,10 +23,10 @@ def tables_in(query: str) -> list[str]:
 def answer(runs: Runs, query: str, rows: int) -> Iterator[pl.DataFrame]:
     """A query's rows, so many at a time, in at least one frame. BadInputError for a bad query."""
     tables = {name: widened(runs.table(name)) for name in tables_in(query)}
-    columns = {n: kind for table in tables.values() for n, kind in table.collect_schema().items()}
+    columns = dict.fromkeys(name for table in tables.values() for name in table.collect_schema())
     context = pl.SQLContext(dict.fromkeys(TABLES, pl.LazyFrame()) | tables)
     try:
-        plan = context.execute(wide_sql(query, columns), eager=False)
+        plan = _planned(context, query)
         batches = iter(plan.collect_batches(chunk_size=rows))
         yield next(batches, pl.DataFrame(schema=plan.collect_schema()))
         yield from batches
@@ -34,3 +34,13 @@ def answer(runs: Runs, query: str, rows: int) -> Iterator[pl.DataFrame]:
         if found := re.search(r"relation '(.*)' was not found", str(error)):
             raise unknown("table", found[1], TABLES) from None
         raise refusal(error, columns, "cannot run the query: ") from None
+
+
+def _planned(context: pl.SQLContext[pl.LazyFrame], query: str) -> pl.LazyFrame:
+    try:
+        plan = context.execute(wide_sql(query))
+        plan.collect_schema()
+    except UNREADABLE:
+        context.execute(query).collect_schema()  # so that an error quotes the user's own words
+        return context.execute(wide_sql(query, joins_text=True))
+    return plan

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import log_softmax, softmax, stdtr
 
-from simulator.analysis.intervals import Array, Floats, Interval, quantile
+from simulator.analysis.intervals import Array, Floats, Interval, are_enough, quantile
 
 ELO = 400 / math.log(10)
 
@@ -27,6 +27,8 @@ class Ratings:
     seat_elo: Floats  # [side], the last being 0
     #: [bot]: the first bot of those linked to it by games. Ratings compare only within a league.
     league: Array
+    #: [bot]: the same, of those linked by games on enough deals. Only these have intervals.
+    firm_league: Array
     groups: int
     #: No finite ratings fit best, so a drawn game was added to each lineup.
     padded: bool
@@ -41,11 +43,12 @@ class Ratings:
         elo = contrast @ self.elo
         variance = np.einsum("ij,ij->i", contrast @ self.covariance, contrast)
         reach = quantile(self.groups) * np.sqrt(np.maximum(variance, 0))
+        reach[((origin > 0) & (self.firm_league[:, None] != self.firm_league)).any(axis=1)] = np.nan
         return Interval(elo, elo - reach, elo + reach)
 
     def superiority(self, bot: int, other: int) -> float | None:
-        """The chance that `bot` is the stronger, or None if no games link the two."""
-        if self.league[bot] != self.league[other]:
+        """The chance that `bot` is the stronger, or None if too few deals link the two."""
+        if self.firm_league[bot] != self.firm_league[other]:
             return None
         spread = self.covariance
         variance = spread[bot, bot] + spread[other, other] - 2 * spread[bot, other]
@@ -62,8 +65,8 @@ def fit_ratings(bots: int, seatings: Array, results: Floats, group: Array) -> Ra
     seatings, results, group = seatings[mixed], results[mixed], group[mixed]
     sides = seatings.shape[1]
     if not len(seatings):
-        zeros = np.zeros(bots)
-        return Ratings(zeros, np.diag(zeros), np.zeros(sides), np.arange(bots), 0, padded=False)
+        zeros, alone = np.zeros(bots), np.arange(bots)
+        return Ratings(zeros, np.diag(zeros), np.zeros(sides), alone, alone, 0, padded=False)
 
     cells, cell = _distinct(seatings, bots)
     model = _Model(bots, cells)
@@ -96,7 +99,26 @@ def fit_ratings(bots: int, seatings: Array, results: Floats, group: Array) -> Ra
     inverse = np.zeros_like(scatter)
     inverse[free] = np.linalg.pinv(model.information(terms, totals)[free], hermitian=True)
     covariance = (inverse @ scatter @ inverse)[:bots, :bots] * ELO**2
-    return Ratings(terms[:bots] * ELO, covariance, terms[bots:] * ELO, model.league, groups, padded)
+    firm = _firm_links(bots, cells, lineup, cell, group, results.sum(axis=1))
+    return Ratings(terms[:bots] * ELO, covariance, terms[bots:] * ELO, model.league, *firm, padded)
+
+
+def _firm_links(
+    bots: int, cells: Array, lineup: Array, cell: Array, group: Array, games: Floats
+) -> tuple[Array, int]:
+    """The leagues of the lineups with enough deals, and the fewest groups that one of them has."""
+    lineups = int(lineup.max()) + 1
+    place = group * lineups + lineup[cell]
+    weights = np.bincount(place, games, (int(group.max()) + 1) * lineups).reshape(-1, lineups)
+    enough = are_enough(weights)
+    groups = np.count_nonzero(weights[:, enough], axis=0).min(initial=len(weights))
+    return _leagues(bots, cells[enough[lineup]]), int(groups)
+
+
+def _leagues(bots: int, seatings: Array) -> Array:
+    met = np.zeros((bots, bots), bool)
+    met[seatings[:, :, None], seatings[:, None, :]] = True
+    return np.asarray(reachable(met).argmax(axis=1))
 
 
 def reachable(edges: Array) -> Array:
@@ -114,9 +136,7 @@ class _Model:
         sides = cells.shape[1]
         self.size = bots + sides
         self.terms_of = (cells, np.broadcast_to(bots + np.arange(sides), cells.shape))
-        met = np.zeros((bots, bots), bool)
-        met[cells[:, :, None], cells[:, None, :]] = True
-        self.league = reachable(met).argmax(axis=1)
+        self.league = _leagues(bots, cells)
         # Only differences matter, so each league's first bot and the last side stay at 0.
         self.free = np.r_[self.league != np.arange(bots), np.arange(sides) < sides - 1]
 

@@ -15,7 +15,7 @@ from scipy.optimize import brentq
 from scipy.optimize.elementwise import find_root
 from scipy.special import expit, ndtri
 
-from simulator.analysis.intervals import TAIL, Array, Floats
+from simulator.analysis.intervals import LEAST_DEALS, TAIL, Array, Floats, quantile
 from simulator.analysis.ratings import ELO
 from simulator.errors import BadInputError
 
@@ -24,6 +24,8 @@ Verdict = Literal["stronger", "not stronger", "undecided"]
 MOST_ELO = 2000
 #: The weight of a deal wholly won and of one wholly lost, which keeps every mean possible.
 _TRACE = 1e-3
+#: From so many deals on, the normal interval that chess-engine testers quote is as good as t's.
+_MANY_DEALS = 100
 
 
 @dataclass(frozen=True)
@@ -78,14 +80,22 @@ def expected_share(elo: float, sides: int = 2) -> float:
 
 
 def elo_interval(counts: Array, sides: int = 2) -> tuple[float, float, float]:
-    """The lead in Elo and its 95% interval, from one row of counts as `llr` takes them."""
-    weights = np.array(counts, float)
+    """The lead in Elo and its 95% interval, from one row of counts as `llr` takes them.
+
+    With too few deals the ends are NaN.
+    """
+    weights, played = np.array(counts, float), int(np.sum(counts))
     if np.count_nonzero(weights) < 2:
         # Deals that all went one way have no spread, and perhaps no finite Elo.
         weights[[0, -1]] += 0.5
     shares, deals = np.linspace(0, 1, len(weights)), weights.sum()
     mean = weights @ shares / deals
-    reach = ndtri(1 - TAIL) * math.sqrt(weights @ (shares - mean) ** 2) / deals
+    if played < LEAST_DEALS:
+        return _elo(mean, sides), math.nan, math.nan
+    errors = ndtri(1 - TAIL)
+    if played < _MANY_DEALS:
+        errors = quantile(played) * math.sqrt(deals / (deals - 1))
+    reach = errors * math.sqrt(weights @ (shares - mean) ** 2) / deals
     return _elo(mean, sides), _elo(mean - reach, sides), _elo(mean + reach, sides)
 
 

@@ -39,7 +39,7 @@ def _parameter(key: str, values: list[Any]) -> pl.Series:
     types = {type(value) for value in values if value is not None}
     if types == {bool}:
         return pl.Series(key, values, pl.Boolean)
-    if types <= {int, float}:
+    if types <= {int, float} and all(type(v) is not int or abs(v) < 2**127 for v in values):
         return pl.Series(key, values, pl.Float64)
     texts = [value if isinstance(value, str | None) else json.dumps(value) for value in values]
     return pl.Series(key, texts, pl.String)

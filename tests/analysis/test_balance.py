@@ -140,7 +140,7 @@ def test_one_game_gives_a_table(tmp_path):
     assert schokoly("balance", tmp_path).status == 0
     rows = json.loads(schokoly("balance", tmp_path, "--format", "json").out)
     gap = next(row for row in rows if row["metric"] == "seat_gap")
-    assert (gap["low"], gap["value"], gap["high"]) == (0, 1, 1)
+    assert (gap["low"], gap["value"], gap["high"]) == (None, 1, None)
 
 
 @pytest.mark.parametrize("command", ["balance", "leaderboard"])

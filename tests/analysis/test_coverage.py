@@ -1,10 +1,15 @@
 """The balance intervals, by seeded simulation from known chances."""
 
+from collections import defaultdict
+
 import numpy as np
 import pytest
 
 from simulator.analysis.intervals import GROUPS, holm
+from simulator.analysis.measures import Measure, Metric
 from simulator.analysis.metrics import METRICS
+from simulator.analysis.ratings import fit_ratings
+from simulator.analysis.sequential import elo_interval
 from tests.analysis.made_up import GROUP, luce_results, measured
 
 TRIALS = 1000
@@ -89,3 +94,46 @@ def test_holm_by_hand():
 
 def test_each_lap_of_deals_fills_every_group():
     assert all(len(set(GROUP[lap * GROUPS :][:GROUPS])) == GROUPS for lap in range(4))
+
+
+def few_deals(rng, deals, repeats=30):
+    """Each kind of interval, with its truth, on deals that suit one of two equal bots or seats."""
+    chance = rng.beta(2, 2, (deals, 1))
+    won = rng.random((2, deals, 2 * repeats)) < [chance, 0.8 * chance]
+    base, other = (np.stack([own, ~own], axis=2) * 1.0 for own in won)
+    for name, truth, change in (("first_seat_result", 0.5, -0.1), ("seat_gap", 0, 0.2)):
+        yield name, truth, figures(name, base).interval()
+        yield f"{name} less", change, figures(name, other).less(figures(name, base))[:3]
+    luck = np.array(figures("luck", base, 2 * repeats).interval())
+    yield "portion", 0.05 / 0.25, luck[:, 0]
+    for kind in ("amount", "signed"):
+        often = Metric(kind, "", kind, "", (), lambda games: Measure(5 * games.result[:, 0]))
+        yield kind, 2.5, measured([often], base).figures()[kind].interval()
+    rare = np.repeat(rng.random(deals) < 0.05, 2 * repeats)
+    seldom = Metric("rare", "", "amount", "", (), lambda _: Measure(rare))
+    yield "rare", 0.05, measured([seldom], base).figures()["rare"].interval()
+
+    seatings = np.tile([[0, 1], [1, 0]], (deals * repeats, 1))
+    results = np.where(seatings == 0, base.reshape(-1, 2)[:, :1], base.reshape(-1, 2)[:, 1:])
+    fit = fit_ratings(2, seatings, results, np.arange(deals).repeat(2 * repeats))
+    yield "elo", 0, np.array(fit.interval())[:, 0]
+    chance = fit.superiority(0, 1) or np.nan
+    yield "superiority", 0, (0, chance - 0.975, chance - 0.025)
+    yield "compare", 0, elo_interval(np.bincount(won[0].sum(axis=1), minlength=2 * repeats + 1))
+
+
+@pytest.mark.parametrize("deals", [1, 2, 5])
+def test_a_handful_of_deals_gives_no_interval_however_many_repeats(deals):
+    rng = np.random.default_rng(deals)
+    for name, _, (_, low, high) in few_deals(rng, deals, 500):
+        assert np.isnan([low, high]).all(), name
+    won, lost = (figures("first_seat_result", np.full((deals, 500, 2), r)) for r in (1.0, 0.0))
+    assert np.isnan(won.less(lost).p_value).all()
+
+
+def test_twenty_deals_with_many_repeats_keep_their_coverage():
+    rng, held = np.random.default_rng(0), defaultdict(list)
+    for _ in range(400):
+        for name, truth, (_, low, high) in few_deals(rng, 20):
+            held[name].append(low <= truth <= high)
+    assert {name: np.mean(own) for name, own in held.items() if np.mean(own) < 0.91} == {}

@@ -150,6 +150,9 @@ def test_edge_cases_give_finite_numbers_and_a_remark(tmp_path, remark):
     rows = csv_rows("leaderboard", tmp_path)
     assert sum(float(row["elo"]) for row in rows) == pytest.approx(0, abs=1e-6)
     for row in rows:
+        if len(EDGES[remark].results) == 1:
+            assert row["elo_low"] == row["result_high"] == row["stronger_than_next"] == ""
+            continue
         low, elo, high = (float(row[name]) for name in ("elo_low", "elo", "elo_high"))
         assert -1e4 < low <= elo <= high < 1e4
         assert low < high or remark == "Self-play alone"
@@ -184,3 +187,16 @@ def test_variants_are_chosen_by_number_or_name_and_mistakes_are_named(tmp_path):
     for option, value, advice in (("--variant", "smal", "'small'"), ("--anchor", "z", "a, b")):
         shown = schokoly("leaderboard", tmp_path, option, value)
         assert (shown.status, advice in shown.err) == (2, True)
+
+
+def test_a_bot_met_on_one_deal_gets_no_interval_from_the_deals_of_others(tmp_path):
+    many = write_run(tmp_path / "many", drawn(PAIR, 200))
+    results = luce_results(np.random.default_rng(0), np.zeros((1000, 2)), 1)
+    one = write_run(tmp_path / "one", MadeUp(round_robin("ac"), results, repeats=500), seed=2)
+    found = board(many, one, anchor="b")
+    rows = found.ratings.rows_by_key("bot", named=True, unique=True)
+    assert rows["a"]["elo_low"] < 0.8 * ELO < rows["a"]["elo_high"]
+    assert (
+        rows["c"]["elo_low"] is rows["c"]["result_low"] is rows["c"]["stronger_than_next"] is None
+    )
+    assert "Intervals are left out" in " ".join(found.remarks)

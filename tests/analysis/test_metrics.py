@@ -11,7 +11,14 @@ import simulator
 from simulator.analysis.metrics import METRICS
 from simulator.game.faces import COLOURS
 from simulator.game.rules import Rules
-from tests.analysis.made_up import MadeUp, random_moves, round_robin, self_play, write_run
+from tests.analysis.made_up import (
+    MadeUp,
+    luce_results,
+    random_moves,
+    round_robin,
+    self_play,
+    write_run,
+)
 
 DEALS = 40
 
@@ -55,9 +62,11 @@ def observations(seats, moves, rules):
         yield "mean_score", seat["seat"], seat["score"]
         yield "smarties_left", seat["seat"], seat["smarties_left"]
         for tile in set(rules.tiles):
-            yield "with" if tile in seat["start_hand"] else "without", tile, seat["result"]
+            held = "with" if tile in seat["start_hand"] else "without"
+            yield (held, seat["seat"]), tile, seat["result"]
     for seat in sides:
-        yield "colour_result", seat["colour"], seat["result"]
+        yield ("colour", seat["side"], seat["bot"]), seat["colour"], seat["result"]
+        yield "stratum", None, (seat["side"], seat["bot"])
         yield from ((name, None, seat[name]) for name in ("score", "neutral_points"))
         if " v " in seat["lineup"]:
             yield "bot_result", seat["bot"], seat["result"]
@@ -97,6 +106,7 @@ def by_hand(games, rules):
     for seats, moves in games:
         for name, key, value in observations(seats, moves, rules):
             seen[name, None if key is None else str(key)].append(value)
+    strata = seen.pop(("stratum", None))
     means = {key: fmean(values) for key, values in seen.items()}
     results = [means["seat_result", str(side)] for side in range(rules.sides)]
     means["seat_gap", None] = max(results) - min(results)
@@ -104,7 +114,13 @@ def by_hand(games, rules):
     if rules.sides == 2:
         means["neutral_share", None] = means["neutral_points", None] / means["score", None]
     for tile in set(rules.tiles):
-        means["tile_effect", tile] = means["with", tile] - means["without", tile]
+        if all((("with", seat), tile) in means for seat in range(rules.players)):
+            means["tile_effect", tile] = fmean(
+                means[("with", seat), tile] - means[("without", seat), tile]
+                for seat in range(rules.players)
+            )
+    for colour in COLOURS:
+        means["colour_result", colour] = fmean(means[("colour", *own), colour] for own in strata)
     if ("bot_result", "a") in means:
         a, b = means["bot_result", "a"], means["bot_result", "b"]
         means["skill", "a"] = a / (a + b)
@@ -127,7 +143,10 @@ def test_every_metric_equals_its_plain_reading(tmp_path, rules):
         rows = table.filter(lineup=lineup).to_dicts()
         found = {(row["metric"], row["key"]): row["value"] for row in rows}
         assert found == pytest.approx(by_hand(games, rules))
-        assert all(row["low"] <= row["value"] <= row["high"] for row in rows)
+        with_intervals = [row for row in rows if row["low"] is not None]
+        bare = {row["metric"] for row in rows if row["low"] is None}
+        assert bare <= {"colour_result", "tile_effect"}  # some seats seldom have some keys
+        assert all(row["low"] <= row["value"] <= row["high"] for row in with_intervals)
         assert {row["games"] for row in rows} == {len(games)}
     assert table.unique("lineup")["forfeits"].sum() == 2
     elsewhere = {"neutral_share"} if rules.players == 3 else {"trades_offered", "trades_done"}
@@ -150,3 +169,15 @@ def test_luck_goes_to_its_one_source(tmp_path, deals, shares):
     luck = simulator.open_run(write_run(tmp_path, made, part_deals=700)).balance("luck")
     assert luck["key"].to_list() == ["deal", "seating", "rest"]
     assert luck["value"].to_list() == pytest.approx(shares, abs=0.002)
+
+
+def test_a_colour_does_not_inherit_the_advantage_of_the_seat_that_picks_it(tmp_path):
+    rng, deals = np.random.default_rng(0), 6000
+    picks = np.array([("milk", "dark"), ("white", "dark"), ("dark", "milk"), ("milk", "white")])
+    colours = picks[rng.choice(4, (deals, 1), p=[0.35, 0.35, 0.15, 0.15])]
+    results = luce_results(rng, np.log([[0.3, 0.7]]), deals)
+    run = simulator.open_run(
+        write_run(tmp_path, MadeUp(self_play("a"), results, seats={"colour": colours}))
+    )
+    assert run.sql("SELECT AVG(result) FROM scores WHERE colour = 'dark'").item() > 0.6
+    assert run.balance("colour_result")["value"].to_list() == pytest.approx([0.5] * 3, abs=0.025)

@@ -81,5 +81,5 @@ def test_any_small_set_of_games_gives_finite_ratings():
         seatings = np.array([s for lineup in lineups for s in itertools.permutations(lineup)])
         results = luce_results(rng, np.zeros(seatings.shape), 1)[0] * 10.0 ** rng.integers(0, 9)
         fit = fit_ratings(4, seatings, results, np.zeros(len(seatings), int))
-        assert np.isfinite(fit.interval()).all()
+        assert np.isfinite(fit.interval().value).all()
         assert np.abs(fit.elo).max() < 15_000

@@ -164,15 +164,15 @@ def test_forfeits_are_told_first(forfeited):
     assert first.lines[0].text == "quitter forfeited 2 games, first game 0 (crash)."
 
 
-@pytest.mark.parametrize("kept", [0, 1, 2])
+@pytest.mark.parametrize("kept", [0, 1, 9, 10, 13, 24])
 def test_a_run_with_next_to_no_games_still_has_a_report(tmp_path, kept):
     rng = np.random.default_rng(1)
-    made = (handicap(rng, points, {"ann": (1, 1)}, 3) for points in range(3))
+    made = (handicap(rng, points, {"ann": (1, 1)}, 12) for points in range(3))
     run = write_run(tmp_path, *made, part_deals=1)
     for part in RunFolder.open(run).parts[kept:]:
         part.scores.unlink()
     page = Report(RunFolder.open(run)).page()
-    assert ("too few games" in page) == (kept < 2) and ("is unfinished" in page) == (kept > 0)
+    assert ("too few games" in page) == (kept < 10) and ("is unfinished" in page) == (kept > 0)
 
 
 def test_a_run_of_scores_only_has_no_games_to_watch(tmp_path):
@@ -183,7 +183,7 @@ def test_a_run_of_scores_only_has_no_games_to_watch(tmp_path):
 
 def test_fifty_bots_with_long_names_fit_a_phone_and_five_megabytes(tmp_path, browser):
     seatings = round_robin([f"{n}{'<' * 195}" for n in range(50)])
-    results = luce_results(np.random.default_rng(1), np.zeros((len(seatings), 2)), 3)
+    results = luce_results(np.random.default_rng(1), np.zeros((len(seatings), 2)), 10)
     run = write_run(tmp_path, MadeUp(seatings, results))
     schokoly("report", run)
     assert (run / "report.html").stat().st_size < 5e6

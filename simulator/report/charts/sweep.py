@@ -7,6 +7,7 @@ from functools import partial
 from simulator.analysis.measures import Metric
 from simulator.analysis.metrics import METRICS
 from simulator.analysis.variants import listed
+from simulator.config.keys import keys_of
 from simulator.records.manifest import VariantEntry
 from simulator.report.charts.chart import Chart, file_name, thinned
 from simulator.report.charts.drawing import MOST_SERIES, Cell, Panel, Point, curves, dots, heat_maps
@@ -42,7 +43,7 @@ class Sweep:
         self._keys = axes.swept_keys(self._entries)
         sweeps = evidence.run.configured("sweep")
         #: The keys of each axis of the grid. Several are keys that move together.
-        self._axes = [{key.strip() for key in axis.split(",")} for one in sweeps for axis in one]
+        self._axes = [keys_of(axis) for one in sweeps for axis in one]
         # Of three seats, the first may have its fair share while the others do not.
         three = any(family.sides == 3 for family in evidence.families)
         self._major = evidence.asked or [

@@ -202,7 +202,7 @@ class Evidence:
         yield from self._on_own_metrics
         if self._tables:
             table = pl.concat(self._tables)
-            yield from cautions.on_few_games(table)
+            yield from cautions.on_few_deals(table, (pool.deals for pool in runs.pools))
             yield from cautions.on_idle_rules(table, runs.entries, runs.has_moves)
 
     def _by_players(self) -> Iterator[list[VariantEntry]]:

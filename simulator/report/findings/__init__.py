@@ -1,5 +1,6 @@
 """What a run shows, in sentences. Nothing here knows how they are laid out."""
 
+from simulator.analysis.intervals import LEAST_DEALS
 from simulator.report.evidence import Evidence
 from simulator.report.findings import bots, play, seats, variants
 from simulator.report.findings.claims import Claims
@@ -27,7 +28,9 @@ def findings_of(evidence: Evidence, claims: Claims) -> list[Finding]:
         *play.on_tension(evidence),
         *play.on_luck(evidence),
     ]
-    too_few = Line("An interval needs games on two deals at least. About 1,000 give a first look.")
+    too_few = Line(
+        f"An interval needs {LEAST_DEALS} deals at least. About 1,000 give a first look."
+    )
     return found or [
         Finding("Games", "open", "There are too few games to tell anything", [too_few])
     ]

@@ -33,11 +33,11 @@ def on_colours_and_tiles(evidence: Evidence, claims: Claims) -> Iterator[Finding
             worth = listed(f"{tile.key} is worth {figure(tile)}" for tile in ends)
             tiles.append(Line(f"{opening}, starting with {worth}."))
     if colours:
-        note = "Bots pick their colours, so this may be the mark of a seat, or of how they pick."
+        note = "This compares within each seat. Bots pick by their hands, which may be the cause."
         headline = "The colours do not win equally often"
         yield Finding("Colours", "found", headline, colours[:MOST_LINES], [note])
     if tiles:
-        note = "That is the share of the wins with the tile in the first hand, less that without."
+        note = "That is a seat's share of the wins with the tile in its first hand, less without."
         yield Finding("Tiles", "found", "The first hand matters", tiles[:MOST_LINES], [note])
 
 

@@ -1,0 +1,131 @@
+import numpy as np
+import polars as pl
+import pytest
+
+import simulator
+from simulator.analysis.metrics import find_metric, own_metrics
+from simulator.errors import BadInputError
+from simulator.game.rules import Rules
+from tests.analysis.made_up import write_run
+from tests.analysis.printed import csv_rows
+from tests.analysis.test_metrics import made_up
+from tests.tournament.commands import refused, schokoly
+
+STORED = {"close": "margin <= 3", "games": {"moves": "stacked AND turn >= 36"}}
+FIGURES = ["value", "low", "high", "difference", "difference_low", "difference_high", "p_value"]
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    variants = (made_up(rules) for rules in (Rules(), Rules(unplayed_tiles=2)))
+    path = write_run(tmp_path_factory.mktemp("own"), *variants, part_deals=15, metrics=STORED)
+    return simulator.open_run(path)
+
+
+@pytest.mark.parametrize(
+    ("built_in", "definition"),
+    [
+        ("draw_rate", "winner IS NULL"),
+        ("mean_margin", pl.col("margin")),
+        ("mean_margin", {"games": "margin * 100000 / 100000"}),
+        ("stacks", {"moves": "stacked"}),
+        ("secures", {"moves": pl.col("secured").is_not_null()}),
+    ],
+)
+def test_it_gets_the_figures_that_a_built_in_one_gets(run, built_in, definition):
+    own, expected = (
+        run.balance(wanted)[FIGURES].to_numpy() for wanted in ({"own": definition}, built_in)
+    )
+    assert own == pytest.approx(expected, nan_ok=True)
+    assert not np.isnan(own[-1]).any()
+
+
+def test_a_mean_over_the_seats(run):
+    table = run.balance({"left": {"scores": "smarties_left"}})
+    played = run.scores.drop_nulls("score").filter(variant=0, lineup="a")
+    assert table["value"][0] == pytest.approx(played.collect()["smarties_left"].mean())
+
+
+def test_forfeited_games_count_only_where_it_asks_about_them(run):
+    table = run.balance({"gave_up": "forfeited", "lost": "result_1 = 0"}).filter(
+        variant=0, lineup="a"
+    )
+    played = run.games.filter(variant=0, lineup="a", forfeited=False).collect()
+    assert table["value"].to_list() == pytest.approx([1 / 40, (played["result_1"] == 0).mean()])
+
+
+def test_nulls_are_left_out_with_a_remark(run):
+    with pytest.warns(UserWarning, match=r"is null in \d+ of the games"):
+        table = run.balance({"wide": "CASE WHEN margin > 3 THEN margin END"})
+    wide = run.games.filter(pl.col("margin") > 3, variant=0, lineup="a").collect()
+    assert table["value"][0] == pytest.approx(wide["margin"].mean())
+
+
+@pytest.mark.parametrize(
+    "definition",
+    [
+        "margin / (deal % 2)",
+        pl.col("margin") * 2**62,
+        pl.col("margin") * 2**62 > 0,
+        {"moves": pl.col("stacked") + pl.col("waived") - 1},
+    ],
+)
+def test_what_is_not_finite_or_wraps_gives_no_figure(run, definition):
+    with pytest.warns(UserWarning, match="not a finite number"):
+        assert run.balance({"odd": definition}).is_empty()
+
+
+def test_the_commands_show_stored_ones_and_take_new_ones(run):
+    assert schokoly("balance", run.path).out.split("\n")[0].split()[-3:] == [
+        "close",
+        "games",
+        "games",
+    ]
+    assert STORED.keys() < {row["metric"] for row in csv_rows("balance", run.path)}
+    given = ("seat_gap,CLOSE,near=margin IN (0, 1, 2, 3)", "late.moves=stacked AND turn >= 36")
+    rows = csv_rows("balance", run.path, *(word for one in given for word in ("--metric", one)))
+    values = {row["metric"]: row["value"] for row in rows}
+    assert list(values) == ["seat_gap", "close", "near", "late"]
+    assert values["close"] == values["near"]
+    assert float(values["late"]) == run.balance("games")["value"][-1]
+    refused(schokoly("balance", run.path, "--metric", "margin <= 3"), "a name is made of")
+
+
+def test_a_run_may_know_more_than_it_stores(run):
+    knowing = simulator.Run(run.path, metrics={"wide": pl.col("margin") > 3})
+    assert {"wide", "close"} < set(knowing.balance()["metric"])
+    with pytest.raises(BadInputError, match="did you mean 'close'"):
+        find_metric("closer", own_metrics(STORED))
+
+
+@pytest.mark.parametrize(
+    ("name", "definition", "cause"),
+    [
+        ("m", "margn < 3", "did you mean 'margin'"),
+        ("Seat-Gap", "margin", "built-in"),
+        ("m", "winner", "a number, or true or false"),
+        ("m", "margin - AVG(margin)", "no aggregate or window"),
+        ("m", "ROW_NUMBER() OVER ()", "no aggregate or window"),
+        ("m", pl.col("margin").shift(), "no aggregate or window"),
+        ("m", pl.col("^score_.$"), "one column"),
+        ("m", "margin IN (VALUES (1))", "no subquery"),
+        ("m", {"move": "stacked"}, "did you mean 'moves'"),
+        ("m", 3, "one expression"),
+        ("m", "margin <", "pars"),
+    ],
+)
+def test_a_bad_definition_is_refused_without_any_game(name, definition, cause):
+    with pytest.raises(BadInputError, match=f"metric '{name}': .*{cause}"):
+        own_metrics({name: definition})
+
+
+def test_a_stored_metric_cannot_read_a_file(tmp_path, monkeypatch):
+    parse, parsed = pl.sql_expr, []
+    monkeypatch.setattr(pl, "sql_expr", lambda sql: parsed.append(sql) or parse(sql))
+    (tmp_path / "other.csv").write_text("n\n1\n")
+    reading = f"margin IN (SELECT n FROM READ_CSV('{tmp_path / 'other.csv'}'))"
+    path = write_run(tmp_path / "run", made_up(Rules()), metrics={"m": reading})
+    refused(schokoly("balance", path), "no subquery and no file")
+    assert parsed and not any("read_csv" in sql.lower() for sql in parsed)
+    assert schokoly("balance", path, "--metric", "seat_gap").status == 0
+    assert own_metrics({"m": "winner = 'select'"})

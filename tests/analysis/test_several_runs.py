@@ -1,0 +1,120 @@
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import simulator
+from simulator.errors import BadInputError
+from simulator.game.rules import Rules
+from tests.analysis.made_up import MadeUp, luce_results, random_moves, round_robin, write_run
+from tests.analysis.printed import csv_rows
+from tests.analysis.test_balance import variant
+from tests.tournament.commands import schokoly
+
+
+def test_deals_are_paired_where_the_seed_is_shared_and_nowhere_else(tmp_path):
+    base = variant({"a": 0.5}, 300)
+    results = base.results.copy()
+    results[:12] = (1, 0)
+    other = MadeUp(base.seatings, results, rules=Rules(hand_size=3))
+    first = write_run(tmp_path / "first", base)
+    swept, same, apart = (
+        simulator.open_run(*paths).balance("first_seat_result").row(1, named=True)
+        for paths in (
+            [write_run(tmp_path / "sweep", base, other)],
+            [first, write_run(tmp_path / "same", other)],
+            [first, write_run(tmp_path / "apart", other, seed=2)],
+        )
+    )
+    assert same["difference_high"] == swept["difference_high"] < 0.05
+    assert (same["variant_name"], same["hand_size"]) == ("same", 3)
+    reach = apart["difference_high"] - apart["difference"]
+    assert reach == pytest.approx(1.96 * (2 * 0.25 / 300) ** 0.5, rel=0.02)
+
+
+@pytest.fixture(scope="module")
+def overlapping(tmp_path_factory):
+    """A whole run, and three that between them hold its games, many of them twice."""
+    rng, seatings = np.random.default_rng(0), round_robin("abc")
+    results = luce_results(rng, np.zeros((12, 2)), 40, luck=0.5)
+    whole = MadeUp(seatings, results, repeats=2, moves=random_moves(rng, (40, 12), Rules()))
+
+    def piece(start, stop, games=range(12), repeats=2):
+        own = np.ix_(range(start, stop), games)
+        moves = {name: values[own] for name, values in whole.moves.items()}
+        some = [seatings[game] for game in games[: len(games) // repeats]]
+        return MadeUp(some, results[own], repeats=repeats, first_deal=start, moves=moves)
+
+    folder = tmp_path_factory.mktemp("overlapping")
+    made = (whole, piece(5, 30, [0, 2], 1), piece(0, 25), piece(15, 40))
+    return [write_run(folder / str(n), one, part_deals=11) for n, one in enumerate(made)]
+
+
+def test_a_game_held_twice_counts_once_in_every_table(overlapping):
+    whole, pooled = simulator.open_run(overlapping[0]), simulator.open_run(*overlapping[1:])
+    wanted = ["seat_gap", "luck", "stacks", "lead_changes", {"late": {"moves": "stacked"}}]
+    assert_frame_equal(pooled.balance(wanted), whole.balance(wanted))
+    for name in ("scores", "moves", "games"):
+        ours, theirs = (getattr(run, name).drop("game_id").collect() for run in (pooled, whole))
+        assert_frame_equal(ours, theirs)
+    assert pooled.remarks == ["170 games were given twice, and count once."]
+    assert csv_rows("sql", *overlapping, "SELECT COUNT(*) AS n FROM games") == [{"n": "480"}]
+
+
+def test_ids_variants_and_deals_mean_one_thing(tmp_path):
+    small, usual = (variant({"a": 0.5}, 12, moves=True, hand_size=size) for size in (2, 4))
+    run = simulator.open_run(
+        write_run(tmp_path / "one", usual),
+        write_run(tmp_path / "two", small, replace(usual, results=1 - usual.results), seed=2),
+        write_run(tmp_path / "three", usual, seed=2, identities={"a": "edited"}),
+    )
+    assert run.variants.select("variant", "name", "hand_size").collect().rows() == [
+        (0, "variant 0", 4),
+        (1, "two: variant 0", 2),
+        (2, "three", 4),
+    ]
+    games = run.games.collect()
+    assert games["game_id"].to_list() == [
+        *range(24),
+        *(variant * 10**10 + game for variant in (1, 2) for game in range(12)),
+    ]
+    assert games["deal"].n_unique() == 24
+    assert run.origins["game_id_shift"].to_list() == [0, 12 - 10**10, 10**10, 2 * 10**10]
+    for game_id in (3, 15, 10**10 + 3):
+        game = run.game(game_id)
+        assert game.scores == run.scores.filter(game_id=game_id).collect().to_dicts()
+        moves = run.moves.filter(game_id=game_id).drop("bot", "side", "tile")
+        assert game.moves == moves.collect().to_dicts()
+    with pytest.raises(BadInputError, match="variant 0 are 0 to 23"):
+        run.game(24)
+
+
+def test_runs_of_a_few_deals_add_up_to_an_interval(tmp_path):
+    paths = [write_run(tmp_path / str(n), variant({"a": 0.5}, 4, n), seed=n) for n in range(3)]
+    assert simulator.open_run(*paths[:2]).balance("seat_gap")["low"].is_null().all()
+    assert simulator.open_run(*paths).balance("seat_gap")["low"].is_not_null().all()
+
+
+def test_a_run_of_scores_only_takes_the_moves_metrics_from_its_own_variant_alone(tmp_path):
+    paths = (
+        write_run(tmp_path / "all", variant({"a": 0.5}, 12, moves=True)),
+        write_run(tmp_path / "scores", variant({"a": 0.5}, 12, hand_size=2)),
+    )
+    assert simulator.open_run(*paths).balance("stacks")["variant"].to_list() == [0]
+    assert "some of these runs hold scores only" in schokoly("balance", *paths).err
+    more = write_run(tmp_path / "more", variant({"a": 0.5}, 12), seed=2)
+    assert simulator.open_run(paths[0], more).balance("stacks").is_empty()
+
+
+def test_one_bot_under_two_names_in_two_runs_gets_a_remark(tmp_path):
+    one = write_run(tmp_path / "1", variant({"a": 0.5}, 12))
+    two = write_run(tmp_path / "2", variant({"b": 0.5}, 12), identities={"b": "identity of a"})
+    assert "a and b are one bot" in schokoly("leaderboard", one, two).err
+
+
+def test_a_variant_that_was_added_later_may_sweep_another_key(tmp_path):
+    made = [variant({"a": 0.5}, 12, **rules) for rules in ({"hand_size": 4}, {"stacking": False})]
+    table = simulator.open_run(write_run(tmp_path, *made)).balance("seat_gap")
+    assert table.select(pl.col("hand_size", "stacking")).rows() == [(4, True), (4, False)]
