@@ -34,6 +34,16 @@ def unguarded_seconds(bot: Bot, count: int) -> float:
     return time.perf_counter() - began
 
 
+def seconds_a_move(bot: Bot, names: str) -> float:
+    """With one name in both seats, or with two, whose surroundings are exchanged at each move."""
+    files = bot.source.at(bot.source.path.parent)
+    dealt = games(GAMES)
+    dealt.seatings[:, 1] = len(names) - 1
+    began = time.process_time()
+    played = loading.play([loading.UnpackedBot(name, files, {}) for name in names], dealt)
+    return (time.process_time() - began) / len(played.moves.turn)
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         bot = bot_from(Path(name), "plain", "rng.choice(moves)")
@@ -42,6 +52,8 @@ def main() -> None:
         ]
         share = statistics.median(shares[1:])  # the first round loads the bot
         print(f"a guarded Python bot's rate: {share:.2f} of its unguarded rate (goal: 0.95)")
+        extra = [seconds_a_move(bot, "ab") - seconds_a_move(bot, "a") for _ in range(ROUNDS)]
+        print(f"keeping two Python bots apart: {statistics.median(extra) * 1e6:.0f} µs a move")
         doomed = bot_from(Path(name), "doomed", "os._exit(1)")
         guarded_seconds(doomed, 1)
         each = guarded_seconds(doomed, DEATHS) / DEATHS

@@ -22,7 +22,7 @@ from simulator.game.rules import Rules
 from simulator.match.played import Played, storable
 from simulator.plugins.importing import BotPackage, package_name
 from simulator.plugins.parameters import Kind, kinds_of
-from simulator.plugins.source import BotSource, Unpacked
+from simulator.plugins.source import BotSource, Unpacked, code_among
 from simulator.plugins.surroundings import Surroundings, leave
 from simulator.shipped_files import STRATEGIES
 from simulator.typed_values import plain
@@ -84,7 +84,9 @@ class _Import:
 
         self.bot, self.is_taken, self._is_prepared = bot, False, False
         self._package = BotPackage(bot)
-        self.surroundings = None if bot.folder == STRATEGIES else Surroundings(self._package.main)
+        self.surroundings = None
+        if bot.folder != STRATEGIES:
+            self.surroundings = Surroundings(self._package.main, seeds=_may_seed(bot))
         with self._running():
             if bot.folder == STRATEGIES:
                 _check_unchanged(bot)
@@ -271,6 +273,11 @@ def _on_files(entrant: UnpackedBot, own: _Import) -> Iterator[str]:
                 f"{entrant.name} wrote to its copy of {text}, which is not kept. To keep what it "
                 "writes, name a file that does not exist yet."
             )
+
+
+def _may_seed(bot: Unpacked) -> bool:
+    code = ((bot.folder / name).read_bytes() for name in code_among(bot.files, bot.origin))
+    return any(re.search(rb"(?i)seed\w*\(|import.*seed|set_?state", each) for each in code)
 
 
 def _check_unchanged(bot: Unpacked) -> None:

@@ -69,13 +69,14 @@ def try_copies(entrant: UnpackedBot, **options: Any) -> tuple[set[str], set[str]
     before = {text: _stamps(copy.folder) for text, copy in entrant.named.items()}
     game = DealtGames.of_one_bot(Rules(), 1, TRIAL_SECONDS)
     played, seen = loading.watched_play(entrant, game, **options)
+    crashes = [fault.detail for fault in played.faults if fault.end == "crash"]
     fit, in_the_way = set(), set()
     for text, copy in entrant.named.items():
         inside = f"{copy.folder}/"
         read = {path.removeprefix(inside) for path in seen.read if path.startswith(inside)}
         writes = any(path.startswith(inside) for path in seen.written)
         lacks = any(Path(copy.origin, name).exists() for name in read - set(copy.files))
-        fails = any(inside in fault.detail for fault in played.faults)
+        fails = any(inside in crash or not (read or writes) for crash in crashes)
         is_a_path = read or looks_like_a_path(text)  # code in C opens files unseen
         if lacks or fails:
             in_the_way.add(text)

@@ -2,10 +2,10 @@
 
 import difflib
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from simulator.plugins.loading import Description
-from simulator.plugins.source import BotSource
+from simulator.plugins.source import BotSource, code_among
 
 _VERBS = "choose|chose|chooses|choice|pick|select|decide|on"
 #: What an author may call each decision, after the verb.
@@ -23,13 +23,12 @@ def near_misses(source: BotSource, description: Description) -> Iterator[str]:
     functions, methods = description.functions, description.methods
     deciders = functions if methods is None else methods
     for name in dict.fromkeys((*(methods or ()), *functions)):
-        if (meant := _meant_by(name)) is None or _is_used(name, source.files):
+        if (meant := _meant_by(name)) is None or _is_used(name, source):
             continue
         if meant == "setup" and meant not in functions:
             yield f"{name} is never called; a function setup(), outside any class, would be"
         elif meant != "setup" and meant not in deciders:
-            place = "a method of its class" if name not in deciders else "that"
-            mend = f"did you mean {meant}?" if place == "that" else f"{meant} must be {place}"
+            mend = f"did you mean {meant}?" if name in deciders else f"{meant} must be a method"
             yield f"{name} is never called; {mend}"
 
 
@@ -46,7 +45,7 @@ def _meant_by(name: str) -> str | None:
     return None
 
 
-def _is_used(name: str, files: Mapping[str, bytes]) -> bool:
+def _is_used(name: str, source: BotSource) -> bool:
     mention = re.compile(rb"(?m)^[^#\n]*(?<!def )\b%b\b" % name.encode())
-    code = (data for file, data in files.items() if file.endswith((".py", ".txt")))
+    code = (source.files[file] for file in code_among(source.files, source.origin))
     return any(map(mention.search, code))

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import astuple, dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -10,6 +10,11 @@ from typing import NamedTuple
 
 #: The origin of a bot that was given as a function or a class.
 IN_MEMORY = "<in memory>"
+
+
+def code_among(files: Iterable[str], origin: str) -> list[str]:
+    """Those of a bot's files that show its source."""
+    return [name for name in files if name.endswith(".txt" if origin == IN_MEMORY else ".py")]
 
 
 @dataclass(frozen=True)

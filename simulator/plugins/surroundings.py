@@ -27,20 +27,41 @@ _MOST_PATHS = 10_000
 _LEGACY: Any = np.random  # its stubs lack some of its functions
 
 
+class _Generators:
+    """The state of the global generators of `random` and of NumPy."""
+
+    def __init__(self) -> None:
+        self._random, self._bits = random.Random().getstate(), np.random.MT19937()
+        self._spare: object = None
+
+    def replace(self, other: "_Generators") -> None:
+        other._random, other._bits = random.getstate(), _LEGACY.get_bit_generator()
+        state = _LEGACY.get_state(legacy=False)
+        other._spare = state if state["has_gauss"] else None  # normals are drawn in pairs
+        random.setstate(self._random)
+        _LEGACY.set_bit_generator(self._bits)
+        if self._spare:
+            _LEGACY.set_state(self._spare)
+
+
+#: Exchanging generators costs more than a quick decision, and unseeded ones are all alike.
+_UNSEEDED = _Generators()
+
+
 class Surroundings:
     """The working folder, the environment, the global generators and Python's own settings."""
 
     current: "Surroundings | None" = None
     _moved = False  # whether the folder or the environment may have changed
 
-    def __init__(self, main: Callable[[], object] = object) -> None:
-        """`main` gives the module that stands in for `__main__`."""
+    def __init__(self, main: Callable[[], object] = object, *, seeds: bool = False) -> None:
+        """`main` gives what stands in for `__main__`. `seeds`: it may seed a global generator."""
         self.main = main
         self.read: dict[str, None] = {}  # in order, leaving out what it wrote first
         self.written: set[str] = set()
         self._keep(moved=True)
         self._path, self._filters = list(sys.path), list(warnings.filters)
-        self._random, self._bits, self._spare = random.Random().getstate(), np.random.MT19937(), ()
+        self._generators = _Generators() if seeds else _UNSEEDED
 
     def enter(self) -> None:
         """Put these in force. It is called before each decision, so it must be quick."""
@@ -55,10 +76,8 @@ class Surroundings:
         sys.setrecursionlimit(self._depth)
         sys.path, sys.stdout, sys.stderr = self._path, *self._streams
         warnings.filters = self._filters
-        random.setstate(self._random)
-        _LEGACY.set_bit_generator(self._bits)
-        if self._spare:
-            np.random.set_state(self._spare)
+        if self._generators is not left._generators:
+            self._generators.replace(left._generators)
         Surroundings.current, Surroundings._moved = self, False
 
     @contextmanager
@@ -79,12 +98,9 @@ class Surroundings:
     def _keep(self, moved: bool) -> None:
         if moved:
             self._place = _shared(*place())
-        self._errors: dict[str, Any] = dict(np.geterr())
+        self._errors = np.geterr()
         self._depth, self._streams = sys.getrecursionlimit(), (sys.stdout, sys.stderr)
         self._path, self._filters = sys.path, warnings.filters  # type: ignore[assignment]
-        self._random, self._bits = random.getstate(), _LEGACY.get_bit_generator()
-        state: Any = np.random.get_state(legacy=False)
-        self._spare = state if state["has_gauss"] else ()  # normals are drawn in pairs
 
 
 def leave() -> None:

@@ -26,17 +26,17 @@ def test_the_pins_are_those_of_the_shipped_bots(name):
 EDITS = """
 import json, pathlib
 from simulator.plugins import make_bots
-(before,) = make_bots(["thrifty"])
-file = pathlib.Path("strategies/thrifty.py")
-file.write_text(file.read_text().replace('"price", 8', '"price", 7'))
-(after,) = make_bots(["thrifty"])
-print(json.dumps([before.identity, before.remarks, after.identity, after.value("price")]))
+(before,) = make_bots(["random"])
+file = pathlib.Path("strategies/random.py")
+file.write_text(file.read_text().replace("0.05", "0.5"))
+(after,) = make_bots(["random"])
+print(json.dumps([before.identity, before.remarks, after.identity, after.value("secure")]))
 """
 
 
 def test_an_edit_changes_the_identity_only_with_the_play(tmp_path):
     shutil.copytree(Path(simulator.__file__).parent, tmp_path / "simulator")
-    with (shutil.copytree(STRATEGIES, tmp_path / "strategies") / "thrifty.py").open("a") as file:
+    with (shutil.copytree(STRATEGIES, tmp_path / "strategies") / "random.py").open("a") as file:
         file.write("# reworded\n")
 
     def edited():
@@ -44,7 +44,7 @@ def test_an_edit_changes_the_identity_only_with_the_play(tmp_path):
         command = [sys.executable, "-c", EDITS]
         return json.loads(subprocess.check_output(command, cwd=tmp_path, env=environment))
 
-    reworded, (remark,), cheaper, price = edited()
-    assert reworded == make_bots(["thrifty"])[0].identity != cheaper
-    assert price == 7 and "have been edited" in remark  # the running process saw the change
-    assert edited()[:2] == [cheaper, []]
+    reworded, (remark,), bolder, chance = edited()
+    assert reworded == make_bots(["random"])[0].identity != bolder
+    assert chance == 0.5 and "have been edited" in remark  # the running process saw the change
+    assert edited()[:2] == [bolder, []]
