@@ -14,7 +14,8 @@ from simulator.match.played import FAULTS, Fault, Played
 from simulator.plugins.bot import Bot
 from simulator.plugins.entering import make_bots
 from simulator.plugins.guard import Guard, play_guarded, prepare_bots
-from simulator.plugins.loading import DealtGames, Notify
+from simulator.plugins.imported import Notify
+from simulator.plugins.loading import DealtGames
 
 PLAYER_COUNTS = (2, 3, 4)
 MOST_GAMES = 200

@@ -24,7 +24,8 @@ from simulator.errors import SchokolyError
 from simulator.match.played import Played
 from simulator.plugins import loading
 from simulator.plugins.bot import Bot, Occasion
-from simulator.plugins.loading import DealtGames, Notify, UnpackedBot
+from simulator.plugins.imported import Notify
+from simulator.plugins.loading import DealtGames, UnpackedBot
 from simulator.plugins.source import BotSource, Unpacked
 from simulator.plugins.surroundings import place
 from simulator.shipped_files import STRATEGIES

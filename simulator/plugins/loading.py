@@ -1,15 +1,11 @@
-"""What is done with a bot in the process that runs its code. Only this file needs the engine."""
+"""What is done with a bot in the process that runs its code."""
 
-import gc
 import inspect
 import json
 import os
-import re
-import threading
 import time
-import traceback
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import chdir, contextmanager, suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import chdir, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -19,18 +15,21 @@ from numpy.typing import NDArray
 
 from simulator.errors import BadInputError
 from simulator.game.rules import Rules
-from simulator.match.played import Played, storable
-from simulator.plugins.importing import BotPackage, package_name
+from simulator.match.played import Played
+from simulator.plugins.imported import (
+    ImportedBot,
+    Notify,
+    as_originals,
+    blamed_on,
+    first_import,
+    own_import,
+)
+from simulator.plugins.importing import BotPackage
 from simulator.plugins.parameters import Kind, kinds_of
-from simulator.plugins.source import BotSource, Unpacked, code_among
+from simulator.plugins.source import Unpacked
 from simulator.plugins.surroundings import Surroundings, leave
-from simulator.shipped_files import STRATEGIES
 from simulator.typed_values import plain
 
-Notify = Callable[[str], None] | None
-
-#: Of one name, so many sets of parameters stay imported in a process.
-_MOST_IMPORTS = 4
 _MOST_OUTSIDE = 3
 _BUSY_SHARE = 0.2
 
@@ -76,72 +75,18 @@ class DealtGames(NamedTuple):
         )
 
 
-class _Import:
-    """One import of a bot's files, which shares nothing with another."""
-
-    def __init__(self, bot: Unpacked) -> None:
-        from simulator.match.strategy import Strategy
-
-        self.bot, self.is_taken, self._is_prepared = bot, False, False
-        self._package = BotPackage(bot)
-        self.surroundings = None
-        if bot.folder != STRATEGIES:
-            self.surroundings = Surroundings(self._package.main, seeds=_may_seed(bot))
-        with self._running():
-            if bot.folder == STRATEGIES:
-                _check_unchanged(bot)
-            module = self._package.load()
-            if bot.entry.attribute:
-                named = getattr(module, bot.entry.attribute)
-                setattr(module, "Bot" if inspect.isclass(named) else "choose", named)
-            # Compiled code holds what its globals were, wherever they were read from.
-            stamps = (f"{path} {Path(path).stat().st_ctime_ns}" for path in self.outside())
-            self.strategy = Strategy(module, "".join([package_name(bot), bot.digest, *stamps]))
-
-    def enter(self) -> None:
-        if self.surroundings:
-            self._package.make_current()
-            self.surroundings.enter()
-
-    def prepare(self, notify: Notify = None) -> None:
-        if not self._is_prepared:
-            with self._running(), self._package.at_home():
-                self.strategy.prepare(notify)
-            self._is_prepared = True
-
-    def outside(self) -> list[str]:
-        return self.surroundings.outside(self.bot.folder) if self.surroundings else []
-
-    @contextmanager
-    def _running(self) -> Iterator[None]:
-        with _blamed_on(self.bot):
-            try:
-                self.enter()
-                yield
-            finally:
-                leave()
-
-
-#: By package and digest. The first import of a bot describes it, and owns its compiled code.
-_firsts: dict[tuple[str, str], _Import] = {}
-#: By digest and name, and then by parameters, the latest last.
-_imports: dict[tuple[str, str], dict[str, _Import]] = {}
-#: Built-in bots are loaded in the caller's process, which may have many threads.
-_lock = threading.RLock()
-
-
 def computed_data(bot: Unpacked) -> object:
     """The DATA of a bot that works it out when it is imported."""
     package = BotPackage(bot)
     home = (bot.folder / bot.entry.main).parent
-    with _blamed_on(bot), Surroundings(package.main).entered(), chdir(home):
+    with blamed_on(bot), Surroundings(package.main).entered(), chdir(home):
         data = getattr(package.load(), "DATA", [])
         listed = [data] if isinstance(data, str | os.PathLike) else data
         return [os.fspath(name) for name in listed]
 
 
 def describe(bot: Unpacked) -> Description:
-    strategy = _first(bot).strategy
+    strategy = first_import(bot).strategy
     defaults = {
         name: _spelt(name, default)
         for name, default in strategy.parameters.items()
@@ -164,7 +109,7 @@ def describe(bot: Unpacked) -> Description:
 
 
 def check_parameters(bot: Unpacked, parameters: Mapping[str, Any]) -> None:
-    _first(bot).strategy.check(parameters)
+    first_import(bot).strategy.check(parameters)
 
 
 def prepare(entrant: UnpackedBot, notify: Notify = None) -> None:
@@ -178,7 +123,7 @@ def play(entrants: Sequence[UnpackedBot], games: DealtGames, **options: Any) -> 
     imports = list(map(_prepared, entrants))
     played = _play(entrants, imports, games, **options)
     bots = [files for entrant in entrants for files in (entrant.files, *entrant.named.values())]
-    faults = [replace(fault, detail=_as_originals(fault.detail, bots)) for fault in played.faults]
+    faults = [replace(fault, detail=as_originals(fault.detail, bots)) for fault in played.faults]
     remarks = [text for pair in zip(entrants, imports, strict=True) for text in _on_files(*pair)]
     was_busy = _seconds_waited() - waited > _BUSY_SHARE * (time.monotonic() - began)
     if was_busy and any(fault.end == "timeout" for fault in faults):
@@ -205,7 +150,10 @@ def outside_remark(name: str, path: str) -> str:
 
 
 def _play(
-    entrants: Sequence[UnpackedBot], imports: Sequence[_Import], games: DealtGames, **options: Any
+    entrants: Sequence[UnpackedBot],
+    imports: Sequence[ImportedBot],
+    games: DealtGames,
+    **options: Any,
 ) -> Played:
     from simulator.match.play import play_games
     from simulator.match.strategy import Player
@@ -223,34 +171,9 @@ def _play(
         leave()
 
 
-def _first(bot: Unpacked) -> _Import:
-    with _lock:
-        if (key := (package_name(bot), bot.digest)) not in _firsts:
-            _firsts[key] = _Import(bot)
-        return _firsts[key]
-
-
-def _prepared(entrant: UnpackedBot, notify: Notify = None) -> _Import:
-    """The import that plays under this name with these parameters, and for no other."""
-    from simulator.match.play import prepare_engine
-
-    with _lock:
-        own = first = _first(entrant.files)
-        prepare_engine(notify)
-        if first.surroundings and not first.strategy.is_all_compiled:  # it can remember things
-            kept = _imports.setdefault((entrant.files.digest, entrant.name), {})
-            key = repr(_with_copies(entrant.parameters, entrant.named))
-            if key in kept:
-                own = kept.pop(key)
-            elif first.is_taken:
-                own = _Import(entrant.files)
-            kept[key], first.is_taken = own, True
-            own.strategy.deciders = first.strategy.deciders
-            for old in list(kept)[:-_MOST_IMPORTS]:
-                del kept[old]
-                gc.collect()  # a module is a cycle, and may hold a large model
-        own.prepare(notify)
-    return own
+def _prepared(entrant: UnpackedBot, notify: Notify = None) -> ImportedBot:
+    parameters = _with_copies(entrant.parameters, entrant.named)
+    return own_import(entrant.files, entrant.name, parameters, notify)
 
 
 def _with_copies(value: Any, named: Mapping[str, Unpacked]) -> Any:
@@ -263,7 +186,7 @@ def _with_copies(value: Any, named: Mapping[str, Unpacked]) -> Any:
     return value
 
 
-def _on_files(entrant: UnpackedBot, own: _Import) -> Iterator[str]:
+def _on_files(entrant: UnpackedBot, own: ImportedBot) -> Iterator[str]:
     copies = {f"{copy.folder}/": text for text, copy in entrant.named.items()}
     outside = [path for path in own.outside() if not path.startswith(tuple(copies))]
     yield from (outside_remark(entrant.name, path) for path in outside[:_MOST_OUTSIDE])
@@ -275,53 +198,11 @@ def _on_files(entrant: UnpackedBot, own: _Import) -> Iterator[str]:
             )
 
 
-def _may_seed(bot: Unpacked) -> bool:
-    code = ((bot.folder / name).read_bytes() for name in code_among(bot.files, bot.origin))
-    return any(re.search(rb"(?i)seed\w*\(|import.*seed|set_?state", each) for each in code)
-
-
-def _check_unchanged(bot: Unpacked) -> None:
-    files = {name: (bot.folder / name).read_bytes() for name in bot.files}
-    if BotSource("", "", "", bot.entry, files).digest != bot.digest:
-        raise BadInputError("its files here are not those that the run began with")
-
-
 def _seconds_waited() -> float:
     """How long this thread has been ready to run with no core free, where Linux tells."""
     with suppress(OSError):
         return int(Path("/proc/thread-self/schedstat").read_text().split()[1]) / 1e9
     return 0.0
-
-
-@contextmanager
-def _blamed_on(bot: Unpacked) -> Iterator[None]:
-    """Turn whatever goes wrong into one line that points into the bot's files."""
-    try:
-        yield
-    except (Exception, SystemExit) as error:
-        ours = isinstance(error, BadInputError)
-        frames = traceback.extract_tb(((ours and error.__cause__) or error).__traceback__)
-        places = [
-            f"{frame.filename}, line {frame.lineno}"
-            for frame in frames
-            if frame.filename.startswith(f"{bot.folder}{os.sep}")
-        ]
-        place = places[-1] if places else bot.folder / bot.entry.main
-        cause = str(error) if ours else f"{type(error).__name__}: {error}"
-        raise BadInputError(_as_originals(f"cannot load {place}: {cause}", [bot])) from error
-
-
-def _as_originals(text: str, bots: Sequence[Unpacked]) -> str:
-    """Name the files that the author edits, not the copies that ran."""
-    if "FileNotFoundError" in text:  # the original may well be there
-        text += " (A bot runs from a copy of its files: is this one in its DATA?)"
-    if re.search(r"Can't get attribute .* on <module '__main__'", text):
-        text += " (It was pickled by a script: define that at the top level of the bot's own file.)"
-    for bot in bots:
-        text = text.replace(str(bot.folder), bot.origin)
-        text = text.replace(f'"{os.path.relpath(bot.folder)}/', f'"{bot.origin}/')  # Numba's way
-        text = text.replace(f"{package_name(bot)}.", "")
-    return storable(text)
 
 
 def _spelt(name: str, default: object) -> Any:
