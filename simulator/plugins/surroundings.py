@@ -177,5 +177,7 @@ def _source_of(path: str) -> str:
 
 @cache
 def _software() -> tuple[str, ...]:
-    ours = Path(simulator.__file__).parent, STRATEGIES
-    return *_SYSTEM, *installed_folders(), *(f"{folder}/" for folder in ours)
+    from simulator.engine.native.cache import root
+
+    ours = Path(simulator.__file__).parent, STRATEGIES, root()
+    return *_SYSTEM, *installed_folders(), *(f"{folder.absolute()}/" for folder in ours if folder)

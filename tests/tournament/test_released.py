@@ -75,5 +75,5 @@ def test_it_extends_and_shares_a_leaderboard(name, old, tmp_path):
     if name == "named_file":  # nobody knows what the file held then
         assert "latest.txt is another bot of the same name" in rated.err
         rated = schokoly("leaderboard", old, RELEASED / name, "--format=json")
-    assert "rated apart" not in rated.err
+    assert " apart, as variant" not in rated.err
     assert len(json.loads(rated.out)) == len(open_run(old).leaderboard())
