@@ -11,7 +11,7 @@ import re
 import shutil
 from collections import Counter
 from itertools import product
-from typing import Annotated, get_args
+from typing import Annotated, NamedTuple, get_args
 
 import numpy as np
 import pytest
@@ -116,7 +116,6 @@ def calls_of(name):
 
 
 CALLS = [call for name in FUNCTIONS for call in calls_of(name)]
-CALLS += [("place", "api.place(world, a)"), ("secure", "api.secure(world, a)")]
 
 
 @struct
@@ -240,7 +239,7 @@ def misbehave(table, hand, mind):
     face = api.lane(api.faces_in(hand), 0)
     while api.tiles_placed(api.table_of(draft)) < 96 + (way == 5):
         api.place(draft, api.placement_of(api.open_spot(api.table_of(draft), 0), face))
-    api.answer(world, api.NONE if way == 6 else api.nth_placement(table, hand, 0))
+    api.answer(world=world, choice=api.NONE if way == 6 else api.nth_placement(table, hand, 0))
     return api.best_scoring(table, api.hand_of(world, 1) if way == 7 else hand, mind, 0)
 
 
@@ -261,6 +260,10 @@ def test_a_copy_of_a_built_in_bot_is_checked(tmp_path, monkeypatch):
     assert "api.best_scoring" in fault.detail
 
 
+class Context(NamedTuple):
+    table: api.Table
+
+
 def overwrite_a_lookup(table, hand, mind):
     SQUARES[0] = 1
     return 0
@@ -269,8 +272,9 @@ def overwrite_a_lookup(table, hand, mind):
 @pytest.mark.parametrize(
     ("choose", "message"),
     [
-        (lambda table, hand, mind: api.place(table, 0), "attribute 'table'"),
-        (lambda table, hand, mind: api.answer(hand, 0), "attribute 'table'"),
+        (lambda table, hand, mind: api.place(table, 0), "api.place takes a Draft"),
+        (lambda table, hand, mind: api.secure(turn=0, draft=Context(table)), "api.secure takes"),
+        (lambda table, hand, mind: api.answer(hand, 0), "api.answer takes a World"),
         (lambda table, hand, mind: api.turn(api.table_of(api.World())), "its own World"),
         (overwrite_a_lookup, "a Lookup is constant"),
     ],

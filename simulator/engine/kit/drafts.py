@@ -25,10 +25,11 @@ def draft_of(seen: Table, mind: Mind, number: int) -> Draft:
 
 
 @inline
-def place(draft: Draft, placement: int) -> None:
+def place(draft: Draft | World, placement: int) -> None:
     """Place any face in an open spot, for the seat on turn. The turn does not end.
 
     It needs no match, tile in hand or smartie, so it can also try a reply. A table holds 96 tiles.
+    A world takes no `answer` after this.
     """
     spot, room = spot_in(placement), draft.table.now.placed < MOST_TILES
     require(room & (0 <= spot < CELLS) & (NUMBER_OF[face_in(placement)] != NONE))
@@ -37,7 +38,7 @@ def place(draft: Draft, placement: int) -> None:
 
 
 @inline
-def secure(draft: Draft, turn: int) -> None:
+def secure(draft: Draft | World, turn: int) -> None:
     """Before the game is over, put a smartie on the tile of a turn that you `can_secure`."""
     require(0 <= turn < draft.table.now.placed and draft.table.now.phase != OVER)
     require(table.can_secure(draft.table, turn))
@@ -45,7 +46,7 @@ def secure(draft: Draft, turn: int) -> None:
 
 
 @inline
-def pick_colour(draft: Draft, kind: int) -> None:
+def pick_colour(draft: Draft | World, kind: int) -> None:
     """Give a kind, 1 to 3, for which `colour_is_free` to the first side that has none."""
     require(1 <= kind <= 3 and colour_is_free(draft.table, kind))
     table.pick_colour(draft.table, kind)

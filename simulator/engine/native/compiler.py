@@ -13,7 +13,7 @@ import numpy as np
 from filelock import FileLock
 from numba import from_dtype, types, version_info
 from numba.core import cgutils
-from numba.core.errors import NumbaError
+from numba.core.errors import NumbaError, TypingError
 from numba.core.registry import CPUDispatcher
 from numba.extending import intrinsic
 
@@ -66,6 +66,17 @@ class _Checked(_Kernel):
         copy.__module__ = API
         super().__init__(copy, forceinline=unchecked.targetoptions["forceinline"])
         self._unchecked = unchecked
+
+    def get_call_template(self, arguments: Any, keywords: Any) -> Any:
+        # Numba takes anything with the right fields: a tuple with the real table, for a draft.
+        names = inspect.signature(self.py_func).parameters
+        for name, given in (dict(zip(names, arguments, strict=False)) | dict(keywords)).items():
+            hint = self.py_func.__annotations__.get(name)
+            wanted = [each for each in get_args(hint) or [hint] if _is_struct(each)]
+            if wanted and given not in map(StructType, wanted):
+                kinds = " or ".join(each.__name__ for each in wanted)
+                raise TypingError(f"api.{self.__name__} takes a {kinds} as {name}, not {given}")
+        return super().get_call_template(arguments, keywords)
 
     @property
     def _numba_type_(self) -> Any:
@@ -179,10 +190,14 @@ def address_of(
     return result.library.get_pointer_to_function(result.fndesc.llvm_func_name), result
 
 
+def _is_struct(hint: Any) -> bool:
+    return isinstance(hint, type) and issubclass(hint, Struct)
+
+
 def _type_of(hint: Any) -> Any:
     if hint is int:
         return INT
-    if isinstance(hint, type) and issubclass(hint, Struct):
+    if _is_struct(hint):
         return StructType(hint)
     (scalar,) = get_args(get_args(hint)[-1]) or get_args(hint)  # NDArray[scalar], always flat
     return from_dtype(np.dtype(scalar))[::1]

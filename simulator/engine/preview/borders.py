@@ -112,6 +112,7 @@ def _rim_of(edges: int) -> int:
 @inline
 def _list_border(site: Site, table: Table, spot: int, near: Neighbour, listed: int) -> int:
     """Flood a neutral area, add the pieces beside it to `site.border`, and find its rim."""
+    # Not `areas.flood`: this must also list each piece beside the area once, in the same pass.
     queue, seen, label = site.queue.cells, site.seen, near.label
     stamp = site.stamp = site.stamp + 1
     for corner in range(4):
