@@ -22,20 +22,30 @@ def passes_with(variables, *tests):
     assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
 
 
-def test_with_bounds_checks_and_without_the_shortcuts():
+def test_with_bounds_checks():
     """Here the built-in bots are held to the api's contracts, as a user's always are."""
     tests = "test_reference.py", "test_pins.py", "test_view.py", "test_match.py"
     passes_with(
-        {"NUMBA_BOUNDSCHECK": "1", "SCHOKOLY_STOCK_NUMBA": "1"},
+        {"NUMBA_BOUNDSCHECK": "1"},
         *tests,
         "test_contracts.py::test_no_call_reaches_outside_the_bots_own_mind",
         "test_builds.py::test_bounds_are_checked_on_request",
-        "test_builds.py::test_the_shortcuts_are_loaded_only_if_they_are_used",
     )
 
 
 def test_on_a_cpu_with_no_special_instructions():
     passes_with({"NUMBA_CPU_NAME": "generic"}, "test_pins.py::test_the_records_of_a_fixed_seed")
+
+
+def test_with_numbas_own_pipeline():
+    """One bot, as it compiles slowly. For all the tests, run them with this variable set."""
+    passes_with(
+        {"SCHOKOLY_STOCK_NUMBA": "1"},
+        "test_pins.py::test_the_records_of_a_fixed_seed",
+        "test_builds.py::test_the_shortcuts_are_loaded_only_if_they_are_used",
+        "-k",
+        "random or shortcuts",
+    )
 
 
 def test_bounds_are_checked_on_request():
