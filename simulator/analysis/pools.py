@@ -5,7 +5,7 @@ A pool is the games of one set of rules and one engine, with one identity for ea
 
 import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -122,6 +122,18 @@ class Pool:
             return "it is another variant"
         return None
 
+    def spelt_twice(self) -> Iterator[str]:
+        """A remark for each bot that has other names in other runs. Within one, that is meant."""
+        names = defaultdict(set)
+        for name, identity in self.identities.items():
+            names[identity].add(name)
+        for same in names.values():
+            if not any(same <= {bot.name for bot in h.entry.bots} for h in self.holdings):
+                yield (
+                    f"{' and '.join(sorted(same))} are one bot under different names, and each is "
+                    "rated on its own games; give it the same name= in every run."
+                )
+
     def add(self, run: RunFolder, entry: VariantEntry, parts: list[Part], deal_shift: int) -> None:
         before = sum(holding.entry.games for holding in self.holdings)
         if before + entry.games > IDS_PER_VARIANT:
@@ -174,7 +186,8 @@ def pool_runs(runs: Sequence[RunFolder]) -> tuple[list[Pool], list[str]]:
                 pools.append(pool)
                 same_rules.append(pool)
             pool.add(run, entry, parts[entry.variant], seeds.index(run.manifest.seed) * MOST_DEALS)
-    return pools, list(remarks.values())
+    twice = dict.fromkeys(remark for pool in pools for remark in pool.spelt_twice())
+    return pools, [*remarks.values(), *twice]
 
 
 def entries_of(pools: Sequence[Pool]) -> list[VariantEntry]:

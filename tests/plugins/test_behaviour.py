@@ -14,6 +14,7 @@ from simulator.plugins import make_bots
 from simulator.plugins.behaviour import SHIPPED, Shipped, signature
 from simulator.plugins.finding import built_in_bots, find_source
 from simulator.shipped_files import STRATEGIES
+from tests.tournament.commands import bots, play, schokoly
 
 
 @pytest.mark.parametrize("name", built_in_bots())
@@ -48,3 +49,12 @@ def test_an_edit_changes_the_identity_only_with_the_play(tmp_path):
     assert reworded == make_bots(["random"])[0].identity != bolder
     assert chance == 0.5 and "have been edited" in remark  # the running process saw the change
     assert edited()[:2] == [bolder, []]
+
+
+def test_one_bot_under_two_spellings_in_two_runs_is_remarked_on(tmp_path):
+    lineups = [("thrifty", "greedy"), ("thrifty:price=8", "greedy"), ("greedy:name=twin", "greedy")]
+    runs = [tmp_path / name for name in "abc"]
+    for run, lineup in zip(runs, lineups, strict=True):
+        play(run, *bots(*lineup), "--games", 4)
+    remarks = schokoly("leaderboard", *runs).err
+    assert "thrifty and thrifty:price=8 are one bot" in remarks and "twin are one" not in remarks
