@@ -65,8 +65,8 @@ def with_parameters(bot: Bot, changes: Mapping[str, Any]) -> Bot:
     try:
         for written, value in changes.items():
             key = bot.parameter_name(written)
-            kinds = description.kinds.get(key, frozenset())
-            parameters[key] = as_meant(key, value, description.defaults.get(key), kinds)
+            forms = description.forms.get(key, frozenset())
+            parameters[key] = as_meant(key, value, description.defaults.get(key), forms)
         ask_about(bot.source, check_parameters, parameters)
     except BadInputError as error:
         raise BadInputError(f"bot {bot.name}: {error}") from None
@@ -112,7 +112,7 @@ def _as_specified(plain: Bot, spec: BotSpec) -> Bot:
         key: spec.spelling(key)
         for key, value in spec.parameters.items()
         if type(value) is int
-        and plain.description.kinds.get(plain.parameter_name(key), set()) - {"none"} == {"text"}
+        and plain.description.forms.get(plain.parameter_name(key), set()) - {"none"} == {"text"}
     }
     bot = with_parameters(plain, {**spec.parameters, **digits})
     shown = bot.parameters | {plain.parameter_name(key): spec.parameters[key] for key in digits}

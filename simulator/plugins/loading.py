@@ -25,7 +25,7 @@ from simulator.plugins.imported import (
     own_import,
 )
 from simulator.plugins.importing import BotPackage
-from simulator.plugins.parameters import Kind, kinds_of
+from simulator.plugins.parameters import Form, forms_of
 from simulator.plugins.source import Unpacked
 from simulator.plugins.surroundings import Surroundings, leave
 from simulator.typed_values import plain
@@ -42,7 +42,7 @@ class Description(NamedTuple):
     compiled: bool
     parameters: tuple[str, ...]
     defaults: dict[str, Any]  # one that TOML cannot spell is given as its repr
-    kinds: dict[str, frozenset[Kind]]
+    forms: dict[str, frozenset[Form]]
     functions: tuple[str, ...]
     methods: tuple[str, ...] | None  # None if it has no class
 
@@ -92,8 +92,8 @@ def describe(bot: Unpacked) -> Description:
         for name, default in strategy.parameters.items()
         if default is not inspect.Parameter.empty
     }
-    kinds = {
-        name: kinds_of(default, strategy.annotations.get(name, ""))
+    forms = {
+        name: forms_of(default, strategy.annotations.get(name, ""))
         for name, default in strategy.parameters.items()
     }
     own_name = None if strategy.name is None else str(strategy.name)
@@ -103,7 +103,7 @@ def describe(bot: Unpacked) -> Description:
         strategy.compiled,
         tuple(strategy.parameters),
         defaults,
-        kinds,
+        forms,
         *strategy.functions(),
     )
 

@@ -9,10 +9,10 @@ from typing import Any, Literal
 from simulator.errors import BadInputError
 from simulator.typed_values import as_toml, parse_value, plain
 
-Kind = Literal["flag", "number", "list", "table", "none", "text"]
+Form = Literal["flag", "number", "list", "table", "none", "text"]
 
-#: The types of each kind, as annotations and classes name them.
-_TYPES: dict[Kind, str] = {
+#: The types of each form, as annotations and classes name them.
+_TYPES: dict[Form, str] = {
     "flag": r"bool_?",
     "number": r"u?int\d*|float\d*",
     "list": r"list|tuple|sequence|iterable|ndarray|(frozen)?set|range",
@@ -29,8 +29,8 @@ _WANTED = {
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
-def kinds_of(default: object, annotation: object) -> frozenset[Kind]:
-    """What a parameter takes. A default of a class that is no kind's may stand for any."""
+def forms_of(default: object, annotation: object) -> frozenset[Form]:
+    """What a parameter takes. A default of a class that is no form's may stand for any."""
     named = "" if annotation is inspect.Parameter.empty else str(annotation)
     named = re.sub(rf"(?i)\b({_TYPES['list']}|{_TYPES['table']})\[.*\]", r"\1", named)
     if default is not inspect.Parameter.empty:
@@ -39,44 +39,44 @@ def kinds_of(default: object, annotation: object) -> frozenset[Kind]:
     return frozenset(k for k, types in _TYPES.items() if re.search(rf"(?i)\b({types})\b", named))
 
 
-def as_meant(key: str, value: Any, default: object, kinds: frozenset[Kind]) -> Any:
+def as_meant(key: str, value: Any, default: object, forms: frozenset[Form]) -> Any:
     """The value in the parameter's own type. BadInputError if it cannot be had in that."""
-    typed = kinds - {"none"}
+    typed = forms - {"none"}
     if isinstance(value, str):
-        value = _from_text(key, value, kinds)
+        value = _from_text(key, value, forms)
     elif typed == {"text"} and value is not None:  # 1.10 has become 1.1 by now
         raise BadInputError(
             f"{key} takes text, not {as_toml(value)}; put it in quotes, as in {key}='\"1.10\"' in "
             "a shell, or annotate the parameter with its other types"
         )
     if isinstance(value, list) and isinstance(default, list) and _all_numbers(default):
-        numbers: frozenset[Kind] = frozenset({"number"})
+        numbers: frozenset[Form] = frozenset({"number"})
         return [_from_text(key, v, numbers) if isinstance(v, str) else v for v in value]
     if type(default) is int and isinstance(value, float) and value.is_integer():
         return int(value)
     return value
 
 
-def _from_text(key: str, text: str, kinds: frozenset[Kind]) -> Any:
-    word, typed = text.strip().lower(), kinds - {"none"}
-    if word in ("none", "null") and ("text" not in kinds or ("none" in kinds and text == "None")):
-        return None if kinds or text == "None" else text
-    if "flag" in kinds and word in _FLAGS:
+def _from_text(key: str, text: str, forms: frozenset[Form]) -> Any:
+    word, typed = text.strip().lower(), forms - {"none"}
+    if word in ("none", "null") and ("text" not in forms or ("none" in forms and text == "None")):
+        return None if forms or text == "None" else text
+    if "flag" in forms and word in _FLAGS:
         return _FLAGS[word]
     if typed == {"text"}:
         return text
     value = _literal(key, text)
-    if isinstance(value, int | float) and kinds & {"flag", "number"}:
+    if isinstance(value, int | float) and forms & {"flag", "number"}:
         return value
-    if isinstance(value, list) and ("list" in kinds or (not typed and word[0] in "([")):
+    if isinstance(value, list) and ("list" in forms or (not typed and word[0] in "([")):
         return value
-    if isinstance(value, dict) and ("table" in kinds or not typed):
+    if isinstance(value, dict) and ("table" in forms or not typed):
         return value
-    if not typed or "text" in kinds:
+    if not typed or "text" in forms:
         return text
-    if "list" in kinds and ("," in text or re.fullmatch(r"\(.*\)|\[.*\]", word)):
+    if "list" in forms and ("," in text or re.fullmatch(r"\(.*\)|\[.*\]", word)):
         return [plain(key, parse_value(item)) for item in text.strip("()[], ").split(",")]
-    wanted = " or ".join(words for kind, words in _WANTED.items() if kind in kinds)
+    wanted = " or ".join(words for form, words in _WANTED.items() if form in forms)
     raise BadInputError(f"{key} must be {wanted}, not {text!r}")
 
 
