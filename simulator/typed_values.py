@@ -9,6 +9,8 @@ from typing import Any
 
 from simulator.errors import BadInputError
 
+#: For a value that is known to be a flag.
+FLAG_WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _FLAGS = {"true": True, "false": False}
 _MULTIPLES = {"": 1, "k": 10**3, "m": 10**6, "b": 10**9, "g": 10**9}
 _GROUPED = re.compile(r"\d{1,3}(?:(?:[,\s'’]\d{3})+|(?:\.\d{3}){2,})")

@@ -1,6 +1,7 @@
 """A config once it is read: one spelling for everything, and every value in range."""
 
 import json
+from pathlib import Path
 from typing import Any, Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -52,6 +53,8 @@ class Config(BaseModel):
     target: dict[str, Wanted] = {"seat_gap": 0.0}
     #: The bots that were given as objects, by the names under which `bots` has them.
     sources: dict[str, Any] = Field({}, exclude=True)
+    #: Where the config's file lies, and so the files that its bots' parameters name.
+    folder: Path | None = Field(None, exclude=True)
 
     def stored(self) -> dict[str, Any]:
         """As `run.json` holds it. A polars expression could carry code, so it is left out."""

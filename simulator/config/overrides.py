@@ -57,6 +57,7 @@ def load_config(
         _apply(settings, _in_file(as_written("the config", given)), Path())
     elif isinstance(source, str | os.PathLike):
         tables = read_tables(path := Path(source).expanduser())
+        settings["folder"] = path.parent
         try:
             _apply(settings, _in_file(tables), path.parent)
         except BadInputError as error:

@@ -9,10 +9,9 @@ from simulator.config.model import MOST_VARIANTS, Wanted
 from simulator.errors import BadInputError, unknown
 from simulator.game.decks import deck_text
 from simulator.game.rules import Rules
-from simulator.typed_values import as_toml, parse_value, plain, whole_number
+from simulator.typed_values import FLAG_WORDS, as_toml, parse_value, plain, whole_number
 
 _DEFAULTS = Rules().settings()
-_FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
 def single_value(key: str, value: Any) -> Any:
@@ -34,7 +33,7 @@ def change_value(key: str, value: Any) -> Any:
         return deck_text({k: _whole(k, n) for k, n in value.items()} if is_table else value)
     default, value = _DEFAULTS.get(rule), "none" if value is None else value
     if isinstance(default, bool):
-        return _FLAGS.get(str(value).strip().lower(), plain(key, value))
+        return FLAG_WORDS.get(str(value).strip().lower(), plain(key, value))
     if isinstance(default, str) or (isinstance(value, str) and word(value) == "none"):
         return word(value).replace("_", "-") if isinstance(value, str) else plain(key, value)
     value = _unquoted(value)

@@ -47,7 +47,7 @@ def resolve_variants(
         config = config.model_copy(update={"sweep": {}, "variants": {}})
     _check_size(config)
     sources = config.sources | (restore_sources(copies) if copies else {})
-    bots = _Bots(make_bots(config.bots, sources))
+    bots = _Bots(make_bots(config.bots, sources, config.folder))
     bots = _Bots(bots.changed(bots.spelt(config.parameters.items())))
     sweep = _axes(config.sweep, bots)
     named = {name: bots.spelt(changes.items()) for name, changes in config.variants.items()}

@@ -14,6 +14,7 @@ from simulator.plugins.behaviour import is_as_shipped
 from simulator.plugins.loading import Description, UnpackedBot, outside_remark
 from simulator.plugins.named_files import is_own, is_too_large, looks_like_a_path, texts_in
 from simulator.plugins.near_misses import near_misses
+from simulator.plugins.parameters import doubt
 from simulator.plugins.source import BotSource, Unpacked
 
 
@@ -74,6 +75,9 @@ class Bot:
                 f"The files of {self.source.stem} have been edited. It is rated as the built-in "
                 "bot, since it played a fixed set of games as that does."
             )
+        for key, value in self.parameters.items():
+            if remark := doubt(key, value, self.description.forms.get(key, frozenset())):
+                remarks.append(f"{self.name}: {remark}")
         for text in texts_in(self.parameters):
             if text not in self.named and looks_like_a_path(text) and is_too_large(text):
                 remarks.append(outside_remark(self.name, os.path.abspath(text)))  # noqa: PTH100

@@ -108,15 +108,8 @@ def _with_known_files(bot: Bot) -> Bot:
 
 
 def _as_specified(plain: Bot, spec: BotSpec) -> Bot:
-    digits = {
-        key: spec.spelling(key)
-        for key, value in spec.parameters.items()
-        if type(value) is int
-        and plain.description.forms.get(plain.parameter_name(key), set()) - {"none"} == {"text"}
-    }
-    bot = with_parameters(plain, {**spec.parameters, **digits})
-    shown = bot.parameters | {plain.parameter_name(key): spec.parameters[key] for key in digits}
-    name = check_name("bot", spec.name or str(BotSpec(plain.name, shown)))
+    bot = with_parameters(plain, spec.parameters)
+    name = check_name("bot", spec.name or str(BotSpec(plain.name, bot.parameters)))
     if " v " in f" {name} " and name != "v":
         raise BadInputError(
             f"a bot cannot be named {name!r}, since ' v ' joins the names of a lineup; "

@@ -1,6 +1,5 @@
 """From what the user calls a bot to its files."""
 
-import difflib
 import importlib.machinery
 import importlib.metadata
 import importlib.util
@@ -12,7 +11,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from simulator.errors import BadInputError, unknown
+from simulator.errors import BadInputError, nearest, unknown
 from simulator.plugins.behaviour import SHIPPED, identity_of_play, is_as_shipped, signature
 from simulator.plugins.copies import edited_since
 from simulator.plugins.guard import ask_about, ask_guard
@@ -87,8 +86,7 @@ def _plays_as_shipped(source: BotSource) -> bool:
 def _from_file(target: str, path: Path) -> BotSource:
     beside = _names_in(path.parent)
     if path.name not in beside:
-        nearest = difflib.get_close_matches(path.name, beside, n=1, cutoff=0.7)
-        advice = f"; did you mean {nearest[0]!r}?" if nearest else ""
+        advice = f"; did you mean {meant!r}?" if (meant := nearest(path.name, beside)) else ""
         raise BadInputError(f"there is no bot file {str(path)!r}{advice}")
     return _gather(target, path.stem, path.parent, path.name)
 

@@ -162,12 +162,15 @@ class Guard:
         with self._lock:
             if self._keeper is None:
                 self._start()
+            keeper = self._keeper
             try:
                 self._line.send(request)
                 while (answer := self._line.recv())[0] == "notice":
                     if notify is not None:
                         notify(answer[1])
             except BaseException as error:
+                if self._keeper is not keeper:  # another thread stopped it, and wants no retry
+                    raise SchokolyError("the bots were stopped") from None
                 self.stop()  # its answer would be taken for that of the next request
                 if isinstance(error, EOFError | ConnectionError):
                     raise _KeeperLostError("the process that runs the bots was lost") from None

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any, Literal
 
 from simulator.errors import BadInputError
-from simulator.typed_values import as_toml, parse_value, plain
+from simulator.typed_values import FLAG_WORDS, as_toml, parse_value, plain
 
 Form = Literal["flag", "number", "list", "table", "none", "text"]
 
@@ -26,7 +26,6 @@ _WANTED = {
     "list": "a list, such as [1, 2]",
     "table": "a table, such as {a = 1}",
 }
-_FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
 def forms_of(default: object, annotation: object) -> frozenset[Form]:
@@ -41,14 +40,8 @@ def forms_of(default: object, annotation: object) -> frozenset[Form]:
 
 def as_meant(key: str, value: Any, default: object, forms: frozenset[Form]) -> Any:
     """The value in the parameter's own type. BadInputError if it cannot be had in that."""
-    typed = forms - {"none"}
     if isinstance(value, str):
         value = _from_text(key, value, forms)
-    elif typed == {"text"} and value is not None:  # 1.10 has become 1.1 by now
-        raise BadInputError(
-            f"{key} takes text, not {as_toml(value)}; put it in quotes, as in {key}='\"1.10\"' in "
-            "a shell, or annotate the parameter with its other types"
-        )
     if isinstance(value, list) and isinstance(default, list) and _all_numbers(default):
         numbers: frozenset[Form] = frozenset({"number"})
         return [_from_text(key, v, numbers) if isinstance(v, str) else v for v in value]
@@ -57,12 +50,22 @@ def as_meant(key: str, value: Any, default: object, forms: frozenset[Form]) -> A
     return value
 
 
+def doubt(key: str, value: object, forms: frozenset[Form]) -> str | None:
+    """A default such as "auto" may stand beside numbers, so those pass, but not in silence."""
+    if forms - {"none"} != {"text"} or isinstance(value, str | None):
+        return None
+    return (
+        f"{key} is text by default, and is given {as_toml(value)}, which is not. Put it in quotes "
+        f"if it is meant as text, as in {key}='\"1.10\"' in a shell, or else annotate its types."
+    )
+
+
 def _from_text(key: str, text: str, forms: frozenset[Form]) -> Any:
     word, typed = text.strip().lower(), forms - {"none"}
     if word in ("none", "null") and ("text" not in forms or ("none" in forms and text == "None")):
         return None if forms or text == "None" else text
-    if "flag" in forms and word in _FLAGS:
-        return _FLAGS[word]
+    if "flag" in forms and word in FLAG_WORDS:
+        return FLAG_WORDS[word]
     if typed == {"text"}:
         return text
     value = _literal(key, text)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -24,8 +24,6 @@ class BotSpec:
     target: str  # a built-in or installed bot's name, a module, or a path
     parameters: dict[str, Any]
     name: str | None = None
-    #: Whole numbers in an odd spelling, such as 2024_01, which may be meant as text.
-    odd: dict[str, str] = field(default_factory=dict, compare=False)
 
     @classmethod
     def parse(cls, text: str) -> Self:
@@ -41,15 +39,7 @@ class BotSpec:
         written = _pairs(text, rest[0]) if rest else {}
         names = [written.pop(key) for key in list(written) if key.lower() == "name"]
         parameters = {key: plain(key, parse_value(value)) for key, value in written.items()}
-        odd = {
-            key: written[key]
-            for key, value in parameters.items()
-            if type(value) is int and written[key] not in (str(value), f"{value:_}")
-        }
-        return cls(target.strip(), parameters, _own_name(names[0]) if names else None, odd)
-
-    def spelling(self, key: str) -> str:
-        return self.odd.get(key) or as_word(self.parameters[key])
+        return cls(target.strip(), parameters, _own_name(names[0]) if names else None)
 
     @property
     def is_path(self) -> bool:
@@ -65,7 +55,7 @@ class BotSpec:
         return replace(self, target=os.path.normpath(found.absolute()))
 
     def __str__(self) -> str:
-        pairs = [f"{key}={self.spelling(key)}" for key in sorted(self.parameters)]
+        pairs = [f"{key}={as_word(value)}" for key, value in sorted(self.parameters.items())]
         if self.name is not None:
             bare = re.fullmatch(r"[\w.-]+", self.name)
             pairs.append(f"name={self.name if bare else as_toml(self.name)}")

@@ -97,7 +97,7 @@ class Tournament:
             sound = writer.sound_spans()
             gained = resume.adopt(manifest, path, sound)
             check(config := resume.revise(manifest, path, source, overrides, command))
-            bots = own_bots(path, manifest, warn)
+            bots = own_bots(path, manifest, warn, config.folder)
             kept = list(resume.without_overlaps(sound))
             tournament = cls(workers, writer, config, bots, kept)
             if tournament.missing():

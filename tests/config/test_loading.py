@@ -44,7 +44,7 @@ def load(tmp_path):
     return load
 
 
-def test_a_clean_config(load):
+def test_a_clean_config(load, tmp_path):
     config = load()
     assert config == Config(
         games=10**6,
@@ -55,8 +55,9 @@ def test_a_clean_config(load):
         sweep={"rules.smarties": [0, 6, 12], "rules.deck.DDMM": [2, 4]},
         variants={"One-Out": {"rules.unplayed_tiles": 1, "rules.deck.DDWW": 6}},
         target={"draw_rate": (0, 0.05)},
+        folder=tmp_path,
     )
-    assert Config.model_validate_json(config.model_dump_json()) == config
+    assert Config.checked(config.stored() | {"folder": tmp_path}) == config
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
@@ -240,7 +241,7 @@ def test_paths_are_relative_to_where_they_were_written(load, tmp_path, monkeypat
 def test_resuming_starts_from_the_stored_config(load):
     stored = load(seed=99)
     again = load_config(None, Overrides(games="2M"), default_schedule="all", stored=stored)
-    assert again == stored.model_copy(update={"games": 2_000_000})
+    assert again == stored.model_copy(update={"games": 2_000_000, "folder": None})
     assert load(CLEAN.replace("seed = 7", ""), stored=stored) == stored
 
 

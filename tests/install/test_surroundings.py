@@ -52,7 +52,7 @@ def test_sigterm_ends_a_command_that_reads(tmp_path, command):
     process = subprocess.Popen([*SCHOKOLY, command, tmp_path], stderr=subprocess.PIPE)
     with (tmp_path / "run.json").open("w"):  # this waits until the command is reading
         process.send_signal(signal.SIGTERM)
-        assert (process.communicate(timeout=PATIENCE)[1].strip(), process.returncode) == (b"", 130)
+        assert (process.communicate(timeout=PATIENCE)[1], process.returncode) == (b"", 130)
 
 
 def test_a_full_disk_leaves_the_old_file_or_none(run, tmp_path):

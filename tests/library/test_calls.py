@@ -11,6 +11,7 @@ import pytest
 
 import simulator
 from simulator import api
+from tests.plugins.helpers import write
 from tests.tournament.commands import assert_same_rows, bots, manifest, play, schokoly, snapshot
 
 SMALL = {"games": 20, "seed": 3, "workers": 0}
@@ -219,3 +220,19 @@ def test_threads_can_share_workers():
     with simulator.Workers(0) as workers, ThreadPoolExecutor(3) as threads:
         together = list(threads.map(scores, range(6), [workers] * 6))
     assert all(frame.equals(scores(price)) for price, frame in enumerate(together))
+
+
+def test_a_parameters_file_is_found_beside_the_config():
+    files = {
+        "study/sweep.toml": 'bots = ["../end.py:at=a.txt"]\nsweep."bots.end.at" = ["b.txt"]',
+        "study/a.txt": "0",
+        "study/b.txt": "-1",
+        "end.py": "class Bot:\n"
+        "    def __init__(self, at=''): self.at = int(open(at).read())\n"
+        "    def choose(self, view, moves, rng): return moves[self.at]",
+    }
+    scores = simulator.sweep(write(Path(), files), **SMALL | {"games": 1}).scores.collect()
+    assert set(scores["end"]) == {"played"}
+    assert (
+        scores.filter(variant=0)["score"].to_list() != scores.filter(variant=1)["score"].to_list()
+    )

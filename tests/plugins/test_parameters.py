@@ -5,7 +5,7 @@ import re
 import pytest
 
 from simulator.errors import BadInputError
-from simulator.plugins import BotSpec, make_bots, prepare_bots, with_parameters
+from simulator.plugins import make_bots, prepare_bots, with_parameters
 from simulator.plugins.listing import listed
 from tests.plugins.helpers import FIRST, write
 
@@ -60,8 +60,6 @@ def test_a_value_goes_by_the_defaults_type(typed, key, given, meant):
         ("n", "many", "n must be a number"),
         ("blend", "half", "blend must be a list"),
         ("blend", "(1,x)", "blend must be a number, not 'x'"),
-        ("tag", 1.1, "tag takes text, not 1.1; put it in quotes"),
-        ("tag", True, "tag takes text"),
     ],
 )
 def test_or_is_refused(typed, key, given, message):
@@ -69,12 +67,13 @@ def test_or_is_refused(typed, key, given, message):
         with_parameters(typed, {key: given})
 
 
-def test_digits_stay_as_typed_where_text_is_wanted(typed):
+def test_a_number_for_text_passes_with_a_remark(typed):
     path = typed.source.target
-    written = [str(BotSpec.parse(f"{path}:tag={tag}")) for tag in ("7", "007", "2024_01", '"1.10"')]
+    written = [f"{path}:tag={tag}" for tag in ("7", "1.10", "true", "007", '"1.10"')]
     bots = make_bots([*written, f"{path}:depth=None,prune=off,blend=(1,2)"])
-    assert [bot.parameters.get("tag") for bot in bots] == ["7", "007", "2024_01", "1.10", None]
-    assert bots[0].name == "typed:tag=7"
+    assert [bot.parameters.get("tag") for bot in bots] == [7, 1.1, True, "007", "1.10", None]
+    assert [len(bot.remarks) for bot in bots] == [1, 1, 1, 0, 0, 0]
+    assert "is given 1.1, which is not. Put it in quotes" in bots[1].remarks[0]
     assert bots[-1].name == "typed:blend=[1,2],depth=None,prune=false"
 
 
