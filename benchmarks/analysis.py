@@ -1,7 +1,7 @@
-"""`leaderboard` and `balance` on large runs: the whole command's time and peak memory.
+"""Reading large runs: the whole command's time and peak memory, and what the seals cost.
 
-A run here is one part of real games under many names. That costs as much to analyse as any run
-of its size whose files the system has cached, and takes seconds to make.
+A run here is one part of real games, sealed under many names. That costs as much to analyse as any
+run of its size whose files the system has cached, and takes seconds and 3 GB of disk to make.
 """
 
 import os
@@ -13,19 +13,49 @@ from pathlib import Path
 
 from simulator.records.folder import RunFolder
 from simulator.records.parts import Span
+from simulator.records.seals import seal
 from simulator.records.writer import RunWriter
 from simulator.tournament.backlog import MOST_PART_GAMES
+
+#: The program, as it would be if it trusted every file.
+TRUSTING = "import simulator.records.seals as s; s.is_intact_file = lambda *_: True; "
+COMMAND = "from simulator.cli import main; main()"
+OPEN_RUN = "import simulator, sys; simulator.open_run(sys.argv[1]).balance('stacks')"
+
+
+def python(code, *words):
+    """Seconds, and the resources used."""
+    began = time.perf_counter()
+    quietly = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    command = subprocess.Popen([sys.executable, "-c", code, *map(str, words)], **quietly)
+    _, status, usage = os.wait4(command.pid, 0)
+    if status:
+        raise SystemExit(f"{words[0]} failed")
+    return time.perf_counter() - began, usage
 
 
 def schokoly(*words):
     """Seconds, and peak memory in MB."""
-    began = time.perf_counter()
-    quietly = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    command = subprocess.Popen([sys.executable, "-m", "simulator", *map(str, words)], **quietly)
-    _, status, usage = os.wait4(command.pid, 0)
-    if status:
-        raise SystemExit(f"schokoly {words[0]} failed")
-    return time.perf_counter() - began, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    seconds, usage = python(COMMAND, *words)
+    return seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+
+
+def cost_of_seals(path, rounds=3):
+    readers = {
+        "leaderboard": (COMMAND, "leaderboard", path),
+        "balance": (COMMAND, "balance", path),
+        "report": (COMMAND, "report", path),
+        "replay": (COMMAND, "replay", path, 7),
+        "sql, scores": (COMMAND, "sql", path, "SELECT bot, AVG(score) FROM scores GROUP BY bot"),
+        "sql, moves": (COMMAND, "sql", path, "SELECT turn, AVG(legal) FROM moves GROUP BY turn"),
+        "open_run and a balance": (OPEN_RUN, path),
+    }
+    for name, (code, *words) in readers.items():
+        usages = [python(first + code, *words)[1] for first in ("", TRUSTING) * rounds]
+        cpu = [usage.ru_utime + usage.ru_stime for usage in usages]
+        print(
+            f"{name}: {min(cpu[::2]) / min(cpu[1::2]):.2f} × the CPU time without seals (goal 1.2)"
+        )
 
 
 def play(path, games, *bots):
@@ -51,8 +81,9 @@ def multiplied(run, *, parts=1, variants=1):
             spans[0], {n: t.collect().to_arrow() for n, t in tables.items()}
         )
     for file in (first.scores, first.moves):
+        content = file.read_bytes()
         for span in spans[1:]:
-            file.with_name(span.file_name).hardlink_to(file)
+            file.with_name(span.file_name).write_bytes(seal(run.manifest.seed, span, content))
     return path
 
 
@@ -86,6 +117,7 @@ def main():
         print(f"of 10 million: {seconds:.0f} s, {later / memory:.2f} × the memory (goal: flat)")
         seconds, memory = schokoly("balance", Path(name, "sweep-1"))
         print(f"the table after 1,000 variants of 1,000 games: {seconds:.1f} s, {memory:.0f} MB")
+        cost_of_seals(small)
 
 
 if __name__ == "__main__":
