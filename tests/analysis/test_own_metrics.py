@@ -29,6 +29,7 @@ def run(tmp_path_factory):
         ("mean_margin", pl.col("margin")),
         ("mean_margin", {"games": "margin * 100000 / 100000"}),
         ("stacks", {"moves": "stacked"}),
+        ("stacks", {"moves": "stacked AND bot IN ('a', 'b')"}),
         ("secures", {"moves": pl.col("secured").is_not_null()}),
     ],
 )

@@ -21,6 +21,8 @@ def test_pages_work_in_their_frames_and_leave_the_notebook_alone(tmp_path, brows
     (path := tmp_path / "notebook.html").write_text(f"<meta charset=utf-8><h1>Mine</h1>{cells}")
     with opened(browser, path) as page:
         replay, report = (page.frame_locator("iframe").nth(n) for n in range(2))
+        buttons = replay.locator(".buttons")
+        assert buttons.evaluate("own => own.getBoundingClientRect().bottom <= innerHeight")
         replay.locator("[data-action=first]").click()
         assert replay.locator(".told h3 span").first.inner_text() == "The deal"
         report.locator("nav a", has_text="Config").click()
@@ -44,7 +46,7 @@ def test_a_run_shows_its_leaderboard_or_its_balance(tmp_path, hostile):
     duel = simulator.run(
         bots=["greedy", "random"], games=20, workers=0, out=tmp_path, progress=False
     )
-    assert "<th>elo</th>" in duel._repr_html_()
+    assert ">elo</th>" in duel._repr_html_()
 
 
 def chart_names(report):

@@ -10,7 +10,7 @@ from simulator.report.pages import Page, render
 from simulator.report.replay.story import Row, Scene, Story
 from simulator.report.tables import printable
 
-_HEIGHT = 800
+_HEIGHT = 720
 
 
 class WatchableGame(RecordedGame):
