@@ -101,23 +101,23 @@ def test_a_change_to_any_byte_of_a_part_is_noticed(writer):
     content = part.moves.read_bytes()
     for at in range(0, len(content), 7):
         part.moves.write_bytes(content[:at] + bytes([content[at] ^ 1]) + content[at + 1 :])
-        assert writer.sound_parts() == ([], [part.span])
+        assert writer.sound_spans() == []
     part.moves.write_bytes(content)
-    assert writer.sound_parts() == ([part.span], [])
+    assert writer.sound_spans() == [part.span]
 
 
 def test_mending_removes_moves_without_their_scores(writer):
     kept = commit(writer, 0, 0, 5)
     commit(writer, 0, 5, 10).scores.unlink()
-    writer.mend(writer.sound_parts()[0])
+    writer.mend(writer.sound_spans())
     assert max((writer.path / "moves").iterdir()) == kept.moves
 
 
-def test_a_shortened_part_keeps_its_first_deals(writer):
-    writer.shorten(commit(writer, 0, 2, 9).span, 4)
+def test_a_part_is_split_at_a_deal(writer):
+    writer.remove(writer.split(commit(writer, 0, 2, 9).span, 4)[1])
     run = RunFolder.open(writer.path)
     assert run.scan_moves().collect()["game_id"].to_list() == [4, 5, 6, 7]
-    assert writer.sound_parts() == ([Span(0, range(2, 4))], [])
+    assert writer.sound_spans() == [Span(0, range(2, 4))]
 
 
 def test_a_scores_only_run_has_no_moves(tmp_path):
