@@ -14,7 +14,7 @@ import polars as pl
 
 from simulator.errors import BadInputError
 from simulator.records.folder import RunFolder
-from simulator.records.manifest import IDS_PER_VARIANT, MOST_DEALS, BotEntry, VariantEntry
+from simulator.records.manifest import DEALS_PER_SEED, IDS_PER_VARIANT, BotEntry, VariantEntry
 from simulator.records.parts import Part
 
 
@@ -185,7 +185,9 @@ def pool_runs(runs: Sequence[RunFolder]) -> tuple[list[Pool], list[str]]:
                     )
                 pools.append(pool)
                 same_rules.append(pool)
-            pool.add(run, entry, parts[entry.variant], seeds.index(run.manifest.seed) * MOST_DEALS)
+            pool.add(
+                run, entry, parts[entry.variant], seeds.index(run.manifest.seed) * DEALS_PER_SEED
+            )
     twice = dict.fromkeys(remark for pool in pools for remark in pool.spelt_twice())
     return pools, [*remarks.values(), *twice]
 

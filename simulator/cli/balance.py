@@ -71,4 +71,4 @@ def command(
     """
     from simulator.report.balance_table import print_balance
 
-    print_balance(runs[0], form, more=runs[1:], metrics=metrics, variants=variants, base=base)
+    print_balance(runs, form, metrics=metrics, variants=variants, base=base)

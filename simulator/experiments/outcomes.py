@@ -24,9 +24,9 @@ if TYPE_CHECKING:  # the sequential test is slow to import, and `run` has no nee
 def print_run(run: Run, form: Format) -> None:
     """The table of the command that began the run, whichever command finished it."""
     if Manifest.read(run.path).command in ("sweep", "tune"):
-        print_balance(run.path, form)
+        print_balance(run.paths, form)
     else:
-        print_leaderboard([run.path], form)
+        print_leaderboard(run.paths, form)
 
 
 def print_forecast(forecast: "Forecast", form: Format) -> None:
@@ -67,7 +67,9 @@ def print_tuned(tuned: "Tuned", form: Format) -> None:
 
 
 def _print_stage(tuned: "Tuned", stage: str, title: str) -> None:
-    shown = {r.target.metric.name: places(r.target.metric.name) for r in tuned.confirmed.readings}
+    shown = {
+        r.target.metric.name: places(r.target.metric, [r.value]) for r in tuned.confirmed.readings
+    }
     rows = [
         {
             "rank": row["rank"],

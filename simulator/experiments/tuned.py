@@ -160,7 +160,8 @@ def changes_of(variant: Variant, base: Variant) -> dict[str, Any]:
 
 
 def _figure(reading: TargetReading) -> str:
-    return f"{number(reading.value, places(reading.target.metric.name))} with {reading.lineup}"
+    shown = places(reading.target.metric, [reading.value])
+    return f"{number(reading.value, shown)} with {reading.lineup}"
 
 
 def _with_tolerance(reading: TargetReading) -> str:

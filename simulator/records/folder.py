@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import filterfalse
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -14,7 +15,7 @@ import polars as pl
 
 from simulator.errors import BadInputError, SchokolyError
 from simulator.records.manifest import IDS_PER_VARIANT, MANIFEST, Manifest, VariantEntry
-from simulator.records.parts import Part, Span, gaps, spans_in
+from simulator.records.parts import Part, Span, gaps, spans_in, without_overlaps
 from simulator.records.seals import is_intact_file
 from simulator.records.variants import variants_table
 
@@ -79,14 +80,7 @@ class RunFolder:
 
     def unaccounted(self) -> list[Span]:
         """The parts on disk that hold deals which the manifest knows nothing of."""
-        known = {entry.variant: entry.deals for entry in self.manifest.variants}
-        return [
-            span
-            for span in spans_in(self.path / "scores")
-            if not all(
-                end in known.get(span.variant, ()) for end in (span.deals[0], span.deals[-1])
-            )
-        ]
+        return list(filterfalse(self.manifest.accounts_for, spans_in(self.path / "scores")))
 
     def check_seals(self, table: str, parts: Sequence[Part]) -> None:
         """SchokolyError if one of these parts' files in `table` is missing or has changed."""
@@ -170,16 +164,10 @@ def committed_parts(folder: Path, manifest: Manifest) -> Iterator[Part]:
     # Scores are listed first: moves are written before them, so theirs are then sure to be seen.
     spans = spans_in(folder / "scores")
     with_moves = set(spans_in(folder / "moves")) if "moves" in manifest.tables else set()
-    reached = [entry.deals.start for entry in manifest.variants]
     scores, moves = folder.absolute() / "scores", folder.absolute() / "moves"
-    for span in spans:
-        variant, deals = span
-        if variant >= len(reached) or deals.start < reached[variant]:
-            continue
-        if deals.stop <= manifest.variants[variant].deals.stop:
-            reached[variant] = deals.stop
-            name = span.file_name
-            yield Part(variant, deals, scores / name, moves / name if span in with_moves else None)
+    for span in without_overlaps(filter(manifest.accounts_for, spans)):
+        name = span.file_name
+        yield Part(*span, scores / name, moves / name if span in with_moves else None)
 
 
 def no_rows(table: str) -> pl.LazyFrame:

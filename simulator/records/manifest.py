@@ -8,16 +8,18 @@ from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from simulator import __version__
 from simulator.errors import BadInputError
+from simulator.files import check_utf_8
 from simulator.game.rules import Rules
 from simulator.match.played import ENGINE_BEHAVIOUR
+from simulator.records.parts import Span
 
 FORMAT_VERSION = 1
 MANIFEST = "run.json"
 
 #: Each variant owns so many game ids, so that extending a run renumbers nothing.
 IDS_PER_VARIANT = 10**10
-#: No deal has so high a number.
-MOST_DEALS = 10**12
+#: Where runs are read together, each seed owns so many deals' numbers.
+DEALS_PER_SEED = 10**12
 
 Status = Literal["running", "interrupted", "complete"]
 
@@ -111,9 +113,15 @@ class Manifest(BaseModel):
         """How many games the run holds once it is complete."""
         return sum(entry.games for entry in self.variants)
 
+    def accounts_for(self, span: Span) -> bool:
+        """Whether the run is meant to hold all of these deals."""
+        known = self.variants[span.variant].deals if span.variant < len(self.variants) else range(0)
+        return span.deals[0] in known and span.deals[-1] in known
+
     @classmethod
     def read(cls, folder: Path) -> Self:
         """The manifest of the run in `folder`; BadInputError if it has none that can be read."""
+        check_utf_8(str(folder.absolute()))
         path = folder / MANIFEST
         try:
             stored = json.loads(path.read_bytes())
@@ -175,7 +183,10 @@ def _check_stored(entry: VariantEntry) -> None:
     names = {bot.name for bot in entry.bots}
     if not names or len(names) < len(entry.bots):
         raise BadInputError("it needs bots, each with a name of its own")
-    if max(entry.games, entry.games_per_deal) > IDS_PER_VARIANT or entry.deals.stop > MOST_DEALS:
+    if (
+        max(entry.games, entry.games_per_deal) > IDS_PER_VARIANT
+        or entry.deals.stop > DEALS_PER_SEED
+    ):
         raise BadInputError("it has more games or deals than a variant can")
     if entry.swept.get("rules.handicap", entry.rules["handicap"]) != entry.rules["handicap"]:
         raise BadInputError("its swept handicap is not that of its rules")

@@ -64,6 +64,14 @@ def spans_in(folder: Path) -> list[Span]:
     )
 
 
+def without_overlaps(spans: Iterable[Span]) -> Iterator[Span]:
+    """Of spans in order, those that begin after the one before has ended."""
+    last = Span(-1, range(0))
+    for span in spans:
+        if span.variant != last.variant or span.deals.start >= last.deals.stop:
+            yield (last := span)
+
+
 def gaps(wanted: range, held: Iterable[range]) -> Iterator[range]:
     """The stretches of `wanted` that none of the ranges `held` covers."""
     reached = wanted.start

@@ -24,7 +24,7 @@ from simulator.records.manifest import MANIFEST, Manifest
 from simulator.records.parquet import part_file
 from simulator.records.parts import EMPTY, Part, Span, spans_in
 from simulator.records.schema import SCHEMAS
-from simulator.records.seals import is_intact
+from simulator.records.seals import is_intact_file
 from simulator.records.variants import VARIANTS, variants_table
 
 BOTS = "bots"
@@ -181,12 +181,7 @@ class RunWriter:
 
     def _is_intact(self, span: Span, tables: Sequence[str] = ()) -> bool:
         paths = (self.path / table / span.file_name for table in tables or self.manifest.tables)
-        try:
-            return all(is_intact(self.manifest.seed, span, path.read_bytes()) for path in paths)
-        except FileNotFoundError:
-            return False
-        except OSError as error:
-            raise SchokolyError(f"cannot read {error.filename}: {error.strerror}") from None
+        return all(is_intact_file(self.manifest.seed, span, path) for path in paths)
 
     def _put(self, path: Path, content: Content) -> None:
         staged = self._staging / "next"

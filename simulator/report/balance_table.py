@@ -10,7 +10,7 @@ import polars as pl
 
 from simulator.analysis.balance import Balance
 from simulator.analysis.measures import Metric
-from simulator.analysis.metrics import HEADLINE, METRICS
+from simulator.analysis.metrics import HEADLINE
 from simulator.analysis.runs import Runs
 from simulator.analysis.wanted import Wanted, known_metrics
 from simulator.report.tables import MISSING, Format, fits, print_frame, print_remarks, print_table
@@ -23,16 +23,15 @@ Labels = dict[int, dict[str, str]]
 
 
 def print_balance(
-    path: Path,
+    paths: Sequence[Path],
     form: Format = "table",
     *,
-    more: Sequence[Path] = (),
     metrics: Sequence[str] = (),
     variants: Sequence[str] = (),
     base: str | int = 0,
 ) -> None:
     """Print the metrics wanted; else all, or for people the headline ones and the users' own."""
-    runs = Runs.open(path, *more)
+    runs = Runs.open(*paths)
     if form != "table":
         balance = Balance(runs, metrics or None, variants=variants, base=base)
         print_frame(balance.table, form)
@@ -65,12 +64,11 @@ def legend(balance: Balance) -> list[str]:
     return ["Intervals are 95%." + marks * balance.table["significant"].is_not_null().any()]
 
 
-def places(metric: Metric | str, values: Iterable[float] = ()) -> int:
+def places(metric: Metric, values: Iterable[float] = ()) -> int:
     """How many decimal places a metric's figures are worth. A user's may be of any size."""
-    known = METRICS.get(metric) if isinstance(metric, str) else metric
-    if known is None or known.in_hundredths:
+    if metric.in_hundredths:
         return 3
-    largest = max(map(abs, values), default=0) if known.formula else 0
+    largest = max(map(abs, values), default=0) if metric.formula else 0
     return min(max(2 - math.floor(math.log10(largest or 1)), 2), 9)
 
 

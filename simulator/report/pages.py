@@ -12,7 +12,7 @@ from markupsafe import Markup
 from simulator import __version__
 from simulator.errors import BadInputError
 from simulator.files import write_file
-from simulator.report.tables import printable
+from simulator.progress import printable
 
 
 @dataclass(frozen=True)

@@ -17,18 +17,14 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
+from simulator.progress import printable
+
 Format = Literal["table", "csv", "json"]
 
 MISSING = "–"
 _GAP = "  "
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"-\d+(\.\d+)?")
-
-
-def printable(text: str) -> str:
-    """`text` with its control characters spelt out, so that a terminal obeys none."""
-    return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 def cell(value: object) -> str:

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from pydantic import ValidationError
+
 from simulator import __version__
 from simulator.config import Config, Overrides, Source, load_config, resolve_variants
 from simulator.errors import BadInputError
@@ -27,24 +29,27 @@ def check_engine(manifest: Manifest, doing: str) -> None:
         )
 
 
-def check_seed(manifest: Manifest) -> None:
-    if (seed := manifest.config.get("seed")) != manifest.seed:
-        raise BadInputError(f"cannot resume: run.json has two seeds, {manifest.seed} and {seed}")
-
-
-def without_overlaps(spans: Iterable[Span]) -> Iterator[Span]:
-    """Of spans in order, those that begin after the one before has ended."""
-    last = Span(-1, range(0))
-    for span in spans:
-        if span.variant != last.variant or span.deals.start >= last.deals.stop:
-            yield (last := span)
+def stored_config(manifest: Manifest) -> Config:
+    """BadInputError if it is not whole and sound, as playing or verifying needs it."""
+    try:
+        config = Config.model_validate(manifest.config)
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+        raise BadInputError(f"run.json is damaged: config.{cause}") from None
+    for key in ("games", "repeats", "move_seconds"):
+        if manifest.config.get(key, ...) != getattr(config, key):
+            raise BadInputError(f"run.json is damaged: config.{key} is missing or no number")
+    if config.seed != manifest.seed:
+        raise BadInputError(f"run.json has two seeds, {manifest.seed} and {config.seed}")
+    return config
 
 
 def revise(
     manifest: Manifest, path: Path, source: Source, overrides: Overrides, command: str
 ) -> Config:
     """Extend the manifest to more games or more variants. Any other difference is BadInputError."""
-    stored = Config.checked(manifest.config)
+    stored = stored_config(manifest)
     given = load_config(source, overrides, default_schedule=stored.schedule, stored=stored)
     _check_command(manifest, path, command, extended=given.games != stored.games)
     # A tune's targets decided which games it played. Other runs only carry theirs.

@@ -11,7 +11,7 @@ from typing import Self
 from simulator.config import Config, Overrides, Source, Variant
 from simulator.plugins import Bot, distinct, save_bots
 from simulator.records.manifest import IDS_PER_VARIANT, Manifest, Status
-from simulator.records.parts import Part, Span, gaps, spans_in
+from simulator.records.parts import Part, Span, gaps, spans_in, without_overlaps
 from simulator.records.writer import RunWriter, WriteError, check_unused
 from simulator.tournament import resume
 from simulator.tournament.backlog import Backlog
@@ -93,12 +93,12 @@ class Tournament:
             writer = on_failure.enter_context(RunWriter.reopen(path))
             manifest, before = writer.manifest, writer.manifest.model_copy(deep=True)
             resume.check_engine(manifest, "resume")
-            resume.check_seed(manifest)
+            resume.stored_config(manifest)  # the seals would blame the parts for a wrong seed
             sound = writer.sound_spans()
             gained = resume.adopt(manifest, path, sound)
             check(config := resume.revise(manifest, path, source, overrides, command))
             bots = own_bots(path, manifest, warn, config.folder)
-            kept = list(resume.without_overlaps(sound))
+            kept = list(without_overlaps(sound))
             tournament = cls(workers, writer, config, bots, kept)
             if tournament.missing():
                 workers.check(distinct(bots))

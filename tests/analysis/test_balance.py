@@ -155,11 +155,11 @@ def test_names_stay_text(tmp_path, command):
 
 def test_a_terminal_gets_the_fairest_of_many_variants_and_a_pipe_all(tmp_path, capsys, monkeypatch):
     write_run(tmp_path, *(variant({"a": 0.2 + n / 200}, handicap=[n, 0]) for n in range(60)))
-    print_balance(tmp_path)
+    print_balance([tmp_path])
     assert len(capsys.readouterr().out.splitlines()) == 61
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     monkeypatch.setenv("COLUMNS", "200")
-    print_balance(tmp_path)
+    print_balance([tmp_path])
     shown = capsys.readouterr()
     assert [int(line.split()[0]) for line in shown.out.splitlines()[1:]] == [0, *range(40, 60)]
     assert "Of 60 variants" in shown.err

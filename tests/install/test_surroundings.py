@@ -86,6 +86,7 @@ def test_names_that_are_not_utf_8_are_refused_before_any_game(tmp_path, monkeypa
     here = ("run", "--workers", 0, "--games", 2)
     refused(schokoly(*here, *bots("random"), "--out", odd / "run"), "UTF-8")
     refused(schokoly(*here, *bots(odd / "mine.py"), "--out", tmp_path / "run"), "UTF-8")
+    refused(schokoly("leaderboard", odd), "UTF-8")
     monkeypatch.chdir(odd)
     refused(schokoly(*here, *bots("random")), "UTF-8")
     assert [path.name for path in tmp_path.rglob("*") if path.is_file()] == ["mine.py"]

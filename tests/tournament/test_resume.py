@@ -96,6 +96,15 @@ def test_a_run_that_would_go_on_differently_is_refused(run, change, phrase):
     refused(schokoly("run", "--resume", "--workers", 0, "--out", run, "--games", 200), phrase)
 
 
+@pytest.mark.parametrize("key", ["games", "bots", "schedule", "repeats", "move_seconds", "rules"])
+@pytest.mark.parametrize("words", [["verify"], ["run", "--resume", "--out"]], ids=" ".join)
+def test_a_stored_config_that_was_edited_gets_one_line(run, key, words):
+    for edit in (lambda config: config.update({key: "7"}), lambda config: config.pop(key)):
+        edit_manifest(run, lambda stored, edit=edit: edit(stored["config"]))
+        if key != "rules" or key in manifest(run)["config"]:  # no rules is the default ones
+            refused(schokoly(*words, run, "--workers", 0), "run.json is damaged", key)
+
+
 def test_a_second_command_is_refused_while_a_reader_is_not(run):
     with RunWriter.reopen(run):
         refused(schokoly("run", "--resume", "--workers", 0, "--out", run), "another command")

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import altair as alt
 import vl_convert
 
-from simulator.report.tables import printable
+from simulator.progress import printable
 
 Item = TypeVar("Item")
 

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 import altair as alt
 
+from simulator.progress import printable
 from simulator.report.charts.chart import INK, MUTED, thinned
-from simulator.report.tables import printable
 
 MOST_SERIES = 6
 

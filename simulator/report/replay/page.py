@@ -6,9 +6,9 @@ from typing import Any
 from simulator.analysis.runs import Runs
 from simulator.game.recorded import RecordedGame
 from simulator.game.rules import Rules
+from simulator.progress import printable
 from simulator.report.pages import Page, render
 from simulator.report.replay.story import Row, Scene, Story
-from simulator.report.tables import printable
 
 _HEIGHT = 720
 

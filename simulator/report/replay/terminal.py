@@ -6,8 +6,8 @@ from rich.console import Console
 from rich.text import Text
 
 from simulator.game.notation import PlacedTile
+from simulator.progress import printable
 from simulator.report.replay.story import Scene, Story
-from simulator.report.tables import printable
 
 Cell = tuple[int, int]
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from simulator.progress import Progress
 from simulator.records.folder import RunFolder
 from simulator.records.parts import Part
-from simulator.tournament.resume import check_engine
+from simulator.tournament.resume import check_engine, stored_config
 from simulator.tournament.verify.files import file_problems
 from simulator.tournament.verify.problem import Problem
 from simulator.tournament.verify.rows import part_problems
@@ -57,6 +57,7 @@ def _problems(
     notify: Callable[[str], None],
 ) -> Iterator[Problem]:
     check_engine(run.manifest, "verify")
+    stored_config(run.manifest)
     yield from file_problems(run)
     if run.has_moves and run.parts:
         from simulator.engine.kit.replays import replay_on
