@@ -35,7 +35,6 @@ from simulator.engine.native.primitives import I8, I64, INT, Emit, primitive
 
 Item = TypeVar("Item")
 BYTES = I8.as_pointer()
-_LINE = 64  # bytes in a cache line
 
 
 class Row(Protocol[Item]):
@@ -54,8 +53,7 @@ class Struct(ctypes.Structure):
     @classmethod
     def allocate(cls) -> Self:
         """A zeroed one whose pages cost nothing until they are touched."""
-        memory = np.zeros(ctypes.sizeof(cls) + _LINE, np.uint8)
-        return cls.from_buffer(memory.data, -memory.ctypes.data % _LINE)
+        return cls.from_buffer(np.zeros(ctypes.sizeof(cls), np.uint8).data)
 
 
 Declared = TypeVar("Declared", bound=type[Struct])
@@ -79,28 +77,9 @@ def _c_type(hint: Any) -> Any:
     return hint.__metadata__[0] if hasattr(hint, "__metadata__") else _PLAIN.get(hint, hint)
 
 
-def _aligned(c_types: dict[str, Any]) -> list[tuple[str, Any]]:
-    """Long fields start on a cache line and fill whole ones, so that no vector straddles two."""
-    fields: list[tuple[str, Any]] = []
-    for name, c_type in c_types.items():
-        if ctypes.sizeof(c_type) >= _LINE:
-            _pad(fields)
-        fields.append((name, c_type))
-    if any(ctypes.sizeof(c_type) >= _LINE for c_type in c_types.values()):
-        _pad(fields)
-    return fields
-
-
-def _pad(fields: list[tuple[str, Any]]) -> None:
-    end = 0
-    for _, c_type in fields:
-        end += -end % ctypes.alignment(c_type) + ctypes.sizeof(c_type)
-    fields.append((f"_gap_{end}", ctypes.c_int8 * (-end % _LINE)))
-
-
 def struct(cls: Declared) -> Declared:
     """Lay out a `Struct` from its annotations."""
-    cls._fields_ = _aligned({name: _c_type(h) for name, h in inspect.get_annotations(cls).items()})
+    cls._fields_ = [(name, _c_type(hint)) for name, hint in inspect.get_annotations(cls).items()]
     type_callable(cls)(lambda context: lambda: StructType(cls))
     lower_builtin(cls)(_construct)
     return cls
