@@ -2,11 +2,9 @@
 
 import itertools
 import os
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import Literal, TypeVar
+from typing import Literal
 
 import numpy as np
 from scipy.sparse import csc_array
@@ -26,6 +24,7 @@ from simulator.analysis.intervals import (
     unseen,
 )
 from simulator.analysis.runs import PartBatch, Readable, Runs
+from simulator.records.reading_ahead import ahead
 
 #: A share is a mean of outcomes from 0 to 1, and a portion any other figure in that range. An
 #: amount is never negative. A gap is the largest of its figures, and has no keys.
@@ -35,9 +34,6 @@ _LIMITS = {"portion": (0, 1), "gap": (0, 1), "amount": (0, np.inf), "signed": (-
 _THREADS = min(4, os.cpu_count() or 1)
 _GAMES_AT_ONCE = 20_000
 _FEWEST_GROUPS = 32
-
-Job = TypeVar("Job")
-Done = TypeVar("Done")
 
 
 @dataclass(frozen=True)
@@ -240,7 +236,7 @@ def measure_variants(
             for games in read_games(batch, reads, ladder, formulas, least_seed)
         ]
 
-    pieces = _ahead(measure, runs.batches(variants, games=_GAMES_AT_ONCE, alike=ALIKE))
+    pieces = ahead(measure, runs.batches(variants, games=_GAMES_AT_ONCE, alike=ALIKE), _THREADS)
     for variant, own in itertools.groupby(
         itertools.chain.from_iterable(pieces), lambda m: m.variant
     ):
@@ -261,14 +257,3 @@ def _groups_for(runs: Runs) -> int:
     while groups > _FEWEST_GROUPS and groups * seatings > _FEWEST_GROUPS * GROUPS:
         groups //= 2
     return groups
-
-
-def _ahead(work: Callable[[Job], Done], jobs: Iterable[Job]) -> Iterator[Done]:
-    """`map` on several threads, never more than a few jobs ahead of the reader."""
-    with ThreadPoolExecutor(_THREADS) as threads:
-        waiting: deque[Future[Done]] = deque()
-        for job in jobs:
-            waiting.append(threads.submit(work, job))
-            if len(waiting) > _THREADS:
-                yield waiting.popleft().result()
-        yield from (future.result() for future in waiting)

@@ -1,4 +1,6 @@
 """Users' code: found by name or path, carried as bytes, and run where it can do no harm."""
+# mypy: implicit-reexport
+# ruff: noqa: F401
 
 from simulator.plugins.bot import Bot, distinct
 from simulator.plugins.copies import edited_since, restore_sources, save_bots
@@ -8,22 +10,3 @@ from simulator.plugins.loading import DealtGames
 from simulator.plugins.objects import from_object
 from simulator.plugins.source import BotSource
 from simulator.plugins.spec import BotSpec
-
-__all__ = [
-    "Bot",
-    "BotSource",
-    "BotSpec",
-    "DealtGames",
-    "as_recorded",
-    "distinct",
-    "edited_since",
-    "from_object",
-    "make_bots",
-    "plain_bots",
-    "play_guarded",
-    "prepare_bots",
-    "restore_sources",
-    "save_bots",
-    "stop_guard",
-    "with_parameters",
-]

@@ -1,6 +1,5 @@
 """Reading a run's folder. Nothing here writes to it, or executes anything in it."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -15,7 +14,7 @@ import polars as pl
 
 from simulator.errors import BadInputError, SchokolyError
 from simulator.records.manifest import IDS_PER_VARIANT, MANIFEST, Manifest, VariantEntry
-from simulator.records.parts import Part, Span, gaps, spans_in, without_overlaps
+from simulator.records.parts import Part, Span, spans_in, without_overlaps
 from simulator.records.seals import is_intact_file
 from simulator.records.variants import variants_table
 
@@ -64,19 +63,11 @@ class RunFolder:
     @property
     def games(self) -> int:
         """How many games the parts hold."""
-        variants = self.manifest.variants
-        return sum(len(part.deals) * variants[part.variant].games_per_deal for part in self.parts)
+        return self.manifest.games_in(part.span for part in self.parts)
 
     def missing(self) -> list[Span]:
         """The deals that the run is meant to hold and does not."""
-        held = defaultdict(list)
-        for part in self.parts:
-            held[part.variant].append(part.deals)
-        return [
-            Span(entry.variant, gap)
-            for entry in self.manifest.variants
-            for gap in gaps(entry.deals, held[entry.variant])
-        ]
+        return self.manifest.missing(part.span for part in self.parts)
 
     def unaccounted(self) -> list[Span]:
         """The parts on disk that hold deals which the manifest knows nothing of."""

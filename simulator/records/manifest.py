@@ -1,6 +1,8 @@
 """`run.json`: what a run is meant to hold, and how far it has come."""
 
 import json
+from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -11,7 +13,7 @@ from simulator.errors import BadInputError
 from simulator.files import check_utf_8
 from simulator.game.rules import Rules
 from simulator.match.played import ENGINE_BEHAVIOUR
-from simulator.records.parts import Span
+from simulator.records.parts import Span, gaps
 
 FORMAT_VERSION = 1
 MANIFEST = "run.json"
@@ -112,6 +114,20 @@ class Manifest(BaseModel):
     def games(self) -> int:
         """How many games the run holds once it is complete."""
         return sum(entry.games for entry in self.variants)
+
+    def missing(self, held: Iterable[Span]) -> list[Span]:
+        """The deals that the run is meant to hold, and that none of these spans has."""
+        deals = defaultdict(list)
+        for span in held:
+            deals[span.variant].append(span.deals)
+        return [
+            Span(entry.variant, gap)
+            for entry in self.variants
+            for gap in gaps(entry.deals, deals[entry.variant])
+        ]
+
+    def games_in(self, held: Iterable[Span]) -> int:
+        return sum(len(deals) * self.variants[variant].games_per_deal for variant, deals in held)
 
     def accounts_for(self, span: Span) -> bool:
         """Whether the run is meant to hold all of these deals."""

@@ -4,19 +4,20 @@ Every file is written under `.staging`, flushed to the disk, and then renamed in
 moves go first, and its scores are the commit.
 """
 
-import fcntl
 import io
 import os
 import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from errno import ENOLCK, ENOSYS, ENOTSUP
 from itertools import compress
 from pathlib import Path
-from typing import BinaryIO, Self
+from typing import Self
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from filelock import BaseFileLock, FileLock, Timeout
 
 from simulator.errors import BadInputError, SchokolyError
 from simulator.files import check_utf_8, flush
@@ -41,7 +42,7 @@ class WriteError(SchokolyError):
 class RunWriter:
     """The one writer of a run's folder, which holds its lock until it is closed."""
 
-    def __init__(self, path: Path, manifest: Manifest, lock: BinaryIO) -> None:
+    def __init__(self, path: Path, manifest: Manifest, lock: BaseFileLock) -> None:
         self.path = path
         self.manifest = manifest
         self._lock = lock
@@ -58,7 +59,7 @@ class RunWriter:
             check_unused(path)  # again, now that nobody else can begin here
             writer._begin(save_bots)
         except BaseException:
-            writer._lock.close()
+            writer._lock.release()
             raise
         return writer
 
@@ -77,7 +78,7 @@ class RunWriter:
 
     def close(self) -> None:
         shutil.rmtree(self._staging, ignore_errors=True)
-        self._lock.close()
+        self._lock.release()
 
     def save_manifest(self) -> None:
         self._put(self.path / MANIFEST, self.manifest.to_bytes())
@@ -225,19 +226,16 @@ def check_unused(path: Path) -> None:
         raise BadInputError(f"{path} already holds {min(others)!r}; choose a new or empty --out")
 
 
-def _locked(path: Path) -> BinaryIO:
+def _locked(path: Path) -> BaseFileLock:
     """The kernel lets go of this lock however the process ends, so it is never stale."""
+    lock = FileLock(path / _LOCK, blocking=False, thread_local=False, fallback_to_soft=False)
     try:
-        path.mkdir(parents=True, exist_ok=True)
-        lock = (path / _LOCK).open("ab")
+        lock.acquire()
+    except Timeout:
+        raise BadInputError(f"another command is writing to {path}; let it end") from None
     except OSError as error:
-        raise BadInputError(f"cannot write a run to {path}: {error.strerror}") from None
-    with suppress(OSError):  # some network file systems have no locks
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            lock.close()
-            raise BadInputError(f"another command is writing to {path}; let it end") from None
+        if error.errno not in (ENOLCK, ENOSYS, ENOTSUP):  # some network file systems have no locks
+            raise BadInputError(f"cannot write a run to {path}: {error.strerror}") from None
     return lock
 
 

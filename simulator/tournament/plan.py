@@ -10,7 +10,6 @@ from simulator.tournament.schedule import schedule_of
 
 #: The commands whose deals are settled before the first game.
 PLANNED = ("run", "sweep")
-MOST_GAMES_PER_VARIANT = IDS_PER_VARIANT
 #: A part's name has eleven digits for a deal.
 MOST_DEALS = 10**11 - 1
 
@@ -61,8 +60,8 @@ def deals_for(games: int, entry: VariantEntry) -> int:
 def end_deals_at(entry: VariantEntry, stop: int) -> None:
     """Have a variant's deals end before `stop`. BadInputError if that is too many."""
     count = max(0, stop - entry.first_deal)
-    if count * entry.games_per_deal > MOST_GAMES_PER_VARIANT or stop > MOST_DEALS:
-        most = MOST_GAMES_PER_VARIANT // entry.games_per_deal * entry.games_per_deal
+    if count * entry.games_per_deal > IDS_PER_VARIANT or stop > MOST_DEALS:
+        most = IDS_PER_VARIANT // entry.games_per_deal * entry.games_per_deal
         raise BadInputError(
             f"{count * entry.games_per_deal:,} games are too many; "
             f"the most for a variant is {most:,}"

@@ -1,7 +1,6 @@
 """A run that is being played. `run`, `sweep`, `compare` and `tune` are all built on it."""
 
 import time
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
 from functools import partial
@@ -11,7 +10,7 @@ from typing import Self
 from simulator.config import Config, Overrides, Source, Variant
 from simulator.plugins import Bot, distinct, save_bots
 from simulator.records.manifest import IDS_PER_VARIANT, Manifest, Status
-from simulator.records.parts import Part, Span, gaps, spans_in, without_overlaps
+from simulator.records.parts import Part, Span, spans_in, without_overlaps
 from simulator.records.writer import RunWriter, WriteError, check_unused
 from simulator.tournament import resume
 from simulator.tournament.backlog import Backlog
@@ -43,9 +42,7 @@ class Tournament:
         self._workers = workers
         self._writer = writer
         self._bots = bots
-        self._held: defaultdict[int, list[range]] = defaultdict(list)
-        for variant, deals in held:
-            self._held[variant].append(deals)
+        self._held = list(held)
 
     @classmethod
     def begin(
@@ -133,18 +130,10 @@ class Tournament:
 
     @property
     def games_held(self) -> int:
-        variants = self.manifest.variants
-        return sum(
-            sum(map(len, held)) * variants[variant].games_per_deal
-            for variant, held in self._held.items()
-        )
+        return self.manifest.games_in(self._held)
 
     def missing(self) -> list[Span]:
-        return [
-            Span(entry.variant, gap)
-            for entry in self.manifest.variants
-            for gap in gaps(entry.deals, self._held[entry.variant])
-        ]
+        return self.manifest.missing(self._held)
 
     def play(
         self,
@@ -191,20 +180,20 @@ class Tournament:
 
     def split_at(self, stops: Mapping[int, int]) -> None:
         """See that no part of these variants holds deals from both sides of its stop."""
-        for variant, stop in stops.items():
-            held = self._held[variant]
-            for deals in [deals for deals in held if deals.start < stop < deals.stop]:
-                held.remove(deals)
-                held += [half.deals for half in self._writer.split(Span(variant, deals), stop)]
+        held = []
+        for span in self._held:
+            stop = stops.get(span.variant, 0)
+            held += self._writer.split(span, stop) if stop in span.deals[1:] else [span]
+        self._held = held
 
     def keep(self, stops: Mapping[int, int]) -> None:
         """Have these variants' deals end before these stops, and drop the games beyond."""
         self.split_at(stops)
+        for span in [s for s in self._held if s.deals.start >= stops.get(s.variant, s.deals.stop)]:
+            self._held.remove(span)
+            self._writer.remove(span)
         for variant, stop in stops.items():
-            entry, held = self.manifest.variants[variant], self._held[variant]
-            for deals in [deals for deals in held if deals.start >= stop]:
-                held.remove(deals)
-                self._writer.remove(Span(variant, deals))
+            entry = self.manifest.variants[variant]
             end_deals_at(entry, min(stop, entry.deals.stop))
         for bot, first in list(self.manifest.first_forfeits.items()):
             entry = self.manifest.variants[first.game_id // IDS_PER_VARIANT]
@@ -230,7 +219,7 @@ class Tournament:
             manifest.time_limit_struck |= outcome.time_limit_struck
             self._writer.save_manifest()
         part = self._writer.commit(outcome.span, outcome.files)
-        self._held[part.variant].append(part.deals)
+        self._held.append(part.span)
         for bot in manifest.variants[part.variant].bots:
             bot.add_timing(*outcome.timings.get(bot.name, (0.0, 0)))
         return part

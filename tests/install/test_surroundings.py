@@ -1,6 +1,7 @@
 """Signals, full disks and odd names end any command with one line and the right status."""
 
 import errno
+import fcntl
 import os
 import shlex
 import signal
@@ -78,6 +79,15 @@ def test_a_file_system_whose_folders_cannot_be_flushed(tmp_path, monkeypatch):
     (tmp_path / "mine.py").write_text("def choose(view, moves, rng):\n    return moves[0]")
     play(tmp_path / "run", *bots(tmp_path / "mine.py"), "--games", 2)
     assert manifest(tmp_path / "run")["status"] == "complete"
+
+
+def test_a_file_system_without_locks(tmp_path, monkeypatch):
+    def flock(*_):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr(fcntl, "flock", flock)
+    play(tmp_path / "new/run", *bots("random"), "--games", 2)
+    assert manifest(tmp_path / "new/run")["status"] == "complete"
 
 
 def test_names_that_are_not_utf_8_are_refused_before_any_game(tmp_path, monkeypatch):

@@ -1,15 +1,15 @@
 """Checking a run's records: against its manifest, their checksums and the rules."""
 
 import shlex
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from simulator.progress import Progress
 from simulator.records.folder import RunFolder
-from simulator.records.parts import Part
+from simulator.records.reading_ahead import ahead
 from simulator.tournament.resume import check_engine, stored_config
 from simulator.tournament.verify.files import file_problems
 from simulator.tournament.verify.problem import Problem
@@ -66,15 +66,8 @@ def _problems(
     done, games = 0, run.games
     on_progress(done, games)
     # Reading Parquet and replaying both let go of the GIL.
-    with ThreadPoolExecutor(threads) as executor:
-        parts = iter(run.parts)
-        checking: deque[tuple[Part, Future[list[Problem]]]] = deque()
-        while True:
-            while len(checking) <= threads and (part := next(parts, None)):
-                checking.append((part, executor.submit(part_problems, run.manifest, part)))
-            if not checking:
-                break
-            part, found = checking.popleft()
-            yield from found.result()
-            done += len(part.deals) * run.manifest.variants[part.variant].games_per_deal
-            on_progress(done, games)
+    checked = ahead(partial(part_problems, run.manifest), run.parts, threads)
+    for part, found in zip(run.parts, checked, strict=True):
+        yield from found
+        done += run.manifest.games_in([part.span])
+        on_progress(done, games)
