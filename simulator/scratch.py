@@ -10,7 +10,8 @@ from pathlib import Path
 from filelock import FileLock
 
 _LOCK = "in-use"
-#: So long may a new folder be without its lock.
+_READY = "ready"
+#: So long may a new folder be without its lock, and so not yet be ready.
 _NEW_SECONDS = 60
 
 
@@ -21,11 +22,13 @@ class ScratchFolder:
         self.path = Path(tempfile.mkdtemp(prefix=prefix, dir=parent)).absolute()
         self._lock = FileLock(self.path / _LOCK, thread_local=False)
         self._lock.acquire()
+        (self.path / _READY).touch()
         for other in self.path.parent.glob(f"{prefix}*"):
             with suppress(OSError):  # also the Timeout of a lock that is held
                 status = other.lstat()
-                is_old = time.time() - status.st_mtime > _NEW_SECONDS
-                if is_old and status.st_uid == os.getuid() and not other.is_symlink():
+                is_new = time.time() - status.st_mtime < _NEW_SECONDS
+                was_locked = (other / _READY).exists() or not is_new
+                if was_locked and status.st_uid == os.getuid() and not other.is_symlink():
                     with FileLock(other / _LOCK, blocking=False):
                         shutil.rmtree(other, ignore_errors=True)
 
