@@ -13,6 +13,9 @@ SCRIPT = """
 import os, pathlib, signal, sys, time
 import simulator
 
+# As at a terminal: a job in the background starts with Ctrl-C ignored.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
 def last(view, moves, rng):
     return moves[-1]
 
