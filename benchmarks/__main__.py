@@ -5,6 +5,7 @@ import sys
 
 SPEED = ["engine", "tournament", "footprint"]
 OTHERS = [
+    "house_rules",
     "library",
     "strength",
     "analysis",

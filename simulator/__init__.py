@@ -7,7 +7,7 @@ they recorded. `simulator.api` is for bots.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from simulator.errors import BadInputError, SchokolyError
+from simulator.errors import BadInputError, HouseRuleError, SchokolyError
 
 if TYPE_CHECKING:
     from simulator.experiments.compare import compare
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "BadInputError",
+    "HouseRuleError",
     "Run",
     "SchokolyError",
     "Workers",

@@ -12,6 +12,9 @@ A Colour is "dark", "milk" or "white", and KIND_OF gives its letter.
 
 # Editors offer a name only if it is imported by `*` or with `as`.
 from simulator.engine.kit.exports import *  # noqa: F403
+from simulator.engine.kit.rule_views import RuleMove as RuleMove
+from simulator.engine.kit.rule_views import RuleTable as RuleTable
+from simulator.errors import HouseRuleError as HouseRuleError
 from simulator.game.board import Planes as Planes
 from simulator.game.choices import IllegalMoveError as IllegalMoveError
 from simulator.game.declarations import Parameters as Parameters

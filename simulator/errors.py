@@ -14,6 +14,23 @@ class BadInputError(SchokolyError, ValueError):
     """The user asked for something impossible. The command exits with status 2."""
 
 
+class HouseRuleError(SchokolyError):
+    """A house rule raised, hung, crashed or returned nonsense. That is no bot's fault."""
+
+    def __init__(self, rule: str, turn: int, cause: str, game: int | None = None) -> None:
+        super().__init__(rule, turn, cause, game)
+        self.rule, self.turn, self.cause, self.game = rule, turn, cause, game
+
+    def __str__(self) -> str:
+        game = "" if self.game is None else f" of game {self.game}"
+        return f"the house rule {self.rule} failed on turn {self.turn}{game}: {self.cause}"
+
+    def in_game(self, game: int) -> "HouseRuleError":
+        error = HouseRuleError(self.rule, self.turn, self.cause, game)
+        error.__cause__ = self.__cause__
+        return error
+
+
 def nearest(given: str, names: Iterable[str]) -> str | None:
     """The name of which `given` looks like a slip, if any."""
     names = list(names)

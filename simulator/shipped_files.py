@@ -1,4 +1,4 @@
-"""Where the built-in bots and the example configs are, in a checkout or in a wheel."""
+"""Where the built-in bots, house rules and example configs are, in a checkout or in a wheel."""
 
 from pathlib import Path
 
@@ -6,4 +6,5 @@ _PACKAGE = Path(__file__).resolve().parent
 _ROOT = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.parent
 
 STRATEGIES = _ROOT / "strategies"
+HOUSE_RULES = _ROOT / "house_rules"
 CONFIGS = _ROOT / "configs"

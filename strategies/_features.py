@@ -142,6 +142,25 @@ def describe_areas(features: Row[int], table: Table, side: int) -> None:
 
 
 @api.inline
+def house_lead(table: Table, side: int) -> int:
+    """A side's house points less its rival's, or the mean of two rivals', as a worth."""
+    rivals = -api.house_points(table, side)
+    for each in range(api.sides(table)):
+        rivals += api.house_points(table, each)
+    return POINT * api.house_points(table, side) - (POINT * rivals >> api.sides(table) - 2)
+
+
+@api.inline
+def next_rival(table: Table) -> int:
+    """The next seat to play that is not on the side on turn, if there is any."""
+    turn, side = api.turn(table) + 1, api.side_of(table, api.seat_on(table, api.turn(table)))
+    last = api.turn(table) + api.turns_left(table)
+    while turn <= last and api.side_of(table, api.seat_on(table, turn)) == side:
+        turn += 1
+    return api.seat_on(table, turn)
+
+
+@api.inline
 def _spendable(table: Table, seat: int, smarties: int) -> int:
     """How many of these smarties a seat has the turns to stack with, after this turn."""
     return min(smarties, api.turns_left_to(table, seat)) if api.stacking_is_on(table) else 0
@@ -151,7 +170,7 @@ def _spendable(table: Table, seat: int, smarties: int) -> int:
 def describe_smarties(features: Row[int], table: Table, seat: int, stacks: bool) -> None:
     for other in range(api.players(table)):
         smarties = _spendable(table, other, api.smarties(table, other)) * (stacks or other != seat)
-        if other == seat or other == api.seat_on(table, api.turn(table) + 1):
+        if other == seat or other == next_rival(table):
             first = OWN_SMARTIES if other == seat else NEXT_SMARTIES
             for i in range(4):
                 features[first + i] = min(smarties, SMARTIE_CAPS[i])

@@ -40,7 +40,7 @@ def outlook_for(table: Table, hand: Hand) -> Outlook:
     tiles = api.tiles_in(hand)
     while api.count_bits(tiles) > 5:
         tiles &= tiles - 1
-    rival = api.colour(table, api.side_of(table, api.seat_on(table, api.turn(table) + 1)))
+    rival = api.colour(table, api.side_of(table, f.next_rival(table)))
     likely, count, room = api.scratch(), 0, 8 - api.count_bits(tiles)
     for tile in range(api.TILE_TYPES):
         copies = api.unseen_copies(table, hand, tile)
@@ -129,7 +129,7 @@ def describe(
         our_move = api.maximum(our_move, our_stack.best - price)
         _note(features, f.OUR_STACK, our_stack, outlook.unseen + kept)
     if they_stack:
-        price = coarse(f.smartie_price(table, weights, api.seat_on(table, api.turn(table) + 1)))
+        price = coarse(f.smartie_price(table, weights, f.next_rival(table)))
         their_move = api.maximum(their_move, their_stack.best - price)
         excess = worst - price - (features[f.THEIR_LAY] << _SIXTEENTHS)
         _note(features, f.THEIR_STACK, their_stack, outlook.unseen)
@@ -140,6 +140,11 @@ def describe(
     return Threat(worst_spot if they_stack else api.NONE, excess << _quick.COARSE)
 
 
+@api.inline
+def _worth(features: Row[int], weights: Weights, table: Table, hand: Hand) -> int:
+    return f.weighed(features, weights) + f.house_lead(table, api.side_of(table, api.seat(hand)))
+
+
 @api.kernel
 def worth_now(
     table: Table, hand: Hand, mind: Mind, weights: Weights, stacks: bool
@@ -147,7 +152,7 @@ def worth_now(
     """The worth once this turn's tile has left the hand."""
     features, outlook = api.scratch(), outlook_for(table, hand)
     threat = describe(features, table, hand, mind, weights, outlook, api.NONE, stacks)
-    return f.weighed(features, weights), threat
+    return _worth(features, weights, table, hand), threat
 
 
 @api.kernel
@@ -165,4 +170,4 @@ def worth_after(
     api.place(draft, placement)
     played = api.tile_of(api.face_in(placement))
     threat = describe(features, api.table_of(draft), hand, mind, weights, outlook, played, stacks)
-    return f.weighed(features, weights), threat
+    return _worth(features, weights, api.table_of(draft), hand), threat

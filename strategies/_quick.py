@@ -9,6 +9,7 @@ from strategies._features import Weights
 
 COARSE = 3  # lanes hold 16 bits, so their worths are shifted down by this many
 WORST = -30000
+_MOST_HOUSE_GAIN = 60  # in points; more might not fit a lane
 
 
 class Scales(NamedTuple):
@@ -98,6 +99,17 @@ def gains(table: Table, site: Site | Shore, fan: Fan, scales: Scales) -> Lanes:
 
 
 @api.kernel
+def _house_gains(table: Table, site: Site, fan: Fan, legal: Lanes, side: int) -> Lanes:
+    """How much each legal face would change `house_lead`."""
+    after, rivals = api.house_points_after(table, site, fan, legal), api.sides(table) - 1
+    gain = api.spread(0)
+    for each in range(api.sides(table)):
+        gain += (after[each] - api.house_points(table, each)) * (rivals if each == side else -1)
+    limit = _MOST_HOUSE_GAIN * rivals
+    return api.maximum(api.minimum(gain, limit), -limit) * (coarse(f.POINT) // rivals)
+
+
+@api.kernel
 def shortlist(
     table: Table, hand: Hand, mind: Mind, weights: Weights, stacks: bool, best: Row[int], room: int
 ) -> int:
@@ -115,14 +127,20 @@ def shortlist(
         tiles &= tiles - 1
     for i in range(room):
         best[i] = entry(WORST, 0)
-    for start in range(0, api.shore_spots(table), api.WIDTH):
+    by_shore = 0 if api.house_points_are_on(table) else api.shore_spots(table)
+    for start in range(0, by_shore, api.WIDTH):
         _list_lays(table, hand, mind, scales, parting, start, best, room)
-    spots = api.spot_count(table, stacks & (api.smarties(table, seat) > 0))
-    for index in range(api.shore_spots(table), spots):
+    for index in range(by_shore, api.spot_count(table, api.smarties(table, seat) > 0)):
+        # Without `stacks`, it still stacks if the house rules leave nothing else.
+        if index == api.shore_spots(table) and not stacks and worth_in(best[0]) > WORST:
+            break
         spot = api.open_spot(table, index)
         legal = api.legal_faces(table, index, fan.faces, api.match_waived(hand))
-        cost = price if api.is_stack(table, spot) else 0
-        worths = _if(legal, gains(table, survey(table, mind, spot), fan, scales) - parting - cost)
+        site, cost = survey(table, mind, spot), price if api.is_stack(table, spot) else 0
+        worths = gains(table, site, fan, scales) - parting - cost
+        if api.house_points_are_on(table):
+            worths += _house_gains(table, site, fan, legal, scales.side)
+        worths = _if(legal, worths)
         for _ in range(2):
             if not api.bits_of(worths > worth_in(best[room - 1])):
                 break

@@ -39,11 +39,24 @@ def test_the_page_on_bots(tmp_path, monkeypatch, capsys):
             assert all(run_small(line) for line in code.splitlines())
 
 
+def test_the_page_on_house_rules(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    for language, code in blocks_of("docs/house-rules.md"):
+        if file := re.match(r"# (\w+\.\w+)\n", code):
+            Path(file[1]).write_text(code)
+        elif language == "python":
+            exec(code, {})
+        else:
+            assert all(run_small(line) for line in code.splitlines())
+
+
 def test_typing_in_a_deck(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (_, config), (_, command) = blocks_of("docs/rules.md")
-    Path("my-box.toml").write_text(config)
-    assert "expert" in run_small(command)
+    (_, deck), (_, commands) = blocks_of("docs/rules.md")
+    Path("box.csv").write_text(deck)
+    shown, swept = map(run_small, commands.splitlines())
+    assert "48 tiles" in shown and "expert" in swept
 
 
 def test_the_readme(tmp_path, monkeypatch):

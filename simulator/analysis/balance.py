@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from simulator.analysis import cautions
+from simulator.analysis.house_rules import on_house_rules
 from simulator.analysis.intervals import Difference, holm
 from simulator.analysis.leaderboard import Leaderboard
 from simulator.analysis.measures import Figures, Measured, Metric, measure_variants
@@ -88,6 +89,7 @@ class Balance:
             *cautions.on_mixed_lineups(self.table),
             *cautions.on_disagreement(measured, entries),
             *cautions.on_idle_rules(measured, entries, self.run.has_moves),
+            *on_house_rules(self.run, measured["variant"].unique(maintain_order=True)),
         ]
 
     def _rows(self, variants: Iterable[int], metrics: list[Metric]) -> Iterator[tuple[Any, ...]]:

@@ -17,6 +17,7 @@ NEEDS = {
     "neutral_share": "two or four players",
     **dict.fromkeys(("skill", "bot_result", "bot_margin"), _SEVERAL_BOTS),
     **dict.fromkeys(("trades_offered", "trades_done"), "three players"),
+    **dict.fromkeys(("house_points", "house_waived"), "a house rule"),
 }
 
 #: The actions, each named by the metric that counts it, that some rules are about.

@@ -171,6 +171,12 @@ def mean_score(games: Games) -> Measure:
     return _by_column(games["score"])
 
 
+@metric("signed", "house_points", key="seat")
+def house_points(games: Games) -> Measure | None:
+    """The part of each seat's final score that the house rules give."""
+    return _by_column(games["house_points"]) if games.rules.house_rules else None
+
+
 @metric("amount")
 def score_spread(games: Games) -> Measure:
     """The standard deviation of the sides' final scores."""
@@ -256,6 +262,13 @@ def waived_rate(games: Games) -> Measure:
     return Measure(games["waived"].sum(axis=1) / games.rules.turns)
 
 
+@metric("share", "house_waived")
+def house_waived(games: Games) -> Measure | None:
+    """The share of turns on which the house rules left no placement, and were waived."""
+    turns = games["house_waived"].sum(axis=1)
+    return Measure(turns / games.rules.turns) if games.rules.house_rules else None
+
+
 @metric("amount", "stacked")
 def stacks(games: Games) -> Measure:
     """Tiles stacked in a game."""
@@ -300,7 +313,7 @@ def trades_done(games: Games) -> Measure | None:
 
 @metric("share", "largest_area", "neutral_points")
 def neutral_share(games: Games) -> Measure | None:
-    """The share of the points, handicaps aside, that comes from neutral areas, with two sides."""
+    """Of the points for largest and neutral areas, the neutral ones' share, with two sides."""
     neutral, own = (games.by_side(name).sum(axis=1) for name in ("neutral_points", "largest_area"))
     return Measure(neutral, neutral + own) if games.rules.sides == 2 else None
 

@@ -14,7 +14,7 @@ from simulator.progress import Progress
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 # Numbers stay text here: the config reads them, so that "1M" means the same in both places.
-_OPTIONS = {
+OPTIONS = {
     "bots": click.option(
         "--bot",
         "bots",
@@ -87,7 +87,7 @@ def play_options(*, without: tuple[str, ...] = ()) -> Callable[[Command], Comman
     """Give a command these options, but for those named in `without`."""
 
     def decorate(command: Command) -> Command:
-        for name, option in reversed(_OPTIONS.items()):
+        for name, option in reversed(OPTIONS.items()):
             if name not in without:
                 command = option(command)
         return command

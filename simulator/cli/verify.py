@@ -23,12 +23,15 @@ _MOST_LISTED = {"table": 50, "csv": 100_000, "json": 100_000}
     metavar="N",
     help="How many parts to check at once.  [default: one for each core]",
 )
+@click.option(
+    "--trust", is_flag=True, help="Execute the run's own house rules, which have your rights."
+)
 @format_option
-def command(run: Path, workers: int | None, form: "Format") -> None:
+def command(run: Path, workers: int | None, trust: bool, form: "Format") -> None:
     """Replay a run's records against the rules.
 
     Names whatever is missing, doubled, damaged, illegal or wrong, and then exits with status 1.
-    It changes nothing, and runs no bot.
+    It changes nothing, and runs no bot. A house rule that is not a shipped one needs --trust.
 
     \b
     Example:
@@ -40,7 +43,7 @@ def command(run: Path, workers: int | None, form: "Format") -> None:
     from simulator.report.tables import print_frame
     from simulator.tournament.verify import verify
 
-    problems, summary = verify(run, workers, _MOST_LISTED[form], Progress())
+    problems, summary = verify(run, workers, _MOST_LISTED[form], Progress(), trust)
     if problems or form != "table":
         schema = {"problem": pl.String, "file": pl.String, "game_id": pl.Int64, "detail": pl.String}
         print_frame(pl.DataFrame(problems, schema, orient="row"), form)

@@ -19,7 +19,7 @@ TABLES = ("rules", "sweep", "variants", "metrics", "target")
 RANGE_KEYS = ("from", "to", "step")
 
 #: A bot's name may hold a comma, so one parts two keys only where it cannot be in such a name.
-_BETWEEN_KEYS = re.compile(r"""\s*,\s*(?=(?:rules|bots)\s*\.)""", re.IGNORECASE)
+_BETWEEN_KEYS = re.compile(r"""\s*,\s*(?=(?:rules|bots|house_rules)\s*\.)""", re.IGNORECASE)
 
 
 def split_key(written: str) -> Key:
@@ -37,7 +37,9 @@ def settings_in(written: Key, value: Any) -> Iterator[tuple[Key, Any]]:
         _spelt(written)  # an empty table may be misspelt too
     for key, inner in value.items():
         is_name = [word(part) for part in written] == ["variants"]
-        names_only = is_name and not re.search(r"\.(rules|bots)(\.|$)", key, re.IGNORECASE)
+        names_only = is_name and not re.search(
+            r"\.(rules|bots|house_rules)(\.|$)", key, re.IGNORECASE
+        )
         if is_name and inner == {}:
             raise BadInputError(f"variant {key!r} changes nothing; give it a rule, or remove it")
         yield from settings_in((*written, *((key,) if names_only else split_key(key))), inner)
@@ -66,12 +68,13 @@ def _spelt(written: Key) -> Key:
         return (first,)
     if first in TABLES and len(rest) < 1 + (first == "variants"):
         raise BadInputError(f"{'.'.join(written)} must be a table, as in [{'.'.join(written)}]")
-    if first in ("rules", "bots"):
+    if first in ("rules", "bots") or (first == "house_rules" and rest):
         return _change(written)
     if first == "sweep" and len(keys := keys_of(".".join(rest))) > 1:
         return (first, ", ".join(".".join(_change(split_key(key))) for key in keys))
     if first == "sweep":
         is_end = len(rest) > 2 and word(rest[-1]) in RANGE_KEYS and word(rest[0]) == "rules"
+        is_end = is_end and word(rest[1]) != "house_rules"  # its parameter may be called `step`
         return (first, *_change(rest[:-1]), word(rest[-1])) if is_end else (first, *_change(rest))
     if first == "variants":
         return (first, rest[0], *_change(rest[1:]))
@@ -87,7 +90,7 @@ def _spelt(written: Key) -> Key:
 
 
 def _change(written: Key) -> Key:
-    """`rules.RULE`, `rules.deck.FACE` or `bots.NAME.PARAMETER`."""
+    """`rules.RULE`, `rules.deck.FACE`, `house_rules.NAME.PARAMETER` or `bots.NAME.PARAMETER`."""
     match [word(part) for part in written]:
         case ["rules", rule] if rule in RULE_NAMES:
             return ("rules", rule)
@@ -96,6 +99,14 @@ def _change(written: Key) -> Key:
                 _refuse_if_misplaced(written[2:])
                 raise BadInputError(f"{written[2]!r} is not a face: four of D, M and W, as in DDMW")
             return ("rules", "deck", face)
+        case ["rules", "house_rules", _, *_]:
+            return _change(written[1:])
+        case ["house_rules", _, _, *_]:
+            return ("house_rules", ".".join(written[1:-1]), written[-1])
+        case ["house_rules", _]:
+            raise BadInputError(
+                f"{'.'.join(written)} needs a parameter, as in house_rules.calm_finish.turns"
+            )
         case ["rules", _, *_]:
             _refuse_if_misplaced(written[1:])
             raise unknown("rule", ".".join(written[1:]), RULE_NAMES)

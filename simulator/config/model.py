@@ -29,7 +29,10 @@ _BOUNDS = {
 
 
 class Config(BaseModel):
-    """A *change* is keyed `rules.RULE`, `rules.deck.FACE` or `bots.NAME.PARAMETER`."""
+    """A *change* is keyed `rules.RULE`, `rules.deck.FACE`, or as a parameter is.
+
+    That is `bots.NAME.PARAMETER` or `house_rules.NAME.PARAMETER`.
+    """
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -42,7 +45,7 @@ class Config(BaseModel):
     move_seconds: float | None = Field(None, gt=0, le=10**6, strict=True)
     #: Only what was given, unresolved: a total of smarties is shared out anew in each variant.
     rules: dict[str, Any] = {}
-    #: Changes to the base variant's bots, which keep their names.
+    #: Changes to parameters, in every variant. The bots keep their names.
     parameters: dict[str, Any] = {}
     #: By axis. Keys that move together are joined by ", ", and each of their steps is a list.
     sweep: dict[str, list[Any]] = {}
@@ -55,6 +58,8 @@ class Config(BaseModel):
     sources: dict[str, Any] = Field({}, exclude=True)
     #: Where the config's file lies, and so the files that its bots' parameters name.
     folder: Path | None = Field(None, exclude=True)
+    #: By deck: what was odd in how it was written.
+    deck_remarks: dict[str, list[str]] = Field({}, exclude=True)
 
     def stored(self) -> dict[str, Any]:
         """As `run.json` holds it. A polars expression could carry code, so it is left out."""

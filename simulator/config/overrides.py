@@ -8,20 +8,21 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
+from simulator.config.house_rules import rules_with
 from simulator.config.keys import RANGE_KEYS, Key, settings_in, split_key, word
 from simulator.config.model import Config, Schedule
 from simulator.config.python_values import as_written
 from simulator.config.reading import check_limits, read_tables
-from simulator.config.values import axis_values, change_value, single_value, target_value
+from simulator.config.values import Origin, axis_values, change_value, single_value, target_value
 from simulator.config.variants import changed_rules
 from simulator.errors import BadInputError
-from simulator.game.rules import Rules
 from simulator.plugins import BotSource, BotSpec, from_object
 from simulator.typed_values import as_toml, check_name, parse_value
 
 #: A config as the user has it: a TOML file, or its tables.
 Source = str | os.PathLike[str] | Mapping[str, Any] | None
 
+_LIST = re.compile(r"\[[^][]*\]")
 _KEPT = {"seed", "games", "bots", "schedule", "record", "move_seconds", "metrics"}
 
 
@@ -72,7 +73,7 @@ def load_config(
         written = ("rules", key) if key == "players" else split_key(key)
         _apply(settings, settings_in(written, value), Path())
     config = Config.checked(settings)
-    Rules.parse(config.rules)
+    rules_with(config.rules, ())
     return config
 
 
@@ -102,16 +103,25 @@ def _in_setting(text: str) -> Iterator[tuple[Key, Any]]:
     key, value = split_key(pair[1]), parse_value(pair[2])
     check_limits(pair[1], value)
     if isinstance(value, str) and value.startswith("[") and value.endswith("]"):
-        value = [parse_value(item) for item in value[1:-1].split(",")]  # the shell ate quotes
+        value = _bare_list(value)
     # A key in quotes is a dotted key too. Only a variant's name keeps its dots.
     named = 2 if word(key[0]) == "variants" else 0
     parts = (part for quoted in key[named:] for part in split_key(quoted))
     return settings_in((*key[:named], *parts), value)
 
 
+def _bare_list(text: str) -> Any:
+    """A list, or a list of lists, whose quotes the shell has eaten."""
+    inner = text[1:-1]
+    if re.fullmatch(r"\s*(\[[^][]*\]\s*,?\s*)+", inner):
+        return [_bare_list(each) if each[1:-1].strip() else [] for each in _LIST.findall(inner)]
+    return [parse_value(item) for item in inner.split(",")]
+
+
 def _apply(settings: dict[str, Any], given: Iterable[tuple[Key, Any]], folder: Path) -> None:
     """Put settings in their places. Paths among them are relative to `folder`."""
     ranges: dict[str, dict[str, Any]] = {}
+    origin = Origin(folder, settings.setdefault("deck_remarks", {}))
     for key, value in given:
         change = ".".join(key[2:] if key[0] == "variants" else key[1:])
         match key:
@@ -120,26 +130,26 @@ def _apply(settings: dict[str, Any], given: Iterable[tuple[Key, Any]], folder: P
             case (name,):
                 settings[name] = single_value(name, value)
             case ("rules", *_):
-                changes = {f"rules.{change}": change_value(f"rules.{change}", value)}
+                changes = {f"rules.{change}": change_value(f"rules.{change}", value, origin)}
                 settings["rules"] = changed_rules(settings.get("rules", {}), changes)
-            case ("bots", *_):
-                changes = {f"bots.{change}": change_value(f"bots.{change}", value)}
+            case ("bots" | "house_rules", *_):
+                changes = {".".join(key): change_value(".".join(key), value, origin)}
                 settings.setdefault("parameters", {}).update(changes)
             case ("sweep", "rules", *axis, end) if end in RANGE_KEYS:
                 ranges.setdefault(".".join(["rules", *axis]), {})[end] = value
             case ("sweep", *_):
-                settings.setdefault("sweep", {})[change] = axis_values(change, value)
+                settings.setdefault("sweep", {})[change] = axis_values(change, value, origin)
             case ("variants", name, *_):
                 variant = settings.setdefault("variants", {}).setdefault(
                     check_name("variant", name), {}
                 )
-                variant[change] = change_value(change, value)
+                variant[change] = change_value(change, value, origin)
             case ("metrics", name, *over):
                 settings.setdefault("metrics", {})[name] = {over[0]: value} if over else value
             case _:
                 settings.setdefault("target", {})[change] = target_value(change, value)
     for change, ends in ranges.items():
-        settings.setdefault("sweep", {})[change] = axis_values(change, ends)
+        settings.setdefault("sweep", {})[change] = axis_values(change, ends, origin)
 
 
 def _is_face(key: Key) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 
 from simulator.config.reading import MOST_DEPTH
 from simulator.errors import BadInputError
+from simulator.game.house_rules import HouseRule
 from simulator.game.rules import Rules
 
 #: No longer list can be part of a config, and a range of billions must not be spelt out.
@@ -20,7 +21,11 @@ def as_written(key: str, value: Any, depth: int = 0) -> Any:
     if depth > MOST_DEPTH:
         raise BadInputError(f"{key}: values are nested more than {MOST_DEPTH} deep")
     if isinstance(value, Rules):
-        value = value.settings()
+        value = value.settings() | {"house_rules": value.house_rules}
+    elif isinstance(value, HouseRule):
+        if value.file and HouseRule.find(value.written) != value:
+            raise BadInputError(f"{value.file.path} has been edited since these rules were made")
+        value = value.written
     elif isinstance(value, np.generic | np.ndarray):
         value = value.tolist()
     if isinstance(value, Mapping):

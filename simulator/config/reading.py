@@ -5,15 +5,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from charset_normalizer import from_bytes
-
-from simulator.errors import BadInputError, nearest
+from simulator.errors import BadInputError
+from simulator.files import read_text
 from simulator.typed_values import parse_toml
 
-MOST_BYTES = 2**21
 MOST_DEPTH = 16
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 #: What word processors and web pages put in place of TOML's own characters.
 _TYPOGRAPHY = str.maketrans("“”„‘’−\u00a0\u202f\u2009\u3000", '"""\'\'-    ', "\u200b\ufeff\x1a")
 _FENCE = re.compile(r"^```\w*[ \t]*$", re.MULTILINE)  # copied along with a Markdown example
@@ -28,7 +25,7 @@ _ONE_FACE = re.compile(
 def read_tables(path: Path) -> dict[str, Any]:
     if path.suffix == ".py":
         raise BadInputError(f"{path} is not a config; did you mean --bot {path}?")
-    text = re.sub(r"\r\n?", "\n", _decode(path, _read(path))).lstrip("\ufeff")
+    text = read_text(path, "config", ".toml", "`schokoly init` copies examples")
     if _DEEP_KEY.search(text):
         raise BadInputError(f"{path}: keys are nested more than {MOST_DEPTH} deep")
     try:
@@ -57,30 +54,6 @@ def _parse(text: str) -> dict[str, Any]:
     with suppress(ValueError):
         return parse_toml(marked) if count else tables
     return tables
-
-
-def _read(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            data = file.read(MOST_BYTES + 1)
-    except FileNotFoundError:
-        beside = sorted(other.name for other in path.parent.glob("*.toml"))
-        meant = nearest(path.name, beside)
-        advice = f"did you mean {meant!r}?" if meant else "`schokoly init` copies examples"
-        raise BadInputError(f"there is no config {str(path)!r}; {advice}") from None
-    except OSError as error:
-        raise BadInputError(f"cannot read the config {str(path)!r}: {error.strerror}") from None
-    if len(data) > MOST_BYTES:
-        raise BadInputError(f"{path} is too large for a config; the most is {MOST_BYTES >> 20} MB")
-    return data
-
-
-def _decode(path: Path, data: bytes) -> str:
-    readings = from_bytes(data, threshold=1.0, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
-    if not readings:
-        raise BadInputError(f"{path} is not text in a known encoding; save it as UTF-8")
-    # The library's own ranking is for prose. Of a config, the plainest reading is the right one.
-    return min(map(str, readings), key=lambda text: len(re.findall("[^\t-~]", text)))
 
 
 def _explained(message: str, text: str) -> str:

@@ -1,17 +1,24 @@
 """The value of each kind of setting, from how it was written."""
 
+import os
 import re
 from decimal import Decimal
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from simulator.config.keys import RANGE_KEYS, keys_of, word
 from simulator.config.model import MOST_VARIANTS, Wanted
 from simulator.errors import BadInputError, unknown
-from simulator.game.decks import deck_text
+from simulator.files import path_from
+from simulator.game.deck_files import read_deck
+from simulator.game.decks import deck_text, entered_twice, is_deck_file
+from simulator.game.house_rules import listed_rules
 from simulator.game.rules import Rules
+from simulator.specs import RuleSpec
 from simulator.typed_values import FLAG_WORDS, as_toml, parse_value, plain, whole_number
 
 _DEFAULTS = Rules().settings()
+_LISTS = {"rules.handicap": "[[0, 0], [2, 0]]", "rules.turn_order": "[[0, 1], [0, 1, 1, 0]]"}
 
 
 def single_value(key: str, value: Any) -> Any:
@@ -23,14 +30,24 @@ def single_value(key: str, value: Any) -> Any:
     return word(value).replace("_", "-") if isinstance(value, str) else plain(key, value)
 
 
-def change_value(key: str, value: Any) -> Any:
-    """The value of `rules.RULE`, `rules.deck.FACE` or `bots.NAME.PARAMETER`."""
-    if key.startswith("bots."):
+class Origin(NamedTuple):
+    """Where settings come from."""
+
+    folder: Path  # that of their paths
+    deck_remarks: dict[str, list[str]]  # filled in, by deck, with what only its spelling shows
+
+
+def change_value(key: str, value: Any, origin: Origin) -> Any:
+    """The value of a change to a rule, a deck's face, or a parameter."""
+    if not key.startswith("rules."):
         return plain(key, value)
     rule = key.removeprefix("rules.")
     if rule == "deck":
-        is_table = isinstance(value, dict)
-        return deck_text({k: _whole(k, n) for k, n in value.items()} if is_table else value)
+        return _deck(value, origin)
+    if rule == "house_rules":
+        return [_house_rule(each, origin.folder) for each in listed_rules(_unquoted_list(value))]
+    if rule == "turn_order" and isinstance(value := _unquoted_list(value), list):
+        return [_whole(key, seat) for seat in value]
     default, value = _DEFAULTS.get(rule), "none" if value is None else value
     if isinstance(default, bool):
         return FLAG_WORDS.get(str(value).strip().lower(), plain(key, value))
@@ -40,16 +57,16 @@ def change_value(key: str, value: Any) -> Any:
     return [_whole(key, item) for item in value] if isinstance(value, list) else _whole(key, value)
 
 
-def axis_values(key: str, written: Any) -> list[Any]:
+def axis_values(key: str, written: Any, origin: Origin) -> list[Any]:
     """The distinct values of an axis, given as a list or as a range."""
     values = _range(key, written) if isinstance(written, dict) else written
     if not isinstance(values, list) or not values:
         raise BadInputError(
             f"sweep: {key} needs a list of values or {{ from = 0, to = 4 }}, not {as_toml(written)}"
         )
-    if key == "rules.handicap" and all(type(value) is int for value in values):
-        raise BadInputError(f"sweep: {key} needs a list of lists, such as [[0, 0], [2, 0]]")
-    read = (_step(keys_of(key), value) for value in values)
+    if key in _LISTS and all(type(value) is int for value in values):
+        raise BadInputError(f"sweep: {key} needs a list of lists, such as {_LISTS[key]}")
+    read = (_step(keys_of(key), value, origin) for value in values)
     return list({as_toml(value): value for value in read}.values())
 
 
@@ -71,16 +88,39 @@ def target_value(metric: str, written: Any) -> Wanted:
     return (low, high) if isinstance(value, list) else low
 
 
-def _step(keys: list[str], written: Any) -> Any:
+def _step(keys: list[str], written: Any, origin: Origin) -> Any:
     """One value of an axis: with keys that move together, a list of one value for each."""
     if len(keys) == 1:
-        return change_value(keys[0], written)
+        return change_value(keys[0], written, origin)
     if not isinstance(written, list) or len(written) != len(keys):
         raise BadInputError(
             f"sweep: {', '.join(keys)} move together, so each step needs a list of "
             f"{len(keys)} values, not {as_toml(written)}"
         )
-    return list(map(change_value, keys, written))
+    return [change_value(key, value, origin) for key, value in zip(keys, written, strict=True)]
+
+
+def _deck(written: Any, origin: Origin) -> str:
+    remarks: list[str] = []
+    if is_deck_file(written):
+        written, remarks = read_deck(Path(path_from(origin.folder, os.fspath(written).strip())))
+    elif isinstance(written, dict):
+        written = {face: _whole(face, copies) for face, copies in written.items()}
+    deck = deck_text(written)
+    if remarks := remarks or (entered_twice(written) if isinstance(written, dict) else []):
+        origin.deck_remarks[deck] = remarks
+    return deck
+
+
+def _house_rule(written: str, folder: Path) -> str:
+    """With a path that no longer depends on the working folder. Its file is read later."""
+    if re.fullmatch(r"[^/]+@[0-9a-f]{12}", (spec := RuleSpec.parse(written)).target):
+        raise BadInputError(f"{spec.target} is how a run names a house rule; give its file's path")
+    return str(spec.relative_to(folder))
+
+
+def _unquoted_list(value: Any) -> Any:
+    return parse_value(value) if isinstance(value, str) and value.startswith("[") else value
 
 
 def _range(key: str, written: dict[str, Any]) -> list[Any]:

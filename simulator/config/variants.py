@@ -8,13 +8,16 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+from simulator.config import house_rules
+from simulator.config.house_rules import RuleFinder
 from simulator.config.keys import keys_of
 from simulator.config.model import MOST_VARIANTS, Config
 from simulator.errors import BadInputError, unknown
 from simulator.game.decks import deck_text, tiles_of
 from simulator.game.faces import tile_of
 from simulator.game.rules import Rules
-from simulator.plugins import Bot, make_bots, restore_sources, with_parameters
+from simulator.plugins import Bot, make_bots, restore_rule_files, restore_sources, with_parameters
+from simulator.records.parts import BOTS
 from simulator.typed_values import as_toml, as_word
 
 BASE = "base"
@@ -30,6 +33,8 @@ class Variant:
     bots: tuple[Bot, ...]
     #: Its value for every key that any variant changes, as a config would give it.
     swept: dict[str, Any]
+    #: What was odd in how its deck was written.
+    deck_remarks: Sequence[str] = ()
 
 
 def resolve_variants(
@@ -41,12 +46,13 @@ def resolve_variants(
 ) -> list[Variant]:
     """The base, the grid and the named variants, in that order. Equal ones are one variant.
 
-    `copies` is a run's `bots/` folder, whose bots then stand in for the originals.
+    `copies` is a run's folder, whose bots and house rules then stand in for the originals.
     """
     if base_only:
         config = config.model_copy(update={"sweep": {}, "variants": {}})
     _check_size(config)
-    sources = config.sources | (restore_sources(copies) if copies else {})
+    sources = config.sources | (restore_sources(copies / BOTS) if copies else {})
+    finder = RuleFinder(restore_rule_files(copies) if copies else {})
     bots = _Bots(make_bots(config.bots, sources, config.folder))
     bots = _Bots(bots.changed(bots.spelt(config.parameters.items())))
     sweep = _axes(config.sweep, bots)
@@ -58,21 +64,36 @@ def resolve_variants(
     for name, changes, is_named in _wanted(sweep, named):
         try:
             settings = changed_rules(config.rules, changes)
-            rules, players = Rules.parse(settings), bots.changed(changes)
+            rules = finder.rules(settings, {**config.parameters, **changes})
+            players = bots.changed(changes)
         except BadInputError as error:
+            if not changes:
+                raise
             raise BadInputError(f"variant {name!r} is impossible: {error}") from None
         same = (rules, *(bot.identity for bot in players))
         if (first := variants.get(same)) is None:
             swept = {key: _value(key, settings, rules, players) for key in keys}
-            variants[same] = Variant(len(variants), name, rules, players, swept)
+            remarks = config.deck_remarks.get(rules.deck, ())
+            variants[same] = Variant(len(variants), name, rules, players, swept, remarks)
         elif is_named and first.number and first.name not in named:
             variants[same] = replace(first, name=name)  # the user's name for it is the better
         elif is_named and notify:
             notify(f"Variant {name!r} is the same as {first.name!r}, and is played as that.")
+    finder.check_used([*config.parameters, *keys])
+    names = Counter(variant.name for variant in variants.values())
+    for key, variant in variants.items():  # two files of one name, in different folders
+        digests = " ".join(filter(None, (rule.digest for rule in variant.rules.house_rules)))
+        if names[variant.name] > 1 and digests and variant.name not in named:
+            variants[key] = replace(variant, name=f"{variant.name} ({digests})")
     for name, count in Counter(variant.name for variant in variants.values()).items():
         if count > 1:
             raise BadInputError(f"two variants are named {name!r}; rename [variants.{name}]")
     return list(variants.values())
+
+
+def base_rules(config: Config) -> Rules:
+    """The base variant's, without a look at any bot."""
+    return RuleFinder({}).rules(config.rules, config.parameters)
 
 
 def changed_rules(base: Mapping[str, Any], changes: Changes) -> dict[str, Any]:
@@ -131,13 +152,15 @@ def _wanted(
     yield BASE, {}, False
     for steps in product(*sweep):
         changes = {key: value for step in steps for key, value in step.items()}
-        labels = (f"{key.partition('.')[2]}={_label(value)}" for key, value in changes.items())
+        labels = (f"{key.partition('.')[2]}={_label(key, value)}" for key, value in changes.items())
         yield " ".join(labels), changes, False
     for name, own_changes in named.items():
         yield name, own_changes, True
 
 
-def _label(value: object) -> str:
+def _label(key: str, value: Any) -> str:
+    if key == house_rules.LIST:
+        return house_rules.label_of(value)
     return value if isinstance(value, str) and value.startswith("{") else as_word(value)
 
 
@@ -145,12 +168,14 @@ def _value(key: str, settings: Mapping[str, Any], rules: Rules, bots: Sequence[B
     if key.startswith("bots."):
         name, parameter = _bot_key(key)
         return next(bot for bot in bots if bot.name == name).value(parameter)
+    if key.startswith(house_rules.PREFIX):
+        return house_rules.value_in(rules, key)
     rule, _, face = key.removeprefix("rules.").partition(".")
     if face:
         return sum(tile_of(tile) == tile_of(face) for tile in rules.tiles)
     if rule == "smarties":  # a total stays a total, which a chart can put on an axis
         return settings.get(rule, Rules.smarties)
-    return list(rules.handicap) if rule == "handicap" else getattr(rules, rule)
+    return rules.settings()[rule]
 
 
 def _bot_key(key: str) -> tuple[str, str]:

@@ -7,9 +7,10 @@ import polars as pl
 
 from simulator.config import Overrides, Source
 from simulator.errors import BadInputError
-from simulator.experiments.play import read_variants
+from simulator.experiments.play import decks_of, read_variants
 from simulator.experiments.venue import RESULTS
 from simulator.progress import Progress, as_duration
+from simulator.report.decks import ShownDeck
 from simulator.tournament import estimate
 from simulator.tournament.plan import plan, rounding_notice
 from simulator.workers.machine import usable_cores
@@ -20,6 +21,7 @@ class Forecast(NamedTuple):
     table: pl.DataFrame  # a row a variant
     summary: str
     remarks: list[str]
+    decks: list[ShownDeck]
 
 
 def forecast(
@@ -54,4 +56,4 @@ def forecast(
         f"core{'s' * (cores > 1)} like this machine's. Estimated disk: {estimate.as_size(size)}."
     )
     remarks = (rounding_notice(manifest), estimate.disk_warning(out or RESULTS, size))
-    return Forecast(table, summary, list(filter(None, remarks)))
+    return Forecast(table, summary, list(filter(None, remarks)), decks_of(variants))

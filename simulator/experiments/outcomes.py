@@ -9,6 +9,7 @@ from simulator.config.variants import changed_rules
 from simulator.progress import printable
 from simulator.records.manifest import Manifest
 from simulator.report.balance_table import places, print_balance
+from simulator.report.decks import print_decks
 from simulator.report.leaderboard_table import print_leaderboard
 from simulator.report.run import Run
 from simulator.report.tables import MISSING, Format, print_frame, print_remarks, print_table
@@ -31,6 +32,7 @@ def print_run(run: Run, form: Format) -> None:
 
 def print_forecast(forecast: "Forecast", form: Format) -> None:
     print_frame(forecast.table, form)
+    print_decks(forecast.decks, stderr=form != "table")
     print(f"\n{forecast.summary}", file=sys.stdout if form == "table" else sys.stderr)
     print_remarks(forecast.remarks)
 
@@ -89,6 +91,8 @@ def _print_stage(tuned: "Tuned", stage: str, title: str) -> None:
 
 def _to_paste(tuned: "Tuned") -> list[str]:
     rules = changed_rules(tuned.config.rules, tuned.changes)
+    if "house_rules" in rules:
+        rules["house_rules"] = [rule.written for rule in tuned.rules.house_rules]
     of_bots = [word for word in tuned.settings(tuned.winner) if word.startswith("bots.")]
     return [
         "[rules]",

@@ -7,6 +7,7 @@ from simulator.config import Config, Overrides, Source, Variant, load_config, re
 from simulator.experiments.targets import read_targets
 from simulator.experiments.venue import Out, Venue
 from simulator.progress import Progress, as_duration, as_rate
+from simulator.report.decks import ShownDeck, deck_remarks, shown_decks
 from simulator.report.run import Run
 from simulator.tournament.estimate import disk_bytes, disk_warning
 from simulator.tournament.plan import PLANNED, rounding_notice
@@ -67,11 +68,17 @@ def read_variants(
     )
     read_targets(config)  # only `tune` uses them, but a misspelt key is never ignored
     variants = resolve_variants(config, base_only=not sweeping, notify=progress.warn)
+    for remark in deck_remarks(decks_of(variants)):
+        progress.warn(remark)
     if not sweeping and (config.sweep or config.variants):
         progress.say("`run` plays the base variant only; `sweep` plays the others too.")
     if command == "sweep" and len(variants) == 1:
         progress.say("No [sweep] or [variants] changes anything, so only the base is played.")
     return config, variants
+
+
+def decks_of(variants: list[Variant]) -> list[ShownDeck]:
+    return shown_decks((each.name, each.rules.deck, each.deck_remarks) for each in variants)
 
 
 def _play(venue: Venue, source: Source, overrides: Overrides) -> Run:

@@ -9,6 +9,7 @@ import polars as pl
 
 from simulator.analysis.variants import listed
 from simulator.config import Config, Variant
+from simulator.config.house_rules import PREFIX
 from simulator.experiments.race import TOLD_APART, Place
 from simulator.experiments.standings import Judgement, Standing, TargetReading
 from simulator.game.rules import Rules
@@ -154,6 +155,9 @@ class Tuned:
 def changes_of(variant: Variant, base: Variant) -> dict[str, Any]:
     """The swept keys in which a variant differs from the base, with its values."""
     changes = {key: value for key, value in variant.swept.items() if value != base.swept[key]}
+    if "rules.house_rules" in changes:  # this holds the parameters too
+        changes = {key: value for key, value in changes.items() if not key.startswith(PREFIX)}
+        changes["rules.house_rules"] = [rule.written for rule in variant.rules.house_rules]
     if not any(variant.rules.handicap) and not any(base.rules.handicap):
         changes.pop("rules.handicap", None)  # no handicap is none, for any number of sides
     return changes

@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Literal, Self
 
-from simulator.errors import BadInputError, SchokolyError
+from simulator.errors import BadInputError, HouseRuleError, SchokolyError
 from simulator.progress import Progress
 from simulator.records.manifest import Manifest
 from simulator.records.writer import check_unused
@@ -110,6 +110,10 @@ class Venue:
             raise
         except BrokenBotError:
             self._tell_forfeits(tournament)
+            raise
+        except HouseRuleError:
+            if held := tournament.games_held:
+                self.progress.warn(f"Finished games are kept in {tournament.path}: {held:,}.")
             raise
         except SchokolyError as error:
             raise SchokolyError(f"{error}. Finished games are kept; to go on: {again}") from None

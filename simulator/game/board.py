@@ -10,8 +10,19 @@ from simulator.engine.core import state
 from simulator.engine.core.grid import ORIGIN, STRIDE
 from simulator.engine.core.tiles import NONE
 from simulator.engine.kit import entries
+from simulator.engine.kit.rule_views import RuleMove, RuleTable
 from simulator.game.faces import COLOURS, FACES, KINDS, Colour
-from simulator.game.notation import PHASES, Area, Phase, PlacedTile, Trade, Turn, spot_of
+from simulator.game.notation import (
+    PHASES,
+    Area,
+    Phase,
+    PlacedTile,
+    Placement,
+    Trade,
+    Turn,
+    number_of,
+    spot_of,
+)
 from simulator.game.rules import Rules
 
 
@@ -74,6 +85,11 @@ class Board:
         return tuple(entries.score(self._table, side) for side in range(self._rules.sides))
 
     @property
+    def house_points(self) -> tuple[int, ...]:
+        """The part of each side's score that the house rules give."""
+        return tuple(self._table.now.house_points[side] for side in range(self._rules.sides))
+
+    @property
     def tiles(self) -> tuple[PlacedTile, ...]:
         """The tiles on the table, in the order of their turns."""
         return tuple(map(self._tile, range(self._table.now.placed)))
@@ -118,6 +134,17 @@ class Board:
             areas.append(Area(KINDS[kind - 1], frozenset(cells[area]), sides))
         return areas
 
+    def for_allowed(self, placement: Placement) -> tuple[RuleTable, RuleMove]:
+        """What a house rule's `allowed` would be given, were this the next placement."""
+        (face, x, y, stacked), turn = placement, self._table.now.placed
+        seat = self._rules.seat_on(turn)
+        move = RuleMove(seat, self._rules.side_of(seat), x, y, stacked, number_of(0, face))
+        return self._for_a_rule(turn), move
+
+    def for_points(self) -> RuleTable:
+        """The table that a house rule's `points` is given now."""
+        return self._for_a_rule(self._table.now.placed - 1)
+
     def __str__(self) -> str:
         """The table in letters: small ones where the top tile has a smartie."""
         (kinds, _, smarties), (left, top) = self.planes()
@@ -132,6 +159,11 @@ class Board:
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         """A notebook shows what `print` does."""
         printer.text(str(self))
+
+    def _for_a_rule(self, turn: int) -> RuleTable:
+        seen = state.Table.allocate()
+        entries.copy_ranked(seen, self._table)
+        return RuleTable(turn, seen, seen.ranking, seen.now.picked, RuleMove(0, 0, 0, 0, False, 0))
 
     def _neutral_owners(self, area: int) -> tuple[int, ...]:
         table, now = self._table, self._table.now

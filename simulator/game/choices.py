@@ -20,6 +20,7 @@ from simulator.game.notation import (
     placement_from,
     spot_of,
 )
+from simulator.game.rules import Rules
 
 
 class IllegalMoveError(ValueError):
@@ -57,7 +58,11 @@ _WANTED = {
 }
 
 
-def reason(rule_broken: int) -> str:
+def reason(rule_broken: int, rules: Rules) -> str:
+    if rule_broken >= referee.FORBIDDEN:
+        return (
+            f"the house rule {rules.house_rules[rule_broken - referee.FORBIDDEN].label} forbids it"
+        )
     return _REASONS[rule_broken]
 
 
@@ -65,10 +70,10 @@ def refusal(choice: object, why: str) -> IllegalMoveError:
     return IllegalMoveError(f"{choice!r:.200} is illegal: {why}")
 
 
-def checked(table: state.Table, hand: state.Hand, choice: object) -> int:
+def checked(rules: Rules, table: state.Table, hand: state.Hand, choice: object) -> int:
     """The engine's number for a choice in the decision at hand, if it is legal."""
     if table.now.phase == state.OVER:
-        raise refusal(choice, reason(referee.GAME_OVER))
+        raise refusal(choice, reason(referee.GAME_OVER, rules))
     try:
         number = _number(table, choice)
     except IllegalMoveError:
@@ -76,7 +81,7 @@ def checked(table: state.Table, hand: state.Hand, choice: object) -> int:
     except (TypeError, ValueError, KeyError):
         raise refusal(choice, f"the choice must be {_WANTED[table.now.phase]}") from None
     if broken := entries.rule_broken(table, hand, number):
-        raise refusal(choice, reason(broken))
+        raise refusal(choice, reason(broken, rules))
     return number
 
 
@@ -144,7 +149,9 @@ class Moves(Sequence[Placement]):
         return f"<{len(self)} placements>"
 
 
-def numbers_of(table: state.Table, hand: state.Hand, moves: Sequence[Placement]) -> Any:
+def numbers_of(
+    rules: Rules, table: state.Table, hand: state.Hand, moves: Sequence[Placement]
+) -> Any:
     if isinstance(moves, Moves):
         return moves._numbers
-    return np.array([checked(table, hand, move) for move in moves], np.int64)
+    return np.array([checked(rules, table, hand, move) for move in moves], np.int64)

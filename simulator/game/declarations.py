@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from simulator.engine.core.limits import MOST_PARAMETERS
 from simulator.engine.core.state import Hand, Table
-from simulator.engine.kit.mind import MOST_PARAMETERS, Mind
+from simulator.engine.kit.mind import Mind
 
 
 class CompiledChoice(NamedTuple):

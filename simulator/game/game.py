@@ -116,7 +116,8 @@ class Game(Board):
 
     def answer(self, choice: object) -> None:
         """Make the decision at hand."""
-        entries.answer(self._game, checked(self._table, self._game.hands[self.seat], choice))
+        hand = self._game.hands[self.seat]
+        entries.answer(self._game, checked(self._rules, self._table, hand, choice))
 
     def play_out(self, rng: random.Random, greedy: bool = False) -> tuple[float, ...]:
         """Play to the end in compiled code, never securing or trading, and give the results."""
@@ -147,6 +148,7 @@ class Game(Board):
         # The table must stay a part of the game, and not become a copy beside it.
         self._rules, self._game = pickled
         self._table = self._game.table
+        self._table.rules = settings_of(self._rules)  # addresses hold in one process only
 
     def __str__(self) -> str:
         seats = enumerate(zip(self.hands, self.smarties, strict=True))
@@ -191,9 +193,11 @@ class Game(Board):
             return "trading is off"
         if self.turn < 2:
             return "trading starts on turn 2"
-        if self.turn == self._rules.turns - 1:
-            return reason(referee.EMPTY_HANDED)
-        return reason(referee.GAME_OVER) if self.over else "one offer a turn, before the placement"
+        if self.over:
+            return reason(referee.GAME_OVER, self._rules)
+        if sum(self.hand_sizes) == self.hand_sizes[self._table.now.seat]:
+            return reason(referee.EMPTY_HANDED, self._rules)
+        return "one offer a turn, before the placement"
 
     def _why_not_secure(self, seat: int) -> str:
         if not self._rules.securing:
@@ -210,6 +214,13 @@ class View(Board):
 
     def __init__(self, rules: Rules, table: state.Table, hand: state.Hand) -> None:
         self._rules, self._table, self._hand = rules, table, hand
+
+    def __getstate__(self) -> tuple[Rules, state.Table, state.Hand]:
+        return self._rules, self._table, self._hand
+
+    def __setstate__(self, pickled: tuple[Rules, state.Table, state.Hand]) -> None:
+        self._rules, self._table, self._hand = pickled
+        self._table.rules = settings_of(self._rules)
 
     @property
     def seat(self) -> int:
@@ -248,7 +259,7 @@ class View(Board):
         """A row for each of these legal placements, and a column for each side."""
         if not self._placing():
             raise refusal(moves, "it is not this seat's turn to place")
-        numbers, sides = numbers_of(self._table, self._hand, moves), self._rules.sides
+        numbers, sides = numbers_of(self._rules, self._table, self._hand, moves), self._rules.sides
         scores = np.empty(len(numbers) * sides, np.int64)
         if (illegal := entries.score_placements(self._table, self._hand, numbers, scores)) != NONE:
             raise refusal(moves[illegal], "it belongs to another turn")

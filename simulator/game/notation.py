@@ -1,13 +1,16 @@
 """The game's things as Python values, and their translation to and from the engine's numbers."""
 
+import ctypes
 import operator
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple, get_args
 
 from simulator.engine.core import tiles
 from simulator.engine.core.grid import ORIGIN, STRIDE
+from simulator.engine.core.limits import MOST_TILES
 from simulator.engine.core.state import MOST_SEATS, Settings, Status
 from simulator.game.faces import FACE_NUMBER, FACES
+from simulator.game.house import house_of
 from simulator.game.rules import Rules, StackMatch
 
 Phase = Literal["offer", "counter", "accept", "place", "colour", "secure", "over"]
@@ -106,9 +109,20 @@ def faces_in(bag: tiles.Bag, settings: Settings) -> tuple[str, ...]:
     )
 
 
-@lru_cache(maxsize=64)
 def settings_of(rules: Rules) -> Settings:
+    """The rules as the engine reads them. This runs and compiles any house rules."""
+    return _settings(rules, ctypes.addressof(house_of(rules.house_rules)))
+
+
+@lru_cache(maxsize=64)
+def _settings(rules: Rules, house: int) -> Settings:
+    files = [rule.file for rule in rules.house_rules]
     settings = Settings(
+        forbids=any("allowed" in file.takes for file in files),
+        gives_points=any("points" in file.takes for file in files),
+        ranks_areas=any(file.reads & {"area", "area_count"} for file in files),
+        house=house,
+        order_length=len(rules.order),
         players=rules.players,
         sides=rules.sides,
         turns=rules.turns,
@@ -128,10 +142,10 @@ def settings_of(rules: Rules) -> Settings:
         handicap=rules.handicap,
         smarties=rules.smarties,
         side_of=tuple(rules.side_by_seat),
-        seat_on=tuple(map(rules.seat_on, range(rules.turns + 1))),
+        seat_on=(rules.order * MOST_TILES)[: MOST_TILES + 1],
     )
     settings.contacts_by_piece = settings.neutral_scoring and rules.neutral_contacts == "pieces"
-    order, sides = [rules.seat_on(turn) for turn in range(rules.turns)], rules.side_by_seat
+    order, sides = (rules.order * MOST_TILES)[: rules.turns], rules.side_by_seat
     for seat in range(rules.players):
         for turn in range(rules.turns):
             settings.turns_after[MOST_SEATS * turn + seat] = order[turn + 1 :].count(seat)

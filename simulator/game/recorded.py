@@ -1,6 +1,7 @@
 """A game brought back from its rows in a run."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from simulator.errors import BadInputError
@@ -25,12 +26,19 @@ class RecordedGame:
         return len(self.moves)
 
     def after(self, turns: int) -> Game:
-        """The game once so many turns are complete."""
+        """The game once so many turns are complete. This executes any house rules."""
+        return self._after(turns, self.rules)
+
+    def without_house_rules(self, turns: int) -> Game:
+        """As `after`, but nothing is executed, so the scores lack the house points."""
+        return self._after(turns, replace(self.rules, house_rules=()))
+
+    def _after(self, turns: int, rules: Rules) -> Game:
         if not 0 <= turns <= self.turns:
             raise BadInputError(f"this game has {self.turns} completed turns, not {turns}")
         dealt = [face for row in self.scores for face in row["start_hand"]]
         drawn = [row["drawn"] for row in self.moves if row["drawn"]]
-        game = Game.from_pile(self.rules, dealt + drawn)
+        game = Game.from_pile(rules, dealt + drawn)
         for row in self.moves[:turns]:
             _trade(game, row)
             game.answer(Placement(row["face"], row["x"], row["y"], row["stacked"]))
@@ -56,9 +64,10 @@ class RecordedGame:
         """The game as it ended, and who played each seat."""
         seats = (
             f"seat {row['seat']} was {row['bot']!r}: {row['end']}, result {row['result']:.3g}"
+            + (f", score {row['score']} with house points" if row.get("house_points") else "")
             for row in self.scores
         )
-        return "\n".join([str(self.after(self.turns)), *seats])
+        return "\n".join([str(self.without_house_rules(self.turns)), *seats])
 
     _repr_pretty_ = Game._repr_pretty_
 

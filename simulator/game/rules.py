@@ -1,12 +1,14 @@
 """The settings of a game, checked and resolved."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, fields
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
 from typing import Any, Literal, Self, get_args
 
 from simulator.engine.core.limits import MOST_TILES
 from simulator.errors import BadInputError, unknown
-from simulator.game.decks import deck_text, tiles_of
+from simulator.game.decks import deck_text, is_deck_file, tiles_of
+from simulator.game.house_rules import HouseRule, house_rules_from, listed_rules
+from simulator.game.rule_files import RuleFile
 
 StackMatch = Literal["beside", "beneath", "none"]
 NeutralContacts = Literal["edges", "pieces"]
@@ -35,8 +37,8 @@ _CHOICES = {
 class Rules:
     """One variant of the game. Rules that play alike compare equal, however they were written.
 
-    `deck`, `smarties` and `handicap` take what a config takes. Once built, `deck` is text,
-    `smarties` has one number a seat, and `handicap` one a side.
+    Each takes what a config takes. Once built, `deck` is text, `smarties` has one number a seat,
+    `handicap` one a side, `turn_order` is a name if it has one, and `house_rules` are sorted.
     """
 
     players: int = 2
@@ -58,6 +60,8 @@ class Rules:
     neutral_ties: NeutralTies = "nobody"
     tie_break: TieBreak = "none"
     handicap: Any = None
+    turn_order: Any = "clockwise"
+    house_rules: Any = ()
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -71,6 +75,8 @@ class Rules:
         self._resolve("deck", deck_text(self.deck))
         self._resolve("smarties", self._smarties_by_seat())
         self._resolve("handicap", self._handicap_by_side())
+        self._resolve("turn_order", self._shortest_order())
+        self._resolve("house_rules", house_rules_from(self.house_rules))
         self._check_deal()
 
     @classmethod
@@ -81,9 +87,23 @@ class Rules:
                 raise unknown("rule", key, RULE_NAMES)
         return cls(**settings)
 
+    @classmethod
+    def recorded(cls, settings: Mapping[str, Any]) -> Self:
+        """As `parse`, for the settings that a run holds: no file that they name is read."""
+        if is_deck_file(settings.get("deck")):
+            raise BadInputError("its deck is a path")
+        named = listed_rules(settings.get("house_rules", ()))
+        return cls.parse({**settings, "house_rules": list(map(HouseRule.recorded, named))})
+
     def settings(self) -> dict[str, Any]:
         """Every rule by name, in types that JSON and TOML hold."""
-        return asdict(self) | {"smarties": list(self.smarties), "handicap": list(self.handicap)}
+        values = ((name, getattr(self, name)) for name in RULE_NAMES)
+        settings = {name: list(each) if type(each) is tuple else each for name, each in values}
+        return settings | {"house_rules": list(map(str, self.house_rules))}
+
+    def with_files(self, files: Collection[RuleFile]) -> Self:
+        """The same rules. Those house rules whose files are among these can now be run."""
+        return replace(self, house_rules=[rule.with_file_from(files) for rule in self.house_rules])
 
     @property
     def sides(self) -> int:
@@ -95,7 +115,13 @@ class Rules:
 
     def seat_on(self, turn: int) -> int:
         """The seat that plays a turn, counting turns from 0."""
-        return turn % self.players
+        order = self.order
+        return order[turn % len(order)]
+
+    @property
+    def order(self) -> tuple[int, ...]:
+        """The seats of the first turns. This repeats until every tile is placed."""
+        return seats_in_order(self.turn_order, self.players)
 
     @property
     def side_by_seat(self) -> list[int]:
@@ -127,6 +153,28 @@ class Rules:
             return (0,) * self.sides
         return _one_each("handicap", given, "side", self.sides, -MOST_HANDICAP, MOST_HANDICAP)
 
+    def _shortest_order(self) -> str | tuple[int, ...]:
+        given = self.turn_order
+        named = {name: seats_in_order(name, self.players) for name in ("clockwise", "snake")}
+        if isinstance(given, str):
+            if (name := given.strip().lower()) not in named:
+                raise unknown("turn_order", given, [*named, "a list of seats"])
+            return name
+        if not isinstance(given, Sequence) or len(given) > MOST_TILES:
+            raise BadInputError(
+                f"turn_order must be clockwise, snake or a list of up to {MOST_TILES} seats, "
+                f"not {given!r:.80}"
+            )
+        order = tuple(_whole("each seat in turn_order", s, 0, self.players - 1) for s in given)
+        if order[: self.players] != named["clockwise"]:
+            raise BadInputError(
+                f"turn_order must begin with each seat once, {list(named['clockwise'])}, "
+                f"not {list(order[: self.players])}"
+            )
+        starts = (order[:length] for length in range(1, len(order) + 1))
+        order = next(start for start in starts if start * (len(order) // len(start)) == order)
+        return next((name for name in named if named[name] == order), order)
+
     def _check_deal(self) -> None:
         dealt, tiles = self.players * self.hand_size, len(self.tiles)
         hands = f"{self.players} hands of {self.hand_size}"
@@ -139,9 +187,22 @@ class Rules:
                 f"unplayed_tiles = {self.unplayed_tiles} leaves too few tiles to deal {hands}; "
                 f"the most is {tiles - dealt}"
             )
+        seats = (self.order * MOST_TILES)[: self.turns]
+        if (turns := seats.count(seat := min(self.order, key=seats.count))) < self.hand_size:
+            raise BadInputError(
+                f"turn_order gives seat {seat} only {turns} of the {self.turns} turns, "
+                f"too few for a hand of {self.hand_size}"
+            )
 
 
 RULE_NAMES = tuple(field.name for field in fields(Rules))
+
+
+def seats_in_order(turn_order: str | Sequence[int], players: int) -> tuple[int, ...]:
+    if not isinstance(turn_order, str):
+        return tuple(turn_order)
+    seats = tuple(range(players))
+    return seats + seats[::-1] if turn_order == "snake" else seats
 
 
 def _whole(name: str, value: object, low: int, high: int) -> int:

@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 
 from simulator.engine.core.columns import Columns
 from simulator.engine.kit.replays import replay_on
+from simulator.errors import HouseRuleError
 from simulator.game.choices import reason
 from simulator.game.rules import Rules
 from simulator.match.batches import batch_for, blank_columns, filled, point_at, whole_numbers
@@ -25,8 +26,12 @@ def replay_games(rules: Rules, seed: int, deals: ArrayLike, recorded: Played) ->
         point_at(batch.columns, played)
         point_at(script, recorded)
         now = batch.game.table.now
-        while broken := replay_on(batch, script):
-            faults.append(Fault(script.games - 1, now.asked, now.turn, "illegal", reason(broken)))
+        try:
+            while broken := replay_on(batch, script):
+                why = reason(broken, rules)
+                faults.append(Fault(script.games - 1, now.asked, now.turn, "illegal", why))
+        except HouseRuleError as error:
+            raise error.in_game(script.games) from None
         return filled(played, batch.columns, faults)
 
 

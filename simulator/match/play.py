@@ -24,7 +24,9 @@ from simulator.engine.kit.batch import (
     play_on,
 )
 from simulator.engine.native.primitives import clock_address
+from simulator.errors import HouseRuleError
 from simulator.game.choices import reason
+from simulator.game.house import failure_here
 from simulator.game.rules import Rules
 from simulator.match.batches import (
     batch_for,
@@ -82,7 +84,7 @@ def play_games(
 
     No process survives `os._exit` or an endless compiled loop: for those a supervisor watches
     `beacon`, in shared memory, and plays again with `verdicts`. With `debug`, a bot's exception is
-    raised instead of forfeiting.
+    raised instead of forfeiting. A house rule that fails raises HouseRuleError.
     """
     deals, repeats, seatings = map(whole_numbers, (deals, repeats, seatings))
     if repeats.shape != deals.shape or seatings.shape != (len(deals), rules.sides):
@@ -106,7 +108,7 @@ def play_games(
         seats = PythonSeats(batch, rules, players, seconds, watch_room=shortage == "watch")
         shared = Beacon() if beacon is None else Beacon.from_buffer(beacon.data)
         with seats.watched():
-            faults = _play(batch, shared, seats, verdicts, debug, shortage)
+            faults = _play(batch, rules, shared, seats, verdicts, debug, shortage)
         return replace(
             filled(played, batch.columns, faults),
             timed_seconds=[entrant.timed_ns / 1e9 for entrant in entrants],
@@ -116,6 +118,7 @@ def play_games(
 
 def _play(
     batch: Batch,
+    rules: Rules,
     beacon: Beacon,
     seats: PythonSeats,
     verdicts: Mapping[int, Verdict],
@@ -125,30 +128,41 @@ def _play(
     faults: list[Fault] = []
     now, choice, ending = batch.game.table.now, NONE, PLAYED
     end: End
+    failure_here()
     while True:
         try:
             stop = play_on(batch, beacon, choice, ending)
             while stop < FINISHED:
-                stop = play_on(batch, beacon, seats.ask(stop), PLAYED)
+                choice = seats.ask(stop)
+                if rules.house_rules and (caught := failure_here()):
+                    raise caught
+                stop = play_on(batch, beacon, choice, PLAYED)
             if stop == FINISHED:
                 return faults
             if stop == PAUSED:
                 ending = PLAYED
                 continue
-            end, detail = _why_stopped(batch, stop, verdicts)
-        except IllegalAnswerError as error:
-            end, detail = "illegal", str(error)
+            end, detail = _why_stopped(batch, rules, stop, verdicts)
         except (Exception, SystemExit, GeneratorExit, OutOfTime) as error:
-            if debug or not batch.waiting or (shortage == "raise" and is_shortage(error)):
+            # A bot may have caught a rule's failure, and then gone wrong itself.
+            failure = failure_here() or error
+            if rules.house_rules and isinstance(failure, HouseRuleError):
+                raise failure.in_game(batch.columns.games) from failure.__cause__
+            if isinstance(error, IllegalAnswerError):
+                end, detail = "illegal", str(error)
+            elif debug or not batch.waiting or (shortage == "raise" and is_shortage(error)):
                 raise
-            end, detail = "crash", _traceback(error)
-            if isinstance(error, OutOfTime):
-                end, detail = "timeout", f"{_overrun(batch)}\n{detail}"
+            elif isinstance(error, OutOfTime):
+                end, detail = "timeout", f"{_overrun(batch)}\n{_traceback(error)}"
+            else:
+                end, detail = "crash", _traceback(error)
         faults.append(Fault(batch.columns.games, now.asked, now.turn, end, storable(detail)))
         ending = ENDS.index(end)
 
 
-def _why_stopped(batch: Batch, stop: int, verdicts: Mapping[int, Verdict]) -> tuple[End, str]:
+def _why_stopped(
+    batch: Batch, rules: Rules, stop: int, verdicts: Mapping[int, Verdict]
+) -> tuple[End, str]:
     if stop == RULED_ON:
         verdict = verdicts[batch.columns.games]
         return verdict.end, verdict.detail
@@ -156,7 +170,7 @@ def _why_stopped(batch: Batch, stop: int, verdicts: Mapping[int, Verdict]) -> tu
         return "timeout", _overrun(batch)
     assert stop == REFUSED
     function = list(DECISIONS)[batch.game.table.now.phase]
-    return "illegal", f"{function}: {batch.choice} is illegal: {reason(batch.broken)}"
+    return "illegal", f"{function}: {batch.choice} is illegal: {reason(batch.broken, rules)}"
 
 
 def _overrun(batch: Batch) -> str:

@@ -16,6 +16,8 @@ End = Literal["played", "crash", "timeout", "illegal", "walkover"]
 ENDS: tuple[End, ...] = get_args(End)
 #: The ends of a seat that forfeited.
 FAULTS: tuple[End, ...] = ("illegal", "crash", "timeout")
+#: The columns of `scores` that the runs of version 0.1.0 lack.
+HOUSE_COLUMNS = ("house_points", "house_scored", "house_forbade", "house_waived")
 
 
 class SeatColumns(NamedTuple):
@@ -29,6 +31,10 @@ class SeatColumns(NamedTuple):
     result: NDArray[np.float64]
     smarties_left: NDArray[np.int8]
     end: NDArray[np.int8]  # an index into ENDS
+    house_points: NDArray[np.int16]
+    house_scored: NDArray[np.int32]  # these two have a bit for each house rule
+    house_forbade: NDArray[np.int32]
+    house_waived: NDArray[np.int16]
 
 
 class MoveColumns(NamedTuple):

@@ -109,7 +109,7 @@ class PythonSeats:
         if self._watch_room:
             check_room()
         try:
-            return checked(self._table, seat.true_hand, choice)
+            return checked(self._rules, self._table, seat.true_hand, choice)
         except IllegalMoveError as error:
             raise IllegalAnswerError(f"{_FUNCTIONS[phase]}: {error}") from None
 

@@ -3,10 +3,16 @@
 # ruff: noqa: F401
 
 from simulator.plugins.bot import Bot, distinct
-from simulator.plugins.copies import edited_since, restore_sources, save_bots
+from simulator.plugins.copies import (
+    edited_since,
+    restore_rule_files,
+    restore_sources,
+    save_bots,
+    save_rules,
+)
 from simulator.plugins.entering import as_recorded, make_bots, plain_bots, with_parameters
-from simulator.plugins.guard import play_guarded, prepare_bots, stop_guard
+from simulator.plugins.guard import play_guarded, prepare_bots, prepare_rules, stop_guard
 from simulator.plugins.loading import DealtGames
 from simulator.plugins.objects import from_object
 from simulator.plugins.source import BotSource
-from simulator.plugins.spec import BotSpec
+from simulator.specs import BotSpec

@@ -102,7 +102,7 @@ def _trial(bots: list[Bot], games: DealtGames, seconds: float, elsewhere: Guard)
         if time.monotonic() > deadline and (side == len(seating) - 1 or played[-1].faults):
             break
     repeatable = all(
-        _alike(played[game], elsewhere.play(bots, games.between(game, game + 1)))
+        alike(played[game], elsewhere.play(bots, games.between(game, game + 1)))
         for game in reversed(range(len(played)))
         if not any(fault.end == "timeout" for fault in played[game].faults)
     )
@@ -118,6 +118,6 @@ def _trial(bots: list[Bot], games: DealtGames, seconds: float, elsewhere: Guard)
     )
 
 
-def _alike(one: Played, other: Played) -> bool:
+def alike(one: Played, other: Played) -> bool:
     columns: Iterator[Any] = zip(one.seats + one.moves, other.seats + other.moves, strict=True)
     return all(np.array_equal(*pair) for pair in columns)

@@ -1,4 +1,4 @@
-"""The copies of users' bots that a run keeps, so that it can go on with the very same bots."""
+"""The copies of users' bots and house rules that a run keeps, to go on with the very same."""
 
 import json
 import re
@@ -8,8 +8,11 @@ from pathlib import Path
 
 from simulator.errors import BadInputError
 from simulator.files import flush, write_file
+from simulator.game.house_rules import HouseRule
+from simulator.game.rule_files import RuleFile, rule_file
 from simulator.plugins.bot import Bot
 from simulator.plugins.source import IN_MEMORY, BotSource, Entry
+from simulator.records.parts import RULES
 
 _INDEX = "index.json"
 
@@ -21,8 +24,31 @@ def copy_folder(source: BotSource, folder: Path) -> Path:
 
 def save_bots(bots: Iterable[Bot], folder: Path) -> None:
     """Add the files of the bots that are not built in to `folder`. With none, it is not made."""
+    _save((source for bot in bots for source in bot.sources if not source.built_in), folder)
+
+
+def save_rules(rules: Iterable[HouseRule], run: Path) -> None:
+    """Likewise for the house rules that are not shipped, in a run's `rules/`."""
+    files = {Path(rule.file.path): rule.file.text for rule in rules if rule.file and rule.digest}
+    sources = (
+        BotSource(
+            str(path), path.stem, str(path.parent), Entry(path.name), {path.name: text.encode()}
+        )
+        for path, text in files.items()
+    )
+    _save(sources, run / RULES)
+
+
+def restore_rule_files(run: Path) -> dict[str, RuleFile]:
+    """What `save_rules` left there, by the original's path. Nothing is run."""
+    return {
+        path: rule_file(path, b"".join(source.files.values()).decode(errors="replace"))
+        for path, source in restore_sources(run / RULES, "house rule").items()
+    }
+
+
+def _save(every: Iterable[BotSource], folder: Path) -> None:
     index = json.loads((folder / _INDEX).read_bytes()) if (folder / _INDEX).exists() else {}
-    every = (source for bot in bots for source in bot.sources if not source.built_in)
     sources = {source.target: source for source in every if source.target not in index}
     if not sources:
         return
@@ -43,7 +69,7 @@ def save_bots(bots: Iterable[Bot], folder: Path) -> None:
         flush(path)
 
 
-def restore_sources(folder: Path) -> dict[str, BotSource]:
+def restore_sources(folder: Path, what: str = "bot") -> dict[str, BotSource]:
     """What `save_bots` left there, by target. Nothing is run."""
     if not folder.exists():
         return {}
@@ -57,12 +83,12 @@ def restore_sources(folder: Path) -> dict[str, BotSource]:
                 target, kept["stem"], kept["origin"], entry, files, executable=executable
             )
             if source.digest != kept["digest"]:
-                raise BadInputError(f"the run's copy of a bot, {copy}, has been changed")
+                raise BadInputError(f"the run's copy of a {what}, {copy}, has been changed")
             sources[target] = source
     except BadInputError:
         raise
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
-        raise BadInputError(f"the run's copies of its bots are damaged: {error}") from None
+        raise BadInputError(f"the run's copies of its {what}s are damaged: {error}") from None
     return sources
 
 

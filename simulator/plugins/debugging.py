@@ -18,11 +18,20 @@ import numpy as np
 from simulator.errors import SchokolyError
 from simulator.game.game import View
 from simulator.match.played import Played
-from simulator.plugins import BotSpec, as_recorded, loading, plain_bots, restore_sources, stop_guard
+from simulator.plugins import (
+    BotSpec,
+    as_recorded,
+    loading,
+    plain_bots,
+    restore_rule_files,
+    restore_sources,
+    stop_guard,
+)
 from simulator.plugins.copies import copy_folder
 from simulator.plugins.loading import DealtGames, UnpackedBot
 from simulator.plugins.source import IN_MEMORY, BotSource, Unpacked
 from simulator.records.folder import GameRows, RunFolder
+from simulator.records.parts import BOTS
 
 
 def debug_game(
@@ -32,7 +41,8 @@ def debug_game(
     run = RunFolder.open(path)
     rows = run.game_rows(game_id)
     entrants = _entrants(run, rows, edited, notify)
-    rules, first = rows.variant.parsed_rules(), rows.scores[0]
+    rules = rows.variant.parsed_rules().with_files(restore_rule_files(run.path).values())
+    first = rows.scores[0]
     names = [entrant.name for entrant in entrants]
     by_side = {row["side"]: names.index(row["bot"]) for row in rows.scores}
     game = DealtGames(
@@ -93,7 +103,7 @@ def _entrants(
     run: RunFolder, rows: GameRows, edited: bool, notify: Callable[[str], None]
 ) -> list[UnpackedBot]:
     """The bots of this game, as the run had them."""
-    copies = run.path.absolute() / "bots"
+    copies = run.path.absolute() / BOTS
     sources = restore_sources(copies)
     if edited:
         sources = {target: each for target, each in sources.items() if each.origin == IN_MEMORY}

@@ -13,7 +13,7 @@ from simulator.plugins.loading import Description, check_parameters, describe
 from simulator.plugins.named_files import looks_like_a_path, read_named, target_of, texts_in
 from simulator.plugins.parameters import as_meant
 from simulator.plugins.source import IN_MEMORY, BotSource
-from simulator.plugins.spec import BotSpec
+from simulator.specs import BotSpec
 from simulator.typed_values import check_name
 
 

@@ -18,8 +18,8 @@ from simulator.plugins.guard import ask_about, ask_guard
 from simulator.plugins.loading import computed_data
 from simulator.plugins.neighbours import BotFiles, is_executable, may_be_neighbour
 from simulator.plugins.source import BotSource
-from simulator.plugins.spec import BotSpec
 from simulator.shipped_files import STRATEGIES
+from simulator.specs import BotSpec
 
 ENTRY_POINTS = "schokoly.strategies"
 

@@ -1,4 +1,4 @@
-"""Runs users' bots in another process, where they cannot kill, hang or print into this one.
+"""Runs users' code in another process, where it cannot kill, hang or print into this one.
 
     this process  <->  keeper (keeper.py)  <->  player (player.py)
 
@@ -12,7 +12,7 @@ import socket
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext, redirect_stdout, suppress
 from dataclasses import replace
 from multiprocessing.connection import Connection
@@ -21,6 +21,7 @@ from typing import Any
 
 import simulator
 from simulator.errors import SchokolyError
+from simulator.game.house_rules import HouseRule
 from simulator.match.played import Played
 from simulator.plugins import loading
 from simulator.plugins.bot import Bot, Occasion
@@ -218,12 +219,23 @@ def prepare_bots(bots: Sequence[Bot], notify: Notify = None) -> None:
             _guard.prepare(bot, notify)
 
 
+def prepare_rules(rules: Iterable[HouseRule]) -> None:
+    """Compile these house rules, or raise BadInputError."""
+    for file, rule in {rule.file: rule for rule in rules}.items():
+        if rule.is_shipped or file is None:
+            loading.prepare_rule(rule)
+        else:
+            _guard.ask(loading.prepare_rule, rule, about=file.path)
+
+
 def play_guarded(bots: Sequence[Bot], games: DealtGames) -> Played:
     """`play_games`, such that whatever a bot does costs it that one game and no more.
 
-    The seatings index `bots`. Built-in bots with no time limit play in this process.
+    The seatings index `bots`. With no time limit, built-in bots and shipped house rules play in
+    this process. Whatever a house rule does wrong raises HouseRuleError.
     """
-    if games.move_seconds is None and all(map(_is_trusted, bots)):
+    shipped = all(rule.is_shipped for rule in games.rules.house_rules)
+    if games.move_seconds is None and shipped and all(map(_is_trusted, bots)):
         return loading.play(list(map(_in_place, bots)), games)
     return _guard.play(bots, games)
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from simulator.errors import BadInputError, SchokolyError
+from simulator.errors import BadInputError, HouseRuleError, SchokolyError
 from simulator.match.play import Verdict, prepare_engine
 from simulator.match.played import Played
 from simulator.match.strategy import Strategy
@@ -84,20 +84,26 @@ class Keeper:
         try:
             return self._do(job, *arguments, **options)
         except PlayerLostError as lost:
-            raise BadInputError(f"cannot load {about}: it ends its process ({lost.how})") from None
+            cause = lost.how if lost.hung else f"it ends its process ({lost.how})"
+            raise BadInputError(f"cannot load {about}: {cause}") from None
 
     def play(self, entrants: Sequence[UnpackedBot], games: DealtGames) -> Played:
         parts: dict[int, Played] = {}
         ranges = [(0, len(games.deals))]
         while ranges:
             start, stop = ranges.pop()
-            outcome = self._play(entrants, games.between(start, stop), shortage="raise")
+            with _counting_from(start):
+                outcome = self._play(entrants, games.between(start, stop), shortage="raise")
+                if isinstance(outcome, PlayerLostError) and outcome.hung:
+                    _blame_any_rule(outcome, games)
             if isinstance(outcome, Played):
                 parts[start] = outcome
                 continue
             # With no bot on the beacon, halving the range closes in on the game.
             at = start + outcome.thinking.game if outcome.thinking else (start + stop) // 2
-            parts[at] = self._judge(entrants, games.between(at, at + 1), outcome)
+            at = start + outcome.in_rule.game if outcome.in_rule else at
+            with _counting_from(at):
+                parts[at] = self._judge(entrants, games.between(at, at + 1), outcome)
             ranges += [(a, b) for a, b in ((at + 1, stop), (start, at)) if a < b]
         self._last_played = entrants
         return _joined(parts)
@@ -114,6 +120,7 @@ class Keeper:
             outcome = self._play(entrants, game, verdicts=verdicts, shortage=shortage)
             if isinstance(outcome, Played):
                 break
+            _blame_any_rule(outcome, game)
             if outcome.thinking:  # always before any earlier verdict, so this ends
                 verdicts = {0: _verdict(outcome, game)}
             elif (blameless := blameless + 1) == _MOST_TRIES:
@@ -214,6 +221,22 @@ def _preload(entrants: Sequence[UnpackedBot]) -> None:
 def _names(entrants: Sequence[UnpackedBot]) -> str:
     own = [entrant for entrant in entrants if entrant.files.folder != STRATEGIES]
     return ", ".join(entrant.name for entrant in own or entrants)
+
+
+@contextmanager
+def _counting_from(first: int) -> Iterator[None]:
+    """Within this, games are counted from that one."""
+    try:
+        yield
+    except HouseRuleError as error:
+        raise error.in_game(first + (error.game or 0)) from None
+
+
+def _blame_any_rule(lost: PlayerLostError, games: DealtGames) -> None:
+    if lost.in_rule and games.rules.house_rules:
+        game, rule, turn = lost.in_rule
+        cause = lost.how if lost.hung else f"it crashed ({lost.how}); does it call itself for ever?"
+        raise HouseRuleError(games.rules.house_rules[rule].label, turn, cause, game)
 
 
 def _verdict(lost: PlayerLostError, game: DealtGames) -> Verdict:

@@ -3,7 +3,7 @@
 from simulator.errors import BadInputError
 from simulator.plugins.entering import make_bots, plain_bots
 from simulator.plugins.finding import built_in_bots, installed_bots
-from simulator.plugins.spec import BotSpec
+from simulator.specs import BotSpec
 from simulator.typed_values import as_word
 
 COLUMNS = ["bot", "source", "compiled", "parameters", "summary"]

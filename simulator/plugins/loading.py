@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simulator.errors import BadInputError
+from simulator.game.house_rules import HouseRule
 from simulator.game.rules import Rules
 from simulator.match.played import Played
 from simulator.plugins.imported import (
@@ -115,6 +116,13 @@ def check_parameters(bot: Unpacked, parameters: Mapping[str, Any]) -> None:
 def prepare(entrant: UnpackedBot, notify: Notify = None) -> None:
     """Compile the bot if it is a compiled one, and run its `setup`."""
     _prepared(entrant, notify)
+
+
+def prepare_rule(rule: HouseRule) -> None:
+    """Run a house rule's file, and compile it."""
+    from simulator.game.house import house_of
+
+    house_of((rule,))
 
 
 def play(entrants: Sequence[UnpackedBot], games: DealtGames, **options: Any) -> Played:

@@ -17,7 +17,7 @@ from simulator.errors import BadInputError
 from simulator.plugins import pickling
 from simulator.plugins.neighbours import MOST_BYTES
 from simulator.plugins.source import IN_MEMORY, BotSource, Entry
-from simulator.plugins.spec import BotSpec
+from simulator.specs import BotSpec
 
 _PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 _MAIN = '''\

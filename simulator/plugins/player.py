@@ -16,11 +16,13 @@ from contextlib import suppress
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
-from typing import IO, Any, NoReturn
+from typing import IO, Any, NamedTuple, NoReturn
 
 import numpy as np
 
+from simulator.engine.kit.batch import Beacon
 from simulator.errors import SchokolyError
+from simulator.game.house import PULSE
 from simulator.match.play import BEACON_SIZE, Thinking, read_beacon
 from simulator.match.shortage import is_shortage
 
@@ -28,14 +30,33 @@ _PR_SET_PDEATHSIG = 1
 _WATCH_SECONDS = 0.05
 #: Time for a Python bot to be interrupted in the ordinary way, which keeps its process.
 _GRACE_SECONDS = 0.25
+#: A house rule takes nanoseconds. One call that takes so long is taken to hang.
+RULE_SECONDS = 5
 _RAN_SHORT = "it ran out of memory or of open files"
 
 
-class PlayerLostError(Exception):
-    """The player died, or hung and was killed, while `thinking` was on the beacon."""
+class RuleAtWork(NamedTuple):
+    game: int
+    rule: int
+    turn: int
 
-    def __init__(self, thinking: Thinking | None, how: str, stack: str, hung: bool) -> None:
+
+class PlayerLostError(Exception):
+    """The player died, or hung and was killed, while `thinking` was on the beacon.
+
+    With `in_rule`, that was a house rule's doing and not the bot's.
+    """
+
+    def __init__(
+        self,
+        thinking: Thinking | None,
+        in_rule: RuleAtWork | None,
+        how: str,
+        stack: str,
+        hung: bool,
+    ) -> None:
         super().__init__(how)
+        self.in_rule = in_rule
         self.thinking, self.how, self.stack, self.hung = thinking, how, stack, hung
         self.ran_short = stack == _RAN_SHORT
         if self.ran_short:
@@ -50,6 +71,7 @@ class PlayerProcess:
         self._last_words = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115 - closed by stop()
         self._line, far_end = Pipe()
         self._status: int | None = None
+        PULSE.working = 0
         self._pid = os.fork()
         if self._pid == 0:
             owner.close()
@@ -67,6 +89,7 @@ class PlayerProcess:
         with suppress(ConnectionError):  # its death is seen below
             self._line.send((job, arguments, options))
         seen, since = None, time.monotonic()
+        calls, stalled = PULSE.calls, 0  # counted in looks, which a suspended machine does not take
         while True:
             ready = wait([self._line, self._owner], _WATCH_SECONDS)
             if self._owner in ready:
@@ -80,9 +103,13 @@ class PlayerProcess:
                 self._owner.send((kind, value))
             elif self._has_ended():  # a process that it started may hold the line open
                 raise self._lost()
-            elif limit is not None:
+            elif PULSE.working and PULSE.calls == calls:
+                if (stalled := stalled + 1) * _WATCH_SECONDS > RULE_SECONDS:
+                    raise self._lost(rule_hung=True)
+            else:
+                calls, stalled = PULSE.calls, 0
                 thinking = read_beacon(self._beacon)
-                if thinking is None or thinking != seen:
+                if limit is None or thinking is None or thinking != seen:
                     seen, since = thinking, time.monotonic()
                 elif time.monotonic() - since > limit + _GRACE_SECONDS:
                     raise self._lost(stuck_at=thinking)
@@ -112,12 +139,19 @@ class PlayerProcess:
         self._status = status if pid else None
         return bool(pid)
 
-    def _lost(self, stuck_at: Thinking | None = None) -> PlayerLostError:
+    def _lost(self, stuck_at: Thinking | None = None, rule_hung: bool = False) -> PlayerLostError:
         stack = self.stop()
         code = os.waitstatus_to_exitcode(self._status or 0)
         how = f"exit status {code}" if code >= 0 else f"signal {-code}, {signal.strsignal(-code)}"
         thinking = stuck_at or read_beacon(self._beacon)
-        return PlayerLostError(thinking, how, stack, hung=stuck_at is not None)
+        game = Beacon.from_buffer(self._beacon.data).game
+        in_rule = (
+            RuleAtWork(game, PULSE.rule, PULSE.turn) if PULSE.working and not stuck_at else None
+        )
+        how = f"it was stopped after {RULE_SECONDS} s with no answer" if rule_hung else how
+        return PlayerLostError(
+            thinking, in_rule, how, stack, hung=rule_hung or stuck_at is not None
+        )
 
 
 def _serve(line: Connection, beacon: Any, last_words: IO[bytes]) -> NoReturn:

@@ -10,7 +10,8 @@ from simulator.records.tables import NULLS, WORDS, Column
 _WIDE: dict[str, type[pl.DataType]] = {
     **dict.fromkeys(["largest_area", "neutral_points", "score", "x", "y"], pl.Int16),
     **dict.fromkeys(["score_0", "score_1", "score_2"], pl.Int16),
-    "legal": pl.Int32,
+    **dict.fromkeys(["house_points", "house_waived"], pl.Int16),
+    **dict.fromkeys(["legal", "house_scored", "house_forbade"], pl.Int32),
     "result": pl.Float64,
 }
 

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, Self
 import polars as pl
 
 from simulator.errors import BadInputError, SchokolyError
+from simulator.match.played import HOUSE_COLUMNS
 from simulator.records.manifest import IDS_PER_VARIANT, MANIFEST, Manifest, VariantEntry
 from simulator.records.parts import Part, Span, spans_in, without_overlaps
 from simulator.records.seals import is_intact_file
@@ -20,6 +21,11 @@ from simulator.records.variants import variants_table
 
 #: What polars raises for a file that is not sound Parquet.
 UNREADABLE = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
+#: What the columns that older runs lack would hold. Like `score`, they are null after a forfeit.
+NO_HOUSE_RULES = [
+    (pl.col("score") * 0).cast(kind).alias(name)
+    for name, kind in zip(HOUSE_COLUMNS, (pl.Int16, pl.Int32, pl.Int32, pl.Int16), strict=True)
+]
 #: Fewer files than this are checked sooner than threads are started.
 _MANY_FILES = 32
 
@@ -138,7 +144,9 @@ class RunFolder:
             return no_rows(table)
         self.check_seals(table, parts)
         paths = [getattr(part, table) for part in parts]
-        return pl.scan_parquet(paths, glob=False, hive_partitioning=False)
+        rows = pl.scan_parquet(paths, glob=False, hive_partitioning=False)
+        lacks_some = table == "scores" and not self.manifest.house_columns
+        return rows.with_columns(NO_HOUSE_RULES) if lacks_some else rows
 
     def _ids_near(self, game_id: int) -> str:
         variants = self.manifest.variants

@@ -50,6 +50,7 @@ class VariantEntry(BaseModel):
     name: str
     rules: dict[str, Any]  # as `Rules.settings` gives them
     swept: dict[str, Any] = {}  # by config key, such as "rules.smarties"
+    deck_remarks: list[str] = []
     bots: list[BotEntry]
     first_deal: int = Field(default=0, ge=0)
     deal_count: int = Field(ge=0)
@@ -64,7 +65,8 @@ class VariantEntry(BaseModel):
         return self.deal_count * self.games_per_deal
 
     def parsed_rules(self) -> Rules:
-        return Rules.parse(self.rules)
+        """Of its house rules, only the shipped ones can be run."""
+        return Rules.recorded(self.rules)
 
     def game_ids(self, deals: range) -> range:
         """The ids of the games on these deals, which run deal by deal without a gap."""
@@ -72,6 +74,14 @@ class VariantEntry(BaseModel):
         return range(
             origin + deals.start * self.games_per_deal, origin + deals.stop * self.games_per_deal
         )
+
+
+class RuleEntry(BaseModel):
+    """A house rule's file."""
+
+    path: str | None  # where it was read, unless it is a shipped one
+    summary: str
+    functions: list[str]
 
 
 class Forfeit(BaseModel):
@@ -97,6 +107,10 @@ class Manifest(BaseModel):
     config: dict[str, Any] = {}
     #: The options of `compare` or `tune`, by which it chose its deals.
     options: dict[str, float] = {}
+    #: Whether `scores` has the columns on house rules, which version 0.1.0 did not write.
+    house_columns: bool = False
+    #: By `HouseRule.version`.
+    house_rules: dict[str, RuleEntry] = {}
     variants: list[VariantEntry]
 
     @model_validator(mode="after")

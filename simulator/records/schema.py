@@ -2,6 +2,8 @@
 
 import pyarrow as pa
 
+from simulator.match.played import HOUSE_COLUMNS
+
 # Parquet stores every width up to 32 bits alike. Readers sum 16 bits into 64 but may keep 32 as
 # 32, so whatever is worth summing has 16 bits or 64.
 SCORES = pa.schema(
@@ -22,6 +24,10 @@ SCORES = pa.schema(
         ("result", pa.float64()),
         ("smarties_left", pa.int16()),
         ("end", pa.string()),
+        ("house_points", pa.int16()),
+        ("house_scored", pa.int32()),
+        ("house_forbade", pa.int32()),
+        ("house_waived", pa.int16()),
     ]
 )
 
@@ -50,3 +56,8 @@ MOVES = pa.schema(
 )
 
 SCHEMAS = {"scores": SCORES, "moves": MOVES}
+
+
+def schema_of(table: str, house_columns: bool) -> pa.Schema:
+    """All the parts of one run have the same columns, or a plain scan of them would fail."""
+    return pa.schema(f for f in SCHEMAS[table] if house_columns or f.name not in HOUSE_COLUMNS)

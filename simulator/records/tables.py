@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from simulator.engine.core.limits import NO_SCORE
 from simulator.game.faces import COLOURS, FACES, rotations
 from simulator.game.rules import Rules
-from simulator.match.played import ENDS, MoveColumns, Played, SeatColumns
+from simulator.match.played import ENDS, HOUSE_COLUMNS, MoveColumns, Played, SeatColumns
 from simulator.records.schema import MOVES, SCORES
 
 Column = NDArray[Any]
@@ -28,7 +28,7 @@ WORDS: dict[str, tuple[str, ...]] = {
 }
 #: The value that stands for null, in the columns that may hold one.
 NULLS = {
-    **dict.fromkeys(["largest_area", "neutral_points", "score"], NO_SCORE),
+    **dict.fromkeys(["largest_area", "neutral_points", "score", *HOUSE_COLUMNS], NO_SCORE),
     **dict.fromkeys(["score_0", "score_1", "score_2"], NO_SCORE),
     **dict.fromkeys(["colour", "secured", "drawn"], -1),
     **dict.fromkeys(["trade_with", "trade_offered", "trade_counter", "trade_done"], -1),

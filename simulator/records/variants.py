@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from simulator.game.rules import Rules
+from simulator.game.rules import Rules, seats_in_order
 from simulator.records.manifest import VariantEntry
 
 VARIANTS = "variants.parquet"
@@ -25,17 +25,26 @@ def variants_table(variants: Sequence[VariantEntry]) -> pl.DataFrame:
         pl.Series("variant", [entry.variant for entry in variants], pl.Int32),
         pl.Series("name", [entry.name for entry in variants], pl.String),
     ]
-    for rule, default in Rules().settings().items():
-        values = [entry.rules.get(rule, default) for entry in variants]
-        columns.append(pl.Series(rule, values, _TYPES[type(default)]))
+    usual = Rules().settings()
+    rows = [_one_type_each(usual | entry.rules) for entry in variants]
+    for rule, default in _one_type_each(usual).items():
+        columns.append(pl.Series(rule, [row[rule] for row in rows], _TYPES[type(default)]))
     for key in dict.fromkeys(key for entry in variants for key in entry.swept):
         if not key.startswith("rules."):
             columns.append(_parameter(key, [entry.swept.get(key) for entry in variants]))
     return pl.DataFrame(columns)
 
 
+def _one_type_each(settings: dict[str, Any]) -> dict[str, Any]:
+    order = list(seats_in_order(settings["turn_order"], settings["players"]))
+    return settings | {
+        "turn_order": order,
+        "house_rules": " ".join(settings["house_rules"]) or "none",
+    }
+
+
 def _parameter(key: str, values: list[Any]) -> pl.Series:
-    """A bot's parameter. Every number is a float, so that 4 and 4.5 give one type of column."""
+    """A bot's or house rule's. Numbers are floats, so that 4 and 4.5 give one type of column."""
     types = {type(value) for value in values if value is not None}
     if types == {bool}:
         return pl.Series(key, values, pl.Boolean)

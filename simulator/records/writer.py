@@ -23,12 +23,11 @@ from simulator.errors import BadInputError, SchokolyError
 from simulator.files import check_utf_8, flush
 from simulator.records.manifest import MANIFEST, Manifest
 from simulator.records.parquet import part_file
-from simulator.records.parts import EMPTY, Part, Span, spans_in
-from simulator.records.schema import SCHEMAS
+from simulator.records.parts import BOTS, EMPTY, RULES, Part, Span, spans_in
+from simulator.records.schema import SCHEMAS, schema_of
 from simulator.records.seals import is_intact_file
 from simulator.records.variants import VARIANTS, variants_table
 
-BOTS = "bots"
 _STAGING = ".staging"
 _LOCK = ".lock"
 
@@ -50,14 +49,14 @@ class RunWriter:
 
     @classmethod
     def create(
-        cls, path: Path, manifest: Manifest, save_bots: Callable[[Path], None] | None = None
+        cls, path: Path, manifest: Manifest, save_copies: Callable[[Path], None] | None = None
     ) -> Self:
-        """Begin a run in a new or empty folder. `save_bots` is given the folder for the copies."""
+        """Begin a run in a new or empty folder. `save_copies` puts users' files into it."""
         check_unused(path)
         writer = cls(path, manifest, _locked(path))
         try:
             check_unused(path)  # again, now that nobody else can begin here
-            writer._begin(save_bots)
+            writer._begin(save_copies)
         except BaseException:
             writer._lock.release()
             raise
@@ -98,7 +97,8 @@ class RunWriter:
         """Encode and commit rows that have the columns of `schema.SCHEMAS`, in any order."""
         files = {}
         for table in self.manifest.tables:
-            rows = tables[table].select(SCHEMAS[table].names).cast(SCHEMAS[table])
+            schema = schema_of(table, self.manifest.house_columns)
+            rows = tables[table].select(schema.names).cast(schema)
             files[table] = part_file(self.manifest.seed, span, rows)
         return self.commit(span, files)
 
@@ -153,15 +153,15 @@ class RunWriter:
         """Have the disk keep every part committed so far."""
         self._flush(self.path / "scores")
 
-    def _begin(self, save_bots: Callable[[Path], None] | None) -> None:
+    def _begin(self, save_copies: Callable[[Path], None] | None) -> None:
         # While run.json waits in the staging folder, `check_unused` knows the rest for ours.
         waiting = self._staging / MANIFEST
         with _writing(self.path):
             self._stage(waiting, self.manifest.to_bytes())
-            for folder in (BOTS, *SCHEMAS):
+            for folder in (BOTS, RULES, *SCHEMAS):
                 shutil.rmtree(self.path / folder, ignore_errors=True)
-            if save_bots:
-                save_bots(self.path / BOTS)
+            if save_copies:
+                save_copies(self.path)
             self._lay_out()
             waiting.replace(self.path / MANIFEST)
         self._flush(self.path)
@@ -171,9 +171,7 @@ class RunWriter:
             with _writing(self.path):
                 (self.path / table).mkdir(exist_ok=True)
         if not self._is_intact(EMPTY):
-            seed = self.manifest.seed
-            no_rows = {table: pa.Table.from_batches([], SCHEMAS[table]) for table in SCHEMAS}
-            self.commit(EMPTY, {t: part_file(seed, EMPTY, rows) for t, rows in no_rows.items()})
+            self.commit_tables(EMPTY, {t: pa.Table.from_batches([], SCHEMAS[t]) for t in SCHEMAS})
         variants = io.BytesIO()
         variants_table(self.manifest.variants).write_parquet(variants)
         path = self.path / VARIANTS
@@ -221,7 +219,7 @@ def check_unused(path: Path) -> None:
         )
     ours = {_LOCK, _STAGING}
     if (path / _STAGING / MANIFEST).exists():
-        ours |= {BOTS, VARIANTS, *SCHEMAS}
+        ours |= {BOTS, RULES, VARIANTS, *SCHEMAS}
     if others := names - ours:
         raise BadInputError(f"{path} already holds {min(others)!r}; choose a new or empty --out")
 

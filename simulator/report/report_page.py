@@ -9,15 +9,18 @@ from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
+from simulator.analysis.house_rules import described
 from simulator.analysis.runs import Readable, Runs
-from simulator.analysis.variants import listed
+from simulator.analysis.variants import differing_rules, listed
 from simulator.analysis.wanted import Wanted
 from simulator.errors import SchokolyError
 from simulator.files import write_file
+from simulator.game.house_rules import HouseRule
 from simulator.report import settings
 from simulator.report.charts import base
 from simulator.report.charts.chart import Chart
 from simulator.report.charts.sweep import Sweep
+from simulator.report.decks import MOST_DECKS, deck_remarks, shown_decks
 from simulator.report.evidence import Evidence
 from simulator.report.evidence.games import Occasion
 from simulator.report.findings import findings_of
@@ -72,7 +75,14 @@ class Report:
     def page(self) -> str:
         evidence, runs = self.evidence, self.evidence.run
         games, trouble = self._games()
-        cautions = [caution[:600] for caution in evidence.cautions()][:_MOST_CAUTIONS] + trouble
+        decks = shown_decks((e.name, e.rules["deck"], e.deck_remarks) for e in runs.entries)
+        told = [*deck_remarks(decks), *evidence.cautions()]
+        cautions = [caution[:600] for caution in told][:_MOST_CAUTIONS] + trouble
+        house_rules = {
+            rule.version: described(runs, rule).summary[:600]
+            for entry in runs.entries
+            for rule in map(HouseRule.recorded, entry.rules["house_rules"])
+        }
         filled = partial(
             render,
             "report.html",
@@ -85,7 +95,11 @@ class Report:
             games=games,
             config=settings.configs_text(runs.folders),
             base=evidence.base if len(runs.entries) > 1 else None,
-            rules=list(settings.rule_settings(evidence.base, runs.entries)),
+            rules=list(
+                settings.rule_settings(evidence.base.parsed_rules(), differing_rules(runs.entries))
+            ),
+            house_rules=list(house_rules.items())[:_MOST_CAUTIONS],
+            decks=decks[:MOST_DECKS],
             assumptions=settings.FIXED_ASSUMPTIONS,
             played_with=listed(dict.fromkeys(folder.manifest.version for folder in runs.folders)),
         )

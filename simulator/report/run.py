@@ -26,14 +26,20 @@ _ROWS_AT_ONCE = 1_000_000
 
 
 class Run:
-    """The records of one run or several, as they stood when opened. Nothing in them is executed.
+    """The records of one run or several, as they stood when opened.
 
     `metrics` defines users' metrics, as `[metrics]` does, beside those that the runs store.
+    Nothing in a run is executed, unless `trust` lets `game` execute its house rules.
     """
 
     def __init__(
-        self, path: Folder, *more: Folder, metrics: Mapping[str, Any] | None = None
+        self,
+        path: Folder,
+        *more: Folder,
+        metrics: Mapping[str, Any] | None = None,
+        trust: bool = False,
     ) -> None:
+        self._trust = trust
         self._runs = Runs.open(path, *more, metrics=metrics)
         _warn(remark for folder in self._runs.folders for remark in unaccounted(folder))
 
@@ -104,16 +110,21 @@ class Run:
         """The answer of `schokoly sql`, whose integers are too wide to wrap."""
         return pl.concat(answer(self._runs, query, _ROWS_AT_ONCE))
 
-    def game(self, game_id: int) -> "WatchableGame":
-        """One game, to step through: `.view(turn)` is what the bot saw on that turn."""
+    def game(self, game_id: int, *, trust: bool = False) -> "WatchableGame":
+        """One game, to step through: `.view(turn)` is what the bot saw on that turn.
+
+        That executes the house rules, and one that is not shipped only with `trust`.
+        """
         holding, (entry, scores, moves) = self._runs.game_rows(game_id)
         if moves is None:
             raise BadInputError(
                 f"{holding.run.path} holds no moves of game {game_id}, only its scores"
             )
+        from simulator.plugins import restore_rule_files
         from simulator.report.replay.page import WatchableGame
 
-        return WatchableGame(entry.parsed_rules(), scores, moves, self._runs)
+        files = restore_rule_files(holding.run.path).values() if trust or self._trust else ()
+        return WatchableGame(entry.parsed_rules().with_files(files), scores, moves, self._runs)
 
     def leaderboard(
         self, *, anchor: str | None = None, variant: int | str | None = None
@@ -151,9 +162,12 @@ class Run:
         return page
 
 
-def open_run(path: Folder, *more: Folder) -> Run:
-    """Open a run's folder, finished or not, or several as one. BadInputError if one is no run."""
-    return Run(path, *more)
+def open_run(path: Folder, *more: Folder, trust: bool = False) -> Run:
+    """Open a run's folder, finished or not, or several as one. BadInputError if one is no run.
+
+    With `trust`, a game's `view` may execute the run's own house rules.
+    """
+    return Run(path, *more, trust=trust)
 
 
 def _warn(remarks: Iterable[str]) -> None:

@@ -1,13 +1,12 @@
 """How a run was set up: its config as TOML, and its rules with what is assumed about them."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from simulator.analysis.variants import differing_rules
 from simulator.game.rules import Rules
 from simulator.records.folder import RunFolder
-from simulator.records.manifest import Manifest, VariantEntry
+from simulator.records.manifest import Manifest
 from simulator.typed_values import as_toml
 
 #: What each setting decides, and whether its default is assumed.
@@ -31,6 +30,8 @@ _MEANINGS = {
     "neutral_ties": ("Who gets a neutral area on equal contacts", True),
     "tie_break": ("What decides between equal scores", True),
     "handicap": ("Points added to each side's score", False),
+    "turn_order": ("The order in which the seats play, over and over", False),
+    "house_rules": ("Further rules that forbid placements or give points", False),
 }
 #: The assumptions that no setting changes.
 FIXED_ASSUMPTIONS = (
@@ -54,9 +55,10 @@ class Setting(NamedTuple):
     marks: list[str]
 
 
-def rule_settings(base: VariantEntry, entries: Sequence[VariantEntry]) -> Iterator[Setting]:
-    swept, usual = differing_rules(entries), Rules(players=base.rules["players"]).settings()
-    for name, value in base.rules.items():
+def rule_settings(rules: Rules, swept: Collection[str] = ()) -> Iterator[Setting]:
+    usual = Rules(players=rules.players).settings()
+    labels = {"house_rules": [rule.label for rule in rules.house_rules]}
+    for name, value in (rules.settings() | labels).items():
         meaning, assumed = _MEANINGS.get(name, ("", False))
         marks = {"assumed": assumed, "changed": value != usual.get(name), "swept": name in swept}
         yield Setting(name, as_toml(value), meaning, [mark for mark in marks if marks[mark]])

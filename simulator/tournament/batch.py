@@ -2,15 +2,19 @@
 
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from math import inf
 from typing import NamedTuple, Self
 
+from simulator.config import Variant
+from simulator.errors import HouseRuleError
 from simulator.game.rules import Rules
 from simulator.match.played import Played, storable
-from simulator.plugins import Bot, DealtGames, play_guarded, prepare_bots
+from simulator.plugins import Bot, DealtGames, play_guarded, prepare_bots, prepare_rules
 from simulator.records.manifest import Forfeit, Manifest, VariantEntry
 from simulator.records.parquet import PartFile
 from simulator.records.parts import Span
+from simulator.records.schema import schema_of
 from simulator.records.tables import Fixtures, joined, moves_table, scores_table
 from simulator.tournament.schedule import schedule_of
 
@@ -32,20 +36,22 @@ class PlannedBatch:
     repeats: int
     seed: int
     tables: tuple[str, ...]
+    house_columns: bool
     move_seconds: float | None
 
     @classmethod
-    def of(cls, manifest: Manifest, span: Span, bots: tuple[Bot, ...]) -> Self:
+    def of(cls, manifest: Manifest, span: Span, playing: Variant) -> Self:
         variant, config = manifest.variants[span.variant], manifest.config
         return cls(
             deals=span.deals,
             variant=variant,
-            rules=variant.parsed_rules(),
-            bots=bots,
+            rules=playing.rules,
+            bots=playing.bots,
             schedule_kind=config["schedule"],
             repeats=config["repeats"],
             seed=manifest.seed,
             tables=manifest.tables,
+            house_columns=manifest.house_columns,
             move_seconds=config["move_seconds"],
         )
 
@@ -58,7 +64,12 @@ class PlannedBatch:
 
     def play(self, games: Fixtures) -> Played:
         dealt = games.deals, games.repeats, games.seatings
-        return play_guarded(self.bots, DealtGames(self.rules, self.seed, *dealt, self.move_seconds))
+        try:
+            return play_guarded(
+                self.bots, DealtGames(self.rules, self.seed, *dealt, self.move_seconds)
+            )
+        except HouseRuleError as error:
+            raise error.in_game(games.ids[error.game or 0]) from error.__cause__
 
 
 class Job(NamedTuple):
@@ -69,10 +80,22 @@ class Job(NamedTuple):
     most_seconds: float
 
     def play(self) -> list["Outcome"]:
-        """Play until the deals or the time run out. The rows do not depend on where that is."""
-        outcomes, seconds_left = [], self.most_seconds
+        """Play until the deals or the time run out. The rows do not depend on where that is.
+
+        If a house rule fails, the deals before that one are given back first. The failure is
+        raised by the job that begins with it.
+        """
+        outcomes, seconds_left = list[Outcome](), self.most_seconds
         for batch in self.batches:
-            outcomes.append(_play_batch(batch, seconds_left))
+            try:
+                outcomes.append(_play_batch(batch, seconds_left))
+            except HouseRuleError as error:
+                first = batch.variant.game_ids(batch.deals).start
+                if sound := ((error.game or first) - first) // batch.variant.games_per_deal:
+                    outcomes.append(_play_batch(replace(batch, deals=batch.deals[:sound]), inf))
+                if outcomes:
+                    break
+                raise
             if (seconds_left := seconds_left - outcomes[-1].seconds) <= 0:
                 break
         return outcomes
@@ -97,6 +120,7 @@ def _play_batch(batch: PlannedBatch, most_seconds: float) -> Outcome:
     recorder = _Recorder(batch)
     games_per_deal = batch.variant.games_per_deal
     prepare_bots(batch.bots)
+    prepare_rules(batch.rules.house_rules)
     steady = all(bot.source.built_in for bot in batch.bots)
     began = time.perf_counter()
     done, step = 0, 1
@@ -107,7 +131,7 @@ def _play_batch(batch: PlannedBatch, most_seconds: float) -> Outcome:
             recorder.add(games, batch.play(games))
         done += step
         spent = time.perf_counter() - began
-        affordable = max(0, int(done * (most_seconds - spent) / spent))
+        affordable = max(0, int(min(done * (most_seconds - spent) / spent, len(batch.deals))))
         step = affordable if steady else min(affordable, done * _GROWTH)
     outcome = recorder.finish(batch.deals[:done])
     outcome.seconds = time.perf_counter() - began
@@ -167,6 +191,7 @@ class _Recorder:
     def _encode(self) -> None:
         games, played = self._batch.games(self._encoded, self._added), joined(self._waiting)
         for table, file in self._files.items():
-            file.add(_ENCODERS[table](games, played))
+            names = schema_of(table, self._batch.house_columns).names
+            file.add(_ENCODERS[table](games, played).select(names))
         self._waiting.clear()
         self._encoded = self._added

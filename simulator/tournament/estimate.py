@@ -11,6 +11,7 @@ from simulator.records.manifest import Manifest, VariantEntry
 from simulator.records.parts import Span
 from simulator.tournament.backlog import MOST_PART_GAMES
 from simulator.tournament.batch import Job, PlannedBatch
+from simulator.tournament.plan import house_rules_of
 from simulator.workers.pool import Workers
 
 # Measured with the built-in bots, which differ by about a tenth.
@@ -48,13 +49,14 @@ def result_interval(entry: VariantEntry) -> float:
 
 def core_seconds(workers: Workers, manifest: Manifest, variants: Sequence[Variant]) -> float:
     """How long one core would take, from a few seconds of play in variants spread over the run."""
+    workers.check([], house_rules_of(variants))
     workers.prepare(variants[0].bots, timed=False)
     sampled = manifest.variants[:: math.ceil(len(variants) / _SAMPLED_VARIANTS)]
     seconds = games = 0.0
     deadline = time.monotonic() + 3 * _SAMPLE_SECONDS
     for entry in sampled:
         span = Span(entry.variant, entry.deals[: MOST_PART_GAMES // entry.games_per_deal + 1])
-        batch = PlannedBatch.of(manifest, span, variants[entry.variant].bots)
+        batch = PlannedBatch.of(manifest, span, variants[entry.variant])
         [outcome] = workers.submit(Job([batch], _SAMPLE_SECONDS / len(sampled)).play).result()
         seconds += outcome.seconds * entry.deal_count / len(outcome.span.deals)
         games += entry.games

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from simulator.config import Config, Variant
 from simulator.errors import BadInputError
-from simulator.records.manifest import IDS_PER_VARIANT, BotEntry, Manifest, VariantEntry
+from simulator.game.house_rules import HouseRule
+from simulator.records.manifest import IDS_PER_VARIANT, BotEntry, Manifest, RuleEntry, VariantEntry
 from simulator.tournament.schedule import schedule_of
 
 #: The commands whose deals are settled before the first game.
@@ -39,6 +40,7 @@ def plan(
             name=variant.name,
             rules=variant.rules.settings(),
             swept=variant.swept,
+            deck_remarks=list(variant.deck_remarks),
             bots=[
                 BotEntry(name=bot.name, identity=bot.identity, parameters=bot.parameters)
                 for bot in variant.bots
@@ -49,7 +51,28 @@ def plan(
         )
         end_deals_at(entry, deals[number].stop if deals else deals_for(config.games, entry))
         entries.append(entry)
-    return Manifest(command=command, seed=config.seed, config=config.stored(), variants=entries)
+    files = {
+        rule.version: RuleEntry(
+            path=None if rule.is_shipped else rule.file.path,
+            summary=rule.file.summary,
+            functions=list(rule.file.takes),
+        )
+        for rule in house_rules_of(variants)
+        if rule.file
+    }
+    return Manifest(
+        command=command,
+        seed=config.seed,
+        config=config.stored(),
+        house_columns=True,
+        house_rules=files,
+        variants=entries,
+    )
+
+
+def house_rules_of(variants: Sequence[Variant]) -> list[HouseRule]:
+    """One for each file."""
+    return list({rule.file: rule for each in variants for rule in each.rules.house_rules}.values())
 
 
 def deals_for(games: int, entry: VariantEntry) -> int:

@@ -8,12 +8,11 @@ from pydantic import ValidationError
 
 from simulator import __version__
 from simulator.config import Config, Overrides, Source, load_config, resolve_variants
+from simulator.config.house_rules import rules_with
 from simulator.errors import BadInputError
-from simulator.game.rules import Rules
 from simulator.match.played import ENGINE_BEHAVIOUR
 from simulator.records.manifest import Manifest, VariantEntry
 from simulator.records.parts import Span
-from simulator.records.writer import BOTS
 from simulator.tournament.plan import PLANNED, deals_for, end_deals_at, plan
 from simulator.typed_values import as_toml
 
@@ -112,7 +111,7 @@ def _add_variants(manifest: Manifest, path: Path, given: Config, varied: str | N
     """The run's variants keep their numbers, and take the names that `given` has for them."""
     games = max(given.games, manifest.config["games"])
     config = given.model_copy(update={"games": games})
-    wanted = plan(config, resolve_variants(config, copies=path / BOTS), "sweep")
+    wanted = plan(config, resolve_variants(config, copies=path), "sweep")
     new = {_played_as(entry): entry for entry in wanted.variants}
     for entry in manifest.variants:
         if (same := new.pop(_played_as(entry), None)) is None:
@@ -121,6 +120,12 @@ def _add_variants(manifest: Manifest, path: Path, given: Config, varied: str | N
                 f"{varied or 'a bot has changed'}; a config may only add variants"
             )
         entry.name, entry.swept = same.name, same.swept
+    if wanted.house_rules and not manifest.house_columns:
+        raise BadInputError(
+            f"cannot add house rules to a run of schokoly {manifest.version}, which has no columns "
+            "for them; play them into a new run with the same seed, and read both together"
+        )
+    manifest.house_rules |= wanted.house_rules
     for entry in new.values():
         manifest.variants.append(entry.model_copy(update={"variant": len(manifest.variants)}))
     manifest.config |= {key: wanted.config[key] for key in ("sweep", "variants")}
@@ -148,7 +153,8 @@ def _difference(stored: Config, given: Config, free: set[str]) -> str | None:
 
 def _settings(config: Config, free: set[str]) -> dict[str, Any]:
     settings = {key: value for key, value in config.stored().items() if key not in free}
-    settings["rules"] = Rules.parse(config.rules).settings()
+    written = {"house_rules": sorted(config.rules.get("house_rules", ()))}
+    settings["rules"] = rules_with(config.rules, ()).settings() | written
     return dict(_flattened("", settings))
 
 

@@ -3,22 +3,21 @@
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
-from functools import partial
 from pathlib import Path
 from typing import Self
 
 from simulator.config import Config, Overrides, Source, Variant
-from simulator.plugins import Bot, distinct, save_bots
+from simulator.plugins import Bot, distinct, save_bots, save_rules
 from simulator.records.manifest import IDS_PER_VARIANT, Manifest, Status
-from simulator.records.parts import Part, Span, spans_in, without_overlaps
+from simulator.records.parts import BOTS, Part, Span, spans_in, without_overlaps
 from simulator.records.writer import RunWriter, WriteError, check_unused
 from simulator.tournament import resume
 from simulator.tournament.backlog import Backlog
 from simulator.tournament.batch import Outcome, PlannedBatch
 from simulator.tournament.dispatch import outcomes
 from simulator.tournament.forfeits import Probation
-from simulator.tournament.own_bots import own_bots
-from simulator.tournament.plan import PLANNED, end_deals_at, plan, seeded
+from simulator.tournament.plan import PLANNED, end_deals_at, house_rules_of, plan, seeded
+from simulator.tournament.restoring import restored_variants
 from simulator.workers.pool import Workers
 
 #: So often the times for a move are saved, and the disk is made to keep every part so far.
@@ -33,7 +32,7 @@ class Tournament:
         workers: Workers,
         writer: RunWriter,
         config: Config,
-        bots: Sequence[tuple[Bot, ...]],
+        variants: Sequence[Variant],
         held: Iterable[Span] = (),
     ) -> None:
         self.path = writer.path
@@ -41,7 +40,7 @@ class Tournament:
         self.config = config
         self._workers = workers
         self._writer = writer
-        self._bots = bots
+        self.variants = list(variants)
         self._held = list(held)
 
     @classmethod
@@ -65,10 +64,13 @@ class Tournament:
         config = seeded(config)
         manifest = plan(config, variants, command, deals)
         manifest.options.update(options or {})
-        bots = [variant.bots for variant in variants]
-        workers.check(distinct(bots))
-        writer = RunWriter.create(path, manifest, partial(save_bots, distinct(bots)))
-        return cls(workers, writer, config, bots)
+        workers.check(bots := _bots_of(variants), rules := house_rules_of(variants))
+
+        def save_copies(run: Path) -> None:
+            save_bots(bots, run / BOTS)
+            save_rules(rules, run)
+
+        return cls(workers, RunWriter.create(path, manifest, save_copies), config, variants)
 
     @classmethod
     def resume(
@@ -94,11 +96,11 @@ class Tournament:
             sound = writer.sound_spans()
             gained = resume.adopt(manifest, path, sound)
             check(config := resume.revise(manifest, path, source, overrides, command))
-            bots = own_bots(path, manifest, warn, config.folder)
+            variants = restored_variants(path, manifest, warn, config.folder)
             kept = list(without_overlaps(sound))
-            tournament = cls(workers, writer, config, bots, kept)
+            tournament = cls(workers, writer, config, variants, kept)
             if tournament.missing():
-                workers.check(distinct(bots))
+                workers.check(_bots_of(variants), house_rules_of(variants))
                 manifest.status = "running"
             if manifest != before:
                 writer.save_manifest()
@@ -120,13 +122,6 @@ class Tournament:
             # An experiment that is stopped between two rounds lacks none of the deals asked for.
             stopped = kind is not None and self.manifest.command not in PLANNED
             self._set_status("interrupted" if stopped or self.missing() else "complete")
-
-    @property
-    def variants(self) -> list[Variant]:
-        return [
-            Variant(entry.variant, entry.name, entry.parsed_rules(), bots, entry.swept)
-            for entry, bots in zip(self.manifest.variants, self._bots, strict=True)
-        ]
 
     @property
     def games_held(self) -> int:
@@ -152,7 +147,7 @@ class Tournament:
         probation = Probation(self.path, self.manifest)
         probation.judge()
         timed = self.manifest.config["move_seconds"] is not None
-        self._workers.prepare(distinct(self._bots), timed=timed)
+        self._workers.prepare(_bots_of(self.variants), timed=timed)
         held, wanted, saved = self.games_held, self.manifest.games, time.monotonic()
         on_progress = on_progress or (lambda held, wanted: None)
         on_progress(held, wanted)
@@ -202,7 +197,7 @@ class Tournament:
         self._writer.save_manifest()
 
     def _batch(self, span: Span) -> PlannedBatch:
-        return PlannedBatch.of(self.manifest, span, self._bots[span.variant])
+        return PlannedBatch.of(self.manifest, span, self.variants[span.variant])
 
     def _commit(self, outcome: Outcome) -> Part:
         manifest = self.manifest
@@ -228,3 +223,7 @@ class Tournament:
         if save or self.manifest.status != status:
             self.manifest.status = status
             self._writer.save_manifest()
+
+
+def _bots_of(variants: Iterable[Variant]) -> list[Bot]:
+    return distinct(variant.bots for variant in variants)

@@ -11,7 +11,8 @@ from numbers import Integral
 from typing import Self
 
 from simulator.errors import BadInputError, SchokolyError
-from simulator.plugins import Bot, prepare_bots, stop_guard
+from simulator.game.house_rules import HouseRule
+from simulator.plugins import Bot, prepare_bots, prepare_rules, stop_guard
 from simulator.progress import Progress
 from simulator.workers.here import Here, T
 from simulator.workers.machine import usable_cores
@@ -77,8 +78,10 @@ class Workers:
                 stop_guard()
             self._begin()
 
-    def check(self, bots: Collection[Bot]) -> None:
-        """Load and compile the users' bots among these. BadInputError if one cannot be."""
+    def check(self, bots: Collection[Bot], rules: Collection[HouseRule] = ()) -> None:
+        """Load and compile house rules and users' bots. BadInputError if one cannot be."""
+        if rules:
+            self._here.call(partial(prepare_rules, rules))
         if own := [bot for bot in bots if not bot.source.built_in]:
             self._here.call(partial(prepare_bots, own, self.progress.say))
 

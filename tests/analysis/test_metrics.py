@@ -150,7 +150,12 @@ def test_every_metric_equals_its_plain_reading(tmp_path, rules):
         assert {row["games"] for row in rows} == {len(games)}
     assert table.unique("lineup")["forfeits"].sum() == 2
     elsewhere = {"neutral_share"} if rules.players == 3 else {"trades_offered", "trades_done"}
-    assert METRICS.keys() - set(table["metric"]) == {"luck", *elsewhere}
+    assert METRICS.keys() - set(table["metric"]) == {
+        "luck",
+        "house_points",
+        "house_waived",
+        *elsewhere,
+    }
 
 
 WIN, LOSS = (1, 0), (0, 1)

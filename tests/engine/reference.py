@@ -1,6 +1,9 @@
 """A plain, slow reading of the rules. It shares no code with the engine."""
 
+import copy
 from collections import Counter
+from functools import cached_property
+from types import SimpleNamespace
 
 COLOURS = {"dark": "D", "milk": "M", "white": "W"}
 
@@ -37,10 +40,23 @@ def areas_of(kinds):
 
 
 class Reference:
-    """Follows a game. `rules` is a dict of every setting, with smarties and handicap as lists."""
+    """Follows a game. `rules` is a dict of every setting, with smarties and handicap as lists.
 
-    def __init__(self, rules):
-        self.rules = rules
+    It knows the shipped house rules by itself. `others` are functions in the form of a user's, each
+    `allowed` or `points` by its name, and are shown a `Seen`.
+    """
+
+    def __init__(self, rules, turns=None, others=()):
+        self.rules, self.turns, self.others = rules, turns, others
+        self.house = {}
+        for text in rules["house_rules"]:
+            if "@" not in text:
+                self.house[text.partition(":")[0]] = int(text.partition("=")[2])
+        seats = list(range(rules["players"]))
+        named = {"clockwise": seats, "snake": seats + seats[::-1]}
+        self.order = named.get(str(rules["turn_order"]), rules["turn_order"])
+        self.stacked = []
+        self.house_waived = self.house_forbade = False
         self.sides = 3 if rules["players"] == 3 else 2
         self.kinds = {}
         self.tile_at = {}
@@ -50,6 +66,15 @@ class Reference:
         self.purses = Counter()
         for seat, smarties in enumerate(rules["smarties"]):
             self.purses[self.purse(seat)] += smarties
+
+    def seat_on(self, turn):
+        return self.order[turn % len(self.order)]
+
+    def hand_sizes(self):
+        """Between turns. A seat never holds more tiles than it has turns to come."""
+        to_come = [self.seat_on(turn) for turn in range(self.placed, self.turns)]
+        most = self.rules["hand_size"]
+        return [min(most, to_come.count(seat)) for seat in range(self.rules["players"])]
 
     def purse(self, seat):
         return seat % 2 if self.rules["shared_smarties"] and self.rules["players"] == 4 else seat
@@ -85,7 +110,36 @@ class Reference:
                     lays.add((face, x, y, False))
                     if any(face[corner] == kind for corner, kind in contacts):
                         matched.add((face, x, y, False))
-        return (matched or lays) | stacks, not matched
+        legal = (matched or lays) | stacks
+        allowed = {move for move in legal if self.allows(seat, *move)}
+        self.house_waived, self.house_forbade = not allowed, bool(allowed and legal - allowed)
+        return allowed or legal, not matched
+
+    def allows(self, seat, face, x, y, stacked):
+        own = [was for turn, was in enumerate(self.stacked) if self.seat_on(turn) == seat]
+        if stacked and self.turns - self.placed <= self.house.get("calm_finish", 0):
+            return False
+        if stacked and any(own[::-1][: self.house.get("stack_cooldown", 0)]):
+            return False
+        if "small_table" in self.house:
+            spans = (max(at) - min(at) + 1 for at in zip(*self.kinds, *cells_of(x, y), strict=True))
+            if max(spans) > self.house["small_table"]:
+                return False
+        pieces = tuple(map(".DMW".index, face))
+        move = SimpleNamespace(
+            seat=seat, side=seat % self.sides, x=x, y=y, stacked=stacked, pieces=pieces
+        )
+        rules = (other for other in self.others if other.__name__ == "allowed")
+        return all(allowed(Seen(self, self.placed), move) for allowed in rules)
+
+    def house_points(self, side, sizes):
+        points = self.house.get("smartie_bonus", 0) * self.side_smarties(side)
+        points += sum(sorted(sizes, reverse=True)[1 : self.house.get("more_areas", 0)])
+        rules = (other for other in self.others if other.__name__ == "points")
+        return points + sum(rule(Seen(self, self.placed - 1), side) for rule in rules)
+
+    def side_smarties(self, side):
+        return sum(n for purse, n in self.purses.items() if purse % self.sides == side)
 
     def stackable(self, seat, faces, x, y):
         under = {self.tile_at[cell] for cell in cells_of(x, y)}
@@ -104,6 +158,7 @@ class Reference:
             self.kinds[cell], self.tile_at[cell] = kind, self.placed
         if stacked:
             self.secure(seat, self.placed)
+        self.stacked.append(stacked)
         self.placed += 1
 
     def securable(self, seat, stacked):
@@ -123,14 +178,18 @@ class Reference:
             self.colours += set("DMW") - set(self.colours)
 
     def scores(self, placement=None):
-        kinds = dict(self.kinds)
         if placement:
-            kinds.update(zip(cells_of(*placement[1:3]), placement[0], strict=True))
-        areas = areas_of(kinds)
+            after = copy.copy(self)
+            for name in ("kinds", "tile_at", "marked", "purses", "stacked"):
+                setattr(after, name, getattr(self, name).copy())
+            after.place(self.seat_on(self.placed), *placement)
+            return after.scores()
+        kinds, areas = self.kinds, areas_of(self.kinds)
         scores = [0] * self.sides
         for side, colour in enumerate(self.colours[: self.sides]):
             sizes = [len(area) for area in areas if kinds[area[0]] == colour]
             scores[side] = max(sizes, default=0) + self.rules["handicap"][side]
+            scores[side] += self.house_points(side, sizes)
         if self.sides == 2 and len(self.colours) == 3 and self.rules["neutral_scoring"]:
             for area in areas:
                 for side in self.owners(kinds, area) if kinds[area[0]] == self.colours[2] else ():
@@ -153,3 +212,39 @@ class Reference:
                 sizes = [len(a) for a in areas_of(self.kinds) if self.kinds[a[0]] == colour]
                 rank += sorted(sizes, reverse=True)[1:]
         return [(rank == max(ranks)) / ranks.count(max(ranks)) for rank in ranks]
+
+
+class Seen:
+    """The `table` of a house rule."""
+
+    def __init__(self, game, turn):
+        self.game, self.turn, self.turns = game, turn, game.turns
+        self.players, self.sides = game.rules["players"], game.sides
+        self.neutral = self.colour(2) if game.sides == 2 else 0
+        xs, ys = zip(*game.kinds, strict=True)
+        self.left, self.right, self.top, self.bottom = min(xs), max(xs), min(ys), max(ys)
+        self.seat_on, self.smarties = game.seat_on, game.smarties
+        self.side_smarties = game.side_smarties
+
+    @cached_property
+    def sizes(self):
+        areas = sorted(areas_of(self.game.kinds), key=len, reverse=True)
+        return [[len(area) for area in areas if self.kind_at(*area[0]) == k] for k in range(4)]
+
+    def side_of(self, seat):
+        return seat % self.sides
+
+    def colour(self, side):
+        return ".DMW".index(self.game.colours[side]) if side < len(self.game.colours) else 0
+
+    def kind_at(self, x, y):
+        return ".DMW".index(self.game.kinds.get((x, y), "."))
+
+    def area(self, kind, rank):
+        return sum(self.sizes[kind][rank : rank + 1])
+
+    def area_count(self, kind):
+        return len(self.sizes[kind])
+
+    def stacked(self, turn):
+        return 0 <= turn < len(self.game.stacked) and self.game.stacked[turn]

@@ -9,7 +9,7 @@ import random
 import pytest
 
 from simulator.api import Game, Rules
-from simulator.match.played import ENGINE_BEHAVIOUR
+from simulator.match.played import ENGINE_BEHAVIOUR, HOUSE_COLUMNS
 from tests.engine.helpers import built_in, columns_of, play, random_rules
 
 
@@ -51,7 +51,9 @@ def signature(bot, games, **parameters):
     ]:
         played = play([built_in(bot, **parameters)], games, rules)
         assert played.faults == []
-        digest.update(repr(columns_of(played)).encode())
+        columns = columns_of(played)
+        assert not any(any(columns.pop(name)) for name in HOUSE_COLUMNS)
+        digest.update(repr(columns).encode())
     return digest.hexdigest()[:16]
 
 

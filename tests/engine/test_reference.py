@@ -10,13 +10,19 @@ from tests.engine.helpers import random_rules
 from tests.engine.reference import Reference
 
 
-def follow(rules, rng, prefer=None):
+def follow(rules, rng, prefer=None, others=()):
     """Play one game, and check the engine against the reference at every decision."""
-    game, reference = Game(rules, seed=rng.getrandbits(60)), Reference(rules.settings())
+    game = Game(rules, seed=rng.getrandbits(60))
+    reference = Reference(rules.settings(), rules.turns, others)
     while not game.over:
+        assert list(game.hand_sizes) == reference.hand_sizes()
+        holders = sum(map(bool, game.hand_sizes))
+        may_trade = rules.players == 3 and rules.trading and game.turn >= 2 and holders > 1
+        assert (game.phase == "offer") == may_trade
         while game.phase != "place":
             game.answer(rng.choice(game.options()))
         seat, moves = game.seat, game.moves()
+        assert seat == reference.seat_on(game.turn)
         legal, _ = reference.placements(seat, game.hands[seat])
         assert sorted(moves) == sorted(legal)
         check_refusals(game, legal, rng)

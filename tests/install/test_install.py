@@ -14,7 +14,15 @@ from uv import find_uv_bin
 from simulator import __version__
 
 ROOT = Path(__file__).parents[2]
-SOURCES = ["simulator", "strategies", "configs", "pyproject.toml", "README.md", "LICENSE"]
+SOURCES = [
+    "simulator",
+    "strategies",
+    "house_rules",
+    "configs",
+    "pyproject.toml",
+    "README.md",
+    "LICENSE",
+]
 CLEAN = {k: v for k, v in os.environ.items() if k not in ("PYTHONPATH", "VIRTUAL_ENV")}
 
 
@@ -78,6 +86,7 @@ def test_the_wheel_works_from_any_folder(wheel, tmp_path, elsewhere):
     assert "py.typed" in installed_files(environment)
     assert __version__ in schokoly("--version")
     schokoly("init")
+    assert "calm_finish" in schokoly("rules").stdout
     schokoly("bots", "new", "strategies/mine")
     bots = ("--bot", "strategies/mine.py", "--bot", "greedy")
     played = schokoly("run", *bots, "--games", "8", "--workers", "1", "--format", "json")

@@ -41,7 +41,7 @@ def writer(tmp_path):
 
 
 def test_a_run_that_has_just_begun_is_read_by_every_reader(tmp_path):
-    RunWriter.create(tmp_path, manifest()).close()
+    RunWriter.create(tmp_path, manifest().model_copy(update={"house_columns": True})).close()
     run = RunFolder.open(tmp_path)
     for table, scan in ("scores", run.scan_scores()), ("moves", run.scan_moves()):
         plain = pl.read_parquet(tmp_path / table / "*.parquet")
@@ -143,7 +143,8 @@ def test_nothing_is_overwritten(tmp_path):
 
 def test_a_folder_whose_beginning_was_cut_short_can_be_used_again(tmp_path):
     def cut_short(folder):
-        folder.mkdir()
+        for name in ("bots", "rules"):
+            (folder / name).mkdir()
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):

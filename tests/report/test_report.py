@@ -109,8 +109,8 @@ def test_the_config_shown_plays_the_same_run(tmp_path):
 
 
 def test_every_rule_is_explained(trading):
-    entries = RunFolder.open(trading).manifest.variants
-    explained = [rule.name for rule in settings.rule_settings(entries[0], entries) if rule.meaning]
+    rules = RunFolder.open(trading).manifest.variants[0].parsed_rules()
+    explained = [rule.name for rule in settings.rule_settings(rules) if rule.meaning]
     assert explained == list(RULE_NAMES)
 
 

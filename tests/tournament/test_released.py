@@ -9,6 +9,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
 from simulator import open_run
 from tests.tournament.commands import assert_same_rows, bots, manifest, parts, play, rows, schokoly
@@ -70,10 +71,24 @@ def test_it_extends_and_shares_a_leaderboard(name, old, tmp_path):
         both = (rows(run, "scores").filter(same).select("bot", "score") for run in (old, new))
         assert next(both).rows() == next(both).rows() != []
     else:
-        assert_same_rows(old, new)
+        for table in ("scores", "moves"):  # on disk, the old one keeps to its own columns
+            assert_frame_equal(*(getattr(open_run(run), table) for run in (old, new)))
+        assert rows(old, "scores").columns == rows(RELEASED / name, "scores").columns
     rated = schokoly("leaderboard", old, new, "--format=json")
     if name == "named_file":  # nobody knows what the file held then
         assert "latest.txt is another bot of the same name" in rated.err
         rated = schokoly("leaderboard", old, RELEASED / name, "--format=json")
     assert " apart, as variant" not in rated.err
     assert len(json.loads(rated.out)) == len(open_run(old).leaderboard())
+
+
+@pytest.mark.parametrize("name", ["sweep"])
+def test_it_reads_as_clockwise_with_no_house_rule_and_can_take_none(name, old):
+    run = open_run(old)
+    assert run.sql("select distinct turn_order, house_rules from variants").rows() == [
+        ([0, 1], "none")
+    ]
+    assert run.sql("select distinct house_points from scores").rows() == [(0,)]
+    more = "variants.calm.rules.house_rules=[calm_finish]"
+    result = schokoly("sweep", "--resume", "--out", old, "--set", more)
+    assert (result.status, "cannot add house rules" in result.err) == (2, True)

@@ -16,6 +16,7 @@ PLAYED, CRASH, TIMEOUT, ILLEGAL, WALKOVER = range(5)
 
 Bytes = Annotated[Row[int], POINTER(c_int8)]
 Shorts = Annotated[Row[int], POINTER(c_int16)]
+Words = Annotated[Row[int], POINTER(c_int32)]
 
 
 @struct
@@ -32,6 +33,10 @@ class Columns(Struct):
     result: Annotated[Row[float], POINTER(c_double)]
     smarties_left: Bytes
     end: Bytes
+    house_points: Shorts
+    house_scored: Words
+    house_forbade: Words
+    house_waived: Shorts
     # A row for each turn.
     turn: Bytes
     seat: Bytes
@@ -41,7 +46,7 @@ class Columns(Struct):
     stacked: Bytes
     secured: Bytes
     drawn: Bytes
-    legal: Annotated[Row[int], POINTER(c_int32)]
+    legal: Words
     waived: Bytes
     score_0: Shorts
     score_1: Shorts
@@ -73,9 +78,15 @@ def record(columns: Columns, game: World, end: int, at_fault: int) -> None:
             columns.largest_area[row] = now.largest[now.colour[side]]
             columns.neutral_points[row] = now.neutral_points[side]
             columns.score[row] = score(table, side)
+            columns.house_points[row] = now.house_points[side]
+            columns.house_scored[row] = now.house_scored[side]
+            columns.house_forbade[row] = game.hands[seat].house_forbade
+            columns.house_waived[row] = game.hands[seat].house_waived
         else:
             columns.end[row] = end if seat == at_fault else WALKOVER
             columns.largest_area[row] = columns.neutral_points[row] = columns.score[row] = NO_SCORE
+            columns.house_points[row] = columns.house_scored[row] = NO_SCORE
+            columns.house_forbade[row] = columns.house_waived[row] = NO_SCORE
     _record_moves(columns, game)
     columns.turns[columns.games] = now.turn
     columns.games += 1

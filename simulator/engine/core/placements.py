@@ -5,11 +5,12 @@ before stacks, then by spot as the table lists them, then by tile, then clockwis
 """
 
 from simulator.engine.core.grid import CELLS, kinds_beside
+from simulator.engine.core.house import Proposals, allowed_faces, may_forbid, propose, sift
 from simulator.engine.core.state import BENEATH, BESIDE, PLACE, Hand, Table
 from simulator.engine.core.table import face_at, in_step
 from simulator.engine.core.tiles import ANY_FACE, FACE_BITS, NONE, faces_of
 from simulator.engine.native.checks import require
-from simulator.engine.native.compiler import inline
+from simulator.engine.native.compiler import inline, kernel
 from simulator.engine.native.lanes import (
     WIDTH,
     Lanes,
@@ -22,7 +23,7 @@ from simulator.engine.native.lanes import (
     store,
     total,
 )
-from simulator.engine.native.primitives import count_bits
+from simulator.engine.native.primitives import count_bits, rarely
 
 
 @inline
@@ -59,7 +60,7 @@ def stacks_open_to(table: Table, seat: int) -> int:
 
 
 @inline
-def _faces_fitting(table: Table, hand: Hand, start: int) -> Lanes:
+def _count_matches(table: Table, hand: Hand, start: int) -> Lanes:
     """For each of 32 lay spots from this index on, how many of the hand's faces have a match."""
     wants = load(table.wants, start) & (numbered() < table.now.lay_count - start)
     tiles = count_bits(hand.tiles.types)
@@ -76,7 +77,7 @@ def count_placements(table: Table, hand: Hand) -> None:
     store(hand.faces, 0, faces)
     legal = 0
     for start in range(0, table.now.lay_count, WIDTH):
-        matches = _faces_fitting(table, hand, start)
+        matches = _count_matches(table, hand, start)
         store(hand.matches, start, matches)
         legal += total(matches)
     hand.waived = legal == 0
@@ -85,6 +86,33 @@ def count_placements(table: Table, hand: Hand) -> None:
     for i in range(stacks_open_to(table, hand.seat)):
         legal += count_bits(bits_of((faces & stack_wants(table, table.stacks[i])) != 0))
     hand.legal = legal
+    if rarely(table.rules.forbids):
+        _count_allowed(table, hand)
+
+
+@kernel
+def _count_allowed(table: Table, hand: Hand) -> None:
+    """Count only what the house rules allow; or waive them, if that is nothing."""
+    now, faces, spots = table.now, load(hand.faces, 0), open_spots(table, hand.seat)
+    now.house_waived_on = legal = forbade = 0
+    proposals = Proposals()
+    store(proposals.faces, 0, faces)
+    for start in range(0, spots if may_forbid(table) else 0, WIDTH):
+        proposals.count = 0
+        for index in range(start, min(start + WIDTH, spots)):
+            fitting = _fitting_faces(table, index, faces, hand.waived)
+            propose(proposals, table, open_spot(table, index), bits_of(fitting))
+        forbade |= sift(table, proposals)
+        for at in range(proposals.count):
+            legal += count_bits(proposals.kept[at])
+        for at in range(min(proposals.count, now.lay_count - start)):
+            hand.matches[start + at] = count_bits(proposals.kept[at])
+    if legal:
+        hand.legal, hand.house_forbade = legal, hand.house_forbade | forbade
+    elif forbade:
+        now.house_waived_on, hand.house_waived = now.placed, hand.house_waived + 1
+        for start in range(0, now.lay_count, WIDTH):
+            store(hand.matches, start, _count_matches(table, hand, start))
 
 
 @inline
@@ -110,13 +138,27 @@ def open_spot(table: Table, index: int) -> int:
 def legal_faces(table: Table, index: int, faces: Lanes, waived: bool) -> Lanes:
     """A mask of the faces that fit the open spot of an index, as `open_spot` takes it.
 
-    If `waived`, a lay needs no match. It does not ask who holds the tile, or a smartie.
+    If `waived`, a lay needs no match. It does not ask who holds the tile, or a smartie. The house
+    rules judge it as the next placement: on a draft with this turn's tile, as the next seat's.
     """
+    require((0 <= index < table.now.lay_count) or (0 <= index < spot_count(table, True)))
+    fitting = _fitting_faces(table, index, faces, waived)
+    return allowed_faces(table, open_spot(table, index), faces, fitting)
+
+
+@inline
+def _fitting_faces(table: Table, index: int, faces: Lanes, waived: bool) -> Lanes:
     if index >= table.now.lay_count:
-        require(index < spot_count(table, True))
         return (faces & stack_wants(table, open_spot(table, index))) != 0
-    require(index >= 0)
     return faces != 0 if waived else (faces & table.wants[index]) != 0
+
+
+@inline
+def legal_in(table: Table, hand: Hand, spot: int) -> Lanes:
+    """A mask of the hand's faces that may go in an open spot."""
+    lay_wants = ANY_FACE if hand.waived else kinds_beside(table.words[spot])
+    faces, wants = load(hand.faces, 0), stack_wants(table, spot) if table.cells[spot] else lay_wants
+    return allowed_faces(table, spot, faces, (faces & wants) != 0)
 
 
 @inline

@@ -2,12 +2,14 @@
 
 from simulator.engine.core.choosing import colour_is_free
 from simulator.engine.core.grid import CELLS, ORIGIN, contacts_in, covered_in, kinds_beside
+from simulator.engine.core.house import rules_against
 from simulator.engine.core.placements import face_in, spot_in, stack_wants
 from simulator.engine.core.state import ACCEPT, COLOUR, COUNTER, OFFER, PLACE, SECURE, Hand, Table
 from simulator.engine.core.table import coordinates, tiles_under
 from simulator.engine.core.tiles import NONE, NUMBER_OF, TILE_TYPES, tile_of
 from simulator.engine.core.trades import recipient_in, tile_in
 from simulator.engine.native.compiler import inline, kernel
+from simulator.engine.native.primitives import lowest_bit
 
 (
     LEGAL,
@@ -30,7 +32,8 @@ from simulator.engine.native.compiler import inline, kernel
     HIDDEN_TILE,
     NOT_ANOTHER_SEAT,
     EMPTY_HANDED,
-) = range(20)
+    FORBIDDEN,  # by the first house rule; the others follow
+) = range(21)
 
 
 @kernel
@@ -72,9 +75,12 @@ def _placing(table: Table, hand: Hand, spot: int, face: int) -> int:
     closed = why_closed(table, spot)
     if closed != LEGAL:
         return closed
-    if stacked:
-        return LEGAL if face & stack_wants(table, spot) else NO_STACK_MATCH
-    return LEGAL if hand.waived or face & kinds_beside(word) else NO_MATCH_BESIDE
+    if stacked and not face & stack_wants(table, spot):
+        return NO_STACK_MATCH
+    if not (stacked or hand.waived or face & kinds_beside(word)):
+        return NO_MATCH_BESIDE
+    against = rules_against(table, spot, face)
+    return FORBIDDEN + lowest_bit(against) if against else LEGAL
 
 
 @inline

@@ -39,8 +39,8 @@ def neutrals_score(table: Table) -> bool:
 def score(table: Table, side: int) -> int:
     """The score of a side, 0 to 2, were the game to end now: 0 until it has a colour."""
     now = table.now
-    points = now.largest[now.colour[side]] + now.neutral_points[side] + table.rules.handicap[side]
-    return points if side < now.picked else 0
+    points = now.largest[now.colour[side]] + now.neutral_points[side] + now.house_points[side]
+    return points + table.rules.handicap[side] if side < now.picked else 0
 
 
 @inline

@@ -16,6 +16,8 @@ PIECES = 4 * (MOST_TILES + 1) + 2  # two are spare
 #: most six numbers of a kind: four for what a stack cuts off, and two for the tile's own pieces.
 KIND_SHIFT = 10
 MOST_LAYS = 12 * MOST_TILES + WIDTH
+#: The length of a kind's row in a `Ranking`: a tile adds at most two areas, and the rest is spare.
+RANKS = 2 * MOST_TILES + 2 * WIDTH
 
 # The steps of a turn, in order.
 OFFER, COUNTER, ACCEPT, PLACE, COLOUR, SECURE, OVER = range(7)
@@ -52,10 +54,16 @@ class Settings(Struct):
     contacts_by_piece: bool
     ties_to_both: bool
     next_area: bool
+    # What the house rules do, and the address of their `House`.
+    forbids: bool
+    gives_points: bool
+    ranks_areas: bool
+    house: int
     handicap: BySide
     smarties: BySeat
     # The order of play and the teams, which only `Rules` works out.
     side_of: Annotated[Row[int], c_int8 * MOST_SEATS]
+    order_length: int
     seat_on: Annotated[Row[int], c_int8 * (MOST_TILES + 1)]
     turns_after: Annotated[Row[int], c_int8 * (MOST_SEATS * (MOST_TILES + 1))]  # by turn, then seat
     deck: Bag
@@ -99,6 +107,9 @@ class Status(Struct):
     largest: ByKind
     labelled: ByKind  # how many labels have been used
     neutral_points: BySide
+    house_points: BySide
+    house_scored: BySide  # a bit for each house rule that has ever given the side points
+    house_waived_on: int  # the turn, if the house rules forbid nothing on this one; else less
     smarties: BySeat
     held: BySeat
     unplaced: Bag
@@ -111,6 +122,14 @@ class Status(Struct):
 
 
 @struct
+class Ranking(Struct):
+    """Each kind's areas by size, for the house rules that ask: see ranking.py."""
+
+    count: ByKind
+    sizes: Annotated[Row[int], c_int16 * (3 * RANKS)]
+
+
+@struct
 class Table(Struct):
     """Everything that is public."""
 
@@ -119,6 +138,7 @@ class Table(Struct):
     history: History
     size: ByLabel  # 0 if no area has that label now
     pull: ByLabel  # right only for neutral areas
+    ranking: Ranking  # right only if `ranks_areas`
     # The open spots, oldest first; those that one tile opened are in reading order.
     lays: Annotated[Row[int], c_int32 * MOST_LAYS]
     wants: Annotated[Row[int], c_int16 * MOST_LAYS]  # `kinds_beside` for each of those
@@ -140,7 +160,10 @@ class Hand(Struct):
     faces: Annotated[Row[int], c_int16 * WIDTH]
     legal: int
     waived: bool
-    matches: Annotated[Row[int], c_int16 * MOST_LAYS]  # how many faces have one, by lay spot
+    matches: Annotated[Row[int], c_int16 * MOST_LAYS]  # how many faces may be laid, by lay spot
+    # Over the whole game.
+    house_forbade: int  # a bit for each house rule that has forbidden it a placement
+    house_waived: int  # on how many of its turns they would have forbidden all
 
 
 @struct

@@ -84,6 +84,8 @@ def copy_table(target: Table, source: Table) -> None:
     copy_items(target.lays, 0, source.lays, 0, new.lay_count)
     copy_items(target.wants, 0, source.wants, 0, new.lay_count)
     copy_items(target.stacks, 0, source.stacks, 0, new.stack_count)
+    if source.rules.ranks_areas:
+        copy_struct(target.ranking, source.ranking)
     copy_struct(target.rules, source.rules)
     copy_struct(target.history, source.history)
     copy_struct(old, new)

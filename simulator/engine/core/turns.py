@@ -5,6 +5,7 @@ COUNTER  a tile, or NONE            COLOUR  a kind
 ACCEPT   1 or 0                     SECURE  the turn of a tile, or NONE
 """
 
+from simulator.engine.core.house import after_placing, award_points
 from simulator.engine.core.limits import NO_SCORE
 from simulator.engine.core.placements import count_placements, face_in, spot_in
 from simulator.engine.core.scoring import score
@@ -73,7 +74,7 @@ def answer(game: World, choice: int) -> None:
     if phase == PLACE:
         _place(game, choice)
     elif phase == COLOUR:
-        pick_colour(game.table, choice)
+        take_colour(game.table, choice)
     elif choice != NONE:
         secure_tile(game.table, choice)
     if phase == PLACE and game.table.now.turn < 2:
@@ -85,6 +86,12 @@ def answer(game: World, choice: int) -> None:
 
 
 @inline
+def _turns_to_come(table: Table) -> int:
+    """For the seat on turn, after this one."""
+    return table.rules.turns_after[MOST_SEATS * table.now.turn + table.now.seat]
+
+
+@inline
 def _start_turn(game: World) -> None:
     table, now, turn = game.table, game.table.now, game.table.now.turn
     history = table.history
@@ -92,8 +99,8 @@ def _start_turn(game: World) -> None:
     history.offer_count[turn] = history.counter_count[turn] = NONE
     game.secrets.trade_offered[turn] = game.secrets.trade_counter[turn] = NONE
     now.asked = now.seat = table.rules.seat_on[turn]
-    # On the last turn, nobody else holds a tile.
-    if table.rules.trading and 2 <= turn < table.rules.turns - 1:
+    # A seat holds a tile for as long as it has a turn to come.
+    if table.rules.trading and 2 <= turn < table.rules.turns - 1 - _turns_to_come(table):
         now.phase = OFFER
     else:
         start_placing(game)
@@ -149,6 +156,13 @@ def play_tile(table: Table, placement: int) -> None:
     if table.cells[spot_in(placement)]:
         _spend_smartie(table)
     place(table, spot_in(placement), face_in(placement))
+    after_placing(table)
+
+
+@inline
+def take_colour(table: Table, kind: int) -> None:
+    pick_colour(table, kind)
+    award_points(table)
 
 
 @inline
@@ -177,13 +191,14 @@ def secure_tile(table: Table, turn: int) -> None:
     table.history.secured[table.now.turn] = turn
     _spend_smartie(table)
     put_smartie(table, turn)
+    award_points(table)
 
 
 @inline
 def _end_turn(game: World) -> None:
     table, rules, now, turn = game.table, game.table.rules, game.table.now, game.table.now.turn
     game.secrets.drawn[turn] = NONE
-    if game.drawn < rules.turns:
+    if _turns_to_come(table) > now.held[now.seat]:
         tile = game.pile[game.drawn]
         game.drawn += 1
         put(game.hands[now.seat].tiles, tile)

@@ -5,13 +5,15 @@ from typing import Annotated
 
 from simulator.engine.core.choosing import default_choice
 from simulator.engine.core.columns import PLAYED, Columns, record
+from simulator.engine.core.limits import MOST_PARAMETERS
 from simulator.engine.core.referee import LEGAL, rule_broken
 from simulator.engine.core.state import MOST_SEATS, OVER, PLACE, BySeat, Settings, World
 from simulator.engine.core.streams import branched
 from simulator.engine.core.tiles import NONE
 from simulator.engine.core.turns import answer, shuffle_deck, start_game
-from simulator.engine.kit.mind import MOST_PARAMETERS, Mind
-from simulator.engine.native.compiler import call_at, inline, kernel, long_entry
+from simulator.engine.kit.mind import Mind
+from simulator.engine.native.calls import call_at
+from simulator.engine.native.compiler import inline, kernel, long_entry
 from simulator.engine.native.primitives import read_clock
 from simulator.engine.native.structs import Row, Struct, clear, copy_items, struct
 

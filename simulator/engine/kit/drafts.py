@@ -49,7 +49,7 @@ def secure(draft: Draft | World, turn: int) -> None:
 def pick_colour(draft: Draft | World, kind: int) -> None:
     """Give a kind, 1 to 3, for which `colour_is_free` to the first side that has none."""
     require(1 <= kind <= 3 and colour_is_free(draft.table, kind))
-    table.pick_colour(draft.table, kind)
+    turns.take_colour(draft.table, kind)
 
 
 @inline

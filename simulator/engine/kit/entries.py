@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from simulator.engine.core import placements, referee, samples, scoring, table, turns
+from simulator.engine.core import placements, ranking, referee, samples, scoring, table, turns
 from simulator.engine.core.choosing import any_placement, default_choice
 from simulator.engine.core.state import OVER, PLACE, Hand, Table, World
 from simulator.engine.core.streams import Stream
@@ -14,7 +14,7 @@ from simulator.engine.native.primitives import lowest_bit
 from simulator.engine.native.structs import copy_struct
 from simulator.engine.preview.fans import fan_of
 from simulator.engine.preview.greedy import Best, greedy_placement
-from simulator.engine.preview.leads import scores_after
+from simulator.engine.preview.leads import scores_of_some
 from simulator.engine.preview.shores import Shore
 from simulator.engine.preview.sites import Site
 from simulator.engine.preview.surveys import survey
@@ -32,6 +32,12 @@ copy_game = entry(samples.copy_game)
 def copy_view(target: Table, target_hand: Hand, source: Table, hand: Hand) -> None:
     table.copy_table(target, source)
     copy_struct(target_hand, hand)
+
+
+@entry
+def copy_ranked(target: Table, source: Table) -> None:
+    table.copy_table(target, source)
+    ranking.rank_areas(target)
 
 
 @entry
@@ -69,7 +75,7 @@ def score_placements(
         if placements.spot_in(chosen[i]) != spot:
             spot = placements.spot_in(chosen[i])
             survey(site, seen, spot, False)
-            scores = scores_after(seen, site, fan)
+            scores = scores_of_some(seen, site, fan, placements.legal_in(seen, hand, spot))
         at = lowest_bit(bits_of(fan.faces == placements.face_in(chosen[i])))
         out[i * sides], out[i * sides + 1] = lane(scores[0], at), lane(scores[1], at)
         if sides == 3:

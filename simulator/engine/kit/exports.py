@@ -56,6 +56,8 @@ from simulator.engine.kit.reading import (
     draw_bit,
     faces_in,
     handicap,
+    house_points,
+    house_points_are_on,
     is_stack,
     largest_area,
     legal_count,
@@ -106,6 +108,7 @@ from simulator.engine.native.lanes import (
 from simulator.engine.native.primitives import count_bits, lowest_bit
 from simulator.engine.native.structs import Lookup, Row, scratch
 from simulator.engine.preview.fans import Corners, Fan, fan_of
+from simulator.engine.preview.house_points import house_points_after
 from simulator.engine.preview.leads import lead_of, scores_after
 from simulator.engine.preview.previews import (
     Areas,

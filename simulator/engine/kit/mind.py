@@ -3,6 +3,7 @@
 from ctypes import c_double, c_int64
 from typing import Annotated
 
+from simulator.engine.core.limits import MOST_PARAMETERS
 from simulator.engine.core.state import Table, World
 from simulator.engine.core.streams import Stream
 from simulator.engine.native.structs import Row, Struct, struct
@@ -10,7 +11,6 @@ from simulator.engine.preview.greedy import Best
 from simulator.engine.preview.shores import Shore
 from simulator.engine.preview.sites import Site
 
-MOST_PARAMETERS = 16
 NOTES = 64
 WORKSPACE = 2**18
 DRAFTS = WORLDS = 16  # one that is never used takes no memory

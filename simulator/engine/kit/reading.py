@@ -10,7 +10,7 @@ from simulator.engine.kit.mind import Mind
 from simulator.engine.native.checks import require
 from simulator.engine.native.compiler import inline
 from simulator.engine.native.lanes import WIDTH, Lanes, load, with_four
-from simulator.engine.native.primitives import count_bits, wrapping_product
+from simulator.engine.native.primitives import count_bits, rarely, wrapping_product
 from simulator.engine.native.structs import Row
 from simulator.engine.preview import greedy, shores, sites, surveys
 from simulator.engine.preview.previews import Areas
@@ -77,6 +77,18 @@ def colour(table: Table, side: int) -> int:
 def handicap(table: Table, side: int) -> int:
     """The points with which a side, 0 to 2, starts."""
     return table.rules.handicap[side]
+
+
+@inline
+def house_points_are_on(table: Table) -> bool:
+    """Whether any house rule gives points."""
+    return rarely(table.rules.gives_points)
+
+
+@inline
+def house_points(table: Table, side: int) -> int:
+    """What the house rules now add to the `score` of a side, 0 to 2."""
+    return table.now.house_points[side]
 
 
 @inline

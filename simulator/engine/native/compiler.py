@@ -12,15 +12,13 @@ from typing import Any, Generic, ParamSpec, TypeVar, cast, get_args
 import numpy as np
 from filelock import FileLock
 from numba import from_dtype, types, version_info
-from numba.core import cgutils
 from numba.core.errors import NumbaError, TypingError
 from numba.core.registry import CPUDispatcher
-from numba.extending import intrinsic
 
 from simulator.engine.native import cache
 from simulator.engine.native.checks import API, in_engine, is_trusted
 from simulator.engine.native.fingerprints import fingerprint
-from simulator.engine.native.primitives import INT, Emit
+from simulator.engine.native.primitives import INT
 from simulator.engine.native.structs import Struct, StructType
 
 #: The shortcuts halve the time to compile, but reach so deep into Numba that they are not even
@@ -157,7 +155,7 @@ class EntryPoint(Compiled, Generic[Arguments, Result]):
         self, function: Callable[Arguments, Result], nogil: bool = False, key: str | None = ""
     ) -> None:
         hints = inspect.get_annotations(function)
-        signature = tuple(_type_of(hints[name]) for name in inspect.signature(function).parameters)
+        signature = tuple(type_of(hints[name]) for name in inspect.signature(function).parameters)
         super().__init__(function, signature, key, _BARE | {"nogil": nogil})
 
     def __call__(self, *arguments: Arguments.args, **_: Arguments.kwargs) -> Result:
@@ -194,38 +192,14 @@ def _is_struct(hint: Any) -> bool:
     return isinstance(hint, type) and issubclass(hint, Struct)
 
 
-def _type_of(hint: Any) -> Any:
+def type_of(hint: Any) -> Any:
     if hint is int:
         return INT
+    if hint is bool:
+        return types.boolean
     if _is_struct(hint):
         return StructType(hint)
+    if hasattr(hint, "_facade_type"):
+        return hint._facade_type
     (scalar,) = get_args(get_args(hint)[-1]) or get_args(hint)  # NDArray[scalar], always flat
     return from_dtype(np.dtype(scalar))[::1]
-
-
-def _call_at(typing: Any, address: Any, first: Any, second: Any, third: Any) -> Any:
-    takes = (first, second, third)
-
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        convention = context.call_conv
-        function = builder.inttoptr(
-            values[0], convention.get_function_type(INT, takes).as_pointer()
-        )
-        function.args = [_Typed(each) for each in function.type.pointee.args]
-        status, result = convention.call_function(builder, function, INT, takes, values[1:])
-        with cgutils.if_unlikely(builder, status.is_error):
-            convention.return_status_propagate(builder, status)
-        return result
-
-    return INT(INT, *takes), lower
-
-
-class _Typed:
-    """Numba reads the types of a function's arguments from `args`, which a pointer lacks."""
-
-    def __init__(self, llvm_type: Any) -> None:
-        self.type = llvm_type
-
-
-#: `call_at(address, a, b, c)` calls what `address_of` compiled. Its exceptions pass through.
-call_at: Emit = intrinsic(_call_at)

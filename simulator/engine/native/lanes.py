@@ -179,6 +179,11 @@ def _half_bits(builder: Any, mask: Any) -> Any:
     return builder.zext(builder.bitcast(builder.icmp_signed("<", half, half.type(None)), I16), I64)
 
 
+def _mask_of(builder: Any, bits: Any) -> Any:
+    flags = builder.bitcast(builder.trunc(bits, I32), ir.VectorType(ir.IntType(1), WIDTH))
+    return builder.sext(flags, _VECTOR)
+
+
 def _vector_at(context: Any, builder: Any, row: Any, values: Any) -> Any:
     address = items_at(context, builder, row, values[0], values[1], I64(WIDTH))
     return builder.bitcast(address, _VECTOR.as_pointer())
@@ -233,7 +238,9 @@ bits_of: Callable[[Lanes], int] = primitive(
     INT(LANES), lambda b, mask: b.zext(b.bitcast(_holds(b, mask), I32), I64)
 )
 bits_of.__doc__ = "`bits_of(mask)`: an integer with a bit for each negative lane."
-#: The same for the lower half alone, which on most CPUs is half the work.
+#: The other way about.
+mask_of: Callable[[int], Lanes] = primitive(LANES(INT), _mask_of)
+#: `bits_of` the lower half alone, which on most CPUs is half the work.
 half_bits_of: Callable[[Lanes], int] = primitive(INT(LANES), _half_bits)
 lane: Callable[[Lanes, int], int] = placeholder()
 define(lane, [INT(LANES, INT)], _lane)

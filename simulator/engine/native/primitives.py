@@ -72,5 +72,10 @@ shift_down: Callable[[int, int], int] = primitive(INT(INT, INT), lambda b, x, n:
 #: Arithmetic that is meant to overflow. Numba's own lets LLVM assume that it never does.
 wrapping_sum: Callable[[int, int], int] = primitive(INT(INT, INT), lambda b, x, y: b.add(x, y))
 wrapping_product: Callable[[int, int], int] = primitive(INT(INT, INT), lambda b, x, y: b.mul(x, y))
+#: `rarely(condition)` is the condition, and has the compiler keep what it guards out of the way.
+rarely: Callable[[bool], bool] = primitive(
+    types.boolean(types.boolean),
+    lambda b, holds: call_llvm(b, "llvm.expect.i1", holds.type, holds, cgutils.false_bit),
+)
 #: Nanoseconds, from the address that `clock_address` gives.
 read_clock: Callable[[int], int] = primitive(INT(INT), _call_clock)

@@ -256,6 +256,17 @@ def _clear(typing: Any, target: Any) -> Any:
     return types.void(target), lower
 
 
+def at_address(declared: type[Item]) -> Callable[[int], Item]:
+    """A function from an address to a structure. One that holds a `POINTER` cannot be pickled."""
+    return primitive(StructType(declared)(INT), lambda b, address: b.inttoptr(address, BYTES))  # type: ignore[arg-type,no-any-return]
+
+
+def _address(typing: Any, given: Any) -> Any:
+    return INT(given), lambda context, builder, signature, values: builder.ptrtoint(values[0], I64)
+
+
+#: `address(structure)`, for a function from `at_address`.
+address: Emit = intrinsic(_address)
 scratch: Callable[[], Row[int]] = primitive(RowType(INT, 8, 64)(), lambda b: _zeroed(b, 8 * 64))
 scratch.__doc__ = "`scratch()`: a row of 64 zeros. Do not return it: it ends with the function."
 #: `copy_items(target, at, source, start, count)`, between rows of one type.

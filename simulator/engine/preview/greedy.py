@@ -5,7 +5,14 @@ from typing import Annotated
 
 from simulator.engine.core.choosing import any_placement
 from simulator.engine.core.limits import MOST_TILES
-from simulator.engine.core.placements import nth_bit, placement_of, stack_wants, stacks_open_to
+from simulator.engine.core.placements import (
+    legal_faces,
+    nth_bit,
+    open_spot,
+    open_spots,
+    placement_of,
+    stacks_open_to,
+)
 from simulator.engine.core.state import Hand, Table
 from simulator.engine.core.streams import Stream, below
 from simulator.engine.core.tiles import NONE
@@ -24,16 +31,18 @@ from simulator.engine.native.lanes import (
     store,
     where,
 )
-from simulator.engine.native.primitives import count_bits, lowest_bit
+from simulator.engine.native.primitives import count_bits, lowest_bit, rarely
 from simulator.engine.native.structs import Row, Struct, struct
 from simulator.engine.preview.bounds import may_lead_by, stakes_of
 from simulator.engine.preview.fans import Fan, KeptFan, fan_of, keep_fan, one_face
-from simulator.engine.preview.leads import lead_elsewhere, lead_near
+from simulator.engine.preview.leads import lead_elsewhere, lead_near, lead_of, scores_of_some
 from simulator.engine.preview.shores import Shore, fits_shore
 from simulator.engine.preview.sites import Site
 from simulator.engine.preview.surveys import survey, survey_shore
 
 _MOST_SPOTS = 16 * MOST_TILES + 1
+#: No two leads differ by so much, and a lead less this still fits a lane.
+_MOST_PRICE = 10_000
 
 
 @struct
@@ -120,7 +129,20 @@ def _weigh_stacks(best: Best, table: Table, side: int, site: Site, fan: Fan, pri
         if may_lead_by(table, spot, stakes, best.value + price):
             survey(site, table, spot, False)
             leads = lead_near(table, site, fan, side) + lead_elsewhere(table, site, fan, side)
-            _weigh(best, spot, leads - price, (fan.faces & stack_wants(table, spot)) != 0)
+            legal = legal_faces(table, table.now.lay_count + index, fan.faces, False)
+            _weigh(best, spot, leads - price, legal)
+
+
+@kernel
+def _weigh_each(best: Best, table: Table, hand: Hand, site: Site, fan: Fan, price: int) -> None:
+    """The slow way, for house points: those have no bound."""
+    for index in range(open_spots(table, hand.seat)):
+        spot, legal = open_spot(table, index), legal_faces(table, index, fan.faces, hand.waived)
+        if bits_of(legal):
+            survey(site, table, spot, False)
+            scores = scores_of_some(table, site, fan, legal)
+            leads = lead_of(table, table.rules.side_of[hand.seat], scores)
+            _weigh(best, spot, leads - (price if table.cells[spot] else 0), legal)
 
 
 @kernel
@@ -132,6 +154,10 @@ def greedy_placement(
         return any_placement(table, hand, stream)
     fan = fan_of(table, load(hand.faces, 0))
     best.value, best.count = LOWEST + 1, 0
+    price = max(min(price, _MOST_PRICE), -_MOST_PRICE)
+    if rarely(table.rules.gives_points):
+        _weigh_each(best, table, hand, site, fan, price)
+        return _pick_best(best, hand, stream)
     keep_fan(best.fan, fan)
     for start in range(0, table.now.lay_count, WIDTH):
         _weigh_lays(best, table, hand, shore, start)

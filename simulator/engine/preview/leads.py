@@ -6,6 +6,7 @@ from simulator.engine.native.checks import require
 from simulator.engine.native.compiler import inline
 from simulator.engine.native.lanes import Lanes, maximum, spread
 from simulator.engine.preview.fans import Corners, Fan, undivided
+from simulator.engine.preview.house_points import Scores, house_points_after
 from simulator.engine.preview.previews import (
     Surveyed,
     area_before,
@@ -17,8 +18,6 @@ from simulator.engine.preview.previews import (
     neutral_made,
 )
 
-Scores = tuple[Lanes, Lanes, Lanes]
-
 
 @inline
 def scores_after(table: Table, site: Surveyed, fan: Fan) -> Scores:
@@ -27,11 +26,18 @@ def scores_after(table: Table, site: Surveyed, fan: Fan) -> Scores:
     A side with no colour, or that does not exist, has 0.
     """
     require((fan.first.side == 0) & (fan.second.side == 1) & (fan.third.side == 2))
+    return scores_of_some(table, site, fan, spread(-1))
+
+
+@inline
+def scores_of_some(table: Table, site: Surveyed, fan: Fan, wanted: Lanes) -> Scores:
+    """As `scores_after`, but right only in the mask `wanted`, which spares the house rules work."""
     now, handicap = table.now, table.rules.handicap
-    first = largest_after(site, fan.first) + handicap[0]
-    second = largest_after(site, fan.second) + handicap[1]
+    first, second, third = house_points_after(table, site, fan, wanted)
+    first += largest_after(site, fan.first) + handicap[0]
+    second += largest_after(site, fan.second) + handicap[1]
     if not neutrals_score(table):
-        third, picked = largest_after(site, fan.third) + handicap[2], now.picked
+        third, picked = third + largest_after(site, fan.third) + handicap[2], now.picked
         return first & -int(picked > 0), second & -int(picked > 1), third & -int(picked > 2)
     made, other = neutral_made(table, site, fan)
     shares = neutral_shares(table, made.size, made.pull, site.visible)
@@ -48,7 +54,10 @@ def scores_after(table: Table, site: Surveyed, fan: Fan) -> Scores:
 
 @inline
 def lead_near(table: Table, site: Surveyed, fan: Fan, side: int) -> Lanes:
-    """With `lead_elsewhere`, a quicker way to a side's lead, once all have their colours."""
+    """With `lead_elsewhere`, a quicker way to a side's lead, once all have their colours.
+
+    Like the bounds, it knows nothing of house points.
+    """
     first, second = _largest(site, fan.first), _largest(site, fan.second)
     if table.rules.sides == 3:
         handicap, third = table.rules.handicap, _largest(site, fan.third)

@@ -10,6 +10,7 @@ from typing import Annotated
 
 from simulator.engine.core.areas import labels_of
 from simulator.engine.core.grid import ACROSS
+from simulator.engine.core.house import allowed_lays, house_at, may_forbid
 from simulator.engine.core.state import Table
 from simulator.engine.core.tiles import ANY_FACE, dot
 from simulator.engine.native.checks import require
@@ -23,15 +24,18 @@ from simulator.engine.native.lanes import (
     bits_of,
     load,
     look_up,
+    mask_of,
     maximum,
     numbered,
     spread,
 )
-from simulator.engine.native.structs import Lookup, Row, Struct, struct
+from simulator.engine.native.primitives import rarely
+from simulator.engine.native.structs import Lookup, Row, Struct, address, at_address, struct
 
 ByEdge = Annotated[Row[int], c_int16 * (8 * WIDTH)]
 #: An edge's bit in a *rim*: a set with a hexadecimal digit for each corner's two edges.
 RIM_BIT = Lookup(1 << 4 * (edge % 4) + edge // 4 for edge in range(8))
+_table_at = at_address(Table)
 
 
 @struct
@@ -67,7 +71,7 @@ class Overlaps(Struct):
 class Shore(Struct):
     """The areas around 32 empty spots, one a lane: see `survey_shore`."""
 
-    wants: StoredLanes  # as `kinds_beside`; 0 in a lane with no spot
+    wants: StoredLanes  # as `kinds_beside`; 0 in a lane with no spot, or a forbidden one
     overlaps: Annotated[Row[Overlaps], Overlaps * 11]  # four areas make so many combinations
     # Scratch: by edge or corner, then by spot.
     labels: ByEdge
@@ -76,6 +80,9 @@ class Shore(Struct):
     around: Annotated[Row[Arounds], Arounds * 3]
     overlapping: int
     visible: int
+    spot: int  # as in a site, but 0
+    start: int  # the index of the first lane's spot
+    judged_on: int  # the table's address, if the house rules must be asked about each face
 
 
 @inline
@@ -94,7 +101,10 @@ def shore_spots(table: Table) -> int:
 def fits_shore(shore: Shore, face: int, waived: bool) -> Lanes:
     """A mask of the spots where a face, 0 to 4095, may be laid. If `waived`, it needs no match."""
     require(0 <= face <= ANY_FACE)
-    return (shore.wants & (ANY_FACE if waived else face)) != 0
+    fits = (shore.wants & (ANY_FACE if waived else face)) != 0
+    if rarely(shore.judged_on != 0):
+        return mask_of(allowed_lays(_table_at(shore.judged_on), shore.start, face, bits_of(fits)))
+    return fits
 
 
 @kernel
@@ -106,7 +116,12 @@ def look_along(shore: Shore, table: Table, start: int) -> None:
         for edge in range(8):
             shore.labels[WIDTH * edge + at] = table.labels[spot + ACROSS[edge]]
     shore.wants = load(table.wants, start) & (numbered() < count)
-    shore.visible = table.now.visible + 4
+    shore.start, shore.judged_on, shore.visible = start, 0, table.now.visible + 4
+    if may_forbid(table):
+        if house_at(table.rules.house).by_face:
+            shore.judged_on = address(table)
+        else:
+            shore.wants &= mask_of(allowed_lays(table, start, 0, (1 << count) - 1))
     for side in range(3):
         _group(shore, table, side, numbered() < count)
 

@@ -96,6 +96,8 @@ class Overlap(Struct):
 class Site(Struct):
     """The areas around one spot: see `survey`."""
 
+    spot: int
+    start: int  # as in a shore, but unused
     visible: int  # pieces, once the tile is there
     around: Annotated[Row[Around], Around * 3]  # by the side whose colour it is; 2 may be neutral
     overlapping: int
@@ -144,7 +146,7 @@ def first_area(table: Table, spot: int, labels: Lanes, cells: int) -> tuple[int,
 def look_around(site: Site, table: Table, spot: int) -> None:
     """Find the neighbours of a spot, less any pieces in it, as if none fell apart."""
     labels, covered = labels_around(table, spot), table.cells[spot] != 0
-    site.visible = table.now.visible + (0 if covered else 4)
+    site.spot, site.visible = spot, table.now.visible + (0 if covered else 4)
     _list_areas(site.around[0], table, spot, labels, 0)
     _list_areas(site.around[1], table, spot, labels, 1)
     _list_areas(site.around[2], table, spot, labels, 2)

@@ -14,7 +14,7 @@ def survey(site: Site, table: Table, spot: int, every_cut: bool) -> None:
     """Describe an open spot. Without `every_cut`, an area may be left whole if no score changes."""
     look_around(site, table, spot)
     if table.cells[spot]:
-        find_cuts(site, table, spot, every_cut)
+        find_cuts(site, table, spot, every_cut | table.rules.ranks_areas)
     if table.rules.contacts_by_piece:
         find_borders(site, table, spot)
 

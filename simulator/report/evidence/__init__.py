@@ -10,6 +10,7 @@ import polars as pl
 
 from simulator.analysis import cautions
 from simulator.analysis.balance import Balance
+from simulator.analysis.house_rules import on_house_rules
 from simulator.analysis.leaderboard import Leaderboard
 from simulator.analysis.measures import Metric
 from simulator.analysis.metrics import HEADLINE, METRICS
@@ -200,6 +201,7 @@ class Evidence:
                 )
         yield from runs.on_pooling
         yield from self._on_own_metrics
+        yield from on_house_rules(runs, self.games)
         if self._tables:
             table = pl.concat(self._tables)
             yield from cautions.on_few_deals(table, (pool.deals for pool in runs.pools))

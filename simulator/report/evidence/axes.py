@@ -9,6 +9,7 @@ from simulator.typed_values import as_toml
 
 PLAYERS = "rules.players"
 HANDICAP = "rules.handicap"
+HOUSE_RULES = "rules.house_rules"
 
 
 class Scale(NamedTuple):
@@ -37,7 +38,8 @@ def changes(entry: VariantEntry, base: VariantEntry) -> dict[str, Any]:
 
 
 def spelt(changed: dict[str, Any]) -> str:
-    return ", ".join(f"{short(key)} = {as_toml(value)}" for key, value in changed.items())
+    pairs = ((key, value) for key, value in changed.items() if value is not None)
+    return ", ".join(f"{short(key)} = {_text(key, value, as_toml(value))}" for key, value in pairs)
 
 
 def is_named(entry: VariantEntry) -> bool:
@@ -68,7 +70,8 @@ def slice_along(
 
 def is_ordered(entries: Sequence[VariantEntry], key: str) -> bool:
     """Whether a line may join the key's values."""
-    return all(type(entry.swept[key]) in (int, float, list) for entry in entries)
+    kinds = {type(entry.swept[key]) for entry in entries}
+    return kinds <= {int, float, list} and key not in (HOUSE_RULES, "rules.turn_order")
 
 
 def scale_of(entries: Sequence[VariantEntry], key: str) -> Scale:
@@ -84,8 +87,15 @@ def scale_of(entries: Sequence[VariantEntry], key: str) -> Scale:
     if key == HANDICAP:
         by_seat = {v: "/".join(map(str, value)) for v, value in values.items()}
         return Scale("Head start by seat, in points", {**by_seat})
-    texts = {v: value if isinstance(value, str) else as_toml(value) for v, value in values.items()}
+    texts = {
+        v: _text(key, value, value if type(value) is str else as_toml(value))
+        for v, value in values.items()
+    }
     return Scale(short(key), {**texts})
+
+
+def _text(key: str, value: Any, usual: str) -> str:
+    return (" + ".join(value) or "none") if key == HOUSE_RULES else usual
 
 
 def _in_order(places: dict[int, Any]) -> dict[int, float | str]:

@@ -89,6 +89,7 @@ class Story:
         setting = [
             f"{len(bots)} players",
             *variant,
+            *(f"house rule {rule.label}" for rule in record.rules.house_rules),
             f"deal {scores[0]['deal'] - holding.deal_shift}",
         ]
         return cls(
@@ -115,12 +116,16 @@ class Story:
 def _scenes(record: RecordedGame) -> Iterator[Scene]:
     rules, smarties = record.rules, []
     for turns, move in enumerate([None, *record.moves]):
-        game = record.after(turns)
+        game = record.without_house_rules(turns)
+        # Turn 0 has no recorded score.
+        recorded = move and move["turn"] and [move[f"score_{s}"] for s in range(rules.sides)]
+        scores = tuple(recorded) if recorded and rules.house_rules else game.scores
         if move and move["stacked"]:
             smarties.append(Smartie(move["turn"], move["seat"]))
         if move and move["secured"] is not None:
             smarties.append(Smartie(move["secured"], move["seat"]))
         areas = tuple(area for area in game.areas() if area.scored_by)
+        unknown = " (before any house points)" * (turns == 1 and bool(rules.house_rules))
         yield Scene(
             turn=move["turn"] if move else None,
             tiles=game.tiles,
@@ -130,25 +135,28 @@ def _scenes(record: RecordedGame) -> Iterator[Scene]:
             drawn=move["drawn"] if move else None,
             pile=rules.turns - turns - sum(game.hand_sizes),
             colours=game.colours,
-            scores=game.scores,
-            sums=tuple(_sum(game, areas, side) for side in range(rules.sides)),
+            scores=scores,
+            sums=tuple(
+                _sum(game, areas, side, scores[side], unknown) for side in range(rules.sides)
+            ),
             areas=areas,
             trade=_exchange(move) if move else None,
             events=tuple(_events(game, move)) if move else ("The hands are dealt.",),
         )
 
 
-def _sum(game: Game, areas: tuple[Area, ...], side: int) -> str:
+def _sum(game: Game, areas: tuple[Area, ...], side: int, score: int, note: str) -> str:
     if (colour := game.colours[side]) is None:
         return "no colour yet"
     own = [area for area in areas if side in area.scored_by]
     largest = sum(len(area.cells) for area in own if area.kind == KIND_OF[colour])
     extras = {
         "neutral": sum(len(area.cells) for area in own) - largest,
+        "house rules": score - game.scores[side],
         "handicap": game.rules.handicap[side],
     }
     terms = (f" {'+' if n > 0 else '−'} {name} {abs(n)}" for name, n in extras.items() if n)
-    return f"area {largest}{''.join(terms)}"
+    return f"area {largest}{''.join(terms)}{note}"
 
 
 def _exchange(move: Row) -> Exchange | None:

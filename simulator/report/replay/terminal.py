@@ -7,12 +7,11 @@ from rich.text import Text
 
 from simulator.game.notation import PlacedTile
 from simulator.progress import printable
+from simulator.report.chocolate import CHOCOLATE, half_face, has_browns
 from simulator.report.replay.story import Scene, Story
 
 Cell = tuple[int, int]
 
-#: A piece's colour, and that of the mark pressed into it.
-_CHOCOLATE = {"D": ("#3d1c0e", "#7a4c30"), "M": ("#9c5a28", "#cf9560"), "W": ("#fff0d7", "#d7af87")}
 _TABLE = "#5f8787"
 _SIDES = ("#00afff", "#ff5f87", "#5fd75f")
 
@@ -24,8 +23,7 @@ def print_replay(story: Story, turn: int | None = None, *, every_turn: bool = Fa
     """Print the table after `turn`, by default the last; or every scene up to that one."""
     place = story.scenes.index(story.scene(turn))
     console = Console(highlight=False, soft_wrap=True)
-    # Sixteen colours have no browns.
-    painted = console.color_system in ("256", "truecolor") and not console.no_color
+    painted = has_browns(console)
     console.print(Text(printable(story.title), style="bold"))
     console.print(Text(printable(story.setting)))
     for scene in story.scenes[0 if every_turn else place : place + 1]:
@@ -59,7 +57,7 @@ def _table(story: Story, scene: Scene, painted: bool, room: int | None) -> Itera
         left, right = _brackets(tile, cell, scene.turn)
         if not painted:
             return Text(left + (kind.lower() if tile.turn in owners else kind) + right)
-        body, mark = _CHOCOLATE[kind]
+        body, mark = CHOCOLATE[kind]
         middle = ("■" if cell in scoring else "·", mark)
         if tile.turn in owners:
             middle = ("▲" if tile.stacked else "●", _SIDES[owners[tile.turn]])
@@ -97,11 +95,5 @@ def _seats(story: Story, scene: Scene, painted: bool) -> Iterator[Text]:
             f"{score}{scene.sums[side]}; {left} smartie{'s' * (left != 1)}",
         )
         for half in (slice(0, 2), slice(2, 4)) if scene.hands[seat] else ():
-            faces = (_half_face(face[half], painted) for face in scene.hands[seat])
+            faces = (half_face(face[half], painted) for face in scene.hands[seat])
             yield Text("  ").join([Text(), *faces])
-
-
-def _half_face(kinds: str, painted: bool) -> Text:
-    if not painted:
-        return Text(kinds)
-    return Text.assemble(*((" ■ ", "{1} on {0}".format(*_CHOCOLATE[kind])) for kind in kinds))

@@ -2,11 +2,14 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from simulator.game.house_rules import check_runnable
+from simulator.game.rules import Rules
+from simulator.plugins import restore_rule_files
 from simulator.progress import Progress
 from simulator.records.folder import RunFolder
 from simulator.records.reading_ahead import ahead
@@ -25,14 +28,23 @@ class Verified(NamedTuple):
     summary: str
 
 
-def verify(path: Path, threads: int | None, most_listed: int, progress: Progress) -> Verified:
-    """The first things that are amiss, in an order that `threads` does not change. Runs no bot."""
+def verify(
+    path: Path, threads: int | None, most_listed: int, progress: Progress, trust: bool = False
+) -> Verified:
+    """The first things that are amiss, in an order that `threads` does not change.
+
+    It runs no bot, and a house rule that is not shipped only with `trust`.
+    """
     run = RunFolder.open(path)
+    files = restore_rule_files(run.path).values() if trust else ()
+    rules = [entry.parsed_rules().with_files(files) for entry in run.manifest.variants]
+    for variant in {part.variant for part in run.parts if run.has_moves}:
+        check_runnable(rules[variant].house_rules)
     threads = min(usable_cores(), _MOST_THREADS) if threads is None else max(1, threads)
     kinds: Counter[str] = Counter()
     listed: list[Problem] = []
     with progress.games() as on_progress:
-        for problem in _problems(run, threads, on_progress, progress.say):
+        for problem in _problems(run, rules, threads, on_progress, progress.say):
             kinds[problem.kind] += 1
             if len(listed) < most_listed:
                 listed.append(problem)
@@ -52,6 +64,7 @@ def verify(path: Path, threads: int | None, most_listed: int, progress: Progress
 
 def _problems(
     run: RunFolder,
+    rules: Sequence[Rules],
     threads: int,
     on_progress: Callable[[int, int], None],
     notify: Callable[[str], None],
@@ -66,7 +79,7 @@ def _problems(
     done, games = 0, run.games
     on_progress(done, games)
     # Reading Parquet and replaying both let go of the GIL.
-    checked = ahead(partial(part_problems, run.manifest), run.parts, threads)
+    checked = ahead(partial(part_problems, run.manifest, rules), run.parts, threads)
     for part, found in zip(run.parts, checked, strict=True):
         yield from found
         done += run.manifest.games_in([part.span])

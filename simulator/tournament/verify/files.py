@@ -9,10 +9,9 @@ from simulator.errors import BadInputError
 from simulator.plugins import restore_sources
 from simulator.records.folder import UNREADABLE, RunFolder
 from simulator.records.manifest import IDS_PER_VARIANT
-from simulator.records.parts import EMPTY, Span
+from simulator.records.parts import BOTS, EMPTY, RULES, Span
 from simulator.records.seals import is_intact
 from simulator.records.variants import VARIANTS
-from simulator.records.writer import BOTS
 from simulator.tournament.verify.problem import Problem
 
 
@@ -32,10 +31,11 @@ def file_problems(run: RunFolder) -> Iterator[Problem]:
         if empty.is_file() and not is_intact(run.manifest.seed, EMPTY, empty.read_bytes()):
             yield Problem("damaged", f"{table}/{empty.name}", None, "its checksum does not match")
     yield from _variants_problems(run)
-    try:
-        restore_sources(run.path / BOTS)
-    except BadInputError as error:
-        yield Problem("damaged", BOTS, None, str(error))
+    for folder, what in ((BOTS, "bot"), (RULES, "house rule")):
+        try:
+            restore_sources(run.path / folder, what)
+        except BadInputError as error:
+            yield Problem("damaged", folder, None, str(error))
 
 
 def _arriving(run: RunFolder, path: Path) -> bool:
@@ -73,5 +73,6 @@ def _variants_problems(run: RunFolder) -> Iterator[Problem]:
     except UNREADABLE:
         yield Problem("damaged", VARIANTS, None, "it cannot be read")
     else:
-        if not stored.equals(run.variants):
+        newer = () if run.manifest.house_columns else ("turn_order", "house_rules")
+        if not stored.drop(newer, strict=False).equals(run.variants.drop(newer)):
             yield Problem("wrong", VARIANTS, None, "it differs from the variants in run.json")

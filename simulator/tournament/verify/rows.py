@@ -1,17 +1,19 @@
 """Whether one part holds each of its games once, and whether they were played by the rules."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+from simulator.errors import HouseRuleError
+from simulator.game.rules import Rules
 from simulator.match.played import ENDS, MoveColumns, Played, SeatColumns
 from simulator.records.columns import as_played, coded
-from simulator.records.folder import UNREADABLE
+from simulator.records.folder import NO_HOUSE_RULES, UNREADABLE
 from simulator.records.manifest import Manifest
 from simulator.records.parts import Part
-from simulator.records.schema import SCHEMAS
+from simulator.records.schema import schema_of
 from simulator.records.seals import is_intact
 from simulator.records.tables import NULLS, WORDS, Column
 from simulator.tournament.schedule import schedule_in
@@ -21,17 +23,18 @@ GAME = pl.col("game_id")
 _PLACE = {"scores": "seat", "moves": "turn"}
 
 
-def part_problems(manifest: Manifest, part: Part) -> list[Problem]:
-    return _PartCheck(manifest, part).problems()
+def part_problems(manifest: Manifest, rules: Sequence[Rules], part: Part) -> list[Problem]:
+    """`rules` are each variant's."""
+    return _PartCheck(manifest, rules[part.variant], part).problems()
 
 
 class _PartCheck:
     """Each step names the games that fail it, and the later steps leave those out."""
 
-    def __init__(self, manifest: Manifest, part: Part) -> None:
+    def __init__(self, manifest: Manifest, rules: Rules, part: Part) -> None:
         self._manifest, self._part = manifest, part
         entry = manifest.variants[part.variant]
-        self._rules = entry.parsed_rules()
+        self._rules = rules
         self._ids = entry.game_ids(part.deals)
         self._games = schedule_in(manifest, entry).games(self._rules, entry.first_deal, self._ids)
         self._sound = np.ones(len(self._ids), np.bool_)
@@ -42,6 +45,8 @@ class _PartCheck:
         moves = self._read("moves", self._part.moves) if "moves" in self._manifest.tables else None
         if scores is None:
             return self._found
+        if not self._manifest.house_columns:
+            scores = scores.with_columns(NO_HOUSE_RULES)
         scores = self._whole_games("scores", scores, np.full(len(self._ids), self._rules.players))
         self._check_schedule(scores)
         scores = self._coded("scores", scores, SeatColumns._fields)
@@ -59,7 +64,7 @@ class _PartCheck:
         if path is None:
             self._note("missing", table, self._ids[0], "these games' scores have no moves")
             return None
-        schema = pl.Schema(SCHEMAS[table])
+        schema = pl.Schema(schema_of(table, self._manifest.house_columns))
         try:
             content = path.read_bytes()
             rows = pl.read_parquet(content, columns=schema.names()).cast(schema)
@@ -135,7 +140,10 @@ class _PartCheck:
         turns = np.bincount(moves["game_id"].to_numpy() - self._ids.start, minlength=len(self._ids))
         recorded = as_played(turns[games].astype(np.int8), scores, moves)
         seed, deals = self._manifest.seed, self._games.deals[games]
-        replayed = replay_games(self._rules, seed, deals, recorded)
+        try:
+            replayed = replay_games(self._rules, seed, deals, recorded)
+        except HouseRuleError as error:
+            raise error.in_game(self._ids[games[error.game or 0]]) from None
         for fault in replayed.faults:
             detail = f"turn {fault.turn}: {fault.detail}"
             self._fail("illegal", "moves", games[fault.game : fault.game + 1], detail)

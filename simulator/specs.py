@@ -1,12 +1,12 @@
-"""A bot as the user writes it: `greedy`, `./mine.py` or `mcts:iterations=200,name=fast`."""
+"""A bot or a house rule as the user writes it: `greedy`, `./mine.py` or `calm_finish:turns=2`."""
 
-import os
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from simulator.errors import BadInputError
+from simulator.files import path_from
 from simulator.typed_values import (
     as_toml,
     as_word,
@@ -20,10 +20,13 @@ _KEY = r"\s*[^\W\d][\w-]*\s*="
 
 
 @dataclass(frozen=True)
-class BotSpec:
-    target: str  # a built-in or installed bot's name, a module, or a path
+class Spec:
+    target: str  # a name, a module, or a path
     parameters: dict[str, Any]
     name: str | None = None
+
+    WHAT: ClassVar[str]
+    EXAMPLE: ClassVar[str]
 
     @classmethod
     def parse(cls, text: str) -> Self:
@@ -31,28 +34,28 @@ class BotSpec:
             return cls(text.strip(), {})
         target, *rest = re.split(f":(?={_KEY})", text, maxsplit=1)
         if not target.strip():
-            raise BadInputError(f"{text!r} names no bot; give one such as greedy or ./mine.py")
+            example = cls.EXAMPLE.partition(":")[0]
+            raise BadInputError(
+                f"{text!r} names no {cls.WHAT}; give one such as {example} or ./mine.py"
+            )
         if ":" in Path(target).name:
             raise BadInputError(
-                f"bot {text!r}: parameters are written KEY=VALUE, as in thrifty:price=4"
+                f"{cls.WHAT} {text!r}: parameters are written KEY=VALUE, as in {cls.EXAMPLE}"
             )
-        written = _pairs(text, rest[0]) if rest else {}
+        written = _pairs(f"{cls.WHAT} {text!r}", rest[0]) if rest else {}
         names = [written.pop(key) for key in list(written) if key.lower() == "name"]
         parameters = {key: plain(key, parse_value(value)) for key, value in written.items()}
-        return cls(target.strip(), parameters, _own_name(names[0]) if names else None)
+        return cls(target.strip(), parameters, _own_name(cls.WHAT, names[0]) if names else None)
 
     @property
     def is_path(self) -> bool:
         return self.target.lower().endswith(".py") or "/" in self.target or "\\" in self.target
 
     def relative_to(self, folder: Path) -> Self:
-        """The same bot, with its path, if it has one, no longer depending on the working folder."""
+        """The same, with its path, if it has one, no longer depending on the working folder."""
         if not self.is_path:
             return self
-        written = (self.target, self.target.replace("\\", "/"))  # as typed, or from Windows
-        paths = [folder / os.path.expanduser(path) for path in written]  # noqa: PTH111 - never raises
-        found = next(filter(os.path.exists, paths), paths[0])
-        return replace(self, target=os.path.normpath(found.absolute()))
+        return replace(self, target=path_from(folder, self.target))
 
     def __str__(self) -> str:
         pairs = [f"{key}={as_word(value)}" for key, value in sorted(self.parameters.items())]
@@ -62,7 +65,15 @@ class BotSpec:
         return f"{self.target}:{','.join(pairs)}" if pairs else self.target
 
 
-def _pairs(text: str, written: str) -> dict[str, str]:
+class BotSpec(Spec):
+    WHAT, EXAMPLE = "bot", "thrifty:price=4"
+
+
+class RuleSpec(Spec):
+    WHAT, EXAMPLE = "house rule", "calm_finish:turns=2"
+
+
+def _pairs(whose: str, written: str) -> dict[str, str]:
     pairs: dict[str, str] = {}
     pieces = re.split(f",(?={_KEY})", written.rstrip(", "))
     while pieces:
@@ -71,15 +82,15 @@ def _pairs(text: str, written: str) -> dict[str, str]:
         count = next((at + 1 for at, value in enumerate(joined) if toml_value(value)), 1)
         key, _, value = ",".join(pieces[:count]).partition("=")
         if (key := key.strip()) in pairs:
-            raise BadInputError(f"bot {text!r}: {key} is given twice")
+            raise BadInputError(f"{whose}: {key} is given twice")
         if not value.strip():
-            raise BadInputError(f"bot {text!r}: {key} needs a value after the =")
+            raise BadInputError(f"{whose}: {key} needs a value after the =")
         pairs[key] = value.strip()
         del pieces[:count]
     return pairs
 
 
-def _own_name(written: str) -> str:
+def _own_name(what: str, written: str) -> str:
     """A name is always text, so 007 stays 007; quotes around it are optional."""
     quoted = toml_value(written) if written[0] == written[-1] else None
-    return check_name("bot", quoted if isinstance(quoted, str) else written)
+    return check_name(what, quoted if isinstance(quoted, str) else written)

@@ -1,0 +1,28 @@
+"""Depends on all that a rule can see, so that any wrong answer changes the game."""
+
+
+def mixed(table, side):
+    seat = table.seat_on(table.turn + 1)
+    total = table.turn + 2 * table.turns + table.players * table.sides + 5 * table.neutral
+    total += 3 * table.left + 5 * table.right + 7 * table.top + 11 * table.bottom
+    total += table.side_of(seat) + 3 * table.smarties(seat) + 7 * table.side_smarties(side)
+    total += table.seat_on(table.turn - 3) + table.colour(side) + 2 * table.colour(1)
+    for back in range(-1, 3):
+        total += (back + 2) * table.stacked(table.turn - back)
+    for kind in range(4):
+        total += (kind + 1) * table.area_count(kind)
+        for rank in (0, 1, 2, 5, 33):
+            total += (kind + rank) * table.area(kind, rank)
+    for x in range(table.left - 1, table.right + 2):
+        total += x * table.kind_at(x, table.top) + table.kind_at(x, 1) + table.kind_at(x, 1000)
+    return total
+
+
+def allowed(table, move):
+    under = table.kind_at(move.x + 1, move.y) + table.colour(move.side) + table.area(1, 1)
+    face = move.pieces[0] + 2 * move.pieces[1] + 3 * move.pieces[2] + 5 * move.pieces[3]
+    return (under + face + move.seat + move.x + 2 * move.y + move.stacked + table.turn) % 3 > 0
+
+
+def points(table, side):
+    return mixed(table, side) % 13 - 6

@@ -1,0 +1,80 @@
+"""Decks from spreadsheets, and what is shown and said of a deck."""
+
+from pathlib import Path
+
+import pytest
+
+import simulator
+from simulator.api import Rules
+from simulator.errors import BadInputError
+from simulator.game.decks import DECKS
+from tests.tournament.commands import play, schokoly
+
+FACES = list(DECKS["standard"])
+
+
+def lines(form, faces=FACES):
+    return "".join(form.format(face) for face in faces)
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        (lines("{},4\n"), "utf-8"),
+        ("Face;Copies\r\n" + lines("{};4\r\n").lower(), "utf-8-sig"),
+        ("Meine Schachtel, 2024;\n;\nPlättchen;Anzahl\n" + lines("{};4,0\n;\n"), "cp1252"),
+        ("copies\tface\n" + lines("4\t{}\n") + "48\tTotal\n", "utf-16"),
+        ("sep=;\n" + lines(';" {} ";"4";a note\r'), "utf-8"),
+        ("# my box\n" + lines("{} 4\n"), "utf-8"),
+        (lines("{},4.0\n", (f"{face[:2]} {face[2:]}" for face in FACES)), "utf-8"),
+    ],
+)
+def test_a_deck_as_a_spreadsheet_saves_it(tmp_path, text, encoding):
+    (tmp_path / "box.csv").write_bytes(text.encode(encoding))
+    assert Rules(deck=tmp_path / "box.csv") == Rules()
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("DDMX,4\n" + lines("{},4\n"), "line 1: 'DDMX' is not a face"),
+        ("face,copies\nDDM,4\n" + lines("{},4\n"), "line 2: 'DDM' is not a face"),
+        ("Кубик,4\n" + lines("{},4\n"), "line 1: 'Кубик' is not a face"),
+        ("DDMMWW,4\n" + lines("{},4\n"), "line 1: 'DDMMWW' is not a face"),
+        (lines("{},4\n") + "more\n", "line 13: 'more' is not a face"),
+        (lines("{},4\n") + "DDDD,\n", "line 13: DDDD needs a number of copies"),
+        (lines("{};4\n") + "DDDD;2,5\n", "not '2,5'"),
+        (lines("{},4\n") + "DDDD,-1\n", "from 0 to 96, not '-1'"),
+        (lines("1,{},4\n"), "line 1: it has several faces or numbers"),
+        (lines("{},4\n") + "Total,50\n", "the total is 50, and the lines above have 48"),
+        ("face,copies\n", "has no tile"),
+        (lines("{},9\n"), "deck has 108 tiles"),
+    ],
+)
+def test_a_slip_is_named_with_its_line(tmp_path, text, cause):
+    (tmp_path / "box.csv").write_text(text)
+    with pytest.raises(BadInputError, match=cause):
+        Rules(deck=str(tmp_path / "box.csv"))
+
+
+def test_an_odd_deck_is_shown_and_remarked_on_everywhere(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("box").mkdir()
+    Path("box/box.csv").write_text(lines("{},4\n").replace("WWWD,4", "WWWD,38") + "MMDD,2\n")
+    Path("box/my.toml").write_text('bots = ["greedy"]\ngames = 20\n[rules]\ndeck = "./box.csv"')
+    totals = "84 tiles, with 102 dark, 68 milk and 166 white pieces"
+    remarks = [
+        "DDMM is entered twice in box.csv, on lines 7 and 13, the second time turned as MMDD",
+        "A deck of 84 tiles is lopsided, with 166 white pieces and only 68 milk.",
+    ]
+    for words in (["rules"], ["sweep", "--dry-run"]):
+        result = schokoly(*words, "box/my.toml")
+        assert totals in result.out and "×38" in result.out
+        assert all(remark in " ".join(result.err.split()) for remark in remarks)
+    assert remarks[1] in play(Path("run"), "box/my.toml").err
+    Path("box/box.csv").unlink()
+    play(Path("run"), "--resume", "--games", 30)
+    page = simulator.open_run("run").report().html
+    assert all(text in page for text in (totals, *remarks, 'aria-label="WWWD"'))
+    assert "twice" in schokoly("rules", "--set", "rules.deck={DDMW=9,MDWD=9}").err
+    assert [schokoly("rules", f"--set=rules.deck={deck}").err for deck in DECKS] == [""] * 4
