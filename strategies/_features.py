@@ -168,9 +168,10 @@ def _spendable(table: Table, seat: int, smarties: int) -> int:
 
 @api.kernel
 def describe_smarties(features: Row[int], table: Table, seat: int, stacks: bool) -> None:
+    rival = next_rival(table)
     for other in range(api.players(table)):
         smarties = _spendable(table, other, api.smarties(table, other)) * (stacks or other != seat)
-        if other == seat or other == next_rival(table):
+        if other == seat or other == rival:
             first = OWN_SMARTIES if other == seat else NEXT_SMARTIES
             for i in range(4):
                 features[first + i] = min(smarties, SMARTIE_CAPS[i])

@@ -21,8 +21,8 @@ SHIPPED = {
     "random": Shipped("646706f77e296108", "cdc42cfb07a747e8"),
     "greedy": Shipped("9a67873b83b1e330", "7c36d7cfb8a7e1da"),
     "thrifty": Shipped("f8fff9f0cba8defe", "66c9bac2d181d25f"),
-    "expert": Shipped("a35f79dcd4de264e", "6b376e7b31c36de0"),
-    "mcts": Shipped("8469647866bb9da3", "956725bb0e4d9313"),
+    "expert": Shipped("c0e7be2e2809206c", "6b376e7b31c36de0"),
+    "mcts": Shipped("afd5346432f76c20", "956725bb0e4d9313"),
 }
 
 #: By signature, what version 0.1.0 called a bot that plays so. Never change these.

@@ -143,7 +143,9 @@ def legal_faces(table: Table, index: int, faces: Lanes, waived: bool) -> Lanes:
     """
     require((0 <= index < table.now.lay_count) or (0 <= index < spot_count(table, True)))
     fitting = _fitting_faces(table, index, faces, waived)
-    return allowed_faces(table, open_spot(table, index), faces, fitting)
+    if may_forbid(table):
+        return allowed_faces(table, open_spot(table, index), faces, fitting)
+    return fitting
 
 
 @inline

@@ -36,7 +36,7 @@ from simulator.engine.native.structs import Row, Struct, struct
 from simulator.engine.preview.bounds import may_lead_by, stakes_of
 from simulator.engine.preview.fans import Fan, KeptFan, fan_of, keep_fan, one_face
 from simulator.engine.preview.leads import lead_elsewhere, lead_near, lead_of, scores_of_some
-from simulator.engine.preview.shores import Shore, fits_shore
+from simulator.engine.preview.shores import Shore, allowed_along, matches_along
 from simulator.engine.preview.sites import Site
 from simulator.engine.preview.surveys import survey, survey_shore
 
@@ -94,10 +94,13 @@ def _weigh_lays(best: Best, table: Table, hand: Hand, shore: Shore, start: int) 
         at = lowest_bit(left)
         left &= left - 1
         values = lead_near(table, shore, one_face(best.fan, at), side)
-        values = where(fits_shore(shore, hand.faces[at], hand.waived), values, LOWEST)
+        values = where(matches_along(shore, hand.faces[at], hand.waived), values, LOWEST)
         store(best.by_face, WIDTH * at, values)
         top = maximum(top, values)
-    leads = top + ((top != LOWEST) & lead_elsewhere(table, shore, one_face(best.fan, 0), side))
+    elsewhere = lead_elsewhere(table, shore, one_face(best.fan, 0), side)
+    if rarely(shore.judged_on != 0):
+        top = _strike_forbidden(best, hand, shore, elsewhere)
+    leads = top + ((top != LOWEST) & elsewhere)
     value = highest(leads)
     if value >= best.value:
         best.value, best.count = value, best.count if value == best.value else 0
@@ -110,6 +113,26 @@ def _weigh_lays(best: Best, table: Table, hand: Hand, shore: Shore, start: int) 
             best.spots[best.count] = table.lays[start + index]
             best.lanes[best.count] = (lane(low, index) & 0xFFFF | lane(high, index) << HALF) & faces
             best.count += 1
+
+
+@kernel
+def _strike_forbidden(best: Best, hand: Hand, shore: Shore, elsewhere: Lanes) -> Lanes:
+    """Ask the house rules from the top down, until the best are allowed. Return each spot's top."""
+    faces, value = bits_of(load(hand.faces, 0) != 0), -LOWEST - 1
+    while True:
+        top, left = spread(LOWEST), faces
+        while left:
+            at = lowest_bit(left)
+            left &= left - 1
+            values = load(best.by_face, WIDTH * at)
+            tied = (values != LOWEST) & (values + elsewhere == value)
+            if bits_of(tied):
+                values = where(tied & ~allowed_along(shore, hand.faces[at], tied), LOWEST, values)
+                store(best.by_face, WIDTH * at, values)
+            top = maximum(top, values)
+        asked, value = value, highest(top + ((top != LOWEST) & elsewhere))
+        if value == asked or value < best.value:
+            return top
 
 
 @inline

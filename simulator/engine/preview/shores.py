@@ -101,10 +101,21 @@ def shore_spots(table: Table) -> int:
 def fits_shore(shore: Shore, face: int, waived: bool) -> Lanes:
     """A mask of the spots where a face, 0 to 4095, may be laid. If `waived`, it needs no match."""
     require(0 <= face <= ANY_FACE)
-    fits = (shore.wants & (ANY_FACE if waived else face)) != 0
+    return allowed_along(shore, face, matches_along(shore, face, waived))
+
+
+@inline
+def matches_along(shore: Shore, face: int, waived: bool) -> Lanes:
+    """As `fits_shore`, but no house rule that looks at the pieces is asked."""
+    return (shore.wants & (ANY_FACE if waived else face)) != 0
+
+
+@inline
+def allowed_along(shore: Shore, face: int, spots: Lanes) -> Lanes:
+    """Of a mask of spots, those where such rules allow a face."""
     if rarely(shore.judged_on != 0):
-        return mask_of(allowed_lays(_table_at(shore.judged_on), shore.start, face, bits_of(fits)))
-    return fits
+        return mask_of(allowed_lays(_table_at(shore.judged_on), shore.start, face, bits_of(spots)))
+    return spots
 
 
 @kernel
