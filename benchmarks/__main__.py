@@ -6,6 +6,7 @@ import sys
 SPEED = ["engine", "tournament", "footprint"]
 OTHERS = [
     "house_rules",
+    "learning",
     "library",
     "strength",
     "analysis",

@@ -7,7 +7,8 @@ A call outside the ranges that a function states forfeits the game.
 OFFER, COUNTER, ACCEPT, PLACE, COLOUR and SECURE are the phases of a turn, and OVER follows the
 last. NONE, -1, is no choice, tile or turn. There are TILE_TYPES tiles, 24; WIDTH lanes, 32; and
 WORKSPACE integers, 2**18, in a `workspace`. A mind has DRAFTS drafts and WORLDS worlds, 16 of each.
-A Colour is "dark", "milk" or "white", and KIND_OF gives its letter.
+It holds MOST_WEIGHTS `weights`, 2**14. A Colour is "dark", "milk" or "white", and KIND_OF gives
+its letter.
 """
 
 # Editors offer a name only if it is imported by `*` or with `as`.
@@ -18,6 +19,7 @@ from simulator.errors import HouseRuleError as HouseRuleError
 from simulator.game.board import Planes as Planes
 from simulator.game.choices import IllegalMoveError as IllegalMoveError
 from simulator.game.declarations import Parameters as Parameters
+from simulator.game.declarations import WeightsByRules as WeightsByRules
 from simulator.game.declarations import compiled as compiled
 from simulator.game.faces import KIND_OF as KIND_OF
 from simulator.game.faces import Colour as Colour

@@ -1,7 +1,8 @@
-"""What `expert` and `mcts` look at in a position, just after a seat has placed its tile.
+"""What the bots with fitted weights look at in a position, just after a seat has placed its tile.
 
 A position's worth is a weighted sum of these features. Only differences in worth mean anything:
-they predict differences in the final margin.
+they predict differences in the final margin. Weights that are not *aware* of the rules take every
+turn to allow a stack, and do without the features that only aware ones have.
 """
 
 from typing import NamedTuple
@@ -34,6 +35,12 @@ NAMES = (
     "kept_rival_squared",
     "kept_own_by_rival",
     "kept_diagonal",
+    # Only for aware weights: a smartie left to the seat with the last chance to stack of anyone,
+    # to one that may not stack on its next turn, and how far house points count beyond their face.
+    "own_last_stack",
+    "next_last_stack",
+    "own_held_back",
+    "house_lead",
     # What a tile could gain next, in sixteenths of a point. The quick weights do without these.
     *(
         f"{whose}_{action}_{measure}"
@@ -45,6 +52,15 @@ NAMES = (
     "their_move",
     "our_kept_lay",
     "our_kept_move",
+    # Only for aware weights: some of those again if our side moves next, or others move twice.
+    *(f"again_{name}" for name in ("our_move", "our_kept_move", "their_move")),
+    *(f"twice_{name}" for name in ("their_move", "their_lay_breadth", "their_stack_breadth")),
+    # The best gain at a second spot, and the areas that may yet become the largest.
+    "our_second_stack",
+    "their_second_stack",
+    "their_second_lay",
+    "own_spread",
+    "rival_spread",
 )
 COUNT = len(NAMES)
 OWN_AREA, LEADING_RIVAL, TRAILING_RIVAL, NEUTRAL = range(4)
@@ -54,18 +70,21 @@ PARTNER_SMARTIES, OTHER_SMARTIES = NAMES.index("partner_smarties"), NAMES.index(
 KEPT = NAMES.index("kept_own")
 OUR_LAY, OUR_STACK = NAMES.index("our_lay_best"), NAMES.index("our_stack_best")
 THEIR_LAY, THEIR_STACK = NAMES.index("their_lay_best"), NAMES.index("their_stack_best")
-OUR_MOVE, THEIR_MOVE, OUR_KEPT_LAY, OUR_KEPT_MOVE = range(COUNT - 4, COUNT)
+OUR_MOVE, THEIR_MOVE, OUR_KEPT_LAY, OUR_KEPT_MOVE = (NAMES.index("our_move") + i for i in range(4))
+OWN_LAST, NEXT_LAST, HELD_BACK, HOUSE_LEAD = range(OUR_LAY - 4, OUR_LAY)
+AGAIN, TWICE = NAMES.index("again_our_move"), NAMES.index("twice_their_move")
+SECOND, SPREAD = NAMES.index("our_second_stack"), NAMES.index("own_spread")
 QUICK_COUNT = OUR_LAY
 
 SMARTIE_CAPS = api.Lookup((1, 3, 6, 12))
 POINT = 1024  # in worths and weights
 MOST_TURNS = 96
-#: The kinds of game that have weights of their own.
-PROFILES = ("2 players", "3 players", "4 players", "no neutral scoring")
+#: Where the weights say whether they are aware.
+AWARE = MOST_TURNS * 2 * COUNT
 
 
 class Weights(NamedTuple):
-    """For each profile and number of turns left: the quick weights, then the full ones."""
+    """For each number of turns left: the quick weights, then the full ones."""
 
     table: Row[int]
     start: int
@@ -73,9 +92,12 @@ class Weights(NamedTuple):
 
 @api.inline
 def weights_for(fitted: Row[int], table: Table) -> Weights:
-    plain = api.sides(table) == 2 and not api.neutral_scoring_is_on(table)
-    profile = 3 if plain else api.players(table) - 2
-    return Weights(fitted, (profile * MOST_TURNS + api.turns_left(table)) * 2 * COUNT)
+    return Weights(fitted, api.turns_left(table) * 2 * COUNT)
+
+
+@api.inline
+def is_aware(weights: Weights) -> bool:
+    return weights.table[AWARE] != 0
 
 
 @api.inline
@@ -154,39 +176,85 @@ def house_lead(table: Table, side: int) -> int:
 def next_rival(table: Table) -> int:
     """The next seat to play that is not on the side on turn, if there is any."""
     turn, side = api.turn(table) + 1, api.side_of(table, api.seat_on(table, api.turn(table)))
-    last = api.turn(table) + api.turns_left(table)
-    while turn <= last and api.side_of(table, api.seat_on(table, turn)) == side:
+    while turn <= _last_turn(table) and api.side_of(table, api.seat_on(table, turn)) == side:
         turn += 1
     return api.seat_on(table, turn)
 
 
+@api.kernel
+def describe_spread(features: Row[int], table: Table, side: int) -> None:
+    for batch in range(api.area_batches(table)):
+        for other in range(api.sides(table)):
+            size = api.areas_of(table, other, batch).size
+            lesser = size & (size < api.largest_area(table, other))
+            features[SPREAD + (other != side)] += api.total(bulk(lesser))
+
+
 @api.inline
-def _spendable(table: Table, seat: int, smarties: int) -> int:
-    """How many of these smarties a seat has the turns to stack with, after this turn."""
-    return min(smarties, api.turns_left_to(table, seat)) if api.stacking_is_on(table) else 0
+def _last_turn(table: Table) -> int:
+    return api.turn(table) + api.turns_left(table)
 
 
 @api.kernel
-def describe_smarties(features: Row[int], table: Table, seat: int, stacks: bool) -> None:
+def _spendable(table: Table, weights: Weights, seat: int) -> int:
+    """How many of its smarties a seat has the turns to stack with, after this turn."""
+    most = min(api.smarties(table, seat), api.turns_left_to(table, seat))
+    if not (is_aware(weights) and api.house_rules_forbid(table)):
+        return most if api.stacking_is_on(table) else 0
+    turn, chances = api.turn(table) + 1, 0
+    while turn <= _last_turn(table) and chances < most:
+        chances += api.seat_on(table, turn) == seat and api.stacks_allowed_on(table, turn)
+        turn += 1
+    return chances
+
+
+@api.kernel
+def _last_to_stack(table: Table) -> int:
+    """The seat of the last turn to come that allows a stack, or NONE."""
+    for turn in range(_last_turn(table), api.turn(table), -1):
+        if api.stacks_allowed_on(table, turn):
+            return api.seat_on(table, turn)
+    return api.NONE
+
+
+@api.inline
+def _is_held_back(table: Table, seat: int) -> bool:
+    for turn in range(api.turn(table) + 1, _last_turn(table) + 1):
+        if api.seat_on(table, turn) == seat:
+            return not api.stacks_allowed_on(table, turn)
+    return False
+
+
+@api.kernel
+def describe_smarties(
+    features: Row[int], table: Table, weights: Weights, seat: int, stacks: bool
+) -> None:
     rival = next_rival(table)
     for other in range(api.players(table)):
-        smarties = _spendable(table, other, api.smarties(table, other)) * (stacks or other != seat)
-        if other == seat or other == rival:
+        smarties = _spendable(table, weights, other) * (stacks or other != seat)
+        if other == seat or other == rival:  # noqa: SIM109 - a tuple compiles slowly
             first = OWN_SMARTIES if other == seat else NEXT_SMARTIES
             for i in range(4):
                 features[first + i] = min(smarties, SMARTIE_CAPS[i])
         else:
             partner = api.side_of(table, other) == api.side_of(table, seat)
             features[PARTNER_SMARTIES if partner else OTHER_SMARTIES] = min(smarties, 6)
+    if is_aware(weights):
+        last = _last_to_stack(table)
+        features[OWN_LAST] = features[OWN_SMARTIES] * (last == seat)
+        features[NEXT_LAST] = features[NEXT_SMARTIES] * (last == rival)
+        features[HELD_BACK] = features[OWN_SMARTIES] * _is_held_back(table, seat)
 
 
 @api.kernel
 def smartie_price(table: Table, weights: Weights, seat: int) -> int:
     """What a seat loses, by the quick weights, in spending one."""
     smarties, price = api.smarties(table, seat), 0
-    if _spendable(table, seat, smarties) == smarties:
+    if _spendable(table, weights, seat) == smarties:
         for i in range(4):
             price += quick(weights, OWN_SMARTIES + i) if smarties <= SMARTIE_CAPS[i] else 0
+        if smarties == 1 and is_aware(weights) and _last_to_stack(table) == seat:
+            price += quick(weights, OWN_LAST)
     return max(price, 0)
 
 

@@ -74,6 +74,11 @@ def _with(chances: Chances, gain: Lanes) -> Chances:
 
 
 @api.inline
+def _second(second: Lanes, chances: Chances, gain: Lanes) -> Lanes:
+    return api.maximum(second, api.minimum(chances.best, gain))
+
+
+@api.inline
 def _usual(gain: Lanes, copies: Lanes) -> int:
     """The mean, over tiles, of what a tile's best face gains."""
     eighths = api.minimum(api.best_of_four(gain) >> _SIXTEENTHS + 1, 255)  # so that the sum fits
@@ -100,7 +105,8 @@ def describe(
     seat = api.seat(hand)
     side = api.side_of(table, seat)
     f.describe_areas(features, table, side)
-    f.describe_smarties(features, table, seat, stacks)
+    f.describe_smarties(features, table, weights, seat, stacks)
+    features[f.HOUSE_LEAD] = f.house_lead(table, side) // f.POINT
     f.describe_hand(features, table, hand, played)
     if api.turns_left(table) == 0:
         return Threat(api.NONE, 0)
@@ -109,16 +115,20 @@ def describe(
     our_lay = their_lay = our_stack = their_stack = Chances(api.spread(-2 * _POINT), api.spread(0))
     we_stack, they_stack = features[f.OWN_SMARTIES] > 0, features[f.NEXT_SMARTIES] > 0
     worst_spot, worst = api.NONE, 0
+    our_second = their_second = their_second_lay = api.spread(0)
     for index in range(api.spot_count(table, we_stack | they_stack)):
         spot = api.open_spot(table, index)
         legal = api.legal_faces(table, index, fan.faces, False)
         gain = _quick.gains(table, _quick.survey(table, mind, spot), fan, scales)
         ours, theirs = api.where(legal, gain, WORST), api.where(legal, -gain, WORST)
         if api.is_stack(table, spot):
+            our_second = _second(our_second, our_stack, ours)
+            their_second = _second(their_second, their_stack, theirs)
             our_stack, their_stack = _with(our_stack, ours), _with(their_stack, theirs)
             threat = api.highest(theirs)
             worst_spot, worst = (spot, threat) if threat > worst else (worst_spot, worst)
         else:
+            their_second_lay = _second(their_second_lay, their_lay, theirs)
             our_lay, their_lay = _with(our_lay, ours), _with(their_lay, theirs)
     kept = _kept(hand, outlook, played)
     our_move, their_move, excess = our_lay.best, their_lay.best, 0
@@ -137,7 +147,24 @@ def describe(
     features[f.THEIR_MOVE] = _usual(their_move, outlook.unseen)
     features[f.OUR_KEPT_LAY] = api.highest(our_lay.best & (kept > 0)) >> _SIXTEENTHS
     features[f.OUR_KEPT_MOVE] = api.highest(our_move & (kept > 0)) >> _SIXTEENTHS
+    if f.is_aware(weights):
+        features[f.SECOND] = _usual(our_second, outlook.unseen + kept) * we_stack
+        features[f.SECOND + 1] = _usual(their_second, outlook.unseen) * they_stack
+        features[f.SECOND + 2] = _usual(their_second_lay, outlook.unseen)
+        f.describe_spread(features, table, side)
+        _describe_order(features, table, side)
     return Threat(worst_spot if they_stack else api.NONE, excess << _quick.COARSE)
+
+
+@api.inline
+def _describe_order(features: Row[int], table: Table, side: int) -> None:
+    turn = api.turn(table)
+    if api.side_of(table, api.seat_on(table, turn + 1)) == side:
+        features[f.AGAIN], features[f.AGAIN + 1] = features[f.OUR_MOVE], features[f.OUR_KEPT_MOVE]
+        features[f.AGAIN + 2] = features[f.THEIR_MOVE]
+    elif api.turns_left(table) > 1 and api.side_of(table, api.seat_on(table, turn + 2)) != side:
+        features[f.TWICE], features[f.TWICE + 1] = features[f.THEIR_MOVE], features[f.THEIR_LAY + 1]
+        features[f.TWICE + 2] = features[f.THEIR_STACK + 1]
 
 
 @api.inline

@@ -99,14 +99,50 @@ def gains(table: Table, site: Site | Shore, fan: Fan, scales: Scales) -> Lanes:
 
 
 @api.kernel
-def _house_gains(table: Table, site: Site, fan: Fan, legal: Lanes, side: int) -> Lanes:
-    """How much each legal face would change `house_lead`."""
+def _house_gains(
+    table: Table, site: Site, fan: Fan, legal: Lanes, weights: Weights, side: int
+) -> Lanes:
+    """What each legal face's change of `house_lead` is worth."""
     after, rivals = api.house_points_after(table, site, fan, legal), api.sides(table) - 1
     gain = api.spread(0)
     for each in range(api.sides(table)):
         gain += (after[each] - api.house_points(table, each)) * (rivals if each == side else -1)
     limit = _MOST_HOUSE_GAIN * rivals
-    return api.maximum(api.minimum(gain, limit), -limit) * (coarse(f.POINT) // rivals)
+    point = max(min(f.POINT + f.quick(weights, f.HOUSE_LEAD), 2 * f.POINT), 0)
+    return api.maximum(api.minimum(gain, limit), -limit) * (coarse(point) // rivals)
+
+
+@api.inline
+def parting_costs(table: Table, hand: Hand, weights: Weights) -> Lanes:
+    """For each of the hand's faces, what keeping its tile would be worth."""
+    parting, tiles, side = api.spread(0), api.tiles_in(hand), api.side_of(table, api.seat(hand))
+    for place in range(api.count_bits(tiles)):
+        worth = f.tile_worth(table, weights, side, api.lowest_bit(tiles))
+        parting = api.with_tile_value(parting, place, coarse(worth))
+        tiles &= tiles - 1
+    return parting
+
+
+@api.inline
+def worths_at(
+    table: Table,
+    hand: Hand,
+    mind: Mind,
+    weights: Weights,
+    fan: Fan,
+    scales: Scales,
+    parting: Lanes,
+    price: int,
+    index: int,
+) -> Lanes:
+    """The worth of each of the hand's faces in an open spot, and WORST where it is not legal."""
+    spot = api.open_spot(table, index)
+    legal = api.legal_faces(table, index, fan.faces, api.match_waived(hand))
+    site, cost = survey(table, mind, spot), price if api.is_stack(table, spot) else 0
+    worths = gains(table, site, fan, scales) - parting - cost
+    if api.house_points_are_on(table):
+        worths += _house_gains(table, site, fan, legal, weights, scales.side)
+    return _if(legal, worths)
 
 
 @api.kernel
@@ -120,11 +156,7 @@ def shortlist(
     seat, fan = api.seat(hand), api.fan_of(table, api.faces_in(hand))
     scales = scales_for(table, weights, api.side_of(table, seat))
     price = coarse(f.smartie_price(table, weights, seat))
-    parting, tiles = api.spread(0), api.tiles_in(hand)
-    for place in range(api.count_bits(tiles)):
-        worth = f.tile_worth(table, weights, scales.side, api.lowest_bit(tiles))
-        parting = api.with_tile_value(parting, place, coarse(worth))
-        tiles &= tiles - 1
+    parting = parting_costs(table, hand, weights)
     for i in range(room):
         best[i] = entry(WORST, 0)
     by_shore = 0 if api.house_points_are_on(table) else api.shore_spots(table)
@@ -135,16 +167,11 @@ def shortlist(
         if index == api.shore_spots(table) and not stacks and worth_in(best[0]) > WORST:
             break
         spot = api.open_spot(table, index)
-        legal = api.legal_faces(table, index, fan.faces, api.match_waived(hand))
-        site, cost = survey(table, mind, spot), price if api.is_stack(table, spot) else 0
-        worths = gains(table, site, fan, scales) - parting - cost
-        if api.house_points_are_on(table):
-            worths += _house_gains(table, site, fan, legal, scales.side)
-        worths = _if(legal, worths)
+        worths = worths_at(table, hand, mind, weights, fan, scales, parting, price, index)
         for _ in range(2):
             if not api.bits_of(worths > worth_in(best[room - 1])):
                 break
-            at = _best_lane(worths)
+            at = best_lane(worths)
             placement = api.placement_of(spot, api.lane(fan.faces, at))
             insert(best, room, entry(api.lane(worths, at), placement))
             worths = api.where(api.numbered() == at, WORST, worths)
@@ -182,7 +209,7 @@ def _list_lays(
         first_face = api.where(worths > first, face, first_face)
         first, second = api.maximum(first, worths), api.maximum(second, api.minimum(first, worths))
     while api.bits_of(first > worth_in(best[room - 1])):
-        at = _best_lane(first)
+        at = best_lane(first)
         placement = api.placement_of(api.open_spot(table, start + at), api.lane(first_face, at))
         insert(best, room, entry(api.lane(first, at), placement))
         taken = api.numbered() == at
@@ -196,7 +223,7 @@ def _if(legal: Lanes, worths: Lanes) -> Lanes:
 
 
 @api.inline
-def _best_lane(worths: Lanes) -> int:
+def best_lane(worths: Lanes) -> int:
     return api.lowest_bit(api.bits_of(worths == api.highest(worths)))
 
 

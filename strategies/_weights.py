@@ -1,37 +1,50 @@
-"""The fitted weights, which training/fit_expert.py writes."""
+"""Fitted weights: as a file or a run keeps them, and as `Weights` reads them.
+
+A *fit* has `knots`, the numbers of turns left between which the weights are linear; whether it is
+`aware`; and under `quick` and `full`, by feature, a weight for each knot.
+"""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
+from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
+from typing import Any
 
-from strategies._features import MOST_TURNS, NAMES, PROFILES
+import numpy as np
+from numpy.typing import NDArray
 
-FILE = Path(__file__).parent / "expert_weights.json"
-#: Weights are fitted at these numbers of turns left, and are linear in between.
-KNOTS = (0, 1, 2, 3, 6, 12, 24, 36, 47)
+from simulator import api
+from strategies._features import COUNT, MOST_TURNS, NAMES
 
-#: By profile, then "quick" or "full", then feature: a weight at each knot.
-Fitted = Mapping[str, Mapping[str, Mapping[str, Sequence[int]]]]
-
-
-def load() -> Fitted:
-    fitted: Fitted = json.loads(FILE.read_text(encoding="utf-8"))
-    return fitted
+Fit = Mapping[str, Any]
 
 
-def flattened(fitted: Fitted) -> Iterator[int]:
-    """In the order in which `Weights` reads them."""
-    for profile in PROFILES:
-        for turns_left in range(MOST_TURNS):
-            for kind in ("quick", "full"):
-                by_name = fitted[profile][kind]
-                for name in NAMES:
-                    yield _between(by_name[name], turns_left) if name in by_name else 0
+def profile_of(rules: api.Rules) -> str:
+    """The kind of game whose shipped weights serve these rules."""
+    plain = rules.sides == 2 and not rules.neutral_scoring
+    return "no neutral scoring" if plain else f"{rules.players} players"
 
 
-def _between(weights: Sequence[int], turns_left: int) -> int:
-    for i, (low, high) in enumerate(pairwise(KNOTS)):
-        if turns_left < high:
-            return weights[i] + (weights[i + 1] - weights[i]) * (turns_left - low) // (high - low)
-    return weights[-1]
+@cache
+def load(file: str) -> Mapping[str, Fit]:
+    """By profile."""
+    fits: Mapping[str, Fit] = json.loads((Path(__file__).parent / file).read_text("utf-8"))
+    return fits
+
+
+def shipped_in(file: str) -> api.WeightsByRules:
+    """A bot's `WEIGHTS`: those that it has learnt, or else this file's."""
+    fits = load(file)
+    return api.WeightsByRules(lambda rules, learnt: flattened(learnt or fits[profile_of(rules)]))
+
+
+def flattened(fit: Fit) -> NDArray[np.int32]:
+    knots, weights = np.array(fit["knots"]), np.zeros((2, COUNT, len(fit["knots"])), np.int64)
+    for kind, by_name in enumerate((fit["quick"], fit["full"])):
+        for name, values in by_name.items():
+            weights[kind, NAMES.index(name)] = values
+    turns = np.minimum(np.arange(MOST_TURNS), knots[-1])
+    high = np.clip(knots.searchsorted(turns, "right"), 1, len(knots) - 1)
+    rise = (weights[..., high] - weights[..., high - 1]) * (turns - knots[high - 1])
+    between = weights[..., high - 1] + rise // (knots[high] - knots[high - 1])
+    return np.append(between.transpose(2, 0, 1), fit["aware"]).astype(np.int32)

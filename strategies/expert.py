@@ -6,12 +6,14 @@ from strategies import _planning, _trading, _weights
 from strategies._features import weights_for
 
 DATA = ["expert_weights.json"]
-FITTED = api.Lookup(_weights.flattened(_weights.load()))
+WEIGHTS = _weights.shipped_in(*DATA)
 
 
 def add_switches(parameters: api.Parameters) -> list[int]:
-    """Playing without an action measures its worth. `mcts` shares these, so they come first."""
-    return [parameters.add(action, True) for action in ("stack", "secure", "trade")]
+    """Playing without an action measures its worth. Other bots share these, so they come first."""
+    switches = [parameters.add(action, True) for action in ("stack", "secure", "trade")]
+    parameters.add("learn", True)  # false keeps it on the shipped weights when a run learns
+    return switches
 
 
 PARAMETERS = api.Parameters()
@@ -26,37 +28,46 @@ def stacks(mind: Mind) -> bool:
 
 @api.compiled
 def choose(table: Table, hand: Hand, mind: Mind) -> int:
-    weights, width = weights_for(FITTED, table), int(api.parameter(mind, WIDTH))
+    weights, width = weights_for(api.weights(mind), table), int(api.parameter(mind, WIDTH))
     return _planning.best_placement(table, hand, mind, weights, stacks(mind), width)
 
 
 @api.compiled
 def choose_colour(table: Table, hand: Hand, mind: Mind) -> int:
-    return _planning.best_colour(table, hand, mind, weights_for(FITTED, table), stacks(mind))
+    return _planning.best_colour(
+        table, hand, mind, weights_for(api.weights(mind), table), stacks(mind)
+    )
 
 
 @api.compiled
 def choose_secure(table: Table, hand: Hand, mind: Mind) -> int:
     if not api.parameter(mind, SECURE):
         return api.NONE
-    return _planning.best_securing(table, hand, mind, weights_for(FITTED, table), stacks(mind))
+    return _planning.best_securing(
+        table, hand, mind, weights_for(api.weights(mind), table), stacks(mind)
+    )
 
 
 @api.compiled
 def choose_offer(table: Table, hand: Hand, mind: Mind) -> int:
     if not api.parameter(mind, TRADE):
         return api.NONE
-    return _trading.best_offer(table, hand, weights_for(FITTED, table))
+    return _trading.best_offer(table, hand, weights_for(api.weights(mind), table))
 
 
 @api.compiled
 def choose_counter(table: Table, hand: Hand, mind: Mind) -> int:
     if not api.parameter(mind, TRADE):
         return api.NONE
-    return _trading.best_exchange(table, hand, weights_for(FITTED, table), api.tiles_in(hand))
+    return _trading.best_exchange(
+        table, hand, weights_for(api.weights(mind), table), api.tiles_in(hand)
+    )
 
 
 @api.compiled
 def choose_accept(table: Table, hand: Hand, mind: Mind) -> int:
     offered = 1 << api.tile_offered(hand)
-    return int(_trading.best_exchange(table, hand, weights_for(FITTED, table), offered) != api.NONE)
+    return int(
+        _trading.best_exchange(table, hand, weights_for(api.weights(mind), table), offered)
+        != api.NONE
+    )

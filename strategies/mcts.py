@@ -5,9 +5,10 @@ from simulator.api import Hand, Mind, Row, Table
 from strategies import _features as f
 from strategies import _planning, _tree, expert
 from strategies._quick import choice_in, worth_in
-from strategies.expert import FITTED, stacks
+from strategies.expert import stacks
 
 DATA = ["expert_weights.json"]
+WEIGHTS = expert.WEIGHTS
 
 PARAMETERS = api.Parameters()
 expert.add_switches(PARAMETERS)
@@ -27,7 +28,7 @@ choose_accept = expert.choose_accept
 
 @api.compiled
 def choose(table: Table, hand: Hand, mind: Mind) -> int:
-    weights, budget = f.weights_for(FITTED, table), int(api.parameter(mind, ITERATIONS))
+    weights, budget = f.weights_for(api.weights(mind), table), int(api.parameter(mind, ITERATIONS))
     count = 2
     while count < MOST_CANDIDATES and count * count < budget:
         count *= 2
@@ -56,7 +57,7 @@ def _halve(table: Table, hand: Hand, mind: Mind, ranked: Row[int], alive: int, b
             world = api.sample(table, hand, mind, 0)
             for i in range(alive):
                 copy = api.copy_of(world, mind, 1)
-                totals[i] += _tree.iterate(copy, mind, FITTED, nodes[i], barred)
+                totals[i] += _tree.iterate(copy, mind, api.weights(mind), nodes[i], barred)
         _sort(nodes, totals, alive)
         alive = (alive + 1) // 2
     return tree[nodes[0] + _tree.PLACEMENT]

@@ -20,7 +20,7 @@ def blocks_of(page):
 def run_small(line):
     words = shlex.split(line, comments=True)[1:]
     if words[0] in ("run", "sweep", "tune"):
-        words += ["--workers", 0, "--games", 24, "--seed", 1]
+        words += ["--workers", 0, "--games", 24, "--seed", 1, "--no-learn"]
     result = schokoly(*words)
     assert result.status == 0, f"{line}\n{result.err}"
     assert "forfeited" not in result.err

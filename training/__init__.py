@@ -1,1 +1,1 @@
-"""Scripts that fit the data that the built-in bots ship with."""
+"""Making the shipped weights."""

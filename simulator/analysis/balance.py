@@ -12,6 +12,7 @@ from simulator.analysis import cautions
 from simulator.analysis.house_rules import on_house_rules
 from simulator.analysis.intervals import Difference, holm
 from simulator.analysis.leaderboard import Leaderboard
+from simulator.analysis.learning import learnt_cell, on_learning
 from simulator.analysis.measures import Figures, Measured, Metric, measure_variants
 from simulator.analysis.metrics import HEADLINE, MEAN_RESULTS, METRICS
 from simulator.analysis.runs import Readable, Runs
@@ -50,8 +51,12 @@ class Balance:
         self.run = runs = Runs.of(run)
         entries = runs.entries
         self.base = find_variant(entries, base).variant
-        #: `variant`, and with several, `variant_name` and the swept values.
+        #: `variant`, and with several, `variant_name` and the swept values; `learnt` if any was.
         self.variants = swept_values(entries)
+        if any(entry.fit for entry in entries):
+            self.variants.insert_column(
+                self.variants.width, pl.Series("learnt", map(learnt_cell, entries))
+            )
         self._all = metrics is None
         every = [*METRICS.values(), *known_metrics(runs)] if metrics is None else metrics
         #: By name, in the order asked for.
@@ -78,6 +83,7 @@ class Balance:
     def remarks(self) -> list[str]:
         """What a reader must know, in sentences."""
         entries, measured = self.run.entries, self._measured
+        variants = measured["variant"].unique(maintain_order=True).to_list()
         return [
             *self.run.remarks,
             *self._on_absent_metrics(),
@@ -89,7 +95,8 @@ class Balance:
             *cautions.on_mixed_lineups(self.table),
             *cautions.on_disagreement(measured, entries),
             *cautions.on_idle_rules(measured, entries, self.run.has_moves),
-            *on_house_rules(self.run, measured["variant"].unique(maintain_order=True)),
+            *on_house_rules(self.run, variants),
+            *on_learning(entries, variants),
         ]
 
     def _rows(self, variants: Iterable[int], metrics: list[Metric]) -> Iterator[tuple[Any, ...]]:

@@ -56,6 +56,12 @@ OPTIONS = {
     "move_seconds": click.option(
         "--move-seconds", metavar="S", help="A bot that takes longer over a decision forfeits."
     ),
+    "learn": click.option(
+        "--learn/--no-learn",
+        default=None,
+        help="Fit the bots' weights to each variant first.  "
+        "[default: where it has a house rule or another turn order]",
+    ),
     "resume": click.option(
         "--resume", is_flag=True, help="Finish the run in --out; more games or variants extend it."
     ),

@@ -14,7 +14,7 @@ from simulator.game.rules import RULE_NAMES
 
 Key = tuple[str, ...]
 
-SINGLE_VALUES = ("games", "seed", "bots", "schedule", "repeats", "record", "move_seconds")
+SINGLE_VALUES = ("games", "seed", "bots", "schedule", "repeats", "record", "move_seconds", "learn")
 TABLES = ("rules", "sweep", "variants", "metrics", "target")
 RANGE_KEYS = ("from", "to", "step")
 

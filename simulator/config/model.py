@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any, Literal, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, StrictBool, ValidationError
 
 from simulator.errors import BadInputError, unknown
 from simulator.files import check_utf_8
@@ -24,6 +24,7 @@ _BOUNDS = {
     "games": f"from 1 to {MOST_GAMES:,}",
     "seed": f"from 0 to {2**63 - 1}",
     "repeats": f"from 1 to {MOST_REPEATS:,}",
+    "learn": 'true, false or "auto"',
     "move_seconds": "a number of seconds above 0 and up to 1,000,000",
 }
 
@@ -43,6 +44,7 @@ class Config(BaseModel):
     repeats: int = Field(1, ge=1, le=MOST_REPEATS)
     record: Record = "all"
     move_seconds: float | None = Field(None, gt=0, le=10**6, strict=True)
+    learn: StrictBool | Literal["auto"] = "auto"
     #: Only what was given, unresolved: a total of smarties is shared out anew in each variant.
     rules: dict[str, Any] = {}
     #: Changes to parameters, in every variant. The bots keep their names.

@@ -23,7 +23,7 @@ from simulator.typed_values import as_toml, check_name, parse_value
 Source = str | os.PathLike[str] | Mapping[str, Any] | None
 
 _LIST = re.compile(r"\[[^][]*\]")
-_KEPT = {"seed", "games", "bots", "schedule", "record", "move_seconds", "metrics"}
+_KEPT = {"seed", "games", "bots", "schedule", "record", "move_seconds", "learn", "metrics"}
 
 
 class Overrides:

@@ -25,6 +25,8 @@ def single_value(key: str, value: Any) -> Any:
     """A setting at the top of the config, `bots` excepted."""
     if key in ("games", "seed", "repeats"):
         return whole_number(key, value)
+    if key == "learn" and str(value).strip().lower() in FLAG_WORDS:
+        return FLAG_WORDS[str(value).strip().lower()]
     if key == "move_seconds":
         return plain(key, _unquoted(value))
     return word(value).replace("_", "-") if isinstance(value, str) else plain(key, value)

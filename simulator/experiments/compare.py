@@ -101,12 +101,15 @@ def compare(
         keys |= {"bots": bots or None, "games": max_games, "schedule": "round-robin"}
         tournament = _tournament(venue, config, keys, test)
         comparison = Comparison(tournament, test)
-        with venue.hosting(tournament), venue.progress.line() as show:
+        with venue.hosting(tournament):
             venue.progress.say(
                 f"Comparing with seed {tournament.manifest.seed} into {tournament.path}"
             )
-            comparison.catch_up(RunFolder.open(tournament.path).parts)
-            comparison.play(lambda: show(comparison.gauge(), None))
+            if tournament.manifest.variants[0].learns:
+                tournament.prepare()
+            with venue.progress.line() as show:
+                comparison.catch_up(RunFolder.open(tournament.path).parts)
+                comparison.play(lambda: show(comparison.gauge(), None))
         venue.progress.say(comparison.gauge())
     return comparison.outcome(Run(tournament.path, metrics=tournament.config.metrics))
 

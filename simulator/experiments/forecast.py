@@ -9,9 +9,12 @@ from simulator.config import Overrides, Source
 from simulator.errors import BadInputError
 from simulator.experiments.play import decks_of, read_variants
 from simulator.experiments.venue import RESULTS
+from simulator.learning.caching import from_cache
+from simulator.learning.lessons import FIT_SECONDS
 from simulator.progress import Progress, as_duration
 from simulator.report.decks import ShownDeck
 from simulator.tournament import estimate
+from simulator.tournament.learning import lessons_left
 from simulator.tournament.plan import plan, rounding_notice
 from simulator.workers.machine import usable_cores
 from simulator.workers.pool import Workers
@@ -41,6 +44,9 @@ def forecast(
     manifest = plan(loaded, variants, "sweep")
     with Workers(0) as here:
         core_seconds = estimate.core_seconds(here, manifest, variants)
+    lessons = lessons_left(manifest, variants, range(len(variants)))
+    fits = sum(from_cache(lesson, manifest.seed) is None for lesson in lessons)
+    core_seconds += fits * FIT_SECONDS
     rows = [
         (entry.variant, entry.name, entry.games, entry.deal_count, estimate.result_interval(entry))
         for entry in manifest.variants
@@ -55,5 +61,13 @@ def forecast(
         f"Estimated time: {as_duration(core_seconds / cores)} on {cores} "
         f"core{'s' * (cores > 1)} like this machine's. Estimated disk: {estimate.as_size(size)}."
     )
-    remarks = (rounding_notice(manifest), estimate.disk_warning(out or RESULTS, size))
+    learning = fits and (
+        f"Of that time, up to {as_duration(fits * FIT_SECONDS / cores)} is for the bots to learn "
+        f"{fits:,} set{'s' * (fits > 1)} of rules; --no-learn leaves that out."
+    )
+    remarks = (
+        learning or None,
+        rounding_notice(manifest),
+        estimate.disk_warning(out or RESULTS, size),
+    )
     return Forecast(table, summary, list(filter(None, remarks)), decks_of(variants))

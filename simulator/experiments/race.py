@@ -11,6 +11,8 @@ from simulator.experiments.standings import Standing
 HOPELESS, TOLD_APART = 0.01, 0.05
 #: The first round takes this share of the budget, and no later one but the last over half the rest.
 _FIRST_SHARE = 0.25
+#: A screening keeps this share of the variants, if the budget allows, and at least so many.
+_SCREENED_IN, _LEAST_KEPT = 1 / 3, 3
 #: Variants that lie so many arms of their intervals inside every range are equally sure.
 _SURE_DEPTH = 2.0
 
@@ -24,21 +26,32 @@ class Place(NamedTuple):
 
 
 def race(
-    assess: Assess, changes: Sequence[int], *, budget: int, least: int, most: int
+    assess: Assess,
+    changes: Sequence[int],
+    *,
+    budget: int,
+    least: int,
+    most: int,
+    screening: bool = False,
 ) -> list[Place]:
     """The variants in order, the winner first. `changes` says how many rules each one changes.
 
     Each gets from `least` to `most` games, and together at most `budget`, if that covers `least`.
-    The games of those still in the race double from round to round.
+    The games of those still in the race double from round to round. With `screening`, the first
+    round only picks who races: its games are of no use after it, and the others get no place.
     """
     field = list(range(len(changes)))
     games = min(max(int(budget * _FIRST_SHARE / len(field)), least), most)
     budget -= games * len(field)
     dropped: list[Place] = []
+    if screening:
+        places = _in_order(assess(field, games))
+        # Learning can move a figure far, so this keeps a share, however far behind they seem.
+        kept = max(min(math.ceil(len(places) * _SCREENED_IN), budget // (2 * games)), _LEAST_KEPT)
+        field = sorted(place.variant for place in places[:kept])
+        budget -= games * len(field)
     while True:
-        places = sorted(
-            map(Place._make, assess(field, games).items()), key=lambda p: p.standing.order
-        )
+        places = _in_order(assess(field, games))
         if not places:
             return dropped
         leader = places[0].standing
@@ -54,6 +67,10 @@ def race(
         games, budget = games + step, budget - step * len(field)
     winner = _preferred(places, changes)[-1]
     return [winner, *(place for place in places if place is not winner), *dropped]
+
+
+def _in_order(standings: Mapping[int, Standing]) -> list[Place]:
+    return sorted(map(Place._make, standings.items()), key=lambda place: place.standing.order)
 
 
 def _preferred(places: Sequence[Place], changes: Sequence[int]) -> list[Place]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from simulator.analysis.balance import ladder
 from simulator.analysis.measures import measure_variants
-from simulator.config import Overrides, Source
+from simulator.config import Config, Overrides, Source
 from simulator.errors import BadInputError, SchokolyError
 from simulator.experiments.play import read_variants
 from simulator.experiments.race import race
@@ -19,11 +19,13 @@ from simulator.progress import Progress
 from simulator.records.folder import RunFolder
 from simulator.records.manifest import MANIFEST, Manifest
 from simulator.report.run import Run
+from simulator.tournament.plan import learns
 from simulator.tournament.tournament import Tournament
 from simulator.workers.pool import Workers
 
 #: The run of the winner's fresh deals, inside the search's folder.
 CONFIRMATION = "confirmation"
+SCREENING = "screening"
 
 #: The confirmation gets this share of the budget, up to the config's `games`.
 _CONFIRMING_SHARE = 0.25
@@ -68,7 +70,8 @@ def _tournament(
     measurable_targets(config, variants)
     if len(variants) == 1:
         raise BadInputError("there is nothing to tune: the config needs a [sweep] or [variants]")
-    deals = [range(1)] * len(variants)
+    # Where there is learning, the first round is played without, in a run of its own.
+    deals = [range(0 if any(learns(config, each) for each in variants) else 1)] * len(variants)
     with venue.new_folder() as path:
         return Tournament.begin(
             venue.workers, path, config, variants, command="tune", deals=deals, options=options
@@ -85,6 +88,8 @@ class _Search:
         self._per_deal = [entry.games_per_deal for entry in tournament.manifest.variants]
         #: By variant, how many deals the rounds so far have asked for.
         self._stops: dict[int, int] = {}
+        self._must_screen = any(entry.learns for entry in tournament.manifest.variants)
+        self._screened = 0  # games
 
     def play(self, share: float) -> Tuned:
         config, variants, search = self._config, self._variants, self._tournament
@@ -97,7 +102,12 @@ class _Search:
             )
             changes = [len(changes_of(variant, variants[0])) for variant in variants]
             places = race(
-                self._assess, changes, budget=budget - confirming, least=least, most=config.games
+                self._assess,
+                changes,
+                budget=budget - confirming,
+                least=least,
+                most=config.games,
+                screening=self._must_screen,
             )
         if not places:
             raise _no_figures(self._targets, "any variant")
@@ -110,10 +120,13 @@ class _Search:
         if confirmed is None:
             raise _no_figures(self._targets, "the winner")
         first, second = (Run(run.path, metrics=config.metrics) for run in (search, confirmation))
-        games = search.games_held + confirmation.games_held
+        games = self._screened + search.games_held + confirmation.games_held
         return Tuned(first, second, games, config, variants, places, confirmed)
 
     def _assess(self, field: Sequence[int], games: int) -> Mapping[int, Standing]:
+        if self._must_screen:
+            self._must_screen = False
+            return self._screen(games)
         search, stops = self._tournament, self._stops
         stops |= {variant: self._deals(variant, games) for variant in field}
         search.extend(stops)
@@ -125,18 +138,34 @@ class _Search:
         parts = tuple(part for part in run.parts if part.deals.stop <= stops[part.variant])
         return self._standings(replace(run, parts=parts), field)
 
+    def _screen(self, games: int) -> Mapping[int, Standing]:
+        every, path = range(len(self._variants)), self._tournament.path / SCREENING
+        config = self._config.model_copy(update={"learn": False})
+        screening = self._stage(path, config, [range(self._deals(each, games)) for each in every])
+        with screening:
+            self._venue.progress.say(f"Screening {len(every):,} variants without learning them.")
+            self._venue.play(screening)
+        self._screened = screening.games_held
+        return self._standings(RunFolder.open(path), every)
+
     def _confirmation(self, path: Path, winner: int, games: int) -> Tournament:
         # Beyond the deals of the search, and of a whole sweep with this seed.
         first = -(-self._config.games // min(self._per_deal))
         fresh = [range(first, first)] * len(self._variants)
         fresh[winner] = range(first, first + self._deals(winner, games))
+        confirmation = self._stage(path, self._config, fresh)
+        confirmation.learn_from(self._tournament)
+        return confirmation
+
+    def _stage(self, path: Path, config: Config, deals: list[range]) -> Tournament:
+        """A run inside the search's own, begun or taken up again."""
         workers = self._venue.workers
         if not (path / MANIFEST).exists():
             return Tournament.begin(
-                workers, path, self._config, self._variants, command="tune", deals=fresh
+                workers, path, config, self._variants, command="tune", deals=deals
             )
-        if [entry.deals for entry in Manifest.read(path).variants] != fresh:
-            raise BadInputError(f"{path} confirms another search's winner; move it away")
+        if [entry.deals for entry in Manifest.read(path).variants] != deals:
+            raise BadInputError(f"{path} belongs to another search; move it away")
         return Tournament.resume(workers, path, None, Overrides(), command="tune")
 
     def _deals(self, variant: int, games: int) -> int:

@@ -120,6 +120,8 @@ class Venue:
         self._tell_forfeits(tournament)
 
     def play(self, tournament: Tournament) -> None:
+        if tournament.missing():
+            tournament.prepare()  # it has a line of progress of its own
         with self.progress.games() as on_progress:
             tournament.play(on_progress=on_progress)
 

@@ -1,11 +1,15 @@
 """How a bot's file declares its compiled functions and their parameters."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from simulator.engine.core.limits import MOST_PARAMETERS
 from simulator.engine.core.state import Hand, Table
 from simulator.engine.kit.mind import Mind
+from simulator.game.rules import Rules
 
 
 class CompiledChoice(NamedTuple):
@@ -15,6 +19,15 @@ class CompiledChoice(NamedTuple):
 def compiled(function: Callable[[Table, Hand, Mind], int]) -> CompiledChoice:
     """Mark a `choose` function as one for Numba to compile and the engine to call directly."""
     return CompiledChoice(function)
+
+
+class WeightsByRules(NamedTuple):
+    """A compiled bot's `WEIGHTS`: a function from the rules to what `weights` is to hold.
+
+    Its second argument is None, or for a built-in bot what it has learnt of those rules.
+    """
+
+    function: Callable[[Rules, Any], Sequence[int] | NDArray[np.int32]]
 
 
 class Parameter(NamedTuple):

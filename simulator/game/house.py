@@ -147,7 +147,7 @@ def _answer(rule: HouseRule, name: str, table: int, function: int, about: int) -
         return answers[-1]
 
     seen, subject = Table.from_address(table), _ABOUT[name].from_address(about)
-    turn = seen.now.placed - (name == "points" and not subject.face)
+    turn = seen.now.placed + (subject.ahead if name == "allowed" else -(not subject.face))
     try:
         outcome = _wrapped(file, name, asked)(seen, RuleFunction.from_address(function), subject)
         if outcome != FAILED:

@@ -92,7 +92,8 @@ def play_games(
     if seatings.size and not 0 <= seatings.min() <= seatings.max() < len(players):
         raise ValueError("a seating names a player that is not there")
     prepare_engine()
-    entrants = (Entrant * len(players))(*map(_entrant, players))
+    weights = [player.strategy.weights(rules, player.learnt) for player in players]
+    entrants = (Entrant * len(players))(*map(_entrant, players, weights))
     verdicts = verdicts or {}
     rulings = np.full(len(deals), NONE, np.int64)
     rulings[list(verdicts)] = [verdict.decision for verdict in verdicts.values()]
@@ -188,11 +189,13 @@ def _traceback(error: BaseException) -> str:
     return "".join(report.format()).rstrip()
 
 
-def _entrant(player: Player) -> Entrant:
+def _entrant(player: Player, weights: NDArray[np.int32]) -> Entrant:
     player.strategy.prepare()
     name = hashlib.sha256(player.name.encode(errors="surrogatepass")).digest()
     return Entrant(
         name_key=int.from_bytes(name[:8], "little", signed=True),
         deciders=player.strategy.deciders,
         parameters=player.strategy.numbers(player.parameters),
+        weights=pointer_to(weights),
+        weight_count=len(weights),
     )

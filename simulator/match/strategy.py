@@ -5,13 +5,17 @@ from collections.abc import Callable, Mapping
 from types import ModuleType
 from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from simulator.engine.core.state import Hand, Table
 from simulator.engine.kit.batch import IN_PYTHON, LEFT_OUT, play_on
 from simulator.engine.kit.entries import ALL
-from simulator.engine.kit.mind import Mind
+from simulator.engine.kit.mind import MOST_WEIGHTS, Mind
 from simulator.engine.native.compiler import CompileError, Notify, address_of
 from simulator.errors import BadInputError, unknown
-from simulator.game.declarations import CompiledChoice, Parameter, Parameters
+from simulator.game.declarations import CompiledChoice, Parameter, Parameters, WeightsByRules
+from simulator.game.rules import Rules
 
 #: A bot's function for each phase, with what a Python one is given.
 DECISIONS = {
@@ -54,6 +58,8 @@ class Strategy:
         self._functions = [getattr(owner, name, None) for name in DECISIONS]
         declared = getattr(module, "PARAMETERS", None)
         self._declared = declared.declared if isinstance(declared, Parameters) else {}
+        weights = getattr(module, "WEIGHTS", None)
+        self._weights = weights if isinstance(weights, WeightsByRules) else None
         self._code: list[object] = []
         self.name: str | None = getattr(module, "NAME", None)
         self.summary = (inspect.getdoc(module) or "").partition("\n")[0]
@@ -87,6 +93,13 @@ class Strategy:
     def numbers(self, parameters: Mapping[str, Any]) -> tuple[float, ...]:
         """The parameters as compiled functions read them."""
         return tuple(parameters.get(name, each.default) for name, each in self._declared.items())
+
+    def weights(self, rules: Rules, learnt: Any) -> NDArray[np.int32]:
+        values = self._weights.function(rules, learnt) if self._weights else ()
+        weights = np.ascontiguousarray(values, np.int32).ravel()
+        if len(weights) > MOST_WEIGHTS:
+            raise BadInputError(f"a bot has up to {MOST_WEIGHTS:,} weights, not {len(weights):,}")
+        return weights
 
     def compile(self, notify: Notify | None = None) -> None:
         if not self.deciders:
@@ -168,3 +181,4 @@ class Player(NamedTuple):
     strategy: Strategy
     parameters: Mapping[str, Any]
     enter: Callable[[], None] = lambda: None  # called before each decision in Python
+    learnt: Any = None  # its weights for these rules

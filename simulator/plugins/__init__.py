@@ -11,7 +11,13 @@ from simulator.plugins.copies import (
     save_rules,
 )
 from simulator.plugins.entering import as_recorded, make_bots, plain_bots, with_parameters
-from simulator.plugins.guard import play_guarded, prepare_bots, prepare_rules, stop_guard
+from simulator.plugins.guard import (
+    play_guarded,
+    prepare_bots,
+    prepare_rules,
+    stop_guard,
+    under_rules,
+)
 from simulator.plugins.loading import DealtGames
 from simulator.plugins.objects import from_object
 from simulator.plugins.source import BotSource

@@ -21,8 +21,9 @@ SHIPPED = {
     "random": Shipped("646706f77e296108", "cdc42cfb07a747e8"),
     "greedy": Shipped("9a67873b83b1e330", "7c36d7cfb8a7e1da"),
     "thrifty": Shipped("f8fff9f0cba8defe", "66c9bac2d181d25f"),
-    "expert": Shipped("c0e7be2e2809206c", "6b376e7b31c36de0"),
-    "mcts": Shipped("afd5346432f76c20", "956725bb0e4d9313"),
+    "expert": Shipped("8697a712e88c3e7b", "6b376e7b31c36de0"),
+    "casual": Shipped("db408e7ecccc9ecd", "eb54d26ebf1ec101"),
+    "mcts": Shipped("9f659d59eca480e4", "956725bb0e4d9313"),
 }
 
 #: By signature, what version 0.1.0 called a bot that plays so. Never change these.
@@ -41,6 +42,7 @@ _TRIALS: dict[str, list[tuple[int, Mapping[str, Any]]]] = {
     "greedy": [(200, {})],
     "thrifty": [(100, {}), *((25, {"price": price}) for price in (-5, 0, 3, 1000))],
     "expert": [(16, {}), (4, {"width": 1}), (2, {"width": 64}), *((4, each) for each in _WITHOUT)],
+    "casual": [*((8, {"level": n}) for n in range(1, 6)), *((4, each) for each in _WITHOUT)],
     "mcts": [(1, {}), *((1, {"iterations": 6} | each) for each in _WITHOUT)],
 }
 _RULES: list[dict[str, Any]] = [

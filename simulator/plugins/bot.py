@@ -16,6 +16,10 @@ from simulator.plugins.named_files import is_own, is_too_large, looks_like_a_pat
 from simulator.plugins.near_misses import near_misses
 from simulator.plugins.parameters import doubt
 from simulator.plugins.source import BotSource, Unpacked
+from simulator.shipped_files import SHIPPED_WEIGHTS
+
+#: The bots of the ladder, the weakest first, each with the parameter that makes it stronger.
+_LADDER = {"casual": "level", "expert": "width", "master": "effort"}
 
 
 @dataclass
@@ -40,10 +44,11 @@ class Bot:
     description: Description
     named: Mapping[str, BotSource]  # the files that its parameters name, by those texts
     occasion: Occasion = field(compare=False, repr=False)
+    learnt: Mapping[str, Any] | None = field(default=None, repr=False)  # weights for one variant
 
     @cached_property
     def identity(self) -> str:
-        """A hash of the bot's files and parameters. Spelling out a default changes nothing."""
+        """A hash of its files, parameters and learnt weights. A default may be spelt out or not."""
         defaults = self.description.defaults
         changed = {
             key: int(value) if isinstance(value, float) and value.is_integer() else value
@@ -53,7 +58,26 @@ class Bot:
         described: list[object] = [self.source.behaviour or self.source.digest, changed]
         if named := {t: n.digest for t, n in self.named.items() if not is_own(self.source, t, n)}:
             described.append(named)
+        if self.learnt:
+            described.append(self.learnt)
         return hashlib.sha256(json.dumps(described, sort_keys=True).encode()).hexdigest()[:32]
+
+    @property
+    def shipped_weights(self) -> str | None:
+        """If it plays by fitted weights, which a run can learn anew: whose file they are."""
+        files = self.source.files if self.source.built_in else ()
+        return next((bot for bot, file in SHIPPED_WEIGHTS.items() if file in files), None)
+
+    @property
+    def rung(self) -> list[int] | None:
+        """Its place on the ladder of skill, if it has one: a later one sorts higher."""
+        if not self.source.built_in or self.source.stem not in _LADDER:
+            return None
+        return [list(_LADDER).index(self.source.stem), int(self.value(_LADDER[self.source.stem]))]
+
+    @property
+    def learns(self) -> bool:
+        return bool(self.shipped_weights and self.value("learn"))
 
     @property
     def sources(self) -> list[BotSource]:
@@ -61,7 +85,7 @@ class Bot:
 
     def unpacked(self, unpack: Callable[[BotSource], Unpacked]) -> UnpackedBot:
         named = {text: unpack(source) for text, source in self.named.items()}
-        return UnpackedBot(self.name, unpack(self.source), self.parameters, named)
+        return UnpackedBot(self.name, unpack(self.source), self.parameters, named, self.learnt)
 
     def near_misses(self) -> list[str]:
         return [f"{self.name}: {miss}" for miss in near_misses(self.source, self.description)]

@@ -8,6 +8,7 @@ import traceback
 from bdb import BdbQuit
 from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
+from dataclasses import replace
 from pathlib import Path
 from types import FrameType
 from typing import Any, NoReturn
@@ -32,6 +33,7 @@ from simulator.plugins.loading import DealtGames, UnpackedBot
 from simulator.plugins.source import IN_MEMORY, BotSource, Unpacked
 from simulator.records.folder import GameRows, RunFolder
 from simulator.records.parts import BOTS
+from simulator.records.weights import from_run
 
 
 def debug_game(
@@ -118,7 +120,9 @@ def _entrants(
 
     entrants = []
     for plain, entry in zip(plain_bots(specs, sources), entries, strict=True):
-        bot = as_recorded(plain, entry.name, entry.parameters, entry.identity)
+        bot = as_recorded(plain, entry.name, entry.parameters, entry.unlearnt or entry.identity)
+        if entry.unlearnt and rows.variant.weights:
+            bot = replace(bot, learnt=from_run(run.path, rows.variant.weights).weights)
         if bot.identity != entry.identity and not edited:
             notify(f"{entry.name} has changed since the run, so the game may go another way.")
         entrants.append(bot.unpacked(where))

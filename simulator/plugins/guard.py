@@ -22,6 +22,7 @@ from typing import Any
 import simulator
 from simulator.errors import SchokolyError
 from simulator.game.house_rules import HouseRule
+from simulator.game.rules import Rules
 from simulator.match.played import Played
 from simulator.plugins import loading
 from simulator.plugins.bot import Bot, Occasion
@@ -86,6 +87,9 @@ class Guard:
     ) -> Any:
         """Do one of `loading`'s jobs in the player. If that kills it, `about` is to blame."""
         return self._request("ask", job, arguments, about, notify is not None, notify=notify)
+
+    def under_rules(self, rules: Rules, job: Callable[..., Any], arguments: Sequence[Any]) -> Any:
+        return self._request("under_rules", rules, job, arguments)
 
     def unpack(self, source: BotSource) -> Unpacked:
         with self._lock:
@@ -226,6 +230,13 @@ def prepare_rules(rules: Iterable[HouseRule]) -> None:
             loading.prepare_rule(rule)
         else:
             _guard.ask(loading.prepare_rule, rule, about=file.path)
+
+
+def under_rules(rules: Rules, job: Callable[..., Any], *arguments: Any) -> Any:
+    """Do a job that runs no user's code but these rules', and so may raise HouseRuleError."""
+    if all(rule.is_shipped for rule in rules.house_rules):
+        return job(*arguments)
+    return _guard.under_rules(rules, job, arguments)
 
 
 def play_guarded(bots: Sequence[Bot], games: DealtGames) -> Played:

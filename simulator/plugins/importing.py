@@ -26,7 +26,7 @@ from simulator.shipped_files import STRATEGIES
 _PREFIX = "schokoly_bot_"
 #: The built-in bots share one package, so that their helpers are compiled once.
 _BUILT_IN = _PREFIX + "built_in"
-_NEED_NO_HOME = ("expert.py", "mcts.py")
+_NEED_NO_HOME = ("casual.py", "expert.py", "master.py", "mcts.py")
 
 
 def package_name(bot: Unpacked) -> str:

@@ -15,6 +15,7 @@ from types import ModuleType
 from typing import Any
 
 from simulator.errors import BadInputError, HouseRuleError, SchokolyError
+from simulator.game.rules import Rules
 from simulator.match.play import Verdict, prepare_engine
 from simulator.match.played import Played
 from simulator.match.strategy import Strategy
@@ -87,6 +88,20 @@ class Keeper:
             cause = lost.how if lost.hung else f"it ends its process ({lost.how})"
             raise BadInputError(f"cannot load {about}: {cause}") from None
 
+    def under_rules(self, rules: Rules, job: Callable[..., Any], arguments: Sequence[Any]) -> Any:
+        try:
+            return self._do(job, *arguments)
+        except PlayerLostError as lost:
+            if lost.hung:
+                _blame_any_rule(lost, rules)
+        try:  # once may be bad luck
+            return self._do(job, *arguments)
+        except PlayerLostError as lost:
+            _blame_any_rule(lost, rules)
+            raise SchokolyError(
+                f"the process that runs the rules keeps dying ({lost.how})"
+            ) from None
+
     def play(self, entrants: Sequence[UnpackedBot], games: DealtGames) -> Played:
         parts: dict[int, Played] = {}
         ranges = [(0, len(games.deals))]
@@ -95,7 +110,7 @@ class Keeper:
             with _counting_from(start):
                 outcome = self._play(entrants, games.between(start, stop), shortage="raise")
                 if isinstance(outcome, PlayerLostError) and outcome.hung:
-                    _blame_any_rule(outcome, games)
+                    _blame_any_rule(outcome, games.rules)
             if isinstance(outcome, Played):
                 parts[start] = outcome
                 continue
@@ -120,7 +135,7 @@ class Keeper:
             outcome = self._play(entrants, game, verdicts=verdicts, shortage=shortage)
             if isinstance(outcome, Played):
                 break
-            _blame_any_rule(outcome, game)
+            _blame_any_rule(outcome, game.rules)
             if outcome.thinking:  # always before any earlier verdict, so this ends
                 verdicts = {0: _verdict(outcome, game)}
             elif (blameless := blameless + 1) == _MOST_TRIES:
@@ -232,11 +247,11 @@ def _counting_from(first: int) -> Iterator[None]:
         raise error.in_game(first + (error.game or 0)) from None
 
 
-def _blame_any_rule(lost: PlayerLostError, games: DealtGames) -> None:
-    if lost.in_rule and games.rules.house_rules:
+def _blame_any_rule(lost: PlayerLostError, rules: Rules) -> None:
+    if lost.in_rule and rules.house_rules:
         game, rule, turn = lost.in_rule
         cause = lost.how if lost.hung else f"it crashed ({lost.how}); does it call itself for ever?"
-        raise HouseRuleError(games.rules.house_rules[rule].label, turn, cause, game)
+        raise HouseRuleError(rules.house_rules[rule].label, turn, cause, game)
 
 
 def _verdict(lost: PlayerLostError, game: DealtGames) -> Verdict:

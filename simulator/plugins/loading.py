@@ -53,6 +53,7 @@ class UnpackedBot(NamedTuple):
     files: Unpacked
     parameters: Mapping[str, Any]
     named: Mapping[str, Unpacked] = {}  # the files that its parameters name, by those texts
+    learnt: Mapping[str, Any] | None = None  # its weights for the rules that it will play
 
 
 class DealtGames(NamedTuple):
@@ -167,8 +168,10 @@ def _play(
     from simulator.match.strategy import Player
 
     players = [
-        Player(name, own.strategy, own.strategy.check(_with_copies(parameters, named)), own.enter)
-        for (name, _, parameters, named), own in zip(entrants, imports, strict=True)
+        Player(
+            name, own.strategy, own.strategy.check(_with_copies(given, named)), own.enter, learnt
+        )
+        for (name, _, given, named, learnt), own in zip(entrants, imports, strict=True)
     ]
     rules, seed, deals, repeats, seatings, move_seconds = games
     try:

@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
@@ -31,6 +31,12 @@ class BotEntry(BaseModel):
 
     name: str
     identity: str
+    #: If it has learnt the variant, its identity before that.
+    unlearnt: str | None = None
+    #: If it plays by fitted weights, the bot whose shipped ones it has, unless it has learnt.
+    shipped_weights: str | None = None
+    #: If it is on the ladder of skill, its place there.
+    rung: list[int] | None = None
     parameters: dict[str, Any] = {}
     #: The mean over `timed_moves` turns, a sample of those played; None before the first.
     seconds_per_move: float | None = None
@@ -41,6 +47,15 @@ class BotEntry(BaseModel):
             total = (self.seconds_per_move or 0.0) * self.timed_moves + seconds
             self.timed_moves += moves
             self.seconds_per_move = total / self.timed_moves
+
+
+class FitEntry(BaseModel):
+    """How the bots of a variant learnt it."""
+
+    games: int
+    settled: bool
+    #: By the bot whose shipped weights they met: the learnt ones' result, and half its interval.
+    against_shipped: dict[str, Annotated[list[float], Field(min_length=2, max_length=2)]]
 
 
 class VariantEntry(BaseModel):
@@ -55,6 +70,10 @@ class VariantEntry(BaseModel):
     first_deal: int = Field(default=0, ge=0)
     deal_count: int = Field(ge=0)
     games_per_deal: int = Field(ge=1)
+    #: Whether its bots are to learn it before its first game; then how, and their weights' name.
+    learns: bool = False
+    fit: FitEntry | None = None
+    weights: str | None = Field(default=None, pattern="^[0-9a-f]{16}$")
 
     @property
     def deals(self) -> range:

@@ -8,8 +8,8 @@ from typing import NamedTuple, Self
 
 from simulator.errors import SchokolyError
 
-#: The folders of a run that hold its copies of users' files.
-BOTS, RULES = "bots", "rules"
+#: The folders of a run that hold its copies of users' files, and what its bots have learnt.
+BOTS, RULES, WEIGHTS = "bots", "rules", "weights"
 
 _NAME = re.compile(r"v([0-9]{5,})-([0-9]{11,})-([0-9]{11,})\.parquet")
 

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from simulator.analysis.learning import learnt_cell
 from simulator.analysis.metrics import HEADLINE
 from simulator.report.evidence import Evidence, Family, Reading
 from simulator.report.evidence.axes import label
@@ -63,11 +64,13 @@ def _variant_table(evidence: Evidence, claims: Claims, family: Family) -> PageTa
     shown = others[: _MOST_ROWS // len(lineups) - 1]
     names = [*HEADLINE, *(metric.name for metric in evidence.own[:_MOST_OWN])]
     metrics = [m for m in names if evidence.reading(family.base, lineups[0], m)]
+    learnt = any(entry.fit for entry in family.entries)
     rows = [
         [
             label(entry, family.base) * (lineup == lineups[0]),
             lineup,
             *(_cell(evidence.reading(entry, lineup, metric), claims) for metric in metrics),
+            *[learnt_cell(entry) * (lineup == lineups[0])] * learnt,
         ]
         for entry in (family.base, *shown)
         for lineup in lineups
@@ -86,6 +89,7 @@ def _variant_table(evidence: Evidence, claims: Claims, family: Family) -> PageTa
         "Variant",
         "Bot" if family.self_play else "Lineup",
         *(_HEADINGS.get(metric, metric) for metric in metrics),
+        *["Learnt"] * learnt,
     ]
     return PageTable(title, caption, headings, rows, 2)
 

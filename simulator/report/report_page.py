@@ -19,6 +19,7 @@ from simulator.game.house_rules import HouseRule
 from simulator.report import settings
 from simulator.report.charts import base
 from simulator.report.charts.chart import Chart
+from simulator.report.charts.ladder import ladder_charts
 from simulator.report.charts.sweep import Sweep
 from simulator.report.decks import MOST_DECKS, deck_remarks, shown_decks
 from simulator.report.evidence import Evidence
@@ -133,6 +134,7 @@ class Report:
             ),
             Section("seats", "Seats", [*base.seat_charts(evidence)]),
             Section("variants", "Variants", across, variant_tables(evidence, self.claims)),
+            Section("skill", "Skill", [*ladder_charts(evidence)]),
             Section("side-effects", "Side effects", besides),
             Section("own-metrics", "Own metrics", [*base.own_charts(evidence)]),
             Section("lead", "Lead over time", [*base.lead_charts(evidence)]),

@@ -1,5 +1,6 @@
 """Figures and variants as the terminal's tables spell them."""
 
+import re
 from typing import Any
 
 import polars as pl
@@ -47,9 +48,10 @@ def variant_labels(variants: pl.DataFrame) -> dict[int, dict[str, str]]:
     if len(rows) == 1:
         return {variant: {} for variant in rows}
     names = {variant: row.pop("variant_name") for variant, row in rows.items()}
+    learnt = {v: {"learnt": row.pop("learnt")} for v, row in rows.items() if "learnt" in row}
     first = next(iter(rows.values()))
     # The grid's own names only repeat the swept values.
-    automatic = ("base", *(f"{key.removeprefix('bots.')}=" for key in first))
+    automatic = ("base", *(re.sub(r"^(bots|house_rules)\.", "", key) + "=" for key in first))
     named = any(not name.startswith(automatic) for name in names.values())
 
     def changes(row: dict[str, Any]) -> dict[str, str]:
@@ -62,6 +64,7 @@ def variant_labels(variants: pl.DataFrame) -> dict[int, dict[str, str]]:
         variant: {"variant": str(variant)}
         | ({"name": names[variant]} if named else {})
         | changes(row)
+        | learnt.get(variant, {})
         for variant, row in rows.items()
     }
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from simulator.config import Config, Variant
 from simulator.errors import BadInputError
 from simulator.game.house_rules import HouseRule
+from simulator.learning.lessons import is_to_learn
 from simulator.records.manifest import IDS_PER_VARIANT, BotEntry, Manifest, RuleEntry, VariantEntry
 from simulator.tournament.schedule import schedule_of
 
@@ -27,6 +28,10 @@ def games_per_deal(config: Config, variant: Variant) -> int:
     return schedule_of(config.schedule, names, variant.rules.sides, config.repeats).games_per_deal
 
 
+def learns(config: Config, variant: Variant) -> bool:
+    return is_to_learn(config.learn, variant.rules) and any(bot.learns for bot in variant.bots)
+
+
 def plan(
     config: Config, variants: Sequence[Variant], command: str, deals: Sequence[range] | None = None
 ) -> Manifest:
@@ -42,11 +47,18 @@ def plan(
             swept=variant.swept,
             deck_remarks=list(variant.deck_remarks),
             bots=[
-                BotEntry(name=bot.name, identity=bot.identity, parameters=bot.parameters)
+                BotEntry(
+                    name=bot.name,
+                    identity=bot.identity,
+                    shipped_weights=bot.shipped_weights,
+                    rung=bot.rung,
+                    parameters=bot.parameters,
+                )
                 for bot in variant.bots
             ],
             first_deal=deals[number].start if deals else 0,
             deal_count=0,
+            learns=learns(config, variant),
             games_per_deal=games_per_deal(config, variant),
         )
         end_deals_at(entry, deals[number].stop if deals else deals_for(config.games, entry))

@@ -69,9 +69,10 @@ def _bots(
     made: dict[str, Bot] = {}
 
     def restored(bot: Bot, entry: BotEntry) -> Bot:
-        if (key := repr([entry.name, entry.parameters, entry.identity])) not in made:
-            made[key] = as_recorded(bot, entry.name, entry.parameters, entry.identity)
-        if made[key].identity != entry.identity:
+        identity = entry.unlearnt or entry.identity
+        if (key := repr([entry.name, entry.parameters, identity])) not in made:
+            made[key] = as_recorded(bot, entry.name, entry.parameters, identity)
+        if made[key].identity != identity:
             raise BadInputError(
                 f"cannot resume: the bot {entry.name} has changed since schokoly "
                 f"{manifest.version} began the run; use that version, or start a new run"

@@ -133,7 +133,7 @@ def _add_variants(manifest: Manifest, path: Path, given: Config, varied: str | N
 
 
 def _played_as(entry: VariantEntry) -> tuple[object, ...]:
-    return entry.parsed_rules(), *(bot.identity for bot in entry.bots)
+    return entry.parsed_rules(), *(bot.unlearnt or bot.identity for bot in entry.bots)
 
 
 def _games(stored: Config, given: Config) -> str:

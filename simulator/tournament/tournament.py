@@ -16,6 +16,7 @@ from simulator.tournament.backlog import Backlog
 from simulator.tournament.batch import Outcome, PlannedBatch
 from simulator.tournament.dispatch import outcomes
 from simulator.tournament.forfeits import Probation
+from simulator.tournament.learning import Learning
 from simulator.tournament.plan import PLANNED, end_deals_at, house_rules_of, plan, seeded
 from simulator.tournament.restoring import restored_variants
 from simulator.workers.pool import Workers
@@ -42,6 +43,7 @@ class Tournament:
         self._writer = writer
         self.variants = list(variants)
         self._held = list(held)
+        self._learning = Learning(writer, self.variants)
 
     @classmethod
     def begin(
@@ -130,6 +132,16 @@ class Tournament:
     def missing(self) -> list[Span]:
         return self.manifest.missing(self._held)
 
+    def learn_from(self, other: Self) -> None:
+        """Take over what a run with the same seed has learnt."""
+        self._learning.by_lesson = other._learning.by_lesson | self._learning.by_lesson
+
+    def prepare(self) -> None:
+        """Compile the bots, and have them learn the variants that have games to play."""
+        timed = self.manifest.config["move_seconds"] is not None
+        self._workers.prepare(_bots_of(self.variants), timed=timed)
+        self._learning.learn(self._workers, (span.variant for span in self.missing()))
+
     def play(
         self,
         on_part: Callable[[Part], bool | None] | None = None,
@@ -146,8 +158,7 @@ class Tournament:
             return
         probation = Probation(self.path, self.manifest)
         probation.judge()
-        timed = self.manifest.config["move_seconds"] is not None
-        self._workers.prepare(_bots_of(self.variants), timed=timed)
+        self.prepare()
         held, wanted, saved = self.games_held, self.manifest.games, time.monotonic()
         on_progress = on_progress or (lambda held, wanted: None)
         on_progress(held, wanted)
@@ -197,7 +208,7 @@ class Tournament:
         self._writer.save_manifest()
 
     def _batch(self, span: Span) -> PlannedBatch:
-        return PlannedBatch.of(self.manifest, span, self.variants[span.variant])
+        return PlannedBatch.of(self.manifest, span, self._learning.taught(span.variant))
 
     def _commit(self, outcome: Outcome) -> Part:
         manifest = self.manifest

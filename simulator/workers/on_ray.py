@@ -31,6 +31,8 @@ from simulator.workers.relay.sandbox import PRIVATE_VARIABLES, Sandbox, kill_ses
 from simulator.workers.relay.worker import pack
 
 ANSWER_SECONDS = 20
+#: Machines vanish, but a job that is lost so often takes them with it.
+MOST_LOSSES = 12
 
 
 class LostJobError(Exception):

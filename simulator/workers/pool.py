@@ -128,6 +128,10 @@ class Workers:
         # On a cluster every job in flight may get a core, and one that waits asks for a node.
         return min(max(1, 2 * cores), self._workers or 2 * MOST_WORKERS)
 
+    def here(self, job: Callable[[], T]) -> T:
+        """Do a job in this process, while Ctrl-C is still answered."""
+        return self._here.call(job)
+
     def submit(self, job: Callable[[], T]) -> Future[T]:
         """The future raises LostJobError if the job should be submitted again."""
         with self._lock:

@@ -22,9 +22,8 @@ def test_an_example_runs_by_the_command_in_its_comment(example, tmp_path):
     comment = next(line for line in example.read_text("utf-8").splitlines() if "  schokoly" in line)
     command, named = shlex.split(comment)[2:4]
     assert named == f"configs/{example.relative_to(CONFIGS)}"
-    result = invoke(
-        command, example, "--games=4", "--workers=0", "--format=json", "--out", tmp_path
-    )
+    small = ("--games=4", "--workers=0", "--no-learn")
+    result = invoke(command, example, *small, "--format=json", "--out", tmp_path)
     manifest = json.loads((tmp_path / "run.json").read_bytes())
     assert manifest["status"] == "complete"
     varies = {"sweep", "variants"} & set(tomllib.loads(example.read_text("utf-8")))

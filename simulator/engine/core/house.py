@@ -8,10 +8,12 @@ import threading
 from ctypes import c_double, c_int8, c_int16, c_uint32
 from typing import Annotated
 
+from simulator.engine.core.grid import spot_at
 from simulator.engine.core.limits import MOST_HOUSE_RULES, MOST_PARAMETERS
 from simulator.engine.core.ranking import rank_areas
 from simulator.engine.core.state import BySide, Ranking, Table
 from simulator.engine.core.table import coordinates
+from simulator.engine.core.tiles import FACE_BY_NUMBER
 from simulator.engine.native.calls import call_back, try_at
 from simulator.engine.native.compiler import inline, kernel
 from simulator.engine.native.lanes import WIDTH, Lanes, bits_of, mask_of, spread, store
@@ -59,6 +61,7 @@ class Proposals(Struct):
     """Placements for `allowed`: up to 32 spots, each with a bit for some of 32 faces."""
 
     count: int
+    ahead: int  # how many turns after the next they are meant for
     faces: Annotated[Row[int], c_int16 * WIDTH]
     x: Annotated[Row[int], c_int16 * WIDTH]
     y: Annotated[Row[int], c_int16 * WIDTH]
@@ -129,7 +132,7 @@ def sift(table: Table, proposals: Proposals) -> int:
     """Keep the placements that every rule allows. Return a bit for each rule that forbade any."""
     house, forbade = house_at(table.rules.house), 0
     for i in range(house.forbidding):
-        outcome = _ask(table, house.allowed[i], proposals, table.now.placed)
+        outcome = _ask(table, house.allowed[i], proposals, table.now.placed + proposals.ahead)
         forbade |= int(outcome == FORBADE) << house.allowed[i].rule
     return forbade
 
@@ -171,6 +174,19 @@ def allowed_lays(table: Table, start: int, face: int, spots: int) -> int:
             spots ^= (1 - proposals.kept[at]) << lowest_bit(left)
             left &= left - 1
     return spots
+
+
+@kernel
+def allows_a_stack(table: Table, turn: int) -> bool:
+    """On a later turn, were the table as it is. It tries the latest tile's face in a few spots."""
+    now, proposals = table.now, Proposals()
+    proposals.ahead, latest = turn - now.placed, now.placed - 1
+    proposals.faces[0] = FACE_BY_NUMBER[table.history.face[latest]]
+    propose(proposals, table, spot_at(table.history.x[latest], table.history.y[latest]), 1)
+    for i in range(min(now.stack_count, 2)):
+        propose(proposals, table, table.stacks[i], 1)
+    sift(table, proposals)
+    return proposals.kept[0] + proposals.kept[1] + proposals.kept[2] > 0
 
 
 @inline

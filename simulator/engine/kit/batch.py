@@ -1,6 +1,6 @@
 """Play a batch of games. The loop stops whenever it needs Python, and goes on where it stopped."""
 
-from ctypes import POINTER, c_double, c_int64
+from ctypes import POINTER, c_double, c_int32, c_int64
 from typing import Annotated
 
 from simulator.engine.core.choosing import default_choice
@@ -44,6 +44,8 @@ class Entrant(Struct):
     name_key: int
     deciders: Annotated[Row[int], c_int64 * OVER]  # by phase
     parameters: Annotated[Row[float], c_double * MOST_PARAMETERS]
+    weights: Annotated[Row[int], POINTER(c_int32)]
+    weight_count: int
     timed_ns: int
     timed_moves: int
 
@@ -154,6 +156,7 @@ def _start(batch: Batch, time: int) -> None:
         batch.entrant_at[seat] = batch.seatings[number * rules.sides + rules.side_of[seat]]
         entrant = batch.entrants[batch.entrant_at[seat]]
         copy_items(batch.minds[seat].parameters, 0, entrant.parameters, 0, MOST_PARAMETERS)
+        copy_items(batch.minds[seat].weights, 0, entrant.weights, 0, entrant.weight_count)
         state = branched(state, entrant.name_key)
         batch.timed |= entrant.timed_moves == 0
     for seat in range(rules.players):

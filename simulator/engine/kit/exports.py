@@ -42,7 +42,7 @@ from simulator.engine.kit.drafts import (
     secure,
     table_of,
 )
-from simulator.engine.kit.mind import DRAFTS, WORKSPACE, WORLDS, Draft, Mind
+from simulator.engine.kit.mind import DRAFTS, MOST_WEIGHTS, WORKSPACE, WORLDS, Draft, Mind
 from simulator.engine.kit.reading import (
     announced,
     area_batches,
@@ -58,6 +58,7 @@ from simulator.engine.kit.reading import (
     handicap,
     house_points,
     house_points_are_on,
+    house_rules_forbid,
     is_stack,
     largest_area,
     legal_count,
@@ -75,6 +76,7 @@ from simulator.engine.kit.reading import (
     sides,
     smarties,
     stacking_is_on,
+    stacks_allowed_on,
     survey,
     survey_shore,
     tile_offered,
@@ -86,6 +88,7 @@ from simulator.engine.kit.reading import (
     turn_under,
     turns_left,
     turns_left_to,
+    weights,
     with_tile_value,
     workspace,
 )

@@ -1,6 +1,6 @@
 """What the engine keeps for a compiled bot."""
 
-from ctypes import c_double, c_int64
+from ctypes import c_double, c_int32, c_int64
 from typing import Annotated
 
 from simulator.engine.core.limits import MOST_PARAMETERS
@@ -13,6 +13,7 @@ from simulator.engine.preview.sites import Site
 
 NOTES = 64
 WORKSPACE = 2**18
+MOST_WEIGHTS = 2**14
 DRAFTS = WORLDS = 16  # one that is never used takes no memory
 
 
@@ -34,5 +35,6 @@ class Mind(Struct):
     shore: Shore
     best: Best
     workspace: Annotated[Row[int], c_int64 * WORKSPACE]
+    weights: Annotated[Row[int], c_int32 * MOST_WEIGHTS]
     drafts: Annotated[Row[Draft], Draft * DRAFTS]
     worlds: Annotated[Row[World], World * WORLDS]

@@ -2,6 +2,7 @@
 
 from simulator.engine.core.areas import labels_of
 from simulator.engine.core.grid import CELLS, CORNER, ORIGIN, contacts_in, covered_in
+from simulator.engine.core.house import allows_a_stack
 from simulator.engine.core.placements import nth_bit
 from simulator.engine.core.state import COUNTER, KIND_SHIFT, MOST_SEATS, OVER, PLACE, Hand, Table
 from simulator.engine.core.streams import below
@@ -61,6 +62,18 @@ def stacking_is_on(table: Table) -> bool:
 
 
 @inline
+def stacks_allowed_on(table: Table, turn: int) -> bool:
+    """Whether the rules would allow a stack on a turn, from 0 to the last, smarties aside.
+
+    It is a forecast: the house rules are asked about a few stacks on the table as it is now.
+    """
+    require(0 <= turn < table.rules.turns)
+    if rarely(table.rules.forbids) and table.rules.stacking and 0 < table.now.placed <= turn:
+        return allows_a_stack(table, turn)
+    return table.rules.stacking
+
+
+@inline
 def neutral_scoring_is_on(table: Table) -> bool:
     """Whether neutral areas score. With three sides they never do."""
     return table.rules.neutral_scoring
@@ -77,6 +90,12 @@ def colour(table: Table, side: int) -> int:
 def handicap(table: Table, side: int) -> int:
     """The points with which a side, 0 to 2, starts."""
     return table.rules.handicap[side]
+
+
+@inline
+def house_rules_forbid(table: Table) -> bool:
+    """Whether any house rule may forbid placements."""
+    return rarely(table.rules.forbids)
 
 
 @inline
@@ -255,6 +274,12 @@ def notes(mind: Mind) -> Row[int]:
 def workspace(mind: Mind) -> Row[int]:
     """WORKSPACE integers, never cleared: in every decision, write each before reading it."""
     return mind.workspace
+
+
+@inline
+def weights(mind: Mind) -> Row[int]:
+    """MOST_WEIGHTS int32, from index 0, that begin with what the bot's `WEIGHTS` gave."""
+    return mind.weights
 
 
 @inline

@@ -27,7 +27,7 @@ def sifting(allowed: Allowed, by_face: bool) -> Callable[[Table, RuleFunction, P
     """Unless it looks at the pieces, one answer holds for all the faces in a spot."""
 
     def sift(seen: Table, function: RuleFunction, proposals: Proposals) -> int:
-        turn, outcome = seen.now.placed, ANSWERED
+        turn, outcome = seen.now.placed + proposals.ahead, ANSWERED
         seat = seen.rules.seat_on[turn]
         side = seen.rules.side_of[seat]
         # A bot may have tried out the colour that it will pick only after this placement.

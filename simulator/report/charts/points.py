@@ -1,5 +1,6 @@
 """What the charts share in turning readings into marks and captions."""
 
+from simulator.analysis.measures import Metric
 from simulator.report.charts.drawing import MOST_SERIES, Point
 from simulator.report.evidence import Evidence, Family, Reading
 from simulator.report.phrases import in_units
@@ -10,6 +11,20 @@ def point_of(reading: Reading, series: str, place: float | str, text: str = "") 
         in_units(reading.metric, end) for end in (reading.value, reading.low, reading.high)
     )
     return Point(series, place, value, low, high, text)
+
+
+def axis_title(metric: Metric) -> str:
+    titles = {
+        "first_seat_result": "Share of the wins",
+        "bot_result": "Share of the wins",
+        "skill": "Share of the wins",
+        "seat_gap": "Gap, in percentage points",
+        "draw_rate": "Share of games",
+        "mean_margin": "Points",
+        "mean_legal": "Placements",
+        "lead_changes": "Lead changes",
+    }
+    return titles.get(metric.name, metric.name)
 
 
 def fair_mark(family: Family, metric: str) -> tuple[float, str] | None:

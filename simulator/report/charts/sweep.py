@@ -11,7 +11,7 @@ from simulator.config.keys import keys_of
 from simulator.records.manifest import VariantEntry
 from simulator.report.charts.chart import Chart, file_name, thinned
 from simulator.report.charts.drawing import MOST_SERIES, Cell, Panel, Point, curves, dots, heat_maps
-from simulator.report.charts.points import fair_mark, point_of, whose
+from simulator.report.charts.points import axis_title, fair_mark, point_of, whose
 from simulator.report.evidence import Evidence, Family, Reading, axes
 from simulator.report.findings.claims import Claims
 from simulator.report.phrases import (
@@ -141,7 +141,7 @@ class Sweep:
             whose_wins = name_of(metric).replace("the bot's", f"{axes.bot_of(key)}'s")
             what = whose_wins if metric.name == "bot_result" else title_of(metric)
             held = self._held(entries[0], family.base, [key])
-            axis = _axis_title(metric)
+            axis = axis_title(metric)
             yield Chart(
                 file_name("curve", axes.short(key), metric.name),
                 f"{what}, by {axes.short(key)}",
@@ -175,9 +175,7 @@ class Sweep:
             shades = [cell.shade for cells in maps.values() for cell in cells]
             least = max(in_units(metric, reach), abs(min(shades)) / 1000) if metric.formula else 0
             extent = (0 if from_fair else min(shades), max(*shades, min(shades) + (least or 0.1)))
-            legend = (
-                "Distance from fair, in percentage points" if from_fair else _axis_title(metric)
-            )
+            legend = "Distance from fair, in percentage points" if from_fair else axis_title(metric)
             both = ((scales[0].title, columns), (scales[1].title, rows[::-1]))
             held = self._held(entries[0], self._evidence.base, keys)
             most = amount(metric, reach, max(places_for(metric, 0, reach), 2))
@@ -277,20 +275,6 @@ class Sweep:
     def _held(entry: VariantEntry, base: VariantEntry, keys: Sequence[str]) -> str:
         held = {k: value for k, value in axes.changes(entry, base).items() if k not in keys}
         return f" With {axes.spelt(held)}." * bool(held)
-
-
-def _axis_title(metric: Metric) -> str:
-    titles = {
-        "first_seat_result": "Share of the wins",
-        "bot_result": "Share of the wins",
-        "skill": "Share of the wins",
-        "seat_gap": "Gap, in percentage points",
-        "draw_rate": "Share of games",
-        "mean_margin": "Points",
-        "mean_legal": "Placements",
-        "lead_changes": "Lead changes",
-    }
-    return titles.get(metric.name, metric.name)
 
 
 def _tick(place: float | str) -> str:

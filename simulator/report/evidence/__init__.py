@@ -12,6 +12,7 @@ from simulator.analysis import cautions
 from simulator.analysis.balance import Balance
 from simulator.analysis.house_rules import on_house_rules
 from simulator.analysis.leaderboard import Leaderboard
+from simulator.analysis.learning import on_learning
 from simulator.analysis.measures import Metric
 from simulator.analysis.metrics import HEADLINE, METRICS
 from simulator.analysis.runs import Readable, Runs
@@ -201,6 +202,7 @@ class Evidence:
                 )
         yield from runs.on_pooling
         yield from self._on_own_metrics
+        yield from on_learning(runs.entries, self.games)
         yield from on_house_rules(runs, self.games)
         if self._tables:
             table = pl.concat(self._tables)

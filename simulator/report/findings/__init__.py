@@ -2,7 +2,7 @@
 
 from simulator.analysis.intervals import LEAST_DEALS
 from simulator.report.evidence import Evidence
-from simulator.report.findings import bots, play, seats, variants
+from simulator.report.findings import bots, ladder, play, seats, variants
 from simulator.report.findings.claims import Claims
 from simulator.report.findings.finding import Finding, Line
 
@@ -16,6 +16,7 @@ def findings_of(evidence: Evidence, claims: Claims) -> list[Finding]:
         for finding in (
             seats.on_seats(evidence, claims, family),
             *variants.on_fairest(evidence, claims, family),
+            *ladder.on_skill(evidence, family),
         )
     ]
     self_play = any(family.self_play for family in evidence.families)

@@ -9,9 +9,10 @@ from simulator.errors import BadInputError
 from simulator.plugins import restore_sources
 from simulator.records.folder import UNREADABLE, RunFolder
 from simulator.records.manifest import IDS_PER_VARIANT
-from simulator.records.parts import BOTS, EMPTY, RULES, Span
+from simulator.records.parts import BOTS, EMPTY, RULES, WEIGHTS, Span
 from simulator.records.seals import is_intact
 from simulator.records.variants import VARIANTS
+from simulator.records.weights import from_run
 from simulator.tournament.verify.problem import Problem
 
 
@@ -31,6 +32,11 @@ def file_problems(run: RunFolder) -> Iterator[Problem]:
         if empty.is_file() and not is_intact(run.manifest.seed, EMPTY, empty.read_bytes()):
             yield Problem("damaged", f"{table}/{empty.name}", None, "its checksum does not match")
     yield from _variants_problems(run)
+    for name in sorted({entry.weights for entry in run.manifest.variants if entry.weights}):
+        try:
+            from_run(run.path, name)
+        except BadInputError as error:
+            yield Problem("damaged", WEIGHTS, None, str(error))
     for folder, what in ((BOTS, "bot"), (RULES, "house rule")):
         try:
             restore_sources(run.path / folder, what)

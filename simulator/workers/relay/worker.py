@@ -4,7 +4,7 @@ import io
 import pickle
 from collections.abc import Callable
 
-from simulator.errors import SchokolyError
+from simulator.errors import HouseRuleError, SchokolyError
 from simulator.plugins import BotSource
 
 _MOST_SOURCES = 128
@@ -41,6 +41,8 @@ def play_packed(packed: bytes, fetch: Callable[[str], bytes]) -> bytes:
 
     try:
         result = Unpacker(io.BytesIO(packed)).load()()
+    except HouseRuleError as error:
+        result = error
     except SchokolyError as error:
         result = SchokolyError(f"on a worker: {error}")
     return pickle.dumps(result, pickle.HIGHEST_PROTOCOL)

@@ -1,0 +1,59 @@
+"""What learning gains at its whole budget, and what it costs, against `expert:learn=false`."""
+
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+
+from simulator.game.house_rules import SHIPPED
+from simulator.game.rules import Rules
+from simulator.learning.course import course
+from simulator.learning.lessons import lesson_of
+from simulator.learning.practice import play_game
+from simulator.learning.teaching import learn_all
+from simulator.workers.pool import Workers
+from tests.engine.helpers import built_in, play
+from tests.strategies.duels import SEED, duel
+
+FOUR = {"stack_match": "beneath", "stack_min_tiles": 4, "hand_size": 2, "half_offsets": False}
+CALM = {"house_rules": ["calm_finish"]}
+#: The settings, the effort, and the games of each measurement.
+GOALS = [
+    (CALM, 1, 8000),
+    (CALM, 4, 8000),
+    ({"house_rules": ["calm_finish:turns=8"]}, 1, 2000),
+    (FOUR, 1, 2000),
+]
+SHIPPED_RULES = [
+    (each | {"players": players}, 1, 600)
+    for players in (2, 3, 4)
+    for each in ({"turn_order": "snake"}, *({"house_rules": [rule]} for rule in SHIPPED))
+]
+
+
+def line(row):
+    settings, effort, games = row
+    rules, expert = Rules(**settings), built_in("expert")
+    play_game.load()
+    play([expert], 1, rules)
+    began = time.process_time()
+    with Workers(0) as here:
+        _, learnt = next(learn_all(here, {0: course(lesson_of(rules), 1, effort)}))
+    seconds, taught = time.process_time() - began, expert._replace(learnt=learnt.weights)
+    outcome = duel(taught, expert, games, rules)
+    firsts = play([taught], games, rules, SEED).seats.result[:: rules.players]
+    return (
+        f"{settings}, effort {effort}: {seconds:.0f} CPU-s, {'' if learnt.settled else 'not '}"
+        f"settled; {outcome.result:.3f} ± {outcome.error:.3f}; the first seat then has "
+        f"{firsts.mean():.3f} ± {1.96 * firsts.std() / games**0.5:.3f}"
+    )
+
+
+def main():
+    rows = GOALS if sys.argv[1:] == ["goals"] else GOALS + SHIPPED_RULES
+    with ProcessPoolExecutor() as pool:
+        for text in pool.map(line, rows):
+            print(text, flush=True)
+
+
+if __name__ == "__main__":
+    main()

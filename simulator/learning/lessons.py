@@ -1,0 +1,48 @@
+"""What there is to learn of a variant. This loads no compiled code."""
+
+from dataclasses import replace
+from typing import Literal
+
+from simulator.game.rules import Rules
+
+Learn = bool | Literal["auto"]
+
+#: Learning has the deals from this one on. No run's reach so far.
+FIRST_DEAL = 2 * 10**12
+#: About how long one core takes over a fit that uses its whole budget.
+FIT_SECONDS = 45.0
+
+
+def is_to_learn(learn: Learn, rules: Rules) -> bool:
+    unusual = bool(rules.house_rules) or rules.turn_order != "clockwise"
+    return unusual if learn == "auto" else learn
+
+
+def lesson_of(rules: Rules) -> Rules:
+    """The rules without what cannot change a fit, so that variants which differ in that share one.
+
+    Practice never trades, and aims at the margin, which two sides' handicap only shifts.
+    """
+    idle = ["trading", "tie_break"]
+    idle += ["handicap"] * (rules.sides == 2) + ["neutral_scoring"] * (rules.sides == 3)
+    idle += ["shared_smarties"] * (rules.players != 4)
+    idle += ["neutral_contacts", "neutral_ties"] * (rules.sides == 3 or not rules.neutral_scoring)
+    idle += ["stack_min_tiles", "stack_match"] * (not rules.stacking)
+    idle += ["stack_and_secure"] * (not (rules.stacking and rules.securing))
+    return replace(rules, **{name: getattr(Rules, name) for name in idle})
+
+
+def is_as_fitted(rules: Rules) -> bool:
+    """Whether the shipped weights were fitted for these very rules."""
+    usual = Rules(players=rules.players, neutral_scoring=rules.neutral_scoring or rules.players > 2)
+    return lesson_of(rules) == usual
+
+
+def work_for(rules: Rules) -> float:
+    """About how much dearer a game of `expert` is than under the default rules.
+
+    The budget must not depend on a clock, or the weights would depend on the machine.
+    """
+    functions = {name for rule in rules.house_rules if rule.file for name in rule.file.takes}
+    length = max(rules.turns / 48, 0.75)
+    return length * length * (1 + 0.25 * ("allowed" in functions) + 1.3 * ("points" in functions))
