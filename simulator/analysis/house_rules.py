@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from simulator.analysis.runs import Runs
-from simulator.analysis.variants import listed
+from simulator.analysis.variants import Label, variants_called
 from simulator.game.house_rules import HouseRule
 from simulator.records.manifest import RuleEntry
 
@@ -31,7 +31,7 @@ def described(runs: Runs, rule: HouseRule) -> RuleEntry:
     return next(filter(None, known), RuleEntry(path=None, summary="", functions=[]))
 
 
-def on_house_rules(runs: Runs, variants: Iterable[int]) -> Iterator[str]:
+def on_house_rules(runs: Runs, variants: Iterable[int], label: Label = str) -> Iterator[str]:
     """Which rules did nothing, and how often the rules that forbid had to be waived."""
     ruled = [v for v in variants if runs.entries[v].rules["house_rules"] and runs.pools[v].games]
     idle: dict[str, list[int]] = defaultdict(list)
@@ -45,8 +45,7 @@ def on_house_rules(runs: Runs, variants: Iterable[int]) -> Iterator[str]:
                     idle[f"The house rule {rule.label} {_IDLE[function]}"].append(variant)
 
     def where(some: Iterable[int]) -> str:
-        some = list(some)
-        return f" in variant{'s' * (len(some) > 1)} {listed(some)}" * (len(runs.entries) > 1)
+        return f" in {variants_called(some, label)}" * (len(runs.entries) > 1)
 
     yield from [f"{what}{where(some)}." for what, some in idle.items()][:_MOST_TOLD]
     if len(idle) > _MOST_TOLD:

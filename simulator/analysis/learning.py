@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from simulator.analysis.variants import listed
+from simulator.analysis.variants import Label, listed, variants_called
 from simulator.learning.lessons import is_as_fitted
 from simulator.records.manifest import VariantEntry
 
@@ -20,12 +20,13 @@ def learnt_cell(entry: VariantEntry) -> str:
     return ", ".join(results) + ", unsettled" * (not entry.fit.settled)
 
 
-def on_learning(entries: Sequence[VariantEntry], variants: Iterable[int]) -> Iterator[str]:
+def on_learning(
+    entries: Sequence[VariantEntry], variants: Iterable[int], label: Label = str
+) -> Iterator[str]:
     chosen = [entries[variant] for variant in variants]
 
     def which(some: list[VariantEntry]) -> str:
-        numbers = listed(entry.variant for entry in some)
-        return f"variant{'s' * (len(some) > 1)} {numbers}" if entries[1:] else "these rules"
+        return variants_called((e.variant for e in some), label) if entries[1:] else "these rules"
 
     learnt = [entry for entry in chosen if entry.fit]
     if len(learnt) == 1:
@@ -35,8 +36,8 @@ def on_learning(entries: Sequence[VariantEntry], variants: Iterable[int]) -> Ite
         )
     elif learnt:
         yield (
-            f"The bots learnt {which(learnt)}. “learnt” is their weights' result against the "
-            "shipped ones, both played by expert."
+            f"The bots learnt {which(learnt)}. The column “learnt” has their weights' result "
+            "against the shipped ones, both played by expert."
         )
     if unsettled := [entry for entry in learnt if entry.fit and not entry.fit.settled]:
         yield (

@@ -1,12 +1,15 @@
 """Choosing a run's variants, and saying beside a table what sets them apart."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import polars as pl
 
 from simulator.errors import unknown
 from simulator.records.manifest import VariantEntry
 from simulator.records.variants import variants_table
+
+#: From a variant's number to what a remark calls it.
+Label = Callable[[int], str]
 
 
 def find_variant(entries: Sequence[VariantEntry], wanted: int | str) -> VariantEntry:
@@ -47,3 +50,9 @@ def listed(names: Iterable[object], most: int = 6) -> str:
     if len(words) > most:
         words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def variants_called(variants: Iterable[int], label: Label) -> str:
+    """`variants 1 and 2`, or with the labels that a page gives them."""
+    labels = list(map(label, variants))
+    return f"variant{'s' * (len(labels) > 1)} {listed(labels)}"

@@ -1,5 +1,6 @@
 """What a sweep would play and cost, without writing anything."""
 
+import math
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,8 +10,8 @@ from simulator.config import Overrides, Source
 from simulator.errors import BadInputError
 from simulator.experiments.play import decks_of, read_variants
 from simulator.experiments.venue import RESULTS
+from simulator.game.rules import Rules
 from simulator.learning.caching import from_cache
-from simulator.learning.lessons import FIT_SECONDS
 from simulator.progress import Progress, as_duration
 from simulator.report.decks import ShownDeck
 from simulator.tournament import estimate
@@ -18,6 +19,8 @@ from simulator.tournament.learning import lessons_left
 from simulator.tournament.plan import plan, rounding_notice
 from simulator.workers.machine import usable_cores
 from simulator.workers.pool import Workers
+
+_SAMPLED_LESSONS = 8
 
 
 class Forecast(NamedTuple):
@@ -45,8 +48,9 @@ def forecast(
     with Workers(0) as here:
         core_seconds = estimate.core_seconds(here, manifest, variants)
     lessons = lessons_left(manifest, variants, range(len(variants)))
-    fits = sum(from_cache(lesson, manifest.seed) is None for lesson in lessons)
-    core_seconds += fits * FIT_SECONDS
+    unlearnt = [lesson for lesson in lessons if from_cache(lesson, manifest.seed) is None]
+    fits, learning_seconds = len(unlearnt), _learning_seconds(unlearnt)
+    core_seconds += learning_seconds
     rows = [
         (entry.variant, entry.name, entry.games, entry.deal_count, estimate.result_interval(entry))
         for entry in manifest.variants
@@ -62,7 +66,7 @@ def forecast(
         f"core{'s' * (cores > 1)} like this machine's. Estimated disk: {estimate.as_size(size)}."
     )
     learning = fits and (
-        f"Of that time, up to {as_duration(fits * FIT_SECONDS / cores)} is for the bots to learn "
+        f"Of that time, up to {as_duration(learning_seconds / cores)} is for the bots to learn "
         f"{fits:,} set{'s' * (fits > 1)} of rules; --no-learn leaves that out."
     )
     remarks = (
@@ -71,3 +75,12 @@ def forecast(
         estimate.disk_warning(out or RESULTS, size),
     )
     return Forecast(table, summary, list(filter(None, remarks)), decks_of(variants))
+
+
+def _learning_seconds(lessons: list[Rules]) -> float:
+    if not lessons:
+        return 0.0
+    from simulator.learning.course import seconds_for  # it loads the bots' evaluation
+
+    sampled = lessons[:: math.ceil(len(lessons) / _SAMPLED_LESSONS)]
+    return sum(map(seconds_for, sampled)) * len(lessons) / len(sampled)

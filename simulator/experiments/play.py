@@ -95,6 +95,9 @@ def _play(venue: Venue, source: Source, overrides: Overrides) -> Run:
     with venue.hosting(tournament):
         if left:
             _announce(tournament, left, progress)
+            if any(entry.learns for entry in tournament.manifest.variants):
+                tournament.prepare()
+                began = time.monotonic()
             venue.play(tournament)
             spent = time.monotonic() - began
             progress.say(

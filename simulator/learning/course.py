@@ -3,6 +3,7 @@
 It plays nothing itself. It hands out jobs, whose results do not depend on where they run.
 """
 
+import time
 from collections.abc import Callable, Generator, Iterator
 from functools import partial
 from typing import Any
@@ -26,6 +27,7 @@ LEAST_ROUNDS, MOST_ROUNDS = 3, 4
 _SPARS = 2  # in a round
 #: Games of the usual cost in each step, and in each of its jobs.
 _PRACTICE, _SPAR, _CHECK, _FINAL = (280, 20), (1200, 24), (800, 100), (1200, 100)
+_PRACTICE_COST = 8  # of a game with its siblings, in plain games
 STEPS = MOST_ROUNDS * (2 + _SPARS) + len(SHIPPED_WEIGHTS)
 #: How much of its weight a round's practice keeps in the next.
 _MEMORY = 0.6
@@ -68,6 +70,18 @@ def course(rules: Rules, seed: int, effort: float = 1, start: weights.Fit | None
     for bot, its in shipped.items():
         against[bot] = list(sparring.result_of((yield duel(fit, its, _FINAL)), rules.sides))
     return Learnt(games=deals.games, settled=settled, against_shipped=against, weights=dict(fit))
+
+
+def seconds_for(rules: Rules) -> float:
+    """About how long one core like this one would take over a whole budget, from a few games."""
+    fit = weights.load(SHIPPED_WEIGHTS["master"])[weights.profile_of(rules)]
+    _job(sparring.bout, rules, fit, fit, 0, range(1))()  # it may have to compile
+    began, deals = time.perf_counter(), range(20)
+    _job(sparring.bout, rules, fit, fit, 0, deals)()
+    each = (time.perf_counter() - began) / len(deals) / rules.sides
+    in_a_round = _PRACTICE[0] * _PRACTICE_COST + _SPARS * _SPAR[0]
+    checks = (MOST_ROUNDS - LEAST_ROUNDS + 1) * _CHECK[0] + len(SHIPPED_WEIGHTS) * _FINAL[0]
+    return each * (MOST_ROUNDS * in_a_round + checks) / work_for(rules)
 
 
 def _job(function: Callable[..., Any], rules: Rules, *arguments: object) -> Job:

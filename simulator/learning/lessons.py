@@ -1,5 +1,6 @@
 """What there is to learn of a variant. This loads no compiled code."""
 
+import math
 from dataclasses import replace
 from typing import Literal
 
@@ -9,8 +10,6 @@ Learn = bool | Literal["auto"]
 
 #: Learning has the deals from this one on. No run's reach so far.
 FIRST_DEAL = 2 * 10**12
-#: About how long one core takes over a fit that uses its whole budget.
-FIT_SECONDS = 45.0
 
 
 def is_to_learn(learn: Learn, rules: Rules) -> bool:
@@ -44,5 +43,13 @@ def work_for(rules: Rules) -> float:
     The budget must not depend on a clock, or the weights would depend on the machine.
     """
     functions = {name for rule in rules.house_rules if rule.file for name in rule.file.takes}
-    length = max(rules.turns / 48, 0.75)
-    return length * length * (1 + 0.25 * ("allowed" in functions) + 1.3 * ("points" in functions))
+    factors = (
+        (1.1, "allowed" in functions),
+        (3.2, "points" in functions),
+        (1.3, rules.neutral_contacts == "pieces"),
+        (1.3, rules.stack_min_tiles == 1),
+        (1.2, rules.min_contacts == 1),
+        (0.6, not rules.half_offsets),
+    )
+    length = max(rules.turns / 48, 0.75)  # a longer game also has more spots on each turn
+    return length * length * math.prod(factor for factor, holds in factors if holds)

@@ -1,5 +1,6 @@
 """Taking courses through the workers, several at a time."""
 
+import math
 from collections import deque
 from collections.abc import Callable, Generator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -7,7 +8,6 @@ from typing import Any, TypeVar
 
 from simulator.errors import SchokolyError
 from simulator.learning.course import STEPS, Course, Job
-from simulator.learning.lessons import FIT_SECONDS
 from simulator.records.weights import Learnt
 from simulator.workers.on_ray import MOST_LOSSES, LostJobError
 from simulator.workers.pool import Workers
@@ -43,7 +43,7 @@ def learn_all(
         step = _Step(key, course, course.send(results), number)
         waiting.extendleft((step, job) for job in reversed(range(len(step.jobs))))
 
-    workers.expect(FIT_SECONDS * len(courses))
+    workers.expect(math.inf)  # even one fit is worth starting Ray for
     try:
         while unbegun or waiting or flying:
             while len(flying) < workers.room() and (waiting or unbegun):

@@ -95,8 +95,11 @@ class Strategy:
         return tuple(parameters.get(name, each.default) for name, each in self._declared.items())
 
     def weights(self, rules: Rules, learnt: Any) -> NDArray[np.int32]:
-        values = self._weights.function(rules, learnt) if self._weights else ()
-        weights = np.ascontiguousarray(values, np.int32).ravel()
+        try:
+            values = self._weights.function(rules, learnt) if self._weights else ()
+            weights = np.ascontiguousarray(values, np.int32).ravel()
+        except Exception as error:
+            raise BadInputError(f"a bot's WEIGHTS fails: {error!r}") from error
         if len(weights) > MOST_WEIGHTS:
             raise BadInputError(f"a bot has up to {MOST_WEIGHTS:,} weights, not {len(weights):,}")
         return weights

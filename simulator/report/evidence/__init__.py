@@ -21,7 +21,7 @@ from simulator.analysis.wanted import Wanted, known_metrics, wanted_metrics
 from simulator.errors import BadInputError
 from simulator.game.rules import Rules
 from simulator.records.manifest import VariantEntry
-from simulator.report.evidence.axes import changes
+from simulator.report.evidence.axes import changes, label
 from simulator.report.evidence.games import Survey, survey_games
 
 _GAMES_AT_ONCE = 250_000
@@ -202,12 +202,15 @@ class Evidence:
                 )
         yield from runs.on_pooling
         yield from self._on_own_metrics
-        yield from on_learning(runs.entries, self.games)
-        yield from on_house_rules(runs, self.games)
+        yield from on_learning(runs.entries, self.games, self._quoted)
+        yield from on_house_rules(runs, self.games, self._quoted)
         if self._tables:
             table = pl.concat(self._tables)
             yield from cautions.on_few_deals(table, (pool.deals for pool in runs.pools))
             yield from cautions.on_idle_rules(table, runs.entries, runs.has_moves)
+
+    def _quoted(self, variant: int) -> str:
+        return f"“{label(self.run.entries[variant], self.base)}”"
 
     def _by_players(self) -> Iterator[list[VariantEntry]]:
         """The variants of each number of players, led by the one most like the base."""
