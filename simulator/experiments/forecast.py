@@ -66,7 +66,7 @@ def forecast(
         f"core{'s' * (cores > 1)} like this machine's. Estimated disk: {estimate.as_size(size)}."
     )
     learning = fits and (
-        f"Of that time, up to {as_duration(learning_seconds / cores)} is for the bots to learn "
+        f"Of that time, about {as_duration(learning_seconds / cores)} is for the bots to learn "
         f"{fits:,} set{'s' * (fits > 1)} of rules; --no-learn leaves that out."
     )
     remarks = (

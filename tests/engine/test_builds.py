@@ -29,6 +29,7 @@ def test_with_bounds_checks():
         {"NUMBA_BOUNDSCHECK": "1"},
         *tests,
         "test_contracts.py::test_no_call_reaches_outside_the_bots_own_mind",
+        "../house_rules/test_engine.py::test_no_built_in_bot_breaks_a_rule_and_the_records_replay",
         "test_builds.py::test_bounds_are_checked_on_request",
     )
 

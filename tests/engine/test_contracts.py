@@ -25,6 +25,7 @@ from simulator.errors import BadInputError
 from simulator.match.strategy import Player, Strategy
 from simulator.shipped_files import STRATEGIES
 from tests.engine.helpers import built_in, plain, play, random_rules
+from tests.house_rules.helpers import random_house
 
 IN_PYTHON = {"compiled", "inline", "kernel", "rotations"}
 FUNCTIONS = [name for name in api.__all__ if name.islower() and name not in IN_PYTHON]
@@ -68,6 +69,7 @@ RANGES = {
     "area_left index": range(12),
     "lead_now side": lambda table: range(table.rules.sides),
     "lead_of side": lambda table: range(table.rules.sides),
+    "stacks_allowed_on turn": lambda table: range(table.rules.turns),
     "seat_on turn": lambda table: range(table.rules.turns + 1),
 }
 #: These ask more than a range: they may refuse in the wrong state, or a number that means nothing.
@@ -152,7 +154,8 @@ call = EntryPoint(_call)
 
 
 def some_position(rng):
-    rules = rng.choice([random_rules(rng), api.Rules(players=3), api.Rules(unplayed_tiles=30)])
+    usual = [random_rules(rng), api.Rules(players=3), api.Rules(unplayed_tiles=30)]
+    rules = rng.choice([*usual, random_house(rng, probing=False), random_house(rng, probing=True)])
     game = api.Game(rules, rng.randrange(1000))
     for _ in range(rng.choice([0, 1, 2, 3, rng.randrange(3 * rules.turns), 1000])):
         if not game.over:

@@ -78,7 +78,7 @@ def test_a_number_for_text_passes_with_a_remark(typed):
 
 
 def test_the_list_shows_and_checks_what_is_given():
-    assert listed("expert:width=9")[3] == "stack=true, secure=true, trade=true, width=9"
+    assert listed("expert:width=9")[3] == "stack=true, secure=true, trade=true, learn=true, width=9"
     with pytest.raises(BadInputError, match="unknown parameter 'noise'"):
         listed("expert:noise=0.2")
 
