@@ -70,10 +70,8 @@ def _house(rules: tuple[HouseRule, ...]) -> tuple[House, list[object]]:
             for at, parameter in enumerate(takes):
                 function.parameters[at] = dict(rule.parameters)[parameter]
             kept.append(callback := _Callback(partial(_answer, rule, name)))
-            function.rule, function.plain = (
-                number,
-                ctypes.cast(callback, ctypes.c_void_p).value or 0,
-            )
+            function.rule = number
+            function.plain = ctypes.cast(callback, ctypes.c_void_p).value or 0
             function.compiled = 0 if rule.uncompiled else _compiled(rule.file, name)[0]
     return house, kept
 

@@ -41,10 +41,13 @@ def _meddle(world: World, mind: Mind, now_weights: f.Weights) -> None:
     """Now and then, change what no placement can: anyone's smarties, or a tile kept."""
     table, now, kind = world.table, world.table.now, reading.draw(mind, 12)
     hand, seat = world.hands[now.seat], reading.draw(mind, table.rules.players)
-    if kind < 2 and not table.rules.gives_points:  # a rule may count on there being no more
+    if kind < 2 and not table.rules.gives_points:  # its points would not follow
         change = max(1 - 2 * kind, -now.smarties[seat])
+        if table.rules.forbids:  # it may count on there being no more than at the start
+            change = min(change, table.rules.smarties[seat] - now.smarties[seat])
         for other in range(table.rules.players):
-            pooled = table.rules.shared_smarties and table.rules.side_of[other] == seat % 2
+            partners = table.rules.side_of[other] == table.rules.side_of[seat]
+            pooled = partners and table.rules.shared_smarties
             now.smarties[other] += change * (other == seat or pooled)
     elif kind <= 2 and now.smarties[now.seat] > 0:
         spot = full.worth_now(table, hand, mind, now_weights, True)[1].spot

@@ -89,18 +89,13 @@ class Keeper:
             raise BadInputError(f"cannot load {about}: {cause}") from None
 
     def under_rules(self, rules: Rules, job: Callable[..., Any], arguments: Sequence[Any]) -> Any:
-        try:
-            return self._do(job, *arguments)
-        except PlayerLostError as lost:
-            if lost.hung:
-                _blame_any_rule(lost, rules)
-        try:  # once may be bad luck
-            return self._do(job, *arguments)
-        except PlayerLostError as lost:
-            _blame_any_rule(lost, rules)
-            raise SchokolyError(
-                f"the process that runs the rules keeps dying ({lost.how})"
-            ) from None
+        for tries in range(_MOST_TRIES):
+            try:
+                return self._do(job, *arguments)
+            except PlayerLostError as lost:
+                if tries or lost.hung:  # one death may be bad luck
+                    _blame_any_rule(lost, rules)
+        raise SchokolyError("the process that runs the house rules keeps dying")
 
     def play(self, entrants: Sequence[UnpackedBot], games: DealtGames) -> Played:
         parts: dict[int, Played] = {}
