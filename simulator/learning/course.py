@@ -15,6 +15,7 @@ from simulator.learning import regression, sparring
 from simulator.learning.evaluation import weights
 from simulator.learning.lessons import FIRST_DEAL, work_for
 from simulator.learning.practice import practise
+from simulator.learning.regression import Floats
 from simulator.plugins import under_rules
 from simulator.records.weights import Learnt
 from simulator.shipped_files import SHIPPED_WEIGHTS
@@ -24,11 +25,11 @@ Job = Callable[[], Any]
 Course = Generator[list[Job], list[Any], Learnt]
 
 LEAST_ROUNDS, MOST_ROUNDS = 3, 4
-_SPARS = 2  # in a round
+_SPARS = 2  # over the scales, in a round
 #: Games of the usual cost in each step, and in each of its jobs.
 _PRACTICE, _SPAR, _CHECK, _FINAL = (280, 20), (1200, 24), (800, 100), (1200, 100)
 _PRACTICE_COST = 8  # of a game with its siblings, in plain games
-STEPS = MOST_ROUNDS * (2 + _SPARS) + len(SHIPPED_WEIGHTS)
+STEPS = MOST_ROUNDS * (3 + _SPARS) + len(SHIPPED_WEIGHTS)
 #: How much of its weight a round's practice keeps in the next.
 _MEMORY = 0.6
 #: The weights have settled if a round's beat the last round's by no more than this.
@@ -47,21 +48,26 @@ def course(rules: Rules, seed: int, effort: float = 1, start: weights.Fit | None
     def duel(one: weights.Fit, other: weights.Fit, games: tuple[int, int]) -> list[Job]:
         return [_job(sparring.bout, rules, one, other, seed, some) for some in deals.bouts(games)]
 
+    def spar(changed: Callable[[Floats], weights.Fit]) -> Generator[list[Job], list[Any], Floats]:
+        some = list(deals.bouts(_SPAR))
+        signs = [sparring.signs_for(seed, each.start) for each in some]
+        bouts = yield [
+            _job(sparring.bout, rules, changed(its), changed(-its), seed, each)
+            for its, each in zip(signs, some, strict=True)
+        ]
+        return sparring.gains_of(signs, bouts, rules.sides)
+
     for rounds in range(1, round(MOST_ROUNDS * effort) + 1):
         before, some = fit, list(deals.take(_PRACTICE))
         sums = yield [_job(practise, rules, fit, seed, each) for each in some]
         moments = _MEMORY * moments + regression.in_units(np.sum(sums, axis=0))
         practised = _MEMORY * practised + sum(map(len, some))
-        fit = regression.refitted(fit, moments, practised)
+        partly = partial(sparring.partly, fit, regression.refitted(fit, moments, practised))
+        fit = partly((yield from spar(partly)))
         for _ in range(_SPARS):
-            some = list(deals.bouts(_SPAR))
-            signs = [sparring.signs_for(seed, each.start) for each in some]
-            bouts = yield [
-                _job(sparring.bout, rules, *sparring.opposites(fit, its), seed, each)
-                for its, each in zip(signs, some, strict=True)
-            ]
+            gains = yield from spar(partial(sparring.tried, fit))
             # Ever smaller steps let the noise of the bouts average out.
-            fit = sparring.improved(fit, signs, bouts, rules.sides, min(2 / rounds, 1))
+            fit = sparring.improved(fit, gains, min(2 / rounds, 1))
         if rounds >= LEAST_ROUNDS * effort:
             result, _ = sparring.result_of((yield duel(fit, before, _CHECK)), rules.sides)
             if settled := result <= fair + _SETTLED_WITHIN:
@@ -79,7 +85,7 @@ def seconds_for(rules: Rules) -> float:
     began, deals = time.perf_counter(), range(20)
     _job(sparring.bout, rules, fit, fit, 0, deals)()
     each = (time.perf_counter() - began) / len(deals) / rules.sides
-    in_a_round = _PRACTICE[0] * _PRACTICE_COST + _SPARS * _SPAR[0]
+    in_a_round = _PRACTICE[0] * _PRACTICE_COST + (1 + _SPARS) * _SPAR[0]
     checks = (MOST_ROUNDS - LEAST_ROUNDS + 1) * _CHECK[0] + len(SHIPPED_WEIGHTS) * _FINAL[0]
     return each * (MOST_ROUNDS * in_a_round + checks) / work_for(rules)
 

@@ -1,8 +1,9 @@
-"""Games between two sets of weights, and what those show about how to scale groups of them.
+"""Games between two sets of weights, and which changes those bear out.
 
 Regression predicts values, but a bot picks the best of hundreds of placements, and so the one whose
-worth is most overrated. Only play shows what to do about that. Each bout scales every group up or
-down at random, and plays that against its opposite.
+worth is most overrated. Only play shows what to do about that. Each bout makes several changes at
+random, and plays those against their opposites: it takes or leaves what regression proposes for
+each part of the game, or it scales each group up or down.
 """
 
 from collections.abc import Sequence
@@ -30,8 +31,10 @@ _GROUPS = (
 #: Each group has a scale for each of these numbers of turns left, and is linear in between.
 _STAGES = (4, 13, 36)
 SCALES = len(_GROUPS) * len(_STAGES)
-#: How far a bout scales each way; and the step taken for each point of margin that this gains.
-_TRIED, _STEP, _LARGEST_STEP = 0.25, 0.22, 0.25
+#: How far a bout scales each way; and the step for a gain of one standard deviation of the margin.
+_TRIED, _STEP, _LARGEST_STEP = 0.25, 2.6, 0.25
+#: For each knot, the part of the game whose proposal is taken or left as a whole.
+_PARTS = np.searchsorted((5, 10, 20), KNOTS)
 
 
 class Bout(NamedTuple):
@@ -74,19 +77,29 @@ def signs_for(seed: int, number: int) -> Floats:
     return np.array([1.0 if bits >> scale & 1 else -1.0 for scale in range(SCALES)])
 
 
-def opposites(fit: weights.Fit, signs: Floats) -> tuple[weights.Fit, weights.Fit]:
-    return _scaled(fit, _TRIED * signs), _scaled(fit, -_TRIED * signs)
+def tried(fit: weights.Fit, signs: Floats) -> weights.Fit:
+    return _scaled(fit, _TRIED * signs)
 
 
-def improved(
-    fit: weights.Fit, signs: Sequence[Floats], bouts: Sequence[Bout], sides: int, pace: float
-) -> weights.Fit:
-    """Scaled the way that won. The mean margin is taken out, since with three sides it is not 0."""
-    margins = np.array([each.margin for each in bouts])
-    apart = len(margins) * margins - margins.sum()
-    slopes = np.array(signs, int).T @ apart / len(margins)
-    games = sides * sum(each.deals for each in bouts)
-    return _scaled(fit, np.clip(pace * _STEP * slopes / games, -_LARGEST_STEP, _LARGEST_STEP))
+def gains_of(signs: Sequence[Floats], bouts: Sequence[Bout], sides: int) -> Floats:
+    """What each sign gains in a game, in standard deviations of the margin.
+
+    The mean margin is taken out, since with three sides it is not 0.
+    """
+    margins, count = np.array([each.margin for each in bouts]), len(bouts)
+    apart, games = count * margins - margins.sum(), sides * bouts[0].deals
+    deviation = np.sqrt(max((apart @ apart) / count**3 / games, 1e-9))
+    return np.array(np.array(signs, int).T @ apart / count**2 / games / deviation)
+
+
+def improved(fit: weights.Fit, gains: Floats, pace: float) -> weights.Fit:
+    return _scaled(fit, np.clip(pace * _STEP * gains, -_LARGEST_STEP, _LARGEST_STEP))
+
+
+def partly(fit: weights.Fit, proposed: weights.Fit, signs: Floats) -> weights.Fit:
+    """With the proposed weights in the parts of the game whose signs are positive."""
+    taken = (signs[_PARTS] > 0)[:, None, None]
+    return as_fit(np.where(taken, at_knots(proposed), at_knots(fit)))
 
 
 def _scaled(fit: weights.Fit, changes: Floats) -> weights.Fit:

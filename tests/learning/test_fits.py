@@ -61,10 +61,10 @@ def test_sparring_mends_weights_that_undervalue_the_tiles_kept():
     deals = [range(start, start + 6) for start in range(0, 480, 6)]
     signs = [sparring.signs_for(1, some.start) for some in deals]
     bouts = [
-        sparring.bout(rules, *sparring.opposites(fit, its), 1, some)
+        sparring.bout(rules, sparring.tried(fit, its), sparring.tried(fit, -its), 1, some)
         for its, some in zip(signs, deals, strict=True)
     ]
-    better = sparring.improved(fit, signs, bouts, 2, 1)
+    better = sparring.improved(fit, sparring.gains_of(signs, bouts, 2), 1)
     before, after = (regression.at_knots(each)[-4, 0, features.KEPT + 2] for each in (fit, better))
     assert after / before > 1.1
 
