@@ -8,7 +8,7 @@ from simulator import api
 from simulator.api import Mind, Row, Table, World
 from strategies import _features as f
 from strategies import _moves, _playouts, _quick
-from strategies._moves import Searcher, answer_in, knob, move_of, side_asked
+from strategies._moves import Searcher, answer_in, hand_asked, knob, may_stack, move_of, side_asked
 from strategies._planning import UNBEATEN
 from strategies._quick import choice_in, worth_in
 
@@ -17,8 +17,6 @@ SIGN, ALPHA, BETA, MOST, BEST, MOVE, MAY_SECURE, KILLER, LISTED, TRIED, PENDING,
 WIDEST = 64
 _FRAME = MOVES + WIDEST + 4
 DEEPEST = 10
-#: The work of listing a turn's placements, where making one counts 1.
-LISTING = 4
 
 Worlds = tuple[World, World, World, World, World, World, World, World, World, World, World]
 
@@ -78,7 +76,7 @@ def _list(world: World, mind: Mind, searcher: Searcher, at: int, width: int) -> 
     """Push the best placements by the quick evaluation, but for the killer."""
     table, frames, best = api.table_of(world), api.workspace(mind), api.scratch()
     hand, weights = api.hand_of(world, api.seat_asked(table)), f.weights_for(searcher.fitted, table)
-    stacks = side_asked(table) != searcher.barred
+    stacks = may_stack(table, searcher)
     room = min(width * 2 if api.turns_left(table) == 1 else width, WIDEST)
     count = _quick.shortlist(table, hand, mind, weights, stacks, best, room)
     reach = width * 8 * f.POINT // 4 >> _quick.COARSE
@@ -107,7 +105,7 @@ def _worth_securing(table: Table, mind: Mind, searcher: Searcher, seat: int, tri
     side = api.side_of(table, seat)
     if side == side_asked(table) or (side == searcher.side and not searcher.secures):
         return False
-    spare = side == searcher.barred or api.smarties(table, seat) > api.turns_left_to(table, seat)
+    spare = (side == searcher.side and not searcher.stacks) or api.smarties(table, seat) > api.turns_left_to(table, seat)
     return spare or tried * 3 <= width
 
 
@@ -119,7 +117,6 @@ def search(
     moves: Row[int],
     first: int,
     end: int,
-    horizon: int,
     width: int,
     budget: int,
 ) -> tuple[int, int, int]:
@@ -138,7 +135,7 @@ def search(
         is_open = frames[at + ALPHA] < frames[at + BETA]
         if is_open and frames[at + PENDING] == 0 and not frames[at + LISTED]:
             _list(world, mind, searcher, at, width)
-            work += LISTING
+            work += _moves.LISTING
         if not is_open or frames[at + PENDING] == 0:
             if level == 0:
                 break
@@ -153,20 +150,17 @@ def search(
         child, seat = _copy(world, mind, level + 1), api.seat_asked(api.table_of(world))
         table = api.table_of(child)
         frames[at + MAY_SECURE] = int(
-            _moves.make(child, move)
+            _moves.make(child, mind, searcher, move)
             and (level > 0 or budget > 0)
             and _worth_securing(table, mind, searcher, seat, frames[at + TRIED], width)
         )
-        work += 1
+        work += _moves.MAKING
         if api.turns_left(table) == 0:
-            reply = _playouts.last_placement(child, mind, searcher)
+            reply, listing = _playouts.quick_placement(child, mind, searcher)
             covered = _moves.tiles_under(table, api.spot_in(reply))
             api.place(child, reply)
             _back_up(frames, at, _playouts.outcome(table, searcher.side), covered)
-            work += 1
-        elif api.turn(table) == horizon:
-            _back_up(frames, at, _playouts.worth_at_horizon(child, mind, searcher), 0)
-            work += 2 * LISTING + 2
+            work += listing
         else:
             sign, below = 1 if side_asked(table) == searcher.side else -1, at + _FRAME
             alpha, beta = frames[at + ALPHA], frames[at + BETA]
@@ -175,7 +169,28 @@ def search(
             _open(frames, below, sign, alpha, beta)
             killer = frames[below + KILLER]
             if width > 1 and killer != api.NONE and _is_legal(child, killer):
-                if side_asked(table) != searcher.barred or not api.is_stack(table, api.spot_in(killer)):
+                if may_stack(table, searcher) or not api.is_stack(table, api.spot_in(killer)):
                     _push(frames, below, move_of(killer, api.NONE))
             level += 1
     return frames[BEST], frames[MOST], work
+
+
+@api.kernel
+def best_move(
+    world: World, mind: Mind, searcher: Searcher, moves: Row[int], count: int, budget: int
+) -> int:
+    """For a world that is the real game: search it ever wider, the best placement so far first."""
+    worlds, chosen, width = prepare(world, mind), moves[0], 2
+    while budget > 0 and width < 2 * WIDEST:
+        best, _, work = search(worlds, mind, searcher, moves, 0, min(count, 3 * width), width, budget)
+        budget -= work
+        at = 0
+        while answer_in(moves[at]) != answer_in(best):
+            at += 1
+        # A search that was cut short may not have come to the last one's securing.
+        if budget > 0 or best != moves[0]:
+            chosen = best
+        for i in range(at, 0, -1):
+            moves[i], moves[i - 1] = moves[i - 1], moves[i]
+        width += max(1, width // 2)
+    return chosen

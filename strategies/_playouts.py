@@ -3,8 +3,8 @@
 from simulator import api
 from simulator.api import Mind, Table, World
 from strategies import _features as f
-from strategies import _full, _planning, _quick
-from strategies._moves import Searcher, knob, side_asked
+from strategies import _full, _moves, _planning, _quick
+from strategies._moves import Searcher, hand_asked, knob, may_stack, move_of
 
 WIN = 12 * f.POINT  # what a win is worth, beyond its margin
 _NEVER = 1 << 30  # a price that no stack is worth
@@ -15,14 +15,6 @@ def outcome(table: Table, side: int) -> int:
     winners = api.winners(table)
     share = WIN * (winners >> side & 1) // api.count_bits(winners)
     return api.lead_now(table, side) * f.POINT + share
-
-
-@api.kernel
-def last_placement(world: World, mind: Mind, searcher: Searcher) -> int:
-    """On the game's last turn, the best score is the best move."""
-    table = api.table_of(world)
-    price = _NEVER if side_asked(table) == searcher.barred else 0
-    return api.best_scoring(table, api.hand_of(world, api.seat_asked(table)), mind, price)
 
 
 @api.inline
@@ -36,20 +28,33 @@ def horizon_for(table: Table, seat: int, turns: int) -> int:
 
 
 @api.kernel
-def worth_at_horizon(world: World, mind: Mind, searcher: Searcher) -> int:
-    """The worth after one more placement: the searcher's own, or the game's last."""
-    table = api.table_of(world)
+def quick_placement(world: World, mind: Mind, searcher: Searcher) -> tuple[int, int]:
+    """A good placement, and the work of finding it. On the game's last turn it is the best."""
+    table, hand = api.table_of(world), hand_asked(world)
+    weights, stacks = f.weights_for(searcher.fitted, table), may_stack(table, searcher)
     if api.turns_left(table) == 0:
-        api.answer(world, last_placement(world, mind, searcher))
-    if api.turns_left(table) <= 0:
-        return outcome(table, searcher.side)
-    hand, weights = api.hand_of(world, searcher.seat), f.weights_for(searcher.fitted, table)
-    best, stacks = api.scratch(), searcher.barred == api.NONE
-    _planning.rank(table, hand, mind, weights, stacks, best, 1)
-    return _quick.worth_in(best[0])
+        return api.best_scoring(table, hand, mind, 0 if stacks else _NEVER), _moves.LAST_PLACEMENT
+    if api.turn(table) < 2:
+        return _planning.best_placement(table, hand, mind, weights, stacks, 1), 2 * _moves.LISTING
+    # Listing the stacks is most of the work, and a smartie is seldom spent while it can wait.
+    smarties = api.smarties(table, api.seat(hand))
+    stacks &= 0 < smarties >= api.own_turns_left(table) - knob(mind, 8)
+    best = api.scratch()
+    _quick.shortlist(table, hand, mind, weights, stacks, best, 1)
+    return _quick.choice_in(best[0]), _moves.LISTING if stacks else _moves.LISTING_LAYS
 
 
 @api.kernel
-def play_out(world: World, mind: Mind, searcher: Searcher, horizon: int) -> int:
-    _planning.play_until(world, mind, searcher.fitted, searcher.barred, horizon)
-    return worth_at_horizon(world, mind, searcher)
+def play_out(world: World, mind: Mind, searcher: Searcher, horizon: int) -> tuple[int, int]:
+    """The worth after the placement of the turn `horizon`, and the work done."""
+    table, work = api.table_of(world), 0
+    while api.phase(table) != api.OVER:
+        placement, listing = quick_placement(world, mind, searcher)
+        work += listing + _moves.MAKING
+        if api.turn(table) == horizon and api.turns_left(table) > 0:
+            hand, weights = hand_asked(world), f.weights_for(searcher.fitted, table)
+            outlook, stacks = _full.outlook_for(table, hand), searcher.stacks
+            worth = _full.worth_after(table, hand, mind, weights, outlook, placement, stacks)[0]
+            return worth, work + _moves.EVALUATING
+        _moves.make(world, mind, searcher, move_of(placement, api.NONE))
+    return outcome(table, searcher.side), work

@@ -3,7 +3,7 @@
 from simulator import api
 from simulator.api import Hand, Mind, Row, Table
 from strategies import _features as f
-from strategies import _planning, _tree, expert
+from strategies import _halving, _planning, _tree, expert
 from strategies._quick import choice_in, worth_in
 from strategies.expert import FITTED, stacks
 
@@ -41,7 +41,7 @@ def choose(table: Table, hand: Hand, mind: Mind) -> int:
 
 @api.inline
 def _halve(table: Table, hand: Hand, mind: Mind, ranked: Row[int], alive: int, budget: int) -> int:
-    """Sequential halving: each round shares its playouts equally, then drops the worse half."""
+    """The best of the ranked placements, by sequential halving."""
     tree, nodes, totals = api.workspace(mind), api.scratch(), api.scratch()
     _tree.clear(tree)
     for i in range(alive):
@@ -49,7 +49,7 @@ def _halve(table: Table, hand: Hand, mind: Mind, ranked: Row[int], alive: int, b
         totals[i] = PRIOR * worth_in(ranked[i])
     barred = api.NONE if stacks(mind) else api.side_of(table, api.seat(hand))
     while alive > 1:
-        samples = max(1, budget // (alive * _rounds_for(alive)))
+        samples = max(1, budget // (alive * _halving.rounds_for(alive)))
         budget -= samples * alive
         for _ in range(samples):
             # All the candidates meet the same hidden tiles, so that luck cancels out.
@@ -57,23 +57,6 @@ def _halve(table: Table, hand: Hand, mind: Mind, ranked: Row[int], alive: int, b
             for i in range(alive):
                 copy = api.copy_of(world, mind, 1)
                 totals[i] += _tree.iterate(copy, mind, FITTED, nodes[i], barred)
-        _sort(nodes, totals, alive)
+        _halving.sort(nodes, totals, alive)
         alive = (alive + 1) // 2
     return tree[nodes[0] + _tree.PLACEMENT]
-
-
-@api.inline
-def _rounds_for(alive: int) -> int:
-    rounds = 1
-    while alive > 1 << rounds:
-        rounds += 1
-    return rounds
-
-
-@api.inline
-def _sort(nodes: Row[int], totals: Row[int], count: int) -> None:
-    for i in range(1, count):
-        while i > 0 and totals[i] > totals[i - 1]:
-            nodes[i], nodes[i - 1] = nodes[i - 1], nodes[i]
-            totals[i], totals[i - 1] = totals[i - 1], totals[i]
-            i -= 1
