@@ -55,7 +55,7 @@ def _budget(table: Table, mind: Mind) -> int:
 @api.inline
 def _turns_ahead(table: Table, mind: Mind) -> int:
     left = api.turns_left(table)
-    return left if left < 12 else knob(mind, 5) if left < 18 else knob(mind, 4)
+    return left if left < 10 else knob(mind, 5) if left < 18 else knob(mind, 4)
 
 
 @api.kernel
@@ -85,10 +85,10 @@ def _placement(table: Table, hand: Hand, mind: Mind, fitted: Row[int]) -> int:
         api.notes(mind)[_PLANNED] = 1
         return _playouts.quick_placement(api.sample(table, hand, mind, 0), mind, searcher)[0]
     room = 4
-    while room < 24 and room * room * knob(mind, 10) < budget:
+    while room < (32 if known else 48) and room * room * knob(mind, 10) < budget:
         room += 1
     moves, worths = api.scratch(), api.scratch()
-    count = _candidates.placements(table, hand, mind, searcher, moves, worths, 2 * room if known else room)
+    count = _candidates.placements(table, hand, mind, searcher, moves, worths, min(2 * room, 64) if known else room)
     if known:
         move = _alphabeta.best_move(api.sample(table, hand, mind, 0), mind, searcher, moves, count, budget)
     else:
