@@ -1,11 +1,15 @@
-"""Alpha-beta search of one world with two sides, in the mind's workspace.
+"""Alpha-beta search of one world to the game's end, in the mind's workspace.
 
-Each level of the search has a world and a *frame*: its bounds, and a stack of moves yet to try.
-A securing is tried only against the reply that refuted the bare placement.
+Each level has a world and a *frame*: its bounds, and a stack of the moves yet to try. A level's
+*width* is how many placements it lists. The later one comes, the narrower is the search below it,
+unless that shows it to be the best. Its *killer*, the placement that was last best there, is tried
+before any listing. A securing is tried only against the reply that refuted the bare placement.
+
+With three sides, each rival takes whichever of its own good placements hurts the searcher most.
 """
 
 from simulator import api
-from simulator.api import Mind, Row, Table, World
+from simulator.api import Mind, Row, World
 from strategies import _features as f
 from strategies import _moves, _playouts, _quick
 from strategies._moves import Searcher, answer_in, hand_asked, knob, may_stack, move_of, side_asked
@@ -13,12 +17,15 @@ from strategies._planning import UNBEATEN
 from strategies._quick import choice_in, worth_in
 
 # A frame's fields, which its moves follow. Worths are for the side on turn there.
-SIGN, ALPHA, BETA, MOST, BEST, MOVE, MAY_SECURE, KILLER, LISTED, TRIED, PENDING, MOVES = range(12)
-WIDEST = 64
-_FRAME = MOVES + WIDEST + 4
-DEEPEST = 10
+_SIGN, _ALPHA, _BETA, _MOST, _BEST, _WIDTH, _KILLER, _LISTED, _TRIED = range(9)
+_MOVE, _NARROWED, _MAY_SECURE, _PENDING, _MOVES = range(9, 14)
+_WIDEST = 64
+_FRAME = _MOVES + _WIDEST + 4
+_AGAIN = 1 << 48  # marks a move that is to be searched at the full width
+#: The most turns that a search can span.
+DEEPEST = 14
 
-Worlds = tuple[World, World, World, World, World, World, World, World, World, World, World]
+Worlds = tuple[World, ...]
 
 
 @api.kernel
@@ -26,45 +33,39 @@ def _copy(world: World, mind: Mind, level: int) -> World:
     return api.copy_of(world, mind, level + 1)
 
 
+@api.inline
+def _three_copies(world: World, mind: Mind, level: int) -> Worlds:
+    return _copy(world, mind, level), _copy(world, mind, level + 1), _copy(world, mind, level + 2)
+
+
 @api.kernel
 def prepare(world: World, mind: Mind) -> Worlds:
-    """Forget the last search, and take hold of a world for each level. World 0 stays free."""
+    """Forget the last search, and take hold of worlds 1 to 15: only a copy gives one by number."""
     for level in range(DEEPEST):
-        api.workspace(mind)[level * _FRAME + KILLER] = api.NONE
-    return (
-        _copy(world, mind, 0),
-        _copy(world, mind, 1),
-        _copy(world, mind, 2),
-        _copy(world, mind, 3),
-        _copy(world, mind, 4),
-        _copy(world, mind, 5),
-        _copy(world, mind, 6),
-        _copy(world, mind, 7),
-        _copy(world, mind, 8),
-        _copy(world, mind, 9),
-        _copy(world, mind, 10),
-    )
+        api.workspace(mind)[level * _FRAME + _KILLER] = api.NONE
+    worlds = _three_copies(world, mind, 0) + _three_copies(world, mind, 3)
+    more = _three_copies(world, mind, 6) + _three_copies(world, mind, 9)
+    return worlds + more + _three_copies(world, mind, 12)
 
 
 @api.inline
 def _push(frames: Row[int], at: int, move: int) -> None:
-    frames[at + MOVES + frames[at + PENDING]] = move
-    frames[at + PENDING] += 1
+    frames[at + _MOVES + frames[at + _PENDING]] = move
+    frames[at + _PENDING] += 1
 
 
 @api.inline
-def _open(frames: Row[int], at: int, sign: int, alpha: int, beta: int) -> None:
-    frames[at + SIGN], frames[at + ALPHA], frames[at + BETA] = sign, alpha, beta
-    frames[at + MOST] = -UNBEATEN
-    frames[at + PENDING] = frames[at + LISTED] = frames[at + TRIED] = 0
+def _open(frames: Row[int], at: int, sign: int, alpha: int, beta: int, width: int) -> None:
+    frames[at + _SIGN], frames[at + _ALPHA], frames[at + _BETA] = sign, alpha, beta
+    frames[at + _MOST], frames[at + _WIDTH] = -UNBEATEN, width
+    frames[at + _PENDING] = frames[at + _LISTED] = frames[at + _TRIED] = 0
 
 
 @api.kernel
-def _is_legal(world: World, placement: int) -> bool:
-    table = api.table_of(world)
-    hand = api.hand_of(world, api.seat_asked(table))
+def _is_legal(world: World, placement: int, stacks: bool) -> bool:
+    table, hand = api.table_of(world), hand_asked(world)
     faces = api.faces_in(hand)
-    for index in range(api.spot_count(table, api.smarties(table, api.seat(hand)) > 0)):
+    for index in range(api.spot_count(table, stacks and api.smarties(table, api.seat(hand)) > 0)):
         if api.open_spot(table, index) == api.spot_in(placement):
             legal = api.legal_faces(table, index, faces, api.match_waived(hand))
             return api.bits_of(legal & (faces == api.face_in(placement))) != 0
@@ -72,41 +73,82 @@ def _is_legal(world: World, placement: int) -> bool:
 
 
 @api.kernel
-def _list(world: World, mind: Mind, searcher: Searcher, at: int, width: int) -> None:
-    """Push the best placements by the quick evaluation, but for the killer."""
+def _list(world: World, mind: Mind, searcher: Searcher, at: int) -> int:
+    """Push the best placements by the quick evaluation, but for the killer. Return the work."""
     table, frames, best = api.table_of(world), api.workspace(mind), api.scratch()
-    hand, weights = api.hand_of(world, api.seat_asked(table)), f.weights_for(searcher.fitted, table)
-    stacks = may_stack(table, searcher)
-    room = min(width * 2 if api.turns_left(table) == 1 else width, WIDEST)
-    count = _quick.shortlist(table, hand, mind, weights, stacks, best, room)
-    reach = width * 8 * f.POINT // 4 >> _quick.COARSE
+    width, count, work = frames[at + _WIDTH], 1, _moves.LISTING
+    if api.turns_left(table) == 0:
+        best[0], work = _playouts.quick_placement(world, mind, searcher)
+    else:
+        weights, stacks = f.weights_for(searcher.fitted, table), may_stack(table, searcher)
+        # The last turn needs no listing, so the one before it can afford more.
+        room = min(knob(mind, 12) * width if api.turns_left(table) == 1 else width, _WIDEST)
+        count = _quick.shortlist(table, hand_asked(world), mind, weights, stacks, best, room)
+    reach = width * 2 * f.POINT >> _quick.COARSE
     for i in range(count - 1, -1, -1):
-        tried = frames[at + TRIED] > 0 and choice_in(best[i]) == frames[at + KILLER]
+        tried = frames[at + _TRIED] > 0 and choice_in(best[i]) == frames[at + _KILLER]
         if not tried and worth_in(best[0]) - worth_in(best[i]) <= reach:
             _push(frames, at, move_of(choice_in(best[i]), api.NONE))
-    frames[at + LISTED] = 1
+    frames[at + _LISTED] = 1
+    return work
 
 
 @api.kernel
 def _back_up(frames: Row[int], at: int, worth: int, covered: int) -> None:
     """Note the searcher's worth of a frame's move, whose best reply covers these tiles."""
-    worth, move = worth * frames[at + SIGN], frames[at + MOVE]
-    if worth > frames[at + MOST]:
-        frames[at + MOST], frames[at + BEST] = worth, move
-        frames[at + ALPHA] = max(frames[at + ALPHA], worth)
-    while covered and frames[at + MAY_SECURE]:
-        _push(frames, at, move_of(answer_in(move), (covered & 255) - 1))
+    worth, move = worth * frames[at + _SIGN], frames[at + _MOVE]
+    if frames[at + _NARROWED] and worth > frames[at + _ALPHA]:
+        _push(frames, at, move | _AGAIN)
+        return
+    if worth > frames[at + _MOST]:
+        frames[at + _MOST], frames[at + _BEST] = worth, move
+        frames[at + _ALPHA] = max(frames[at + _ALPHA], worth)
+    while covered and frames[at + _MAY_SECURE]:
+        _push(frames, at, move_of(answer_in(move), _moves.first_turn_in(covered)))
         covered >>= 8
 
 
 @api.inline
-def _worth_securing(table: Table, mind: Mind, searcher: Searcher, seat: int, tried: int, width: int) -> bool:
-    """For the seat that has just moved. A smartie that could still stack is seldom spent so."""
+def _may_secure(child: World, searcher: Searcher, seat: int, promising: bool) -> bool:
+    """For the seat that has just placed. A smartie that could still stack is seldom spent so."""
+    table = api.table_of(child)
     side = api.side_of(table, seat)
     if side == side_asked(table) or (side == searcher.side and not searcher.secures):
         return False
-    spare = (side == searcher.side and not searcher.stacks) or api.smarties(table, seat) > api.turns_left_to(table, seat)
-    return spare or tried * 3 <= width
+    barred = side == searcher.side and not searcher.stacks
+    return promising or barred or api.smarties(table, seat) > api.turns_left_to(table, seat)
+
+
+@api.kernel
+def _try_next(world: World, mind: Mind, searcher: Searcher, level: int) -> bool:
+    """Make a frame's next move, and open the frame below. False if the game ends instead."""
+    frames, at = api.workspace(mind), level * _FRAME
+    frames[at + _PENDING] -= 1
+    move, width = frames[at + _MOVES + frames[at + _PENDING]], frames[at + _WIDTH]
+    again, move = move >= _AGAIN, move & ~_AGAIN
+    secured = _moves.secured_in(move) != api.NONE
+    frames[at + _TRIED] += int(not again and not secured)
+    frames[at + _MOVE], frames[at + _NARROWED] = move, 0
+    child, seat = _copy(world, mind, level + 1), api.seat_asked(api.table_of(world))
+    table, could_secure = api.table_of(child), _moves.make(child, mind, searcher, move)
+    if api.phase(table) == api.OVER:
+        _back_up(frames, at, _playouts.outcome(table, searcher.side), 0)
+        return False
+    promising = knob(mind, 13) * frames[at + _TRIED] <= width
+    frames[at + _MAY_SECURE] = int(could_secure and _may_secure(child, searcher, seat, promising))
+    alpha, beta = frames[at + _ALPHA], frames[at + _BETA]
+    narrower = max(width * knob(mind, 14) // (frames[at + _TRIED] + secured + knob(mind, 14) - 1), knob(mind, 15))
+    if narrower < width and not again and api.turns_left(table) > 0 and frames[at + _MOST] > -UNBEATEN:
+        frames[at + _NARROWED], width, beta = 1, narrower, alpha + 1
+    sign, below = 1 if side_asked(table) == searcher.side else -1, at + _FRAME
+    if sign != frames[at + _SIGN]:
+        alpha, beta = -beta, -alpha
+    _open(frames, below, sign, alpha, beta, width)
+    killer = frames[below + _KILLER]
+    # A third side's killer might be mere spite.
+    if (sign > 0 or api.sides(table) == 2) and _is_legal(child, killer, may_stack(table, searcher)):
+        _push(frames, below, move_of(killer, api.NONE))
+    return True
 
 
 @api.kernel
@@ -120,59 +162,33 @@ def search(
     width: int,
     budget: int,
 ) -> tuple[int, int, int]:
-    """The best of the moves `first` to `end` in `worlds[0]`, its worth, and the work done.
+    """The best of the moves from `first` to before `end` in `worlds[0]`, its worth, and the work.
 
-    With no `budget` it takes the moves as they are. With one it adds securings to them, and when
-    that runs out it returns the best so far, or the first.
+    With a `budget` of 0 it takes the moves as they are. With more it also tries securings after
+    them, and if the budget runs out it returns the best so far.
     """
     frames, level, work = api.workspace(mind), 0, 0
-    _open(frames, 0, 1, -UNBEATEN, UNBEATEN)
+    _open(frames, 0, 1, -UNBEATEN, UNBEATEN, width)
     for i in range(end - 1, first - 1, -1):
         _push(frames, 0, moves[i])
-    frames[LISTED], frames[BEST] = 1, moves[first]
+    frames[_LISTED], frames[_BEST] = 1, moves[first]
     while budget == 0 or work < budget:
         at, world = level * _FRAME, worlds[level]
-        is_open = frames[at + ALPHA] < frames[at + BETA]
-        if is_open and frames[at + PENDING] == 0 and not frames[at + LISTED]:
-            _list(world, mind, searcher, at, width)
-            work += _moves.LISTING
-        if not is_open or frames[at + PENDING] == 0:
-            if level == 0:
-                break
-            frames[at + KILLER] = reply = answer_in(frames[at + BEST])
+        undecided = frames[at + _ALPHA] < frames[at + _BETA]
+        if undecided and frames[at + _PENDING]:
+            level += _try_next(world, mind, searcher, level)
+            frames[_MAY_SECURE] &= budget > 0
+            work += _moves.MAKING
+        elif undecided and not frames[at + _LISTED]:
+            work += _list(world, mind, searcher, at)
+        elif level > 0:
+            frames[at + _KILLER] = reply = answer_in(frames[at + _BEST])
             covered = _moves.tiles_under(api.table_of(world), api.spot_in(reply))
-            _back_up(frames, at - _FRAME, frames[at + MOST] * frames[at + SIGN], covered)
+            _back_up(frames, at - _FRAME, frames[at + _MOST] * frames[at + _SIGN], covered)
             level -= 1
-            continue
-        frames[at + PENDING] -= 1
-        frames[at + MOVE] = move = frames[at + MOVES + frames[at + PENDING]]
-        frames[at + TRIED] += int(_moves.secured_in(move) == api.NONE)
-        child, seat = _copy(world, mind, level + 1), api.seat_asked(api.table_of(world))
-        table = api.table_of(child)
-        frames[at + MAY_SECURE] = int(
-            _moves.make(child, mind, searcher, move)
-            and (level > 0 or budget > 0)
-            and _worth_securing(table, mind, searcher, seat, frames[at + TRIED], width)
-        )
-        work += _moves.MAKING
-        if api.turns_left(table) == 0:
-            reply, listing = _playouts.quick_placement(child, mind, searcher)
-            covered = _moves.tiles_under(table, api.spot_in(reply))
-            api.place(child, reply)
-            _back_up(frames, at, _playouts.outcome(table, searcher.side), covered)
-            work += listing
         else:
-            sign, below = 1 if side_asked(table) == searcher.side else -1, at + _FRAME
-            alpha, beta = frames[at + ALPHA], frames[at + BETA]
-            if sign != frames[at + SIGN]:
-                alpha, beta = -beta, -alpha
-            _open(frames, below, sign, alpha, beta)
-            killer = frames[below + KILLER]
-            if width > 1 and killer != api.NONE and _is_legal(child, killer):
-                if may_stack(table, searcher) or not api.is_stack(table, api.spot_in(killer)):
-                    _push(frames, below, move_of(killer, api.NONE))
-            level += 1
-    return frames[BEST], frames[MOST], work
+            break
+    return frames[_BEST], frames[_MOST], work
 
 
 @api.kernel
@@ -180,16 +196,19 @@ def best_move(
     world: World, mind: Mind, searcher: Searcher, moves: Row[int], count: int, budget: int
 ) -> int:
     """For a world that is the real game: search it ever wider, the best placement so far first."""
-    worlds, chosen, width = prepare(world, mind), moves[0], 2
-    while budget > 0 and width < 2 * WIDEST:
-        best, _, work = search(worlds, mind, searcher, moves, 0, min(count, 3 * width), width, budget)
+    worlds, chosen, width, whole = prepare(world, mind), moves[0], 2, budget
+    while budget > 0 and width <= 4 * _WIDEST:
+        end = min(count, 3 * width)
+        best, worth, work = search(worlds, mind, searcher, moves, 0, end, width, budget)
         budget -= work
+        # A search that was cut short may not have come to the securing that the last one chose.
+        if budget > 0 or best != moves[0]:
+            chosen = best
+        if _playouts.is_settled(mind, worth, whole - budget, whole):
+            break
         at = 0
         while answer_in(moves[at]) != answer_in(best):
             at += 1
-        # A search that was cut short may not have come to the last one's securing.
-        if budget > 0 or best != moves[0]:
-            chosen = best
         for i in range(at, 0, -1):
             moves[i], moves[i - 1] = moves[i - 1], moves[i]
         width += max(1, width // 2)

@@ -103,4 +103,4 @@ def first_turn_in(tiles: int) -> int:
 
 @api.inline
 def knob(mind: Mind, i: int) -> int:
-    return int(api.parameter(mind, 4 + i))
+    return int(api.parameter(mind, 4 + i // 2)) >> 20 * (i % 2) & 0xFFFFF

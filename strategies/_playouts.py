@@ -58,3 +58,11 @@ def play_out(world: World, mind: Mind, searcher: Searcher, horizon: int) -> tupl
             return worth, work + _moves.EVALUATING
         _moves.make(world, mind, searcher, move_of(placement, api.NONE))
     return outcome(table, searcher.side), work
+
+
+@api.inline
+def is_settled(mind: Mind, outcome: int, spent: int, budget: int) -> bool:
+    """Whether to stop early: the clearer the expected outcome, the less more thought can change."""
+    clear = abs(outcome - WIN // 2) - WIN // 2
+    scale = knob(mind, 16) * f.POINT
+    return clear > 0 and spent * (1 + (clear / scale) ** 2) > budget

@@ -25,17 +25,19 @@ def best_move(
     """Sequential halving. A trial looks so many turns ahead: a playout, or with `width` a search."""
     horizon, trials = _playouts.horizon_for(table, searcher.seat, turns), _PRIOR
     worlds = _alphabeta.prepare(api.sample(table, hand, mind, 0), mind)
-    for i in range(alive):
-        totals[i] *= _PRIOR
+    whole, to_the_end = budget, turns >= api.turns_left(table)
+    for i in range(alive - 1, -1, -1):
+        totals[i] = _PRIOR * (totals[i] - totals[0])
     while alive > 1:
         for_later = budget - budget // _halving.rounds_for(alive)
         halved = (alive + 1) // 2
+        searching = width > 1 and alive <= knob(mind, 18)
         while budget > for_later and alive > halved:
             # All the moves meet the same hidden tiles, so that luck cancels out.
             world = _guesses.guess(table, hand, mind, searcher.fitted)
             for i in range(alive):
                 copy = api.copy_of(world, mind, 1)
-                if width > 1:
+                if searching:
                     _, worth, work = _alphabeta.search(worlds, mind, searcher, moves, i, i + 1, width, 0)
                 else:
                     _moves.make(copy, mind, searcher, moves[i])
@@ -48,4 +50,6 @@ def best_move(
             while ((totals[0] - totals[alive - 1]) // f.POINT) ** 2 > knob(mind, 11) ** 2 * trials:
                 alive -= 1
         alive = min(alive, halved)
+        if to_the_end and _playouts.is_settled(mind, totals[0] // max(trials - _PRIOR, 1), whole - budget, whole):
+            break
     return moves[0]

@@ -11,8 +11,9 @@ DATA = ["expert_weights.json"]
 PARAMETERS = api.Parameters()
 expert.add_switches(PARAMETERS)
 EFFORT = PARAMETERS.add("effort", 100, low=1, high=1_000_000)
-for _n, _v in dict(early=10, mid=30, late=140, end=80, plies=4, lateplies=8, width=1, other=10, wait=3, guess=4, cand=30, race=20).items():
-    PARAMETERS.add(_n, _v, low=0, high=100000)
+K = dict(early=4, mid=8, late=140, end=200, plies=4, lateplies=8, width=1, other=0, wait=3, guess=3, cand=15, race=20, pen=2, sec=3, lmr=2, least=1, settle=1000, deep=10, finals=4, late2=100)
+for _i in range(10):
+    PARAMETERS.add(f"k{_i}", 0, low=0, high=2**53)
 _PLANNED = 1
 
 
@@ -48,14 +49,14 @@ def _searcher(table: Table, hand: Hand, mind: Mind, fitted: Row[int]) -> Searche
 @api.inline
 def _budget(table: Table, mind: Mind) -> int:
     left = api.turns_left(table)
-    share = knob(mind, 3) if left < 8 else knob(mind, 2) if left < 18 else knob(mind, 1) if left < 28 else knob(mind, 0)
+    share = knob(mind, 3) if left < 8 else knob(mind, 2) if left < 12 else knob(mind, 19) if left < 18 else knob(mind, 1) if left < 28 else knob(mind, 0)
     return int(api.parameter(mind, EFFORT)) * share
 
 
 @api.inline
 def _turns_ahead(table: Table, mind: Mind) -> int:
     left = api.turns_left(table)
-    return left if left < 10 else knob(mind, 5) if left < 18 else knob(mind, 4)
+    return left if left < max(10, knob(mind, 17)) else knob(mind, 5) if left < 18 else knob(mind, 4)
 
 
 @api.kernel
@@ -93,7 +94,7 @@ def _placement(table: Table, hand: Hand, mind: Mind, fitted: Row[int]) -> int:
         move = _alphabeta.best_move(api.sample(table, hand, mind, 0), mind, searcher, moves, count, budget)
     else:
         _halving.sort(moves, worths, _candidates.add_securings(table, hand, mind, searcher, moves, worths, count))
-        width = knob(mind, 6) if left < (10 if api.players(table) == 2 else 6) and api.sides(table) == 2 else 1
+        width = knob(mind, 6) if left < knob(mind, 17) else 1
         move = _trials.best_move(table, hand, mind, searcher, moves, worths, count, _turns_ahead(table, mind), width, budget)
     api.notes(mind)[_PLANNED] = move
     return _moves.answer_in(move)
