@@ -12,7 +12,7 @@ from simulator import api
 from simulator.api import Mind, Row, World
 from strategies import _features as f
 from strategies import _moves, _playouts, _quick
-from strategies._moves import Searcher, answer_in, hand_asked, knob, may_stack, move_of, side_asked
+from strategies._moves import Searcher, answer_in, hand_asked, may_stack, move_of, side_asked
 from strategies._planning import UNBEATEN
 from strategies._quick import choice_in, worth_in
 
@@ -21,7 +21,11 @@ _SIGN, _ALPHA, _BETA, _MOST, _BEST, _WIDTH, _KILLER, _LISTED, _TRIED = range(9)
 _MOVE, _NARROWED, _MAY_SECURE, _PENDING, _MOVES = range(9, 14)
 _WIDEST = 64
 _FRAME = _MOVES + _WIDEST + 4
+#: For each unit of width, how far behind by quick worth a placement may be.
+_REACH = 2 * f.POINT >> _quick.COARSE
 _AGAIN = 1 << 48  # marks a move that is to be searched at the full width
+_SECURING_SHARE = 6  # one in so many placements is promising enough for any smartie to secure
+_FULL_WIDTH = _SECURING_SHARE * _WIDEST  # so wide that every placement listed is promising
 #: The most turns that a search can span.
 DEEPEST = 14
 
@@ -82,12 +86,11 @@ def _list(world: World, mind: Mind, searcher: Searcher, at: int) -> int:
     else:
         weights, stacks = f.weights_for(searcher.fitted, table), may_stack(table, searcher)
         # The last turn needs no listing, so the one before it can afford more.
-        room = min(knob(mind, 12) * width if api.turns_left(table) == 1 else width, _WIDEST)
+        room = min(2 * width if api.turns_left(table) == 1 else width, _WIDEST)
         count = _quick.shortlist(table, hand_asked(world), mind, weights, stacks, best, room)
-    reach = width * 2 * f.POINT >> _quick.COARSE
     for i in range(count - 1, -1, -1):
         tried = frames[at + _TRIED] > 0 and choice_in(best[i]) == frames[at + _KILLER]
-        if not tried and worth_in(best[0]) - worth_in(best[i]) <= reach:
+        if not tried and worth_in(best[0]) - worth_in(best[i]) <= _REACH * width:
             _push(frames, at, move_of(choice_in(best[i]), api.NONE))
     frames[at + _LISTED] = 1
     return work
@@ -134,11 +137,12 @@ def _try_next(world: World, mind: Mind, searcher: Searcher, level: int) -> bool:
     if api.phase(table) == api.OVER:
         _back_up(frames, at, _playouts.outcome(table, searcher.side), 0)
         return False
-    promising = knob(mind, 13) * frames[at + _TRIED] <= width
+    promising = _SECURING_SHARE * frames[at + _TRIED] <= width
     frames[at + _MAY_SECURE] = int(could_secure and _may_secure(child, searcher, seat, promising))
     alpha, beta = frames[at + _ALPHA], frames[at + _BETA]
-    narrower = max(width * knob(mind, 14) // (frames[at + _TRIED] + secured + knob(mind, 14) - 1), knob(mind, 15))
-    if narrower < width and not again and api.turns_left(table) > 0 and frames[at + _MOST] > -UNBEATEN:
+    narrower = max(width // (frames[at + _TRIED] + secured), 1)
+    is_late = not again and frames[at + _MOST] > -UNBEATEN
+    if is_late and narrower < width and api.turns_left(table) > 0:
         frames[at + _NARROWED], width, beta = 1, narrower, alpha + 1
     sign, below = 1 if side_asked(table) == searcher.side else -1, at + _FRAME
     if sign != frames[at + _SIGN]:
@@ -192,24 +196,43 @@ def search(
 
 
 @api.kernel
+def _sweep(
+    worlds: Worlds, mind: Mind, searcher: Searcher, moves: Row[int], chosen: int, budget: int
+) -> int:
+    """Try every legal placement against the chosen move, a row at a time."""
+    table, hand, count = api.table_of(worlds[0]), hand_asked(worlds[0]), 1
+    for n in range(api.legal_count(hand)):
+        placement = api.nth_placement(table, hand, n)
+        moves[count] = move_of(placement, api.NONE)
+        count += searcher.stacks or not api.is_stack(table, api.spot_in(placement))
+        if budget > 0 and (count == _WIDEST or n == api.legal_count(hand) - 1):
+            moves[0] = chosen
+            chosen, _, work = search(worlds, mind, searcher, moves, 0, count, _FULL_WIDTH, budget)
+            budget, count = budget - work, 1
+        if budget <= 0:
+            break
+    return chosen
+
+
+@api.kernel
 def best_move(
     world: World, mind: Mind, searcher: Searcher, moves: Row[int], count: int, budget: int
 ) -> int:
     """For a world that is the real game: search it ever wider, the best placement so far first."""
-    worlds, chosen, width, whole = prepare(world, mind), moves[0], 2, budget
-    while budget > 0 and width <= 4 * _WIDEST:
+    worlds, chosen = prepare(world, mind), moves[0]
+    # With one turn left there is nothing to learn from a narrow search.
+    width = _FULL_WIDTH if api.turns_left(api.table_of(world)) == 1 else 2
+    while budget > 0 and width <= _FULL_WIDTH:
         end = min(count, 3 * width)
-        best, worth, work = search(worlds, mind, searcher, moves, 0, end, width, budget)
+        best, _, work = search(worlds, mind, searcher, moves, 0, end, width, budget)
         budget -= work
         # A search that was cut short may not have come to the securing that the last one chose.
         if budget > 0 or best != moves[0]:
             chosen = best
-        if _playouts.is_settled(mind, worth, whole - budget, whole):
-            break
         at = 0
         while answer_in(moves[at]) != answer_in(best):
             at += 1
         for i in range(at, 0, -1):
             moves[i], moves[i - 1] = moves[i - 1], moves[i]
         width += max(1, width // 2)
-    return chosen
+    return _sweep(worlds, mind, searcher, moves, chosen, budget)

@@ -9,7 +9,7 @@ from strategies._quick import choice_in, worth_in
 
 MOST_PLACEMENTS = 48
 _SECURED_PLACEMENTS = 4  # each adds up to four moves, and a row holds 64
-_HEAD_START = 2 * f.POINT
+_HEAD_START = 4 * f.POINT
 
 
 @api.kernel
@@ -62,12 +62,14 @@ def add_securings(
 
 @api.inline
 def _is_answer(table: Table, hand: Hand, answer: int) -> bool:
-    """For a colour or a reply in a trade."""
+    """Whether it is a free colour, a reply in a trade, or making no offer."""
     if api.phase(table) == api.COLOUR:
         return 1 <= answer <= 3 and api.colour_is_free(table, answer)
     if api.phase(table) == api.ACCEPT:
         return 0 <= answer <= 1
-    return answer == api.NONE or (api.phase(table) == api.COUNTER and api.copies_in(hand, answer) > 0)
+    if answer == api.NONE:
+        return True
+    return api.phase(table) == api.COUNTER and api.copies_in(hand, answer) > 0
 
 
 @api.kernel

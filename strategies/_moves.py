@@ -99,8 +99,3 @@ def tiles_under(table: Table, spot: int) -> int:
 def first_turn_in(tiles: int) -> int:
     """Of `tiles_under`; `tiles >> 8` holds the others."""
     return (tiles & 255) - 1
-
-
-@api.inline
-def knob(mind: Mind, i: int) -> int:
-    return int(api.parameter(mind, 4 + i // 2)) >> 20 * (i % 2) & 0xFFFFF

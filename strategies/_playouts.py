@@ -4,16 +4,17 @@ from simulator import api
 from simulator.api import Mind, Table, World
 from strategies import _features as f
 from strategies import _full, _moves, _planning, _quick
-from strategies._moves import Searcher, hand_asked, knob, may_stack, move_of
+from strategies._moves import Searcher, hand_asked, may_stack, move_of
 
-WIN = 12 * f.POINT  # what a win is worth, beyond its margin
+_WIN = 12 * f.POINT  # what a win is worth, beyond its margin
 _NEVER = 1 << 30  # a price that no stack is worth
+_SLACK = 3  # a playout stacks only with a smartie for all but so many of the seat's later turns
 
 
 @api.kernel
 def outcome(table: Table, side: int) -> int:
     winners = api.winners(table)
-    share = WIN * (winners >> side & 1) // api.count_bits(winners)
+    share = _WIN * (winners >> side & 1) // api.count_bits(winners)
     return api.lead_now(table, side) * f.POINT + share
 
 
@@ -38,7 +39,7 @@ def quick_placement(world: World, mind: Mind, searcher: Searcher) -> tuple[int, 
         return _planning.best_placement(table, hand, mind, weights, stacks, 1), 2 * _moves.LISTING
     # Listing the stacks is most of the work, and a smartie is seldom spent while it can wait.
     smarties = api.smarties(table, api.seat(hand))
-    stacks &= 0 < smarties >= api.own_turns_left(table) - knob(mind, 8)
+    stacks &= 0 < smarties >= api.own_turns_left(table) - _SLACK
     best = api.scratch()
     _quick.shortlist(table, hand, mind, weights, stacks, best, 1)
     return _quick.choice_in(best[0]), _moves.LISTING if stacks else _moves.LISTING_LAYS
@@ -58,11 +59,3 @@ def play_out(world: World, mind: Mind, searcher: Searcher, horizon: int) -> tupl
             return worth, work + _moves.EVALUATING
         _moves.make(world, mind, searcher, move_of(placement, api.NONE))
     return outcome(table, searcher.side), work
-
-
-@api.inline
-def is_settled(mind: Mind, outcome: int, spent: int, budget: int) -> bool:
-    """Whether to stop early: the clearer the expected outcome, the less more thought can change."""
-    clear = abs(outcome - WIN // 2) - WIN // 2
-    scale = knob(mind, 16) * f.POINT
-    return clear > 0 and spent * (1 + (clear / scale) ** 2) > budget

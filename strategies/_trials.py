@@ -1,12 +1,32 @@
-"""Choosing among moves while tiles are hidden: each is tried in the same guessed worlds."""
+"""Choosing among moves while tiles are hidden, by trying each in the same sampled worlds."""
 
 from simulator import api
 from simulator.api import Hand, Mind, Row, Table
-from strategies import _alphabeta, _guesses, _halving, _moves, _playouts
-from strategies import _features as f
-from strategies._moves import Searcher, knob
+from strategies import _alphabeta, _halving, _moves, _playouts
+from strategies._moves import Searcher
 
-_PRIOR = 4  # a move's worth before the search counts as so many trials
+_PRIOR = 6  # a move's worth before the search counts as so many trials
+_FINALISTS = 8  # only so many moves are worth a search in each world
+_LAST_TURNS = 10  # a trial in these goes to the game's end
+_LATE_TURNS = 18
+
+
+@api.inline
+def _turns_ahead(table: Table) -> int:
+    """Early on, and among three sides, a long playout adds more noise than news."""
+    left = api.turns_left(table)
+    if left < _LAST_TURNS:
+        return left
+    return 3 if api.sides(table) == 3 else 8 if left < _LATE_TURNS else 4
+
+
+@api.inline
+def _width_for(table: Table, budget: int) -> int:
+    """Of the search in each world, leaving time for many worlds. 1 is a playout."""
+    left, width = api.turns_left(table), 1
+    while api.phase(table) == api.PLACE and 0 < left < _LAST_TURNS and budget >= 120 * left * left:
+        width, budget = width + 1, budget // 4
+    return width
 
 
 @api.kernel
@@ -16,40 +36,31 @@ def best_move(
     mind: Mind,
     searcher: Searcher,
     moves: Row[int],
-    totals: Row[int],
+    worths: Row[int],
     alive: int,
-    turns: int,
-    width: int,
     budget: int,
 ) -> int:
-    """Sequential halving. A trial looks so many turns ahead: a playout, or with `width` a search."""
-    horizon, trials = _playouts.horizon_for(table, searcher.seat, turns), _PRIOR
+    """The best of the first `alive` moves, by sequential halving. It overwrites both rows."""
+    horizon = _playouts.horizon_for(table, searcher.seat, _turns_ahead(table))
     worlds = _alphabeta.prepare(api.sample(table, hand, mind, 0), mind)
-    whole, to_the_end = budget, turns >= api.turns_left(table)
-    for i in range(alive - 1, -1, -1):
-        totals[i] = _PRIOR * (totals[i] - totals[0])
+    width = _width_for(table, budget)
+    for i in range(alive):
+        worths[i] *= _PRIOR
     while alive > 1:
         for_later = budget - budget // _halving.rounds_for(alive)
-        halved = (alive + 1) // 2
-        searching = width > 1 and alive <= knob(mind, 18)
-        while budget > for_later and alive > halved:
+        while budget > max(for_later, 0):
             # All the moves meet the same hidden tiles, so that luck cancels out.
-            world = _guesses.guess(table, hand, mind, searcher.fitted)
+            world = api.sample(table, hand, mind, 0)
             for i in range(alive):
                 copy = api.copy_of(world, mind, 1)
-                if searching:
-                    _, worth, work = _alphabeta.search(worlds, mind, searcher, moves, i, i + 1, width, 0)
+                if width > 1 and alive <= _FINALISTS:
+                    found = _alphabeta.search(worlds, mind, searcher, moves, i, i + 1, width, 0)
+                    worth, work = found[1], found[2]
                 else:
                     _moves.make(copy, mind, searcher, moves[i])
                     worth, work = _playouts.play_out(copy, mind, searcher, horizon)
-                totals[i] += worth
+                worths[i] += worth
                 budget -= work + _moves.MAKING
-            budget -= 2 * knob(mind, 9)
-            trials += 1
-            _halving.sort(moves, totals, alive)
-            while ((totals[0] - totals[alive - 1]) // f.POINT) ** 2 > knob(mind, 11) ** 2 * trials:
-                alive -= 1
-        alive = min(alive, halved)
-        if to_the_end and _playouts.is_settled(mind, totals[0] // max(trials - _PRIOR, 1), whole - budget, whole):
-            break
+        _halving.sort(moves, worths, alive)
+        alive = (alive + 1) // 2
     return moves[0]

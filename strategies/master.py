@@ -2,42 +2,73 @@
 
 from simulator import api
 from simulator.api import Hand, Mind, Row, Table
-from strategies import _alphabeta, _candidates, _halving, _moves, _planning, _trading, _trials, _playouts, expert
+from strategies import (
+    _alphabeta,
+    _candidates,
+    _halving,
+    _moves,
+    _planning,
+    _playouts,
+    _trading,
+    _trials,
+    expert,
+)
 from strategies import _features as f
-from strategies._moves import Searcher, knob
+from strategies._moves import Searcher, answer_in, move_of
 
 DATA = ["expert_weights.json"]
 
 PARAMETERS = api.Parameters()
 expert.add_switches(PARAMETERS)
 EFFORT = PARAMETERS.add("effort", 100, low=1, high=1_000_000)
-K = dict(early=4, mid=8, late=140, end=200, plies=4, lateplies=8, width=1, other=0, wait=3, guess=3, cand=15, race=20, pen=2, sec=3, lmr=2, least=1, settle=1000, deep=10, finals=4, late2=100)
-for _i in range(10):
-    PARAMETERS.add(f"k{_i}", 0, low=0, high=2**53)
-_PLANNED = 1
+
+#: By turns left, a turn's work for each unit of effort. Most games are decided in their last turns.
+_WORK = api.Lookup([200] * 8 + [100] * 4 + [60] * 6 + [20] * 10 + [6] * (f.MOST_TURNS - 28))
+_LEAST_WORK = 400  # with less, it is better spent on evaluating more placements
+_WORK_PER_ANSWER = 100  # the least with which a colour or a trade is searched
+_TRADE_SHARE = 8  # a step of a trade gets this part of a turn's work
+#: A note of the move that this turn's search chose, or 0 if there was no search.
+_CHOSEN = _planning.THREAT_LEFT + 1
 
 
 @api.compiled
 def choose(table: Table, hand: Hand, mind: Mind) -> int:
-    return _placement(table, hand, mind, expert.FITTED)
+    searcher, budget = _searcher(table, hand, mind, expert.FITTED), _budget(table, mind)
+    api.notes(mind)[_CHOSEN] = 0
+    if api.turn(table) < 2 or (budget < _LEAST_WORK and not _sees_the_end(table, hand)):
+        weights = f.weights_for(searcher.fitted, table)
+        width = min(max(budget // _moves.EVALUATING, 3), 32)
+        return _planning.best_placement(table, hand, mind, weights, searcher.stacks, width)
+    api.notes(mind)[_CHOSEN] = move = _best_move(table, hand, mind, searcher, budget)
+    return answer_in(move)
 
 
 @api.compiled
 def choose_secure(table: Table, hand: Hand, mind: Mind) -> int:
     if not api.parameter(mind, expert.SECURE):
         return api.NONE
-    if api.notes(mind)[_PLANNED]:
-        return _moves.secured_in(api.notes(mind)[_PLANNED])
-    return _planning.best_securing(table, hand, mind, f.weights_for(expert.FITTED, table), expert.stacks(mind))
+    if api.notes(mind)[_CHOSEN]:
+        return _moves.secured_in(api.notes(mind)[_CHOSEN])
+    weights = f.weights_for(expert.FITTED, table)
+    return _planning.best_securing(table, hand, mind, weights, expert.stacks(mind))
 
 
 @api.compiled
 def choose_colour(table: Table, hand: Hand, mind: Mind) -> int:
-    if api.phase(table) != api.COLOUR and not api.parameter(mind, expert.TRADE):
-        return api.NONE
-    return _answer(table, hand, mind, expert.FITTED)
+    searcher = _searcher(table, hand, mind, expert.FITTED)
+    return _best_answer(table, hand, mind, searcher, _budget(table, mind))
 
-choose_offer = choose_counter = choose_accept = choose_colour
+
+@api.compiled
+def choose_offer(table: Table, hand: Hand, mind: Mind) -> int:
+    if not api.parameter(mind, expert.TRADE):
+        return api.NONE
+    searcher = _searcher(table, hand, mind, expert.FITTED)
+    return _best_answer(table, hand, mind, searcher, _budget(table, mind) // _TRADE_SHARE)
+
+
+# The search finds each step's answers from the phase. Without `trade`, nothing comes up to accept.
+choose_counter = choose_accept = choose_offer
 
 
 @api.inline
@@ -48,53 +79,51 @@ def _searcher(table: Table, hand: Hand, mind: Mind, fitted: Row[int]) -> Searche
 
 @api.inline
 def _budget(table: Table, mind: Mind) -> int:
-    left = api.turns_left(table)
-    share = knob(mind, 3) if left < 8 else knob(mind, 2) if left < 12 else knob(mind, 19) if left < 18 else knob(mind, 1) if left < 28 else knob(mind, 0)
-    return int(api.parameter(mind, EFFORT)) * share
-
-
-@api.inline
-def _turns_ahead(table: Table, mind: Mind) -> int:
-    left = api.turns_left(table)
-    return left if left < max(10, knob(mind, 17)) else knob(mind, 5) if left < 18 else knob(mind, 4)
+    return int(api.parameter(mind, EFFORT)) * _WORK[api.turns_left(table)]
 
 
 @api.kernel
-def _answer(table: Table, hand: Hand, mind: Mind, fitted: Row[int]) -> int:
-    searcher, budget = _searcher(table, hand, mind, fitted), _budget(table, mind) * knob(mind, 7) // 100
+def _sees_the_end(table: Table, hand: Hand) -> bool:
+    """Whether the end is near, and no hidden tile matters: one seat holds them all."""
+    unseen, most_held = 0, 0
+    for tile in range(api.TILE_TYPES):
+        unseen += api.unseen_copies(table, hand, tile)
+    for seat in range(api.players(table)):
+        most_held = max(most_held, api.tiles_held(table, seat) * (seat != api.seat(hand)))
+    left = api.turns_left(table)
+    return left == 0 or (unseen == most_held and left < _alphabeta.DEEPEST)
+
+
+@api.kernel
+def _best_move(table: Table, hand: Hand, mind: Mind, searcher: Searcher, budget: int) -> int:
+    """A placement, and the securing after it."""
+    if api.turns_left(table) == 0:
+        last = _playouts.quick_placement(api.sample(table, hand, mind, 0), mind, searcher)[0]
+        return move_of(last, api.NONE)
+    moves, worths, exact = api.scratch(), api.scratch(), _sees_the_end(table, hand)
+    room = 4
+    # Alpha-beta refutes a poor placement cheaply, so it can afford more of them.
+    while room < _candidates.MOST_PLACEMENTS and room * room * (8 if exact else 40) < budget:
+        room += 1
+    count = _candidates.placements(table, hand, mind, searcher, moves, worths, room)
+    if exact:
+        world = api.sample(table, hand, mind, 0)
+        return _alphabeta.best_move(world, mind, searcher, moves, count, budget)
+    with_securings = _candidates.add_securings(table, hand, mind, searcher, moves, worths, count)
+    _halving.sort(moves, worths, with_securings)
+    alive = min(with_securings, room)
+    return _trials.best_move(table, hand, mind, searcher, moves, worths, alive, budget)
+
+
+@api.kernel
+def _best_answer(table: Table, hand: Hand, mind: Mind, searcher: Searcher, budget: int) -> int:
+    """A colour or a step of a trade: `expert`'s, unless playouts find a better one."""
     if api.phase(table) == api.OFFER:
-        usual = _trading.best_offer(table, hand, f.weights_for(fitted, table))
+        usual = _trading.best_offer(table, hand, f.weights_for(searcher.fitted, table))
     else:
         usual = _moves.usual_answer(table, hand, mind, searcher)
     moves, worths = api.scratch(), api.scratch()
     count = _candidates.answers(table, hand, usual, moves, worths)
-    if budget < 100 * count:
+    if budget < _WORK_PER_ANSWER * count:
         return usual
-    turns = _turns_ahead(table, mind)
-    return _moves.answer_in(_trials.best_move(table, hand, mind, searcher, moves, worths, count, turns, 1, budget))
-
-
-@api.kernel
-def _placement(table: Table, hand: Hand, mind: Mind, fitted: Row[int]) -> int:
-    searcher, budget = _searcher(table, hand, mind, fitted), _budget(table, mind)
-    weights, left = f.weights_for(fitted, table), api.turns_left(table)
-    api.notes(mind)[_PLANNED] = 0
-    known = left < 8 and api.players(table) == 2
-    if api.turn(table) < 2 or (budget < 400 and not known and left > 0):
-        return _planning.best_placement(table, hand, mind, weights, searcher.stacks, min(max(3, budget // 11), 32))
-    if left == 0:
-        api.notes(mind)[_PLANNED] = 1
-        return _playouts.quick_placement(api.sample(table, hand, mind, 0), mind, searcher)[0]
-    room = 4
-    while room < (32 if known else 48) and room * room * knob(mind, 10) < budget:
-        room += 1
-    moves, worths = api.scratch(), api.scratch()
-    count = _candidates.placements(table, hand, mind, searcher, moves, worths, min(2 * room, 64) if known else room)
-    if known:
-        move = _alphabeta.best_move(api.sample(table, hand, mind, 0), mind, searcher, moves, count, budget)
-    else:
-        _halving.sort(moves, worths, _candidates.add_securings(table, hand, mind, searcher, moves, worths, count))
-        width = knob(mind, 6) if left < knob(mind, 17) else 1
-        move = _trials.best_move(table, hand, mind, searcher, moves, worths, count, _turns_ahead(table, mind), width, budget)
-    api.notes(mind)[_PLANNED] = move
-    return _moves.answer_in(move)
+    return answer_in(_trials.best_move(table, hand, mind, searcher, moves, worths, count, budget))

@@ -1,0 +1,91 @@
+"""`master` is strong, exact at the very end, and legal under any rules."""
+
+import random
+
+import pytest
+
+from simulator.api import Game, Placement, Rules
+from simulator.game.faces import COLOURS, FACES
+from simulator.match.audit import replay_games
+from tests.engine.helpers import built_in, columns_of, play
+from tests.house_rules.helpers import random_house
+from tests.strategies.duels import duel
+
+SMALL = {"DDDM": 2, "MMWW": 2, "DMWD": 2, "WWWD": 2, "MMMD": 2}
+
+
+@pytest.mark.parametrize("players", [2, 3, 4])
+def test_a_small_effort_beats_expert(players):
+    rules = Rules(players=players)
+    outcome = duel(built_in("master", effort=8), built_in("expert"), 150, rules, seed=1)
+    assert outcome.result - outcome.error > 1 / rules.sides
+
+
+def before_the_last_two_turns(rules, played, deal):
+    game = Game(rules, seed=1, deal=deal)
+    colours, moves = played.seats.colour.reshape(-1, 2)[deal], played.moves
+    for turn in range(rules.turns - 2):
+        at = deal * rules.turns + turn
+        face, secured = FACES[moves.face[at]], int(moves.secured[at])
+        game.play(
+            Placement(face, int(moves.x[at]), int(moves.y[at]), bool(moves.stacked[at])),
+            colour=COLOURS[colours[turn]] if turn < 2 else None,
+            secure=secured if secured >= 0 else None,
+        )
+    return game
+
+
+def after(game, choice):
+    copy = game.copy()
+    copy.answer(choice)
+    return copy
+
+
+def lead_after_the_best_reply(game):
+    scores = game.view().scores_after(game.moves())
+    return (scores[:, 0] - scores[:, 1]).min()
+
+
+def test_the_last_two_turns_match_brute_force_even_where_only_securing_wins():
+    rules, games = Rules(deck=SMALL, hand_size=2, smarties=40), 40
+    played = play([built_in("master", effort=100), built_in("expert")], games, rules)
+    wins_by_securing = 0
+    for deal, (first, second) in enumerate(played.seats.score.reshape(-1, 2)):
+        game, bare, secured = before_the_last_two_turns(rules, played, deal), [], []
+        for placed in (after(game, placement) for placement in game.moves()):
+            for tile in placed.options():
+                lead = lead_after_the_best_reply(after(placed, tile))
+                (bare if tile is None else secured).append(lead)
+        assert first - second == max(bare + secured)
+        wins_by_securing += max(secured) > 0 >= max(bare)
+    assert wins_by_securing > 0
+
+
+@pytest.mark.parametrize(
+    "parameters",
+    [{"effort": 1}, {"effort": 70}, {"effort": 20, "stack": False, "secure": False}],
+)
+def test_it_breaks_no_rule_under_random_settings_orders_and_house_rules(parameters):
+    rng = random.Random(parameters["effort"])
+    for _ in range(20):
+        rules = random_house(rng, probing=False)
+        played = play([built_in("master", **parameters)], 1, rules)
+        assert played.faults == []
+        assert columns_of(replay_games(rules, 1, [0], played)) == columns_of(played)
+
+
+def test_each_action_is_taken_unless_it_is_switched_off():
+    rules = Rules(players=3, smarties=48)
+
+    def taken(**switch):
+        moves = play([built_in("master", effort=20, **switch)], 5, rules).moves
+        done = {
+            "stack": moves.stacked > 0,
+            "secure": moves.secured >= 0,
+            "trade": moves.trade_with >= 0,
+        }
+        return {action for action, turns in done.items() if turns.any()}
+
+    assert taken() == {"stack", "secure", "trade"}
+    for action in ("stack", "secure", "trade"):
+        assert action not in taken(**{action: False})
