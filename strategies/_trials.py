@@ -5,10 +5,10 @@ from simulator.api import Hand, Mind, Row, Table
 from strategies import _alphabeta, _halving, _moves, _playouts
 from strategies._moves import Searcher
 
-_PRIOR = 6  # a move's worth before the search counts as so many trials
+_PRIOR = 5  # a move's worth before the search counts as so many trials
 _FINALISTS = 8  # only so many moves are worth a search in each world
 _LAST_TURNS = 10  # a trial in these goes to the game's end
-_LATE_TURNS = 18
+_LATE_TURNS = 28
 
 
 @api.inline
