@@ -26,7 +26,7 @@ EFFORT = PARAMETERS.add("effort", 100, low=1, high=1_000_000)
 _WORK = api.Lookup([140] * 8 + [80] * 4 + [100] * 6 + [60] * 10 + [6] * (f.MOST_TURNS - 28))
 _LEAST_WORK = 600  # with less, it is better spent on evaluating more placements
 _WORK_PER_ANSWER = 100  # the least with which a colour or a trade is searched
-_TRADE_SHARE = 8  # a step of a trade gets this part of a turn's work
+_TRADE_SHARE = 16  # a step of a trade gets this part of a turn's work
 #: A note of the move that this turn's search chose, or 0 if there was no search.
 _CHOSEN = _planning.THREAT_LEFT + 1
 

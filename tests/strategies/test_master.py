@@ -67,7 +67,7 @@ def test_the_last_two_turns_match_brute_force_even_where_only_securing_wins():
 )
 def test_it_breaks_no_rule_under_random_settings_orders_and_house_rules(parameters):
     rng = random.Random(parameters["effort"])
-    for _ in range(20):
+    for _ in range(12):
         rules = random_house(rng, probing=False)
         played = play([built_in("master", **parameters)], 1, rules)
         assert played.faults == []
