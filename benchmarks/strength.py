@@ -1,5 +1,6 @@
 """How strong the built-in bots are, from every seat, on a seed that no fitting or tuning saw."""
 
+import sys
 from concurrent.futures import ProcessPoolExecutor
 
 from simulator.game.rules import Rules
@@ -9,6 +10,17 @@ from tests.strategies.duels import duel
 DEFAULT = built_in("mcts").strategy.parameters["iterations"]
 #: The bot, its parameters, its rivals, the rules, the games and the goal.
 DUELS = [
+    ("master", {}, "mcts", {}, 600, 0.75),
+    ("master", {}, "mcts", {"players": 4}, 300, 0.65),
+    ("master", {}, "mcts", {"players": 3}, 240, 0.42),
+    ("master", {"effort": 2}, "expert", {}, 3000, 0.65),
+    ("master", {"effort": 1}, "expert", {}, 2000, None),
+    ("master", {"effort": 12}, "expert", {}, 1000, None),
+    ("master", {}, "expert", {}, 500, None),
+    ("casual", {"level": 1}, "random", {}, 4000, None),
+    ("casual", {"level": 1}, "greedy", {}, 4000, None),
+    *(("casual", {"level": n + 1}, ("casual", n), {}, 4000, None) for n in range(1, 5)),
+    ("expert", {}, ("casual", 5), {}, 4000, None),
     ("mcts", {}, "expert", {}, 800, 0.85),
     *(
         ("mcts", {"iterations": round(DEFAULT / part)}, "expert", {}, 1000, None)
@@ -30,18 +42,20 @@ DUELS = [
 
 def line(row):
     name, parameters, rivals, settings, games, goal = row
-    outcome = duel(built_in(name, **parameters), built_in(rivals), games, Rules(**settings))
+    rival = built_in(rivals) if isinstance(rivals, str) else built_in(rivals[0], level=rivals[1])
+    outcome = duel(built_in(name, **parameters), rival, games, Rules(**settings))
     details = "".join(f", {key} = {value}" for key, value in (parameters | settings).items())
     figure = f"{outcome.result:.3f} ± {outcome.error:.3f}, margin {outcome.margin:+.1f}"
     return (
-        f"{name} against {rivals}{details}: {figure}, {games:,} games"
+        f"{name} against {rivals}{details}: {figure}, {games:,} games, {outcome.time_share:.2g} × the rival's time"
         + f" (goal {goal})" * bool(goal)
     )
 
 
 def main():
+    wanted = sys.argv[1:]  # the bots to measure; by default all
     with ProcessPoolExecutor() as pool:
-        for text in pool.map(line, DUELS):
+        for text in pool.map(line, (row for row in DUELS if not wanted or row[0] in wanted)):
             print(text, flush=True)
 
 

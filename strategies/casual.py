@@ -15,8 +15,8 @@ expert.add_switches(PARAMETERS)
 LEVEL = PARAMETERS.add("level", 3, low=1, high=5)
 
 #: By level: how many of 100 spots it notices, and its largest error in tenths of a point.
-NOTICED = api.Lookup((0, 10, 15, 23, 35, 58))
-MISJUDGED = api.Lookup((0, 60, 45, 33, 22, 13))
+NOTICED = api.Lookup((0, 10, 16, 25, 39, 66))
+MISJUDGED = api.Lookup((0, 60, 44, 31, 21, 11))
 
 
 @api.inline

@@ -22,8 +22,9 @@ SHIPPED = {
     "greedy": Shipped("9a67873b83b1e330", "7c36d7cfb8a7e1da"),
     "thrifty": Shipped("f8fff9f0cba8defe", "66c9bac2d181d25f"),
     "expert": Shipped("8697a712e88c3e7b", "6b376e7b31c36de0"),
-    "casual": Shipped("db408e7ecccc9ecd", "eb54d26ebf1ec101"),
-    "mcts": Shipped("9f659d59eca480e4", "956725bb0e4d9313"),
+    "casual": Shipped("5231bcf2463159e2", "9fd5bcaeb175a9e0"),
+    "master": Shipped("c8a1da7886733fee", "dda35541a711b478"),
+    "mcts": Shipped("76676d241e0fabdd", "956725bb0e4d9313"),
 }
 
 #: By signature, what version 0.1.0 called a bot that plays so. Never change these.
@@ -43,6 +44,11 @@ _TRIALS: dict[str, list[tuple[int, Mapping[str, Any]]]] = {
     "thrifty": [(100, {}), *((25, {"price": price}) for price in (-5, 0, 3, 1000))],
     "expert": [(16, {}), (4, {"width": 1}), (2, {"width": 64}), *((4, each) for each in _WITHOUT)],
     "casual": [*((8, {"level": n}) for n in range(1, 6)), *((4, each) for each in _WITHOUT)],
+    "master": [
+        (1, {"effort": 20}),
+        (2, {"effort": 1}),
+        *((1, {"effort": 6} | e) for e in _WITHOUT),
+    ],
     "mcts": [(1, {}), *((1, {"iterations": 6} | each) for each in _WITHOUT)],
 }
 _RULES: list[dict[str, Any]] = [

@@ -15,6 +15,7 @@ class Outcome(NamedTuple):
     error: float  # half of the 95% interval, a deal being one observation
     margin: float
     seconds_per_move: float
+    time_share: float  # that, over the rivals'
 
 
 def duel(bot, rivals, games, rules=None, seed=SEED):
@@ -31,6 +32,5 @@ def duel(bot, rivals, games, rules=None, seed=SEED):
     by_deal = results[seatings == 0].reshape(-1, sides).mean(1)
     margin = scores[seatings == 0] - scores[seatings == 1].reshape(-1, sides - 1).max(1)
     error = 1.96 * by_deal.std(ddof=1) / np.sqrt(len(by_deal))
-    return Outcome(
-        by_deal.mean(), error, margin.mean(), played.timed_seconds[0] / played.timed_moves[0]
-    )
+    own, theirs = np.divide(played.timed_seconds, played.timed_moves)
+    return Outcome(by_deal.mean(), error, margin.mean(), own, own / theirs)
