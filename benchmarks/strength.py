@@ -13,14 +13,13 @@ DUELS = [
     ("master", {}, "mcts", {}, 600, 0.75),
     ("master", {}, "mcts", {"players": 4}, 300, 0.65),
     ("master", {}, "mcts", {"players": 3}, 240, 0.42),
-    ("master", {"effort": 2}, "expert", {}, 3000, 0.65),
-    ("master", {"effort": 1}, "expert", {}, 2000, None),
-    ("master", {"effort": 12}, "expert", {}, 1000, None),
+    ("master", {"effort": 1}, "expert", {}, 3000, 0.65),
+    ("master", {"effort": 10}, "expert", {}, 1000, None),
     ("master", {}, "expert", {}, 500, None),
     ("casual", {"level": 1}, "random", {}, 4000, None),
     ("casual", {"level": 1}, "greedy", {}, 4000, None),
     *(("casual", {"level": n + 1}, ("casual", n), {}, 4000, None) for n in range(1, 5)),
-    ("expert", {}, ("casual", 5), {}, 4000, None),
+    ("casual", {"level": 5}, "expert", {}, 4000, None),
     ("mcts", {}, "expert", {}, 800, 0.85),
     *(
         ("mcts", {"iterations": round(DEFAULT / part)}, "expert", {}, 1000, None)
@@ -47,8 +46,8 @@ def line(row):
     details = "".join(f", {key} = {value}" for key, value in (parameters | settings).items())
     figure = f"{outcome.result:.3f} ± {outcome.error:.3f}, margin {outcome.margin:+.1f}"
     return (
-        f"{name} against {rivals}{details}: {figure}, {games:,} games, {outcome.time_share:.2g} × the rival's time"
-        + f" (goal {goal})" * bool(goal)
+        f"{name} against {rivals}{details}: {figure}, {games:,} games, "
+        f"{outcome.time_share:.3g} × the rival's time" + f" (goal {goal})" * bool(goal)
     )
 
 

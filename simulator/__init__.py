@@ -12,6 +12,7 @@ from simulator.errors import BadInputError, HouseRuleError, SchokolyError
 if TYPE_CHECKING:
     from simulator.experiments.compare import compare
     from simulator.experiments.play import run, sweep
+    from simulator.experiments.reinforcement import env
     from simulator.experiments.tune import tune
     from simulator.report.run import Run, open_run
     from simulator.workers.pool import Workers
@@ -25,6 +26,7 @@ __all__ = [
     "Workers",
     "__version__",
     "compare",
+    "env",
     "open_run",
     "run",
     "sweep",
@@ -36,6 +38,7 @@ _HOMES = {
     "sweep": "experiments.play",
     "compare": "experiments.compare",
     "tune": "experiments.tune",
+    "env": "experiments.reinforcement",
     "Run": "report.run",
     "open_run": "report.run",
     "Workers": "workers.pool",

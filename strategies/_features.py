@@ -77,7 +77,7 @@ SECOND, SPREAD = NAMES.index("our_second_stack"), NAMES.index("own_spread")
 QUICK_COUNT = OUR_LAY
 
 SMARTIE_CAPS = api.Lookup((1, 3, 6, 12))
-POINT = 1024  # in worths and weights
+POINT = api.POINT  # in worths and weights
 MOST_TURNS = 96
 #: Where the weights say whether they are aware.
 AWARE = MOST_TURNS * 2 * COUNT

@@ -10,6 +10,7 @@ from strategies._quick import choice_in, worth_in
 #: For each place in the shortlist, how far behind by quick worth a placement may be.
 _REACH = f.POINT // 2 >> _quick.COARSE
 #: A note of the threat that this turn's placement leaves, which spares most turns a second look.
+#: It counts down from UNBEATEN, so that a blank note asks for that look.
 THREAT_LEFT = 0
 UNBEATEN = 1 << 60
 
@@ -35,7 +36,7 @@ def rank(
         # The last bits are random, so that no direction is favoured among equals.
         _quick.insert(ranked, i + 1, _quick.entry(worth & ~15 | api.draw(mind, 16), placement))
         if choice_in(ranked[0]) == placement:
-            api.notes(mind)[THREAT_LEFT] = threat.excess
+            api.notes(mind)[THREAT_LEFT] = UNBEATEN - threat.excess
     return count
 
 
@@ -50,22 +51,33 @@ def _with_colours(table: Table, mind: Mind, own: int, reply: int) -> Table:
 
 
 @api.kernel
+def worth_of(
+    table: Table, hand: Hand, mind: Mind, weights: Weights, placement: int, stacks: bool
+) -> int:
+    """A placement's full worth: with the best colour, if the next seat picks what hurts most."""
+    most, picks = -UNBEATEN, api.turn(table) < 2
+    for own in range(1, 4 if picks else 2):
+        if api.colour_is_free(table, own) or not picks:
+            worth = UNBEATEN
+            for reply in range(max(2 - api.turn(table), 1)):
+                seen = _with_colours(table, mind, own, reply) if picks else table
+                outlook = _full.outlook_for(seen, hand)
+                after = _full.worth_after(seen, hand, mind, weights, outlook, placement, stacks)
+                worth = min(worth, after[0])
+            most = max(most, worth)
+    return most
+
+
+@api.kernel
 def _first_placement(table: Table, hand: Hand, mind: Mind, weights: Weights, stacks: bool) -> int:
-    """The best tile with the best colour, if the next seat then picks what hurts most."""
     chosen, most, tile = api.NONE, -UNBEATEN, api.NONE
     for index in range(api.legal_count(hand)):
         placement = api.nth_placement(table, hand, index)
         if api.tile_of(api.face_in(placement)) == tile:
             continue  # on an empty table, a tile's rotations are all alike
         tile = api.tile_of(api.face_in(placement))
-        for own in range(1, 4):
-            worth = UNBEATEN
-            for reply in range(2):
-                coloured = _with_colours(table, mind, own, reply)
-                outlook = _full.outlook_for(coloured, hand)
-                after = _full.worth_after(coloured, hand, mind, weights, outlook, placement, stacks)
-                worth = min(worth, after[0])
-            chosen, most = (placement, worth) if worth > most else (chosen, most)
+        worth = worth_of(table, hand, mind, weights, placement, stacks)
+        chosen, most = (placement, worth) if worth > most else (chosen, most)
     return chosen
 
 
@@ -106,7 +118,7 @@ def best_securing(table: Table, hand: Hand, mind: Mind, weights: Weights, stacks
     if api.turn(table) == 0:
         return api.NONE  # the next seat has no colour yet, so there is no threat to measure
     price = f.smartie_price(table, weights, api.seat(hand)) if stacks else 0
-    if api.turn(table) > 1 and api.notes(mind)[THREAT_LEFT] < price // 2:
+    if api.turn(table) > 1 and UNBEATEN - api.notes(mind)[THREAT_LEFT] < price // 2:
         return api.NONE
     most, threat = _full.worth_now(table, hand, mind, weights, stacks)
     chosen = last = api.NONE

@@ -63,7 +63,6 @@ def choose_secure(table: Table, hand: Hand, mind: Mind) -> int:
     """Now and then it looks for a threat, and then judges it as `expert` does."""
     if not api.parameter(mind, expert.SECURE) or api.draw(mind, 400) >= NOTICED[_level(mind)]:
         return api.NONE
-    api.notes(mind)[_planning.THREAT_LEFT] = _planning.UNBEATEN
     weights = f.weights_for(api.weights(mind), table)
     return _planning.best_securing(table, hand, mind, weights, stacks(mind))
 

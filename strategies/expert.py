@@ -33,6 +33,12 @@ def choose(table: Table, hand: Hand, mind: Mind) -> int:
 
 
 @api.compiled
+def evaluate(table: Table, hand: Hand, mind: Mind, placement: int) -> int:
+    weights = weights_for(api.weights(mind), table)
+    return _planning.worth_of(table, hand, mind, weights, placement, stacks(mind))
+
+
+@api.compiled
 def choose_colour(table: Table, hand: Hand, mind: Mind) -> int:
     return _planning.best_colour(
         table, hand, mind, weights_for(api.weights(mind), table), stacks(mind)

@@ -22,7 +22,7 @@ WEIGHTS = _weights.shipped_in("master_weights.json")
 
 PARAMETERS = api.Parameters()
 expert.add_switches(PARAMETERS)
-EFFORT = PARAMETERS.add("effort", 120, low=1, high=1_000_000)
+EFFORT = PARAMETERS.add("effort", 100, low=1, high=1_000_000)
 
 #: By turns left, a turn's work for each unit of effort. Most games are decided in their last turns.
 _WORK = api.Lookup([140] * 8 + [80] * 4 + [100] * 6 + [60] * 10 + [6] * (f.MOST_TURNS - 28))
@@ -50,7 +50,9 @@ def choose_secure(table: Table, hand: Hand, mind: Mind) -> int:
     if not api.parameter(mind, expert.SECURE):
         return api.NONE
     if api.notes(mind)[_CHOSEN]:
-        return _moves.secured_in(api.notes(mind)[_CHOSEN])
+        turn = _moves.secured_in(api.notes(mind)[_CHOSEN])
+        if turn == api.NONE or api.can_secure(table, turn):  # a host may have changed the table
+            return turn
     weights = f.weights_for(api.weights(mind), table)
     return _planning.best_securing(table, hand, mind, weights, expert.stacks(mind))
 
@@ -71,6 +73,7 @@ def choose_offer(table: Table, hand: Hand, mind: Mind) -> int:
 
 # The search finds each step's answers from the phase. Without `trade`, nothing comes up to accept.
 choose_counter = choose_accept = choose_offer
+evaluate = expert.evaluate
 
 
 @api.inline

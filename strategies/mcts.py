@@ -36,7 +36,7 @@ def choose(table: Table, hand: Hand, mind: Mind) -> int:
         return _planning.best_placement(table, hand, mind, weights, stacks(mind), 2 * count)
     ranked = api.scratch()
     count = min(count, _planning.rank(table, hand, mind, weights, stacks(mind), ranked, 2 * count))
-    api.notes(mind)[_planning.THREAT_LEFT] = _planning.UNBEATEN  # the search may choose another
+    api.notes(mind)[_planning.THREAT_LEFT] = 0  # the search may choose another
     return _halve(table, hand, mind, ranked, count, budget)
 
 

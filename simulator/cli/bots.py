@@ -56,8 +56,13 @@ def command(context: click.Context, written: tuple[str, ...], form: "Format") ->
 
 @command.command()
 @click.argument("name")
-def new(name: str) -> None:
-    """Write a commented starter bot to NAME.py.
+@click.option(
+    "--language",
+    type=click.Choice(["python", "javascript"], case_sensitive=False),
+    help="A bot in JavaScript is a program for Node.  [default: python]",
+)
+def new(name: str, language: str | None) -> None:
+    """Write a commented starter bot to NAME.py, or NAME.js.
 
     \b
     Example:
@@ -66,7 +71,7 @@ def new(name: str) -> None:
     """
     from simulator.plugins.starter import write_starter
 
-    path, bot = write_starter(name)
+    path, bot = write_starter(name, language=language)
     click.echo(path)
     notify(f"Next: schokoly run --bot {bot} --bot random --bot greedy")
 

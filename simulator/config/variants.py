@@ -197,7 +197,7 @@ class _Bots:
             if key.startswith("bots."):
                 name, parameter = _bot_key(key)
                 bot = self._bots[bot_named(key, name, self._bots)]
-                key = f"bots.{bot.name}.{bot.parameter_name(parameter)}"
+                key = f"bots.{bot.name}.{bot.description.parameter_name(parameter)}"
             if key in spelt:
                 raise BadInputError(f"{key} is given twice")
             spelt[key] = value

@@ -1,6 +1,7 @@
 """What everyone at the table can see: the part that a whole game and a seat's view share."""
 
 from collections import defaultdict
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -92,12 +93,16 @@ class Board:
     @property
     def tiles(self) -> tuple[PlacedTile, ...]:
         """The tiles on the table, in the order of their turns."""
-        return tuple(map(self._tile, range(self._table.now.placed)))
+        past: Any = self._table.history
+        rules: Any = self._table.rules
+        count = self._table.now.placed
+        rows = rules.seat_on, past.face, past.x, past.y, past.stacked, past.marked
+        return tuple(map(_placed_tile, range(count), *(row[:count] for row in rows)))
 
     @property
     def history(self) -> tuple[Turn, ...]:
         """The completed turns."""
-        return tuple(map(self._turn, range(self.turn)))
+        return tuple(map(self._turn, self.tiles[: self.turn]))
 
     @property
     def offer(self) -> Trade | None:
@@ -174,18 +179,11 @@ class Board:
             return (0,) if table.pull[area] > 0 else (1,)
         return (0, 1) if table.rules.ties_to_both and table.size[area] < now.visible else ()
 
-    def _tile(self, turn: int) -> PlacedTile:
-        past = self._table.history
-        stacked, seat = bool(past.stacked[turn]), self._rules.seat_on(turn)
-        secured = bool(past.marked[turn]) and not stacked
-        face = FACES[past.face[turn]]
-        return PlacedTile(turn, seat, face, past.x[turn], past.y[turn], stacked, secured)
-
-    def _turn(self, turn: int) -> Turn:
-        past = self._table.history
+    def _turn(self, tile: PlacedTile) -> Turn:
+        past, turn = self._table.history, tile.turn
         scores = (past.score_0[turn], past.score_1[turn], past.score_2[turn])[: self._rules.sides]
         secured = None if past.secured[turn] == NONE else past.secured[turn]
-        return Turn(*self._tile(turn)[:6], secured, scores if turn else None, self._trade(turn))
+        return Turn(*tile[:6], secured, scores if turn else None, self._trade(turn))
 
     def _trade(self, turn: int) -> Trade | None:
         past = self._table.history
@@ -194,3 +192,10 @@ class Board:
         counter = None if past.counter_count[turn] == NONE else past.counter_count[turn]
         done = bool(past.trade_done[turn])
         return Trade(past.trade_with[turn], past.offer_count[turn], counter, done)
+
+
+@lru_cache(maxsize=512)  # a bot meets the same tiles turn after turn
+def _placed_tile(
+    turn: int, seat: int, face: int, x: int, y: int, stacked: int, marked: int
+) -> PlacedTile:
+    return PlacedTile(turn, seat, FACES[face], x, y, bool(stacked), bool(marked and not stacked))

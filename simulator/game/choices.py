@@ -1,16 +1,19 @@
-"""A decision's legal options, and the reading of an answer, with a reason for each refusal."""
+"""Answers as Python values and as the engine's numbers, with a reason for each refusal."""
 
 import operator
-from collections.abc import Iterator, Sequence
-from typing import Any, overload
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from simulator.engine.core import referee, state
-from simulator.engine.core.tiles import NONE
+from simulator.engine.core.tiles import FACE_BITS, NONE
 from simulator.engine.core.trades import TILE_BITS
 from simulator.engine.kit import entries
-from simulator.game.faces import COLOURS
+from simulator.game.board import Board
+from simulator.game.faces import COLOURS, FACES
+from simulator.game.moves import Moves
 from simulator.game.notation import (
     TILE_OF_FACE,
     Offer,
@@ -118,40 +121,28 @@ def _index(value: Any) -> int:
     return index if 0 <= index < 1000 else 1000
 
 
-class Moves(Sequence[Placement]):
-    """The legal placements of a turn. Each becomes a Python object only when it is asked for."""
-
-    __slots__ = ("_lays", "_left", "_numbers")
-
-    def __init__(self, table: state.Table, hand: state.Hand) -> None:
-        self._numbers = np.empty(hand.legal, np.int64)
-        self._lays = entries.list_placements(table, hand, self._numbers)
-        self._left = table.now.left
-
-    def __len__(self) -> int:
-        return len(self._numbers)
-
-    @overload
-    def __getitem__(self, index: int) -> Placement: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[Placement]: ...
-    def __getitem__(self, index: int | slice) -> Placement | list[Placement]:
-        if isinstance(index, slice):
-            return [self[i] for i in range(len(self))[index]]
-        index = range(len(self._numbers))[index]
-        return placement_from(self._numbers.item(index), self._left, index >= self._lays)
-
-    def __iter__(self) -> Iterator[Placement]:
-        for index, number in enumerate(self._numbers.tolist()):
-            yield placement_from(number, self._left, index >= self._lays)
-
-    def __repr__(self) -> str:
-        return f"<{len(self)} placements>"
+def choice_from(board: Board, number: int) -> Any:
+    """The Python value of the engine's number for a legal choice in the decision at hand."""
+    table, phase = board._table, board._table.now.phase
+    if phase == state.PLACE:
+        return placement_from(number, table.now.left, bool(table.cells[number >> FACE_BITS]))
+    if phase == state.COLOUR:
+        return COLOURS[number - 1]
+    if phase == state.ACCEPT:
+        return bool(number)
+    if number == NONE:
+        return None
+    if phase == state.SECURE:
+        return board.tiles[number]
+    seat, tile = divmod(number, 1 << TILE_BITS)
+    face = FACES[table.rules.spelling[tile]]
+    return face if phase == state.COUNTER else Offer(seat, face)
 
 
 def numbers_of(
     rules: Rules, table: state.Table, hand: state.Hand, moves: Sequence[Placement]
-) -> Any:
+) -> NDArray[np.int64]:
+    """The engine's numbers, in a new array. Those of a `Moves` may belong to another turn."""
     if isinstance(moves, Moves):
-        return moves._numbers
+        return moves._numbers & entries.STACKED - 1
     return np.array([checked(rules, table, hand, move) for move in moves], np.int64)

@@ -13,11 +13,13 @@ from simulator.game.rules import Rules
 
 
 class CompiledChoice(NamedTuple):
-    function: Callable[[Table, Hand, Mind], int]
+    function: Callable[..., int]
 
 
-def compiled(function: Callable[[Table, Hand, Mind], int]) -> CompiledChoice:
-    """Mark a `choose` function as one for Numba to compile and the engine to call directly."""
+def compiled(
+    function: Callable[[Table, Hand, Mind], int] | Callable[[Table, Hand, Mind, int], int],
+) -> CompiledChoice:
+    """Mark a `choose` function, or `evaluate`, for Numba to compile and the engine to call."""
     return CompiledChoice(function)
 
 

@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -13,8 +14,9 @@ from simulator.engine.core.tiles import NONE
 from simulator.engine.kit import entries
 from simulator.errors import BadInputError
 from simulator.game.board import Board
-from simulator.game.choices import Moves, checked, numbers_of, reason, refusal
-from simulator.game.faces import COLOURS, KIND_OF, Colour
+from simulator.game.choices import checked, numbers_of, reason, refusal
+from simulator.game.faces import COLOURS, FACES, KIND_OF, Colour
+from simulator.game.moves import Moves
 from simulator.game.notation import (
     TILE_OF_FACE,
     Offer,
@@ -77,7 +79,7 @@ class Game(Board):
         """The legal placements of this turn, if no trade is offered first."""
         if self.phase == "offer":
             return self._after(None).moves()
-        return Moves(self._table, self._game.hands[self.seat]) if self.phase == "place" else ()
+        return Moves._of(self._table, self._game.hands[self.seat]) if self.phase == "place" else ()
 
     def play(
         self,
@@ -141,12 +143,11 @@ class Game(Board):
     def __deepcopy__(self, memo: object) -> Self:
         return self.copy()
 
-    def __getstate__(self) -> tuple[Rules, state.World]:
-        return self._rules, self._game
+    def __getstate__(self) -> tuple[Rules, bytes]:
+        return self._rules, self._game.packed()
 
-    def __setstate__(self, pickled: tuple[Rules, state.World]) -> None:
-        # The table must stay a part of the game, and not become a copy beside it.
-        self._rules, self._game = pickled
+    def __setstate__(self, pickled: tuple[Rules, bytes]) -> None:
+        self._rules, self._game = pickled[0], state.World.unpacked(pickled[1])
         self._table = self._game.table
         self._table.rules = settings_of(self._rules)  # addresses hold in one process only
 
@@ -164,6 +165,10 @@ class Game(Board):
     def _allocate(self, rules: Rules) -> None:
         self._game = state.World.allocate()
         super().__init__(rules, self._game.table)
+
+    def _lent(self, seat: int) -> "View":
+        """A view that is no copy, and so must not reach a user's code."""
+        return View(self._rules, self._table, self._game.hands[seat])
 
     def _after(self, choice: object) -> Self:
         game = self.copy()
@@ -215,11 +220,12 @@ class View(Board):
     def __init__(self, rules: Rules, table: state.Table, hand: state.Hand) -> None:
         self._rules, self._table, self._hand = rules, table, hand
 
-    def __getstate__(self) -> tuple[Rules, state.Table, state.Hand]:
-        return self._rules, self._table, self._hand
+    def __getstate__(self) -> tuple[Rules, bytes, bytes]:
+        return self._rules, self._table.packed(), self._hand.packed()
 
-    def __setstate__(self, pickled: tuple[Rules, state.Table, state.Hand]) -> None:
-        self._rules, self._table, self._hand = pickled
+    def __setstate__(self, pickled: tuple[Rules, bytes, bytes]) -> None:
+        self._rules, table, hand = pickled
+        self._table, self._hand = state.Table.unpacked(table), state.Hand.unpacked(hand)
         self._table.rules = settings_of(self._rules)
 
     @property
@@ -243,7 +249,12 @@ class View(Board):
     @property
     def unseen(self) -> Mapping[str, int]:
         """Copies by face of the tiles that are neither on the table nor in this hand."""
-        return Counter(faces_in(self._table.now.unplaced, self._table.rules)) - Counter(self.hand)
+        table: Any = self._table
+        held: Any = self._hand.tiles
+        tiles = zip(
+            table.rules.spelling[:], table.now.unplaced.copies[:], held.copies[:], strict=True
+        )
+        return Counter({FACES[face]: left - own for face, left, own in tiles if left > own})
 
     @property
     def known(self) -> tuple[tuple[str, ...], ...]:
@@ -253,7 +264,7 @@ class View(Board):
 
     def moves(self) -> Sequence[Placement]:
         """The legal placements, if it is this seat's turn to place."""
-        return Moves(self._table, self._hand) if self._placing() else ()
+        return Moves._of(self._table, self._hand) if self._placing() else ()
 
     def scores_after(self, moves: Sequence[Placement]) -> NDArray[np.int64]:
         """A row for each of these legal placements, and a column for each side."""
@@ -283,11 +294,11 @@ def options_for(board: Board, hand: state.Hand) -> Sequence[Any]:
     """The legal answers of the seat that must decide, passing aside."""
     table, phase = board._table, board._table.now.phase
     if phase == state.PLACE:
-        return Moves(table, hand)
+        return Moves._of(table, hand)
     if phase == state.SECURE:
-        marked, visible = table.history.marked, table.history.visible
-        turns = range(table.now.placed)
-        return tuple(board._tile(turn) for turn in turns if visible[turn] and not marked[turn])
+        past: Any = table.history
+        showing = compress(board.tiles, past.visible[: table.now.placed])
+        return tuple(tile for tile in showing if not (tile.stacked or tile.secured))
     if phase == state.COLOUR:
         return tuple(colour for colour in COLOURS if colour not in board.colours)
     if phase in (state.ACCEPT, state.OVER):

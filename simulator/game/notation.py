@@ -3,7 +3,10 @@
 import ctypes
 import operator
 from functools import lru_cache
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, TypeVar, get_args
+
+import numpy as np
+from numpy.typing import NDArray
 
 from simulator.engine.core import tiles
 from simulator.engine.core.grid import ORIGIN, STRIDE
@@ -79,13 +82,18 @@ class Area(NamedTuple):
 _BITS_OF_FACE = dict(zip(FACES, tiles.FACE_BY_NUMBER, strict=True))
 _FACE_OF_BITS = {bits: face for face, bits in _BITS_OF_FACE.items()}
 TILE_OF_FACE = dict(zip(FACES, tiles.TILE_BY_NUMBER, strict=True))
+_Number = TypeVar("_Number", int, NDArray[np.int64])
 _FAR_AWAY = 0  # a spot that no table comes near
 
 
+def coordinates_of(number: _Number, left: int) -> tuple[_Number, _Number]:
+    """The x and y of the engine's placements, on a table that reaches this far to the left."""
+    y, x = divmod((number >> tiles.FACE_BITS) - (ORIGIN + left - 2), STRIDE)
+    return x + (left - 2), y
+
+
 def placement_from(number: int, left: int, stacked: bool) -> Placement:
-    """Read the engine's number, on a table that reaches this far to the left."""
-    y, x = divmod((number >> tiles.FACE_BITS) - ORIGIN - left + 2, STRIDE)
-    return Placement(_FACE_OF_BITS[number & tiles.ANY_FACE], x + left - 2, y, stacked)
+    return Placement(_FACE_OF_BITS[number & tiles.ANY_FACE], *coordinates_of(number, left), stacked)
 
 
 def spot_of(now: Status, x: Any, y: Any) -> int:

@@ -20,7 +20,7 @@ def replay_games(rules: Rules, seed: int, deals: ArrayLike, recorded: Played) ->
     """
     deals = whole_numbers(deals)
     played = blank_columns(rules, len(deals))
-    recorded = _shaped_like(recorded, played)
+    recorded = shaped_like(recorded, played)
     script, faults = Columns(), []
     with batch_for(rules, seed, deals) as batch:
         point_at(batch.columns, played)
@@ -35,7 +35,7 @@ def replay_games(rules: Rules, seed: int, deals: ArrayLike, recorded: Played) ->
         return filled(played, batch.columns, faults)
 
 
-def _shaped_like(recorded: Played, blank: Played) -> Played:
+def shaped_like(recorded: Played, blank: Played) -> Played:
     """The compiled replay trusts the columns' types and lengths."""
     turns = np.ascontiguousarray(recorded.turns, blank.turns.dtype)
     seats, moves = (

@@ -1,7 +1,6 @@
 """Play games between bots. Whatever a bot does wrong costs it that one game."""
 
 import ctypes
-import hashlib
 import traceback
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -36,9 +35,12 @@ from simulator.match.batches import (
     pointer_to,
     whole_numbers,
 )
+from simulator.match.loaded import Lodging
 from simulator.match.played import ENDS, End, Fault, Played, storable
+from simulator.match.processes import ProgramError
+from simulator.match.programs import Program
 from simulator.match.python_seats import IllegalAnswerError, OutOfTime, PythonSeats
-from simulator.match.shortage import OnShortage, is_shortage
+from simulator.match.shortage import OnShortage, WornOutError, is_shortage
 from simulator.match.strategy import DECISIONS, Player, prepare_engine
 
 __all__ = ["BEACON_SIZE", "Thinking", "Verdict", "play_games", "prepare_engine", "read_beacon"]
@@ -93,7 +95,11 @@ def play_games(
         raise ValueError("a seating names a player that is not there")
     prepare_engine()
     weights = [player.strategy.weights(rules, player.learnt) for player in players]
-    entrants = (Entrant * len(players))(*map(_entrant, players, weights))
+    for player in players:
+        player.strategy.prepare()
+    Program.start_all(rules.players)
+    lodgings = [[Lodging(p.strategy.guests, rules) for _ in range(rules.players)] for p in players]
+    entrants = (Entrant * len(players))(*map(_entrant, players, weights, lodgings))
     verdicts = verdicts or {}
     rulings = np.full(len(deals), NONE, np.int64)
     rulings[list(verdicts)] = [verdict.decision for verdict in verdicts.values()]
@@ -154,11 +160,12 @@ def _play(
             elif debug or not batch.waiting or (shortage == "raise" and is_shortage(error)):
                 raise
             elif isinstance(error, OutOfTime):
-                end, detail = "timeout", f"{_overrun(batch)}\n{_traceback(error)}"
+                end, detail = "timeout", f"{_overrun(batch)}\n{_traceback(error)}".rstrip()
             else:
                 end, detail = "crash", _traceback(error)
         faults.append(Fault(batch.columns.games, now.asked, now.turn, end, storable(detail)))
-        ending = ENDS.index(end)
+        ending, beacon.thinking = ENDS.index(end), 0
+        Program.start_all(rules.players)
 
 
 def _why_stopped(
@@ -180,22 +187,25 @@ def _overrun(batch: Batch) -> str:
 
 def _traceback(error: BaseException) -> str:
     """From the bot's own first frame on."""
+    if isinstance(error, ProgramError | WornOutError):
+        return str(error)
     frames = error.__traceback__
     while frames and frames.tb_frame.f_globals.get("__name__", "").startswith("simulator."):
         frames = frames.tb_next
     report = traceback.TracebackException(type(error), error, frames)
     if isinstance(error, OutOfTime) and report.stack:
         report.stack.pop()  # the signal handler
+    if isinstance(error, OutOfTime) and not report.stack:
+        return "\n".join(getattr(error, "__notes__", ()))  # a program's standard error
     return "".join(report.format()).rstrip()
 
 
-def _entrant(player: Player, weights: NDArray[np.int32]) -> Entrant:
-    player.strategy.prepare()
-    name = hashlib.sha256(player.name.encode(errors="surrogatepass")).digest()
+def _entrant(player: Player, weights: NDArray[np.int32], lodgings: list[Lodging]) -> Entrant:
     return Entrant(
-        name_key=int.from_bytes(name[:8], "little", signed=True),
+        name_key=player.key,
         deciders=player.strategy.deciders,
         parameters=player.strategy.numbers(player.parameters),
         weights=pointer_to(weights),
         weight_count=len(weights),
+        guests=tuple(lodging.address for lodging in lodgings),
     )

@@ -1,6 +1,5 @@
 """Ask bots written in plain Python for their decisions."""
 
-import copy
 import random
 import signal
 import threading
@@ -14,8 +13,10 @@ from simulator.engine.core.tiles import NONE
 from simulator.engine.kit import entries
 from simulator.engine.kit.batch import Batch
 from simulator.game.choices import IllegalMoveError, checked
+from simulator.game.deciders import arguments_for
 from simulator.game.game import View, options_for
 from simulator.game.rules import Rules
+from simulator.match.loaded import LoadedBot
 from simulator.match.shortage import check_room
 from simulator.match.strategy import DECISIONS, Player
 
@@ -89,11 +90,7 @@ class PythonSeats:
         options = options_for(view, seat.hand)
         if not options:
             return NONE
-        given: tuple[object, ...] = (options,)
-        if phase == state.COUNTER:
-            given = (self._table.history.offer_count[self._now.turn], options)
-        elif phase == state.ACCEPT:
-            given = (self._table.history.counter_count[self._now.turn],)
+        given = arguments_for(view, options)
         if is_new := seat.game != self._columns.games:
             seat.player = self._players[self._batch.entrant_at[self._now.asked]]
         seat.player.enter()
@@ -103,7 +100,7 @@ class PythonSeats:
             self._thinking = True
             if is_new:
                 self._sit_down(seat)
-            choice = getattr(seat.bot, _FUNCTIONS[phase])(view, *given, seat.rng)
+            choice = seat.player.strategy.function(seat.bot, phase)(view, *given, seat.rng)
         finally:
             self._thinking = False
         if self._watch_room:
@@ -114,15 +111,12 @@ class PythonSeats:
             raise IllegalAnswerError(f"{_FUNCTIONS[phase]}: {error}") from None
 
     def _sit_down(self, seat: _Seat) -> None:
+        if all(other.game != self._columns.games for other in self._seats):
+            LoadedBot.forget_games()
         seat.game = self._columns.games
         seat.rng = random.Random(self._batch.minds[self._now.asked].stream.state % 2**64)
-        seat.bot = seat.player.strategy.seated(_fresh(seat.player.parameters))
+        seat.bot = seat.player.strategy.seated(seat.player.parameters)
 
     def _interrupt(self, number: int, frame: object) -> None:
         if self._thinking:
             raise OutOfTime
-
-
-def _fresh(parameters: Any) -> Any:
-    """A bot that changes a list it was given must not change the next game."""
-    return copy.deepcopy(dict(parameters))

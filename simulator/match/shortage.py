@@ -14,9 +14,15 @@ _SPARE_BYTES = 32 * 2**20
 _NUMBERS = (errno.EMFILE, errno.ENFILE, errno.ENOMEM)
 
 
+class WornOutError(Exception):
+    """A program ended after playing earlier games, so this game need not be the cause."""
+
+
 def is_shortage(error: BaseException) -> bool:
     """A library may report one as any error at all, so this also looks at what is left."""
-    if isinstance(error, MemoryError) or (isinstance(error, OSError) and error.errno in _NUMBERS):
+    if isinstance(error, MemoryError | WornOutError):
+        return True
+    if isinstance(error, OSError) and error.errno in _NUMBERS:
         return True
     try:
         check_room()

@@ -1,19 +1,25 @@
 """Read a bot's module: which decisions it makes, how, and with what parameters."""
 
+import copy
+import hashlib
 import inspect
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from simulator.engine.core.state import Hand, Table
+from simulator.engine.core.state import PLACE, Hand, Table
 from simulator.engine.kit.batch import IN_PYTHON, LEFT_OUT, play_on
 from simulator.engine.kit.entries import ALL
+from simulator.engine.kit.guests import ask_first
 from simulator.engine.kit.mind import MOST_WEIGHTS, Mind
 from simulator.engine.native.compiler import CompileError, Notify, address_of
+from simulator.engine.native.fingerprints import callees_of
 from simulator.errors import BadInputError, unknown
+from simulator.game.deciders import Decider
 from simulator.game.declarations import CompiledChoice, Parameter, Parameters, WeightsByRules
 from simulator.game.rules import Rules
 
@@ -26,8 +32,10 @@ DECISIONS = {
     "choose_colour": ("view", "colours", "rng"),
     "choose_secure": ("view", "tiles", "rng"),
 }
+_NAMES = tuple(DECISIONS)
 _NAMED = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
 _UNCALLABLE = (CompiledChoice, classmethod)
+_TO_BASE = CompiledChoice(ask_first)
 _told = False
 
 
@@ -55,7 +63,14 @@ class Strategy:
         if not inspect.isclass(self._class):
             self._class = None
         owner = self._class or module
-        self._functions = [getattr(owner, name, None) for name in DECISIONS]
+        base = getattr(module, "BASE", None)
+        self._base = base if isinstance(base, Decider) else None
+        own = [getattr(owner, name, None) for name in DECISIONS]
+        self._functions = [
+            self._of_base(phase, own[PLACE]) if function is None else function
+            for phase, function in enumerate(own)
+        ]
+        self.evaluation = getattr(owner, "evaluate", None)
         declared = getattr(module, "PARAMETERS", None)
         self._declared = declared.declared if isinstance(declared, Parameters) else {}
         weights = getattr(module, "WEIGHTS", None)
@@ -63,7 +78,7 @@ class Strategy:
         self._code: list[object] = []
         self.name: str | None = getattr(module, "NAME", None)
         self.summary = (inspect.getdoc(module) or "").partition("\n")[0]
-        self.compiled = isinstance(getattr(owner, "choose", None), CompiledChoice)
+        self.compiled = isinstance(self._functions[PLACE], CompiledChoice)
         self.parameters: dict[str, Any] = {
             name: each.default for name, each in self._declared.items()
         }
@@ -119,9 +134,31 @@ class Strategy:
             setup()
         self._is_set_up = True
 
+    def is_compiled(self, phase: int) -> bool:
+        """Whether this decision needs no Python."""
+        return isinstance(self._functions[phase], CompiledChoice | None)
+
+    def makes(self, phase: int) -> bool:
+        return self._functions[phase] is not None
+
+    @cached_property
+    def evaluator(self) -> int:
+        """The address of its compiled `evaluate`, or 0."""
+        is_compiled = isinstance(self.evaluation, CompiledChoice)
+        return self._decider(self.evaluation, None, int) if is_compiled else 0
+
+    @cached_property
+    def guests(self) -> list[Any]:
+        """The loaded bots that its compiled functions call, with any BASE first."""
+        compiled = (f for f in (*self._functions, self.evaluation) if isinstance(f, CompiledChoice))
+        found: list[Any] = [self._base] * (_TO_BASE in self._functions) + callees_of(
+            tuple(compiled)
+        )
+        return list({guest.key: guest for guest in found}.values())
+
     @property
     def is_all_compiled(self) -> bool:
-        return all(each is None or isinstance(each, CompiledChoice) for each in self._functions)
+        return all(map(self.is_compiled, range(len(DECISIONS))))
 
     def functions(self) -> tuple[tuple[str, ...], tuple[str, ...] | None]:
         """The names of its module's functions, and of its class's if it has one."""
@@ -134,14 +171,27 @@ class Strategy:
 
     def seated(self, parameters: Mapping[str, Any]) -> Any:
         """What holds the `choose` functions for one seat of one game."""
-        return self._class(**parameters) if self._class else self._module
+        # A bot that changes a list it was given must not change the next game.
+        return self._class(**copy.deepcopy(dict(parameters))) if self._class else self._module
 
-    def _decider(self, function: object, notify: Notify | None) -> int:
+    def function(self, seated: Any, phase: int) -> Any:
+        """Its function in Python for a decision, given what `seated` gave."""
+        return getattr(seated, _NAMES[phase], None) or self._functions[phase]
+
+    def _of_base(self, phase: int, choose: object) -> object:
+        """A decision that the bot leaves out. It stays compiled if `choose` and BASE's are."""
+        if self._base is None or not self._base.makes(phase):
+            return None
+        if isinstance(choose, CompiledChoice | None) and self._base.is_compiled(phase):
+            return _TO_BASE
+        return getattr(self._base, _NAMES[phase])
+
+    def _decider(self, function: object, notify: Notify | None, *more: type) -> int:
         if not isinstance(function, CompiledChoice):
             return LEFT_OUT if function is None else IN_PYTHON
         try:
-            takes = (Table, Hand, Mind)
-            address, code = address_of(function.function, takes, self._key, _compiling(notify))
+            takes, key = (Table, Hand, Mind, *more), "" if function is _TO_BASE else self._key
+            address, code = address_of(function.function, takes, key, _compiling(notify))
         except CompileError as error:
             raise BadInputError(
                 f"{function.function.__name__} does not compile: {error}"
@@ -150,11 +200,13 @@ class Strategy:
         return address
 
     def _check_functions(self, owner: object) -> None:
-        if not hasattr(owner, "choose"):
+        if self._functions[PLACE] is None:
             where = "its class Bot has no method" if self._class else "it has no function"
             raise BadInputError(f"{where} choose(view, moves, rng)")
-        for (name, takes), function in zip(DECISIONS.items(), self._functions, strict=True):
-            if function is None or isinstance(function, CompiledChoice):
+        for name, takes in DECISIONS.items():
+            if (function := getattr(owner, name, None)) is None or isinstance(
+                function, CompiledChoice
+            ):
                 continue
             on_self = self._class and inspect.isfunction(inspect.getattr_static(owner, name))
             arguments = ("self", *takes) if on_self else takes
@@ -185,3 +237,9 @@ class Player(NamedTuple):
     parameters: Mapping[str, Any]
     enter: Callable[[], None] = lambda: None  # called before each decision in Python
     learnt: Any = None  # its weights for these rules
+
+    @property
+    def key(self) -> int:
+        """A hash of its name."""
+        digest = hashlib.sha256(self.name.encode(errors="surrogatepass")).digest()
+        return int.from_bytes(digest[:8], "little", signed=True)

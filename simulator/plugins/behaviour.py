@@ -21,10 +21,10 @@ SHIPPED = {
     "random": Shipped("646706f77e296108", "cdc42cfb07a747e8"),
     "greedy": Shipped("9a67873b83b1e330", "7c36d7cfb8a7e1da"),
     "thrifty": Shipped("f8fff9f0cba8defe", "66c9bac2d181d25f"),
-    "expert": Shipped("8697a712e88c3e7b", "6b376e7b31c36de0"),
-    "casual": Shipped("5231bcf2463159e2", "9fd5bcaeb175a9e0"),
-    "master": Shipped("c8a1da7886733fee", "dda35541a711b478"),
-    "mcts": Shipped("76676d241e0fabdd", "956725bb0e4d9313"),
+    "expert": Shipped("d0ce3ea5c2659b17", "6b376e7b31c36de0"),
+    "casual": Shipped("01f84dc11f467b28", "9fd5bcaeb175a9e0"),
+    "master": Shipped("132ae26a2d04fe2c", "5e49a9b5065dd220"),
+    "mcts": Shipped("276304d8571ca4ef", "956725bb0e4d9313"),
 }
 
 #: By signature, what version 0.1.0 called a bot that plays so. Never change these.

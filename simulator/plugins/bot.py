@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import secrets
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +12,7 @@ from typing import Any
 
 from simulator.plugins.behaviour import is_as_shipped
 from simulator.plugins.loading import Description, UnpackedBot, outside_remark
+from simulator.plugins.mentions import mentions_in, target_in
 from simulator.plugins.named_files import is_own, is_too_large, looks_like_a_path, texts_in
 from simulator.plugins.near_misses import near_misses
 from simulator.plugins.parameters import doubt
@@ -45,6 +46,8 @@ class Bot:
     named: Mapping[str, BotSource]  # the files that its parameters name, by those texts
     occasion: Occasion = field(compare=False, repr=False)
     learnt: Mapping[str, Any] | None = field(default=None, repr=False)  # weights for one variant
+    #: If it loads other bots, what stands for each built-in one in an identity.
+    built_ins: Mapping[str, str] = field(default_factory=dict, repr=False)
 
     @cached_property
     def identity(self) -> str:
@@ -58,6 +61,10 @@ class Bot:
         described: list[object] = [self.source.behaviour or self.source.digest, changed]
         if named := {t: n.digest for t, n in self.named.items() if not is_own(self.source, t, n)}:
             described.append(named)
+        if self.built_ins:
+            texts = {*_targets_in(self.source), *map(target_in, texts_in(self.parameters))}
+            loaded = self.built_ins.keys() & {text.lower() for text in texts}
+            described.append({name: self.built_ins[name] for name in loaded})
         if self.learnt:
             described.append(self.learnt)
         return hashlib.sha256(json.dumps(described, sort_keys=True).encode()).hexdigest()[:32]
@@ -107,14 +114,14 @@ class Bot:
                 remarks.append(outside_remark(self.name, os.path.abspath(text)))  # noqa: PTH100
         return remarks
 
-    def parameter_name(self, written: str) -> str:
-        """The bot's own spelling of a parameter, whatever letter case the user chose."""
-        known = self.description.parameters
-        alike = [name for name in known if name.lower() == written.lower().replace("-", "_")]
-        return alike[0] if len(alike) == 1 else written
-
     def value(self, parameter: str) -> Any:
         return self.parameters.get(parameter, self.description.defaults.get(parameter))
+
+
+def _targets_in(source: BotSource) -> Iterator[str]:
+    yield from (mention.target for mention in mentions_in(source))
+    for each in source.loads.values():
+        yield from _targets_in(each)
 
 
 def distinct(bots: Iterable[tuple[Bot, ...]]) -> list[Bot]:

@@ -5,13 +5,14 @@ import re
 from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from simulator.errors import BadInputError
 from simulator.files import flush, write_file
 from simulator.game.house_rules import HouseRule
 from simulator.game.rule_files import RuleFile, rule_file
 from simulator.plugins.bot import Bot
-from simulator.plugins.source import IN_MEMORY, BotSource, Entry
+from simulator.plugins.source import IN_MEMORY, BotSource, Entry, loaded_in
 from simulator.records.parts import RULES
 
 _INDEX = "index.json"
@@ -54,14 +55,7 @@ def _save(every: Iterable[BotSource], folder: Path) -> None:
         return
     for target, source in sources.items():
         source.save(copy_folder(source, folder))
-        index[target] = {
-            "stem": source.stem,
-            "origin": source.origin,
-            "entry": asdict(source.entry),
-            "files": list(source.files),
-            "executable": sorted(source.executable),
-            "digest": source.digest,
-        }
+        index[target] = _listed(source)
     for path in folder.rglob("*"):  # a run must outlast a power cut
         flush(path)
     write_file(folder / _INDEX, json.dumps(index, indent=2))
@@ -73,27 +67,53 @@ def restore_sources(folder: Path, what: str = "bot") -> dict[str, BotSource]:
     """What `save_bots` left there, by target. Nothing is run."""
     if not folder.exists():
         return {}
-    sources = {}
     try:
-        for target, kept in json.loads((folder / _INDEX).read_bytes()).items():
-            copy = folder / _folder_name(kept["stem"], kept["digest"])
-            files = {name: (copy / name).read_bytes() for name in kept["files"]}
-            entry, executable = Entry(**kept["entry"]), frozenset(kept.get("executable", ()))
-            source = BotSource(
-                target, kept["stem"], kept["origin"], entry, files, executable=executable
+        return {
+            target: _restored(
+                target, kept, folder / _folder_name(kept["stem"], kept["digest"]), what
             )
-            if source.digest != kept["digest"]:
-                raise BadInputError(f"the run's copy of a {what}, {copy}, has been changed")
-            sources[target] = source
+            for target, kept in json.loads((folder / _INDEX).read_bytes()).items()
+        }
     except BadInputError:
         raise
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise BadInputError(f"the run's copies of its {what}s are damaged: {error}") from None
-    return sources
+
+
+def _listed(source: BotSource) -> dict[str, Any]:
+    return {
+        "stem": source.stem,
+        "origin": source.origin,
+        "entry": asdict(source.entry),
+        "files": list(source.files),
+        "executable": sorted(source.executable),
+        "digest": source.digest,
+        "loads": {target: _listed(each) for target, each in source.loads.items()},
+    }
+
+
+def _restored(target: str, kept: dict[str, Any], copy: Path, what: str) -> BotSource:
+    source = BotSource(
+        target,
+        kept["stem"],
+        kept["origin"],
+        Entry(**kept["entry"]),
+        {name: (copy / name).read_bytes() for name in kept["files"]},
+        executable=frozenset(kept.get("executable", ())),
+        loads={
+            text: _restored(text, each, loaded_in(copy, each["digest"]), what)
+            for text, each in kept.get("loads", {}).items()
+        },
+    )
+    if source.digest != kept["digest"]:
+        raise BadInputError(f"the run's copy of a {what}, {copy}, has been changed")
+    return source
 
 
 def edited_since(source: BotSource) -> bool:
     """Whether any of the original files has changed or gone since this copy was taken."""
+    if any(map(edited_since, source.loads.values())):
+        return True
     if source.origin == IN_MEMORY:
         return False
     try:

@@ -10,8 +10,8 @@ from simulator.plugins.bot import Bot, Occasion
 from simulator.plugins.finding import built_in_bots, find_source
 from simulator.plugins.guard import ask_about, begin_occasion, try_named_files
 from simulator.plugins.loading import Description, check_parameters, describe
+from simulator.plugins.mentions import mentions_in
 from simulator.plugins.named_files import looks_like_a_path, read_named, target_of, texts_in
-from simulator.plugins.parameters import as_meant
 from simulator.plugins.source import IN_MEMORY, BotSource
 from simulator.specs import BotSpec
 from simulator.typed_values import check_name
@@ -55,18 +55,16 @@ def plain_bots(
     for source in (sources[spec.target] for spec in specs):
         description: Description = ask_about(source, describe)
         name = (description.name or source.stem).lower()
-        bots.append(Bot(name, {}, source, description, {}, occasion))
+        built_in = map(find_source, built_in_bots() if mentions_in(source) else ())
+        built_ins = {each.stem: each.behaviour or each.digest for each in built_in}
+        bots.append(Bot(name, {}, source, description, {}, occasion, built_ins=built_ins))
     return bots
 
 
 def with_parameters(bot: Bot, changes: Mapping[str, Any]) -> Bot:
     """The bot with these parameters changed and checked, under the same name."""
-    parameters, description = dict(bot.parameters), bot.description
     try:
-        for written, value in changes.items():
-            key = bot.parameter_name(written)
-            forms = description.forms.get(key, frozenset())
-            parameters[key] = as_meant(key, value, description.defaults.get(key), forms)
+        parameters = bot.parameters | bot.description.as_meant(changes)
         ask_about(bot.source, check_parameters, parameters)
     except BadInputError as error:
         raise BadInputError(f"bot {bot.name}: {error}") from None

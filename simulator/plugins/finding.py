@@ -3,6 +3,7 @@
 import importlib.machinery
 import importlib.metadata
 import importlib.util
+import os
 import re
 import site
 from collections.abc import Sequence
@@ -16,8 +17,9 @@ from simulator.plugins.behaviour import SHIPPED, identity_of_play, is_as_shipped
 from simulator.plugins.copies import edited_since
 from simulator.plugins.guard import ask_about, ask_guard
 from simulator.plugins.loading import computed_data
+from simulator.plugins.mentions import mentions_in
 from simulator.plugins.neighbours import BotFiles, is_executable, may_be_neighbour
-from simulator.plugins.source import BotSource
+from simulator.plugins.source import IN_MEMORY, BotSource, Entry
 from simulator.shipped_files import STRATEGIES
 from simulator.specs import BotSpec
 
@@ -40,6 +42,53 @@ def installed_bots() -> dict[str, importlib.metadata.EntryPoint]:
 
 def find_source(target: str) -> BotSource:
     """A file, a built-in bot, an installed bot or a module, tried in that order."""
+    return with_loads(_own_files(target))
+
+
+def with_loads(source: BotSource, hosts: Sequence[Path] = ()) -> BotSource:
+    """The source with the bots that it may load. `hosts` are those that load it."""
+    loads, hosts = {}, [*hosts, source.path]
+    folder = Path() if source.origin == IN_MEMORY else source.path.parent
+    for target, is_sure in mentions_in(source):
+        if target.lower() in built_in_bots() or not (is_sure or _may_be_a_bot(target, folder)):
+            continue
+        try:
+            if (found := _own_files(near(target, folder))).path not in hosts:
+                loads[target] = with_loads(found, hosts)
+        except BadInputError as error:
+            if is_sure:
+                raise BadInputError(f"{source.path} loads another bot: {error}") from None
+    return replace(source, loads=loads) if loads else source
+
+
+def near(target: str, folder: Path) -> str:
+    """A path made absolute: from this folder if the file is there, else from the working one."""
+    if not (spec := BotSpec(target, {})).is_path:
+        return target
+    there = spec.relative_to(folder).target
+    return there if os.path.isfile(there) else spec.relative_to(Path()).target  # noqa: PTH113
+
+
+@cache
+def built_in_files(name: str) -> BotSource:
+    return _gather(name, name, STRATEGIES, built_in_bots()[name], built_in=True)
+
+
+def _may_be_a_bot(target: str, folder: Path) -> bool:
+    with suppress(OSError, ValueError):
+        if BotSpec(target, {}).is_path:
+            path = Path(near(target, folder))
+            return path.is_file() and (path.suffix.lower() == ".py" or _is_script(path))
+    return False
+
+
+def _is_script(path: Path) -> bool:
+    """On some file systems every file is executable, the weights too."""
+    with path.open("rb") as file:
+        return is_executable(path) and file.read(4).startswith((b"#!", b"\x7fELF"))
+
+
+def _own_files(target: str) -> BotSource:
     if (spec := BotSpec(target, {})).is_path:
         return _from_file(target, Path(spec.relative_to(Path()).target))
     if (name := target.lower()) in built_in_bots():
@@ -55,6 +104,8 @@ def find_source(target: str) -> BotSource:
         return source
     if (nearby := Path(f"{target.replace('.', '/')}.py")).name in _names_in(nearby.parent):
         raise BadInputError(f"unknown bot {target!r}; did you mean the file './{nearby}'?")
+    if os.path.isfile(target):  # noqa: PTH113 - never raises
+        raise BadInputError(f"unknown bot {target!r}; did you mean the file './{target}'?")
     raise unknown("bot", target, [*built_in_bots(), *installed])
 
 
@@ -68,7 +119,7 @@ def _built_in(name: str) -> BotSource:
 
 @cache
 def _as_first_found(name: str) -> BotSource:
-    source = _gather(name, name, STRATEGIES, built_in_bots()[name], built_in=True)
+    source = built_in_files(name)
     if [n for n, data in source.files.items() if _imported.setdefault(n, data) != data]:
         return source
     if is_as_shipped(source) or _plays_as_shipped(source):
@@ -84,6 +135,13 @@ def _plays_as_shipped(source: BotSource) -> bool:
 
 
 def _from_file(target: str, path: Path) -> BotSource:
+    if Entry(path.name).is_program and os.path.isfile(path):  # noqa: PTH113 - never raises
+        if not is_executable(path):
+            raise BadInputError(
+                f"{path} is not Python, so it must be an executable program: give it a first line "
+                "such as #!/usr/bin/env node, and chmod +x it"
+            )
+        return _gather(target, path.stem, path.parent, path.name)
     beside = _names_in(path.parent)
     if path.name not in beside:
         advice = f"; did you mean {meant!r}?" if (meant := nearest(path.name, beside)) else ""

@@ -24,20 +24,25 @@ _MOST_IMPORTS = 4
 
 
 class ImportedBot:
-    """One import of a bot's files, which shares nothing with another."""
+    """One import of a bot's files, which shares nothing with another.
 
-    def __init__(self, bot: Unpacked) -> None:
+    A `guest` does share the surroundings of whoever loads it.
+    """
+
+    def __init__(self, bot: Unpacked, *, guest: bool = False) -> None:
+        from simulator.match.programs import module_for
         from simulator.match.strategy import Strategy
 
         self.bot, self.is_taken, self._is_prepared = bot, False, False
         self._package = BotPackage(bot)
         self.surroundings = None
-        if bot.folder != STRATEGIES:
+        if bot.folder != STRATEGIES and not guest:
             self.surroundings = Surroundings(self._package.main, seeds=_may_seed(bot))
         with self._running():
             if bot.folder == STRATEGIES:
                 _check_unchanged(bot)
-            module = self._package.load()
+            is_program = bot.entry.is_program
+            module = module_for(bot.folder / bot.entry.main) if is_program else self._package.load()
             if bot.entry.attribute:
                 named = getattr(module, bot.entry.attribute)
                 setattr(module, "Bot" if inspect.isclass(named) else "choose", named)
@@ -46,8 +51,8 @@ class ImportedBot:
             self.strategy = Strategy(module, "".join([package_name(bot), bot.digest, *stamps]))
 
     def enter(self) -> None:
+        self._package.make_current()
         if self.surroundings:
-            self._package.make_current()
             self.surroundings.enter()
 
     def prepare(self, notify: Notify = None) -> None:
@@ -66,7 +71,8 @@ class ImportedBot:
                 self.enter()
                 yield
             finally:
-                leave()
+                if self.surroundings:
+                    leave()
 
 
 #: By package and digest. The first import of a bot describes it, and owns its compiled code.
@@ -121,17 +127,17 @@ def blamed_on(bot: Unpacked) -> Iterator[None]:
             if frame.filename.startswith(f"{bot.folder}{os.sep}")
         ]
         place = places[-1] if places else bot.folder / bot.entry.main
-        cause = str(error) if ours else f"{type(error).__name__}: {error}"
+        cause = str(error) if ours or bot.entry.is_program else f"{type(error).__name__}: {error}"
         raise BadInputError(as_originals(f"cannot load {place}: {cause}", [bot])) from error
 
 
 def as_originals(text: str, bots: Sequence[Unpacked]) -> str:
     """Name the files that the author edits, not the copies that ran."""
-    if "FileNotFoundError" in text:  # the original may well be there
+    if re.search("FileNotFoundError|ENOENT|MODULE_NOT_FOUND", text):  # the original may be there
         text += " (A bot runs from a copy of its files: is this one in its DATA?)"
     if re.search(r"Can't get attribute .* on <module '__main__'", text):
         text += " (It was pickled by a script: define that at the top level of the bot's own file.)"
-    for bot in bots:
+    for bot in (each for host in bots for each in host.with_loads()):
         text = text.replace(str(bot.folder), bot.origin)
         text = text.replace(f'"{os.path.relpath(bot.folder)}/', f'"{bot.origin}/')  # Numba's way
         text = text.replace(f"{package_name(bot)}.", "")

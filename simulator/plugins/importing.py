@@ -13,15 +13,19 @@ import importlib.abc
 import importlib.machinery
 import importlib.util
 import sys
+import traceback
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import chdir, contextmanager, nullcontext
 from pathlib import PurePosixPath
 from types import CodeType, ModuleType
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from simulator.plugins.neighbours import CODE_SUFFIXES, may_be_neighbour
 from simulator.plugins.source import Unpacked
 from simulator.shipped_files import STRATEGIES
+
+if TYPE_CHECKING:
+    from simulator.match.loaded import LoadedBot
 
 _PREFIX = "schokoly_bot_"
 #: The built-in bots share one package, so that their helpers are compiled once.
@@ -38,7 +42,9 @@ class BotPackage(importlib.abc.MetaPathFinder):
     _current: ClassVar[dict[str, "BotPackage"]] = {}
 
     def __init__(self, bot: Unpacked) -> None:
-        self._bot = bot
+        self.bot = bot
+        #: What its code has had from `load_bot`, by what it asked for.
+        self.loaded: dict[object, LoadedBot] = {}
         self._name = package_name(bot)
         self._names = {self._name}
         self._set_aside: dict[str, ModuleType] = {}
@@ -59,13 +65,23 @@ class BotPackage(importlib.abc.MetaPathFinder):
         parts = main.parent.parts if main.name == "__init__" and main.parent.name else main.parts
         self._main = ".".join([self._name, *(part.replace(".", "_") for part in parts)])
 
+    @classmethod
+    def calling(cls) -> "BotPackage | None":
+        """That of the innermost bot on the stack, if any."""
+        modules = (
+            frame.f_globals.get("__name__", "")
+            for frame, _ in traceback.walk_stack(sys._getframe())
+        )
+        packages = (cls._current.get(str(module).partition(".")[0]) for module in modules)
+        return next(filter(None, packages), None)
+
     def load(self) -> ModuleType:
         """Run the bot's own file."""
         if self._name == _BUILT_IN:
             sys.meta_path.insert(0, self)
         self.make_current()
         package = importlib.machinery.ModuleSpec(self._name, None, is_package=True)
-        package.submodule_search_locations = [str(self._bot.folder)]
+        package.submodule_search_locations = [str(self.bot.folder)]
         sys.modules.setdefault(self._name, importlib.util.module_from_spec(package))
         with self.at_home():
             return importlib.import_module(self._main)
@@ -88,7 +104,7 @@ class BotPackage(importlib.abc.MetaPathFinder):
     def at_home(self) -> Iterator[None]:
         """While a bot loads its data, `open` and `pickle` find its files by their bare names."""
         aliases = _Aliases(self._inside)
-        home = (self._bot.folder / self._bot.entry.main).parent
+        home = (self.bot.folder / self.bot.entry.main).parent
         _take_back_aliases()
         sys.meta_path.insert(0, aliases)
         try:
@@ -105,7 +121,7 @@ class BotPackage(importlib.abc.MetaPathFinder):
             return None
         self._names.add(fullname)
         if fullname == self._main:
-            file = str(self._bot.folder / self._bot.entry.main)
+            file = str(self.bot.folder / self.bot.entry.main)
         else:
             spec = importlib.machinery.PathFinder.find_spec(fullname, path)
             if spec is None or not spec.origin or not spec.origin.endswith(".py"):

@@ -26,7 +26,7 @@ from simulator.plugins.imported import (
     own_import,
 )
 from simulator.plugins.importing import BotPackage
-from simulator.plugins.parameters import Form, forms_of
+from simulator.plugins.parameters import Form, as_meant, forms_of
 from simulator.plugins.source import Unpacked
 from simulator.plugins.surroundings import Surroundings, leave
 from simulator.typed_values import plain
@@ -46,6 +46,19 @@ class Description(NamedTuple):
     forms: dict[str, frozenset[Form]]
     functions: tuple[str, ...]
     methods: tuple[str, ...] | None  # None if it has no class
+
+    def parameter_name(self, written: str) -> str:
+        """The bot's own spelling of a parameter, whatever letter case the user chose."""
+        alike = [n for n in self.parameters if n.lower() == written.lower().replace("-", "_")]
+        return alike[0] if len(alike) == 1 else written
+
+    def as_meant(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """Parameters under their own names, each read by the type of its default."""
+        spelt = {self.parameter_name(written): value for written, value in given.items()}
+        return {
+            key: as_meant(key, value, self.defaults.get(key), self.forms.get(key, frozenset()))
+            for key, value in spelt.items()
+        }
 
 
 class UnpackedBot(NamedTuple):
@@ -88,7 +101,11 @@ def computed_data(bot: Unpacked) -> object:
 
 
 def describe(bot: Unpacked) -> Description:
-    strategy = first_import(bot).strategy
+    return description_of(first_import(bot))
+
+
+def description_of(imported: ImportedBot) -> Description:
+    strategy = imported.strategy
     defaults = {
         name: _spelt(name, default)
         for name, default in strategy.parameters.items()

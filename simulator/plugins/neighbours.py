@@ -2,11 +2,14 @@
 
 import ast
 import importlib.machinery
+import json
 import os
+import re
 import stat
 import sys
 import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from simulator.errors import BadInputError
@@ -16,6 +19,8 @@ MOST_BYTES = 256 * 2**20
 MOST_FILES = 10_000
 
 CODE_SUFFIXES = (".py", *importlib.machinery.EXTENSION_SUFFIXES)
+#: How a program lists its files: in a comment, or in a text within a binary.
+_DATA_COMMENT = re.compile(rb"(?:#|//|--|/\*|;|%)[ \t]*DATA[ \t]*=[ \t]*(\[[^]\n]*\])")
 
 
 def may_be_neighbour(module: str) -> bool:
@@ -34,7 +39,9 @@ class BotFiles:
         self._folder, self._main, self._within = folder, main, within
         self._package: str | None = None
         self._bytes = 0
-        self._add(self._module_files(PurePosixPath(main).parent.parts))
+        self._is_python = not Entry(main).is_program
+        if self._is_python:
+            self._add(self._module_files(PurePosixPath(main).parent.parts))
         self._add([main])
 
     def entry(self, attribute: str | None) -> Entry:
@@ -42,6 +49,11 @@ class BotFiles:
 
     def written_data(self) -> object:
         """The bot's DATA if it is written out, or `...` if only running the file can tell."""
+        if not self._is_python:
+            comment = _DATA_COMMENT.search(self.files[self._main])
+            with suppress(ValueError):
+                return json.loads(comment[1]) if comment else []
+            return None
         tree = self._parse(self._main)
         mentions = [
             node
@@ -79,7 +91,7 @@ class BotFiles:
         while names:
             if (name := names.pop()) not in self.files:
                 self.files[name] = self._read(self._folder / name)
-                if name.endswith(".py") or name == self._main:
+                if self._is_python and (name.endswith(".py") or name == self._main):
                     names.extend(self._imported_by(name))
 
     def _read(self, path: Path) -> bytes:

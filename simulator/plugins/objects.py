@@ -15,6 +15,7 @@ import numpy as np
 
 from simulator.errors import BadInputError
 from simulator.plugins import pickling
+from simulator.plugins.finding import with_loads
 from simulator.plugins.neighbours import MOST_BYTES
 from simulator.plugins.source import IN_MEMORY, BotSource, Entry
 from simulator.specs import BotSpec
@@ -59,7 +60,7 @@ def from_object(bot: object) -> tuple[str, BotSource]:
         f"{stem}.py": _MAIN.format(python=_PYTHON).encode(),
         f"{stem}.txt": pickled.listing.encode(errors="replace"),
     }
-    source = BotSource("", stem, IN_MEMORY, Entry(f"{stem}.py"), files)
+    source = with_loads(BotSource("", stem, IN_MEMORY, Entry(f"{stem}.py"), files))
     source = replace(source, target=f"{stem}@{source.digest[:12]}")
     return str(BotSpec(source.target, written, None if name is None else str(name))), source
 
@@ -71,11 +72,15 @@ def restore(module: dict[str, Any], python: str) -> None:
             f"this bot was given as an object under Python {python}, and cannot play under "
             f"{_PYTHON}; use that Python, or start a new run"
         )
+    from simulator.game.deciders import Decider
+
     main = Path(module["__file__"])
     paths = main.with_suffix(".pickle"), main.with_suffix(".txt")
     bot, fixed, module["PARAMETERS"] = pickling.load(*paths, module["__name__"])
-    module["__doc__"] = bot.__doc__ if callable(bot) else bot.function.__doc__
-    if inspect.isclass(bot):
+    module["__doc__"] = getattr(bot, "function", bot).__doc__
+    if isinstance(bot, Decider):
+        module["BASE"] = bot
+    elif inspect.isclass(bot):
         module["Bot"] = _with_defaults(bot, fixed) if fixed else bot
     elif callable(bot):
         module["Bot"] = _around(functools.partial(bot, **fixed))
@@ -95,8 +100,11 @@ def _code_of(bot: Any) -> tuple[Any, object]:
         except TypeError:
             raise BadInputError(f"the bot {bot.__name__} must take (view, moves, rng)") from None
         return bot, None
+    from simulator.game.deciders import Decider
     from simulator.game.declarations import CompiledChoice, Parameters
 
+    if isinstance(bot, Decider):
+        return getattr(bot, "function", type(bot)), None
     if isinstance(bot, CompiledChoice):
         declared = bot.function.__globals__.get("PARAMETERS")
         return bot.function, declared if isinstance(declared, Parameters) else None
@@ -112,6 +120,7 @@ def _code_of(bot: Any) -> tuple[Any, object]:
 
 
 def _stem(code: Any) -> str:
+    code = code if hasattr(code, "__name__") else type(code)
     name, module = code.__name__, code.__module__ or "__main__"
     if name in ("Bot", "choose") and module != "__main__" and code.__qualname__ == name:
         name = module.rpartition(".")[2]  # as its file would be called

@@ -212,13 +212,13 @@ def _untracked(reduced: Any) -> Any:
 
 def _jitted(function: Any) -> Any:
     """Numba pickles its functions with a random id, and cannot pickle a kernel."""
-    from simulator import api
+    from simulator.engine.native.compiler import inline, kernel
 
     options = function.targetoptions
     if type(function).__module__.startswith("simulator."):
         if function.py_func.__module__.startswith("simulator."):
             return NotImplemented
-        return api.inline if options.get("forceinline") else api.kernel, (function.py_func,)
+        return inline if options.get("forceinline") else kernel, (function.py_func,)
     if not getattr(function, "_can_compile", False):  # it was given its signatures
         return NotImplemented
     return type(function), (function.py_func, function.locals, options)

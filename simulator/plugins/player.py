@@ -24,7 +24,7 @@ from simulator.engine.kit.batch import Beacon
 from simulator.errors import SchokolyError
 from simulator.game.house import PULSE
 from simulator.match.play import BEACON_SIZE, Thinking, read_beacon
-from simulator.match.shortage import is_shortage
+from simulator.match.shortage import WornOutError, is_shortage
 
 _PR_SET_PDEATHSIG = 1
 _WATCH_SECONDS = 0.05
@@ -33,6 +33,7 @@ _GRACE_SECONDS = 0.25
 #: A house rule takes nanoseconds. One call that takes so long is taken to hang.
 RULE_SECONDS = 5
 _RAN_SHORT = "it ran out of memory or of open files"
+_WORN_OUT = "a program ended after some games"
 
 
 class RuleAtWork(NamedTuple):
@@ -58,7 +59,7 @@ class PlayerLostError(Exception):
         super().__init__(how)
         self.in_rule = in_rule
         self.thinking, self.how, self.stack, self.hung = thinking, how, stack, hung
-        self.ran_short = stack == _RAN_SHORT
+        self.ran_short = stack in (_RAN_SHORT, _WORN_OUT)
         if self.ran_short:
             self.how, self.stack = stack, ""
 
@@ -170,7 +171,8 @@ def _serve(line: Connection, beacon: Any, last_words: IO[bytes]) -> NoReturn:
                 line.send(("done", job(*arguments, **options)))
             except Exception as error:
                 if (jobs_done or "beacon" in options) and is_shortage(error):
-                    os.write(last_words.fileno(), _RAN_SHORT.encode())
+                    cause = _WORN_OUT if isinstance(error, WornOutError) else _RAN_SHORT
+                    os.write(last_words.fileno(), cause.encode())
                     break
                 is_ours = isinstance(error, SchokolyError)
                 line.send(("error", error if is_ours else RuntimeError(traceback.format_exc())))

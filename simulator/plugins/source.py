@@ -8,8 +8,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from simulator.files import make_executable
+
 #: The origin of a bot that was given as a function or a class.
 IN_MEMORY = "<in memory>"
+#: Within a copy of a bot, the folder of the copies of those that it loads.
+_LOADED = ".loaded"
 
 
 def code_among(files: Iterable[str], origin: str) -> list[str]:
@@ -25,6 +29,10 @@ class Entry:
     package: str | None = None  # the folder's name, if the files import each other by it
     attribute: str | None = None  # the class or function that an entry point names
 
+    @property
+    def is_program(self) -> bool:
+        return not self.main.lower().endswith(".py")
+
 
 class Unpacked(NamedTuple):
     """A bot's files, lying in a folder of this machine."""
@@ -34,6 +42,11 @@ class Unpacked(NamedTuple):
     entry: Entry
     digest: str
     origin: str
+    loads: Mapping[str, "Unpacked"] = {}
+
+    def with_loads(self) -> list["Unpacked"]:
+        """It and all that it loads, the innermost first."""
+        return [*(each for load in self.loads.values() for each in load.with_loads()), self]
 
 
 @dataclass(frozen=True)
@@ -46,12 +59,15 @@ class BotSource:
     built_in: bool = False
     behaviour: str | None = None  # if it is known how they play, this is rated and not the digest
     executable: frozenset[str] = frozenset()  # which of the files are
+    #: The bots that it may load, but for built-in ones, by what it calls them.
+    loads: Mapping[str, "BotSource"] = field(default_factory=dict)
 
     @cached_property
     def digest(self) -> str:
         """A hash of the files, wherever they lie."""
         hashes = {name: hashlib.sha256(data).hexdigest() for name, data in self.files.items()}
-        described = json.dumps([astuple(self.entry), hashes], sort_keys=True)
+        loads = [{text: each.digest for text, each in self.loads.items()}] * bool(self.loads)
+        described = json.dumps([astuple(self.entry), hashes, *loads], sort_keys=True)
         return hashlib.sha256(described.encode()).hexdigest()
 
     @property
@@ -61,13 +77,23 @@ class BotSource:
 
     def at(self, folder: Path) -> Unpacked:
         """These files, given that they lie in `folder`."""
-        return Unpacked(folder, tuple(self.files), self.entry, self.digest, self.origin)
+        in_place = str(folder) == self.origin
+        loads = {
+            text: each.at(Path(each.origin) if in_place else loaded_in(folder, each.digest))
+            for text, each in self.loads.items()
+        }
+        return Unpacked(folder, tuple(self.files), self.entry, self.digest, self.origin, loads)
 
     def save(self, folder: Path) -> Unpacked:
         for name, data in self.files.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(data)
             if name in self.executable:
-                mode = (folder / name).stat().st_mode
-                (folder / name).chmod(mode | (mode & 0o444) >> 2)  # for whoever may read it
+                make_executable(folder / name)
+        for each in self.loads.values():
+            each.save(loaded_in(folder, each.digest))
         return self.at(folder)
+
+
+def loaded_in(copy: Path, digest: str) -> Path:
+    return copy / _LOADED / digest[:12]

@@ -4,7 +4,7 @@ SciPy, the charts and the compiled engine are slow to load, so each is imported 
 """
 
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,6 +16,8 @@ from simulator.analysis.runs import Runs, unaccounted
 from simulator.errors import BadInputError
 
 if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
     from simulator.analysis.wanted import Wanted
     from simulator.report.pages import Page
     from simulator.report.replay.page import WatchableGame
@@ -125,6 +127,24 @@ class Run:
 
         files = restore_rule_files(holding.run.path).values() if trust or self._trust else ()
         return WatchableGame(entry.parsed_rules().with_files(files), scores, moves, self._runs)
+
+    def positions(
+        self,
+        batch_size: int = 256,
+        *,
+        bots: str | Sequence[str] | None = None,
+        phases: str | Sequence[str] | None = None,
+        variant: int | str | None = None,
+        trust: bool = False,
+    ) -> Iterator[dict[str, "NDArray[Any]"]]:
+        """Training data, in batches: a row for each decision of these bots in these phases.
+
+        The arrays are `observation` and `action_mask`, as `simulator.env` gives them, `action`,
+        the seat's `result`, `game_id`, `turn`, `seat` and `phase`. Forfeited games are left out.
+        """
+        from simulator.analysis.positions import positions_of
+
+        return positions_of(self._runs, batch_size, bots, phases, variant, trust or self._trust)
 
     def leaderboard(
         self, *, anchor: str | None = None, variant: int | str | None = None

@@ -46,6 +46,7 @@ class Entrant(Struct):
     parameters: Annotated[Row[float], c_double * MOST_PARAMETERS]
     weights: Annotated[Row[int], POINTER(c_int32)]
     weight_count: int
+    guests: BySeat  # as a mind holds them
     timed_ns: int
     timed_moves: int
 
@@ -157,6 +158,7 @@ def _start(batch: Batch, time: int) -> None:
         entrant = batch.entrants[batch.entrant_at[seat]]
         copy_items(batch.minds[seat].parameters, 0, entrant.parameters, 0, MOST_PARAMETERS)
         copy_items(batch.minds[seat].weights, 0, entrant.weights, 0, entrant.weight_count)
+        batch.minds[seat].game, batch.minds[seat].guests = number, entrant.guests[seat]
         state = branched(state, entrant.name_key)
         batch.timed |= entrant.timed_moves == 0
     for seat in range(rules.players):

@@ -19,6 +19,8 @@ from simulator.engine.preview.shores import Shore
 from simulator.engine.preview.sites import Site
 from simulator.engine.preview.surveys import survey
 
+STACKED = 1 << 32  # above any placement
+
 shuffle_deck = entry(turns.shuffle_deck)
 start_game = entry(turns.start_game)
 answer = entry(turns.answer)
@@ -48,18 +50,24 @@ def sample(game: World, seen: Table, hand: Hand, state: int) -> None:
 
 
 @entry
-def list_placements(seen: Table, hand: Hand, out: NDArray[np.int64]) -> int:
-    """Write out the legal placements, and return how many of them are lays."""
-    faces, count, lays = load(hand.faces, 0), 0, 0
+def choose_by_default(seen: Table, hand: Hand, state: int) -> int:
+    stream = Stream()
+    stream.state = state
+    return default_choice(seen, hand, stream)
+
+
+@entry
+def list_placements(seen: Table, hand: Hand, out: NDArray[np.int64]) -> None:
+    """Write out the legal placements, with STACKED added to each stack."""
+    faces, count = load(hand.faces, 0), 0
     for index in range(placements.open_spots(seen, hand.seat)):
         legal = bits_of(placements.legal_faces(seen, index, faces, hand.waived))
         while legal:
             face = hand.faces[lowest_bit(legal)]
             out[count] = placements.placement_of(placements.open_spot(seen, index), face)
+            out[count] += STACKED * (index >= seen.now.lay_count)
             legal &= legal - 1
             count += 1
-        lays = count if index < seen.now.lay_count else lays
-    return lays
 
 
 @entry

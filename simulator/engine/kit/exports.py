@@ -42,6 +42,7 @@ from simulator.engine.kit.drafts import (
     secure,
     table_of,
 )
+from simulator.engine.kit.guests import POINT
 from simulator.engine.kit.mind import DRAFTS, MOST_WEIGHTS, WORKSPACE, WORLDS, Draft, Mind
 from simulator.engine.kit.reading import (
     announced,

@@ -29,6 +29,8 @@ class Mind(Struct):
     """One seat's random stream, parameters, and room to think."""
 
     stream: Stream
+    game: int  # a number that changes with each game
+    guests: int  # the address of the first `Guest`, or 0
     parameters: Annotated[Row[float], c_double * MOST_PARAMETERS]
     notes: Annotated[Row[int], c_int64 * NOTES]
     site: Site

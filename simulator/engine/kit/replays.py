@@ -24,7 +24,7 @@ def replay_on(batch: Batch, recorded: Columns) -> int:
         start_game(game, batch.rules)
         broken, turns = LEGAL, recorded.turns[recorded.games]
         while now.phase != OVER and now.turn < turns and broken == LEGAL:
-            choice = _recorded_choice(game, recorded)
+            choice = recorded_choice(game, recorded)
             broken = rule_broken(game.table, game.hands[now.asked], choice)
             if broken == LEGAL:
                 answer(game, choice)
@@ -44,7 +44,7 @@ def replay_on(batch: Batch, recorded: Columns) -> int:
 
 
 @inline
-def _recorded_choice(game: World, recorded: Columns) -> int:
+def recorded_choice(game: World, recorded: Columns) -> int:
     now = game.table.now
     row = recorded.moves + now.turn
     if now.phase == OFFER:

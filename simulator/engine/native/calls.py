@@ -49,9 +49,15 @@ def _of_three(lower: Emit) -> Emit:
     return emit
 
 
+def _with_number(typing: Any, address: Any, first: Any, second: Any, third: Any, last: Any) -> Any:
+    return INT(INT, first, second, third, INT), _call_or_raise
+
+
 #: `call_at(address, a, b, c)` calls what `address_of` compiled. Its exceptions pass through.
 call_at = _of_three(_call_or_raise)
-#: The same, but an exception gives 0.
+#: The same, with an integer after the three.
+call_with_number: Emit = intrinsic(_with_number)
+#: As `call_at`, but an exception gives 0.
 try_at = _of_three(_call_or_zero)
 #: The same for a C function of three pointers, such as ctypes makes of a Python function.
 call_back = _of_three(_call_as_c)

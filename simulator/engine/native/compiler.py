@@ -60,8 +60,8 @@ class _Kernel(CPUDispatcher):  # type: ignore[misc]
 class _Checked(_Kernel):
     def __init__(self, unchecked: _Kernel) -> None:
         function = unchecked.py_func
-        copy = update_wrapper(FunctionType(function.__code__, function.__globals__), function)
-        copy.__module__ = API
+        copy = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
+        update_wrapper(copy, function).__module__ = API
         super().__init__(copy, forceinline=unchecked.targetoptions["forceinline"])
         self._unchecked = unchecked
 
@@ -175,15 +175,15 @@ def long_entry(function: Callable[Arguments, Result]) -> EntryPoint[Arguments, R
 
 def address_of(
     function: Callable[..., Any],
-    takes: tuple[type[Struct], ...],
+    takes: tuple[type, ...],
     key: str,
     notice: Callable[[], None],
 ) -> tuple[int, object]:
-    """Compile a function from structures to an integer, for `call_at`.
+    """Compile a function from structures and integers to an integer, for `call_at`.
 
     Returns its address, and an object that must live for as long as the address is used.
     """
-    signature = INT(*map(StructType, takes))
+    signature = INT(*map(type_of, takes))
     result = Compiled(function, signature, key, dict(_OPTIONS)).load(notice)
     return result.library.get_pointer_to_function(result.fndesc.llvm_func_name), result
 

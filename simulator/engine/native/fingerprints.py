@@ -12,20 +12,28 @@ from typing import Any
 
 import numpy as np
 
+from simulator.engine.native.callees import Callee
 from simulator.engine.native.checks import in_engine
 from simulator.engine.native.structs import Lookup
 
 
 def fingerprint(function: Any) -> str:
     """The same in every process for the same code and constants."""
-    parts = "\0".join(map(repr, _parts(function, (), set())))
-    return hashlib.sha256(parts.encode()).hexdigest()
+    parts = (each.key if isinstance(each, Callee) else each for each in _parts(function, (), set()))
+    return hashlib.sha256("\0".join(map(repr, parts)).encode()).hexdigest()
+
+
+def callees_of(function: Any) -> list[Any]:
+    """Each `Callee` that it names, however indirectly."""
+    return [each for each in _parts(function, (), set()) if isinstance(each, Callee)]
 
 
 def _parts(value: Any, names: tuple[str, ...], seen: set[object]) -> Iterator[object]:
     """`names` are those that the code at hand uses, for globals and for attributes."""
     value = getattr(value, "py_func", value) if callable(value) else value
-    if isinstance(value, Lookup):
+    if isinstance(value, Callee):
+        yield value
+    elif isinstance(value, Lookup):
         yield value.dtype, value
     elif isinstance(value, np.ndarray):
         yield value.dtype, value.shape, hashlib.sha256(value.tobytes()).digest()

@@ -8,6 +8,7 @@ no negative indexing, and every integer is read as an int64. A bot's indices are
 import ctypes
 import inspect
 import operator
+import zlib
 from collections.abc import Callable, Iterable
 from typing import Any, Protocol, Self, TypeVar
 
@@ -29,6 +30,7 @@ from numba.extending import (
     typeof_impl,
     unbox,
 )
+from numpy.typing import NDArray
 
 from simulator.engine.native.checks import in_engine, is_checked, raise_unless
 from simulator.engine.native.primitives import I8, I64, INT, Emit, primitive
@@ -54,6 +56,21 @@ class Struct(ctypes.Structure):
     def allocate(cls) -> Self:
         """A zeroed one whose pages cost nothing until they are touched."""
         return cls.from_buffer(np.zeros(ctypes.sizeof(cls), np.uint8).data)
+
+    def packed(self) -> bytes:
+        """Its memory in little room: the words that are not zero, after their places."""
+        words = self._words()
+        places = np.flatnonzero(words != 0)
+        return zlib.compress(np.append(np.diff(places, prepend=0), words[places]).data, 1)
+
+    @classmethod
+    def unpacked(cls, packed: bytes) -> Self:
+        steps, words = np.frombuffer(zlib.decompress(packed), np.int64).reshape(2, -1)
+        (instance := cls.allocate())._words()[steps.cumsum()] = words
+        return instance
+
+    def _words(self) -> NDArray[np.int64]:
+        return np.frombuffer(memoryview(self), np.int64)
 
 
 Declared = TypeVar("Declared", bound=type[Struct])

@@ -1,0 +1,336 @@
+"""What a seat knows as a row of numbers, and each decision as one action. See docs/training.md.
+
+The table is seen through a square *window*. One that outgrows it is shown in *pages*: each further
+one is centred on the first legal placement that none before it has shown.
+"""
+
+from itertools import accumulate
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simulator.engine.core.choosing import colour_is_free
+from simulator.engine.core.grid import spot_at
+from simulator.engine.core.limits import MOST_TILES
+from simulator.engine.core.placements import (
+    face_in,
+    legal_faces,
+    open_spot,
+    open_spots,
+    placement_of,
+    spot_in,
+)
+from simulator.engine.core.samples import unseen_copies
+from simulator.engine.core.scoring import score
+from simulator.engine.core.state import (
+    ACCEPT,
+    COLOUR,
+    COUNTER,
+    KIND_SHIFT,
+    MOST_SEATS,
+    OFFER,
+    OVER,
+    PLACE,
+    SECURE,
+    Hand,
+    Table,
+)
+from simulator.engine.core.table import can_secure, coordinates
+from simulator.engine.core.tiles import (
+    KIND_IN,
+    NONE,
+    NUMBER_OF,
+    ROTATIONS,
+    TILE_TYPES,
+    faces_of,
+)
+from simulator.engine.core.trades import can_offer_to, offer_of, recipient_in, tile_in
+from simulator.engine.native.compiler import entry, inline, kernel
+from simulator.engine.native.lanes import WIDTH, bits_of, lane, load
+from simulator.engine.native.primitives import count_bits, lowest_bit
+from simulator.engine.native.structs import Row, scratch
+
+WINDOW = 32
+_AREA = WINDOW * WINDOW
+SLOTS = WIDTH // 4
+NONSENSE = -2
+
+#: The parts of an observation, in order, with their shapes.
+PARTS = {
+    "pieces": (3, WINDOW, WINDOW),
+    "stacked": (WINDOW, WINDOW),
+    "smartie": (WINDOW, WINDOW),
+    "turn_placed": (WINDOW, WINDOW),
+    "area_size": (WINDOW, WINDOW),
+    "faces": (WIDTH, 2, 2),
+    "copies": (SLOTS,),
+    "unseen": (TILE_TYPES,),
+    "known": (MOST_SEATS - 1, TILE_TYPES),
+    "phase": (OVER + 1,),
+    "clock": (2,),
+    "seating": (4,),
+    "next_seats": (4,),
+    "kinds": (3,),
+    "scores": (3,),
+    "smarties": (MOST_SEATS,),
+    "hand_sizes": (MOST_SEATS,),
+    "trade": (4,),
+    "window": (4,),
+}
+(
+    _PIECES,
+    _STACKED,
+    _SMARTIE,
+    _TURN_PLACED,
+    _AREA_SIZE,
+    _FACES,
+    _COPIES,
+    _UNSEEN,
+    _KNOWN,
+    _PHASE,
+    _CLOCK,
+    _SEATING,
+    _NEXT_SEATS,
+    _KINDS,
+    _SCORES,
+    _SMARTIES,
+    _HAND_SIZES,
+    _TRADE,
+    _WINDOW,
+    OBSERVATION_SIZE,
+) = accumulate((int(np.prod(shape)) for shape in PARTS.values()), initial=0)
+
+#: Where each kind of action begins. The placements come first.
+SECURES, COLOURS, OFFERS, COUNTERS, ACCEPTS, PASS, NEXT_PAGE, ACTIONS = accumulate(
+    (WIDTH * _AREA, MOST_TILES, 3, 2 * SLOTS, SLOTS, 1, 1, 1)
+)
+
+Observation = NDArray[np.int16]
+Mask = NDArray[np.int8]
+
+
+@inline
+def _shows(left: int, top: int, x: int, y: int) -> bool:
+    """Whether a window holds the whole of the spot at (x, y)."""
+    return (0 <= x - left < WINDOW - 1) & (0 <= y - top < WINDOW - 1)
+
+
+@inline
+def _is_placing(table: Table, hand: Hand) -> bool:
+    return (table.now.phase == PLACE) & (table.now.asked == hand.seat)
+
+
+@kernel
+def window_of(table: Table, hand: Hand, page: int) -> tuple[int, int, bool]:
+    """The x and y of a page's top left cell, and whether another page follows."""
+    now = table.now
+    left, top = (now.left + now.right + 1 - WINDOW) >> 1, (now.top + now.bottom + 1 - WINDOW) >> 1
+    if max(now.right - now.left, now.bottom - now.top) + 5 <= WINDOW or not _is_placing(
+        table, hand
+    ):
+        return left, top, False
+    # Their centres lie half a window apart, so 96 tiles cannot need more than these rows hold.
+    lefts, tops, pages = scratch(), scratch(), 1
+    lefts[0], tops[0] = left, top
+    for index in range(open_spots(table, hand.seat)):
+        x, y = coordinates(table, open_spot(table, index))
+        if not _on_a_page(lefts, tops, pages, x, y) and _legal_at(table, hand, index):
+            lefts[pages], tops[pages] = x + 1 - WINDOW // 2, y + 1 - WINDOW // 2
+            pages += 1
+    page = min(page, pages - 1)
+    return lefts[page], tops[page], page + 1 < pages
+
+
+@inline
+def _on_a_page(lefts: Row[int], tops: Row[int], pages: int, x: int, y: int) -> bool:
+    shown = False
+    for page in range(pages):
+        shown |= _shows(lefts[page], tops[page], x, y)
+    return shown
+
+
+@inline
+def _legal_at(table: Table, hand: Hand, index: int) -> int:
+    return bits_of(legal_faces(table, index, load(hand.faces, 0), hand.waived))
+
+
+@inline
+def _after(table: Table, hand: Hand, seat: int) -> int:
+    """A seat counted on from this hand's."""
+    return (seat + table.rules.players - hand.seat) % table.rules.players
+
+
+@inline
+def _slot_of(hand: Hand, tile: int) -> int:
+    return count_bits(hand.tiles.types & (1 << tile) - 1)
+
+
+@inline
+def _tile_in_slot(hand: Hand, slot: int) -> int:
+    """TILE_TYPES for an empty slot."""
+    tiles = hand.tiles.types
+    for _ in range(slot):
+        tiles &= tiles - 1
+    return lowest_bit(tiles | 1 << TILE_TYPES)
+
+
+@kernel
+def write_position(table: Table, hand: Hand, page: int, seen: Observation, mask: Mask) -> None:
+    """Fill in an observation and its mask, which are all zeros."""
+    now, sides, places = table.now, table.rules.sides, scratch()
+    for place in range(3):
+        side = (table.rules.side_of[hand.seat] + place) % sides if place < sides else 2
+        places[now.colour[side]], seen[_KINDS + place] = place, now.colour[side]
+        seen[_SCORES + place] = score(table, side) if place < sides else 0
+    left, top, more = window_of(table, hand, page)
+    shown = _write_table(table, left, top, places, seen)
+    seen[_WINDOW], seen[_WINDOW + 1] = left, top
+    seen[_WINDOW + 2], seen[_WINDOW + 3] = page, now.visible - shown
+    _write_tiles(table, hand, places, seen)
+    _write_course(table, hand, seen)
+    if _is_placing(table, hand):
+        _write_placements(table, hand, left, top, mask)
+        mask[NEXT_PAGE] = more
+    elif now.asked == hand.seat and now.phase != OVER:
+        _write_answers(table, hand, mask)
+
+
+@inline
+def _write_table(table: Table, left: int, top: int, places: Row[int], seen: Observation) -> int:
+    """Returns how many pieces the window shows."""
+    now, shown = table.now, 0
+    for y in range(max(now.top, top), min(now.bottom + 1, top + WINDOW)):
+        for x in range(max(now.left, left), min(now.right + 1, left + WINDOW)):
+            label = table.labels[spot_at(x, y)]
+            if label:
+                at, turn = (y - top) * WINDOW + x - left, (table.cells[spot_at(x, y)] >> 2) - 1
+                seen[_PIECES + places[label >> KIND_SHIFT] * _AREA + at] = 1
+                seen[_STACKED + at] = table.history.stacked[turn]
+                seen[_SMARTIE + at] = table.history.marked[turn]
+                seen[_TURN_PLACED + at], seen[_AREA_SIZE + at] = turn + 1, table.size[label]
+                shown += 1
+    return shown
+
+
+@inline
+def _write_tiles(table: Table, hand: Hand, places: Row[int], seen: Observation) -> None:
+    for slot in range(count_bits(hand.tiles.types)):
+        tile = _tile_in_slot(hand, slot)
+        seen[_COPIES + slot] = hand.tiles.copies[tile]
+        for turned in range(4):
+            face = ROTATIONS[tile] >> 16 * turned & 0xFFFF
+            if face:
+                for corner in range(4):
+                    kind = KIND_IN[4 * NUMBER_OF[face] + corner]
+                    seen[_FACES + 16 * slot + 4 * turned + corner] = places[kind] + 1
+    for tile in range(TILE_TYPES):
+        seen[_UNSEEN + tile] = unseen_copies(table, hand, tile)
+        for later in range(1, table.rules.players if table.rules.trading else 0):
+            known = hand.known[(hand.seat + later) % table.rules.players]
+            seen[_KNOWN + (later - 1) * TILE_TYPES + tile] = known.copies[tile]
+
+
+@inline
+def _write_course(table: Table, hand: Hand, seen: Observation) -> None:
+    now, rules, past = table.now, table.rules, table.history
+    seen[_PHASE + now.phase] = 1
+    seen[_CLOCK], seen[_CLOCK + 1] = now.turn, rules.turns - now.turn
+    seen[_SEATING], seen[_SEATING + 1] = hand.seat, rules.players
+    seen[_SEATING + 2], seen[_SEATING + 3] = _after(table, hand, now.asked), now.picked
+    for ahead in range(min(4, rules.turns - now.turn)):
+        seen[_NEXT_SEATS + ahead] = 1 + _after(table, hand, rules.seat_on[now.turn + ahead])
+    for seat in range(rules.players):
+        seen[_SMARTIES + _after(table, hand, seat)] = now.smarties[seat]
+        seen[_HAND_SIZES + _after(table, hand, seat)] = now.held[seat]
+    partner = NONE if now.phase == OVER else past.trade_with[now.turn]
+    if partner != NONE:
+        seen[_TRADE] = 1 + _after(table, hand, partner)
+        seen[_TRADE + 1] = 1 + past.offer_count[now.turn]
+        seen[_TRADE + 2] = 1 + past.counter_count[now.turn]
+        offers = hand.seat == now.seat or (hand.seat == partner and now.phase == ACCEPT)
+        if offers and now.phase <= ACCEPT:
+            seen[_TRADE + 3] = 1 + _slot_of(hand, hand.offered)
+
+
+@inline
+def _write_placements(table: Table, hand: Hand, left: int, top: int, mask: Mask) -> None:
+    for index in range(open_spots(table, hand.seat)):
+        x, y = coordinates(table, open_spot(table, index))
+        legal = _legal_at(table, hand, index) if _shows(left, top, x, y) else 0
+        while legal:
+            mask[lowest_bit(legal) * _AREA + (y - top) * WINDOW + x - left] = 1
+            legal &= legal - 1
+
+
+@inline
+def _write_answers(table: Table, hand: Hand, mask: Mask) -> None:
+    phase, slots = table.now.phase, count_bits(hand.tiles.types)
+    mask[PASS], mask[ACCEPTS] = phase != COLOUR, phase == ACCEPT
+    for turn in range(table.now.placed if phase == SECURE else 0):
+        mask[SECURES + turn] = can_secure(table, turn)
+    for kind in range(1, 4 if phase == COLOUR else 0):
+        mask[COLOURS + kind - 1] = colour_is_free(table, kind)
+    for slot in range(slots):
+        mask[COUNTERS + slot] = phase == COUNTER
+        for later in range(1, 3 if phase == OFFER else 0):
+            mask[OFFERS + (later - 1) * SLOTS + slot] = can_offer_to(table, (hand.seat + later) % 3)
+
+
+@kernel
+def choice_for(table: Table, hand: Hand, page: int, action: int) -> int:
+    """What an action stands for, legal or not; NONSENSE if it is not one of this phase."""
+    now = table.now
+    if now.phase == PLACE and 0 <= action < SECURES:
+        left, top, _ = window_of(table, hand, page)
+        x, y = left + action % WINDOW, top + action // WINDOW % WINDOW
+        near = now.left - 2 <= x <= now.right + 1 and now.top - 2 <= y <= now.bottom + 1
+        face = lane(faces_of(hand.tiles.types), action // _AREA)
+        return placement_of(spot_at(x, y), face) if near and _shows(left, top, x, y) else NONSENSE
+    if now.phase == SECURE and SECURES <= action < COLOURS:
+        return action - SECURES
+    if now.phase == COLOUR and COLOURS <= action < OFFERS:
+        return action - COLOURS + 1
+    if now.phase == OFFER and OFFERS <= action < COUNTERS:
+        later, slot = (action - OFFERS) // SLOTS + 1, (action - OFFERS) % SLOTS
+        return offer_of((hand.seat + later) % 3, _tile_in_slot(hand, slot))
+    if now.phase == COUNTER and COUNTERS <= action < ACCEPTS:
+        return _tile_in_slot(hand, action - COUNTERS)
+    if now.phase == ACCEPT and ACCEPTS <= action <= PASS:
+        return int(action == ACCEPTS)
+    return NONE if action == PASS and now.phase != PLACE and now.phase != COLOUR else NONSENSE
+
+
+@kernel
+def action_for(table: Table, hand: Hand, page: int, choice: int) -> int:
+    """The action that makes a legal choice; NEXT_PAGE if this page does not show it."""
+    phase = table.now.phase
+    if phase == PLACE:
+        left, top, _ = window_of(table, hand, page)
+        x, y = coordinates(table, spot_in(choice))
+        face = lowest_bit(bits_of(load(hand.faces, 0) == face_in(choice)))
+        action = face * _AREA + (y - top) * WINDOW + x - left
+        return action if _shows(left, top, x, y) else NEXT_PAGE
+    if choice == NONE or (phase == ACCEPT and not choice):
+        return PASS
+    if phase == OFFER:
+        later = _after(table, hand, recipient_in(choice))
+        return OFFERS + (later - 1) * SLOTS + _slot_of(hand, tile_in(choice))
+    if phase == COUNTER:
+        return COUNTERS + _slot_of(hand, choice)
+    return (
+        ACCEPTS
+        if phase == ACCEPT
+        else COLOURS + choice - 1
+        if phase == COLOUR
+        else SECURES + choice
+    )
+
+
+@entry
+def has_next_page(table: Table, hand: Hand, page: int) -> bool:
+    return window_of(table, hand, page)[2]
+
+
+observe = entry(write_position)
+decode = entry(choice_for)
+encode = entry(action_for)

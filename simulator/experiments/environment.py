@@ -1,0 +1,124 @@
+"""The game as a PettingZoo environment. Only this file needs the extra `rl`."""
+
+import random
+import secrets
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import AECEnv
+
+from simulator.engine.core import state
+from simulator.engine.kit import entries
+from simulator.errors import BadInputError, unknown
+from simulator.game import encoding
+from simulator.game.board import Board
+from simulator.game.deciders import Decider
+from simulator.game.game import Game, View
+from simulator.game.rules import Rules
+from simulator.match.loaded import LoadedBot
+
+
+class Environment(AECEnv):  # type: ignore[misc]
+    """What `simulator.env` gives. A step is one decision, and the only reward is the result."""
+
+    metadata: ClassVar[dict[str, Any]] = {
+        "name": "schokoly_v0",
+        "render_modes": ["ansi", "human"],
+        "is_parallelizable": False,
+    }
+
+    def __init__(self, rules: Rules, bots: Mapping[int, Decider], render_mode: str | None) -> None:
+        super().__init__()
+        if render_mode not in (None, *self.metadata["render_modes"]):
+            raise unknown("render_mode", render_mode, self.metadata["render_modes"])
+        self.rules, self.render_mode, self._bots = rules, render_mode, dict(bots)
+        self._seats = {f"seat_{seat}": seat for seat in range(rules.players) if seat not in bots}
+        self.possible_agents = list(self._seats)
+        self.observation_spaces = {agent: _observation_space() for agent in self._seats}
+        self.action_spaces = {agent: spaces.Discrete(encoding.ACTIONS) for agent in self._seats}
+        self._seed, self._deal, self._page = secrets.randbelow(2**63), -1, 0
+        self.agents: list[str] = []
+        encoding.load()
+
+    def observation_space(self, agent: str) -> spaces.Space[Any]:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Space[Any]:
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
+        """Start the first deal of a run with this seed; without one, the next deal."""
+        if seed is not None:
+            if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**64:
+                raise BadInputError(f"a seed is a whole number from 0 to 2**64 - 1, not {seed!r}")
+            self._seed, self._deal = int(seed) % 2**63, -1
+        self._deal += 1
+        self._game, self._page = Game(self.rules, self._seed, self._deal), 0
+        self._rng = random.Random(f"{self._seed} {self._deal}")
+        LoadedBot.forget_games()
+        self.agents = list(self.possible_agents)
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = dict.fromkeys(self.agents, False)
+        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
+        self._go_on()
+
+    def observe(self, agent: str) -> encoding.Position:
+        seat = self._seats[agent]
+        return encoding.observe(self._game._lent(seat), self._page * (seat == self._game.seat))
+
+    def view(self, agent: str | None = None) -> View:
+        """What an agent knows, as a bot would be shown it; by default the one that must act."""
+        return self._game.view(self._seats[agent or self.agent_selection])
+
+    def step(self, action: Any) -> None:
+        """An action outside the mask raises IllegalMoveError, and changes nothing."""
+        if not self.agents:
+            raise BadInputError("no game is under way; call reset() first")
+        if self.terminations[self.agent_selection]:
+            self._was_dead_step(action)
+            return
+        view = self._game._lent(self._game.seat)
+        if encoding.turns_page(view, action, self._page):
+            self._page += 1
+            return
+        entries.answer(self._game._game, encoding.number_for(view, action, self._page))
+        self._page = 0
+        self._go_on()
+
+    def render(self) -> str | None:
+        """The table, with no hand."""
+        text = Board.__str__(self._game)
+        if self.render_mode != "human":
+            return text
+        print(text)
+        return None
+
+    def close(self) -> None:
+        self.agents = []
+
+    def _go_on(self) -> None:
+        """Let the bots play, up to an agent's decision or the end."""
+        game, now = self._game, self._game._table.now
+        while now.phase != state.OVER and (bot := self._bots.get(now.asked)):
+            game.answer(bot.decide(bot._view_of(game), self._rng))
+        if now.phase == state.OVER:
+            results, scores = game.results, game.scores
+            for agent, seat in self._seats.items():
+                self.rewards[agent] = results[self.rules.side_of(seat)]
+                self.terminations[agent], self.infos[agent] = True, {"scores": scores}
+            self._accumulate_rewards()
+        self.agent_selection = self.agents[0] if now.phase == state.OVER else f"seat_{now.asked}"
+        if self.render_mode == "human":
+            self.render()
+
+
+def _observation_space() -> spaces.Dict:
+    most = np.iinfo(np.int16).max
+    return spaces.Dict(
+        observation=spaces.Box(-most, most, (encoding.OBSERVATION_SIZE,), np.int16),
+        action_mask=spaces.Box(0, 1, (encoding.ACTIONS,), np.int8),
+    )
