@@ -8,6 +8,7 @@ OTHERS = [
     "house_rules",
     "learning",
     "library",
+    "authors",
     "strength",
     "analysis",
     "coverage",

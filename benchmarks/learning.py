@@ -6,7 +6,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 from simulator.game.house_rules import SHIPPED
 from simulator.game.rules import Rules
-from simulator.learning.course import course
+from simulator.learning.course import course, seconds_for
 from simulator.learning.lessons import lesson_of
 from simulator.learning.practice import play_game
 from simulator.learning.teaching import learn_all
@@ -34,7 +34,7 @@ def line(row):
     settings, effort, games = row
     rules, expert = Rules(**settings), built_in("expert")
     play_game.load()
-    play([expert], 1, rules)
+    seconds_for(rules)  # compiling is no part of a fit
     began = time.process_time()
     with Workers(0) as here:
         _, learnt = next(learn_all(here, {0: course(lesson_of(rules), 1, effort)}))

@@ -1,7 +1,7 @@
 """A tournament simulator and game-balance laboratory for the tile-laying game Schokoly.
 
-`run`, `sweep`, `compare` and `tune` play, as the commands of those names do. `open_run` opens what
-they recorded. `simulator.api` is for bots.
+`run`, `sweep`, `compare`, `tune` and `league` play, as the commands of those names do. `open_run`
+opens what they recorded. `simulator.api` is for bots, and `env` for learning libraries.
 """
 
 from importlib import import_module
@@ -11,6 +11,7 @@ from simulator.errors import BadInputError, HouseRuleError, SchokolyError
 
 if TYPE_CHECKING:
     from simulator.experiments.compare import compare
+    from simulator.experiments.league import league
     from simulator.experiments.play import run, sweep
     from simulator.experiments.reinforcement import env
     from simulator.experiments.tune import tune
@@ -27,6 +28,7 @@ __all__ = [
     "__version__",
     "compare",
     "env",
+    "league",
     "open_run",
     "run",
     "sweep",
@@ -38,6 +40,7 @@ _HOMES = {
     "sweep": "experiments.play",
     "compare": "experiments.compare",
     "tune": "experiments.tune",
+    "league": "experiments.league",
     "env": "experiments.reinforcement",
     "Run": "report.run",
     "open_run": "report.run",

@@ -36,6 +36,8 @@ class Progress:
         _print(text, sys.stderr)
 
     def how_to_resume(self, command: str, path: Path) -> str:
+        if command == "league":
+            return f"simulator.league({str(path)!r})"
         return f"simulator.{command}(out={str(path)!r}, resume=True)"
 
     @contextmanager

@@ -1,6 +1,7 @@
 """Who is the stronger: ratings, results against each opponent, and results by seat."""
 
 import itertools
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -31,7 +32,7 @@ from simulator.analysis.variants import (
     listed,
     swept_values,
 )
-from simulator.errors import unknown
+from simulator.errors import BadInputError, unknown
 from simulator.records.manifest import VariantEntry
 
 Row = dict[str, Any]
@@ -69,11 +70,10 @@ class Leaderboard:
         if variant is not None:
             pools = [pools[find_variant(entries, variant).variant]]
         names = sorted({name for pool in pools for name in pool.identities})
-        if anchor is not None and anchor not in names:
-            raise unknown("bot", anchor, names)
+        anchor, level = _anchored(anchor, names)
         tallies = ((pool, tally_of(self._runs, pool)) for pool in pools)
         self._standings = {
-            pool.number: _standings(_Tally(pool, sums), entries[pool.number], anchor)
+            pool.number: _standings(_Tally(pool, sums), entries[pool.number], anchor, level)
             for pool, sums in tallies
             if len(sums)
         }
@@ -177,10 +177,23 @@ def _sum_by(key: Array, amounts: Array, keys: int) -> Floats:
     return np.asarray(np.bincount(key.ravel(), weights, keys), float)
 
 
-def _standings(tally: _Tally, entry: VariantEntry, anchor: str | None) -> _Standings:
+def _anchored(anchor: str | None, names: list[str]) -> tuple[str | None, float]:
+    """The bot and its rating, from `BOT` or `BOT=ELO`. A bot's own name may hold an `=`."""
+    if anchor is None or anchor in names:
+        return anchor, 0
+    bot, _, level = (part.strip() for part in anchor.rpartition("="))
+    is_number = re.fullmatch(r"[+-]?\d{1,6}(\.\d*)?", level)
+    if bot not in names:
+        raise unknown("bot", bot if is_number and ":" not in bot else anchor, names)
+    if not is_number:
+        raise BadInputError(f"an anchor's rating is a number, as in {bot}=1500, not {level!r}")
+    return bot, float(level)
+
+
+def _standings(tally: _Tally, entry: VariantEntry, anchor: str | None, level: float) -> _Standings:
     names, counted, bots = tally.names, tally.counted, len(tally.names)
     fit = fit_ratings(bots, tally.bot, tally.result * tally.games, tally.group[:, 0])
-    elo = fit.interval(names.index(anchor) if anchor in names else None)
+    elo = fit.interval(names.index(anchor) if anchor in names else None, level)
     won, games = tally.result * counted, counted / tally.held
     overall = tally.shares(tally.bot, won, counted, games)
     order = sorted(overall, key=lambda bot: (fit.league[bot], -elo.value[bot].round(6)))

@@ -33,14 +33,14 @@ class Ratings:
     #: No finite ratings fit best, so a drawn game was added to each lineup.
     padded: bool
 
-    def interval(self, anchor: int | None = None) -> Interval:
-        """Ratings that average 0 in each league, or that put `anchor` at 0 in its own."""
+    def interval(self, anchor: int | None = None, level: float = 0) -> Interval:
+        """Ratings that average 0 in each league, or that put `anchor` at `level` in its own."""
         together = self.league[:, None] == self.league
         origin = together / together.sum(axis=1, keepdims=True)
         if anchor is not None:
             origin[together[anchor]] = np.arange(len(self.elo)) == anchor
         contrast = np.eye(len(self.elo)) - origin
-        elo = contrast @ self.elo
+        elo = contrast @ self.elo + (0 if anchor is None else level * together[anchor])
         variance = np.einsum("ij,ij->i", contrast @ self.covariance, contrast)
         reach = quantile(self.groups) * np.sqrt(np.maximum(variance, 0))
         reach[((origin > 0) & (self.firm_league[:, None] != self.firm_league)).any(axis=1)] = np.nan

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
+from pathlib import Path
 from typing import Any, Self
 
 import polars as pl
@@ -16,6 +17,7 @@ from simulator.analysis.variants import listed
 from simulator.errors import BadInputError
 from simulator.game.rules import Rules
 from simulator.records.folder import GameRows, RunFolder
+from simulator.records.league import Roster
 from simulator.records.manifest import IDS_PER_VARIANT, MANIFEST, Forfeit
 from simulator.records.parts import Part
 from simulator.records.variants import variants_table
@@ -88,6 +90,8 @@ class Runs:
         self, folders: Sequence[RunFolder], metrics: Mapping[str, Any] | None = None
     ) -> None:
         self.folders = list(folders)
+        #: By their folders, the leagues that were opened in place of their runs.
+        self.leagues: dict[Path, Roster] = {}
         self.pools, self._apart = pool_runs(folders)
         #: A variant for each pool. The first run's keep their numbers, names and games' ids.
         self.entries = entries_of(self.pools)
@@ -100,15 +104,27 @@ class Runs:
 
     @classmethod
     def open(cls, *paths: str | PathLike[str], metrics: Mapping[str, Any] | None = None) -> Self:
-        """SchokolyError if a part lacks its moves, or if a small run is damaged anywhere."""
-        folders = [RunFolder.open(path) for path in paths]
+        """A league stands for its runs.
+
+        SchokolyError if a part lacks its moves, or if a small run is damaged anywhere.
+        """
+        folders, leagues = [], {}
+        for path in (Path(path).expanduser() for path in paths):
+            if (roster := Roster.read(path)) is None:
+                folders.append(RunFolder.open(path))
+            elif runs := roster.runs_in(path):
+                folders, leagues[path] = folders + runs, roster
+            else:
+                raise BadInputError(f"the league {path} has no games yet; enter another bot")
         for folder in folders:
             for table in folder.manifest.tables:
                 small = folder.games <= _FEW_GAMES
                 folder.check_seals(
                     table, [p for p in folder.parts if small or not getattr(p, table)]
                 )
-        return cls(folders, metrics)
+        opened = cls(folders, metrics)
+        opened.leagues = leagues
+        return opened
 
     @classmethod
     def of(cls, given: "Readable") -> "Runs":
@@ -119,7 +135,8 @@ class Runs:
     @property
     def name(self) -> str:
         """For a heading. It gives away no path."""
-        return listed(dict.fromkeys(folder.path.resolve().name for folder in self.folders), 4)
+        runs = (run.path for run in self.folders if run.path.parent.parent not in self.leagues)
+        return listed(dict.fromkeys(path.resolve().name for path in (*self.leagues, *runs)), 4)
 
     @cached_property
     def games(self) -> int:

@@ -11,3 +11,8 @@ format_option = click.option(
     show_default=True,
     help="A table for people, or every column for programs.",
 )
+anchor_option = click.option(
+    "--anchor",
+    metavar="BOT[=ELO]",
+    help="Rate this bot 0, or as given.  [default: the ratings average 0]",
+)

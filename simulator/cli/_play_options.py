@@ -77,7 +77,8 @@ class CommandProgress(Progress):
         self._where = [str(word) for pair in where if pair[1] is not None for word in pair]
 
     def how_to_resume(self, command: str, path: Path) -> str:
-        return shlex.join(["schokoly", command, "--resume", "--out", str(path), *self._where])
+        again = [] if command == "league" else ["--resume", "--out"]
+        return shlex.join(["schokoly", command, *again, str(path), *self._where])
 
 
 def keywords(options: dict[str, Any]) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from simulator.cli._output import format_option
+from simulator.cli._output import anchor_option, format_option
 
 if TYPE_CHECKING:
     from simulator.report.leaderboard_table import Show
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 @click.command("leaderboard")
 @click.argument("runs", metavar="RUN...", nargs=-1, required=True, type=click.Path(path_type=Path))
-@click.option("--anchor", metavar="BOT", help="Rate this bot 0.  [default: the ratings average 0]")
+@anchor_option
 @click.option("--variant", metavar="VARIANT", help="Only the variant of this number or name.")
 @click.option("--head-to-head", is_flag=True, help="Each bot's result against each other.")
 @click.option("--by-seat", is_flag=True, help="Each bot's result in each seat.")

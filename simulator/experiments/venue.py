@@ -96,9 +96,9 @@ class Venue:
     def hosting(self, tournament: Tournament, within: Path | None = None) -> Iterator[None]:
         """Close the tournament afterwards, and tell of its forfeits or of how to go on.
 
-        `within` is the run to resume, if this one is only a stage of it.
+        `within` is the run or the league to go on with, if this one is only a stage of it.
         """
-        command = tournament.manifest.command
+        command = self.command if within else tournament.manifest.command
         again = self.progress.how_to_resume(command, within or tournament.path)
         try:
             with tournament:

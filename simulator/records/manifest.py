@@ -17,6 +17,7 @@ from simulator.records.parts import Span, gaps
 
 FORMAT_VERSION = 1
 MANIFEST = "run.json"
+LEAGUE = "league.json"
 
 #: Each variant owns so many game ids, so that extending a run renumbers nothing.
 IDS_PER_VARIANT = 10**10
@@ -177,6 +178,8 @@ class Manifest(BaseModel):
             json.dumps(stored, ensure_ascii=False).encode()  # JSON can spell a lone surrogate
         except (FileNotFoundError, NotADirectoryError):
             cause = f"it has no {MANIFEST}" if folder.is_dir() else "there is no such folder"
+            if (folder / LEAGUE).exists():
+                cause = f"it is a league, whose runs are in {folder / 'runs'}"
             raise BadInputError(f"{folder} is not a run: {cause}") from None
         except OSError as error:
             raise BadInputError(f"cannot read {path}: {error.strerror}") from None

@@ -53,7 +53,7 @@ class RunWriter:
     ) -> Self:
         """Begin a run in a new or empty folder. `save_copies` puts users' files into it."""
         check_unused(path)
-        writer = cls(path, manifest, _locked(path))
+        writer = cls(path, manifest, locked(path))
         try:
             check_unused(path)  # again, now that nobody else can begin here
             writer._begin(save_copies)
@@ -66,7 +66,7 @@ class RunWriter:
     def reopen(cls, path: Path) -> Self:
         """Take over an existing run, without changing it yet."""
         Manifest.read(path)  # leave no lock in a folder that is not a run
-        lock = _locked(path)
+        lock = locked(path)
         return cls(path, Manifest.read(path), lock)
 
     def __enter__(self) -> Self:
@@ -224,7 +224,7 @@ def check_unused(path: Path) -> None:
         raise BadInputError(f"{path} already holds {min(others)!r}; choose a new or empty --out")
 
 
-def _locked(path: Path) -> BaseFileLock:
+def locked(path: Path) -> BaseFileLock:
     """The kernel lets go of this lock however the process ends, so it is never stale."""
     lock = FileLock(path / _LOCK, blocking=False, thread_local=False, fallback_to_soft=False)
     try:

@@ -1,6 +1,7 @@
 """The tables of a report, as text ready for its cells."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 from simulator.analysis.learning import learnt_cell
 from simulator.analysis.metrics import HEADLINE
@@ -36,8 +37,8 @@ def leaderboard_tables(evidence: Evidence) -> list[PageTable]:
     rows = [
         [
             f"{row['rank']}.\N{NO-BREAK SPACE}{row['bot']}",
-            plus_minus(row["elo"], row["elo_low"], row["elo_high"], 0, "+").replace("-", "−"),
-            _share(row["result"], row["result_low"], row["result_high"]),
+            elo_cell(row),
+            share_cell(row),
             *(number(row[name], 0) for name in ("games", "wins", "draws", "losses", "forfeits")),
             number(row["mean_score"], 1),
             duration(row["seconds_per_move"]),
@@ -103,6 +104,11 @@ def _cell(reading: Reading | None, claims: Claims) -> str:
     return f"{mark}{bare(reading)} ±{amount(reading.metric, reach, places)}"
 
 
-def _share(value: float, low: float | None, high: float | None) -> str:
+def elo_cell(row: Mapping[str, Any]) -> str:
+    return plus_minus(row["elo"], row["elo_low"], row["elo_high"], 0, "+").replace("-", "−")
+
+
+def share_cell(row: Mapping[str, Any]) -> str:
+    value, low, high = row["result"], row["result_low"], row["result_high"]
     reach = "" if low is None or high is None else f" ±{100 * max(value - low, high - value):.1f}"
     return f"{value:.1%}{reach}"

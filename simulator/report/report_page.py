@@ -27,6 +27,7 @@ from simulator.report.evidence.games import Occasion
 from simulator.report.findings import findings_of
 from simulator.report.findings.claims import Claims
 from simulator.report.findings.finding import Finding
+from simulator.report.history import history_charts, history_tables
 from simulator.report.page_tables import PageTable, leaderboard_tables, variant_tables
 from simulator.report.pages import Page, page_path, render
 from simulator.report.summary import facts_of
@@ -132,6 +133,7 @@ class Report:
             Section(
                 "bots", "Leaderboard", [*base.bot_charts(evidence)], leaderboard_tables(evidence)
             ),
+            Section("history", "History", [*history_charts(evidence)], history_tables(evidence)),
             Section("seats", "Seats", [*base.seat_charts(evidence)]),
             Section("variants", "Variants", across, variant_tables(evidence, self.claims)),
             Section("skill", "Skill", [*ladder_charts(evidence)]),

@@ -149,7 +149,7 @@ class Run:
     def leaderboard(
         self, *, anchor: str | None = None, variant: int | str | None = None
     ) -> pl.DataFrame:
-        """The table of `schokoly leaderboard`."""
+        """The table of `schokoly leaderboard`. `anchor` is a bot, or as "greedy=1500"."""
         from simulator.analysis.leaderboard import Leaderboard
 
         return Leaderboard(self._runs, anchor=anchor, variant=variant).ratings

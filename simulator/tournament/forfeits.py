@@ -21,6 +21,13 @@ _MOST_REMARKS = 12
 class BrokenBotError(SchokolyError):
     """A bot forfeited all of its first games."""
 
+    def __init__(self, bot: str, cause: str, advice: str) -> None:
+        super().__init__(bot, cause, advice)
+        self.bot, self.cause, self.advice = bot, cause, advice
+
+    def __str__(self) -> str:
+        return f"stopped early: {self.bot} {self.cause}; {self.advice} and start a new run"
+
 
 class Probation:
     """Judges each bot on the first deals of the first variant, however the batches fell."""
@@ -54,10 +61,9 @@ class Probation:
         advice = "mend it"
         if not rows["end"].is_in(("crash", "illegal")).any():
             advice = "the limit is wall-clock time, so raise it or use a less busy machine,"
-        raise BrokenBotError(
-            f"stopped early: {bot} finished none of its first {rows['game_id'].n_unique()} games "
-            f"({first.end}: {first.detail.strip().splitlines()[-1]}); {advice} and start a new run"
-        )
+        last_words = first.detail.strip().splitlines()[-1]
+        cause = f"finished none of its first {rows['game_id'].n_unique()} games"
+        raise BrokenBotError(bot, f"{cause} ({first.end}: {last_words})", advice)
 
 
 def forfeit_summary(path: Path) -> Iterator[str]:

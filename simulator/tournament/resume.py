@@ -53,11 +53,11 @@ def revise(
     _check_command(manifest, path, command, extended=given.games != stored.games)
     # A tune's targets decided which games it played. Other runs only carry theirs.
     free = {"games"} if command == "tune" else {"games", "target", "metrics", "sweep", "variants"}
-    if difference := _difference(stored, given, free):
+    if difference := difference_in(stored, given, free):
         raise BadInputError(f"cannot resume with another config: {difference}; {_ONLY_OUT}")
     if command in PLANNED and manifest.command in PLANNED:
         _add_games(manifest, stored, given)
-        varied = _difference(stored, given, {"games", "target", "metrics"})
+        varied = difference_in(stored, given, {"games", "target", "metrics"})
         # The stored config of a `run` may hold a sweep that it never played.
         unplayed = manifest.command == "run" and source is not None
         if "sweep" in (command, manifest.command) and (varied or unplayed):
@@ -140,7 +140,7 @@ def _games(stored: Config, given: Config) -> str:
     return f"games is {stored.games:,} in the run and {given.games:,} here; {_ONLY_OUT}"
 
 
-def _difference(stored: Config, given: Config, free: set[str]) -> str | None:
+def difference_in(stored: Config, given: Config, free: set[str]) -> str | None:
     """The first setting that differs, those under the keys `free` aside."""
     before, after = _settings(stored, free), _settings(given, free)
     for key in before | after:

@@ -1,0 +1,150 @@
+"""A league grows by the pairings that it lacks, and by nothing else."""
+
+import io
+import json
+import shutil
+from unittest import mock
+
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import simulator
+from simulator.records.writer import locked
+from simulator.tournament.tournament import Tournament
+from tests.plugins.helpers import FIRST, write
+from tests.tournament.commands import refused, schokoly, snapshot
+
+BETTER = """
+import pathlib
+
+class Bot:
+    def __init__(self, weight="weight.txt"):
+        self.weight = int(pathlib.Path(weight).read_text())
+
+    def choose(self, view, moves, rng):
+        return moves[(self.weight * view.scores_after(moves)[:, view.side]).argmax()]
+"""
+BEGIN = ("--games", 40, "--seed", 1)
+
+
+def league(folder, *words, status=0):
+    result = schokoly("league", folder, *words, "--workers", 0, "--format", "csv")
+    assert result.status == status, result.err
+    return result
+
+
+def board(result):
+    return pl.read_csv(io.StringIO(result.out)).drop("seconds_per_move")
+
+
+def games(folder):
+    scores = simulator.open_run(folder).scores.drop("game_id").collect()
+    return scores.with_columns(pl.col("bot", "lineup").cast(pl.String)).sort(
+        pl.all().exclude("start_hand")
+    )
+
+
+def test_an_edited_bot_is_a_new_version_and_plays_the_stored_ones(tmp_path):
+    folder, mine = tmp_path / "league", write(tmp_path / "bots", {"mine.py": FIRST})
+    league(folder, "random", "greedy", mine, *BEGIN)
+    before = snapshot(folder / "runs")
+    assert "mine is in the league already" in league(folder, mine).err
+    assert snapshot(folder / "runs") == before
+
+    for weight in (1, -1):  # the second time, only a file that a parameter names has changed
+        write(tmp_path / "bots", {"mine.py": BETTER, "w.txt": str(weight)})
+        league(folder, f"{mine}:weight={tmp_path / 'bots/w.txt'},name=mine")
+    shutil.rmtree(tmp_path / "bots")
+    rated = board(league(folder, "thrifty", "--anchor", "greedy=1500"))
+    assert before.items() <= snapshot(folder / "runs").items()
+    elo = dict(rated.select("bot", "elo").iter_rows())
+    assert elo["greedy"] == 1500 and elo["mine@2"] > elo["mine"] > elo["mine@3"]
+    assert rated.select("games", "forfeits", "league").unique().rows() == [(5 * 40, 0, 0)]
+    deals = games(folder).group_by("lineup").agg(pl.col("deal").unique().sort())
+    assert deals["deal"].to_list() == [list(range(20))] * 15
+
+    again = schokoly("leaderboard", folder, "--anchor", "greedy=1500", "--format", "csv")
+    assert_frame_equal(board(again), rated)
+    for run in (folder / "runs").iterdir():
+        assert schokoly("verify", run).status == 0
+    refused(schokoly("verify", folder), "it is a league")
+    page = simulator.open_run(folder).report().html
+    assert "Ratings, version by version" in page and "<td>mine@3</td>" in page
+
+
+def test_the_games_do_not_depend_on_how_the_league_grew(tmp_path):
+    at_once, by_steps = tmp_path / "at once", tmp_path / "by steps"
+    league(at_once, "random", "greedy", "thrifty:price=2", *BEGIN, "--players", 3)
+    assert (
+        "another bot" in league(by_steps, "random", "--games", 9, "--seed", 1, "--players", 3).err
+    )
+    refused(schokoly("leaderboard", by_steps), "no games yet")
+    league(by_steps, "greedy")
+    commit = Tournament._commit
+
+    def interrupt(tournament, outcome):
+        commit(tournament, outcome)
+        raise KeyboardInterrupt
+
+    for stop in (KeyboardInterrupt, interrupt):
+        with (
+            mock.patch.object(Tournament, "_commit", autospec=True, side_effect=stop),
+            pytest.raises(KeyboardInterrupt),
+        ):
+            simulator.league(by_steps, ["thrifty:price=2"], workers=0)
+    league(by_steps, "--games", 40)
+    assert_frame_equal(games(by_steps), games(at_once))
+    shutil.rmtree(min((by_steps / "runs").iterdir()))
+    league(by_steps)
+    assert_frame_equal(games(by_steps), games(at_once))
+
+
+def test_a_broken_bot_is_retired_and_holds_nobody_up(tmp_path):
+    folder = tmp_path / "league"
+    broken = write(tmp_path, {"broken.py": FIRST.replace("moves[0]", "1 / 0")})
+    failed = league(folder, broken, "random", "greedy", *BEGIN, status=1)
+    assert "broken finished none of its first" in failed.err and "ZeroDivisionError" in failed.err
+    assert board(league(folder))["bot"].to_list() == ["greedy", "random"]
+    rated = board(league(folder, "thrifty", "--retire", "random"))
+    assert dict(rated.select("bot", "games").rows()) == {"thrifty": 40, "greedy": 80, "random": 40}
+    assert set(board(league(folder, "random"))["games"]) == {80}
+
+
+def test_a_league_keeps_its_own_house_rule(tmp_path):
+    rule = write(tmp_path, {"flat.py": "def allowed(table, move):\n    return not move.stacked\n"})
+    keys = {"workers": 0, "progress": False}
+    simulator.league(
+        tmp_path / "league", ["random"], rules={"house_rules": [rule]}, games=4, **keys
+    )
+    (tmp_path / "flat.py").unlink()
+
+    def last(view, moves, rng):
+        return moves[-1]
+
+    run = simulator.league(tmp_path / "league", [last], **keys)
+    assert run.moves.select(pl.len(), pl.sum("stacked")).collect().row(0) == (4 * 48, 0)
+
+
+def test_bad_input_changes_nothing(tmp_path):
+    folder = tmp_path / "league"
+    refused(schokoly("league", folder), "no league here yet")
+    refused(schokoly("league", folder, "gredy"), "greedy")
+    assert not folder.exists()
+    league(folder, "random", "greedy", *BEGIN)
+    before = snapshot(folder / "runs"), json.loads((folder / "league.json").read_text())
+    unloadable = write(tmp_path, {"bad.py": "import nothing_of_this_name"})
+    for words, cause in (
+        (["thrifty", "--seed", 2], "seed is 1 in the league and 2 here"),
+        (["thrifty", "--players", 3], "rules.players"),
+        (["--games", 10], "only games may be raised"),
+        (["thrifty", unloadable], "nothing_of_this_name"),
+        (["thrifty", "--retire", "gredy"], "did you mean 'greedy'"),
+    ):
+        refused(schokoly("league", folder, *words, "--workers", 0), cause)
+    refused(schokoly("leaderboard", folder, "--anchor", "greedy=high"), "a number")
+    refused(schokoly("leaderboard", folder, "--anchor", "gredy=1500"), "did you mean 'greedy'")
+    refused(schokoly("league", tmp_path, "greedy"), "is no league")
+    with locked(folder):
+        assert "another" in schokoly("league", folder, "thrifty").err
+    assert (snapshot(folder / "runs"), json.loads((folder / "league.json").read_text())) == before
