@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -21,6 +22,8 @@ def run_small(line):
     words = shlex.split(line, comments=True)[1:]
     if words[0] in ("run", "sweep", "tune"):
         words += ["--workers", 0, "--games", 24, "--seed", 1, "--no-learn"]
+    elif words[0] == "league":
+        words += ["--workers", 0, "--games", 8]
     result = schokoly(*words)
     assert result.status == 0, f"{line}\n{result.err}"
     assert "forfeited" not in result.err
@@ -51,6 +54,27 @@ def test_the_page_on_house_rules(tmp_path, monkeypatch):
             assert all(run_small(line) for line in code.splitlines())
 
 
+@pytest.mark.skipif(not shutil.which("node"), reason="Node is not installed")
+@pytest.mark.parametrize("page", ["docs/leagues.md", "docs/programs.md"])
+def test_a_page_of_commands(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    ((_, commands),) = blocks_of(page)
+    assert all(map(run_small, commands.splitlines()))
+
+
+def test_a_model_fitted_to_records_beats_random_in_a_league(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    (_, bot), *steps = blocks_of("docs/training.md")
+    Path("imitator.py").write_text(bot)
+    names = {}
+    for _, code in steps:
+        exec(code, names)
+    best = names["league"].leaderboard().row(0, named=True)
+    assert best["bot"] == "imitator" and best["result_low"] > 0.5 and best["forfeits"] == 0
+    assert names["info"].keys() == {"scores"}
+
+
 def test_typing_in_a_deck(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (_, deck), (_, commands) = blocks_of("docs/rules.md")
@@ -70,6 +94,7 @@ def test_the_readme(tmp_path, monkeypatch):
 
 def test_the_page_on_bots_names_every_compiled_function():
     page = "".join(path.read_text("utf-8") for path in ROOT.glob("docs/*bots.md"))
+    page += (ROOT / "docs/training.md").read_text("utf-8")
     functions = [name for name in api.__all__ if name.islower()]
     assert [name for name in functions if not re.search(rf"[`.]{name}\b", page)] == []
 

@@ -13,8 +13,7 @@ from simulator.engine.kit.entries import STACKED
 from simulator.game.faces import FACES
 from simulator.game.notation import Placement, coordinates_of, placement_from
 
-_NUMBER_OF: NDArray[np.int64] = np.array(NUMBER_OF)
-_FACES = np.array(FACES)
+_FACE_OF_BITS: NDArray[np.str_] = np.array(FACES).take(NUMBER_OF)
 
 
 class Moves(Sequence[Placement]):
@@ -36,12 +35,7 @@ class Moves(Sequence[Placement]):
 
     @property
     def face(self) -> NDArray[np.str_]:
-        return _FACES[self.face_number]
-
-    @property
-    def face_number(self) -> NDArray[np.int64]:
-        """Each face's place among all 81, in alphabetical order."""
-        return _NUMBER_OF.take(self._numbers & ANY_FACE)
+        return _FACE_OF_BITS.take(self._numbers & ANY_FACE)
 
     @property
     def x(self) -> NDArray[np.int64]:

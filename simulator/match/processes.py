@@ -1,5 +1,6 @@
 """A program's process, which is asked a line at a time and never outlives this one."""
 
+import ctypes
 import fcntl
 import os
 import select
@@ -15,6 +16,9 @@ from pathlib import Path
 START_SECONDS = 30
 _MOST_BYTES = 4000  # of a reply, and of what is kept of standard error
 _LOOK_MS = 200
+#: A program is quick while so many replies in a row have each taken less than this.
+_QUICK_REPLIES, _QUICK_SECONDS = 20, 0.002
+_C = ctypes.CDLL(None)
 
 
 class ProgramError(Exception):
@@ -24,7 +28,8 @@ class ProgramError(Exception):
 class Process:
     def __init__(self, path: Path) -> None:
         """Start it, and wait until it reads: so its first decision is timed like any other."""
-        self.games = 0
+        self.games = self._quick_replies = 0
+        self._core: int | None = None
         self._said = b""
         # It leads the program's group, and kills that when its input closes: however we end.
         watch = subprocess.Popen(
@@ -58,6 +63,8 @@ class Process:
         unsent, reply = memoryview(request), b""
         if any(descriptor == self._out for descriptor, _ in self._ready.poll(0)):
             return self._read() + b" (before it was asked)"
+        began = time.monotonic()
+        self._keep_close(self._quick_replies >= _QUICK_REPLIES)
         while len(reply) < _MOST_BYTES and (unsent or b"\n" not in reply):
             if unsent:
                 with suppress(BlockingIOError, BrokenPipeError):
@@ -65,13 +72,16 @@ class Process:
                 self._ready.modify(self._in, select.POLLOUT if unsent else 0)
                 if b"\n" in reply and not unsent:  # it answered before it had read all
                     break
-            events = dict(self._ready.poll(_LOOK_MS))
+            events = self._events()
             if self._err in events:
                 self._listen()
             if self._out in events:
                 reply += self._read()
             elif events.get(self._in, 0) & select.POLLERR or not (events or self.is_alive):
                 raise self._ended()
+        self._quick_replies = (self._quick_replies + 1) * (
+            time.monotonic() - began < _QUICK_SECONDS
+        )
         return reply
 
     def stop(self) -> str:
@@ -93,6 +103,27 @@ class Process:
             time.sleep(0.002)
         if not self.is_alive:
             raise self._ended()
+
+    def _keep_close(self, close: bool) -> None:
+        """Run a quick program on our own core: waking another takes longer than its whole reply."""
+        core = _C.sched_getcpu() if close and sys.platform == "linux" else None
+        if core != self._core:
+            self._core, cores = core, os.sched_getaffinity(0) if core is None else {core}
+            # Threads that it started meanwhile have inherited the core, and are let go too.
+            pid = self._child.pid
+            threads = Path(f"/proc/{pid}/task").glob("*" if core is None else str(pid))
+            with suppress(OSError):
+                for thread in threads:
+                    os.sched_setaffinity(int(thread.name), cores)
+
+    def _events(self) -> dict[int, int]:
+        patience = time.monotonic() + _QUICK_SECONDS
+        while self._core is not None and time.monotonic() < patience:
+            if events := self._ready.poll(0):
+                return dict(events)
+            os.sched_yield()  # if we slept, we would be woken on another core
+        self._keep_close(False)
+        return dict(self._ready.poll(_LOOK_MS))
 
     def _read(self) -> bytes:
         if not (data := os.read(self._out, _MOST_BYTES)):

@@ -13,7 +13,7 @@ from simulator.game.deciders import Decider, by_default
 from simulator.game.game import View
 from simulator.match.processes import Process, ProgramError
 from simulator.match.python_seats import IllegalAnswerError
-from simulator.match.requests import request_for
+from simulator.match.requests import Requests, keys
 from simulator.match.shortage import WornOutError
 
 
@@ -33,6 +33,7 @@ class Program:
                     program.process(seat, afresh=True)
 
     def setup(self) -> None:
+        self.requests = Requests()
         self.process(0, afresh=True)
         self._in_use.add(self)
 
@@ -52,13 +53,14 @@ class _Sitting(Decider):
     program: Program
 
     def __init__(self, **parameters: Any) -> None:
-        self._parameters, self._is_new = parameters, True
+        self._keys = [keys({"new_game": new, "parameters": parameters}) for new in (False, True)]
+        self._is_new = True
 
     def _answer(self, view: View, options: Sequence[Any], rng: random.Random) -> Any:
         process = self.program.process(view.seat, afresh=False)
         process.games += self._is_new
-        more = {"seed": rng.getrandbits(32), "new_game": self._is_new}
-        request = request_for(view, options, more | {"parameters": self._parameters})
+        seed, rest = rng.getrandbits(32), self._keys[self._is_new]
+        request = self.program.requests.line(view, options, seed, rest)
         self._is_new = False
         try:
             reply = process.ask(request)
@@ -72,7 +74,7 @@ class _Sitting(Decider):
                 error.add_note(words.strip())
             raise
         with suppress(ValueError, RecursionError):
-            index = json.loads(reply)
+            index = json.loads(reply.decode())
             if index is None and view.phase != "place":
                 return by_default(view, rng)
             if type(index) is int and 0 <= index < len(options):

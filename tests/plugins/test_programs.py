@@ -1,6 +1,7 @@
 """Any executable as a bot."""
 
 import json
+import os
 import random
 import shutil
 import signal
@@ -121,6 +122,13 @@ def test_a_slow_start_and_much_talk_cost_nothing(tmp_path):
     talk = "sys.stderr.write('.' * 200_000 * (view['turn'] == 2))"
     played = play(make_bots([program(tmp_path, talk, "time.sleep(1.3)")]), 1, move_seconds=1)
     assert ends(played) == ["played"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux keeps a program on one core")
+def test_a_quick_program_that_starts_to_think_gets_every_core(tmp_path):
+    think = f"time.sleep(0.2); sys.exit(os.sched_getaffinity(0) != {os.sched_getaffinity(0)})"
+    (fault,) = play(make_bots([program(tmp_path, f"if view['turn'] == 47: {think}")]), 1).faults
+    assert "exit status 0" in fault.detail
 
 
 def test_a_program_that_wears_out_loses_no_game(tmp_path):
