@@ -44,12 +44,15 @@ def enter(roster: Roster, folder: Path, bot: Bot, progress: Progress) -> None:
     progress.say(f"{version.name} enters the league.")
 
 
-def retire(roster: Roster, names: Sequence[str]) -> None:
+def retire(roster: Roster, folder: Path, names: Sequence[str]) -> None:
     versions = {version.name: version for version in roster.versions}
     for name in names:
         if name not in versions:
             raise unknown("bot", name, versions)
         versions[name].retired = True
+    for run in roster.runs_in(folder) if names else ():
+        if run.missing() and any(bot.name in names for bot in run.manifest.variants[0].bots):
+            roster.set_aside.append(run.path.name)
 
 
 def restored(versions: Sequence[Version], folder: Path) -> dict[str, Bot]:

@@ -63,7 +63,7 @@ def league(
         settings = _settings(before, config, Overrides(bots=bots or None, **keys))
         entering = _checked_bots(venue, path, settings)
         roster = before or Roster(config={})
-        entrants.retire(roster, [retire] if isinstance(retire, str) else retire)
+        entrants.retire(roster, path, [retire] if isinstance(retire, str) else retire)
         if not before:
             path.mkdir(parents=True, exist_ok=True)
             held.callback(locked(path).release)
@@ -153,6 +153,7 @@ class _Season:
                 with self._venue.hosting(tournament, within=self._path):
                     self._venue.play(tournament)
             except BrokenBotError as error:
+                self._roster.set_aside.append(tournament.path.name)
                 self._retire([error.bot])
                 broken.append(f"{error.bot} {error.cause}, and is retired")
         if broken:
@@ -197,8 +198,9 @@ class _Season:
         per_deal = self._games_per_deal * len(others)
         written = [str(BotSpec(v.target, v.parameters, v.name)) for v in gauntlet.versions]
         config = self._config.model_copy(update={"bots": written, "games": deals.stop * per_deal})
-        numbers = (re.match(r"\d*", each.name) for each in self._path.glob(f"{RUNS}/*"))
-        number = 1 + max((int(found[0] or 0) for found in numbers if found), default=0)
+        taken = [*(run.name for run in self._path.glob(f"{RUNS}/*")), *self._roster.set_aside]
+        numbers = (re.match(r"\d+", name) for name in taken)
+        number = 1 + max((int(found[0]) for found in numbers if found), default=0)
         path = self._path / RUNS / re.sub(r"[^\w@.-]", "_", f"{number:04}-{first.name[:40]}")
         against = others[0].name if len(others) == 1 else f"{len(others)} others"
         self._venue.progress.say(f"{first.name} plays {against}: {len(deals) * per_deal:,} games.")
@@ -208,5 +210,5 @@ class _Season:
         )
 
     def _retire(self, names: Sequence[str]) -> None:
-        entrants.retire(self._roster, names)
+        entrants.retire(self._roster, self._path, names)
         self._roster.save(self._path)

@@ -31,6 +31,7 @@ class Roster(BaseModel):
     format_version: Literal[1] = 1
     config: dict[str, Any]  # `games` are those of one pairing
     versions: list[Version] = []  # in the order of their entering
+    set_aside: list[str] = []  # the runs that a retirement cut short
 
     @classmethod
     def read(cls, folder: Path) -> Self | None:
@@ -50,11 +51,6 @@ class Roster(BaseModel):
             flush(path)
 
     def runs_in(self, folder: Path) -> list[RunFolder]:
-        """Those that count: all but one that a retired bot left unfinished."""
-        retired = {version.name for version in self.versions if version.retired}
-        runs = (RunFolder.open(path.parent) for path in sorted(folder.glob(f"{RUNS}/*/{MANIFEST}")))
-        return [
-            run
-            for run in runs
-            if not (run.missing() and retired & {bot.name for bot in run.manifest.variants[0].bots})
-        ]
+        """Those that count."""
+        paths = (manifest.parent for manifest in sorted(folder.glob(f"{RUNS}/*/{MANIFEST}")))
+        return [RunFolder.open(path) for path in paths if path.name not in self.set_aside]

@@ -27,7 +27,7 @@ from simulator.shipped_files import STRATEGIES
 from tests.engine.helpers import built_in, plain, play, random_rules
 from tests.house_rules.helpers import random_house
 
-IN_PYTHON = {"compiled", "inline", "kernel", "rotations"}
+IN_PYTHON = {"compiled", "encoding", "inline", "load_bot", "kernel", "rotations"}
 FUNCTIONS = [name for name in api.__all__ if name.islower() and name not in IN_PYTHON]
 ANY = range(-(2**63), 2**63)
 EXTREMES = [-(2**63), 2**63 - 1, 2**62 + 1, 2**59, 2**32, 2**31 + 1, -(2**31), 2**16, -30_001, 4096]

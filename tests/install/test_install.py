@@ -86,7 +86,7 @@ def test_the_wheel_works_from_any_folder(wheel, tmp_path, elsewhere):
     assert "py.typed" in installed_files(environment)
     assert __version__ in schokoly("--version")
     schokoly("init")
-    assert "calm_finish" in schokoly("rules").stdout
+    assert "calm_finish" in schokoly("rules")
     schokoly("bots", "new", "strategies/mine")
     bots = ("--bot", "strategies/mine.py", "--bot", "greedy")
     played = schokoly("run", *bots, "--games", "8", "--workers", "1", "--format", "json")
