@@ -13,6 +13,8 @@ from uv import find_uv_bin
 
 from simulator import __version__
 
+pytestmark = pytest.mark.builds
+
 ROOT = Path(__file__).parents[2]
 SOURCES = [
     "simulator",
