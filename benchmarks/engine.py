@@ -126,7 +126,7 @@ def compiling_seconds(bots):
 def start_up():
     print(f"schokoly --help: {median(seconds('--help') for _ in range(9)):.2f} s (goal 0.3 s)")
     simple = ["random", "greedy", "thrifty"]
-    for bots in (simple, [*simple, "expert", "mcts"]):
+    for bots in (simple, [*simple, "expert", "mcts"], ["master"]):
         taken = median(compiling_seconds(bots) for _ in range(3))
         print(f"compiling on the first run of {', '.join(bots)}: {taken:.0f} s (goal 30 s)")
 
