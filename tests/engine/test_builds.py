@@ -22,7 +22,7 @@ def passes_with(variables, *tests):
     assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
 
 
-@pytest.mark.builds
+@pytest.mark.slow
 def test_with_bounds_checks():
     """Here the built-in bots are held to the api's contracts, as a user's always are."""
     tests = "test_reference.py", "test_pins.py", "test_view.py", "test_match.py"
@@ -35,12 +35,12 @@ def test_with_bounds_checks():
     )
 
 
-@pytest.mark.builds
+@pytest.mark.slow
 def test_on_a_cpu_with_no_special_instructions():
     passes_with({"NUMBA_CPU_NAME": "generic"}, "test_pins.py::test_the_records_of_a_fixed_seed")
 
 
-@pytest.mark.builds
+@pytest.mark.slow
 def test_with_numbas_own_pipeline():
     """One bot, as it compiles slowly. For all the tests, run them with this variable set."""
     passes_with(

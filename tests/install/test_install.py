@@ -13,7 +13,7 @@ from uv import find_uv_bin
 
 from simulator import __version__
 
-pytestmark = pytest.mark.builds
+pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parents[2]
 SOURCES = [

@@ -4,6 +4,7 @@ import shutil
 import sys
 
 import nbformat
+import pytest
 
 from tests.test_manual import ROOT, blocks_of
 from tests.tournament.namespaces import Machine
@@ -18,6 +19,7 @@ def test_the_page_runs_and_optuna_finds_a_stronger_bot(tmp_path, monkeypatch):
     assert names["fresh"]["result_low"] > 0.55
 
 
+@pytest.mark.slow
 def test_the_notebook_runs_and_shows_its_results(tmp_path):
     shutil.copy(ROOT / "docs/example.ipynb", tmp_path)
     execute = "from nbclient.cli import main; main(['--inplace', 'example.ipynb'])"

@@ -6,6 +6,8 @@ import signal
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.tournament.commands import assert_same_rows, manifest
 from tests.tournament.namespaces import PATIENCE, Machine, wait_for
 
@@ -48,6 +50,7 @@ ray.shutdown()
 """
 
 
+@pytest.mark.slow
 def test_a_scripts_own_ray_is_left_alone_and_ctrl_c_frees_the_workers(tmp_path):
     with Machine() as machine:
         (machine.temporary / "ray_bootstrap_config.yaml").write_text("{}")

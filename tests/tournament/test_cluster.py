@@ -110,6 +110,7 @@ def cluster(tmp_path):
         yield cluster
 
 
+@pytest.mark.slow
 def test_nodes_join_die_and_are_turned_away_and_the_rows_are_the_same(cluster, tmp_path):
     for name, text in {"mine.py": BOT, "helper.py": HELPER, "weights.txt": "500"}.items():
         (cluster.hidden / name).write_text(text)

@@ -44,7 +44,7 @@ def _sources() -> bytes:
     return hashlib.sha256(b"\0".join(file.read_bytes() for file in sorted(files))).digest()
 
 
-#: Read as they are imported: an upgrade under a long session must not file old code as new.
+#: Read as they are imported: an upgrade under a long process must not file old code as new.
 _SOURCES = _sources()
 
 
