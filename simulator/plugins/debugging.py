@@ -19,6 +19,7 @@ import numpy as np
 from simulator.errors import SchokolyError
 from simulator.game.game import View
 from simulator.match.played import Played
+from simulator.match.processes import Process
 from simulator.plugins import (
     BotSpec,
     as_recorded,
@@ -34,6 +35,14 @@ from simulator.plugins.source import IN_MEMORY, BotSource, Unpacked
 from simulator.records.folder import GameRows, RunFolder
 from simulator.records.parts import BOTS
 from simulator.records.weights import from_run
+
+
+class _Debugger(pdb.Pdb):
+    has_opened = False
+
+    def preloop(self) -> None:
+        self.has_opened = True
+        super().preloop()
 
 
 def debug_game(
@@ -63,11 +72,13 @@ def debug_game(
             )
 
     faulthandler.enable(2)
-    debugger = pdb.Pdb(stdout=sys.stdout)
+    debugger = _Debugger(stdout=sys.stdout)
     with redirect_stdout(sys.stderr), patch("os._exit", _exit_by_raising):
         for entrant in entrants:
             loading.prepare(entrant, notify)
         played = _play(entrants, game, turn, debugger)
+        if played and turn is not None and not debugger.has_opened:
+            notify(f"The debugger did not open: no bot ran its own Python on turn {turn}.")
         for fault in played.faults if played else []:
             notify(f"Turn {fault.turn}: {fault.detail}")
             if turn is None:  # the bot has returned, so go back to where it began to decide
@@ -152,6 +163,10 @@ def _post_mortem(error: BaseException, entrants: Sequence[UnpackedBot], debugger
     while link:
         links.append(link)
         link = link.tb_next
+    if any(isinstance(link.tb_frame.f_locals.get("self"), Process) for link in links):
+        # Python's debugger cannot enter a program, whose standard error has been shown.
+        print(str(error).partition("\n")[0] or "the program did not reply", file=sys.stderr)
+        return
     in_bot = [link for link in links if _in_a_bot(link.tb_frame, entrants)] or links
     traceback.print_exception(type(error), error, in_bot[0])
     in_bot[-1].tb_next = None

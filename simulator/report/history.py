@@ -26,6 +26,8 @@ def history_charts(evidence: Evidence) -> Iterator[Chart]:
     ]
     if points:
         caption = "Every version is rated on all of the league's games. Bands are 95% intervals."
+        if len({point.series for point in points}) == 1:  # it gets no legend
+            caption = f"The bot is {points[0].series}. {caption}"
         draw = partial(curves, [Panel("", points, "Version")], "Elo", "")
         yield Chart("history", "Ratings, version by version", caption, draw)
 

@@ -71,6 +71,7 @@ def test_an_edited_bot_is_a_new_version_and_plays_the_stored_ones(tmp_path):
     refused(schokoly("verify", folder), "it is a league")
     page = simulator.open_run(folder).report().html
     assert "Ratings, version by version" in page and "<td>mine@3</td>" in page
+    assert "The bot is mine." in page
 
 
 def test_the_games_do_not_depend_on_how_the_league_grew(tmp_path):

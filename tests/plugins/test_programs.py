@@ -51,6 +51,19 @@ def test_the_javascript_starter_passes_the_check_and_beats_random(tmp_path, monk
     assert stackers.to_list() == ["random:secure=0"]
 
 
+@pytest.mark.parametrize(
+    ("body", "said"),
+    [("sys.exit('last words')", "exit status 1"), ("time.sleep(60)", "did not reply")],
+)
+def test_debugging_shows_a_programs_fault_and_not_our_own_frames(tmp_path, body, said):
+    keys = {"games": 2, "workers": 0, "progress": False, "move_seconds": 0.2}
+    simulator.run(bots=[program(tmp_path, body), "greedy"], out=tmp_path / "run", **keys)
+    command = [sys.executable, "-m", "simulator", "bots", "debug", tmp_path / "run", "0"]
+    done = subprocess.run(command, input="", capture_output=True, text=True)
+    assert done.returncode == 1 and said in done.stderr
+    assert "Pdb" not in done.stdout and "Traceback" not in done.stderr
+
+
 def test_a_request_is_the_view_and_the_options(tmp_path):
     log = tmp_path / "log"
     body = f"print(line, end='', file=open({str(log)!r}, 'a')); "
