@@ -94,7 +94,6 @@ def test_the_readme(tmp_path, monkeypatch):
 
 def test_the_page_on_bots_names_every_compiled_function():
     page = "".join(path.read_text("utf-8") for path in ROOT.glob("docs/*bots.md"))
-    page += (ROOT / "docs/training.md").read_text("utf-8")
     functions = [name for name in api.__all__ if name.islower()]
     assert [name for name in functions if not re.search(rf"[`.]{name}\b", page)] == []
 

@@ -28,7 +28,6 @@ from simulator.analysis.ratings import fit_ratings, reachable
 from simulator.analysis.runs import Readable, Runs
 from simulator.analysis.tallies import tally_of
 from simulator.analysis.variants import (
-    find_variant,
     listed,
     swept_values,
 )
@@ -64,11 +63,9 @@ class Leaderboard:
         variant: int | str | None = None,
     ) -> None:
         self._runs = Runs.of(runs)
-        pools, entries = self._runs.pools, self._runs.entries
+        pools, entries = self._runs.pools_of(variant), self._runs.entries
         #: `variant`, and with several, `variant_name` and what sets them apart.
         self.variants = swept_values(entries)
-        if variant is not None:
-            pools = [pools[find_variant(entries, variant).variant]]
         names = sorted({name for pool in pools for name in pool.identities})
         anchor, level = _anchored(anchor, names)
         tallies = ((pool, tally_of(self._runs, pool)) for pool in pools)

@@ -7,7 +7,6 @@ import polars as pl
 
 from simulator.analysis.pools import Holding
 from simulator.analysis.runs import PartBatch, Runs
-from simulator.analysis.variants import find_variant
 from simulator.errors import BadInputError, unknown
 from simulator.game.notation import PHASES
 from simulator.game.rules import Rules
@@ -33,9 +32,7 @@ def positions_of(
         or not 1 <= size <= MOST_AT_ONCE
     ):
         raise BadInputError(f"batch_size must be from 1 to {MOST_AT_ONCE:,}, not {size!r}")
-    pools = runs.pools
-    if variant is not None:
-        pools = [pools[find_variant(runs.entries, variant).variant]]
+    pools = runs.pools_of(variant)
     names = _chosen("bot", bots, sorted({name for pool in pools for name in pool.bots}))
     bits = sum(1 << PHASES.index(phase) for phase in _chosen("phase", phases, PHASES[:-1]))
     held = [(holding, _rules(holding, trust)) for pool in pools for holding in pool.holdings]

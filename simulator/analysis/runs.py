@@ -11,9 +11,9 @@ from typing import Any, Self
 
 import polars as pl
 
-from simulator.analysis.pools import Holding, entries_of, pool_runs
+from simulator.analysis.pools import Holding, Pool, entries_of, pool_runs
 from simulator.analysis.scans import derived, without_rows
-from simulator.analysis.variants import listed
+from simulator.analysis.variants import find_variant, listed
 from simulator.errors import BadInputError
 from simulator.game.rules import Rules
 from simulator.records.folder import GameRows, RunFolder
@@ -137,6 +137,12 @@ class Runs:
         """For a heading. It gives away no path."""
         runs = (run.path for run in self.folders if run.path.parent.parent not in self.leagues)
         return listed(dict.fromkeys(path.resolve().name for path in (*self.leagues, *runs)), 4)
+
+    def pools_of(self, variant: int | str | None) -> Sequence[Pool]:
+        """That of the variant with this number or name; for None, all."""
+        if variant is None:
+            return self.pools
+        return [self.pools[find_variant(self.entries, variant).variant]]
 
     @cached_property
     def games(self) -> int:

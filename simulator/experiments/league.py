@@ -21,10 +21,10 @@ from simulator.experiments.venue import Venue
 from simulator.files import check_utf_8
 from simulator.plugins import Bot, BotSpec, restore_rule_files, save_rules
 from simulator.progress import Progress
-from simulator.records.league import RUNS, Roster, Version
-from simulator.records.manifest import LEAGUE
+from simulator.records.league import Roster, Version
+from simulator.records.manifest import LEAGUE, RUNS
 from simulator.records.parts import BOTS, RULES, gaps
-from simulator.records.writer import locked
+from simulator.records.writer import LOCK, locked
 from simulator.report.run import Run
 from simulator.tournament.forfeits import BrokenBotError
 from simulator.tournament.plan import seeded
@@ -87,7 +87,7 @@ def _roster_in(path: Path) -> Roster | None:
     if (roster := Roster.read(path)) or not path.exists():
         return roster
     names = {entry.name for entry in path.iterdir()} if path.is_dir() else {path.name}
-    if others := names - ({".lock", BOTS, RULES} if ".lock" in names else set()):
+    if others := names - ({LOCK, BOTS, RULES} if LOCK in names else set()):
         raise BadInputError(
             f"{path} is no league: it has no {LEAGUE}, and holds {min(others)!r}; "
             "choose a new or empty folder"
@@ -171,7 +171,7 @@ class _Season:
         if not (gauntlet := next(self._missing(held), None)):
             return None
         if not self._bots:  # all at once, so that each process loads them once
-            active = [version for version in self._roster.versions if not version.retired]
+            active = self._roster.active
             self._bots = entrants.restored(active, self._path)
             if changed := [version.name for version in active if version.name not in self._bots]:
                 self._venue.progress.warn(
@@ -183,7 +183,7 @@ class _Season:
 
     def _missing(self, held: dict[tuple[str, str], list[range]]) -> Iterator[_Gauntlet]:
         wanted = range(-(-self._config.games // self._games_per_deal))
-        active = [version for version in self._roster.versions if not version.retired]
+        active = self._roster.active
         for place, version in enumerate(active):
             others = defaultdict(list)
             for other in active[:place]:

@@ -41,7 +41,7 @@ from simulator.match.processes import ProgramError
 from simulator.match.programs import Program
 from simulator.match.python_seats import IllegalAnswerError, OutOfTime, PythonSeats
 from simulator.match.shortage import OnShortage, WornOutError, is_shortage
-from simulator.match.strategy import DECISIONS, Player, prepare_engine
+from simulator.match.strategy import FUNCTIONS, Player, prepare_engine
 
 __all__ = ["BEACON_SIZE", "Thinking", "Verdict", "play_games", "prepare_engine", "read_beacon"]
 
@@ -177,7 +177,7 @@ def _why_stopped(
     if stop == TOO_SLOW:
         return "timeout", _overrun(batch)
     assert stop == REFUSED
-    function = list(DECISIONS)[batch.game.table.now.phase]
+    function = FUNCTIONS[batch.game.table.now.phase]
     return "illegal", f"{function}: {batch.choice} is illegal: {reason(batch.broken, rules)}"
 
 
@@ -193,10 +193,10 @@ def _traceback(error: BaseException) -> str:
     while frames and frames.tb_frame.f_globals.get("__name__", "").startswith("simulator."):
         frames = frames.tb_next
     report = traceback.TracebackException(type(error), error, frames)
-    if isinstance(error, OutOfTime) and report.stack:
-        report.stack.pop()  # the signal handler
-    if isinstance(error, OutOfTime) and not report.stack:
-        return "\n".join(getattr(error, "__notes__", ()))  # a program's standard error
+    if isinstance(error, OutOfTime):
+        del report.stack[-1:]  # the signal handler
+        if not report.stack:
+            return "\n".join(getattr(error, "__notes__", ()))  # a program's standard error
     return "".join(report.format()).rstrip()
 
 

@@ -39,18 +39,13 @@ def positions_in(parts: Iterable[WholeGames], size: int) -> Iterator[Positions]:
             raise SchokolyError(
                 f"a game from {ids[0]} on lacks moves; `schokoly verify` tells which"
             )
-        recorded, deals = (
-            shaped_like(recorded, blank_columns(rules, len(ids))),
-            whole_numbers(deals),
-        )
+        recorded = shaped_like(recorded, blank_columns(rules, len(ids)))
+        deals = whole_numbers(deals)
         point_at(script := Columns(), recorded)
         with batch_for(rules, seed, deals) as batch:
             while script.games < len(ids):
-                new, seen, masks = (
-                    mark.written,
-                    out["observation"].ravel(),
-                    out["action_mask"].ravel(),
-                )
+                new = mark.written
+                seen, masks = out["observation"].ravel(), out["action_mask"].ravel()
                 try:
                     broken = write_positions(
                         batch, script, wanted, mark, seen, masks, labels.ravel()
@@ -64,10 +59,8 @@ def positions_in(parts: Iterable[WholeGames], size: int) -> Iterator[Positions]:
                     )
                 some = slice(new, mark.written)
                 rows, out["turn"][some], out["phase"][some], out["action"][some] = labels[some].T
-                out["game_id"][some], out["seat"][some] = (
-                    ids[rows // rules.players],
-                    rows % rules.players,
-                )
+                games, out["seat"][some] = divmod(rows, rules.players)
+                out["game_id"][some] = ids[games]
                 out["result"][some] = recorded.seats.result[rows]
                 if mark.written == size:
                     yield out

@@ -18,9 +18,7 @@ from simulator.game.game import View, options_for
 from simulator.game.rules import Rules
 from simulator.match.loaded import LoadedBot
 from simulator.match.shortage import check_room
-from simulator.match.strategy import DECISIONS, Player
-
-_FUNCTIONS = tuple(DECISIONS)
+from simulator.match.strategy import FUNCTIONS, Player
 
 
 class OutOfTime(BaseException):
@@ -108,7 +106,7 @@ class PythonSeats:
         try:
             return checked(self._rules, self._table, seat.true_hand, choice)
         except IllegalMoveError as error:
-            raise IllegalAnswerError(f"{_FUNCTIONS[phase]}: {error}") from None
+            raise IllegalAnswerError(f"{FUNCTIONS[phase]}: {error}") from None
 
     def _sit_down(self, seat: _Seat) -> None:
         if all(other.game != self._columns.games for other in self._seats):

@@ -32,7 +32,8 @@ DECISIONS = {
     "choose_colour": ("view", "colours", "rng"),
     "choose_secure": ("view", "tiles", "rng"),
 }
-_NAMES = tuple(DECISIONS)
+#: Their names, by phase.
+FUNCTIONS = tuple(DECISIONS)
 _NAMED = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
 _UNCALLABLE = (CompiledChoice, classmethod)
 _TO_BASE = CompiledChoice(ask_first)
@@ -151,9 +152,9 @@ class Strategy:
     def guests(self) -> list[Any]:
         """The loaded bots that its compiled functions call, with any BASE first."""
         compiled = (f for f in (*self._functions, self.evaluation) if isinstance(f, CompiledChoice))
-        found: list[Any] = [self._base] * (_TO_BASE in self._functions) + callees_of(
-            tuple(compiled)
-        )
+        found = callees_of(tuple(compiled))
+        if _TO_BASE in self._functions:
+            found.insert(0, self._base)
         return list({guest.key: guest for guest in found}.values())
 
     @property
@@ -176,7 +177,7 @@ class Strategy:
 
     def function(self, seated: Any, phase: int) -> Any:
         """Its function in Python for a decision, given what `seated` gave."""
-        return getattr(seated, _NAMES[phase], None) or self._functions[phase]
+        return getattr(seated, FUNCTIONS[phase], None) or self._functions[phase]
 
     def _of_base(self, phase: int, choose: object) -> object:
         """A decision that the bot leaves out. It stays compiled if `choose` and BASE's are."""
@@ -184,7 +185,7 @@ class Strategy:
             return None
         if isinstance(choose, CompiledChoice | None) and self._base.is_compiled(phase):
             return _TO_BASE
-        return getattr(self._base, _NAMES[phase])
+        return getattr(self._base, FUNCTIONS[phase])
 
     def _decider(self, function: object, notify: Notify | None, *more: type) -> int:
         if not isinstance(function, CompiledChoice):
@@ -204,9 +205,8 @@ class Strategy:
             where = "its class Bot has no method" if self._class else "it has no function"
             raise BadInputError(f"{where} choose(view, moves, rng)")
         for name, takes in DECISIONS.items():
-            if (function := getattr(owner, name, None)) is None or isinstance(
-                function, CompiledChoice
-            ):
+            function = getattr(owner, name, None)
+            if function is None or isinstance(function, CompiledChoice):
                 continue
             on_self = self._class and inspect.isfunction(inspect.getattr_static(owner, name))
             arguments = ("self", *takes) if on_self else takes

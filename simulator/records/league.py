@@ -9,9 +9,7 @@ from pydantic import BaseModel, ValidationError
 from simulator.errors import BadInputError
 from simulator.files import flush, write_file
 from simulator.records.folder import RunFolder
-from simulator.records.manifest import LEAGUE, MANIFEST
-
-RUNS = "runs"
+from simulator.records.manifest import LEAGUE, MANIFEST, RUNS
 
 
 class Version(BaseModel):
@@ -32,6 +30,10 @@ class Roster(BaseModel):
     config: dict[str, Any]  # `games` are those of one pairing
     versions: list[Version] = []  # in the order of their entering
     set_aside: list[str] = []  # the runs that a retirement cut short
+
+    @property
+    def active(self) -> list[Version]:
+        return [version for version in self.versions if not version.retired]
 
     @classmethod
     def read(cls, folder: Path) -> Self | None:

@@ -17,7 +17,8 @@ from simulator.records.parts import Span, gaps
 
 FORMAT_VERSION = 1
 MANIFEST = "run.json"
-LEAGUE = "league.json"
+#: What a league's folder holds in its place: a roster, and a folder of runs.
+LEAGUE, RUNS = "league.json", "runs"
 
 #: Each variant owns so many game ids, so that extending a run renumbers nothing.
 IDS_PER_VARIANT = 10**10
@@ -179,7 +180,7 @@ class Manifest(BaseModel):
         except (FileNotFoundError, NotADirectoryError):
             cause = f"it has no {MANIFEST}" if folder.is_dir() else "there is no such folder"
             if (folder / LEAGUE).exists():
-                cause = f"it is a league, whose runs are in {folder / 'runs'}"
+                cause = f"it is a league, whose runs are in {folder / RUNS}"
             raise BadInputError(f"{folder} is not a run: {cause}") from None
         except OSError as error:
             raise BadInputError(f"cannot read {path}: {error.strerror}") from None

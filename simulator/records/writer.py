@@ -29,7 +29,7 @@ from simulator.records.seals import is_intact_file
 from simulator.records.variants import VARIANTS, variants_table
 
 _STAGING = ".staging"
-_LOCK = ".lock"
+LOCK = ".lock"
 
 Content = bytes | bytearray | memoryview
 
@@ -217,7 +217,7 @@ def check_unused(path: Path) -> None:
         raise BadInputError(
             f"{path} already holds a run; choose another --out, or finish that run with --resume"
         )
-    ours = {_LOCK, _STAGING}
+    ours = {LOCK, _STAGING}
     if (path / _STAGING / MANIFEST).exists():
         ours |= {BOTS, RULES, VARIANTS, *SCHEMAS}
     if others := names - ours:
@@ -226,7 +226,7 @@ def check_unused(path: Path) -> None:
 
 def locked(path: Path) -> BaseFileLock:
     """The kernel lets go of this lock however the process ends, so it is never stale."""
-    lock = FileLock(path / _LOCK, blocking=False, thread_local=False, fallback_to_soft=False)
+    lock = FileLock(path / LOCK, blocking=False, thread_local=False, fallback_to_soft=False)
     try:
         lock.acquire()
     except Timeout:

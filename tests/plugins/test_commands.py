@@ -156,24 +156,23 @@ def test_where_the_debugger_stops(unruly, game, options, typed, shown):
     assert [text for text in shown if text not in session.stdout] == []
 
 
-def test_it_is_said_when_there_was_nowhere_to_stop(unruly):
+@pytest.fixture
+def mended(unruly):
+    """The folder, with the bot edited so that it no longer fails."""
+    write(unruly[0], {"odds.txt": "1e-9"})
+    yield unruly[0]
+    write(unruly[0], UNRULY)
+
+
+def test_it_is_said_when_there_was_nowhere_to_stop(mended):
     for turn, opens in ((4, True), (5, False)):  # the second is greedy's
         words = ("bots", "debug", "run 0", 2, f"--turn={turn}", "--edited")
-        write(unruly[0], {"odds.txt": "1e-9"})
-        try:
-            done = schokoly(*words, cwd=unruly[0], typed="c\n")
-        finally:
-            write(unruly[0], UNRULY)
+        done = schokoly(*words, cwd=mended, typed="c\n")
         assert ("(Pdb)" in done.stdout, "did not open" in done.stderr) == (opens, not opens)
 
 
-def test_a_fix_can_be_tried_on_the_same_game(unruly):
-    folder = unruly[0]
-    write(folder, {"odds.txt": "1e-9"})
-    try:
-        done = schokoly("bots", "debug", "run 0", 2, "--edited", cwd=folder)
-    finally:
-        write(folder, UNRULY)
+def test_a_fix_can_be_tried_on_the_same_game(mended):
+    done = schokoly("bots", "debug", "run 0", 2, "--edited", cwd=mended)
     assert done.stdout.startswith("Game 2 was played to its end")
 
 

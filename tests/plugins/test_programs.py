@@ -16,6 +16,7 @@ from simulator import api
 from simulator.plugins import make_bots, prepare_bots, stop_guard
 from simulator.plugins.checking import alike
 from tests.plugins.helpers import ends, eventually, is_running, play, write
+from tests.plugins.helpers import schokoly as in_a_process
 from tests.tournament.commands import assert_same_rows, bots, refused, schokoly
 from tests.tournament.commands import play as run
 
@@ -58,9 +59,8 @@ def test_the_javascript_starter_passes_the_check_and_beats_random(tmp_path, monk
 def test_debugging_shows_a_programs_fault_and_not_our_own_frames(tmp_path, body, said):
     keys = {"games": 2, "workers": 0, "progress": False, "move_seconds": 0.2}
     simulator.run(bots=[program(tmp_path, body), "greedy"], out=tmp_path / "run", **keys)
-    command = [sys.executable, "-m", "simulator", "bots", "debug", tmp_path / "run", "0"]
-    done = subprocess.run(command, input="", capture_output=True, text=True)
-    assert done.returncode == 1 and said in done.stderr
+    done = in_a_process("bots", "debug", "run", 0, cwd=tmp_path, status=1)
+    assert said in done.stderr
     assert "Pdb" not in done.stdout and "Traceback" not in done.stderr
 
 

@@ -317,13 +317,9 @@ def action_for(table: Table, hand: Hand, page: int, choice: int) -> int:
         return OFFERS + (later - 1) * SLOTS + _slot_of(hand, tile_in(choice))
     if phase == COUNTER:
         return COUNTERS + _slot_of(hand, choice)
-    return (
-        ACCEPTS
-        if phase == ACCEPT
-        else COLOURS + choice - 1
-        if phase == COLOUR
-        else SECURES + choice
-    )
+    if phase == COLOUR:
+        return COLOURS + choice - 1
+    return ACCEPTS if phase == ACCEPT else SECURES + choice
 
 
 @entry
