@@ -2,6 +2,14 @@ import os
 
 import pytest
 
+from tests.report.browser import chromium
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():

@@ -16,8 +16,9 @@ from simulator.analysis.learning import learnt_cell, on_learning
 from simulator.analysis.measures import Figures, Measured, Metric, measure_variants
 from simulator.analysis.metrics import HEADLINE, MEAN_RESULTS, METRICS
 from simulator.analysis.runs import Readable, Runs
-from simulator.analysis.variants import find_variant, listed, swept_values
+from simulator.analysis.variants import find_variant, swept_values
 from simulator.analysis.wanted import Wanted, known_metrics, wanted_metrics
+from simulator.words import listed
 
 #: The chance of any wrong mark in one metric, or in the headline ones together.
 MARK_LEVEL = 0.05

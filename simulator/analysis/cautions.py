@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 import polars as pl
 
 from simulator.analysis.intervals import FEW_DEALS, LEAST_DEALS
-from simulator.analysis.variants import differing_rules, listed
+from simulator.analysis.variants import differing_rules
 from simulator.records.manifest import VariantEntry
+from simulator.words import listed
 
 _SEVERAL_BOTS = 'games between different bots, as with schedule = "all"'
 #: What a run must have for a metric that not every run gives.

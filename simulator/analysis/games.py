@@ -10,13 +10,14 @@ import polars as pl
 from simulator.analysis.formulas import Formula
 from simulator.analysis.intervals import Array, group_of
 from simulator.analysis.runs import PartBatch
-from simulator.game.faces import COLOURS
+from simulator.game.faces import COLOURS, FACES
 from simulator.game.rules import Rules
 
 #: Parts that agree in these rules have arrays of one shape, and can be read together.
 ALIKE = ("players", "deck", "unplayed_tiles", "hand_size")
 #: What a metric may read from `moves`. Null reads as 0 or false.
 MOVE_COLUMNS = {
+    "face": pl.col("face").cast(pl.Enum(FACES)).to_physical().fill_null(0),
     "legal": pl.col("legal").cast(pl.Int32),
     "waived": pl.col("waived"),
     "stacked": pl.col("stacked"),
@@ -77,11 +78,16 @@ class Games:
         return range(1, self.rules.turns // self.rules.players + 1)
 
     @cached_property
-    def leads(self) -> list[Array]:
-        """[side][game, round]: the side's score less the best other's, after each full round."""
+    def running(self) -> list[Array]:
+        """[side][game, round]: the side's score after each full round."""
         players = self.rules.players
         scores = (self[f"score_{side}"] for side in range(self.rules.sides))
-        return _leads([np.ascontiguousarray(score[:, players - 1 :: players]) for score in scores])
+        return [np.ascontiguousarray(score[:, players - 1 :: players]) for score in scores]
+
+    @cached_property
+    def leads(self) -> list[Array]:
+        """[side][game, round]: the side's score less the best other's, after each full round."""
+        return _leads(self.running)
 
     @cached_property
     def winners_lead(self) -> Array:

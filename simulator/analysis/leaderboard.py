@@ -27,12 +27,10 @@ from simulator.analysis.pools import Pool
 from simulator.analysis.ratings import fit_ratings, reachable
 from simulator.analysis.runs import Readable, Runs
 from simulator.analysis.tallies import tally_of
-from simulator.analysis.variants import (
-    listed,
-    swept_values,
-)
+from simulator.analysis.variants import swept_values
 from simulator.errors import BadInputError, unknown
 from simulator.records.manifest import VariantEntry
+from simulator.words import listed
 
 Row = dict[str, Any]
 
@@ -49,6 +47,7 @@ _RATINGS = {
     "league": int,
 }
 _HEAD_TO_HEAD = {"bot": str, "opponent": str, "games": int, **_RESULT}
+_HEAD_TO_HEAD |= {"wins": float, "opponent_wins": float}
 _BY_SEAT = {"bot": str, "seat": int, "games": int, **_RESULT}
 
 
@@ -250,12 +249,19 @@ def _standings(tally: _Tally, entry: VariantEntry, anchor: str | None, level: fl
 def _pairs(tally: _Tally) -> dict[int, Row]:
     own, other = (list(s) for s in zip(*itertools.permutations(range(tally.sides), 2), strict=True))
     games = tally.games * (tally.bot[:, own] != tally.bot[:, other])
-    return tally.shares(
-        tally.bot[:, own] * len(tally.names) + tally.bot[:, other],
+    bots = len(tally.names)
+    pair = tally.bot[:, own] * bots + tally.bot[:, other]
+    wins = _sum_by(pair, games * tally.result[:, own] / tally.held[:, other], bots * bots)
+    shares = tally.shares(
+        pair,
         games * tally.result[:, own],
         games * (tally.result[:, own] + tally.result[:, other]),
         games / (tally.held[:, own] * tally.held[:, other]),
     )
+    return {
+        key: row | {"wins": wins[key], "opponent_wins": wins[key % bots * bots + key // bots]}
+        for key, row in shares.items()
+    }
 
 
 def _on_the_games(tally: _Tally) -> Iterator[str]:

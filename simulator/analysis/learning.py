@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from simulator.analysis.variants import Label, listed, variants_called
+from simulator.analysis.variants import Label, variants_called
 from simulator.learning.lessons import is_as_fitted
 from simulator.records.manifest import VariantEntry
+from simulator.words import listed
 
 
 def learnt_cell(entry: VariantEntry) -> str:

@@ -17,7 +17,7 @@ from simulator.analysis.games import Games, distinct_tiles
 from simulator.analysis.intervals import Array, Floats, ratio
 from simulator.analysis.measures import Kind, Measure, Metric
 from simulator.errors import BadInputError, unknown
-from simulator.game.faces import COLOURS
+from simulator.game.faces import COLOURS, FACES, rotations
 
 METRICS: dict[str, Metric] = {}
 #: The terminal's short table.
@@ -31,7 +31,13 @@ HEADLINE = (
 )
 
 #: What is fair for these depends on the number of sides, so they do not compare across that.
-MEAN_RESULTS = ("first_seat_result", "seat_result", "colour_result", "leader_result")
+MEAN_RESULTS = (
+    "first_seat_result",
+    "seat_result",
+    "colour_result",
+    "leader_result",
+    "opening_result",
+)
 
 _RUNNING_SCORE = ("score_0", "score_1", "score_2")
 
@@ -236,6 +242,13 @@ def first_seat_lead(games: Games) -> Measure:
 
 
 @metric("signed", *_RUNNING_SCORE, key="round")
+def first_seat_edge(games: Games) -> Measure:
+    """Seat 0's score less the other sides' mean, after each round. Level is 0 with three too."""
+    own, *others = games.running
+    return Measure(own - sum(others) / len(others), keys=games.rounds)
+
+
+@metric("signed", *_RUNNING_SCORE, key="round")
 def winner_lead(games: Games) -> Measure:
     """A sole winner's score less the best other side's, after each round."""
     return Measure(games.winners_lead, games.decided, games.rounds)
@@ -293,6 +306,13 @@ def secures_by_turn(games: Games) -> Measure:
     return _by_column(games["secured"])
 
 
+@metric("share", "stacked", "secured")
+def late_smarties(games: Games) -> Measure:
+    """Of the smarties that are spent, the share spent in the last quarter of the turns."""
+    spent = games["stacked"].astype(np.int8) + games["secured"]
+    return Measure(spent[:, 3 * games.rules.turns // 4 :].sum(axis=1), spent.sum(axis=1))
+
+
 @metric("amount", "smarties_left", key="seat")
 def smarties_left(games: Games) -> Measure:
     """The smarties that each seat has left at the end."""
@@ -336,6 +356,15 @@ def tile_effect(games: Games) -> Measure:
     np.put_along_axis(holds, games["start_hand"], 1, axis=2)
     won, held = (x.reshape(-1, players * len(tiles)) for x in (results[:, :, None] * holds, holds))
     return Measure(won, held, tiles, (results, np.ones(len(games))), effect)
+
+
+@metric("share", "face", key="tile")
+def opening_result(games: Games) -> Measure:
+    """Seat 0's mean result when it opens with each tile."""
+    tiles = distinct_tiles(games.rules)
+    place = {face: number for number, tile in enumerate(tiles) for face in rotations(tile)}
+    opened = np.array([place.get(face, -1) for face in FACES])[games["face"][:, :1]]
+    return _by_holder(games.result[:, :1], opened, tuple(tiles))
 
 
 @metric("portion", key="source")

@@ -41,8 +41,7 @@ class Holding:
         A lineup's games on one deal all come from the holding with the most repeats, as that has
         the others' too. Of equals it is the first with moves.
         """
-        seed = self.run.manifest.seed
-        peers = [h for h in self.pool.holdings if h.parts and h.run.manifest.seed == seed]
+        peers = [h for h in self.pool.holdings if h.parts and h._origin == self._origin]
         if len(peers) < 2 or not self.parts:
             return []
         peers.sort(key=lambda peer: (-peer._schedule[1], not peer.run.has_moves))
@@ -55,6 +54,11 @@ class Holding:
         scores = self.run.scan_scores(self.parts).filter(pl.any_horizontal(self.doubled), seat=0)
         with self.run.reading():
             return int(scores.select(pl.len()).collect(engine="streaming").item())
+
+    @cached_property
+    def _origin(self) -> object:
+        """What decides its games. People play one deal differently each time."""
+        return self.run.path.resolve() if self.entry.seating else self.run.manifest.seed
 
     @cached_property
     def _schedule(self) -> tuple[list[str], int]:

@@ -12,7 +12,7 @@ from simulator.game.notation import PHASES
 from simulator.game.rules import Rules
 from simulator.match.played import MoveColumns, SeatColumns
 from simulator.match.positions import Positions, WholeGames, positions_in
-from simulator.plugins import restore_rule_files
+from simulator.plugins import rules_of_run
 from simulator.records.columns import as_played, coded
 from simulator.records.parts import Part
 from simulator.tournament.resume import check_engine
@@ -57,8 +57,7 @@ def _chosen(what: str, given: Names, known: Sequence[str]) -> list[str]:
 
 def _rules(holding: Holding, trust: bool) -> Rules:
     check_engine(holding.run.manifest, "replay its positions")
-    files = restore_rule_files(holding.run.path).values() if trust else ()
-    rules = holding.entry.parsed_rules().with_files(files)
+    (rules,) = rules_of_run(holding.run.path, [holding.entry.parsed_rules()], trust)
     if missing := [rule.name for rule in rules.house_rules if rule.file is None]:
         raise BadInputError(
             f"the masks need the run's own house rule {missing[0]}, which is code; "

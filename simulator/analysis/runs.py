@@ -13,7 +13,7 @@ import polars as pl
 
 from simulator.analysis.pools import Holding, Pool, entries_of, pool_runs
 from simulator.analysis.scans import derived, without_rows
-from simulator.analysis.variants import find_variant, listed
+from simulator.analysis.variants import find_variant
 from simulator.errors import BadInputError
 from simulator.game.rules import Rules
 from simulator.records.folder import GameRows, RunFolder
@@ -21,6 +21,7 @@ from simulator.records.league import Roster
 from simulator.records.manifest import IDS_PER_VARIANT, MANIFEST, Forfeit
 from simulator.records.parts import Part
 from simulator.records.variants import variants_table
+from simulator.words import listed
 
 #: A join or pivot is planned for so many games at a time, so that a query can run in flat memory.
 _GAMES_AT_ONCE = 200_000
@@ -249,6 +250,11 @@ class Runs:
         remarks = []
         if twice := sum(holding.doubled_games for holding in self.holdings):
             remarks.append(f"{twice:,} games were given twice, and count once.")
+        if any(holding.entry.seating for holding in self.holdings):
+            remarks.append(
+                "People kept their seats from game to game, so a seat's advantage counts as "
+                "strength. A mixed team goes by the name of its first seat."
+            )
         for pool in self.pools:
             names = defaultdict(set)
             for name, identity in pool.identities.items():

@@ -7,6 +7,7 @@ import polars as pl
 from simulator.errors import unknown
 from simulator.records.manifest import VariantEntry
 from simulator.records.variants import variants_table
+from simulator.words import listed
 
 #: From a variant's number to what a remark calls it.
 Label = Callable[[int], str]
@@ -42,14 +43,6 @@ def swept_values(entries: Sequence[VariantEntry]) -> pl.DataFrame:
 def differing_rules(entries: Sequence[VariantEntry]) -> list[str]:
     first = entries[0].rules
     return [rule for rule in first if any(e.rules.get(rule) != first[rule] for e in entries)]
-
-
-def listed(names: Iterable[object], most: int = 6) -> str:
-    """`a, b and c`, cut short after `most`."""
-    words = [str(name) for name in names]
-    if len(words) > most:
-        words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def variants_called(variants: Iterable[int], label: Label) -> str:

@@ -11,6 +11,9 @@ format_option = click.option(
     show_default=True,
     help="A table for people, or every column for programs.",
 )
+trust_option = click.option(
+    "--trust", is_flag=True, help="Execute the run's own house rules, which have your rights."
+)
 anchor_option = click.option(
     "--anchor",
     metavar="BOT[=ELO]",

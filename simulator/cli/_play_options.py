@@ -73,7 +73,7 @@ class CommandProgress(Progress):
 
     def __init__(self, options: Mapping[str, Any]) -> None:
         super().__init__()
-        where = ((f"--{name}", options[name]) for name in ("workers", "address"))
+        where = ((f"--{name}", options.get(name)) for name in ("workers", "address"))
         self._where = [str(word) for pair in where if pair[1] is not None for word in pair]
 
     def how_to_resume(self, command: str, path: Path) -> str:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from simulator.cli._output import format_option
+from simulator.cli._output import format_option, trust_option
 from simulator.errors import SchokolyError
 
 if TYPE_CHECKING:
@@ -23,9 +23,7 @@ _MOST_LISTED = {"table": 50, "csv": 100_000, "json": 100_000}
     metavar="N",
     help="How many parts to check at once.  [default: one for each core]",
 )
-@click.option(
-    "--trust", is_flag=True, help="Execute the run's own house rules, which have your rights."
-)
+@trust_option
 @format_option
 def command(run: Path, workers: int | None, trust: bool, form: "Format") -> None:
     """Replay a run's records against the rules.

@@ -43,6 +43,7 @@ def load_config(
     overrides: Overrides,
     *,
     default_schedule: Schedule,
+    default_bots: Iterable[str] = (),
     stored: Config | None = None,
 ) -> Config:
     """Read and check a config. Its bots are not looked for until `resolve_variants`.
@@ -50,7 +51,7 @@ def load_config(
     `stored` is the config of a run that is being resumed. Without a source it is the starting
     point; with one it supplies only the seed, the games and the options that the source leaves out.
     """
-    settings: dict[str, Any] = {"schedule": default_schedule}
+    settings: dict[str, Any] = {"schedule": default_schedule, "bots": list(default_bots)}
     if stored is not None:
         settings |= stored.model_dump(include=None if source is None else _KEPT)
     if isinstance(source, Mapping):

@@ -3,8 +3,8 @@
 import time
 from typing import Any
 
+from simulator.analysis.targets import read_targets
 from simulator.config import Config, Overrides, Source, Variant, load_config, resolve_variants
-from simulator.experiments.targets import read_targets
 from simulator.experiments.venue import Out, Venue
 from simulator.progress import Progress, as_duration, as_rate
 from simulator.report.decks import ShownDeck, deck_remarks, shown_decks

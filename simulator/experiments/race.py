@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from simulator.experiments.standings import Standing
+from simulator.analysis.standings import Standing
 
 #: A variant is dropped once it is behind the leader at this level, and at the end is told apart
 #: from it at the other.

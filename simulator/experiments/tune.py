@@ -7,24 +7,22 @@ from typing import Any
 
 from simulator.analysis.balance import ladder
 from simulator.analysis.measures import measure_variants
+from simulator.analysis.standings import Standing, standing_of
+from simulator.analysis.targets import Target, measurable_targets, read_targets
 from simulator.config import Config, Overrides, Source
 from simulator.errors import BadInputError, SchokolyError
 from simulator.experiments.play import read_variants
 from simulator.experiments.race import race
-from simulator.experiments.standings import Standing, standing_of
-from simulator.experiments.targets import Target, measurable_targets, read_targets
 from simulator.experiments.tuned import Tuned, changes_of
 from simulator.experiments.venue import Out, Venue
 from simulator.progress import Progress
 from simulator.records.folder import RunFolder
-from simulator.records.manifest import MANIFEST, Manifest
+from simulator.records.manifest import CONFIRMATION, MANIFEST, Manifest
 from simulator.report.run import Run
 from simulator.tournament.plan import learns
 from simulator.tournament.tournament import Tournament
 from simulator.workers.pool import Workers
 
-#: The run of the winner's fresh deals, inside the search's folder.
-CONFIRMATION = "confirmation"
 SCREENING = "screening"
 
 #: The confirmation gets this share of the budget, up to the config's `games`.

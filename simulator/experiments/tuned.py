@@ -7,16 +7,16 @@ from typing import Any
 
 import polars as pl
 
-from simulator.analysis.variants import listed
+from simulator.analysis.standings import Judgement, Standing, TargetReading
 from simulator.config import Config, Variant
 from simulator.config.house_rules import PREFIX
 from simulator.experiments.race import TOLD_APART, Place
-from simulator.experiments.standings import Judgement, Standing, TargetReading
 from simulator.game.rules import Rules
 from simulator.report.balance_table import places
 from simulator.report.run import Run
 from simulator.report.wording import number
 from simulator.typed_values import as_word
+from simulator.words import listed
 
 RUNNERS_UP = 4
 

@@ -29,6 +29,8 @@ from simulator.game.rules import Rules
 class IllegalMoveError(ValueError):
     """A choice against the rules. The message names the rule."""
 
+    rule = ""
+
 
 _REASONS = {
     referee.GAME_OVER: "the game is over",
@@ -70,7 +72,9 @@ def reason(rule_broken: int, rules: Rules) -> str:
 
 
 def refusal(choice: object, why: str) -> IllegalMoveError:
-    return IllegalMoveError(f"{choice!r:.200} is illegal: {why}")
+    error = IllegalMoveError(f"{choice!r:.200} is illegal: {why}")
+    error.rule = why
+    return error
 
 
 def checked(rules: Rules, table: state.Table, hand: state.Hand, choice: object) -> int:

@@ -55,6 +55,13 @@ def failure_here() -> BaseException | None:
     return vars(this_thread).pop("failure", None)  # type: ignore[no-any-return]
 
 
+def points_of(rule: HouseRule, table: RuleTable, side: int) -> int:
+    """One rule's share of the house points, by running it in Python."""
+    assert rule.file is not None
+    row = [dict(rule.parameters)[name] for name in rule.file.takes["points"]]
+    return int(_names(rule.file, False)["points_by_row"](table, side, row))
+
+
 @cache
 def _house(rules: tuple[HouseRule, ...]) -> tuple[House, list[object]]:
     house, kept = House(pulse=ctypes.addressof(PULSE)), list[object]()

@@ -41,24 +41,41 @@ class RecordedGame:
         game = Game.from_pile(rules, dealt + drawn)
         for row in self.moves[:turns]:
             _trade(game, row)
-            game.answer(Placement(row["face"], row["x"], row["y"], row["stacked"]))
-            if game.phase == "colour":
-                game.answer(self.scores[game.seat]["colour"])
-            if game.phase == "secure":
-                game.answer(row["secured"])
+            self._finish_turn(game)
         return game
+
+    def _finish_turn(self, game: Game) -> list[Any]:
+        row, turn = self.moves[game.turn], game.turn
+        given = {
+            "place": Placement(row["face"], row["x"], row["y"], row["stacked"]),
+            "colour": self.scores[game.seat]["colour"],
+            "secure": row["secured"],
+        }
+        answers = []
+        while game.turn == turn:
+            answers.append(given[game.phase])
+            game.answer(answers[-1])
+        return answers
+
+    def answers(self, turn: int) -> list[Any]:
+        """Those of a completed turn after any trade, as `Game.answer` takes them."""
+        return self._finish_turn(self.before_placing(turn))
 
     def view(self, turn: int) -> View:
         """What the seat on turn saw when it placed, after any trade.
 
         The turn on which a game was forfeited has no row, and is shown as if with no trade.
         """
+        return self.before_placing(turn).view()
+
+    def before_placing(self, turn: int) -> Game:
+        """The whole game of which `view` shows one seat's part."""
         last = min(self.turns, self.rules.turns - 1)
         if not 0 <= turn <= last:
             raise BadInputError(f"this game has turns 0 to {last}, not {turn}")
         game = self.after(turn)
         _trade(game, self.moves[turn] if turn < self.turns else {"trade_with": None})
-        return game.view()
+        return game
 
     def __str__(self) -> str:
         """The game as it ended, and who played each seat."""

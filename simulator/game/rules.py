@@ -127,6 +127,10 @@ class Rules:
     def side_by_seat(self) -> list[int]:
         return [self.side_of(seat) for seat in range(self.players)]
 
+    def side_names(self, by_seat: Sequence[str]) -> list[str]:
+        """Who plays each side. Partners with one name have it once."""
+        return [" + ".join(dict.fromkeys(by_seat[s :: self.sides])) for s in range(self.sides)]
+
     @property
     def tiles(self) -> tuple[str, ...]:
         """Every tile of the deck, as the deck spells it."""

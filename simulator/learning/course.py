@@ -12,7 +12,7 @@ import numpy as np
 
 from simulator.game.rules import Rules
 from simulator.learning import regression, sparring
-from simulator.learning.evaluation import weights
+from simulator.learning.evaluation import shipped_fits, weights
 from simulator.learning.lessons import FIRST_DEAL, work_for
 from simulator.learning.practice import practise
 from simulator.learning.regression import Floats
@@ -38,8 +38,8 @@ _SETTLED_WITHIN = 0.035
 
 def course(rules: Rules, seed: int, effort: float = 1, start: weights.Fit | None = None) -> Course:
     """`effort` multiplies the rounds. `start` replaces the shipped weights as the beginning."""
-    profile, fair = weights.profile_of(rules), 1 / rules.sides
-    shipped = {bot: weights.load(file)[profile] for bot, file in SHIPPED_WEIGHTS.items()}
+    fair = 1 / rules.sides
+    shipped = shipped_fits(rules)
     deals = _Deals(rules)
     fit = regression.as_fit(regression.at_knots(start or shipped["master"]))
     moments: Any = 0
@@ -80,7 +80,7 @@ def course(rules: Rules, seed: int, effort: float = 1, start: weights.Fit | None
 
 def seconds_for(rules: Rules) -> float:
     """About how long one core like this one would take over a whole budget, from a few games."""
-    fit = weights.load(SHIPPED_WEIGHTS["master"])[weights.profile_of(rules)]
+    fit = shipped_fits(rules)["master"]
     _job(sparring.bout, rules, fit, fit, 0, range(1))()  # it may have to compile
     began, deals = time.perf_counter(), range(20)
     _job(sparring.bout, rules, fit, fit, 0, deals)()

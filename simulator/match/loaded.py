@@ -29,12 +29,12 @@ class Lodging:
         self.guests: list[Guest] = []
         self._their_own: list[Lodging] = []
         for bot in reversed(bots):
-            _, strategy, parameters, *_ = bot._player
+            _, strategy, parameters, _, learnt = bot._player
             guest: Any = Guest.allocate()
             guest.key, guest.next = bot.key, self.address
             guest.deciders, guest.evaluator = strategy.deciders, strategy.evaluator
             guest.mind.parameters = strategy.numbers(parameters)
-            weights = strategy.weights(rules, None)
+            weights = strategy.weights(rules, learnt)
             np.ctypeslib.as_array(guest.mind.weights)[: len(weights)] = weights
             self._their_own.append(Lodging(strategy.guests, rules))
             guest.mind.guests = self._their_own[-1].address
@@ -90,6 +90,10 @@ class LoadedBot(Decider, Callee):
     def forget_games(cls) -> None:
         """Have every loaded bot start afresh, even if the next game looks like the last."""
         cls._era += 1
+
+    def afresh(self, learnt: Any) -> "LoadedBot":
+        """The same bot with a memory of its own, and with these weights unless they are None."""
+        return LoadedBot(self._player._replace(learnt=learnt), self._again)
 
     def makes(self, phase: int) -> bool:
         return self._player.strategy.makes(phase)

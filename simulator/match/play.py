@@ -43,7 +43,15 @@ from simulator.match.python_seats import IllegalAnswerError, OutOfTime, PythonSe
 from simulator.match.shortage import OnShortage, WornOutError, is_shortage
 from simulator.match.strategy import FUNCTIONS, Player, prepare_engine
 
-__all__ = ["BEACON_SIZE", "Thinking", "Verdict", "play_games", "prepare_engine", "read_beacon"]
+__all__ = [
+    "BEACON_SIZE",
+    "Thinking",
+    "Verdict",
+    "bots_traceback",
+    "play_games",
+    "prepare_engine",
+    "read_beacon",
+]
 
 BEACON_SIZE = ctypes.sizeof(Beacon) // 8
 
@@ -160,9 +168,9 @@ def _play(
             elif debug or not batch.waiting or (shortage == "raise" and is_shortage(error)):
                 raise
             elif isinstance(error, OutOfTime):
-                end, detail = "timeout", f"{_overrun(batch)}\n{_traceback(error)}".rstrip()
+                end, detail = "timeout", f"{_overrun(batch)}\n{bots_traceback(error)}".rstrip()
             else:
-                end, detail = "crash", _traceback(error)
+                end, detail = "crash", bots_traceback(error)
         faults.append(Fault(batch.columns.games, now.asked, now.turn, end, storable(detail)))
         ending, beacon.thinking = ENDS.index(end), 0
         Program.start_all(rules.players)
@@ -185,7 +193,7 @@ def _overrun(batch: Batch) -> str:
     return f"one decision took more than {batch.limit / 1e9:g} s"
 
 
-def _traceback(error: BaseException) -> str:
+def bots_traceback(error: BaseException) -> str:
     """From the bot's own first frame on."""
     if isinstance(error, ProgramError | WornOutError):
         return str(error)

@@ -7,11 +7,13 @@ from simulator.plugins.copies import (
     edited_since,
     restore_rule_files,
     restore_sources,
+    rules_of_run,
     save_bots,
     save_rules,
 )
 from simulator.plugins.entering import as_recorded, make_bots, plain_bots, with_parameters
 from simulator.plugins.guard import (
+    decide_guarded,
     play_guarded,
     prepare_bots,
     prepare_rules,

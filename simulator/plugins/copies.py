@@ -11,6 +11,7 @@ from simulator.errors import BadInputError
 from simulator.files import flush, write_file
 from simulator.game.house_rules import HouseRule
 from simulator.game.rule_files import RuleFile, rule_file
+from simulator.game.rules import Rules
 from simulator.plugins.bot import Bot
 from simulator.plugins.source import IN_MEMORY, BotSource, Entry, loaded_in
 from simulator.records.parts import RULES
@@ -38,6 +39,12 @@ def save_rules(rules: Iterable[HouseRule], run: Path) -> None:
         for path, text in files.items()
     )
     _save(sources, run / RULES)
+
+
+def rules_of_run(run: Path, recorded: Iterable[Rules], trust: bool) -> list[Rules]:
+    """With `trust`, these can execute the run's own house rules."""
+    files = restore_rule_files(run).values() if trust else ()
+    return [rules.with_files(files) for rules in recorded]
 
 
 def restore_rule_files(run: Path) -> dict[str, RuleFile]:

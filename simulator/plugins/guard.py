@@ -7,6 +7,7 @@ any way. It forks the player, which is cheap to replace.
 """
 
 import atexit
+import math
 import os
 import socket
 import subprocess
@@ -17,7 +18,7 @@ from contextlib import AbstractContextManager, nullcontext, redirect_stdout, sup
 from dataclasses import replace
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import simulator
 from simulator.errors import SchokolyError
@@ -32,6 +33,11 @@ from simulator.plugins.source import BotSource, Unpacked
 from simulator.plugins.surroundings import place
 from simulator.shipped_files import STRATEGIES
 
+if TYPE_CHECKING:
+    from simulator.game.transcript import Transcript
+
+#: So long a person waits for a user's bot, unless a limit is given.
+PATIENCE_SECONDS = 30
 #: Sets of text are walked in one order in every process, so a bot that walks one repeats itself.
 HASH_SEED = "0"
 
@@ -129,6 +135,10 @@ class Guard:
                 return attempt()
             except _KeeperLostError:
                 return attempt()
+
+    def decide(self, bot: Bot, transcript: "Transcript", turn: int, limit: float) -> object:
+        with self._lock:
+            return self._request("decide", *self._entrants([bot]), transcript, turn, limit)
 
     def stop(self) -> None:
         keeper, self._keeper, self._unpacked = self._keeper, None, {}
@@ -245,10 +255,22 @@ def play_guarded(bots: Sequence[Bot], games: DealtGames) -> Played:
     The seatings index `bots`. With no time limit, built-in bots and shipped house rules play in
     this process. Whatever a house rule does wrong raises HouseRuleError.
     """
-    shipped = all(rule.is_shipped for rule in games.rules.house_rules)
-    if games.move_seconds is None and shipped and all(map(_is_trusted, bots)):
+    if _needs_no_guard(bots, games.rules, games.move_seconds):
         return loading.play(list(map(_in_place, bots)), games)
     return _guard.play(bots, games)
+
+
+def decide_guarded(bot: Bot, transcript: "Transcript", turn: int, limit: float | None) -> object:
+    """A bot's answer on this turn of a game with people, or the Fault by which it forfeits."""
+    if _needs_no_guard([bot], transcript.rules, limit):
+        return loading.decide(_in_place(bot), transcript)
+    usual = math.inf if _is_trusted(bot) else PATIENCE_SECONDS
+    return _guard.decide(bot, transcript, turn, limit or usual)
+
+
+def _needs_no_guard(bots: Sequence[Bot], rules: Rules, limit: float | None) -> bool:
+    shipped = all(rule.is_shipped for rule in rules.house_rules)
+    return limit is None and shipped and all(map(_is_trusted, bots))
 
 
 def _is_trusted(bot: Bot) -> bool:

@@ -16,8 +16,9 @@ from typing import Any
 
 from simulator.errors import BadInputError, HouseRuleError, SchokolyError
 from simulator.game.rules import Rules
+from simulator.game.transcript import Transcript
 from simulator.match.play import Verdict, prepare_engine
-from simulator.match.played import Played
+from simulator.match.played import Fault, Played, storable
 from simulator.match.strategy import Strategy
 from simulator.plugins import loading
 from simulator.plugins.loading import DealtGames, UnpackedBot
@@ -118,12 +119,25 @@ class Keeper:
         self._last_played = entrants
         return _joined(parts)
 
+    def decide(
+        self, entrant: UnpackedBot, transcript: Transcript, turn: int, limit: float
+    ) -> object:
+        for _ in range(_MOST_TRIES):
+            try:
+                return self._do(loading.decide, entrant, transcript, limit=limit, beacon=True)
+            except PlayerLostError as lost:
+                _blame_any_rule(lost, transcript.rules)
+                if lost.thinking:
+                    _, end, detail = _verdict(lost, limit, "")
+                    return Fault(0, lost.thinking.seat, turn, end, storable(detail))
+        raise SchokolyError(f"the process playing {entrant.name} keeps dying outside its turns")
+
     def _judge(
         self, entrants: Sequence[UnpackedBot], game: DealtGames, first: PlayerLostError
     ) -> Played:
         """Play one game alone in a new process. Only a death that happens again is a forfeit."""
         _preload(entrants)
-        verdicts = {0: _verdict(first, game)} if first.hung else {}
+        verdicts = {0: _verdict(first, game.move_seconds)} if first.hung else {}
         shortage = "watch" if first.ran_short else "forfeit"
         blameless = 0
         while True:
@@ -132,7 +146,7 @@ class Keeper:
                 break
             _blame_any_rule(outcome, game.rules)
             if outcome.thinking:  # always before any earlier verdict, so this ends
-                verdicts = {0: _verdict(outcome, game)}
+                verdicts = {0: _verdict(outcome, game.move_seconds)}
             elif (blameless := blameless + 1) == _MOST_TRIES:
                 raise SchokolyError(
                     f"the process playing {_names(entrants)} keeps dying outside their turns "
@@ -249,12 +263,14 @@ def _blame_any_rule(lost: PlayerLostError, rules: Rules) -> None:
         raise HouseRuleError(rules.house_rules[rule].label, turn, cause, game)
 
 
-def _verdict(lost: PlayerLostError, game: DealtGames) -> Verdict:
+def _verdict(
+    lost: PlayerLostError, limit: float | None, again: str = ", again when played alone"
+) -> Verdict:
     assert lost.thinking is not None
     if lost.hung:
-        detail = f"The bot took longer than {game.move_seconds:g} s, and had to be killed."
+        detail = f"The bot took longer than {limit:g} s, and had to be killed."
         return Verdict(lost.thinking.decision, "timeout", detail)
-    detail = f"{lost.stack}The bot ended its process ({lost.how}), again when played alone."
+    detail = f"{lost.stack}The bot ended its process ({lost.how}){again}."
     return Verdict(lost.thinking.decision, "crash", detail)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import chdir, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from simulator.errors import BadInputError
 from simulator.game.house_rules import HouseRule
 from simulator.game.rules import Rules
-from simulator.match.played import Played
+from simulator.match.played import Fault, Played
 from simulator.plugins.imported import (
     ImportedBot,
     Notify,
@@ -31,8 +31,15 @@ from simulator.plugins.source import Unpacked
 from simulator.plugins.surroundings import Surroundings, leave
 from simulator.typed_values import plain
 
+if TYPE_CHECKING:
+    from simulator.game.transcript import Transcript
+    from simulator.match.loaded import LoadedBot
+    from simulator.match.strategy import Player
+
 _MOST_OUTSIDE = 3
 _BUSY_SHARE = 0.2
+
+_at_the_table: dict[str, "LoadedBot"] = {}
 
 
 class Description(NamedTuple):
@@ -160,6 +167,24 @@ def play(entrants: Sequence[UnpackedBot], games: DealtGames, **options: Any) -> 
     return replace(played, faults=faults, remarks=remarks)
 
 
+def decide(entrant: UnpackedBot, transcript: "Transcript", beacon: Any = None) -> object:
+    """One answer in a game with people, or else a Fault. The bot remembers its earlier ones."""
+    from simulator.match.loaded import LoadedBot
+    from simulator.match.singly import decision_of
+    from simulator.plugins.asking import load_bot
+
+    if (key := repr(entrant)) not in _at_the_table:
+        _at_the_table[key] = LoadedBot(_player(entrant, _prepared(entrant)), load_bot)
+    try:
+        answer = decision_of(_at_the_table[key], transcript, beacon)
+    finally:
+        leave()
+    if isinstance(answer, Fault):
+        files = [entrant.files, *entrant.named.values()]
+        return replace(answer, detail=as_originals(answer.detail, files))
+    return answer
+
+
 def watched_play(
     entrant: UnpackedBot, games: DealtGames, **options: Any
 ) -> tuple[Played, Surroundings]:
@@ -182,14 +207,8 @@ def _play(
     **options: Any,
 ) -> Played:
     from simulator.match.play import play_games
-    from simulator.match.strategy import Player
 
-    players = [
-        Player(
-            name, own.strategy, own.strategy.check(_with_copies(given, named)), own.enter, learnt
-        )
-        for (name, _, given, named, learnt), own in zip(entrants, imports, strict=True)
-    ]
+    players = list(map(_player, entrants, imports))
     rules, seed, deals, repeats, seatings, move_seconds = games
     try:
         return play_games(
@@ -197,6 +216,13 @@ def _play(
         )
     finally:
         leave()
+
+
+def _player(entrant: UnpackedBot, own: ImportedBot) -> "Player":
+    from simulator.match.strategy import Player
+
+    parameters = own.strategy.check(_with_copies(entrant.parameters, entrant.named))
+    return Player(entrant.name, own.strategy, parameters, own.enter, entrant.learnt)
 
 
 def _prepared(entrant: UnpackedBot, notify: Notify = None) -> ImportedBot:

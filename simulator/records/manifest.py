@@ -19,11 +19,16 @@ FORMAT_VERSION = 1
 MANIFEST = "run.json"
 #: What a league's folder holds in its place: a roster, and a folder of runs.
 LEAGUE, RUNS = "league.json", "runs"
+#: The run of a tune's winner on fresh deals, inside the search's folder.
+CONFIRMATION = "confirmation"
 
 #: Each variant owns so many game ids, so that extending a run renumbers nothing.
 IDS_PER_VARIANT = 10**10
 #: Where runs are read together, each seed owns so many deals' numbers.
 DEALS_PER_SEED = 10**12
+
+#: What the records call a person, in place of a bot's name and of its identity.
+HUMAN = "human"
 
 Status = Literal["running", "interrupted", "complete"]
 
@@ -72,6 +77,8 @@ class VariantEntry(BaseModel):
     first_deal: int = Field(default=0, ge=0)
     deal_count: int = Field(ge=0)
     games_per_deal: int = Field(ge=1)
+    #: Where people played, who had each seat. Otherwise the schedule seats the bots.
+    seating: list[str] | None = None
     #: Whether its bots are to learn it before its first game; then how, and their weights' name.
     learns: bool = False
     fit: FitEntry | None = None
@@ -112,6 +119,13 @@ class Forfeit(BaseModel):
     detail: str  # a traceback, or a sentence
 
 
+class Aid(BaseModel):
+    """People's help in a game: the turn of each hint, and that to which each undo led."""
+
+    hints: list[int] = []
+    undos: list[int] = []
+
+
 class Manifest(BaseModel):
     format_version: int = FORMAT_VERSION
     status: Status = "running"
@@ -132,6 +146,8 @@ class Manifest(BaseModel):
     house_columns: bool = False
     #: By `HouseRule.version`.
     house_rules: dict[str, RuleEntry] = {}
+    #: By `game_id`, for the games of `play`.
+    aids: dict[str, Aid] = {}
     variants: list[VariantEntry]
 
     @model_validator(mode="after")
@@ -236,6 +252,10 @@ def _check_stored(entry: VariantEntry) -> None:
     names = {bot.name for bot in entry.bots}
     if not names or len(names) < len(entry.bots):
         raise BadInputError("it needs bots, each with a name of its own")
+    if entry.seating is not None and (
+        len(entry.seating) != entry.rules["players"] or set(entry.seating) != names
+    ):
+        raise BadInputError("its seating does not give each seat one of its bots")
     if (
         max(entry.games, entry.games_per_deal) > IDS_PER_VARIANT
         or entry.deals.stop > DEALS_PER_SEED

@@ -45,9 +45,13 @@ class Fixtures:
     deals: Column
     repeats: Column
     bots: tuple[str, ...]
-    seatings: Column  # indices into `bots`, a column for each side
+    seatings: Column  # indices into `bots`, a column for each side or else for each seat
     lineup_names: tuple[str, ...]
     lineups: Column
+
+    @property
+    def by_seat(self) -> Column:
+        return self.seatings[:, np.arange(self.rules.players) % self.seatings.shape[1]]
 
 
 def scores_table(games: Fixtures, played: Played) -> pa.Table:
@@ -61,7 +65,7 @@ def scores_table(games: Fixtures, played: Played) -> pa.Table:
         "repeat": games.repeats.repeat(players),
         "seat": np.tile(seats, count),
         "side": np.tile(sides, count),
-        "bot": games.seatings[:, sides].ravel(),
+        "bot": games.by_seat.ravel(),
         "lineup": games.lineups.repeat(players),
     }
     words = _words(games.rules.tiles) | {"bot": games.bots, "lineup": games.lineup_names}

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from rich.console import Console
 from rich.text import Text
 
-from simulator.analysis.variants import listed
 from simulator.game.decks import DECKS, on_lopsided, pieces_in, tiles_of
 from simulator.progress import printable
 from simulator.report.chocolate import half_face, has_browns
+from simulator.words import listed
 
 #: Of a sweep's decks, so many are pictured, the odd ones first.
 MOST_DECKS = 4

@@ -40,18 +40,18 @@ def history_tables(evidence: Evidence) -> list[PageTable]:
     rows = []
     for version, row in rated[:_MOST_ROWS]:
         met = results.get((version.name, names.get((version.bot, version.number - 1))))
+        rows += [[version.bot]] * (version.number == 1)
         rows.append(
             [
-                version.bot * (version.number == 1),
                 version.name + " (retired)" * version.retired,
                 str(version.entered),
                 elo_cell(row) if row else MISSING,
                 share_cell(met) if met else MISSING,
             ]
         )
-    headings = ["Bot", "Version", "Entered", "Elo", "Against the version before"]
+    headings = ["Bot and version", "Entered", "Elo", "Against the version before"]
     caption = "The last column is its share of the wins that the two took. ± is a 95% interval."
-    return [PageTable("Each bot's versions", caption, headings, rows, 3)] * bool(rows)
+    return [PageTable("Each bot's versions", caption, headings, rows)] * bool(rows)
 
 
 def _rated(evidence: Evidence) -> list[tuple[Version, dict[str, Any] | None]]:

@@ -8,7 +8,7 @@ from simulator.analysis.metrics import HEADLINE
 from simulator.report.evidence import Evidence, Family, Reading
 from simulator.report.evidence.axes import label
 from simulator.report.findings.claims import Claims
-from simulator.report.phrases import amount, bare, places_for
+from simulator.report.phrases import amount, bare, percent, places_for, wins
 from simulator.report.tables import MISSING
 from simulator.report.wording import duration, number, plus_minus
 
@@ -29,8 +29,8 @@ class PageTable(NamedTuple):
     title: str
     caption: str
     headings: list[str]
+    #: The first cell says whose row it is, and stays in view. A lone cell heads the rows below.
     rows: list[list[str]]
-    labels: int  # so many columns hold words; the rest hold figures
 
 
 def leaderboard_tables(evidence: Evidence) -> list[PageTable]:
@@ -46,11 +46,42 @@ def leaderboard_tables(evidence: Evidence) -> list[PageTable]:
         for row in evidence.ratings.iter_rows(named=True)
     ]
     counts = ["Games", "Wins", "Draws", "Losses", "Forfeits"]
-    headings = ["Bot", "Elo", "Share of wins", *counts, "Mean score", "Time a move"]
+    headings = ["Bot", "Elo", "Games won", *counts, "Mean score", "Time a move"]
     where = f"In the variant “{evidence.base.name}”. " * (len(evidence.games) > 1)
     remarks = (r[:400] for r in evidence.leaderboard.on_standings)
     caption = " ".join([f"{where}Ratings average 0, and ± is a 95% interval.", *remarks])
-    return [PageTable("Standings", caption, headings, rows, 1)] * bool(rows)
+    return [PageTable("Standings", caption, headings, rows), *_pair_tables(evidence)] * bool(rows)
+
+
+def _pair_tables(evidence: Evidence) -> list[PageTable]:
+    """Each pair once, the stronger first."""
+    rank = {bot: place for place, bot in enumerate(evidence.ratings["bot"])}
+    pairs = evidence.leaderboard.head_to_head.iter_rows(named=True)
+    once = [row for row in pairs if rank[row["bot"]] < rank[row["opponent"]]]
+    three = evidence.base.parsed_rules().sides == 3
+    rows = [
+        [
+            f"{row['bot']} v {row['opponent']}",
+            number(row["games"], 0),
+            wins(row["wins"]),
+            wins(row["opponent_wins"]),
+            *[wins(row["games"] - row["wins"] - row["opponent_wins"])] * three,
+            MISSING if row["result"] is None else share_cell(row),
+        ]
+        for row in once[:_MOST_ROWS]
+    ]
+    headings = [
+        "Pair",
+        "Games",
+        "First won",
+        "Second won",
+        *["Others won"] * three,
+        "First's share",
+    ]
+    caption = "Of the wins that the two took, with a 95% interval. A shared win is a part of one."
+    caption += " The share is for each seat held." * three
+    caption += f" These are the first {_MOST_ROWS} pairs." * (len(once) > _MOST_ROWS)
+    return [PageTable("Head to head in figures", caption, headings, rows)] * bool(rows)
 
 
 def variant_tables(evidence: Evidence, claims: Claims) -> list[PageTable]:
@@ -66,33 +97,35 @@ def _variant_table(evidence: Evidence, claims: Claims, family: Family) -> PageTa
     names = [*HEADLINE, *(metric.name for metric in evidence.own[:_MOST_OWN])]
     metrics = [m for m in names if evidence.reading(family.base, lineups[0], m)]
     learnt = any(entry.fit for entry in family.entries)
-    rows = [
-        [
-            label(entry, family.base) * (lineup == lineups[0]),
-            lineup,
-            *(_cell(evidence.reading(entry, lineup, metric), claims) for metric in metrics),
-            *[learnt_cell(entry) * (lineup == lineups[0])] * learnt,
+    several, rows = len(lineups) > 1, []
+    for entry in (family.base, *shown):
+        name = label(entry, family.base)
+        rows += [[name]] * several + [
+            [
+                lineup if several else name,
+                *(_cell(evidence.reading(entry, lineup, metric), claims) for metric in metrics),
+                *[learnt_cell(entry) * (lineup == lineups[0])] * learnt,
+            ]
+            for lineup in lineups
         ]
-        for entry in (family.base, *shown)
-        for lineup in lineups
-    ]
     which = (
         f"the {len(shown)} fairest of {len(others):,}" if others != shown else "the fairest first"
     )
     caption = (
         f"The base, then {which}. ± is a 95% interval. ▲ and ▼ mark a rise or a fall from the base "
         "that is more than chance. The seat gap is in percentage points."
+        + f" The games are those of {lineups[0]}."
+        * (not several)
     )
     title = "The variants in figures" + f", with {family.players} players" * bool(
         evidence.families[1:]
     )
     headings = [
-        "Variant",
-        "Bot" if family.self_play else "Lineup",
+        "Variant" + f" and {'bot' if family.self_play else 'lineup'}" * several,
         *(_HEADINGS.get(metric, metric) for metric in metrics),
         *["Learnt"] * learnt,
     ]
-    return PageTable(title, caption, headings, rows, 2)
+    return PageTable(title, caption, headings, rows)
 
 
 def _cell(reading: Reading | None, claims: Claims) -> str:
@@ -111,4 +144,4 @@ def elo_cell(row: Mapping[str, Any]) -> str:
 def share_cell(row: Mapping[str, Any]) -> str:
     value, low, high = row["result"], row["result_low"], row["result_high"]
     reach = "" if low is None or high is None else f" ±{100 * max(value - low, high - value):.1f}"
-    return f"{value:.1%}{reach}"
+    return f"{percent(value)}%{reach}"

@@ -31,7 +31,7 @@ class Page:
     def _repr_html_(self) -> str:
         # In a frame, a link to a section would otherwise lead to the notebook's own address.
         framed = self.html.replace("<head>", '<head><base href="about:srcdoc">', 1)
-        framed = framed.replace("<body>", '<body class="framed">', 1)
+        framed = framed.replace('<body class="', '<body class="compact ', 1)
         return (
             f'<iframe sandbox="allow-scripts" title="{escape(printable(self.title))}" '
             f'style="width: 100%; height: {self.height}px; border: 0" srcdoc="{escape(framed)}">'

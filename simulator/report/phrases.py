@@ -1,12 +1,13 @@
 """Metrics and figures as a report words them, for readers who know the game and no statistics."""
 
 import math
+from typing import NamedTuple
 
 from simulator.analysis.measures import Metric
 from simulator.analysis.metrics import METRICS
-from simulator.analysis.variants import listed
 from simulator.report.evidence import Family, Reading
 from simulator.report.wording import number
+from simulator.words import capital, listed
 
 _NAMES = {
     "first_seat_result": "the first seat's share of the wins",
@@ -16,9 +17,18 @@ _NAMES = {
     "mean_legal": "the number of legal placements a turn",
     "lead_changes": "the number of lead changes a game",
     "skill": "the stronger bot's share of the wins",
-    "bot_result": "the bot's share of the wins",
+    "bot_result": "the share of its games that the bot wins",
 }
 _ORDINALS = ("first", "second", "third")
+
+
+class Estimated(NamedTuple):
+    """As much of a `Reading` as a figure in words needs."""
+
+    metric: Metric
+    value: float
+    low: float
+    high: float
 
 
 def name_of(metric: Metric) -> str:
@@ -28,10 +38,6 @@ def name_of(metric: Metric) -> str:
 def title_of(metric: Metric) -> str:
     """To open a sentence with. A user's name for it stays as it is."""
     return metric.name if metric.formula else capital(name_of(metric))
-
-
-def capital(text: str) -> str:
-    return text[:1].upper() + text[1:]
 
 
 def seat_name(family: Family, side: int) -> str:
@@ -53,12 +59,20 @@ def percent(share: float) -> str:
     return amount(METRICS["seat_result"], share)
 
 
+def wins(count: float) -> str:
+    """A shared win is a part of one."""
+    return number(count, 1).removesuffix(".0")
+
+
 def in_units(metric: Metric, value: float) -> float:
     return value * 100 if metric.in_hundredths else value
 
 
 def amount(metric: Metric, value: float, places: int = 1, sign: str = "") -> str:
-    """A figure with no unit."""
+    """A figure with no unit. A share is never rounded to all or nothing."""
+    if metric.kind == "share" and not sign and 1e-12 < value < 1 - 1e-12:
+        least = 10.0 ** -(places + 2)
+        value = min(max(value, least), 1 - least)
     return number(in_units(metric, value), places, sign).replace("-", "−")
 
 
@@ -73,14 +87,15 @@ def unit(metric: Metric) -> str:
     )
 
 
-def figure(reading: Reading, of: str = "") -> str:
+def figure(reading: Reading | Estimated, of: str = "") -> str:
     """`41.4% of the wins (40.9% to 41.9%)`, if `of` is ` of the wins`."""
     metric, places = reading.metric, places_for(reading.metric, reading.low, reading.high)
     value, low, high = (
         amount(metric, end, places) + percent_sign(metric)
         for end in (reading.value, reading.low, reading.high)
     )
-    return f"{value}{of or unit(metric) * (not percent_sign(metric))} ({low} to {high})"
+    ends = "too few deals for an interval" if math.isnan(reading.low) else f"{low} to {high}"
+    return f"{value}{of or unit(metric) * (not percent_sign(metric))} ({ends})"
 
 
 def bare(reading: Reading) -> str:

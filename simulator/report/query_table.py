@@ -5,8 +5,8 @@ import sys
 
 from simulator.analysis.query import answer, tables_in
 from simulator.analysis.runs import Runs
-from simulator.analysis.variants import listed
 from simulator.report.tables import Format, print_data, print_remarks, print_table
+from simulator.words import listed
 
 #: A terminal shows so many rows. A pipe gets them all, with a heading for each so many.
 ROWS_AT_ONCE = 10_000

@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from simulator.analysis.house_rules import described
 from simulator.analysis.runs import Readable, Runs
-from simulator.analysis.variants import differing_rules, listed
+from simulator.analysis.variants import differing_rules
 from simulator.analysis.wanted import Wanted
 from simulator.errors import SchokolyError
 from simulator.files import write_file
@@ -21,21 +21,25 @@ from simulator.report.charts import base
 from simulator.report.charts.chart import Chart
 from simulator.report.charts.ladder import ladder_charts
 from simulator.report.charts.sweep import Sweep
+from simulator.report.charts.tactics import smartie_charts, start_charts
 from simulator.report.decks import MOST_DECKS, deck_remarks, shown_decks
 from simulator.report.evidence import Evidence
 from simulator.report.evidence.games import Occasion
 from simulator.report.findings import findings_of
+from simulator.report.findings.answer import answer_of
 from simulator.report.findings.claims import Claims
 from simulator.report.findings.finding import Finding
 from simulator.report.history import history_charts, history_tables
 from simulator.report.page_tables import PageTable, leaderboard_tables, variant_tables
 from simulator.report.pages import Page, page_path, render
 from simulator.report.summary import facts_of
-from simulator.report.wording import counted
+from simulator.words import counted, listed
 
 #: Under 5 MB, with a margin for the charts' captions.
 MOST_BYTES = 4_500_000
-_WIDE, _HALF, _PHONE = 980, 470, 340
+#: A chart is drawn for each, and the page shows the widest that fits, so that no text is shrunk.
+_WIDTHS, _MINOR_WIDTHS = (330, 630, 980), (330, 470)
+_ON_FAIRNESS = ("Seats", "Remedy", "Variants")
 _MOST_CAUTIONS = 12
 _HEIGHT = 720
 
@@ -44,11 +48,6 @@ _OCCASIONS: dict[Occasion, tuple[str, str]] = {
     "closest": ("The closest game", "Of those with the least margin, the tightest all the way."),
     "comeback": ("The greatest comeback", "The winner was {deficit} behind after a round."),
 }
-
-
-class Picture(NamedTuple):
-    wide: Markup
-    narrow: Markup
 
 
 class ShownGame(NamedTuple):
@@ -72,6 +71,7 @@ class Report:
         self.evidence = Evidence(run, base, metrics)
         self.claims = Claims(self.evidence)
         self.findings = findings_of(self.evidence, self.claims)
+        self.answer = answer_of(self.evidence, self.findings)
         self.sections = self._sections()
 
     def page(self) -> str:
@@ -90,6 +90,7 @@ class Report:
             "report.html",
             name=runs.name,
             facts=list(facts_of(runs, evidence.base.variant)),
+            answer=self.answer,
             findings=self.findings,
             reach=self._reach,
             tests=self.claims.tests,
@@ -139,19 +140,23 @@ class Report:
             Section("skill", "Skill", [*ladder_charts(evidence)]),
             Section("side-effects", "Side effects", besides),
             Section("own-metrics", "Own metrics", [*base.own_charts(evidence)]),
+            Section(
+                "play", "How it is played", [*smartie_charts(evidence), *start_charts(evidence)]
+            ),
             Section("lead", "Lead over time", [*base.lead_charts(evidence)]),
             Section("scores", "Scores", [*base.score_charts(evidence)]),
         ]
         return [section for section in sections if section.charts or section.tables]
 
-    def _pictures(self, room: int) -> Iterator[tuple[Chart, Picture]]:
+    def _pictures(self, room: int) -> Iterator[tuple[Chart, dict[int, Markup]]]:
         """As many as there is room for, with the side effects last in line."""
         for section in sorted(self.sections, key=lambda section: section.anchor == "side-effects"):
             for chart in section.charts:
-                wide, narrow = chart.svg(_HALF if chart.minor else _WIDE), chart.svg(_PHONE)
-                if (room := room - len(wide.encode()) - len(narrow.encode())) < 0:
+                widths = _MINOR_WIDTHS if chart.minor else _WIDTHS
+                drawn = {width: Markup(chart.svg(width)) for width in widths}
+                if (room := room - sum(len(svg.encode()) for svg in drawn.values())) < 0:
                     return
-                yield chart, Picture(Markup(wide), Markup(narrow))
+                yield chart, drawn
 
     def _games(self) -> tuple[list[ShownGame], list[str]]:
         """The games to watch, and a caution for any that cannot be replayed."""
@@ -178,8 +183,8 @@ class Report:
 
     def _reach(self, finding: Finding) -> float:
         """How far a finding's gauges go each way. Those on fairness share one scale."""
-        on_bots = ("Bots", "Parameters")
-        alike = (f for f in self.findings if (f.topic in on_bots) == (finding.topic in on_bots))
+        topics = _ON_FAIRNESS if finding.topic in _ON_FAIRNESS else (finding.topic,)
+        alike = (f for f in self.findings if f.topic in topics)
         gauges = [gauge for one in alike for line in one.lines for gauge in line.gauges]
         return max(0.1, *(max(g.high - g.even, g.even - g.low) for g in gauges))
 

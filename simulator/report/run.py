@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from simulator.analysis.wanted import Wanted
     from simulator.report.pages import Page
     from simulator.report.replay.page import WatchableGame
+    from simulator.report.replay.review import Review
 
 Folder = str | PathLike[str]
 
@@ -122,11 +123,11 @@ class Run:
             raise BadInputError(
                 f"{holding.run.path} holds no moves of game {game_id}, only its scores"
             )
-        from simulator.plugins import restore_rule_files
+        from simulator.plugins import rules_of_run
         from simulator.report.replay.page import WatchableGame
 
-        files = restore_rule_files(holding.run.path).values() if trust or self._trust else ()
-        return WatchableGame(entry.parsed_rules().with_files(files), scores, moves, self._runs)
+        (rules,) = rules_of_run(holding.run.path, [entry.parsed_rules()], trust or self._trust)
+        return WatchableGame(rules, scores, moves, self._runs)
 
     def positions(
         self,
@@ -180,6 +181,12 @@ class Run:
         if path is not None:
             page.save(path)
         return page
+
+    def review(self, game_id: int, *, worlds: int | None = None, trust: bool = False) -> "Review":
+        """As `schokoly review`: its `.table`, and its `.page`, which `.save(path)` writes."""
+        from simulator.report.replay.review import Review
+
+        return Review.of(self._runs, game_id, worlds, trust or self._trust)
 
 
 def open_run(path: Folder, *more: Folder, trust: bool = False) -> Run:

@@ -8,12 +8,12 @@ from simulator.analysis.balance import Balance
 from simulator.analysis.leaderboard import Leaderboard
 from simulator.analysis.metrics import HEADLINE
 from simulator.analysis.runs import Runs
-from simulator.analysis.variants import listed
 from simulator.analysis.wanted import known_metrics
 from simulator.report.balance_table import headline_rows, legend
 from simulator.report.leaderboard_table import rating_rows
 from simulator.report.pages import render
-from simulator.report.wording import counted, variant_labels
+from simulator.report.wording import variant_labels
+from simulator.words import counted, listed
 
 _MOST_ROWS = 24
 #: Showing a run must not keep a notebook waiting.

@@ -31,10 +31,6 @@ def from_to(low: float | None, high: float | None, places: int, sign: str = "") 
     )
 
 
-def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'s' * (count != 1)}"
-
-
 def duration(seconds: float | None) -> str:
     if seconds is None:
         return MISSING

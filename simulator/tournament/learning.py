@@ -1,7 +1,7 @@
 """The learning of a run's variants: what is still to be learnt, and noting what has been."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing
 from dataclasses import replace
 
@@ -11,7 +11,7 @@ from simulator.game.rules import Rules
 from simulator.learning.caching import from_cache, save_in_cache
 from simulator.learning.lessons import lesson_of
 from simulator.plugins import Bot
-from simulator.records.manifest import FitEntry, Manifest
+from simulator.records.manifest import FitEntry, Manifest, VariantEntry
 from simulator.records.weights import Learnt, from_run, save_in_run
 from simulator.records.writer import RunWriter
 from simulator.workers.pool import Workers
@@ -45,51 +45,63 @@ class Learning:
         variant, name = self._variants[number], self._manifest.variants[number].weights
         if name is None:
             return variant
-        return replace(
-            variant, bots=tuple(_taught(bot, self._learnt[name]) for bot in variant.bots)
-        )
+        return replace(variant, bots=tuple(taught(bot, self._learnt[name]) for bot in variant.bots))
 
     def learn(self, workers: Workers, wanted: Iterable[int]) -> None:
         """Each fit is saved as it ends, so an interrupt loses only those under way."""
-        seed, lessons = self._manifest.seed, lessons_left(self._manifest, self._variants, wanted)
-        for lesson in list(lessons):
-            if known := self.by_lesson.get(lesson) or from_cache(lesson, seed):
-                self._note(lesson, lessons.pop(lesson), known)
-        if not lessons:
-            return
-        from simulator.learning.course import course
-        from simulator.learning.practice import play_game
-        from simulator.learning.teaching import learn_all
-
-        count, progress = len(lessons), workers.progress
-        progress.say(f"Learning {count:,} set{'s' * (count > 1)} of rules by self-play.")
-        workers.here(play_game.load)
-        courses = {lesson: course(lesson, seed) for lesson in lessons}
-        with progress.line() as show:
-
-            def on_progress(done: float) -> None:
-                show(f"{done:,.1f} of {count:,} learnt", done / count)
-
-            try:
-                with closing(learn_all(workers, courses, on_progress)) as finished:
-                    for lesson, learnt in finished:
-                        save_in_cache(learnt, lesson, seed)
-                        self._note(lesson, lessons[lesson], learnt)
-            except HouseRuleError as error:
-                cause = f"{error.cause}; this was in a game that the bots played to learn it"
-                raise HouseRuleError(error.rule, error.turn, cause) from None
+        lessons = lessons_left(self._manifest, self._variants, wanted)
+        for lesson in [lesson for lesson in lessons if lesson in self.by_lesson]:
+            self._note(lesson, lessons.pop(lesson), self.by_lesson[lesson])
+        with closing(learn_lessons(workers, lessons, self._manifest.seed)) as finished:
+            for lesson, learnt in finished:
+                self._note(lesson, lessons[lesson], learnt)
 
     def _note(self, lesson: Rules, numbers: list[int], learnt: Learnt) -> None:
         name = save_in_run(learnt, self._writer.path)
         self._learnt[name] = self.by_lesson[lesson] = learnt
         for number in numbers:
-            entry = self._manifest.variants[number]
-            entry.weights, entry.fit = name, FitEntry(**learnt.model_dump(exclude={"weights"}))
-            for own, bot in zip(entry.bots, self.taught(number).bots, strict=True):
-                if bot.learnt:
-                    own.unlearnt, own.identity = own.identity, bot.identity
+            note_fit(self._manifest.variants[number], self._variants[number], learnt, name)
         self._writer.save_manifest()
 
 
-def _taught(bot: Bot, learnt: Learnt) -> Bot:
-    return replace(bot, learnt=learnt.weights) if bot.learns else bot
+def learn_lessons(
+    workers: Workers, lessons: Iterable[Rules], seed: int
+) -> Generator[tuple[Rules, Learnt], None, None]:
+    """Each as it is learnt, or found in the cache."""
+    cached = {lesson: from_cache(lesson, seed) for lesson in lessons}
+    yield from ((lesson, known) for lesson, known in cached.items() if known)
+    if not (new := [lesson for lesson, known in cached.items() if not known]):
+        return
+    from simulator.learning.course import course
+    from simulator.learning.practice import play_game
+    from simulator.learning.teaching import learn_all
+
+    count, progress = len(new), workers.progress
+    progress.say(f"Learning {count:,} set{'s' * (count > 1)} of rules by self-play.")
+    workers.here(play_game.load)
+    courses = {lesson: course(lesson, seed) for lesson in new}
+    with progress.line() as show:
+
+        def on_progress(done: float) -> None:
+            show(f"{done:,.1f} of {count:,} learnt", done / count)
+
+        try:
+            with closing(learn_all(workers, courses, on_progress)) as finished:
+                for lesson, learnt in finished:
+                    save_in_cache(learnt, lesson, seed)
+                    yield lesson, learnt
+        except HouseRuleError as error:
+            cause = f"{error.cause}; this was in a game that the bots played to learn it"
+            raise HouseRuleError(error.rule, error.turn, cause) from None
+
+
+def note_fit(entry: VariantEntry, variant: Variant, learnt: Learnt, name: str) -> None:
+    """Have a variant's entry say that it was learnt, with the weights that its run calls `name`."""
+    entry.weights, entry.fit = name, FitEntry(**learnt.model_dump(exclude={"weights"}))
+    for own, bot in zip(entry.bots, variant.bots, strict=False):  # any people come last
+        if bot.learns:
+            own.unlearnt, own.identity = own.identity, taught(bot, learnt).identity
+
+
+def taught(bot: Bot, learnt: Learnt | None) -> Bot:
+    return replace(bot, learnt=learnt.weights) if learnt and bot.learns else bot

@@ -7,7 +7,14 @@ from simulator.config import Config, Variant
 from simulator.errors import BadInputError
 from simulator.game.house_rules import HouseRule
 from simulator.learning.lessons import is_to_learn
-from simulator.records.manifest import IDS_PER_VARIANT, BotEntry, Manifest, RuleEntry, VariantEntry
+from simulator.records.manifest import (
+    HUMAN,
+    IDS_PER_VARIANT,
+    BotEntry,
+    Manifest,
+    RuleEntry,
+    VariantEntry,
+)
 from simulator.tournament.schedule import schedule_of
 
 #: The commands whose deals are settled before the first game.
@@ -33,9 +40,16 @@ def learns(config: Config, variant: Variant) -> bool:
 
 
 def plan(
-    config: Config, variants: Sequence[Variant], command: str, deals: Sequence[range] | None = None
+    config: Config,
+    variants: Sequence[Variant],
+    command: str,
+    deals: Sequence[range] | None = None,
+    seating: Sequence[str] = (),
 ) -> Manifest:
-    """Variants are numbered by their places. `deals` gives each its own, in place of `games`."""
+    """Variants are numbered by their places. `deals` gives each its own, in place of `games`.
+
+    Where people play, `seating` names who has each seat, in place of the schedule.
+    """
     config = seeded(config)
     assert config.seed is not None
     entries = []
@@ -55,11 +69,13 @@ def plan(
                     parameters=bot.parameters,
                 )
                 for bot in variant.bots
-            ],
+            ]
+            + [BotEntry(name=HUMAN, identity=HUMAN)] * bool(seating),
+            seating=list(seating) or None,
             first_deal=deals[number].start if deals else 0,
             deal_count=0,
             learns=learns(config, variant),
-            games_per_deal=games_per_deal(config, variant),
+            games_per_deal=1 if seating else games_per_deal(config, variant),
         )
         end_deals_at(entry, deals[number].stop if deals else deals_for(config.games, entry))
         entries.append(entry)

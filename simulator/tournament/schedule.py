@@ -57,7 +57,12 @@ class Schedule:
 def schedule_in(manifest: Manifest, entry: VariantEntry) -> Schedule:
     """The schedule of one of a run's variants."""
     bots, config = tuple(bot.name for bot in entry.bots), manifest.config
-    return schedule_of(config["schedule"], bots, entry.parsed_rules().sides, config["repeats"])
+    rules = entry.parsed_rules()
+    if entry.seating:
+        lineup = " v ".join(sorted(rules.side_names(entry.seating))) if bots[1:] else bots[0]
+        seats = np.array([list(map(bots.index, entry.seating))])
+        return Schedule(bots, (lineup,), 1, seats, np.zeros(1, np.int64))
+    return schedule_of(config["schedule"], bots, rules.sides, config["repeats"])
 
 
 @lru_cache(maxsize=16)

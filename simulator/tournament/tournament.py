@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from simulator.config import Config, Overrides, Source, Variant
+from simulator.errors import BadInputError
 from simulator.plugins import Bot, distinct, save_bots, save_rules
 from simulator.records.manifest import IDS_PER_VARIANT, Manifest, Status
 from simulator.records.parts import BOTS, Part, Span, spans_in, without_overlaps
@@ -66,13 +67,8 @@ class Tournament:
         config = seeded(config)
         manifest = plan(config, variants, command, deals)
         manifest.options.update(options or {})
-        workers.check(bots := _bots_of(variants), rules := house_rules_of(variants))
-
-        def save_copies(run: Path) -> None:
-            save_bots(bots, run / BOTS)
-            save_rules(rules, run)
-
-        return cls(workers, RunWriter.create(path, manifest, save_copies), config, variants)
+        workers.check(_bots_of(variants), house_rules_of(variants))
+        return cls(workers, RunWriter.create(path, manifest, copies_of(variants)), config, variants)
 
     @classmethod
     def resume(
@@ -93,6 +89,8 @@ class Tournament:
         with ExitStack() as on_failure:
             writer = on_failure.enter_context(RunWriter.reopen(path))
             manifest, before = writer.manifest, writer.manifest.model_copy(deep=True)
+            if manifest.command == "play":
+                raise BadInputError(f"people played the games in {path}, so it cannot be resumed")
             resume.check_engine(manifest, "resume")
             resume.stored_config(manifest)  # the seals would blame the parts for a wrong seed
             sound = writer.sound_spans()
@@ -234,6 +232,16 @@ class Tournament:
         if save or self.manifest.status != status:
             self.manifest.status = status
             self._writer.save_manifest()
+
+
+def copies_of(variants: Sequence[Variant]) -> Callable[[Path], None]:
+    """What puts their bots' and house rules' files into a run."""
+
+    def save_copies(run: Path) -> None:
+        save_bots(_bots_of(variants), run / BOTS)
+        save_rules(house_rules_of(variants), run)
+
+    return save_copies
 
 
 def _bots_of(variants: Iterable[Variant]) -> list[Bot]:

@@ -77,6 +77,9 @@ def observations(seats, moves, rules):
         yield "legal_by_turn", move["turn"], move["legal"]
         yield "stacks_by_turn", move["turn"], move["stacked"]
         yield "secures_by_turn", move["turn"], move["secured"] is not None
+        for _ in range(move["stacked"] + (move["secured"] is not None)):
+            yield "late_smarties", None, move["turn"] + 1 > 0.75 * rules.turns
+    yield "opening_result", moves[0]["face"], seats[0]["result"]
     yield "stacks", None, sum(move["stacked"] for move in moves)
     yield "secures", None, sum(move["secured"] is not None for move in moves)
     if rules.players == 3:
@@ -88,6 +91,7 @@ def observations(seats, moves, rules):
     leaders = []
     for number, running in enumerate(rounds, 1):
         yield "first_seat_lead", number, lead(running, 0)
+        yield "first_seat_edge", number, running[0] - fmean(running[1:])
         if running.count(max(running)) == 1:
             leaders.append(running.index(max(running)))
             yield "leader_result", number, sides[leaders[-1]]["result"]
@@ -145,7 +149,7 @@ def test_every_metric_equals_its_plain_reading(tmp_path, rules):
         assert found == pytest.approx(by_hand(games, rules))
         with_intervals = [row for row in rows if row["low"] is not None]
         bare = {row["metric"] for row in rows if row["low"] is None}
-        assert bare <= {"colour_result", "tile_effect"}  # some seats seldom have some keys
+        assert bare <= {"colour_result", "tile_effect", "opening_result"}  # some keys are rare
         assert all(row["low"] <= row["value"] <= row["high"] for row in with_intervals)
         assert {row["games"] for row in rows} == {len(games)}
     assert table.unique("lineup")["forfeits"].sum() == 2

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from simulator.analysis.metrics import METRICS
+from simulator.analysis.standings import standing_of
+from simulator.analysis.targets import Target
 from simulator.experiments.race import race
-from simulator.experiments.standings import standing_of
-from simulator.experiments.targets import Target
 from tests.analysis.made_up import measured
 
 FAIR = Target(METRICS["seat_gap"], 0, 0)

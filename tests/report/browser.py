@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import sync_playwright
 
-DESKTOP, PHONE = 1280, 360
+DESKTOP, TABLET, PHONE = 1280, 768, 360
 
 _OFF_THE_NETWORK = [
     "--disable-background-networking",
@@ -15,7 +15,7 @@ _OFF_THE_NETWORK = [
     "--disable-quic",
     "--disable-sync",
     "--no-first-run",
-    "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
 
 
@@ -31,20 +31,33 @@ def chromium():
 
 
 @contextmanager
-def opened(browser, path, width=DESKTOP):
-    """The page; on leaving, it must have logged nothing, asked for nothing and fitted the width."""
-    page = browser.new_page(viewport={"width": width, "height": 900})
+def opened(browser, path, width=DESKTOP, height=900, **options):
+    """The page of a file or an address.
+
+    On leaving, it must have logged nothing, asked nobody else for anything, and fitted the width.
+    """
+    address = path if isinstance(path, str) else path.as_uri()
+    home = address.partition("?")[0]
+    page = browser.new_page(viewport={"width": width, "height": height}, **options)
     page.set_default_timeout(120_000)
     faults = []
     page.on("console", lambda message: faults.append(f"console: {message.text}"))
     page.on("pageerror", lambda error: faults.append(f"error: {error}"))
     page.on("dialog", lambda dialog: (faults.append("dialog"), dialog.dismiss()))
-    page.on("request", lambda r: r.url == path.as_uri() or faults.append(f"request: {r.url}"))
+    page.on("request", lambda r: r.url.startswith(home) or faults.append(f"request: {r.url}"))
     try:
-        page.goto(path.as_uri())
+        page.goto(address)
         yield page
         if page.evaluate("document.documentElement.scrollWidth") > width:
             faults.append("wider than the window")
         assert faults == [], faults
     finally:
         page.close()
+
+
+def in_view(page, *selectors):
+    """Whether all of these are on the screen together."""
+    size = page.viewport_size
+    boxes = [one.bounding_box() for selector in selectors for one in page.locator(selector).all()]
+    assert len(boxes) >= len(selectors)
+    return all(box["y"] >= 0 and box["y"] + box["height"] <= size["height"] for box in boxes)

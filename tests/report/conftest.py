@@ -2,15 +2,8 @@ import json
 
 import pytest
 
-from tests.report.browser import chromium
 from tests.report.runs import BOT_NAMES, QUITTER, VARIANT_NAMES
 from tests.tournament.commands import play
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 @pytest.fixture(scope="session")

@@ -7,8 +7,10 @@ from simulator.game.rules import Rules
 from simulator.records.folder import RunFolder
 from simulator.report.evidence import Evidence
 from simulator.report.findings import findings_of
+import simulator
+from simulator.report.findings.answer import answer_of
 from simulator.report.findings.claims import Claims
-from tests.analysis.made_up import MadeUp, luce_results, round_robin, write_run
+from tests.analysis.made_up import MadeUp, luce_results, random_moves, round_robin, write_run
 from tests.report.runs import handicap, variant
 
 EVEN = (0.5, 0.5)
@@ -181,3 +183,63 @@ def test_a_planted_colour_is_named(tmp_path, rng):
 def test_a_few_games_that_all_go_one_way_prove_nothing(tmp_path, rng):
     found = findings(tmp_path, variant(rng, {"ann": (1, 1e-9)}, 4))
     assert found[0].verdict == "open"
+
+
+def test_a_remedy_is_not_clear_while_another_may_be_as_good(tmp_path, rng):
+    shares = {0: 0.3, 3: 0.49, 4: 0.5}
+    made = (handicap(rng, h, {"ann": (p, 1 - p)}) for h, p in shares.items())
+    remedy = on("Remedy", findings(tmp_path, *made))
+    assert remedy.verdict == "open" and "cannot tell it from" in remedy.headline
+    assert "[3, 0]" in remedy.headline and "[4, 0]" in remedy.headline
+
+
+def test_few_games_do_not_clear_the_variants_of_bias(tmp_path, rng):
+    made = [handicap(rng, points, {"ann": EVEN}, 30) for points in range(3)]
+    headline = on("Variants", findings(tmp_path, *made)).headline
+    assert headline == "These games cannot tell whether any variant has a bias"
+
+
+@pytest.mark.parametrize(("first", "hoarded"), [(0, False), (34, True)])
+def test_hoarding_is_named_where_smarties_go_late(tmp_path, rng, first, hoarded):
+    moves = random_moves(rng, (200, 1), Rules())
+    moves["stacked"][..., :first], moves["secured"][:] = False, np.nan
+    smarties = on("Smarties", findings(tmp_path, variant(rng, {"ann": EVEN}, 200, moves=moves)))
+    assert smarties.headline.endswith("hoarded for the end by ann") == hoarded
+    _, low, high = percentages(smarties.lines[0])
+    assert low < 100 * 12 / (48 - first) < high
+
+
+@pytest.mark.parametrize("planted", [False, True])
+def test_an_opening_is_named_only_if_it_pays(tmp_path, rng, planted):
+    made = variant(rng, {"ann": (0.3, 0.7)}, moves=random_moves(rng, (2000, 1), Rules()))
+    tile = Rules().tiles[0]
+    if planted:
+        made.moves["face"][:300, 0, 0][made.results[:300, 0, 0] == 1] = tile
+    openings = on("Openings", findings(tmp_path, made))
+    assert (openings.verdict == "found") == planted
+    assert not planted or f"after opening with {tile}" in openings.lines[0].text
+
+
+@pytest.mark.parametrize("deals", [4, 2000])
+def test_a_report_opens_with_three_sentences(tmp_path, rng, deals):
+    made = (handicap(rng, h, {"ann": (p, 1 - p)}, deals) for h, p in {0: 0.3, 4: 0.5}.items())
+    evidence = Evidence(RunFolder.open(write_run(tmp_path, *made)))
+    answer = answer_of(evidence, findings_of(evidence, Claims(evidence)))
+    assert [len(re.findall(r"\.( |$)", sentence)) for sentence in answer] == [1, 1, 1]
+    if deals > 4:
+        assert answer[0].startswith("The second seat is favoured") and "[4, 0]" in answer[1]
+
+
+def test_a_tune_names_its_winner_with_the_figure_of_the_confirmation(tmp_path):
+    sweep = {"rules.handicap": [[0, 0], [60, 0], [4, 0]]}
+    tuned = simulator.tune(
+        bots=["greedy"], games=3000, seed=1, sweep=sweep, target={"seat_gap": [0, 0.2]},
+        out=tmp_path, workers=0, progress=False,
+    )  # fmt: skip
+    evidence = Evidence(RunFolder.open(tmp_path))
+    found = findings_of(evidence, Claims(evidence))
+    assert tuned.verdict == "meets" and "Remedy" not in [finding.topic for finding in found]
+    assert found[0].headline == (
+        "The search picked “handicap = [4, 0]”, and fresh deals confirm that it meets the target"
+    )
+    assert f" is {100 * tuned.table['value'][0]:.1f} " in found[0].lines[0].text

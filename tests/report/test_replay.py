@@ -5,7 +5,7 @@ import pytest
 from simulator import open_run
 from simulator.records.folder import RunFolder
 from simulator.report.replay.story import Story
-from tests.report.browser import DESKTOP, PHONE, opened
+from tests.report.browser import DESKTOP, PHONE, in_view, opened
 from tests.report.runs import BOT_NAMES
 from tests.tournament.commands import play, refused, schokoly
 
@@ -44,7 +44,7 @@ def test_every_scene_agrees_with_the_records(tmp_path, players):
     play(tmp_path, "--bot", "random", "--players", players, "--games", 2, "--seed", 1, *settings)
     story, record = Story.of(RunFolder.open(tmp_path), 1), open_run(tmp_path).game(1)
     for scene, move in zip(story.scenes[2:], record.moves[1:], strict=True):
-        for side, words in enumerate(scene.sums):
+        for side, words in enumerate(map(scene.sum_of, range(record.rules.sides))):
             scored = sum(len(area.cells) for area in scene.areas if side in area.scored_by)
             summed = sum(
                 int(s + n) for s, n in re.findall(r"(-?) ?[a-z]+ (\d+)", words.replace("−", "-"))
@@ -143,3 +143,83 @@ def test_names_stay_text(hostile, browser, tmp_path):
         names = page.locator(".name").all_inner_texts()
         assert names == [f"Seat {seat} · {name}" for seat, name in enumerate(BOT_NAMES)]
         assert page.title() == f"Game {game}: {' v '.join(BOT_NAMES)}"
+
+
+@pytest.fixture(scope="module")
+def teams(tmp_path_factory):
+    """A page of a game that has every source of points, and the game."""
+    folder = tmp_path_factory.mktemp("teams")
+    rules = ("handicap=[3,0]", 'house_rules=["more_areas","smartie_bonus"]')
+    settings = [word for rule in rules for word in ("--set", f"rules.{rule}")]
+    play(
+        folder / "run",
+        "--bot",
+        "random:secure=0.1",
+        "--players",
+        4,
+        "--games",
+        1,
+        "--seed",
+        2,
+        *settings,
+    )
+    schokoly("replay", folder / "run", 0, "--html", folder / "game.html")
+    return folder / "game.html", open_run(folder / "run").game(0)
+
+
+def numbers(page, selector):
+    return [int(text) for text in page.locator(selector).all_text_contents()]
+
+
+def test_the_labels_account_for_every_point(teams, browser):
+    path, game = teams
+    with opened(browser, path) as page:
+        page.keyboard.press("Home")
+        assert numbers(page, ".score") == [3, 0] and "handicap" in page.inner_text(".sides")
+        for move in game.moves[1::5]:
+            page.locator("[type=range]").fill(str(move["turn"] + 1))
+            for side in (0, 1):
+                labels = numbers(page, f".badge.side-{side}")
+                extras = numbers(page, f".side.side-{side} .extra")
+                assert sum(labels + extras) == move[f"score_{side}"]
+                assert sorted(labels + extras) == sorted(numbers(page, f".side.side-{side} .chip"))
+        sides = page.inner_text(".sides")
+        assert all(word in sides for word in ("seats 0 and 2", "more_areas", "smartie_bonus"))
+        assert "is neutral" in page.inner_text(".note")
+        assert "second-largest area" in page.inner_text(".rulebook")
+
+
+def test_a_neutral_area_shows_the_contacts_that_decide_it(teams, browser):
+    path, game = teams
+    board = game.without_house_rules(48)
+    kinds = [colour[0].upper() for colour in board.colours]
+    area = next(area for area in board.areas() if area.kind not in kinds)
+    beside = [
+        board.kind_at(x + dx, y + dy)
+        for x, y in area.cells
+        for dx, dy in ((0, 1), (1, 0), (0, -1), (-1, 0))
+    ]
+    contacts = [beside.count(kind) for kind in kinds]
+    with opened(browser, path) as page:
+        page.locator(".ledger td button").first.click()
+        assert [page.locator(f".contact.side-{side}").count() for side in (0, 1)] == contacts
+        told = [int(n) for n in re.findall(r"\d+", page.inner_text(".note"))]
+        assert told[:3] == [len(area.cells), *contacts]
+
+
+def test_a_newly_secured_tile_is_marked(teams, browser):
+    path, game = teams
+    turn = next(move["turn"] for move in game.moves if move["secured"] is not None)
+    with opened(browser, path) as page:
+        for shown in (turn, turn + 1):
+            page.locator("[type=range]").fill(str(shown))
+            assert page.locator(".newly-secured").count() == shown - turn
+
+
+@pytest.mark.parametrize("size", [(390, 720), (768, 1024), (1280, 800)])
+def test_the_table_scores_and_buttons_share_the_screen(teams, browser, size):
+    with opened(browser, teams[0], *size) as page:
+        assert in_view(page, ".table", ".side", ".buttons")
+        page.get_by_label("Previous turn").click()
+        page.keyboard.press("ArrowLeft")
+        assert page.locator(".tile").count() == 46

@@ -1,4 +1,5 @@
 import re
+from functools import partial
 from xml.etree import ElementTree
 
 import numpy as np
@@ -9,10 +10,12 @@ from simulator import open_run
 from simulator.game.rules import RULE_NAMES, Rules
 from simulator.records.folder import RunFolder
 from simulator.report import report_page, settings
+from simulator.report.charts.chart import Chart
+from simulator.report.charts.drawing import Cell, heat_maps
 from simulator.report.evidence import Evidence
 from simulator.report.report_page import Report
-from tests.analysis.made_up import MadeUp, luce_results, round_robin, write_run
-from tests.report.browser import DESKTOP, PHONE, opened
+from tests.analysis.made_up import MadeUp, luce_results, random_moves, round_robin, write_run
+from tests.report.browser import DESKTOP, PHONE, TABLET, opened
 from tests.report.runs import BOT_NAMES, VARIANT_NAMES, handicap, variant
 from tests.tournament.commands import manifest, play, refused, schokoly
 
@@ -37,11 +40,11 @@ def chart_named(name, report):
     return next(chart for s in report.sections for chart in s.charts if chart.name == name)
 
 
-@pytest.mark.parametrize("width", [DESKTOP, PHONE])
+@pytest.mark.parametrize("width", [DESKTOP, TABLET, PHONE])
 def test_the_page_shows_every_section_and_names_stay_text(full, browser, width):
     assert sections(full / "r.html") == [
-        *("findings", "bots", "seats", "variants", "side-effects", "lead", "scores", "games"),
-        "setup",
+        *("findings", "bots", "seats", "variants", "side-effects", "play", "lead", "scores"),
+        *("games", "setup"),
     ]
     with opened(browser, full / "r.html", width) as page:
         assert page.locator("img").count() == 0 and page.locator("script").count() == 4
@@ -49,15 +52,16 @@ def test_the_page_shows_every_section_and_names_stay_text(full, browser, width):
         assert charts.count() == page.locator("figure").count() >= 10
         # Lettering that was shrunk to fit could not be read.
         scales = charts.evaluate_all("all => all.map(s => s.clientWidth / s.viewBox.baseVal.width)")
-        assert min(scales) > 0.8
+        assert min(scales) > 0.85
         assert all(name in page.inner_text("#findings") for name in BOT_NAMES)
         shown = [name.replace("\u202e", r"\u202e") for name in VARIANT_NAMES]
         assert all(name in page.inner_text("#variants table") for name in shown)
 
         page.get_by_text("The greatest comeback").click()
         comeback = page.locator(".player").last
-        comeback.press("Home")
-        comeback.press("ArrowRight")
+        page.wait_for_function("document.activeElement.matches('.player')")
+        page.keyboard.press("Home")
+        page.keyboard.press("ArrowRight")
         assert comeback.locator(".tile").count() == 1
         assert page.locator(".player").first.locator(".tile").count() == 48
 
@@ -121,7 +125,7 @@ def test_every_rule_is_explained(trading):
 def test_the_page_names_a_planted_bias_and_no_other(tmp_path, browser, shares, claims):
     run = write_run(tmp_path / "run", variant(np.random.default_rng(1), {"ann": shares}))
     assert schokoly("report", run).out == f"{run / 'report.html'}\n"
-    assert sections(run / "report.html") == ["findings", "seats", "scores", "setup"]
+    assert sections(run / "report.html") == ["findings", "seats", "play", "scores", "setup"]
     with opened(browser, run / "report.html") as page:
         assert page.locator(".found h3").all_inner_texts() == claims
         assert str(tmp_path) not in page.content()
@@ -178,7 +182,7 @@ def test_a_run_with_next_to_no_games_still_has_a_report(tmp_path, kept):
 def test_a_run_of_scores_only_has_no_games_to_watch(tmp_path):
     run = write_run(tmp_path, variant(np.random.default_rng(1), {"ann": (1, 1)}, 50))
     schokoly("report", run)
-    assert sections(run / "report.html") == ["findings", "seats", "scores", "setup"]
+    assert sections(run / "report.html") == ["findings", "seats", "play", "scores", "setup"]
 
 
 def test_fifty_bots_with_long_names_fit_a_phone_and_five_megabytes(tmp_path, browser):
@@ -199,7 +203,7 @@ def test_charts_give_way_when_the_page_is_full(tmp_path, monkeypatch):
     monkeypatch.setattr(report_page, "MOST_BYTES", most)
     page = report.page()
     assert len(page.encode()) < most
-    assert page.count("<figure") == 1 and "leaves out 1 chart" in page
+    assert page.count("<figure") == 2 and "leaves out 1 chart" in page
 
 
 @pytest.mark.parametrize(
@@ -211,3 +215,100 @@ def test_any_name_is_drawn_as_it_is(tmp_path, name):
     for chart in ("seats", "scores-by-seat"):  # in a legend, and as a title
         svg = chart_named(chart, report).svg(600)
         assert name in texts(svg) and "NaN" not in svg
+
+
+def test_a_folded_game_stops_and_a_swiped_table_keeps_its_names(full, browser):
+    with opened(browser, full / "r.html", PHONE) as page:
+        page.clock.install()
+        game = page.locator(".player").first
+        game.get_by_label("Play or pause").click()
+        page.clock.run_for(2000)
+        page.get_by_text("A typical game").click()
+        game.locator("[data-action=play] [d='M2 1l9 5-9 5z']").wait_for(state="attached")
+        placed = game.locator(".tile").count()
+        page.clock.run_for(5000)
+        assert 0 < placed == game.locator(".tile").count() < 48
+
+        swiped = page.locator("#variants .scrolls")
+        assert swiped.evaluate("box => (box.scrollLeft = 300, box.scrollLeft)") > 100
+        names = swiped.locator("td:first-child, .group span").all()
+        assert names and all(0 <= name.bounding_box()["x"] < 40 for name in names)
+
+
+def test_in_print_nothing_is_cut_off_or_waits_for_a_click(full, browser):
+    with opened(browser, full / "r.html", 688) as page:  # A4 within its margins
+        page.emulate_media(media="print")
+        assert page.locator(".answer span:visible").count() == 3
+        assert page.locator(":is(nav, button, summary):visible").count() == 0
+        cut = "all => all.filter(e => e.scrollWidth > e.clientWidth || e.scrollHeight > e.clientHeight + 1)"
+        assert page.locator(".scrolls, pre").evaluate_all(cut + ".length") == 0
+
+
+def smarties_sweep(path, lists):
+    sweep = ("--set", f"sweep.rules.smarties={lists}", "--set", "sweep.rules.unplayed_tiles=[0,1]")
+    play(path, "--bot", "greedy", "--games", 40, "--seed", 1, *sweep, command="sweep")
+    return Report(RunFolder.open(path))
+
+
+def test_a_curve_goes_through_the_base_however_its_smarties_are_spelt(tmp_path):
+    report = smarties_sweep(tmp_path, "[[6,6],[7,6]]")
+    assert "With" not in chart_named("curve-unplayed_tiles-first_seat_result", report).caption
+    [panel] = chart_named("curve-smarties-first_seat_result", report).draw.args[0]
+    assert [point.place for point in panel.points] == ["[6, 6]", "[7, 6]"]
+
+
+def test_lists_with_no_order_make_no_curve(tmp_path):
+    report = smarties_sweep(tmp_path, "[[6,6],[7,5],[5,7]]")
+    names = [chart.name for section in report.sections for chart in section.charts]
+    assert "curve-smarties-first_seat_result" not in names
+    assert "smarties = [7, 5]" in texts(
+        chart_named("differences-first_seat_result", report).svg(900)
+    )
+
+
+def test_figures_that_differ_have_different_shades():
+    cells = [Cell(str(edge), "a", edge, "") for edge in (0.8, 4.5, 22)]
+    axes = (("x", [cell.column for cell in cells]), ("y", ["a"]))
+    svg = Chart("", "", "", partial(heat_maps, {"": cells}, axes, "", (0, 22), finer_low=True)).svg(
+        600
+    )
+    shades = [sum(map(int, rgb)) for rgb in re.findall(r'fill="rgb\((\d+), (\d+), (\d+)\)', svg)]
+    assert len(shades) == 3 and shades[0] - shades[1] > 80 and shades[1] > shades[2]
+
+
+@pytest.mark.parametrize(("lost", "shown"), [(2, "99.9%"), (20, "99.5%")])
+def test_head_to_head_gives_counts_and_never_rounds_to_all(tmp_path, lost, shown):
+    results = np.tile(np.eye(2), (2000, 1, 1))
+    results[: lost - 1, 0] = 0, 1
+    report = Report(RunFolder.open(write_run(tmp_path, MadeUp(round_robin("ab"), results))))
+    drawn = texts(chart_named("head-to-head", report).svg(470))
+    assert {shown, f"{4001 - lost:,} to {lost - 1}"} <= set(drawn)
+    assert "of the wins" not in " ".join(line.text for line in report.findings[0].lines)
+
+
+def test_three_bots_head_to_head_add_up_to_their_games(tmp_path):
+    seatings = round_robin("abc", 3)
+    results = luce_results(np.random.default_rng(1), np.zeros((6, 3)), 50)
+    run = write_run(tmp_path, MadeUp(seatings, results, rules=Rules(players=3)))
+    won = {bot: int(results[:, np.array(seatings) == bot].sum()) for bot in "abc"}
+    for pair, *counts, _ in Report(RunFolder.open(run)).sections[0].tables[1].rows:
+        one, other = (won[bot] for bot in pair.split(" v "))
+        assert list(map(int, counts)) == [300, one, other, 300 - one - other]
+
+
+def test_with_three_players_an_even_lead_is_level(tmp_path):
+    rng, rules = np.random.default_rng(1), Rules(players=3)
+    made = variant(rng, {"ann": (1, 1, 1)}, 400, moves=random_moves(rng, (400, 1), rules))
+    [panel] = chart_named(
+        "first-seat-lead", Report(RunFolder.open(write_run(tmp_path, made)))
+    ).draw.args[0]
+    assert panel.points[-1].low < 0 < panel.points[-1].high
+
+
+def test_long_names_that_differ_late_keep_labels_of_their_own(tmp_path):
+    names = [f"{'a_rather_long_name_' * 3}{n}{tail}" for n in (1, 2) for tail in ("", "_x" * 20)]
+    results = luce_results(np.random.default_rng(1), np.zeros((12, 2)), 20)
+    report = Report(RunFolder.open(write_run(tmp_path, MadeUp(round_robin(names), results))))
+    for chart in ("ratings", "scores-by-bot"):
+        labels = [text for text in texts(chart_named(chart, report).svg(330)) if "…" in text]
+        assert len(set(labels)) == 4 and all(re.search("[12]", label) for label in labels)

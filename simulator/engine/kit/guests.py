@@ -86,7 +86,8 @@ def _was_overruled(guest: Guest, table: Table) -> bool:
 
 
 @kernel
-def _decide(guest: Guest, stream: Stream) -> int:
+def decide(guest: Guest, stream: Stream) -> int:
+    """Its answer to the decision at hand in the game that it has been shown."""
     table = guest.seen.table
     hand, decider = guest.seen.hands[table.now.asked], guest.deciders[table.now.phase]
     if decider == LEFT_OUT:
@@ -106,7 +107,7 @@ def _is_legal(guest: Guest, placement: int) -> bool:
 
 
 @inline
-def _worth(guest: Guest, placement: int) -> int:
+def worth_to(guest: Guest, placement: int) -> int:
     table = guest.seen.table
     hand = guest.seen.hands[table.now.asked]
     worth: int = call_with_number(guest.evaluator, table, hand, guest.mind, placement)
@@ -117,7 +118,7 @@ def ask_first(table: Table, hand: Hand, mind: Mind) -> int:
     """A decision that a bot leaves to its first guest."""
     guest = _guest_at(mind.guests)
     _show(guest, table, hand, mind.game)
-    return _decide(guest, mind.stream)
+    return decide(guest, mind.stream)
 
 
 def decision_kernel(name: str, key: int, phase: int) -> object:
@@ -128,7 +129,7 @@ def decision_kernel(name: str, key: int, phase: int) -> object:
         address = _address_of(mind, key)
         require(address != 0 and _may_ask(table, hand, phase))
         require(_show(_guest_at(address), table, hand, mind.game))
-        return _decide(_guest_at(address), mind.stream)
+        return decide(_guest_at(address), mind.stream)
 
     return _offered(name, decision)
 
@@ -140,7 +141,7 @@ def evaluation_kernel(key: int) -> object:
         require(address != 0 and _may_ask(table, hand, PLACE))
         guest = _guest_at(address)
         require(_show(guest, table, hand, mind.game) and _is_legal(guest, placement))
-        return _worth(guest, placement)
+        return worth_to(guest, placement)
 
     return _offered("evaluate", evaluation)
 
@@ -155,7 +156,7 @@ def ask_guest(guest: Guest, table: Table, hand: Hand, game: int, state: int) -> 
     stream = Stream()
     stream.state = state
     _show(guest, table, hand, game)
-    return _decide(guest, stream)
+    return decide(guest, stream)
 
 
 @entry
@@ -167,5 +168,5 @@ def evaluate_placements(
     for i in range(len(chosen)):
         if not _is_legal(guest, chosen[i]):
             return i
-        chosen[i] = _worth(guest, chosen[i])
+        chosen[i] = worth_to(guest, chosen[i])
     return NONE

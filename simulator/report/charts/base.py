@@ -4,13 +4,12 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
-import polars as pl
-
 from simulator.report.charts.chart import Chart, file_name
 from simulator.report.charts.drawing import MOST_SERIES, Cell, Panel, Point, curves, dots, heat_maps
 from simulator.report.charts.points import fair_mark, point_of, whose
 from simulator.report.evidence import Evidence
-from simulator.report.phrases import bare, capital, percent_sign, seat_name
+from simulator.report.phrases import bare, percent, percent_sign, seat_name, wins
+from simulator.words import capital
 
 _MOST_BOTS = 24
 _MOST_BINS = 60
@@ -50,17 +49,24 @@ def bot_charts(evidence: Evidence) -> Iterator[Chart]:
     yield Chart("ratings", "Ratings", caption, partial(dots, [Panel("", points)], "Elo", ""), few)
 
     bots = ratings["bot"].to_list()
-    pairs = evidence.leaderboard.head_to_head.filter(
-        pl.col("bot").is_in(bots), pl.col("opponent").is_in(bots)
-    ).drop_nulls("result")
     cells = [
-        Cell(opponent, bot, 100 * result, f"{result:.0%}")
-        for bot, opponent, result in pairs.select("bot", "opponent", "result").iter_rows()
+        Cell(
+            row["opponent"],
+            row["bot"],
+            100 * row["result"],
+            f"{percent(row['result'])}%",
+            detail=f"{wins(row['wins'])} to {wins(row['opponent_wins'])}",
+        )
+        for row in evidence.leaderboard.head_to_head.drop_nulls("result").iter_rows(named=True)
+        if row["bot"] in bots and row["opponent"] in bots
     ]
     if cells:
         axes = (("Opponent", bots), ("Bot", bots))
         draw = partial(heat_maps, {"": cells}, axes, "Share of the wins, in percent", (0, 100))
-        caption = "The row's share of the wins that it and the column took. Even is 50%." + cut
+        caption = "The row's share of the wins that it and the column took, and the wins of each."
+        if evidence.base.parsed_rules().sides == 3:
+            caption += " Games that a third bot won are left out, so even is 50% here too."
+        caption += cut
         yield Chart("head-to-head", "Head to head", caption, draw, few)
 
 
@@ -68,10 +74,10 @@ def lead_charts(evidence: Evidence) -> Iterator[Chart]:
     if not (home := evidence.home):
         return
     first = seat_name(home, 0)
-    rival = "the best other seat's" if home.sides == 3 else "the other side's"
+    rival = "the mean of the other two" if home.sides == 3 else "the other side's"
     for metric, title, what, axis, unit, mark in (
         (
-            "first_seat_lead",
+            "first_seat_edge",
             f"{capital(first)}'s lead over time",
             f"Its score less {rival}, after each round.",
             "Mean lead, in points",
@@ -82,7 +88,7 @@ def lead_charts(evidence: Evidence) -> Iterator[Chart]:
             "leader_result",
             "How well a lead predicts the winner",
             "The final result of whoever leads alone after each round.",
-            "The leader's share of the wins",
+            "Games won by the leader",
             "%",
             (100 * home.fair, "chance"),
         ),
@@ -95,7 +101,9 @@ def lead_charts(evidence: Evidence) -> Iterator[Chart]:
         if points:
             caption = f"{what} {whose(evidence)} Bands are 95% intervals."
             draw = partial(curves, [Panel("", points, "Round", mark)], axis, unit)
-            yield Chart(metric.replace("_", "-"), title, caption, draw, minor=True)
+            yield Chart(
+                metric.replace("_", "-").replace("edge", "lead"), title, caption, draw, minor=True
+            )
 
 
 def own_charts(evidence: Evidence) -> Iterator[Chart]:

@@ -4,16 +4,16 @@ Series differ in shape and dash as well as colour, and a heat map runs from ligh
 needs colour vision. Users' names travel as data, never in an expression or a field's name.
 """
 
-import math
 import textwrap
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import altair as alt
 
 from simulator.progress import printable
-from simulator.report.charts.chart import INK, MUTED, thinned
+from simulator.report.charts.chart import INK, MUTED
+from simulator.report.charts.labels import LETTER, fitted
 
 MOST_SERIES = 6
 
@@ -21,7 +21,8 @@ _COLOURS = ["#7b3f17", "#0072b2", "#d98a00", "#009e73", "#c45b9b", "#555555"]
 _SHAPES = ["circle", "square", "triangle-up", "diamond", "triangle-down", "cross"]
 _DASHES = [[1, 0], [7, 3], [2, 3], [9, 3, 2, 3], [4, 4], [12, 4]]
 _MELT = ["#fdf5e3", "#f3dcae", "#e2b574", "#c4853f", "#8f4f1e", "#602f12", "#35190d"]
-_LETTER = 6.4  # pixels, on average
+_LEGEND_LABEL, _TICK_LABEL = 260, 120  # pixels
+_DARK_FROM = 0.57  # of the way through those shades, text is white
 _LEAST_PANEL = 250
 _BARE_AXIS: dict[str, Any] = {"ticks": False, "domain": False, "labelPadding": 7}
 
@@ -42,6 +43,7 @@ class Cell(NamedTuple):
     shade: float
     text: str
     brief: str = ""  # for a cell with no room for `text`
+    detail: str = ""  # under `text`, where there is room
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,7 @@ def curves(panels: Sequence[Panel], title: str, unit: str, width: int) -> alt.Co
     """`title` and `unit` are the y axis's. The panels share its range if it shows shares."""
     columns = _columns(len(panels), width)
     inner = width // columns - 62
+    panels = _fitting(panels, _TICK_LABEL, inner)
     shared = unit or all(panel.mark for panel in panels)
     series = _Series(panels, width)
     drawn = []
@@ -89,10 +92,11 @@ def curves(panels: Sequence[Panel], title: str, unit: str, width: int) -> alt.Co
 def dots(panels: Sequence[Panel], title: str, unit: str, width: int) -> alt.ConcatChart:
     """A row for each place, in the order given. `title` and `unit` are the shared x axis's."""
     longest = max(len(str(point.place)) for panel in panels for point in panel.points)
-    labels = int(min(longest * _LETTER + 8, width * 0.36))
+    labels = int(min(longest * LETTER + 8, width * 0.36))
     inner = width - labels - 24
+    panels = _fitting(panels, labels, inner)
     low, high = _extent(panels)
-    room = (max(len(p.text) for panel in panels for p in panel.points) * _LETTER + 10) / inner
+    room = (max(len(p.text) for panel in panels for p in panel.points) * LETTER + 10) / inner
     scale = alt.Scale(domain=[low, high + (high - low) * room / (1 - room)], nice=False, zero=False)
     series = _Series(panels, width)
     beside: dict[str, Any] = {"align": "left", "dx": 9, "fontSize": 11}
@@ -104,7 +108,7 @@ def dots(panels: Sequence[Panel], title: str, unit: str, width: int) -> alt.Conc
         x = alt.X(field="value", type="quantitative", scale=scale, axis=axis, title=named)
         y = alt.Y("place:N", title=None).scale(domain=rows, paddingInner=0, paddingOuter=0)
         # Faint lines between the rows lead the eye from a label to its dots.
-        y = y.axis(labelLimit=labels, labelColor=INK, grid=True, tickBand="extent", **_BARE_AXIS)
+        y = y.axis(labelLimit=0, labelColor=INK, grid=True, tickBand="extent", **_BARE_AXIS)
         points = _chart(panel.points).encode(y, series.offset)
         figures = points.encode(x.field("high"), alt.Text("text:N"))
         hollow = _chart(p for p in panel.points if p.hollow).encode(x, y, series.offset)
@@ -132,35 +136,47 @@ def heat_maps(
     legend: str,
     extent: tuple[float, float],
     width: int,
+    finer_low: bool = False,
 ) -> alt.ConcatChart:
-    """A map for each title. `axes` gives the title and labels of the columns, then of the rows."""
-    (across, columns), (down, rows) = ((t, _distinct(labels)) for t, labels in axes)
+    """A map for each title. `axes` gives the title and labels of the columns, then of the rows.
+
+    With `finer_low`, the shades change fastest at the low end.
+    """
+    (across, columns), (down, rows) = axes
     abreast = _columns(len(maps), width)
-    labels = int(min(max(map(len, rows)) * _LETTER + 8, width / abreast * 0.3))
+    labels = int(min(max(map(len, rows)) * LETTER + 8, width / abreast * 0.3))
     step = min((width // abreast - labels - 44) / len(columns), 170)
     tall = min(max(step * 0.6, 13), 42)
-    upright = max(map(len, columns)) * _LETTER < step
-    x = alt.X("column:N", title=_text(across)).scale(domain=columns)
-    x = x.axis(labelAngle=0 if upright else -90, labelLimit=120, labelOverlap=True, **_BARE_AXIS)
-    y = alt.Y("row:N", title=_text(down)).scale(domain=rows).axis(labelLimit=labels, **_BARE_AXIS)
+    column, row = fitted(columns, max(_TICK_LABEL, step - 8)), fitted(rows, labels)
+    titles = fitted(maps, 0.85 * step * len(columns))
+    upright = max(map(len, column.values())) * LETTER < step
+    x = alt.X("column:N", title=_text(across)).scale(domain=_distinct(map(column.get, columns)))
+    x = x.axis(labelAngle=0 if upright else -90, labelLimit=0, labelOverlap=True, **_BARE_AXIS)
+    y = alt.Y("row:N", title=_text(down)).scale(domain=_distinct(map(row.get, rows)))
+    y = y.axis(labelLimit=0, **_BARE_AXIS)
     shade = alt.Color("shade:Q", title=_wrapped(legend, width - 60))
-    steps = _round_steps(*extent)
-    shades = thinned(_MELT, len(steps) + 1)
-    shade = shade.scale(type="threshold", domain=steps, range=shades)
+    power, (low, high) = 0.5 if finer_low else 1, extent
+    shade = shade.scale(type="pow", exponent=power, domain=[low, high], range=_MELT, nice=False)
     shade = shade.legend(
         orient="bottom", gradientLength=230, format=".6~r", titleFontWeight="normal", titleLimit=0
     )
-    dark = alt.datum.shade >= steps[sum(colour not in _MELT[4:] for colour in shades) - 1]
+    dark = alt.datum.shade >= low + (high - low) * _DARK_FROM ** (1 / power)
+    ink = alt.when(dark).then(alt.value("white")).otherwise(alt.value(INK))
     drawn = []
     for title, cells in maps.items():
-        fits = max(len(cell.text) for cell in cells) * _LETTER + 2 < step
-        chart = _chart(cells).encode(x, y)
+        fits = max(len(cell.text) for cell in cells) * LETTER + 2 < step
+        detailed = tall >= 32 and 0 < max(len(cell.detail) for cell in cells) * 5.6 < step
+        named = (cell._replace(column=column[cell.column], row=row[cell.row]) for cell in cells)
+        chart = _chart(named).encode(x, y)
         layers = [chart.mark_rect(stroke="white", cornerRadius=min(step / 9, 4)).encode(shade)]
         if fits or any(cell.brief for cell in cells):
-            ink = alt.when(dark).then(alt.value("white")).otherwise(alt.value(INK))
             words = alt.Text("text:N" if fits else "brief:N")
-            layers.append(chart.mark_text(fontSize=12).encode(words, color=ink))
-        drawn.append(_panel(layers, title, int(step * len(columns)), int(tall * len(rows))))
+            layers.append(chart.mark_text(fontSize=12, dy=-7 * detailed).encode(words, color=ink))
+        if detailed:
+            layers.append(
+                chart.mark_text(fontSize=11, dy=8).encode(alt.Text("detail:N"), color=ink)
+            )
+        drawn.append(_panel(layers, titles[title], int(step * len(columns)), int(tall * len(rows))))
     return alt.concat(*drawn, columns=abreast)
 
 
@@ -170,11 +186,11 @@ class _Series:
     def __init__(self, panels: Sequence[Panel], width: int) -> None:
         self.names = list(dict.fromkeys(p.series for panel in panels for p in panel.points))
         domain = _distinct(self.names)
-        entry = min(max(map(len, domain)) * _LETTER + 36, 290)
+        entry = min(max(map(len, domain)) * LETTER + 36, 290)
         legend = alt.Legend(
             orient="top",
             columns=max(int((width - 60) // entry), 1),
-            labelLimit=260,
+            labelLimit=0,
             columnPadding=16,
             symbolOpacity=1,
             symbolStrokeWidth=0,
@@ -190,6 +206,27 @@ class _Series:
         self.offset = alt.YOffset("series:N").scale(domain=domain, paddingOuter=0.35)
 
 
+def _fitting(panels: Sequence[Panel], places: int, titles: int) -> list[Panel]:
+    """The panels, with their names cut to so many pixels."""
+    points = [point for panel in panels for point in panel.points]
+    series = fitted((point.series for point in points), _LEGEND_LABEL)
+    place: dict[Any, str] = fitted((p.place for p in points if isinstance(p.place, str)), places)
+    title = fitted((panel.title for panel in panels), 0.85 * titles)  # its letters are wider
+    return [
+        replace(
+            panel,
+            title=title[panel.title],
+            points=[
+                point._replace(
+                    series=series[point.series], place=place.get(point.place, point.place)
+                )
+                for point in panel.points
+            ],
+        )
+        for panel in panels
+    ]
+
+
 def _chart(rows: Iterable[Point | Cell]) -> alt.Chart:
     values = [
         {name: _text(v) if isinstance(v, str) else v for name, v in row._asdict().items()}
@@ -200,7 +237,7 @@ def _chart(rows: Iterable[Point | Cell]) -> alt.Chart:
 
 def _panel(layers: Sequence[alt.Chart], title: str, width: int, height: int) -> Any:
     panel = alt.layer(*layers).properties(width=width, height=height)
-    return panel.properties(title=alt.Title(_text(title), limit=width)) if title else panel
+    return panel.properties(title=alt.Title(_text(title))) if title else panel
 
 
 def _rule(panel: Panel, axis: str, width: int) -> list[alt.Chart]:
@@ -222,9 +259,9 @@ def _x_of(panel: Panel, width: int) -> alt.X:
     places = _distinct(point.place for point in panel.points)
     title = _wrapped(panel.axis, width + 30)
     if isinstance(places[0], str):
-        upright = max(map(len, places)) * _LETTER * len(places) < width
+        upright = max(map(len, places)) * LETTER * len(places) < width
         x = alt.X("place:O", title=title).scale(type="point", domain=places, padding=0.3)
-        return x.axis(labelAngle=0 if upright else -40, labelOverlap=True, labelLimit=90)
+        return x.axis(labelAngle=0 if upright else -40, labelOverlap=True, labelLimit=0)
     whole = all(place == int(place) for place in places)
     ticks = min(width // 50, max(places) - min(places)) if whole else width // 60
     x = alt.X("place:Q", title=title).scale(zero=False, nice=False, padding=10)
@@ -243,16 +280,6 @@ def _extent(panels: Sequence[Panel]) -> tuple[float, float]:
     low, high = min(ends) - margin, max(ends) + margin
     # A share of 100% must not draw an axis up to 120%, nor a count one below 0.
     return max(low, 0) if min(ends) >= 0 else low, min(high, 100) if max(ends) <= 100 else high
-
-
-def _round_steps(low: float, high: float) -> list[float]:
-    """Round numbers that cut this range into no more parts than there are shades."""
-    power = 10.0 ** math.floor(math.log10((high - low) / len(_MELT)))
-    cuts = (
-        [n * size for n in range(math.floor(low / size) + 1, math.ceil(high / size))]
-        for size in (power, 2 * power, 5 * power, 10 * power, 20 * power)
-    )
-    return next(steps for steps in cuts if len(steps) < len(_MELT))
 
 
 def _columns(panels: int, width: int) -> int:

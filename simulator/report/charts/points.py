@@ -16,7 +16,7 @@ def point_of(reading: Reading, series: str, place: float | str, text: str = "") 
 def axis_title(metric: Metric) -> str:
     titles = {
         "first_seat_result": "Share of the wins",
-        "bot_result": "Share of the wins",
+        "bot_result": "Games won",
         "skill": "Share of the wins",
         "seat_gap": "Gap, in percentage points",
         "draw_rate": "Share of games",

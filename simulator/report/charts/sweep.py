@@ -6,7 +6,6 @@ from functools import partial
 
 from simulator.analysis.measures import Metric
 from simulator.analysis.metrics import METRICS
-from simulator.analysis.variants import listed
 from simulator.config.keys import keys_of
 from simulator.records.manifest import VariantEntry
 from simulator.report.charts.chart import Chart, file_name, thinned
@@ -24,6 +23,7 @@ from simulator.report.phrases import (
     title_of,
     unit,
 )
+from simulator.words import listed
 
 _MOST_KEYS = 6
 _MOST_POINTS = 50
@@ -138,7 +138,7 @@ class Sweep:
                 )
         if panels and (not minor or self._moves(slices, metric)):
             family, entries = slices[0]
-            whose_wins = name_of(metric).replace("the bot's", f"{axes.bot_of(key)}'s")
+            whose_wins = f"The games that {axes.bot_of(key)} wins"
             what = whose_wins if metric.name == "bot_result" else title_of(metric)
             held = self._held(entries[0], family.base, [key])
             axis = axis_title(metric)
@@ -187,7 +187,7 @@ class Sweep:
                 self._caption(metric, slices, 2)
                 + held
                 + " The palest cells are the fairest." * from_fair,
-                partial(heat_maps, maps, both, legend, extent),
+                partial(heat_maps, maps, both, legend, extent, finer_low=from_fair),
             )
 
     def _differences(self, chosen: Slices, metric: Metric, minor: bool) -> Iterator[Chart]:

@@ -23,18 +23,26 @@ from simulator.game.rules import Rules
 from simulator.records.manifest import VariantEntry
 from simulator.report.evidence.axes import changes, label
 from simulator.report.evidence.games import Survey, survey_games
+from simulator.report.evidence.tuning import Tuning, tuning_of
 
 _GAMES_AT_ONCE = 250_000
+_MOST_ALONE = 4
 #: Measured in every variant, beside the headline metrics.
 _EVERYWHERE = ("seat_result", "bot_result", "skill")
 #: Measured in the base variant alone.
 _IN_THE_BASE = (
     "colour_result",
     "tile_effect",
+    "opening_result",
+    "late_smarties",
+    "stacks",
+    "secures",
+    "stacks_by_turn",
+    "secures_by_turn",
     "luck",
     "comeback_rate",
     "decisive_round",
-    "first_seat_lead",
+    "first_seat_edge",
     "winner_lead",
     "leader_result",
 )
@@ -148,16 +156,29 @@ class Evidence:
         The interval's upper end decides, so that a variant cannot win by the luck of a few games.
         """
 
-        def worst(entry: VariantEntry) -> float:
-            gaps = (self.reading(entry, one, "seat_gap") for one in lineups or family.lineups)
-            return max(gap.high if gap else 2 for gap in gaps)
+        return sorted(family.entries, key=lambda e: self.worst_gap(e, lineups or family.lineups)[1])
 
-        return sorted(family.entries, key=worst)
+    def worst_gap(self, entry: VariantEntry, lineups: Sequence[str]) -> tuple[float, float]:
+        """An interval for the largest of these lineups' `seat_gap`."""
+        gaps = [self.reading(entry, lineup, "seat_gap") for lineup in lineups]
+        return max(g.low if g else 0 for g in gaps), max(g.high if g else 2 for g in gaps)
 
     @cached_property
     def ratings(self) -> pl.DataFrame:
         """The base's leaderboard, without the bots that met no other."""
         return self.leaderboard.ratings.filter(pl.len().over("league") > 1)
+
+    @property
+    def strongest_alone(self) -> tuple[str, ...]:
+        """The strongest bots that play themselves in the base.
+
+        Between different bots, a colour's or an opening's result is that of whichever likes it.
+        """
+        return self.home.lineups[:_MOST_ALONE] if self.home and self.home.self_play else ()
+
+    @cached_property
+    def tuning(self) -> Tuning | None:
+        return tuning_of(self.run)
 
     @cached_property
     def survey(self) -> Survey | None:

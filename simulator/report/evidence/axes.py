@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from simulator.records.manifest import VariantEntry
@@ -10,6 +11,7 @@ from simulator.typed_values import as_toml
 PLAYERS = "rules.players"
 HANDICAP = "rules.handicap"
 HOUSE_RULES = "rules.house_rules"
+SMARTIES = "rules.smarties"
 
 
 class Scale(NamedTuple):
@@ -69,13 +71,20 @@ def slice_along(
 
 
 def is_ordered(entries: Sequence[VariantEntry], key: str) -> bool:
-    """Whether a line may join the key's values."""
-    kinds = {type(entry.swept[key]) for entry in entries}
-    return kinds <= {int, float, list} and key not in (HOUSE_RULES, "rules.turn_order")
+    """Whether a line may join the key's values: numbers, or lists that rise in every place."""
+    if not any(isinstance(place, str) for place in scale_of(entries, key).places.values()):
+        return True
+    values = list(_values(entries, key).values())
+    if key == "rules.turn_order" or not all(map(_is_numbers, values)):
+        return False
+    return all(
+        len(lower) == len(higher) and all(a <= b for a, b in zip(lower, higher, strict=True))
+        for lower, higher in pairwise(sorted(values))
+    )
 
 
 def scale_of(entries: Sequence[VariantEntry], key: str) -> Scale:
-    values = {entry.variant: entry.swept[key] for entry in entries}
+    values = _values(entries, key)
     if all(type(value) in (int, float) for value in values.values()):
         return Scale(short(key), _in_order(values))
     if key == HANDICAP and all(len(set(value[1:])) == 1 for value in values.values()):
@@ -94,6 +103,17 @@ def scale_of(entries: Sequence[VariantEntry], key: str) -> Scale:
     return Scale(short(key), {**texts})
 
 
+def _values(entries: Sequence[VariantEntry], key: str) -> dict[int, Any]:
+    """By variant. Beside smarties by seat, a total is shared out too."""
+    if key == SMARTIES and any(isinstance(entry.swept[key], list) for entry in entries):
+        return {entry.variant: entry.rules["smarties"] for entry in entries}
+    return {entry.variant: entry.swept[key] for entry in entries}
+
+
+def _is_numbers(value: Any) -> bool:
+    return isinstance(value, list) and all(type(item) in (int, float) for item in value)
+
+
 def _text(key: str, value: Any, usual: str) -> str:
     return (" + ".join(value) or "none") if key == HOUSE_RULES else usual
 
@@ -109,4 +129,6 @@ def _list_order(items: list[Any]) -> list[float]:
 def _plain(entry: VariantEntry, key: str) -> str:
     """A value in a form that compares. Zeros are no handicap, for any number of sides."""
     value = entry.swept.get(key)
+    if key == SMARTIES and isinstance(value, list) and len(set(value)) == 1:
+        value = sum(value)  # the total that is shared out so
     return "" if value is None or (key == HANDICAP and not any(value)) else as_toml(value)

@@ -2,7 +2,7 @@
 
 from simulator.analysis.intervals import LEAST_DEALS
 from simulator.report.evidence import Evidence
-from simulator.report.findings import bots, ladder, play, seats, variants
+from simulator.report.findings import bots, ladder, play, seats, tactics, tuning, variants
 from simulator.report.findings.claims import Claims
 from simulator.report.findings.finding import Finding, Line
 
@@ -22,16 +22,18 @@ def findings_of(evidence: Evidence, claims: Claims) -> list[Finding]:
     self_play = any(family.self_play for family in evidence.families)
     found = [
         *bots.on_forfeits(evidence),
+        *tuning.on_tuning(evidence),
         *(on_fairness + on_bots if self_play else on_bots + on_fairness),
         *variants.on_effects(evidence, claims),
         *play.on_own_metrics(evidence),
-        *play.on_colours_and_tiles(evidence, claims),
+        *tactics.on_smarties(evidence),
         *play.on_tension(evidence),
+        *tactics.on_openings(evidence, claims),
+        *tactics.on_colours(evidence, claims),
+        *tactics.on_tiles(evidence, claims),
         *play.on_luck(evidence),
     ]
-    too_few = Line(
-        f"An interval needs {LEAST_DEALS} deals at least. About 1,000 give a first look."
-    )
+    too_few = Line(f"An interval needs {LEAST_DEALS} deals, and about 1,000 give a first look.")
     return found or [
         Finding("Games", "open", "There are too few games to tell anything", [too_few])
     ]

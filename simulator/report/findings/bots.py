@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from statistics import fmean
 from typing import Any
 
-from simulator.analysis.variants import listed
 from simulator.report.evidence import Evidence
 from simulator.report.evidence.axes import bot_of, changes, label, swept_keys
 from simulator.report.findings.claims import Claims
 from simulator.report.findings.finding import MOST_LINES, Finding, Gauge, Line
 from simulator.report.phrases import change, figure, percent, roughly
-from simulator.report.wording import counted
+from simulator.words import counted, listed
 
 
 def on_forfeits(evidence: Evidence) -> Iterator[Finding]:
@@ -83,7 +82,7 @@ def on_parameters(evidence: Evidence, claims: Claims) -> Iterator[Finding]:
         name = f"“{label(best, home.base)}”"
         lines = [
             Line(
-                f"In {r.lineup}, with {name}, it takes {figure(r, ' of the wins')}: a change from "
+                f"In {r.lineup}, with {name}, it wins {figure(r, ' of its games')}: a change from "
                 f"the base of {change(r)}.",
                 [Gauge(r.value, r.low, r.high, home.fair)],
             )
@@ -111,7 +110,7 @@ def _rating_line(row: dict[str, Any], even: float) -> Line:
     result = [row[f"result{end}"] for end in ("", "_low", "_high")]
     share, least, most = (f"{percent(end)}%" for end in result)
     return Line(
-        f"{row['bot']} rates {elo} Elo ({low} to {high}), and takes {share} of the wins "
+        f"{row['bot']} rates {elo} Elo ({low} to {high}), and wins {share} of its games "
         f"({least} to {most}).",
         [Gauge(result[0], result[1], result[2], even)],
     )

@@ -15,7 +15,7 @@ from simulator.analysis.intervals import holm
 from simulator.records.manifest import VariantEntry
 from simulator.report.evidence import Evidence, Family, Reading
 
-SEATS, VARIANTS, RANKING, COLOURS_AND_TILES = 0.02, 0.015, 0.01, 0.005
+SEATS, VARIANTS, RANKING, STARTS = 0.02, 0.015, 0.01, 0.005
 #: "So many games would show it" means with this chance.
 POWER = 0.8
 
@@ -48,13 +48,14 @@ class Claims:
         self._seats = Topic((test for f in families for test in self._seat_tests(f, f.base)), SEATS)
         #: A difference from the base, or for a seat's result one from the fair share.
         self.variants = Topic((test for f in families for test in self._variant_tests(f)), VARIANTS)
-        self.colours_and_tiles = Topic(self._colour_and_tile_tests(), COLOURS_AND_TILES)
+        #: Colours, openings and first hands.
+        self.starts = Topic(self._start_tests(), STARTS)
         # The order is itself a result, so every pair counts as tested, and not neighbours alone.
         self._pairs = math.comb(len(evidence.ratings), 2)
 
     @property
     def tests(self) -> int:
-        return self._seats.tests + self.variants.tests + self.colours_and_tiles.tests + self._pairs
+        return self._seats.tests + self.variants.tests + self.starts.tests + self._pairs
 
     def on_seats(self, family: Family, entry: VariantEntry) -> Topic:
         return self._seats if entry is family.base else self.variants
@@ -89,12 +90,13 @@ class Claims:
                     if reading.p_value is not None:
                         yield reading, reading.p_value
 
-    def _colour_and_tile_tests(self) -> Iterator[tuple[Reading, float]]:
-        home = self._evidence.home
-        # Between different bots, a colour's result is that of whichever bot likes it.
-        if not home or not home.self_play:
+    def _start_tests(self) -> Iterator[tuple[Reading, float]]:
+        if not (home := self._evidence.home):
             return
-        for lineup in home.lineups:
+        for lineup in self._evidence.strongest_alone:
+            usual = self._evidence.seats(home, home.base, lineup)[0].value
+            for opening in self._evidence.readings(home.base, lineup, "opening_result"):
+                yield opening, _share_p_value(opening, usual)
             for colour in self._evidence.readings(home.base, lineup, "colour_result"):
                 yield colour, _share_p_value(colour, home.fair)
             for tile in self._evidence.readings(home.base, lineup, "tile_effect"):

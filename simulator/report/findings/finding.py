@@ -33,3 +33,5 @@ class Finding:
     headline: str
     lines: Sequence[Line]
     notes: Sequence[str] = ()
+    #: Whether it has too little to say for the report's opening.
+    is_minor: bool = False

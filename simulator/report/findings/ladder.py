@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from simulator.analysis.variants import listed
 from simulator.records.manifest import VariantEntry
 from simulator.report.evidence import Evidence, Family
 from simulator.report.evidence.axes import label
 from simulator.report.evidence.ladder import rungs_of, with_the_same_bots
 from simulator.report.findings import seats
 from simulator.report.findings.finding import MOST_LINES, Finding, Line
+from simulator.words import listed
 
 #: A remedy holds for a bot if every seat's interval lies within this of the fair share, and fails
 #: if one lies wholly beyond.

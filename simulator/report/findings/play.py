@@ -1,44 +1,15 @@
-"""What the base variant is like to play: colours, tiles, tension and luck."""
+"""What the base variant is like to play: tension, luck and the users' own metrics."""
 
 from collections.abc import Iterator
 
-from simulator.analysis.variants import listed
 from simulator.report.evidence import Evidence
-from simulator.report.findings.claims import Claims
-from simulator.report.findings.finding import MOST_LINES, Finding, Gauge, Line
+from simulator.report.findings.finding import MOST_LINES, Finding, Line
 from simulator.report.phrases import figure, playing
+from simulator.words import listed
 
 _MOST_DESCRIBED = 2
 _MOST_OWN = 12
 _SOURCES = {"deal": "the deal", "seating": "who sits where", "rest": "the bots' own dice"}
-
-
-def on_colours_and_tiles(evidence: Evidence, claims: Claims) -> Iterator[Finding]:
-    """Only what stands is said: few runs are played to learn this."""
-    if not (home := evidence.home):
-        return
-    colours, tiles = [], []
-    for lineup in home.lineups:
-        opening = playing(home, lineup)
-        results, effects = (
-            [r for r in evidence.readings(home.base, lineup, m) if r in claims.colours_and_tiles]
-            for m in ("colour_result", "tile_effect")
-        )
-        if results:
-            far = max(results, key=lambda colour: abs(colour.value - home.fair))
-            text = f"{opening}, the side with {far.key} takes {figure(far, ' of the wins')}."
-            colours.append(Line(text, [Gauge(far.value, far.low, far.high, home.fair)]))
-        if effects:
-            ends = dict.fromkeys(pick(effects, key=lambda tile: tile.value) for pick in (max, min))
-            worth = listed(f"{tile.key} is worth {figure(tile)}" for tile in ends)
-            tiles.append(Line(f"{opening}, starting with {worth}."))
-    if colours:
-        note = "This compares within each seat. Bots pick by their hands, which may be the cause."
-        headline = "The colours do not win equally often"
-        yield Finding("Colours", "found", headline, colours[:MOST_LINES], [note])
-    if tiles:
-        note = "That is a seat's share of the wins with the tile in its first hand, less without."
-        yield Finding("Tiles", "found", "The first hand matters", tiles[:MOST_LINES], [note])
 
 
 def on_tension(evidence: Evidence) -> Iterator[Finding]:

@@ -2,22 +2,13 @@
 
 from collections.abc import Iterator
 
-from simulator.analysis.variants import listed
 from simulator.records.manifest import VariantEntry
 from simulator.report.evidence import Evidence, Family, Reading
 from simulator.report.evidence.axes import PLAYERS, changes, spelt
 from simulator.report.findings.claims import Claims
 from simulator.report.findings.finding import MOST_LINES, Finding, Gauge, Line, Verdict
-from simulator.report.phrases import (
-    capital,
-    figure,
-    percent,
-    playing,
-    roughly,
-    seat_name,
-    seat_numbers,
-)
-from simulator.report.wording import counted
+from simulator.report.phrases import figure, percent, playing, roughly, seat_name, seat_numbers
+from simulator.words import capital, counted, listed
 
 #: Seats are called even when every interval lies within this of the fair share.
 EVEN_WITHIN = 0.02

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from simulator.analysis.metrics import METRICS
-from simulator.analysis.variants import listed
 from simulator.records.manifest import VariantEntry
 from simulator.report.evidence import Evidence, Family, Reading
 from simulator.report.evidence.axes import HANDICAP, bot_of, changes, is_named, label, spelt
@@ -20,7 +19,7 @@ from simulator.report.phrases import (
     seat_name,
     title_of,
 )
-from simulator.report.wording import counted
+from simulator.words import counted, listed
 
 
 def on_fairest(evidence: Evidence, claims: Claims, family: Family) -> Iterator[Finding]:
@@ -31,7 +30,7 @@ def on_fairest(evidence: Evidence, claims: Claims, family: Family) -> Iterator[F
     others = [e for e in family.others if not any(bots[e.variant])] or [
         e for e in family.others if not all(bots[e.variant])
     ]
-    if others:
+    if others and not _is_tuned_for_fairness(evidence):
         family = replace(family, others=tuple(others))
         biased = _biased(claims, family, family.base)
         yield (
@@ -39,6 +38,13 @@ def on_fairest(evidence: Evidence, claims: Claims, family: Family) -> Iterator[F
             if biased
             else _on_harm(evidence, claims, family)
         )
+
+
+def _is_tuned_for_fairness(evidence: Evidence) -> bool:
+    """The search has then judged the variants, and its few games of the others could mislead."""
+    standing = evidence.tuning and evidence.tuning.standing
+    targets = (reading.target.metric.name for reading in standing.readings) if standing else ()
+    return not {"seat_gap", "first_seat_result", "seat_result"}.isdisjoint(targets)
 
 
 def on_effects(evidence: Evidence, claims: Claims) -> Iterator[Finding]:
@@ -69,7 +75,9 @@ def on_effects(evidence: Evidence, claims: Claims) -> Iterator[Finding]:
             unmoved.append(name_of(metric))
     if lines:
         notes = [f"No change shows in {listed(unmoved)}."] * bool(unmoved)
-        yield Finding("Variants", "found", "What the variants change", lines, notes)
+        yield Finding(
+            "Side effects", "found", "What the variants change", lines, notes, is_minor=True
+        )
 
 
 def _on_remedy(evidence: Evidence, claims: Claims, family: Family, biased: list[str]) -> Finding:
@@ -111,7 +119,22 @@ def _on_remedy(evidence: Evidence, claims: Claims, family: Family, biased: list[
             *_on_choice(evidence, claims, family, best, still),
             *notes,
         ]
+        if rivals := _rivals(evidence, family, best):
+            verdict = "open"
+            headline += f"; these games cannot tell it from {listed(rivals, 2)}"
+            notes.insert(0, "That it is fairer than the base is clear.")
     return Finding("Remedy", verdict, seats.for_family(evidence, family, headline), lines, notes)
+
+
+def _rivals(evidence: Evidence, family: Family, best: VariantEntry) -> list[str]:
+    """The other variants that may be as fair."""
+    _, most = evidence.worst_gap(best, family.lineups)
+    return [
+        _quoted(entry, family)
+        for entry in evidence.by_fairness(family)
+        if entry is not best and entry is not family.base
+        if evidence.worst_gap(entry, family.lineups)[0] <= most
+    ]
 
 
 def _on_changes(family: Family, best: VariantEntry) -> Iterator[str]:
@@ -171,6 +194,7 @@ def _on_harm(evidence: Evidence, claims: Claims, family: Family) -> Finding:
         if seats.largest_edge(evidence, family, worst, lineups) <= seats.EVEN_WITHIN:
             verdict = "absent" if family.self_play else "open"
         else:
+            headline = "these games cannot tell whether any variant has a bias"
             notes.append(seats.games_needed(evidence, claims, family, worst, lineups))
     lines = [_against_base(evidence, family, worst, lineup) for lineup in lineups[:MOST_LINES]]
     return Finding("Variants", verdict, seats.for_family(evidence, family, headline), lines, notes)

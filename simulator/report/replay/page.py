@@ -8,7 +8,8 @@ from simulator.game.recorded import RecordedGame
 from simulator.game.rules import Rules
 from simulator.progress import printable
 from simulator.report.pages import Page, render
-from simulator.report.replay.story import Row, Scene, Story
+from simulator.report.replay.scenes import Row
+from simulator.report.replay.story import Story
 
 _HEIGHT = 720
 
@@ -29,32 +30,31 @@ class WatchableGame(RecordedGame):
 def replay_page(runs: Runs, game_id: int, turn: int | None = None) -> Page:
     """The page opens after `turn`, by default at the end."""
     story = Story.of(runs, game_id)
-    game = game_data(story) | {"start": story.scenes.index(story.scene(turn))}
+    return story_page(story, start=story.scenes.index(story.scene(turn)))
+
+
+def story_page(story: Story, **more: Any) -> Page:
+    game = game_data(story) | more
     return Page(story.title, render("replay.html", story=story, game=game), _HEIGHT)
 
 
 def game_data(story: Story) -> dict[str, Any]:
-    return {
-        "bots": [printable(bot) for bot in story.bots],
-        "sideOf": story.rules.side_by_seat,
+    return table_data(story.rules, story.bots, story.rulebook) | {
         "ending": printable(story.ending),
         "tiles": [tile._asdict() for tile in story.scenes[-1].tiles],
-        "scenes": [_scene_data(scene) for scene in story.scenes],
+        "scenes": [scene.data() for scene in story.scenes],
         "start": len(story.scenes) - 1,
+        "review": None,
     }
 
 
-def _scene_data(scene: Scene) -> dict[str, Any]:
+def table_data(
+    rules: Rules, bots: Sequence[str], rulebook: Sequence[tuple[str, str]]
+) -> dict[str, Any]:
+    """What `board.js` knows of a game before its first turn."""
     return {
-        "smarties": scene.smarties,
-        "left": scene.smarties_left,
-        "hands": scene.hands,
-        "drawn": scene.drawn,
-        "pile": scene.pile,
-        "colours": scene.colours,
-        "scores": scene.scores,
-        "sums": scene.sums,
-        "areas": [{"sides": area.scored_by, "cells": sorted(area.cells)} for area in scene.areas],
-        "trade": scene.trade and scene.trade._asdict(),
-        "events": scene.events,
+        "bots": [printable(bot) for bot in bots],
+        "sideOf": rules.side_by_seat,
+        "contactsByPiece": rules.neutral_contacts == "pieces",
+        "rulebook": [list(map(printable, section)) for section in rulebook],
     }

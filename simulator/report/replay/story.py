@@ -1,58 +1,22 @@
-"""A recorded game as the scenes that a viewer steps through, with what happened in words."""
+"""A recorded game as the scenes that a viewer steps through."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
+from simulator.analysis.house_rules import described
 from simulator.analysis.runs import Readable, Runs
-from simulator.analysis.variants import listed
 from simulator.engine.kit import entries
 from simulator.errors import BadInputError, SchokolyError
-from simulator.game.faces import KIND_OF, Colour
-from simulator.game.game import Game
-from simulator.game.notation import Area, PlacedTile
+from simulator.game.house_rules import HouseRule
 from simulator.game.recorded import RecordedGame
 from simulator.game.rules import Rules
+from simulator.report.replay.rulebook import rulebook
+from simulator.report.replay.scenes import Exchange, Row, Scene, events_of
 from simulator.report.tables import print_remarks
-
-Row = Mapping[str, Any]
+from simulator.words import capital, counted, listed
 
 _COMPILING = "Compiling the replay for this machine. It happens once, and takes some seconds."
 _FAULTS = {"crash": "crashed", "timeout": "ran out of time", "illegal": "made an illegal choice"}
-
-
-class Smartie(NamedTuple):
-    tile: int  # the turn on which its tile was placed
-    seat: int
-
-
-class Exchange(NamedTuple):
-    """A trade with nothing hidden."""
-
-    seat: int
-    recipient: int
-    offered: str
-    counter: str | None
-    done: bool
-
-
-@dataclass(frozen=True)
-class Scene:
-    """The game after a turn, or with `turn` None as it was dealt."""
-
-    turn: int | None
-    tiles: tuple[PlacedTile, ...]
-    smarties: tuple[Smartie, ...]  # on the table
-    smarties_left: tuple[int, ...]
-    hands: tuple[tuple[str, ...], ...]
-    drawn: str | None
-    pile: int  # tiles still to be drawn
-    colours: tuple[Colour | None, ...]
-    scores: tuple[int, ...]
-    sums: tuple[str, ...]  # by side, what its score is made of
-    areas: tuple[Area, ...]  # those that score
-    trade: Exchange | None
-    events: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -61,6 +25,7 @@ class Story:
     title: str
     setting: str  # where in the run the game belongs
     rules: Rules
+    rulebook: Sequence[tuple[str, str]]
     bots: tuple[str, ...]  # by seat
     scenes: tuple[Scene, ...]  # the deal, then each completed turn
     ending: str
@@ -76,9 +41,10 @@ class Story:
                 "play with --record all"
             )
         entries.answer.load(lambda: print_remarks([_COMPILING]))
-        record = RecordedGame(entry.parsed_rules(), scores, moves)
+        record = RecordedGame(rules := entry.parsed_rules(), scores, moves)
+        files = {rule: described(runs, rule) for rule in rules.house_rules}
         try:
-            scenes = tuple(_scenes(record))
+            scenes = list(_scenes(record, [r for r in files if "points" in files[r].functions]))
         except (ValueError, TypeError, LookupError) as error:
             raise SchokolyError(
                 f"the record of game {game_id} breaks the rules ({error}); "
@@ -89,17 +55,29 @@ class Story:
         setting = [
             f"{len(bots)} players",
             *variant,
-            *(f"house rule {rule.label}" for rule in record.rules.house_rules),
+            *(f"house rule {rule.label}" for rule in rules.house_rules),
             f"deal {scores[0]['deal'] - holding.deal_shift}",
+            f"seed {holding.run.manifest.seed}",
         ]
+        if aid := holding.run.manifest.aids.get(str(game_id - holding.id_shift)):
+            setting.append(
+                f"with {counted(len(aid.hints), 'hint')} and {counted(len(aid.undos), 'undo')}"
+            )
+            for turns, words in (
+                (aid.undos, "Play was taken back to here."),
+                (aid.hints, "A hint was given."),
+            ):
+                for at in {turn + 1 for turn in turns} & set(range(1, len(scenes))):
+                    scenes[at] = replace(scenes[at], events=(*scenes[at].events, words))
         return cls(
             game_id=game_id,
-            title=f"Game {game_id}: {' v '.join(bots[: record.rules.sides])}",
-            setting=", ".join([*setting, f"seed {holding.run.manifest.seed}"]),
-            rules=record.rules,
+            title=f"Game {game_id}: {' v '.join(rules.side_names(bots))}",
+            setting=", ".join(setting),
+            rules=rules,
+            rulebook=rulebook(rules, {rule.version: files[rule].summary for rule in files}),
             bots=bots,
-            scenes=scenes,
-            ending=_ending(record),
+            scenes=tuple(scenes),
+            ending=ending_of(rules, record.scores, record.turns),
         )
 
     def scene(self, turn: int | None) -> Scene:
@@ -113,50 +91,42 @@ class Story:
         return turns[turn]
 
 
-def _scenes(record: RecordedGame) -> Iterator[Scene]:
-    rules, smarties = record.rules, []
+def ending_of(rules: Rules, scores: Sequence[Row], turns: int) -> str:
+    """Who won, from a game's rows of `scores`."""
+    sides, partners = scores[: rules.sides], rules.players == 4
+    winners = [row for row in sides if row["result"] > 0]
+    bots = rules.side_names([row["bot"] for row in scores])
+
+    def seats(row: Row) -> str:
+        own = [other["seat"] for other in scores if other["side"] == row["side"]]
+        return f"seat{'s' * partners} {listed(own)} ({bots[row['side']]})"
+
+    names = listed(map(seats, winners))
+    won = "share the win" if winners[1:] else "win" if partners else "wins"
+    if fault := next((row for row in scores if row["end"] in _FAULTS), None):
+        return (
+            f"Seat {fault['seat']} ({fault['bot']}) {_FAULTS[fault['end']]} on turn "
+            f"{turns} and forfeits; {names} {won}."
+        )
+    points = sorted((row["score"] for row in sides), reverse=True)
+    on_tie = " on the tie-break" * (points[0] == points[1] and len(winners) == 1)
+    return f"{capital(names)} {won}{on_tie}, {' to '.join(map(str, points))}."
+
+
+def _scenes(record: RecordedGame, scoring: Sequence[HouseRule]) -> Iterator[Scene]:
     for turns, move in enumerate([None, *record.moves]):
         game = record.without_house_rules(turns)
         # Turn 0 has no recorded score.
-        recorded = move and move["turn"] and [move[f"score_{s}"] for s in range(rules.sides)]
-        scores = tuple(recorded) if recorded and rules.house_rules else game.scores
-        if move and move["stacked"]:
-            smarties.append(Smartie(move["turn"], move["seat"]))
-        if move and move["secured"] is not None:
-            smarties.append(Smartie(move["secured"], move["seat"]))
-        areas = tuple(area for area in game.areas() if area.scored_by)
-        unknown = " (before any house points)" * (turns == 1 and bool(rules.house_rules))
-        yield Scene(
-            turn=move["turn"] if move else None,
-            tiles=game.tiles,
-            smarties=tuple(smarties),
-            smarties_left=game.smarties,
-            hands=game.hands,
-            drawn=move["drawn"] if move else None,
-            pile=rules.turns - turns - sum(game.hand_sizes),
-            colours=game.colours,
-            scores=scores,
-            sums=tuple(
-                _sum(game, areas, side, scores[side], unknown) for side in range(rules.sides)
-            ),
-            areas=areas,
-            trade=_exchange(move) if move else None,
-            events=tuple(_events(game, move)) if move else ("The hands are dealt.",),
+        scores = (
+            [move[f"score_{s}"] for s in range(game.rules.sides)] if move and turns > 1 else None
         )
-
-
-def _sum(game: Game, areas: tuple[Area, ...], side: int, score: int, note: str) -> str:
-    if (colour := game.colours[side]) is None:
-        return "no colour yet"
-    own = [area for area in areas if side in area.scored_by]
-    largest = sum(len(area.cells) for area in own if area.kind == KIND_OF[colour])
-    extras = {
-        "neutral": sum(len(area.cells) for area in own) - largest,
-        "house rules": score - game.scores[side],
-        "handicap": game.rules.handicap[side],
-    }
-    terms = (f" {'+' if n > 0 else '−'} {name} {abs(n)}" for name, n in extras.items() if n)
-    return f"area {largest}{''.join(terms)}{note}"
+        yield replace(
+            Scene.of(game, scoring, scores),
+            hands=game.hands,
+            events=tuple(events_of(game, turns - 1, move)) if move else ("The hands are dealt.",),
+            drawn=move["drawn"] if move else None,
+            trade=_exchange(move) if move else None,
+        )
 
 
 def _exchange(move: Row) -> Exchange | None:
@@ -164,56 +134,3 @@ def _exchange(move: Row) -> Exchange | None:
         return None
     trade = (move[f"trade_{name}"] for name in ("with", "offered", "counter", "done"))
     return Exchange(move["seat"], *trade)
-
-
-def _events(game: Game, move: Row) -> Iterator[str]:
-    turn, seat = move["turn"], move["seat"]
-    if (trade := _exchange(move)) and (heard := game.history[turn].trade):
-        yield (
-            f"Seat {seat} offers {trade.offered} to seat {trade.recipient}, "
-            f"announcing {heard.announced} {game.colours[trade.recipient]}."
-        )
-        if trade.counter is None:
-            yield f"Seat {trade.recipient} refuses."
-        else:
-            yield (
-                f"Seat {trade.recipient} offers {trade.counter} back, announcing "
-                f"{heard.counter_announced} {game.colours[seat]}, and seat {seat} "
-                f"{'accepts' if trade.done else 'declines'}."
-            )
-    deeds = [
-        f"{'stacks' if move['stacked'] else 'lays'} {move['face']} at ({move['x']}, {move['y']})"
-    ]
-    if move["waived"] and turn and not move["stacked"]:
-        deeds[0] += " with the match waived"
-    if turn < 2:
-        deeds.append(f"picks {game.colours[seat]}")
-    if move["secured"] is not None:
-        tile = game.tiles[move["secured"]]
-        deeds.append(
-            "secures " + ("it" if tile.turn == turn else f"the tile at ({tile.x}, {tile.y})")
-        )
-    if move["drawn"]:
-        deeds.append(f"draws {move['drawn']}")
-    yield f"Seat {seat} {listed(deeds)}."
-
-
-def _ending(record: RecordedGame) -> str:
-    sides = record.scores[: record.rules.sides]
-    winners = [row for row in sides if row["result"] > 0]
-
-    def seats(row: Row) -> str:
-        own = [other["seat"] for other in record.scores if other["side"] == row["side"]]
-        return f"seat{'s' * partners} {listed(own)}"
-
-    partners = record.rules.players == 4
-    names = listed(f"{seats(row)} ({row['bot']})" for row in winners)
-    won = "share the win" if winners[1:] else "win" if partners else "wins"
-    if fault := next((row for row in record.scores if row["end"] in _FAULTS), None):
-        return (
-            f"Seat {fault['seat']} ({fault['bot']}) {_FAULTS[fault['end']]} on turn "
-            f"{record.turns} and forfeits; {names} {won}."
-        )
-    scores = sorted((row["score"] for row in sides), reverse=True)
-    on_tie = " on the tie-break" * (scores[0] == scores[1] and len(winners) == 1)
-    return f"{names[0].upper()}{names[1:]} {won}{on_tie}, {' to '.join(map(str, scores))}."

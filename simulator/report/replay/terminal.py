@@ -8,9 +8,9 @@ from rich.text import Text
 from simulator.game.notation import PlacedTile
 from simulator.progress import printable
 from simulator.report.chocolate import CHOCOLATE, half_face, has_browns
-from simulator.report.replay.story import Scene, Story
-
-Cell = tuple[int, int]
+from simulator.report.replay.scenes import Cell, Scene
+from simulator.report.replay.story import Story
+from simulator.words import counted, listed
 
 _TABLE = "#5f8787"
 _SIDES = ("#00afff", "#ff5f87", "#5fd75f")
@@ -33,6 +33,7 @@ def print_replay(story: Story, turn: int | None = None, *, every_turn: bool = Fa
             [Text.assemble((f"{heading}. ", "bold"), "\n".join(scene.events))],
             list(_table(story, scene, painted, console.width if console.is_terminal else None)),
             list(_seats(story, scene, painted)),
+            list(_neutral(scene)),
             [Text(printable(story.ending), style="bold")] * last,
         ]
         for block in filter(None, blocks):
@@ -48,7 +49,7 @@ def _table(story: Story, scene: Scene, painted: bool, room: int | None) -> Itera
     if not top:
         return
     owners = {smartie.tile: story.rules.side_of(smartie.seat) for smartie in scene.smarties}
-    scoring = {cell for area in scene.areas for cell in area.cells}
+    scoring = {cell for area in scene.areas if area.scored_by for cell in area.cells}
 
     def piece(cell: Cell) -> Text:
         if cell not in top:
@@ -88,12 +89,22 @@ def _seats(story: Story, scene: Scene, painted: bool) -> Iterator[Text]:
     for seat, bot in enumerate(story.bots):
         side, left = story.rules.side_of(seat), scene.smarties_left[seat]
         colour = scene.colours[side]
-        score = f"{colour}, score {scene.scores[side]} = " if colour else ""
+        score = f"{colour or 'no colour yet'}, score {scene.scores[side]} = {scene.sum_of(side)}"
         yield Text.assemble(
             ("● " * painted, _SIDES[side]),
             (f"Seat {seat}, {printable(bot)}: ", "bold"),
-            f"{score}{scene.sums[side]}; {left} smartie{'s' * (left != 1)}",
+            f"{score}; {counted(left, 'smartie')}",
         )
         for half in (slice(0, 2), slice(2, 4)) if scene.hands[seat] else ():
-            faces = (half_face(face[half], painted) for face in scene.hands[seat])
+            faces = (half_face(face[half], painted) for face in scene.hands[seat] if face)
             yield Text("  ").join([Text(), *faces])
+
+
+def _neutral(scene: Scene) -> Iterator[Text]:
+    if scene.neutral:
+        yield Text(f"Neutral is {scene.neutral}. Its areas go to the side with more contacts:")
+    for area, contacts in scene.contacts.items():
+        x, y = min(area.cells)
+        touching = ", ".join(f"{c} {n}" for c, n in zip(scene.colours, contacts, strict=True))
+        owners = listed(scene.colours[side] for side in area.scored_by) or "nobody"
+        yield Text(f"{len(area.cells):4} at ({x}, {y}): {touching}, so to {owners}")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from simulator.game.house_rules import check_runnable
 from simulator.game.rules import Rules
-from simulator.plugins import restore_rule_files
+from simulator.plugins import rules_of_run
 from simulator.progress import Progress
 from simulator.records.folder import RunFolder
 from simulator.records.reading_ahead import ahead
@@ -36,8 +36,7 @@ def verify(
     It runs no bot, and a house rule that is not shipped only with `trust`.
     """
     run = RunFolder.open(path)
-    files = restore_rule_files(run.path).values() if trust else ()
-    rules = [entry.parsed_rules().with_files(files) for entry in run.manifest.variants]
+    rules = rules_of_run(run.path, [entry.parsed_rules() for entry in run.manifest.variants], trust)
     for variant in {part.variant for part in run.parts if run.has_moves}:
         check_runnable(rules[variant].house_rules)
     threads = min(usable_cores(), _MOST_THREADS) if threads is None else max(1, threads)

@@ -98,13 +98,13 @@ class _PartCheck:
 
     def _check_schedule(self, scores: pl.DataFrame) -> None:
         games, at = self._games, scores["game_id"].to_numpy() - self._ids.start
-        sides = np.array(self._rules.side_by_seat)[scores["seat"].to_numpy()]
+        seats = scores["seat"].to_numpy()
         expected = {
             "variant": pl.Series([games.variant]),
             "deal": pl.Series(games.deals[at]),
             "repeat": pl.Series(games.repeats[at]),
-            "side": pl.Series(sides),
-            "bot": pl.Series(games.bots).gather(games.seatings[at, sides]),
+            "side": pl.Series(np.array(self._rules.side_by_seat)[seats]),
+            "bot": pl.Series(games.bots).gather(games.by_seat[at, seats]),
             "lineup": pl.Series(games.lineup_names).gather(games.lineups[at]),
         }
         for name, values in expected.items():

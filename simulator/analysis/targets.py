@@ -12,6 +12,7 @@ from simulator.config import Config, Variant
 from simulator.config.variants import bot_named
 from simulator.errors import BadInputError, unknown
 from simulator.game.faces import COLOURS
+from simulator.game.rules import Rules
 
 #: No number of games shows that a figure is exactly a value, so one this near meets it.
 _NEAR = 0.025
@@ -85,23 +86,29 @@ def measurable_targets(config: Config, variants: Sequence[Variant]) -> list[Targ
             raise BadInputError(f"[target]: {metric.name} needs the moves; give --record all")
         if lacking.get(metric.name):
             raise BadInputError(f"[target]: {metric.name} needs {NEEDS[metric.name]}")
-    return [target._replace(key=_key(target, variants)) for target in targets]
+    bots = [bot.name for bot in variants[0].bots]
+    return with_known_keys(targets, [variant.rules for variant in variants], bots)
 
 
-def _key(target: Target, variants: Sequence[Variant]) -> str | None:
+def with_known_keys(
+    targets: Sequence[Target], rules: Sequence[Rules], bots: Sequence[str]
+) -> list[Target]:
+    return [target._replace(key=_key(target, rules, bots)) for target in targets]
+
+
+def _key(target: Target, rules: Sequence[Rules], bots: Sequence[str]) -> str | None:
     kind, written, where = target.metric.key, target.key, f"[target]: {target.name}"
     if written is None:
         return None
     if kind == "bot":
-        return bot_named(where, written, [bot.name for bot in variants[0].bots])
-    keys = {str(key).lower(): str(key) for variant in variants for key in _keys(kind, variant)}
+        return bot_named(where, written, bots)
+    keys = {str(key).lower(): str(key) for each in rules for key in _keys(kind, each)}
     if written.lower() not in keys:
         raise BadInputError(f"{where}: {unknown(kind, written, keys.values())}")
     return keys[written.lower()]
 
 
-def _keys(kind: str, variant: Variant) -> Sequence[object]:
-    rules = variant.rules
+def _keys(kind: str, rules: Rules) -> Sequence[object]:
     keys: dict[str, Sequence[object]] = {
         "seat": range(rules.players),
         "turn": range(rules.turns),

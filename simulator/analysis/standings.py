@@ -9,7 +9,7 @@ import numpy as np
 
 from simulator.analysis.intervals import Estimate
 from simulator.analysis.measures import Figures, Measured
-from simulator.experiments.targets import Target
+from simulator.analysis.targets import Target
 
 Judgement = Literal["meets", "misses", "undecided"]
 

@@ -1,0 +1,117 @@
+"""What `master` makes of each turn of a game: its own choice, the points lost, and the chances.
+
+Every figure comes from playouts in worlds that fit what the seat knew, so it holds under any rules.
+"""
+
+import random
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple
+
+from simulator.game.game import Game
+from simulator.game.notation import PlacedTile, Placement
+from simulator.game.recorded import RecordedGame
+from simulator.game.rules import Rules
+from simulator.learning.evaluation import shipped_fits
+from simulator.learning.lessons import work_for
+from simulator.match.loaded import LoadedBot
+from simulator.match.playouts import Playouts
+from simulator.plugins.asking import load_bot
+from simulator.workers.machine import usable_cores
+
+MASTER = "master"
+MOST_WORLDS = 100_000
+_USUAL_WORLDS, _LEAST_WORLDS = 256, 32
+_PLAYER, _FINISHER = "expert:width=1", "master:effort=1"
+_FINISHED_TURNS = 8  # so many are the finisher's
+#: A loss is judged so many turns ahead, as a longer playout adds more noise than news...
+_TURNS_AHEAD = 4
+#: ...but in the last turns at the game's end.
+_LAST_TURNS = 10
+
+
+class Judgement(NamedTuple):
+    turn: int
+    seat: int
+    played: Placement
+    secured: int | None
+    best: Placement
+    best_secured: int | None  # after the placement that was played
+    loss: float
+    secure_loss: float
+    chances: tuple[float, ...]  # by side, after the turn
+
+
+def usual_worlds(rules: Rules) -> int:
+    """Fewer where games are dearer, so that a review takes about as long under any rules."""
+    dearness = work_for(rules) * max(rules.turns / 48, 1) * (1.3 if rules.players == 3 else 1)
+    return max(min(round(_USUAL_WORLDS / dearness), _USUAL_WORLDS), _LEAST_WORLDS)
+
+
+def judgements(
+    record: RecordedGame, learnt: Mapping[str, Any] | None, worlds: int
+) -> list[Judgement]:
+    """One for each completed turn. They do not depend on the number of cores."""
+    reviewer = Reviewer(record, learnt, worlds)
+    with ThreadPoolExecutor(usable_cores()) as threads:
+        return list(threads.map(reviewer.judge, range(record.turns)))
+
+
+class Reviewer:
+    """`learnt` are weights for the game's rules."""
+
+    def __init__(self, record: RecordedGame, learnt: Mapping[str, Any] | None, worlds: int) -> None:
+        self._record, self._learnt, self._worlds = record, learnt, worlds
+        self._master = load_bot(MASTER)
+        # Even unlearnt, the player has master's weights, which are the better.
+        weights = learnt or shipped_fits(record.rules)[MASTER]
+        self._players = [load_bot(name).afresh(weights) for name in (_PLAYER, _FINISHER)]
+
+    def judge(self, turn: int) -> Judgement:
+        record, turns = self._record, self._record.rules.turns
+        game, played = record.before_placing(turn), record.answers(turn)
+        master, rng = self._master.afresh(self._learnt), random.Random(turn)
+        best = list(_turn_of(master, game, rng))
+        followed = list(_turn_of(master, game, rng, played[: 1 + (turn < 2)]))
+        followed = best if followed[: 1 + (turn < 2)] == best[: 1 + (turn < 2)] else followed
+        playouts = self._playouts(game)
+        horizon = turns if turn >= turns - _LAST_TURNS else turn + _TURNS_AHEAD
+        lines = {tuple(answers): 0.0 for answers in (best, followed, played)}
+        for line in lines if len(lines) > 1 else ():
+            lines[line] = float(
+                playouts.after(line, turn, -(-self._worlds // 2), horizon).leads.mean()
+            )
+        by_best, by_followed, by_played = (lines[tuple(a)] for a in (best, followed, played))
+        return Judgement(
+            turn=turn,
+            seat=game.seat,
+            played=played[0],
+            secured=record.moves[turn]["secured"],
+            best=best[0],
+            best_secured=next((a for a in followed if isinstance(a, int)), None),
+            loss=max(by_best - by_followed, 0.0) * (best[0] != played[0]),
+            secure_loss=max(by_followed - by_played, 0.0),
+            chances=self.chances(turn),
+        )
+
+    def chances(self, turn: int) -> tuple[float, ...]:
+        """Each side's mean result after this turn, for all that its seat knew before it drew."""
+        record = self._record
+        playouts = self._playouts(record.before_placing(turn))
+        endings = playouts.after(record.answers(turn), ~turn, self._worlds, record.rules.turns)
+        return tuple(endings.results.mean(axis=0).tolist())
+
+    def _playouts(self, game: Game) -> Playouts:
+        player, finisher = self._players
+        return Playouts(game, player, finisher, game.rules.turns - _FINISHED_TURNS)
+
+
+def _turn_of(
+    bot: LoadedBot, game: Game, rng: random.Random, begun: list[Any] | None = None
+) -> Iterator[Any]:
+    """The answers with which a bot would finish the turn, starting with those that are `begun`."""
+    game, turn, given = game.copy(), game.turn, iter(begun or ())
+    while game.turn == turn:
+        answer = next(given, None) or bot.decide(game.view(), rng)
+        yield answer.turn if isinstance(answer, PlacedTile) else answer
+        game.answer(answer)

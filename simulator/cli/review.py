@@ -1,0 +1,59 @@
+"""`schokoly review`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from simulator.cli._output import format_option, trust_option
+
+if TYPE_CHECKING:
+    from simulator.report.tables import Format
+
+
+@click.command("review")
+@click.argument("runs", metavar="RUN...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.argument("game_id", type=int)
+@click.option(
+    "--html",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Write the replay, with the chances, the turning points and the better placements.",
+)
+@click.option(
+    "--worlds",
+    type=int,
+    metavar="N",
+    help="Playouts for each chance. Four times as many halve the noise.  [default: up to 256]",
+)
+@trust_option
+@format_option
+def command(
+    runs: tuple[Path, ...],
+    game_id: int,
+    html: Path | None,
+    worlds: int | None,
+    trust: bool,
+    form: "Format",
+) -> None:
+    """Say where a game was won and lost.
+
+    For each turn: what master would have played from what that seat knew, the points lost, and
+    the seat's chance of winning. A house rule that is not a shipped one needs --trust.
+
+    \b
+    Examples:
+      schokoly review results/quickstart 7
+      schokoly review results/quickstart 7 --html game.html
+    """
+    from simulator.analysis.runs import Runs
+    from simulator.report.pages import page_path
+    from simulator.report.replay.review import Review, print_review
+
+    if html:
+        page_path(html)  # before the wait
+    review = Review.of(Runs.open(*runs), game_id, worlds, trust)
+    if html:
+        click.echo(review.save(html), err=form != "table")
+    if not html or form != "table":
+        print_review(review, form)

@@ -1,0 +1,1 @@
+"""`schokoly play`: people and bots at one table, in a browser."""

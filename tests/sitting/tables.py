@@ -1,0 +1,76 @@
+"""The real `schokoly play`, and asking it as its page does."""
+
+import http.client
+import json
+import signal
+import subprocess
+from contextlib import closing, contextmanager
+from urllib.parse import urlsplit
+
+from tests.tournament.namespaces import PATIENCE, SCHOKOLY
+
+SHORT = ("--set", "rules.unplayed_tiles=32")
+
+
+class Table:
+    def __init__(self, address):
+        self.address, self.port, self.query = (
+            address,
+            urlsplit(address).port,
+            urlsplit(address).query,
+        )
+
+    def request(self, path, body=None, headers=(), query=None):
+        """The status and the reply. A body that is not bytes is sent as JSON."""
+        sent = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
+        target = f"/{path}?{self.query if query is None else query}"
+        with closing(http.client.HTTPConnection("127.0.0.1", self.port, PATIENCE)) as connection:
+            connection.request("GET" if body is None else "POST", target, sent, dict(headers))
+            reply = connection.getresponse()
+            text = reply.read().decode()
+        return reply.status, json.loads(text) if text.startswith("{") else text
+
+    @property
+    def state(self):
+        return self.request("state")[1]
+
+    def do(self, path, **more):
+        status, reply = self.request(path, {"version": self.state["version"], **more})
+        assert status == 200, reply
+        return reply
+
+    def step(self):
+        """Whatever is awaited, done in the plainest way."""
+        state = self.state
+        if state["waiting"] != "person":
+            return self.do({"bot": "bot", "cover": "uncover"}[state["waiting"]])
+        if "moves" in state:
+            move = next(iter(state["moves"].values()))[0]
+            return self.do("answer", phase="place", choice=[move["face"], move["x"], move["y"]])
+        choices = {"colour": next(iter(state["options"]), None), "accept": False}
+        return self.do("answer", phase=state["phase"], choice=choices.get(state["phase"]))
+
+    def play_out(self):
+        """Every state on the way."""
+        states = [self.state]
+        while states[-1]["waiting"] != "over":
+            states.append(self.step())
+        return states
+
+
+@contextmanager
+def table(out, *words):
+    """On leaving, Ctrl-C must end it cleanly."""
+    command = [*SCHOKOLY, "play", "--no-browser", "--seed", 1, "--no-learn", "--out", out, *words]
+    with subprocess.Popen(
+        list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    ) as process:
+        try:
+            address = process.stdout.readline().strip()
+            assert address.startswith("http://127.0.0.1:"), process.stderr.read()
+            yield Table(address)
+            process.send_signal(signal.SIGINT)
+            rest, said = process.communicate(timeout=PATIENCE)
+        finally:
+            process.kill()
+    assert (process.returncode, rest) == (0, "") and "Traceback" not in said, said
