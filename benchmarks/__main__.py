@@ -13,6 +13,7 @@ OTHERS = [
     "analysis",
     "coverage",
     "pages",
+    "review",
     "intake",
     "guard",
     "tune",

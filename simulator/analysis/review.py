@@ -8,6 +8,8 @@ from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
+from scipy.special import softmax
+
 from simulator.game.game import Game
 from simulator.game.notation import PlacedTile, Placement
 from simulator.game.recorded import RecordedGame
@@ -23,7 +25,11 @@ MASTER = "master"
 MOST_WORLDS = 100_000
 _USUAL_WORLDS, _LEAST_WORLDS = 256, 32
 _PLAYER, _FINISHER = "expert:width=1", "master:effort=1"
-_FINISHED_TURNS = 8  # so many are the finisher's
+_FINISHED_TURNS = 8  # playouts that begin in so many last turns are the finisher's
+#: Real games stray from playouts, so a world's scores are blurred by so many points. Playouts also
+#: flatter the side that has just moved. Both fade over the last turns. They were fitted to games
+#: of `expert` and `master`, and `benchmarks/review.py` checks them on others.
+_BLUR, _BLUR_GROWTH, _FLATTERY = 4.0, 0.7, 0.4
 #: A loss is judged so many turns ahead, as a longer playout adds more noise than news...
 _TURNS_AHEAD = 4
 #: ...but in the last turns at the game's end.
@@ -96,14 +102,20 @@ class Reviewer:
 
     def chances(self, turn: int) -> tuple[float, ...]:
         """Each side's mean result after this turn, for all that its seat knew before it drew."""
-        record = self._record
-        playouts = self._playouts(record.before_placing(turn))
-        endings = playouts.after(record.answers(turn), ~turn, self._worlds, record.rules.turns)
-        return tuple(endings.results.mean(axis=0).tolist())
+        record, rules = self._record, self._record.rules
+        if not (left := rules.turns - turn - 1):
+            return tuple(row["result"] for row in record.scores[: rules.sides])
+        game, share = record.before_placing(turn), min(left / _FINISHED_TURNS, 1)
+        endings = self._playouts(game).after(record.answers(turn), ~turn, self._worlds, rules.turns)
+        scores = endings.scores.astype(float)
+        scores[:, rules.side_of(game.seat)] -= _FLATTERY * share
+        chances = softmax(scores / (_BLUR * share**_BLUR_GROWTH), axis=1)
+        return tuple(chances.mean(axis=0).tolist())
 
     def _playouts(self, game: Game) -> Playouts:
         player, finisher = self._players
-        return Playouts(game, player, finisher, game.rules.turns - _FINISHED_TURNS)
+        is_late = game.turn >= game.rules.turns - _FINISHED_TURNS
+        return Playouts(game, finisher if is_late else player)
 
 
 def _turn_of(

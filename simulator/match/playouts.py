@@ -1,4 +1,4 @@
-"""Trying a turn's answers in many worlds, with compiled bots playing on."""
+"""Trying a turn's answers in many worlds, with a compiled bot playing on."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -19,14 +19,10 @@ class Endings(NamedTuple):
 
 
 class Playouts:
-    """For the seat that must decide in `game`, from what it knows. Each thread needs its own.
+    """For the seat that must decide in `game`, from what it knows. Each thread needs its own."""
 
-    `player` plays every seat until the turn `handover`, and `finisher` from then on.
-    """
-
-    def __init__(self, game: Game, player: LoadedBot, finisher: LoadedBot, handover: int) -> None:
-        self._game, self._handover = game, handover
-        self._lodgings = [Lodging([bot], game.rules) for bot in (player, finisher)]
+    def __init__(self, game: Game, player: LoadedBot) -> None:
+        self._game, self._lodging = game, Lodging([player], game.rules)
 
     def after(self, answers: Iterable[object], seed: int, worlds: int, horizon: int) -> Endings:
         """From the turn `horizon` on, the seat's evaluation stands for the rest of a game."""
@@ -35,15 +31,12 @@ class Playouts:
             numbers.append(checked(game.rules, game._table, game._game.hands[game.seat], answer))
             game.answer(answer)
         worths, scores = np.empty(worlds, np.int64), np.empty((worlds, game.rules.sides), np.int64)
-        player, finisher = (lodging.guests[0] for lodging in self._lodgings)
         play_worlds(
-            player,
-            finisher,
+            self._lodging.guests[0],
             view._table,
             view._hand,
             np.array(numbers, np.int64),
             seed,
-            self._handover,
             horizon,
             worths,
             scores.ravel(),

@@ -3,11 +3,11 @@ import re
 import numpy as np
 import pytest
 
+import simulator
 from simulator.game.rules import Rules
 from simulator.records.folder import RunFolder
 from simulator.report.evidence import Evidence
 from simulator.report.findings import findings_of
-import simulator
 from simulator.report.findings.answer import answer_of
 from simulator.report.findings.claims import Claims
 from tests.analysis.made_up import MadeUp, luce_results, random_moves, round_robin, write_run
@@ -205,8 +205,8 @@ def test_hoarding_is_named_where_smarties_go_late(tmp_path, rng, first, hoarded)
     moves["stacked"][..., :first], moves["secured"][:] = False, np.nan
     smarties = on("Smarties", findings(tmp_path, variant(rng, {"ann": EVEN}, 200, moves=moves)))
     assert smarties.headline.endswith("hoarded for the end by ann") == hoarded
-    _, low, high = percentages(smarties.lines[0])
-    assert low < 100 * 12 / (48 - first) < high
+    share = moves["stacked"][..., 36:].sum() / moves["stacked"].sum()
+    assert percentages(smarties.lines[0])[0] == round(100 * share, 1)
 
 
 @pytest.mark.parametrize("planted", [False, True])

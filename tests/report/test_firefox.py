@@ -15,11 +15,13 @@ _PROBE = """<head><script>
 const errors = [];
 addEventListener("error", (event) => errors.push(event.message));
 addEventListener("load", () => {
-  const game = document.querySelector(".player"), tiles = () => game.querySelectorAll(".tile").length;
+  const game = document.querySelector(".player");
   const press = (key) => game.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
-  const shown = (selector) => [...document.querySelectorAll(selector)].filter((one) => one.getBoundingClientRect().width > 100);
+  const tilesAfter = (key) => (press(key), game.querySelectorAll(".tile").length);
+  const isWide = (one) => one.getBoundingClientRect().width > 100;
+  const shown = (selector) => [...document.querySelectorAll(selector)].filter(isWide);
   dump(`PROBE ${JSON.stringify({
-    tiles: [tiles(), (press("Home"), tiles()), (press("ArrowRight"), tiles()), (press("End"), tiles())],
+    tiles: ["Shift", "Home", "ArrowRight", "End"].map(tilesAfter),
     labels: game.querySelectorAll(".badge").length > 0,
     fits: document.documentElement.scrollWidth <= innerWidth,
     undrawn: document.querySelectorAll("figure").length - shown("figure svg").length,

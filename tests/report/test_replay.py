@@ -154,7 +154,7 @@ def teams(tmp_path_factory):
     play(
         folder / "run",
         "--bot",
-        "random:secure=0.1",
+        "random:secure=0.3",
         "--players",
         4,
         "--games",

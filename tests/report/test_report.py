@@ -192,7 +192,7 @@ def test_fifty_bots_with_long_names_fit_a_phone_and_five_megabytes(tmp_path, bro
     schokoly("report", run)
     assert (run / "report.html").stat().st_size < 5e6
     with opened(browser, run / "report.html", PHONE) as page:
-        assert page.locator("#bots tbody tr").count() == 50
+        assert page.locator("#bots tbody").first.locator("tr").count() == 50
 
 
 def test_charts_give_way_when_the_page_is_full(tmp_path, monkeypatch):
@@ -240,8 +240,8 @@ def test_in_print_nothing_is_cut_off_or_waits_for_a_click(full, browser):
         page.emulate_media(media="print")
         assert page.locator(".answer span:visible").count() == 3
         assert page.locator(":is(nav, button, summary):visible").count() == 0
-        cut = "all => all.filter(e => e.scrollWidth > e.clientWidth || e.scrollHeight > e.clientHeight + 1)"
-        assert page.locator(".scrolls, pre").evaluate_all(cut + ".length") == 0
+        cut = "e => e.scrollWidth > e.clientWidth || e.scrollHeight > e.clientHeight + 1"
+        assert not page.locator(".scrolls, pre").evaluate_all(f"all => all.some({cut})")
 
 
 def smarties_sweep(path, lists):

@@ -11,6 +11,7 @@ from tests.sitting.tables import SHORT, table
 from tests.tournament.commands import schokoly
 
 AT_ONCE = {"reduced_motion": "reduce"}
+SLOW = pytest.mark.slow
 
 
 def settle(page):
@@ -19,13 +20,18 @@ def settle(page):
 
 def offered(page):
     return page.locator(".actions button:enabled").evaluate_all(
-        "all => all.map(button => button.textContent.slice(0, -button.lastChild.textContent.length))"
+        "all => all.map(one => one.textContent.slice(0, -one.lastChild.textContent.length))"
     )
 
 
 class Keys:
     def __init__(self, page):
-        self.page = page
+        self.page, self.tried = page, set()
+
+    def is_new(self, deed):
+        was_tried = deed in self.tried
+        self.tried.add(deed)
+        return not was_tried
 
     def press(self, label):
         key = self.page.locator("button.act", has_text=label).first.get_attribute("data-key")
@@ -71,34 +77,34 @@ class Finger(Mouse):
 
 
 def decide(person, step):
-    """One decision. Now and then it stacks, secures or trades."""
+    """One decision. It secures and trades once, and stacks now and then."""
     page = person.page
     labels = offered(page)
     if "Turn" not in labels:
-        if "Secure a tile" in labels and step % 11 == 0:
+        if "Secure a tile" in labels and person.is_new("securing"):
             person.press("Secure a tile")
             return person.put(step)
         return person.press("End turn" if "End turn" in labels else labels[0])
-    if step % 4 == 0 and (offers := [label for label in labels if label.startswith("Offer")]):
+    if (offers := [label for label in labels if "Offer" in label]) and person.is_new(offers[0]):
         return person.press(offers[0])
     if "Show stacks" in labels and step % 3 == 0:
         person.press("Show stacks")
     held = page.locator(".hand button").count()
-    for attempt in itertools.count():
-        assert attempt < 20
+    for attempt in range(20):
         if attempt % 4 == 0:
             person.pick((step + attempt // 4) % held)
         person.press("Turn")
         if page.locator(".spot").count():
             return person.put(step)
+    raise AssertionError("no tile shows a spot")
 
 
 @pytest.mark.parametrize(
     ("players", "by", "size", "more"),
     [
-        (2, Mouse, (1280, 800), ("--bot", "greedy")),
-        (3, Keys, (1280, 800), ("--bot", "random:trade=0.7", "--seat", 1)),
-        (4, Finger, (390, 720), ("--bot", "thrifty", "--seat", 3)),
+        pytest.param(2, Mouse, (1280, 800), ("--bot", "greedy"), marks=SLOW),
+        pytest.param(3, Keys, (1280, 800), ("--bot", "random:trade=0.7", "--seat", 1), marks=SLOW),
+        pytest.param(4, Finger, (390, 720), ("--bot", "thrifty", "--seat", 3), marks=SLOW),
         (2, Keys, (768, 1024), ("--seat", 0, "--seat", 1, *SHORT)),
         (3, Mouse, (1280, 800), ("--bot", "random:trade=0.7", *SHORT)),
         (4, Keys, (1280, 800), ("--bot", "greedy", "--seat", 0, "--seat", 2, *SHORT)),
@@ -109,6 +115,7 @@ def test_a_whole_game(tmp_path, browser, players, by, size, more):
         table(tmp_path, "--players", players, *more) as game,
         opened(browser, game.address, *size, has_touch=by is Finger, **AT_ONCE) as page,
     ):
+        person = by(page)
         for step in itertools.count(1):
             assert step < 200
             settle(page)
@@ -120,12 +127,12 @@ def test_a_whole_game(tmp_path, browser, players, by, size, more):
                 settle(page)
                 assert page.inner_text(".sides") + page.inner_text(".log") == shown
                 assert in_view(page, ".side", ".table", ".controls")
-            decide(by(page), step)
+            decide(person, step)
         record = open_run(tmp_path).game(0)
         scores = [int(score) for score in page.locator(".score").all_inner_texts()]
         assert scores == [row["score"] for row in record.scores[: record.rules.sides]]
         assert page.locator(".tile").count() == record.turns == record.rules.turns
-        by(page).press("Another game")
+        person.press("Another game")
         page.locator(".ending").wait_for(state="detached")
     assert schokoly("verify", tmp_path).status == 0
     own = [move for move in record.moves if record.scores[move["seat"]]["bot"] == "human"]
@@ -149,7 +156,7 @@ def test_previews_refusals_hints_undo_rules_and_the_review(tmp_path, browser):
 
         press("Enter", "d", "Enter", "n", *["ArrowUp"] * 4, "Enter")
         page.get_by_text("Not there:").wait_for()
-        assert "touch" in page.inner_text(".prompt") and page.locator(".tile").count() == 2
+        assert "min_contacts" in page.inner_text(".prompt") and page.locator(".tile").count() == 2
 
         press("h")
         promised = re.findall(r"(?:dark|milk|white) (\d+)", page.inner_text(".prompt"))

@@ -17,7 +17,7 @@ def test_only_its_own_page_is_served_and_a_bad_request_changes_nothing(tmp_path)
         good = {
             "version": before["version"],
             "phase": "place",
-            "choice": [[*before["moves"]][0], 0, 0],
+            "choice": [next(iter(before["moves"])), 0, 0],
         }
         for status, phrase, body, more in [
             (403, "token", good, {"query": ""}),
