@@ -71,8 +71,10 @@ def _choices(game: Game) -> dict[str, Any]:
     if game.phase == "secure":
         return {"options": [tile.turn for tile in options]}
     if game.phase == "offer":
-        game.answer(None)
-        return {"options": sorted({offer.seat for offer in options}), "moves": _moves(game.view())}
+        placing = game.copy()
+        placing.answer(None)
+        seats = sorted({offer.seat for offer in options})
+        return {"options": seats, "moves": _moves(placing.view())}
     return {"moves": _moves(game.view())} if game.phase == "place" else {"options": options}
 
 

@@ -136,9 +136,9 @@ def test_a_whole_game(tmp_path, browser, players, by, size, more):
         page.locator(".ending").wait_for(state="detached")
     assert schokoly("verify", tmp_path).status == 0
     own = [move for move in record.moves if record.scores[move["seat"]]["bot"] == "human"]
+    assert any(m["trade_offered"] for m in own) == (players == 3)
     if record.turns == 48:
         assert any(m["stacked"] for m in own) and any(m["secured"] is not None for m in own)
-        assert any(m["trade_offered"] for m in own) == (players == 3)
 
 
 def test_previews_refusals_hints_undo_rules_and_the_review(tmp_path, browser):
