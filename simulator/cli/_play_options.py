@@ -48,7 +48,10 @@ OPTIONS = {
         help="Ray workers; 0 plays in this process.  [default: every core, unless the job is tiny]",
     ),
     "address": click.option(
-        "--address", metavar="ADDRESS", help="Use this running Ray cluster, given as HOST:PORT."
+        "--address",
+        metavar="ADDRESS",
+        help="Use this running Ray cluster: HOST:PORT, ray://HOST:PORT or auto.  "
+        "[default: inside a Ray job, its cluster]",
     ),
     "record": click.option(
         "--record", metavar="all|scores", help="Every move, or final scores only.  [default: all]"

@@ -17,6 +17,7 @@ from simulator.report.decks import ShownDeck
 from simulator.tournament import estimate
 from simulator.tournament.learning import lessons_left
 from simulator.tournament.plan import plan, rounding_notice
+from simulator.workers.address import cluster_for
 from simulator.workers.machine import usable_cores
 from simulator.workers.pool import Workers
 
@@ -57,7 +58,7 @@ def forecast(
     ]
     table = pl.DataFrame(rows, ["variant", "name", "games", "deals", "interval"], orient="row")
     cores = usable_cores() if workers is None else max(1, workers)
-    cores = cores if address else min(cores, usable_cores())
+    cores = cores if cluster_for(address, workers) else min(cores, usable_cores())
     size = estimate.disk_bytes(manifest)
     summary = (
         f"{len(variants):,} variant{'s' * (len(variants) > 1)}, {manifest.games:,} games. "

@@ -46,6 +46,7 @@ def learn_all(
     workers.expect(math.inf)  # even one fit is worth starting Ray for
     try:
         while unbegun or waiting or flying:
+            workers.want(len(courses) - ended)
             while len(flying) < workers.room() and (waiting or unbegun):
                 if not waiting:
                     advance(*unbegun.popleft(), None, 0)
@@ -70,6 +71,7 @@ def learn_all(
             steps = (each.number + len(each.results) / len(each.jobs) for each in under_way)
             on_progress(ended + sum(min(done / STEPS, 1) for done in steps))
     finally:
+        workers.want(0)
         for future in flying:
             future.cancel()
 

@@ -15,6 +15,10 @@ _SHARE_OF_AGE = 0.05
 _SECONDS_AT_FIRST, _MOST_SECONDS, _LEAST_SECONDS = 1.0, 20.0, 0.1
 #: Over less play than this, the cost of a game is mostly that of starting.
 _TRUSTED_SECONDS = 0.05
+#: No bot plays a game faster, so this stands in until the games have been timed.
+_LEAST_SECONDS_A_GAME = 1e-5
+#: A new node must boot and compile, so a core with less work than this is not worth asking for.
+_LEAST_SECONDS_A_CORE = 30
 
 
 class Backlog:
@@ -24,10 +28,12 @@ class Backlog:
         self._games_per_deal = games_per_deal
         self._waiting: list[tuple[int, int, int]] = []
         self._games = 0
+        self._deals = 0
         self._began: float | None = None
         self._seconds_per_game: dict[int, float] = {}
         self._latest: float | None = None
-        self._trusted = False
+        self._timed_seconds, self._timed_games = 0.0, 0
+        self._trusted = _LEAST_SECONDS_A_GAME
         for span in spans:
             self.put(span)
 
@@ -41,6 +47,7 @@ class Backlog:
         if span.deals:
             heapq.heappush(self._waiting, (span.variant, span.deals.start, span.deals.stop))
             self._games += self.games_in(span)
+            self._deals += len(span.deals)
 
     def take(self, cores: int) -> tuple[list[Span], float]:
         """The next job's deals, and the seconds after which its worker should stop short."""
@@ -70,14 +77,22 @@ class Backlog:
     def learn(self, span: Span, seconds: float) -> None:
         """Take note of how long these deals took to play."""
         self._latest = self._seconds_per_game[span.variant] = seconds / self.games_in(span)
-        self._trusted = seconds >= _TRUSTED_SECONDS
+        self._timed_seconds += seconds
+        self._timed_games += self.games_in(span)
+        if self._timed_seconds >= _TRUSTED_SECONDS:
+            self._trusted = self._timed_seconds / self._timed_games
+            self._timed_seconds, self._timed_games = 0.0, 0
 
     def seconds_left(self) -> float:
-        """How long one core would take over the backlog; 0 while there is no telling."""
-        return self._games * self._latest if self._latest and self._trusted else 0.0
+        """How long one core would take over the backlog, or at first the least it could."""
+        return self._games * self._trusted
+
+    def useful_cores(self) -> int:
+        return min(self._deals, int(self.seconds_left() / _LEAST_SECONDS_A_CORE))
 
     def _pop(self) -> Span:
         variant, start, stop = heapq.heappop(self._waiting)
         span = Span(variant, range(start, stop))
         self._games -= self.games_in(span)
+        self._deals -= len(span.deals)
         return span

@@ -26,6 +26,7 @@ def outcomes(
     def top_up() -> None:
         if backlog:
             workers.expect(backlog.seconds_left())
+        workers.want(backlog.useful_cores())
         room, cores = workers.room(), workers.cores()
         while backlog and len(flying) < room:
             spans, seconds = backlog.take(cores)
@@ -54,6 +55,7 @@ def outcomes(
             top_up()  # before the caller waits for the disk
             yield from finished
     finally:
+        workers.want(0)
         for future in flying:
             future.cancel()
 

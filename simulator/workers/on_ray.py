@@ -17,6 +17,8 @@ from typing import Any
 from simulator.errors import SchokolyError
 from simulator.plugins.surroundings import place
 from simulator.workers import relay
+from simulator.workers.address import CLIENT
+from simulator.workers.relay.demand import RELEASE_SECONDS
 from simulator.workers.relay.messages import (
     Cores,
     Done,
@@ -25,14 +27,19 @@ from simulator.workers.relay.messages import (
     Notice,
     Play,
     Start,
+    Want,
     release,
 )
 from simulator.workers.relay.sandbox import PRIVATE_VARIABLES, Sandbox, kill_session
 from simulator.workers.relay.worker import pack
 
 ANSWER_SECONDS = 20
+#: For a client the head must start a process, and Ray itself waits half a minute for that.
+_CLIENT_SECONDS = 60
 #: Machines vanish, but a job that is lost so often takes them with it.
 MOST_LOSSES = 12
+#: An estimate of the work left wavers, and the autoscaler need not hear of less than this share.
+_WAVER = 0.25
 
 
 class LostJobError(Exception):
@@ -56,9 +63,10 @@ class OnRay:
         self._sending = threading.Lock()
         self._environment, self._changed = dict(os.environ), set(PRIVATE_VARIABLES)
         self._failure: str | None = None
+        self._wanted, self._has_asked = 0, False
         self._ended = threading.Event()
         # Sending may block, which the main thread must never do.
-        self._outbox: SimpleQueue[Start | Play | None] = SimpleQueue()
+        self._outbox: SimpleQueue[Start | Play | Want | None] = SimpleQueue()
         self._outbox.put(Start(address, workers, release(with_bots=address is not None)))
         self._sandbox = Sandbox()
         self._log = self._sandbox.path / "relay.log"
@@ -88,6 +96,12 @@ class OnRay:
             self._outbox.put(Play(ticket, packed, list(sources), new, *self._surroundings()))
         return future
 
+    def want(self, cores: int) -> None:
+        """Ask the cluster's autoscaler for so many cores in all. 0 releases them."""
+        if abs(cores - self._wanted) > _WAVER * self._wanted:
+            self._wanted, self._has_asked = cores, True
+            self._outbox.put(Want(cores))
+
     def loss(self) -> str | None:
         """Why this session has died, if it has. SchokolyError if another would do no better."""
         if self._failure:
@@ -98,15 +112,17 @@ class OnRay:
         if self._address and self.cores is None:
             if cause:
                 raise SchokolyError(f"cannot use the Ray cluster at {self._address}: {cause}")
-            if time.monotonic() - self._began > ANSWER_SECONDS:
-                raise SchokolyError(
-                    f"no Ray cluster answered at {self._address} within {ANSWER_SECONDS} s"
-                )
+            most = _CLIENT_SECONDS if self._address.startswith(CLIENT) else ANSWER_SECONDS
+            if time.monotonic() - self._began > most:
+                raise SchokolyError(f"no Ray cluster answered at {self._address} within {most} s")
         return cause
 
     def close(self) -> None:
         """End the session at once. Jobs that have not come back are lost."""
         self._outbox.put(None)
+        if self._has_asked and self.cores is not None:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self._process.wait(RELEASE_SECONDS + 1)  # it releases the cores, and then ends
         self._process.kill()
         kill_session(self._process.pid)
         self._process.wait()
@@ -128,6 +144,7 @@ class OnRay:
         with contextlib.suppress(OSError):
             while message := self._outbox.get():
                 self._relay.send(message)
+            self._relay.send(None)
 
     def _receive(self) -> None:
         try:

@@ -1,7 +1,5 @@
 """Where jobs are played: in this process, on a local Ray, or on the user's cluster."""
 
-import os
-import re
 import threading
 import time
 from collections.abc import Callable, Collection
@@ -14,6 +12,7 @@ from simulator.errors import BadInputError, SchokolyError
 from simulator.game.house_rules import HouseRule
 from simulator.plugins import Bot, prepare_bots, prepare_rules, stop_guard
 from simulator.progress import Progress
+from simulator.workers.address import cluster_for, passed_over
 from simulator.workers.here import Here, T
 from simulator.workers.machine import usable_cores
 from simulator.workers.on_ray import OnRay
@@ -30,22 +29,22 @@ class Workers:
 
     `workers` is the number of Ray workers, and 0 plays in this process. Left out, Ray gets every
     usable core; this process plays until Ray is ready, and Ray never starts if only built-in bots
-    play and the job is short. With `address`, a number of `workers` caps the cores taken.
+    play and the job is short. With `address`, or inside a Ray job, a number of `workers` caps the
+    cores taken from the cluster.
 
     Ray starts when it is first needed, in processes of its own. It ends with `close`, with the
     `with` block, or with this process.
     """
 
     def __init__(self, workers: int | None = None, address: str | None = None) -> None:
-        if address is not None and workers == 0:
-            raise BadInputError("--workers 0 plays in this process, so it cannot take --address")
         is_number = isinstance(workers, Integral) and not isinstance(workers, bool)
         if workers is not None and not (is_number and 0 <= workers <= MOST_WORKERS):
             raise BadInputError(f"--workers must be from 0 to {MOST_WORKERS}, not {workers!r}")
         #: That of the latest call to use these workers.
         self.progress = Progress()
         self._asked = None if workers is None else int(workers)
-        self._address = None if address is None else _checked(str(address))
+        self._address = cluster_for(address, workers)
+        self._notice = None if self._address else passed_over()
         self._here = Here()
         self._lock = threading.RLock()  # an optimiser may call from several threads
         self._begin()
@@ -87,6 +86,9 @@ class Workers:
 
     def prepare(self, bots: Collection[Bot], *, timed: bool) -> None:
         """Get ready to play these bots, which have been checked."""
+        if self._notice:
+            self.progress.say(self._notice)
+            self._notice = None
         was_running = self._ray is not None
         if timed and self._workers != 0:
             self._may_play_here = False  # a bot could lose on time to Ray's start
@@ -105,6 +107,11 @@ class Workers:
         self._playing_since = self._playing_since or time.monotonic()
         if max(seconds, time.monotonic() - self._playing_since) > RAY_START_SECONDS:
             self._start_ray()
+
+    def want(self, cores: int) -> None:
+        """Hear how many cores the work that is left can use, for a cluster that can grow."""
+        if self._address and (ray := self._ray):
+            ray.want(min(cores, self._workers or MOST_WORKERS))
 
     def cores(self) -> int:
         """How many jobs can be played at once just now. SchokolyError if none ever will be."""
@@ -159,15 +166,3 @@ class Workers:
             self._workers = 0
         else:
             raise SchokolyError(f"Ray keeps failing ({cause}); --workers 0 plays without it")
-
-
-def _checked(address: str) -> str:
-    """Given "local" or nothing, Ray would start a cluster itself, and one open to the network."""
-    address = address.strip()
-    if address == "auto":
-        address = os.environ.get("RAY_ADDRESS") or address
-    if address != "auto" and not re.fullmatch(r"(ray://)?[^\s/]+:[0-9]{1,5}", address):
-        raise BadInputError(
-            f"--address takes HOST:PORT, as `ray start --head` prints it, or auto; not {address!r}"
-        )
-    return address

@@ -21,6 +21,17 @@ def test_small_variants_share_a_job_and_none_is_split_to_fill_it():
     assert [backlog.take(1)[0] for _ in range(2)] == [spans[:3], spans[3:6]]
 
 
+def test_a_core_is_useful_for_half_a_minute_of_work_and_at_least_a_deal():
+    backlog = Backlog([Span(0, range(1000)), Span(1, range(200))], [1, 10])
+    assert backlog.useful_cores() == 0
+    backlog.learn(Span(0, range(1)), 0.04)  # mostly the cost of starting
+    assert backlog.useful_cores() == 0
+    backlog.learn(Span(0, range(1, 4)), 1.96)
+    assert backlog.useful_cores() == 3000 * 0.5 / 30
+    backlog.learn(Span(0, range(1)), 600)
+    assert backlog.useful_cores() == 1200
+
+
 @pytest.mark.parametrize("costs", [(1e-4, 0.05), (0.05, 1e-4), (0.01, 0.01)])
 def test_cores_finish_together_whether_slow_or_fast_variants_come_last(costs):
     """Plays the backlog on eight imagined workers, which stop short as real ones do."""

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -86,6 +87,19 @@ def test_a_billion_games_begin_at_once_and_a_full_disk_leaves_a_run_that_resumes
     play(tmp_path / "run", "--resume")
     play(tmp_path / "whole", *options, "--games", 10_000)
     assert_same_rows(tmp_path / "run", tmp_path / "whole")
+
+
+@pytest.mark.slow
+def test_hundreds_of_workers_need_no_large_shared_memory(machine, tmp_path):
+    machine.run("mount", "-t", "tmpfs", "-o", "size=64m", "tmpfs", "/dev/shm")
+    lazy = (  # or Ray would start them all, wanted or not
+        "from simulator.workers.relay.sandbox import _LOCAL_RAY as settings\n"
+        "settings |= {'RAY_enable_worker_prestart': '0', 'RAY_prestart_worker_first_driver': '0'}\n"
+        "from simulator.cli import main; main()"
+    )
+    words = ["run", *bots("random"), "--games", 2, "--workers", 1000, "--out", tmp_path / "run"]
+    assert "Ray" not in machine.run(sys.executable, "-c", lazy, *words)
+    assert manifest(tmp_path / "run")["status"] == "complete"
 
 
 def test_a_full_temporary_folder_is_one_line(machine, tmp_path):

@@ -1,4 +1,4 @@
-"""The process that drives Ray for a command, and the only importer of Ray.
+"""The process that drives Ray for a command, and the only one of its own that imports Ray.
 
 Ray takes over its driver: it blocks while it starts, replaces signal handlers, reads its settings
 from the environment, and ends the process if it loses its head node. In a process of its own it
@@ -20,15 +20,18 @@ from queue import Empty, SimpleQueue
 from typing import Any, cast
 
 from simulator.workers.relay import sandbox
-from simulator.workers.relay.messages import Cores, Done, Failed, Lost, Notice, Play, Start
+from simulator.workers.relay.demand import Demand
+from simulator.workers.relay.messages import Cores, Done, Failed, Lost, Notice, Play, Start, Want
 
 #: The relay looks so often for nodes that have joined or died.
 _SURVEY_SECONDS = 1.0
 _STORE_BYTES_PER_WORKER = 40 * 2**20
+#: Ray refuses a store that is large for the memory or for /dev/shm. Past this, it sizes its own.
+_MOST_STORE_BYTES = 2**30
 #: The command plays a lost job again itself, and knows when to give up.
 _TASK: dict[str, Any] = {"num_cpus": 1, "max_retries": 0}
 
-Events = SimpleQueue[Play | tuple[int, Future[Any]]]
+Events = SimpleQueue[Play | Want | tuple[int, Future[Any]]]
 
 
 def schokoly_games(start: tuple[Any, ...], job: bytes, sources: dict[str, Any]) -> Any:
@@ -67,12 +70,13 @@ def schokoly_games(start: tuple[Any, ...], job: bytes, sources: dict[str, Any]) 
 
 
 class Relay:
-    def __init__(self, command: Connection, start: Start) -> None:
+    def __init__(self, command: Connection, start: Start, demand: Demand) -> None:
         import ray
 
         self._ray: Any = ray
         self._command = command
         self._start = start
+        self._demand = demand
         self._sources: dict[str, Any] = {}
         self._refused: set[str] = set()
         self._cores: int | None = None
@@ -84,12 +88,13 @@ class Relay:
             self._ray.init(self._start.address, **quietly)
             return
         workers = self._start.workers or 1
+        store = _STORE_BYTES_PER_WORKER * (workers + 1)
         self._ray.init(
             "local",  # never a cluster that happens to be running
             num_cpus=workers,
             num_gpus=0,
             resources={"TPU": 0},  # on finding one, Ray would ask the metadata service about it
-            object_store_memory=_STORE_BYTES_PER_WORKER * (workers + 1),
+            object_store_memory=store if store <= _MOST_STORE_BYTES else None,
             include_dashboard=False,
             _temp_dir=str(folder),
             **quietly,
@@ -107,6 +112,8 @@ class Relay:
                 continue
             if isinstance(event, Play):
                 self._submit(event, events)
+            elif isinstance(event, Want):
+                self._demand.ask(event.cores)
             else:
                 self._command.send(self._answer(*event))
 
@@ -160,12 +167,13 @@ class Relay:
         return cores
 
 
-def listen(command: Connection, events: Events) -> None:
+def listen(command: Connection, events: Events, demand: Demand) -> None:
     """Pass on the command's Start, then its jobs. When it has gone, leave nothing behind."""
     try:
-        while True:
-            events.put(command.recv())
+        while message := command.recv():
+            events.put(message)
     finally:
+        demand.release()
         # As another program, since Ray's threads would end this one when they saw Ray die.
         os.execv(sys.executable, [sys.executable, "-P", "-m", sandbox.__name__])
 
@@ -174,10 +182,11 @@ def main() -> None:
     command = Connection(int(sys.argv[1]))
     os.set_inheritable(command.fileno(), False)
     events: Events = SimpleQueue()
-    listener = threading.Thread(target=listen, args=(command, events))
+    demand = Demand()
+    listener = threading.Thread(target=listen, args=(command, events, demand))
     listener.start()
     try:
-        relay = Relay(command, cast(Start, events.get()))
+        relay = Relay(command, cast(Start, events.get()), demand)
         relay.connect(Path.cwd())
         relay.serve(events)
     except Exception as error:

@@ -25,6 +25,12 @@ class Play(NamedTuple):
     working_folder: str | None
 
 
+class Want(NamedTuple):
+    """How many cores an autoscaling cluster should have for the work that is left."""
+
+    cores: int
+
+
 class Cores(NamedTuple):
     """How many jobs the cluster can now play at once."""
 
