@@ -17,7 +17,7 @@ from simulator.analysis.review import Reviewer
 GAMES, TURNS = 1500, 3
 #: A quarter of a review's. Fewer worlds add noise, which can only make the chances look worse.
 WORLDS = 64
-CHUNK, FIRST_SEED = 100, 7000
+CHUNK, FIRST_SEED = 100, 8000
 
 
 def play(bot, games, seed, players=2, out=False):

@@ -26,14 +26,24 @@ MOST_WORLDS = 100_000
 _USUAL_WORLDS, _LEAST_WORLDS = 256, 32
 _PLAYER, _FINISHER = "expert:width=1", "master:effort=1"
 _FINISHED_TURNS = 8  # playouts that begin in so many last turns are the finisher's
-#: Real games stray from playouts, so a world's scores are blurred by so many points. Playouts also
-#: flatter the side that has just moved. Both fade over the last turns. They were fitted to games
-#: of `expert` and `master`, and `benchmarks/review.py` checks them on others.
-_BLUR, _BLUR_GROWTH, _FLATTERY = 4.0, 0.7, 0.4
 #: A loss is judged so many turns ahead, as a longer playout adds more noise than news...
 _TURNS_AHEAD = 4
 #: ...but in the last turns at the game's end.
 _LAST_TURNS = 10
+
+
+class Straying(NamedTuple):
+    """How real games differ from the playouts, in points. It fades over the last turns."""
+
+    blur: float
+    growth: float  # the power by which the blur grows with the turns left
+    flattery: float  # playouts are too kind to the side that has just moved...
+    last_stack: float  # ...and make too little of having the last stack
+
+
+#: Each was fitted to self-play, and `benchmarks/review.py` checks the first two on other games.
+_TWO_MASTERS, _TWO_OTHERS = Straying(4.5, 0.9, 0.7, 2.3), Straying(5.9, 1.0, 0.0, 2.2)
+_ANY_GAME = Straying(4.0, 0.7, 0.4, 0.0)
 
 
 class Judgement(NamedTuple):
@@ -107,15 +117,25 @@ class Reviewer:
             return tuple(row["result"] for row in record.scores[: rules.sides])
         game, share = record.before_placing(turn), min(left / _FINISHED_TURNS, 1)
         endings = self._playouts(game).after(record.answers(turn), ~turn, self._worlds, rules.turns)
-        scores = endings.scores.astype(float)
-        scores[:, rules.side_of(game.seat)] -= _FLATTERY * share
-        chances = softmax(scores / (_BLUR * share**_BLUR_GROWTH), axis=1)
+        scores, last = endings.scores.astype(float), rules.seat_on(rules.turns - 1)
+        blur, growth, flattery, last_stack = _straying(record)
+        scores[:, rules.side_of(game.seat)] -= flattery * share
+        scores[:, rules.side_of(last)] += last_stack * share * (game.smarties[last] > 0)
+        chances = softmax(scores / (blur * share**growth), axis=1)
         return tuple(chances.mean(axis=0).tolist())
 
     def _playouts(self, game: Game) -> Playouts:
         player, finisher = self._players
         is_late = game.turn >= game.rules.turns - _FINISHED_TURNS
         return Playouts(game, finisher if is_late else player)
+
+
+def _straying(record: RecordedGame) -> Straying:
+    rules = record.rules
+    # Under a house rule the last turn may be worth anything, and only the playouts can tell.
+    if rules.players > 2 or rules.house_rules or not rules.stacking:
+        return _ANY_GAME
+    return _TWO_MASTERS if all(row["bot"] == MASTER for row in record.scores) else _TWO_OTHERS
 
 
 def _turn_of(
