@@ -12,6 +12,7 @@ import numpy as np
 
 from benchmarks.analysis import schokoly
 from simulator.analysis.games import read_games
+from simulator.analysis.intervals import GROUPS
 from simulator.analysis.measures import Measured
 from simulator.analysis.metrics import METRICS
 from simulator.analysis.ratings import fit_ratings
@@ -31,7 +32,8 @@ def some_deals(games, deals):
 
 def intervals(base, other):
     """By name: `[value, low, high]`, each with a figure for every key."""
-    one, two = (Measured.of(g, METRICS.values(), len(set(g.deal))).figures() for g in (base, other))
+    rows = np.arange(GROUPS) % len(set(base.deal))
+    one, two = (Measured.of(g, METRICS.values(), rows).figures() for g in (base, other))
     found = {name: figures.interval() for name, figures in one.items()}
     found |= {f"{name}, difference": two[name].less(one[name])[:3] for name in one}
     found["Elo"] = fit_ratings(2, base.bot, base.result, base.deal).interval()

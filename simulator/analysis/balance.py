@@ -9,19 +9,21 @@ import numpy as np
 import polars as pl
 
 from simulator.analysis import cautions
+from simulator.analysis.figures import Figures
 from simulator.analysis.house_rules import on_house_rules
 from simulator.analysis.intervals import Difference, holm
 from simulator.analysis.leaderboard import Leaderboard
 from simulator.analysis.learning import learnt_cell, on_learning
-from simulator.analysis.measures import Figures, Measured, Metric, measure_variants
+from simulator.analysis.measures import Measured, Metric, figures_together, measure_variants
 from simulator.analysis.metrics import HEADLINE, MEAN_RESULTS, METRICS
 from simulator.analysis.runs import Readable, Runs
-from simulator.analysis.variants import find_variant, swept_values
+from simulator.analysis.variants import find_variant, find_variants, swept_values
 from simulator.analysis.wanted import Wanted, known_metrics, wanted_metrics
 from simulator.words import listed
 
 #: The chance of any wrong mark in one metric, or in the headline ones together.
 MARK_LEVEL = 0.05
+_SUMS_AT_ONCE = 2**18
 
 _COLUMNS: dict[str, Any] = {
     "variant": pl.Int32,
@@ -69,7 +71,9 @@ class Balance:
             *self.metrics.values(),
             *(METRICS[name] for name in cautions.metrics_for(entries)),
         ]
-        chosen = sorted({find_variant(entries, v).variant for v in variants}) or range(len(entries))
+        chosen = sorted({entry.variant for entry in find_variants(entries, variants)}) or range(
+            len(entries)
+        )
         rows = self._rows(dict.fromkeys((self.base, *chosen)), list(dict.fromkeys(needed)))
         measured = pl.DataFrame(list(rows), _COLUMNS, orient="row").fill_nan(None)
         self._measured = measured.filter(pl.col("variant").is_in(chosen)).sort(
@@ -101,21 +105,26 @@ class Balance:
         ]
 
     def _rows(self, variants: Iterable[int], metrics: list[Metric]) -> Iterator[tuple[Any, ...]]:
-        entries = self.run.entries
-        sides = entries[self.base].parsed_rules().sides
+        measured = measure_variants(
+            self.run, variants, metrics, ladder(self.run, metrics, self.base), compact=True
+        )
+        sides = self.run.entries[self.base].parsed_rules().sides
         base: dict[str, dict[str, Figures]] = {}
-        for variant, lineups in measure_variants(
-            self.run, variants, metrics, ladder(self.run, metrics, self.base)
-        ):
-            unlike = MEAN_RESULTS if entries[variant].parsed_rules().sides != sides else ()
+        users = self.metrics.keys() - METRICS.keys()
+        waiting: list[Measured] = []
+        held = 0
+        for variant, lineups in measured:
             for lineup in lineups:
-                figures, others = lineup.figures(), base.get(lineup.lineup, {})
-                others = {name: own for name, own in others.items() if name not in unlike}
-                yield from _lineup_rows(variant, lineup, figures, others)
-                for name in figures.keys() & self.metrics.keys() - METRICS.keys():
+                for name in users.intersection(lineup.metrics):
                     self._gaps[name].update(lineup.gaps(name))
-                if variant == self.base:
-                    base[lineup.lineup] = figures
+                waiting.append(lineup)
+                held += lineup.size
+                if held > _SUMS_AT_ONCE or variant == self.base:
+                    yield from _rows_of(waiting, base, sides)
+                    waiting, held = [], 0
+            if variant == self.base:
+                base = {lineup.lineup: lineup.figures() for lineup in lineups}
+        yield from _rows_of(waiting, base, sides)
 
     def on_own_metrics(self) -> Iterator[str]:
         """Where a user's metric had no number to give."""
@@ -158,15 +167,29 @@ def ladder(run: Readable, metrics: Sequence[Metric], base: int = 0) -> list[str]
     return board.ratings["bot"].to_list()
 
 
-def _lineup_rows(
-    variant: int, lineup: Measured, figures: dict[str, Figures], base: dict[str, Figures]
+def _rows_of(
+    lineups: list[Measured], base: dict[str, dict[str, Figures]], sides: int
 ) -> Iterator[tuple[Any, ...]]:
-    counts = (lineup.self_play, lineup.games, lineup.forfeits)
-    for name, own in figures.items():
-        none = Difference(*np.full((4, len(own.keys)), np.nan))
-        columns = (*own.interval(), *(own.less(base[name]) if name in base else none))
-        for key, *numbers in zip(own.keys, *(column.tolist() for column in columns), strict=True):
-            yield variant, lineup.lineup, name, key, *numbers, *counts
+    """Each is compared with the same lineup of the `base`, which has so many `sides`."""
+    alike = defaultdict(list)
+    for lineup in lineups:
+        alike[lineup.lineup, lineup.sides].append(lineup)
+    found = {}
+    for (called, own_sides), some in alike.items():
+        for name, places, own in figures_together(some):
+            columns = [*own.interval()]
+            other = base.get(called, {}).get(name)
+            if other and (own_sides == sides or name not in MEAN_RESULTS):
+                columns += own.less(other)
+            else:
+                columns += [np.full(columns[0].shape, np.nan)] * len(Difference._fields)
+            for place, numbers in zip(places, np.stack(columns, axis=-1).tolist(), strict=True):
+                found[id(some[place]), name] = zip(own.keys, numbers, strict=True)
+    for lineup in lineups:
+        counts = (lineup.self_play, lineup.games, lineup.forfeits)
+        for name in lineup.metrics:
+            for key, numbers in found[id(lineup), name]:
+                yield lineup.variant, lineup.lineup, name, key, *numbers, *counts
 
 
 def _marked(table: pl.DataFrame) -> pl.DataFrame:

@@ -80,10 +80,13 @@ class Difference(NamedTuple):
 
 @dataclass(frozen=True)
 class Estimate:
-    """Some figures, and what is needed for their errors. NaN marks what the games cannot tell."""
+    """Some figures, and what is needed for their errors. NaN marks what the games cannot tell.
 
-    value: Floats  # [figure]
-    #: [group, figure]. The squares sum to the variance, and the products to a covariance.
+    A leading axis, `...`, holds several lineups on the same deals, to be worked out at once.
+    """
+
+    value: Floats  # [..., figure]
+    #: [..., group, figure]. The squares sum to the variance, and the products to a covariance.
     deviations: Floats
     groups: int  # how many hold any deal
 
@@ -91,22 +94,27 @@ class Estimate:
     def of(
         cls, figure: Callable[[Floats], Floats], sums: Floats, used: Array, enough: Array
     ) -> "Estimate":
-        """`figure` maps sums `[any, ...]` to figures `[any, figure]`; `sums` has a row a group.
+        """`figure` maps sums `[any, column]` to `[any, figure]`; `sums` are `[..., group, column]`.
 
         A figure without `enough` deals has NaN for its error, and so for its ends and p-values.
         """
-        held = sums[used]
-        total = held.sum(axis=0, keepdims=True)
-        value = figure(total)[0]
-        deviations = np.zeros((len(sums), len(value)))
-        if len(held) > 1:
-            without = figure(total - held)
-            deviations[used] = (without - without.mean(axis=0)) * np.sqrt(1 - 1 / len(held))
-        deviations[:, ~np.broadcast_to(enough, value.shape)] = np.nan
-        return cls(value, deviations, len(held))
+
+        def figured(rows: Floats) -> Floats:
+            return figure(rows.reshape(-1, rows.shape[-1])).reshape(*rows.shape[:-1], -1)
+
+        held, groups = sums[..., used, :], int(np.count_nonzero(used))
+        total = held.sum(axis=-2, keepdims=True)
+        value = figured(total)[..., 0, :]
+        deviations = np.zeros((*sums.shape[:-1], value.shape[-1]))
+        if groups > 1:
+            without = figured(total - held)
+            centred = without - without.mean(axis=-2, keepdims=True)
+            deviations[..., used, :] = centred * np.sqrt(1 - 1 / groups)
+        deviations += np.where(np.broadcast_to(enough, value.shape), 0, np.nan)[..., None, :]
+        return cls(value, deviations, groups)
 
     def __getitem__(self, figures: Any) -> "Estimate":
-        return Estimate(self.value[figures], self.deviations[:, figures], self.groups)
+        return Estimate(self.value[..., figures], self.deviations[..., figures], self.groups)
 
     @cached_property
     def error(self) -> Floats:
@@ -143,7 +151,7 @@ class Estimate:
         error = self.error
         low = self.value - quantile(self.groups, _joint_tail(self)) * error
         high = self.value + quantile(self.groups) * error
-        return Interval(*(ends.max(keepdims=True) for ends in (self.value, low, high)))
+        return Interval(*(ends.max(axis=-1, keepdims=True) for ends in (self.value, low, high)))
 
     def less(self, base: "Estimate") -> Difference:
         """Each figure less the base's, paired on the deals that they share."""
@@ -156,12 +164,13 @@ class Estimate:
         """The largest figure less the base's largest, sound even where either is a near tie."""
         groups = min(self.groups, base.groups)
         tail = min(_joint_tail(self), _joint_tail(base))
-        value = self.value[:, None] - base.value
-        error = _length(self.deviations[:, :, None] - base.deviations[:, None, :])
+        value = self.value[..., None] - base.value
+        apart = self.deviations[..., None] - base.deviations[:, None, :]
+        error = _length(apart.reshape(*apart.shape[:-2], -1)).reshape(value.shape)
         reach = quantile(groups, tail) * error
         # max(a) - max(b) is the largest over a of the least over b of a - b; so are its bounds.
         value, low, high, errors = (
-            pairs.min(axis=1).max(keepdims=True)
+            pairs.min(axis=-1).max(axis=-1, keepdims=True)
             for pairs in (value, value - reach, value + reach, _errors(value, error))
         )
         return Difference(value, low, high, np.minimum(_p(errors, groups) * TAIL / tail, 1))
@@ -177,11 +186,11 @@ def holm(p_values: Floats, level: float) -> NDArray[np.bool_]:
 
 
 def _joint_tail(estimate: Estimate) -> float:
-    return TAIL if len(estimate.value) <= 2 else _TAIL_OF_THREE
+    return TAIL if estimate.value.shape[-1] <= 2 else _TAIL_OF_THREE
 
 
 def _length(deviations: Floats) -> Floats:
-    length: Floats = np.sqrt(np.einsum("g...,g...->...", deviations, deviations))
+    length: Floats = np.sqrt(np.einsum("...gf,...gf->...f", deviations, deviations))
     return length
 
 

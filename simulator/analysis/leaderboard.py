@@ -155,9 +155,9 @@ class _Tally:
         """For each key that has games: how many, and the share `won` of `staked`."""
         keys, key = np.unique(key, return_inverse=True)
         cell, cells = self.group.astype(np.int64) * len(keys) + key, GROUPS * len(keys)
-        sums = np.stack([_sum_by(cell, x, cells).reshape(GROUPS, -1) for x in (won, staked)], 1)
+        sums = [_sum_by(cell, x, cells).reshape(GROUPS, -1) for x in (won, staked)]
         estimate = Estimate.of(
-            lambda s: ratio(s[:, 0], s[:, 1]), sums, self.used, are_enough(sums[:, 1])
+            lambda both: ratio(*np.hsplit(both, 2)), np.hstack(sums), self.used, are_enough(sums[1])
         )
         figures = zip(*estimate.share_interval(self.deals), strict=True)
         totals = _sum_by(key, games, len(keys))

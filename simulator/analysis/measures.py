@@ -2,38 +2,34 @@
 
 import itertools
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from functools import cached_property
 
 import numpy as np
+import polars as pl
 from scipy.sparse import csc_array
 
+from simulator.analysis.figures import Figures, Kind
 from simulator.analysis.formulas import Formula
 from simulator.analysis.games import ALIKE, MOVE_COLUMNS, Games, read_games
 from simulator.analysis.intervals import (
-    FEW_DEALS,
     GROUPS,
     Array,
-    Difference,
     Estimate,
     Floats,
-    Interval,
     are_enough,
+    group_of,
     ratio,
-    unseen,
 )
 from simulator.analysis.runs import PartBatch, Readable, Runs
 from simulator.records.reading_ahead import ahead
 
-#: A share is a mean of outcomes from 0 to 1, and a portion any other figure in that range. An
-#: amount is never negative. A gap is the largest of its figures, and has no keys.
-Kind = Literal["share", "portion", "gap", "amount", "signed"]
-_LIMITS = {"portion": (0, 1), "gap": (0, 1), "amount": (0, np.inf), "signed": (-np.inf, np.inf)}
-
 _THREADS = min(4, os.cpu_count() or 1)
-_GAMES_AT_ONCE = 20_000
+_GAMES_AT_ONCE, _SMALL_PART = 20_000, 500
 _FEWEST_GROUPS = 32
+_OWN_ROWS = np.arange(GROUPS)
 
 
 @dataclass(frozen=True)
@@ -79,59 +75,15 @@ class Metric:
         return any(name in MOVE_COLUMNS for name in self.reads)
 
 
-@dataclass(frozen=True)
-class Figures:
-    """One metric of one lineup in one variant."""
-
-    kind: Kind
-    keys: list[str | None]
-    estimate: Estimate
-    trials: Floats  # how many independent observations there are at most, by key
-
-    def interval(self) -> Interval:
-        if self.kind == "share":
-            return self.estimate.share_interval(self.trials)
-        if self.kind != "gap":
-            ends = _allowing_for_the_rare(*self.estimate.interval(), self.estimate.groups)
-            return Interval(*np.clip(ends, *_LIMITS[self.kind]))
-        value, low, high = self.estimate.largest_interval()
-        if not self.estimate.varied.any():
-            reach = 2 * unseen(self.trials)  # each deal of the other kind moves the gap by 2
-            low, high = low - reach, high + reach
-        return Interval(*np.clip((value, low, high), *_LIMITS["gap"]))
-
-    def less(self, base: "Figures") -> Difference:
-        """The paired difference for each key; NaN for one that the base lacks."""
-        value, low, high, p_value = self._less(base)
-        groups = min(self.estimate.groups, base.estimate.groups)
-        return Difference(*_allowing_for_the_rare(value, low, high, groups), p_value)
-
-    def _less(self, base: "Figures") -> Difference:
-        if self.kind == "gap":
-            return self.estimate.largest_less(base.estimate)
-        if self.keys == base.keys:
-            return self.estimate.less(base.estimate)
-        shared = np.array([key in base.keys for key in self.keys])
-        places = [base.keys.index(key) if key in base.keys else 0 for key in self.keys]
-        difference = self.estimate.less(base.estimate[places])
-        return Difference(*(np.where(shared, column, np.nan) for column in difference))
-
-
-def _allowing_for_the_rare(value: Floats, low: Floats, high: Floats, deals: int) -> Interval:
-    """A few deals that all agree do not rule out others, which are taken to differ by 1."""
-    reach = unseen(deals) * (high - low < 1e-9) * (deals < FEW_DEALS)
-    return Interval(value, low - reach, high + reach)
-
-
 @dataclass
 class _Sums:
     """A measure without its games: each of its arrays summed by group, as `[group, column]`."""
 
     kind: Kind
-    keys: list[str | None]
+    keys: tuple[str | None, ...]
     figure: Callable[..., Floats]
     arrays: list[Floats]
-    blank: int  # the games in which a user's metric is null
+    blank: int | None  # the games in which a user's metric is null
 
 
 @dataclass
@@ -139,6 +91,7 @@ class Measured:
     """One lineup in one variant."""
 
     variant: int
+    sides: int
     lineup: str
     bots: tuple[str, ...]
     games: int
@@ -148,19 +101,20 @@ class Measured:
     _sums: dict[str, _Sums] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, games: Games, metrics: Iterable[Metric], groups: int = GROUPS) -> "Measured":
-        rows = len(games)
-        by_game = _summing(games.group, groups)
-        counts = by_game(np.ones(rows))
-        deals = int(np.count_nonzero(np.diff(games.deal, prepend=-1)))
-        measured = cls(games.variant, games.lineup, games.bots, rows, games.forfeits, deals, counts)
+    def of(cls, games: Games, metrics: Iterable[Metric], rows: Array = _OWN_ROWS) -> "Measured":
+        """`rows` gives each group of deals the row in which it is summed."""
+        by_game = _Summing(games.group, rows)
+        counts = by_game(np.ones(len(games)))
+        deals = int(np.count_nonzero(games.deal[1:] != games.deal[:-1])) + bool(len(games))
+        whose = games.variant, games.rules.sides, games.lineup, games.bots
+        measured = cls(*whose, len(games), games.forfeits, deals, counts)
         for metric in metrics:
             if (measure := metric.measure(games)) and len(measure.keys):
-                summed = by_game if measure.group is None else _summing(measure.group, groups)
+                summed = by_game if measure.group is None else _Summing(measure.group, rows)
                 among = counts if measure.among is None else summed(measure.among)
                 arrays = [summed(measure.values), among, *map(summed, measure.more)]
-                blank = int(np.sum(measure.among == 0)) if metric.formula else 0
-                keys = [None if key is None else str(key) for key in measure.keys]
+                blank = int(np.sum(measure.among == 0)) if metric.formula else None
+                keys = tuple(None if key is None else str(key) for key in measure.keys)
                 measured._sums[metric.name] = _Sums(
                     metric.kind, keys, measure.figure, arrays, blank
                 )
@@ -170,6 +124,16 @@ class Measured:
     def self_play(self) -> bool:
         return len(self.bots) == 1
 
+    @property
+    def metrics(self) -> list[str]:
+        """The names of those that have a meaning here."""
+        return list(self._sums)
+
+    @property
+    def size(self) -> int:
+        """How many sums it holds."""
+        return sum(array.size for sums in self._sums.values() for array in sums.arrays)
+
     def add(self, other: "Measured") -> None:
         self.games += other.games
         self.forfeits += other.forfeits
@@ -178,52 +142,98 @@ class Measured:
         # Runs that differ in their repeats may differ in their metrics.
         for name, sums in other._sums.items():
             if (own := self._sums.setdefault(name, sums)) is not sums:
-                own.blank += sums.blank
+                own.blank = None if own.blank is None else own.blank + (sums.blank or 0)
                 own.arrays = [a + b for a, b in zip(own.arrays, sums.arrays, strict=True)]
 
     def figures(self) -> dict[str, Figures]:
         """By metric, leaving out those that have no meaning here."""
-        return {name: self._figures(sums) for name, sums in self._sums.items()}
+        return {
+            name: _figures(sums, sums.arrays, self._used(sums), np.array(self.deals))
+            for name, sums in self._sums.items()
+        }
 
     def gaps(self, name: str) -> dict[str, int]:
         """For a user's metric: the games in which it is `null`, and whether any is `not finite`."""
         sums = self._sums[name]
-        return {"null": sums.blank, "not finite": int(np.isnan(sums.arrays[0]).any())}
+        return {"null": sums.blank or 0, "not finite": int(np.isnan(sums.arrays[0]).any())}
 
-    def _figures(self, sums: _Sums) -> Figures:
-        ends = np.cumsum([array.shape[1] for array in sums.arrays])
-
-        def figure(totals: Floats) -> Floats:
-            return sums.figure(*(totals[:, a:b] for a, b in zip((0, *ends), ends, strict=False)))
-
-        among = sums.arrays[1]
-        used = (self._counts[:, 0] > 0) | among.any(axis=1)
-        # A figure that compares within strata is as weak as the weakest that has any games.
-        strata = among.reshape(len(among), -1, min(among.shape[1], len(sums.keys)))
-        absent = strata.sum(axis=(0, 2))[:, None] == 0
-        enough = (are_enough(strata) | absent).all(axis=0) & ~absent.all()
-        estimate = Estimate.of(figure, np.hstack(sums.arrays), used, np.asarray(enough))
-        weights = strata.sum(axis=1)
-        deals = (weights > 0).sum(axis=0) * max(self.deals / max(used.sum(), 1), 1)
-        trials = np.minimum(weights.sum(axis=0), deals)
-        return Figures(sums.kind, sums.keys, estimate, trials)
+    def _used(self, sums: _Sums) -> Array:
+        """Which groups count. A user's metric may count games that were forfeited."""
+        played = self._counts[:, 0] > 0
+        return played if sums.blank is None else np.asarray(played | sums.arrays[1].any(axis=1))
 
 
-def _summing(group: Array, groups: int) -> Callable[[Array], Floats]:
-    rows = len(group)
-    grouping = csc_array((np.ones(rows), group % groups, np.arange(rows + 1)), (groups, rows))
-    return lambda values: np.asarray(grouping @ (values[:, None] if values.ndim == 1 else values))
+def figures_together(lineups: Sequence[Measured]) -> Iterator[tuple[str, list[int], Figures]]:
+    """A metric's name, the places of some of these lineups, and their figures; until all are given.
+
+    A small variant has less arithmetic than overhead, so those that are alike share the overhead.
+    """
+    alike: dict[tuple[str, Hashable], list[int]] = defaultdict(list)
+    for place, lineup in enumerate(lineups):
+        for name, sums in lineup._sums.items():
+            shapes = tuple(array.shape for array in sums.arrays)
+            form = sums.figure, sums.keys, shapes, lineup._used(sums).tobytes()
+            alike[name, form].append(place)
+    for (name, _), places in alike.items():
+        some = [lineups[place] for place in places]
+        own = [lineup._sums[name] for lineup in some]
+        arrays = [np.array(each) for each in zip(*(sums.arrays for sums in own), strict=True)]
+        deals = np.array([[lineup.deals] for lineup in some])
+        yield name, places, _figures(own[0], arrays, some[0]._used(own[0]), deals)
+
+
+def _figures(form: _Sums, arrays: Sequence[Floats], used: Array, deals: Array) -> Figures:
+    """From arrays `[..., group, column]`."""
+    ends = list(itertools.accumulate((array.shape[-1] for array in arrays), initial=0))
+
+    def figure(totals: Floats) -> Floats:
+        return form.figure(*(totals[:, a:b] for a, b in itertools.pairwise(ends)))
+
+    among = np.moveaxis(arrays[1], -2, 0)
+    # A figure that compares within strata is as weak as the weakest that has any games.
+    strata = among.reshape(*among.shape[:-1], -1, min(among.shape[-1], len(form.keys)))
+    absent = strata.sum(axis=(0, -1))[..., None] == 0
+    enough = (are_enough(strata) | absent).all(axis=-2) & ~absent.all(axis=-2)
+    estimate = Estimate.of(figure, np.concatenate(arrays, axis=-1), used, np.asarray(enough))
+    weights = strata.sum(axis=-2)
+    spread = (weights > 0).sum(axis=0) * np.maximum(deals / max(used.sum(), 1), 1)
+    return Figures(form.kind, list(form.keys), estimate, np.minimum(weights.sum(axis=0), spread))
+
+
+class _Summing:
+    """From an array with a row a game to one with a row a group."""
+
+    def __init__(self, group: Array, rows: Array) -> None:
+        self._row, self._rows = rows[group], int(rows.max()) + 1
+
+    def __call__(self, values: Array) -> Floats:
+        if values.ndim == 1:
+            return np.bincount(self._row, values, self._rows).astype(float, copy=False)[:, None]
+        return np.asarray(self._matrix @ values)
+
+    @cached_property
+    def _matrix(self) -> csc_array:
+        games = len(self._row)
+        return csc_array((np.ones(games), self._row, np.arange(games + 1)), (self._rows, games))
 
 
 def measure_variants(
-    run: Readable, variants: Iterable[int], metrics: Sequence[Metric], ladder: Sequence[str] = ()
+    run: Readable,
+    variants: Iterable[int],
+    metrics: Sequence[Metric],
+    ladder: Sequence[str] = (),
+    *,
+    compact: bool = False,
 ) -> Iterator[tuple[int, list[Measured]]]:
     """Each of these variants that has games, in turn, with its lineups: self-play first.
 
-    A metric that needs the moves is left out of a variant that lacks some.
+    A metric that needs the moves is left out of a variant that lacks some. `compact` is quicker on
+    few deals, but its figures pair only with each other, and not with those of another call.
     """
     runs = Runs.of(run)
-    groups, least_seed = _groups_for(runs), min(folder.manifest.seed for folder in runs.folders)
+    least_seed = min(folder.manifest.seed for folder in runs.folders)
+    rows = _rows_for(runs)
+    rows = _compacted(rows, runs, least_seed) if compact else rows
 
     def usable(has_moves: bool) -> list[Metric]:
         return [metric for metric in metrics if has_moves or not metric.needs_moves]
@@ -232,11 +242,14 @@ def measure_variants(
         reads = {name for metric in usable(batch.run.has_moves) for name in metric.reads}
         formulas = [metric.formula for metric in usable(batch.run.has_moves) if metric.formula]
         return [
-            Measured.of(games, usable(runs.pools[games.variant].has_moves), groups)
+            Measured.of(games, usable(runs.pools[games.variant].has_moves), rows)
             for games in read_games(batch, reads, ladder, formulas, least_seed)
         ]
 
-    pieces = ahead(measure, runs.batches(variants, games=_GAMES_AT_ONCE, alike=ALIKE), _THREADS)
+    # Small parts keep Python busy, and threads would only fight over it.
+    are_small = runs.games < _SMALL_PART * sum(len(folder.parts) for folder in runs.folders)
+    batches = runs.batches(variants, games=_GAMES_AT_ONCE, alike=ALIKE)
+    pieces = ahead(measure, batches, 1 if are_small else _THREADS)
     for variant, own in itertools.groupby(
         itertools.chain.from_iterable(pieces), lambda m: m.variant
     ):
@@ -247,13 +260,25 @@ def measure_variants(
         yield variant, sorted(lineups.values(), key=lambda m: (not m.self_play, m.lineup))
 
 
-def _groups_for(runs: Runs) -> int:
-    """Every lineup has sums for every group, so a crowd of bots makes do with fewer groups."""
+def _rows_for(runs: Runs) -> Array:
+    """Each group's row. Every lineup has every row, so in a crowd of bots groups share them."""
     seatings = max(
         holding.entry.games_per_deal // holding.run.manifest.config.get("repeats", 1)
         for holding in runs.holdings
     )
-    groups = GROUPS
-    while groups > _FEWEST_GROUPS and groups * seatings > _FEWEST_GROUPS * GROUPS:
-        groups //= 2
-    return groups
+    rows = GROUPS
+    while rows > _FEWEST_GROUPS and rows * seatings > _FEWEST_GROUPS * GROUPS:
+        rows //= 2
+    return _OWN_ROWS % rows
+
+
+def _compacted(rows: Array, runs: Runs, least_seed: int) -> Array:
+    """The same, without the rows in which no deal falls."""
+    dealt = {(h.run.manifest.seed - least_seed, h.entry.deals) for h in runs.holdings}
+    if any(len(deals) >= GROUPS for _, deals in dealt):
+        return rows
+    used = np.zeros(GROUPS, bool)
+    for seed, deals in dealt:
+        groups = pl.select(group_of(pl.int_range(deals.start, deals.stop), seed))
+        used[rows[groups.to_series().to_numpy()]] = True
+    return np.asarray(np.maximum(used.cumsum() - 1, 0)[rows])

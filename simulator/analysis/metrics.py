@@ -12,10 +12,11 @@ from typing import Any
 
 import numpy as np
 
+from simulator.analysis.figures import Kind
 from simulator.analysis.formulas import MEANS, Formula
 from simulator.analysis.games import Games, distinct_tiles
 from simulator.analysis.intervals import Array, Floats, ratio
-from simulator.analysis.measures import Kind, Measure, Metric
+from simulator.analysis.measures import Measure, Metric
 from simulator.errors import BadInputError, unknown
 from simulator.game.faces import COLOURS, FACES, rotations
 

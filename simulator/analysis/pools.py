@@ -201,10 +201,10 @@ def entries_of(pools: Sequence[Pool]) -> list[VariantEntry]:
     entries = [pool.entry() for pool in pools]
     taken: set[str] = set()
     for pool, entry in zip(pools, entries, strict=True):
-        own = pool.holdings[0].run.path.resolve().name
-        own += f": {entry.name}" * (len(pool.holdings[0].run.manifest.variants) > 1)
-        free = (name for name in (entry.name, own) if name not in taken)
-        entry.name = next(free, f"{own} ({pool.number})")
+        if entry.name in taken:
+            run = pool.holdings[0].run
+            own = run.path.resolve().name + f": {entry.name}" * (len(run.manifest.variants) > 1)
+            entry.name = f"{own} ({pool.number})" if own in taken else own
         taken.add(entry.name)
     keys = dict.fromkeys(key for entry in entries for key in entry.swept)
     if len({id(holding.run) for pool in pools for holding in pool.holdings}) > 1:

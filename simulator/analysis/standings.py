@@ -7,8 +7,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from simulator.analysis.figures import Figures
 from simulator.analysis.intervals import Estimate
-from simulator.analysis.measures import Figures, Measured
+from simulator.analysis.measures import Measured
 from simulator.analysis.targets import Target
 
 Judgement = Literal["meets", "misses", "undecided"]

@@ -1,6 +1,6 @@
 """Choosing a run's variants, and saying beside a table what sets them apart."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import polars as pl
 
@@ -15,13 +15,20 @@ Label = Callable[[int], str]
 
 def find_variant(entries: Sequence[VariantEntry], wanted: int | str) -> VariantEntry:
     """The variant of this number, or else of this name."""
+    return next(find_variants(entries, [wanted]))
+
+
+def find_variants(
+    entries: Sequence[VariantEntry], all_wanted: Iterable[int | str]
+) -> Iterator[VariantEntry]:
     by_label = {entry.name: entry for entry in entries}
     by_label |= {str(entry.variant): entry for entry in entries}
-    if (entry := by_label.get(str(wanted)) or by_label.get(str(wanted).strip())) is None:
-        labels = [str(entry.variant) for entry in entries]
-        brief = labels if len(labels) < 10 else [f"{labels[0]} to {labels[-1]}"]
-        raise unknown("variant", wanted, by_label if not str(wanted).isdigit() else brief)
-    return entry
+    for wanted in all_wanted:
+        if (entry := by_label.get(str(wanted)) or by_label.get(str(wanted).strip())) is None:
+            labels = [str(entry.variant) for entry in entries]
+            brief = labels if len(labels) < 10 else [f"{labels[0]} to {labels[-1]}"]
+            raise unknown("variant", wanted, by_label if not str(wanted).isdigit() else brief)
+        yield entry
 
 
 def swept_values(entries: Sequence[VariantEntry]) -> pl.DataFrame:
