@@ -71,12 +71,10 @@ def _games_in(holding: Holding, part: Part, rules: Rules, bots: list[str], bits:
     whole = ((pl.col("end") == "played").all() & is_wanted.any()).over("game_id")
     with run.reading():
         scores = PartBatch.of([(holding, part)]).stored_scores().filter(whole)
-        seats = scores.select(
-            "game_id", "deal", is_wanted, *map(coded, SeatColumns._fields)
-        ).collect()
+        seats = scores.select("game_id", "deal", is_wanted, *SeatColumns._fields).collect()
         games = seats.gather_every(rules.players)
         kept = run.scan_moves([part]).filter(pl.col("game_id").is_in(games["game_id"].implode()))
-        moves = kept.select("game_id", *map(coded, MoveColumns._fields)).collect()
+        moves = kept.select("game_id", *MoveColumns._fields).collect()
     ids = games["game_id"].to_numpy()
     turns = np.bincount(ids.searchsorted(moves["game_id"].to_numpy()), minlength=len(ids))
     return WholeGames(
@@ -84,6 +82,6 @@ def _games_in(holding: Holding, part: Part, rules: Rules, bots: list[str], bits:
         run.manifest.seed,
         ids + holding.id_shift,
         games["deal"].to_numpy(),
-        as_played(turns, seats, moves),
+        as_played(turns, *(coded(rows.to_arrow(), rules.hand_size) for rows in (seats, moves))),
         (seats["bot"].to_numpy() * bits).astype(np.int8),
     )

@@ -22,7 +22,7 @@ from simulator.records.variants import variants_table
 #: What polars raises for a file that is not sound Parquet.
 UNREADABLE = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
 #: What the columns that older runs lack would hold. Like `score`, they are null after a forfeit.
-NO_HOUSE_RULES = [
+_NO_HOUSE_RULES = [
     (pl.col("score") * 0).cast(kind).alias(name)
     for name, kind in zip(HOUSE_COLUMNS, (pl.Int16, pl.Int32, pl.Int32, pl.Int16), strict=True)
 ]
@@ -146,7 +146,7 @@ class RunFolder:
         paths = [getattr(part, table) for part in parts]
         rows = pl.scan_parquet(paths, glob=False, hive_partitioning=False)
         lacks_some = table == "scores" and not self.manifest.house_columns
-        return rows.with_columns(NO_HOUSE_RULES) if lacks_some else rows
+        return rows.with_columns(_NO_HOUSE_RULES) if lacks_some else rows
 
     def _ids_near(self, game_id: int) -> str:
         variants = self.manifest.variants

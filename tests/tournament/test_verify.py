@@ -69,6 +69,10 @@ def test_a_sound_run_passes_and_is_not_changed(run):
         ("moves", setting("score_1", None, turn=9), "wrong", "score_1 is null"),
         ("moves", setting("drawn", "DDDD", turn=9), "wrong", "drawn is DDDD"),
         ("moves", setting("face", "oops", turn=9), "wrong", "face has no valid value"),
+        ("moves", setting("secured", -1, turn=9), "wrong", "secured has no valid value"),
+        ("moves", setting("seat", 256, turn=9), "wrong", "seat has no valid value"),
+        ("moves", setting("stacked", None, turn=9), "wrong", "stacked has no valid value"),
+        ("moves", setting("turn", None, turn=9), "wrong", "no such turn"),
         ("moves", setting("variant", 1, turn=9), "wrong", "variant"),
         ("moves", lambda rows: rows.remove(THAT_GAME, turn=47), "missing", "turn"),
         ("moves", lambda rows: rows.remove(THAT_GAME), "missing", "turn"),
@@ -77,6 +81,7 @@ def test_a_sound_run_passes_and_is_not_changed(run):
         ("scores", setting("result", 0.25, seat=1), "wrong", "results"),
         ("scores", setting("bot", "other", seat=1), "wrong", "bot"),
         ("scores", setting("start_hand", ["DDMM"], seat=1), "wrong", "start_hand"),
+        ("scores", setting("start_hand", ["DDMM", None] * 2, seat=1), "wrong", "start_hand"),
         ("scores", lambda rows: rows.remove(THAT_GAME), "missing", "seat"),
         ("scores", lambda rows: rows.vstack(rows.filter(THAT_GAME)), "doubled", "seat"),
     ],
@@ -98,6 +103,21 @@ def test_an_absurd_value_in_any_column_is_noticed(whole, tmp_path, table):
             value = rng.choice(absurd.get(kind, [-100, 127, 30_000]))
             forge(run, table, setting(column, value, seat=1))
             assert GAME in [game_id for _, game_id, _ in found(run)], (column, value)
+
+
+@pytest.mark.parametrize("table", ["scores", "moves"])
+def test_the_order_of_the_rows_does_not_matter(run, table):
+    forge(run, table, lambda rows: rows.sample(fraction=1, shuffle=True, seed=1))
+    assert found(run) == []
+
+
+@pytest.mark.parametrize("table", ["scores", "moves"])
+def test_a_part_that_is_garbled_anywhere_is_damaged(run, table):
+    rng, path = random.Random(1), parts(run, table)[-1]
+    sound = path.read_bytes()
+    for at in rng.sample(range(len(sound)), 40):
+        path.write_bytes(sound[:at] + bytes([sound[at] ^ rng.randrange(1, 256)]) + sound[at + 1 :])
+        assert "damaged" in [kind for kind, _, _ in found(run)], at
 
 
 def test_files_that_are_missing_doubled_damaged_or_stray_are_named(run):

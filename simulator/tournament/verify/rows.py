@@ -4,13 +4,14 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
-import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 
+from simulator.engine.core.limits import NO_SCORE
 from simulator.errors import HouseRuleError
 from simulator.game.rules import Rules
-from simulator.match.played import ENDS, MoveColumns, Played, SeatColumns
-from simulator.records.columns import as_played, coded
-from simulator.records.folder import NO_HOUSE_RULES, UNREADABLE
+from simulator.match.played import ENDS, HOUSE_COLUMNS, MoveColumns, Played, SeatColumns
+from simulator.records.columns import Rows, as_played, coded, invalid
 from simulator.records.manifest import Manifest
 from simulator.records.parts import Part
 from simulator.records.schema import schema_of
@@ -19,8 +20,9 @@ from simulator.records.tables import NULLS, WORDS, Column
 from simulator.tournament.schedule import schedule_in
 from simulator.tournament.verify.problem import Kind, Problem
 
-GAME = pl.col("game_id")
 _PLACE = {"scores": "seat", "moves": "turn"}
+#: What Arrow raises for a file that is not sound Parquet, or has other columns.
+_UNREADABLE = (pa.ArrowException, OSError, LookupError, ValueError)
 
 
 def part_problems(manifest: Manifest, rules: Sequence[Rules], part: Part) -> list[Problem]:
@@ -46,99 +48,100 @@ class _PartCheck:
         if scores is None:
             return self._found
         if not self._manifest.house_columns:
-            scores = scores.with_columns(NO_HOUSE_RULES)
+            nothing = np.where(scores["score"] == NO_SCORE, NO_SCORE, 0)
+            scores |= dict.fromkeys(HOUSE_COLUMNS, nothing)
         scores = self._whole_games("scores", scores, np.full(len(self._ids), self._rules.players))
         self._check_schedule(scores)
-        scores = self._coded("scores", scores, SeatColumns._fields)
-        self._check_results(scores)
+        self._check_values("scores", scores, (n for n in SeatColumns._fields if n != "result"))
+        self._check_results(self._of_sound_games(scores))
         if moves is not None:
-            played_out = scores.filter(end=ENDS.index("played"))["game_id"].to_numpy()
             least = np.zeros(len(self._ids), np.int64)
-            least[played_out - self._ids.start] = self._rules.turns
+            least[scores["game"][scores["end"] == ENDS.index("played")]] = self._rules.turns
             moves = self._whole_games("moves", moves, least)
-            self._expect("moves", moves, "variant", pl.Series([self._part.variant]))
-            self._replay(scores, self._coded("moves", moves, MoveColumns._fields))
+            self._expect("moves", moves, "variant", self._part.variant)
+            self._check_values("moves", moves, MoveColumns._fields)
+            self._replay(self._of_sound_games(scores), self._of_sound_games(moves))
         return self._found
 
-    def _read(self, table: str, path: Path | None) -> pl.DataFrame | None:
+    def _read(self, table: str, path: Path | None) -> Rows | None:
         if path is None:
             self._note("missing", table, self._ids[0], "these games' scores have no moves")
             return None
-        schema = pl.Schema(schema_of(table, self._manifest.house_columns))
+        words = WORDS | {"bot": self._games.bots, "lineup": self._games.lineup_names}
         try:
             content = path.read_bytes()
-            rows = pl.read_parquet(content, columns=schema.names()).cast(schema)
-        except UNREADABLE:
+            stored = _parsed(content, schema_of(table, self._manifest.house_columns))
+            rows = coded(stored, self._rules.hand_size, words)
+        except _UNREADABLE:
             self._note("damaged", table, self._ids[0], "it cannot be read")
             return None
         if not is_intact(self._manifest.seed, self._part.span, content):
             self._note("damaged", table, self._ids[0], "its checksum does not match")
         return rows
 
-    def _whole_games(self, table: str, rows: pl.DataFrame, least: Column) -> pl.DataFrame:
-        """The rows in order, of the games that have at least so many, numbered 0, 1, ... once."""
-        place, ids = _PLACE[table], self._ids
-        ours = GAME.is_between(ids[0], ids[-1]).fill_null(False)
-        if (foreign := rows.filter(~ours)).height:
-            self._note("stray", table, foreign["game_id"][0], "this game belongs to another part")
-        rows = rows.filter(ours).with_columns(pl.col(place).fill_null(-1))
-        games, places = rows["game_id"].to_numpy() - ids.start, rows[place].to_numpy()
-        keys = games * 2**16 + places
-        if (keys[1:] < keys[:-1]).any():
-            order = keys.argsort()
-            rows, games, places, keys = rows[order], games[order], places[order], keys[order]
-        counts = np.bincount(games, minlength=len(ids))
-        due = np.arange(len(games)) - (counts.cumsum() - counts)[games]
+    def _whole_games(self, table: str, rows: Rows, least: Column) -> Rows:
+        """The rows in order, of the games that have at least so many, numbered 0, 1, ... once.
+
+        They gain a column `game`, which is their game's place in the part.
+        """
+        place, count = _PLACE[table], len(self._ids)
         most = self._rules.players if table == "scores" else self._rules.turns
-        self._fail("doubled", table, games[1:][keys[1:] == keys[:-1]], f"a {place} has two rows")
+        rows["game"] = rows["game_id"] - self._ids.start
+        if _are_all_in_order(rows["game"], rows[place], count, most):
+            return self._of_sound_games(rows)
+        ours = (rows["game"] >= 0) & (rows["game"] < count)
+        if len(foreign := rows["game_id"][~ours]):
+            named = None if invalid(foreign)[0] else int(foreign[0])
+            self._note("stray", table, named, "this game belongs to another part")
+        keys = rows["game"][ours] * 2**16 + rows[place][ours]
+        order = keys.argsort(kind="stable")
+        rows, keys = _some(rows, np.flatnonzero(ours)[order]), keys[order]
+        games, places = rows["game"], rows[place]
+        counts = np.bincount(games, minlength=count)
+        due = np.arange(len(games)) - (counts.cumsum() - counts)[games]
         self._fail("wrong", table, games[(places < 0) | (places >= most)], f"no such {place}")
+        self._fail("doubled", table, games[1:][keys[1:] == keys[:-1]], f"a {place} has two rows")
         short = np.union1d(games[places != due], np.flatnonzero(counts < least))
         self._fail("missing", table, short, f"a {place} has no row")
         return self._of_sound_games(rows)
 
-    def _check_schedule(self, scores: pl.DataFrame) -> None:
-        games, at = self._games, scores["game_id"].to_numpy() - self._ids.start
-        seats = scores["seat"].to_numpy()
-        expected = {
-            "variant": pl.Series([games.variant]),
-            "deal": pl.Series(games.deals[at]),
-            "repeat": pl.Series(games.repeats[at]),
-            "side": pl.Series(np.array(self._rules.side_by_seat)[seats]),
-            "bot": pl.Series(games.bots).gather(games.by_seat[at, seats]),
-            "lineup": pl.Series(games.lineup_names).gather(games.lineups[at]),
+    def _check_schedule(self, scores: Rows) -> None:
+        games, at, seats = self._games, scores["game"], scores["seat"]
+        # Two lineups may have one name.
+        codes = {name: code for code, name in enumerate(games.lineup_names)}
+        lineups = np.array([codes[name] for name in games.lineup_names])
+        expected: dict[str, Column | int] = {
+            "variant": games.variant,
+            "deal": games.deals[at],
+            "repeat": games.repeats[at],
+            "side": np.array(self._rules.side_by_seat)[seats],
+            "bot": games.by_seat[at, seats],
+            "lineup": lineups[games.lineups[at]],
         }
         for name, values in expected.items():
             self._expect("scores", scores, name, values)
 
-    def _check_results(self, scores: pl.DataFrame) -> None:
-        """All that can be said of results without the moves."""
-        result, score = pl.col("result"), pl.col("score")
-        sides = scores.filter(pl.col("side") == pl.col("seat")).group_by(GAME)
-        totals = sides.agg(
-            shared_out=(result.sum() - 1).abs() < 1e-9,
-            to_the_best=((result == 0) | (score == score.max())).all(),
-        )
-        unjust = totals.filter(~pl.all_horizontal("shared_out", "to_the_best"))
-        self._fail_rows("wrong", "scores", unjust, "the results do not follow from the scores")
-
-    def _coded(self, table: str, rows: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
-        rows = rows.with_columns(map(coded, names))
+    def _check_values(self, table: str, rows: Rows, names: Iterable[str]) -> None:
         for name in names:
-            impossible = pl.col(name).is_null()
-            if name == "start_hand":
-                hand = pl.col(name).list
-                sizes = (hand.len(), hand.drop_nulls().list.len())
-                impossible |= pl.any_horizontal(size != self._rules.hand_size for size in sizes)
-            self._fail_rows("wrong", table, rows.filter(impossible), f"{name} has no valid value")
-        return self._of_sound_games(rows)
+            if (wrong := invalid(rows[name])).any():
+                self._fail("wrong", table, rows["game"][wrong], f"{name} has no valid value")
 
-    def _replay(self, scores: pl.DataFrame, moves: pl.DataFrame) -> None:
+    def _check_results(self, scores: Rows) -> None:
+        """All that can be said of results without the moves."""
+        game, result, score = (
+            scores[name].reshape(-1, self._rules.players) for name in ("game", "result", "score")
+        )
+        shared_out = np.abs(result[:, : self._rules.sides].sum(axis=1) - 1) < 1e-9
+        to_the_best = (result == 0) | (score == score.max(axis=1, keepdims=True))
+        unjust = ~(shared_out & (to_the_best & ~np.isnan(result)).all(axis=1))
+        self._fail("wrong", "scores", game[unjust, 0], "the results do not follow from the scores")
+
+    def _replay(self, scores: Rows, moves: Rows) -> None:
         from simulator.match.audit import replay_games
 
-        scores, moves = self._of_sound_games(scores), self._of_sound_games(moves)
         games = np.flatnonzero(self._sound)
-        turns = np.bincount(moves["game_id"].to_numpy() - self._ids.start, minlength=len(self._ids))
-        recorded = as_played(turns[games].astype(np.int8), scores, moves)
+        turns = np.diff(moves["game"].searchsorted(games), append=len(moves["game"]))
+        recorded = as_played(turns.astype(np.int8), scores, moves)
         seed, deals = self._manifest.seed, self._games.deals[games]
         try:
             replayed = replay_games(self._rules, seed, deals, recorded)
@@ -150,6 +153,9 @@ class _PartCheck:
         self._compare(games, recorded, replayed)
 
     def _compare(self, games: Column, recorded: Played, replayed: Played) -> None:
+        columns = ((each.turns, *each.seats, *each.moves) for each in (recorded, replayed))
+        if all(map(np.array_equal, *columns)):
+            return
         alike = recorded.turns == replayed.turns
         self._fail("wrong", "moves", games[~alike], "the replay has another number of turns")
         of_move = games[alike].repeat(recorded.turns[alike])
@@ -172,13 +178,11 @@ class _PartCheck:
             detail = "{} is {}, and by the rules {}".format(name, *values)
             self._fail("wrong", table, games[rows], detail)
 
-    def _expect(self, table: str, rows: pl.DataFrame, name: str, values: pl.Series) -> None:
-        if rows.height:
-            differing = rows.filter(rows[name].ne_missing(values))
-            self._fail_rows("wrong", table, differing, f"{name} is not what the schedule says")
-
-    def _fail_rows(self, kind: Kind, table: str, rows: pl.DataFrame, detail: str) -> None:
-        self._fail(kind, table, rows["game_id"].to_numpy() - self._ids.start, detail)
+    def _expect(self, table: str, rows: Rows, name: str, values: Column | int) -> None:
+        if (differs := rows[name] != values).any():
+            self._fail(
+                "wrong", table, rows["game"][differs], f"{name} is not what the schedule says"
+            )
 
     def _fail(self, kind: Kind, table: str, games: Column, detail: str) -> None:
         """Name these games, given by their places in the part, unless they are named already."""
@@ -190,10 +194,32 @@ class _PartCheck:
     def _note(self, kind: Kind, table: str, game_id: int | None, detail: str) -> None:
         self._found.append(Problem(kind, f"{table}/{self._part.span.file_name}", game_id, detail))
 
-    def _of_sound_games(self, rows: pl.DataFrame) -> pl.DataFrame:
-        if self._sound.all():
-            return rows
-        return rows.filter(self._sound[rows["game_id"].to_numpy() - self._ids.start])
+    def _of_sound_games(self, rows: Rows) -> Rows:
+        return rows if self._sound.all() else _some(rows, self._sound[rows["game"]])
+
+
+def _parsed(content: bytes, schema: pa.Schema) -> pa.Table:
+    """Text stays in its dictionaries, so that each word is looked up once and not once a row."""
+    texts = {field.name: field.name for field in schema if field.type == pa.string()}
+    texts |= {"start_hand": "start_hand.list.element"} if "start_hand" in schema.names else {}
+    file = pq.ParquetFile(pa.BufferReader(content), read_dictionary=list(texts.values()))
+    stored = file.read(schema.names, use_threads=False)
+    return pa.table(
+        {f.name: stored[f.name] if f.name in texts else stored[f.name].cast(f.type) for f in schema}
+    )
+
+
+def _are_all_in_order(games: Column, places: Column, count: int, most: int) -> bool:
+    """Whether so many games have the most rows each, in order. That is usual, and quick to tell."""
+    return (
+        len(games) == count * most
+        and bool((games.reshape(-1, most) == np.arange(count)[:, None]).all())
+        and bool((places.reshape(-1, most) == np.arange(most, dtype=places.dtype)).all())
+    )
+
+
+def _some(rows: Rows, chosen: Column) -> Rows:
+    return {name: column[chosen] for name, column in rows.items()}
 
 
 def _shown(name: str, code: np.generic) -> str:
