@@ -11,6 +11,7 @@ OTHERS = [
     "authors",
     "strength",
     "analysis",
+    "reading",
     "coverage",
     "pages",
     "review",

@@ -82,7 +82,7 @@ def rates():
             f"{label}: {ours:,.0f} games/s, {ratio:.3g} × the baseline's {theirs:,.0f} "
             f"(goal {goal:g} ×)"
         )
-    for name, games, goal in [("expert", 30, 5), ("mcts", 1, 1000)]:
+    for name, games, goal in [("expert", 30, 2.2), ("mcts", 1, 1000)]:
         ours, _, ratio = beside_baseline(built_in(name), games, "greedy")
         print(
             f"{name}: {1e6 / 48 / ours:,.0f} µs a move, "

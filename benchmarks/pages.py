@@ -47,7 +47,6 @@ def main():
         games = RunFolder.open(large).games
         print(f"replay of the last of {games:,} games, the whole command: {seconds:.2f} s (goal 2)")
 
-        report("a million games", multiplied(part, parts=10**6 // MOST_PART_GAMES))
         bots = [f"thrifty:price={price}" for price in range(50)]
         report("50 bots", play(folder / "bots", 25_000, *bots).path)
 

@@ -77,7 +77,7 @@ def main():
         for pool in (one, two):
             for bot, games in GAMES.items():
                 run_rate(pool, bot, games // 2)
-        for bot, goal in ((RANDOM, 1.2), ("greedy", 5)):
+        for bot, goal in ((RANDOM, 2.1), ("greedy", 9)):
             rounds = [one_round(one, two, bot) for _ in range(ROUNDS)]
             ours, theirs, ratio, gain, their_gain, share = map(median, zip(*rounds, strict=True))
             low, _, high = quantiles(figures[-1] for figures in rounds)

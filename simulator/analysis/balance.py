@@ -14,7 +14,7 @@ from simulator.analysis.house_rules import on_house_rules
 from simulator.analysis.intervals import Difference, holm
 from simulator.analysis.leaderboard import Leaderboard
 from simulator.analysis.learning import learnt_cell, on_learning
-from simulator.analysis.measures import Measured, Metric, figures_together, measure_variants
+from simulator.analysis.measures import Focus, Measured, Metric, figures_together, measure_variants
 from simulator.analysis.metrics import HEADLINE, MEAN_RESULTS, METRICS
 from simulator.analysis.runs import Readable, Runs
 from simulator.analysis.variants import find_variant, find_variants, swept_values
@@ -41,6 +41,7 @@ class Balance:
 
     `table` has a row for each variant, lineup, metric and key. Its `difference` is from the same
     row of the base variant, and `significant` says whether that survives Holm's correction.
+    `strongest_first` saves making a leaderboard, if the caller has the base's already.
     """
 
     def __init__(
@@ -50,6 +51,8 @@ class Balance:
         *,
         variants: Iterable[int | str] = (),
         base: int | str = 0,
+        focus: Focus | None = None,
+        strongest_first: Sequence[str] | None = None,
     ) -> None:
         self.run = runs = Runs.of(run)
         entries = runs.entries
@@ -74,8 +77,15 @@ class Balance:
         chosen = sorted({entry.variant for entry in find_variants(entries, variants)}) or range(
             len(entries)
         )
-        rows = self._rows(dict.fromkeys((self.base, *chosen)), list(dict.fromkeys(needed)))
+        if strongest_first is None:
+            strongest_first = ladder(runs, needed, self.base)
+        in_turn = dict.fromkeys((self.base, *chosen))
+        rows = self._rows(
+            measure_variants(runs, in_turn, needed, strongest_first, focus=focus, compact=True)
+        )
         measured = pl.DataFrame(list(rows), _COLUMNS, orient="row").fill_nan(None)
+        self.any_forfeits = bool(measured["forfeits"].sum())
+        self.metrics |= {metric.name: metric for metric in (focus.metrics if focus else ())}
         self._measured = measured.filter(pl.col("variant").is_in(chosen)).sort(
             "variant", maintain_order=True
         )
@@ -104,10 +114,7 @@ class Balance:
             *on_learning(entries, variants),
         ]
 
-    def _rows(self, variants: Iterable[int], metrics: list[Metric]) -> Iterator[tuple[Any, ...]]:
-        measured = measure_variants(
-            self.run, variants, metrics, ladder(self.run, metrics, self.base), compact=True
-        )
+    def _rows(self, measured: Iterable[tuple[int, list[Measured]]]) -> Iterator[tuple[Any, ...]]:
         sides = self.run.entries[self.base].parsed_rules().sides
         base: dict[str, dict[str, Figures]] = {}
         users = self.metrics.keys() - METRICS.keys()

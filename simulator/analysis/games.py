@@ -139,8 +139,8 @@ def read_games(
                 deal=games["deal"][seats],
                 group=games["group"][seats],
                 bot=np.searchsorted(seated, bot[seats]),
-                columns={name: column[seats] for name, column in by_seat.items()}
-                | {name: column[turns] for name, column in by_turn.items()},
+                columns={name: _at(column, seats) for name, column in by_seat.items()}
+                | {name: _at(column, turns) for name, column in by_turn.items()},
                 worked_out={
                     formula.name: {
                         name: column[own if formula.counts_forfeits else seats]
@@ -223,3 +223,8 @@ def _index(rows: Array) -> Array | slice:
     """An index for these rising rows, which copies nothing if they have no gaps."""
     whole = len(rows) and rows[-1] - rows[0] == len(rows) - 1
     return slice(rows[0], rows[-1] + 1) if whole else rows
+
+
+def _at(column: Array, index: Array | slice) -> Array:
+    """`take` copies whole rows, which is several times quicker than indexing."""
+    return column[index] if isinstance(index, slice) else column.take(index, axis=0)

@@ -3,9 +3,10 @@
 import itertools
 import os
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -26,7 +27,7 @@ from simulator.analysis.intervals import (
 from simulator.analysis.runs import PartBatch, Readable, Runs
 from simulator.records.reading_ahead import ahead
 
-_THREADS = min(4, os.cpu_count() or 1)
+_THREADS = min(4, (os.cpu_count() or 1) + 1)  # one is usually waiting for the GIL
 _GAMES_AT_ONCE, _SMALL_PART = 20_000, 500
 _FEWEST_GROUPS = 32
 _OWN_ROWS = np.arange(GROUPS)
@@ -217,12 +218,21 @@ class _Summing:
         return csc_array((np.ones(games), self._row, np.arange(games + 1)), (self._rows, games))
 
 
+class Focus(NamedTuple):
+    """More that is wanted of one variant, while its games are being read anyway."""
+
+    variant: int
+    metrics: Sequence[Metric]
+    watch: Callable[[Games], None]  # it is called from several threads
+
+
 def measure_variants(
     run: Readable,
     variants: Iterable[int],
     metrics: Sequence[Metric],
     ladder: Sequence[str] = (),
     *,
+    focus: Focus | None = None,
     compact: bool = False,
 ) -> Iterator[tuple[int, list[Measured]]]:
     """Each of these variants that has games, in turn, with its lineups: self-play first.
@@ -235,16 +245,21 @@ def measure_variants(
     rows = _rows_for(runs)
     rows = _compacted(rows, runs, least_seed) if compact else rows
 
-    def usable(has_moves: bool) -> list[Metric]:
-        return [metric for metric in metrics if has_moves or not metric.needs_moves]
+    def usable(variants: Container[int], has_moves: bool) -> list[Metric]:
+        more = focus.metrics if focus and focus.variant in variants else ()
+        return [m for m in dict.fromkeys((*metrics, *more)) if has_moves or not m.needs_moves]
 
     def measure(batch: PartBatch) -> list[Measured]:
-        reads = {name for metric in usable(batch.run.has_moves) for name in metric.reads}
-        formulas = [metric.formula for metric in usable(batch.run.has_moves) if metric.formula]
-        return [
-            Measured.of(games, usable(runs.pools[games.variant].has_moves), rows)
-            for games in read_games(batch, reads, ladder, formulas, least_seed)
-        ]
+        wanted = usable({h.pool.number for h in batch.holdings.values()}, batch.run.has_moves)
+        reads = {name for metric in wanted for name in metric.reads}
+        formulas = [metric.formula for metric in wanted if metric.formula]
+        pieces = []
+        for games in read_games(batch, reads, ladder, formulas, least_seed):
+            own = usable({games.variant}, runs.pools[games.variant].has_moves)
+            pieces.append(Measured.of(games, own, rows))
+            if focus and focus.variant == games.variant:
+                focus.watch(games)
+        return pieces
 
     # Small parts keep Python busy, and threads would only fight over it.
     are_small = runs.games < _SMALL_PART * sum(len(folder.parts) for folder in runs.folders)

@@ -106,8 +106,12 @@ def _by_column(values: Array) -> Measure:
 
 def _by_holder(values: Array, holder: Array, keys: tuple[str, ...]) -> Measure:
     """The mean of `values[game, side]` over the sides whose `holder` is each key's index."""
-    holds = holder[:, :, None] == np.arange(len(keys))
-    return Measure(np.einsum("gs,gsk->gk", values, holds), holds.sum(axis=1), keys)
+    cell = (np.arange(len(holder))[:, None] * len(keys) + holder).ravel()
+    totals, sides = (
+        np.bincount(cell, weights, len(holder) * len(keys)).reshape(-1, len(keys))
+        for weights in (values.ravel(), np.ones(values.size))
+    )
+    return Measure(totals, sides, keys)
 
 
 def _over_strata(figures: Floats, sizes: Floats) -> Floats:
@@ -364,7 +368,7 @@ def opening_result(games: Games) -> Measure:
     """Seat 0's mean result when it opens with each tile."""
     tiles = distinct_tiles(games.rules)
     place = {face: number for number, tile in enumerate(tiles) for face in rotations(tile)}
-    opened = np.array([place.get(face, -1) for face in FACES])[games["face"][:, :1]]
+    opened = np.array([place.get(face, 0) for face in FACES])[games["face"][:, :1]]
     return _by_holder(games.result[:, :1], opened, tuple(tiles))
 
 

@@ -160,8 +160,7 @@ class Report:
 
     def _games(self) -> tuple[list[ShownGame], list[str]]:
         """The games to watch, and a caution for any that cannot be replayed."""
-        picks = self.evidence.survey.picks if self.evidence.survey else {}
-        if not picks:
+        if not (picks := self.evidence.picks):
             return [], []
         from simulator.report.replay.page import game_data  # these load the compiled engine
         from simulator.report.replay.story import Story

@@ -139,7 +139,9 @@ def _for_spreadsheet(value: object) -> object:
     if isinstance(value, str):
         formula = _FORMULA.match(value) and not _NUMBER.fullmatch(value)
         return "'" * bool(formula) + printable(value)
-    return None if value is None else _as_text(value)
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return value if value is None or isinstance(value, int | float) else _as_text(value)
 
 
 def _finite(value: Any) -> Any:

@@ -3,6 +3,7 @@ import sys
 
 import numpy as np
 import pytest
+from polars.testing import assert_frame_equal
 
 from simulator.analysis.balance import Balance
 from simulator.analysis.metrics import HEADLINE, METRICS
@@ -62,6 +63,22 @@ def test_differences_are_paired_across_parts_of_any_size_and_from_any_base(tmp_p
     assert row["significant"]
     back = Balance(found.run, ["first_seat_result"], variants=[0], base="other").table
     assert back["difference"].to_list() == pytest.approx([-changes.mean()])
+
+
+def test_a_variants_figures_do_not_depend_on_its_company(tmp_path):
+    bots = {"a": 0.5, "b": 0.7}
+    few = [variant(bots, deals, seed, moves=True) for seed, deals in enumerate((40, 40, 40, 9))]
+    others = [variant(bots, 40, moves=True, **rule) for rule in ({"players": 4}, {"hand_size": 2})]
+    together = balance(tmp_path / "few", *few, *others)
+    # Beside a large variant every group of deals is kept, and one at a time none shares its work.
+    large = RunFolder.open(
+        write_run(tmp_path / "large", *few, *others, variant(bots, 1100, moves=True))
+    )
+    for number in range(len(few) + len(others)):
+        own = together.table.filter(variant=number)
+        alone = Balance(large, variants=[number]).table
+        assert own["low"].count() > 100 or number == 3
+        assert_frame_equal(own.drop("significant"), alone.drop("significant"), abs_tol=1e-7)
 
 
 def test_variants_of_other_players_and_decks_are_compared_where_they_share_keys(tmp_path):

@@ -95,7 +95,7 @@ def test_the_games_to_watch_are_the_closest_and_the_greatest_comeback(hostile):
         .group_by("game_id")
         .agg(deficit=-lead.min())
     )
-    picks = Evidence(RunFolder.open(hostile)).survey.picks
+    picks = Evidence(RunFolder.open(hostile)).picks
     comeback = deficits.filter(game_id=picks["comeback"].game_id)["deficit"].item()
     assert comeback == picks["comeback"].deficit == deficits["deficit"].max()
     assert games.filter(game_id=picks["closest"].game_id)["margin"].item() == games["margin"].min()

@@ -119,8 +119,9 @@ def own_charts(evidence: Evidence) -> Iterator[Chart]:
 
 
 def score_charts(evidence: Evidence) -> Iterator[Chart]:
-    if not (survey := evidence.survey) or not (home := evidence.home):
+    if not (home := evidence.home):
         return
+    survey = evidence.survey
     if home.self_play:
         sides = {side: capital(seat_name(home, side)[4:]) for side in range(home.sides)}
         counts = {

@@ -232,7 +232,7 @@ def _chart(rows: Iterable[Point | Cell]) -> alt.Chart:
         {name: _text(v) if isinstance(v, str) else v for name, v in row._asdict().items()}
         for row in rows
     ]
-    return alt.Chart({"values": values})
+    return alt.Chart({"values": tuple(values)})  # Altair would copy a list at every step
 
 
 def _panel(layers: Sequence[alt.Chart], title: str, width: int, height: int) -> Any:

@@ -13,7 +13,7 @@ from simulator.analysis.balance import Balance
 from simulator.analysis.house_rules import on_house_rules
 from simulator.analysis.leaderboard import Leaderboard
 from simulator.analysis.learning import on_learning
-from simulator.analysis.measures import Metric
+from simulator.analysis.measures import Focus, Metric
 from simulator.analysis.metrics import HEADLINE, METRICS
 from simulator.analysis.runs import Readable, Runs
 from simulator.analysis.variants import find_variant
@@ -22,7 +22,7 @@ from simulator.errors import BadInputError
 from simulator.game.rules import Rules
 from simulator.records.manifest import VariantEntry
 from simulator.report.evidence.axes import changes, label
-from simulator.report.evidence.games import Survey, survey_games
+from simulator.report.evidence.games import Occasion, Pick, Survey, typical_game
 from simulator.report.evidence.tuning import Tuning, tuning_of
 
 _GAMES_AT_ONCE = 250_000
@@ -123,14 +123,14 @@ class Evidence:
         self._on_own_metrics: list[str] = []
         self._readings: dict[tuple[int, str, str], list[Reading]] = {}
         self._tables: list[pl.DataFrame] = []
+        self._any_forfeits = False
+        self.survey = Survey(runs.pools[self.base.variant].has_moves)
         #: The base's family first. One whose base has too few games for an interval is left out.
         self.families = [
             family for members in self._by_players() if (family := self._measure(members)).lineups
         ]
         #: The base's family, if it is not left out.
         self.home = next((family for family in self.families if family.base is self.base), None)
-        if self.home:
-            self._balance(_IN_THE_BASE, [self.base])
 
     def readings(self, entry: VariantEntry, lineup: str, metric: str) -> list[Reading]:
         """One for each key. There is none where the games give no interval."""
@@ -181,19 +181,21 @@ class Evidence:
         return tuning_of(self.run)
 
     @cached_property
-    def survey(self) -> Survey | None:
-        if not self.games[self.base.variant]:
-            return None
+    def picks(self) -> dict[Occasion, Pick]:
+        """The games to watch."""
         lineup = self.home.lineups[0] if self.home else ""
         usual = [reading.value for reading in self.readings(self.base, lineup, "winner_lead")]
-        return survey_games(self.run, self.base, lineup, usual)
+        typical = typical_game(self.run, self.base, lineup, usual)
+        return self.survey.picks | ({"typical": typical} if typical else {})
 
     @cached_property
     def forfeits(self) -> list[tuple[str, int]]:
         """How many games each bot forfeited in all variants, most first."""
         counts: Counter[str] = Counter()
         at_fault = pl.col("score").is_null() & (pl.col("result") == 0)
-        for batch in self.run.batches(self.games, games=_GAMES_AT_ONCE):
+        for batch in self.run.batches(
+            self.games if self._any_forfeits else (), games=_GAMES_AT_ONCE
+        ):
             sides = batch.stored_scores().filter(at_fault, pl.col("seat") == pl.col("side"))
             with batch.run.reading():
                 counts.update(dict(sides.group_by("bot").len().collect().rows()))
@@ -244,7 +246,7 @@ class Evidence:
 
     def _measure(self, members: list[VariantEntry]) -> Family:
         names = (*_EVERYWHERE, *cautions.metrics_for(self.run.entries))
-        table = self._balance([*self.metrics, *names], members)
+        table = self._balance(wanted_metrics(self.run, [*self.metrics, *names]), members)
         self._tables.append(table)
         # The closer two bots are, the less their strength hides a seat's advantage.
         margins = table.filter(variant=members[0].variant, metric="mean_margin").drop_nulls("low")
@@ -257,17 +259,26 @@ class Evidence:
         lineups = [bot for bot in strongest_first if bot in alone] or mixed
         return Family(members[0], tuple(members[1:]), tuple(lineups), bool(alone), tuple(mixed))
 
-    def _balance(self, metrics: Wanted, members: Sequence[VariantEntry]) -> pl.DataFrame:
+    def _balance(self, metrics: list[Metric], members: Sequence[VariantEntry]) -> pl.DataFrame:
         """Measure these variants against the first, and keep the readings."""
-        variants = [entry.variant for entry in members]
-        balance = Balance(self.run, metrics, variants=variants, base=variants[0])
+        variants, is_home = [entry.variant for entry in members], members[0] is self.base
+        focus = Focus(self.base.variant, wanted_metrics(self.run, _IN_THE_BASE), self.survey.add)
+        balance = Balance(
+            self.run,
+            metrics,
+            variants=variants,
+            base=variants[0],
+            focus=focus if is_home else None,
+            strongest_first=self.leaderboard.ratings["bot"].to_list() if is_home else None,
+        )
+        self._any_forfeits |= balance.any_forfeits
         self._on_own_metrics += balance.on_own_metrics()
         fresh: dict[tuple[int, str, str], list[Reading]] = {}
         for row in balance.table.select(Reading._fields).drop_nulls(["low", "high"]).iter_rows():
             reading = Reading._make((*row[:2], balance.metrics[row[2]], *row[3:]))
             fresh.setdefault(row[:3], []).append(reading)
         self._readings |= fresh
-        return balance.table
+        return balance.table.filter(pl.col("metric").is_in([metric.name for metric in metrics]))
 
 
 def _is_single(name: str) -> bool:
