@@ -12,9 +12,9 @@ from simulator.records.seals import BLANK_SEAL, SEAL_KEY, seal
 # Chosen column by column, for size and then for speed. The rest have dictionaries.
 # BYTE_STREAM_SPLIT would save 4% more, but for integers it is too new for some readers.
 _ENCODINGS = {
-    **dict.fromkeys(["game_id", "deal", "legal"], "DELTA_BINARY_PACKED"),
+    **dict.fromkeys(["deal", "seat", "legal"], "DELTA_BINARY_PACKED"),
     **dict.fromkeys(["score_0", "score_1", "score_2"], "DELTA_BINARY_PACKED"),
-    **dict.fromkeys(["variant", "repeat", "turn", "seat", "side"], "PLAIN"),
+    **dict.fromkeys(["game_id", "variant", "repeat", "turn", "side"], "PLAIN"),
 }
 _COLUMNS = {"start_hand.list.element", *SCORES.names, *MOVES.names}
 _OPTIONS: dict[str, Any] = {
