@@ -74,15 +74,13 @@ class Balance:
             *self.metrics.values(),
             *(METRICS[name] for name in cautions.metrics_for(entries)),
         ]
-        chosen = sorted({entry.variant for entry in find_variants(entries, variants)}) or range(
-            len(entries)
-        )
+        named = {entry.variant for entry in find_variants(entries, variants)}
+        chosen = sorted(named or range(len(entries)))
         if strongest_first is None:
             strongest_first = ladder(runs, needed, self.base)
         in_turn = dict.fromkeys((self.base, *chosen))
-        rows = self._rows(
-            measure_variants(runs, in_turn, needed, strongest_first, focus=focus, compact=True)
-        )
+        sums = measure_variants(runs, in_turn, needed, strongest_first, focus=focus, compact=True)
+        rows = self._rows(sums, compared=len(in_turn) > 1)
         measured = pl.DataFrame(list(rows), _COLUMNS, orient="row").fill_nan(None)
         self.any_forfeits = bool(measured["forfeits"].sum())
         self.metrics |= {metric.name: metric for metric in (focus.metrics if focus else ())}
@@ -114,7 +112,10 @@ class Balance:
             *on_learning(entries, variants),
         ]
 
-    def _rows(self, measured: Iterable[tuple[int, list[Measured]]]) -> Iterator[tuple[Any, ...]]:
+    def _rows(
+        self, measured: Iterable[tuple[int, list[Measured]]], compared: bool
+    ) -> Iterator[tuple[Any, ...]]:
+        """The base comes first. If others follow, they are `compared` with it."""
         sides = self.run.entries[self.base].parsed_rules().sides
         base: dict[str, dict[str, Figures]] = {}
         users = self.metrics.keys() - METRICS.keys()
@@ -126,10 +127,12 @@ class Balance:
                     self._gaps[name].update(lineup.gaps(name))
                 waiting.append(lineup)
                 held += lineup.size
-                if held > _SUMS_AT_ONCE or variant == self.base:
+                if held > _SUMS_AT_ONCE:
                     yield from _rows_of(waiting, base, sides)
                     waiting, held = [], 0
-            if variant == self.base:
+            if variant == self.base and compared:
+                yield from _rows_of(waiting, base, sides)
+                waiting, held = [], 0
                 base = {lineup.lineup: lineup.figures() for lineup in lineups}
         yield from _rows_of(waiting, base, sides)
 
@@ -180,7 +183,7 @@ def _rows_of(
     """Each is compared with the same lineup of the `base`, which has so many `sides`."""
     alike = defaultdict(list)
     for lineup in lineups:
-        alike[lineup.lineup, lineup.sides].append(lineup)
+        alike[lineup.lineup if lineup.lineup in base else "", lineup.sides].append(lineup)
     found = {}
     for (called, own_sides), some in alike.items():
         for name, places, own in figures_together(some):
