@@ -36,6 +36,11 @@ from simulator.workers.relay.worker import pack
 ANSWER_SECONDS = 20
 #: For a client the head must start a process, and Ray itself waits half a minute for that.
 _CLIENT_SECONDS = 60
+#: It is usually Ray's issue 63202: gRPC's handlers kill the process as the head forks it.
+_CLIENT_REFUSED = (
+    "its head failed to start a process for this client, as Ray now and then does; "
+    "try again, or start the head with GRPC_ENABLE_FORK_SUPPORT=0"
+)
 #: Machines vanish, but a job that is lost so often takes them with it.
 MOST_LOSSES = 12
 #: An estimate of the work left wavers, and the autoscaler need not hear of less than this share.
@@ -111,6 +116,7 @@ class OnRay:
             self._sandbox.check_room()
         if self._address and self.cores is None:
             if cause:
+                cause = _CLIENT_REFUSED if "Initialization failure from server" in cause else cause
                 raise SchokolyError(f"cannot use the Ray cluster at {self._address}: {cause}")
             most = _CLIENT_SECONDS if self._address.startswith(CLIENT) else ANSWER_SECONDS
             if time.monotonic() - self._began > most:

@@ -51,6 +51,7 @@ class Cluster(contextlib.ExitStack):
     def start_head(self, *more, environment=None):
         # A dead node is noticed in seconds, and not in half a minute.
         checks = {"RAY_health_check_period_ms": "1000", "RAY_health_check_initial_delay_ms": "0"}
+        checks["GRPC_ENABLE_FORK_SUPPORT"] = "0"  # as docs/clusters.md advises for clients
         options = ["--head", "--port=6379", "--num-cpus=0", "--include-dashboard=false"]
         options += [f"--node-ip-address={HEAD}", "--object-store-memory=100000000"]
         self._start(
