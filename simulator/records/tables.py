@@ -107,7 +107,7 @@ def _array(field: pa.Field, values: Column, words: dict[str, tuple[str, ...]]) -
         return pa.DictionaryArray.from_arrays(_plain(values, present), texts, safe=False)
     if field.type == pa.bool_():
         return pa.Array.from_buffers(field.type, len(values), [present, _bits(values == 1)])
-    return _plain(values.astype(field.type.to_pandas_dtype(), copy=False), present)
+    return _plain(values.astype(str(field.type), copy=False), present)
 
 
 def _plain(values: Column, present: pa.Buffer | None = None) -> pa.Array:

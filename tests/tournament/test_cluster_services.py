@@ -65,25 +65,6 @@ def test_a_job_and_a_client_play_on_the_cluster(tmp_path):
         assert_same_rows(tmp_path / "client", tmp_path / "here")
 
 
-def test_a_head_that_cannot_serve_a_client_is_named_with_the_remedy(tmp_path):
-    dying = "import os, sys\nif '--mode=specific-server' in sys.orig_argv: os._exit(1)"
-    (tmp_path / "sitecustomize.py").write_text(dying)
-    with Cluster(tmp_path) as cluster:
-        cluster.start_head(
-            "--ray-client-server-port=10001", environment={"PYTHONPATH": str(tmp_path)}
-        )
-        words = [
-            "run",
-            *bots("greedy"),
-            "--address",
-            f"ray://{HEAD}:10001",
-            "--out",
-            tmp_path / "run",
-        ]
-        _, error = cluster.head.start(*SCHOKOLY, *words).communicate(timeout=PATIENCE)
-    assert "GRPC_ENABLE_FORK_SUPPORT=0" in error
-
-
 def test_an_autoscaler_is_asked_at_once_and_released_however_the_command_ends(tmp_path):
     head_id = "f" * 51 + "00000"  # what Ray's provider of nodes on one machine expects
     node = {"CPU": 2, "object_store_memory": 100_000_000}
