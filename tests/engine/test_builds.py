@@ -67,7 +67,7 @@ def test_bounds_are_checked_on_request():
 
 
 def test_the_shortcuts_are_loaded_only_if_they_are_used():
-    tested = numba.version_info.short == (0, 68) and "SCHOKOLY_STOCK_NUMBA" not in os.environ
+    tested = numba.version_info.short <= (0, 68) and "SCHOKOLY_STOCK_NUMBA" not in os.environ
     for name in ("linking", "shortcuts"):
         assert (f"simulator.engine.native.{name}" in sys.modules) == tested
 

@@ -21,9 +21,9 @@ from simulator.engine.native.fingerprints import fingerprint
 from simulator.engine.native.primitives import INT
 from simulator.engine.native.structs import Struct, StructType
 
-#: The shortcuts halve the time to compile, but reach so deep into Numba that they are not even
-#: imported on a release that they were not tested with.
-SHORTCUTS = version_info.short in [(0, 68)] and not os.environ.get("SCHOKOLY_STOCK_NUMBA")
+#: The shortcuts save most of the time to compile, but reach so deep into Numba that they are not
+#: even imported on a release that they were not tested with.
+SHORTCUTS = (0, 66) <= version_info.short <= (0, 68) and not os.environ.get("SCHOKOLY_STOCK_NUMBA")
 if SHORTCUTS:
     from simulator.engine.native.shortcuts import KernelCompiler, hurried
 else:
