@@ -129,6 +129,7 @@ def _settings(rules: Rules, house: int) -> Settings:
         forbids=any("allowed" in file.takes for file in files),
         gives_points=any("points" in file.takes for file in files),
         ranks_areas=any(file.reads & {"area", "area_count"} for file in files),
+        reads_scores=any("score" in file.reads for file in files),
         house=house,
         order_length=len(rules.order),
         players=rules.players,

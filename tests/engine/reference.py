@@ -56,6 +56,7 @@ class Reference:
         named = {"clockwise": seats, "snake": seats + seats[::-1]}
         self.order = named.get(str(rules["turn_order"]), rules["turn_order"])
         self.stacked = []
+        self.before = []  # by turn, the table and the colours just before its tile
         self.house_waived = self.house_forbade = False
         self.sides = 3 if rules["players"] == 3 else 2
         self.kinds = {}
@@ -154,6 +155,7 @@ class Reference:
         return [face for face in faces if any(face[corner] == kind for corner, kind in pairs)]
 
     def place(self, seat, face, x, y, stacked):
+        self.before.append((self.kinds.copy(), self.colours.copy()))
         for cell, kind in zip(cells_of(x, y), face, strict=True):
             self.kinds[cell], self.tile_at[cell] = kind, self.placed
         if stacked:
@@ -180,21 +182,26 @@ class Reference:
     def scores(self, placement=None):
         if placement:
             after = copy.copy(self)
-            for name in ("kinds", "tile_at", "marked", "purses", "stacked"):
+            for name in ("kinds", "tile_at", "marked", "purses", "stacked", "before"):
                 setattr(after, name, getattr(self, name).copy())
             after.place(self.seat_on(self.placed), *placement)
             return after.scores()
-        kinds, areas = self.kinds, areas_of(self.kinds)
-        scores = [0] * self.sides
+        areas = areas_of(self.kinds)
+        scores = self.area_points(self.kinds, self.colours, areas)
         for side, colour in enumerate(self.colours[: self.sides]):
-            sizes = [len(area) for area in areas if kinds[area[0]] == colour]
-            scores[side] = max(sizes, default=0) + self.rules["handicap"][side]
-            scores[side] += self.house_points(side, sizes)
-        if self.sides == 2 and len(self.colours) == 3 and self.rules["neutral_scoring"]:
-            for area in areas:
-                for side in self.owners(kinds, area) if kinds[area[0]] == self.colours[2] else ():
-                    scores[side] += len(area)
+            sizes = [len(area) for area in areas if self.kinds[area[0]] == colour]
+            scores[side] += self.rules["handicap"][side] + self.house_points(side, sizes)
         return scores
+
+    def area_points(self, kinds, colours, areas):
+        points = [0] * self.sides
+        for side, colour in enumerate(colours[: self.sides]):
+            points[side] = max((len(a) for a in areas if kinds[a[0]] == colour), default=0)
+        if self.sides == 2 and len(colours) == 3 and self.rules["neutral_scoring"]:
+            for area in areas:
+                for side in self.owners(kinds, area) if kinds[area[0]] == colours[2] else ():
+                    points[side] += len(area)
+        return points
 
     def owners(self, kinds, area):
         touching = [other for cell in area for other in beside(cell) if other in kinds]
@@ -224,7 +231,7 @@ class Seen:
         xs, ys = zip(*game.kinds, strict=True)
         self.left, self.right, self.top, self.bottom = min(xs), max(xs), min(ys), max(ys)
         self.seat_on, self.smarties = game.seat_on, game.smarties
-        self.side_smarties = game.side_smarties
+        self.side_smarties, self.scored = game.side_smarties, {}
 
     @cached_property
     def sizes(self):
@@ -248,3 +255,10 @@ class Seen:
 
     def stacked(self, turn):
         return 0 <= turn < len(self.game.stacked) and self.game.stacked[turn]
+
+    def score(self, side, turn):
+        game, after = self.game, min(max(turn + 1, 0), self.game.placed)
+        if after not in self.scored:
+            kinds, colours = [*game.before, (game.kinds, game.colours)][after]
+            self.scored[after] = game.area_points(kinds, colours, areas_of(kinds))
+        return self.scored[after][side]

@@ -9,6 +9,9 @@ def mixed(table, side):
     total += table.seat_on(table.turn - 3) + table.colour(side) + 2 * table.colour(1)
     for back in range(-1, 3):
         total += (back + 2) * table.stacked(table.turn - back)
+    for each in range(table.sides):
+        for turn in (-1, 0, 1, table.turn - 2, table.turn - 1, table.turn, 1000):
+            total += (each + turn % 5 + 1) * table.score(each, turn)
     for kind in range(4):
         total += (kind + 1) * table.area_count(kind)
         for rank in (0, 1, 2, 5, 33):
@@ -20,6 +23,7 @@ def mixed(table, side):
 
 def allowed(table, move):
     under = table.kind_at(move.x + 1, move.y) + table.colour(move.side) + table.area(1, 1)
+    under += table.score(move.side, table.turn) + 2 * table.score(0, table.turn - 2)
     face = move.pieces[0] + 2 * move.pieces[1] + 3 * move.pieces[2] + 5 * move.pieces[3]
     return (under + face + move.seat + move.x + 2 * move.y + move.stacked + table.turn) % 3 > 0
 

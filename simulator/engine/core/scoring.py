@@ -36,11 +36,24 @@ def neutrals_score(table: Table) -> bool:
 
 
 @inline
+def area_points(table: Table, side: int) -> int:
+    """For a side that has a colour: its largest area, and the neutral ones that it holds."""
+    return table.now.largest[table.now.colour[side]] + table.now.neutral_points[side]
+
+
+@inline
+def note_area_points(table: Table) -> None:
+    """As those of the latest tile's turn."""
+    now = table.now
+    for side in range(3 if now.placed else 0):
+        table.scored[3 * now.placed - 3 + side] = area_points(table, side) * (side < now.picked)
+
+
+@inline
 def score(table: Table, side: int) -> int:
     """The score of a side, 0 to 2, were the game to end now: 0 until it has a colour."""
-    now = table.now
-    points = now.largest[now.colour[side]] + now.neutral_points[side] + now.house_points[side]
-    return points + table.rules.handicap[side] if side < now.picked else 0
+    points = area_points(table, side) + table.now.house_points[side]
+    return points + table.rules.handicap[side] if side < table.now.picked else 0
 
 
 @inline

@@ -58,6 +58,7 @@ class Settings(Struct):
     forbids: bool
     gives_points: bool
     ranks_areas: bool
+    reads_scores: bool
     house: int
     handicap: BySide
     smarties: BySeat
@@ -127,6 +128,7 @@ class Ranking(Struct):
 
     count: ByKind
     sizes: Annotated[Row[int], c_int16 * (3 * RANKS)]
+    area_points: BySide  # only in a preview, and if `reads_scores`
 
 
 @struct
@@ -139,6 +141,8 @@ class Table(Struct):
     size: ByLabel  # 0 if no area has that label now
     pull: ByLabel  # right only for neutral areas
     ranking: Ranking  # right only if `ranks_areas`
+    #: For the house rules, each turn's `area_points`: by turn, then side.
+    scored: Annotated[Row[int], c_int16 * (3 * MOST_TILES)]
     # The open spots, oldest first; those that one tile opened are in reading order.
     lays: Annotated[Row[int], c_int32 * MOST_LAYS]
     wants: Annotated[Row[int], c_int16 * MOST_LAYS]  # `kinds_beside` for each of those

@@ -18,7 +18,7 @@ from simulator.engine.core.grid import (
     spot_at,
 )
 from simulator.engine.core.pulls import count_all_pulls, mend_pulls
-from simulator.engine.core.scoring import tally
+from simulator.engine.core.scoring import note_area_points, tally
 from simulator.engine.core.state import COLOUR, SECURE, Settings, Status, Table
 from simulator.engine.core.tiles import NUMBER_OF, showing
 from simulator.engine.native.checks import require
@@ -42,6 +42,7 @@ def clear_table(table: Table, rules: Settings) -> None:
             store(table.pull, start, spread(0))
     clear(now)
     clear(table.history)
+    clear(table.scored)
     clear(table.lays)
     clear(table.wants)
     clear(table.stacks)
@@ -86,6 +87,7 @@ def copy_table(target: Table, source: Table) -> None:
     copy_items(target.stacks, 0, source.stacks, 0, new.stack_count)
     if source.rules.ranks_areas:
         copy_struct(target.ranking, source.ranking)
+    copy_items(target.scored, 0, source.scored, 0, 3 * new.placed)
     copy_struct(target.rules, source.rules)
     copy_struct(target.history, source.history)
     copy_struct(old, new)
@@ -150,6 +152,7 @@ def place(table: Table, spot: int, face: int) -> None:
     if table.rules.contacts_by_piece:
         mend_pulls(table, spot, stacked | (joined >> now.colour[2] & 1 != 0))
     tally(table)
+    note_area_points(table)
 
 
 @inline
@@ -223,6 +226,7 @@ def can_secure(table: Table, turn: int) -> bool:
 def pick_colour(table: Table, kind: int) -> None:
     """Give a free kind to the next side. The second pick leaves no choice for the third kind."""
     now = table.now
+    after_placing = now.placed > now.picked  # a bot may try a colour before its tile
     for side in range(now.picked + 1, 3):
         if now.colour[side] == kind:
             now.colour[side] = now.colour[now.picked]
@@ -233,3 +237,5 @@ def pick_colour(table: Table, kind: int) -> None:
         now.sign[now.colour[0]], now.sign[now.colour[1]] = 1, -1
         count_all_pulls(table)
         tally(table)
+    if after_placing:
+        note_area_points(table)

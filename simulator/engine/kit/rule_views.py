@@ -144,6 +144,21 @@ class RuleTable:
             return self._seen.history.stacked[turn] != 0
         return turn == self._seen.now.placed and self._previewed.stacked
 
+    def score(self, side: int, turn: int) -> int:
+        """What a side's areas were worth after a turn, without handicap or house points.
+
+        For a turn that has not been played, what they are worth now.
+        """
+        if not 0 <= side < self._seen.rules.sides:
+            raise ValueError("table.score takes a side from 0 to below table.sides")
+        placed = self._seen.now.placed
+        if side >= self._picked:
+            return 0
+        if self._previewed._face and turn >= placed:
+            return self._ranking.area_points[side]
+        turn = min(turn, placed - 1)
+        return self._seen.scored[3 * turn + side] if turn >= 0 else 0
+
     def __repr__(self) -> str:
         xs, ys = range(self.left, self.right + 1), range(self.top, self.bottom + 1)
         rows = (" ".join(".DMW"[self.kind_at(x, y)] for x in xs) for y in ys)

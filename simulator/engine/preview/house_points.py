@@ -9,19 +9,19 @@ from simulator.engine.core.state import Ranking, Table
 from simulator.engine.core.table import coordinates
 from simulator.engine.native.checks import require
 from simulator.engine.native.compiler import inline, kernel
-from simulator.engine.native.lanes import WIDTH, Lanes, bits_of, lane, load, numbered, spread
+from simulator.engine.native.lanes import WIDTH, Lanes, bits_of, lane, load, numbered, spread, store
 from simulator.engine.native.primitives import lowest_bit, rarely
 from simulator.engine.native.structs import Row, Struct, struct
 from simulator.engine.preview.fans import Corners, Fan
 from simulator.engine.preview.previews import (
+    Scores,
     Surveyed,
     area_before,
     area_left,
+    area_points_after,
     areas_near,
     sizes_made,
 )
-
-Scores = tuple[Lanes, Lanes, Lanes]
 
 
 @struct
@@ -43,7 +43,11 @@ def house_points_after(table: Table, site: Surveyed, fan: Fan, wanted: Lanes) ->
 
 @kernel
 def _reckon_each(table: Table, site: Surveyed, fan: Fan, wanted: Lanes) -> Scores:
-    reckoning, found = Reckoning(), ByLane()
+    reckoning, areas, found = Reckoning(), ByLane(), ByLane()
+    if table.rules.reads_scores:
+        scores = area_points_after(table, site, fan)
+        for side in range(3):
+            store(areas.points, WIDTH * side, scores[side])
     spots = WIDTH if site.spot else table.now.lay_count - site.start
     left = bits_of(wanted & (fan.faces != 0) & (numbered() < spots))
     while left:
@@ -55,6 +59,8 @@ def _reckon_each(table: Table, site: Surveyed, fan: Fan, wanted: Lanes) -> Score
         if table.rules.ranks_areas:
             for corners in (fan.first, fan.second, fan.third):
                 _rank_after(reckoning.ranking, table, site, fan, corners, at)
+        for side in range(3):
+            reckoning.ranking.area_points[side] = areas.points[WIDTH * side + at]
         reckon(table, reckoning)
         for side in range(3):
             found.points[WIDTH * side + at] = reckoning.points[side]

@@ -1,21 +1,20 @@
 """The scores and leads that faces would leave at a surveyed spot."""
 
-from simulator.engine.core.scoring import neutral_shares, neutrals_score
 from simulator.engine.core.state import Table
 from simulator.engine.native.checks import require
 from simulator.engine.native.compiler import inline
 from simulator.engine.native.lanes import Lanes, maximum, spread
 from simulator.engine.preview.fans import Corners, Fan, undivided
-from simulator.engine.preview.house_points import Scores, house_points_after
+from simulator.engine.preview.house_points import house_points_after
 from simulator.engine.preview.previews import (
+    Scores,
     Surveyed,
     area_before,
-    area_left,
+    area_points_after,
     areas_near,
     held_by_first,
     largest_after,
     neutral_after,
-    neutral_made,
 )
 
 
@@ -32,24 +31,13 @@ def scores_after(table: Table, site: Surveyed, fan: Fan) -> Scores:
 @inline
 def scores_of_some(table: Table, site: Surveyed, fan: Fan, wanted: Lanes) -> Scores:
     """As `scores_after`, but right only in the mask `wanted`, which spares the house rules work."""
-    now, handicap = table.now, table.rules.handicap
-    first, second, third = house_points_after(table, site, fan, wanted)
-    first += largest_after(site, fan.first) + handicap[0]
-    second += largest_after(site, fan.second) + handicap[1]
-    if not neutrals_score(table):
-        third, picked = third + largest_after(site, fan.third) + handicap[2], now.picked
-        return first & -int(picked > 0), second & -int(picked > 1), third & -int(picked > 2)
-    made, other = neutral_made(table, site, fan)
-    shares = neutral_shares(table, made.size, made.pull, site.visible)
-    more = neutral_shares(table, other.size, other.pull, site.visible)
-    first += now.neutral_points[0] + shares[0] + more[0]
-    second += now.neutral_points[1] + shares[1] + more[1]
-    for index in range(areas_near(site, fan.third)):
-        was, left = area_before(site, fan.third, index), area_left(site, fan, fan.third, index)
-        lost = neutral_shares(table, was.size, was.pull, now.visible)
-        kept = neutral_shares(table, left.size, left.pull, site.visible)
-        first, second = first + kept[0] - lost[0], second + kept[1] - lost[1]
-    return first, second, spread(0)
+    handicap, picked = table.rules.handicap, table.now.picked
+    house, areas = house_points_after(table, site, fan, wanted), area_points_after(table, site, fan)
+    return (
+        house[0] + areas[0] + handicap[0] & -int(picked > 0),
+        house[1] + areas[1] + handicap[1] & -int(picked > 1),
+        house[2] + areas[2] + handicap[2] & -int(picked > 2),
+    )
 
 
 @inline

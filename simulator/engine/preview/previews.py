@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from simulator.engine.core.scoring import neutral_shares, neutrals_score
 from simulator.engine.core.state import Table
 from simulator.engine.core.tiles import dot
 from simulator.engine.native.checks import require
@@ -13,6 +14,8 @@ from simulator.engine.preview.sites import Site
 
 #: Numba compiles a preview for each. They have the same fields, with numbers or with lanes.
 Surveyed = Site | Shore
+#: Those of sides 0 to 2.
+Scores = tuple[Lanes, Lanes, Lanes]
 
 
 class Areas(NamedTuple):
@@ -146,3 +149,22 @@ def _made_by_piece(
     pull += dot(digits, contacts_of(~counted & site.around[0].rim))
     pull -= dot(digits, contacts_of(~counted & site.around[1].rim))
     return Areas(size, pull + _sway(fan, touched)), held
+
+
+@inline
+def area_points_after(table: Table, site: Surveyed, fan: Fan) -> Scores:
+    """Each side's `area_points` after each face of a fan."""
+    now, first, second = table.now, largest_after(site, fan.first), largest_after(site, fan.second)
+    if not neutrals_score(table):
+        return first, second, largest_after(site, fan.third)
+    made, other = neutral_made(table, site, fan)
+    shares = neutral_shares(table, made.size, made.pull, site.visible)
+    more = neutral_shares(table, other.size, other.pull, site.visible)
+    first += now.neutral_points[0] + shares[0] + more[0]
+    second += now.neutral_points[1] + shares[1] + more[1]
+    for index in range(areas_near(site, fan.third)):
+        was, left = area_before(site, fan.third, index), area_left(site, fan, fan.third, index)
+        lost = neutral_shares(table, was.size, was.pull, now.visible)
+        kept = neutral_shares(table, left.size, left.pull, site.visible)
+        first, second = first + kept[0] - lost[0], second + kept[1] - lost[1]
+    return first, second, spread(0)
