@@ -31,7 +31,8 @@ def print_run(run: Run, form: Format) -> None:
 
 
 def print_forecast(forecast: "Forecast", form: Format) -> None:
-    print_frame(forecast.table, form)
+    rounded = forecast.table.with_columns(pl.col("interval").round_sig_figs(2))
+    print_frame(rounded if form == "table" else forecast.table, form)
     print_decks(forecast.decks, stderr=form != "table")
     print(f"\n{forecast.summary}", file=sys.stdout if form == "table" else sys.stderr)
     print_remarks(forecast.remarks)

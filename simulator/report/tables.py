@@ -32,7 +32,7 @@ def cell(value: object) -> str:
     if value is None:
         return MISSING
     if isinstance(value, float):
-        return f"{value:.6g}" if abs(value) < 1e5 else f"{value:.0f}"
+        return f"{value:z.6g}" if abs(value) < 1e5 else f"{value:.0f}"
     return printable(value if isinstance(value, str) else _as_text(value))
 
 

@@ -52,8 +52,8 @@ def variant_labels(variants: pl.DataFrame) -> dict[int, dict[str, str]]:
 
     def changes(row: dict[str, Any]) -> dict[str, str]:
         if len(row) <= _MOST_COLUMNS:
-            return {key: cell(value) for key, value in row.items()}
-        changed = (f"{key}={cell(value)}" for key, value in row.items() if value != first[key])
+            return {key: _setting(key, value) for key, value in row.items()}
+        changed = (f"{key}={_setting(key, row[key])}" for key in row if row[key] != first[key])
         return {"changes": " ".join(changed)}
 
     return {
@@ -63,6 +63,17 @@ def variant_labels(variants: pl.DataFrame) -> dict[int, dict[str, str]]:
         | learnt.get(variant, {})
         for variant, row in rows.items()
     }
+
+
+def _setting(key: str, value: Any) -> str:
+    """An order that is clockwise for most of the game is `[0, 1]×23 + [1, 0]`."""
+    if key == "turn_order":
+        seats, rounds = sorted(set(value)), 0
+        while value[rounds * len(seats) :][: len(seats)] == seats:
+            rounds += 1
+        if rounds > 2:
+            return f"{seats}×{rounds} + {value[rounds * len(seats) :]}"
+    return cell(value)
 
 
 def variant_title(label: dict[str, str]) -> str:

@@ -17,6 +17,11 @@ def test_a_table_shows_names_as_they_are_and_obeys_none(capsys):
     assert [line.split()[0] for line in lines[1:]] == shown
 
 
+def test_a_figure_that_was_rounded_to_nothing_has_no_sign(capsys):
+    print_frame(pl.DataFrame({"points": pl.Series([-0.02]).round(1)}), "table")
+    assert capsys.readouterr().out.split() == ["points", "0"]
+
+
 def test_csv_holds_no_formula_and_keeps_negative_numbers(capsys):
     print_frame(FRAME, "csv")
     rows = list(csv.DictReader(io.StringIO(capsys.readouterr().out)))

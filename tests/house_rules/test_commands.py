@@ -258,3 +258,10 @@ def test_a_python_bot_needs_no_change():
     assert run.sql('select distinct "end" from scores').rows() == [("played",)]
     stacks = run.moves.filter("stacked", game_id=0, seat=0).collect()["turn"]
     assert len(stacks) == 6 and stacks.diff().min() == 8
+
+
+def test_a_table_shortens_an_order_that_is_mostly_clockwise():
+    orders = {"ending": [0, 1] * 23 + [1, 0], "short": [0, 1, 0, 1, 1, 0]}
+    sweep("run", "learn=false", *(f"variants.{n}.rules.turn_order={o}" for n, o in orders.items()))
+    shown = schokoly("balance", "run").out
+    assert "[0, 1]×23 + [1, 0]" in shown and "[0, 1, 0, 1, 1, 0]" in shown
