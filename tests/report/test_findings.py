@@ -114,6 +114,16 @@ def test_a_variant_is_as_fair_as_its_worst_bot(tmp_path, rng):
     assert "“handicap = [2, 0]” with a and “handicap = [6, 0]” with b" in " ".join(remedy.notes)
 
 
+def test_seats_that_are_still_uneven_are_shown_by_a_bot_that_finds_them_so(tmp_path, rng):
+    shares = {0: (0.2, 0.4, 0.25), 4: (0.5, 0.58, 0.5)}
+    made = (
+        handicap(rng, h, {bot: (p, 1 - p) for bot, p in zip("abc", each, strict=True)}, 5000)
+        for h, each in shares.items()
+    )
+    remedy = on("Remedy", findings(tmp_path, *made))
+    assert "still uneven" in remedy.headline and remedy.lines[0].text.startswith("When b plays")
+
+
 def test_no_remedy_is_claimed_where_none_helps(tmp_path, rng):
     made = (handicap(rng, points, {"ann": (0.4, 0.6)}) for points in range(8))
     remedy = on("Remedy", findings(tmp_path, *made))

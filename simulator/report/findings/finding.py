@@ -35,3 +35,5 @@ class Finding:
     notes: Sequence[str] = ()
     #: Whether it has too little to say for the report's opening.
     is_minor: bool = False
+    #: What the opening says, where the headline and the first line would repeat each other.
+    in_brief: str = ""

@@ -40,7 +40,9 @@ def on_skill(evidence: Evidence, family: Family) -> Iterator[Finding]:
         f"To hold is to keep every seat's interval within {100 * HOLDS_WITHIN:g} percentage points "
         "of fair. The casual bots are a model, and were not calibrated on people."
     ]
-    yield Finding("Skill", "measured", seats.for_family(evidence, family, headline), lines, notes)
+    headline = seats.for_family(evidence, family, headline)
+    in_brief = seats.for_family(evidence, family, f"the variant {lines[0].text}") if holds else ""
+    yield Finding("Skill", "measured", headline, lines, notes, in_brief=in_brief)
 
 
 def _verdict(evidence: Evidence, family: Family, entry: VariantEntry, bot: str) -> str:

@@ -111,7 +111,7 @@ def _on_remedy(evidence: Evidence, claims: Claims, family: Family, biased: list[
         headline = f"the variant {name} narrows the gap, and comes closest to fair"
         notes = [seats.games_needed(evidence, claims, family, best, list(family.lineups))]
 
-    shown = list(dict.fromkeys([*biased, *still, *family.lineups]))[:MOST_LINES]
+    shown = list(dict.fromkeys([*still, *biased, *family.lineups]))[:MOST_LINES]
     lines = [_against_base(evidence, family, best, lineup) for lineup in shown]
     if verdict == "found":
         notes = [
