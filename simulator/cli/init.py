@@ -26,7 +26,8 @@ def command(folder: Path) -> None:
 
     if folder.exists() and not folder.is_dir():
         raise BadInputError(f"{folder} is a file; give a folder for the configs")
-    for example in sorted(CONFIGS.rglob("*.toml")):
+    # The files of Python are the house rules that some of them name.
+    for example in sorted([*CONFIGS.rglob("*.toml"), *CONFIGS.rglob("*.py")]):
         copy = folder / example.relative_to(CONFIGS)
         if not os.path.lexists(copy):
             write_file(copy, example.read_bytes())
