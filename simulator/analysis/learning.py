@@ -40,6 +40,14 @@ def on_learning(
             f"The bots learnt {which(learnt)}. The column “learnt” has their weights' result "
             "against the shipped ones, both played by expert."
         )
+    abstainers = dict.fromkeys(
+        bot.name
+        for entry in learnt
+        for bot in entry.bots
+        if bot.shipped_weights and not bot.unlearnt
+    )
+    if abstainers:
+        yield f"Only {listed(abstainers)} kept the shipped weights, as learn=false asks."
     if unsettled := [entry for entry in learnt if entry.fit and not entry.fit.settled]:
         yield (
             f"Learning had not settled for {which(unsettled)} when its budget ran out, so better "

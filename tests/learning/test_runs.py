@@ -102,6 +102,7 @@ def test_who_learns_and_what_is_said_of_those_who_do_not(monkeypatch):
     bots = manifest(Path("both"))["variants"][0]["bots"]
     assert [bool(bot["unlearnt"]) for bot in bots] == [True, False, False]
     assert "The bots learnt these rules" in both.err and "--learn" not in both.err
+    assert "Only expert:learn=false kept the shipped weights" in both.err
     assert "Estimated" in (dry := schokoly("sweep", *CALM, "--seed=2", "--dry-run")).out
     assert "is for the bots to learn 1 set of rules" in dry.err
     assert "to learn" not in schokoly("sweep", *CALM, "--dry-run").err  # it is in the cache
