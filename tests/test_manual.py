@@ -85,7 +85,9 @@ def test_typing_in_a_deck(tmp_path, monkeypatch):
 
 def test_the_readme(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    shell = "".join(code for language, code in blocks_of("README.md") if language == "sh")
+    blocks = blocks_of("README.md")
+    Path("idea.py").write_text(next(code for _, code in blocks if code.startswith("# idea.py")))
+    shell = "".join(code for language, code in blocks if language == "sh")
     commands = re.findall(r"(?:^|&& \.venv/bin/)(schokoly .*)", shell, re.MULTILINE)
     assert len(commands) >= 5
     for command in commands:
