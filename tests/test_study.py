@@ -16,11 +16,11 @@ FIGURE = re.compile(r"(?<!± )(?<!within )(?<![\d.])[−+]?\d+\.\d+")
 
 
 def unfounded(text, names):
-    """The figures of `text` that no cell of these tables rounds to."""
+    """The figures of `text` that no value or difference in these tables rounds to."""
     cells = [
         cell
         for name in names
-        for column in pl.read_csv(TABLES[name]).select("^(value|low|high|difference)$")
+        for column in pl.read_csv(TABLES[name]).select("^(value|difference)$")
         for cell in column.cast(pl.Float64).drop_nulls()
     ]
 
