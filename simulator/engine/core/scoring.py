@@ -52,6 +52,7 @@ def note_area_points(table: Table) -> None:
 @inline
 def score(table: Table, side: int) -> int:
     """The score of a side, 0 to 2, were the game to end now: 0 until it has a colour."""
+    require(0 <= side < 3)
     points = area_points(table, side) + table.now.house_points[side]
     return points + table.rules.handicap[side] if side < table.now.picked else 0
 
