@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from simulator.analysis.variants import Label, variants_called
 from simulator.learning.lessons import is_as_fitted
-from simulator.records.manifest import VariantEntry
+from simulator.records.manifest import BotEntry, VariantEntry
 from simulator.words import listed
 
 
@@ -40,13 +40,7 @@ def on_learning(
             f"The bots learnt {which(learnt)}. The column “learnt” has their weights' result "
             "against the shipped ones, both played by expert."
         )
-    abstainers = dict.fromkeys(
-        bot.name
-        for entry in learnt
-        for bot in entry.bots
-        if bot.shipped_weights and not bot.unlearnt
-    )
-    if abstainers:
+    if abstainers := dict.fromkeys(bot.name for entry in learnt for bot in _as_shipped(entry)):
         yield f"Only {listed(abstainers)} kept the shipped weights, as learn=false asks."
     if unsettled := [entry for entry in learnt if entry.fit and not entry.fit.settled]:
         yield (
@@ -69,10 +63,11 @@ def on_learning(
         )
 
 
+def _as_shipped(entry: VariantEntry) -> list[BotEntry]:
+    """Its bots that play by their shipped weights."""
+    return [bot for bot in entry.bots if bot.shipped_weights and not bot.unlearnt]
+
+
 def _unlearnt(entry: VariantEntry) -> list[str]:
     """Its bots that could have learnt it. One with `learn=false` is meant not to."""
-    return [
-        bot.name
-        for bot in entry.bots
-        if bot.shipped_weights and not bot.unlearnt and bot.parameters.get("learn", True)
-    ]
+    return [bot.name for bot in _as_shipped(entry) if bot.parameters.get("learn", True)]

@@ -28,8 +28,10 @@ def _sentence(findings: Sequence[Finding]) -> str:
     first, *rest = findings
     if rest:  # one for each number of players, or for each bot
         return "; ".join([first.headline, *(_within(each.headline) for each in rest)]) + "."
-    if first.in_brief or not first.lines:
-        return first.in_brief or f"{first.headline}."
+    if first.in_brief:
+        return first.in_brief
+    if not first.lines:
+        return f"{first.headline}."
     return f"{first.headline}: {_within(first.lines[0].text)}"
 
 
