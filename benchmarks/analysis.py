@@ -15,7 +15,7 @@ from simulator.records.folder import RunFolder
 from simulator.records.parts import Span
 from simulator.records.seals import seal
 from simulator.records.writer import RunWriter
-from simulator.tournament.backlog import MOST_PART_GAMES
+from simulator.tournament.backlog import MAX_PART_GAMES
 
 #: The program, as it would be if it trusted every file.
 TRUSTING = "import simulator.records.seals as s; s.is_intact_file = lambda *_: True; "
@@ -88,9 +88,9 @@ def multiplied(run, *, parts=1, variants=1):
 
 
 def make_runs(folder):
-    three = play(folder / "three", MOST_PART_GAMES, "random", "greedy", "thrifty")
+    three = play(folder / "three", MAX_PART_GAMES, "random", "greedy", "thrifty")
     for games in (10**6, 10**7):
-        multiplied(three, parts=games // MOST_PART_GAMES)
+        multiplied(three, parts=games // MAX_PART_GAMES)
     multiplied(play(folder / "sweep", 1000, "random"), variants=1000)
 
 
@@ -98,7 +98,7 @@ def main():
     with tempfile.TemporaryDirectory() as name:
         # In a process of its own, since a command's peak memory starts from its parent's.
         subprocess.run([sys.executable, "-m", __spec__.name, name], check=True)
-        small, large = (Path(name, f"three-{games // MOST_PART_GAMES}") for games in (10**6, 10**7))
+        small, large = (Path(name, f"three-{games // MAX_PART_GAMES}") for games in (10**6, 10**7))
 
         (tenth, _), (seconds, memory) = (
             schokoly("leaderboard", small),

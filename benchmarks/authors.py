@@ -12,9 +12,11 @@ import numpy as np
 
 import simulator
 from simulator import api
+from simulator.authoring.starter import write_starter
+from simulator.bots.entering import make_bots
+from simulator.bots.guard import play_guarded
+from simulator.bots.loading import DealtGames
 from simulator.game.rules import Rules
-from simulator.plugins import DealtGames, make_bots, play_guarded
-from simulator.plugins.starter import write_starter
 
 ROUNDS = 7
 #: It does next to nothing, so that all of the time for its moves is ours.

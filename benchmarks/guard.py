@@ -5,8 +5,11 @@ import tempfile
 import time
 from pathlib import Path
 
+from simulator.bots import loading
+from simulator.bots.bot import Bot
+from simulator.bots.entering import make_bots
+from simulator.bots.guard import play_guarded
 from simulator.game.rules import Rules
-from simulator.plugins import Bot, loading, make_bots, play_guarded
 
 GAMES, ROUNDS, DEATHS = 300, 7, 20
 

@@ -8,8 +8,8 @@ from statistics import median
 
 from benchmarks import baseline
 from benchmarks.engine import BASELINE_GAMES, ROUNDS, self_play_rate
+from simulator.authoring.starter import write_starter
 from simulator.game.rules import Rules
-from simulator.plugins.starter import write_starter
 from tests.engine.helpers import built_in
 
 GAMES = {"random": 600, "greedy": 100, "expert": 8}

@@ -15,7 +15,7 @@ from statistics import median
 
 from benchmarks.tournament import GAMES, RANDOM, run_rate
 from simulator.records.parts import Span
-from simulator.tournament.backlog import MOST_PART_GAMES
+from simulator.tournament.backlog import MAX_PART_GAMES
 from simulator.tournament.batch import Job, Outcome
 from simulator.workers.pool import Workers
 
@@ -27,8 +27,8 @@ _full_batch = []
 def canned_outcomes(job):
     [batch] = job.batches
     if not _full_batch:
-        _full_batch.extend(Job([replace(batch, deals=range(MOST_PART_GAMES))], 1e6).play())
-    share = len(batch.deals) / MOST_PART_GAMES
+        _full_batch.extend(Job([replace(batch, deals=range(MAX_PART_GAMES))], 1e6).play())
+    share = len(batch.deals) / MAX_PART_GAMES
     files = {table: file[: int(len(file) * share)] for table, file in _full_batch[0].files.items()}
     return [Outcome(Span(0, batch.deals), files, seconds=share * 1e-6)]
 

@@ -4,12 +4,12 @@ import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 
+from simulator.game.fitting import lesson_of
 from simulator.game.house_rules import SHIPPED
 from simulator.game.rules import Rules
 from simulator.learning.course import course, seconds_for
-from simulator.learning.lessons import lesson_of
 from simulator.learning.practice import play_game
-from simulator.learning.teaching import learn_all
+from simulator.tournament.teaching import learn_all
 from simulator.workers.pool import Workers
 from tests.engine.helpers import built_in, play
 from tests.strategies.duels import SEED, duel

@@ -12,7 +12,7 @@ import polars as pl
 from benchmarks.analysis import multiplied, play, schokoly
 from simulator.records.folder import RunFolder
 from simulator.records.writer import RunWriter
-from simulator.tournament.backlog import MOST_PART_GAMES
+from simulator.tournament.backlog import MAX_PART_GAMES
 
 
 def with_true_ids(path):
@@ -39,8 +39,8 @@ def report(what, path):
 def main():
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        part = play(folder / "part", MOST_PART_GAMES, "random", "greedy")
-        large = multiplied(part, parts=10**7 // MOST_PART_GAMES)
+        part = play(folder / "part", MAX_PART_GAMES, "random", "greedy")
+        large = multiplied(part, parts=10**7 // MAX_PART_GAMES)
         game_id = with_true_ids(large)
         schokoly("replay", large, game_id)  # the engine is compiled once on a machine
         seconds = statistics.median(schokoly("replay", large, game_id)[0] for _ in range(5))

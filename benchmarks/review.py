@@ -12,7 +12,7 @@ import polars as pl
 
 import simulator
 from benchmarks.analysis import schokoly
-from simulator.analysis.review import Reviewer
+from simulator.experiments.review import Reviewer
 
 GAMES, TURNS = 1500, 3
 #: A quarter of a review's. Fewer worlds add noise, which can only make the chances look worse.

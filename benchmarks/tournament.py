@@ -13,8 +13,9 @@ from pathlib import Path
 from statistics import median, quantiles
 
 from benchmarks import baseline
-from simulator.config import Overrides, load_config, resolve_variants
+from simulator.config.overrides import Overrides, load_config
 from simulator.tournament.tournament import Tournament
+from simulator.tournament.variants import resolve_variants
 from simulator.workers.pool import Workers
 
 ROUNDS = 21

@@ -14,11 +14,11 @@ if TYPE_CHECKING:
     from simulator.experiments.league import league
     from simulator.experiments.play import run, sweep
     from simulator.experiments.reinforcement import env
+    from simulator.experiments.run import Run, open_run
     from simulator.experiments.tune import tune
-    from simulator.report.run import Run, open_run
     from simulator.workers.pool import Workers
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "BadInputError",
     "HouseRuleError",
@@ -42,8 +42,8 @@ _HOMES = {
     "tune": "experiments.tune",
     "league": "experiments.league",
     "env": "experiments.reinforcement",
-    "Run": "report.run",
-    "open_run": "report.run",
+    "Run": "experiments.run",
+    "open_run": "experiments.run",
     "Workers": "workers.pool",
 }
 

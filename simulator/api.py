@@ -13,6 +13,8 @@ positions into arrays, and decisions into numbers.
 """
 
 # Editors offer a name only if it is imported by `*` or with `as`.
+from simulator.bots.asking import load_bot as load_bot
+from simulator.bots.match.loaded import LoadedBot as LoadedBot
 from simulator.engine.kit.exports import *  # noqa: F403
 from simulator.engine.kit.rule_views import RuleMove as RuleMove
 from simulator.engine.kit.rule_views import RuleTable as RuleTable
@@ -37,7 +39,5 @@ from simulator.game.notation import Placement as Placement
 from simulator.game.notation import Trade as Trade
 from simulator.game.notation import Turn as Turn
 from simulator.game.rules import Rules as Rules
-from simulator.match.loaded import LoadedBot as LoadedBot
-from simulator.plugins.asking import load_bot as load_bot
 
 __all__ = sorted(name for name in globals() if not name.startswith("_"))

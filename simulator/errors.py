@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Iterable
 
-_MOST_LISTED = 50
+_MAX_LISTED = 50
 
 
 class SchokolyError(Exception):
@@ -44,6 +44,6 @@ def unknown(what: str, given: object, choices: Iterable[str]) -> BadInputError:
     names = list(choices)
     if meant := nearest(str(given).strip().lower(), names):
         return BadInputError(f"unknown {what} {given!r}; did you mean {meant!r}?")
-    more = f" and {len(names) - _MOST_LISTED:,} more" * (len(names) > _MOST_LISTED)
-    advice = f"choose from {', '.join(names[:_MOST_LISTED])}{more}" if names else "there are none"
+    more = f" and {len(names) - _MAX_LISTED:,} more" * (len(names) > _MAX_LISTED)
+    advice = f"choose from {', '.join(names[:_MAX_LISTED])}{more}" if names else "there are none"
     return BadInputError(f"unknown {what} {given!r}; {advice}")

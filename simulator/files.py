@@ -9,7 +9,7 @@ from pathlib import Path
 
 from simulator.errors import BadInputError, SchokolyError, nearest
 
-MOST_BYTES = 2**21
+MAX_BYTES = 2**21
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 
 
@@ -26,7 +26,7 @@ def read_text(path: Path, what: str, suffix: str, advice: str) -> str:
 
     try:
         with path.open("rb") as file:
-            data = file.read(MOST_BYTES + 1)
+            data = file.read(MAX_BYTES + 1)
     except FileNotFoundError:
         meant = nearest(path.name, sorted(other.name for other in path.parent.glob(f"*{suffix}")))
         advice = f"did you mean {meant!r}?" if meant else advice
@@ -34,8 +34,8 @@ def read_text(path: Path, what: str, suffix: str, advice: str) -> str:
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", error)
         raise BadInputError(f"cannot read the {what} {str(path)!r}: {cause}") from None
-    if len(data) > MOST_BYTES:
-        raise BadInputError(f"{path} is too large for a {what}; the most is {MOST_BYTES >> 20} MB")
+    if len(data) > MAX_BYTES:
+        raise BadInputError(f"{path} is too large for a {what}; the most is {MAX_BYTES >> 20} MB")
     readings = from_bytes(data, threshold=1.0, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
     if not readings:
         raise BadInputError(f"{path} is not text in a known encoding; save it as UTF-8")

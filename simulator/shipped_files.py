@@ -8,5 +8,5 @@ _ROOT = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.pa
 STRATEGIES = _ROOT / "strategies"
 HOUSE_RULES = _ROOT / "house_rules"
 CONFIGS = _ROOT / "configs"
-#: The files of fitted weights among the strategies, by the bot that each was made for.
-SHIPPED_WEIGHTS = {"master": "master_weights.json", "expert": "expert_weights.json"}
+#: The file in STRATEGIES with the weights of every built-in bot that has any.
+SHIPPED_WEIGHTS = "weights.json"

@@ -7,7 +7,7 @@ from strategies import _full, _moves, _planning
 from strategies._moves import Searcher, answer_in, move_of
 from strategies._quick import choice_in, worth_in
 
-MOST_PLACEMENTS = 48
+MAX_PLACEMENTS = 48
 _SECURED_PLACEMENTS = 4  # each adds up to four moves, and a row holds 64
 _HEAD_START = 4 * f.POINT
 

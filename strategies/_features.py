@@ -78,9 +78,9 @@ QUICK_COUNT = OUR_LAY
 
 SMARTIE_CAPS = api.Lookup((1, 3, 6, 12))
 POINT = api.POINT  # in worths and weights
-MOST_TURNS = 96
+MAX_TURNS = 96
 #: Where the weights say whether they are aware.
-AWARE = MOST_TURNS * 2 * COUNT
+AWARE = MAX_TURNS * 2 * COUNT
 
 
 class Weights(NamedTuple):

@@ -9,7 +9,7 @@ from strategies._features import Weights
 
 COARSE = 3  # lanes hold 16 bits, so their worths are shifted down by this many
 WORST = -30000
-_MOST_HOUSE_GAIN = 60  # in points; more might not fit a lane
+_MAX_HOUSE_GAIN = 60  # in points; more might not fit a lane
 
 
 class Scales(NamedTuple):
@@ -107,7 +107,7 @@ def _house_gains(
     gain = api.spread(0)
     for each in range(api.sides(table)):
         gain += (after[each] - api.house_points(table, each)) * (rivals if each == side else -1)
-    limit = _MOST_HOUSE_GAIN * rivals
+    limit = _MAX_HOUSE_GAIN * rivals
     point = max(min(f.POINT + f.quick(weights, f.HOUSE_LEAD), 2 * f.POINT), 0)
     return api.maximum(api.minimum(gain, limit), -limit) * (coarse(point) // rivals)
 

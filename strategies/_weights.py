@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simulator import api
-from strategies._features import COUNT, MOST_TURNS, NAMES
+from strategies._features import COUNT, MAX_TURNS, NAMES
 
 Fit = Mapping[str, Any]
 
@@ -43,7 +43,7 @@ def flattened(fit: Fit) -> NDArray[np.int32]:
     for kind, by_name in enumerate((fit["quick"], fit["full"])):
         for name, values in by_name.items():
             weights[kind, NAMES.index(name)] = values
-    turns = np.minimum(np.arange(MOST_TURNS), knots[-1])
+    turns = np.minimum(np.arange(MAX_TURNS), knots[-1])
     high = np.clip(knots.searchsorted(turns, "right"), 1, len(knots) - 1)
     rise = (weights[..., high] - weights[..., high - 1]) * (turns - knots[high - 1])
     between = weights[..., high - 1] + rise // (knots[high] - knots[high - 1])

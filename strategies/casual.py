@@ -3,12 +3,12 @@
 from simulator import api
 from simulator.api import Hand, Mind, Table
 from strategies import _features as f
-from strategies import _planning, _quick, _trading, _weights, expert
+from strategies import _planning, _quick, _trading, expert
 from strategies._features import Weights
 from strategies.expert import stacks
 
-DATA = ["expert_weights.json", "master_weights.json"]
-WEIGHTS = _weights.shipped_in("master_weights.json")
+DATA = ["weights.json"]
+WEIGHTS = expert.WEIGHTS
 
 PARAMETERS = api.Parameters()
 expert.add_switches(PARAMETERS)

@@ -5,7 +5,7 @@ from simulator.api import Hand, Mind, Table
 from strategies import _planning, _trading, _weights
 from strategies._features import weights_for
 
-DATA = ["expert_weights.json"]
+DATA = ["weights.json"]
 WEIGHTS = _weights.shipped_in(*DATA)
 
 

@@ -11,22 +11,21 @@ from strategies import (
     _playouts,
     _trading,
     _trials,
-    _weights,
     expert,
 )
 from strategies import _features as f
 from strategies._moves import Searcher, answer_in, move_of
 
-DATA = ["expert_weights.json", "master_weights.json"]
-WEIGHTS = _weights.shipped_in("master_weights.json")
+DATA = ["weights.json"]
+WEIGHTS = expert.WEIGHTS
 
 PARAMETERS = api.Parameters()
 expert.add_switches(PARAMETERS)
 EFFORT = PARAMETERS.add("effort", 100, low=1, high=1_000_000)
 
 #: By turns left, a turn's work for each unit of effort. Most games are decided in their last turns.
-_WORK = api.Lookup([140] * 8 + [80] * 4 + [100] * 6 + [60] * 10 + [6] * (f.MOST_TURNS - 28))
-_LEAST_WORK = 600  # with less, it is better spent on evaluating more placements
+_WORK = api.Lookup([140] * 8 + [80] * 4 + [100] * 6 + [60] * 10 + [6] * (f.MAX_TURNS - 28))
+_MIN_WORK = 600  # with less, it is better spent on evaluating more placements
 _WORK_PER_ANSWER = 100  # the least with which a colour or a trade is searched
 _TRADE_SHARE = 16  # a step of a trade gets this part of a turn's work
 #: A note of the move that this turn's search chose, or 0 if there was no search.
@@ -37,9 +36,9 @@ _CHOSEN = _planning.THREAT_LEFT + 1
 def choose(table: Table, hand: Hand, mind: Mind) -> int:
     searcher, budget = _searcher(table, hand, mind), _budget(table, mind)
     api.notes(mind)[_CHOSEN] = 0
-    if api.turn(table) < 2 or (budget < _LEAST_WORK and not _sees_the_end(table, hand)):
+    if api.turn(table) < 2 or (budget < _MIN_WORK and not _sees_the_end(table, hand)):
         weights = f.weights_for(searcher.fitted, table)
-        width = 4 + min(budget, _LEAST_WORK) // 48
+        width = 4 + min(budget, _MIN_WORK) // 48
         return _planning.best_placement(table, hand, mind, weights, searcher.stacks, width)
     api.notes(mind)[_CHOSEN] = move = _best_move(table, hand, mind, searcher, budget)
     return answer_in(move)
@@ -108,7 +107,7 @@ def _best_move(table: Table, hand: Hand, mind: Mind, searcher: Searcher, budget:
     moves, worths, exact = api.scratch(), api.scratch(), _sees_the_end(table, hand)
     room = 4
     # Alpha-beta refutes a poor placement cheaply, so it can afford more of them.
-    while room < _candidates.MOST_PLACEMENTS and room * room * (6 if exact else 40) < budget:
+    while room < _candidates.MAX_PLACEMENTS and room * room * (6 if exact else 40) < budget:
         room += 1
     count = _candidates.placements(table, hand, mind, searcher, moves, worths, room)
     if exact:

@@ -7,7 +7,7 @@ from strategies import _halving, _planning, _tree, expert
 from strategies._quick import choice_in, worth_in
 from strategies.expert import stacks
 
-DATA = ["expert_weights.json"]
+DATA = ["weights.json"]
 WEIGHTS = expert.WEIGHTS
 
 PARAMETERS = api.Parameters()
@@ -16,7 +16,7 @@ ITERATIONS = PARAMETERS.add("iterations", 80, low=1, high=1_000_000)
 
 #: Only so many last turns are searched. Earlier, a playout is too long and too noisy to pay.
 SEARCHED_TURNS = 27
-MOST_CANDIDATES = 16
+MAX_CANDIDATES = 16
 PRIOR = 6  # a candidate's full evaluation counts as so many playouts
 
 choose_colour = expert.choose_colour
@@ -30,7 +30,7 @@ choose_accept = expert.choose_accept
 def choose(table: Table, hand: Hand, mind: Mind) -> int:
     weights, budget = f.weights_for(api.weights(mind), table), int(api.parameter(mind, ITERATIONS))
     count = 2
-    while count < MOST_CANDIDATES and count * count < budget:
+    while count < MAX_CANDIDATES and count * count < budget:
         count *= 2
     if api.turn(table) < 2 or not 0 < api.turns_left(table) < SEARCHED_TURNS:
         return _planning.best_placement(table, hand, mind, weights, stacks(mind), 2 * count)

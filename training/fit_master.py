@@ -14,8 +14,8 @@ from typing import Any
 from simulator.game.rules import Rules
 from simulator.learning.course import course
 from simulator.learning.evaluation import weights
-from simulator.learning.teaching import learn_all
 from simulator.shipped_files import SHIPPED_WEIGHTS, STRATEGIES
+from simulator.tournament.teaching import learn_all
 from simulator.workers.pool import Workers
 
 SEED = 20_261_225  # strength is measured on other seeds
@@ -29,12 +29,9 @@ PROFILES: dict[str, dict[str, Any]] = {
 
 
 def main() -> None:
-    fits, start = (
-        dict(weights.load(SHIPPED_WEIGHTS["master"])),
-        weights.load(SHIPPED_WEIGHTS["expert"]),
-    )
+    fits = dict(weights.load(SHIPPED_WEIGHTS))
     courses = {
-        profile: course(Rules(**PROFILES[profile]), SEED, EFFORT, start[profile])
+        profile: course(Rules(**PROFILES[profile]), SEED, EFFORT)
         for profile in sys.argv[1:] or PROFILES
     }
     with Workers() as workers:
@@ -42,7 +39,7 @@ def main() -> None:
             fits[profile] = learnt.weights
             print(profile, learnt.model_dump(exclude={"weights"}), flush=True)
     text = re.sub(r"\s+(?=[-\d\]])", " ", json.dumps(fits, indent=1))
-    (STRATEGIES / SHIPPED_WEIGHTS["master"]).write_text(text + "\n", encoding="utf-8")
+    (STRATEGIES / SHIPPED_WEIGHTS).write_text(text + "\n", encoding="utf-8")
 
 
 if __name__ == "__main__":

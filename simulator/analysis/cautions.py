@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import polars as pl
 
-from simulator.analysis.intervals import FEW_DEALS, LEAST_DEALS
+from simulator.analysis.intervals import FEW_DEALS, MIN_DEALS
 from simulator.analysis.variants import differing_rules
 from simulator.records.manifest import VariantEntry
 from simulator.words import listed
@@ -53,10 +53,10 @@ def on_few_deals(measured: pl.DataFrame, deals: Iterable[int]) -> Iterator[str]:
         some = len(bare) < measured["value"].count()
         which = f", as for {listed(bare['metric'].unique(maintain_order=True), 4)}" * some
         yield (
-            f"Intervals are left out where a figure rests on fewer than {LEAST_DEALS} deals, "
+            f"Intervals are left out where a figure rests on fewer than {MIN_DEALS} deals, "
             f"however many repeats{which}."
         )
-    if any(LEAST_DEALS <= count < FEW_DEALS for count in deals):
+    if any(MIN_DEALS <= count < FEW_DEALS for count in deals):
         yield f"With fewer than {FEW_DEALS} deals, intervals are a rough guide."
 
 

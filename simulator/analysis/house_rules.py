@@ -12,7 +12,7 @@ from simulator.game.house_rules import HouseRule
 from simulator.records.manifest import RuleEntry
 
 _GAMES_AT_ONCE = 250_000
-_MOST_TOLD = 5
+_MAX_TOLD = 5
 _IDLE = {"allowed": "never forbade anything", "points": "never gave a point"}
 
 
@@ -47,16 +47,16 @@ def on_house_rules(runs: Runs, variants: Iterable[int], label: Label = str) -> I
     def where(some: Iterable[int]) -> str:
         return f" in {variants_called(some, label)}" * (len(runs.entries) > 1)
 
-    yield from [f"{what}{where(some)}." for what, some in idle.items()][:_MOST_TOLD]
-    if len(idle) > _MOST_TOLD:
-        yield f"{len(idle) - _MOST_TOLD:,} more house rules, or values of theirs, did nothing."
+    yield from [f"{what}{where(some)}." for what, some in idle.items()][:_MAX_TOLD]
+    if len(idle) > _MAX_TOLD:
+        yield f"{len(idle) - _MAX_TOLD:,} more house rules, or values of theirs, did nothing."
     shares = Counter({v: did.waived / did.turns for v, did in waived.items() if did.waived})
-    for variant, share in shares.most_common(_MOST_TOLD):
+    for variant, share in shares.most_common(_MAX_TOLD):
         yield (
             f"The house rules left no placement{where([variant])}, and so were waived, on "
             f"{waived[variant].waived:,} of {waived[variant].turns:,} turns ({100 * share:.2g}%)."
         )
-    if rarer := [variant for variant, _ in shares.most_common()[_MOST_TOLD:]]:
+    if rarer := [variant for variant, _ in shares.most_common()[_MAX_TOLD:]]:
         yield f"They were waived less often{where(sorted(rarer))}; the metric house_waived has all."
     if never := [variant for variant in waived if variant not in shares]:
         yield f"The house rules never had to be waived{where(never)}."

@@ -21,7 +21,7 @@ Array = NDArray[Any]
 
 GROUPS = 1024
 #: A figure that rests on fewer deals has no interval: they cannot show how much deals differ.
-LEAST_DEALS = 10
+MIN_DEALS = 10
 #: With fewer than this an interval is a rough guide, and a rare event may not have come up at all.
 FEW_DEALS = 30
 #: The chance of error at each end of a 95% interval.
@@ -57,7 +57,7 @@ def are_enough(weights: Array) -> NDArray[np.bool_]:
     Deals of unequal weight count for fewer (Kish's effective size).
     """
     total, squares = weights.sum(axis=0), np.square(weights, dtype=float).sum(axis=0)
-    return np.asarray(ratio(np.square(total, dtype=float), squares) > LEAST_DEALS - 0.5)
+    return np.asarray(ratio(np.square(total, dtype=float), squares) > MIN_DEALS - 0.5)
 
 
 def unseen(deals: float | Floats) -> Floats:

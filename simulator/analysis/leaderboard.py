@@ -14,7 +14,7 @@ import polars as pl
 from simulator.analysis.intervals import (
     FEW_DEALS,
     GROUPS,
-    LEAST_DEALS,
+    MIN_DEALS,
     TAIL,
     Array,
     Estimate,
@@ -280,10 +280,10 @@ def _on_the_games(tally: _Tally) -> Iterator[str]:
 
 def _on_the_deals(tally: _Tally, ratings: list[Row]) -> Iterator[str]:
     deals = f"With only {tally.deals} deal{'s' * (tally.deals > 1)}"
-    if tally.deals < LEAST_DEALS:
-        yield f"{deals}, there are no intervals: they need {LEAST_DEALS}, however many repeats."
+    if tally.deals < MIN_DEALS:
+        yield f"{deals}, there are no intervals: they need {MIN_DEALS}, however many repeats."
     elif any(np.isnan(row["elo_low"] + row["result_low"]) for row in ratings):
-        yield f"Intervals are left out where most of the games are on under {LEAST_DEALS} deals."
+        yield f"Intervals are left out where most of the games are on under {MIN_DEALS} deals."
     elif tally.met.any() and tally.deals < FEW_DEALS:
         yield f"{deals}, the intervals are a rough guide."
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from simulator.analysis.variants import Label, variants_called
-from simulator.learning.lessons import is_as_fitted
+from simulator.game.fitting import is_as_fitted
 from simulator.records.manifest import BotEntry, VariantEntry
 from simulator.words import listed
 

@@ -17,7 +17,7 @@ ELO = 400 / math.log(10)
 
 #: With less information than this in some direction, the fit is running off to infinity.
 _NO_INFORMATION = 1e-5
-_MOST_STEPS = 200
+_MAX_STEPS = 200
 
 
 @dataclass(frozen=True)
@@ -160,7 +160,7 @@ class _Model:
     def fit(self, totals: Floats, *, finite: bool = False) -> Floats | None:
         """The best terms by Newton's method; None if they are not finite, unless known to be."""
         terms = np.zeros(self.size)
-        for _ in range(_MOST_STEPS):
+        for _ in range(_MAX_STEPS):
             information = self.information(terms, totals)[np.ix_(self.free, self.free)]
             if not finite and np.linalg.eigvalsh(information)[0] < _NO_INFORMATION:
                 return None

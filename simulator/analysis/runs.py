@@ -26,11 +26,11 @@ from simulator.words import listed
 #: A join or pivot is planned for so many games at a time, so that a query can run in flat memory.
 _GAMES_AT_ONCE = 200_000
 #: In one batch. Each may be of another variant, whose sums are then held at once.
-_MOST_PARTS = 16
+_MAX_PARTS = 16
 #: A run of so many games takes no time to check whole, so that is done when it is opened.
 _FEW_GAMES = 50_000
 #: What polars can count, unless it is the build with 64-bit indices.
-_MOST_ROWS = 2**32 - 1 if pl.get_index_type() == pl.UInt32 else 2**63
+_MAX_ROWS = 2**32 - 1 if pl.get_index_type() == pl.UInt32 else 2**63
 
 
 @dataclass(frozen=True)
@@ -183,7 +183,7 @@ class Runs:
             total = 0
             for holding, part in some:
                 size = max(
-                    len(part.deals) * holding.entry.games_per_deal, (games or 0) // _MOST_PARTS
+                    len(part.deals) * holding.entry.games_per_deal, (games or 0) // _MAX_PARTS
                 )
                 if batch and games and total + size > games:
                     yield PartBatch.of(batch)
@@ -276,10 +276,10 @@ class Runs:
         rows = sum(
             holding.recorded_games * _rows_per_game(holding, table) for holding in self.holdings
         )
-        if rows > _MOST_ROWS:
+        if rows > _MAX_ROWS:
             raise BadInputError(
                 f"`{table}` is read from {rows:,} rows, and this build of polars counts only to "
-                f"{_MOST_ROWS:,}; `pip install 'polars[rt64]'` lifts the limit"
+                f"{_MAX_ROWS:,}; `pip install 'polars[rt64]'` lifts the limit"
             )
 
 

@@ -15,13 +15,13 @@ from scipy.optimize import brentq
 from scipy.optimize.elementwise import find_root
 from scipy.special import expit, ndtri
 
-from simulator.analysis.intervals import LEAST_DEALS, TAIL, Array, Floats, quantile
+from simulator.analysis.intervals import MIN_DEALS, TAIL, Array, Floats, quantile
 from simulator.analysis.ratings import ELO
 from simulator.errors import BadInputError
 
 Verdict = Literal["stronger", "not stronger", "undecided"]
 
-MOST_ELO = 2000
+MAX_ELO = 2000
 #: The weight of a deal wholly won and of one wholly lost, which keeps every mean possible.
 _TRACE = 1e-3
 #: From so many deals on, the normal interval that chess-engine testers quote is as good as t's.
@@ -42,9 +42,9 @@ class SequentialTest:
     beta: float = 0.05
 
     def __post_init__(self) -> None:
-        if not -MOST_ELO <= self.elo0 < self.elo1 <= MOST_ELO:
+        if not -MAX_ELO <= self.elo0 < self.elo1 <= MAX_ELO:
             raise BadInputError(
-                f"elo0 must be below elo1, and both within ±{MOST_ELO}, "
+                f"elo0 must be below elo1, and both within ±{MAX_ELO}, "
                 f"not {self.elo0:g} and {self.elo1:g}"
             )
         for name, chance in (("alpha", self.alpha), ("beta", self.beta)):
@@ -90,7 +90,7 @@ def elo_interval(counts: Array, sides: int = 2) -> tuple[float, float, float]:
         weights[[0, -1]] += 0.5
     shares, deals = np.linspace(0, 1, len(weights)), weights.sum()
     mean = weights @ shares / deals
-    if played < LEAST_DEALS:
+    if played < MIN_DEALS:
         return _elo(mean, sides), math.nan, math.nan
     errors = ndtri(1 - TAIL)
     if played < _MANY_DEALS:
@@ -100,8 +100,8 @@ def elo_interval(counts: Array, sides: int = 2) -> tuple[float, float, float]:
 
 
 def _elo(share: float, sides: int) -> float:
-    share = np.clip(share, expected_share(-MOST_ELO, sides), expected_share(MOST_ELO, sides))
-    return float(brentq(lambda elo: expected_share(elo, sides) - share, -MOST_ELO, MOST_ELO))
+    share = np.clip(share, expected_share(-MAX_ELO, sides), expected_share(MAX_ELO, sides))
+    return float(brentq(lambda elo: expected_share(elo, sides) - share, -MAX_ELO, MAX_ELO))
 
 
 def _misfit(weights: Floats, mean: float) -> Floats:

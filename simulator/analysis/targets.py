@@ -8,7 +8,7 @@ from simulator.analysis.cautions import NEEDS
 from simulator.analysis.games import distinct_tiles
 from simulator.analysis.measures import Metric
 from simulator.analysis.metrics import find_metric, own_metrics
-from simulator.config import Config, Variant
+from simulator.config.model import Config
 from simulator.config.variants import bot_named
 from simulator.errors import BadInputError, unknown
 from simulator.game.faces import COLOURS
@@ -74,7 +74,7 @@ def read_targets(config: Config) -> list[Target]:
     return targets
 
 
-def measurable_targets(config: Config, variants: Sequence[Variant]) -> list[Target]:
+def measurable_targets(config: Config, rules: Sequence[Rules], bots: Sequence[str]) -> list[Target]:
     """The targets, with their keys as the metrics spell them; or BadInputError."""
     targets = read_targets(config)
     alone = config.schedule == "self-play" or len(config.bots) == 1
@@ -86,8 +86,7 @@ def measurable_targets(config: Config, variants: Sequence[Variant]) -> list[Targ
             raise BadInputError(f"[target]: {metric.name} needs the moves; give --record all")
         if lacking.get(metric.name):
             raise BadInputError(f"[target]: {metric.name} needs {NEEDS[metric.name]}")
-    bots = [bot.name for bot in variants[0].bots]
-    return with_known_keys(targets, [variant.rules for variant in variants], bots)
+    return with_known_keys(targets, rules, bots)
 
 
 def with_known_keys(

@@ -13,7 +13,7 @@ from simulator.errors import BadInputError
 from simulator.progress import Progress
 
 if TYPE_CHECKING:
-    from simulator.plugins.checking import Trial
+    from simulator.authoring.checking import Trial
     from simulator.report.tables import Format
 
 notify = Progress().warn
@@ -46,7 +46,7 @@ def command(context: click.Context, written: tuple[str, ...], form: "Format") ->
         return
     import polars as pl
 
-    from simulator.plugins.listing import COLUMNS, listed, listed_by_name
+    from simulator.authoring.listing import COLUMNS, listed, listed_by_name
     from simulator.report.tables import print_frame, print_remarks
 
     rows, failures = (list(map(listed, written)), []) if written else listed_by_name()
@@ -69,7 +69,7 @@ def new(name: str, language: str | None) -> None:
       schokoly bots new mine
       schokoly run --bot ./mine.py --bot greedy
     """
-    from simulator.plugins.starter import write_starter
+    from simulator.authoring.starter import write_starter
 
     path, bot = write_starter(name, language=language)
     click.echo(path)
@@ -106,7 +106,7 @@ def check(written: str, form: "Format", **options: Any) -> None:
     Example:
       schokoly bots check ./mine.py
     """
-    from simulator.plugins.checking import check_bot, verdict
+    from simulator.authoring.checking import check_bot, verdict
 
     bot, trials = check_bot(written, notify=notify, **options)
     _print_trials(trials, form)
@@ -133,7 +133,7 @@ def debug(run: Path, game_id: int, turn: int | None, edited: bool) -> None:
     Example:
       schokoly bots debug results/first 17
     """
-    from simulator.plugins.guard import call_with_hash_seed, has_hash_seed
+    from simulator.bots.guard import call_with_hash_seed, has_hash_seed
 
     if not has_hash_seed():
         options = ["--edited"] * edited + ([] if turn is None else [f"--turn={turn}"])
@@ -142,7 +142,7 @@ def debug(run: Path, game_id: int, turn: int | None, edited: bool) -> None:
             call_with_hash_seed("simulator.cli", "bots", "debug", *options, "--", run, game_id)
         )
 
-    from simulator.plugins.debugging import debug_game
+    from simulator.authoring.debugging import debug_game
 
     signal.signal(signal.SIGINT, signal.default_int_handler)  # it stops a hung bot, not the command
     click.echo(debug_game(run, game_id, turn=turn, edited=edited, notify=notify))

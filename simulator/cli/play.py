@@ -51,8 +51,8 @@ def command(
     given = keywords(options)
     progress = given.pop("progress")
 
-    from simulator.config import Overrides
-    from simulator.sitting.hosting import host
+    from simulator.config.overrides import Overrides
+    from simulator.play_page.hosting import host
 
     def on_ready(address: str) -> None:
         click.echo(address)

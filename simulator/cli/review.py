@@ -47,12 +47,13 @@ def command(
       schokoly review results/quickstart 7 --html game.html
     """
     from simulator.analysis.runs import Runs
+    from simulator.experiments.review import review_game
     from simulator.report.pages import page_path
-    from simulator.report.replay.review import Review, print_review
+    from simulator.report.replay.review import print_review
 
     if html:
         page_path(html)  # before the wait
-    review = Review.of(Runs.open(*runs), game_id, worlds, trust)
+    review = review_game(Runs.open(*runs), game_id, worlds, trust)
     if html:
         click.echo(review.save(html), err=form != "table")
     if not html or form != "table":

@@ -49,7 +49,7 @@ def show(config: Path | None, form: "Format", **options: Any) -> None:
       schokoly rules configs/chocoly.toml
       schokoly rules show --set rules.deck=two-kind
     """
-    from simulator.config import Overrides
+    from simulator.config.overrides import Overrides
     from simulator.experiments.rules_in_force import print_rules
 
     print_rules(config, Overrides(**options), form)
@@ -65,7 +65,7 @@ def new(name: str) -> None:
       schokoly rules new mine
       schokoly sweep --bot thrifty --set 'sweep.rules.house_rules=[[],["./mine.py"]]'
     """
-    from simulator.plugins.starter import write_starter
+    from simulator.authoring.starter import write_starter
 
     path, rule = write_starter(name, "house rule")
     click.echo(path)
@@ -97,7 +97,7 @@ def check(written: str, games: int, debug: bool, form: "Format") -> None:
     """
     import polars as pl
 
-    from simulator.plugins.rule_checking import check_rule, debug_rule, rule_verdict
+    from simulator.authoring.rule_checking import check_rule, debug_rule, rule_verdict
     from simulator.report.tables import print_frame, print_remarks
 
     if debug:

@@ -15,15 +15,15 @@ Record = Literal["all", "scores"]
 #: A target: a value to approach, a range to stay within, or a direction.
 Wanted = float | tuple[float, float] | Literal["max", "min"]
 
-MOST_GAMES = 10**10
-MOST_BOTS = 100
-MOST_REPEATS = 10_000
-MOST_VARIANTS = 10_000
+MAX_GAMES = 10**10
+MAX_BOTS = 100
+MAX_REPEATS = 10_000
+MAX_VARIANTS = 10_000
 
 _BOUNDS = {
-    "games": f"from 1 to {MOST_GAMES:,}",
+    "games": f"from 1 to {MAX_GAMES:,}",
     "seed": f"from 0 to {2**63 - 1}",
-    "repeats": f"from 1 to {MOST_REPEATS:,}",
+    "repeats": f"from 1 to {MAX_REPEATS:,}",
     "learn": 'true, false or "auto"',
     "move_seconds": "a number of seconds above 0 and up to 1,000,000",
 }
@@ -37,11 +37,11 @@ class Config(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    games: int = Field(1000, ge=1, le=MOST_GAMES)
+    games: int = Field(1000, ge=1, le=MAX_GAMES)
     seed: int | None = Field(None, ge=0, lt=2**63)
-    bots: list[str] = Field(min_length=1, max_length=MOST_BOTS)  # as --bot takes them
+    bots: list[str] = Field(min_length=1, max_length=MAX_BOTS)  # as --bot takes them
     schedule: Schedule
-    repeats: int = Field(1, ge=1, le=MOST_REPEATS)
+    repeats: int = Field(1, ge=1, le=MAX_REPEATS)
     record: Record = "all"
     move_seconds: float | None = Field(None, gt=0, le=10**6, strict=True)
     learn: StrictBool | Literal["auto"] = "auto"
@@ -56,7 +56,9 @@ class Config(BaseModel):
     metrics: dict[str, Any] = {}
     #: By `METRIC` or `METRIC.KEY`.
     target: dict[str, Wanted] = {"seat_gap": 0.0}
-    #: The bots that were given as objects, by the names under which `bots` has them.
+    #: The bots that were given as functions or classes, by their positions in `bots`.
+    objects: dict[int, Any] = Field({}, exclude=True)
+    #: The same once they are packed into files, by the names that `bots` then has for them.
     sources: dict[str, Any] = Field({}, exclude=True)
     #: Where the config's file lies, and so the files that its bots' parameters name.
     folder: Path | None = Field(None, exclude=True)
@@ -80,7 +82,7 @@ class Config(BaseModel):
             key = str(error.errors()[0]["loc"][0])
         value = settings[key]
         if key == "bots":
-            raise BadInputError(f"{len(value)} bots are too many; the most is {MOST_BOTS}")
+            raise BadInputError(f"{len(value)} bots are too many; the most is {MAX_BOTS}")
         if key in _BOUNDS:
             raise BadInputError(f"{key} must be {_BOUNDS[key]}, not {as_toml(value)}")
         raise unknown(key, value, get_args(cls.model_fields[key].annotation))

@@ -16,7 +16,7 @@ from simulator.config.reading import check_limits, read_tables
 from simulator.config.values import Origin, axis_values, change_value, single_value, target_value
 from simulator.config.variants import changed_rules
 from simulator.errors import BadInputError
-from simulator.plugins import BotSource, BotSpec, from_object
+from simulator.specs import BotSpec
 from simulator.typed_values import as_toml, check_name, parse_value
 
 #: A config as the user has it: a TOML file, or its tables.
@@ -127,7 +127,7 @@ def _apply(settings: dict[str, Any], given: Iterable[tuple[Key, Any]], folder: P
         change = ".".join(key[2:] if key[0] == "variants" else key[1:])
         match key:
             case ("bots",):
-                settings["bots"], settings["sources"] = _bots(value, folder)
+                settings["bots"], settings["objects"] = _bots(value, folder)
             case (name,):
                 settings[name] = single_value(name, value)
             case ("rules", *_):
@@ -157,17 +157,16 @@ def _is_face(key: Key) -> bool:
     return key[:2] == ("rules", "deck") and len(key) == 3
 
 
-def _bots(value: object, folder: Path) -> tuple[list[str], dict[str, BotSource]]:
-    """Each bot as `--bot` takes it, and the sources of those that are functions or classes."""
+def _bots(value: object, folder: Path) -> tuple[list[str], dict[int, object]]:
+    """Each bot as `--bot` takes it, and by position those that are functions or classes."""
     written: list[str] = []
-    sources: dict[str, BotSource] = {}
-    for bot in value if isinstance(value, list) else [value]:
-        if isinstance(bot, str):
-            written.append(str(BotSpec.parse(bot).relative_to(folder)))
-            continue
+    objects: dict[int, object] = {}
+    for position, bot in enumerate(value if isinstance(value, list) else [value]):
         if isinstance(bot, int | Decimal | list | dict | date | time):
             raise BadInputError(f'bots must be a list such as ["greedy"], not {as_toml(value)}')
-        text, source = from_object(bot)
-        sources[source.target] = source
-        written.append(text)
-    return written, sources
+        if isinstance(bot, str):
+            written.append(str(BotSpec.parse(bot).relative_to(folder)))
+        else:
+            written.append("<object>")
+            objects[position] = bot
+    return written, objects

@@ -9,13 +9,13 @@ from simulator.errors import BadInputError
 from simulator.files import read_text
 from simulator.typed_values import parse_toml
 
-MOST_DEPTH = 16
+MAX_DEPTH = 16
 
 #: What word processors and web pages put in place of TOML's own characters.
 _TYPOGRAPHY = str.maketrans("“”„‘’−\u00a0\u202f\u2009\u3000", '"""\'\'-    ', "\u200b\ufeff\x1a")
 _FENCE = re.compile(r"^```\w*[ \t]*$", re.MULTILINE)  # copied along with a Markdown example
 _DEEP_KEY = re.compile(
-    rf"""(?:\.[ \t]*+(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+){{{4 * MOST_DEPTH}}}"""
+    rf"""(?:\.[ \t]*+(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+){{{4 * MAX_DEPTH}}}"""
 )
 _ONE_FACE = re.compile(
     r"""(?<=[.\s])(["']?)deck\1[ \t]*\.[ \t]*(["']?)([DMW]{4})\2(?=[ \t]*=)""", re.IGNORECASE
@@ -27,7 +27,7 @@ def read_tables(path: Path) -> dict[str, Any]:
         raise BadInputError(f"{path} is not a config; did you mean --bot {path}?")
     text = read_text(path, "config", ".toml", "`schokoly init` copies examples")
     if _DEEP_KEY.search(text):
-        raise BadInputError(f"{path}: keys are nested more than {MOST_DEPTH} deep")
+        raise BadInputError(f"{path}: keys are nested more than {MAX_DEPTH} deep")
     try:
         return _parse(text)
     except ValueError as error:
@@ -37,8 +37,8 @@ def read_tables(path: Path) -> dict[str, Any]:
 
 
 def check_limits(key: str, value: object, depth: int = 0) -> None:
-    if depth > MOST_DEPTH:
-        raise BadInputError(f"{key}: values are nested more than {MOST_DEPTH} deep")
+    if depth > MAX_DEPTH:
+        raise BadInputError(f"{key}: values are nested more than {MAX_DEPTH} deep")
     if isinstance(value, int) and abs(value) >= 10**30:
         raise BadInputError(f"{key}: a number has more than 30 digits")
     if isinstance(value, dict | list):

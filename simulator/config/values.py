@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from simulator.config.keys import RANGE_KEYS, keys_of, word
-from simulator.config.model import MOST_VARIANTS, Wanted
+from simulator.config.model import MAX_VARIANTS, Wanted
 from simulator.errors import BadInputError, unknown
 from simulator.files import path_from
 from simulator.game.deck_files import read_deck
@@ -139,9 +139,9 @@ def _range(key: str, written: dict[str, Any]) -> list[Any]:
     if not float(step) or (last - first) * step < 0:
         raise BadInputError(f"sweep: {key}: steps of {step} never get from {first} to {last}")
     steps = Decimal(last - first) / step
-    if steps >= MOST_VARIANTS:
+    if steps >= MAX_VARIANTS:
         raise BadInputError(
-            f"sweep: {key} has {steps + 1:,.0f} values; the most variants is {MOST_VARIANTS:,}"
+            f"sweep: {key} has {steps + 1:,.0f} values; the most variants is {MAX_VARIANTS:,}"
         )
     values = [first + step * count for count in range(int(steps) + 1)]
     if values[-1] != last:

@@ -10,16 +10,17 @@ import polars as pl
 
 from simulator.analysis.metrics import own_metrics
 from simulator.analysis.sequential import SequentialTest, Verdict, elo_interval
-from simulator.config import Overrides, Source, load_config, resolve_variants
+from simulator.config.overrides import Overrides, Source, load_config
 from simulator.errors import BadInputError
+from simulator.experiments.run import Run
 from simulator.experiments.venue import Out, Venue
 from simulator.progress import Progress
 from simulator.records.folder import RunFolder
 from simulator.records.manifest import Manifest
 from simulator.records.parts import Part
-from simulator.report.run import Run
 from simulator.tournament.plan import games_per_deal
 from simulator.tournament.tournament import Tournament
+from simulator.tournament.variants import pack_objects, resolve_variants
 from simulator.typed_values import whole_number
 from simulator.workers.pool import Workers
 
@@ -124,7 +125,7 @@ def _tournament(
             venue.workers, venue.resumed, source, Overrides(**keys), command="compare"
         )
     keys["games"] = keys["games"] or MAX_GAMES
-    config = load_config(source, Overrides(**keys), default_schedule="round-robin")
+    config = pack_objects(load_config(source, Overrides(**keys), default_schedule="round-robin"))
     own_metrics(config.metrics)
     variants = resolve_variants(config, base_only=True)
     deals = [range(max(config.games // games_per_deal(config, variants[0]), 1))]

@@ -7,12 +7,15 @@ from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
+from simulator.bots.bot import Bot
+from simulator.bots.copies import restore_sources, save_bots
+from simulator.bots.entering import as_recorded, plain_bots
+from simulator.bots.named_files import target_of
 from simulator.errors import BadInputError, unknown
-from simulator.plugins import Bot, BotSpec, as_recorded, plain_bots, restore_sources, save_bots
-from simulator.plugins.named_files import target_of
 from simulator.progress import Progress
 from simulator.records.league import Roster, Version
 from simulator.records.parts import BOTS
+from simulator.specs import BotSpec
 
 
 def enter(roster: Roster, folder: Path, bot: Bot, progress: Progress) -> None:

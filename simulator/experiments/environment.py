@@ -9,6 +9,7 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
+from simulator.bots.match.loaded import LoadedBot
 from simulator.engine.core import state
 from simulator.engine.kit import entries
 from simulator.errors import BadInputError, unknown
@@ -17,7 +18,6 @@ from simulator.game.board import Board
 from simulator.game.deciders import Decider
 from simulator.game.game import Game, View
 from simulator.game.rules import Rules
-from simulator.match.loaded import LoadedBot
 
 
 class Environment(AECEnv):  # type: ignore[misc]

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from simulator.config import Overrides, Source
+from simulator.config.overrides import Overrides, Source
 from simulator.errors import BadInputError
 from simulator.experiments.play import decks_of, read_variants
 from simulator.experiments.venue import RESULTS

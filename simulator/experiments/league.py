@@ -11,26 +11,29 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from simulator.config import Config, Overrides, Source, Variant, load_config, resolve_variants
+from simulator.bots.bot import Bot
+from simulator.bots.copies import restore_rule_files, save_rules
 from simulator.config.house_rules import PREFIX, RuleFinder
-from simulator.config.model import MOST_BOTS
+from simulator.config.model import MAX_BOTS, Config
+from simulator.config.overrides import Overrides, Source, load_config
 from simulator.config.variants import BASE
 from simulator.errors import BadInputError, SchokolyError
 from simulator.experiments import entrants
+from simulator.experiments.run import Run
 from simulator.experiments.venue import Venue
 from simulator.files import check_utf_8
-from simulator.plugins import Bot, BotSpec, restore_rule_files, save_rules
 from simulator.progress import Progress
 from simulator.records.league import Roster, Version
 from simulator.records.manifest import LEAGUE, RUNS
 from simulator.records.parts import BOTS, RULES, gaps
 from simulator.records.writer import LOCK, locked
-from simulator.report.run import Run
+from simulator.specs import BotSpec
 from simulator.tournament.forfeits import BrokenBotError
 from simulator.tournament.plan import seeded
 from simulator.tournament.resume import difference_in
 from simulator.tournament.schedule import schedule_of
 from simulator.tournament.tournament import Tournament
+from simulator.tournament.variants import Variant, pack_objects, resolve_variants
 from simulator.workers.pool import Workers
 
 #: A config must have bots, and a league keeps its own beside it.
@@ -99,9 +102,9 @@ def _settings(roster: Roster | None, source: Source, overrides: Overrides) -> Co
     if roster is None:
         if source is None and "bots" not in overrides.keys and not overrides.settings:
             raise BadInputError("there is no league here yet; name the bots that begin it")
-        return seeded(load_config(source, overrides, default_schedule="gauntlet"))
+        return seeded(pack_objects(load_config(source, overrides, default_schedule="gauntlet")))
     stored = Config.checked(roster.config)
-    given = load_config(source, overrides, default_schedule="gauntlet", stored=stored)
+    given = pack_objects(load_config(source, overrides, default_schedule="gauntlet", stored=stored))
     difference = difference_in(stored, Config.checked(_stored(given)), _MAY_DIFFER)
     if given.games < stored.games:
         difference = f"games is {stored.games:,} in the run and {given.games:,} here"
@@ -190,7 +193,7 @@ class _Season:
                 for deals in gaps(wanted, held.get((version.name, other.name), ())):
                     others[deals].append(other)
             for deals, its in others.items():
-                yield _Gauntlet([version, *its][:MOST_BOTS], deals)
+                yield _Gauntlet([version, *its][:MAX_BOTS], deals)
 
     def _begin(self, gauntlet: _Gauntlet) -> Tournament:
         (first, *others), deals = gauntlet

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from simulator.config.variants import changed_rules
+from simulator.experiments.run import Run
 from simulator.progress import printable
 from simulator.records.manifest import Manifest
 from simulator.report.balance_table import places, print_balance
 from simulator.report.decks import print_decks
 from simulator.report.leaderboard_table import print_leaderboard
-from simulator.report.run import Run
 from simulator.report.tables import MISSING, Format, print_frame, print_remarks, print_table
 from simulator.report.wording import from_to, number
 from simulator.typed_values import as_toml

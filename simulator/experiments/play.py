@@ -4,14 +4,16 @@ import time
 from typing import Any
 
 from simulator.analysis.targets import read_targets
-from simulator.config import Config, Overrides, Source, Variant, load_config, resolve_variants
+from simulator.config.model import Config
+from simulator.config.overrides import Overrides, Source, load_config
+from simulator.experiments.run import Run
 from simulator.experiments.venue import Out, Venue
 from simulator.progress import Progress, as_duration, as_rate
 from simulator.report.decks import ShownDeck, deck_remarks, shown_decks
-from simulator.report.run import Run
 from simulator.tournament.estimate import disk_bytes, disk_warning
 from simulator.tournament.plan import PLANNED, rounding_notice
 from simulator.tournament.tournament import Tournament
+from simulator.tournament.variants import Variant, pack_objects, resolve_variants
 from simulator.workers.pool import Workers
 
 
@@ -63,8 +65,8 @@ def read_variants(
 ) -> tuple[Config, list[Variant]]:
     """The config of a new run, checked in full, and the variants that `command` plays."""
     sweeping = command != "run"
-    config = load_config(
-        source, overrides, default_schedule="self-play" if sweeping else "round-robin"
+    config = pack_objects(
+        load_config(source, overrides, default_schedule="self-play" if sweeping else "round-robin")
     )
     read_targets(config)  # only `tune` uses them, but a misspelt key is never ignored
     variants = resolve_variants(config, base_only=not sweeping, notify=progress.warn)

@@ -12,7 +12,7 @@ HOPELESS, TOLD_APART = 0.01, 0.05
 #: The first round takes this share of the budget, and no later one but the last over half the rest.
 _FIRST_SHARE = 0.25
 #: A screening keeps this share of the variants, if the budget allows, and at least so many.
-_SCREENED_IN, _LEAST_KEPT = 1 / 3, 3
+_SCREENED_IN, _MIN_KEPT = 1 / 3, 3
 #: Variants that lie so many arms of their intervals inside every range are equally sure.
 _SURE_DEPTH = 2.0
 
@@ -47,7 +47,7 @@ def race(
     if screening:
         places = _in_order(assess(field, games))
         # Learning can move a figure far, so this keeps a share, however far behind they seem.
-        kept = max(min(math.ceil(len(places) * _SCREENED_IN), budget // (2 * games)), _LEAST_KEPT)
+        kept = max(min(math.ceil(len(places) * _SCREENED_IN), budget // (2 * games)), _MIN_KEPT)
         field = sorted(place.variant for place in places[:kept])
         budget -= games * len(field)
     while True:

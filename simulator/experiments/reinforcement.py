@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from simulator.config import Overrides, load_config
+from simulator.bots.asking import load_bot
+from simulator.config.overrides import Overrides, load_config
 from simulator.config.variants import base_rules
 from simulator.errors import BadInputError
 from simulator.game.deciders import Decider
 from simulator.game.rules import Rules
-from simulator.plugins.asking import load_bot
 
 if TYPE_CHECKING:
     from simulator.experiments.environment import Environment

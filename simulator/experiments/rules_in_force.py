@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from simulator.config import Overrides, Source, load_config
+from simulator.config.overrides import Overrides, Source, load_config
 from simulator.config.variants import base_rules
 from simulator.game.house_rules import HouseRule, shipped_files
 from simulator.report.decks import deck_remarks, print_decks, shown_decks

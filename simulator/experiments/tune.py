@@ -9,18 +9,20 @@ from simulator.analysis.balance import ladder
 from simulator.analysis.measures import measure_variants
 from simulator.analysis.standings import Standing, standing_of
 from simulator.analysis.targets import Target, measurable_targets, read_targets
-from simulator.config import Config, Overrides, Source
+from simulator.config.model import Config
+from simulator.config.overrides import Overrides, Source
 from simulator.errors import BadInputError, SchokolyError
 from simulator.experiments.play import read_variants
 from simulator.experiments.race import race
+from simulator.experiments.run import Run
 from simulator.experiments.tuned import Tuned, changes_of
 from simulator.experiments.venue import Out, Venue
 from simulator.progress import Progress
 from simulator.records.folder import RunFolder
 from simulator.records.manifest import CONFIRMATION, MANIFEST, Manifest
-from simulator.report.run import Run
 from simulator.tournament.plan import learns
 from simulator.tournament.tournament import Tournament
+from simulator.tournament.variants import Variant
 from simulator.workers.pool import Workers
 
 SCREENING = "screening"
@@ -28,7 +30,7 @@ SCREENING = "screening"
 #: The confirmation gets this share of the budget, up to the config's `games`.
 _CONFIRMING_SHARE = 0.25
 #: Fewer deals than this tell nothing, whatever the budget.
-_LEAST_DEALS = 30
+_MIN_DEALS = 30
 
 
 def tune(
@@ -65,7 +67,7 @@ def _tournament(
             venue.workers, venue.resumed, source, overrides, command="tune", check=read_targets
         )
     config, variants = read_variants("tune", source, overrides, venue.progress)
-    measurable_targets(config, variants)
+    _targets(config, variants)
     if len(variants) == 1:
         raise BadInputError("there is nothing to tune: the config needs a [sweep] or [variants]")
     # Where there is learning, the first round is played without, in a run of its own.
@@ -82,7 +84,7 @@ class _Search:
     def __init__(self, venue: Venue, tournament: Tournament) -> None:
         self._venue, self._tournament = venue, tournament
         self._config, self._variants = tournament.config, tournament.variants
-        self._targets = measurable_targets(self._config, self._variants)
+        self._targets = _targets(self._config, self._variants)
         self._per_deal = [entry.games_per_deal for entry in tournament.manifest.variants]
         #: By variant, how many deals the rounds so far have asked for.
         self._stops: dict[int, int] = {}
@@ -92,7 +94,7 @@ class _Search:
     def play(self, share: float) -> Tuned:
         config, variants, search = self._config, self._variants, self._tournament
         budget = int(share * config.games * len(variants))
-        least = min(_LEAST_DEALS * max(self._per_deal), config.games)
+        least = min(_MIN_DEALS * max(self._per_deal), config.games)
         confirming = min(max(int(budget * _CONFIRMING_SHARE), least), config.games)
         with self._venue.hosting(search):
             self._venue.progress.say(
@@ -179,3 +181,8 @@ class _Search:
 def _no_figures(targets: list[Target], whose: str) -> SchokolyError:
     names = ", ".join(target.name for target in targets)
     return SchokolyError(f"the games of {whose} give no figure for every target ({names})")
+
+
+def _targets(config: Config, variants: Sequence[Variant]) -> list[Target]:
+    bots = [bot.name for bot in variants[0].bots]
+    return measurable_targets(config, [variant.rules for variant in variants], bots)

@@ -8,13 +8,14 @@ from typing import Any
 import polars as pl
 
 from simulator.analysis.standings import Judgement, Standing, TargetReading
-from simulator.config import Config, Variant
 from simulator.config.house_rules import PREFIX
+from simulator.config.model import Config
 from simulator.experiments.race import TOLD_APART, Place
+from simulator.experiments.run import Run
 from simulator.game.rules import Rules
 from simulator.report.balance_table import places
-from simulator.report.run import Run
 from simulator.report.wording import number
+from simulator.tournament.variants import Variant
 from simulator.typed_values import as_word
 from simulator.words import listed
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from simulator.engine.core.limits import MOST_TILES
+from simulator.engine.core.limits import MAX_TILES
 from simulator.errors import BadInputError
 from simulator.files import read_text
 from simulator.game.faces import FACE_NUMBER, tile_of
@@ -99,11 +99,11 @@ def _tile_in(line: _Line, tiles_so_far: int | None) -> tuple[str, int] | None:
         raise BadInputError("it has several faces or numbers; keep two columns, face and copies")
     if not numbers or (count := _copies(numbers[0])) is None:
         given = f", not {numbers[0]!r}" if numbers else " beside it"
-        raise BadInputError(f"{faces[0]} needs a number of copies from 0 to {MOST_TILES}{given}")
+        raise BadInputError(f"{faces[0]} needs a number of copies from 0 to {MAX_TILES}{given}")
     return faces[0], count
 
 
-def _copies(number: str, most: int = MOST_TILES) -> int | None:
+def _copies(number: str, most: int = MAX_TILES) -> int | None:
     with suppress(BadInputError):
         if 0 <= (count := whole_number("copies", re.sub(r"^'|,0?0$", "", number))) <= most:
             return count

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from simulator.engine.core.limits import MOST_PARAMETERS
+from simulator.engine.core.limits import MAX_PARAMETERS
 from simulator.engine.core.state import Hand, Table
 from simulator.engine.kit.mind import Mind
 from simulator.game.rules import Rules
@@ -46,9 +46,7 @@ class Parameters:
 
     def add(self, name: str, default: float, low: float = -(2**53), high: float = 2**53) -> int:
         """Declare a parameter, and return the index by which `parameter` reads it."""
-        if name in self.declared or len(self.declared) == MOST_PARAMETERS:
-            raise ValueError(
-                f"a bot has up to {MOST_PARAMETERS} parameters, each with its own name"
-            )
+        if name in self.declared or len(self.declared) == MAX_PARAMETERS:
+            raise ValueError(f"a bot has up to {MAX_PARAMETERS} parameters, each with its own name")
         self.declared[name] = Parameter(default, low, high)
         return len(self.declared) - 1

@@ -21,7 +21,7 @@ from simulator.engine.core.house import (
     RuleFunction,
     this_thread,
 )
-from simulator.engine.core.limits import MOST_HOUSE_POINTS
+from simulator.engine.core.limits import MAX_HOUSE_POINTS
 from simulator.engine.core.state import Table
 from simulator.engine.kit import rule_calls
 from simulator.engine.kit.rule_views import RuleMove, RuleTable
@@ -37,7 +37,7 @@ PULSE = Pulse.from_buffer(mmap.mmap(-1, ctypes.sizeof(Pulse)))
 _ABOUT: dict[str, Any] = {"allowed": Proposals, "points": Reckoning}
 _WANTED = {
     "allowed": "True or False",
-    "points": f"a whole number that keeps the side's house points within ±{MOST_HOUSE_POINTS:,}",
+    "points": f"a whole number that keeps the side's house points within ±{MAX_HOUSE_POINTS:,}",
 }
 _Callback = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_void_p] * 3)
 _lock = threading.RLock()

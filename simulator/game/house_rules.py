@@ -12,7 +12,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, Self
 
-from simulator.engine.core.limits import MOST_HOUSE_RULES
+from simulator.engine.core.limits import MAX_HOUSE_RULES
 from simulator.errors import BadInputError, unknown
 from simulator.game.rule_files import Number, RuleFile, read_rule_file, rule_file
 from simulator.shipped_files import HOUSE_RULES
@@ -132,10 +132,8 @@ class HouseRule:
 def house_rules_from(given: object) -> tuple[HouseRule, ...]:
     """From what a config or a script gives. Their order makes no difference, so they are sorted."""
     found = [e if isinstance(e, HouseRule) else HouseRule.find(e) for e in listed_rules(given)]
-    if len(found) > MOST_HOUSE_RULES:
-        raise BadInputError(
-            f"{len(found)} house rules are too many; the most is {MOST_HOUSE_RULES}"
-        )
+    if len(found) > MAX_HOUSE_RULES:
+        raise BadInputError(f"{len(found)} house rules are too many; the most is {MAX_HOUSE_RULES}")
     for rule in found:
         if found.count(rule) > 1:
             raise BadInputError(f"the house rule {rule.label} is given twice")

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from simulator.engine.core import tiles
 from simulator.engine.core.grid import ORIGIN, STRIDE
-from simulator.engine.core.limits import MOST_TILES
-from simulator.engine.core.state import MOST_SEATS, Settings, Status
+from simulator.engine.core.limits import MAX_TILES
+from simulator.engine.core.state import MAX_SEATS, Settings, Status
 from simulator.game.faces import FACE_NUMBER, FACES
 from simulator.game.house import house_of
 from simulator.game.rules import Rules, StackMatch
@@ -151,13 +151,13 @@ def _settings(rules: Rules, house: int) -> Settings:
         handicap=rules.handicap,
         smarties=rules.smarties,
         side_of=tuple(rules.side_by_seat),
-        seat_on=(rules.order * MOST_TILES)[: MOST_TILES + 1],
+        seat_on=(rules.order * MAX_TILES)[: MAX_TILES + 1],
     )
     settings.contacts_by_piece = settings.neutral_scoring and rules.neutral_contacts == "pieces"
-    order, sides = (rules.order * MOST_TILES)[: rules.turns], rules.side_by_seat
+    order, sides = (rules.order * MAX_TILES)[: rules.turns], rules.side_by_seat
     for seat in range(rules.players):
         for turn in range(rules.turns):
-            settings.turns_after[MOST_SEATS * turn + seat] = order[turn + 1 :].count(seat)
+            settings.turns_after[MAX_SEATS * turn + seat] = order[turn + 1 :].count(seat)
         if settings.shared_smarties:
             team = (other for other, side in enumerate(sides) if side == sides[seat])
             settings.smarties[seat] = sum(rules.smarties[other] for other in team)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
-from simulator.engine.core.limits import MOST_PARAMETERS
+from simulator.engine.core.limits import MAX_PARAMETERS
 from simulator.errors import BadInputError, nearest
 from simulator.files import read_text
 
@@ -68,8 +68,8 @@ def rule_file(path: str, text: str) -> RuleFile:
         takes[function.name] = tuple(own)
     if not takes:
         raise at_line(path, None, "it has neither allowed(table, move) nor points(table, side)")
-    if len(defaults) > MOST_PARAMETERS:
-        raise at_line(path, None, f"a rule has up to {MOST_PARAMETERS} parameters")
+    if len(defaults) > MAX_PARAMETERS:
+        raise at_line(path, None, f"a rule has up to {MAX_PARAMETERS} parameters")
     summary = " ".join((ast.get_docstring(tree) or "").partition("\n\n")[0].split())
     reads = frozenset(node.attr for node in ast.walk(tree) if isinstance(node, ast.Attribute))
     return RuleFile(path, text, summary, takes, defaults, reads)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, Literal, Self, get_args
 
-from simulator.engine.core.limits import MOST_TILES
+from simulator.engine.core.limits import MAX_TILES
 from simulator.errors import BadInputError, unknown
 from simulator.game.decks import deck_text, is_deck_file, tiles_of
 from simulator.game.house_rules import HouseRule, house_rules_from, listed_rules
@@ -15,12 +15,12 @@ NeutralContacts = Literal["edges", "pieces"]
 NeutralTies = Literal["nobody", "both"]
 TieBreak = Literal["none", "next-area"]
 
-MOST_SMARTIES = 96
-MOST_HANDICAP = 1000
+MAX_SMARTIES = 96
+MAX_HANDICAP = 1000
 
 _RANGES = {
     "players": (2, 4),
-    "unplayed_tiles": (0, MOST_TILES),
+    "unplayed_tiles": (0, MAX_TILES),
     "hand_size": (1, 8),
     "min_contacts": (1, 2),
     "stack_min_tiles": (1, 4),
@@ -145,17 +145,17 @@ class Rules:
 
     def _smarties_by_seat(self) -> tuple[int, ...]:
         if not isinstance(self.smarties, list | tuple):
-            total = _whole("smarties", self.smarties, 0, MOST_SMARTIES)
+            total = _whole("smarties", self.smarties, 0, MAX_SMARTIES)
             return (total // self.players,) * self.players
-        by_seat = _one_each("smarties", self.smarties, "seat", self.players, 0, MOST_SMARTIES)
-        _whole("the total of smarties", sum(by_seat), 0, MOST_SMARTIES)
+        by_seat = _one_each("smarties", self.smarties, "seat", self.players, 0, MAX_SMARTIES)
+        _whole("the total of smarties", sum(by_seat), 0, MAX_SMARTIES)
         return by_seat
 
     def _handicap_by_side(self) -> tuple[int, ...]:
         given = self.handicap
         if given is None or (isinstance(given, str) and given.strip().lower() == "none"):
             return (0,) * self.sides
-        return _one_each("handicap", given, "side", self.sides, -MOST_HANDICAP, MOST_HANDICAP)
+        return _one_each("handicap", given, "side", self.sides, -MAX_HANDICAP, MAX_HANDICAP)
 
     def _shortest_order(self) -> str | tuple[int, ...]:
         given = self.turn_order
@@ -164,9 +164,9 @@ class Rules:
             if (name := given.strip().lower()) not in named:
                 raise unknown("turn_order", given, [*named, "a list of seats"])
             return name
-        if not isinstance(given, Sequence) or len(given) > MOST_TILES:
+        if not isinstance(given, Sequence) or len(given) > MAX_TILES:
             raise BadInputError(
-                f"turn_order must be clockwise, snake or a list of up to {MOST_TILES} seats, "
+                f"turn_order must be clockwise, snake or a list of up to {MAX_TILES} seats, "
                 f"not {given!r:.80}"
             )
         order = tuple(_whole("each seat in turn_order", s, 0, self.players - 1) for s in given)
@@ -182,16 +182,16 @@ class Rules:
     def _check_deal(self) -> None:
         dealt, tiles = self.players * self.hand_size, len(self.tiles)
         hands = f"{self.players} hands of {self.hand_size}"
-        if not dealt <= tiles <= MOST_TILES:
+        if not dealt <= tiles <= MAX_TILES:
             raise BadInputError(
-                f"deck has {tiles} tiles; with {hands} it needs from {dealt} to {MOST_TILES}"
+                f"deck has {tiles} tiles; with {hands} it needs from {dealt} to {MAX_TILES}"
             )
         if self.turns < dealt:
             raise BadInputError(
                 f"unplayed_tiles = {self.unplayed_tiles} leaves too few tiles to deal {hands}; "
                 f"the most is {tiles - dealt}"
             )
-        seats = (self.order * MOST_TILES)[: self.turns]
+        seats = (self.order * MAX_TILES)[: self.turns]
         if (turns := seats.count(seat := min(self.order, key=seats.count))) < self.hand_size:
             raise BadInputError(
                 f"turn_order gives seat {seat} only {turns} of the {self.turns} turns, "

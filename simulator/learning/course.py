@@ -10,26 +10,25 @@ from typing import Any
 
 import numpy as np
 
+from simulator.bots.guard import under_rules
 from simulator.game.rules import Rules
 from simulator.learning import regression, sparring
-from simulator.learning.evaluation import shipped_fits, weights
+from simulator.learning.evaluation import shipped_fit, weights
 from simulator.learning.lessons import FIRST_DEAL, work_for
 from simulator.learning.practice import practise
 from simulator.learning.regression import Floats
-from simulator.plugins import under_rules
 from simulator.records.weights import Learnt
-from simulator.shipped_files import SHIPPED_WEIGHTS
 
 Job = Callable[[], Any]
 #: Each step yields jobs, and is sent their results in the same order.
 Course = Generator[list[Job], list[Any], Learnt]
 
-LEAST_ROUNDS, MOST_ROUNDS = 3, 4
+MIN_ROUNDS, MAX_ROUNDS = 3, 4
 _SPARS = 2  # over the scales, in a round
 #: Games of the usual cost in each step, and in each of its jobs.
 _PRACTICE, _SPAR, _CHECK, _FINAL = (280, 20), (1200, 24), (800, 100), (1200, 100)
 _PRACTICE_COST = 8  # of a game with its siblings, in plain games
-STEPS = MOST_ROUNDS * (3 + _SPARS) + len(SHIPPED_WEIGHTS)
+STEPS = MAX_ROUNDS * (3 + _SPARS) + 1
 #: How much of its weight a round's practice keeps in the next.
 _MEMORY = 0.6
 #: The weights have settled if a round's beat the last round's by no more than this.
@@ -39,9 +38,9 @@ _SETTLED_WITHIN = 0.035
 def course(rules: Rules, seed: int, effort: float = 1, start: weights.Fit | None = None) -> Course:
     """`effort` multiplies the rounds. `start` replaces the shipped weights as the beginning."""
     fair = 1 / rules.sides
-    shipped = shipped_fits(rules)
+    shipped = shipped_fit(rules)
     deals = _Deals(rules)
-    fit = regression.as_fit(regression.at_knots(start or shipped["master"]))
+    fit = regression.as_fit(regression.at_knots(start or shipped))
     moments: Any = 0
     practised, settled = 0.0, False
 
@@ -57,7 +56,7 @@ def course(rules: Rules, seed: int, effort: float = 1, start: weights.Fit | None
         ]
         return sparring.gains_of(signs, bouts, rules.sides)
 
-    for rounds in range(1, round(MOST_ROUNDS * effort) + 1):
+    for rounds in range(1, round(MAX_ROUNDS * effort) + 1):
         before, some = fit, list(deals.take(_PRACTICE))
         sums = yield [_job(practise, rules, fit, seed, each) for each in some]
         moments = _MEMORY * moments + regression.in_units(np.sum(sums, axis=0))
@@ -68,26 +67,24 @@ def course(rules: Rules, seed: int, effort: float = 1, start: weights.Fit | None
             gains = yield from spar(partial(sparring.tried, fit))
             # Ever smaller steps let the noise of the bouts average out.
             fit = sparring.improved(fit, gains, min(2 / rounds, 1))
-        if rounds >= LEAST_ROUNDS * effort:
+        if rounds >= MIN_ROUNDS * effort:
             result, _ = sparring.result_of((yield duel(fit, before, _CHECK)), rules.sides)
             if settled := result <= fair + _SETTLED_WITHIN:
                 break
-    against = {}
-    for bot, its in shipped.items():
-        against[bot] = list(sparring.result_of((yield duel(fit, its, _FINAL)), rules.sides))
+    against = {"master": list(sparring.result_of((yield duel(fit, shipped, _FINAL)), rules.sides))}
     return Learnt(games=deals.games, settled=settled, against_shipped=against, weights=dict(fit))
 
 
 def seconds_for(rules: Rules) -> float:
     """About how long one core like this one would take over a whole budget, from a few games."""
-    fit = shipped_fits(rules)["master"]
+    fit = shipped_fit(rules)
     _job(sparring.bout, rules, fit, fit, 0, range(1))()  # it may have to compile
     began, deals = time.perf_counter(), range(20)
     _job(sparring.bout, rules, fit, fit, 0, deals)()
     each = (time.perf_counter() - began) / len(deals) / rules.sides
     in_a_round = _PRACTICE[0] * _PRACTICE_COST + (1 + _SPARS) * _SPAR[0]
-    checks = (MOST_ROUNDS - LEAST_ROUNDS + 1) * _CHECK[0] + len(SHIPPED_WEIGHTS) * _FINAL[0]
-    return each * (MOST_ROUNDS * in_a_round + checks) / work_for(rules)
+    checks = (MAX_ROUNDS - MIN_ROUNDS + 1) * _CHECK[0] + _FINAL[0]
+    return each * (MAX_ROUNDS * in_a_round + checks) / work_for(rules)
 
 
 def _job(function: Callable[..., Any], rules: Rules, *arguments: object) -> Job:

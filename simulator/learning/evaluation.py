@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from simulator.bots.finding import find_source
+from simulator.bots.imported import first_import
+from simulator.bots.importing import package_name
 from simulator.game.rules import Rules
-from simulator.plugins.finding import find_source
-from simulator.plugins.imported import first_import
-from simulator.plugins.importing import package_name
 from simulator.shipped_files import SHIPPED_WEIGHTS, STRATEGIES
 
-__all__ = ["EXPERT", "features", "full", "planning", "quick", "shipped_fits", "weights"]
+__all__ = ["EXPERT", "features", "full", "planning", "quick", "shipped_fit", "weights"]
 _HELPERS = ("features", "full", "planning", "quick", "weights")
 
 EXPERT = find_source("expert").at(STRATEGIES)
@@ -28,7 +28,6 @@ else:
     )
 
 
-def shipped_fits(rules: Rules) -> dict[str, Mapping[str, Any]]:
-    """By bot, the weights with which it plays these rules until it has learnt them."""
-    profile = weights.profile_of(rules)
-    return {bot: weights.load(file)[profile] for bot, file in SHIPPED_WEIGHTS.items()}
+def shipped_fit(rules: Rules) -> Mapping[str, Any]:
+    """The weights that the bots use for these rules until they have learnt them."""
+    return weights.load(SHIPPED_WEIGHTS)[weights.profile_of(rules)]

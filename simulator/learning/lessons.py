@@ -1,7 +1,6 @@
 """What there is to learn of a variant. This loads no compiled code."""
 
 import math
-from dataclasses import replace
 from typing import Literal
 
 from simulator.game.rules import Rules
@@ -15,26 +14,6 @@ FIRST_DEAL = 2 * 10**12
 def is_to_learn(learn: Learn, rules: Rules) -> bool:
     unusual = bool(rules.house_rules) or rules.turn_order != "clockwise"
     return unusual if learn == "auto" else learn
-
-
-def lesson_of(rules: Rules) -> Rules:
-    """The rules without what cannot change a fit, so that variants which differ in that share one.
-
-    Practice never trades, and aims at the margin, which two sides' handicap only shifts.
-    """
-    idle = ["trading", "tie_break"]
-    idle += ["handicap"] * (rules.sides == 2) + ["neutral_scoring"] * (rules.sides == 3)
-    idle += ["shared_smarties"] * (rules.players != 4)
-    idle += ["neutral_contacts", "neutral_ties"] * (rules.sides == 3 or not rules.neutral_scoring)
-    idle += ["stack_min_tiles", "stack_match"] * (not rules.stacking)
-    idle += ["stack_and_secure"] * (not (rules.stacking and rules.securing))
-    return replace(rules, **{name: getattr(Rules, name) for name in idle})
-
-
-def is_as_fitted(rules: Rules) -> bool:
-    """Whether the shipped weights were fitted for these very rules."""
-    usual = Rules(players=rules.players, neutral_scoring=rules.neutral_scoring or rules.players > 2)
-    return lesson_of(rules) == usual
 
 
 def work_for(rules: Rules) -> float:

@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from simulator.bots import loading
 from simulator.errors import SchokolyError
 from simulator.game.rules import Rules
 from simulator.learning.evaluation import EXPERT, weights
 from simulator.learning.evaluation import features as f
 from simulator.learning.regression import KNOTS, Floats, as_fit, at_knots
-from simulator.plugins import loading
 
 #: The features that are scaled together, by how their names begin.
 _GROUPS = (

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pyarrow as pa
 
-from simulator.match.played import MoveColumns, Played, SeatColumns
+from simulator.game.played import MoveColumns, Played, SeatColumns
 from simulator.records.tables import NULLS, WORDS, Column
 
 #: By name, with a row for each of a table's. `start_hand` has a column for each tile.

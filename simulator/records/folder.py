@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, Self
 import polars as pl
 
 from simulator.errors import BadInputError, SchokolyError
-from simulator.match.played import HOUSE_COLUMNS
+from simulator.game.played import HOUSE_COLUMNS
 from simulator.records.manifest import IDS_PER_VARIANT, MANIFEST, Manifest, VariantEntry
 from simulator.records.parts import Part, Span, spans_in, without_overlaps
 from simulator.records.seals import is_intact_file

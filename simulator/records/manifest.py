@@ -12,10 +12,12 @@ from simulator import __version__
 from simulator.errors import BadInputError
 from simulator.files import check_utf_8
 from simulator.game.rules import Rules
-from simulator.match.played import ENGINE_BEHAVIOUR
 from simulator.records.parts import Span, gaps
 
+#: Reading a run depends on this alone. It covers the columns, the rules and the shuffle.
 FORMAT_VERSION = 1
+#: Only resuming depends on this. Raise it when the same bots and seed would play other games.
+ENGINE_BEHAVIOUR = 1
 MANIFEST = "run.json"
 #: What a league's folder holds in its place: a roster, and a folder of runs.
 LEAGUE, RUNS = "league.json", "runs"

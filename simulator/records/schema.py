@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 
-from simulator.match.played import HOUSE_COLUMNS
+from simulator.game.played import HOUSE_COLUMNS
 
 # Parquet stores every width up to 32 bits alike. Readers sum 16 bits into 64 but may keep 32 as
 # 32, so whatever is worth summing has 16 bits or 64.

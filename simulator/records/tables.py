@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from simulator.engine.core.limits import NO_SCORE
 from simulator.game.faces import COLOURS, FACES, rotations
+from simulator.game.played import ENDS, HOUSE_COLUMNS, MoveColumns, Played, SeatColumns
 from simulator.game.rules import Rules
-from simulator.match.played import ENDS, HOUSE_COLUMNS, MoveColumns, Played, SeatColumns
 from simulator.records.schema import MOVES, SCORES
 
 Column = NDArray[Any]

@@ -17,7 +17,7 @@ from simulator.report.tables import MISSING, Format, fits, print_frame, print_re
 from simulator.report.wording import from_to, number, plus_minus, variant_labels
 
 #: A terminal shows about so many rows of the short table. A pipe gets them all.
-MOST_ROWS = 40
+MAX_ROWS = 40
 
 Labels = dict[int, dict[str, str]]
 
@@ -77,7 +77,7 @@ def _fairest(table: pl.DataFrame, base: int) -> tuple[pl.DataFrame, list[str]]:
     if gaps["self_play"].any():
         gaps = gaps.filter("self_play")
     worst = gaps.group_by("variant").agg(pl.max("value")).sort("value", "variant")["variant"]
-    room = max(MOST_ROWS // max(table["lineup"].n_unique(), 1), 5)
+    room = max(MAX_ROWS // max(table["lineup"].n_unique(), 1), 5)
     if len(worst) <= room:
         return table, []
     shown = [base, *worst.filter(worst != base)[: room // 2]]

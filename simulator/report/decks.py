@@ -13,7 +13,7 @@ from simulator.report.chocolate import half_face, has_browns
 from simulator.words import listed
 
 #: Of a sweep's decks, so many are pictured, the odd ones first.
-MOST_DECKS = 4
+MAX_DECKS = 4
 _TILE_WIDTH = 9
 
 
@@ -48,17 +48,17 @@ def shown_decks(variants: Iterable[tuple[str, str, Sequence[str]]]) -> list[Show
 
 def deck_remarks(decks: Sequence[ShownDeck]) -> list[str]:
     odd = [deck for deck in decks if deck.remarks]
-    more = [f"{len(odd) - MOST_DECKS:,} more decks look odd."] * (len(odd) > MOST_DECKS)
-    return [*(remark for deck in odd[:MOST_DECKS] for remark in deck.remarks), *more]
+    more = [f"{len(odd) - MAX_DECKS:,} more decks look odd."] * (len(odd) > MAX_DECKS)
+    return [*(remark for deck in odd[:MAX_DECKS] for remark in deck.remarks), *more]
 
 
 def print_decks(decks: Sequence[ShownDeck], *, stderr: bool = False) -> None:
     console = Console(highlight=False, soft_wrap=True, stderr=stderr)
-    for deck in decks[:MOST_DECKS]:
+    for deck in decks[:MAX_DECKS]:
         heading = Text.assemble((f"{printable(deck.title)}: ", "bold"), deck.totals)
         rows = _rows(deck, has_browns(console), max(min(console.width, 110) // _TILE_WIDTH, 1))
         console.print(Text("\n").join([Text(), heading, *rows]))
-    if left_out := len(decks[MOST_DECKS:]):
+    if left_out := len(decks[MAX_DECKS:]):
         console.print(Text(f"\nMore decks, not shown: {left_out:,}."))
 
 

@@ -5,19 +5,19 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+from simulator.analysis.evidence import Evidence
 from simulator.records.league import Version
 from simulator.report.charts.chart import Chart
-from simulator.report.charts.drawing import MOST_SERIES, Panel, Point, curves
-from simulator.report.evidence import Evidence
+from simulator.report.charts.drawing import MAX_SERIES, Panel, Point, curves
 from simulator.report.page_tables import PageTable, elo_cell, share_cell
 from simulator.report.tables import MISSING
 
-_MOST_ROWS = 500
+_MAX_ROWS = 500
 
 
 def history_charts(evidence: Evidence) -> Iterator[Chart]:
     rated = [(v, row) for v, row in _rated(evidence) if row and row["elo_low"] is not None]
-    counts = Counter(version.bot for version, _ in rated).most_common(MOST_SERIES)
+    counts = Counter(version.bot for version, _ in rated).most_common(MAX_SERIES)
     points = [
         Point(bot, version.number, row["elo"], row["elo_low"], row["elo_high"])
         for bot, count in counts
@@ -38,7 +38,7 @@ def history_tables(evidence: Evidence) -> list[PageTable]:
     pairs = evidence.leaderboard.head_to_head.iter_rows(named=True) if rated else ()
     results = {(row["bot"], row["opponent"]): row for row in pairs}
     rows = []
-    for version, row in rated[:_MOST_ROWS]:
+    for version, row in rated[:_MAX_ROWS]:
         met = results.get((version.name, names.get((version.bot, version.number - 1))))
         rows += [[version.bot]] * (version.number == 1)
         rows.append(

@@ -3,18 +3,18 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from simulator.analysis.evidence import Evidence, Family, Reading
+from simulator.analysis.evidence.axes import label
+from simulator.analysis.evidence.claims import Claims
 from simulator.analysis.learning import learnt_cell
 from simulator.analysis.metrics import HEADLINE
-from simulator.report.evidence import Evidence, Family, Reading
-from simulator.report.evidence.axes import label
-from simulator.report.findings.claims import Claims
 from simulator.report.phrases import amount, bare, percent, places_for, wins
 from simulator.report.tables import MISSING
 from simulator.report.wording import duration, number, plus_minus
 
-_MOST_ROWS = 40
-_MOST_LINEUPS = 4
-_MOST_OWN = 12
+_MAX_ROWS = 40
+_MAX_LINEUPS = 4
+_MAX_OWN = 12
 _HEADINGS = {
     "first_seat_result": "First seat's wins",
     "seat_gap": "Seat gap",
@@ -68,7 +68,7 @@ def _pair_tables(evidence: Evidence) -> list[PageTable]:
             *[wins(row["games"] - row["wins"] - row["opponent_wins"])] * three,
             MISSING if row["result"] is None else share_cell(row),
         ]
-        for row in once[:_MOST_ROWS]
+        for row in once[:_MAX_ROWS]
     ]
     headings = [
         "Pair",
@@ -80,7 +80,7 @@ def _pair_tables(evidence: Evidence) -> list[PageTable]:
     ]
     caption = "Of the wins that the two took, with a 95% interval. A shared win is a part of one."
     caption += " The share is for each seat held." * three
-    caption += f" These are the first {_MOST_ROWS} pairs." * (len(once) > _MOST_ROWS)
+    caption += f" These are the first {_MAX_ROWS} pairs." * (len(once) > _MAX_ROWS)
     return [PageTable("Head to head in figures", caption, headings, rows)] * bool(rows)
 
 
@@ -91,10 +91,10 @@ def variant_tables(evidence: Evidence, claims: Claims) -> list[PageTable]:
 
 
 def _variant_table(evidence: Evidence, claims: Claims, family: Family) -> PageTable:
-    lineups = family.lineups[:_MOST_LINEUPS]
+    lineups = family.lineups[:_MAX_LINEUPS]
     others = [entry for entry in evidence.by_fairness(family) if entry is not family.base]
-    shown = others[: _MOST_ROWS // len(lineups) - 1]
-    names = [*HEADLINE, *(metric.name for metric in evidence.own[:_MOST_OWN])]
+    shown = others[: _MAX_ROWS // len(lineups) - 1]
+    names = [*HEADLINE, *(metric.name for metric in evidence.own[:_MAX_OWN])]
     metrics = [m for m in names if evidence.reading(family.base, lineups[0], m)]
     learnt = any(entry.fit for entry in family.entries)
     several, rows = len(lineups) > 1, []

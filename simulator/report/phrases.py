@@ -3,9 +3,9 @@
 import math
 from typing import NamedTuple
 
+from simulator.analysis.evidence import Family, Reading
 from simulator.analysis.measures import Metric
 from simulator.analysis.metrics import METRICS
-from simulator.report.evidence import Family, Reading
 from simulator.report.wording import number
 from simulator.words import capital, listed
 

@@ -9,6 +9,9 @@ from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
+from simulator.analysis.evidence import Evidence
+from simulator.analysis.evidence.claims import Claims
+from simulator.analysis.evidence.games import Occasion
 from simulator.analysis.house_rules import described
 from simulator.analysis.runs import Readable, Runs
 from simulator.analysis.variants import differing_rules
@@ -22,12 +25,9 @@ from simulator.report.charts.chart import Chart
 from simulator.report.charts.ladder import ladder_charts
 from simulator.report.charts.sweep import Sweep
 from simulator.report.charts.tactics import smartie_charts, start_charts
-from simulator.report.decks import MOST_DECKS, deck_remarks, shown_decks
-from simulator.report.evidence import Evidence
-from simulator.report.evidence.games import Occasion
+from simulator.report.decks import MAX_DECKS, deck_remarks, shown_decks
 from simulator.report.findings import findings_of
 from simulator.report.findings.answer import answer_of
-from simulator.report.findings.claims import Claims
 from simulator.report.findings.finding import Finding
 from simulator.report.history import history_charts, history_tables
 from simulator.report.page_tables import PageTable, leaderboard_tables, variant_tables
@@ -36,11 +36,11 @@ from simulator.report.summary import facts_of
 from simulator.words import counted, listed
 
 #: Under 5 MB, with a margin for the charts' captions.
-MOST_BYTES = 4_500_000
+MAX_BYTES = 4_500_000
 #: A chart is drawn for each, and the page shows the widest that fits, so that no text is shrunk.
 _WIDTHS, _MINOR_WIDTHS = (330, 630, 980), (330, 470)
 _ON_FAIRNESS = ("Seats", "Remedy", "Variants")
-_MOST_CAUTIONS = 12
+_MAX_CAUTIONS = 12
 _HEIGHT = 720
 
 _OCCASIONS: dict[Occasion, tuple[str, str]] = {
@@ -79,7 +79,7 @@ class Report:
         games, trouble = self._games()
         decks = shown_decks((e.name, e.rules["deck"], e.deck_remarks) for e in runs.entries)
         told = [*deck_remarks(decks), *evidence.cautions()]
-        cautions = [caution[:600] for caution in told][:_MOST_CAUTIONS] + trouble
+        cautions = [caution[:600] for caution in told][:_MAX_CAUTIONS] + trouble
         house_rules = {
             rule.version: described(runs, rule).summary[:600]
             for entry in runs.entries
@@ -101,13 +101,13 @@ class Report:
             rules=list(
                 settings.rule_settings(evidence.base.parsed_rules(), differing_rules(runs.entries))
             ),
-            house_rules=list(house_rules.items())[:_MOST_CAUTIONS],
-            decks=decks[:MOST_DECKS],
+            house_rules=list(house_rules.items())[:_MAX_CAUTIONS],
+            decks=decks[:MAX_DECKS],
             assumptions=settings.FIXED_ASSUMPTIONS,
             played_with=listed(dict.fromkeys(folder.manifest.version for folder in runs.folders)),
         )
         # All else has limits of its own, and the charts get the room that is left.
-        room = MOST_BYTES - len(filled(pictures={}, cautions=cautions).encode(errors="replace"))
+        room = MAX_BYTES - len(filled(pictures={}, cautions=cautions).encode(errors="replace"))
         pictures = dict(self._pictures(room))
         if left_out := sum(len(section.charts) for section in self.sections) - len(pictures):
             cautions.append(

@@ -45,7 +45,7 @@ FIXED_ASSUMPTIONS = (
     "of its pieces have the receiver's colour, and whoever offered first has the last word.",
 )
 
-_MOST_CHARACTERS = 30_000
+_MAX_CHARACTERS = 30_000
 
 
 class Setting(NamedTuple):
@@ -70,8 +70,8 @@ def configs_text(runs: Sequence[RunFolder]) -> str:
         f"# {run.path.resolve().name}\n" * (len(runs) > 1) + config_text(run.manifest)
         for run in runs
     )
-    if len(text) > _MOST_CHARACTERS:
-        return f"{text[:_MOST_CHARACTERS]}\n\n# The rest is in the run's run.json."
+    if len(text) > _MAX_CHARACTERS:
+        return f"{text[:_MAX_CHARACTERS]}\n\n# The rest is in the run's run.json."
     return text
 
 

@@ -15,21 +15,21 @@ from simulator.report.pages import render
 from simulator.report.wording import variant_labels
 from simulator.words import counted, listed
 
-_MOST_ROWS = 24
+_MAX_ROWS = 24
 #: Showing a run must not keep a notebook waiting.
-_MOST_GAMES = 2_000_000
+_MAX_GAMES = 2_000_000
 
 
 def summary_of(runs: Runs) -> str:
     rows: list[dict[str, str]] = []
     remarks = [*runs.remarks, "For its figures, call .leaderboard() or .balance()."]
-    if runs.games <= _MOST_GAMES:
+    if runs.games <= _MAX_GAMES:
         rows, remarks = _figures(runs)
-    if len(rows) > _MOST_ROWS:
-        remarks = [f"These are the first {_MOST_ROWS} of {len(rows):,} rows.", *remarks]
+    if len(rows) > _MAX_ROWS:
+        remarks = [f"These are the first {_MAX_ROWS} of {len(rows):,} rows.", *remarks]
     facts = list(facts_of(runs))
     return render(
-        "summary.html", name=runs.name, facts=facts, rows=rows[:_MOST_ROWS], remarks=remarks
+        "summary.html", name=runs.name, facts=facts, rows=rows[:_MAX_ROWS], remarks=remarks
     )
 
 

@@ -8,7 +8,7 @@ import polars as pl
 from simulator.report.tables import MISSING, cell
 
 #: With more swept keys than this, a variant shows only those in which it differs.
-_MOST_COLUMNS = 3
+_MAX_COLUMNS = 3
 
 
 def number(value: float | None, places: int, sign: str = "") -> str:
@@ -51,7 +51,7 @@ def variant_labels(variants: pl.DataFrame) -> dict[int, dict[str, str]]:
     named = any(not name.startswith(automatic) for name in names.values())
 
     def changes(row: dict[str, Any]) -> dict[str, str]:
-        if len(row) <= _MOST_COLUMNS:
+        if len(row) <= _MAX_COLUMNS:
             return {key: _setting(key, value) for key, value in row.items()}
         changed = (f"{key}={_setting(key, row[key])}" for key in row if row[key] != first[key])
         return {"changes": " ".join(changed)}

@@ -7,18 +7,18 @@ from collections.abc import Iterable, Sequence
 from simulator.records.parts import Span
 
 #: Bounds the memory that a job takes, and the rows that a reader needs to hold at once.
-MOST_PART_GAMES = 20_000
-_MOST_BATCHES = 50
+MAX_PART_GAMES = 20_000
+_MAX_BATCHES = 50
 #: A job should take this share of the time played so far. An interruption then costs little,
 #: and a long run of slow bots does not end up in a million files.
 _SHARE_OF_AGE = 0.05
-_SECONDS_AT_FIRST, _MOST_SECONDS, _LEAST_SECONDS = 1.0, 20.0, 0.1
+_SECONDS_AT_FIRST, _MAX_SECONDS, _MIN_SECONDS = 1.0, 20.0, 0.1
 #: Over less play than this, the cost of a game is mostly that of starting.
 _TRUSTED_SECONDS = 0.05
 #: No bot plays a game faster, so this stands in until the games have been timed.
-_LEAST_SECONDS_A_GAME = 1e-5
+_MIN_SECONDS_A_GAME = 1e-5
 #: A new node must boot and compile, so a core with less work than this is not worth asking for.
-_LEAST_SECONDS_A_CORE = 30
+_MIN_SECONDS_A_CORE = 30
 
 
 class Backlog:
@@ -33,7 +33,7 @@ class Backlog:
         self._seconds_per_game: dict[int, float] = {}
         self._latest: float | None = None
         self._timed_seconds, self._timed_games = 0.0, 0
-        self._trusted = _LEAST_SECONDS_A_GAME
+        self._trusted = _MIN_SECONDS_A_GAME
         for span in spans:
             self.put(span)
 
@@ -53,20 +53,20 @@ class Backlog:
         """The next job's deals, and the seconds after which its worker should stop short."""
         self._began = self._began or time.monotonic()
         aged = max(_SECONDS_AT_FIRST, (time.monotonic() - self._began) * _SHARE_OF_AGE)
-        seconds = min(aged, _MOST_SECONDS)
+        seconds = min(aged, _MAX_SECONDS)
         games = 0.0
         # A variant that has not been timed is taken to cost what the last one did.
         if cost := self._seconds_per_game.get(self._waiting[0][0], self._latest):
             if cores > 1:  # jobs shrink towards the end, so that all cores finish together
-                seconds = min(seconds, max(_LEAST_SECONDS, self._games * cost / (2 * cores)))
-            games = min(seconds / cost, MOST_PART_GAMES)
+                seconds = min(seconds, max(_MIN_SECONDS, self._games * cost / (2 * cores)))
+            games = min(seconds / cost, MAX_PART_GAMES)
         variant, deals = self._pop()
         count = max(1, int(games / self._games_per_deal[variant]))
         self.put(Span(variant, deals[count:]))
         spans = [Span(variant, deals[:count])]
         games -= self.games_in(spans[0])
         # Small variants travel together, since each job costs Ray some milliseconds.
-        while self._waiting and len(spans) < _MOST_BATCHES:
+        while self._waiting and len(spans) < _MAX_BATCHES:
             span = self._pop()
             if (games := games - self.games_in(span)) < 0:
                 self.put(span)
@@ -88,7 +88,7 @@ class Backlog:
         return self._games * self._trusted
 
     def useful_cores(self) -> int:
-        return min(self._deals, int(self.seconds_left() / _LEAST_SECONDS_A_CORE))
+        return min(self._deals, int(self.seconds_left() / _MIN_SECONDS_A_CORE))
 
     def _pop(self) -> Span:
         variant, start, stop = heapq.heappop(self._waiting)

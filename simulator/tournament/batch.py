@@ -6,17 +6,19 @@ from dataclasses import dataclass, field, replace
 from math import inf
 from typing import NamedTuple, Self
 
-from simulator.config import Variant
+from simulator.bots.bot import Bot
+from simulator.bots.guard import play_guarded, prepare_bots, prepare_rules
+from simulator.bots.loading import DealtGames
 from simulator.errors import HouseRuleError
+from simulator.game.played import Played, storable
 from simulator.game.rules import Rules
-from simulator.match.played import Played, storable
-from simulator.plugins import Bot, DealtGames, play_guarded, prepare_bots, prepare_rules
 from simulator.records.manifest import Forfeit, Manifest, VariantEntry
 from simulator.records.parquet import PartFile
 from simulator.records.parts import Span
 from simulator.records.schema import schema_of
 from simulator.records.tables import Fixtures, joined, moves_table, scores_table
 from simulator.tournament.schedule import schedule_of
+from simulator.tournament.variants import Variant
 
 #: Games are played, and encoded, about so many at a time: their columns then stay in the cache.
 ROW_GROUP_GAMES = 4096

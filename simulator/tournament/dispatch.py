@@ -9,7 +9,7 @@ from simulator.errors import SchokolyError
 from simulator.records.parts import Span
 from simulator.tournament.backlog import Backlog
 from simulator.tournament.batch import Job, Outcome, PlannedBatch
-from simulator.workers.on_ray import MOST_LOSSES, LostJobError
+from simulator.workers.on_ray import MAX_LOSSES, LostJobError
 from simulator.workers.pool import Workers
 
 _POLL_SECONDS = 0.1
@@ -63,8 +63,8 @@ def outcomes(
 def _count_loss(losses: Counter[tuple[int, int]], span: Span, lost: LostJobError) -> None:
     if cause := lost.args[0]:
         losses[span.variant, span.deals.start] += 1
-        if losses[span.variant, span.deals.start] == MOST_LOSSES:
+        if losses[span.variant, span.deals.start] == MAX_LOSSES:
             raise SchokolyError(
-                f"workers were lost {MOST_LOSSES} times over deal {span.deals.start} of variant "
+                f"workers were lost {MAX_LOSSES} times over deal {span.deals.start} of variant "
                 f"{span.variant} ({cause}); are they short of memory?"
             )

@@ -6,12 +6,12 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from simulator.config import Variant
 from simulator.records.manifest import Manifest, VariantEntry
 from simulator.records.parts import Span
-from simulator.tournament.backlog import MOST_PART_GAMES
+from simulator.tournament.backlog import MAX_PART_GAMES
 from simulator.tournament.batch import Job, PlannedBatch
 from simulator.tournament.plan import house_rules_of
+from simulator.tournament.variants import Variant
 from simulator.workers.pool import Workers
 
 # Measured with the built-in bots, which differ by about a tenth.
@@ -55,7 +55,7 @@ def core_seconds(workers: Workers, manifest: Manifest, variants: Sequence[Varian
     seconds = games = 0.0
     deadline = time.monotonic() + 3 * _SAMPLE_SECONDS
     for entry in sampled:
-        span = Span(entry.variant, entry.deals[: MOST_PART_GAMES // entry.games_per_deal + 1])
+        span = Span(entry.variant, entry.deals[: MAX_PART_GAMES // entry.games_per_deal + 1])
         batch = PlannedBatch.of(manifest, span, variants[entry.variant])
         [outcome] = workers.submit(Job([batch], _SAMPLE_SECONDS / len(sampled)).play).result()
         seconds += outcome.seconds * entry.deal_count / len(outcome.span.deals)

@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from simulator.errors import SchokolyError
-from simulator.match.played import FAULTS
+from simulator.game.played import FAULTS
 from simulator.records.folder import RunFolder
 from simulator.records.manifest import Forfeit, Manifest
 from simulator.records.parts import Span
@@ -15,7 +15,7 @@ from simulator.tournament.schedule import schedule_in
 
 #: A bot that forfeits on whole deals of about so many games, and finishes none, is broken.
 FIRST_GAMES = 20
-_MOST_REMARKS = 12
+_MAX_REMARKS = 12
 
 
 class BrokenBotError(SchokolyError):
@@ -69,8 +69,8 @@ class Probation:
 def forfeit_summary(path: Path) -> Iterator[str]:
     """The remarks, and for each bot that forfeited how often, why, and how to see that again."""
     run = RunFolder.open(path)
-    yield from run.manifest.remarks[:_MOST_REMARKS]
-    if more := run.manifest.remarks[_MOST_REMARKS:]:
+    yield from run.manifest.remarks[:_MAX_REMARKS]
+    if more := run.manifest.remarks[_MAX_REMARKS:]:
         yield f"run.json has {len(more):,} more remarks."
     if not run.manifest.first_forfeits:
         return

@@ -5,15 +5,15 @@ from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing
 from dataclasses import replace
 
-from simulator.config import Variant
+from simulator.bots.bot import Bot
 from simulator.errors import HouseRuleError
+from simulator.game.fitting import lesson_of
 from simulator.game.rules import Rules
 from simulator.learning.caching import from_cache, save_in_cache
-from simulator.learning.lessons import lesson_of
-from simulator.plugins import Bot
 from simulator.records.manifest import FitEntry, Manifest, VariantEntry
 from simulator.records.weights import Learnt, from_run, save_in_run
 from simulator.records.writer import RunWriter
+from simulator.tournament.variants import Variant
 from simulator.workers.pool import Workers
 
 
@@ -74,7 +74,7 @@ def learn_lessons(
         return
     from simulator.learning.course import course
     from simulator.learning.practice import play_game
-    from simulator.learning.teaching import learn_all
+    from simulator.tournament.teaching import learn_all
 
     count, progress = len(new), workers.progress
     progress.say(f"Learning {count:,} set{'s' * (count > 1)} of rules by self-play.")

@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Sequence
 
-from simulator.config import Config, Variant
+from simulator.config.model import Config
 from simulator.errors import BadInputError
 from simulator.game.house_rules import HouseRule
 from simulator.learning.lessons import is_to_learn
@@ -16,11 +16,12 @@ from simulator.records.manifest import (
     VariantEntry,
 )
 from simulator.tournament.schedule import schedule_of
+from simulator.tournament.variants import Variant
 
 #: The commands whose deals are settled before the first game.
 PLANNED = ("run", "sweep")
 #: A part's name has eleven digits for a deal.
-MOST_DEALS = 10**11 - 1
+MAX_DEALS = 10**11 - 1
 
 
 def seeded(config: Config) -> Config:
@@ -111,7 +112,7 @@ def deals_for(games: int, entry: VariantEntry) -> int:
 def end_deals_at(entry: VariantEntry, stop: int) -> None:
     """Have a variant's deals end before `stop`. BadInputError if that is too many."""
     count = max(0, stop - entry.first_deal)
-    if count * entry.games_per_deal > IDS_PER_VARIANT or stop > MOST_DEALS:
+    if count * entry.games_per_deal > IDS_PER_VARIANT or stop > MAX_DEALS:
         most = IDS_PER_VARIANT // entry.games_per_deal * entry.games_per_deal
         raise BadInputError(
             f"{count * entry.games_per_deal:,} games are too many; "

@@ -4,24 +4,23 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from simulator.config import Config, Variant
-from simulator.errors import BadInputError
-from simulator.game.rule_files import read_rule_file
-from simulator.game.rules import Rules
-from simulator.plugins import (
-    Bot,
-    BotSpec,
-    as_recorded,
-    distinct,
+from simulator.bots.bot import Bot, distinct
+from simulator.bots.copies import (
     edited_since,
-    plain_bots,
     restore_rule_files,
     restore_sources,
     save_bots,
     save_rules,
 )
+from simulator.bots.entering import as_recorded, plain_bots
+from simulator.config.model import Config
+from simulator.errors import BadInputError
+from simulator.game.rule_files import read_rule_file
+from simulator.game.rules import Rules
 from simulator.records.manifest import BotEntry, Manifest
 from simulator.records.parts import BOTS
+from simulator.specs import BotSpec
+from simulator.tournament.variants import Variant
 
 _EDITED = "{} has been edited or removed since the run began; the run's own copy plays."
 

@@ -7,22 +7,23 @@ from typing import Any
 from pydantic import ValidationError
 
 from simulator import __version__
-from simulator.config import Config, Overrides, Source, load_config, resolve_variants
 from simulator.config.house_rules import rules_with
+from simulator.config.model import Config
+from simulator.config.overrides import Overrides, Source, load_config
 from simulator.errors import BadInputError
-from simulator.match.played import ENGINE_BEHAVIOUR
-from simulator.records.manifest import Manifest, VariantEntry
+from simulator.records.manifest import ENGINE_BEHAVIOUR, Manifest, VariantEntry
 from simulator.records.parts import Span
 from simulator.tournament.plan import PLANNED, deals_for, end_deals_at, plan
+from simulator.tournament.variants import pack_objects, resolve_variants
 from simulator.typed_values import as_toml
 
 _ONLY_OUT = "--resume needs only --out"
 
 
-def check_engine(manifest: Manifest, doing: str) -> None:
+def check_engine(manifest: Manifest) -> None:
     if manifest.engine_behaviour != ENGINE_BEHAVIOUR:
         raise BadInputError(
-            f"cannot {doing}: the engine's behaviour has changed, from {manifest.engine_behaviour} "
+            f"cannot resume: the engine's behaviour has changed, from {manifest.engine_behaviour} "
             f"in schokoly {manifest.version} to {ENGINE_BEHAVIOUR} in {__version__}; "
             "use the version that began the run"
         )
@@ -49,7 +50,9 @@ def revise(
 ) -> Config:
     """Extend the manifest to more games or more variants. Any other difference is BadInputError."""
     stored = stored_config(manifest)
-    given = load_config(source, overrides, default_schedule=stored.schedule, stored=stored)
+    given = pack_objects(
+        load_config(source, overrides, default_schedule=stored.schedule, stored=stored)
+    )
     _check_command(manifest, path, command, extended=given.games != stored.games)
     # A tune's targets decided which games it played. Other runs only carry theirs.
     free = {"games"} if command == "tune" else {"games", "target", "metrics", "sweep", "variants"}

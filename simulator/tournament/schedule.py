@@ -14,7 +14,7 @@ from simulator.records.manifest import IDS_PER_VARIANT, Manifest, VariantEntry
 from simulator.records.tables import Fixtures
 
 #: A part holds whole deals and is built in memory, so a deal must fit there.
-MOST_GAMES_PER_DEAL = 250_000
+MAX_GAMES_PER_DEAL = 250_000
 
 Lineup = tuple[int, ...]  # a bot for each side, by its place in the config
 
@@ -76,10 +76,10 @@ def schedule_of(kind: str, bots: tuple[str, ...], sides: int, repeats: int) -> S
         seatings += block
         lineup_of_seating += [len(names)] * len(block)
         names.append(" v ".join(sorted(bots[b] for b in lineup)) if block[1:] else bots[lineup[0]])
-        if len(seatings) * repeats > MOST_GAMES_PER_DEAL:
+        if len(seatings) * repeats > MAX_GAMES_PER_DEAL:
             raise BadInputError(
                 f"{len(bots)} bots with schedule {kind!r} and repeats = {repeats} play over "
-                f"{MOST_GAMES_PER_DEAL:,} games on each deal; use fewer bots or repeats, "
+                f"{MAX_GAMES_PER_DEAL:,} games on each deal; use fewer bots or repeats, "
                 "or a gauntlet"
             )
     return Schedule(bots, tuple(names), repeats, np.array(seatings), np.array(lineup_of_seating))

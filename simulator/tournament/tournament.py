@@ -6,9 +6,11 @@ from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Self
 
-from simulator.config import Config, Overrides, Source, Variant
+from simulator.bots.bot import Bot, distinct
+from simulator.bots.copies import save_bots, save_rules
+from simulator.config.model import Config
+from simulator.config.overrides import Overrides, Source
 from simulator.errors import BadInputError
-from simulator.plugins import Bot, distinct, save_bots, save_rules
 from simulator.records.manifest import IDS_PER_VARIANT, Manifest, Status
 from simulator.records.parts import BOTS, Part, Span, spans_in, without_overlaps
 from simulator.records.writer import RunWriter, WriteError, check_unused
@@ -20,6 +22,7 @@ from simulator.tournament.forfeits import Probation
 from simulator.tournament.learning import Learning
 from simulator.tournament.plan import PLANNED, end_deals_at, house_rules_of, plan, seeded
 from simulator.tournament.restoring import restored_variants
+from simulator.tournament.variants import Variant
 from simulator.workers.pool import Workers
 
 #: So often the times for a move are saved, and the disk is made to keep every part so far.
@@ -91,7 +94,7 @@ class Tournament:
             manifest, before = writer.manifest, writer.manifest.model_copy(deep=True)
             if manifest.command == "play":
                 raise BadInputError(f"people played the games in {path}, so it cannot be resumed")
-            resume.check_engine(manifest, "resume")
+            resume.check_engine(manifest)
             resume.stored_config(manifest)  # the seals would blame the parts for a wrong seed
             sound = writer.sound_spans()
             gained = resume.adopt(manifest, path, sound)

@@ -14,8 +14,8 @@ from multiprocessing.connection import Pipe
 from queue import SimpleQueue
 from typing import Any
 
+from simulator.bots.surroundings import place
 from simulator.errors import SchokolyError
-from simulator.plugins.surroundings import place
 from simulator.workers import relay
 from simulator.workers.address import CLIENT
 from simulator.workers.relay.demand import RELEASE_SECONDS
@@ -42,7 +42,7 @@ _CLIENT_REFUSED = (
     "try again, or start the head with GRPC_ENABLE_FORK_SUPPORT=0"
 )
 #: Machines vanish, but a job that is lost so often takes them with it.
-MOST_LOSSES = 12
+MAX_LOSSES = 12
 #: An estimate of the work left wavers, and the autoscaler need not hear of less than this share.
 _WAVER = 0.25
 

@@ -8,9 +8,10 @@ from functools import partial
 from numbers import Integral
 from typing import Self
 
+from simulator.bots.bot import Bot
+from simulator.bots.guard import prepare_bots, prepare_rules, stop_guard
 from simulator.errors import BadInputError, SchokolyError
 from simulator.game.house_rules import HouseRule
-from simulator.plugins import Bot, prepare_bots, prepare_rules, stop_guard
 from simulator.progress import Progress
 from simulator.workers.address import cluster_for, passed_over
 from simulator.workers.here import Here, T
@@ -19,9 +20,9 @@ from simulator.workers.on_ray import OnRay
 
 #: About how long Ray takes to give its first games back. A shorter job is not worth starting it.
 RAY_START_SECONDS = 7.0
-MOST_WORKERS = 4096
+MAX_WORKERS = 4096
 #: Ray is given up once so many sessions in a row have died with no job played.
-_MOST_FAILURES = 3
+_MAX_FAILURES = 3
 
 
 class Workers:
@@ -38,8 +39,8 @@ class Workers:
 
     def __init__(self, workers: int | None = None, address: str | None = None) -> None:
         is_number = isinstance(workers, Integral) and not isinstance(workers, bool)
-        if workers is not None and not (is_number and 0 <= workers <= MOST_WORKERS):
-            raise BadInputError(f"--workers must be from 0 to {MOST_WORKERS}, not {workers!r}")
+        if workers is not None and not (is_number and 0 <= workers <= MAX_WORKERS):
+            raise BadInputError(f"--workers must be from 0 to {MAX_WORKERS}, not {workers!r}")
         #: That of the latest call to use these workers.
         self.progress = Progress()
         self._asked = None if workers is None else int(workers)
@@ -111,7 +112,7 @@ class Workers:
     def want(self, cores: int) -> None:
         """Hear how many cores the work that is left can use, for a cluster that can grow."""
         if self._address and (ray := self._ray):
-            ray.want(min(cores, self._workers or MOST_WORKERS))
+            ray.want(min(cores, self._workers or MAX_WORKERS))
 
     def cores(self) -> int:
         """How many jobs can be played at once just now. SchokolyError if none ever will be."""
@@ -133,7 +134,7 @@ class Workers:
         if self._address is None or self._cores_told is None:
             return 2 * cores
         # On a cluster every job in flight may get a core, and one that waits asks for a node.
-        return min(max(1, 2 * cores), self._workers or 2 * MOST_WORKERS)
+        return min(max(1, 2 * cores), self._workers or 2 * MAX_WORKERS)
 
     def here(self, job: Callable[[], T]) -> T:
         """Do a job in this process, while Ctrl-C is still answered."""
@@ -158,7 +159,7 @@ class Workers:
         self._ray = self._cores_told = None
         lost.close()
         self._failures = 0 if lost.has_delivered else self._failures + 1
-        if self._failures < _MOST_FAILURES:
+        if self._failures < _MAX_FAILURES:
             self._warn(f"Ray was lost; {'connecting' if self._address else 'starting it'} again.")
             self._start_ray()
         elif self._may_play_here:

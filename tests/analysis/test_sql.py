@@ -10,7 +10,7 @@ import pytest
 import simulator
 from simulator.analysis import runs
 from simulator.analysis.query import TABLES
-from tests.records.test_format_1 import FIXTURE
+from tests.stored.test_format_1 import FIXTURE
 from tests.tournament.commands import refused, schokoly
 
 OF_ROWS = """
@@ -103,7 +103,7 @@ def test_columns_keep_their_names_and_the_frames_their_types(run):
 
 
 def test_more_rows_than_polars_counts_are_refused_with_the_remedy(run, monkeypatch):
-    monkeypatch.setattr(runs, "_MOST_ROWS", run.moves.select(pl.len()).collect().item() - 1)
+    monkeypatch.setattr(runs, "_MAX_ROWS", run.moves.select(pl.len()).collect().item() - 1)
     refused(schokoly("sql", FIXTURE, "SELECT COUNT(*) FROM moves"), "polars[rt64]")
     with pytest.raises(simulator.BadInputError, match="rt64"):
         run.moves.collect()

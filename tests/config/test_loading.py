@@ -3,10 +3,11 @@ import re
 
 import pytest
 
-from simulator.config import Config, Overrides, load_config
+from simulator.config.model import Config
+from simulator.config.overrides import Overrides, load_config
 from simulator.errors import BadInputError
 from simulator.game.rules import Rules
-from simulator.plugins import BotSpec
+from simulator.specs import BotSpec
 
 CLEAN = """\
 games = 1_000_000

@@ -2,9 +2,10 @@ import re
 
 import pytest
 
-from simulator.config import Overrides, load_config, resolve_variants
+from simulator.config.overrides import Overrides, load_config
 from simulator.errors import BadInputError
 from simulator.game.rules import Rules
+from simulator.tournament.variants import resolve_variants
 
 
 @pytest.fixture

@@ -9,12 +9,12 @@ import pytest
 
 from simulator import api
 from simulator.api import Rules
+from simulator.bots.match.play import Verdict, play_games
 from simulator.engine.core.limits import NO_SCORE
 from simulator.errors import BadInputError
+from simulator.game.audit import replay_games
 from simulator.game.faces import FACES
-from simulator.match.audit import replay_games
-from simulator.match.play import Verdict, play_games
-from simulator.match.played import ENDS
+from simulator.game.played import ENDS
 from tests.engine.helpers import built_in, columns_of, plain, play, random_rules
 
 

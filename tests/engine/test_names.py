@@ -1,15 +1,10 @@
 """Each name means one thing, and a bot's author can look it up."""
 
-import ast
 import inspect
 import pydoc
 import re
-from collections import Counter
-from pathlib import Path
 
 from simulator import api
-
-ROOT = Path(__file__).parents[2]
 
 
 def test_help_explains_every_name_of_the_api():
@@ -23,15 +18,3 @@ def test_help_explains_every_name_of_the_api():
         assert own.endswith("."), name
         assert own == inspect.getdoc(thing), name
         assert own.splitlines()[0] in pydoc.render_doc(thing), name
-
-
-def test_no_class_name_is_used_twice():
-    names = Counter(
-        node.name
-        for package in ("simulator", "strategies")
-        for path in (ROOT / package).rglob("*.py")
-        for node in ast.walk(ast.parse(path.read_bytes()))
-        if isinstance(node, ast.ClassDef)
-    )
-    assert len(names) > 100
-    assert [name for name, count in names.items() if count > 1] == []

@@ -9,7 +9,8 @@ import random
 import pytest
 
 from simulator.api import Game, Rules
-from simulator.match.played import ENGINE_BEHAVIOUR, HOUSE_COLUMNS
+from simulator.game.played import HOUSE_COLUMNS
+from simulator.records.manifest import ENGINE_BEHAVIOUR
 from tests.engine.helpers import built_in, columns_of, play, random_rules
 
 

@@ -12,7 +12,7 @@ from polars.testing import assert_frame_equal
 import simulator
 from simulator.records.writer import locked
 from simulator.tournament.tournament import Tournament
-from tests.plugins.helpers import FIRST, write
+from tests.bots.helpers import FIRST, write
 from tests.tournament.commands import refused, schokoly, snapshot
 
 BETTER = """

@@ -11,9 +11,9 @@ import pytest
 from simulator import api
 from simulator.api import Game, IllegalMoveError, Rules
 from simulator.errors import BadInputError
+from simulator.game.audit import replay_games
 from simulator.game.faces import COLOURS, FACES
 from simulator.game.house_rules import SHIPPED, HouseRule, shipped_files
-from simulator.match.audit import replay_games
 from tests.engine.helpers import built_in, columns_of, plain, play
 from tests.engine.reference import Reference
 from tests.engine.test_reference import follow

@@ -81,7 +81,7 @@ def test_ordinary_python_compiles_and_another_value_compiles_nothing(tmp_path, m
     path = rule_in(tmp_path, ORDINARY)
     first = play([built_in("greedy")], 2, Rules(house_rules=[f"{path}:reach=3,strict=yes"]))
     monkeypatch.setattr(compiler.Compiled, "load", None)
-    monkeypatch.setattr("simulator.match.play.prepare_engine", lambda: None)
+    monkeypatch.setattr("simulator.bots.match.play.prepare_engine", lambda: None)
     second = play([built_in("greedy")], 2, Rules(house_rules=[f"{path}:reach=99"]))
     assert first.seats.house_forbade.all() and not second.seats.house_forbade.any()
     monkeypatch.setenv("SCHOKOLY_UNCOMPILED_RULES", "1")

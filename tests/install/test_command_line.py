@@ -7,7 +7,7 @@ import click
 import pytest
 
 from simulator.cli import schokoly as root
-from tests.plugins.helpers import FIRST, schokoly
+from tests.bots.helpers import FIRST, schokoly
 
 
 def commands(group=root, path=()):

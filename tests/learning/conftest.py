@@ -16,5 +16,5 @@ def cached(tmp_path, monkeypatch):
 def hasty(monkeypatch):
     """Learning with a hundredth of its budget."""
     small = {"_PRACTICE": (4, 2), "_SPAR": (12, 6), "_CHECK": (12, 6), "_FINAL": (12, 6)}
-    for name, value in (small | {"LEAST_ROUNDS": 1, "MOST_ROUNDS": 1}).items():
+    for name, value in (small | {"MIN_ROUNDS": 1, "MAX_ROUNDS": 1}).items():
         monkeypatch.setattr(course, name, value)

@@ -7,20 +7,21 @@ import numpy as np
 import pytest
 
 from simulator.api import Rules
+from simulator.game.fitting import is_as_fitted, lesson_of
 from simulator.learning import course, regression, sparring
 from simulator.learning.evaluation import features, weights
-from simulator.learning.lessons import FIRST_DEAL, is_as_fitted, lesson_of
+from simulator.learning.lessons import FIRST_DEAL
 from simulator.learning.practice import practise
-from simulator.learning.teaching import learn_all
 from simulator.shipped_files import SHIPPED_WEIGHTS
-from simulator.tournament.plan import MOST_DEALS
+from simulator.tournament.plan import MAX_DEALS
+from simulator.tournament.teaching import learn_all
 from simulator.workers.pool import Workers
 from tests.engine.helpers import built_in, play, random_rules
 from tests.house_rules.helpers import random_house
 from tests.strategies.duels import duel
 
-MASTER = weights.load(SHIPPED_WEIGHTS["master"])
-EXPERT = weights.load(SHIPPED_WEIGHTS["expert"])
+MASTER = weights.load(SHIPPED_WEIGHTS)
+EXPERT = MASTER
 
 
 def learnt(rules, seed=1):
@@ -75,7 +76,7 @@ def test_the_weights_follow_from_the_rules_and_the_seed(hasty):
     assert first == learnt(rules) and first.weights != learnt(rules, seed=2).weights
     halves = sum(practise(rules, first.weights, 1, range(n, n + 2)) for n in (0, 2))
     assert (halves == practise(rules, first.weights, 1, range(4))).all()
-    assert FIRST_DEAL > MOST_DEALS
+    assert FIRST_DEAL > MAX_DEALS
 
 
 def test_any_rules_can_be_learnt_and_then_played(hasty):

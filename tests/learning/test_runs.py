@@ -51,7 +51,7 @@ def test_a_sweep_learns_each_unusual_lesson_once_and_alike_on_ray(cached, monkey
     assert_same_rows(Path("here"), Path("cached"))
 
     printed = schokoly("balance", "here")
-    result = f"{variants[2]['fit']['against_shipped']['expert'][0]:.2f} ±"
+    result = f"{variants[2]['fit']['against_shipped']['master'][0]:.2f} ±"
     assert "learnt" in printed.out and result in printed.out
     assert "The bots learnt variants 2, 3 and 4" in printed.err
     assert "In variants 0 and 1 the bots play by their shipped weights" in printed.err

@@ -34,7 +34,7 @@ CALLS = {
 @pytest.fixture(autouse=True)
 def _in_small_parts(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(backlog, "MOST_PART_GAMES", 60)
+    monkeypatch.setattr(backlog, "MAX_PART_GAMES", 60)
 
 
 def call(command, out, **keys):

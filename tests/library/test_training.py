@@ -11,8 +11,8 @@ from pettingzoo.test import api_test, seed_test
 import simulator
 from simulator import api
 from simulator.api import Game, IllegalMoveError, Rules, encoding
+from tests.bots.helpers import write
 from tests.engine.helpers import random_rules
-from tests.plugins.helpers import write
 
 QUIETLY = {"workers": 0, "progress": False, "out": False, "seed": 5, "learn": False}
 

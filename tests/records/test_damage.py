@@ -12,7 +12,7 @@ from simulator.analysis import runs
 from simulator.errors import SchokolyError
 from simulator.records import seals
 from simulator.records.folder import RunFolder
-from tests.records.test_format_1 import FIXTURE
+from tests.stored.test_format_1 import FIXTURE
 from tests.tournament.commands import edit_manifest, manifest, parts, schokoly
 
 READERS = {

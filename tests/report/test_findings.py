@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 import simulator
+from simulator.analysis.evidence import Evidence
+from simulator.analysis.evidence.claims import Claims
 from simulator.game.rules import Rules
 from simulator.records.folder import RunFolder
-from simulator.report.evidence import Evidence
 from simulator.report.findings import findings_of
 from simulator.report.findings.answer import answer_of
-from simulator.report.findings.claims import Claims
 from tests.analysis.made_up import MadeUp, luce_results, random_moves, round_robin, write_run
 from tests.report.runs import handicap, variant
 

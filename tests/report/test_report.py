@@ -7,12 +7,12 @@ import polars as pl
 import pytest
 
 from simulator import open_run
+from simulator.analysis.evidence import Evidence
 from simulator.game.rules import RULE_NAMES, Rules
 from simulator.records.folder import RunFolder
 from simulator.report import report_page, settings
 from simulator.report.charts.chart import Chart
 from simulator.report.charts.drawing import Cell, heat_maps
-from simulator.report.evidence import Evidence
 from simulator.report.report_page import Report
 from tests.analysis.made_up import MadeUp, luce_results, random_moves, round_robin, write_run
 from tests.report.browser import DESKTOP, PHONE, TABLET, opened
@@ -200,7 +200,7 @@ def test_charts_give_way_when_the_page_is_full(tmp_path, monkeypatch):
         RunFolder.open(write_run(tmp_path, variant(np.random.default_rng(1), {"a": (1, 1)})))
     )
     most = len(report.page().encode()) - 5000
-    monkeypatch.setattr(report_page, "MOST_BYTES", most)
+    monkeypatch.setattr(report_page, "MAX_BYTES", most)
     page = report.page()
     assert len(page.encode()) < most
     assert page.count("<figure") == 2 and "leaves out 1 chart" in page

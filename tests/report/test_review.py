@@ -6,7 +6,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import simulator
-from simulator.analysis.review import Reviewer
+from simulator.experiments.review import Reviewer
 from simulator.game.recorded import RecordedGame
 from tests.report.browser import opened
 from tests.tournament.commands import refused, schokoly

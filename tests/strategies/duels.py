@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from simulator.bots.match.play import play_games
 from simulator.game.rules import Rules
-from simulator.match.play import play_games
 
 SEED = 7_000_001  # no fitting or tuning has seen it
 

@@ -3,7 +3,7 @@ import heapq
 import pytest
 
 from simulator.records.parts import Span
-from simulator.tournament.backlog import MOST_PART_GAMES, Backlog
+from simulator.tournament.backlog import MAX_PART_GAMES, Backlog
 from simulator.workers.machine import usable_cores
 
 
@@ -11,7 +11,7 @@ def test_batches_begin_with_one_deal_and_stay_bounded_in_a_huge_run():
     backlog = Backlog([Span(0, range(10**9))], [6])
     assert backlog.take(2)[0] == [Span(0, range(1))]
     backlog.learn(Span(0, range(1)), 1e-9)
-    assert backlog.take(2)[0] == [Span(0, range(1, 1 + MOST_PART_GAMES // 6))]
+    assert backlog.take(2)[0] == [Span(0, range(1, 1 + MAX_PART_GAMES // 6))]
 
 
 def test_small_variants_share_a_job_and_none_is_split_to_fill_it():

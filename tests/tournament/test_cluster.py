@@ -73,7 +73,7 @@ def test_nodes_join_die_and_are_turned_away_and_the_rows_are_the_same(cluster, t
 
 def test_the_version_check_covers_all_that_a_worker_runs(tmp_path, monkeypatch):
     played = ["simulator/api.py", "simulator/files.py", "simulator/config/model.py"]
-    played += ["simulator/new/room.py", "strategies/greedy.py", "strategies/expert_weights.json"]
+    played += ["simulator/new/room.py", "strategies/greedy.py", "strategies/weights.json"]
     monkeypatch.setattr(simulator, "__file__", str(tmp_path / "simulator/__init__.py"))
     monkeypatch.setattr(messages, "STRATEGIES", tmp_path / "strategies")
     seen = [messages.release.__wrapped__()]

@@ -24,7 +24,7 @@ BOT = "def choose(view, moves, rng):\n    return moves[{}]\n"
 def whole(tmp_path_factory):
     path = tmp_path_factory.mktemp("whole")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(backlog, "MOST_PART_GAMES", 20)
+        patch.setattr(backlog, "MAX_PART_GAMES", 20)
         play(path, *SWEEP, "--games", 100, command="sweep")
     return path
 

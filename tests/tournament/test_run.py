@@ -8,11 +8,12 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from simulator.config import Overrides, load_config, resolve_variants
+from simulator.config.overrides import Overrides, load_config
 from simulator.records.folder import RunFolder
 from simulator.records.schema import SCHEMAS
 from simulator.tournament import backlog, batch
 from simulator.tournament.tournament import Tournament
+from simulator.tournament.variants import resolve_variants
 from simulator.workers import pool
 from tests.tournament.commands import (
     assert_same_rows,
@@ -71,7 +72,7 @@ def test_rows_do_not_depend_on_batches_or_row_groups(tmp_path, monkeypatch):
     options = [*THREE, "--games", 300, "--seed", 2, "--set", "repeats=2", "--players", 3]
     play(tmp_path / "usual", *options)
     monkeypatch.setattr(batch, "ROW_GROUP_GAMES", 5)
-    monkeypatch.setattr(backlog, "MOST_PART_GAMES", 40)
+    monkeypatch.setattr(backlog, "MAX_PART_GAMES", 40)
     play(tmp_path / "small", *options)
     assert len(parts(tmp_path / "small", "scores")) > len(parts(tmp_path / "usual", "scores"))
     assert_same_rows(tmp_path / "small", tmp_path / "usual")

@@ -18,7 +18,7 @@ THAT_GAME = pl.col("game_id") == GAME
 def whole(tmp_path_factory):
     path = tmp_path_factory.mktemp("whole")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(backlog, "MOST_PART_GAMES", 12)
+        patch.setattr(backlog, "MAX_PART_GAMES", 12)
         play(path, *bots("random", "greedy"), "--players", 3, "--games", 36, "--seed", 1)
     return path
 

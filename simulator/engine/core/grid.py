@@ -16,13 +16,13 @@ constant to the words of the 21 spots nearby:
 
 import numpy as np
 
-from simulator.engine.core.limits import MOST_TILES
+from simulator.engine.core.limits import MAX_TILES
 from simulator.engine.core.tiles import FACE_BITS, KIND_IN
 from simulator.engine.native.checks import require
 from simulator.engine.native.compiler import inline
 from simulator.engine.native.structs import Lookup
 
-STRIDE = 2 * MOST_TILES + 8
+STRIDE = 2 * MAX_TILES + 8
 CELLS = 2 * STRIDE * STRIDE
 ORIGIN = CELLS // 2
 _REACH = STRIDE - 2  # of x and y, within the grid

@@ -9,7 +9,7 @@ from ctypes import c_double, c_int8, c_int16, c_uint32
 from typing import Annotated
 
 from simulator.engine.core.grid import spot_at
-from simulator.engine.core.limits import MOST_HOUSE_RULES, MOST_PARAMETERS
+from simulator.engine.core.limits import MAX_HOUSE_RULES, MAX_PARAMETERS
 from simulator.engine.core.ranking import rank_areas
 from simulator.engine.core.state import BySide, Ranking, Table
 from simulator.engine.core.table import coordinates
@@ -31,7 +31,7 @@ class RuleFunction(Struct):
     compiled: int  # its address, or 0
     plain: int  # the address of the same in Python, which is asked if that one fails
     rule: int  # its place among the rules in force
-    parameters: Annotated[Row[float], c_double * MOST_PARAMETERS]
+    parameters: Annotated[Row[float], c_double * MAX_PARAMETERS]
 
 
 @struct
@@ -52,8 +52,8 @@ class House(Struct):
     by_face: bool  # whether any `allowed` looks at the pieces, and not at the spot alone
     forbidding: int
     scoring: int
-    allowed: Annotated[Row[RuleFunction], RuleFunction * MOST_HOUSE_RULES]
-    points: Annotated[Row[RuleFunction], RuleFunction * MOST_HOUSE_RULES]
+    allowed: Annotated[Row[RuleFunction], RuleFunction * MAX_HOUSE_RULES]
+    points: Annotated[Row[RuleFunction], RuleFunction * MAX_HOUSE_RULES]
 
 
 @struct

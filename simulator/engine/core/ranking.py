@@ -11,12 +11,12 @@ from simulator.engine.native.lanes import WIDTH, bits_of, load, maximum, minimum
 from simulator.engine.native.primitives import lowest_bit
 from simulator.engine.native.structs import clear
 
-_MOST_AREAS = RANKS - WIDTH - 2
+_MAX_AREAS = RANKS - WIDTH - 2
 
 
 @inline
 def add_area(ranking: Ranking, kind: int, size: int) -> None:
-    row, count = RANKS * (kind - 1), min(ranking.count[kind], _MOST_AREAS)
+    row, count = RANKS * (kind - 1), min(ranking.count[kind], _MAX_AREAS)
     for at in range(row + count // WIDTH * WIDTH, row - 1, -WIDTH):
         larger = load(ranking.sizes, at)
         store(ranking.sizes, at + 1, maximum(load(ranking.sizes, at + 1), minimum(larger, size)))

@@ -4,7 +4,7 @@ from simulator.engine.core.placements import count_placements
 from simulator.engine.core.state import (
     ACCEPT,
     COUNTER,
-    MOST_SEATS,
+    MAX_SEATS,
     OFFER,
     PLACE,
     Hand,
@@ -20,13 +20,13 @@ from simulator.engine.native.compiler import inline, kernel
 from simulator.engine.native.structs import clear, copy_items, copy_struct
 
 #: A true hand fails so often with a chance below e**-100. One that cannot fit must not hang.
-_MOST_TRIES = 10_000
+_MAX_TRIES = 10_000
 
 
 @kernel
 def copy_game(target: World, source: World) -> None:
     copy_table(target.table, source.table)
-    copy_items(target.hands, 0, source.hands, 0, MOST_SEATS)
+    copy_items(target.hands, 0, source.hands, 0, MAX_SEATS)
     copy_items(target.pile, 0, source.pile, 0, source.table.rules.deck.size)
     copy_struct(target.secrets, source.secrets)
     target.drawn = source.drawn
@@ -42,11 +42,11 @@ def unseen_copies(table: Table, hand: Hand, tile: int) -> int:
 def could_hold(table: Table, hand: Hand) -> bool:
     """Whether a hand, and what it knows of the others, fits the tiles that are not on the table."""
     fits = hand.tiles.size == table.now.held[hand.seat]
-    for seat in range(MOST_SEATS):
+    for seat in range(MAX_SEATS):
         fits &= hand.known[seat].size <= table.now.held[seat]
     for tile in range(TILE_TYPES):
         free = unseen_copies(table, hand, tile)
-        for seat in range(MOST_SEATS):
+        for seat in range(MAX_SEATS):
             free -= hand.known[seat].copies[tile]
         fits &= free >= 0
     return fits
@@ -107,7 +107,7 @@ def _sample_offers(game: World, viewer: int, free: Bag, stream: Stream) -> None:
     table, turn, first = game.table, game.table.now.turn, game.table.now.seat
     second = table.history.trade_with[turn]
     # For an onlooker the two offers compete for the free tiles, so the first draw may not do.
-    for _ in range(_MOST_TRIES):
+    for _ in range(_MAX_TRIES):
         offered = NONE
         if viewer != first:
             fitting = tiles_announced(table, second, table.history.offer_count[turn])

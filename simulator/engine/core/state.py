@@ -4,33 +4,33 @@ from ctypes import c_int8, c_int16, c_int32, c_int64, c_uint32
 from typing import Annotated
 
 from simulator.engine.core.grid import CELLS
-from simulator.engine.core.limits import MOST_TILES
+from simulator.engine.core.limits import MAX_TILES
 from simulator.engine.core.tiles import TILE_TYPES, Bag
 from simulator.engine.native.lanes import WIDTH
 from simulator.engine.native.structs import Row, Struct, struct
 
-MOST_SEATS = 4
+MAX_SEATS = 4
 #: A *piece* is numbered 4 * (its tile's turn + 1) + its corner. Piece 0 stands for no piece.
-PIECES = 4 * (MOST_TILES + 1) + 2  # two are spare
+PIECES = 4 * (MAX_TILES + 1) + 2  # two are spare
 #: An area's *label* is its kind << KIND_SHIFT | a number that is not used again. A turn takes at
 #: most six numbers of a kind: four for what a stack cuts off, and two for the tile's own pieces.
 KIND_SHIFT = 10
-MOST_LAYS = 12 * MOST_TILES + WIDTH
+MAX_LAYS = 12 * MAX_TILES + WIDTH
 #: The length of a kind's row in a `Ranking`: a tile adds at most two areas, and the rest is spare.
-RANKS = 2 * MOST_TILES + 2 * WIDTH
+RANKS = 2 * MAX_TILES + 2 * WIDTH
 
 # The steps of a turn, in order.
 OFFER, COUNTER, ACCEPT, PLACE, COLOUR, SECURE, OVER = range(7)
 # What a stack must match.
 BESIDE, BENEATH, NO_MATCH = range(3)
 
-BySeat = Annotated[Row[int], c_int64 * MOST_SEATS]
+BySeat = Annotated[Row[int], c_int64 * MAX_SEATS]
 BySide = Annotated[Row[int], c_int64 * 3]
 ByKind = Annotated[Row[int], c_int64 * 4]
 ByLabel = Annotated[Row[int], c_int16 * (4 << KIND_SHIFT)]
-SmallByTurn = Annotated[Row[int], c_int8 * MOST_TILES]
-ByTurn = Annotated[Row[int], c_int16 * MOST_TILES]
-LargeByTurn = Annotated[Row[int], c_int32 * MOST_TILES]
+SmallByTurn = Annotated[Row[int], c_int8 * MAX_TILES]
+ByTurn = Annotated[Row[int], c_int16 * MAX_TILES]
+LargeByTurn = Annotated[Row[int], c_int32 * MAX_TILES]
 
 
 @struct
@@ -63,10 +63,10 @@ class Settings(Struct):
     handicap: BySide
     smarties: BySeat
     # The order of play and the teams, which only `Rules` works out.
-    side_of: Annotated[Row[int], c_int8 * MOST_SEATS]
+    side_of: Annotated[Row[int], c_int8 * MAX_SEATS]
     order_length: int
-    seat_on: Annotated[Row[int], c_int8 * (MOST_TILES + 1)]
-    turns_after: Annotated[Row[int], c_int8 * (MOST_SEATS * (MOST_TILES + 1))]  # by turn, then seat
+    seat_on: Annotated[Row[int], c_int8 * (MAX_TILES + 1)]
+    turns_after: Annotated[Row[int], c_int8 * (MAX_SEATS * (MAX_TILES + 1))]  # by turn, then seat
     deck: Bag
     spelling: Annotated[Row[int], c_int8 * TILE_TYPES]  # the number of the deck's face for a tile
 
@@ -142,11 +142,11 @@ class Table(Struct):
     pull: ByLabel  # right only for neutral areas
     ranking: Ranking  # right only if `ranks_areas`
     #: For the house rules, each turn's `area_points`: by turn, then side.
-    scored: Annotated[Row[int], c_int16 * (3 * MOST_TILES)]
+    scored: Annotated[Row[int], c_int16 * (3 * MAX_TILES)]
     # The open spots, oldest first; those that one tile opened are in reading order.
-    lays: Annotated[Row[int], c_int32 * MOST_LAYS]
-    wants: Annotated[Row[int], c_int16 * MOST_LAYS]  # `kinds_beside` for each of those
-    stacks: Annotated[Row[int], c_int32 * (4 * MOST_TILES)]
+    lays: Annotated[Row[int], c_int32 * MAX_LAYS]
+    wants: Annotated[Row[int], c_int16 * MAX_LAYS]  # `kinds_beside` for each of those
+    stacks: Annotated[Row[int], c_int32 * (4 * MAX_TILES)]
     cells: Annotated[Row[int], c_int16 * CELLS]  # the top piece
     labels: Annotated[Row[int], c_int16 * CELLS]  # of its area
     words: Annotated[Row[int], c_uint32 * CELLS]  # see grid.py
@@ -158,13 +158,13 @@ class Hand(Struct):
 
     seat: int
     tiles: Bag
-    known: Annotated[Row[Bag], Bag * MOST_SEATS]  # tiles that trades put in the other hands
+    known: Annotated[Row[Bag], Bag * MAX_SEATS]  # tiles that trades put in the other hands
     offered: int  # its own tile in the trade under way
     # Set when it is this seat's turn to place.
     faces: Annotated[Row[int], c_int16 * WIDTH]
     legal: int
     waived: bool
-    matches: Annotated[Row[int], c_int16 * MOST_LAYS]  # how many faces may be laid, by lay spot
+    matches: Annotated[Row[int], c_int16 * MAX_LAYS]  # how many faces may be laid, by lay spot
     # Over the whole game.
     house_forbade: int  # a bit for each house rule that has forbidden it a placement
     house_waived: int  # on how many of its turns they would have forbidden all
@@ -185,7 +185,7 @@ class Secrets(Struct):
 class World(Struct):
     """A whole game, with its hands and its pile. A bot's own come from `sample` and `copy_of`."""
 
-    hands: Annotated[Row[Hand], Hand * MOST_SEATS]
+    hands: Annotated[Row[Hand], Hand * MAX_SEATS]
     pile: SmallByTurn  # the whole deck: the hands seat by seat, then the draws, then the unplayed
     drawn: int
     secrets: Secrets

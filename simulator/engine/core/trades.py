@@ -3,7 +3,7 @@
 An *offer* is `recipient << TILE_BITS | tile`.
 """
 
-from simulator.engine.core.state import MOST_SEATS, Hand, Table, World
+from simulator.engine.core.state import MAX_SEATS, Hand, Table, World
 from simulator.engine.core.tiles import TILE_TYPES, corners_showing, face_of, put, take
 from simulator.engine.native.checks import require
 from simulator.engine.native.compiler import inline, kernel
@@ -15,7 +15,7 @@ TILE_BITS = 5
 @inline
 def offer_of(recipient: int, tile: int) -> int:
     """The offer to a seat, 0 to 3, of a tile, 0 to 23."""
-    require((0 <= recipient < MOST_SEATS) & (0 <= tile < TILE_TYPES))
+    require((0 <= recipient < MAX_SEATS) & (0 <= tile < TILE_TYPES))
     return recipient << TILE_BITS | tile
 
 

@@ -13,7 +13,7 @@ from simulator.engine.core.state import (
     ACCEPT,
     COLOUR,
     COUNTER,
-    MOST_SEATS,
+    MAX_SEATS,
     OFFER,
     OVER,
     PLACE,
@@ -88,7 +88,7 @@ def answer(game: World, choice: int) -> None:
 @inline
 def _turns_to_come(table: Table) -> int:
     """For the seat on turn, after this one."""
-    return table.rules.turns_after[MOST_SEATS * table.now.turn + table.now.seat]
+    return table.rules.turns_after[MAX_SEATS * table.now.turn + table.now.seat]
 
 
 @inline
@@ -175,7 +175,7 @@ def spends_with(table: Table, seat: int) -> bool:
 
 @inline
 def _spend_smartie(table: Table) -> None:
-    for seat in range(MOST_SEATS):
+    for seat in range(MAX_SEATS):
         table.now.smarties[seat] -= spends_with(table, seat)
 
 

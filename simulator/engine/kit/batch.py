@@ -5,9 +5,9 @@ from typing import Annotated
 
 from simulator.engine.core.choosing import default_choice
 from simulator.engine.core.columns import PLAYED, Columns, record
-from simulator.engine.core.limits import MOST_PARAMETERS
+from simulator.engine.core.limits import MAX_PARAMETERS
 from simulator.engine.core.referee import LEGAL, rule_broken
-from simulator.engine.core.state import MOST_SEATS, OVER, PLACE, BySeat, Settings, World
+from simulator.engine.core.state import MAX_SEATS, OVER, PLACE, BySeat, Settings, World
 from simulator.engine.core.streams import branched
 from simulator.engine.core.tiles import NONE
 from simulator.engine.core.turns import answer, shuffle_deck, start_game
@@ -43,7 +43,7 @@ class Beacon(Struct):
 class Entrant(Struct):
     name_key: int
     deciders: Annotated[Row[int], c_int64 * OVER]  # by phase
-    parameters: Annotated[Row[float], c_double * MOST_PARAMETERS]
+    parameters: Annotated[Row[float], c_double * MAX_PARAMETERS]
     weights: Annotated[Row[int], POINTER(c_int32)]
     weight_count: int
     guests: BySeat  # as a mind holds them
@@ -74,7 +74,7 @@ class Batch(Struct):
     started_at: int
     entrant_at: BySeat
     game: World
-    minds: Annotated[Row[Mind], Mind * MOST_SEATS]
+    minds: Annotated[Row[Mind], Mind * MAX_SEATS]
 
 
 @long_entry
@@ -156,7 +156,7 @@ def _start(batch: Batch, time: int) -> None:
     for seat in range(rules.players):
         batch.entrant_at[seat] = batch.seatings[number * rules.sides + rules.side_of[seat]]
         entrant = batch.entrants[batch.entrant_at[seat]]
-        copy_items(batch.minds[seat].parameters, 0, entrant.parameters, 0, MOST_PARAMETERS)
+        copy_items(batch.minds[seat].parameters, 0, entrant.parameters, 0, MAX_PARAMETERS)
         copy_items(batch.minds[seat].weights, 0, entrant.weights, 0, entrant.weight_count)
         batch.minds[seat].game, batch.minds[seat].guests = number, entrant.guests[seat]
         state = branched(state, entrant.name_key)

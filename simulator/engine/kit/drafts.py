@@ -7,7 +7,7 @@ nothing here may let one become what no game could lead to.
 from simulator.engine.core import referee, samples, table, turns
 from simulator.engine.core.choosing import colour_is_free
 from simulator.engine.core.grid import CELLS
-from simulator.engine.core.limits import MOST_TILES
+from simulator.engine.core.limits import MAX_TILES
 from simulator.engine.core.placements import face_in, spot_in
 from simulator.engine.core.state import OVER, Hand, Table, World
 from simulator.engine.core.tiles import NONE, NUMBER_OF
@@ -31,7 +31,7 @@ def place(draft: Draft | World, placement: int) -> None:
     It needs no match, tile in hand or smartie, so it can also try a reply. A table holds 96 tiles.
     A world takes no `answer` after this.
     """
-    spot, room = spot_in(placement), draft.table.now.placed < MOST_TILES
+    spot, room = spot_in(placement), draft.table.now.placed < MAX_TILES
     require(room & (0 <= spot < CELLS) & (NUMBER_OF[face_in(placement)] != NONE))
     require(referee.why_closed(draft.table, spot) == referee.LEGAL)
     turns.play_tile(draft.table, placement)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from simulator.engine.core.choosing import colour_is_free
 from simulator.engine.core.grid import spot_at
-from simulator.engine.core.limits import MOST_TILES
+from simulator.engine.core.limits import MAX_TILES
 from simulator.engine.core.placements import (
     face_in,
     legal_faces,
@@ -27,7 +27,7 @@ from simulator.engine.core.state import (
     COLOUR,
     COUNTER,
     KIND_SHIFT,
-    MOST_SEATS,
+    MAX_SEATS,
     OFFER,
     OVER,
     PLACE,
@@ -65,15 +65,15 @@ PARTS = {
     "faces": (WIDTH, 2, 2),
     "copies": (SLOTS,),
     "unseen": (TILE_TYPES,),
-    "known": (MOST_SEATS - 1, TILE_TYPES),
+    "known": (MAX_SEATS - 1, TILE_TYPES),
     "phase": (OVER + 1,),
     "clock": (2,),
     "seating": (4,),
     "next_seats": (4,),
     "kinds": (3,),
     "scores": (3,),
-    "smarties": (MOST_SEATS,),
-    "hand_sizes": (MOST_SEATS,),
+    "smarties": (MAX_SEATS,),
+    "hand_sizes": (MAX_SEATS,),
     "trade": (4,),
     "window": (4,),
 }
@@ -102,7 +102,7 @@ PARTS = {
 
 #: Where each kind of action begins. The placements come first.
 SECURES, COLOURS, OFFERS, COUNTERS, ACCEPTS, PASS, NEXT_PAGE, ACTIONS = accumulate(
-    (WIDTH * _AREA, MOST_TILES, 3, 2 * SLOTS, SLOTS, 1, 1, 1)
+    (WIDTH * _AREA, MAX_TILES, 3, 2 * SLOTS, SLOTS, 1, 1, 1)
 )
 
 Observation = NDArray[np.int16]

@@ -10,11 +10,11 @@ from typing import Annotated
 import numpy as np
 from numpy.typing import NDArray
 
-from simulator.engine.core.limits import MOST_TILES
+from simulator.engine.core.limits import MAX_TILES
 from simulator.engine.core.placements import face_in, spot_in
 from simulator.engine.core.samples import unseen_copies
 from simulator.engine.core.scoring import score
-from simulator.engine.core.state import MOST_LAYS, SECURE, Hand, Table
+from simulator.engine.core.state import MAX_LAYS, SECURE, Hand, Table
 from simulator.engine.core.table import coordinates
 from simulator.engine.core.tiles import KIND_IN, NONE, NUMBER_OF, TILE_TYPES, Bag
 from simulator.engine.native.compiler import entry, inline, kernel
@@ -51,7 +51,7 @@ _MINUS, _ZERO, _A_COMMA = b"-0,"
 @struct
 class JsonText(Struct):
     end: int
-    chars: Annotated[Row[int], c_uint8 * (100 * WIDTH * (MOST_LAYS + 5 * MOST_TILES))]
+    chars: Annotated[Row[int], c_uint8 * (100 * WIDTH * (MAX_LAYS + 5 * MAX_TILES))]
 
 
 @inline

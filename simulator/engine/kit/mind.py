@@ -3,7 +3,7 @@
 from ctypes import c_double, c_int32, c_int64
 from typing import Annotated
 
-from simulator.engine.core.limits import MOST_PARAMETERS
+from simulator.engine.core.limits import MAX_PARAMETERS
 from simulator.engine.core.state import Table, World
 from simulator.engine.core.streams import Stream
 from simulator.engine.native.structs import Row, Struct, struct
@@ -31,7 +31,7 @@ class Mind(Struct):
     stream: Stream
     game: int  # a number that changes with each game
     guests: int  # the address of the first `Guest`, or 0
-    parameters: Annotated[Row[float], c_double * MOST_PARAMETERS]
+    parameters: Annotated[Row[float], c_double * MAX_PARAMETERS]
     notes: Annotated[Row[int], c_int64 * NOTES]
     site: Site
     shore: Shore

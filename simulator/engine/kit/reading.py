@@ -4,7 +4,7 @@ from simulator.engine.core.areas import labels_of
 from simulator.engine.core.grid import CELLS, CORNER, ORIGIN, contacts_in, covered_in
 from simulator.engine.core.house import allows_a_stack
 from simulator.engine.core.placements import nth_bit
-from simulator.engine.core.state import COUNTER, KIND_SHIFT, MOST_SEATS, OVER, PLACE, Hand, Table
+from simulator.engine.core.state import COUNTER, KIND_SHIFT, MAX_SEATS, OVER, PLACE, Hand, Table
 from simulator.engine.core.streams import below
 from simulator.engine.core.tiles import NONE, TILE_TYPES, corners_showing, face_of
 from simulator.engine.kit.mind import Mind
@@ -205,7 +205,7 @@ def seat_on(table: Table, turn: int) -> int:
 def turns_left_to(table: Table, seat: int) -> int:
     """How many turns a seat, below `players`, has after this one."""
     require(0 <= seat < table.rules.players)
-    return table.rules.turns_after[MOST_SEATS * table.now.turn + seat]
+    return table.rules.turns_after[MAX_SEATS * table.now.turn + seat]
 
 
 @inline

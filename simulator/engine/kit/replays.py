@@ -2,7 +2,7 @@
 
 from simulator.engine.core.columns import ILLEGAL, PLAYED, WALKOVER, Columns, record
 from simulator.engine.core.grid import spot_at
-from simulator.engine.core.limits import MOST_TILES
+from simulator.engine.core.limits import MAX_TILES
 from simulator.engine.core.placements import placement_of
 from simulator.engine.core.referee import LEGAL, NOT_A_CHOICE, rule_broken
 from simulator.engine.core.state import ACCEPT, COLOUR, COUNTER, OFFER, OVER, PLACE, World
@@ -56,7 +56,7 @@ def recorded_choice(game: World, recorded: Columns) -> int:
         return recorded.trade_done[row]
     if now.phase == PLACE:
         x, y, number = recorded.x[row], recorded.y[row], recorded.face[row]
-        if _tile(number) < 0 or not now.left - 2 <= x <= now.right + 1 or abs(y) > 2 * MOST_TILES:
+        if _tile(number) < 0 or not now.left - 2 <= x <= now.right + 1 or abs(y) > 2 * MAX_TILES:
             return _NONSENSE
         return placement_of(spot_at(x, y), FACE_BY_NUMBER[number])
     if now.phase == COLOUR:

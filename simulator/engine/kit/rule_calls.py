@@ -13,7 +13,7 @@ from simulator.engine.core.house import (
     Reckoning,
     RuleFunction,
 )
-from simulator.engine.core.limits import MOST_HOUSE_POINTS
+from simulator.engine.core.limits import MAX_HOUSE_POINTS
 from simulator.engine.core.state import Table
 from simulator.engine.kit.rule_views import RuleMove, RuleTable
 from simulator.engine.native.facades import first_bit, whole_number
@@ -61,7 +61,7 @@ def reckoning(points: Points) -> Callable[[Table, RuleFunction, Reckoning], int]
         table = RuleTable(turn, seen, ranking, seen.now.picked, move)
         for side in range(seen.now.picked):
             given = whole_number(points(table, side, function.parameters))
-            if max(abs(given), abs(given + about.points[side])) > MOST_HOUSE_POINTS:
+            if max(abs(given), abs(given + about.points[side])) > MAX_HOUSE_POINTS:
                 return FAILED
             about.given[side] = given
         return ANSWERED

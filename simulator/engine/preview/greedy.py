@@ -4,7 +4,7 @@ from ctypes import c_int16, c_int32, c_uint32
 from typing import Annotated
 
 from simulator.engine.core.choosing import any_placement
-from simulator.engine.core.limits import MOST_TILES
+from simulator.engine.core.limits import MAX_TILES
 from simulator.engine.core.placements import (
     legal_faces,
     nth_bit,
@@ -40,9 +40,9 @@ from simulator.engine.preview.shores import Shore, allowed_along, matches_along
 from simulator.engine.preview.sites import Site
 from simulator.engine.preview.surveys import survey, survey_shore
 
-_MOST_SPOTS = 16 * MOST_TILES + 1
+_MAX_SPOTS = 16 * MAX_TILES + 1
 #: No two leads differ by so much, and a lead less this still fits a lane.
-_MOST_PRICE = 10_000
+_MAX_PRICE = 10_000
 
 
 @struct
@@ -51,8 +51,8 @@ class Best(Struct):
 
     value: int
     count: int
-    spots: Annotated[Row[int], c_int32 * _MOST_SPOTS]
-    lanes: Annotated[Row[int], c_uint32 * _MOST_SPOTS]
+    spots: Annotated[Row[int], c_int32 * _MAX_SPOTS]
+    lanes: Annotated[Row[int], c_uint32 * _MAX_SPOTS]
     # Scratch: the hand's faces, and each one's values along a shore.
     fan: KeptFan
     by_face: Annotated[Row[int], c_int16 * (WIDTH * WIDTH)]
@@ -177,7 +177,7 @@ def greedy_placement(
         return any_placement(table, hand, stream)
     fan = fan_of(table, load(hand.faces, 0))
     best.value, best.count = LOWEST + 1, 0
-    price = max(min(price, _MOST_PRICE), -_MOST_PRICE)
+    price = max(min(price, _MAX_PRICE), -_MAX_PRICE)
     if rarely(table.rules.gives_points):
         _weigh_each(best, table, hand, site, fan, price)
         return _pick_best(best, hand, stream)

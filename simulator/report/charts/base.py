@@ -4,15 +4,15 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
+from simulator.analysis.evidence import Evidence
 from simulator.report.charts.chart import Chart, file_name
-from simulator.report.charts.drawing import MOST_SERIES, Cell, Panel, Point, curves, dots, heat_maps
+from simulator.report.charts.drawing import MAX_SERIES, Cell, Panel, Point, curves, dots, heat_maps
 from simulator.report.charts.points import fair_mark, point_of, whose
-from simulator.report.evidence import Evidence
 from simulator.report.phrases import bare, percent, percent_sign, seat_name, wins
 from simulator.words import capital
 
-_MOST_BOTS = 24
-_MOST_BINS = 60
+_MAX_BOTS = 24
+_MAX_BINS = 60
 
 
 def seat_charts(evidence: Evidence) -> Iterator[Chart]:
@@ -21,7 +21,7 @@ def seat_charts(evidence: Evidence) -> Iterator[Chart]:
             f"{family.players} players" * (len(evidence.families) > 1),
             [
                 point_of(seat, lineup, capital(seat_name(family, side)[4:]), bare(seat))
-                for lineup in family.lineups[:MOST_SERIES]
+                for lineup in family.lineups[:MAX_SERIES]
                 for side, seat in enumerate(evidence.seats(family, family.base, lineup))
             ],
             mark=fair_mark(family, "first_seat_result"),
@@ -35,10 +35,10 @@ def seat_charts(evidence: Evidence) -> Iterator[Chart]:
 
 
 def bot_charts(evidence: Evidence) -> Iterator[Chart]:
-    ratings = evidence.ratings.drop_nulls(["elo_low", "elo_high"]).head(_MOST_BOTS)
+    ratings = evidence.ratings.drop_nulls(["elo_low", "elo_high"]).head(_MAX_BOTS)
     if ratings.is_empty():
         return
-    cut = f" These are the first {_MOST_BOTS} bots." * (len(evidence.ratings) > _MOST_BOTS)
+    cut = f" These are the first {_MAX_BOTS} bots." * (len(evidence.ratings) > _MAX_BOTS)
     rows = ratings.select("bot", "elo", "elo_low", "elo_high").iter_rows()
     points = [
         Point("", bot, elo, low, high, f"{elo:+z.0f}".replace("-", "−"))
@@ -95,7 +95,7 @@ def lead_charts(evidence: Evidence) -> Iterator[Chart]:
     ):
         points = [
             point_of(reading, lineup, int(reading.key or 0))
-            for lineup in home.lineups[:MOST_SERIES]
+            for lineup in home.lineups[:MAX_SERIES]
             for reading in evidence.readings(home.base, lineup, metric)
         ]
         if points:
@@ -109,7 +109,7 @@ def lead_charts(evidence: Evidence) -> Iterator[Chart]:
 def own_charts(evidence: Evidence) -> Iterator[Chart]:
     if not (home := evidence.home):
         return
-    lineups = list(dict.fromkeys((*home.lineups, *home.mixed)))[:_MOST_BOTS]
+    lineups = list(dict.fromkeys((*home.lineups, *home.mixed)))[:_MAX_BOTS]
     for metric in evidence.own:
         readings = (evidence.reading(home.base, lineup, metric.name) for lineup in lineups)
         if points := [point_of(r, "", r.lineup, bare(r)) for r in readings if r]:
@@ -126,13 +126,13 @@ def score_charts(evidence: Evidence) -> Iterator[Chart]:
         sides = {side: capital(seat_name(home, side)[4:]) for side in range(home.sides)}
         counts = {
             bot: {name: survey.by_side[bot, side] for side, name in sides.items()}
-            for bot in home.lineups[:MOST_SERIES]
+            for bot in home.lineups[:MAX_SERIES]
         }
         caption = "Each bot plays itself. Scores include any handicap."
         yield _distribution("scores-by-seat", "Final scores by seat", caption, counts)
     if bots := [bot for bot in evidence.ratings["bot"] if bot in survey.by_bot]:
-        counts = {"": {bot: survey.by_bot[bot] for bot in bots[:MOST_SERIES]}}
-        cut = f" These are the strongest {MOST_SERIES}." * (len(bots) > MOST_SERIES)
+        counts = {"": {bot: survey.by_bot[bot] for bot in bots[:MAX_SERIES]}}
+        cut = f" These are the strongest {MAX_SERIES}." * (len(bots) > MAX_SERIES)
         caption = "In games against other bots. Scores include any handicap." + cut
         yield _distribution("scores-by-bot", "Final scores by bot", caption, counts)
 
@@ -143,7 +143,7 @@ def _distribution(
     every = [own for panel in counts.values() for own in panel.values()]
     low, high = min(map(min, every)), max(map(max, every))
     # Few games want wide bins, or the curve is mostly noise.
-    bins = min(max(round(2 * min(own.total() for own in every) ** (1 / 3)), 8), _MOST_BINS)
+    bins = min(max(round(2 * min(own.total() for own in every) ** (1 / 3)), 8), _MAX_BINS)
     step = (high - low) // bins + 1
 
     def points(series: str, own: Counter[int]) -> Iterator[Point]:

@@ -15,7 +15,7 @@ from simulator.progress import printable
 from simulator.report.charts.chart import INK, MUTED
 from simulator.report.charts.labels import LETTER, fitted
 
-MOST_SERIES = 6
+MAX_SERIES = 6
 
 _COLOURS = ["#7b3f17", "#0072b2", "#d98a00", "#009e73", "#c45b9b", "#555555"]
 _SHAPES = ["circle", "square", "triangle-up", "diamond", "triangle-down", "cross"]
@@ -23,7 +23,7 @@ _DASHES = [[1, 0], [7, 3], [2, 3], [9, 3, 2, 3], [4, 4], [12, 4]]
 _MELT = ["#fdf5e3", "#f3dcae", "#e2b574", "#c4853f", "#8f4f1e", "#602f12", "#35190d"]
 _LEGEND_LABEL, _TICK_LABEL = 260, 120  # pixels
 _DARK_FROM = 0.57  # of the way through those shades, text is white
-_LEAST_PANEL = 250
+_MIN_PANEL = 250
 _BARE_AXIS: dict[str, Any] = {"ticks": False, "domain": False, "labelPadding": 7}
 
 
@@ -283,7 +283,7 @@ def _extent(panels: Sequence[Panel]) -> tuple[float, float]:
 
 
 def _columns(panels: int, width: int) -> int:
-    return max(min(panels, width // _LEAST_PANEL, 2 if panels == 4 else 3), 1)
+    return max(min(panels, width // _MIN_PANEL, 2 if panels == 4 else 3), 1)
 
 
 def _text(words: str) -> str:

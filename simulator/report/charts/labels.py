@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from os.path import commonprefix
 
 LETTER = 6.4  # pixels, on average
-_LEAST_LETTERS = 9
+_MIN_LETTERS = 9
 
 
 def fitted(names: Iterable[str], pixels: float) -> dict[str, str]:
     """By name, a label of about that width at most. No two are the same."""
-    most, ordered = max(int(pixels / LETTER), _LEAST_LETTERS), sorted(set(names))
+    most, ordered = max(int(pixels / LETTER), _MIN_LETTERS), sorted(set(names))
     labels = {name: name for name in ordered if len(name) <= most}
     for place, name in enumerate(ordered):
         if name in labels:

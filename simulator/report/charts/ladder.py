@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from functools import partial
 
+from simulator.analysis.evidence import Evidence, Family
+from simulator.analysis.evidence.axes import label
+from simulator.analysis.evidence.ladder import rungs_of, with_the_same_bots
 from simulator.analysis.metrics import METRICS
 from simulator.report.charts.chart import Chart, file_name
-from simulator.report.charts.drawing import MOST_SERIES, Panel, curves
+from simulator.report.charts.drawing import MAX_SERIES, Panel, curves
 from simulator.report.charts.points import axis_title, fair_mark, point_of
-from simulator.report.evidence import Evidence, Family
-from simulator.report.evidence.axes import label
-from simulator.report.evidence.ladder import rungs_of, with_the_same_bots
 from simulator.report.phrases import percent_sign, title_of
 
 
@@ -34,7 +34,7 @@ def ladder_charts(evidence: Evidence) -> Iterator[Chart]:
 def _panel(evidence: Evidence, family: Family, metric: str) -> Panel:
     rungs = rungs_of(family)
     others = (e for e in evidence.by_fairness(family, rungs) if e is not family.base)
-    shown = [family.base, *(e for e in others if with_the_same_bots(family, e))][:MOST_SERIES]
+    shown = [family.base, *(e for e in others if with_the_same_bots(family, e))][:MAX_SERIES]
     points = [
         point_of(reading, label(entry, family.base), bot)
         for entry in shown

@@ -1,8 +1,8 @@
 """What the charts share in turning readings into marks and captions."""
 
+from simulator.analysis.evidence import Evidence, Family, Reading
 from simulator.analysis.measures import Metric
-from simulator.report.charts.drawing import MOST_SERIES, Point
-from simulator.report.evidence import Evidence, Family, Reading
+from simulator.report.charts.drawing import MAX_SERIES, Point
 from simulator.report.phrases import in_units
 
 
@@ -33,7 +33,7 @@ def fair_mark(family: Family, metric: str) -> tuple[float, str] | None:
     return (marks | {"skill": (50.0, "a lottery"), "bot_result": (even, "even")}).get(metric)
 
 
-def whose(evidence: Evidence, most: int = MOST_SERIES) -> str:
+def whose(evidence: Evidence, most: int = MAX_SERIES) -> str:
     """A sentence on whose games a chart of the fairness lineups shows."""
     family = evidence.families[0]
     lineups = family.lineups

@@ -4,15 +4,15 @@ import itertools
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from simulator.analysis.evidence import Evidence, Family, Reading, axes
+from simulator.analysis.evidence.claims import Claims
 from simulator.analysis.measures import Metric
 from simulator.analysis.metrics import METRICS
 from simulator.config.keys import keys_of
 from simulator.records.manifest import VariantEntry
 from simulator.report.charts.chart import Chart, file_name, thinned
-from simulator.report.charts.drawing import MOST_SERIES, Cell, Panel, Point, curves, dots, heat_maps
+from simulator.report.charts.drawing import MAX_SERIES, Cell, Panel, Point, curves, dots, heat_maps
 from simulator.report.charts.points import axis_title, fair_mark, point_of, whose
-from simulator.report.evidence import Evidence, Family, Reading, axes
-from simulator.report.findings.claims import Claims
 from simulator.report.phrases import (
     amount,
     bare,
@@ -25,11 +25,11 @@ from simulator.report.phrases import (
 )
 from simulator.words import listed
 
-_MOST_KEYS = 6
-_MOST_POINTS = 50
-_MOST_ROWS = 20
-_MOST_MAPS = 3
-_MOST_CELLS_ACROSS = 25
+_MAX_KEYS = 6
+_MAX_POINTS = 50
+_MAX_ROWS = 20
+_MAX_MAPS = 3
+_MAX_CELLS_ACROSS = 25
 
 Slices = list[tuple[Family, list[VariantEntry]]]
 
@@ -58,7 +58,7 @@ class Sweep:
         ]
         lines = ((key, self._along(key)) for key in self._keys if key != axes.PLAYERS)
         longest = sorted((line for line in lines if line[1]), key=lambda line: -len(line[1][0][1]))
-        self._lines = dict(longest[:_MOST_KEYS])
+        self._lines = dict(longest[:_MAX_KEYS])
 
     def curve_charts(self, minor: bool = False) -> Iterator[Chart]:
         for key, slices in self._lines.items():
@@ -67,11 +67,11 @@ class Sweep:
                 yield from self._curves(key, slices, metric, minor)
 
     def heat_charts(self) -> Iterator[Chart]:
-        keys = sorted(self._keys[:_MOST_KEYS], key=lambda key: key == axes.PLAYERS)
+        keys = sorted(self._keys[:_MAX_KEYS], key=lambda key: key == axes.PLAYERS)
         grids = [(pair, g) for pair in itertools.combinations(keys, 2) if (g := self._grid(pair))]
         # The curves have a panel for each number of players, so that axis is the last resort.
         grids = [found for found in grids if axes.PLAYERS not in found[0]] or grids
-        for pair, grid in grids[:_MOST_MAPS]:
+        for pair, grid in grids[:_MAX_MAPS]:
             for metric in self._major:
                 yield from self._heat_map(pair, grid, metric)
 
@@ -118,10 +118,10 @@ class Sweep:
     ) -> list[Reading]:
         evidence = self._evidence
         if metric.name == "bot_result":
-            return evidence.results_of(family, entry, axes.bot_of(key))[:MOST_SERIES]
-        lineups = family.mixed if metric.name == "skill" else family.lineups[:MOST_SERIES]
+            return evidence.results_of(family, entry, axes.bot_of(key))[:MAX_SERIES]
+        lineups = family.mixed if metric.name == "skill" else family.lineups[:MAX_SERIES]
         found = (evidence.reading(entry, lineup, metric.name) for lineup in lineups)
-        return [reading for reading in found if reading][:MOST_SERIES]
+        return [reading for reading in found if reading][:MAX_SERIES]
 
     def _curves(self, key: str, slices: Slices, metric: Metric, minor: bool) -> Iterator[Chart]:
         panels = []
@@ -129,7 +129,7 @@ class Sweep:
             scale, by_number = axes.scale_of(entries, key), {e.variant: e for e in entries}
             points = [
                 point_of(reading, reading.lineup, place)
-                for variant, place in thinned(list(scale.places.items()), _MOST_POINTS)
+                for variant, place in thinned(list(scale.places.items()), _MAX_POINTS)
                 for reading in self._series(family, by_number[variant], metric, key)
             ]
             if points:
@@ -156,7 +156,7 @@ class Sweep:
         scales = [axes.scale_of(entries, key) for key in keys]
         places = [{v: _tick(place) for v, place in scale.places.items()} for scale in scales]
         columns, rows = (
-            thinned(list(dict.fromkeys(p.values())), _MOST_CELLS_ACROSS) for p in places
+            thinned(list(dict.fromkeys(p.values())), _MAX_CELLS_ACROSS) for p in places
         )
         families = {family.players: family for family in self._evidence.families}
         from_fair = metric.name == "first_seat_result"
@@ -202,9 +202,9 @@ class Sweep:
                     ]
                 )
             ]
-            if len(rows) > _MOST_ROWS:
-                rows = sorted(rows, key=lambda row: -abs(row[1][0].difference or 0))[:_MOST_ROWS]
-                cut = f" These are the {_MOST_ROWS} largest changes."
+            if len(rows) > _MAX_ROWS:
+                rows = sorted(rows, key=lambda row: -abs(row[1][0].difference or 0))[:_MAX_ROWS]
+                cut = f" These are the {_MAX_ROWS} largest changes."
             rows.sort(key=lambda row: -(row[1][0].difference or 0))
             points = [
                 self._difference(reading, axes.label(entry, family.base))
@@ -258,7 +258,7 @@ class Sweep:
     def _of(self, family: Family) -> str:
         return f"{family.players} players" * (len(self._evidence.families) > 1)
 
-    def _caption(self, metric: Metric, slices: Slices, most: int = MOST_SERIES) -> str:
+    def _caption(self, metric: Metric, slices: Slices, most: int = MAX_SERIES) -> str:
         """Who played, how often, and with how many players if the panels do not say."""
         evidence = self._evidence
         counts = {evidence.games[entry.variant] for _, entries in slices for entry in entries}

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from functools import partial
 
+from simulator.analysis.evidence import Evidence
 from simulator.report.charts.chart import Chart
-from simulator.report.charts.drawing import MOST_SERIES, Panel, curves, dots
+from simulator.report.charts.drawing import MAX_SERIES, Panel, curves, dots
 from simulator.report.charts.points import point_of, whose
-from simulator.report.evidence import Evidence
 from simulator.report.phrases import bare
 
-_MOST_OPENINGS = 12
+_MAX_OPENINGS = 12
 
 
 def smartie_charts(evidence: Evidence) -> Iterator[Chart]:
@@ -19,7 +19,7 @@ def smartie_charts(evidence: Evidence) -> Iterator[Chart]:
     for metric, title in (("stacks_by_turn", "Stacking"), ("secures_by_turn", "Securing")):
         points = [
             point_of(reading, lineup, int(reading.key or 0))
-            for lineup in home.lineups[:MOST_SERIES]
+            for lineup in home.lineups[:MAX_SERIES]
             for reading in evidence.readings(home.base, lineup, metric)
         ]
         if any(point.value for point in points):
@@ -34,7 +34,7 @@ def start_charts(evidence: Evidence) -> Iterator[Chart]:
     if not (home := evidence.home) or not (bots := evidence.strongest_alone):
         return
     openings = evidence.readings(home.base, bots[0], "opening_result")
-    surest = sorted(openings, key=lambda reading: reading.high - reading.low)[:_MOST_OPENINGS]
+    surest = sorted(openings, key=lambda reading: reading.high - reading.low)[:_MAX_OPENINGS]
     if points := [
         point_of(r, "", r.key or "", bare(r)) for r in sorted(surest, key=lambda r: -r.value)
     ]:

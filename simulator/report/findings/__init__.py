@@ -1,9 +1,9 @@
 """What a run shows, in sentences. Nothing here knows how they are laid out."""
 
-from simulator.analysis.intervals import LEAST_DEALS
-from simulator.report.evidence import Evidence
+from simulator.analysis.evidence import Evidence
+from simulator.analysis.evidence.claims import Claims
+from simulator.analysis.intervals import MIN_DEALS
 from simulator.report.findings import bots, ladder, play, seats, tactics, tuning, variants
-from simulator.report.findings.claims import Claims
 from simulator.report.findings.finding import Finding, Line
 
 
@@ -33,7 +33,7 @@ def findings_of(evidence: Evidence, claims: Claims) -> list[Finding]:
         *tactics.on_tiles(evidence, claims),
         *play.on_luck(evidence),
     ]
-    too_few = Line(f"An interval needs {LEAST_DEALS} deals, and about 1,000 give a first look.")
+    too_few = Line(f"An interval needs {MIN_DEALS} deals, and about 1,000 give a first look.")
     return found or [
         Finding("Games", "open", "There are too few games to tell anything", [too_few])
     ]

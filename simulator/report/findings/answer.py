@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from simulator.report.evidence import Evidence
+from simulator.analysis.evidence import Evidence
 from simulator.report.findings.finding import Finding
 from simulator.words import counted, listed
 

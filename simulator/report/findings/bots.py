@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from statistics import fmean
 from typing import Any
 
-from simulator.report.evidence import Evidence
-from simulator.report.evidence.axes import bot_of, changes, label, swept_keys
-from simulator.report.findings.claims import Claims
-from simulator.report.findings.finding import MOST_LINES, Finding, Gauge, Line
+from simulator.analysis.evidence import Evidence
+from simulator.analysis.evidence.axes import bot_of, changes, label, swept_keys
+from simulator.analysis.evidence.claims import Claims
+from simulator.report.findings.finding import MAX_LINES, Finding, Gauge, Line
 from simulator.report.phrases import change, figure, percent, roughly
 from simulator.words import counted, listed
 
@@ -25,10 +25,10 @@ def on_forfeits(evidence: Evidence) -> Iterator[Finding]:
                     else "."
                 )
             )
-            for bot, count in counts[:MOST_LINES]
+            for bot, count in counts[:MAX_LINES]
         ]
         note = "A forfeit counts as a loss in the ratings, and is left out of every other figure."
-        headline = f"{listed((bot for bot, _ in counts), MOST_LINES)} forfeited games"
+        headline = f"{listed((bot for bot, _ in counts), MAX_LINES)} forfeited games"
         yield Finding("Forfeits", "measured", headline, lines, [note])
 
 
@@ -43,9 +43,9 @@ def on_ranking(evidence: Evidence, claims: Claims) -> Iterator[Finding]:
         if not claims.is_stronger(one["stronger_than_next"] or 0.5)
     ]
     even = 1 / evidence.base.parsed_rules().sides
-    lines = [_rating_line(row, even) for row in rows[:MOST_LINES]]
-    notes = [f"{counted(len(rows) - MOST_LINES, 'more bot')} in the leaderboard below."]
-    notes = notes if len(rows) > MOST_LINES else []
+    lines = [_rating_line(row, even) for row in rows[:MAX_LINES]]
+    notes = [f"{counted(len(rows) - MAX_LINES, 'more bot')} in the leaderboard below."]
+    notes = notes if len(rows) > MAX_LINES else []
     if unsettled:
         games = evidence.games[evidence.base.variant]
         growth = max(claims.ranking_growth(unsettled[0][0]["stronger_than_next"] or 0.5), 2)
@@ -69,7 +69,7 @@ def on_parameters(evidence: Evidence, claims: Claims) -> Iterator[Finding]:
     if not (home := evidence.home):
         return
     swept = dict.fromkeys(filter(None, map(bot_of, swept_keys(home.entries))))
-    for bot in itertools.islice(swept, MOST_LINES):
+    for bot in itertools.islice(swept, MAX_LINES):
         tried = {
             entry.variant: (entry, readings)
             for entry in home.others
@@ -86,7 +86,7 @@ def on_parameters(evidence: Evidence, claims: Claims) -> Iterator[Finding]:
                 f"the base of {change(r)}.",
                 [Gauge(r.value, r.low, r.high, home.fair)],
             )
-            for r in readings[:MOST_LINES]
+            for r in readings[:MAX_LINES]
         ]
         signs = {(r.difference or 0) > 0 for r in readings if r in claims.variants}
         if signs == {True}:

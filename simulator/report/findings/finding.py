@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 Verdict = Literal["found", "absent", "open", "measured"]
 
 #: A finding speaks of so many bots or lineups, and leaves the rest to the tables.
-MOST_LINES = 4
+MAX_LINES = 4
 
 
 class Gauge(NamedTuple):

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from itertools import groupby
 
+from simulator.analysis.evidence import Evidence, Family
+from simulator.analysis.evidence.axes import label
+from simulator.analysis.evidence.ladder import rungs_of, with_the_same_bots
 from simulator.records.manifest import VariantEntry
-from simulator.report.evidence import Evidence, Family
-from simulator.report.evidence.axes import label
-from simulator.report.evidence.ladder import rungs_of, with_the_same_bots
 from simulator.report.findings import seats
-from simulator.report.findings.finding import MOST_LINES, Finding, Line
+from simulator.report.findings.finding import MAX_LINES, Finding, Line
 from simulator.words import listed
 
 #: A remedy holds for a bot if every seat's interval lies within this of the fair share, and fails
@@ -27,7 +27,7 @@ def on_skill(evidence: Evidence, family: Family) -> Iterator[Finding]:
     }
     if not rungs or not verdicts:
         return
-    shown = sorted(verdicts, key=lambda name: -verdicts[name].count("holds"))[:MOST_LINES]
+    shown = sorted(verdicts, key=lambda name: -verdicts[name].count("holds"))[:MAX_LINES]
     lines = []
     for name in shown:
         spans = ((each, _spans(rungs, verdicts[name], each)) for each in _VERDICTS)

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from simulator.report.evidence import Evidence
-from simulator.report.findings.finding import MOST_LINES, Finding, Line
+from simulator.analysis.evidence import Evidence
+from simulator.report.findings.finding import MAX_LINES, Finding, Line
 from simulator.report.phrases import figure, playing
 from simulator.words import listed
 
-_MOST_DESCRIBED = 2
-_MOST_OWN = 12
+_MAX_DESCRIBED = 2
+_MAX_OWN = 12
 _SOURCES = {"deal": "the deal", "seating": "who sits where", "rest": "the bots' own dice"}
 
 
@@ -16,7 +16,7 @@ def on_tension(evidence: Evidence) -> Iterator[Finding]:
     if not (home := evidence.home):
         return
     lines = []
-    for lineup in home.lineups[:_MOST_DESCRIBED]:
+    for lineup in home.lineups[:_MAX_DESCRIBED]:
         phrases = [
             sentence.format(figure(reading, of))
             for metric, sentence, of in (
@@ -46,7 +46,7 @@ def on_luck(evidence: Evidence) -> Iterator[Finding]:
     if not (home := evidence.home):
         return
     lines = []
-    for lineup in home.lineups[:_MOST_DESCRIBED]:
+    for lineup in home.lineups[:_MAX_DESCRIBED]:
         shares = evidence.readings(home.base, lineup, "luck")
         # In self-play there is one seating.
         shown = [share for share in shares if share.key != "seating" or not home.self_play]
@@ -60,10 +60,10 @@ def on_own_metrics(evidence: Evidence) -> Iterator[Finding]:
     if not (home := evidence.home):
         return
     lines = []
-    for lineup in home.lineups[:MOST_LINES]:
+    for lineup in home.lineups[:MAX_LINES]:
         readings = (evidence.reading(home.base, lineup, metric.name) for metric in evidence.own)
         if figures := [f"{r.metric.name} is {figure(r)}" for r in readings if r]:
-            lines.append(Line(f"{playing(home, lineup)}, {listed(figures, _MOST_OWN)}."))
+            lines.append(Line(f"{playing(home, lineup)}, {listed(figures, _MAX_OWN)}."))
     if lines:
-        notes = [f"{m.name}: {m.summary[:300]}." for m in evidence.own[:_MOST_OWN]]
+        notes = [f"{m.name}: {m.summary[:300]}." for m in evidence.own[:_MAX_OWN]]
         yield Finding("Own metrics", "measured", "What this run was asked to measure", lines, notes)

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from simulator.analysis.evidence import Evidence, Family, Reading
+from simulator.analysis.evidence.axes import PLAYERS, changes, spelt
+from simulator.analysis.evidence.claims import Claims
 from simulator.records.manifest import VariantEntry
-from simulator.report.evidence import Evidence, Family, Reading
-from simulator.report.evidence.axes import PLAYERS, changes, spelt
-from simulator.report.findings.claims import Claims
-from simulator.report.findings.finding import MOST_LINES, Finding, Gauge, Line, Verdict
+from simulator.report.findings.finding import MAX_LINES, Finding, Gauge, Line, Verdict
 from simulator.report.phrases import figure, percent, playing, roughly, seat_name, seat_numbers
 from simulator.words import capital, counted, listed
 
@@ -28,7 +28,7 @@ def on_seats(evidence: Evidence, claims: Claims, family: Family) -> Finding:
     else:
         verdict, headline = "open", "these games cannot tell whether the seats are even"
 
-    shown = (biased + unclear)[:MOST_LINES]
+    shown = (biased + unclear)[:MAX_LINES]
     lines = []
     for lineup in shown:
         doubt = ", which these games cannot tell from fair" * (lineup in unclear)
@@ -110,7 +110,7 @@ def _notes(evidence: Evidence, family: Family, biased: int) -> Iterator[str]:
     yield f"Fair is {'33.3% each' if family.sides == 3 else '50%'}, and a draw is a shared win."
     if others := {k: v for k, v in changes(family.base, evidence.base).items() if k != PLAYERS}:
         yield f"This is with {spelt(others)}."
-    if len(family.lineups) > MOST_LINES:
+    if len(family.lineups) > MAX_LINES:
         lineups = counted(len(family.lineups), "bot" if family.self_play else "lineup")
         yield f"A bias shows with {biased or 'none'} of the {lineups}."
     if not family.self_play:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from simulator.report.evidence import Evidence, Family, Reading
-from simulator.report.findings.claims import Claims
-from simulator.report.findings.finding import MOST_LINES, Finding, Gauge, Line
+from simulator.analysis.evidence import Evidence, Family, Reading
+from simulator.analysis.evidence.claims import Claims
+from simulator.report.findings.finding import MAX_LINES, Finding, Gauge, Line
 from simulator.report.phrases import figure, playing
 from simulator.words import listed
 
@@ -21,7 +21,7 @@ def on_smarties(evidence: Evidence) -> Iterator[Finding]:
         return
     turns = home.rules.turns
     last, lines = -(-turns // 4), []
-    for share in shares[:MOST_LINES]:
+    for share in shares[:MAX_LINES]:
         stacks, secures = (
             evidence.reading(home.base, share.lineup, name) for name in ("stacks", "secures")
         )
@@ -33,7 +33,7 @@ def on_smarties(evidence: Evidence) -> Iterator[Finding]:
     notes = [f"Spent evenly, {last / turns:.0%} would go in those turns."]
     headline = "Smarties are not shown to be hoarded"
     if hoarders := [share.lineup for share in shares if share.low > HOARDED]:
-        headline = f"Smarties are hoarded for the end by {listed(hoarders, MOST_LINES)}"
+        headline = f"Smarties are hoarded for the end by {listed(hoarders, MAX_LINES)}"
         notes.append(
             "If the strongest players do so, that looks degenerate: when to spend is then no real "
             "choice, and the last turns undo the rest."

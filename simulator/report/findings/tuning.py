@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from simulator.analysis.evidence import Evidence
+from simulator.analysis.evidence.axes import label
 from simulator.analysis.standings import Judgement, TargetReading
-from simulator.report.evidence import Evidence
-from simulator.report.evidence.axes import label
 from simulator.report.findings.finding import Finding, Line, Verdict
 from simulator.report.phrases import Estimated, figure, name_of
 from simulator.words import counted

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from simulator.analysis.evidence import Evidence, Family, Reading
+from simulator.analysis.evidence.axes import HANDICAP, bot_of, changes, is_named, label, spelt
+from simulator.analysis.evidence.claims import Claims
 from simulator.analysis.metrics import METRICS
 from simulator.records.manifest import VariantEntry
-from simulator.report.evidence import Evidence, Family, Reading
-from simulator.report.evidence.axes import HANDICAP, bot_of, changes, is_named, label, spelt
 from simulator.report.findings import seats
-from simulator.report.findings.claims import Claims
-from simulator.report.findings.finding import MOST_LINES, Finding, Line, Verdict
+from simulator.report.findings.finding import MAX_LINES, Finding, Line, Verdict
 from simulator.report.phrases import (
     bare,
     change,
@@ -111,7 +111,7 @@ def _on_remedy(evidence: Evidence, claims: Claims, family: Family, biased: list[
         headline = f"the variant {name} narrows the gap, and comes closest to fair"
         notes = [seats.games_needed(evidence, claims, family, best, list(family.lineups))]
 
-    shown = list(dict.fromkeys([*still, *biased, *family.lineups]))[:MOST_LINES]
+    shown = list(dict.fromkeys([*still, *biased, *family.lineups]))[:MAX_LINES]
     lines = [_against_base(evidence, family, best, lineup) for lineup in shown]
     if verdict == "found":
         notes = [
@@ -153,7 +153,7 @@ def _on_changes(family: Family, best: VariantEntry) -> Iterator[str]:
 def _on_choice(
     evidence: Evidence, claims: Claims, family: Family, best: VariantEntry, still: list[str]
 ) -> Iterator[str]:
-    own_best = {lineup: evidence.by_fairness(family, [lineup])[0] for lineup in still[:MOST_LINES]}
+    own_best = {lineup: evidence.by_fairness(family, [lineup])[0] for lineup in still[:MAX_LINES]}
     if apart := [
         f"{_quoted(e, family)} with {one}" for one, e in own_best.items() if e is not best
     ]:
@@ -196,7 +196,7 @@ def _on_harm(evidence: Evidence, claims: Claims, family: Family) -> Finding:
         else:
             headline = "these games cannot tell whether any variant has a bias"
             notes.append(seats.games_needed(evidence, claims, family, worst, lineups))
-    lines = [_against_base(evidence, family, worst, lineup) for lineup in lineups[:MOST_LINES]]
+    lines = [_against_base(evidence, family, worst, lineup) for lineup in lineups[:MAX_LINES]]
     return Finding("Variants", verdict, seats.for_family(evidence, family, headline), lines, notes)
 
 

@@ -6,19 +6,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
-from simulator.analysis.review import MASTER, MOST_WORLDS, Judgement, judgements, usual_worlds
-from simulator.analysis.runs import Runs
-from simulator.errors import BadInputError
-from simulator.game.house_rules import check_runnable
 from simulator.game.notation import Placement
-from simulator.game.recorded import RecordedGame
-from simulator.learning.lessons import is_as_fitted
-from simulator.plugins import make_bots, prepare_bots, rules_of_run, under_rules
-from simulator.records.weights import from_run
 from simulator.report.pages import Page
 from simulator.report.replay.page import story_page
 from simulator.report.replay.story import Story
@@ -26,9 +18,9 @@ from simulator.report.tables import MISSING, Format, print_frame, print_remarks,
 from simulator.words import listed
 
 #: A smaller loss cannot be told from the playouts' chance.
-_LEAST_LOSS = 1.0
-_MOST_TURNING_POINTS = 3
-_LEAST_SWING = 0.15
+_MIN_LOSS = 1.0
+_MAX_TURNING_POINTS = 3
+_MIN_SWING = 0.15
 _PLACEMENT = {"face": pl.String, "x": pl.Int16, "y": pl.Int16, "stacked": pl.Boolean}
 _SCHEMA: dict[str, Any] = {
     "turn": pl.Int16,
@@ -43,6 +35,18 @@ _SCHEMA: dict[str, Any] = {
 }
 
 
+class Judgement(NamedTuple):
+    turn: int
+    seat: int
+    played: Placement
+    secured: int | None
+    best: Placement
+    best_secured: int | None  # after the placement that was played
+    loss: float
+    secure_loss: float
+    chances: tuple[float, ...]  # by side, after the turn
+
+
 @dataclass(frozen=True)
 class Review:
     """`table` has a row a turn. A notebook shows the `page`."""
@@ -51,21 +55,6 @@ class Review:
     judgements: list[Judgement] = field(repr=False)
     worlds: int
     knows_the_rules: bool
-
-    @classmethod
-    def of(cls, runs: Runs, game_id: int, worlds: int | None, trust: bool) -> "Review":
-        if worlds is not None and not (type(worlds) is int and 1 <= worlds <= MOST_WORLDS):
-            raise BadInputError(f"worlds must be from 1 to {MOST_WORLDS:,}, not {worlds!r}")
-        story = Story.of(runs, game_id)
-        holding, (_, scores, moves) = runs.game_rows(game_id)
-        entry, path = holding.entry, holding.run.path
-        (rules,) = rules_of_run(path, [entry.parsed_rules()], trust)
-        check_runnable(rules.house_rules)
-        learnt = from_run(path, entry.weights).weights if entry.weights else None
-        prepare_bots(make_bots([MASTER]), lambda notice: print_remarks([notice]))
-        worlds, record = worlds or usual_worlds(rules), RecordedGame(rules, scores, moves or ())
-        judged = under_rules(rules, judgements, record, learnt, worlds)
-        return cls(story, judged, worlds, bool(learnt) or is_as_fitted(rules))
 
     @cached_property
     def table(self) -> pl.DataFrame:
@@ -81,10 +70,10 @@ class Review:
     @cached_property
     def turning_points(self) -> dict[int, str]:
         """By turn, the greatest changes in the chances, of those too great to be noise."""
-        least = max(_LEAST_SWING, 3.5 * math.sqrt(0.5 / self.worlds))
+        least = max(_MIN_SWING, 3.5 * math.sqrt(0.5 / self.worlds))
         swings = {j.turn: abs(self._chance(j) - self._before(j)) for j in self.judgements[1:]}
         turns = sorted((t for t in swings if swings[t] >= least), key=lambda t: -swings[t])
-        return {t: self._turning(self.judgements[t]) for t in sorted(turns[:_MOST_TURNING_POINTS])}
+        return {t: self._turning(self.judgements[t]) for t in sorted(turns[:_MAX_TURNING_POINTS])}
 
     @property
     def remarks(self) -> list[str]:
@@ -101,7 +90,7 @@ class Review:
         turns = [
             {
                 "chances": [round(chance, 3) for chance in j.chances],
-                "better": j.best._asdict() if j.loss >= _LEAST_LOSS else None,
+                "better": j.best._asdict() if j.loss >= _MIN_LOSS else None,
                 "text": " ".join(self._verdict(j)),
             }
             for j in self.judgements
@@ -126,7 +115,7 @@ class Review:
         before, after, lost = self._before(judged), self._chance(judged), _lost(judged)
         if after > before:
             cause = "with a strong move, or tiles that the others could not see"
-        elif lost >= _LEAST_LOSS:
+        elif lost >= _MIN_LOSS:
             cause = f"with a move that lost {lost:.1f} points"
         else:
             cause = "though its hand allowed little better"
@@ -138,11 +127,11 @@ class Review:
     def _verdict(self, judged: Judgement) -> Iterator[str]:
         if judged.best == judged.played:
             yield "master would place the same."
-        elif judged.loss < _LEAST_LOSS:
+        elif judged.loss < _MIN_LOSS:
             yield "That is as good as master's placement, to within a point."
         else:
             yield f"master would {_spelt(judged.best)}, for {judged.loss:.1f} points more."
-        if judged.secure_loss >= _LEAST_LOSS:
+        if judged.secure_loss >= _MIN_LOSS:
             deed, tiles = "have kept the smartie", self.story.scenes[-1].tiles
             if (turn := judged.best_secured) is not None:
                 deed = f"secure the tile at ({tiles[turn].x}, {tiles[turn].y})"

@@ -10,7 +10,7 @@ _STACK_MATCH = {
     "beneath": "One of its pieces must cover a piece of the same kind.",
     "none": "It needs no match.",
 }
-_MOST_LETTERS = 600
+_MAX_LETTERS = 600
 
 
 def rulebook(rules: Rules, summaries: Mapping[str, str]) -> list[tuple[str, str]]:
@@ -24,7 +24,7 @@ def rulebook(rules: Rules, summaries: Mapping[str, str]) -> list[tuple[str, str]
     }
     book = [(heading, " ".join(sentences)) for heading, sentences in sections.items()]
     for rule in rules.house_rules:
-        summary = summaries.get(rule.version, "")[:_MOST_LETTERS] or "Its file does not say more."
+        summary = summaries.get(rule.version, "")[:_MAX_LETTERS] or "Its file does not say more."
         for name, value in rule.parameters:
             summary = summary.replace(f"`{name}`", str(value))
         book.insert(0, (f"House rule {rule.label}", summary))

@@ -7,20 +7,20 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from simulator.bots.copies import rules_of_run
 from simulator.game.house_rules import check_runnable
 from simulator.game.rules import Rules
-from simulator.plugins import rules_of_run
 from simulator.progress import Progress
 from simulator.records.folder import RunFolder
 from simulator.records.reading_ahead import ahead
-from simulator.tournament.resume import check_engine, stored_config
+from simulator.tournament.resume import stored_config
 from simulator.tournament.verify.files import file_problems
 from simulator.tournament.verify.problem import Problem
 from simulator.tournament.verify.rows import part_problems
 from simulator.workers.machine import usable_cores
 
 #: Each thread holds a part in memory.
-_MOST_THREADS = 16
+_MAX_THREADS = 16
 
 
 class Verified(NamedTuple):
@@ -39,7 +39,7 @@ def verify(
     rules = rules_of_run(run.path, [entry.parsed_rules() for entry in run.manifest.variants], trust)
     for variant in {part.variant for part in run.parts if run.has_moves}:
         check_runnable(rules[variant].house_rules)
-    threads = min(usable_cores(), _MOST_THREADS) if threads is None else max(1, threads)
+    threads = min(usable_cores(), _MAX_THREADS) if threads is None else max(1, threads)
     kinds: Counter[str] = Counter()
     listed: list[Problem] = []
     with progress.games() as on_progress:
@@ -68,7 +68,6 @@ def _problems(
     on_progress: Callable[[int, int], None],
     notify: Callable[[str], None],
 ) -> Iterator[Problem]:
-    check_engine(run.manifest, "verify")
     stored_config(run.manifest)
     yield from file_problems(run)
     if run.has_moves and run.parts:

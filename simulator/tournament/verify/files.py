@@ -5,8 +5,8 @@ from pathlib import Path
 
 import polars as pl
 
+from simulator.bots.copies import restore_sources
 from simulator.errors import BadInputError
-from simulator.plugins import restore_sources
 from simulator.records.folder import UNREADABLE, RunFolder
 from simulator.records.manifest import IDS_PER_VARIANT
 from simulator.records.parts import BOTS, EMPTY, RULES, WEIGHTS, Span

@@ -9,8 +9,8 @@ import pyarrow.parquet as pq
 
 from simulator.engine.core.limits import NO_SCORE
 from simulator.errors import HouseRuleError
+from simulator.game.played import ENDS, HOUSE_COLUMNS, MoveColumns, Played, SeatColumns
 from simulator.game.rules import Rules
-from simulator.match.played import ENDS, HOUSE_COLUMNS, MoveColumns, Played, SeatColumns
 from simulator.records.columns import Rows, as_played, coded, invalid
 from simulator.records.manifest import Manifest
 from simulator.records.parts import Part
@@ -137,7 +137,7 @@ class _PartCheck:
         self._fail("wrong", "scores", game[unjust, 0], "the results do not follow from the scores")
 
     def _replay(self, scores: Rows, moves: Rows) -> None:
-        from simulator.match.audit import replay_games
+        from simulator.game.audit import replay_games
 
         games = np.flatnonzero(self._sound)
         turns = np.diff(moves["game"].searchsorted(games), append=len(moves["game"]))

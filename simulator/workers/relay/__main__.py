@@ -27,7 +27,7 @@ from simulator.workers.relay.messages import Cores, Done, Failed, Lost, Notice, 
 _SURVEY_SECONDS = 1.0
 _STORE_BYTES_PER_WORKER = 40 * 2**20
 #: Ray refuses a store that is large for the memory or for /dev/shm. Past this, it sizes its own.
-_MOST_STORE_BYTES = 2**30
+_MAX_STORE_BYTES = 2**30
 #: The command plays a lost job again itself, and knows when to give up.
 _TASK: dict[str, Any] = {"num_cpus": 1, "max_retries": 0}
 
@@ -94,7 +94,7 @@ class Relay:
             num_cpus=workers,
             num_gpus=0,
             resources={"TPU": 0},  # on finding one, Ray would ask the metadata service about it
-            object_store_memory=store if store <= _MOST_STORE_BYTES else None,
+            object_store_memory=store if store <= _MAX_STORE_BYTES else None,
             include_dashboard=False,
             _temp_dir=str(folder),
             **quietly,

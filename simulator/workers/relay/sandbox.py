@@ -22,7 +22,7 @@ from simulator.scratch import ScratchFolder
 _PREFIX = "schokoly-ray-"
 #: A socket's path has at most 103 bytes, of which Ray takes 68 and the folder's own name 22.
 _LONGEST_PARENT = 13
-_LEAST_BYTES = 2 * 2**20
+_MIN_BYTES = 2 * 2**20
 
 _ANY_RAY = {
     "RAY_USAGE_STATS_ENABLED": "0",
@@ -60,9 +60,9 @@ class Sandbox(ScratchFolder):
 
     def check_room(self) -> None:
         """On a full disk, Ray would wait for ever for files that it could not write."""
-        if (free := shutil.disk_usage(self.path.parent).free) < _LEAST_BYTES:
+        if (free := shutil.disk_usage(self.path.parent).free) < _MIN_BYTES:
             raise SchokolyError(
-                f"Ray needs {_LEAST_BYTES >> 20} MB in {self.path.parent}, which has {free >> 10} "
+                f"Ray needs {_MIN_BYTES >> 20} MB in {self.path.parent}, which has {free >> 10} "
                 "KB free; set TMPDIR to another folder, or play without Ray by --workers 0"
             )
 

@@ -4,10 +4,10 @@ import io
 import pickle
 from collections.abc import Callable
 
+from simulator.bots.source import BotSource
 from simulator.errors import HouseRuleError, SchokolyError
-from simulator.plugins import BotSource
 
-_MOST_SOURCES = 128
+_MAX_SOURCES = 128
 _sources: dict[str, BotSource] = {}  # the latest last
 
 
@@ -35,7 +35,7 @@ def play_packed(packed: bytes, fetch: Callable[[str], bytes]) -> bytes:
     class Unpacker(pickle.Unpickler):
         def persistent_load(self, key: str) -> BotSource:
             _sources[key] = _sources.pop(key) if key in _sources else pickle.loads(fetch(key))
-            if len(_sources) > _MOST_SOURCES:
+            if len(_sources) > _MAX_SOURCES:
                 del _sources[next(iter(_sources))]
             return _sources[key]
 

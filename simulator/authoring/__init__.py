@@ -1,0 +1,1 @@
+"""Tools for the authors of bots and house rules: starters, checks and debugging."""

@@ -1,0 +1,1 @@
+"""Bots: finding their files, copying them, loading them, seating them and supervising them."""

@@ -1,0 +1,85 @@
+"""The positions of recorded games, read one part at a time."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import polars as pl
+
+from simulator.analysis.pools import Holding
+from simulator.analysis.runs import PartBatch, Runs
+from simulator.bots.copies import rules_of_run
+from simulator.errors import BadInputError, unknown
+from simulator.game.notation import PHASES
+from simulator.game.played import MoveColumns, SeatColumns
+from simulator.game.positions import Positions, WholeGames, positions_in
+from simulator.game.rules import Rules
+from simulator.records.columns import as_played, coded
+from simulator.records.parts import Part
+
+MAX_AT_ONCE = 100_000
+
+Names = str | Sequence[str] | None
+
+
+def positions_of(
+    runs: Runs, size: int, bots: Names, phases: Names, variant: int | str | None, trust: bool
+) -> Iterator[Positions]:
+    """Bad input is refused at once, and not when the first batch is asked for."""
+    if (
+        isinstance(size, bool)
+        or not isinstance(size, int | np.integer)
+        or not 1 <= size <= MAX_AT_ONCE
+    ):
+        raise BadInputError(f"batch_size must be from 1 to {MAX_AT_ONCE:,}, not {size!r}")
+    pools = runs.pools_of(variant)
+    names = _chosen("bot", bots, sorted({name for pool in pools for name in pool.bots}))
+    bits = sum(1 << PHASES.index(phase) for phase in _chosen("phase", phases, PHASES[:-1]))
+    held = [(holding, _rules(holding, trust)) for pool in pools for holding in pool.holdings]
+    for holding, _ in held:
+        if not holding.run.has_moves and holding.doubled_games < holding.recorded_games:
+            raise BadInputError(f"{holding.run.path} holds only scores, and so no positions")
+    parts = (
+        _games_in(holding, part, rules, names, bits)
+        for holding, rules in held
+        for part in holding.parts * holding.run.has_moves
+    )
+    return positions_in(parts, int(size))
+
+
+def _chosen(what: str, given: Names, known: Sequence[str]) -> list[str]:
+    names = [given] if isinstance(given, str) else known if given is None else given
+    for name in names:
+        if name not in known:
+            raise unknown(what, name, known)
+    return list(dict.fromkeys(names))
+
+
+def _rules(holding: Holding, trust: bool) -> Rules:
+    (rules,) = rules_of_run(holding.run.path, [holding.entry.parsed_rules()], trust)
+    if missing := [rule.name for rule in rules.house_rules if rule.file is None]:
+        raise BadInputError(
+            f"the masks need the run's own house rule {missing[0]}, which is code; "
+            "give trust=True to execute it"
+        )
+    return rules
+
+
+def _games_in(holding: Holding, part: Part, rules: Rules, bots: list[str], bits: int) -> WholeGames:
+    run, is_wanted = holding.run, pl.col("bot").cast(pl.String).is_in(bots)
+    whole = ((pl.col("end") == "played").all() & is_wanted.any()).over("game_id")
+    with run.reading():
+        scores = PartBatch.of([(holding, part)]).stored_scores().filter(whole)
+        seats = scores.select("game_id", "deal", is_wanted, *SeatColumns._fields).collect()
+        games = seats.gather_every(rules.players)
+        kept = run.scan_moves([part]).filter(pl.col("game_id").is_in(games["game_id"].implode()))
+        moves = kept.select("game_id", *MoveColumns._fields).collect()
+    ids = games["game_id"].to_numpy()
+    turns = np.bincount(ids.searchsorted(moves["game_id"].to_numpy()), minlength=len(ids))
+    return WholeGames(
+        rules,
+        run.manifest.seed,
+        ids + holding.id_shift,
+        games["deal"].to_numpy(),
+        as_played(turns, *(coded(rows.to_arrow(), rules.hand_size) for rows in (seats, moves))),
+        (seats["bot"].to_numpy() * bits).astype(np.int8),
+    )

@@ -1,0 +1,126 @@
+"""Files that parameters name, and others that a bot opens."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from simulator.bots import named_files
+from simulator.bots.copies import restore_sources, save_bots
+from simulator.bots.entering import make_bots
+from tests.bots.helpers import FIRST, play, write
+from tests.tournament import commands
+from tests.tournament.commands import assert_same_rows, bots, manifest, schokoly
+
+CHECKPOINT = """
+    from pathlib import Path
+    class Bot:
+        def __init__(self, weights="", log="", style="slow", book=""):
+            self.weights, self.log, self.book = weights, log, book
+            assert style in ("slow", "fast")
+        def choose(self, view, moves, rng):
+            if self.log:
+                with open(self.log, "a") as log:
+                    log.write("x")
+            if self.book:
+                assert Path(self.book, "page").read_text()
+            return moves[int(Path(self.weights).read_text()) if self.weights else 0]
+"""
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write(tmp_path, {"bots/point.py": CHECKPOINT, "latest.txt": "0", "other.txt": "-1"})
+    return tmp_path
+
+
+def test_a_named_file_is_rated_kept_and_played_from_the_copy(here):
+    options = [*bots("bots/point.py:weights=latest.txt", "greedy"), "--seed", 1]
+    sweep = [*options, "--set", 'sweep.bots.point.weights=["other.txt"]']
+    commands.play("whole", *sweep, "--games", 8, command="sweep")
+    commands.play("run", *sweep, "--games", 4, command="sweep")
+    write(here, {"latest.txt": "1"})
+    (here / "other.txt").unlink()
+    assert "latest.txt has been edited" in commands.play("run", "--resume", "--games", 8).err
+    assert_same_rows(here / "run", here / "whole")
+    assert manifest(here / "run")["remarks"] == [] and schokoly("verify", "run").status == 0
+
+    commands.play("later", *options, "--games", 2)
+    assert "another bot of the same name" in schokoly("leaderboard", "run", "later").err
+
+    more = ["--set", 'sweep.bots.point.weights=["other.txt", "third.txt"]']
+    write(here, {"third.txt": "2"})
+    commands.play("run", "--resume", *more, command="sweep")
+    kept = json.loads((here / "run/bots/index.json").read_text())
+    assert [each["files"] for each in kept.values()] == [
+        [name] for name in ("point.py", "latest.txt", "other.txt", "third.txt")
+    ]
+
+
+def test_which_texts_name_a_file_of_the_bots(here):
+    write(here, {"log.txt": "", "fast": "", "tables/page": "1", "config/beside.txt": "0"})
+    written = "bots/point.py:weights=beside.txt,log=log.txt,style=fast,book=tables"
+    (bot,) = make_bots([written], folder=here / "config")
+    assert set(bot.named) == {"beside.txt", "tables"}
+    (here / "tables/page").unlink()
+    played = play([bot], 1)
+    assert (played.faults, played.remarks) == ([], [])
+    assert (here / "log.txt").read_text() == "x" * 48
+
+
+def test_a_file_that_needs_its_neighbour_stays_where_it_is_and_the_user_is_told(here):
+    code = CHECKPOINT.replace("Path(self.weights)", "Path(self.weights).with_suffix('.idx')")
+    write(here, {"bots/point.py": code, "latest.idx": "0"})
+    played = play(make_bots(["bots/point.py:weights=latest.txt"]))
+    assert played.faults == [] and f"depends on {here}/latest.idx" in played.remarks[0]
+
+
+def test_so_does_a_file_that_is_too_large(here, monkeypatch):
+    monkeypatch.setattr(named_files, "MAX_BYTES", 0)
+    (bot,) = make_bots([f"bots/point.py:weights={here}/latest.txt"])
+    played = play([bot])
+    assert bot.named == {} and played.faults == [] and played.remarks == bot.remarks != []
+
+
+def test_the_summary_tells_of_files_opened_or_imported_from_outside(here):
+    code = f"import sys, wave\nsys.path.append('{here}')\nimport far\nopen('latest.txt')\n{FIRST}"
+    write(here, {"bots/nosy.py": code, "far.py": ""})
+    result = commands.play("run", *bots("bots/nosy.py"), "--games", 2)
+    assert [line.split()[3] for line in result.err.splitlines() if "depends on" in line] == [
+        f"{here}/far.py,",
+        f"{here}/latest.txt,",
+    ]
+
+
+def test_an_executable_file_stays_so_in_every_copy(here):
+    code = "import subprocess\nDATA = ['tool']\nsubprocess.run('./tool', check=True)\n" + FIRST
+    path = write(here, {"runs.py": code, "tool": "#!/bin/sh\n"})
+    (here / "tool").chmod(0o755)
+    save_bots(make_bots([path]), here / "kept")
+    (here / "tool").unlink()
+    assert play(make_bots([path], restore_sources(here / "kept"))).faults == []
+
+
+def test_a_model_that_the_bots_file_pickled_as_a_script_loads(here):
+    code = """
+        import pickle
+        DATA = ["model.pickle"]
+        class Model:
+            index = 0
+        def setup():
+            global MODEL
+            MODEL = pickle.load(open("model.pickle", "rb"))
+        def choose(view, moves, rng):
+            assert isinstance(MODEL, Model)
+            return moves[MODEL.index]
+        if __name__ == "__main__":
+            pickle.dump(Model(), open("model.pickle", "wb"))
+    """
+    path = write(here, {"trained.py": code})
+    subprocess.run([sys.executable, path], check=True)
+    assert play(make_bots([path, f"{path}:name=twin"])).faults == []
+    write(here, {"trained.py": code.replace("class Model", "class Renamed")})
+    result = schokoly("run", *bots(path), "--workers", 0, "--out", "run")
+    assert result.status == 2 and "define that at the top level" in result.err

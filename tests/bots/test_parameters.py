@@ -1,0 +1,109 @@
+"""Parameters reach a bot as it means them, and functions that would be ignored are named."""
+
+import re
+
+import pytest
+
+from simulator.authoring.listing import listed
+from simulator.bots.entering import make_bots, with_parameters
+from simulator.bots.guard import prepare_bots
+from simulator.errors import BadInputError
+from tests.bots.helpers import FIRST, write
+
+TYPED = """
+    from pathlib import Path
+    class Bot:
+        def __init__(self, depth=None, prune=True, blend=(0.5, 0.5), tag="", n=3, words=("a",),
+                     either: int | str = 1, maybe: bool | None = None, where=Path("x"), table={}):
+            pass
+        def choose(self, view, moves, rng):
+            return moves[0]
+"""
+
+
+@pytest.fixture(scope="module")
+def typed(tmp_path_factory):
+    return make_bots([write(tmp_path_factory.mktemp("typed"), {"typed.py": TYPED})])[0]
+
+
+@pytest.mark.parametrize(
+    ("key", "given", "meant"),
+    [
+        ("depth", "None", None),
+        ("depth", "(1,2)", [1, 2]),
+        ("depth", "deep", "deep"),
+        ("prune", "off", False),
+        ("prune", "YES", True),
+        ("blend", "(1,2)", [1, 2]),
+        ("blend", "1,.5", [1, 0.5]),
+        ("blend", ["1", 2], [1, 2]),
+        ("words", "[a,b]", ["a", "b"]),
+        ("tag", "none", "none"),
+        ("tag", "(1,2)", "(1,2)"),
+        ("n", "4", 4),
+        ("n", 1e3, 1000),
+        ("n", "none", None),
+        ("either", "auto", "auto"),
+        ("either", 2, 2),
+        ("maybe", "off", False),
+        ("where", "no such file", "no such file"),
+        ("table", "{'a': 1}", {"a": 1}),
+    ],
+)
+def test_a_value_goes_by_the_defaults_type(typed, key, given, meant):
+    assert repr(with_parameters(typed, {key: given}).parameters[key]) == repr(meant)
+
+
+@pytest.mark.parametrize(
+    ("key", "given", "message"),
+    [
+        ("prune", "of", "prune must be true or false, not 'of'"),
+        ("n", "many", "n must be a number"),
+        ("blend", "half", "blend must be a list"),
+        ("blend", "(1,x)", "blend must be a number, not 'x'"),
+    ],
+)
+def test_or_is_refused(typed, key, given, message):
+    with pytest.raises(BadInputError, match=re.escape(message)):
+        with_parameters(typed, {key: given})
+
+
+def test_a_number_for_text_passes_with_a_remark(typed):
+    path = typed.source.target
+    written = [f"{path}:tag={tag}" for tag in ("7", "1.10", "true", "007", '"1.10"')]
+    bots = make_bots([*written, f"{path}:depth=None,prune=off,blend=(1,2)"])
+    assert [bot.parameters.get("tag") for bot in bots] == [7, 1.1, True, "007", "1.10", None]
+    assert [len(bot.remarks) for bot in bots] == [1, 1, 1, 0, 0, 0]
+    assert "is given 1.1, which is not. Put it in quotes" in bots[1].remarks[0]
+    assert bots[-1].name == "typed:blend=[1,2],depth=None,prune=false"
+
+
+def test_the_list_shows_and_checks_what_is_given():
+    assert listed("expert:width=9")[3] == "stack=true, secure=true, trade=true, learn=true, width=9"
+    with pytest.raises(BadInputError, match="unknown parameter 'noise'"):
+        listed("expert:noise=0.2")
+
+
+CLASS = "class Bot:\n    def choose(self, view, moves, rng): return moves[0]\n"
+
+
+@pytest.mark.parametrize(
+    ("code", "told"),
+    [
+        (FIRST + "def choose_color(v, c, r): pass", "did you mean choose_colour?"),
+        (FIRST + "def choose_securing(v, c, r): pass", "did you mean choose_secure?"),
+        (FIRST + "def chooseOffers(v, c, r): pass", "did you mean choose_offer?"),
+        (FIRST + "def accept_offer(v, c, r): pass", "did you mean choose_accept?"),
+        (FIRST + "def set_up(): pass", "a function setup(), outside any class"),
+        (CLASS + "    def setup(self): pass", "a function setup(), outside any class"),
+        (CLASS + "def choose_colour(v, c, r): pass", "choose_colour must be a method"),
+        (CLASS + "    def setup(self): pass\n    def __init__(self): self.setup()", None),
+        (FIRST + "def choose_best(moves): pass\ndef pick_corner(): pass", None),
+        (FIRST + "def pick_color(v, c, r): pass\nchoose_colour = pick_color", None),
+    ],
+)
+def test_a_near_miss_is_named_once_as_a_run_begins(tmp_path, code, told):
+    bots, notices = make_bots([write(tmp_path, {"bot.py": code})]), []
+    for _ in range(2):
+        prepare_bots(bots, notices.append)
+    assert [told in text for text in notices if "Compiling" not in text] == [True] * bool(told)
