@@ -25,11 +25,13 @@ from simulator.words import listed
 MARK_LEVEL = 0.05
 _SUMS_AT_ONCE = 2**18
 
+_PRECISION = ("difference_error", "standard_error", "sample_size", "degrees_of_freedom")
 _COLUMNS: dict[str, Any] = {
     "variant": pl.Int32,
     **dict.fromkeys(("lineup", "metric", "key"), pl.String),
     **dict.fromkeys(("value", "low", "high"), pl.Float64),
     **dict.fromkeys(("difference", "difference_low", "difference_high", "p_value"), pl.Float64),
+    **dict.fromkeys(_PRECISION, pl.Float64),
     "self_play": pl.Boolean,
     "games": pl.Int64,
     "forfeits": pl.Int64,
@@ -88,9 +90,12 @@ class Balance:
             "variant", maintain_order=True
         )
         asked = pl.col("metric").is_in(list(self.metrics))
-        self.table = _marked(self._measured.filter(asked).drop_nulls("value")).join(
+        #: `table`, with `standard_error`, `difference_error`, `degrees_of_freedom`, and for a
+        #: share the effective `sample_size` of its Wilson interval.
+        self.detailed = _marked(self._measured.filter(asked).drop_nulls("value")).join(
             self.variants, on="variant", maintain_order="left"
         )
+        self.table = self.detailed.drop(_PRECISION)
 
     @cached_property
     def remarks(self) -> list[str]:
@@ -193,6 +198,7 @@ def _rows_of(
                 columns += own.less(other)
             else:
                 columns += [np.full(columns[0].shape, np.nan)] * len(Difference._fields)
+            columns += own.precision()
             for place, numbers in zip(places, np.stack(columns, axis=-1).tolist(), strict=True):
                 found[id(some[place]), name] = zip(own.keys, numbers, strict=True)
     for lineup in lineups:

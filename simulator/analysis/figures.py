@@ -33,11 +33,18 @@ class Figures:
         reach = 2 * unseen(self.trials) * ~self.estimate.varied.any(axis=-1, keepdims=True)
         return Interval(*np.clip((value, low - reach, high + reach), *_LIMITS["gap"]))
 
+    def precision(self) -> tuple[Floats, Floats, Floats]:
+        """Each figure's standard error, effective sample size and degrees of freedom."""
+        estimate = self.estimate
+        error = estimate.of_largest(estimate.error) if self.kind == "gap" else estimate.error
+        size = estimate.sample_size(self.trials) if self.kind == "share" else error * np.nan
+        return error, size, np.full(error.shape, max(estimate.groups - 1, 1), float)
+
     def less(self, base: "Figures") -> Difference:
         """The paired difference for each key; NaN for one that the base lacks."""
-        value, low, high, p_value = self._less(base)
+        value, low, high, p_value, error = self._less(base)
         groups = min(self.estimate.groups, base.estimate.groups)
-        return Difference(*_allowing_for_the_rare(value, low, high, groups), p_value)
+        return Difference(*_allowing_for_the_rare(value, low, high, groups), p_value, error)
 
     def _less(self, base: "Figures") -> Difference:
         if self.kind == "gap":

@@ -76,6 +76,7 @@ class Difference(NamedTuple):
     low: Floats
     high: Floats
     p_value: Floats
+    error: Floats
 
 
 @dataclass(frozen=True)
@@ -129,18 +130,27 @@ class Estimate:
         reach = quantile(self.groups) * self.error
         return Interval(self.value, self.value - reach, self.value + reach)
 
-    def share_interval(self, deals: float | Floats) -> Interval:
-        """Wilson's interval for figures from 0 to 1, at the sample size that their error implies.
+    def sample_size(self, deals: float | Floats) -> Floats:
+        """For shares, the number of independent trials that would give their standard error.
 
         Where the games never varied, each of the `deals` counts as one trial.
         """
         share, error = np.clip(self.value, 0, 1), self.error
         varied = self.varied & (share > 0) & (share < 1)
         trials = np.where(varied, share * (1 - share) / np.where(varied, error, 1) ** 2, deals)
-        pull = ratio(np.array(quantile(self.groups) ** 2), np.where(np.isnan(error), 0, trials))
+        return np.where(np.isnan(error), np.nan, trials)
+
+    def share_interval(self, deals: float | Floats) -> Interval:
+        """Wilson's interval for figures from 0 to 1, at their effective sample size."""
+        share = np.clip(self.value, 0, 1)
+        pull = ratio(np.array(quantile(self.groups) ** 2), self.sample_size(deals))
         middle = (share + pull / 2) / (1 + pull)
         reach = np.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
         return Interval(share, np.clip(middle - reach, 0, share), np.clip(middle + reach, share, 1))
+
+    def of_largest(self, by_figure: Floats) -> Floats:
+        """Pick, from an array shaped like `value`, the entry of the largest figure."""
+        return np.take_along_axis(by_figure, self.value.argmax(axis=-1, keepdims=True), axis=-1)
 
     def largest_interval(self) -> Interval:
         """One interval for the largest of the figures.
@@ -158,7 +168,8 @@ class Estimate:
         groups = min(self.groups, base.groups)
         value, error = self.value - base.value, _length(self.deviations - base.deviations)
         reach = quantile(groups) * error
-        return Difference(value, value - reach, value + reach, _p(_errors(value, error), groups))
+        p_value = _p(_errors(value, error), groups)
+        return Difference(value, value - reach, value + reach, p_value, error)
 
     def largest_less(self, base: "Estimate") -> Difference:
         """The largest figure less the base's largest, sound even where either is a near tie."""
@@ -168,12 +179,14 @@ class Estimate:
         apart = self.deviations[..., None] - base.deviations[:, None, :]
         error = _length(apart.reshape(*apart.shape[:-2], -1)).reshape(value.shape)
         reach = quantile(groups, tail) * error
+        of_largest = self.of_largest(error[..., base.value.argmax()])
         # max(a) - max(b) is the largest over a of the least over b of a - b; so are its bounds.
         value, low, high, errors = (
             pairs.min(axis=-1).max(axis=-1, keepdims=True)
             for pairs in (value, value - reach, value + reach, _errors(value, error))
         )
-        return Difference(value, low, high, np.minimum(_p(errors, groups) * TAIL / tail, 1))
+        p_value = np.minimum(_p(errors, groups) * TAIL / tail, 1)
+        return Difference(value, low, high, p_value, of_largest)
 
 
 def holm(p_values: Floats, level: float) -> NDArray[np.bool_]:

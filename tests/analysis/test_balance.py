@@ -4,6 +4,7 @@ import sys
 import numpy as np
 import pytest
 from polars.testing import assert_frame_equal
+from scipy.special import stdtrit
 
 from simulator.analysis.balance import Balance
 from simulator.analysis.metrics import HEADLINE, METRICS
@@ -210,3 +211,22 @@ def test_a_crowd_of_bots_has_the_figures_and_intervals_of_one(tmp_path):
     ]
     assert rows[0][0] == pytest.approx(rows[1][0])
     assert rows[0][1] - rows[0][0] == pytest.approx(rows[1][1] - rows[1][0], rel=0.15)
+
+
+def test_the_detailed_table_has_the_errors_behind_the_intervals(tmp_path):
+    variants = variant({"a": 0.5}), variant({"a": 0.4}, seed=1, handicap=[1, 0])
+    found = balance(tmp_path, *variants, metrics="first_seat_result,mean_margin,seat_gap")
+    assert_frame_equal(found.detailed.select(found.table.columns), found.table)
+    share, mean, gap = found.detailed.filter(variant=1).rows(named=True)
+    t = stdtrit(399, 0.975)
+    assert share["degrees_of_freedom"] == 399
+    for end in (share["low"], share["high"]):
+        error = np.sqrt(end * (1 - end) / share["sample_size"])
+        assert abs(share["value"] - end) == pytest.approx(t * error)
+    assert share["difference_high"] - share["difference"] == pytest.approx(
+        t * share["difference_error"]
+    )
+    assert mean["high"] - mean["value"] == pytest.approx(t * mean["standard_error"])
+    assert mean["sample_size"] is None
+    for name in ("standard_error", "difference_error"):
+        assert gap[name] == pytest.approx(2 * share[name])
