@@ -20,6 +20,7 @@ from simulator.game.rules import Rules
 from simulator.records.manifest import BotEntry, Manifest
 from simulator.records.parts import BOTS
 from simulator.specs import BotSpec
+from simulator.tournament.resume import CannotResumeError
 from simulator.tournament.variants import Variant
 
 _EDITED = "{} has been edited or removed since the run began; the run's own copy plays."
@@ -72,7 +73,7 @@ def _bots(
         if (key := repr([entry.name, entry.parameters, identity])) not in made:
             made[key] = as_recorded(bot, entry.name, entry.parameters, identity)
         if made[key].identity != identity:
-            raise BadInputError(
+            raise CannotResumeError(
                 f"cannot resume: the bot {entry.name} has changed since schokoly "
                 f"{manifest.version} began the run; use that version, or start a new run"
             )

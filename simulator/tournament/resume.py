@@ -20,9 +20,13 @@ from simulator.typed_values import as_toml
 _ONLY_OUT = "--resume needs only --out"
 
 
+class CannotResumeError(BadInputError):
+    """The run is readable, but this release would play or record its games differently."""
+
+
 def check_engine(manifest: Manifest) -> None:
     if manifest.engine_behaviour != ENGINE_BEHAVIOUR:
-        raise BadInputError(
+        raise CannotResumeError(
             f"cannot resume: the engine's behaviour has changed, from {manifest.engine_behaviour} "
             f"in schokoly {manifest.version} to {ENGINE_BEHAVIOUR} in {__version__}; "
             "use the version that began the run"
