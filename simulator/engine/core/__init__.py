@@ -1,1 +1,1 @@
-"""The rules: tiles, table, areas, placements, turns and scoring."""
+"""The rules of the game: tiles, the table, areas, placements, turns and scoring."""

@@ -1,4 +1,7 @@
-"""Write a finished or forfeited game into a batch's columns, where Arrow will read them."""
+"""Write a finished or forfeited game into the columns of a batch, from which Arrow reads them.
+
+docs/records.md describes each column.
+"""
 
 from ctypes import POINTER, c_double, c_int8, c_int16, c_int32
 from typing import Annotated
@@ -7,22 +10,26 @@ from simulator.engine.core.limits import NO_SCORE
 from simulator.engine.core.scoring import score, winners
 from simulator.engine.core.state import PLACE, World
 from simulator.engine.core.tiles import NONE
-from simulator.engine.core.turns import spends_with
+from simulator.engine.core.turns import uses_current_smarties
 from simulator.engine.native.compiler import inline, kernel
 from simulator.engine.native.primitives import count_bits
 from simulator.engine.native.structs import Row, Struct, copy_items, struct
 
+# How a game ended for a seat. WALKOVER means that another seat forfeited it.
 PLAYED, CRASH, TIMEOUT, ILLEGAL, WALKOVER = range(5)
 
 Bytes = Annotated[Row[int], POINTER(c_int8)]
 Shorts = Annotated[Row[int], POINTER(c_int16)]
-Words = Annotated[Row[int], POINTER(c_int32)]
+Ints = Annotated[Row[int], POINTER(c_int32)]
 
 
 @struct
 class Columns(Struct):
-    games: int
-    moves: int
+    """Pointers to the arrays that hold a batch's records."""
+
+    games: int  # how many have been written
+    moves: int  # how many turns those had in all
+    # A row for each game.
     turns: Bytes
     # A row for each game and seat.
     colour: Bytes
@@ -34,8 +41,8 @@ class Columns(Struct):
     smarties_left: Bytes
     end: Bytes
     house_points: Shorts
-    house_scored: Words
-    house_forbade: Words
+    house_scored: Ints
+    house_forbade: Ints
     house_waived: Shorts
     # A row for each turn.
     turn: Bytes
@@ -46,7 +53,7 @@ class Columns(Struct):
     stacked: Bytes
     secured: Bytes
     drawn: Bytes
-    legal: Words
+    legal: Ints
     waived: Bytes
     score_0: Shorts
     score_1: Shorts
@@ -59,7 +66,10 @@ class Columns(Struct):
 
 @kernel
 def record(columns: Columns, game: World, end: int, at_fault: int) -> None:
-    """Append a game. Of one that `at_fault` forfeits, the unfinished turn leaves no trace."""
+    """Append a game to the columns.
+
+    Unless `end` is PLAYED, the seat `at_fault` has forfeited, and the unfinished turn is left out.
+    """
     table, rules, now = game.table, game.table.rules, game.table.now
     everyone = (1 << rules.sides) - 1
     winning = winners(table) if end == PLAYED else everyone ^ 1 << rules.side_of[at_fault]
@@ -71,7 +81,7 @@ def record(columns: Columns, game: World, end: int, at_fault: int) -> None:
             columns.start_hand[row * rules.hand_size + i] = rules.spelling[tile]
         columns.colour[row] = now.colour[side] - 1 if now.turn > min(side, 1) else NONE
         columns.result[row] = (winning >> side & 1) / count_bits(winning)
-        refund = just_stacked and spends_with(table, seat)
+        refund = just_stacked and uses_current_smarties(table, seat)
         columns.smarties_left[row] = now.smarties[seat] + refund
         if end == PLAYED:
             columns.end[row] = PLAYED

@@ -1,15 +1,25 @@
 """The geometry of the table.
 
-A *cell* is an index into a flat grid, whose rows are wide enough that the widest legal table never
-meets itself. A *spot* is where a tile may lie, named by its top left cell. Eight *edges* lead out
-of a spot: edge c sideways from corner c, and edge 4 + c up or down from it.
+A *cell* is an index into a flat grid. Its rows are so long that the widest legal table never wraps
+around. A *spot* is four cells where a tile may lie, and is named by its top left cell. It has four
+*corners*, 0 to 3, and eight *edges*, e0 to e7, which lead to the cells beside it:
 
-Each spot has a word that says all that the rules ask about it, so placing a tile only adds a
-constant to the words of the 21 spots nearby:
+        .   e4  e5   .
+          +---+---+
+       e0 | 0 | 1 | e1
+          +---+---+
+       e2 | 2 | 3 | e3
+          +---+---+
+        .   e6  e7   .
 
-    bits 0-11   the kinds across the sideways edges, as a face
-    bits 12-23  the kinds across the other edges, as a face
-    bits 24-27  how many edges meet a piece
+So edge c leads sideways from corner c, and edge 4 + c leads up or down from it.
+
+Each spot has a 32-bit *word* that holds all that the rules need to know about it. Placing a tile
+only has to add a constant to the words of the 21 spots nearby.
+
+    bits 0-11   the kinds across edges 0 to 3, laid out as a face
+    bits 12-23  the kinds across edges 4 to 7, laid out as a face
+    bits 24-27  how many edges meet a piece: the spot's *contacts*
     bits 28-30  how many of its cells are covered
     bit  31     whether a smartie forbids stacking here
 """
@@ -25,19 +35,23 @@ from simulator.engine.native.structs import Lookup
 STRIDE = 2 * MAX_TILES + 8
 CELLS = 2 * STRIDE * STRIDE
 ORIGIN = CELLS // 2
-_REACH = STRIDE - 2  # of x and y, within the grid
+_MAX_COORDINATE = STRIDE - 2  # x and y up to this, positive or negative, lie in the grid
 
+#: Offsets from a spot to its four corners.
 CORNER = Lookup((0, 1, STRIDE, STRIDE + 1))
+#: Offsets from a cell to the four that it touches.
 STEP = Lookup((-1, 1, -STRIDE, STRIDE))
+#: Offsets from a spot to the cell across each edge.
 ACROSS = Lookup((-1, 2, STRIDE - 1, STRIDE + 2, -STRIDE, 1 - STRIDE, 2 * STRIDE, 2 * STRIDE + 1))
-#: The cell past the one across an edge, and the other edge on the same side.
+#: Offsets from a spot to the second cell out across each edge.
 BEYOND = Lookup(2 * ACROSS[edge] - CORNER[edge % 4] for edge in range(8))
+#: For each edge, the other edge on the same side of the spot.
 PARTNER = Lookup(edge ^ (2 if edge < 4 else 1) for edge in range(8))
-#: The cells that touch a spot only at a corner.
+#: Offsets from a spot to the cell diagonally outside each corner.
 DIAGONAL = Lookup((-STRIDE - 1, -STRIDE + 2, 2 * STRIDE - 1, 2 * STRIDE + 2))
-#: A spot and the ring of cells around it, in reading order.
+#: Offsets to the 16 cells of a spot and the ring around it, in reading order.
 BLOCK = Lookup(y * STRIDE + x for y in range(-1, 3) for x in range(-1, 3))
-#: The edge that each of the low 24 bits of a word speaks of.
+#: The edge that each of the low 24 bits of a word describes.
 EDGE_OF_BIT = Lookup((bit // FACE_BITS * 4 + bit % 4 for bit in range(2 * FACE_BITS)), np.int8)
 _BEFORE, _AFTER = min(ACROSS) - 1, max(ACROSS) + 1
 _EDGE_AT = Lookup(
@@ -46,19 +60,20 @@ _EDGE_AT = Lookup(
 
 _NEARBY = [(x, y) for y in range(-2, 3) for x in range(-2, 3) if abs(x) + abs(y) < 4]
 _TOUCHING = [(x, y) for x, y in _NEARBY if 2 in (abs(x), abs(y))]
-#: The spots that a tile touches, and those that it overlaps, in reading order.
+#: Offsets from a tile to the 12 spots that it touches, and to the 9 that it overlaps.
 TOUCHING = Lookup(y * STRIDE + x for x, y in _TOUCHING)
 OVERLAPPING = Lookup(y * STRIDE + x for x, y in _NEARBY if (x, y) not in _TOUCHING)
-#: How many contacts a tile gives each spot that it touches. Only those in line with it get two.
-CONTACTS_GIVEN = Lookup(1 if x and y else 2 for x, y in _TOUCHING)
+#: How many contacts a tile adds to each spot in TOUCHING: two if they are in line, or else one.
+CONTACTS_ADDED = Lookup(1 if x and y else 2 for x, y in _TOUCHING)
+#: The 21 offsets of TOUCHING and OVERLAPPING together. All three are in reading order.
 NEARBY = Lookup(y * STRIDE + x for x, y in _NEARBY)
 
 AROUND_BITS = (1 << 2 * FACE_BITS) - 1
 BLOCKED = 1 << 31
 
 
-def _word_given(number: int, spot: int) -> int:
-    """What a face at cell 0 adds to the word of a nearby spot."""
+def _word_increment(number: int, spot: int) -> int:
+    """Return what the face with this number, placed at cell 0, adds to a nearby spot's word."""
     word = 0
     for corner, cell in enumerate(CORNER):
         if cell - spot in CORNER:
@@ -69,39 +84,45 @@ def _word_given(number: int, spot: int) -> int:
     return word
 
 
-#: At `21 * the face's number + the spot's place in NEARBY`.
-WORD_GIVEN = Lookup(_word_given(number, spot) for number in range(81) for spot in NEARBY)
+#: What a tile adds to each nearby word, at `21 * the face's number + the spot's index in NEARBY`.
+WORD_INCREMENT = Lookup(_word_increment(number, spot) for number in range(81) for spot in NEARBY)
 
 
 @inline
 def spot_at(x: int, y: int) -> int:
-    """The spot whose top left cell is at (x, y), each from -198 to 198."""
-    require((-_REACH <= x <= _REACH) & (-_REACH <= y <= _REACH))
+    """Return the spot whose top left cell is at (x, y). Both must be from -198 to 198."""
+    require((-_MAX_COORDINATE <= x <= _MAX_COORDINATE) & (-_MAX_COORDINATE <= y <= _MAX_COORDINATE))
     return ORIGIN + y * STRIDE + x
 
 
 @inline
 def edge_to(spot: int, cell: int) -> int:
-    """The bit of the spot's edge that leads to this cell, or 0."""
+    """Return the bit of the spot's edge that leads to this cell, or 0 if none does."""
     return _EDGE_AT[max(min(cell - spot - _BEFORE, _AFTER - _BEFORE), 0)]
 
 
 @inline
 def contacts_in(word: int) -> int:
-    """Each covered cell counts as sixteen more, so one comparison can ask for an empty spot too."""
+    """Return a spot's contacts, plus 16 for each covered cell and 128 if a smartie blocks it.
+
+    So a result below 16 also says that the spot is empty.
+    """
     return word >> 24
 
 
 @inline
 def covered_in(word: int) -> int:
-    """A smartie counts as eight more, so 4 means that a tile may be stacked here."""
+    """Return how many of a spot's cells are covered, plus 8 if a smartie blocks it.
+
+    So a result of 4 says that the spot is fully covered and free of smarties.
+    """
     return word >> 28
 
 
 @inline
 def kinds_beside(word: int) -> int:
-    """For each corner the kinds that it touches: a face has a match if it shares a bit.
+    """Return the kinds that each corner of a spot touches, laid out as a face.
 
-    The bits above a face's twelve mean nothing.
+    A face has a match in the spot if it shares a bit with this. Ignore the bits above the twelfth.
     """
     return word | word >> FACE_BITS

@@ -1,14 +1,29 @@
-"""The legal placements of a turn.
+"""Count, list and index the legal placements of a turn.
 
-A *placement* is `spot << 12 | face`. Their order is fixed, since random choices depend on it: lays
-before stacks, then by spot as the table lists them, then by tile, then clockwise.
+A *placement* is `spot << 12 | face`. A face *fits* a spot if the basic rules allow it there, and is
+*legal* if the house rules do too. The open spots are indexed with the lay spots first.
+
+The order of placements must not change, because random choices depend on it. Lays come before
+stacks. Within each they go by spot, as the table lists them, then by tile, then clockwise.
 """
 
 from simulator.engine.core.grid import CELLS, kinds_beside
-from simulator.engine.core.house import Proposals, allowed_faces, may_forbid, propose, sift
+from simulator.engine.core.house import (
+    AllowedQuery,
+    add_spot,
+    allowed_faces,
+    ask_allowed,
+    may_forbid,
+)
 from simulator.engine.core.state import BENEATH, BESIDE, PLACE, Hand, Table
-from simulator.engine.core.table import face_at, in_step
-from simulator.engine.core.tiles import ANY_FACE, FACE_BITS, NONE, faces_of
+from simulator.engine.core.streams import Stream, random_below
+from simulator.engine.core.table import face_at, tiles_fit_turn
+from simulator.engine.core.tiles import (
+    ANY_FACE,
+    FACE_BITS,
+    NONE,
+    faces_of,
+)
 from simulator.engine.native.checks import require
 from simulator.engine.native.compiler import inline, kernel
 from simulator.engine.native.lanes import (
@@ -23,56 +38,57 @@ from simulator.engine.native.lanes import (
     store,
     total,
 )
-from simulator.engine.native.primitives import count_bits, rarely
+from simulator.engine.native.primitives import count_bits, unlikely
 
 
 @inline
 def placement_of(spot: int, face: int) -> int:
-    """The placement of a face, 0 to 4095, in a spot as `open_spot` or `spot_at` gives it."""
+    """Return the placement of a face, 0 to 4095, in a spot from `open_spot` or `spot_at`."""
     require((0 <= spot < CELLS) & (0 <= face <= ANY_FACE))
     return spot << FACE_BITS | face
 
 
 @inline
 def spot_in(placement: int) -> int:
-    """The spot of a placement; NONE for NONE. It takes any integer."""
+    """Return the spot of a placement, or NONE for NONE. Any integer is accepted."""
     return placement >> FACE_BITS
 
 
 @inline
 def face_in(placement: int) -> int:
-    """The face of a placement. It takes any integer."""
+    """Return the face of a placement. Any integer is accepted."""
     return placement & ANY_FACE
 
 
 @inline
-def stack_wants(table: Table, spot: int) -> int:
-    """A stack is legal in this open spot if its face shares a bit with the result."""
+def stack_match_bits(table: Table, spot: int) -> int:
+    """Return the bits of which a face must have at least one to be stacked in this open spot."""
     if table.rules.stack_match == BESIDE:
         return kinds_beside(table.words[spot])
     return face_at(table, spot) if table.rules.stack_match == BENEATH else ANY_FACE
 
 
 @inline
-def stacks_open_to(table: Table, seat: int) -> int:
-    """How many spots this seat could stack on."""
-    return open_spots(table, seat) - table.now.lay_count
+def stack_spot_count(table: Table, seat: int) -> int:
+    """Return how many spots are open to this seat for stacking."""
+    return open_spot_count(table, seat) - table.now.lay_count
 
 
 @inline
 def _count_matches(table: Table, hand: Hand, start: int) -> Lanes:
-    """For each of 32 lay spots from this index on, how many of the hand's faces have a match."""
-    wants = load(table.wants, start) & (numbered() < table.now.lay_count - start)
+    """Return how many of the hand's faces have a match, in each of 32 lay spots from `start`."""
+    match_bits = load(table.match_bits, start) & (numbered() < table.now.lay_count - start)
     tiles = count_bits(hand.tiles.types)
     fitting = spread(4 * tiles)
     for tile in range(tiles):
         for turned in range(4):
-            fitting += (wants & hand.faces[4 * tile + turned]) == 0
+            fitting += (match_bits & hand.faces[4 * tile + turned]) == 0
     return fitting
 
 
 @inline
 def count_placements(table: Table, hand: Hand) -> None:
+    """Set a hand's `faces`, `legal`, `waived` and `matches`, ready for its seat to place."""
     faces = faces_of(hand.tiles.types)
     store(hand.faces, 0, faces)
     legal = 0
@@ -83,30 +99,30 @@ def count_placements(table: Table, hand: Hand) -> None:
     hand.waived = legal == 0
     if hand.waived:
         legal = table.now.lay_count * count_bits(bits_of(faces != 0))
-    for i in range(stacks_open_to(table, hand.seat)):
-        legal += count_bits(bits_of((faces & stack_wants(table, table.stacks[i])) != 0))
+    for i in range(stack_spot_count(table, hand.seat)):
+        legal += count_bits(bits_of((faces & stack_match_bits(table, table.stacks[i])) != 0))
     hand.legal = legal
-    if rarely(table.rules.forbids):
+    if unlikely(table.rules.forbids):
         _count_allowed(table, hand)
 
 
 @kernel
 def _count_allowed(table: Table, hand: Hand) -> None:
-    """Count only what the house rules allow; or waive them, if that is nothing."""
-    now, faces, spots = table.now, load(hand.faces, 0), open_spots(table, hand.seat)
+    """Reduce the hand's counts to what the house rules allow. If that is nothing, waive them."""
+    now, faces, spots = table.now, load(hand.faces, 0), open_spot_count(table, hand.seat)
     now.house_waived_on = legal = forbade = 0
-    proposals = Proposals()
-    store(proposals.faces, 0, faces)
+    query = AllowedQuery()
+    store(query.faces, 0, faces)
     for start in range(0, spots if may_forbid(table) else 0, WIDTH):
-        proposals.count = 0
+        query.count = 0
         for index in range(start, min(start + WIDTH, spots)):
             fitting = _fitting_faces(table, index, faces, hand.waived)
-            propose(proposals, table, open_spot(table, index), bits_of(fitting))
-        forbade |= sift(table, proposals)
-        for at in range(proposals.count):
-            legal += count_bits(proposals.kept[at])
-        for at in range(min(proposals.count, now.lay_count - start)):
-            hand.matches[start + at] = count_bits(proposals.kept[at])
+            add_spot(query, table, open_spot(table, index), bits_of(fitting))
+        forbade |= ask_allowed(table, query)
+        for at in range(query.count):
+            legal += count_bits(query.kept[at])
+        for at in range(min(query.count, now.lay_count - start)):
+            hand.matches[start + at] = count_bits(query.kept[at])
     if legal:
         hand.legal, hand.house_forbade = legal, hand.house_forbade | forbade
     elif forbade:
@@ -117,18 +133,22 @@ def _count_allowed(table: Table, hand: Hand) -> None:
 
 @inline
 def spot_count(table: Table, stacks: bool) -> int:
-    """How many spots are open for laying and, if `stacks`, for stacking. Lays come first."""
+    """Return how many spots are open for laying, plus those for stacking if `stacks` is true.
+
+    The spots for laying have the lower indices.
+    """
     return table.now.lay_count + (table.now.stack_count if stacks & table.rules.stacking else 0)
 
 
 @inline
-def open_spots(table: Table, seat: int) -> int:
+def open_spot_count(table: Table, seat: int) -> int:
+    """Return how many spots are open to a seat. It needs a smartie for the stack spots."""
     return spot_count(table, table.now.smarties[seat] > 0)
 
 
 @inline
 def open_spot(table: Table, index: int) -> int:
-    """The open spot of an index, from 0 to below `spot_count(table, True)`."""
+    """Return the open spot with an index, from 0 to below `spot_count(table, True)`."""
     lays = table.now.lay_count
     require(index < lays or index < spot_count(table, True))
     return table.lays[index] if index < lays else table.stacks[index - lays]
@@ -136,10 +156,11 @@ def open_spot(table: Table, index: int) -> int:
 
 @inline
 def legal_faces(table: Table, index: int, faces: Lanes, waived: bool) -> Lanes:
-    """A mask of the faces that fit the open spot of an index, as `open_spot` takes it.
+    """Return a mask of the faces that may go in the open spot with this index, as in `open_spot`.
 
-    If `waived`, a lay needs no match. It does not ask who holds the tile, or a smartie. The house
-    rules judge it as the next placement: on a draft with this turn's tile, as the next seat's.
+    If `waived` is true, a lay needs no match. This does not check who holds the tile, or has a
+    smartie. The house rules judge each face as the next placement on this table. So on a draft that
+    already has this turn's tile, they judge it for the next turn's seat.
     """
     require((0 <= index < table.now.lay_count) or (0 <= index < spot_count(table, True)))
     fitting = _fitting_faces(table, index, faces, waived)
@@ -151,21 +172,22 @@ def legal_faces(table: Table, index: int, faces: Lanes, waived: bool) -> Lanes:
 @inline
 def _fitting_faces(table: Table, index: int, faces: Lanes, waived: bool) -> Lanes:
     if index >= table.now.lay_count:
-        return (faces & stack_wants(table, open_spot(table, index))) != 0
-    return faces != 0 if waived else (faces & table.wants[index]) != 0
+        return (faces & stack_match_bits(table, open_spot(table, index))) != 0
+    return faces != 0 if waived else (faces & table.match_bits[index]) != 0
 
 
 @inline
-def legal_in(table: Table, hand: Hand, spot: int) -> Lanes:
-    """A mask of the hand's faces that may go in an open spot."""
-    lay_wants = ANY_FACE if hand.waived else kinds_beside(table.words[spot])
-    faces, wants = load(hand.faces, 0), stack_wants(table, spot) if table.cells[spot] else lay_wants
-    return allowed_faces(table, spot, faces, (faces & wants) != 0)
+def legal_faces_at(table: Table, hand: Hand, spot: int) -> Lanes:
+    """Return a mask of the hand's faces that are legal in an open spot."""
+    lay_bits = ANY_FACE if hand.waived else kinds_beside(table.words[spot])
+    faces = load(hand.faces, 0)
+    match_bits = stack_match_bits(table, spot) if table.cells[spot] else lay_bits
+    return allowed_faces(table, spot, faces, (faces & match_bits) != 0)
 
 
 @inline
 def nth_bit(bits: int, n: int) -> int:
-    """Of 32 bits, the index of the set one that has n others below it."""
+    """Return the index of the nth lowest set bit of a 32-bit number, counting n from 0."""
     at = 0
     for step in range(5):
         half = 16 >> step
@@ -177,18 +199,28 @@ def nth_bit(bits: int, n: int) -> int:
 
 @inline
 def nth_placement(table: Table, hand: Hand, n: int) -> int:
-    """The nth legal placement, from 0 to below `legal_count`, before this turn's tile is placed."""
-    require((0 <= n < hand.legal) & (table.now.phase == PLACE) & in_step(table))
+    """Return the hand's nth legal placement, for n from 0 to below `legal_count`.
+
+    The phase must be PLACE, and this turn's tile must not have been placed yet.
+    """
+    require((0 <= n < hand.legal) & (table.now.phase == PLACE) & tiles_fit_turn(table))
     faces, passed = load(hand.faces, 0), 0
+    # Skip whole lay spots by their counts, 32 at a time. Then search spot by spot.
     for start in range(0, 0 if hand.waived else table.now.lay_count, WIDTH):
         so_far = running_totals(load(hand.matches, start))
         before = so_far <= min(n, 2**15 - 1)
         passed, n = start + count_bits(bits_of(before)), n - highest(so_far & before)
         if passed < start + WIDTH:
             break
-    for index in range(min(passed, table.now.lay_count), open_spots(table, hand.seat)):
+    for index in range(min(passed, table.now.lay_count), open_spot_count(table, hand.seat)):
         legal = bits_of(legal_faces(table, index, faces, hand.waived))
         if n < count_bits(legal):
             return placement_of(open_spot(table, index), hand.faces[nth_bit(legal, n)])
         n -= count_bits(legal)
     return NONE
+
+
+@inline
+def random_placement(table: Table, hand: Hand, stream: Stream) -> int:
+    """Return one of the hand's legal placements, each with the same probability."""
+    return nth_placement(table, hand, random_below(stream, hand.legal))

@@ -1,11 +1,14 @@
-"""Which rule, if any, a choice would break. It trusts nothing about the number that it is given."""
+"""Decide whether a choice is legal, and if not, which rule it breaks.
 
-from simulator.engine.core.choosing import colour_is_free
+A choice may come from any bot or record, so it may be any integer at all. `game/choices.py` has the
+message for each code.
+"""
+
 from simulator.engine.core.grid import CELLS, ORIGIN, contacts_in, covered_in, kinds_beside
 from simulator.engine.core.house import rules_against
-from simulator.engine.core.placements import face_in, spot_in, stack_wants
+from simulator.engine.core.placements import face_in, spot_in, stack_match_bits
 from simulator.engine.core.state import ACCEPT, COLOUR, COUNTER, OFFER, PLACE, SECURE, Hand, Table
-from simulator.engine.core.table import coordinates, tiles_under
+from simulator.engine.core.table import colour_is_free, coordinates, tiles_under
 from simulator.engine.core.tiles import NONE, NUMBER_OF, TILE_TYPES, tile_of
 from simulator.engine.core.trades import recipient_in, tile_in
 from simulator.engine.native.compiler import inline, kernel
@@ -32,22 +35,23 @@ from simulator.engine.native.primitives import lowest_bit
     HIDDEN_TILE,
     NOT_ANOTHER_SEAT,
     EMPTY_HANDED,
-    FORBIDDEN,  # by the first house rule; the others follow
+    FORBIDDEN,  # FORBIDDEN + n means that house rule n forbids it
 ) = range(21)
 
 
 @kernel
 def rule_broken(table: Table, hand: Hand, choice: int) -> int:
+    """Return LEGAL, or the code of the rule that this answer to the current phase would break."""
     phase = table.now.phase
     if phase == PLACE:
-        return _placing(table, hand, spot_in(choice), face_in(choice))
+        return _check_placement(table, hand, spot_in(choice), face_in(choice))
     if phase == SECURE:
-        return LEGAL if choice == NONE else _securing(table, choice)
+        return LEGAL if choice == NONE else _check_securing(table, choice)
     if phase == COLOUR:
         free = colour_is_free(table, choice)
         return NOT_A_CHOICE if not 1 <= choice <= 3 else LEGAL if free else COLOUR_TAKEN
     if phase == OFFER:
-        return LEGAL if choice == NONE else _offering(table, hand, choice)
+        return LEGAL if choice == NONE else _check_offer(table, hand, choice)
     if phase == COUNTER:
         return LEGAL if choice == NONE or _holds(hand, choice) else NOT_IN_HAND
     if phase == ACCEPT:
@@ -61,7 +65,7 @@ def _holds(hand: Hand, tile: int) -> bool:
 
 
 @inline
-def _placing(table: Table, hand: Hand, spot: int, face: int) -> int:
+def _check_placement(table: Table, hand: Hand, spot: int, face: int) -> int:
     if NUMBER_OF[face] == NONE or not 0 <= spot < CELLS:
         return NOT_A_CHOICE
     if not _holds(hand, tile_of(face)):
@@ -75,7 +79,7 @@ def _placing(table: Table, hand: Hand, spot: int, face: int) -> int:
     closed = why_closed(table, spot)
     if closed != LEGAL:
         return closed
-    if stacked and not face & stack_wants(table, spot):
+    if stacked and not face & stack_match_bits(table, spot):
         return NO_STACK_MATCH
     if not (stacked or hand.waived or face & kinds_beside(word)):
         return NO_MATCH_BESIDE
@@ -85,7 +89,7 @@ def _placing(table: Table, hand: Hand, spot: int, face: int) -> int:
 
 @inline
 def why_closed(table: Table, spot: int) -> int:
-    """The rule that keeps every tile out of a spot, or LEGAL if it is open."""
+    """Return the code of the rule that keeps every tile out of a spot, or LEGAL if it is open."""
     word = table.words[spot]
     if covered_in(word) == 4:
         return FEW_TILES_UNDER if tiles_under(table, spot) < table.rules.stack_min_tiles else LEGAL
@@ -101,7 +105,7 @@ def why_closed(table: Table, spot: int) -> int:
 
 
 @inline
-def _securing(table: Table, turn: int) -> int:
+def _check_securing(table: Table, turn: int) -> int:
     if not 0 <= turn < table.now.placed:
         return NO_SUCH_TILE
     if table.history.marked[turn]:
@@ -110,7 +114,7 @@ def _securing(table: Table, turn: int) -> int:
 
 
 @inline
-def _offering(table: Table, hand: Hand, offer: int) -> int:
+def _check_offer(table: Table, hand: Hand, offer: int) -> int:
     recipient = recipient_in(offer)
     if not 0 <= recipient < table.rules.players or recipient == table.now.seat:
         return NOT_ANOTHER_SEAT

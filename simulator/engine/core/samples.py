@@ -1,17 +1,8 @@
-"""Whole games that fit what one seat knows, and copies of games."""
+"""Copy a game, or *sample* one: guess the hidden tiles in a way that fits what one seat knows."""
 
 from simulator.engine.core.placements import count_placements
-from simulator.engine.core.state import (
-    ACCEPT,
-    COUNTER,
-    MAX_SEATS,
-    OFFER,
-    PLACE,
-    Hand,
-    Table,
-    World,
-)
-from simulator.engine.core.streams import Stream, below
+from simulator.engine.core.state import ACCEPT, COUNTER, MAX_SEATS, OFFER, PLACE, Hand, Table, World
+from simulator.engine.core.streams import Stream, random_below
 from simulator.engine.core.table import copy_table
 from simulator.engine.core.tiles import NONE, TILE_TYPES, Bag, put, take
 from simulator.engine.core.trades import tiles_announced
@@ -19,7 +10,8 @@ from simulator.engine.core.turns import shuffle
 from simulator.engine.native.compiler import inline, kernel
 from simulator.engine.native.structs import clear, copy_items, copy_struct
 
-#: A true hand fails so often with a chance below e**-100. One that cannot fit must not hang.
+#: With a real hand, so many tries all fail with a probability below e**-100. The limit keeps an
+#: impossible hand from hanging the sampler.
 _MAX_TRIES = 10_000
 
 
@@ -34,13 +26,13 @@ def copy_game(target: World, source: World) -> None:
 
 @inline
 def unseen_copies(table: Table, hand: Hand, tile: int) -> int:
-    """How many copies of a tile, 0 to 23, are neither on the table nor in this hand."""
+    """Return how many copies of a tile, 0 to 23, are neither on the table nor in this hand."""
     return table.now.unplaced.copies[tile] - hand.tiles.copies[tile]
 
 
 @kernel
-def could_hold(table: Table, hand: Hand) -> bool:
-    """Whether a hand, and what it knows of the others, fits the tiles that are not on the table."""
+def hand_is_possible(table: Table, hand: Hand) -> bool:
+    """Return whether a hand, and what it knows of the others, fits the unplaced tiles."""
     fits = hand.tiles.size == table.now.held[hand.seat]
     for seat in range(MAX_SEATS):
         fits &= hand.known[seat].size <= table.now.held[seat]
@@ -54,7 +46,10 @@ def could_hold(table: Table, hand: Hand) -> bool:
 
 @kernel
 def offers_are_held(game: World) -> bool:
-    """Whether each tile on offer is in its owner's hand. A hand from another game may spoil it."""
+    """Return whether each tile on offer is in its owner's hand.
+
+    This can be false for a sample that was made with a hand from another game.
+    """
     now = game.table.now
     for offer in range(now.phase - OFFER if now.phase <= ACCEPT else 0):
         hand = game.hands[game.table.history.trade_with[now.turn] if offer else now.seat]
@@ -65,9 +60,9 @@ def offers_are_held(game: World) -> bool:
 
 @kernel
 def sample(game: World, table: Table, hand: Hand, stream: Stream) -> None:
-    """Make `game` this table and hand, with the unseen tiles dealt at random.
+    """Fill `game` with this table and hand, and deal the unseen tiles at random.
 
-    A tile stays where a trade is known to have put it, and a tile on offer is as announced.
+    A tile stays where a trade is known to have put it, and a tile on offer fits its announcement.
     """
     rules, now = table.rules, table.now
     copy_table(game.table, table)
@@ -104,9 +99,11 @@ def sample(game: World, table: Table, hand: Hand, stream: Stream) -> None:
 
 @kernel
 def _sample_offers(game: World, viewer: int, free: Bag, stream: Stream) -> None:
+    """Choose the tiles on offer that `viewer` cannot see. `free` holds the undealt tiles."""
     table, turn, first = game.table, game.table.now.turn, game.table.now.seat
     second = table.history.trade_with[turn]
-    # For an onlooker the two offers compete for the free tiles, so the first draw may not do.
+    # An onlooker guesses both offers from the same free tiles. The first guess may leave no tile
+    # for the second, and must then be made again.
     for _ in range(_MAX_TRIES):
         offered = NONE
         if viewer != first:
@@ -125,7 +122,10 @@ def _sample_offers(game: World, viewer: int, free: Bag, stream: Stream) -> None:
 
 @kernel
 def _draw_offer(game: World, seat: int, fitting: int, free: Bag, stream: Stream) -> int:
-    """Pick a seat's offer among its known tiles and the free ones. Return it if it was free."""
+    """Choose a seat's offer at random from the `fitting` tiles that it holds or that are free.
+
+    If the tile was free, this moves it into the hand and returns it. Otherwise it returns NONE.
+    """
     hand = game.hands[seat]
     room = hand.tiles.size < game.table.now.held[seat]
     hand.offered, count, was_free = NONE, 0, False
@@ -133,7 +133,7 @@ def _draw_offer(game: World, seat: int, fitting: int, free: Bag, stream: Stream)
         if fitting >> tile & 1:
             for copy in range(hand.tiles.copies[tile] + room * free.copies[tile]):
                 count += 1
-                if below(stream, count) == 0:
+                if random_below(stream, count) == 0:
                     hand.offered, was_free = tile, copy >= hand.tiles.copies[tile]
     if not was_free:
         return NONE

@@ -1,4 +1,16 @@
-"""The memory of a game: what all can see, what one seat holds, and what nobody knows."""
+"""The memory of a game, divided by who may see it.
+
+A `Table` is public, a `Hand` is known to one seat, and a `World` is a whole game with its pile. A
+bot is given only the table and its own hand, so there is nothing to hide from it.
+
+- A *seat* is a player's place. A *side* is a seat, or two partners, with one colour and score.
+- A *piece* is a quarter of a placed tile. An *area* is a group of touching pieces of one kind.
+- A *label* is the number that identifies an area.
+- An area's *pull* is its contacts with side 0's colour minus its contacts with side 1's. A neutral
+  area scores for side 0 if its pull is positive, and for side 1 if it is negative.
+- A spot is *open* if some tile could be placed there: a *lay* spot is empty, and a *stack* spot is
+  fully covered.
+"""
 
 from ctypes import c_int8, c_int16, c_int32, c_int64, c_uint32
 from typing import Annotated
@@ -10,18 +22,18 @@ from simulator.engine.native.lanes import WIDTH
 from simulator.engine.native.structs import Row, Struct, struct
 
 MAX_SEATS = 4
-#: A *piece* is numbered 4 * (its tile's turn + 1) + its corner. Piece 0 stands for no piece.
+#: A piece is numbered 4 * (its tile's turn + 1) + its corner. 0 stands for no piece.
 PIECES = 4 * (MAX_TILES + 1) + 2  # two are spare
-#: An area's *label* is its kind << KIND_SHIFT | a number that is not used again. A turn takes at
-#: most six numbers of a kind: four for what a stack cuts off, and two for the tile's own pieces.
+#: A label is `kind << KIND_SHIFT | number`, and no number is used twice in a game. A turn uses at
+#: most six numbers of a kind: four for the parts that a stack cuts off, and two for its own tile.
 KIND_SHIFT = 10
 MAX_LAYS = 12 * MAX_TILES + WIDTH
-#: The length of a kind's row in a `Ranking`: a tile adds at most two areas, and the rest is spare.
+#: The length of a kind's row in a `Ranking`. A tile adds at most two areas. The rest is spare.
 RANKS = 2 * MAX_TILES + 2 * WIDTH
 
-# The steps of a turn, in order.
+# The phases of a turn, in order. OVER follows the last turn.
 OFFER, COUNTER, ACCEPT, PLACE, COLOUR, SECURE, OVER = range(7)
-# What a stack must match.
+# The values of `Settings.stack_match`.
 BESIDE, BENEATH, NO_MATCH = range(3)
 
 BySeat = Annotated[Row[int], c_int64 * MAX_SEATS]
@@ -35,7 +47,7 @@ LargeByTurn = Annotated[Row[int], c_int32 * MAX_TILES]
 
 @struct
 class Settings(Struct):
-    """The rules as data. One that has no meaning for the player count is off."""
+    """The rules as data. A setting that means nothing for the number of players is off."""
 
     players: int
     sides: int
@@ -54,69 +66,73 @@ class Settings(Struct):
     contacts_by_piece: bool
     ties_to_both: bool
     next_area: bool
-    # What the house rules do, and the address of their `House`.
+    # Whether any house rule forbids placements, gives points, reads areas by size, or reads scores.
     forbids: bool
     gives_points: bool
     ranks_areas: bool
     reads_scores: bool
-    house: int
+    house: int  # the address of the `House`
     handicap: BySide
     smarties: BySeat
-    # The order of play and the teams, which only `Rules` works out.
+    # The teams and the order of play, as `Rules` worked them out.
     side_of: Annotated[Row[int], c_int8 * MAX_SEATS]
     order_length: int
     seat_on: Annotated[Row[int], c_int8 * (MAX_TILES + 1)]
-    turns_after: Annotated[Row[int], c_int8 * (MAX_SEATS * (MAX_TILES + 1))]  # by turn, then seat
+    #: How many turns a seat has after a turn, at `MAX_SEATS * turn + seat`.
+    turns_after: Annotated[Row[int], c_int8 * (MAX_SEATS * (MAX_TILES + 1))]
     deck: Bag
-    spelling: Annotated[Row[int], c_int8 * TILE_TYPES]  # the number of the deck's face for a tile
+    #: For each tile, the number of the face by which the deck lists it.
+    spelling: Annotated[Row[int], c_int8 * TILE_TYPES]
 
 
 @struct
 class History(Struct):
-    """What everyone saw and heard, by turn."""
+    """What everyone saw and heard on each turn."""
 
-    face: SmallByTurn  # its number
+    face: SmallByTurn  # the face's number
     x: ByTurn
     y: ByTurn
     stacked: SmallByTurn
-    secured: SmallByTurn
+    secured: SmallByTurn  # the turn of the tile that was secured, or NONE
     score_0: ByTurn
     score_1: ByTurn
     score_2: ByTurn
     trade_with: SmallByTurn
-    offer_count: SmallByTurn
+    offer_count: SmallByTurn  # as announced: see trades.py
     counter_count: SmallByTurn
     trade_done: SmallByTurn
-    marked: SmallByTurn  # whether the tile of that turn has a smartie by now
+    marked: SmallByTurn  # whether that turn's tile has a smartie now
     visible: SmallByTurn  # how many of its pieces still show
 
 
 @struct
 class Status(Struct):
+    """The public counters of a game. This is `table.now`."""
+
     turn: int
     phase: int
-    seat: int  # on turn
-    asked: int  # who decides now: the seat on turn, unless it has made an offer
-    placed: int  # tiles
-    visible: int  # pieces
+    seat: int  # the seat on turn
+    asked: int  # the seat that must decide: the one on turn, unless its offer awaits an answer
+    placed: int  # how many tiles are on the table
+    visible: int  # how many pieces show
     picked: int  # how many sides have a colour
-    #: The three kinds: side 0's, side 1's, and side 2's or the neutral one. Until a side has
-    #: picked, its entry is just one of the kinds left.
+    #: The kinds of side 0, of side 1, and of side 2 or the neutral areas. Until a side has picked,
+    #: its entry holds any one of the free kinds.
     colour: BySide
-    #: 1 for side 0's colour and -1 for side 1's. An area's *pull* is their sum over its contacts.
+    #: What a contact with each kind adds to a pull: 1 for side 0's colour, -1 for side 1's.
     sign: ByKind
-    largest: ByKind
-    labelled: ByKind  # how many labels have been used
+    largest: ByKind  # the size of the largest area
+    labels_used: ByKind
     neutral_points: BySide
     house_points: BySide
     house_scored: BySide  # a bit for each house rule that has ever given the side points
-    house_waived_on: int  # the turn, if the house rules forbid nothing on this one; else less
+    house_waived_on: int  # equals `placed` while the house rules are waived, else is less
     smarties: BySeat
-    held: BySeat
+    held: BySeat  # how many tiles
     unplaced: Bag
-    lay_count: int
+    lay_count: int  # how many spots `Table.lays` holds
     stack_count: int
-    left: int  # the cells in use lie within these, ends included
+    left: int  # the bounds of the pieces, inclusive
     right: int
     top: int
     bottom: int
@@ -124,55 +140,65 @@ class Status(Struct):
 
 @struct
 class Ranking(Struct):
-    """Each kind's areas by size, for the house rules that ask: see ranking.py."""
+    """The sizes of each kind's areas, largest first, for house rules that read them.
+
+    A kind's row in `sizes` holds one number above any size, then the sizes, then zeros. So loading
+    the row one place to the left or right shifts 32 sizes at once.
+    """
 
     count: ByKind
     sizes: Annotated[Row[int], c_int16 * (3 * RANKS)]
-    area_points: BySide  # only in a preview, and if `reads_scores`
+    area_points: BySide  # set only in a preview, and only if `reads_scores`
 
 
 @struct
 class Table(Struct):
-    """Everything that is public."""
+    """The public state of a game: its rules, the placed tiles, the scores and the history.
+
+    Its fields are private. Read it with the functions of `simulator.api`.
+    """
 
     rules: Settings
     now: Status
     history: History
-    size: ByLabel  # 0 if no area has that label now
-    pull: ByLabel  # right only for neutral areas
-    ranking: Ranking  # right only if `ranks_areas`
-    #: For the house rules, each turn's `area_points`: by turn, then side.
-    scored: Annotated[Row[int], c_int16 * (3 * MAX_TILES)]
-    # The open spots, oldest first; those that one tile opened are in reading order.
+    size: ByLabel  # each area's size, or 0 if no area has that label now
+    pull: ByLabel  # valid only for neutral areas
+    ranking: Ranking  # valid only if `ranks_areas`
+    #: For the house rules: each side's `area_points` after each turn, at `3 * turn + side`.
+    past_points: Annotated[Row[int], c_int16 * (3 * MAX_TILES)]
+    # The open spots, oldest first. Spots that one tile opened are in reading order.
     lays: Annotated[Row[int], c_int32 * MAX_LAYS]
-    wants: Annotated[Row[int], c_int16 * MAX_LAYS]  # `kinds_beside` for each of those
+    match_bits: Annotated[Row[int], c_int16 * MAX_LAYS]  # `kinds_beside` for each lay spot
     stacks: Annotated[Row[int], c_int32 * (4 * MAX_TILES)]
-    cells: Annotated[Row[int], c_int16 * CELLS]  # the top piece
-    labels: Annotated[Row[int], c_int16 * CELLS]  # of its area
+    cells: Annotated[Row[int], c_int16 * CELLS]  # the top piece in each cell
+    labels: Annotated[Row[int], c_int16 * CELLS]  # the label of that piece's area
     words: Annotated[Row[int], c_uint32 * CELLS]  # see grid.py
 
 
 @struct
 class Hand(Struct):
-    """What one seat alone knows."""
+    """What one seat alone knows: its tiles, and what trades have told it about the other hands.
+
+    Its fields are private. Read it with the functions of `simulator.api`.
+    """
 
     seat: int
     tiles: Bag
     known: Annotated[Row[Bag], Bag * MAX_SEATS]  # tiles that trades put in the other hands
     offered: int  # its own tile in the trade under way
-    # Set when it is this seat's turn to place.
-    faces: Annotated[Row[int], c_int16 * WIDTH]
-    legal: int
-    waived: bool
-    matches: Annotated[Row[int], c_int16 * MAX_LAYS]  # how many faces may be laid, by lay spot
-    # Over the whole game.
+    # These four are set whenever the seat is asked to place.
+    faces: Annotated[Row[int], c_int16 * WIDTH]  # `faces_of` its tiles
+    legal: int  # how many legal placements it has
+    waived: bool  # whether no lay has a match, so that none needs one
+    matches: Annotated[Row[int], c_int16 * MAX_LAYS]  # how many faces are legal in each lay spot
+    # These two cover the whole game.
     house_forbade: int  # a bit for each house rule that has forbidden it a placement
-    house_waived: int  # on how many of its turns they would have forbidden all
+    house_waived: int  # on how many of its turns the house rules would have left no placement
 
 
 @struct
 class Secrets(Struct):
-    """The columns of the record that would give a hand away, by turn."""
+    """The parts of each turn's record that would reveal a hand."""
 
     drawn: SmallByTurn
     legal: LargeByTurn
@@ -183,10 +209,13 @@ class Secrets(Struct):
 
 @struct
 class World(Struct):
-    """A whole game, with its hands and its pile. A bot's own come from `sample` and `copy_of`."""
+    """A whole game: the table, every hand and the pile.
+
+    A bot gets worlds of its own from `sample` and `copy_of`, and plays in them with `answer`.
+    """
 
     hands: Annotated[Row[Hand], Hand * MAX_SEATS]
-    pile: SmallByTurn  # the whole deck: the hands seat by seat, then the draws, then the unplayed
-    drawn: int
+    pile: SmallByTurn  # the whole deck: the hands by seat, then the draws, then unplayed tiles
+    drawn: int  # how many tiles have left the pile
     secrets: Secrets
     table: Table

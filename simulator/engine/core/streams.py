@@ -1,7 +1,7 @@
-"""Random streams: SplitMix64, which gives the same numbers on every machine."""
+"""Streams of random numbers, by SplitMix64, which gives the same numbers on every machine."""
 
 from simulator.engine.native.compiler import inline
-from simulator.engine.native.primitives import shift_down, wrapping_product, wrapping_sum
+from simulator.engine.native.primitives import shift_right_unsigned, wrapping_product, wrapping_sum
 from simulator.engine.native.structs import Struct, struct
 
 _STEP = 0x9E3779B97F4A7C15 - 2**64
@@ -15,20 +15,24 @@ class Stream(Struct):
 
 
 @inline
-def scrambled(bits: int) -> int:
-    bits = wrapping_product(bits ^ shift_down(bits, 30), _FIRST_MIX)
-    bits = wrapping_product(bits ^ shift_down(bits, 27), _SECOND_MIX)
-    return bits ^ shift_down(bits, 31)
+def _mix(bits: int) -> int:
+    bits = wrapping_product(bits ^ shift_right_unsigned(bits, 30), _FIRST_MIX)
+    bits = wrapping_product(bits ^ shift_right_unsigned(bits, 27), _SECOND_MIX)
+    return bits ^ shift_right_unsigned(bits, 31)
 
 
 @inline
-def branched(state: int, key: int) -> int:
-    """The state of a stream that depends on `state` and `key`, and looks unrelated to both."""
-    return scrambled(scrambled(wrapping_sum(state, _STEP)) ^ key)
+def derive_state(state: int, key: int) -> int:
+    """Return the state of a new stream that depends on `state` and `key`, but resembles neither."""
+    return _mix(_mix(wrapping_sum(state, _STEP)) ^ key)
 
 
 @inline
-def below(stream: Stream, limit: int) -> int:
-    """A whole number from 0 to `limit` - 1, for a limit up to 2**31. It costs one draw."""
+def random_below(stream: Stream, limit: int) -> int:
+    """Return a random integer from 0 to `limit` - 1, in one draw. `limit` is at most 2**31."""
     stream.state = wrapping_sum(stream.state, _STEP)
-    return shift_down(scrambled(stream.state), 32) * limit >> 32
+    return shift_right_unsigned(_mix(stream.state), 32) * limit >> 32
+
+
+branched = derive_state  # MOVED
+below = random_below  # MOVED

@@ -1,13 +1,22 @@
-"""The course of a game: each phase asks one seat for one whole number.
+"""The course of a game: dealing, the phases of each turn, and drawing.
 
-OFFER    an offer, or NONE          PLACE   a placement
-COUNTER  a tile, or NONE            COLOUR  a kind
-ACCEPT   1 or 0                     SECURE  the turn of a tile, or NONE
+A game is a series of decisions. `table.now.phase` says which is due, and `table.now.asked` whose it
+is. `answer` applies the seat's *choice*, which is always one integer:
+
+    OFFER    an offer, or NONE          PLACE   a placement
+    COUNTER  a tile, or NONE            COLOUR  a kind
+    ACCEPT   1 or 0                     SECURE  the turn of a tile, or NONE
 """
 
-from simulator.engine.core.house import after_placing, award_points
+from simulator.engine.core.areas import label_range
+from simulator.engine.core.house import update_after_placing, update_house_points
 from simulator.engine.core.limits import NO_SCORE
-from simulator.engine.core.placements import count_placements, face_in, spot_in
+from simulator.engine.core.placements import (
+    count_placements,
+    face_in,
+    nth_bit,
+    spot_in,
+)
 from simulator.engine.core.scoring import score
 from simulator.engine.core.state import (
     ACCEPT,
@@ -18,22 +27,39 @@ from simulator.engine.core.state import (
     OVER,
     PLACE,
     SECURE,
+    Hand,
     Settings,
     Table,
     World,
 )
-from simulator.engine.core.streams import Stream, below, branched
-from simulator.engine.core.table import clear_table, pick_colour, place, put_smartie
-from simulator.engine.core.tiles import NONE, TILE_TYPES, put, take, tile_of
-from simulator.engine.core.trades import announcement, exchange, recipient_in, saw_leave, tile_in
+from simulator.engine.core.streams import Stream, derive_state, random_below
+from simulator.engine.core.table import clear_table, colour_is_free, pick_colour, place, put_smartie
+from simulator.engine.core.tiles import (
+    NONE,
+    TILE_TYPES,
+    corners_showing,
+    face_of,
+    put,
+    take,
+    tile_of,
+)
+from simulator.engine.core.trades import (
+    announcement,
+    exchange,
+    forget_known_tile,
+    recipient_in,
+    tile_in,
+)
 from simulator.engine.native.compiler import inline, kernel
+from simulator.engine.native.primitives import count_bits
 from simulator.engine.native.structs import clear
 
 
 @inline
 def shuffle(game: World, start: int, end: int, stream: Stream) -> None:
+    """Shuffle `game.pile[start:end]`."""
     for i in range(end - 1, start, -1):
-        j = start + below(stream, i + 1 - start)
+        j = start + random_below(stream, i + 1 - start)
         game.pile[i], game.pile[j] = game.pile[j], game.pile[i]
 
 
@@ -46,13 +72,13 @@ def shuffle_deck(game: World, rules: Settings, seed: int, deal: int) -> None:
             game.pile[count] = tile
             count += 1
     stream = Stream()
-    stream.state = branched(branched(seed, deal), NONE)
+    stream.state = derive_state(derive_state(seed, deal), NONE)
     shuffle(game, 0, count, stream)
 
 
 @kernel
 def start_game(game: World, rules: Settings) -> None:
-    """Deal from the pile as it lies."""
+    """Clear the table, deal the hands from the pile in its present order, and start turn 0."""
     clear_table(game.table, rules)
     clear(game.hands)
     game.drawn = 0
@@ -66,7 +92,7 @@ def start_game(game: World, rules: Settings) -> None:
 
 @kernel
 def answer(game: World, choice: int) -> None:
-    """Apply a legal choice, and go on to the next decision."""
+    """Apply a choice, which must be legal, and go on to the next decision."""
     phase = game.table.now.phase
     if phase < PLACE:
         _trade(game, choice)
@@ -87,7 +113,7 @@ def answer(game: World, choice: int) -> None:
 
 @inline
 def _turns_to_come(table: Table) -> int:
-    """For the seat on turn, after this one."""
+    """Return how many turns the seat on turn has after this one."""
     return table.rules.turns_after[MAX_SEATS * table.now.turn + table.now.seat]
 
 
@@ -99,7 +125,7 @@ def _start_turn(game: World) -> None:
     history.offer_count[turn] = history.counter_count[turn] = NONE
     game.secrets.trade_offered[turn] = game.secrets.trade_counter[turn] = NONE
     now.asked = now.seat = table.rules.seat_on[turn]
-    # A seat holds a tile for as long as it has a turn to come.
+    # A trade needs another seat with a tile, and a seat has one as long as it has a turn to come.
     if table.rules.trading and 2 <= turn < table.rules.turns - 1 - _turns_to_come(table):
         now.phase = OFFER
     else:
@@ -143,31 +169,32 @@ def _place(game: World, placement: int) -> None:
     take(game.hands[seat].tiles, tile)
     if table.rules.trading:
         for other in range(3):
-            saw_leave(game.hands[other], seat, tile)
+            forget_known_tile(game.hands[other], seat, tile)
     play_tile(table, placement)
 
 
 @inline
 def play_tile(table: Table, placement: int) -> None:
-    """The public side of a placement by the seat on turn."""
+    """Make a placement for the seat on turn, in all that is public. No hand is changed."""
     now = table.now
     take(now.unplaced, tile_of(face_in(placement)))
     now.held[now.seat] -= 1
     if table.cells[spot_in(placement)]:
         _spend_smartie(table)
     place(table, spot_in(placement), face_in(placement))
-    after_placing(table)
+    update_after_placing(table)
 
 
 @inline
 def take_colour(table: Table, kind: int) -> None:
+    """Give a kind to the next side, and update the house points."""
     pick_colour(table, kind)
-    award_points(table)
+    update_house_points(table)
 
 
 @inline
-def spends_with(table: Table, seat: int) -> bool:
-    """Whether a seat has the same smarties as the one on turn: it is that one, or shares them."""
+def uses_current_smarties(table: Table, seat: int) -> bool:
+    """Return whether a seat is on turn, or shares its smarties with the seat on turn."""
     rules, on_turn = table.rules, table.now.seat
     partners = rules.side_of[seat] == rules.side_of[on_turn]
     return (seat == on_turn) | (partners & rules.shared_smarties)
@@ -176,7 +203,7 @@ def spends_with(table: Table, seat: int) -> bool:
 @inline
 def _spend_smartie(table: Table) -> None:
     for seat in range(MAX_SEATS):
-        table.now.smarties[seat] -= spends_with(table, seat)
+        table.now.smarties[seat] -= uses_current_smarties(table, seat)
 
 
 @inline
@@ -188,10 +215,11 @@ def _may_secure(table: Table) -> bool:
 
 @inline
 def secure_tile(table: Table, turn: int) -> None:
+    """Spend a smartie of the seat on turn to secure the tile that was placed on `turn`."""
     table.history.secured[table.now.turn] = turn
     _spend_smartie(table)
     put_smartie(table, turn)
-    award_points(table)
+    update_house_points(table)
 
 
 @inline
@@ -212,3 +240,27 @@ def _end_turn(game: World) -> None:
         now.phase = OVER
     else:
         _start_turn(game)
+
+
+@kernel
+def commonest_colour(table: Table, hand: Hand, stream: Stream) -> int:
+    """Return the free kind with most pieces on the table and in the hand. Ties are random."""
+    most, kinds = -1, 0
+    for kind in range(1, 4):
+        pieces, (first, end) = 0, label_range(table, kind)
+        for area in range(first, end):
+            pieces += table.size[area]
+        for tile in range(TILE_TYPES):
+            pieces += hand.tiles.copies[tile] * count_bits(corners_showing(face_of(tile), kind))
+        if colour_is_free(table, kind) and pieces >= most:
+            kinds = 1 << kind | (kinds if pieces == most else 0)
+            most = pieces
+    return nth_bit(kinds, random_below(stream, count_bits(kinds)))
+
+
+@inline
+def default_choice(table: Table, hand: Hand, stream: Stream) -> int:
+    """Answer any phase but PLACE for a bot that only places tiles: it never secures or trades."""
+    if table.now.phase == COLOUR:
+        return commonest_colour(table, hand, stream)
+    return 0 if table.now.phase == ACCEPT else NONE

@@ -1,7 +1,11 @@
-"""What a seat knows as a row of numbers, and each decision as one action. See docs/training.md.
+"""Encode positions and decisions as numbers, for training. docs/training.md has the format.
 
-The table is seen through a square *window*. One that outgrows it is shown in *pages*: each further
-one is centred on the first legal placement that none before it has shown.
+An *observation* is what one seat knows, as a flat array. An *action* is a choice, as an index below
+ACTIONS. The *mask* has a 1 for each legal action. A *slot* is a tile's position among the distinct
+tiles in the hand.
+
+The table is seen through a square *window*. If it outgrows the window, it is shown in *pages*. Each
+further page is centred on the first legal placement that no earlier page shows.
 """
 
 from itertools import accumulate
@@ -9,14 +13,13 @@ from itertools import accumulate
 import numpy as np
 from numpy.typing import NDArray
 
-from simulator.engine.core.choosing import colour_is_free
 from simulator.engine.core.grid import spot_at
 from simulator.engine.core.limits import MAX_TILES
 from simulator.engine.core.placements import (
     face_in,
     legal_faces,
     open_spot,
-    open_spots,
+    open_spot_count,
     placement_of,
     spot_in,
 )
@@ -35,15 +38,8 @@ from simulator.engine.core.state import (
     Hand,
     Table,
 )
-from simulator.engine.core.table import can_secure, coordinates
-from simulator.engine.core.tiles import (
-    KIND_IN,
-    NONE,
-    NUMBER_OF,
-    ROTATIONS,
-    TILE_TYPES,
-    faces_of,
-)
+from simulator.engine.core.table import can_secure, colour_is_free, coordinates
+from simulator.engine.core.tiles import KIND_IN, NONE, NUMBER_OF, ROTATIONS, TILE_TYPES, faces_of
 from simulator.engine.core.trades import can_offer_to, offer_of, recipient_in, tile_in
 from simulator.engine.native.compiler import entry, inline, kernel
 from simulator.engine.native.lanes import WIDTH, bits_of, lane, load
@@ -53,7 +49,8 @@ from simulator.engine.native.structs import Row, scratch
 WINDOW = 32
 _AREA = WINDOW * WINDOW
 SLOTS = WIDTH // 4
-NONSENSE = -2
+#: A choice that is illegal in every phase.
+INVALID = -2
 
 #: The parts of an observation, in order, with their shapes.
 PARTS = {
@@ -100,7 +97,7 @@ PARTS = {
     OBSERVATION_SIZE,
 ) = accumulate((int(np.prod(shape)) for shape in PARTS.values()), initial=0)
 
-#: Where each kind of action begins. The placements come first.
+#: The first action of each kind. The placements start at 0.
 SECURES, COLOURS, OFFERS, COUNTERS, ACCEPTS, PASS, NEXT_PAGE, ACTIONS = accumulate(
     (WIDTH * _AREA, MAX_TILES, 3, 2 * SLOTS, SLOTS, 1, 1, 1)
 )
@@ -111,7 +108,7 @@ Mask = NDArray[np.int8]
 
 @inline
 def _shows(left: int, top: int, x: int, y: int) -> bool:
-    """Whether a window holds the whole of the spot at (x, y)."""
+    """Return whether the window at (left, top) holds all of the spot at (x, y)."""
     return (0 <= x - left < WINDOW - 1) & (0 <= y - top < WINDOW - 1)
 
 
@@ -122,17 +119,16 @@ def _is_placing(table: Table, hand: Hand) -> bool:
 
 @kernel
 def window_of(table: Table, hand: Hand, page: int) -> tuple[int, int, bool]:
-    """The x and y of a page's top left cell, and whether another page follows."""
+    """Return the x and y of a page's top left cell, and whether another page follows."""
     now = table.now
     left, top = (now.left + now.right + 1 - WINDOW) >> 1, (now.top + now.bottom + 1 - WINDOW) >> 1
-    if max(now.right - now.left, now.bottom - now.top) + 5 <= WINDOW or not _is_placing(
-        table, hand
-    ):
+    all_fits = max(now.right - now.left, now.bottom - now.top) + 5 <= WINDOW
+    if all_fits or not _is_placing(table, hand):
         return left, top, False
-    # Their centres lie half a window apart, so 96 tiles cannot need more than these rows hold.
+    # The pages' centres lie at least half a window apart, so 96 tiles cannot overflow these rows.
     lefts, tops, pages = scratch(), scratch(), 1
     lefts[0], tops[0] = left, top
-    for index in range(open_spots(table, hand.seat)):
+    for index in range(open_spot_count(table, hand.seat)):
         x, y = coordinates(table, open_spot(table, index))
         if not _on_a_page(lefts, tops, pages, x, y) and _legal_at(table, hand, index):
             lefts[pages], tops[pages] = x + 1 - WINDOW // 2, y + 1 - WINDOW // 2
@@ -155,8 +151,8 @@ def _legal_at(table: Table, hand: Hand, index: int) -> int:
 
 
 @inline
-def _after(table: Table, hand: Hand, seat: int) -> int:
-    """A seat counted on from this hand's."""
+def _relative_seat(table: Table, hand: Hand, seat: int) -> int:
+    """Return how many seats after this hand's a seat comes."""
     return (seat + table.rules.players - hand.seat) % table.rules.players
 
 
@@ -167,7 +163,7 @@ def _slot_of(hand: Hand, tile: int) -> int:
 
 @inline
 def _tile_in_slot(hand: Hand, slot: int) -> int:
-    """TILE_TYPES for an empty slot."""
+    """Return the tile in a slot, or TILE_TYPES if the slot is empty."""
     tiles = hand.tiles.types
     for _ in range(slot):
         tiles &= tiles - 1
@@ -175,19 +171,20 @@ def _tile_in_slot(hand: Hand, slot: int) -> int:
 
 
 @kernel
-def write_position(table: Table, hand: Hand, page: int, seen: Observation, mask: Mask) -> None:
-    """Fill in an observation and its mask, which are all zeros."""
+def write_position(table: Table, hand: Hand, page: int, out: Observation, mask: Mask) -> None:
+    """Fill in an observation and its mask. Both must be all zeros beforehand."""
+    # Kinds are renumbered from the viewer's side, whose colour comes first. `places` maps them.
     now, sides, places = table.now, table.rules.sides, scratch()
     for place in range(3):
         side = (table.rules.side_of[hand.seat] + place) % sides if place < sides else 2
-        places[now.colour[side]], seen[_KINDS + place] = place, now.colour[side]
-        seen[_SCORES + place] = score(table, side) if place < sides else 0
+        places[now.colour[side]], out[_KINDS + place] = place, now.colour[side]
+        out[_SCORES + place] = score(table, side) if place < sides else 0
     left, top, more = window_of(table, hand, page)
-    shown = _write_table(table, left, top, places, seen)
-    seen[_WINDOW], seen[_WINDOW + 1] = left, top
-    seen[_WINDOW + 2], seen[_WINDOW + 3] = page, now.visible - shown
-    _write_tiles(table, hand, places, seen)
-    _write_course(table, hand, seen)
+    shown = _write_table(table, left, top, places, out)
+    out[_WINDOW], out[_WINDOW + 1] = left, top
+    out[_WINDOW + 2], out[_WINDOW + 3] = page, now.visible - shown
+    _write_tiles(table, hand, places, out)
+    _write_status(table, hand, out)
     if _is_placing(table, hand):
         _write_placements(table, hand, left, top, mask)
         mask[NEXT_PAGE] = more
@@ -196,65 +193,65 @@ def write_position(table: Table, hand: Hand, page: int, seen: Observation, mask:
 
 
 @inline
-def _write_table(table: Table, left: int, top: int, places: Row[int], seen: Observation) -> int:
-    """Returns how many pieces the window shows."""
+def _write_table(table: Table, left: int, top: int, places: Row[int], out: Observation) -> int:
+    """Write the planes of the table, and return how many pieces the window shows."""
     now, shown = table.now, 0
     for y in range(max(now.top, top), min(now.bottom + 1, top + WINDOW)):
         for x in range(max(now.left, left), min(now.right + 1, left + WINDOW)):
             label = table.labels[spot_at(x, y)]
             if label:
                 at, turn = (y - top) * WINDOW + x - left, (table.cells[spot_at(x, y)] >> 2) - 1
-                seen[_PIECES + places[label >> KIND_SHIFT] * _AREA + at] = 1
-                seen[_STACKED + at] = table.history.stacked[turn]
-                seen[_SMARTIE + at] = table.history.marked[turn]
-                seen[_TURN_PLACED + at], seen[_AREA_SIZE + at] = turn + 1, table.size[label]
+                out[_PIECES + places[label >> KIND_SHIFT] * _AREA + at] = 1
+                out[_STACKED + at] = table.history.stacked[turn]
+                out[_SMARTIE + at] = table.history.marked[turn]
+                out[_TURN_PLACED + at], out[_AREA_SIZE + at] = (turn + 1, table.size[label])
                 shown += 1
     return shown
 
 
 @inline
-def _write_tiles(table: Table, hand: Hand, places: Row[int], seen: Observation) -> None:
+def _write_tiles(table: Table, hand: Hand, places: Row[int], out: Observation) -> None:
     for slot in range(count_bits(hand.tiles.types)):
         tile = _tile_in_slot(hand, slot)
-        seen[_COPIES + slot] = hand.tiles.copies[tile]
+        out[_COPIES + slot] = hand.tiles.copies[tile]
         for turned in range(4):
             face = ROTATIONS[tile] >> 16 * turned & 0xFFFF
             if face:
                 for corner in range(4):
                     kind = KIND_IN[4 * NUMBER_OF[face] + corner]
-                    seen[_FACES + 16 * slot + 4 * turned + corner] = places[kind] + 1
+                    out[_FACES + 16 * slot + 4 * turned + corner] = places[kind] + 1
     for tile in range(TILE_TYPES):
-        seen[_UNSEEN + tile] = unseen_copies(table, hand, tile)
+        out[_UNSEEN + tile] = unseen_copies(table, hand, tile)
         for later in range(1, table.rules.players if table.rules.trading else 0):
             known = hand.known[(hand.seat + later) % table.rules.players]
-            seen[_KNOWN + (later - 1) * TILE_TYPES + tile] = known.copies[tile]
+            out[_KNOWN + (later - 1) * TILE_TYPES + tile] = known.copies[tile]
 
 
 @inline
-def _write_course(table: Table, hand: Hand, seen: Observation) -> None:
+def _write_status(table: Table, hand: Hand, out: Observation) -> None:
     now, rules, past = table.now, table.rules, table.history
-    seen[_PHASE + now.phase] = 1
-    seen[_CLOCK], seen[_CLOCK + 1] = now.turn, rules.turns - now.turn
-    seen[_SEATING], seen[_SEATING + 1] = hand.seat, rules.players
-    seen[_SEATING + 2], seen[_SEATING + 3] = _after(table, hand, now.asked), now.picked
+    out[_PHASE + now.phase] = 1
+    out[_CLOCK], out[_CLOCK + 1] = now.turn, rules.turns - now.turn
+    out[_SEATING], out[_SEATING + 1] = hand.seat, rules.players
+    out[_SEATING + 2], out[_SEATING + 3] = (_relative_seat(table, hand, now.asked), now.picked)
     for ahead in range(min(4, rules.turns - now.turn)):
-        seen[_NEXT_SEATS + ahead] = 1 + _after(table, hand, rules.seat_on[now.turn + ahead])
+        out[_NEXT_SEATS + ahead] = 1 + _relative_seat(table, hand, rules.seat_on[now.turn + ahead])
     for seat in range(rules.players):
-        seen[_SMARTIES + _after(table, hand, seat)] = now.smarties[seat]
-        seen[_HAND_SIZES + _after(table, hand, seat)] = now.held[seat]
+        out[_SMARTIES + _relative_seat(table, hand, seat)] = now.smarties[seat]
+        out[_HAND_SIZES + _relative_seat(table, hand, seat)] = now.held[seat]
     partner = NONE if now.phase == OVER else past.trade_with[now.turn]
     if partner != NONE:
-        seen[_TRADE] = 1 + _after(table, hand, partner)
-        seen[_TRADE + 1] = 1 + past.offer_count[now.turn]
-        seen[_TRADE + 2] = 1 + past.counter_count[now.turn]
+        out[_TRADE] = 1 + _relative_seat(table, hand, partner)
+        out[_TRADE + 1] = 1 + past.offer_count[now.turn]
+        out[_TRADE + 2] = 1 + past.counter_count[now.turn]
         offers = hand.seat == now.seat or (hand.seat == partner and now.phase == ACCEPT)
         if offers and now.phase <= ACCEPT:
-            seen[_TRADE + 3] = 1 + _slot_of(hand, hand.offered)
+            out[_TRADE + 3] = 1 + _slot_of(hand, hand.offered)
 
 
 @inline
 def _write_placements(table: Table, hand: Hand, left: int, top: int, mask: Mask) -> None:
-    for index in range(open_spots(table, hand.seat)):
+    for index in range(open_spot_count(table, hand.seat)):
         x, y = coordinates(table, open_spot(table, index))
         legal = _legal_at(table, hand, index) if _shows(left, top, x, y) else 0
         while legal:
@@ -278,14 +275,14 @@ def _write_answers(table: Table, hand: Hand, mask: Mask) -> None:
 
 @kernel
 def choice_for(table: Table, hand: Hand, page: int, action: int) -> int:
-    """What an action stands for, legal or not; NONSENSE if it is not one of this phase."""
+    """Return the choice, legal or not, for an action. One of another phase gives INVALID."""
     now = table.now
     if now.phase == PLACE and 0 <= action < SECURES:
         left, top, _ = window_of(table, hand, page)
         x, y = left + action % WINDOW, top + action // WINDOW % WINDOW
         near = now.left - 2 <= x <= now.right + 1 and now.top - 2 <= y <= now.bottom + 1
         face = lane(faces_of(hand.tiles.types), action // _AREA)
-        return placement_of(spot_at(x, y), face) if near and _shows(left, top, x, y) else NONSENSE
+        return placement_of(spot_at(x, y), face) if near and _shows(left, top, x, y) else INVALID
     if now.phase == SECURE and SECURES <= action < COLOURS:
         return action - SECURES
     if now.phase == COLOUR and COLOURS <= action < OFFERS:
@@ -297,12 +294,12 @@ def choice_for(table: Table, hand: Hand, page: int, action: int) -> int:
         return _tile_in_slot(hand, action - COUNTERS)
     if now.phase == ACCEPT and ACCEPTS <= action <= PASS:
         return int(action == ACCEPTS)
-    return NONE if action == PASS and now.phase != PLACE and now.phase != COLOUR else NONSENSE
+    return NONE if action == PASS and now.phase != PLACE and now.phase != COLOUR else INVALID
 
 
 @kernel
 def action_for(table: Table, hand: Hand, page: int, choice: int) -> int:
-    """The action that makes a legal choice; NEXT_PAGE if this page does not show it."""
+    """Return the action for a legal choice, or NEXT_PAGE if this page does not show it."""
     phase = table.now.phase
     if phase == PLACE:
         left, top, _ = window_of(table, hand, page)
@@ -313,7 +310,7 @@ def action_for(table: Table, hand: Hand, page: int, choice: int) -> int:
     if choice == NONE or (phase == ACCEPT and not choice):
         return PASS
     if phase == OFFER:
-        later = _after(table, hand, recipient_in(choice))
+        later = _relative_seat(table, hand, recipient_in(choice))
         return OFFERS + (later - 1) * SLOTS + _slot_of(hand, tile_in(choice))
     if phase == COUNTER:
         return COUNTERS + _slot_of(hand, choice)
@@ -330,3 +327,6 @@ def has_next_page(table: Table, hand: Hand, page: int) -> bool:
 observe = entry(write_position)
 decode = entry(choice_for)
 encode = entry(action_for)
+
+
+NONSENSE = INVALID  # MOVED

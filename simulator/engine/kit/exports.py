@@ -1,9 +1,11 @@
-"""The names that `simulator.api` takes from the engine. To offer another, import it here."""
+"""The names that `simulator.api` takes from the engine. To export another, import it here.
+
+The last line replaces each kernel by a copy that checks its arguments: see `native/checks.py`.
+"""
 # mypy: implicit-reexport
 # ruff: noqa: F401
 
 from simulator.engine.core.areas import kind_at
-from simulator.engine.core.choosing import colour_is_free
 from simulator.engine.core.grid import spot_at
 from simulator.engine.core.placements import (
     face_in,
@@ -28,33 +30,44 @@ from simulator.engine.core.state import (
     Table,
     World,
 )
-from simulator.engine.core.table import can_secure, coordinates
+from simulator.engine.core.table import can_secure, colour_is_free, coordinates
 from simulator.engine.core.tiles import NONE, TILE_TYPES, faces_of, tile_of
 from simulator.engine.core.trades import can_offer_to, offer_of
-from simulator.engine.kit.drafts import (
+from simulator.engine.kit.guests import POINT
+from simulator.engine.kit.mind import (
+    DRAFTS,
+    MOST_WEIGHTS,
+    WORKSPACE,
+    WORLDS,
+    Draft,
+    Mind,
     answer,
+    best_scoring,
+    chance,
     copy_of,
     draft_of,
+    draw,
+    draw_bit,
     hand_of,
+    notes,
+    parameter,
     pick_colour,
     place,
     sample,
     secure,
+    survey,
+    survey_shore,
     table_of,
+    weights,
+    workspace,
 )
-from simulator.engine.kit.guests import POINT
-from simulator.engine.kit.mind import DRAFTS, MOST_WEIGHTS, WORKSPACE, WORLDS, Draft, Mind
-from simulator.engine.kit.reading import (
+from simulator.engine.kit.queries import (
     announced,
     area_batches,
     areas_of,
-    best_scoring,
-    chance,
     colour,
     copies_in,
     corners_of,
-    draw,
-    draw_bit,
     faces_in,
     handicap,
     house_points,
@@ -65,9 +78,7 @@ from simulator.engine.kit.reading import (
     legal_count,
     match_waived,
     neutral_scoring_is_on,
-    notes,
     own_turns_left,
-    parameter,
     phase,
     players,
     seat,
@@ -78,8 +89,6 @@ from simulator.engine.kit.reading import (
     smarties,
     stacking_is_on,
     stacks_allowed_on,
-    survey,
-    survey_shore,
     tile_offered,
     tiles_held,
     tiles_in,
@@ -89,12 +98,10 @@ from simulator.engine.kit.reading import (
     turn_under,
     turns_left,
     turns_left_to,
-    weights,
     with_tile_value,
-    workspace,
 )
-from simulator.engine.native.compiler import checked as _checked
 from simulator.engine.native.compiler import inline, kernel
+from simulator.engine.native.compiler import with_checks as _checked
 from simulator.engine.native.lanes import (
     WIDTH,
     Lanes,
@@ -112,8 +119,6 @@ from simulator.engine.native.lanes import (
 from simulator.engine.native.primitives import count_bits, lowest_bit
 from simulator.engine.native.structs import Lookup, Row, scratch
 from simulator.engine.preview.fans import Corners, Fan, fan_of
-from simulator.engine.preview.house_points import house_points_after
-from simulator.engine.preview.leads import lead_of, scores_after
 from simulator.engine.preview.previews import (
     Areas,
     area_before,
@@ -123,6 +128,7 @@ from simulator.engine.preview.previews import (
     neutral_made,
     sizes_made,
 )
+from simulator.engine.preview.scores import house_points_after, lead_of, scores_after
 from simulator.engine.preview.shores import Shore, fits_shore, shore_spots
 from simulator.engine.preview.sites import Site
 

@@ -1,7 +1,9 @@
-"""A *guest* is a compiled bot that another bot, or Python, asks for its opinion.
+"""Ask a compiled bot for a decision or an evaluation, outside the game loop.
 
-It has a mind of its own, so that neither disturbs the other, and it draws from its host's stream.
-The built-in bots check nothing, so it is shown a fresh copy of whatever it is asked about.
+A *guest* is a compiled bot that is asked by another bot, its *host*, or by Python. `api.load_bot`
+makes them. A guest has its own mind, so that neither disturbs the other, but it draws from its
+host's random stream. The built-in bots check nothing, so a guest is always shown a fresh copy of
+the position.
 """
 
 from collections.abc import Callable
@@ -11,19 +13,19 @@ from typing import Annotated, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from simulator.engine.core import referee, samples
-from simulator.engine.core.choosing import default_choice
+from simulator.engine.core import referee, samples, scoring, turns
 from simulator.engine.core.grid import spot_at
 from simulator.engine.core.placements import count_placements, placement_of
 from simulator.engine.core.state import OVER, PLACE, SECURE, Hand, Table, World
-from simulator.engine.core.streams import Stream
-from simulator.engine.core.table import in_step
+from simulator.engine.core.streams import Stream, derive_state
+from simulator.engine.core.table import tiles_fit_turn
 from simulator.engine.core.tiles import FACE_BY_NUMBER, NONE
-from simulator.engine.kit.batch import LEFT_OUT
+from simulator.engine.core.turns import default_choice
+from simulator.engine.kit.batch import USE_DEFAULT
 from simulator.engine.kit.mind import Mind
-from simulator.engine.native.calls import call_at, call_with_number
+from simulator.engine.native.calls import call_at, call_at_with_int
 from simulator.engine.native.checks import require
-from simulator.engine.native.compiler import checked, entry, inline, kernel
+from simulator.engine.native.compiler import entry, inline, kernel, nogil_entry, with_checks
 from simulator.engine.native.structs import Row, Struct, at_address, clear, struct
 
 #: What `evaluate` gives for a placement that is worth one point.
@@ -32,13 +34,15 @@ POINT = 1024
 
 @struct
 class Guest(Struct):
-    key: int
+    """A guest's functions and memory. A host's guests form a linked list."""
+
+    key: int  # identifies the bot
     next: int  # the address of its host's next guest, or 0
-    deciders: Annotated[Row[int], c_int64 * OVER]  # by phase
-    evaluator: int
+    deciders: Annotated[Row[int], c_int64 * OVER]  # the address of its function for each phase
+    evaluator: int  # the address of its `evaluate`, or 0
     placed_on: int  # the turn of the last placement that it chose
     placement: int
-    seen: World
+    world: World  # the position that it was last shown
     mind: Mind
 
 
@@ -46,7 +50,8 @@ _guest_at = at_address(Guest)
 
 
 @kernel
-def _address_of(mind: Mind, key: int) -> int:
+def _find_guest(mind: Mind, key: int) -> int:
+    """Return the address of the mind's guest with this key, or 0 if it has none."""
     address = mind.guests
     while address and _guest_at(address).key != key:
         address = _guest_at(address).next
@@ -55,31 +60,34 @@ def _address_of(mind: Mind, key: int) -> int:
 
 @kernel
 def _may_ask(table: Table, hand: Hand, phase: int) -> bool:
-    """Whether a game could put this decision to this hand. A draft may have been tampered with."""
+    """Return whether a real game could ask this hand for this decision. A draft may not fit."""
     now = table.now
-    fits = (now.phase == phase) & (now.asked == hand.seat) & in_step(table)
+    fits = (now.phase == phase) & (now.asked == hand.seat) & tiles_fit_turn(table)
     picks = now.turn + (phase == SECURE)
     fits &= now.picked == (picks if picks < 2 else table.rules.sides)
     for seat in range(table.rules.players):
         fits &= now.smarties[seat] >= (phase == SECURE and seat == hand.seat)
-    return fits and samples.could_hold(table, hand)
+    return fits and samples.hand_is_possible(table, hand)
 
 
 @kernel
-def _show(guest: Guest, table: Table, hand: Hand, game: int) -> bool:
-    """Copy the position for the guest. False if the hand cannot have made the offer at hand."""
-    samples.sample(guest.seen, table, hand, Stream())
+def _show_position(guest: Guest, table: Table, hand: Hand, game: int) -> bool:
+    """Copy a position into the guest's world, and clear its notes if they are out of date.
+
+    Returns False if the position is impossible, because a tile on offer is not in its hand.
+    """
+    samples.sample(guest.world, table, hand, Stream())
     if table.now.phase == PLACE:
-        count_placements(guest.seen.table, guest.seen.hands[hand.seat])
+        count_placements(guest.world.table, guest.world.hands[hand.seat])
     if guest.mind.game != game or (table.now.phase == SECURE and _was_overruled(guest, table)):
         guest.mind.game = game
         clear(guest.mind.notes)
-    return samples.offers_are_held(guest.seen)
+    return samples.offers_are_held(guest.world)
 
 
 @inline
 def _was_overruled(guest: Guest, table: Table) -> bool:
-    """If so, its notes may be about a placement that was never made."""
+    """Return whether this turn's placement is not the guest's choice, which its notes assume."""
     past, turn = table.history, table.now.turn
     made = placement_of(spot_at(past.x[turn], past.y[turn]), FACE_BY_NUMBER[past.face[turn]])
     return guest.placed_on != turn or guest.placement != made
@@ -87,10 +95,10 @@ def _was_overruled(guest: Guest, table: Table) -> bool:
 
 @kernel
 def decide(guest: Guest, stream: Stream) -> int:
-    """Its answer to the decision at hand in the game that it has been shown."""
-    table = guest.seen.table
-    hand, decider = guest.seen.hands[table.now.asked], guest.deciders[table.now.phase]
-    if decider == LEFT_OUT:
+    """Return the guest's choice for the decision that is due in its world."""
+    table = guest.world.table
+    hand, decider = guest.world.hands[table.now.asked], guest.deciders[table.now.phase]
+    if decider == USE_DEFAULT:
         return default_choice(table, hand, stream)
     guest.mind.stream.state = stream.state
     choice: int = call_at(decider, table, hand, guest.mind)
@@ -102,60 +110,65 @@ def decide(guest: Guest, stream: Stream) -> int:
 
 @inline
 def _is_legal(guest: Guest, placement: int) -> bool:
-    table = guest.seen.table
-    return referee.rule_broken(table, guest.seen.hands[table.now.asked], placement) == referee.LEGAL
+    table = guest.world.table
+    hand = guest.world.hands[table.now.asked]
+    return referee.rule_broken(table, hand, placement) == referee.LEGAL
 
 
 @inline
-def worth_to(guest: Guest, placement: int) -> int:
-    table = guest.seen.table
-    hand = guest.seen.hands[table.now.asked]
-    worth: int = call_with_number(guest.evaluator, table, hand, guest.mind, placement)
+def evaluate_placement(guest: Guest, placement: int) -> int:
+    """Return the guest's evaluation of a legal placement in its world. POINT is one point."""
+    table = guest.world.table
+    hand = guest.world.hands[table.now.asked]
+    worth: int = call_at_with_int(guest.evaluator, table, hand, guest.mind, placement)
     return worth
 
 
-def ask_first(table: Table, hand: Hand, mind: Mind) -> int:
-    """A decision that a bot leaves to its first guest."""
+def ask_first_guest(table: Table, hand: Hand, mind: Mind) -> int:
+    """Leave a decision to the bot's first guest, which is its `BASE`."""
     guest = _guest_at(mind.guests)
-    _show(guest, table, hand, mind.game)
+    _show_position(guest, table, hand, mind.game)
     return decide(guest, mind.stream)
 
 
 def decision_kernel(name: str, key: int, phase: int) -> object:
-    """What a compiled bot calls for a decision of the guest with this key."""
+    """Return the kernel, such as `choose`, by which a compiled bot asks a guest to decide."""
 
     def decision(table: Table, hand: Hand, mind: Mind) -> int:
-        """The table, a game's or a world's, must await this decision from this hand."""
-        address = _address_of(mind, key)
+        """The table, a game's or a world's, must be waiting for this decision from this hand."""
+        address = _find_guest(mind, key)
         require(address != 0 and _may_ask(table, hand, phase))
-        require(_show(_guest_at(address), table, hand, mind.game))
+        require(_show_position(_guest_at(address), table, hand, mind.game))
         return decide(_guest_at(address), mind.stream)
 
-    return _offered(name, decision)
+    return _as_checked_method(name, decision)
 
 
 def evaluation_kernel(key: int) -> object:
+    """Return the kernel by which a compiled bot calls a guest's `evaluate`."""
+
     def evaluation(table: Table, hand: Hand, mind: Mind, placement: int) -> int:
-        """The table must await a placement from this hand, and this one must be legal."""
-        address = _address_of(mind, key)
+        """The table must be waiting for this hand to place, and the placement must be legal."""
+        address = _find_guest(mind, key)
         require(address != 0 and _may_ask(table, hand, PLACE))
         guest = _guest_at(address)
-        require(_show(guest, table, hand, mind.game) and _is_legal(guest, placement))
-        return worth_to(guest, placement)
+        require(_show_position(guest, table, hand, mind.game) and _is_legal(guest, placement))
+        return evaluate_placement(guest, placement)
 
-    return _offered("evaluate", evaluation)
+    return _as_checked_method("evaluate", evaluation)
 
 
-def _offered(name: str, function: Callable[..., Any]) -> Any:
+def _as_checked_method(name: str, function: Callable[..., Any]) -> Any:
     function.__name__, function.__qualname__ = name, f"LoadedBot.{name}"
-    return checked(name, inline(function))
+    return with_checks(name, inline(function))
 
 
 @entry
 def ask_guest(guest: Guest, table: Table, hand: Hand, game: int, state: int) -> int:
+    """Return a guest's choice. `game` numbers the game, and `state` seeds the random stream."""
     stream = Stream()
     stream.state = state
-    _show(guest, table, hand, game)
+    _show_position(guest, table, hand, game)
     return decide(guest, stream)
 
 
@@ -163,10 +176,54 @@ def ask_guest(guest: Guest, table: Table, hand: Hand, game: int, state: int) -> 
 def evaluate_placements(
     guest: Guest, table: Table, hand: Hand, game: int, chosen: NDArray[np.int64]
 ) -> int:
-    """Replace each placement by its worth. Return an illegal one's index, if any."""
-    _show(guest, table, hand, game)
+    """Replace each placement in `chosen` by the guest's evaluation of it.
+
+    Returns NONE, or stops at the first illegal placement and returns its index.
+    """
+    _show_position(guest, table, hand, game)
     for i in range(len(chosen)):
         if not _is_legal(guest, chosen[i]):
             return i
-        chosen[i] = worth_to(guest, chosen[i])
+        chosen[i] = evaluate_placement(guest, chosen[i])
     return NONE
+
+
+@nogil_entry
+def play_worlds(
+    guest: Guest,
+    table: Table,
+    hand: Hand,
+    answers: NDArray[np.int64],
+    state: int,
+    horizon: int,
+    worths: NDArray[np.int64],
+    scores: NDArray[np.int64],
+) -> None:
+    """Estimate what a seat's `answers` are worth, by playing on from them in sampled worlds.
+
+    The guest plays every seat. A playout stops at the end of the game, or at the seat's first
+    placement from the turn `horizon` on. For each world, `worths` gets the seat's final lead, or
+    the guest's evaluation of that placement, with POINT as one point. `scores` gets each side's
+    score where the playout stopped.
+
+    The same `state` gives the same worlds, so luck cancels out between two sets of answers.
+    """
+    stream, side, sides = Stream(), table.rules.side_of[hand.seat], table.rules.sides
+    for world in range(len(worths)):
+        stream.state = derive_state(state, world)
+        samples.sample(guest.world, table, hand, stream)
+        for answer in answers:
+            turns.answer(guest.world, answer)
+        while guest.world.table.now.phase != OVER:
+            now, choice = guest.world.table.now, decide(guest, stream)
+            if now.phase == PLACE and now.turn >= horizon and now.asked == hand.seat:
+                worths[world] = evaluate_placement(guest, choice)
+                break
+            turns.answer(guest.world, choice)
+        else:
+            worths[world] = POINT * scoring.lead_now(guest.world.table, side)
+        for each in range(sides):
+            scores[world * sides + each] = scoring.score(guest.world.table, each)
+
+
+ask_first = ask_first_guest  # MOVED

@@ -1,1 +1,5 @@
-"""The small dialect in which the kernels are written. Nothing here knows the game."""
+"""The extensions of Numba in which the engine is written. Nothing here knows the game.
+
+To write a kernel you need `compiler`, `structs`, `lanes`, `primitives` and `checks`. The other
+modules call, cache and speed up compiled code, and compile house rules.
+"""

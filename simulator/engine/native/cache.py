@@ -1,8 +1,10 @@
-"""Where compiled code is kept between runs.
+"""The cache of compiled code on disk.
 
-Numba's own cache sits beside the source, which may be read-only, misses an edit to a function
-called from another file, and can be left with an index that points at another CPU's code. Here a
-function is one sealed file, whose path is a hash of all that decides its code.
+Each function is one file with a checksum. Its path is a hash of everything that affects its code.
+
+Numba's own cache is not used, for three reasons. It sits beside the source, which may be read-only.
+It misses an edit to a function that is called from another file. And its index can be left pointing
+at code for another CPU.
 """
 
 import hashlib
@@ -33,57 +35,58 @@ from simulator.files import write_file
 
 _PACKAGE = Path(__file__).resolve().parents[2]
 _KEEP_SECONDS = 30 * 24 * 3600
-_SEAL_BYTES = 32
-#: Those of Numba's settings that change the code, other than the CPU's.
+_CHECKSUM_BYTES = 32
+#: The settings of Numba that affect the code, other than those for the CPU.
 _SETTINGS = ("BOUNDSCHECK", "DEBUGINFO_DEFAULT", "LOOP_VECTORIZE", "OPT", "SLP_VECTORIZE")
 
 
 def _sources() -> bytes:
-    """A bot's code takes constants from `game/` too."""
+    """Hash the engine's sources, and those from which a bot's code takes constants."""
     files = [*_PACKAGE.glob("engine/**/*.py"), *_PACKAGE.glob("game/*.py"), _PACKAGE / "api.py"]
     return hashlib.sha256(b"\0".join(file.read_bytes() for file in sorted(files))).digest()
 
 
-#: Read as they are imported: an upgrade under a long process must not file old code as new.
+#: Hashed at import, so that a process that outlives an upgrade does not save old code as new.
 _SOURCES = _sources()
 
 
 def file_for(key: str, function: str) -> Path | None:
-    """The place of a function's code, or None if no folder can be written.
+    """Return the path at which to cache a function, or None if no folder can be written.
 
-    Code from the same engine and, for a bot, the same files behind `key`, shares a folder.
+    `function` identifies the function, and `key` its sources outside the engine, such as a bot's
+    files. Functions with the same key and engine share a folder, which this marks as recently used.
     """
     versions = sys.version, numba.__version__, llvmlite.__version__, np.__version__
     cpu = cpu_target.target_context.codegen().magic_tuple()  # its system, name and features
     settings = [getattr(numba.config, name) for name in _SETTINGS]
     if (home := root()) is None:
         return None
-    folder = home / _name_for(f"{_SOURCES!r} {versions} {cpu} {settings} {key}")
+    folder = home / _short_hash(f"{_SOURCES!r} {versions} {cpu} {settings} {key}")
     with suppress(OSError):
         os.utime(folder)
-    return folder / f"{_name_for(function)}.code"
+    return folder / f"{_short_hash(function)}.code"
 
 
 def load(file: Path) -> Any:
-    """Numba's `CompileResult`, or None unless the file is just as it was saved."""
+    """Return the `CompileResult` saved in a file, or None if the file is missing or damaged."""
     try:
         content = file.read_bytes()
     except OSError:
         return None
-    if content[:_SEAL_BYTES] != _seal(file, content[_SEAL_BYTES:]):
+    if content[:_CHECKSUM_BYTES] != _checksum(file, content[_CHECKSUM_BYTES:]):
         return None
-    # Numba's own way first imports all that it can compile: half a second.
+    # Numba's own loader would first import all its implementations, which takes half a second.
     rtsys.initialize(cpu_target.target_context)
     try:
         return CompileResult._rebuild(
-            cpu_target.target_context, *pickle.loads(content[_SEAL_BYTES:])
+            cpu_target.target_context, *pickle.loads(content[_CHECKSUM_BYTES:])
         )
-    except Exception:  # it may name a module of a bot's that this process lacks
+    except Exception:  # it may refer to a bot's module that this process lacks
         return None
 
 
 def save(file: Path, result: Any) -> None:
-    """Keep a `CompileResult` if there is room, and delete what no run has loaded for a month."""
+    """Save a `CompileResult` if there is room, and delete the folders unused for a month."""
     for folder in file.parents[1].glob("[0-9a-f]" * 24):
         with suppress(OSError):
             if time.time() - folder.stat().st_mtime > _KEEP_SECONDS:
@@ -94,11 +97,12 @@ def save(file: Path, result: Any) -> None:
         return
     code = dumps(result._reduce())
     with suppress(SchokolyError):
-        write_file(file, _seal(file, code) + code)
+        write_file(file, _checksum(file, code) + code)
 
 
 @cache
 def root() -> Path | None:
+    """Return the cache's folder: the first candidate that is writable and private, or None."""
     for folder in _candidates():
         with suppress(OSError):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -108,11 +112,12 @@ def root() -> Path | None:
     return None
 
 
-def _name_for(text: str) -> str:
+def _short_hash(text: str) -> str:
     return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:24]
 
 
-def _seal(file: Path, code: bytes) -> bytes:
+def _checksum(file: Path, code: bytes) -> bytes:
+    """Hash the code with its file's name, so that a file in the wrong place fails too."""
     return hashlib.sha256(f"{file.parent.name} {file.name}".encode() + code).digest()
 
 
@@ -128,7 +133,7 @@ def _candidates() -> Iterator[Path]:
 
 
 def _is_private(folder: Path) -> bool:
-    """Loading code runs it, so nobody else may be able to put any here."""
+    """Return whether the folder is this user's and not world-writable. Loading code runs it."""
     if not hasattr(os, "getuid"):
         return True
     status = folder.stat()

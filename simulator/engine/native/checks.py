@@ -1,7 +1,10 @@
-"""Checks that run where a bot's numbers come in, and cost the engine nothing.
+"""Run-time checks that protect the engine from users' bots, and cost the engine itself nothing.
 
-A function is compiled with them if it is a user's own, or the copy of a kernel that `checked` made.
-The built-in bots do without, except under NUMBA_BOUNDSCHECK, which is how the tests vouch for them.
+A function is compiled with checks if a user wrote it, or if it is the copy of a kernel that
+`simulator.api` exports. The built-in bots are trusted and run without checks. The tests earn that
+trust by running them with NUMBA_BOUNDSCHECK set, which checks them like a user's.
+
+The *contract* of an exported function is its docstring, which states the arguments it accepts.
 """
 
 import sys
@@ -15,7 +18,7 @@ from numba.core import cgutils
 from simulator.engine.native.primitives import define, placeholder
 from simulator.shipped_files import STRATEGIES
 
-#: The module to which a checked copy belongs.
+#: The `__module__` of every checked copy of a kernel.
 API = "simulator.api"
 
 
@@ -24,25 +27,29 @@ def in_engine(module: str) -> bool:
 
 
 def is_trusted(module: str) -> bool:
-    """Whether this is a built-in bot's own file, and not a user's copy."""
+    """Return whether a module is a built-in bot that may run unchecked. A user's copy is not."""
     file = getattr(sys.modules.get(module), "__file__", None) or ""
     return Path(file).parent == STRATEGIES and not config.BOUNDSCHECK
 
 
 def is_checked(context: Any) -> bool:
-    """Of the function that is being compiled."""
+    """Return whether the function that Numba is now compiling gets checks."""
     module = context.fndesc.modname
     return module == API if in_engine(module) else not is_trusted(module)
 
 
-def misuse(name: str, contract: str) -> ValueError:
+def contract_error(name: str, contract: str) -> ValueError:
     return ValueError(f"api.{name} was called against its contract: {' '.join(contract.split())}")
 
 
 def raise_unless(context: Any, builder: Any, holds: Any, error: Exception) -> None:
-    """In a checked copy, the error is its own: the bot's author knows only its contract."""
+    """Emit code that raises `error` unless `holds` is true.
+
+    A checked copy of a kernel raises an error that quotes its contract instead, because that is all
+    that a bot's author knows of it.
+    """
     if context.fndesc.modname == API:
-        error = misuse(context.fndesc.qualname, context.fndesc.doc)
+        error = contract_error(context.fndesc.qualname, context.fndesc.doc)
     with cgutils.if_unlikely(builder, builder.not_(holds)):
         context.call_conv.return_user_exc(builder, type(error), error.args)
 
@@ -53,7 +60,7 @@ def _require(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return context.get_dummy_value()
 
 
-#: `require(condition)` states what a function's docstring asks of its arguments. It need not
-#: repeat that an index lies within its row, if that very function does the indexing.
+#: `require(condition)` enforces a function's contract in its checked copy, and does nothing
+#: elsewhere. An index that the function itself applies to a row is checked without it.
 require: Callable[[bool], None] = placeholder()
 define(require, [types.void(types.boolean)], _require)

@@ -1,4 +1,13 @@
-"""The three kinds of compiled function: `@inline`, `@kernel` and `@entry`."""
+"""The decorators that compile a function: `@inline`, `@kernel` and `@entry`.
+
+A *kernel* is a compiled function that only compiled code can call. Under `@inline` it is copied
+into each caller. Under `@kernel` it gets machine code of its own, which its callers share. An
+*entry* is a compiled function that Python can call. It is compiled on first use, together with the
+kernels that it calls, and cached on disk.
+
+Stored bots are pickled with references to `inline` and `kernel`, so those two names and the name of
+this module must not change.
+"""
 
 import inspect
 import os
@@ -21,43 +30,49 @@ from simulator.engine.native.fingerprints import fingerprint
 from simulator.engine.native.primitives import INT
 from simulator.engine.native.structs import Struct, StructType
 
-#: The shortcuts save most of the time to compile, but reach so deep into Numba that they are not
-#: even imported on a release that they were not tested with.
-SHORTCUTS = (0, 66) <= version_info.short <= (0, 68) and not os.environ.get("SCHOKOLY_STOCK_NUMBA")
-if SHORTCUTS:
-    from simulator.engine.native.shortcuts import KernelCompiler, hurried
+_NUMBA_IS_TESTED = (0, 66) <= version_info.short <= (0, 68)
+#: `fast_compile` saves most of the time to compile. It relies on Numba's internals, so it is not
+#: even imported on a release that it was not tested with.
+FAST_COMPILE = _NUMBA_IS_TESTED and not os.environ.get("SCHOKOLY_STOCK_NUMBA")
+if FAST_COMPILE:
+    from simulator.engine.native.fast_compile import KernelCompiler, faster_compilation
 else:
     from numba.core.compiler import Compiler as KernelCompiler  # type: ignore[no-redef]
 
-    hurried = nullcontext  # type: ignore[assignment]
+    faster_compilation = nullcontext  # type: ignore[assignment]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
+#: Shows a message to the user.
 Notify = Callable[[str], None]
 CompileError = NumbaError
 
 _OPTIONS = {"nopython": True, "no_cfunc_wrapper": True}
-#: The engine allocates nothing and never divides by zero.
-_BARE: dict[str, Any] = _OPTIONS | {"_nrt": False, "error_model": "numpy"}
+#: The engine allocates nothing and never divides by zero, so it needs no support for either.
+_ENGINE_OPTIONS: dict[str, Any] = _OPTIONS | {"_nrt": False, "error_model": "numpy"}
 
 
 class _Kernel(CPUDispatcher):  # type: ignore[misc]
+    """A function that is compiled for whatever types its compiled callers pass."""
+
     def __init__(self, function: Callable[..., Any], **options: bool) -> None:
         # A bot's kernel may call a function that makes arrays, which inherits its options.
         allocates = not in_engine(function.__module__)
-        options = _BARE | {"no_cpython_wrapper": True, "_nrt": allocates} | options
+        options = _ENGINE_OPTIONS | {"no_cpython_wrapper": True, "_nrt": allocates} | options
         super().__init__(function, targetoptions=options, pipeline_class=KernelCompiler)
 
     def get_call_template(self, arguments: Any, keywords: Any) -> Any:
-        # Numba would compile a copy for each constant that a caller passes.
+        # Without this, Numba would compile a separate copy for each constant argument.
         return super().get_call_template([types.unliteral(a) for a in arguments], keywords)
 
     def __call__(self, *arguments: object) -> None:
         raise TypeError(f"{self.__name__} can be called only from compiled code")
 
 
-class _Checked(_Kernel):
+class _CheckedKernel(_Kernel):
+    """The copy of a kernel that a user's bot calls, with `require` and all indices checked."""
+
     def __init__(self, unchecked: _Kernel) -> None:
         function = unchecked.py_func
         copy = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
@@ -66,7 +81,8 @@ class _Checked(_Kernel):
         self._unchecked = unchecked
 
     def get_call_template(self, arguments: Any, keywords: Any) -> Any:
-        # Numba takes anything with the right fields: a tuple with the real table, for a draft.
+        # Numba accepts any value with the right fields. Without this check, a tuple that holds the
+        # real table could pass for a draft.
         names = inspect.signature(self.py_func).parameters
         for name, given in (dict(zip(names, arguments, strict=False)) | dict(keywords)).items():
             hint = self.py_func.__annotations__.get(name)
@@ -78,33 +94,41 @@ class _Checked(_Kernel):
 
     @property
     def _numba_type_(self) -> Any:
-        """Numba asks this when it meets the name, while the caller is on top of its stack."""
+        """Give built-in bots the unchecked kernel, and all other callers this copy.
+
+        Numba reads this when it meets the kernel's name, so the caller is on top of its stack.
+        """
         stack = self.typingctx.callstack
         trusted = len(stack) and is_trusted(stack[0].func_id.func.__module__)
         return types.Dispatcher(self._unchecked if trusted else self)
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function for other compiled functions to call."""
+    """Compile a helper once, for compiled functions to call. Python cannot call it."""
     return cast(Function, _Kernel(function, forceinline=False))
 
 
 def inline(function: Function) -> Function:
-    """A kernel small or hot enough to be copied into each caller."""
+    """Compile a small or hot helper into each compiled caller. Python cannot call it."""
     return cast(Function, _Kernel(function, forceinline=True))
 
 
-def checked(name: str, offered: Any) -> Any:
-    """What bots get under this name: of a kernel, a copy that checks its arguments."""
-    if inspect.isfunction(offered):
-        offered.__name__ = offered.__qualname__ = name
-    return _Checked(offered) if isinstance(offered, _Kernel) else offered
+def with_checks(name: str, value: Any) -> Any:
+    """Return what `simulator.api` exports under `name` for a value from the engine.
+
+    A kernel is replaced by a copy that checks its arguments. A plain function is given the name,
+    for `help`. Anything else is returned as it is.
+    """
+    if inspect.isfunction(value):
+        value.__name__ = value.__qualname__ = name
+    return _CheckedKernel(value) if isinstance(value, _Kernel) else value
 
 
 class Compiled:
-    """A function compiled for one signature, once a machine, and then loaded from disk.
+    """A function that is compiled for one signature, once on each machine, and cached on disk.
 
-    `key` stands for its sources outside the engine. With None, it is never kept on disk.
+    `key` must change whenever the function's sources outside the engine do. With a key of None, the
+    function is never cached.
     """
 
     _lock = threading.RLock()
@@ -117,7 +141,7 @@ class Compiled:
         self._result: Any = None
 
     def load(self, before_compiling: Callable[[], None] = lambda: None) -> Any:
-        """Numba's `CompileResult`."""
+        """Return Numba's `CompileResult`, from the cache if it is there, or else by compiling."""
         with self._lock:
             if self._result is None:
                 self._result = self._from_disk_or_source(before_compiling)
@@ -126,7 +150,7 @@ class Compiled:
     def _from_disk_or_source(self, before_compiling: Callable[[], None]) -> Any:
         if self._key is None:
             return self._compile()
-        key = f"{SHORTCUTS} {self._key}"
+        key = f"{FAST_COMPILE} {self._key}"
         file = cache.file_for(key, f"{self._signature} {fingerprint(self._function)}")
         if result := file and cache.load(file):
             return result
@@ -143,20 +167,20 @@ class Compiled:
         return result
 
     def _compile(self) -> Any:
-        with hurried():
+        with faster_compilation():
             self._dispatcher.compile(self._signature)
         return self._dispatcher.overloads[self._dispatcher.signatures[0]]
 
 
 class EntryPoint(Compiled, Generic[Arguments, Result]):
-    """A kernel that Python calls. Its arguments are not checked: they must be as annotated."""
+    """A compiled function that Python calls. Its arguments must be of their annotated types."""
 
     def __init__(
         self, function: Callable[Arguments, Result], nogil: bool = False, key: str | None = ""
     ) -> None:
         hints = inspect.get_annotations(function)
         signature = tuple(type_of(hints[name]) for name in inspect.signature(function).parameters)
-        super().__init__(function, signature, key, _BARE | {"nogil": nogil})
+        super().__init__(function, signature, key, _ENGINE_OPTIONS | {"nogil": nogil})
 
     def __call__(self, *arguments: Arguments.args, **_: Arguments.kwargs) -> Result:
         result: Result = (self._result or self.load()).entry_point(*arguments)
@@ -164,12 +188,12 @@ class EntryPoint(Compiled, Generic[Arguments, Result]):
 
 
 def entry(function: Callable[Arguments, Result]) -> EntryPoint[Arguments, Result]:
-    """Let Python call a function, which may also be a kernel."""
+    """Compile a function, or an existing kernel, so that Python can call it."""
     return EntryPoint(inspect.unwrap(function))
 
 
-def long_entry(function: Callable[Arguments, Result]) -> EntryPoint[Arguments, Result]:
-    """An entry that lets other threads run meanwhile."""
+def nogil_entry(function: Callable[Arguments, Result]) -> EntryPoint[Arguments, Result]:
+    """Compile an entry that releases the GIL, so that other threads run during a long call."""
     return EntryPoint(function, nogil=True)
 
 
@@ -179,9 +203,11 @@ def address_of(
     key: str,
     notice: Callable[[], None],
 ) -> tuple[int, object]:
-    """Compile a function from structures and integers to an integer, for `call_at`.
+    """Compile a function for `call_at`. It takes structures and integers, and returns an integer.
 
-    Returns its address, and an object that must live for as long as the address is used.
+    `takes` lists the types of its arguments, `key` is as for `Compiled`, and `notice` is called
+    first if the function is not in the cache. Returns its address, and an object that must be kept
+    for as long as the address is used.
     """
     signature = INT(*map(type_of, takes))
     result = Compiled(function, signature, key, dict(_OPTIONS)).load(notice)
@@ -193,13 +219,17 @@ def _is_struct(hint: Any) -> bool:
 
 
 def type_of(hint: Any) -> Any:
+    """Return the Numba type for an annotation."""
     if hint is int:
         return INT
     if hint is bool:
         return types.boolean
     if _is_struct(hint):
         return StructType(hint)
-    if hasattr(hint, "_facade_type"):
-        return hint._facade_type
+    if hasattr(hint, "_jit_type"):
+        return hint._jit_type
     (scalar,) = get_args(get_args(hint)[-1]) or get_args(hint)  # NDArray[scalar], always flat
     return from_dtype(np.dtype(scalar))[::1]
+
+
+checked = with_checks  # MOVED

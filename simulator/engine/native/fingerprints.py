@@ -1,7 +1,7 @@
-"""What a bot's function would be compiled from, as it now stands in memory.
+"""Hash a bot's function, with all the code and constants that it uses, for the cache's key.
 
-Numba freezes the globals that a function reads into its code. A bot may have worked those out from
-anything, such as a file or a package that is not among its own, so its sources are not enough.
+Numba compiles the values of global variables into a function's code. A bot may have computed those
+from anything, such as a data file or another package, so a hash of its sources is not enough.
 """
 
 import hashlib
@@ -12,26 +12,31 @@ from typing import Any
 
 import numpy as np
 
-from simulator.engine.native.callees import Callee
+from simulator.engine.native.calls import KernelNamespace
 from simulator.engine.native.checks import in_engine
 from simulator.engine.native.structs import Lookup
 
 
 def fingerprint(function: Any) -> str:
-    """The same in every process for the same code and constants."""
-    parts = (each.key if isinstance(each, Callee) else each for each in _parts(function, (), set()))
-    return hashlib.sha256("\0".join(map(repr, parts)).encode()).hexdigest()
+    """Return a hash that is the same in every process for the same code and constants."""
+    parts = _parts(function, (), set())
+    values = (part.key if isinstance(part, KernelNamespace) else part for part in parts)
+    return hashlib.sha256("\0".join(map(repr, values)).encode()).hexdigest()
 
 
-def callees_of(function: Any) -> list[Any]:
-    """Each `Callee` that it names, however indirectly."""
-    return [each for each in _parts(function, (), set()) if isinstance(each, Callee)]
+def namespaces_used_by(function: Any) -> list[Any]:
+    """Return each `KernelNamespace` that a function refers to, directly or through others."""
+    return [each for each in _parts(function, (), set()) if isinstance(each, KernelNamespace)]
 
 
 def _parts(value: Any, names: tuple[str, ...], seen: set[object]) -> Iterator[object]:
-    """`names` are those that the code at hand uses, for globals and for attributes."""
+    """Yield everything about a value that can affect the code compiled from it.
+
+    `names` are the global and attribute names that the enclosing function uses. Only those members
+    of a module or a class are followed.
+    """
     value = getattr(value, "py_func", value) if callable(value) else value
-    if isinstance(value, Callee):
+    if isinstance(value, KernelNamespace):
         yield value
     elif isinstance(value, Lookup):
         yield value.dtype, value
@@ -57,11 +62,10 @@ def _parts(value: Any, names: tuple[str, ...], seen: set[object]) -> Iterator[ob
         if (value, names) not in seen:
             seen.add((value, names))
             yield from _parts(tuple(map(vars(value).get, names)), names, seen)
+    elif isinstance(value, int | float | complex | str | bytes | Enum | np.generic | np.dtype):
+        yield value
     else:
-        plain = isinstance(
-            value, int | float | complex | str | bytes | Enum | np.generic | np.dtype
-        )
-        yield value if plain else type(value).__name__
+        yield type(value).__name__
 
 
 def _names_in(code: CodeType) -> Iterator[str]:
@@ -69,3 +73,6 @@ def _names_in(code: CodeType) -> Iterator[str]:
     for nested in code.co_consts:
         if isinstance(nested, CodeType):
             yield from _names_in(nested)
+
+
+callees_of = namespaces_used_by  # MOVED

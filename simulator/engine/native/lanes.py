@@ -1,7 +1,11 @@
-"""Thirty-two int16 values as one, over LLVM's vector type, so that any CPU runs them.
+"""Vectors of 32 int16, which compile to the SIMD instructions of whatever CPU runs them.
 
-A comparison gives a *mask*: -1 in the lanes where it holds and 0 in the rest, so `mask & value`
-keeps a value where the mask holds. An integer beside lanes stands for that integer in every lane.
+A `Lanes` value holds the 32 numbers, and each position in it is a *lane*. Operators work lane by
+lane, and an integer operand stands for that integer in every lane. A comparison gives a *mask*,
+which is -1 in the lanes where it holds and 0 in the rest. So `mask & value` keeps a value where the
+mask holds, and `count -= mask` adds one there.
+
+The functions that kernels call are listed at the end of this file.
 """
 
 import ctypes
@@ -14,7 +18,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, models, register_model
 
-from simulator.engine.native.checks import is_checked, misuse, raise_unless
+from simulator.engine.native.checks import contract_error, is_checked, raise_unless
 from simulator.engine.native.primitives import (
     I16,
     I32,
@@ -30,15 +34,17 @@ from simulator.engine.native.structs import Row, items_at
 
 WIDTH = 32
 HALF = WIDTH // 2
-LOWEST = -(2**15)  # of the values that a lane holds
+LOWEST = -(2**15)  # the lowest value that a lane can hold
 _VECTOR = ir.VectorType(I16, WIDTH)
 _ZEROS = _VECTOR([0] * WIDTH)
 
 
 class Lanes:
-    """Thirty-two int16 as one value, with `+ - * & | ^ ~`, and shifts by 0 to 15.
+    """A vector of 32 int16, each in its own *lane*. It exists only in compiled code.
 
-    A comparison gives a mask: -1 where it holds and 0 elsewhere. It exists only in compiled code.
+    The operators `+ - * & | ^ ~`, and shifts by 0 to 15, work lane by lane. An integer operand
+    stands for that integer in every lane. A comparison gives a *mask*: -1 in the lanes where it
+    holds, and 0 in the rest.
     """
 
     if TYPE_CHECKING:
@@ -75,7 +81,7 @@ class _Stored(ctypes.Array[ctypes.c_int16]):
     _type_, _length_, numba_type = ctypes.c_int16, WIDTH, LANES
 
 
-#: Lanes as a field of a structure.
+#: The annotation for a field of a structure that holds lanes.
 StoredLanes = Annotated[Lanes, _Stored]
 
 
@@ -87,6 +93,8 @@ def _spread(builder: Any, value: Any) -> Any:
 
 
 def _lane_by_lane(function: Any, arity: int, emit: Emit) -> Any:
+    """Define `function` for every mix of lanes and integers that includes lanes."""
+
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return emit(builder, *(_spread(builder, value) for value in values))
 
@@ -119,7 +127,7 @@ def _reduction(name: str) -> Any:
 def _lane(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     if is_checked(context):
         within = builder.icmp_unsigned("<", values[1], I64(WIDTH))
-        raise_unless(context, builder, within, misuse("lane", str(lane.__doc__)))
+        raise_unless(context, builder, within, contract_error("lane", str(lane.__doc__)))
     return builder.sext(builder.extract_element(*values), I64)
 
 
@@ -142,8 +150,8 @@ def _running_totals(builder: Any, lanes: Any) -> Any:
     return lanes
 
 
-def rearranging(order: Sequence[int]) -> Callable[[Lanes], Lanes]:
-    """A function that puts the lanes of these numbers first, and zeros after them."""
+def permutation(order: Sequence[int]) -> Callable[[Lanes], Lanes]:
+    """Return a primitive that picks the lanes with these indices, in order, and pads with zeros."""
     picks = ir.VectorType(I32, WIDTH)([*order, *[WIDTH] * (WIDTH - len(order))])
     rearranged: Callable[[Lanes], Lanes] = primitive(
         LANES(LANES), lambda builder, lanes: builder.shuffle_vector(lanes, _ZEROS, picks)
@@ -165,7 +173,7 @@ def _look_up(typing: Any, row: Any, start: Any, indices: Any, otherwise: Any) ->
         pointer = builder.bitcast(address, ir.VectorType(I16, HALF).as_pointer())
         items, found = builder.load(pointer, align=2), _ZEROS
         places = builder.sub(values[2], _spread(builder, values[1]))
-        for at in map(I32, range(WIDTH)):  # LLVM makes a shuffle or two of all this
+        for at in map(I32, range(WIDTH)):  # LLVM reduces this loop to a shuffle or two
             item = builder.extract_element(items, builder.extract_element(places, at))
             found = builder.insert_element(found, item, at)
         within = builder.icmp_unsigned("<", places, _spread(builder, I64(HALF)))
@@ -221,44 +229,49 @@ _lane_by_lane(operator.neg, 1, lambda builder, x: builder.sub(_ZEROS, x))
 _lane_by_lane(operator.invert, 1, lambda builder, x: builder.not_(x))
 
 maximum: Callable[[Operand, Operand], Lanes] = _lane_by_lane(placeholder(), 2, _llvm("smax"))
-maximum.__doc__ = "`maximum(a, b)`: in each lane the higher. One of the two may be an int16."
+maximum.__doc__ = "`maximum(a, b)`: return the higher value in each lane. One may be an int16."
 minimum: Callable[[Operand, Operand], Lanes] = _lane_by_lane(placeholder(), 2, _llvm("smin"))
-minimum.__doc__ = "`minimum(a, b)`: in each lane the lower. One of the two may be an int16."
+minimum.__doc__ = "`minimum(a, b)`: return the lower value in each lane. One may be an int16."
 where: Callable[[Lanes, Operand, Operand], Lanes] = _lane_by_lane(
     placeholder(), 3, lambda builder, mask, yes, no: builder.select(_holds(builder, mask), yes, no)
 )
-where.__doc__ = "`where(mask, yes, no)`: `yes` in the lanes where a mask is negative, else `no`."
+where.__doc__ = "`where(mask, yes, no)`: return `yes` where the mask is negative, else `no`."
 spread: Callable[[Operand], Lanes] = _lane_by_lane(
     primitive(LANES(INT), _spread), 1, lambda _, x: x
 )
-spread.__doc__ = "`spread(value)`: an int16 in every lane. Lanes stay as they are."
+spread.__doc__ = "`spread(value)`: return an int16 in every lane. Lanes are returned unchanged."
 numbered: Callable[[], Lanes] = primitive(LANES(), lambda builder: _VECTOR(list(range(WIDTH))))
-numbered.__doc__ = "`numbered()`: 0, 1, ... 31."
+numbered.__doc__ = "`numbered()`: return lanes that hold their own indices, 0 to 31."
 bits_of: Callable[[Lanes], int] = primitive(
     INT(LANES), lambda b, mask: b.zext(b.bitcast(_holds(b, mask), I32), I64)
 )
-bits_of.__doc__ = "`bits_of(mask)`: an integer with a bit for each negative lane."
-#: The other way about.
+bits_of.__doc__ = "`bits_of(mask)`: return an integer whose bit i is set if lane i is negative."
+#: `mask_of(bits)` is the inverse of `bits_of`.
 mask_of: Callable[[int], Lanes] = primitive(LANES(INT), _mask_of)
-#: `bits_of` the lower half alone, which on most CPUs is half the work.
+#: `half_bits_of(mask)` is `bits_of` for the first 16 lanes, which most CPUs do in half the time.
 half_bits_of: Callable[[Lanes], int] = primitive(INT(LANES), _half_bits)
 lane: Callable[[Lanes, int], int] = placeholder()
 define(lane, [INT(LANES, INT)], _lane)
-lane.__doc__ = "`lane(lanes, index)`: the value in one lane, 0 to 31."
+lane.__doc__ = "`lane(lanes, index)`: return the value in the lane with this index, 0 to 31."
 highest: Callable[[Lanes], int] = _reduction("smax")
-highest.__doc__ = "`highest(lanes)`: the highest of the 32 values."
+highest.__doc__ = "`highest(lanes)`: return the highest of the 32 values."
 total: Callable[[Lanes], int] = _reduction("add")
-total.__doc__ = "`total(lanes)`: the sum of the 32 values, which wraps as an int16 does."
-#: In each lane, the sum of the lanes up to and including it.
+total.__doc__ = "`total(lanes)`: return the sum of the 32 values. It overflows as an int16 does."
+#: `running_totals(lanes)` gives each lane the sum of the lanes up to and including it.
 running_totals: Callable[[Lanes], Lanes] = primitive(LANES(LANES), _running_totals)
-#: `with_four(lanes, group, packed)` puts the four int16 of `packed` in lanes 4 × group and on.
+#: `with_four(lanes, group, packed)` puts the four int16 in `packed` into lanes 4 × group onwards.
 with_four: Callable[[Lanes, int, int], Lanes] = primitive(LANES(LANES, INT, INT), _with_four)
 best_of_four: Callable[[Lanes], Lanes] = primitive(LANES(LANES), _best_of_four)
-best_of_four.__doc__ = "`best_of_four(lanes)`: in each lane, the highest of its group of four."
-#: Four int16 of a row, packed for `with_four`.
+best_of_four.__doc__ = """`best_of_four(lanes)`: give each lane the highest value in its group.
+
+The groups are lanes 0 to 3, 4 to 7 and so on. In `faces_of`, each group holds one tile's faces.
+"""
+#: `four_at(row, start)` reads four int16 from a row, packed into one integer for `with_four`.
 four_at: Callable[[Row[int], int], int] = intrinsic(_four_at)
-#: `look_up(row, start, indices, otherwise)`: the row's items, where the index is one of the HALF
-#: from `start` on.
+#: `look_up(row, start, indices, otherwise)` gives `row[index]` in each lane whose index is among
+#: the 16 from `start` on, and `otherwise` in the rest.
 look_up: Callable[[Row[int], int, Lanes, Lanes], Lanes] = intrinsic(_look_up)
+#: `load(row, start)` reads 32 items from a row of int16.
 load: Callable[[Row[int], int], Lanes] = intrinsic(_load)
+#: `store(row, start, lanes)` writes 32 items to a row of int16.
 store: Callable[[Row[int], int, Lanes], None] = intrinsic(_store)

@@ -1,4 +1,9 @@
-"""Compiling a file of ordinary Python, whose author has never heard of Numba."""
+"""Compile the ordinary Python of a house rule, whose author need not know Numba.
+
+`run_for_compiling` prepares the rule's file, and `plain_errors` turns Numba's errors into plain
+words. A rule must also run uncompiled, so the classes and functions around it are written once for
+both: see `jit_dataclass`, `first_bit` and `as_whole_number`.
+"""
 
 import ast
 import inspect
@@ -6,11 +11,26 @@ import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from dataclasses import dataclass
+from functools import wraps
+from typing import Any, TypeVar, dataclass_transform
 
 from numba import types
+from numba.core import cgutils
 from numba.core.registry import CPUDispatcher
-from numba.extending import overload_method
+from numba.extending import (
+    lower_builtin,
+    make_attribute_wrapper,
+    models,
+    overload,
+    overload_attribute,
+    overload_method,
+    register_model,
+    type_callable,
+)
+
+from simulator.engine.native.compiler import type_of
+from simulator.engine.native.primitives import INT, define
 
 #: As in Python, a bad index or a division by zero raises.
 _OPTIONS = {
@@ -20,7 +40,7 @@ _OPTIONS = {
     "no_cfunc_wrapper": True,
     "no_cpython_wrapper": True,
 }
-#: Numba's messages, and what they mean.
+#: Patterns of Numba's error messages, and what to tell the author. The first that matches wins.
 _REASONS = {
     r"Untyped global name '(\w+)'.*'(?:dict|set)'|reflected set": (
         "a dict or set at the top of the file cannot be compiled; use a tuple"
@@ -43,6 +63,7 @@ _REASONS = {
     r"[Ii]mprecise type|Cannot infer the type": "the type of a list or dict there cannot be told",
     r">>> (\w+\(.*\))": "there is no {}",
 }
+#: Patterns of Numba's names for types, and Python's names for them.
 _TYPES = {
     r"Literal\[(\w+)\]\(.*?\)": r"\1",
     r"\b(int|float)64\b": r"\1",
@@ -52,13 +73,15 @@ _TYPES = {
 
 
 class NotCompilableError(Exception):
+    """A file cannot be compiled. `line` is the line at fault, if that is known."""
+
     def __init__(self, line: int | None, reason: str) -> None:
         super().__init__(reason)
         self.line = line
 
 
-class _Eager(ast.NodeTransformer):
-    """Numba knows list comprehensions, but neither generator expressions nor keyword-only names."""
+class _Simplifier(ast.NodeTransformer):
+    """Rewrites generator expressions and keyword-only parameters, which Numba cannot compile."""
 
     def visit_GeneratorExp(self, node: ast.GeneratorExp) -> ast.AST:
         self.generic_visit(node)
@@ -85,34 +108,39 @@ def _all(values: Iterable[object]) -> bool:
     return found
 
 
+# Numba lacks `tuple.count`.
 overload_method(types.UniTuple, "count")(
     lambda values, wanted: lambda values, wanted: sum([value == wanted for value in values])
 )
 
 
 def _frozen(value: object) -> object:
+    """Turn lists into tuples, at any depth. Numba cannot read a global list."""
     return tuple(map(_frozen, value)) if type(value) in (list, tuple) else value  # type: ignore[call-overload]
 
 
 def _jitted(function: Callable[..., Any]) -> Any:
-    """A function for compiled code to call. It is compiled with its first caller."""
+    """Wrap a function so that it is compiled together with its first compiled caller."""
     return CPUDispatcher(function, targetoptions=dict(_OPTIONS))
 
 
 def run_for_compiling(tree: ast.Module, file: str, names: dict[str, Any]) -> None:
-    """Run a file in `names`, and leave there what compiled code can use. The tree is used up."""
-    exec(compile(ast.fix_missing_locations(_Eager().visit(tree)), file, "exec"), names)
+    """Run a parsed file in the namespace `names`, and make what it defines compilable.
+
+    This modifies `tree`, so do not use it again.
+    """
+    exec(compile(ast.fix_missing_locations(_Simplifier().visit(tree)), file, "exec"), names)
     for name, value in ({"any": _any, "all": _all} | names).items():
         names[name] = _jitted(value) if inspect.isfunction(value) else _frozen(value)
 
 
 @contextmanager
 def plain_errors(file: str) -> Iterator[None]:
-    """Whatever Numba cannot compile raises NotCompilableError, with its line in this file."""
+    """Turn any failure to compile into a NotCompilableError with the line of `file` at fault."""
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
-    except Exception as error:  # a construct that it does not expect may raise anything
+    except Exception as error:  # Numba may raise anything on code that it does not expect
         message = re.sub(r"\x1b\[\d+m", "", str(error))
         name = re.escape(file.rpartition("/")[2])
         line = re.search(rf'{name}(?:", line | \()(\d+)', message)
@@ -127,3 +155,76 @@ def _reason(message: str) -> str:
                 reason = re.sub(numba_type, name, reason)
             return reason
     return "compiled code cannot do this; keep to numbers, tuples, loops and functions"
+
+
+Declared = TypeVar("Declared", bound=type)
+
+#: What `as_whole_number` returns for a value that is not a whole number.
+NOT_WHOLE = -(2**62)
+_INLINED = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+
+
+@dataclass_transform(frozen_default=True)
+def jit_dataclass(cls: Declared) -> Declared:
+    """Make a class a frozen dataclass that also works in compiled code, with all its methods."""
+    hints = inspect.get_annotations(cls)
+    members = [(name.lstrip("_"), type_of(hint)) for name, hint in hints.items()]
+    kind = type(f"{cls.__name__}Type", (types.Type,), {})
+    own = cls._jit_type = kind(cls.__name__)  # type: ignore[attr-defined]
+
+    def construct(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        made = cgutils.create_struct_proxy(own)(context, builder)
+        for (name, wanted), value, given in zip(members, values, signature.args, strict=True):
+            setattr(made, name, context.cast(builder, value, given, wanted))
+        return made._getvalue()
+
+    def typer(*values: Any) -> Any:
+        return own
+
+    taken = (inspect.Parameter(name, inspect.Parameter.POSITIONAL_ONLY) for name, _ in members)
+    vars(typer)["__signature__"] = inspect.Signature(list(taken))
+    register_model(kind)(lambda manager, each: models.StructModel(manager, each, members))
+    type_callable(cls)(lambda context: typer)
+    lower_builtin(cls, types.VarArg(types.Any))(construct)
+    for name in hints:
+        make_attribute_wrapper(kind, name.lstrip("_"), name)
+    for name, member in vars(cls).items():
+        if isinstance(member, property) and member.fget:
+            overload_attribute(kind, name, jit_options=_INLINED)(_overload_by_itself(member.fget))
+        elif inspect.isfunction(member) and not name.startswith("__"):
+            overload_method(kind, name, jit_options=_INLINED)(_overload_by_itself(member))
+    return dataclass(frozen=True, eq=False, repr=False)(cls)  # type: ignore[return-value]
+
+
+def _overload_by_itself(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Return a Numba overload that implements a function by the function's own code."""
+    return wraps(function)(lambda *arguments, **keywords: function)
+
+
+def first_bit(bits: int) -> int:
+    """Return the index of the lowest set bit. Unlike `lowest_bit`, this also runs in Python."""
+    return (bits & -bits).bit_length() - 1
+
+
+define(first_bit, [INT(INT)], lambda c, builder, _, bits: builder.cttz(*bits, cgutils.false_bit))
+
+
+def as_whole_number(value: object) -> int:
+    """Convert a bool, an int or a float with no fraction to an int. Otherwise give NOT_WHOLE."""
+    if isinstance(value, int | float) and abs(value) < -NOT_WHOLE and value == int(value):
+        return int(value)
+    return NOT_WHOLE
+
+
+def _overload_as_whole_number(value: Any) -> Callable[[Any], int]:
+    """Pick the compiled form of `as_whole_number` for a Numba type."""
+    if isinstance(value, types.Optional) and isinstance(value.type, types.Number | types.Boolean):
+        return lambda value: NOT_WHOLE if value is None else as_whole_number(value + 0)
+    if isinstance(value, types.Integer | types.Boolean):
+        return lambda value: int(value)
+    if isinstance(value, types.Float):
+        return lambda value: int(value) if abs(value) < 2.0**62 and value % 1 == 0 else NOT_WHOLE
+    return lambda value: NOT_WHOLE
+
+
+overload(as_whole_number, jit_options=_INLINED, strict=False)(_overload_as_whole_number)

@@ -1,8 +1,11 @@
-"""C structures that Python and the kernels share.
+"""C structures and arrays that Python and the kernels share.
 
-A kernel holds a structure, or a row within one, as a bare pointer: there is no reference counting,
-no negative indexing, and every integer is read as an int64. A bot's indices are checked, and with
-`NUMBA_BOUNDSCHECK=1` the engine's too.
+A `Struct` is a ctypes structure declared by annotations. A `Row` is an array in one of its fields,
+and a `Lookup` is a constant array. A kernel holds each as a bare pointer: there is no reference
+counting and no negative indexing, and every integer is read as an int64. The indices in a user's
+bot are checked. The engine's own are checked only with `NUMBA_BOUNDSCHECK=1`.
+
+The first part of this file declares these types. The rest teaches Numba to compile them.
 """
 
 import ctypes
@@ -40,9 +43,9 @@ BYTES = I8.as_pointer()
 
 
 class Row(Protocol[Item]):
-    """Items that compiled code indexes, from 0 to below their number: no index counts from the end.
+    """An array of fixed length in compiled code. Indices start at 0, and may not be negative.
 
-    A field is declared as `Annotated[Row[int], c_int16 * 8]`, or with a `POINTER`.
+    A structure declares one as `Annotated[Row[int], c_int16 * 8]`, or with a `POINTER`.
     """
 
     def __getitem__(self, index: int, /) -> Item: ...
@@ -50,21 +53,25 @@ class Row(Protocol[Item]):
 
 
 class Struct(ctypes.Structure):
-    """Calling a subclass in a kernel gives a zeroed one, which lives until that kernel returns."""
+    """The base of the classes under `@struct`.
+
+    In a kernel, calling such a class gives a zeroed instance that lives until the kernel returns.
+    """
 
     @classmethod
     def allocate(cls) -> Self:
-        """A zeroed one whose pages cost nothing until they are touched."""
+        """Return a zeroed instance, whose pages take no memory until they are touched."""
         return cls.from_buffer(np.zeros(ctypes.sizeof(cls), np.uint8).data)
 
     def packed(self) -> bytes:
-        """Its memory in little room: the words that are not zero, after their places."""
+        """Return its memory compressed: the positions of the nonzero words, then those words."""
         words = self._words()
         places = np.flatnonzero(words != 0)
         return zlib.compress(np.append(np.diff(places, prepend=0), words[places]).data, 1)
 
     @classmethod
     def unpacked(cls, packed: bytes) -> Self:
+        """Return a new instance from the result of `packed`."""
         steps, words = np.frombuffer(zlib.decompress(packed), np.int64).reshape(2, -1)
         (instance := cls.allocate())._words()[steps.cumsum()] = words
         return instance
@@ -85,7 +92,7 @@ def _zeroed(builder: Any, size: int) -> Any:
 
 def _construct(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     declared = signature.return_type.declared
-    if not in_engine(context.fndesc.modname):  # no function could trust a blank one
+    if not in_engine(context.fndesc.modname):  # the api's functions cannot work on a blank one
         raise TypingError(f"a bot cannot make its own {declared.__name__}")
     return _zeroed(builder, ctypes.sizeof(declared))
 
@@ -95,7 +102,7 @@ def _c_type(hint: Any) -> Any:
 
 
 def struct(cls: Declared) -> Declared:
-    """Lay out a `Struct` from its annotations."""
+    """Lay out a `Struct` from its annotations, and let kernels make instances of it."""
     cls._fields_ = [(name, _c_type(hint)) for name, hint in inspect.get_annotations(cls).items()]
     type_callable(cls)(lambda context: lambda: StructType(cls))
     lower_builtin(cls)(_construct)
@@ -103,7 +110,10 @@ def struct(cls: Declared) -> Declared:
 
 
 class Lookup(tuple[int, ...]):
-    """A constant table of integers that fit the NumPy `dtype`, which a kernel reads as a `Row`."""
+    """A constant table of integers, which compiled code indexes as a `Row`.
+
+    Make it outside any function. Its values must fit the NumPy `dtype`.
+    """
 
     dtype: np.dtype[Any]
 
@@ -167,16 +177,16 @@ def _write(context: Any, builder: Any, stored: Any, address: Any, value: Any, gi
 
 
 def items_at(context: Any, builder: Any, row: RowType, start: Any, index: Any, count: Any) -> Any:
-    """The address of `count` items of a row, from `index` on."""
+    """Emit the address of `row[index]`. Where checks are on, `count` items must fit from there."""
     if (is_checked(context) or context.enable_boundscheck) and row.length is not None:
         length = I64(row.length)
         fits = builder.icmp_unsigned("<=", count, length)
         within = builder.and_(fits, builder.icmp_unsigned("<=", index, builder.sub(length, count)))
-        raise_unless(context, builder, within, _outside(context.fndesc.qualname, row))
+        raise_unless(context, builder, within, _index_error(context.fndesc.qualname, row))
     return builder.gep(start, [builder.mul(index, I64(row.stride))], inbounds=True)
 
 
-def _outside(function: str, row: RowType) -> IndexError:
+def _index_error(function: str, row: RowType) -> IndexError:
     what = "an api.Lookup" if row.constant else "a row such as api.notes, scratch or workspace"
     return IndexError(f"{function} indexed {what} outside its {row.length} items")
 
@@ -232,14 +242,14 @@ def _set_item(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return context.get_dummy_value()
 
 
-def _embed(context: Any, builder: Any, row: RowType, table: Lookup) -> Any:
+def _embed_lookup(context: Any, builder: Any, row: RowType, table: Lookup) -> Any:
     data = bytearray(np.array(table, table.dtype).tobytes())
     constant = cgutils.global_constant(builder, "lookup", ir.ArrayType(I8, len(data))(data))
     constant.align, constant.unnamed_addr = 64, True
     return builder.bitcast(constant, BYTES)
 
 
-def _borrow(declared: StructType, instance: Any, c: Any) -> Any:
+def _unbox_struct(declared: StructType, instance: Any, c: Any) -> Any:
     buffer = cgutils.alloca_once(c.builder, c.pyapi.py_buffer_t)
     failed = cgutils.is_not_null(c.builder, c.pyapi.get_buffer(instance, buffer))
     start = c.builder.load(c.builder.bitcast(buffer, BYTES.as_pointer()))
@@ -274,7 +284,10 @@ def _clear(typing: Any, target: Any) -> Any:
 
 
 def at_address(declared: type[Item]) -> Callable[[int], Item]:
-    """A function from an address to a structure. One that holds a `POINTER` cannot be pickled."""
+    """Return a primitive that turns an address into a structure of the given class.
+
+    It lets a structure refer to another by an integer. One with a `POINTER` cannot be pickled.
+    """
     return primitive(StructType(declared)(INT), lambda b, address: b.inttoptr(address, BYTES))  # type: ignore[arg-type,no-any-return]
 
 
@@ -282,13 +295,16 @@ def _address(typing: Any, given: Any) -> Any:
     return INT(given), lambda context, builder, signature, values: builder.ptrtoint(values[0], I64)
 
 
-#: `address(structure)`, for a function from `at_address`.
+#: `address(structure)` returns its address as an integer. `at_address` does the reverse.
 address: Emit = intrinsic(_address)
 scratch: Callable[[], Row[int]] = primitive(RowType(INT, 8, 64)(), lambda b: _zeroed(b, 8 * 64))
-scratch.__doc__ = "`scratch()`: a row of 64 zeros. Do not return it: it ends with the function."
-#: `copy_items(target, at, source, start, count)`, between rows of one type.
+scratch.__doc__ = """`scratch()`: return a new row of 64 integers, all 0.
+
+The row lives only until the calling function returns, so never return it.
+"""
+#: `copy_items(target, at, source, start, count)` copies between two rows of the same item type.
 copy_items: Emit = intrinsic(_copy_items)
-#: `copy_struct(target, source)`
+#: `copy_struct(target, source)` copies a whole structure.
 copy_struct: Emit = intrinsic(_copy_struct)
 #: `clear(target)` zeroes a structure or a row.
 clear: Emit = intrinsic(_clear)
@@ -297,8 +313,8 @@ typeof_impl.register(Struct, lambda instance, _: StructType(type(instance)))
 typeof_impl.register(
     Lookup, lambda t, _: RowType(from_dtype(t.dtype), t.dtype.itemsize, len(t), True)
 )
-unbox(StructType)(_borrow)
-lower_constant(RowType)(_embed)
+unbox(StructType)(_unbox_struct)
+lower_constant(RowType)(_embed_lookup)
 lower_getattr_generic(StructType)(_get_field)
 lower_setattr_generic(StructType)(_set_field)
 infer_global(operator.getitem)(type("GetItem", (_Items,), {}))

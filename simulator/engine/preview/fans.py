@@ -1,4 +1,8 @@
-"""Faces made ready for previews."""
+"""Prepare faces for previews.
+
+A *fan* is up to 32 faces, one in each lane, with all that can be worked out about them before a
+spot is chosen.
+"""
 
 from ctypes import c_int16
 from typing import Annotated, NamedTuple
@@ -11,40 +15,47 @@ from simulator.engine.native.structs import Row, Struct, struct
 
 
 class Corners(NamedTuple):
-    """The corners of each face that show one kind: a fan's `first`, `second` or `third`."""
+    """Where one kind shows on each face of a fan. It is a fan's `first`, `second` or `third`.
 
-    side: int  # whose colour it is; 2 may be the neutral kind
-    shown: Lanes
-    loose: Lanes  # the lower one, where there are just two and they are diagonal
-    pieces: Lanes
-    digits: Lanes  # see `digits_of`
+    Pass it to a preview, such as `largest_after`, to say which kind you are asking about.
+    """
+
+    side: int  # the side whose colour this is; with two sides, 2 is the neutral kind
+    shown: Lanes  # a bit for each corner that shows the kind
+    loose: Lanes  # if it shows in just two opposite corners, the bit of the bottom one
+    pieces: Lanes  # how many corners show it
+    digits: Lanes  # `digits_of(shown)`
     diagonal: bool  # whether any lane has a loose corner
 
 
 class Fan(NamedTuple):
-    """Faces side by side, with all that can be worked out before a spot is chosen."""
+    """Up to 32 faces, one in each lane, prepared for previews. `fan_of` returns one.
+
+    `faces` holds the faces. `first`, `second` and `third` are the `Corners` of side 0's colour, of
+    side 1's, and of side 2's or the neutral kind.
+    """
 
     faces: Lanes
-    first: Corners  # side 0's colour
-    second: Corners  # side 1's
-    third: Corners  # side 2's, or the neutral kind
+    first: Corners
+    second: Corners
+    third: Corners
     inner_pull: Lanes  # what the face's other pieces add to the pull of its third kind
-    beside: Lanes  # a digit for each corner that touches its third kind
+    beside: Lanes  # a hexadecimal digit for each corner: 1 if it touches the face's third kind
 
 
 @struct
-class KeptFan(Struct):
-    """A fan in memory, from where one face's numbers are quickly copied to every lane."""
+class StoredFan(Struct):
+    """A fan in memory, from which `one_face` can quickly copy any one face to all lanes."""
 
     rows: Annotated[Row[int], c_int16 * (15 * WIDTH)]
 
 
 @inline
 def digits_of(corners: Lanes) -> Lanes:
-    """Each corner's bit as a hexadecimal digit, in reverse, for `dot` to weigh contacts with.
+    """Spread a set of corners into one hexadecimal digit each, in reverse order, for `dot`.
 
-    The product lays copies of the four bits at shifts 12, 7 and 2, and `>> 3` is a fourth, so
-    corner c lands on bit 12 - 4c. The mask drops the rest.
+    The product holds copies of the four bits shifted by 12, 7 and 2, and `>> 3` makes a fourth
+    copy. That puts corner c on bit 12 - 4c, and the mask drops the rest.
     """
     return (corners * 0x1084 | corners >> 3) & 0x1111
 
@@ -59,7 +70,7 @@ def _corners(table: Table, faces: Lanes, side: int) -> Corners:
 
 @inline
 def fan_of(table: Table, faces: Lanes) -> Fan:
-    """Make 32 faces ready for previews on this table. A lane of 0 has no face."""
+    """Prepare 32 faces for previews on this table. A lane that holds 0 has no face."""
     first, second = _corners(table, faces, 0), _corners(table, faces, 1)
     third = _corners(table, faces, 2)
     # Each corner touches the two corners of the other diagonal.
@@ -69,35 +80,39 @@ def fan_of(table: Table, faces: Lanes) -> Fan:
 
 
 @inline
-def keep_fan(kept: KeptFan, fan: Fan) -> None:
-    store(kept.rows, 12 * WIDTH, fan.faces)
-    store(kept.rows, 13 * WIDTH, fan.inner_pull)
-    store(kept.rows, 14 * WIDTH, fan.beside)
+def store_fan(stored: StoredFan, fan: Fan) -> None:
+    store(stored.rows, 12 * WIDTH, fan.faces)
+    store(stored.rows, 13 * WIDTH, fan.inner_pull)
+    store(stored.rows, 14 * WIDTH, fan.beside)
     for corners in (fan.first, fan.second, fan.third):
         start = 4 * WIDTH * corners.side
-        store(kept.rows, start, corners.shown)
-        store(kept.rows, start + WIDTH, corners.loose)
-        store(kept.rows, start + 2 * WIDTH, corners.pieces)
-        store(kept.rows, start + 3 * WIDTH, corners.digits)
+        store(stored.rows, start, corners.shown)
+        store(stored.rows, start + WIDTH, corners.loose)
+        store(stored.rows, start + 2 * WIDTH, corners.pieces)
+        store(stored.rows, start + 3 * WIDTH, corners.digits)
 
 
 @inline
-def one_face(kept: KeptFan, at: int) -> Fan:
-    """The face of one lane, in every lane."""
-    first, second, third = _one_kind(kept, at, 0), _one_kind(kept, at, 1), _one_kind(kept, at, 2)
-    face, inner_pull = spread(kept.rows[12 * WIDTH + at]), spread(kept.rows[13 * WIDTH + at])
-    return Fan(face, first, second, third, inner_pull, spread(kept.rows[14 * WIDTH + at]))
+def one_face(stored: StoredFan, at: int) -> Fan:
+    """Return a fan that has, in every lane, the face from lane `at` of a stored fan."""
+    first, second = _one_kind(stored, at, 0), _one_kind(stored, at, 1)
+    third = _one_kind(stored, at, 2)
+    face, inner_pull = spread(stored.rows[12 * WIDTH + at]), spread(stored.rows[13 * WIDTH + at])
+    return Fan(face, first, second, third, inner_pull, spread(stored.rows[14 * WIDTH + at]))
 
 
 @inline
-def _one_kind(kept: KeptFan, at: int, side: int) -> Corners:
-    rows, at = kept.rows, 4 * WIDTH * side + at
+def _one_kind(stored: StoredFan, at: int, side: int) -> Corners:
+    rows, at = stored.rows, 4 * WIDTH * side + at
     shown, loose = spread(rows[at]), rows[at + WIDTH]
     pieces, digits = spread(rows[at + 2 * WIDTH]), spread(rows[at + 3 * WIDTH])
     return Corners(side, shown, spread(loose), pieces, digits, loose != 0)
 
 
 @inline
-def undivided(corners: Corners) -> Corners:
-    """Corners that have no diagonal, such that the compiler knows it: previews are then shorter."""
+def without_diagonal(corners: Corners) -> Corners:
+    """Return corners that have no loose corner, with that fact as a constant.
+
+    The compiler can then drop the code for loose corners from a preview.
+    """
     return Corners(corners.side, corners.shown, spread(0), corners.pieces, corners.digits, False)

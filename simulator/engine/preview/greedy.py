@@ -1,20 +1,25 @@
-"""The placement that leaves the best lead: for bots, and for playouts."""
+"""Find the placement that leaves the best lead, for bots and for playouts.
+
+Lays are previewed 32 spots at a time. Each stack needs a slower survey of its own, so an upper
+bound on its lead is tried first, and that rules out most of them.
+"""
 
 from ctypes import c_int16, c_int32, c_uint32
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
-from simulator.engine.core.choosing import any_placement
+from simulator.engine.core.areas import label_range
 from simulator.engine.core.limits import MAX_TILES
 from simulator.engine.core.placements import (
     legal_faces,
     nth_bit,
     open_spot,
-    open_spots,
+    open_spot_count,
     placement_of,
-    stacks_open_to,
+    random_placement,
+    stack_spot_count,
 )
 from simulator.engine.core.state import Hand, Table
-from simulator.engine.core.streams import Stream, below
+from simulator.engine.core.streams import Stream, random_below
 from simulator.engine.core.tiles import NONE
 from simulator.engine.native.compiler import inline, kernel
 from simulator.engine.native.lanes import (
@@ -23,6 +28,7 @@ from simulator.engine.native.lanes import (
     WIDTH,
     Lanes,
     bits_of,
+    half_bits_of,
     highest,
     lane,
     load,
@@ -31,36 +37,136 @@ from simulator.engine.native.lanes import (
     store,
     where,
 )
-from simulator.engine.native.primitives import count_bits, lowest_bit, rarely
-from simulator.engine.native.structs import Row, Struct, struct
-from simulator.engine.preview.bounds import may_lead_by, stakes_of
-from simulator.engine.preview.fans import Fan, KeptFan, fan_of, keep_fan, one_face
-from simulator.engine.preview.leads import lead_elsewhere, lead_near, lead_of, scores_of_some
-from simulator.engine.preview.shores import Shore, allowed_along, matches_along
-from simulator.engine.preview.sites import Site
-from simulator.engine.preview.surveys import survey, survey_shore
+from simulator.engine.native.primitives import count_bits, lowest_bit, unlikely
+from simulator.engine.native.structs import Lookup, Row, Struct, struct
+from simulator.engine.preview.fans import Fan, StoredFan, fan_of, one_face, store_fan
+from simulator.engine.preview.previews import survey, survey_shore
+from simulator.engine.preview.scores import lead_elsewhere, lead_near, lead_of, masked_scores_after
+from simulator.engine.preview.shores import Shore, allowed_spots, matching_spots
+from simulator.engine.preview.sites import (
+    EDGES,
+    UNDER,
+    Site,
+    arcs_of,
+    cells_of,
+    first_area,
+    labels_around,
+)
 
 _MAX_SPOTS = 16 * MAX_TILES + 1
-#: No two leads differ by so much, and a lead less this still fits a lane.
+#: No two leads differ by this much, and a lead minus this still fits in a lane.
 _MAX_PRICE = 10_000
+#: 256 // parts, so that a multiplication and a shift can replace a division.
+_SHARE = Lookup((256 // max(parts, 1) for parts in range(9)), "int16")
+
+
+class Rival(NamedTuple):
+    """An opposing side, as far as the bound on a stack needs to know it."""
+
+    label: int  # the label of its largest area, or of one of them
+    largest: int
+    other_points: int  # its handicap and neutral points
+
+
+class StackBound(NamedTuple):
+    """The inputs of `may_lead_by` that are the same for every spot on a turn."""
+
+    side: int
+    own_pieces: int  # the most pieces of the side's colour on any tile in the hand
+    leading: Rival
+    trailing: Rival  # the same as `leading` if there are two sides
+
+
+@inline
+def stack_bound(table: Table, side: int, fan: Fan) -> StackBound:
+    own = fan.first if side == 0 else fan.second if side == 1 else fan.third
+    one = _rival(table, 1 if side == 0 else 0)
+    other = _rival(table, 1 if side == 2 else 2) if table.rules.sides == 3 else one
+    if one.largest + one.other_points < other.largest + other.other_points:
+        one, other = other, one
+    return StackBound(side, highest(own.pieces), one, other)
+
+
+@inline
+def _rival(table: Table, side: int) -> Rival:
+    now, (first, end), label = table.now, label_range(table, table.now.colour[side]), NONE
+    largest = now.largest[now.colour[side]]
+    for start in range(first, end, WIDTH):
+        bits = bits_of(load(table.size, start) == largest)
+        label = start + lowest_bit(bits) if bits else label
+    return Rival(label, largest, table.rules.handicap[side] + now.neutral_points[side])
+
+
+@inline
+def may_lead_by(table: Table, spot: int, bound: StackBound, lead: int) -> bool:
+    """Return False if no stack in this spot can give the side a lead of at least `lead`.
+
+    True means only that the bound cannot rule it out. House points are ignored.
+    """
+    rules, now, side, labels = table.rules, table.now, bound.side, labels_around(table, spot)
+    joined, largest = _all_joined(table, spot, labels, side), now.largest[now.colour[side]]
+    if rules.neutral_scoring:
+        # Each of the four new pieces adds to the side's own area or to a neutral one, not to both.
+        max_score = max(joined, largest) + 4 + _neutral_swing(table, spot, labels, side)
+    else:
+        max_score = max(joined + bound.own_pieces, largest)
+    max_score += now.neutral_points[side] + rules.handicap[side] - lead
+    return max_score >= _min_score(labels, bound.leading) and (
+        rules.sides == 2 or max_score >= _min_score(labels, bound.trailing)
+    )
+
+
+@inline
+def _all_joined(table: Table, spot: int, labels: Lanes, side: int) -> int:
+    """Return the total size of the side's areas beside a spot, without their pieces in the spot."""
+    pieces, left = 0, cells_of(table, labels, side) & EDGES
+    while left:
+        area, area_cells = first_area(table, spot, labels, left)
+        pieces = pieces + table.size[area] - count_bits(area_cells & UNDER)
+        left &= ~area_cells
+    return pieces
+
+
+@inline
+def _min_score(labels: Lanes, rival: Rival) -> int:
+    """Return a lower bound on a rival's score after a stack.
+
+    At worst, its largest area is cut into as many parts as possible, all of the same size.
+    """
+    area_cells = half_bits_of(labels == rival.label)
+    parts = arcs_of(area_cells & EDGES, area_cells) * (area_cells & UNDER != 0)
+    uncovered = rival.largest - count_bits(area_cells & UNDER)
+    return (uncovered * _SHARE[parts] >> 8) + rival.other_points
+
+
+@inline
+def _neutral_swing(table: Table, spot: int, labels: Lanes, side: int) -> int:
+    """Return how much the side's lead would grow if it took every neutral area near the spot."""
+    swing, left = 0, cells_of(table, labels, 2) & (EDGES | UNDER)
+    while left:
+        area, area_cells = first_area(table, spot, labels, left)
+        held = max(min(table.pull[area], 1), -1) * (1 - 2 * side)
+        swing = swing + table.size[area] * (1 - held) - count_bits(area_cells & UNDER)
+        left &= ~area_cells
+    return swing
 
 
 @struct
 class Best(Struct):
-    """The placements with the highest value so far, in the order in which they were weighed."""
+    """The placements with the highest value so far, in the order in which they were tried."""
 
     value: int
-    count: int
+    count: int  # of spots
     spots: Annotated[Row[int], c_int32 * _MAX_SPOTS]
-    lanes: Annotated[Row[int], c_uint32 * _MAX_SPOTS]
-    # Scratch: the hand's faces, and each one's values along a shore.
-    fan: KeptFan
+    lanes: Annotated[Row[int], c_uint32 * _MAX_SPOTS]  # for each spot, a bit for each best face
+    # Working memory: the hand's faces, and each face's values at the 32 spots of a shore.
+    fan: StoredFan
     by_face: Annotated[Row[int], c_int16 * (WIDTH * WIDTH)]
 
 
 @inline
-def _weigh(best: Best, spot: int, values: Lanes, legal: Lanes) -> None:
-    """Note the values of a spot's faces."""
+def _try_spot(best: Best, spot: int, values: Lanes, legal: Lanes) -> None:
+    """Update `best` with the values of the legal faces in one spot."""
     values = where(legal, values, LOWEST)
     if bits_of(values >= best.value):
         top = highest(values)
@@ -71,13 +177,13 @@ def _weigh(best: Best, spot: int, values: Lanes, legal: Lanes) -> None:
 
 @inline
 def _pick_best(best: Best, hand: Hand, stream: Stream) -> int:
-    """One of the best placements, each as likely as the next, or NONE. It costs one draw."""
+    """Return one of the best placements at random, in one draw, or NONE if there are none."""
     ties = 0
     for i in range(best.count):
         ties += count_bits(best.lanes[i])
     if ties == 0:  # a bot may ask about a hand that has no legal placement here
         return NONE
-    n, i = below(stream, ties), 0
+    n, i = random_below(stream, ties), 0
     while n >= count_bits(best.lanes[i]):
         n -= count_bits(best.lanes[i])
         i += 1
@@ -85,8 +191,8 @@ def _pick_best(best: Best, hand: Hand, stream: Stream) -> int:
 
 
 @kernel
-def _weigh_lays(best: Best, table: Table, hand: Hand, shore: Shore, start: int) -> None:
-    """Weigh up to 32 spots at once, face by face."""
+def _try_lays(best: Best, table: Table, hand: Hand, shore: Shore, start: int) -> None:
+    """Update `best` with the 32 lay spots from the index `start` on, trying one face at a time."""
     survey_shore(shore, table, start)
     side, faces = table.rules.side_of[hand.seat], bits_of(load(hand.faces, 0) != 0)
     top, left = spread(LOWEST), faces
@@ -94,12 +200,12 @@ def _weigh_lays(best: Best, table: Table, hand: Hand, shore: Shore, start: int) 
         at = lowest_bit(left)
         left &= left - 1
         values = lead_near(table, shore, one_face(best.fan, at), side)
-        values = where(matches_along(shore, hand.faces[at], hand.waived), values, LOWEST)
+        values = where(matching_spots(shore, hand.faces[at], hand.waived), values, LOWEST)
         store(best.by_face, WIDTH * at, values)
         top = maximum(top, values)
     elsewhere = lead_elsewhere(table, shore, one_face(best.fan, 0), side)
-    if rarely(shore.judged_on != 0):
-        top = _strike_forbidden(best, hand, shore, elsewhere)
+    if unlikely(shore.table_address != 0):
+        top = _drop_forbidden(best, hand, shore, elsewhere)
     leads = top + ((top != LOWEST) & elsewhere)
     value = highest(leads)
     if value >= best.value:
@@ -116,8 +222,11 @@ def _weigh_lays(best: Best, table: Table, hand: Hand, shore: Shore, start: int) 
 
 
 @kernel
-def _strike_forbidden(best: Best, hand: Hand, shore: Shore, elsewhere: Lanes) -> Lanes:
-    """Ask the house rules from the top down, until the best are allowed. Return each spot's top."""
+def _drop_forbidden(best: Best, hand: Hand, shore: Shore, elsewhere: Lanes) -> Lanes:
+    """Remove forbidden placements from `best.by_face`, and return each spot's top value.
+
+    The house rules are asked about the highest values first, and only until one is allowed.
+    """
     faces, value = bits_of(load(hand.faces, 0) != 0), -LOWEST - 1
     while True:
         top, left = spread(LOWEST), faces
@@ -127,7 +236,7 @@ def _strike_forbidden(best: Best, hand: Hand, shore: Shore, elsewhere: Lanes) ->
             values = load(best.by_face, WIDTH * at)
             tied = (values != LOWEST) & (values + elsewhere == value)
             if bits_of(tied):
-                values = where(tied & ~allowed_along(shore, hand.faces[at], tied), LOWEST, values)
+                values = where(tied & ~allowed_spots(shore, hand.faces[at], tied), LOWEST, values)
                 store(best.by_face, WIDTH * at, values)
             top = maximum(top, values)
         asked, value = value, highest(top + ((top != LOWEST) & elsewhere))
@@ -137,7 +246,7 @@ def _strike_forbidden(best: Best, hand: Hand, shore: Shore, elsewhere: Lanes) ->
 
 @inline
 def _tied(best: Best, top: Lanes, start: int, end: int) -> Lanes:
-    """For each spot, a bit for each of up to sixteen faces that has its top value."""
+    """Return for each spot a bit for each face that has its top value, among up to 16 faces."""
     tied = spread(0)
     for at in range(end - 1, start - 1, -1):
         tied += tied - (load(best.by_face, WIDTH * at) == top)
@@ -145,45 +254,49 @@ def _tied(best: Best, top: Lanes, start: int, end: int) -> Lanes:
 
 
 @inline
-def _weigh_stacks(best: Best, table: Table, side: int, site: Site, fan: Fan, price: int) -> None:
-    stakes = stakes_of(table, side, fan)
+def _try_stacks(best: Best, table: Table, side: int, site: Site, fan: Fan, price: int) -> None:
+    """Update `best` with each stack spot that the bound does not rule out."""
+    bound = stack_bound(table, side, fan)
     for index in range(table.now.stack_count):
         spot = table.stacks[index]
-        if may_lead_by(table, spot, stakes, best.value + price):
+        if may_lead_by(table, spot, bound, best.value + price):
             survey(site, table, spot, False)
             leads = lead_near(table, site, fan, side) + lead_elsewhere(table, site, fan, side)
             legal = legal_faces(table, table.now.lay_count + index, fan.faces, False)
-            _weigh(best, spot, leads - price, legal)
+            _try_spot(best, spot, leads - price, legal)
 
 
 @kernel
-def _weigh_each(best: Best, table: Table, hand: Hand, site: Site, fan: Fan, price: int) -> None:
-    """The slow way, for house points: those have no bound."""
-    for index in range(open_spots(table, hand.seat)):
+def _try_each_spot(best: Best, table: Table, hand: Hand, site: Site, fan: Fan, price: int) -> None:
+    """Update `best` with every open spot in turn. House points need this, as they have no bound."""
+    for index in range(open_spot_count(table, hand.seat)):
         spot, legal = open_spot(table, index), legal_faces(table, index, fan.faces, hand.waived)
         if bits_of(legal):
             survey(site, table, spot, False)
-            scores = scores_of_some(table, site, fan, legal)
+            scores = masked_scores_after(table, site, fan, legal)
             leads = lead_of(table, table.rules.side_of[hand.seat], scores)
-            _weigh(best, spot, leads - (price if table.cells[spot] else 0), legal)
+            _try_spot(best, spot, leads - (price if table.cells[spot] else 0), legal)
 
 
 @kernel
 def greedy_placement(
     table: Table, hand: Hand, stream: Stream, site: Site, shore: Shore, best: Best, price: int
 ) -> int:
-    """The placement that leaves the best lead, a stack counting `price` less; ties at random."""
+    """Return the placement with the best lead, less `price` for a stack. Ties are random.
+
+    `site`, `shore` and `best` are working memory.
+    """
     if table.now.turn < 2:
-        return any_placement(table, hand, stream)
+        return random_placement(table, hand, stream)
     fan = fan_of(table, load(hand.faces, 0))
     best.value, best.count = LOWEST + 1, 0
     price = max(min(price, _MAX_PRICE), -_MAX_PRICE)
-    if rarely(table.rules.gives_points):
-        _weigh_each(best, table, hand, site, fan, price)
+    if unlikely(table.rules.gives_points):
+        _try_each_spot(best, table, hand, site, fan, price)
         return _pick_best(best, hand, stream)
-    keep_fan(best.fan, fan)
+    store_fan(best.fan, fan)
     for start in range(0, table.now.lay_count, WIDTH):
-        _weigh_lays(best, table, hand, shore, start)
-    if stacks_open_to(table, hand.seat):
-        _weigh_stacks(best, table, table.rules.side_of[hand.seat], site, fan, price)
+        _try_lays(best, table, hand, shore, start)
+    if stack_spot_count(table, hand.seat):
+        _try_stacks(best, table, table.rules.side_of[hand.seat], site, fan, price)
     return _pick_best(best, hand, stream)

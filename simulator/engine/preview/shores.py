@@ -1,14 +1,15 @@
-"""Survey 32 empty spots at once, one a lane.
+"""Survey 32 empty spots at once, one in each lane. The result is a *shore*.
 
-A `Shore` has the fields of a `Site`, with lanes where that has numbers. So `previews.py` serves
-both: with a site its lanes are faces, and with a shore they are spots. There are more spots than
-faces, and here no branch depends on any one of them, so this way is much the faster.
+A `Shore` has the fields of a `Site` (see `sites.py`), but holds lanes where a site holds numbers.
+So the formulas in `previews.py` serve both: with a site the lanes are faces, and with a shore they
+are spots. Shores are much faster for lays, because there are more spots than faces, and no branch
+depends on a single spot.
 """
 
 from ctypes import c_int16
 from typing import Annotated
 
-from simulator.engine.core.areas import labels_of
+from simulator.engine.core.areas import label_range
 from simulator.engine.core.grid import ACROSS
 from simulator.engine.core.house import allowed_lays, house_at, may_forbid
 from simulator.engine.core.state import Table
@@ -29,39 +30,46 @@ from simulator.engine.native.lanes import (
     numbered,
     spread,
 )
-from simulator.engine.native.primitives import rarely
+from simulator.engine.native.primitives import unlikely
 from simulator.engine.native.structs import Lookup, Row, Struct, address, at_address, struct
 
 ByEdge = Annotated[Row[int], c_int16 * (8 * WIDTH)]
-#: An edge's bit in a *rim*: a set with a hexadecimal digit for each corner's two edges.
+#: Each edge's bit in a *rim*: a set of edges in which each corner's two share a hexadecimal digit.
 RIM_BIT = Lookup(1 << 4 * (edge % 4) + edge // 4 for edge in range(8))
 _table_at = at_address(Table)
 
 
 @struct
-class Neighbours(Struct):
+class ShoreNeighbour(Struct):
+    """One `Neighbour` of each spot. A spot that has no more neighbours has a size of 0."""
+
     label: StoredLanes
     corners: StoredLanes
     contacts: StoredLanes
     size: StoredLanes
     pull: StoredLanes
-    was_size: StoredLanes
-    was_pull: StoredLanes
+    old_size: StoredLanes
+    old_pull: StoredLanes
     rim: StoredLanes
 
 
 @struct
-class Arounds(Struct):
+class ShoreSurroundings(Struct):
+    """The `Surroundings` of each spot."""
+
     bridged: StoredLanes
     contacts: StoredLanes
     rim: StoredLanes
-    neighbours: Annotated[Row[Neighbours], Neighbours * 4]  # a side meets one area of a kind
-    found: int  # by the spot that has most
+    #: Each of a spot's four sides touches at most one area of a kind.
+    neighbours: Annotated[Row[ShoreNeighbour], ShoreNeighbour * 4]
+    found: int  # the most neighbours that any of the spots has
     largest: int
 
 
 @struct
-class Overlaps(Struct):
+class ShoreOverlap(Struct):
+    """One `Overlap` of each spot."""
+
     one: StoredLanes
     other: StoredLanes
     pull: StoredLanes
@@ -69,79 +77,84 @@ class Overlaps(Struct):
 
 @struct
 class Shore(Struct):
-    """The areas around 32 empty spots, one a lane: see `survey_shore`."""
+    """The areas around 32 empty spots, one spot in each lane. `survey_shore` returns one."""
 
-    wants: StoredLanes  # as `kinds_beside`; 0 in a lane with no spot, or a forbidden one
-    overlaps: Annotated[Row[Overlaps], Overlaps * 11]  # four areas make so many combinations
-    # Scratch: by edge or corner, then by spot.
+    match_bits: StoredLanes  # `kinds_beside`, or 0 if the lane's spot is missing or forbidden
+    #: Four areas can overlap in 11 combinations.
+    overlaps: Annotated[Row[ShoreOverlap], ShoreOverlap * 11]
+    # Working memory: the labels across, beyond and diagonal, at `WIDTH * edge or corner + lane`.
     labels: ByEdge
     beyond: ByEdge
     diagonal: Annotated[Row[int], c_int16 * (4 * WIDTH)]
-    around: Annotated[Row[Arounds], Arounds * 3]
+    around: Annotated[Row[ShoreSurroundings], ShoreSurroundings * 3]
     overlapping: int
     visible: int
-    spot: int  # as in a site, but 0
+    spot: int  # always 0, which tells a shore from a site
     start: int  # the index of the first lane's spot
-    judged_on: int  # the table's address, if the house rules must be asked about each face
+    table_address: int  # the table's address if house rules must judge each face, or else 0
 
 
 @inline
 def contacts_of(rim: Lanes) -> Lanes:
-    """In each digit, the number of its bits."""
+    """Return how many of a rim's edges lead out of each corner, one hexadecimal digit a corner."""
     return rim - (rim >> 1 & 0x1111)
 
 
 @inline
 def shore_spots(table: Table) -> int:
-    """How many of the open spots, from the first on, can be surveyed 32 at a time."""
+    """Return how many open spots `survey_shore` can cover. They are the spots for laying."""
     return table.now.lay_count
 
 
 @inline
 def fits_shore(shore: Shore, face: int, waived: bool) -> Lanes:
-    """A mask of the spots where a face, 0 to 4095, may be laid. If `waived`, it needs no match."""
+    """Return a mask of the shore's spots where a face, 0 to 4095, may be laid.
+
+    If `waived` is true, the face needs no match.
+    """
     require(0 <= face <= ANY_FACE)
-    return allowed_along(shore, face, matches_along(shore, face, waived))
+    return allowed_spots(shore, face, matching_spots(shore, face, waived))
 
 
 @inline
-def matches_along(shore: Shore, face: int, waived: bool) -> Lanes:
-    """As `fits_shore`, but no house rule that looks at the pieces is asked."""
-    return (shore.wants & (ANY_FACE if waived else face)) != 0
+def matching_spots(shore: Shore, face: int, waived: bool) -> Lanes:
+    """Return `fits_shore`, but without asking the house rules that look at a move's pieces."""
+    return (shore.match_bits & (ANY_FACE if waived else face)) != 0
 
 
 @inline
-def allowed_along(shore: Shore, face: int, spots: Lanes) -> Lanes:
-    """Of a mask of spots, those where such rules allow a face."""
-    if rarely(shore.judged_on != 0):
-        return mask_of(allowed_lays(_table_at(shore.judged_on), shore.start, face, bits_of(spots)))
+def allowed_spots(shore: Shore, face: int, spots: Lanes) -> Lanes:
+    """Reduce a mask of spots to where the house rules that look at pieces allow a face."""
+    if unlikely(shore.table_address != 0):
+        table = _table_at(shore.table_address)
+        return mask_of(allowed_lays(table, shore.start, face, bits_of(spots)))
     return spots
 
 
 @kernel
-def look_along(shore: Shore, table: Table, start: int) -> None:
-    """Find the neighbours of the spots open for laying, from the one of this index on."""
+def find_shore_neighbours(shore: Shore, table: Table, start: int) -> None:
+    """Fill in a shore for the lay spots from the index `start` on."""
     count = min(table.now.lay_count - start, WIDTH)
     for at in range(count):
         spot = table.lays[start + at]
         for edge in range(8):
             shore.labels[WIDTH * edge + at] = table.labels[spot + ACROSS[edge]]
-    shore.wants = load(table.wants, start) & (numbered() < count)
-    shore.start, shore.judged_on, shore.visible = start, 0, table.now.visible + 4
+    shore.match_bits = load(table.match_bits, start) & (numbered() < count)
+    shore.start, shore.table_address, shore.visible = start, 0, table.now.visible + 4
     if may_forbid(table):
         if house_at(table.rules.house).by_face:
-            shore.judged_on = address(table)
+            shore.table_address = address(table)
         else:
-            shore.wants &= mask_of(allowed_lays(table, start, 0, (1 << count) - 1))
+            shore.match_bits &= mask_of(allowed_lays(table, start, 0, (1 << count) - 1))
     for side in range(3):
-        _group(shore, table, side, numbered() < count)
+        _list_shore_areas(shore, table, side, numbered() < count)
 
 
 @inline
-def _group(shore: Shore, table: Table, side: int, in_use: Lanes) -> None:
+def _list_shore_areas(shore: Shore, table: Table, side: int, in_use: Lanes) -> None:
     """List each spot's areas of one kind, the highest label first."""
     around, kind = shore.around[side], table.now.colour[side]
-    first, end = labels_of(table, kind)
+    first, end = label_range(table, kind)
     found, label = 0, _next_label(shore, first, in_use & end)
     bridged = whole_rim = spread(0)
     while found == 0 or bits_of(label > 0):
@@ -153,12 +166,12 @@ def _group(shore: Shore, table: Table, side: int, in_use: Lanes) -> None:
             size = look_up(table.size, start, label, size)
         for start in range(first, end if side == 2 else first, HALF):
             pull = look_up(table.pull, start, label, pull)
-        # Weighing the digits by 1, 2, 4 and 8 packs them back into a bit a corner.
+        # Weighting the digits by 1, 2, 4 and 8 packs them into one bit for each corner.
         corners = dot((rim | rim >> 1) & 0x1111, 0x1248)
         near = around.neighbours[found]
         near.label, near.corners, near.contacts = label, corners, contacts_of(rim)
-        near.size = near.was_size = size
-        near.pull = near.was_pull = pull
+        near.size = near.old_size = size
+        near.pull = near.old_pull = pull
         bridged |= ((corners & 0b1001) == 0b1001) & 0b1001 | ((corners & 0b0110) == 0b0110) & 0b0110
         whole_rim |= rim
         found, label = found + 1, _next_label(shore, first, maximum(label, 0))
@@ -168,10 +181,10 @@ def _group(shore: Shore, table: Table, side: int, in_use: Lanes) -> None:
 
 @inline
 def _next_label(shore: Shore, first: int, end: Lanes) -> Lanes:
-    """Each spot's highest label from `first` up to below `end`, or else -1."""
-    shift = LOWEST - end  # labels from `end` on wrap around, to below all the others
-    most = spread(LOWEST)
+    """Return each spot's highest label from `first` to below `end`, or -1 if it has none."""
+    shift = LOWEST - end  # labels from `end` on overflow, and so fall below all the others
+    top = spread(LOWEST)
     for edge in range(8):
-        most = maximum(most, load(shore.labels, WIDTH * edge) + shift)
-    label = most - shift
-    return label | (label < first) | (most < 0)
+        top = maximum(top, load(shore.labels, WIDTH * edge) + shift)
+    label = top - shift
+    return label | (label < first) | (top < 0)

@@ -1,26 +1,41 @@
-"""From a kernel's LLVM code to machine code, with no work done twice.
+"""Make Numba compile kernels several times faster, by leaving out work that they do not need.
 
-Numba would optimise every function by itself, and then again within each of its callers. Here an
-`@inline` function is optimised only within its callers, and a `@kernel` only by itself.
+Numba optimises every function by itself, and then again within each of its callers. With the
+libraries here, an `@inline` function is optimised only within its callers, and a `@kernel` only by
+itself. `KernelCompiler` also skips two slow passes, and `faster_compilation` speeds up the
+inference of types.
+
+All this relies on Numba's internals, so `compiler.py` imports it only on tested releases.
 """
 
+import gc
 import hashlib
+import inspect
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
-from types import SimpleNamespace
+from types import CodeType, SimpleNamespace
 from typing import Any, NamedTuple
 
 from llvmlite import binding as llvm
 from llvmlite import ir
+from numba import types
 from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.core.registry import cpu_target
+from numba.core.typed_passes import NopythonRewrites
+from numba.core.untyped_passes import InlineClosureLikes
 
-#: Variables that Numba fills in at run time, and only in the libraries that it makes itself.
+from simulator.engine.native.checks import in_engine
+from simulator.engine.native.lanes import LanesType
+from simulator.engine.native.structs import RowType
+
+#: Prefixes of variables that Numba fills in at run time, but only in libraries of its own.
 _SET_BY_NUMBA = ("numba.dynamic.globals", ".numba.unresolved$", "_ZN08NumbaEnv")
 
 
 class MachineCode(NamedTuple):
-    """An object file. It is stored with all that calls it, and Numba calls it to load it."""
+    """A kernel's object file. It is cached with each caller, and Numba calls it to load it."""
 
     symbol: str
     data: bytes
@@ -37,7 +52,7 @@ _loaded: dict[str, MachineCode] = {}
 
 @cache
 def tune_llvm() -> None:
-    """The kernels' loops are short and their choices unforeseeable. LLVM assumes the opposite."""
+    """Tell LLVM, which assumes the opposite, that loops are short and branches unpredictable."""
     llvm.set_option("schokoly", "-unroll-runtime=false")
     llvm.set_option("schokoly", "-unroll-threshold=600")
     if llvm.get_process_triple().startswith("x86"):
@@ -45,7 +60,7 @@ def tune_llvm() -> None:
 
 
 class InlineLibrary(JITCodeLibrary):  # type: ignore[misc]
-    """One function's code, which goes whole into each caller."""
+    """The LLVM code of an `@inline` function, which is linked into each of its callers."""
 
     _linking_libraries: list[Any]
     codegen = SimpleNamespace(set_env=lambda name, environment: None)
@@ -60,7 +75,7 @@ class InlineLibrary(JITCodeLibrary):  # type: ignore[misc]
         return 0
 
     def _optimize_functions(self, module: Any) -> None:
-        """Only tidy up, so that callers copy less and unused variables can be told from used."""
+        """Run only cheap passes, so that callers copy less and unused variables can be found."""
         module.data_layout = self._codegen._data_layout
         passes = llvm.create_new_module_pass_manager()
         passes.add_sroa_pass()
@@ -90,12 +105,12 @@ class InlineLibrary(JITCodeLibrary):  # type: ignore[misc]
 
 
 class KernelLibrary(InlineLibrary):
-    """A function with machine code of its own. Callers get a stub that leads there.
+    """The machine code of a `@kernel`. Its callers link in only a stub that calls it.
 
-    The code is named by a hash of what it does, so two bots with the same helper share it.
+    The code is named by a hash of its instructions, so two bots with the same helper share it.
     """
 
-    #: Whether LLVM may make vector code of plain loops.
+    #: Whether LLVM may vectorise plain loops.
     vectorize = True
 
     def add_ir_module(self, module: ir.Module) -> None:
@@ -109,7 +124,7 @@ class KernelLibrary(InlineLibrary):
         function.linkage = llvm.Linkage.external
         _drop_unused(module, self._codegen)
         if any(each.name.startswith(_SET_BY_NUMBA) for each in module.global_variables):
-            return  # so it is linked into its callers after all
+            return  # it cannot stand alone, so it is linked into its callers
         for each in (*module.functions, *module.global_variables):
             if not each.is_declaration:
                 each.name = ""
@@ -142,3 +157,58 @@ def _drop_unused(module: Any, codegen: Any) -> None:
     passes = llvm.create_new_module_pass_manager()
     passes.add_global_dead_code_eliminate_pass()
     passes.run(module, codegen._pass_builder())
+
+
+_SIMPLE = (types.Integer, types.Boolean, LanesType, RowType)
+_resolve = types.Function.get_call_type
+_resolved: dict[tuple[Any, ...], Any] = {}
+
+
+def _resolve_once(function: Any, context: Any, arguments: Any, keywords: Any) -> Any:
+    """Cache the types of operators. Numba would try every overload of `+` for each `a + b`."""
+    is_operator = getattr(function.typing_key, "__module__", None) == "_operator"
+    if not (is_operator and all(isinstance(each, _SIMPLE) for each in arguments)):
+        return _resolve(function, context, arguments, keywords)
+    key = (id(function), context, *arguments)
+    if key not in _resolved:
+        _resolved[key] = _resolve(function, context, arguments, keywords), function
+    return _resolved[key][0]
+
+
+@contextmanager
+def faster_compilation() -> Iterator[None]:
+    """Speed up compilation within this block, without changing the code that it gives."""
+    tune_llvm()
+    usual = gc.get_threshold(), types.Function.get_call_type
+    gc.set_threshold(200_000)  # Numba makes millions of objects, and few become garbage
+    types.Function.get_call_type = _resolve_once
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual[0])
+        types.Function.get_call_type = usual[1]
+
+
+class KernelCompiler(Compiler):  # type: ignore[misc]
+    """Numba's pipeline, with the libraries above and without the passes that kernels never need."""
+
+    def compile_extra(self, function: Any) -> Any:
+        tune_llvm()
+        library = InlineLibrary if self.state.flags.forceinline else KernelLibrary
+        self.state.library = library(self.state.targetctx.codegen(), function.__qualname__)
+        # The engine uses `Lanes` where vectors help, and its other loops are too short to gain.
+        self.state.library.vectorize = not in_engine(function.__module__)
+        return super().compile_extra(function)
+
+    def define_pipelines(self) -> list[Any]:
+        (pipeline,) = super().define_pipelines()
+        pipeline.passes = _without_slow_passes(pipeline.passes, self.state.func_id.code)
+        pipeline.finalize()
+        return [pipeline]
+
+
+def _without_slow_passes(passes: list[tuple[Any, str]], code: CodeType) -> list[tuple[Any, str]]:
+    """Drop the slow pass for array expressions, and that for nested functions if there are none."""
+    nests = any(map(inspect.iscode, code.co_consts))
+    skipped = (NopythonRewrites,) if nests else (NopythonRewrites, InlineClosureLikes)
+    return [(step, name) for step, name in passes if step not in skipped]
