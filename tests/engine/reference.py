@@ -1,4 +1,4 @@
-"""A plain, slow reading of the rules. It shares no code with the engine."""
+"""A simple, slow implementation of docs/rules.md, which shares no code with the engine."""
 
 import copy
 from collections import Counter
@@ -40,10 +40,10 @@ def areas_of(kinds):
 
 
 class Reference:
-    """Follows a game. `rules` is a dict of every setting, with smarties and handicap as lists.
+    """The state of one game. A test makes each move in it, and compares it with the engine.
 
-    It knows the shipped house rules by itself. `others` are functions in the form of a user's, each
-    `allowed` or `points` by its name, and are shown a `Seen`.
+    `rules` is a dict of every setting, with smarties and handicap as lists. The shipped house rules
+    are written out here. `others` holds any further ones, as functions named `allowed` or `points`.
     """
 
     def __init__(self, rules, turns=None, others=()):
@@ -64,27 +64,27 @@ class Reference:
         self.marked = set()
         self.placed = 0
         self.colours = []
-        self.purses = Counter()
+        self.pools = Counter()
         for seat, smarties in enumerate(rules["smarties"]):
-            self.purses[self.purse(seat)] += smarties
+            self.pools[self.pool(seat)] += smarties
 
     def seat_on(self, turn):
         return self.order[turn % len(self.order)]
 
     def hand_sizes(self):
-        """Between turns. A seat never holds more tiles than it has turns to come."""
+        """Return the sizes between turns. No seat holds more tiles than it has turns to come."""
         to_come = [self.seat_on(turn) for turn in range(self.placed, self.turns)]
         most = self.rules["hand_size"]
         return [min(most, to_come.count(seat)) for seat in range(self.rules["players"])]
 
-    def purse(self, seat):
+    def pool(self, seat):
         return seat % 2 if self.rules["shared_smarties"] and self.rules["players"] == 4 else seat
 
     def smarties(self, seat):
-        return self.purses[self.purse(seat)]
+        return self.pools[self.pool(seat)]
 
     def contacts(self, x, y):
-        """(corner, the kind that it touches) for each contact."""
+        """Return (corner, the kind that it touches) for each contact of a spot."""
         cells = cells_of(x, y)
         return [
             (corner, self.kinds[other])
@@ -94,7 +94,7 @@ class Reference:
         ]
 
     def placements(self, seat, hand):
-        """The legal set, and whether the match is waived."""
+        """Return the set of legal placements, and whether the match is waived."""
         faces = set().union(*map(faces_of, hand))
         if not self.kinds:
             return {(face, 0, 0, False) for face in faces}, False
@@ -131,16 +131,16 @@ class Reference:
             seat=seat, side=seat % self.sides, x=x, y=y, stacked=stacked, pieces=pieces
         )
         rules = (other for other in self.others if other.__name__ == "allowed")
-        return all(allowed(Seen(self, self.placed), move) for allowed in rules)
+        return all(allowed(ReferenceTable(self, self.placed), move) for allowed in rules)
 
     def house_points(self, side, sizes):
         points = self.house.get("smartie_bonus", 0) * self.side_smarties(side)
         points += sum(sorted(sizes, reverse=True)[1 : self.house.get("more_areas", 0)])
         rules = (other for other in self.others if other.__name__ == "points")
-        return points + sum(rule(Seen(self, self.placed - 1), side) for rule in rules)
+        return points + sum(rule(ReferenceTable(self, self.placed - 1), side) for rule in rules)
 
     def side_smarties(self, side):
-        return sum(n for purse, n in self.purses.items() if purse % self.sides == side)
+        return sum(n for pool, n in self.pools.items() if pool % self.sides == side)
 
     def stackable(self, seat, faces, x, y):
         under = {self.tile_at[cell] for cell in cells_of(x, y)}
@@ -172,7 +172,7 @@ class Reference:
 
     def secure(self, seat, tile):
         self.marked.add(tile)
-        self.purses[self.purse(seat)] -= 1
+        self.pools[self.pool(seat)] -= 1
 
     def pick(self, colour):
         self.colours.append(COLOURS[colour])
@@ -182,7 +182,7 @@ class Reference:
     def scores(self, placement=None):
         if placement:
             after = copy.copy(self)
-            for name in ("kinds", "tile_at", "marked", "purses", "stacked", "before"):
+            for name in ("kinds", "tile_at", "marked", "pools", "stacked", "before"):
                 setattr(after, name, getattr(self, name).copy())
             after.place(self.seat_on(self.placed), *placement)
             return after.scores()
@@ -221,8 +221,8 @@ class Reference:
         return [(rank == max(ranks)) / ranks.count(max(ranks)) for rank in ranks]
 
 
-class Seen:
-    """The `table` of a house rule."""
+class ReferenceTable:
+    """The `table` that a house rule is given, computed from a `Reference`."""
 
     def __init__(self, game, turn):
         self.game, self.turn, self.turns = game, turn, game.turns

@@ -1,4 +1,4 @@
-"""A kernel has machine code of its own. Whatever a bot's author puts in one must still work."""
+"""A bot's `@api.kernel` helpers work whatever they contain, when compiled and when cached."""
 
 import os
 import subprocess
@@ -14,21 +14,20 @@ from simulator import api
 
 @api.compiled
 def choose(table, hand, mind):
+    {folder!r}  # new on each run of the test, so the bot is not in the cache yet
     raise ValueError(helper(api.turn(table) + 5))
 """
 PLAY = """
-import importlib, pathlib, sys
-from simulator.match.strategy import Player, Strategy
-from tests.engine.helpers import play
+import importlib, sys
+from tests.engine.helpers import plain, play
 for name in sys.argv[1:]:
-    module = importlib.import_module(name)
-    strategy = Strategy(module, pathlib.Path(module.__file__).read_text())
-    print(play([Player(name, strategy, {})], 1).faults[0].detail.splitlines()[-1])
+    bot = plain(name, choose=importlib.import_module(name).choose)
+    print(play([bot], 1).faults[0].detail.splitlines()[-1])
 """
-#: The source of `helper`, and what it makes of 5.
+#: The source of `helper`, and the error that the bot raises after calling it with 5.
 HELPERS = {
     "plain": ("@api.kernel\ndef helper(n): return n + 1", "ValueError: 6"),
-    "namesake": ("@api.kernel\ndef helper(n): return n + 2", "ValueError: 7"),
+    "same_name": ("@api.kernel\ndef helper(n): return n + 2", "ValueError: 7"),
     "other_table": (
         "T = api.Lookup(range(0, 90, 9))\n@api.kernel\ndef helper(n): return T[n]",
         "ValueError: 45",
@@ -62,10 +61,11 @@ HELPERS = {
 
 def test_helpers_work_when_compiled_and_when_loaded_from_disk(tmp_path):
     for name, (helpers, _) in HELPERS.items():
-        source = BOT.format(helpers=helpers) + f"# {tmp_path}\n"
+        source = BOT.format(helpers=helpers, folder=str(tmp_path))
         (tmp_path / f"{name}.py").write_text(source)
-    variables = os.environ | {"PYTHONPATH": f"{tmp_path}{os.pathsep}{Path(__file__).parents[2]}"}
-    for names in (["namesake", "table"], list(HELPERS), list(reversed(HELPERS))):
+    paths = [tmp_path, Path(__file__).parents[2], os.environ.get("PYTHONPATH", "")]
+    variables = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, paths))}
+    for names in (["same_name", "table"], list(HELPERS), list(reversed(HELPERS))):
         done = subprocess.run(
             [sys.executable, "-c", PLAY, *names], env=variables, capture_output=True, text=True
         )

@@ -1,4 +1,4 @@
-"""The same source, compiled in other ways, passes the same tests."""
+"""The engine passes its tests with bounds checks, on a generic CPU, and without `fast_compile`."""
 
 import os
 import subprocess
@@ -14,7 +14,7 @@ from simulator.engine.native.compiler import EntryPoint
 HERE = Path(__file__).parent
 
 
-def passes_with(variables, *tests):
+def run_tests_with(variables, *tests):
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *tests]
     done = subprocess.run(
         command, env=os.environ | variables, cwd=HERE, capture_output=True, text=True
@@ -24,12 +24,12 @@ def passes_with(variables, *tests):
 
 @pytest.mark.slow
 def test_with_bounds_checks():
-    """Here the built-in bots are held to the api's contracts, as a user's always are."""
+    """This also checks the built-in bots' calls of the api, as a user's are always checked."""
     tests = "test_reference.py", "test_pins.py", "test_view.py", "test_match.py"
-    passes_with(
+    run_tests_with(
         {"NUMBA_BOUNDSCHECK": "1"},
         *tests,
-        "test_contracts.py::test_no_call_reaches_outside_the_bots_own_mind",
+        "test_contracts.py::test_no_call_writes_outside_the_bots_own_mind",
         "../house_rules/test_engine.py::test_no_built_in_bot_breaks_a_rule_and_the_records_replay",
         "test_builds.py::test_bounds_are_checked_on_request",
     )
@@ -37,18 +37,18 @@ def test_with_bounds_checks():
 
 @pytest.mark.slow
 def test_on_a_cpu_with_no_special_instructions():
-    passes_with({"NUMBA_CPU_NAME": "generic"}, "test_pins.py::test_the_records_of_a_fixed_seed")
+    run_tests_with({"NUMBA_CPU_NAME": "generic"}, "test_pins.py::test_the_records_of_a_fixed_seed")
 
 
 @pytest.mark.slow
 def test_with_numbas_own_pipeline():
-    """One bot, as it compiles slowly. For all the tests, run them with this variable set."""
-    passes_with(
+    """This tries only one bot, because Numba's own pipeline compiles slowly."""
+    run_tests_with(
         {"SCHOKOLY_STOCK_NUMBA": "1"},
         "test_pins.py::test_the_records_of_a_fixed_seed",
-        "test_builds.py::test_the_shortcuts_are_loaded_only_if_they_are_used",
+        "test_builds.py::test_fast_compile_is_imported_only_if_it_is_used",
         "-k",
-        "random or shortcuts",
+        "random or fast_compile",
     )
 
 
@@ -66,15 +66,14 @@ def test_bounds_are_checked_on_request():
         assert read(table, len(table.size)) == 7
 
 
-def test_the_shortcuts_are_loaded_only_if_they_are_used():
+def test_fast_compile_is_imported_only_if_it_is_used():
     tested = numba.version_info.short <= (0, 68) and "SCHOKOLY_STOCK_NUMBA" not in os.environ
-    for name in ("linking", "shortcuts"):
-        assert (f"simulator.engine.native.{name}" in sys.modules) == tested
+    assert ("simulator.engine.native.fast_compile" in sys.modules) == tested
 
 
-def test_an_untested_numba_gets_no_shortcuts():
+def test_fast_compile_is_off_on_an_untested_numba():
     probe = (
         "import numba; numba.version_info = numba.version_info._replace(short=(0, 99))\n"
-        "from simulator.engine.native import compiler; print(compiler.SHORTCUTS)"
+        "from simulator.engine.native import compiler; print(compiler.FAST_COMPILE)"
     )
     assert subprocess.check_output([sys.executable, "-c", probe], text=True) == "False\n"

@@ -1,4 +1,4 @@
-"""Compiled code is used again when all that decides it is the same, and only then."""
+"""Compiled code is loaded from the cache only if nothing that affects it has changed."""
 
 import os
 import shutil
@@ -15,7 +15,7 @@ from simulator.engine.native import cache
 from simulator.engine.native.compiler import EntryPoint
 from simulator.errors import SchokolyError
 
-PROBE = """
+SCRIPT = """
 from simulator.engine.native.compiler import entry
 @entry
 def double(n: int): return 2 * n
@@ -30,8 +30,8 @@ def folder(tmp_path, monkeypatch):
     return tmp_path
 
 
-def outcome(constant):
-    """What a bot's function with this constant in its helper gives, and whether it was compiled."""
+def run_with(constant):
+    """Call a function whose helper reads `constant`. Return the result, and whether it compiled."""
 
     @api.inline
     def helper(n):
@@ -46,22 +46,22 @@ def outcome(constant):
 
 
 @pytest.mark.parametrize("table", [api.Lookup, tuple, np.array])
-def test_a_constant_that_is_in_no_source_is_in_the_key(folder, table):
-    outcomes = [outcome(table([value])) for value in (1, 2, 1)]
+def test_a_computed_constant_is_in_the_key(folder, table):
+    outcomes = [run_with(table([value])) for value in (1, 2, 1)]
     assert outcomes == [(1, True), (2, True), (1, False)]
 
 
-def test_a_file_that_is_not_as_it_was_saved_is_not_loaded(folder):
-    outcome((2,))
+def test_a_damaged_file_is_not_loaded(folder):
+    run_with((2,))
     (other,) = folder.glob("*/*.code")
-    outcome((1,))
+    run_with((1,))
     (file,) = set(folder.glob("*/*.code")) - {other}
     whole = file.read_bytes()
     flipped = whole[:2000] + bytes([whole[2000] ^ 1]) + whole[2001:]
     for damaged in (whole[:-1], flipped, other.read_bytes()):
         file.write_bytes(damaged)
-        assert outcome((1,)) == (1, True)
-    assert outcome((1,)) == (1, False)
+        assert run_with((1,)) == (1, True)
+    assert run_with((1,)) == (1, False)
 
 
 def test_with_no_room_or_no_folder_it_compiles_each_time(folder, monkeypatch):
@@ -69,9 +69,9 @@ def test_with_no_room_or_no_folder_it_compiles_each_time(folder, monkeypatch):
         raise SchokolyError("No space left on device")
 
     monkeypatch.setattr(cache, "write_file", full)
-    assert [outcome((1,)), outcome((1,))] == [(1, True)] * 2
+    assert [run_with((1,)), run_with((1,))] == [(1, True)] * 2
     monkeypatch.setattr(cache, "root", lambda: None)
-    assert outcome((1,)) == (1, True)
+    assert run_with((1,)) == (1, True)
 
 
 @pytest.mark.parametrize(
@@ -94,10 +94,10 @@ def test_every_source_is_in_the_key(tmp_path, monkeypatch):
     assert len(digests) == 4
 
 
-def test_two_kinds_of_cpu_share_a_home(tmp_path):
+def test_two_kinds_of_cpu_can_share_one_cache(tmp_path):
     def compiles(**variables):
         variables = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)} | variables
-        return bool(subprocess.check_output([sys.executable, "-c", PROBE], env=variables))
+        return bool(subprocess.check_output([sys.executable, "-c", SCRIPT], env=variables))
 
     generic = {"NUMBA_CPU_NAME": "generic"}
     assert [compiles(), compiles(**generic)] == [True, True]

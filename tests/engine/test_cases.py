@@ -1,4 +1,4 @@
-"""Whole games under many settings, each of which must replay exactly."""
+"""The games in games.jsonl, which cover many settings, replay exactly."""
 
 import json
 from pathlib import Path
@@ -6,9 +6,8 @@ from pathlib import Path
 import pytest
 from IPython.lib.pretty import pretty
 
-from simulator.game.notation import Offer, Placement
+from simulator.api import Offer, Placement, Rules
 from simulator.game.recorded import RecordedGame
-from simulator.game.rules import Rules
 
 CASES = [json.loads(line) for line in Path(__file__).with_name("games.jsonl").open()]
 

@@ -1,7 +1,8 @@
-"""Whatever a compiled bot passes to `simulator.api`, it reaches only its own memory.
+"""A compiled bot can change only its own memory, whatever it passes to `simulator.api`.
 
-One compiled function can call any of the api's, with arguments made from its annotations. With
-NUMBA_BOUNDSCHECK, as in test_builds.py, an index that slips past a contract is an IndexError.
+The main test generates a kernel that can call any function of the api, and calls it with random
+arguments. test_builds.py runs it again with NUMBA_BOUNDSCHECK, where a bad index that passes a
+function's own checks raises IndexError.
 """
 
 import importlib
@@ -31,7 +32,7 @@ IN_PYTHON = {"compiled", "encoding", "inline", "load_bot", "kernel", "rotations"
 FUNCTIONS = [name for name in api.__all__ if name.islower() and name not in IN_PYTHON]
 ANY = range(-(2**63), 2**63)
 EXTREMES = [-(2**63), 2**63 - 1, 2**62 + 1, 2**59, 2**32, 2**31 + 1, -(2**31), 2**16, -30_001, 4096]
-#: By the argument's name, or by the function's too. A callable takes the table.
+#: The valid values of an integer, by "argument" or "function argument". A lambda takes the table.
 RANGES = {
     "seat": lambda table: range(table.rules.players),
     "side": range(3),
@@ -72,13 +73,14 @@ RANGES = {
     "stacks_allowed_on turn": lambda table: range(table.rules.turns),
     "seat_on turn": lambda table: range(table.rules.turns + 1),
 }
-#: These ask more than a range: they may refuse in the wrong state, or a number that means nothing.
-CHOOSY = {
+#: These may also refuse arguments that are in range, such as in the wrong phase.
+MAY_REFUSE_IN_RANGE = {
     *("announced", "answer", "area_before", "area_left", "best_scoring", "nth_placement"),
     *("pick_colour", "place", "sample", "secure", "survey", "tile_of", "trading_partner"),
     "turn_under",
 }
-SPELLINGS = {
+#: The source code to pass for an argument of each type.
+EXPRESSIONS = {
     api.Table: "table",
     api.Hand: "hand",
     api.Mind: "mind",
@@ -96,7 +98,7 @@ SPELLINGS = {
 
 
 def arguments_of(name):
-    """The annotation of each argument. A primitive shows its arguments in its docstring."""
+    """Return each argument's annotation. A primitive names its arguments only in its docstring."""
     function = getattr(api, name)
     if not inspect.isfunction(function):
         return {
@@ -107,14 +109,15 @@ def arguments_of(name):
 
 
 def calls_of(name):
+    """Return the source of a call of this function for each mix of types that it accepts."""
     numbers = iter("ab")
-    spellings = [
+    expressions = [
         [next(numbers)]
         if hint is int
-        else [SPELLINGS[each] for each in ([hint] if hint in SPELLINGS else get_args(hint))]
+        else [EXPRESSIONS[each] for each in ([hint] if hint in EXPRESSIONS else get_args(hint))]
         for hint in arguments_of(name).values()
     ]
-    return [(name, f"api.{name}({', '.join(each)})") for each in product(*spellings)]
+    return [(name, f"api.{name}({', '.join(each)})") for each in product(*expressions)]
 
 
 CALLS = [call for name in FUNCTIONS for call in calls_of(name)]
@@ -127,14 +130,15 @@ class Arena(Struct):
 
 
 def dispatcher(calls):
-    """A kernel that makes one of these calls. Numba takes far longer over one long function."""
+    """Return a kernel that makes call number `which`. It is split up so as to compile faster."""
     takes = "which, table, hand, mind, draft, world, fan, a, b"
     scope, lines = {"api": api, "__name__": __name__}, [f"def one_of({takes}):"]
     if len(calls) <= 12:
         lines += [f"    if which == {which}: {text}" for which, (_, text) in calls]
-    for part, start in enumerate(range(0, len(calls) * (len(calls) > 12), 12)):
-        scope[f"part_{part}"] = dispatcher(calls[start : start + 12])
-        lines.append(f"    part_{part}({takes})")
+    else:
+        for part, start in enumerate(range(0, len(calls), 12)):
+            scope[f"part_{part}"] = dispatcher(calls[start : start + 12])
+            lines.append(f"    part_{part}({takes})")
     exec("\n".join(lines), scope)
     return api.kernel(scope["one_of"])
 
@@ -153,7 +157,7 @@ def _call(arena: Arena, table: api.Table, hand: api.Hand, which: int, side: int,
 call = EntryPoint(_call)
 
 
-def some_position(rng):
+def random_position(rng):
     usual = [random_rules(rng), api.Rules(players=3), api.Rules(unplayed_tiles=30)]
     rules = rng.choice([*usual, random_house(rng, probing=False), random_house(rng, probing=True)])
     game = api.Game(rules, rng.randrange(1000))
@@ -163,28 +167,28 @@ def some_position(rng):
     return game._game
 
 
-def some_number(rng, table, allowed):
+def random_number(rng, table, allowed):
     now = table.now
     spot = rng.choice([*table.lays[: now.lay_count], *table.stacks[: now.stack_count]])
     spot += rng.choice([0, 0, 0, 1, -200])
-    likely = [rng.randrange(3), rng.randrange(24), api.NONE, spot, spot << 12 | some_face(rng)]
+    likely = [rng.randrange(3), rng.randrange(24), api.NONE, spot, spot << 12 | random_face(rng)]
     edges = [allowed.start - 1, allowed.start, allowed.stop - 1, allowed.stop]
     odd = [number for number in (*edges, *EXTREMES, rng.randrange(-300, 300)) if number in ANY]
-    fitting = [number for number in (*likely, some_face(rng)) if number in allowed]
+    fitting = [number for number in (*likely, random_face(rng)) if number in allowed]
     return rng.choice(fitting if fitting and rng.random() < 0.7 else odd)
 
 
-def some_face(rng):
+def random_face(rng):
     return sum(1 << 4 * rng.randrange(3) + corner for corner in range(4))
 
 
-def test_no_call_reaches_outside_the_bots_own_mind():
+def test_no_call_writes_outside_the_bots_own_mind():
     rng, arena, passed = random.Random(14), Arena.allocate(), Counter()
     mind, index_of = arena.minds[1], {name: which for which, (name, _) in enumerate(CALLS)}
     tables = [arena.game.table, mind.drafts[0].table, mind.worlds[0].table, mind.worlds[1].table]
     arguments = {name: arguments_of(name) for name in FUNCTIONS}
     for _ in range(60):
-        entries.copy_game(arena.game, some_position(rng))
+        entries.copy_game(arena.game, random_position(rng))
         before, real = bytes(arena.game), arena.game.table
         own = arena.game.hands[real.now.asked]
         for name, number in ("draft_of", 0), ("sample", 0), ("sample", 1), ("survey_shore", 0):
@@ -200,14 +204,14 @@ def test_no_call_reaches_outside_the_bots_own_mind():
             keys = [key for key, hint in arguments[name].items() if hint is int]
             ranges = [RANGES.get(f"{name} {key}") or RANGES[key] for key in keys]
             ranges = [each(table) if callable(each) else each for each in ranges]
-            numbers = [some_number(rng, table, each) for each in ranges]
+            numbers = [random_number(rng, table, each) for each in ranges]
             within = all(number in each for number, each in zip(numbers, ranges, strict=True))
             within &= side == 2 or not re.search(r"fan(\.third)?[,)]", text)
             try:
                 call(arena, table, hand, which, side, *[*numbers, 0, 0][:2])
             except ValueError as error:
                 assert str(error).startswith(f"api.{name} was called against its contract")
-                assert not within or name in CHOOSY, (text, numbers)
+                assert not within or name in MAY_REFUSE_IN_RANGE, (text, numbers)
             else:
                 assert within, (text, numbers, side)
                 passed[name] += 1
@@ -217,7 +221,7 @@ def test_no_call_reaches_outside_the_bots_own_mind():
 
 
 SQUARES = api.Lookup(n * n for n in range(5))
-MISDEEDS = {
+ERRORS = {
     "api.sample was called against its contract": 0,
     "api.notes, scratch or workspace outside its 64 items": 1,
     "outside its 64 items": 2,
@@ -231,7 +235,7 @@ MISDEEDS = {
 
 @api.compiled
 def misbehave(table, hand, mind):
-    """Each seat 0 uses all that it may, and then goes too far in a way that its handicap picks."""
+    """Use the api up to its limits, and exceed the one limit that side 0's handicap selects."""
     way = api.handicap(table, 0)
     for number in range(api.WORLDS + (way == 0)):
         world = api.sample(table, hand, mind, number)
@@ -246,10 +250,10 @@ def misbehave(table, hand, mind):
     return api.best_scoring(table, api.hand_of(world, 1) if way == 7 else hand, mind, 0)
 
 
-def test_going_too_far_forfeits_and_says_where():
+def test_exceeding_a_limit_forfeits_and_names_the_function():
     players = [plain(choose=misbehave), built_in("thrifty")]
     assert play(players, 2, api.Rules(handicap=[-1, 0])).faults == []
-    for detail, way in MISDEEDS.items():
+    for detail, way in ERRORS.items():
         (fault,) = play(players, 1, api.Rules(handicap=[way, 0])).faults
         assert (fault.seat, fault.turn, fault.end) == (0, 0, "crash")
         assert detail in fault.detail
@@ -282,12 +286,12 @@ def overwrite_a_lookup(table, hand, mind):
         (overwrite_a_lookup, "a Lookup is constant"),
     ],
 )
-def test_what_could_never_be_right_does_not_compile(choose, message):
+def test_a_call_that_is_always_wrong_does_not_compile(choose, message):
     with pytest.raises(BadInputError, match=message):
         plain(choose=api.compiled(choose)).strategy.prepare()
 
 
-def test_the_python_face_refuses_numbers_out_of_range():
+def test_game_and_view_refuse_numbers_out_of_range():
     rng = random.Random(3)
     for _ in range(12):
         game = api.Game(random_rules(rng))

@@ -1,6 +1,6 @@
-"""What `simulator.api` tells a compiled bot about a placement is what the placement then does.
+"""Every preview in `simulator.api` agrees with making the placement on a draft.
 
-Numba compiles the assertions here, so: PYTEST_DONT_REWRITE
+Numba compiles the assertions here, so pytest must leave them alone: PYTEST_DONT_REWRITE
 """
 
 import random
@@ -14,7 +14,7 @@ from tests.engine.helpers import plain, play, random_rules
 
 @api.inline
 def fingerprint(areas, with_pull):
-    """Almost surely equal only for the same sizes and pulls."""
+    """Hash each area's size, and its pull if `with_pull` is 1."""
     return areas.size * (
         areas.size * 37 + 11 + (areas.pull * areas.pull * 5 + areas.pull) * with_pull
     )
@@ -29,7 +29,7 @@ def fingerprint_of(table, side, with_pull):
 
 
 @api.inline
-def foreseen_change(table, site, fan, corners, with_pull):
+def previewed_change(table, site, fan, corners, with_pull):
     size, other = api.sizes_made(site, corners)
     change = fingerprint(api.Areas(size, size), 0) + fingerprint(api.Areas(other, other), 0)
     if with_pull:
@@ -47,7 +47,7 @@ def check(table, after, site, fan, at):
         with_pull = int(side == 2 and api.neutral_scoring_is_on(table))
         change = fingerprint_of(after, side, with_pull) - fingerprint_of(table, side, with_pull)
         assert (
-            change - api.lane(foreseen_change(table, site, fan, corners, with_pull), at)
+            change - api.lane(previewed_change(table, site, fan, corners, with_pull), at)
         ) % 2**16 == 0
         assert api.lane(api.largest_after(site, corners), at) == api.largest_area(after, side)
 
@@ -74,7 +74,7 @@ def check_all(table, hand, mind):
 
 
 @api.compiled
-def try_everything(table, hand, mind):
+def check_and_choose(table, hand, mind):
     check_all(table, hand, mind)
     if api.draw(mind, 2):
         return api.best_scoring(table, hand, mind, 6)
@@ -82,8 +82,8 @@ def try_everything(table, hand, mind):
 
 
 @api.compiled
-def stretch(table, hand, mind):
-    """The placement furthest to the right, or on every eighth turn any."""
+def check_and_go_right(table, hand, mind):
+    """Choose the placement furthest to the right, but a random one on every eighth turn."""
     check_all(table, hand, mind)
     chosen = api.nth_placement(table, hand, api.draw(mind, api.legal_count(hand)))
     for n in range(api.legal_count(hand) if api.turn(table) % 8 else 0):
@@ -93,18 +93,18 @@ def stretch(table, hand, mind):
     return chosen
 
 
-def test_every_preview_of_every_placement_comes_true():
-    rng, bot = random.Random(8), plain(choose=try_everything)
+def test_every_preview_of_every_placement_is_right():
+    rng, bot = random.Random(8), plain(choose=check_and_choose)
     for seed in range(150):
         assert play([bot], 3, random_rules(rng), seed, debug=True).faults == []
 
 
 @pytest.mark.parametrize("contacts", ["edges", "pieces"])
 @pytest.mark.parametrize("faces", [list(DECKS["standard"]), ["DMMD", "DWWD", "MWWM", "DDMW"]])
-def test_they_come_true_with_more_areas_spots_and_columns_than_lanes(contacts, faces):
+def test_previews_are_right_with_more_areas_spots_and_columns_than_lanes(contacts, faces):
     deck = dict.fromkeys(faces, 96 // len(faces))
     rules = api.Rules(deck=deck, min_contacts=1, smarties=30, neutral_contacts=contacts)
-    assert play([plain(choose=try_everything)], 2, rules, debug=True).faults == []
-    stretched = play([plain(choose=stretch)], 1, rules, debug=True)
-    assert stretched.faults == []
-    assert stretched.moves.x.max() > 5 * api.WIDTH
+    assert play([plain(choose=check_and_choose)], 2, rules, debug=True).faults == []
+    wide = play([plain(choose=check_and_go_right)], 1, rules, debug=True)
+    assert wide.faults == []
+    assert wide.moves.x.max() > 5 * api.WIDTH

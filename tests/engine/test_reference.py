@@ -1,4 +1,4 @@
-"""The engine against the plain reading of the rules, over random settings."""
+"""The engine agrees with the rules in reference.py, over random settings."""
 
 import random
 
@@ -10,7 +10,7 @@ from tests.engine.helpers import random_rules
 from tests.engine.reference import Reference
 
 
-def follow(rules, rng, prefer=None, others=()):
+def play_and_compare(rules, rng, prefer=None, others=()):
     """Play one game, and check the engine against the reference at every decision."""
     game = Game(rules, seed=rng.getrandbits(60))
     reference = Reference(rules.settings(), rules.turns, others)
@@ -29,7 +29,7 @@ def follow(rules, rng, prefer=None, others=()):
         stacks = [move for move in moves if move.stacked]
         tried = rng.sample(moves, min(3, len(moves))) + rng.sample(stacks, min(4, len(stacks)))
         assert game.view().scores_after(tried).tolist() == [reference.scores(m) for m in tried]
-        move = max(moves, key=prefer) if prefer else rng.choice([*tried, best_of(game, moves)])
+        move = max(moves, key=prefer) if prefer else rng.choice([*tried, greedy_move(game, moves)])
         game.answer(move)
         reference.place(seat, *move)
         if game.phase == "colour":
@@ -50,8 +50,8 @@ def follow(rules, rng, prefer=None, others=()):
     return game
 
 
-def best_of(game, moves):
-    """Greedy moves grow the large areas that random ones never do."""
+def greedy_move(game, moves):
+    """Return the best-scoring move. Random moves alone would never grow large areas."""
     view = game.view()
     return moves[view.scores_after(moves)[:, view.side].argmax()]
 
@@ -70,7 +70,7 @@ def check_refusals(game, legal, rng):
 def test_the_engine_agrees_over_random_settings(seed):
     rng = random.Random(seed)
     for _ in range(10):
-        follow(random_rules(rng), rng)
+        play_and_compare(random_rules(rng), rng)
 
 
 @pytest.mark.parametrize(("across", "down"), [(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, -1)])
@@ -78,6 +78,6 @@ def test_the_widest_tables(across, down):
     rules = Rules(deck=dict.fromkeys(DECKS["standard"], 8), min_contacts=1, hand_size=8)
     if not (across and down):
         rules = Rules(deck={"DDDD": 96}, neutral_contacts="pieces")
-    game = follow(rules, random.Random(1), lambda move: move.x * across + move.y * down)
+    game = play_and_compare(rules, random.Random(1), lambda move: move.x * across + move.y * down)
     assert max(tile.x * across + tile.y * down for tile in game.tiles) >= 190
     assert str(game.copy()) == str(game)

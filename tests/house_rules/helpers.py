@@ -1,3 +1,5 @@
+"""Random and custom house rules, for tests."""
+
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,7 +11,7 @@ PROBE = Path(probe.__file__)
 
 
 def random_house(rng, *, probing):
-    """Random settings, with a random turn order and random shipped house rules."""
+    """Return random rules with a turn order and shipped house rules, plus probe.py if `probing`."""
     shipped = [
         f"calm_finish:turns={rng.randint(0, 12)}",
         f"stack_cooldown:turns={rng.randint(0, 3)}",
@@ -17,7 +19,9 @@ def random_house(rng, *, probing):
         f"smartie_bonus:points={rng.randint(-2, 4)}",
         f"more_areas:count={rng.choice([1, 2, 3, 100])}",
     ]
-    house_rules = rng.sample(shipped, rng.choice([0, 1, 1, 2, 5])) + [PROBE] * probing
+    house_rules = rng.sample(shipped, rng.choice([0, 1, 1, 2, 5]))
+    if probing:
+        house_rules.append(PROBE)
     rules = random_rules(rng)
     seats = list(range(rules.players))
     while True:
@@ -30,5 +34,6 @@ def random_house(rng, *, probing):
 
 
 def rule_in(folder, text, name="mine"):
+    """Write a house rule's source to a file in `folder`, and return its path."""
     (path := folder / f"{name}.py").write_text(text)
     return str(path)

@@ -1,4 +1,4 @@
-"""Depends on all that a rule can see, so that any wrong answer changes the game."""
+"""A house rule that reads everything a rule can see, so that any wrong value changes the game."""
 
 
 def mixed(table, side):

@@ -1,4 +1,4 @@
-"""The engine and the bots obey turn orders and house rules, as the plain reference reads them."""
+"""The engine and the bots obey turn orders and house rules, and agree with reference.py."""
 
 import pickle
 import random
@@ -16,29 +16,30 @@ from simulator.game.faces import COLOURS, FACES
 from simulator.game.house_rules import SHIPPED, HouseRule, shipped_files
 from tests.engine.helpers import built_in, columns_of, plain, play
 from tests.engine.reference import Reference
-from tests.engine.test_reference import follow
+from tests.engine.test_reference import play_and_compare
 from tests.house_rules import probe
 from tests.house_rules.helpers import PROBE, random_house, rule_in
 
-OTHERS = (probe.allowed, probe.points)
+PROBE_FUNCTIONS = (probe.allowed, probe.points)
+SMALL_DECK = {"DDDM": 3, "MMWW": 3, "DMWD": 3, "WWWD": 3, "DMMD": 2}
 
 
 @pytest.mark.parametrize("seed", range(6))
 def test_the_reference_agrees_over_random_orders_and_rules(seed):
     rng = random.Random(seed)
     for _ in range(8):
-        follow(random_house(rng, probing=False), rng)
-    follow(random_house(rng, probing=True), rng, others=OTHERS)
+        play_and_compare(random_house(rng, probing=False), rng)
+    play_and_compare(random_house(rng, probing=True), rng, others=PROBE_FUNCTIONS)
 
 
 def test_a_kind_may_have_more_areas_than_a_vector_has_lanes():
     rules = Rules(deck={"DMMD": 30, "DWWD": 30}, hand_size=1, house_rules=["more_areas:count=99"])
-    game = follow(rules, random.Random(1))
+    game = play_and_compare(rules, random.Random(1))
     assert game.for_points().area_count(1) > 32
 
 
-def followed(rules, played, others=()):
-    """Take the reference through a recorded game. Before each turn, yield it and the move made."""
+def replay_on_reference(rules, played, others=()):
+    """Replay a game on the reference. Yield (reference, legal moves, move) before each turn."""
     reference, moves = Reference(rules.settings(), rules.turns, others), played.moves
     hands = played.seats.start_hand.reshape(rules.players, -1)
     hands = [[FACES[face] for face in hand] for hand in hands]
@@ -53,7 +54,8 @@ def followed(rules, played, others=()):
         forbade[seat] |= reference.house_forbade
         yield reference, legal, move
         hands[seat].remove(next(tile for tile in hands[seat] if face in api.rotations(tile)))
-        hands[seat] += [FACES[moves.drawn[turn]]] * int(moves.drawn[turn] >= 0)
+        if moves.drawn[turn] >= 0:
+            hands[seat].append(FACES[moves.drawn[turn]])
         reference.place(seat, *move)
         if turn < 2:
             reference.pick(COLOURS[played.seats.colour[seat]])
@@ -63,22 +65,20 @@ def followed(rules, played, others=()):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_greedy_stays_exact_and_its_records_are_true(seed):
+def test_greedy_finds_the_best_lead_and_its_records_are_right(seed):
     rng = random.Random(seed)
     for probing in (False, False, False, True):
         rules = random_house(rng, probing=probing)
-        rules = replace(rules, unplayed_tiles=0, hand_size=1, deck=SMALL, turn_order="snake")
+        rules = replace(rules, unplayed_tiles=0, hand_size=1, deck=SMALL_DECK, turn_order="snake")
         played = play([built_in("greedy")], 1, rules, seed)
-        for reference, legal, move in followed(rules, played, OTHERS * probing):
+        others = PROBE_FUNCTIONS if probing else ()
+        for reference, legal, move in replay_on_reference(rules, played, others):
             side = reference.seat_on(reference.placed) % rules.sides
             leads = {}
             for each in legal if reference.placed > 1 else [move]:
                 scores = reference.scores(each)
                 leads[each] = scores.pop(side) - max(scores)
             assert leads[move] == max(leads.values())
-
-
-SMALL = {"DDDM": 3, "MMWW": 3, "DMWD": 3, "WWWD": 3, "DMMD": 2}
 
 
 @pytest.mark.parametrize(
@@ -102,7 +102,7 @@ def test_no_built_in_bot_breaks_a_rule_and_the_records_replay(bot, parameters):
 
 
 def by_shores_and_sites(table, hand, mind):
-    """Greedy, as a user could write it before there were house rules. It takes the first best."""
+    """Choose greedily from previews alone, with no code for house rules. Ties go to the first."""
     side, faces = api.side_of(table, api.seat(hand)), api.faces_in(hand)
     best, most = api.NONE, -30_000
     for start in range(0, api.shore_spots(table), api.WIDTH):
@@ -133,13 +133,14 @@ def by_shores_and_sites(table, hand, mind):
     return api.nth_placement(table, hand, 0) if api.turn(table) == 0 else best
 
 
-def test_a_users_compiled_bot_sees_the_rules_through_the_old_functions():
-    bot = plain("old", choose=api.compiled(by_shores_and_sites))
+def test_the_previews_of_a_compiled_bot_include_the_house_rules():
+    bot = plain("previewer", choose=api.compiled(by_shores_and_sites))
     for house in (["small_table:size=5", "more_areas:count=3"], ["stack_cooldown", PROBE]):
-        rules = Rules(deck=SMALL, hand_size=2, house_rules=house)
+        rules = Rules(deck=SMALL_DECK, hand_size=2, house_rules=house)
         played = play([bot], 1, rules)
         assert played.faults == []
-        for reference, legal, move in followed(rules, played, OTHERS * (PROBE in house)):
+        others = PROBE_FUNCTIONS if PROBE in house else ()
+        for reference, legal, move in replay_on_reference(rules, played, others):
             sign = 1 - 2 * reference.seat_on(reference.placed)
             scores = {each: reference.scores(each) for each in legal if reference.placed}
             leads = {each: sign * (first - second) for each, (first, second) in scores.items()}
@@ -156,9 +157,9 @@ def test_expert_plays_for_the_points_of_a_rule(tmp_path):
 
 
 def test_uncompiled_rules_give_the_same_games(monkeypatch):
-    compiled = Rules(deck=SMALL, house_rules=[PROBE, "small_table:size=7"])
+    compiled = Rules(deck=SMALL_DECK, house_rules=[PROBE, "small_table:size=7"])
     monkeypatch.setenv("SCHOKOLY_UNCOMPILED_RULES", "1")
-    in_python = Rules(deck=SMALL, house_rules=[PROBE, "small_table:size=7"])
+    in_python = Rules(deck=SMALL_DECK, house_rules=[PROBE, "small_table:size=7"])
     lines = []
 
     def tracer(frame, event, argument):
@@ -187,7 +188,7 @@ def test_a_refused_move_names_the_rule_and_samples_obey_it():
         assert not any(tile.stacked for tile in sample.tiles)
 
 
-def test_a_rules_own_functions_take_what_a_game_gives():
+def test_a_rules_functions_can_be_called_with_for_allowed_and_for_points():
     game, rng = Game(Rules(house_rules=[PROBE])), random.Random(3)
     free = Game()
     for _ in range(12):
@@ -214,7 +215,7 @@ def test_a_pickled_game_and_view_obey_their_rules_in_another_process():
 
 
 def test_the_shipped_rules_are_pinned():
-    """If one would now give other games, raise ENGINE_BEHAVIOUR too."""
+    """Stored runs hold no copy of a shipped rule, so an edit to one must be deliberate."""
     assert {name: file.digest for name, file in shipped_files().items()} == SHIPPED
     assert [str(HouseRule.find(name)) for name in SHIPPED] == [
         "calm_finish:turns=1",
