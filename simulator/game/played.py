@@ -1,66 +1,127 @@
-"""What a batch of games leaves behind: plain NumPy columns, with no object for a move."""
+"""The outcome of a batch of games as NumPy columns, and the one definition of every column.
 
+The columns here are those of format 1: add to them, and change none. The Parquet schemas, the
+encoder, the decoder and `verify` all follow from them.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, get_args
+from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
-_END_LINES = 30
-_LINE_LENGTH = 1000
+from simulator.engine.core.limits import NO_SCORE
+from simulator.game.faces import COLOURS, FACES
+
+Array = NDArray[Any]
 
 End = Literal["played", "crash", "timeout", "illegal", "walkover"]
 ENDS: tuple[End, ...] = get_args(End)
 #: The ends of a seat that forfeited.
 FAULTS: tuple[End, ...] = ("illegal", "crash", "timeout")
-#: The columns of `scores` that the runs of version 0.1.0 lack.
-HOUSE_COLUMNS = ("house_points", "house_scored", "house_forbade", "house_waived")
+
+_KEPT_LINES = 30  # at each end of a long text
+_MAX_LINE_LENGTH = 1000
+
+#: Parquet stores every width up to 32 bits alike. Readers sum 16 bits into 64 but may keep 32 as
+#: 32, so a column that is worth summing is stored with 16 bits or 64.
+StoredType = Literal["bool", "int16", "int32", "int64", "float64", "string", "strings"]
+
+
+class Column(NamedTuple):
+    """How one column is held in memory, and how it is stored in Parquet."""
+
+    dtype: type[np.number]
+    stored: StoredType
+    #: The value in memory that stands for null, if the column can be null.
+    null: int | None = None
+    #: Text is held as an index into these words. For `bot` and `lineup` the schedule gives them.
+    words: tuple[str, ...] | None = None
+    #: Chosen column by column, for size and then for speed.
+    encoding: Literal["dictionary", "delta", "plain"] = "dictionary"
+
+
+_SEAT = Column(np.int8, "int16", encoding="delta")
+_FLAG = Column(np.int8, "bool")
+_POINTS = Column(np.int16, "int16", null=NO_SCORE)
+_RUNNING_SCORE = Column(np.int16, "int16", null=NO_SCORE, encoding="delta")
+_BIT_PER_HOUSE_RULE = Column(np.int32, "int32", null=NO_SCORE)
+_TILE_OR_NULL = Column(np.int8, "string", null=-1, words=FACES)
 
 
 class SeatColumns(NamedTuple):
-    """One row for each game and seat, game by game."""
+    """The engine's columns with a row for each game and seat, game by game."""
 
-    colour: NDArray[np.int8]  # an index into COLOURS
-    start_hand: NDArray[np.int8]  # indices into FACES, `hand_size` of them for each row, flat
-    largest_area: NDArray[np.int16]
-    neutral_points: NDArray[np.int16]
-    score: NDArray[np.int16]
-    result: NDArray[np.float64]
-    smarties_left: NDArray[np.int8]
-    end: NDArray[np.int8]  # an index into ENDS
-    house_points: NDArray[np.int16]
-    house_scored: NDArray[np.int32]  # these two have a bit for each house rule
-    house_forbade: NDArray[np.int32]
-    house_waived: NDArray[np.int16]
+    colour: Annotated[Array, Column(np.int8, "string", null=-1, words=COLOURS)]
+    #: Flat, with `hand_size` values for each row.
+    start_hand: Annotated[Array, Column(np.int8, "strings", words=FACES)]
+    largest_area: Annotated[Array, _POINTS]
+    neutral_points: Annotated[Array, _POINTS]
+    score: Annotated[Array, _POINTS]
+    result: Annotated[Array, Column(np.float64, "float64")]
+    smarties_left: Annotated[Array, Column(np.int8, "int16")]
+    end: Annotated[Array, Column(np.int8, "string", words=ENDS)]
+    house_points: Annotated[Array, _POINTS]
+    house_scored: Annotated[Array, _BIT_PER_HOUSE_RULE]
+    house_forbade: Annotated[Array, _BIT_PER_HOUSE_RULE]
+    house_waived: Annotated[Array, _POINTS]
 
 
 class MoveColumns(NamedTuple):
-    """One row for each completed turn, game by game. Faces are indices into FACES."""
+    """The engine's columns with a row for each completed turn, game by game."""
 
-    turn: NDArray[np.int8]
-    seat: NDArray[np.int8]
-    face: NDArray[np.int8]
-    x: NDArray[np.int16]
-    y: NDArray[np.int16]
-    stacked: NDArray[np.int8]  # 0 or 1
-    secured: NDArray[np.int8]
-    drawn: NDArray[np.int8]
-    legal: NDArray[np.int32]
-    waived: NDArray[np.int8]  # 0 or 1
-    score_0: NDArray[np.int16]
-    score_1: NDArray[np.int16]
-    score_2: NDArray[np.int16]
-    trade_with: NDArray[np.int8]
-    trade_offered: NDArray[np.int8]
-    trade_counter: NDArray[np.int8]
-    trade_done: NDArray[np.int8]  # 0, 1 or null
+    turn: Annotated[Array, Column(np.int8, "int16", encoding="plain")]
+    seat: Annotated[Array, _SEAT]
+    face: Annotated[Array, Column(np.int8, "string", words=FACES)]
+    x: Annotated[Array, Column(np.int16, "int16")]
+    y: Annotated[Array, Column(np.int16, "int16")]
+    stacked: Annotated[Array, _FLAG]
+    secured: Annotated[Array, Column(np.int8, "int16", null=-1)]
+    drawn: Annotated[Array, _TILE_OR_NULL]
+    legal: Annotated[Array, Column(np.int32, "int64", encoding="delta")]
+    waived: Annotated[Array, _FLAG]
+    score_0: Annotated[Array, _RUNNING_SCORE]
+    score_1: Annotated[Array, _RUNNING_SCORE]
+    score_2: Annotated[Array, _RUNNING_SCORE]
+    trade_with: Annotated[Array, Column(np.int8, "int16", null=-1)]
+    trade_offered: Annotated[Array, _TILE_OR_NULL]
+    trade_counter: Annotated[Array, _TILE_OR_NULL]
+    trade_done: Annotated[Array, Column(np.int8, "bool", null=-1)]
+
+
+def _columns_in(group: type) -> dict[str, Column]:
+    return {name: get_args(hint)[1] for name, hint in group.__annotations__.items()}
+
+
+_GAME = {
+    "game_id": Column(np.int64, "int64", encoding="plain"),
+    "variant": Column(np.int32, "int32", encoding="plain"),
+}
+_SCHEDULED = {
+    "deal": Column(np.int64, "int64", encoding="delta"),
+    "repeat": Column(np.int32, "int32", encoding="plain"),
+    "seat": _SEAT,
+    "side": Column(np.int8, "int16", encoding="plain"),
+    "bot": Column(np.int32, "string"),
+    "lineup": Column(np.int32, "string"),
+}
+#: The stored tables: the columns that the schedule gives, and then the engine's.
+TABLES = {
+    "scores": _GAME | _SCHEDULED | _columns_in(SeatColumns),
+    "moves": _GAME | _columns_in(MoveColumns),
+}
+#: Every column by name. A name means the same in both tables.
+COLUMNS = TABLES["scores"] | TABLES["moves"]
+#: The columns of `scores` that a run lacks unless its manifest says `house_columns`.
+HOUSE_COLUMNS = ("house_points", "house_scored", "house_forbade", "house_waived")
 
 
 @dataclass(frozen=True)
 class Fault:
     """Why a game was forfeited."""
 
-    game: int  # its place in the batch
+    game: int  # its index in the batch
     seat: int
     turn: int
     end: End
@@ -68,21 +129,39 @@ class Fault:
 
 
 @dataclass(frozen=True)
-class Played:
+class PlayedGames:
+    """The records of a batch of games, with no Python object for a game or a move."""
+
     turns: NDArray[np.int8]  # how many rows of `moves` each game has
     seats: SeatColumns
     moves: MoveColumns
     faults: list[Fault] = field(default_factory=list)
-    #: By player, over the sample of games that were timed: all its decisions, and its turns.
+    #: For each bot, over the sample of games that were timed: its time to decide, and its turns.
     timed_seconds: list[float] = field(default_factory=list)
     timed_moves: list[int] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
 
 
+def concatenate_games(batches: Sequence[PlayedGames]) -> PlayedGames:
+    """Join the columns of several batches. Their faults, timings and remarks are not joined."""
+    if len(batches) == 1:
+        return batches[0]
+    return PlayedGames(
+        np.concatenate([batch.turns for batch in batches]),
+        SeatColumns(*map(np.concatenate, zip(*(batch.seats for batch in batches), strict=True))),
+        MoveColumns(*map(np.concatenate, zip(*(batch.moves for batch in batches), strict=True))),
+    )
+
+
 def storable(text: str) -> str:
-    """A bot's own words, short enough to keep, and free of what UTF-8 cannot hold."""
+    """Shorten a bot's text enough to store it, and escape what UTF-8 cannot encode."""
     lines = text.split("\n")
-    if len(lines) > 2 * _END_LINES + 1:
-        lines[_END_LINES:-_END_LINES] = ["..."]
-    short = (line if len(line) <= _LINE_LENGTH else f"{line[:_LINE_LENGTH]}..." for line in lines)
-    return "\n".join(short).encode(errors="backslashreplace").decode()
+    if len(lines) > 2 * _KEPT_LINES + 1:
+        lines[_KEPT_LINES:-_KEPT_LINES] = ["..."]
+    lines = [
+        line if len(line) <= _MAX_LINE_LENGTH else f"{line[:_MAX_LINE_LENGTH]}..." for line in lines
+    ]
+    return "\n".join(lines).encode(errors="backslashreplace").decode()
+
+
+Played = PlayedGames  # MOVED

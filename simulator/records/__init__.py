@@ -1,1 +1,1 @@
-"""The schema of the records, and a run's folder."""
+"""A run's folder: how it is laid out, read and written. Nothing here loads or plays a bot."""

@@ -1,37 +1,53 @@
-"""Reading a run's folder. Nothing here writes to it, or executes anything in it."""
+"""Reads a run's folder. Nothing here writes to it, or executes anything in it."""
 
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+import shlex
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import filterfalse
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 import polars as pl
 
+from simulator import __version__
 from simulator.errors import BadInputError, SchokolyError
-from simulator.game.played import HOUSE_COLUMNS
+from simulator.game.played import COLUMNS, HOUSE_COLUMNS, TABLES, StoredType
 from simulator.records.manifest import IDS_PER_VARIANT, MANIFEST, Manifest, VariantEntry
 from simulator.records.parts import Part, Span, spans_in, without_overlaps
 from simulator.records.seals import is_intact_file
 from simulator.records.variants import variants_table
 
-#: What polars raises for a file that is not sound Parquet.
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+#: What polars raises for a file that is not valid Parquet.
 UNREADABLE = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
-#: What the columns that older runs lack would hold. Like `score`, they are null after a forfeit.
-_NO_HOUSE_RULES = [
-    (pl.col("score") * 0).cast(kind).alias(name)
-    for name, kind in zip(HOUSE_COLUMNS, (pl.Int16, pl.Int32, pl.Int32, pl.Int16), strict=True)
+
+_POLARS_TYPES: dict[StoredType, pl.DataType] = {
+    "bool": pl.Boolean(),
+    "int16": pl.Int16(),
+    "int32": pl.Int32(),
+    "int64": pl.Int64(),
+    "float64": pl.Float64(),
+    "string": pl.String(),
+    "strings": pl.List(pl.String),
+}
+#: For a run without the house columns: 0, or null after a forfeit, as `score` is.
+_DEFAULT_HOUSE_COLUMNS = [
+    (pl.col("score") * 0).cast(_POLARS_TYPES[COLUMNS[name].stored]).alias(name)
+    for name in HOUSE_COLUMNS
 ]
-#: Fewer files than this are checked sooner than threads are started.
-_MANY_FILES = 32
+#: Checking fewer files than this takes less time than starting threads.
+_MIN_FILES_FOR_THREADS = 32
 
 
 class GameRows(NamedTuple):
-    """One game's rows, as in the Parquet files. `moves` is None if there is no record of them."""
+    """One game's rows, as in the Parquet files. `moves` is None if they were not recorded."""
 
     variant: VariantEntry
     scores: list[dict[str, Any]]
@@ -40,9 +56,9 @@ class GameRows(NamedTuple):
 
 @dataclass(frozen=True)
 class RunFolder:
-    """A run as it stood when it was opened: parts committed later are not seen.
+    """A run as it stood when it was opened: parts that are committed later are not seen.
 
-    A damaged run opens. SchokolyError comes when a damaged file is to be scanned.
+    A damaged run can be opened. Scanning a damaged file raises SchokolyError.
     """
 
     path: Path
@@ -52,14 +68,14 @@ class RunFolder:
 
     @classmethod
     def open(cls, path: str | PathLike[str]) -> Self:
-        """BadInputError if `path` is not a run, or is one in a newer format."""
+        """Raises BadInputError if `path` is not a run, or is one in a newer format."""
         folder = Path(path).expanduser()
         manifest = Manifest.read(folder)
-        return cls(folder, manifest, tuple(committed_parts(folder, manifest)))
+        return cls(folder, manifest, tuple(_committed_parts(folder, manifest)))
 
     @cached_property
     def variants(self) -> pl.DataFrame:
-        """What `variants.parquet` holds."""
+        """The table that `variants.parquet` should hold."""
         return variants_table(self.manifest.variants)
 
     @property
@@ -68,49 +84,61 @@ class RunFolder:
 
     @property
     def games(self) -> int:
-        """How many games the parts hold."""
+        """The number of games in the parts."""
         return self.manifest.games_in(part.span for part in self.parts)
 
     def missing(self) -> list[Span]:
-        """The deals that the run is meant to hold and does not."""
+        """Return the deals that the run is meant to hold and does not."""
         return self.manifest.missing(part.span for part in self.parts)
 
     def unaccounted(self) -> list[Span]:
-        """The parts on disk that hold deals which the manifest knows nothing of."""
+        """Return the parts on disk whose deals are not all in the manifest."""
         return list(filterfalse(self.manifest.accounts_for, spans_in(self.path / "scores")))
 
     def check_seals(self, table: str, parts: Sequence[Part]) -> None:
-        """SchokolyError if one of these parts' files in `table` is missing or has changed."""
+        """Raise SchokolyError if one of these parts' files in `table` is missing or has changed."""
 
-        def is_sound(part: Part) -> bool:
+        def is_intact(part: Part) -> bool:
             path = getattr(part, table)
             return path is not None and is_intact_file(self.manifest.seed, part.span, path)
 
         with ThreadPoolExecutor(4) as threads:
-            sound = list((map if len(parts) < _MANY_FILES else threads.map)(is_sound, parts))
-        if all(sound):
+            many = len(parts) >= _MIN_FILES_FOR_THREADS
+            intact = list(threads.map(is_intact, parts) if many else map(is_intact, parts))
+        if all(intact):
             return
+        # The seals include the seed, so an edited seed would make every file look damaged.
         if (seed := self.manifest.config.get("seed")) not in (None, self.manifest.seed):
             raise BadInputError(
                 f"{self.path / MANIFEST} is damaged: it has two seeds, "
                 f"{self.manifest.seed} and {seed}"
             )
-        path = self.path / table / parts[sound.index(False)].span.file_name
-        raise SchokolyError(
-            f"{path} is {'damaged' if path.exists() else 'missing'}; `schokoly run --resume` "
-            "with this run as --out plays its games again"
-        )
+        path = self.path / table / parts[intact.index(False)].span.file_name
+        state = "damaged" if path.exists() else "missing"
+        raise SchokolyError(f"{path} is {state}; {self.repair_advice()}")
+
+    def repair_advice(self) -> str:
+        """Say how missing or damaged parts can be replaced."""
+        manifest = self.manifest
+        if manifest.resume_obstacle():
+            return "this schokoly cannot play the run's games again, so restore them from a backup"
+        command = "run" if manifest.resumes_as_run else manifest.command
+        line = shlex.join(["schokoly", command, "--resume", "--out", str(self.path)])
+        advice = f"`{line}` plays missing and damaged parts"
+        if manifest.version != __version__:
+            advice += f", unless a built-in bot has changed since schokoly {manifest.version}"
+        return advice
 
     def scan_scores(self, parts: Sequence[Part] | None = None) -> pl.LazyFrame:
-        """The scores of these parts, or of all."""
+        """Scan the scores of these parts, or of all."""
         return self._scan("scores", self.parts if parts is None else parts)
 
     def scan_moves(self, parts: Sequence[Part] | None = None) -> pl.LazyFrame:
-        """The moves of these parts, or of all. There are no rows unless `has_moves`."""
+        """Scan the moves of these parts, or of all. There are no rows unless `has_moves`."""
         return self._scan("moves", self.parts if parts is None else parts)
 
     def game_rows(self, game_id: int) -> GameRows:
-        """Find a game by reading one part. BadInputError if the run does not hold it."""
+        """Find a game by reading one part. Raises BadInputError if the run does not hold it."""
         variants = self.manifest.variants
         for part in self.parts:
             if game_id in variants[part.variant].game_ids(part.deals):
@@ -120,11 +148,11 @@ class RunFolder:
                     moves = self.scan_moves([part]).filter(this_game).collect().to_dicts()
                 if scores:
                     return GameRows(variants[part.variant], scores, moves if part.moves else None)
-        raise BadInputError(f"{self.path} has no game {game_id}; {self._ids_near(game_id)}")
+        raise BadInputError(f"{self.path} has no game {game_id}; {self._why_absent(game_id)}")
 
     @contextmanager
     def reading(self) -> Iterator[None]:
-        """Collect scans inside this, and whatever polars cannot do with them gives one line."""
+        """Turn polars' errors inside the block into a SchokolyError that names the cause."""
         try:
             yield
         except UNREADABLE:
@@ -133,7 +161,7 @@ class RunFolder:
             raise self.misdescribed() from None
 
     def misdescribed(self) -> SchokolyError:
-        """The error for sound parts whose rows are not those that the manifest promises."""
+        """Return the error for intact parts whose rows do not match the manifest."""
         return SchokolyError(
             f"the rows of {self.path} are not those that its {MANIFEST} describes; "
             "`schokoly verify` tells how they differ"
@@ -145,31 +173,48 @@ class RunFolder:
         self.check_seals(table, parts)
         paths = [getattr(part, table) for part in parts]
         rows = pl.scan_parquet(paths, glob=False, hive_partitioning=False)
-        lacks_some = table == "scores" and not self.manifest.house_columns
-        return rows.with_columns(_NO_HOUSE_RULES) if lacks_some else rows
+        if table == "scores" and not self.manifest.house_columns:
+            return rows.with_columns(_DEFAULT_HOUSE_COLUMNS)
+        return rows
 
-    def _ids_near(self, game_id: int) -> str:
+    def _why_absent(self, game_id: int) -> str:
         variants = self.manifest.variants
         entry = variants[max(0, min(game_id // IDS_PER_VARIANT, len(variants) - 1))]
         ids = entry.game_ids(entry.deals)
         if game_id in ids:
             return "it has not been played yet, or its part is missing"
-        whose = "its games" if len(variants) == 1 else f"the games of variant {entry.variant}"
-        return f"{whose} are {ids[0]} to {ids[-1]}" if ids else f"{whose} are yet to be played"
+        games = "its games" if len(variants) == 1 else f"the games of variant {entry.variant}"
+        return f"{games} are {ids[0]} to {ids[-1]}" if ids else f"{games} are yet to be played"
 
 
-def committed_parts(folder: Path, manifest: Manifest) -> Iterator[Part]:
-    """The parts that belong to the run, in order. Of two that overlap, only the first counts."""
-    # Scores are listed first: moves are written before them, so theirs are then sure to be seen.
+def no_rows(table: str) -> pl.LazyFrame:
+    """Return an empty frame with the columns of `scores` or `moves`."""
+    schema = {name: _POLARS_TYPES[column.stored] for name, column in TABLES[table].items()}
+    return pl.LazyFrame(schema=schema)
+
+
+def map_ahead(
+    function: Callable[[Item], Result], items: Iterable[Item], threads: int
+) -> Iterator[Result]:
+    """Like `map`, on threads that stay at most one item each ahead of the consumer.
+
+    `Executor.map` would hold the results of all the parts in memory at once.
+    """
+    with ThreadPoolExecutor(threads) as executor:
+        pending: deque[Future[Result]] = deque()
+        for item in items:
+            pending.append(executor.submit(function, item))
+            if len(pending) > threads:
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)
+
+
+def _committed_parts(folder: Path, manifest: Manifest) -> Iterator[Part]:
+    """Yield the parts that belong to the run, in order. Of two that overlap, the first counts."""
+    # Moves are written before scores, so listing scores first never finds them without moves.
     spans = spans_in(folder / "scores")
     with_moves = set(spans_in(folder / "moves")) if "moves" in manifest.tables else set()
     scores, moves = folder.absolute() / "scores", folder.absolute() / "moves"
     for span in without_overlaps(filter(manifest.accounts_for, spans)):
         name = span.file_name
         yield Part(*span, scores / name, moves / name if span in with_moves else None)
-
-
-def no_rows(table: str) -> pl.LazyFrame:
-    from simulator.records.schema import SCHEMAS  # PyArrow is slow to import, and seldom needed
-
-    return pl.LazyFrame(schema=pl.Schema(SCHEMAS[table]))

@@ -12,32 +12,34 @@ from simulator.records.folder import RunFolder
 from simulator.records.manifest import LEAGUE, MANIFEST, RUNS
 
 
-class Version(BaseModel):
-    """A bot as it was on entering."""
+class BotVersion(BaseModel):
+    """A bot as it was when it entered the league."""
 
-    name: str  # in the records: the bot's own, and from the second version on with "@2"
+    name: str  # its name in the records: that of the bot, and later with "@2", "@3", ...
     bot: str
     number: int
     identity: str
-    target: str  # a built-in bot's name, or else that of its copy
+    target: str  # a built-in bot's name, or else the name of its copy in `bots/`
     parameters: dict[str, Any]
     entered: date
-    retired: bool = False  # it plays no more
+    retired: bool = False  # a retired version plays no more games
 
 
-class Roster(BaseModel):
+class LeagueManifest(BaseModel):
+    """The contents of `league.json`."""
+
     format_version: Literal[1] = 1
-    config: dict[str, Any]  # `games` are those of one pairing
-    versions: list[Version] = []  # in the order of their entering
-    set_aside: list[str] = []  # the runs that a retirement cut short
+    config: dict[str, Any]  # its `games` are the games of one pairing
+    versions: list[BotVersion] = []  # in the order in which they entered
+    set_aside: list[str] = []  # the names of unfinished runs that do not count
 
     @property
-    def active(self) -> list[Version]:
+    def active(self) -> list[BotVersion]:
         return [version for version in self.versions if not version.retired]
 
     @classmethod
     def read(cls, folder: Path) -> Self | None:
-        """None if the folder is no league."""
+        """Returns None if the folder is not a league."""
         if not (path := folder / LEAGUE).is_file():
             return None
         try:
@@ -53,6 +55,10 @@ class Roster(BaseModel):
             flush(path)
 
     def runs_in(self, folder: Path) -> list[RunFolder]:
-        """Those that count."""
+        """Open the league's runs, except those that were set aside."""
         paths = (manifest.parent for manifest in sorted(folder.glob(f"{RUNS}/*/{MANIFEST}")))
         return [RunFolder.open(path) for path in paths if path.name not in self.set_aside]
+
+
+Version = BotVersion  # MOVED
+Roster = LeagueManifest  # MOVED

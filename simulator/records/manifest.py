@@ -14,22 +14,25 @@ from simulator.files import check_utf_8
 from simulator.game.rules import Rules
 from simulator.records.parts import Span, gaps
 
-#: Reading a run depends on this alone. It covers the columns, the rules and the shuffle.
+#: Reading a run depends on this number alone. It covers the columns, the rules and the shuffle.
 FORMAT_VERSION = 1
 #: Only resuming depends on this. Raise it when the same bots and seed would play other games.
 ENGINE_BEHAVIOUR = 1
 MANIFEST = "run.json"
-#: What a league's folder holds in its place: a roster, and a folder of runs.
+#: A league's folder has its own manifest in place of that, and a folder of runs.
 LEAGUE, RUNS = "league.json", "runs"
-#: The run of a tune's winner on fresh deals, inside the search's folder.
+#: The folder, inside a tune's, of the run that plays its winner on fresh deals.
 CONFIRMATION = "confirmation"
 
-#: Each variant owns so many game ids, so that extending a run renumbers nothing.
+#: The commands that know all their deals before the first game. Others choose them as they go.
+FIXED_SIZE_COMMANDS = ("run", "sweep")
+
+#: Each variant has this many game ids, so that extending a run renumbers nothing.
 IDS_PER_VARIANT = 10**10
-#: Where runs are read together, each seed owns so many deals' numbers.
+#: When runs are read together, each seed has this many deal numbers.
 DEALS_PER_SEED = 10**12
 
-#: What the records call a person, in place of a bot's name and of its identity.
+#: The name and the identity that the records give to a person.
 HUMAN = "human"
 
 Status = Literal["running", "interrupted", "complete"]
@@ -39,10 +42,11 @@ class BotEntry(BaseModel):
     """A bot as it plays in one variant."""
 
     name: str
+    #: A hash of its files and parameters, and of the weights that it has learnt, if any.
     identity: str
-    #: If it has learnt the variant, its identity before that.
+    #: If it has learnt the variant, its identity without the learnt weights.
     unlearnt: str | None = None
-    #: If it plays by fitted weights, the bot whose shipped ones it has, unless it has learnt.
+    #: If it plays by fitted weights: the bot whose shipped weights it uses unless it has learnt.
     shipped_weights: str | None = None
     #: If it is on the ladder of skill, its place there.
     rung: list[int] | None = None
@@ -50,6 +54,11 @@ class BotEntry(BaseModel):
     #: The mean over `timed_moves` turns, a sample of those played; None before the first.
     seconds_per_move: float | None = None
     timed_moves: int = Field(default=0, ge=0, lt=2**63)
+
+    @property
+    def base_identity(self) -> str:
+        """The identity of the bot as the config gives it, whether or not it has learnt since."""
+        return self.unlearnt or self.identity
 
     def add_timing(self, seconds: float, moves: int) -> None:
         if moves:
@@ -59,11 +68,11 @@ class BotEntry(BaseModel):
 
 
 class FitEntry(BaseModel):
-    """How the bots of a variant learnt it."""
+    """A summary of the fit by which the bots learnt a variant."""
 
     games: int
     settled: bool
-    #: By the bot whose shipped weights they met: the learnt ones' result, and half its interval.
+    #: The learnt weights' result against a bot's shipped weights, and its margin of error.
     against_shipped: dict[str, Annotated[list[float], Field(min_length=2, max_length=2)]]
 
 
@@ -79,10 +88,11 @@ class VariantEntry(BaseModel):
     first_deal: int = Field(default=0, ge=0)
     deal_count: int = Field(ge=0)
     games_per_deal: int = Field(ge=1)
-    #: Where people played, who had each seat. Otherwise the schedule seats the bots.
+    #: If people played, who had each seat. Otherwise the schedule seats the bots.
     seating: list[str] | None = None
-    #: Whether its bots are to learn it before its first game; then how, and their weights' name.
+    #: Whether the bots learn this variant before its first game.
     learns: bool = False
+    #: Once they have: how the fit went, and the name of its file in `weights/`.
     fit: FitEntry | None = None
     weights: str | None = Field(default=None, pattern="^[0-9a-f]{16}$")
 
@@ -95,11 +105,11 @@ class VariantEntry(BaseModel):
         return self.deal_count * self.games_per_deal
 
     def parsed_rules(self) -> Rules:
-        """Of its house rules, only the shipped ones can be run."""
+        """Return the rules. A house rule that is not shipped lacks its code, and cannot run."""
         return Rules.recorded(self.rules)
 
     def game_ids(self, deals: range) -> range:
-        """The ids of the games on these deals, which run deal by deal without a gap."""
+        """Return the ids of the games on these deals. They are consecutive, deal by deal."""
         origin = self.variant * IDS_PER_VARIANT - self.first_deal * self.games_per_deal
         return range(
             origin + deals.start * self.games_per_deal, origin + deals.stop * self.games_per_deal
@@ -121,8 +131,8 @@ class Forfeit(BaseModel):
     detail: str  # a traceback, or a sentence
 
 
-class Aid(BaseModel):
-    """People's help in a game: the turn of each hint, and that to which each undo led."""
+class HintsAndUndos(BaseModel):
+    """The help that people took in a game: the turn of each hint, and the turn after each undo."""
 
     hints: list[int] = []
     undos: list[int] = []
@@ -139,17 +149,17 @@ class Manifest(BaseModel):
     time_limit_struck: bool = False
     #: By bot: of the games that it forfeited, the one with the lowest id.
     first_forfeits: dict[str, Forfeit] = {}
-    #: What the workers had to say of the games, each sentence once.
+    #: The workers' remarks on the games, each one once.
     remarks: list[str] = []
     config: dict[str, Any] = {}
     #: The options of `compare` or `tune`, by which it chose its deals.
     options: dict[str, float] = {}
-    #: Whether `scores` has the columns on house rules, which version 0.1.0 did not write.
-    house_columns: bool = False
+    #: Whether `scores` has the `house_` columns. A stored run without this key lacks them.
+    house_columns: bool = True
     #: By `HouseRule.version`.
     house_rules: dict[str, RuleEntry] = {}
     #: By `game_id`, for the games of `play`.
-    aids: dict[str, Aid] = {}
+    aids: dict[str, HintsAndUndos] = {}
     variants: list[VariantEntry]
 
     @model_validator(mode="after")
@@ -165,11 +175,33 @@ class Manifest(BaseModel):
 
     @property
     def games(self) -> int:
-        """How many games the run holds once it is complete."""
+        """The number of games that the run holds once it is complete."""
         return sum(entry.games for entry in self.variants)
 
+    @property
+    def resumes_as_run(self) -> bool:
+        """Whether all the run's deals are known, so that `schokoly run` can play missing ones."""
+        return self.command in FIXED_SIZE_COMMANDS or self.status == "complete"
+
+    def resume_obstacle(self) -> str | None:
+        """Say why this release cannot add games to the run, and what to do. None if it can.
+
+        The manifest alone cannot tell whether a built-in bot has changed.
+        """
+        advice = "finish it with the release that began it, or start a new run"
+        if self.command == "play":
+            return "people played its games; to play more, start a new run"
+        if self.engine_behaviour != ENGINE_BEHAVIOUR:
+            return (
+                f"the engine's behaviour has changed, from {self.engine_behaviour} in schokoly "
+                f"{self.version} to {ENGINE_BEHAVIOUR} in {__version__}; {advice}"
+            )
+        if not self.house_columns:
+            return f"schokoly {self.version} wrote the run without the house_ columns; {advice}"
+        return None
+
     def missing(self, held: Iterable[Span]) -> list[Span]:
-        """The deals that the run is meant to hold, and that none of these spans has."""
+        """Return the deals that the run is meant to hold, and that none of these spans has."""
         deals = defaultdict(list)
         for span in held:
             deals[span.variant].append(span.deals)
@@ -189,12 +221,12 @@ class Manifest(BaseModel):
 
     @classmethod
     def read(cls, folder: Path) -> Self:
-        """The manifest of the run in `folder`; BadInputError if it has none that can be read."""
+        """Read the manifest of the run in `folder`. Raises BadInputError if that fails."""
         check_utf_8(str(folder.absolute()))
         path = folder / MANIFEST
         try:
             stored = json.loads(path.read_bytes())
-            json.dumps(stored, ensure_ascii=False).encode()  # JSON can spell a lone surrogate
+            json.dumps(stored, ensure_ascii=False).encode()  # JSON can hold a lone surrogate
         except (FileNotFoundError, NotADirectoryError):
             cause = f"it has no {MANIFEST}" if folder.is_dir() else "there is no such folder"
             if (folder / LEAGUE).exists():
@@ -212,16 +244,18 @@ class Manifest(BaseModel):
                 f"{folder} is in format {found}, which is newer than the format {FORMAT_VERSION} "
                 f"that schokoly {__version__} reads; upgrade schokoly"
             )
+        stored.setdefault("house_columns", False)
         try:
             manifest = cls.model_validate(stored, strict=True)
-            _AsRead.model_validate(stored, strict=True)
+            _ReaderRequirements.model_validate(stored, strict=True)
         except ValidationError as error:
             first = error.errors()[0]
             where = ".".join(map(str, first["loc"])) or "variants"
             raise BadInputError(f"{path} is damaged: {where}: {first['msg']}") from None
         for entry in manifest.variants:
             try:
-                _check_stored(entry)
+                entry.rules = entry.parsed_rules().settings()  # a missing rule gets its default
+                _check_variant(entry)
             except BadInputError as error:
                 raise BadInputError(
                     f"{path} is damaged: variant {entry.variant}: {error}"
@@ -232,8 +266,8 @@ class Manifest(BaseModel):
         return self.model_dump_json(indent=2).encode() + b"\n"
 
 
-class _ConfigAsRead(BaseModel):
-    """The keys of a stored config that readers look at. Only `--resume` checks the rest."""
+class _ReadConfigKeys(BaseModel):
+    """The keys of a stored config that readers use. Only `--resume` and `verify` check the rest."""
 
     repeats: int = Field(default=1, ge=1)
     record: Literal["all", "scores"] = "all"
@@ -243,14 +277,13 @@ class _ConfigAsRead(BaseModel):
     metrics: dict[str, Any] = {}
 
 
-class _AsRead(BaseModel):
-    config: _ConfigAsRead = _ConfigAsRead()
+class _ReaderRequirements(BaseModel):
+    config: _ReadConfigKeys = _ReadConfigKeys()
     variants: list[Any] = Field(min_length=1)
 
 
-def _check_stored(entry: VariantEntry) -> None:
-    """BadInputError for what no run has. A rule that is newer than the run gets its default."""
-    entry.rules = entry.parsed_rules().settings()
+def _check_variant(entry: VariantEntry) -> None:
+    """Raise BadInputError for a stored variant that no command can have written."""
     names = {bot.name for bot in entry.bots}
     if not names or len(names) < len(entry.bots):
         raise BadInputError("it needs bots, each with a name of its own")
@@ -265,3 +298,6 @@ def _check_stored(entry: VariantEntry) -> None:
         raise BadInputError("it has more games or deals than a variant can")
     if entry.swept.get("rules.handicap", entry.rules["handicap"]) != entry.rules["handicap"]:
         raise BadInputError("its swept handicap is not that of its rules")
+
+
+Aid = HintsAndUndos  # MOVED

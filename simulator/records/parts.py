@@ -8,26 +8,26 @@ from typing import NamedTuple, Self
 
 from simulator.errors import SchokolyError
 
-#: The folders of a run that hold its copies of users' files, and what its bots have learnt.
+#: The folders of a run for its copies of bots and house rules, and for learnt weights.
 BOTS, RULES, WEIGHTS = "bots", "rules", "weights"
 
 _NAME = re.compile(r"v([0-9]{5,})-([0-9]{11,})-([0-9]{11,})\.parquet")
 
 
 class Span(NamedTuple):
-    """Some deals of one variant."""
+    """A range of deals of one variant."""
 
     variant: int
     deals: range
 
     @property
     def file_name(self) -> str:
-        """Names sort as the games' ids do. The second number is the first deal not held."""
+        """The name of the part with these deals. Names sort as the games' ids do."""
         return f"v{self.variant:05}-{self.deals.start:011}-{self.deals.stop:011}.parquet"
 
     @classmethod
     def named(cls, file_name: str) -> Self | None:
-        """The span that a part of this name holds, or None if it is not a part's name."""
+        """Parse a part's file name. Returns None for any other name."""
         if match := _NAME.fullmatch(file_name):
             variant, start, stop = map(int, match.groups())
             span = cls(variant, range(start, stop))
@@ -54,7 +54,10 @@ class Part:
 
 
 def spans_in(folder: Path) -> list[Span]:
-    """What the files in `scores` or `moves` hold by their names, in order, without EMPTY."""
+    """List the spans that the files in `scores/` or `moves/` are named for, in order.
+
+    EMPTY is left out.
+    """
     try:
         spans = [Span.named(path.name) for path in folder.iterdir()]
     except (FileNotFoundError, NotADirectoryError):
@@ -68,19 +71,20 @@ def spans_in(folder: Path) -> list[Span]:
 
 
 def without_overlaps(spans: Iterable[Span]) -> Iterator[Span]:
-    """Of spans in order, those that begin after the one before has ended."""
+    """Yield sorted spans, skipping each that overlaps one that was already yielded."""
     last = Span(-1, range(0))
     for span in spans:
         if span.variant != last.variant or span.deals.start >= last.deals.stop:
-            yield (last := span)
+            last = span
+            yield span
 
 
 def gaps(wanted: range, held: Iterable[range]) -> Iterator[range]:
-    """The stretches of `wanted` that none of the ranges `held` covers."""
-    reached = wanted.start
+    """Yield the ranges within `wanted` that none of the ranges in `held` covers."""
+    covered_to = wanted.start
     for deals in sorted(held, key=lambda deals: deals.start):
-        if gap := range(reached, min(deals.start, wanted.stop)):
+        if gap := range(covered_to, min(deals.start, wanted.stop)):
             yield gap
-        reached = max(reached, deals.stop)
-    if gap := range(reached, wanted.stop):
+        covered_to = max(covered_to, deals.stop)
+    if gap := range(covered_to, wanted.stop):
         yield gap

@@ -13,27 +13,27 @@ from simulator.records.parts import Span
 SEAL_KEY = "schokoly.seal"
 _MARK = b"crc32:"
 _DIGITS = 8
-#: What stands under the key until the file is finished.
+#: The value of the key until the file is finished.
 BLANK_SEAL = _MARK + b"0" * _DIGITS
 
-#: A file is read so many bytes at a time, and its seal lies within as many of its end.
+#: A file is read in chunks of this many bytes. Its seal lies within that distance of its end.
 _CHUNK = 2**17
 
 
 def seal(seed: int, span: Span, content: bytes) -> bytearray:
-    """A finished file, with its blank seal filled in."""
+    """Return a finished Parquet file with its blank seal filled in."""
     at, sealed = content.rindex(_MARK) + len(_MARK), bytearray(content)
     sealed[at : at + _DIGITS] = _checksum(seed, span, io.BytesIO(content), at)
     return sealed
 
 
 def is_intact(seed: int, span: Span, content: bytes) -> bool:
-    """Whether these are the very bytes that were written for this span, under this seed."""
+    """Whether these are exactly the bytes that were written for this span, under this seed."""
     return _matches(seed, span, io.BytesIO(content))
 
 
 def is_intact_file(seed: int, span: Span, path: Path) -> bool:
-    """The same for a file, which may be missing. It is read once, unless it is written to."""
+    """Like `is_intact`, and False for a missing file. The answer is cached until it changes."""
     try:
         status = path.stat()
         stamp = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
@@ -58,7 +58,7 @@ def _matches(seed: int, span: Span, file: BinaryIO) -> bool:
 
 
 def _checksum(seed: int, span: Span, file: BinaryIO, at: int) -> bytes:
-    """Its own digits, which begin at `at`, are left out."""
+    """Compute the seal's digits. The stored digits, at offset `at`, are skipped."""
     crc = zlib.crc32(f"{seed}/{span.file_name}".encode())
     for start in range(file.seek(0), at, _CHUNK):
         crc = zlib.crc32(file.read(min(_CHUNK, at - start)), crc)

@@ -20,22 +20,23 @@ _TYPES: dict[type, pl.DataType] = {
 
 
 def variants_table(variants: Sequence[VariantEntry]) -> pl.DataFrame:
-    """One row a variant: its number and name, every rule, and every other swept key."""
+    """Return a row for each variant: its number, its name, every rule and every swept key."""
     columns = [
         pl.Series("variant", [entry.variant for entry in variants], pl.Int32),
         pl.Series("name", [entry.name for entry in variants], pl.String),
     ]
-    usual = Rules().settings()
-    rows = [_one_type_each(usual | entry.rules) for entry in variants]
-    for rule, default in _one_type_each(usual).items():
+    defaults = Rules().settings()
+    rows = [_as_cells(defaults | entry.rules) for entry in variants]
+    for rule, default in _as_cells(defaults).items():
         columns.append(pl.Series(rule, [row[rule] for row in rows], _TYPES[type(default)]))
     for key in dict.fromkeys(key for entry in variants for key in entry.swept):
         if not key.startswith("rules."):
-            columns.append(_parameter(key, [entry.swept.get(key) for entry in variants]))
+            columns.append(_parameter_column(key, [entry.swept.get(key) for entry in variants]))
     return pl.DataFrame(columns)
 
 
-def _one_type_each(settings: dict[str, Any]) -> dict[str, Any]:
+def _as_cells(settings: dict[str, Any]) -> dict[str, Any]:
+    """Convert the rules whose values can have several types, since a column has only one."""
     order = list(seats_in_order(settings["turn_order"], settings["players"]))
     return settings | {
         "turn_order": order,
@@ -43,8 +44,8 @@ def _one_type_each(settings: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _parameter(key: str, values: list[Any]) -> pl.Series:
-    """A bot's or house rule's. Numbers are floats, so that 4 and 4.5 give one type of column."""
+def _parameter_column(key: str, values: list[Any]) -> pl.Series:
+    """Make the column for a swept parameter. Numbers are floats, so 4 and 4.5 can share one."""
     types = {type(value) for value in values if value is not None}
     if types == {bool}:
         return pl.Series(key, values, pl.Boolean)

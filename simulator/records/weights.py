@@ -1,4 +1,4 @@
-"""The weights that a run's bots have learnt, in its folder."""
+"""Saves and loads the weights that a run's bots have learnt."""
 
 import hashlib
 from contextlib import suppress
@@ -13,12 +13,14 @@ from simulator.records.manifest import FitEntry
 from simulator.records.parts import WEIGHTS
 
 
-class Learnt(FitEntry):
+class LearntWeights(FitEntry):
+    """The result of a fit: the weights, with the summary that goes into the manifest."""
+
     weights: dict[str, Any]
 
 
-def save_in_run(learnt: Learnt, run: Path) -> str:
-    """Returns the name by which the run knows them, which is also their checksum."""
+def save_weights(learnt: LearntWeights, run: Path) -> str:
+    """Write the weights into a run, and return their name there, which is their checksum."""
     content = learnt.model_dump_json().encode()
     write_file(path := run / WEIGHTS / f"{digest_of(content)}.json", content)
     for each in (path, path.parent, run):
@@ -26,13 +28,19 @@ def save_in_run(learnt: Learnt, run: Path) -> str:
     return path.stem
 
 
-def from_run(run: Path, name: str) -> Learnt:
+def load_weights(run: Path, name: str) -> LearntWeights:
+    """Raises BadInputError if the file is missing, or no longer matches its name."""
     path = run / WEIGHTS / f"{name}.json"
     with suppress(OSError, ValidationError):
         if digest_of(content := path.read_bytes()) == name:
-            return Learnt.model_validate_json(content)
+            return LearntWeights.model_validate_json(content)
     raise BadInputError(f"the run's learnt weights, {path}, are missing or have been changed")
 
 
 def digest_of(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:16]
+
+
+Learnt = LearntWeights  # MOVED
+save_in_run = save_weights  # MOVED
+from_run = load_weights  # MOVED

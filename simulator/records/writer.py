@@ -1,4 +1,4 @@
-"""Writing a run's folder, so that a kill or a power cut at any moment leaves a readable run.
+"""Writes a run's folder, so that a kill or a power cut at any moment leaves a readable run.
 
 Every file is written under `.staging`, flushed to the disk, and then renamed into place. A part's
 moves go first, and its scores are the commit.
@@ -22,9 +22,8 @@ from filelock import BaseFileLock, FileLock, Timeout
 from simulator.errors import BadInputError, SchokolyError
 from simulator.files import check_utf_8, flush
 from simulator.records.manifest import MANIFEST, Manifest
-from simulator.records.parquet import part_file
+from simulator.records.parquet import SCHEMAS, PartFile
 from simulator.records.parts import BOTS, EMPTY, RULES, Part, Span, spans_in
-from simulator.records.schema import SCHEMAS, schema_of
 from simulator.records.seals import is_intact_file
 from simulator.records.variants import VARIANTS, variants_table
 
@@ -35,11 +34,11 @@ Content = bytes | bytearray | memoryview
 
 
 class WriteError(SchokolyError):
-    """The disk refused a file. Whatever was committed before it is sound."""
+    """The disk refused a file. Whatever was committed before it is intact."""
 
 
 class RunWriter:
-    """The one writer of a run's folder, which holds its lock until it is closed."""
+    """The only writer of a run's folder. It holds the folder's lock until it is closed."""
 
     def __init__(self, path: Path, manifest: Manifest, lock: BaseFileLock) -> None:
         self.path = path
@@ -53,7 +52,7 @@ class RunWriter:
     ) -> Self:
         """Begin a run in a new or empty folder. `save_copies` puts users' files into it."""
         check_unused(path)
-        writer = cls(path, manifest, locked(path))
+        writer = cls(path, manifest, acquire_lock(path))
         try:
             check_unused(path)  # again, now that nobody else can begin here
             writer._begin(save_copies)
@@ -66,7 +65,7 @@ class RunWriter:
     def reopen(cls, path: Path) -> Self:
         """Take over an existing run, without changing it yet."""
         Manifest.read(path)  # leave no lock in a folder that is not a run
-        lock = locked(path)
+        lock = acquire_lock(path)
         return cls(path, Manifest.read(path), lock)
 
     def __enter__(self) -> Self:
@@ -89,17 +88,17 @@ class RunWriter:
         for table, path in paths.items():
             self._put(path, files[table])
             if table == "moves":
-                # Or after a power cut the disk might know of the scores and not of their moves.
+                # Otherwise a power cut could keep the scores and lose their moves.
                 self._flush(path.parent)
         return Part(*span, paths["scores"], paths.get("moves"))
 
     def commit_tables(self, span: Span, tables: Mapping[str, pa.Table]) -> Part:
-        """Encode and commit rows that have the columns of `schema.SCHEMAS`, in any order."""
+        """Encode and commit rows that have the table's columns, in any order."""
         files = {}
         for table in self.manifest.tables:
-            schema = schema_of(table, self.manifest.house_columns)
-            rows = tables[table].select(schema.names).cast(schema)
-            files[table] = part_file(self.manifest.seed, span, rows)
+            file, schema = PartFile(), SCHEMAS[table]
+            file.add(tables[table].select(schema.names).cast(schema))
+            files[table] = file.finish(self.manifest.seed, span)
         return self.commit(span, files)
 
     def remove(self, span: Span) -> None:
@@ -120,53 +119,54 @@ class RunWriter:
                 rows = pq.ParquetFile(file).read()
             row = rows["game_id"].to_numpy().searchsorted(first_id)
             before[table], after[table] = rows.slice(0, row), rows.slice(row)
-        self.remove(span)  # first: a gap is played again, where an overlap would double rows
+        self.remove(span)  # first, since a gap is played again but an overlap would double rows
         for half, tables in zip(halves, (before, after), strict=True):
             self.commit_tables(half, tables)
         return halves
 
-    def sound_spans(self) -> list[Span]:
-        """The parts whose files are as they were written, whether or not run.json expects them.
+    def intact_spans(self) -> list[Span]:
+        """List the parts whose files are as they were written, even if run.json lacks their deals.
 
-        BadInputError if the whole folder was written under another seed.
+        Raises BadInputError if the whole folder was written under another seed.
         """
         spans = spans_in(self.path / "scores")
         with ThreadPoolExecutor(4) as threads:
-            sound = list(compress(spans, threads.map(self._is_intact, spans)))
-        if spans and not (sound or any(self._is_intact(s, ["scores"]) for s in (EMPTY, *spans))):
+            intact = list(compress(spans, threads.map(self._is_intact, spans)))
+        if spans and not (intact or any(self._is_intact(s, ["scores"]) for s in (EMPTY, *spans))):
             raise BadInputError(
                 f"cannot resume: no file in {self.path / 'scores'} was written with the seed in "
                 f"{MANIFEST}; put the run's own {MANIFEST} back, or remove the files"
             )
-        return sound
+        return intact
 
-    def mend(self, sound: list[Span]) -> None:
-        """Remove every part's file but these parts', and restore the files that hold no games."""
-        keep = set(sound)
+    def repair(self, intact: list[Span]) -> None:
+        """Remove the files of all other parts, and restore the files that hold no games."""
+        keep = set(intact)
         for table in self.manifest.tables:
             for span in spans_in(self.path / table):
                 if span not in keep:
                     self.remove(span)
-        self._lay_out()
+        self._write_fixed_files()
 
     def flush(self) -> None:
-        """Have the disk keep every part committed so far."""
+        """Make sure that every part committed so far would survive a power cut."""
         self._flush(self.path / "scores")
 
     def _begin(self, save_copies: Callable[[Path], None] | None) -> None:
-        # While run.json waits in the staging folder, `check_unused` knows the rest for ours.
-        waiting = self._staging / MANIFEST
+        # If this is cut short, the staged run.json tells `check_unused` that the rest is ours.
+        staged = self._staging / MANIFEST
         with _writing(self.path):
-            self._stage(waiting, self.manifest.to_bytes())
+            self._stage(staged, self.manifest.to_bytes())
             for folder in (BOTS, RULES, *SCHEMAS):
                 shutil.rmtree(self.path / folder, ignore_errors=True)
             if save_copies:
                 save_copies(self.path)
-            self._lay_out()
-            waiting.replace(self.path / MANIFEST)
+            self._write_fixed_files()
+            staged.replace(self.path / MANIFEST)
         self._flush(self.path)
 
-    def _lay_out(self) -> None:
+    def _write_fixed_files(self) -> None:
+        """Write the empty part and `variants.parquet`, unless they are already right."""
         for table in self.manifest.tables:
             with _writing(self.path):
                 (self.path / table).mkdir(exist_ok=True)
@@ -205,7 +205,7 @@ class RunWriter:
 
 
 def check_unused(path: Path) -> None:
-    """BadInputError unless a new run may begin in `path` without overwriting anything."""
+    """Raise BadInputError unless a new run can begin in `path` without overwriting anything."""
     check_utf_8(str(path.absolute()))
     try:
         names = {entry.name for entry in path.iterdir()}
@@ -224,8 +224,8 @@ def check_unused(path: Path) -> None:
         raise BadInputError(f"{path} already holds {min(others)!r}; choose a new or empty --out")
 
 
-def locked(path: Path) -> BaseFileLock:
-    """The kernel lets go of this lock however the process ends, so it is never stale."""
+def acquire_lock(path: Path) -> BaseFileLock:
+    """Acquire a folder's lock. The kernel releases it however the process ends."""
     lock = FileLock(path / LOCK, blocking=False, thread_local=False, fallback_to_soft=False)
     try:
         lock.acquire()
@@ -243,3 +243,6 @@ def _writing(folder: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise WriteError(f"cannot write to {folder}: {error.strerror}") from None
+
+
+locked = acquire_lock  # MOVED

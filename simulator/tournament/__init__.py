@@ -1,1 +1,1 @@
-"""From a config to a run's folder: bots, schedule, batches and workers."""
+"""From a config to a run's folder: planning, playing, resuming and verifying a run."""

@@ -8,17 +8,17 @@ from simulator.records.parts import Span
 
 #: Bounds the memory that a job takes, and the rows that a reader needs to hold at once.
 MAX_PART_GAMES = 20_000
-_MAX_BATCHES = 50
+_MAX_BATCHES_PER_JOB = 50
 #: A job should take this share of the time played so far. An interruption then costs little,
 #: and a long run of slow bots does not end up in a million files.
-_SHARE_OF_AGE = 0.05
-_SECONDS_AT_FIRST, _MAX_SECONDS, _MIN_SECONDS = 1.0, 20.0, 0.1
-#: Over less play than this, the cost of a game is mostly that of starting.
-_TRUSTED_SECONDS = 0.05
+_SHARE_OF_ELAPSED = 0.05
+_FIRST_JOB_SECONDS, _MAX_JOB_SECONDS, _MIN_JOB_SECONDS = 1.0, 20.0, 0.1
+#: Over less play than this, the cost of a game is mostly start-up time.
+_MIN_SAMPLE_SECONDS = 0.05
 #: No bot plays a game faster, so this stands in until the games have been timed.
-_MIN_SECONDS_A_GAME = 1e-5
+_MIN_SECONDS_PER_GAME = 1e-5
 #: A new node must boot and compile, so a core with less work than this is not worth asking for.
-_MIN_SECONDS_A_CORE = 30
+_MIN_SECONDS_PER_CORE = 30
 
 
 class Backlog:
@@ -26,14 +26,15 @@ class Backlog:
 
     def __init__(self, spans: Iterable[Span], games_per_deal: Sequence[int]) -> None:
         self._games_per_deal = games_per_deal
-        self._waiting: list[tuple[int, int, int]] = []
+        self._waiting: list[tuple[int, int, int]] = []  # a heap of (variant, start, stop)
         self._games = 0
         self._deals = 0
         self._began: float | None = None
-        self._seconds_per_game: dict[int, float] = {}
-        self._latest: float | None = None
-        self._timed_seconds, self._timed_games = 0.0, 0
-        self._trusted = _MIN_SECONDS_A_GAME
+        # Costs are seconds for a game. Jobs are sized by the latest, and the cluster by a mean.
+        self._cost_by_variant: dict[int, float] = {}
+        self._latest_cost: float | None = None
+        self._sample_seconds, self._sample_games = 0.0, 0
+        self._mean_cost = _MIN_SECONDS_PER_GAME
         for span in spans:
             self.put(span)
 
@@ -50,15 +51,15 @@ class Backlog:
             self._deals += len(span.deals)
 
     def take(self, cores: int) -> tuple[list[Span], float]:
-        """The next job's deals, and the seconds after which its worker should stop short."""
+        """Return the next job's deals, and the seconds after which its worker should stop."""
         self._began = self._began or time.monotonic()
-        aged = max(_SECONDS_AT_FIRST, (time.monotonic() - self._began) * _SHARE_OF_AGE)
-        seconds = min(aged, _MAX_SECONDS)
-        games = 0.0
+        elapsed = time.monotonic() - self._began
+        seconds = min(max(_FIRST_JOB_SECONDS, elapsed * _SHARE_OF_ELAPSED), _MAX_JOB_SECONDS)
+        games = 0.0  # until a cost is known, a job is one deal
         # A variant that has not been timed is taken to cost what the last one did.
-        if cost := self._seconds_per_game.get(self._waiting[0][0], self._latest):
+        if cost := self._cost_by_variant.get(self._waiting[0][0], self._latest_cost):
             if cores > 1:  # jobs shrink towards the end, so that all cores finish together
-                seconds = min(seconds, max(_MIN_SECONDS, self._games * cost / (2 * cores)))
+                seconds = min(seconds, max(_MIN_JOB_SECONDS, self._games * cost / (2 * cores)))
             games = min(seconds / cost, MAX_PART_GAMES)
         variant, deals = self._pop()
         count = max(1, int(games / self._games_per_deal[variant]))
@@ -66,29 +67,31 @@ class Backlog:
         spans = [Span(variant, deals[:count])]
         games -= self.games_in(spans[0])
         # Small variants travel together, since each job costs Ray some milliseconds.
-        while self._waiting and len(spans) < _MAX_BATCHES:
+        while self._waiting and len(spans) < _MAX_BATCHES_PER_JOB:
             span = self._pop()
-            if (games := games - self.games_in(span)) < 0:
+            games -= self.games_in(span)
+            if games < 0:
                 self.put(span)
                 break
             spans.append(span)
         return spans, 2 * seconds
 
-    def learn(self, span: Span, seconds: float) -> None:
-        """Take note of how long these deals took to play."""
-        self._latest = self._seconds_per_game[span.variant] = seconds / self.games_in(span)
-        self._timed_seconds += seconds
-        self._timed_games += self.games_in(span)
-        if self._timed_seconds >= _TRUSTED_SECONDS:
-            self._trusted = self._timed_seconds / self._timed_games
-            self._timed_seconds, self._timed_games = 0.0, 0
+    def record_time(self, span: Span, seconds: float) -> None:
+        """Record how long these deals took to play."""
+        self._latest_cost = self._cost_by_variant[span.variant] = seconds / self.games_in(span)
+        self._sample_seconds += seconds
+        self._sample_games += self.games_in(span)
+        if self._sample_seconds >= _MIN_SAMPLE_SECONDS:
+            self._mean_cost = self._sample_seconds / self._sample_games
+            self._sample_seconds, self._sample_games = 0.0, 0
 
     def seconds_left(self) -> float:
-        """How long one core would take over the backlog, or at first the least it could."""
-        return self._games * self._trusted
+        """Estimate one core's time for the backlog. Before any timing, this is a lower bound."""
+        return self._games * self._mean_cost
 
     def useful_cores(self) -> int:
-        return min(self._deals, int(self.seconds_left() / _MIN_SECONDS_A_CORE))
+        """Return how many cores the backlog could keep busy for long enough to be worth it."""
+        return min(self._deals, int(self.seconds_left() / _MIN_SECONDS_PER_CORE))
 
     def _pop(self) -> Span:
         variant, start, stop = heapq.heappop(self._waiting)

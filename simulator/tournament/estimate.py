@@ -1,4 +1,4 @@
-"""What a run will cost, and what it will be able to tell, before it is played."""
+"""Estimates a run's time, disk space and precision before it is played."""
 
 import math
 import shutil
@@ -9,7 +9,7 @@ from pathlib import Path
 from simulator.records.manifest import Manifest, VariantEntry
 from simulator.records.parts import Span
 from simulator.tournament.backlog import MAX_PART_GAMES
-from simulator.tournament.batch import Job, PlannedBatch
+from simulator.tournament.batch import Batch, Job
 from simulator.tournament.plan import house_rules_of
 from simulator.tournament.variants import Variant
 from simulator.workers.pool import Workers
@@ -28,6 +28,7 @@ def disk_bytes(manifest: Manifest) -> float:
 
 
 def disk_warning(path: Path, needed: float) -> str | None:
+    """Return a warning if the disk of `path` has fewer free bytes than are needed."""
     existing = next(folder for folder in (path, *path.absolute().parents) if folder.exists())
     free = shutil.disk_usage(existing).free
     if needed <= free:
@@ -39,7 +40,7 @@ def disk_warning(path: Path, needed: float) -> str | None:
 
 
 def result_interval(entry: VariantEntry) -> float:
-    """Half the width of the 95% interval for a seat's mean result in one lineup, at most.
+    """Return an upper bound on the 95% margin of error of a seat's mean result in one lineup.
 
     A deal counts as one game however often it is played, since its games are not independent.
     """
@@ -48,7 +49,7 @@ def result_interval(entry: VariantEntry) -> float:
 
 
 def core_seconds(workers: Workers, manifest: Manifest, variants: Sequence[Variant]) -> float:
-    """How long one core would take, from a few seconds of play in variants spread over the run."""
+    """Estimate one core's time for the run, by playing a sample of its variants for seconds."""
     workers.check([], house_rules_of(variants))
     workers.prepare(variants[0].bots, timed=False)
     sampled = manifest.variants[:: math.ceil(len(variants) / _SAMPLED_VARIANTS)]
@@ -56,7 +57,7 @@ def core_seconds(workers: Workers, manifest: Manifest, variants: Sequence[Varian
     deadline = time.monotonic() + 3 * _SAMPLE_SECONDS
     for entry in sampled:
         span = Span(entry.variant, entry.deals[: MAX_PART_GAMES // entry.games_per_deal + 1])
-        batch = PlannedBatch.of(manifest, span, variants[entry.variant])
+        batch = Batch.for_span(manifest, span, variants[entry.variant])
         [outcome] = workers.submit(Job([batch], _SAMPLE_SECONDS / len(sampled)).play).result()
         seconds += outcome.seconds * entry.deal_count / len(outcome.span.deals)
         games += entry.games
@@ -66,9 +67,11 @@ def core_seconds(workers: Workers, manifest: Manifest, variants: Sequence[Varian
 
 
 def as_size(size: float) -> str:
+    """Format a number of bytes, such as "2.5 GB" or "310 MB"."""
     units = (("TB", 1e12), ("GB", 1e9), ("MB", 1e6))
     unit, length = next((pair for pair in units if size >= pair[1]), ("kB", 1e3))
-    return f"{size / length:,.{int(size < 10 * length)}f} {unit}"
+    decimals = 1 if size < 10 * length else 0
+    return f"{size / length:,.{decimals}f} {unit}"
 
 
 def _disk_bytes(entry: VariantEntry, tables: Sequence[str]) -> float:

@@ -1,4 +1,4 @@
-"""Forfeits over a whole run: the bot that loses all its first games, and the summary."""
+"""Stops a run whose bot forfeits all its first games, and summarises a run's forfeits."""
 
 import shlex
 from collections.abc import Iterator
@@ -11,9 +11,10 @@ from simulator.game.played import FAULTS
 from simulator.records.folder import RunFolder
 from simulator.records.manifest import Forfeit, Manifest
 from simulator.records.parts import Span
-from simulator.tournament.schedule import schedule_in
+from simulator.tournament.schedule import variant_schedule
+from simulator.words import counted
 
-#: A bot that forfeits on whole deals of about so many games, and finishes none, is broken.
+#: A bot counts as broken if it finishes none of this many first games, rounded up to whole deals.
 FIRST_GAMES = 20
 _MAX_REMARKS = 12
 
@@ -29,31 +30,31 @@ class BrokenBotError(SchokolyError):
         return f"stopped early: {self.bot} {self.cause}; {self.advice} and start a new run"
 
 
-class Probation:
-    """Judges each bot on the first deals of the first variant, however the batches fell."""
+class BrokenBotCheck:
+    """Judges each bot on the first variant's first deals, so timing cannot change the verdict."""
 
     def __init__(self, path: Path, manifest: Manifest) -> None:
         self._path, self._manifest = path, manifest
         self._passed: set[str] = set()
 
-    def judge(self, committed: Span | None = None) -> None:
-        """BrokenBotError if there is a broken bot. Call it at the start and after each commit."""
+    def check(self, committed: Span | None = None) -> None:
+        """Raise BrokenBotError if a bot is broken. Call this first, and then after each commit."""
         entry = self._manifest.variants[0]
-        schedule = schedule_in(self._manifest, entry)
+        schedule = variant_schedule(self._manifest, entry)
         for bot in sorted(self._manifest.first_forfeits.keys() - self._passed):
             deals = entry.deals[: -(-FIRST_GAMES // schedule.games_per_deal_of(bot))]
-            in_time = not committed or (committed.variant == 0 and committed.deals.start in deals)
-            if in_time and deals != entry.deals:  # a run that short just ends
-                self._judge(bot, deals)
+            has_news = not committed or (committed.variant == 0 and committed.deals.start in deals)
+            if has_news and deals != entry.deals:  # a run that has no more deals just ends
+                self._check_bot(bot, deals)
 
-    def _judge(self, bot: str, deals: range) -> None:
+    def _check_bot(self, bot: str, deals: range) -> None:
         run = RunFolder.open(self._path)
         if any(gap.variant == 0 and gap.deals.start in deals for gap in run.missing()):
             return
         parts = [part for part in run.parts if part.variant == 0 and part.deals.start in deals]
-        own = run.scan_scores(parts).filter(pl.col("bot") == bot, pl.col("deal") < deals.stop)
-        rows = own.select("game_id", "end").collect()
-        # A walkover says nothing for a bot: the other one merely failed first.
+        its_rows = run.scan_scores(parts).filter(pl.col("bot") == bot, pl.col("deal") < deals.stop)
+        rows = its_rows.select("game_id", "end").collect()
+        # A walkover does not show that a bot works: the other one merely failed first.
         if (rows["end"] == "played").any() or not rows["end"].is_in(FAULTS).any():
             self._passed.add(bot)
             return
@@ -61,13 +62,13 @@ class Probation:
         advice = "mend it"
         if not rows["end"].is_in(("crash", "illegal")).any():
             advice = "the limit is wall-clock time, so raise it or use a less busy machine,"
-        last_words = first.detail.strip().splitlines()[-1]
+        last_line = first.detail.strip().splitlines()[-1]
         cause = f"finished none of its first {rows['game_id'].n_unique()} games"
-        raise BrokenBotError(bot, f"{cause} ({first.end}: {last_words})", advice)
+        raise BrokenBotError(bot, f"{cause} ({first.end}: {last_line})", advice)
 
 
 def forfeit_summary(path: Path) -> Iterator[str]:
-    """The remarks, and for each bot that forfeited how often, why, and how to see that again."""
+    """Yield the run's remarks, and then lines on each bot that forfeited: how often, and why."""
     run = RunFolder.open(path)
     yield from run.manifest.remarks[:_MAX_REMARKS]
     if more := run.manifest.remarks[_MAX_REMARKS:]:
@@ -81,8 +82,8 @@ def forfeit_summary(path: Path) -> Iterator[str]:
         if ends := counts.filter(bot=bot).select("end", "len").rows():
             total = sum(count for _, count in ends)
             kinds = ", ".join(f"{count:,} {end}" for end, count in ends)
-            yield f"{bot} forfeited {total:,} game{'s' * (total != 1)} ({kinds})."
-            yield from _described(path, first)
+            yield f"{bot} forfeited {counted(total, 'game')} ({kinds})."
+            yield from _describe_first(path, first)
     if run.manifest.time_limit_struck:
         yield (
             "The time limit struck. It is wall-clock time, which a busy machine can use up too, "
@@ -90,7 +91,7 @@ def forfeit_summary(path: Path) -> Iterator[str]:
         )
 
 
-def _described(path: Path, first: Forfeit) -> Iterator[str]:
+def _describe_first(path: Path, first: Forfeit) -> Iterator[str]:
     yield f"The first was game {first.game_id}, on turn {first.turn}:"
     yield from (f"    {line}" for line in first.detail.strip().splitlines())
     yield "To play it again under a debugger:"

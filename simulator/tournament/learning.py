@@ -1,9 +1,12 @@
-"""The learning of a run's variants: what is still to be learnt, and noting what has been."""
+"""Has the bots learn a run's variants on the workers, and saves each fit in the run."""
 
-from collections import defaultdict
-from collections.abc import Generator, Iterable, Sequence
+import math
+from collections import defaultdict, deque
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, Generic, TypeVar
 
 from simulator.bots.bot import Bot
 from simulator.errors import HouseRuleError
@@ -11,97 +14,197 @@ from simulator.game.fitting import lesson_of
 from simulator.game.rules import Rules
 from simulator.learning.caching import from_cache, save_in_cache
 from simulator.records.manifest import FitEntry, Manifest, VariantEntry
-from simulator.records.weights import Learnt, from_run, save_in_run
+from simulator.records.weights import LearntWeights, load_weights, save_weights
 from simulator.records.writer import RunWriter
+from simulator.tournament.plan import bot_entry
 from simulator.tournament.variants import Variant
+from simulator.words import counted
+from simulator.workers.jobs import Task, run_tasks
 from simulator.workers.pool import Workers
 
-
-def lessons_left(
-    manifest: Manifest, variants: Sequence[Variant], wanted: Iterable[int]
-) -> dict[Rules, list[int]]:
-    """Those of the wanted variants that are yet to be learnt, by what there is to learn."""
-    lessons = defaultdict(list)
-    for number in sorted(set(wanted)):
-        if manifest.variants[number].learns and not manifest.variants[number].fit:
-            lessons[lesson_of(variants[number].rules)].append(number)
-    return lessons
+Key = TypeVar("Key")
+#: A fit plays nothing itself. At each step it yields jobs, and is sent their results in order.
+FitSteps = Generator[list[Callable[[], Any]], Any, LearntWeights]
 
 
-class Learning:
-    """BadInputError if the weights that the run has are not as it left them."""
+class RunLearning:
+    """What a run's bots have learnt. Variants whose rules play alike share one fit.
+
+    Creating it raises BadInputError if the run's stored weights are missing or have been changed.
+    """
 
     def __init__(self, writer: RunWriter, variants: Sequence[Variant]) -> None:
         self._writer, self._manifest, self._variants = writer, writer.manifest, variants
-        self._learnt: dict[str, Learnt] = {}
-        self.by_lesson: dict[Rules, Learnt] = {}
+        self._by_name: dict[str, LearntWeights] = {}
+        self._by_rules: dict[Rules, LearntWeights] = {}
         for entry, variant in zip(self._manifest.variants, variants, strict=True):
             if name := entry.weights:
-                self._learnt[name] = self._learnt.get(name) or from_run(writer.path, name)
-                self.by_lesson[lesson_of(variant.rules)] = self._learnt[name]
+                if name not in self._by_name:
+                    self._by_name[name] = load_weights(writer.path, name)
+                self._by_rules[lesson_of(variant.rules)] = self._by_name[name]
 
-    def taught(self, number: int) -> Variant:
-        """The variant, with its bots as they play it."""
+    def reuse_fits_of(self, other: "RunLearning") -> None:
+        self._by_rules = other._by_rules | self._by_rules
+
+    def variant_to_play(self, number: int) -> Variant:
+        """Return a variant with its learnt weights, if any, given to the bots that learn."""
         variant, name = self._variants[number], self._manifest.variants[number].weights
         if name is None:
             return variant
-        return replace(variant, bots=tuple(taught(bot, self._learnt[name]) for bot in variant.bots))
+        bots = tuple(with_weights(bot, self._by_name[name]) for bot in variant.bots)
+        return replace(variant, bots=bots)
 
-    def learn(self, workers: Workers, wanted: Iterable[int]) -> None:
-        """Each fit is saved as it ends, so an interrupt loses only those under way."""
-        lessons = lessons_left(self._manifest, self._variants, wanted)
-        for lesson in [lesson for lesson in lessons if lesson in self.by_lesson]:
-            self._note(lesson, lessons.pop(lesson), self.by_lesson[lesson])
-        with closing(learn_lessons(workers, lessons, self._manifest.seed)) as finished:
-            for lesson, learnt in finished:
-                self._note(lesson, lessons[lesson], learnt)
+    def learn(self, workers: Workers, numbers: Iterable[int]) -> None:
+        """Learn those of these variants that need it.
 
-    def _note(self, lesson: Rules, numbers: list[int], learnt: Learnt) -> None:
-        name = save_in_run(learnt, self._writer.path)
-        self._learnt[name] = self.by_lesson[lesson] = learnt
+        Each fit is saved as it ends, so an interrupt loses only those that are under way.
+        """
+        pending = pending_fits(self._manifest, self._variants, numbers)
+        for rules in [rules for rules in pending if rules in self._by_rules]:
+            self._save(rules, pending.pop(rules), self._by_rules[rules])
+        with closing(learn_rules(workers, pending, self._manifest.seed)) as finished:
+            for rules, learnt in finished:
+                self._save(rules, pending[rules], learnt)
+
+    def _save(self, rules: Rules, numbers: list[int], learnt: LearntWeights) -> None:
+        name = save_weights(learnt, self._writer.path)
+        self._by_name[name] = self._by_rules[rules] = learnt
         for number in numbers:
-            note_fit(self._manifest.variants[number], self._variants[number], learnt, name)
+            record_fit(self._manifest.variants[number], self._variants[number], learnt, name)
         self._writer.save_manifest()
 
 
-def learn_lessons(
-    workers: Workers, lessons: Iterable[Rules], seed: int
-) -> Generator[tuple[Rules, Learnt], None, None]:
-    """Each as it is learnt, or found in the cache."""
-    cached = {lesson: from_cache(lesson, seed) for lesson in lessons}
-    yield from ((lesson, known) for lesson, known in cached.items() if known)
-    if not (new := [lesson for lesson, known in cached.items() if not known]):
+def pending_fits(
+    manifest: Manifest, variants: Sequence[Variant], numbers: Iterable[int]
+) -> dict[Rules, list[int]]:
+    """Group those of these variants that are yet to be learnt by the rules to fit weights for."""
+    pending = defaultdict(list)
+    for number in sorted(set(numbers)):
+        if manifest.variants[number].learns and not manifest.variants[number].fit:
+            pending[lesson_of(variants[number].rules)].append(number)
+    return pending
+
+
+def record_fit(entry: VariantEntry, variant: Variant, learnt: LearntWeights, name: str) -> None:
+    """Write a fit, saved under `name`, into the manifest's entry for a variant."""
+    entry.weights, entry.fit = name, FitEntry(**learnt.model_dump(exclude={"weights"}))
+    # In a run of `play`, an entry for the people follows those of the bots.
+    entry.bots[: len(variant.bots)] = [
+        bot_entry(bot, with_weights(bot, learnt)) for bot in variant.bots
+    ]
+
+
+def with_weights(bot: Bot, learnt: LearntWeights | None) -> Bot:
+    """Return the bot with these weights if it is one that learns, and otherwise unchanged."""
+    return replace(bot, learnt=learnt.weights) if learnt and bot.learns else bot
+
+
+def learn_rules(
+    workers: Workers, wanted: Iterable[Rules], seed: int
+) -> Generator[tuple[Rules, LearntWeights], None, None]:
+    """Yield weights for each set of rules: first the cached ones, then the others as they end."""
+    cached = {rules: from_cache(rules, seed) for rules in wanted}
+    yield from ((rules, learnt) for rules, learnt in cached.items() if learnt)
+    uncached = [rules for rules, learnt in cached.items() if not learnt]
+    if not uncached:
         return
-    from simulator.learning.course import course
+    # These load the bots' evaluation, which most runs never need.
+    from simulator.learning.course import STEPS, course
     from simulator.learning.practice import play_game
-    from simulator.tournament.teaching import learn_all
 
-    count, progress = len(new), workers.progress
-    progress.say(f"Learning {count:,} set{'s' * (count > 1)} of rules by self-play.")
-    workers.here(play_game.load)
-    courses = {lesson: course(lesson, seed) for lesson in new}
-    with progress.line() as show:
+    count = len(uncached)
+    workers.progress.say(f"Learning {counted(count, 'set')} of rules by self-play.")
+    workers.run_locally(play_game.load)
+    fits = {rules: course(rules, seed) for rules in uncached}
+    with workers.progress.line() as show:
 
-        def on_progress(done: float) -> None:
+        def on_progress(finished: int, steps: list[float]) -> None:
+            done = finished + sum(min(step / STEPS, 1) for step in steps)
             show(f"{done:,.1f} of {count:,} learnt", done / count)
 
+        on_progress(0, [])
         try:
-            with closing(learn_all(workers, courses, on_progress)) as finished:
-                for lesson, learnt in finished:
-                    save_in_cache(learnt, lesson, seed)
-                    yield lesson, learnt
+            with closing(run_fits(workers, fits, on_progress)) as results:
+                for rules, learnt in results:
+                    save_in_cache(learnt, rules, seed)
+                    yield rules, learnt
         except HouseRuleError as error:
             cause = f"{error.cause}; this was in a game that the bots played to learn it"
             raise HouseRuleError(error.rule, error.turn, cause) from None
 
 
-def note_fit(entry: VariantEntry, variant: Variant, learnt: Learnt, name: str) -> None:
-    """Have a variant's entry say that it was learnt, with the weights that its run calls `name`."""
-    entry.weights, entry.fit = name, FitEntry(**learnt.model_dump(exclude={"weights"}))
-    for own, bot in zip(entry.bots, variant.bots, strict=False):  # any people come last
-        if bot.learns:
-            own.unlearnt, own.identity = own.identity, taught(bot, learnt).identity
+def run_fits(
+    workers: Workers,
+    fits: Mapping[Key, FitSteps],
+    on_progress: Callable[[int, list[float]], None] = lambda finished, steps: None,
+) -> Generator[tuple[Key, LearntWeights], None, None]:
+    """Run fits on the workers, and yield the key and the weights of each as it ends.
+
+    `on_progress` is given the number of finished fits, and the steps done by each running one.
+    """
+    return run_tasks(workers, _FitTasks(fits, on_progress))
 
 
-def taught(bot: Bot, learnt: Learnt | None) -> Bot:
-    return replace(bot, learnt=learnt.weights) if learnt and bot.learns else bot
+@dataclass(eq=False)
+class _RunningFit(Generic[Key]):
+    key: Key
+    steps: FitSteps
+    step: int = -1
+    jobs: list[Callable[[], Any]] = field(default_factory=list)
+    results: dict[int, Any] = field(default_factory=dict)  # by the job's index
+
+
+class _FitTasks(Generic[Key]):
+    """The jobs of several fits. A fit begins only when cores would idle, so few are half done."""
+
+    def __init__(
+        self, fits: Mapping[Key, FitSteps], on_progress: Callable[[int, list[float]], None]
+    ) -> None:
+        self._not_begun = deque(_RunningFit(key, steps) for key, steps in fits.items())
+        self._running: list[_RunningFit[Key]] = []
+        self._finished = 0
+        self._ready: deque[Task[tuple[Key, LearntWeights]]] = deque()
+        self._on_progress = on_progress
+
+    def __bool__(self) -> bool:
+        return bool(self._ready or self._not_begun)
+
+    def seconds_left(self) -> float:
+        return math.inf  # even one fit is worth starting Ray for
+
+    def useful_cores(self) -> int:
+        return len(self._not_begun) + len(self._running)
+
+    def next_task(self, cores: int) -> Task[tuple[Key, LearntWeights]]:
+        if not self._ready:
+            self._running.append(fit := self._not_begun.popleft())
+            self._begin_step(fit, next(fit.steps))
+        return self._ready.popleft()
+
+    def _begin_step(self, fit: _RunningFit[Key], jobs: list[Callable[[], Any]]) -> None:
+        fit.step, fit.jobs, fit.results = fit.step + 1, jobs, {}
+        for index, job in reversed(list(enumerate(jobs))):
+            on_result = partial(self._on_result, fit, index)
+            self._ready.appendleft(Task("the games of a fit", job, on_result))
+
+    def _on_result(
+        self, fit: _RunningFit[Key], index: int, result: Any
+    ) -> list[tuple[Key, LearntWeights]]:
+        fit.results[index] = result
+        ended = []
+        if len(fit.results) == len(fit.jobs):
+            try:
+                self._begin_step(fit, fit.steps.send([fit.results[i] for i in sorted(fit.results)]))
+            except StopIteration as stop:
+                self._running.remove(fit)
+                self._finished += 1
+                ended.append((fit.key, stop.value))
+        steps = [each.step + len(each.results) / len(each.jobs) for each in self._running]
+        self._on_progress(self._finished, steps)
+        return ended
+
+
+lessons_left = pending_fits  # MOVED
+learn_lessons = learn_rules  # MOVED
+note_fit = record_fit  # MOVED
+taught = with_weights  # MOVED

@@ -1,8 +1,9 @@
-"""From a config and its variants to the manifest of the run that plays them."""
+"""Makes the manifest of a new run from a config and its variants."""
 
 import secrets
 from collections.abc import Sequence
 
+from simulator.bots.bot import Bot
 from simulator.config.model import Config
 from simulator.errors import BadInputError
 from simulator.game.house_rules import HouseRule
@@ -15,17 +16,15 @@ from simulator.records.manifest import (
     RuleEntry,
     VariantEntry,
 )
-from simulator.tournament.schedule import schedule_of
+from simulator.tournament.schedule import make_schedule
 from simulator.tournament.variants import Variant
 
-#: The commands whose deals are settled before the first game.
-PLANNED = ("run", "sweep")
 #: A part's name has eleven digits for a deal.
 MAX_DEALS = 10**11 - 1
 
 
 def seeded(config: Config) -> Config:
-    """The config, with a seed drawn if it has none: a short one, since people retype it."""
+    """Return the config, with a random seed if it has none: a short one, as people retype it."""
     if config.seed is not None:
         return config
     return config.model_copy(update={"seed": secrets.randbelow(10**9)})
@@ -33,10 +32,11 @@ def seeded(config: Config) -> Config:
 
 def games_per_deal(config: Config, variant: Variant) -> int:
     names = tuple(bot.name for bot in variant.bots)
-    return schedule_of(config.schedule, names, variant.rules.sides, config.repeats).games_per_deal
+    return make_schedule(config.schedule, names, variant.rules.sides, config.repeats).games_per_deal
 
 
-def learns(config: Config, variant: Variant) -> bool:
+def will_learn(config: Config, variant: Variant) -> bool:
+    """Whether the bots are to learn this variant before they play it."""
     return is_to_learn(config.learn, variant.rules) and any(bot.learns for bot in variant.bots)
 
 
@@ -47,35 +47,29 @@ def plan(
     deals: Sequence[range] | None = None,
     seating: Sequence[str] = (),
 ) -> Manifest:
-    """Variants are numbered by their places. `deals` gives each its own, in place of `games`.
+    """Return the manifest of a run of these variants, which are numbered in the order given.
 
-    Where people play, `seating` names who has each seat, in place of the schedule.
+    `deals` gives each variant its range of deals, in place of those that `config.games` asks for.
+    If people play, `seating` names who has each seat, in place of the schedule.
     """
     config = seeded(config)
     assert config.seed is not None
     entries = []
     for number, variant in enumerate(variants):
+        bots = [bot_entry(bot) for bot in variant.bots]
+        if seating:
+            bots.append(BotEntry(name=HUMAN, identity=HUMAN))
         entry = VariantEntry(
             variant=number,
             name=variant.name,
             rules=variant.rules.settings(),
             swept=variant.swept,
             deck_remarks=list(variant.deck_remarks),
-            bots=[
-                BotEntry(
-                    name=bot.name,
-                    identity=bot.identity,
-                    shipped_weights=bot.shipped_weights,
-                    rung=bot.rung,
-                    parameters=bot.parameters,
-                )
-                for bot in variant.bots
-            ]
-            + [BotEntry(name=HUMAN, identity=HUMAN)] * bool(seating),
+            bots=bots,
             seating=list(seating) or None,
             first_deal=deals[number].start if deals else 0,
             deal_count=0,
-            learns=learns(config, variant),
+            learns=will_learn(config, variant),
             games_per_deal=1 if seating else games_per_deal(config, variant),
         )
         end_deals_at(entry, deals[number].stop if deals else deals_for(config.games, entry))
@@ -93,36 +87,48 @@ def plan(
         command=command,
         seed=config.seed,
         config=config.stored(),
-        house_columns=True,
         house_rules=files,
         variants=entries,
     )
 
 
+def bot_entry(bot: Bot, playing: Bot | None = None) -> BotEntry:
+    """Describe a bot for the manifest. `playing` is the same bot with any weights it has learnt."""
+    playing = playing or bot
+    return BotEntry(
+        name=bot.name,
+        identity=playing.identity,
+        unlearnt=bot.identity if playing.learnt else None,
+        shipped_weights=bot.shipped_weights,
+        rung=bot.rung,
+        parameters=bot.parameters,
+    )
+
+
 def house_rules_of(variants: Sequence[Variant]) -> list[HouseRule]:
-    """One for each file."""
+    """Return the variants' house rules, one for each file."""
     return list({rule.file: rule for each in variants for rule in each.rules.house_rules}.values())
 
 
 def deals_for(games: int, entry: VariantEntry) -> int:
-    """The fewest whole deals that give at least so many games."""
+    """Return the fewest whole deals that give at least this many games."""
     return -(-games // entry.games_per_deal)
 
 
 def end_deals_at(entry: VariantEntry, stop: int) -> None:
-    """Have a variant's deals end before `stop`. BadInputError if that is too many."""
+    """Make a variant's deals end before `stop`. Raises BadInputError if that is too many."""
     count = max(0, stop - entry.first_deal)
     if count * entry.games_per_deal > IDS_PER_VARIANT or stop > MAX_DEALS:
-        most = IDS_PER_VARIANT // entry.games_per_deal * entry.games_per_deal
+        limit = IDS_PER_VARIANT // entry.games_per_deal * entry.games_per_deal
         raise BadInputError(
             f"{count * entry.games_per_deal:,} games are too many; "
-            f"the most for a variant is {most:,}"
+            f"the most for a variant is {limit:,}"
         )
     entry.deal_count = count
 
 
 def rounding_notice(manifest: Manifest) -> str | None:
-    """What to tell a user who asked for games that make no whole number of deals."""
+    """Return a notice if the games asked for were rounded up to whole deals."""
     asked = manifest.config["games"]
     counts = sorted({entry.games for entry in manifest.variants} - {asked})
     if not counts:
@@ -132,3 +138,7 @@ def rounding_notice(manifest: Manifest) -> str | None:
         f"Games are rounded up from {asked:,} to {rounded}, so that every lineup plays the same "
         "deals in whole blocks."
     )
+
+
+learns = will_learn  # MOVED
+from simulator.records.manifest import FIXED_SIZE_COMMANDS as PLANNED  # noqa: F401, E402, E501, I001, RUF100  # fmt: skip  # MOVED

@@ -1,86 +1,68 @@
-"""What must still hold for a run to go on: its config and the engine's behaviour."""
+"""Prepares a stored run to go on: checks it, extends its manifest, and restores its variants."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
-from simulator import __version__
+from simulator.bots.bot import Bot, distinct
+from simulator.bots.copies import (
+    edited_since,
+    restore_rule_files,
+    restore_sources,
+    save_bots,
+    save_rules,
+)
+from simulator.bots.entering import as_recorded, plain_bots
 from simulator.config.house_rules import rules_with
 from simulator.config.model import Config
 from simulator.config.overrides import Overrides, Source, load_config
 from simulator.errors import BadInputError
-from simulator.records.manifest import ENGINE_BEHAVIOUR, Manifest, VariantEntry
-from simulator.records.parts import Span
-from simulator.tournament.plan import PLANNED, deals_for, end_deals_at, plan
-from simulator.tournament.variants import pack_objects, resolve_variants
+from simulator.game.rule_files import read_rule_file
+from simulator.game.rules import Rules
+from simulator.records.manifest import FIXED_SIZE_COMMANDS, BotEntry, Manifest, VariantEntry
+from simulator.records.parts import BOTS, Span
+from simulator.specs import BotSpec
+from simulator.tournament.plan import deals_for, end_deals_at, plan
+from simulator.tournament.variants import Variant, pack_objects, resolve_variants
 from simulator.typed_values import as_toml
 
 _ONLY_OUT = "--resume needs only --out"
+_EDITED = "{} has been edited or removed since the run began; the run's own copy plays."
 
 
 class CannotResumeError(BadInputError):
     """The run is readable, but this release would play or record its games differently."""
 
 
-def check_engine(manifest: Manifest) -> None:
-    if manifest.engine_behaviour != ENGINE_BEHAVIOUR:
-        raise CannotResumeError(
-            f"cannot resume: the engine's behaviour has changed, from {manifest.engine_behaviour} "
-            f"in schokoly {manifest.version} to {ENGINE_BEHAVIOUR} in {__version__}; "
-            "use the version that began the run"
-        )
+def check_resumable(manifest: Manifest) -> None:
+    if obstacle := manifest.resume_obstacle():
+        raise CannotResumeError(f"cannot resume: {obstacle}")
 
 
 def stored_config(manifest: Manifest) -> Config:
-    """BadInputError if it is not whole and sound, as playing or verifying needs it."""
+    """Return a run's config. Raises BadInputError unless it is complete and valid."""
     try:
         config = Config.model_validate(manifest.config)
     except ValidationError as error:
         first = error.errors()[0]
         cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
         raise BadInputError(f"run.json is damaged: config.{cause}") from None
+    # These are read from the manifest directly, so they cannot rely on defaults or conversion.
     for key in ("games", "repeats", "move_seconds"):
-        if manifest.config.get(key, ...) != getattr(config, key):
+        if key not in manifest.config or manifest.config[key] != getattr(config, key):
             raise BadInputError(f"run.json is damaged: config.{key} is missing or no number")
     if config.seed != manifest.seed:
         raise BadInputError(f"run.json has two seeds, {manifest.seed} and {config.seed}")
     return config
 
 
-def revise(
-    manifest: Manifest, path: Path, source: Source, overrides: Overrides, command: str
-) -> Config:
-    """Extend the manifest to more games or more variants. Any other difference is BadInputError."""
-    stored = stored_config(manifest)
-    given = pack_objects(
-        load_config(source, overrides, default_schedule=stored.schedule, stored=stored)
-    )
-    _check_command(manifest, path, command, extended=given.games != stored.games)
-    # A tune's targets decided which games it played. Other runs only carry theirs.
-    free = {"games"} if command == "tune" else {"games", "target", "metrics", "sweep", "variants"}
-    if difference := difference_in(stored, given, free):
-        raise BadInputError(f"cannot resume with another config: {difference}; {_ONLY_OUT}")
-    if command in PLANNED and manifest.command in PLANNED:
-        _add_games(manifest, stored, given)
-        varied = difference_in(stored, given, {"games", "target", "metrics"})
-        # The stored config of a `run` may hold a sweep that it never played.
-        unplayed = manifest.command == "run" and source is not None
-        if "sweep" in (command, manifest.command) and (varied or unplayed):
-            _add_variants(manifest, path, given, varied)
-    elif given.games < stored.games or (command == "tune" and given.games != stored.games):
-        raise BadInputError(f"cannot resume with other games: {_games(stored, given)}")
-    manifest.config["games"] = max(stored.games, given.games)
-    if given.stored()["metrics"] != stored.metrics and command != "tune":
-        manifest.config["metrics"] = given.stored()["metrics"]
-    return given.model_copy(update={"games": manifest.config["games"]})
-
-
-def adopt(manifest: Manifest, path: Path, sound: Iterable[Span]) -> int:
-    """Extend a manifest that is older than its parts to all of them. Gives the games gained."""
-    before, entries = manifest.games, manifest.variants
-    for span in sound:
+def extend_to_parts(manifest: Manifest, path: Path, intact: Iterable[Span]) -> int:
+    """Extend a manifest that is older than its parts to cover them. Returns the games gained."""
+    games_before, entries = manifest.games, manifest.variants
+    for span in intact:
         if span.variant >= len(entries) or span.deals.start < entries[span.variant].first_deal:
             raise BadInputError(
                 f"cannot resume: {path / 'scores' / span.file_name} holds sound games of which "
@@ -88,90 +70,185 @@ def adopt(manifest: Manifest, path: Path, sound: Iterable[Span]) -> int:
             )
         entry = entries[span.variant]
         end_deals_at(entry, max(entry.deals.stop, span.deals.stop))
-    if manifest.games > before and manifest.command in PLANNED:
-        least = max(entry.games - entry.games_per_deal + 1 for entry in entries)
+    if manifest.games > games_before and manifest.command in FIXED_SIZE_COMMANDS:
+        # The smallest `games` that would have given the longest variant its last deal.
+        games = max(entry.games - entry.games_per_deal + 1 for entry in entries)
         for entry in entries:
-            end_deals_at(entry, deals_for(least, entry))
+            end_deals_at(entry, deals_for(games, entry))
         manifest.config["games"] = min(entry.games for entry in entries)
-    return manifest.games - before
+    return manifest.games - games_before
+
+
+def apply_config(
+    manifest: Manifest, path: Path, source: Source, overrides: Overrides, command: str
+) -> Config:
+    """Extend the manifest to the games and variants now asked for, and return the new config.
+
+    Raises BadInputError for any other difference from the stored config.
+    """
+    stored = stored_config(manifest)
+    given = pack_objects(
+        load_config(source, overrides, default_schedule=stored.schedule, stored=stored)
+    )
+    _check_command(manifest, path, command, extended=given.games != stored.games)
+    may_differ = {"games"}
+    if command != "tune":  # a tune's targets decided which games it played
+        may_differ |= {"target", "metrics", "sweep", "variants"}
+    if difference := first_difference(stored, given, may_differ):
+        raise BadInputError(f"cannot resume with another config: {difference}; {_ONLY_OUT}")
+    if command in FIXED_SIZE_COMMANDS and manifest.command in FIXED_SIZE_COMMANDS:
+        _add_games(manifest, stored, given)
+        sweep_difference = first_difference(stored, given, {"games", "target", "metrics"})
+        # The stored config of a `run` may hold a sweep that it never played.
+        may_have_unplayed = manifest.command == "run" and source is not None
+        if "sweep" in (command, manifest.command) and (sweep_difference or may_have_unplayed):
+            _add_variants(manifest, path, given, sweep_difference)
+    elif given.games < stored.games or (command == "tune" and given.games != stored.games):
+        raise BadInputError(f"cannot resume with other games: {_games_differ(stored, given)}")
+    manifest.config["games"] = max(stored.games, given.games)
+    if given.stored()["metrics"] != stored.metrics and command != "tune":
+        manifest.config["metrics"] = given.stored()["metrics"]
+    return given.model_copy(update={"games": manifest.config["games"]})
 
 
 def _check_command(manifest: Manifest, path: Path, command: str, *, extended: bool) -> None:
-    began = manifest.command
-    if command not in PLANNED and command != began:
-        raise BadInputError(f"{path} was begun by `schokoly {began}`, which also resumes it")
-    if command != began and began not in PLANNED and (extended or manifest.status != "complete"):
+    original = manifest.command
+    if command == original:
+        return
+    if command not in FIXED_SIZE_COMMANDS:
+        raise BadInputError(f"{path} was begun by `schokoly {original}`, which also resumes it")
+    if not manifest.resumes_as_run or (extended and original not in FIXED_SIZE_COMMANDS):
         raise BadInputError(
-            f"`schokoly {began}` chose this run's deals as it went, so it cannot be resumed or "
-            f"extended by `{command}`; give --resume to `{began}`"
+            f"`schokoly {original}` chose this run's deals as it went, so it cannot be resumed or "
+            f"extended by `{command}`; give --resume to `{original}`"
         )
 
 
 def _add_games(manifest: Manifest, stored: Config, given: Config) -> None:
     if any(deals_for(given.games, entry) < entry.deal_count for entry in manifest.variants):
-        raise BadInputError(f"cannot resume with fewer games: {_games(stored, given)}")
+        raise BadInputError(f"cannot resume with fewer games: {_games_differ(stored, given)}")
     for entry in manifest.variants:
         end_deals_at(entry, deals_for(given.games, entry))
 
 
-def _add_variants(manifest: Manifest, path: Path, given: Config, varied: str | None) -> None:
-    """The run's variants keep their numbers, and take the names that `given` has for them."""
-    games = max(given.games, manifest.config["games"])
-    config = given.model_copy(update={"games": games})
+def _add_variants(manifest: Manifest, path: Path, given: Config, difference: str | None) -> None:
+    """Append the new variants of `given`. The old keep their numbers, and take its names."""
+    config = given.model_copy(update={"games": max(given.games, manifest.config["games"])})
     wanted = plan(config, resolve_variants(config, copies=path), "sweep")
-    new = {_played_as(entry): entry for entry in wanted.variants}
+    new = {_variant_key(entry): entry for entry in wanted.variants}
     for entry in manifest.variants:
-        if (same := new.pop(_played_as(entry), None)) is None:
+        if (same := new.pop(_variant_key(entry), None)) is None:
             raise BadInputError(
                 f"cannot resume with a config that lacks the run's variant {entry.name!r}: "
-                f"{varied or 'a bot has changed'}; a config may only add variants"
+                f"{difference or 'a bot has changed'}; a config may only add variants"
             )
         entry.name, entry.swept = same.name, same.swept
-    if wanted.house_rules and not manifest.house_columns:
-        raise BadInputError(
-            f"cannot add house rules to a run of schokoly {manifest.version}, which has no columns "
-            "for them; play them into a new run with the same seed, and read both together"
-        )
     manifest.house_rules |= wanted.house_rules
     for entry in new.values():
         manifest.variants.append(entry.model_copy(update={"variant": len(manifest.variants)}))
     manifest.config |= {key: wanted.config[key] for key in ("sweep", "variants")}
-    manifest.command = "sweep" if new else manifest.command
+    if new:
+        manifest.command = "sweep"
 
 
-def _played_as(entry: VariantEntry) -> tuple[object, ...]:
-    return entry.parsed_rules(), *(bot.unlearnt or bot.identity for bot in entry.bots)
+def _variant_key(entry: VariantEntry) -> tuple[object, ...]:
+    return entry.parsed_rules(), *(bot.base_identity for bot in entry.bots)
 
 
-def _games(stored: Config, given: Config) -> str:
+def _games_differ(stored: Config, given: Config) -> str:
     return f"games is {stored.games:,} in the run and {given.games:,} here; {_ONLY_OUT}"
 
 
-def difference_in(stored: Config, given: Config, free: set[str]) -> str | None:
-    """The first setting that differs, those under the keys `free` aside."""
-    before, after = _settings(stored, free), _settings(given, free)
+def first_difference(stored: Config, given: Config, may_differ: set[str]) -> str | None:
+    """Describe the first setting that differs, ignoring the top-level keys in `may_differ`."""
+    before, after = _flat_settings(stored, may_differ), _flat_settings(given, may_differ)
     for key in before | after:
-        if before.get(key) != after.get(key):
-            return (
-                f"{key} is {_shown(before.get(key))} in the run and {_shown(after.get(key))} here"
-            )
+        values = before.get(key), after.get(key)
+        if values[0] != values[1]:
+            old, new = ("not set" if value is None else as_toml(value) for value in values)
+            return f"{key} is {old} in the run and {new} here"
     return None
 
 
-def _settings(config: Config, free: set[str]) -> dict[str, Any]:
-    settings = {key: value for key, value in config.stored().items() if key not in free}
-    written = {"house_rules": sorted(config.rules.get("house_rules", ()))}
-    settings["rules"] = rules_with(config.rules, ()).settings() | written
-    return dict(_flattened("", settings))
+def _flat_settings(config: Config, ignored: set[str]) -> dict[str, Any]:
+    """Return a config's settings by dotted key, with every rule spelt out."""
+    settings = {key: value for key, value in config.stored().items() if key not in ignored}
+    house_rules = {"house_rules": sorted(config.rules.get("house_rules", ()))}
+    settings["rules"] = rules_with(config.rules, ()).settings() | house_rules
+    return dict(_flatten("", settings))
 
 
-def _flattened(prefix: str, table: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+def _flatten(prefix: str, table: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     for key, value in table.items():
         if isinstance(value, dict):
-            yield from _flattened("" if key == "parameters" else f"{prefix}{key}.", value)
+            # The keys in `parameters` are complete already, such as "bots.thrifty.price".
+            yield from _flatten("" if key == "parameters" else f"{prefix}{key}.", value)
         else:
             yield f"{prefix}{key}", value
 
 
-def _shown(value: object) -> str:
-    return "not set" if value is None else as_toml(value)
+def restore_variants(
+    path: Path, manifest: Manifest, warn: Callable[[str], None], folder: Path | None
+) -> list[Variant]:
+    """Rebuild a run's variants from its own copies of bots and house rules.
+
+    Files that only newly added variants name are looked for, also in `folder`, and copied into
+    the run. Raises CannotResumeError if a bot no longer plays as it did.
+    """
+    all_rules = _restore_rules(path, manifest, warn)
+    all_bots = _restore_bots(path, manifest, warn, folder)
+    return [
+        Variant(entry.variant, entry.name, rules, bots, entry.swept, entry.deck_remarks)
+        for entry, rules, bots in zip(manifest.variants, all_rules, all_bots, strict=True)
+    ]
+
+
+def _restore_rules(path: Path, manifest: Manifest, warn: Callable[[str], None]) -> list[Rules]:
+    files = restore_rule_files(path)
+    for origin in filter(None, (entry.path for entry in manifest.house_rules.values())):
+        original = None
+        with suppress(BadInputError):
+            original = read_rule_file(Path(origin))
+        if origin not in files and original:
+            files[origin] = original
+        elif origin in files and files[origin] != original:
+            warn(_EDITED.format(origin))
+    rules = [entry.parsed_rules().with_files(files.values()) for entry in manifest.variants]
+    house_rules = [rule for each in rules for rule in each.house_rules]
+    if lost := next((rule for rule in house_rules if rule.file is None), None):
+        raise BadInputError(f"cannot resume: the run has no copy of its house rule {lost.name}")
+    save_rules(house_rules, path)
+    return rules
+
+
+def _restore_bots(
+    path: Path, manifest: Manifest, warn: Callable[[str], None], folder: Path | None
+) -> list[tuple[Bot, ...]]:
+    copies = restore_sources(path / BOTS)
+    specs = list(map(BotSpec.parse, Config.checked(manifest.config).bots))
+    configured = plain_bots(specs, copies, folder)
+    for edited in dict.fromkeys(copy.path for copy in copies.values() if edited_since(copy)):
+        warn(_EDITED.format(edited))
+    if any(len(entry.bots) != len(configured) for entry in manifest.variants):
+        raise BadInputError(
+            "cannot resume: the config in run.json has other bots than its variants"
+        )
+    cache: dict[str, Bot] = {}  # most variants of a sweep have the same bots
+
+    def restore(bot: Bot, entry: BotEntry) -> Bot:
+        key = repr([entry.name, entry.parameters, entry.base_identity])
+        if key not in cache:
+            cache[key] = as_recorded(bot, entry.name, entry.parameters, entry.base_identity)
+        if cache[key].identity != entry.base_identity:
+            raise CannotResumeError(
+                f"cannot resume: the bot {entry.name} has changed since schokoly "
+                f"{manifest.version} began the run; use that version, or start a new run"
+            )
+        return cache[key]
+
+    bots = [tuple(map(restore, configured, entry.bots)) for entry in manifest.variants]
+    save_bots(distinct(bots), path / BOTS)
+    return bots
+
+
+difference_in = first_difference  # MOVED

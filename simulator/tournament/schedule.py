@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from simulator.errors import BadInputError
 from simulator.game.rules import Rules
 from simulator.records.manifest import IDS_PER_VARIANT, Manifest, VariantEntry
-from simulator.records.tables import Fixtures
+from simulator.records.rows import ScheduledGames
 
 #: A part holds whole deals and is built in memory, so a deal must fit there.
 MAX_GAMES_PER_DEAL = 250_000
 
-Lineup = tuple[int, ...]  # a bot for each side, by its place in the config
+Lineup = tuple[int, ...]  # for each side, the index of its bot in the config
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,22 +26,23 @@ class Schedule:
     bots: tuple[str, ...]
     lineups: tuple[str, ...]
     repeats: int
-    seatings: NDArray[np.int64]  # those of one repeat
-    lineup_of_seating: NDArray[np.int64]
+    seatings: NDArray[np.int64]  # a row for each game of one repeat, a column for each side
+    lineup_of_seating: NDArray[np.int64]  # indices into `lineups`
 
     @property
     def games_per_deal(self) -> int:
         return self.repeats * len(self.seatings)
 
     def games_per_deal_of(self, bot: str) -> int:
+        """Count the games of a deal in which this bot plays."""
         return self.repeats * int((self.seatings == self.bots.index(bot)).any(axis=1).sum())
 
-    def games(self, rules: Rules, first_deal: int, ids: range) -> Fixtures:
-        """The games with these ids, in a variant whose deals begin at `first_deal`."""
+    def games(self, rules: Rules, first_deal: int, ids: range) -> ScheduledGames:
+        """Return the games with these ids, in a variant whose deals begin at `first_deal`."""
         variant, first = divmod(ids.start, IDS_PER_VARIANT)
         deals, places = np.divmod(np.arange(first, first + len(ids)), self.games_per_deal)
         repeats, rows = np.divmod(places, len(self.seatings))
-        return Fixtures(
+        return ScheduledGames(
             variant=variant,
             rules=rules,
             ids=ids,
@@ -54,28 +55,28 @@ class Schedule:
         )
 
 
-def schedule_in(manifest: Manifest, entry: VariantEntry) -> Schedule:
-    """The schedule of one of a run's variants."""
+def variant_schedule(manifest: Manifest, entry: VariantEntry) -> Schedule:
+    """Return the schedule of one of a run's variants."""
     bots, config = tuple(bot.name for bot in entry.bots), manifest.config
     rules = entry.parsed_rules()
     if entry.seating:
-        lineup = " v ".join(sorted(rules.side_names(entry.seating))) if bots[1:] else bots[0]
+        lineup = " v ".join(sorted(rules.side_names(entry.seating))) if len(bots) > 1 else bots[0]
         seats = np.array([list(map(bots.index, entry.seating))])
         return Schedule(bots, (lineup,), 1, seats, np.zeros(1, np.int64))
-    return schedule_of(config["schedule"], bots, rules.sides, config["repeats"])
+    return make_schedule(config["schedule"], bots, rules.sides, config["repeats"])
 
 
 @lru_cache(maxsize=16)
-def schedule_of(kind: str, bots: tuple[str, ...], sides: int, repeats: int) -> Schedule:
-    """BadInputError, at once, if a deal would have too many games."""
-    names: list[str] = []
+def make_schedule(kind: str, bots: tuple[str, ...], sides: int, repeats: int) -> Schedule:
+    """Build a schedule of this kind. Raises BadInputError if a deal would have too many games."""
+    names: dict[str, int] = {}  # two lineups share a name if a bot has " v " in its own
     seatings: list[Lineup] = []
     lineup_of_seating: list[int] = []
     for lineup in _lineups(kind, len(bots), sides):
         block = sorted(set(permutations(lineup)))
         seatings += block
-        lineup_of_seating += [len(names)] * len(block)
-        names.append(" v ".join(sorted(bots[b] for b in lineup)) if block[1:] else bots[lineup[0]])
+        name = " v ".join(sorted(bots[b] for b in lineup)) if len(block) > 1 else bots[lineup[0]]
+        lineup_of_seating += [names.setdefault(name, len(names))] * len(block)
         if len(seatings) * repeats > MAX_GAMES_PER_DEAL:
             raise BadInputError(
                 f"{len(bots)} bots with schedule {kind!r} and repeats = {repeats} play over "
@@ -94,3 +95,7 @@ def _lineups(kind: str, bots: int, sides: int) -> Iterator[Lineup]:
         yield from [(0, 0, 1), (0, 1, 1)]
     elif kind != "self-play":
         yield from combinations(range(bots), sides)
+
+
+schedule_in = variant_schedule  # MOVED
+schedule_of = make_schedule  # MOVED

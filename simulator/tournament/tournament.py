@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -10,22 +11,20 @@ from simulator.bots.bot import Bot, distinct
 from simulator.bots.copies import save_bots, save_rules
 from simulator.config.model import Config
 from simulator.config.overrides import Overrides, Source
-from simulator.errors import BadInputError
-from simulator.records.manifest import IDS_PER_VARIANT, Manifest, Status
+from simulator.records.manifest import FIXED_SIZE_COMMANDS, IDS_PER_VARIANT, Manifest, Status
 from simulator.records.parts import BOTS, Part, Span, spans_in, without_overlaps
 from simulator.records.writer import RunWriter, WriteError, check_unused
 from simulator.tournament import resume
 from simulator.tournament.backlog import Backlog
-from simulator.tournament.batch import Outcome, PlannedBatch
-from simulator.tournament.dispatch import outcomes
-from simulator.tournament.forfeits import Probation
-from simulator.tournament.learning import Learning
-from simulator.tournament.plan import PLANNED, end_deals_at, house_rules_of, plan, seeded
-from simulator.tournament.restoring import restored_variants
+from simulator.tournament.batch import Batch, Job, Outcome
+from simulator.tournament.forfeits import BrokenBotCheck
+from simulator.tournament.learning import RunLearning
+from simulator.tournament.plan import end_deals_at, house_rules_of, plan, seeded
 from simulator.tournament.variants import Variant
+from simulator.workers.jobs import Task, run_tasks
 from simulator.workers.pool import Workers
 
-#: So often the times for a move are saved, and the disk is made to keep every part so far.
+#: How often the bots' times for a move are saved, and the parts so far are flushed to the disk.
 _SAVE_SECONDS = 15.0
 
 
@@ -46,8 +45,8 @@ class Tournament:
         self._workers = workers
         self._writer = writer
         self.variants = list(variants)
-        self._held = list(held)
-        self._learning = Learning(writer, self.variants)
+        self._held = list(held)  # the deals that are on disk
+        self._learning = RunLearning(writer, self.variants)
 
     @classmethod
     def begin(
@@ -63,15 +62,17 @@ class Tournament:
     ) -> Self:
         """Make the folder of a new run. Bad input is refused before anything is written.
 
-        Variants are numbered by their places in `variants`. Each gets the deals that
-        `config.games` asks for, or its range in `deals`, which may be empty.
+        Variants are numbered in the order given. Each gets the deals that `config.games` asks
+        for, or its range in `deals`, which may be empty.
         """
         check_unused(path)
         config = seeded(config)
         manifest = plan(config, variants, command, deals)
         manifest.options.update(options or {})
         workers.check(_bots_of(variants), house_rules_of(variants))
-        return cls(workers, RunWriter.create(path, manifest, copies_of(variants)), config, variants)
+        return cls(
+            workers, RunWriter.create(path, manifest, copy_saver(variants)), config, variants
+        )
 
     @classmethod
     def resume(
@@ -86,21 +87,21 @@ class Tournament:
     ) -> Self:
         """Take over a run, and drop its damaged parts. A run that is refused is left as it was.
 
-        `check` may refuse the config with which the run would go on.
+        `check` may refuse the config with which the run would go on. CannotResumeError means that
+        this release would play or record the run's games differently.
         """
+        resume.check_resumable(Manifest.read(path))  # before even a lock file is written
         warn = workers.progress.warn
         with ExitStack() as on_failure:
             writer = on_failure.enter_context(RunWriter.reopen(path))
             manifest, before = writer.manifest, writer.manifest.model_copy(deep=True)
-            if manifest.command == "play":
-                raise BadInputError(f"people played the games in {path}, so it cannot be resumed")
-            resume.check_engine(manifest)
-            resume.stored_config(manifest)  # the seals would blame the parts for a wrong seed
-            sound = writer.sound_spans()
-            gained = resume.adopt(manifest, path, sound)
-            check(config := resume.revise(manifest, path, source, overrides, command))
-            variants = restored_variants(path, manifest, warn, config.folder)
-            kept = list(without_overlaps(sound))
+            resume.stored_config(manifest)  # or a wrong seed would make the parts look damaged
+            intact = writer.intact_spans()
+            gained = resume.extend_to_parts(manifest, path, intact)
+            config = resume.apply_config(manifest, path, source, overrides, command)
+            check(config)
+            variants = resume.restore_variants(path, manifest, warn, config.folder)
+            kept = list(without_overlaps(intact))
             tournament = cls(workers, writer, config, variants, kept)
             if tournament.missing():
                 workers.check(_bots_of(variants), house_rules_of(variants))
@@ -109,9 +110,9 @@ class Tournament:
                 writer.save_manifest()
             if gained:
                 warn(f"run.json was older than the parts; it now counts {gained:,} more games.")
-            if damaged := len(spans_in(path / "scores")) - len(sound):
+            if damaged := len(spans_in(path / "scores")) - len(intact):
                 warn(f"Damaged parts, which will be played again: {damaged}.")
-            writer.mend(kept)
+            writer.repair(kept)
             on_failure.pop_all()
         return tournament
 
@@ -119,12 +120,15 @@ class Tournament:
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        # A full disk may refuse this too, which must not hide the first cause.
-        with self._writer, suppress(*([WriteError] if kind else [])):
-            self._writer.flush()
-            # An experiment that is stopped between two rounds lacks none of the deals asked for.
-            stopped = kind is not None and self.manifest.command not in PLANNED
-            self._set_status("interrupted" if stopped or self.missing() else "complete")
+        # An experiment that is stopped between two rounds misses no deal, and is still unfinished.
+        stopped = kind is not None and self.manifest.command not in FIXED_SIZE_COMMANDS
+        with self._writer:
+            try:
+                self._writer.flush()
+                self._set_status("interrupted" if stopped or self.missing() else "complete")
+            except WriteError:
+                if kind is None:  # a full disk must not hide the first error
+                    raise
 
     @property
     def games_held(self) -> int:
@@ -134,8 +138,8 @@ class Tournament:
         return self.manifest.missing(self._held)
 
     def learn_from(self, other: Self) -> None:
-        """Take over what a run with the same seed has learnt."""
-        self._learning.by_lesson = other._learning.by_lesson | self._learning.by_lesson
+        """Reuse the weights that another run with the same seed has learnt."""
+        self._learning.reuse_fits_of(other._learning)
 
     def prepare(self) -> None:
         """Compile the bots, and have them learn the variants that have games to play."""
@@ -153,22 +157,21 @@ class Tournament:
         `on_part` is called after each commit, in whatever order the batches finish, and stops the
         play by returning True. `on_progress` is given the games held and the games wanted.
         """
-        per_deal = [entry.games_per_deal for entry in self.manifest.variants]
-        backlog = Backlog(self.missing(), per_deal)
+        backlog = _GameTasks(self.manifest, self.missing(), self._learning.variant_to_play)
         if not backlog:
             return
-        probation = Probation(self.path, self.manifest)
-        probation.judge()
+        broken_bots = BrokenBotCheck(self.path, self.manifest)
+        broken_bots.check()
         self.prepare()
         held, wanted, saved = self.games_held, self.manifest.games, time.monotonic()
         on_progress = on_progress or (lambda held, wanted: None)
         on_progress(held, wanted)
-        with closing(outcomes(self._workers, backlog, self._batch)) as finished:
-            for outcome in finished:
+        with closing(run_tasks(self._workers, backlog)) as outcomes:
+            for outcome in outcomes:
                 part = self._commit(outcome)
                 held += backlog.games_in(part.span)
                 on_progress(held, wanted)
-                probation.judge(part.span)
+                broken_bots.check(part.span)
                 if on_part and on_part(part):
                     break
                 if time.monotonic() - saved > _SAVE_SECONDS:
@@ -177,7 +180,7 @@ class Tournament:
                     saved = time.monotonic()
 
     def extend(self, stops: Mapping[int, int]) -> None:
-        """Have these variants' deals go on at least up to these stops, for the next `play`."""
+        """Add deals for the next `play`. `stops` gives, by variant, the deal to reach at least."""
         before = self.manifest.games
         for variant, stop in stops.items():
             entry = self.manifest.variants[variant]
@@ -186,7 +189,7 @@ class Tournament:
             self._set_status("running", save=True)
 
     def split_at(self, stops: Mapping[int, int]) -> None:
-        """See that no part of these variants holds deals from both sides of its stop."""
+        """Split each part that has deals on both sides of its variant's stop."""
         held = []
         for span in self._held:
             stop = stops.get(span.variant, 0)
@@ -194,7 +197,7 @@ class Tournament:
         self._held = held
 
     def keep(self, stops: Mapping[int, int]) -> None:
-        """Have these variants' deals end before these stops, and drop the games beyond."""
+        """End each of these variants' deals before its stop, and delete the games beyond it."""
         self.split_at(stops)
         for span in [s for s in self._held if s.deals.start >= stops.get(s.variant, s.deals.stop)]:
             self._held.remove(span)
@@ -208,21 +211,19 @@ class Tournament:
                 del self.manifest.first_forfeits[bot]
         self._writer.save_manifest()
 
-    def _batch(self, span: Span) -> PlannedBatch:
-        return PlannedBatch.of(self.manifest, span, self._learning.taught(span.variant))
-
     def _commit(self, outcome: Outcome) -> Part:
         manifest = self.manifest
-        earlier = {
+        earlier_forfeits = {
             bot: forfeit
             for bot, forfeit in outcome.first_forfeits.items()
             if forfeit.game_id <= manifest.first_forfeits.get(bot, forfeit).game_id
         }
-        # Saved before the part is, so that no kill leaves run.json denying what the rows show.
         remarks = [remark for remark in outcome.remarks if remark not in manifest.remarks]
-        if earlier or remarks or outcome.time_limit_struck > manifest.time_limit_struck:
+        first_timeout = outcome.time_limit_struck and not manifest.time_limit_struck
+        # Saved before the part, so that after a kill run.json never denies what the rows show.
+        if earlier_forfeits or remarks or first_timeout:
             manifest.remarks += remarks
-            manifest.first_forfeits |= earlier
+            manifest.first_forfeits |= earlier_forfeits
             manifest.time_limit_struck |= outcome.time_limit_struck
             self._writer.save_manifest()
         part = self._writer.commit(outcome.span, outcome.files)
@@ -237,8 +238,35 @@ class Tournament:
             self._writer.save_manifest()
 
 
-def copies_of(variants: Sequence[Variant]) -> Callable[[Path], None]:
-    """What puts their bots' and house rules' files into a run."""
+class _GameTasks(Backlog):
+    """Turns a backlog of deals into tasks, and takes back the deals that a worker did not reach."""
+
+    def __init__(
+        self, manifest: Manifest, spans: Iterable[Span], variant_to_play: Callable[[int], Variant]
+    ) -> None:
+        super().__init__(spans, [entry.games_per_deal for entry in manifest.variants])
+        self._manifest, self._variant_to_play = manifest, variant_to_play
+
+    def next_task(self, cores: int) -> Task[Outcome]:
+        spans, max_seconds = self.take(cores)
+        batches = [
+            Batch.for_span(self._manifest, span, self._variant_to_play(span.variant))
+            for span in spans
+        ]
+        description = f"deal {spans[0].deals.start} of variant {spans[0].variant}"
+        return Task(description, Job(batches, max_seconds).play, partial(self._on_result, spans))
+
+    def _on_result(self, spans: list[Span], outcomes: list[Outcome]) -> list[Outcome]:
+        for outcome, (variant, deals) in zip(outcomes, spans, strict=False):
+            self.record_time(outcome.span, outcome.seconds)
+            self.put(Span(variant, deals[len(outcome.span.deals) :]))
+        for span in spans[len(outcomes) :]:
+            self.put(span)
+        return outcomes
+
+
+def copy_saver(variants: Sequence[Variant]) -> Callable[[Path], None]:
+    """Return a function that copies these variants' bots and house rules into a run's folder."""
 
     def save_copies(run: Path) -> None:
         save_bots(_bots_of(variants), run / BOTS)
@@ -249,3 +277,6 @@ def copies_of(variants: Sequence[Variant]) -> Callable[[Path], None]:
 
 def _bots_of(variants: Iterable[Variant]) -> list[Bot]:
     return distinct(variant.bots for variant in variants)
+
+
+copies_of = copy_saver  # MOVED

@@ -8,7 +8,7 @@ import pytest
 import simulator
 from simulator.errors import HouseRuleError
 from simulator.learning import course
-from simulator.tournament.learning import Learning
+from simulator.tournament import learning
 from tests.house_rules.helpers import rule_in
 from tests.tournament.commands import (
     assert_same_rows,
@@ -28,10 +28,10 @@ CALM = ("--bot=expert", "--games=12", "--seed=1", "--set=rules.house_rules=[calm
 
 
 def forbid_learning(monkeypatch):
-    monkeypatch.setattr(course, "course", None)
+    monkeypatch.setattr(learning, "run_fits", None)
 
 
-def test_a_sweep_learns_each_unusual_lesson_once_and_alike_on_ray(cached, monkeypatch):
+def test_a_sweep_learns_each_unusual_set_of_rules_once_and_the_same_on_ray(cached, monkeypatch):
     rule = rule_in(Path(), "def points(table, side): return table.side_smarties(side)")
     keys = KEYS | {"sweep": SWEEP, "variants": {"own": {"rules.house_rules": [rule]}}}
     run = simulator.sweep(**keys, workers=0, out="here")
@@ -58,7 +58,7 @@ def test_a_sweep_learns_each_unusual_lesson_once_and_alike_on_ray(cached, monkey
     assert "<th>Learnt</th>" in (page := run.report().html) and result in page
 
 
-def test_a_run_goes_on_with_its_own_weights_and_misses_them(cached, monkeypatch):
+def test_a_run_resumes_with_its_own_weights_and_refuses_changed_ones(cached, monkeypatch):
     play(Path("run"), *CALM)
     shutil.copytree("run", "whole")
     shutil.rmtree(cached)
@@ -80,15 +80,15 @@ def test_a_run_goes_on_with_its_own_weights_and_misses_them(cached, monkeypatch)
 
 
 def test_an_interrupt_keeps_the_finished_fits(cached, monkeypatch):
-    usual = Learning._note
+    run_fits = learning.run_fits
 
-    def once(*arguments):
-        usual(*arguments)
+    def stop_after_one_fit(*arguments):
+        yield next(run_fits(*arguments))
         raise KeyboardInterrupt
 
     keys = KEYS | {"sweep": {"rules.hand_size": [2]}, "learn": True, "workers": 0}
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Learning, "_note", once)
+        patch.setattr(learning, "run_fits", stop_after_one_fit)
         simulator.sweep(**keys, out="run")
     assert [bool(variant["fit"]) for variant in manifest(Path("run"))["variants"]] == [True, False]
     shutil.rmtree(cached)
@@ -108,8 +108,8 @@ def test_who_learns_and_what_is_said_of_those_who_do_not(monkeypatch):
     assert "to learn" not in schokoly("sweep", *CALM, "--dry-run").err  # it is in the cache
 
     forbid_learning(monkeypatch)
-    told = play(Path("naive"), *CALM, "--no-learn", command="sweep").err
-    assert "The weights of expert were not fitted for these rules" in told and "--learn" in told
+    err = play(Path("naive"), *CALM, "--no-learn", command="sweep").err
+    assert "The weights of expert were not fitted for these rules" in err and "--learn" in err
     assert "kept apart" in schokoly("leaderboard", "both", "naive").err
     assert (
         "learn"

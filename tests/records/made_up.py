@@ -2,9 +2,9 @@
 
 import polars as pl
 
+from simulator.game.played import HOUSE_COLUMNS, TABLES
 from simulator.game.rules import Rules
 from simulator.records.manifest import BotEntry, VariantEntry
-from simulator.records.schema import SCHEMAS
 
 
 def variant_entry(variant=0, *, bots=("a", "b"), rules=None, name=None, **rest):
@@ -19,10 +19,18 @@ def variant_entry(variant=0, *, bots=("a", "b"), rules=None, name=None, **rest):
 
 
 def tables(**frames):
-    """What `RunWriter.commit_tables` takes, from `scores=` and `moves=`. Other columns are null."""
-    return {
-        table: frame.with_columns(
-            pl.lit(None).alias(name) for name in SCHEMAS[table].names if name not in frame.columns
-        ).to_arrow()
-        for table, frame in frames.items()
-    }
+    """Complete the frames `scores=` and `moves=` for `RunWriter.commit_tables`.
+
+    A missing column is null, except that the house columns are 0 wherever there is a score.
+    """
+    completed = {}
+    for table, frame in frames.items():
+        missing = [name for name in TABLES[table] if name not in frame.columns]
+        frame = frame.with_columns(pl.lit(None).alias(name) for name in missing)
+        zeros = (
+            (pl.col("score").cast(pl.Int16) * 0).alias(name)
+            for name in missing
+            if name in HOUSE_COLUMNS
+        )
+        completed[table] = frame.with_columns(zeros).to_arrow()
+    return completed

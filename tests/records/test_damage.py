@@ -4,6 +4,7 @@ import copy
 import json
 import random
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -12,9 +13,9 @@ from simulator.analysis import runs
 from simulator.errors import SchokolyError
 from simulator.records import seals
 from simulator.records.folder import RunFolder
-from tests.stored.test_format_1 import FIXTURE
-from tests.tournament.commands import edit_manifest, manifest, parts, schokoly
+from tests.tournament.commands import bots, edit_manifest, manifest, parts, play, schokoly
 
+FIRST_RELEASE = Path(__file__).parents[1] / "stored/f8f0d84/three_variants"
 READERS = {
     "balance": (),
     "leaderboard": (),
@@ -26,10 +27,10 @@ READERS = {
 
 @pytest.fixture
 def run(tmp_path):
-    return shutil.copytree(FIXTURE, tmp_path / "run")
+    return shutil.copytree(FIRST_RELEASE, tmp_path / "run")
 
 
-def flip(path):
+def flip_a_bit(path):
     content = bytearray(path.read_bytes())
     content[100] ^= 4
     path.write_bytes(content)
@@ -37,22 +38,46 @@ def flip(path):
 
 @pytest.mark.parametrize("large", [False, True])
 @pytest.mark.parametrize(
-    ("table", "harm"), [("scores", flip), ("moves", flip), ("moves", lambda path: path.unlink())]
+    ("table", "harm"),
+    [("scores", flip_a_bit), ("moves", flip_a_bit), ("moves", lambda path: path.unlink())],
 )
 def test_every_reader_names_the_part(run, monkeypatch, table, harm, large):
     monkeypatch.setattr(runs, "_FEW_GAMES", 0 if large else 100)
-    assert len(simulator.open_run(run).moves.collect())  # what was sound once is checked again
+    assert len(
+        simulator.open_run(run).moves.collect()
+    )  # a file that was intact once is checked again
     harm(path := parts(run, table)[0])
     for command, words in READERS.items():
         shown = schokoly(command, run, *words)
-        if (command, table, harm, large) == ("leaderboard", "moves", flip, True):
+        if (command, table, harm, large) == ("leaderboard", "moves", flip_a_bit, True):
             assert shown.status == 0  # it reads no moves
         else:
             assert (shown.status, shown.out, shown.err.count("\n")) == (1, "", 1), command
-            assert str(path) in shown.err and "--resume" in shown.err
+            assert str(path) in shown.err and "backup" in shown.err and "--resume" not in shown.err
     with pytest.raises(SchokolyError, match=path.name):
         simulator.open_run(run).moves.collect()
     assert len(RunFolder.open(run).parts) == 3
+
+
+@pytest.mark.parametrize(
+    ("changes", "advice"),
+    [
+        ({}, "`schokoly run --resume --out {}` plays missing and damaged parts\n"),
+        ({"command": "compare"}, "`schokoly run --resume --out {}`"),
+        ({"command": "tune", "status": "interrupted"}, "`schokoly tune --resume --out {}`"),
+        ({"version": "0.0.1"}, "unless a built-in bot has changed since schokoly 0.0.1"),
+        ({"engine_behaviour": 0}, "restore them from a backup"),
+        ({"command": "play"}, "restore them from a backup"),
+    ],
+)
+def test_the_advice_on_damage_is_one_that_can_be_followed(tmp_path, changes, advice):
+    play(tmp_path, *bots("random"), "--games", 2)
+    edit_manifest(tmp_path, lambda stored: stored.update(changes))
+    flip_a_bit(parts(tmp_path, "scores")[0])
+    for command in ("leaderboard", "verify"):
+        err = schokoly(command, tmp_path).err
+        assert advice.format(tmp_path) in err
+        assert ("--resume" in err) != ("backup" in err)
 
 
 def test_a_file_is_checked_once_and_in_pieces(run, monkeypatch):
@@ -73,7 +98,7 @@ def test_parts_that_an_older_manifest_knows_nothing_of_get_a_remark(run):
 
 
 def places(value):
-    """Each table or list within `value`, with each of its keys."""
+    """Yield every (container, key) within a JSON value."""
     keys = (
         range(len(value)) if isinstance(value, list) else value if isinstance(value, dict) else ()
     )
@@ -83,10 +108,10 @@ def places(value):
 
 
 def test_an_edited_manifest_never_gives_a_traceback(run):
-    rng, sound = random.Random(0), manifest(run)
+    rng, original = random.Random(0), manifest(run)
     wrong = [None, -1, 0, 3, 10**30, 1.5, True, "", "x", "\ud800", [], [[]], {}, {"x": None}, ...]
     for _ in range(60):
-        stored = copy.deepcopy(sound)
+        stored = copy.deepcopy(original)
         (table, key), value = rng.choice(list(places(stored))), rng.choice(wrong)
         if value is ...:
             del table[key]

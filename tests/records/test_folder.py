@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import duckdb
 import pandas as pd
@@ -41,13 +43,22 @@ def writer(tmp_path):
 
 
 def test_a_run_that_has_just_begun_is_read_by_every_reader(tmp_path):
-    RunWriter.create(tmp_path, manifest().model_copy(update={"house_columns": True})).close()
+    RunWriter.create(tmp_path, manifest()).close()
     run = RunFolder.open(tmp_path)
     for table, scan in ("scores", run.scan_scores()), ("moves", run.scan_moves()):
         plain = pl.read_parquet(tmp_path / table / "*.parquet")
         assert (plain.height, plain.schema) == (0, scan.collect().schema)
         assert list(pd.read_parquet(tmp_path / table)) == plain.columns
         assert duckdb.sql(f"from '{tmp_path / table}/*.parquet'").columns == plain.columns
+
+
+def test_reading_a_run_imports_neither_pyarrow_nor_bots_nor_workers(writer):
+    code = (
+        "import sys; from simulator.records import folder, league, weights\n"
+        "folder.RunFolder.open(sys.argv[1]).scan_scores().collect()\n"
+        "print(*{'pyarrow', 'numba', 'simulator.bots', 'simulator.workers'} & sys.modules.keys())"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code, writer.path]).strip() == b""
 
 
 def test_missing_deals_are_those_that_no_part_holds(writer):
@@ -101,15 +112,15 @@ def test_a_change_to_any_byte_of_a_part_is_noticed(writer):
     content = part.moves.read_bytes()
     for at in range(0, len(content), 7):
         part.moves.write_bytes(content[:at] + bytes([content[at] ^ 1]) + content[at + 1 :])
-        assert writer.sound_spans() == []
+        assert writer.intact_spans() == []
     part.moves.write_bytes(content)
-    assert writer.sound_spans() == [part.span]
+    assert writer.intact_spans() == [part.span]
 
 
-def test_mending_removes_moves_without_their_scores(writer):
+def test_repairing_removes_moves_without_their_scores(writer):
     kept = commit(writer, 0, 0, 5)
     commit(writer, 0, 5, 10).scores.unlink()
-    writer.mend(writer.sound_spans())
+    writer.repair(writer.intact_spans())
     assert max((writer.path / "moves").iterdir()) == kept.moves
 
 
@@ -117,7 +128,7 @@ def test_a_part_is_split_at_a_deal(writer):
     writer.remove(writer.split(commit(writer, 0, 2, 9).span, 4)[1])
     run = RunFolder.open(writer.path)
     assert run.scan_moves().collect()["game_id"].to_list() == [4, 5, 6, 7]
-    assert writer.sound_spans() == [Span(0, range(2, 4))]
+    assert writer.intact_spans() == [Span(0, range(2, 4))]
 
 
 def test_a_scores_only_run_has_no_moves(tmp_path):

@@ -13,13 +13,13 @@ from tests.tournament.namespaces import PATIENCE, SCHOKOLY, Machine, wait_for
 
 CONFIG = """
 seed = 7
-bots = ["random", "greedy", "./dawdler.py"]
+bots = ["random", "greedy", "./slow_bot.py"]
 schedule = "gauntlet"
 [sweep]
 "rules.players" = [3]
 """
 #: Until `hurry` exists, no attempt can finish, however fast the machine.
-DAWDLER = """
+SLOW_BOT = """
 import os, time
 def choose(view, moves, rng):
     if view.turn < 2 and not os.path.exists(os.environ.get("HURRY", "/")):
@@ -29,7 +29,7 @@ def choose(view, moves, rng):
 GAMES_PER_FAULT = 400
 
 #: After these the command must go on by itself. The values name the processes that are killed.
-SURVIVABLE = {"worker": "ray::schokoly", "raylet": "raylet/raylet", "relay": "tournament.relay"}
+SURVIVABLE = {"worker": "ray::schokoly", "raylet": "raylet/raylet", "relay": "workers.relay"}
 FATAL = (
     "SIGKILL",
     "SIGKILL at the start",
@@ -43,28 +43,28 @@ FATAL = (
 def disturb(folder, faults, seed):
     """Inflict these faults in turn, finish the run, and compare it with an undisturbed one.
 
-    Gives the longest time that the command took to stop for SIGTERM or SIGINT.
+    Returns the longest time that the command took to stop for SIGTERM or SIGINT.
     """
     (folder / "config.toml").write_text(CONFIG)
-    (folder / "dawdler.py").write_text(DAWDLER)
+    (folder / "slow_bot.py").write_text(SLOW_BOT)
     options = [folder / "config.toml", "--games", GAMES_PER_FAULT * len(faults)]
-    play(folder / "calm", *options, command="sweep")
+    play(folder / "undisturbed", *options, command="sweep")
     with Machine() as machine:
         machine.environment["HURRY"] = str(folder / "hurry")
         run = _DisturbedRun(machine, folder / "run", options, random.Random(seed))
         for fault in faults:
-            run.suffer(fault)
+            run.inflict(fault)
         (folder / "hurry").touch()
         run.finish()
         wait_for(lambda: not machine.processes(), "every process to end")
         assert not list(machine.temporary.glob("schokoly-ray-*"))
     assert manifest(folder / "run")["status"] == "complete"
-    assert_same_rows(folder / "run", folder / "calm")
+    assert_same_rows(folder / "run", folder / "undisturbed")
     return run.slowest_stop
 
 
 def shuffled_faults(count, seed):
-    """So many faults, with each kind about as often as another."""
+    """Return `count` faults, with each kind about equally often."""
     faults = list(itertools.islice(itertools.cycle([*SURVIVABLE, *FATAL]), count))
     random.Random(seed).shuffle(faults)
     return faults
@@ -76,7 +76,7 @@ class _DisturbedRun:
         self.driver = None
         self.slowest_stop = 0.0
 
-    def suffer(self, fault):
+    def inflict(self, fault):
         if fault in ("SIGKILL at the start", "SIGKILL without Ray"):
             self._stop(signal.SIGKILL)
         self._start(0 if fault == "SIGKILL without Ray" else self.rng.randint(1, 2))

@@ -13,7 +13,7 @@ from tests.tournament.clusters import ADDRESS, Cluster
 from tests.tournament.commands import assert_same_rows, bots, manifest, play
 from tests.tournament.namespaces import PATIENCE, SCHOKOLY, wait_for
 
-#: It signs in on each node, and dawdles until the test lets the run end.
+#: It leaves a file on each node, and is slow until the test lets the run end.
 BOT = """
 import os, pathlib, time
 from helper import pick
@@ -76,17 +76,18 @@ def test_the_version_check_covers_all_that_a_worker_runs(tmp_path, monkeypatch):
     played += ["simulator/new/room.py", "strategies/greedy.py", "strategies/weights.json"]
     monkeypatch.setattr(simulator, "__file__", str(tmp_path / "simulator/__init__.py"))
     monkeypatch.setattr(messages, "STRATEGIES", tmp_path / "strategies")
-    seen = [messages.release.__wrapped__()]
+    seen = [messages.code_version.__wrapped__()]
     for name in [*played, "simulator/report/page.py"]:
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text("#")
-        seen.append(messages.release.__wrapped__())
+        seen.append(messages.code_version.__wrapped__())
     assert len(set(seen)) == 1 + len(played) and seen[-1] == seen[-2]
 
 
 def test_an_address_that_does_not_answer_fails(cluster, tmp_path):
     impatient = (
-        "import socket; from simulator.workers import on_ray; on_ray.ANSWER_SECONDS = 4\n"
+        "import socket; from simulator.workers import ray_session\n"
+        "ray_session.CONNECT_SECONDS = 4\n"
         "mute = socket.create_server(('127.0.0.1', 6379))\n"
         "from simulator.cli import main; main()"
     )

@@ -2,8 +2,10 @@ import shutil
 
 import pytest
 
+import simulator
 from simulator.records.writer import RunWriter
 from simulator.tournament import backlog
+from simulator.tournament.resume import CannotResumeError
 from tests.tournament.commands import (
     assert_same_rows,
     bots,
@@ -94,6 +96,24 @@ def test_another_config_is_refused_by_name(run, words, phrase):
 def test_a_run_that_would_go_on_differently_is_refused(run, change, phrase):
     edit_manifest(run, change)
     refused(schokoly("run", "--resume", "--workers", 0, "--out", run, "--games", 200), phrase)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda run: run.update(engine_behaviour=0),
+        lambda run: run.update(house_columns=False),
+        lambda run: run.pop("house_columns"),
+        lambda run: run["variants"][0]["bots"][1].update(identity="old"),
+    ],
+)
+def test_a_run_that_only_another_release_can_resume_is_left_as_it_is(run, change):
+    edit_manifest(run, change)
+    parts(run, "scores")[0].unlink()
+    before = snapshot(run)
+    with pytest.raises(CannotResumeError, match=r"^cannot resume: .*, or start a new run$"):
+        simulator.run(out=run, resume=True, workers=0)
+    assert snapshot(run) == before
 
 
 @pytest.mark.parametrize("key", ["games", "bots", "schedule", "repeats", "move_seconds", "rules"])

@@ -10,7 +10,7 @@ import pytest
 
 from simulator.config.overrides import Overrides, load_config
 from simulator.records.folder import RunFolder
-from simulator.records.schema import SCHEMAS
+from simulator.records.parquet import SCHEMAS
 from simulator.tournament import backlog, batch
 from simulator.tournament.tournament import Tournament
 from simulator.tournament.variants import resolve_variants
@@ -92,7 +92,7 @@ def test_a_game_takes_under_300_bytes(tmp_path):
 
 def test_a_small_job_needs_no_ray_and_gets_a_folder_of_its_own(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(pool, "OnRay", lambda *_: pytest.fail("Ray was started"))
+    monkeypatch.setattr(pool, "RaySession", lambda *_: pytest.fail("Ray was started"))
     for _ in range(2):
         assert schokoly("run", *THREE, "--games", 12, "--record", "scores").status == 0
     refused(schokoly("run", *THREE, "--games", "1e10"), "too many")
@@ -117,7 +117,7 @@ def test_a_small_job_needs_no_ray_and_gets_a_folder_of_its_own(tmp_path, monkeyp
     ],
 )
 def test_bad_input_is_refused_before_any_worker_or_file(tmp_path, monkeypatch, words, phrase):
-    monkeypatch.setattr(pool, "OnRay", lambda *_: pytest.fail("Ray was started"))
+    monkeypatch.setattr(pool, "RaySession", lambda *_: pytest.fail("Ray was started"))
     refused(schokoly("run", "--workers", 2, "--out", tmp_path / "out", *words), phrase)
     assert not (tmp_path / "out").exists()
 

@@ -2,7 +2,7 @@ import pytest
 
 from simulator.errors import BadInputError
 from simulator.game.rules import Rules
-from simulator.tournament.schedule import schedule_of
+from simulator.tournament.schedule import make_schedule
 
 
 @pytest.mark.parametrize(
@@ -22,7 +22,7 @@ from simulator.tournament.schedule import schedule_of
     ],
 )
 def test_each_lineup_plays_each_of_its_seatings_once(sides, names, kind, blocks):
-    schedule = schedule_of(kind, tuple(names), sides, 1)
+    schedule = make_schedule(kind, tuple(names), sides, 1)
     seatings = {lineup: [] for lineup in schedule.lineups}
     for seating, lineup in zip(schedule.seatings, schedule.lineup_of_seating, strict=True):
         seatings[schedule.lineups[lineup]].append(tuple(names[bot] for bot in seating))
@@ -33,7 +33,7 @@ def test_each_lineup_plays_each_of_its_seatings_once(sides, names, kind, blocks)
 
 
 def test_a_game_follows_from_its_id():
-    schedule = schedule_of("round-robin", ("a", "b"), 2, 2)
+    schedule = make_schedule("round-robin", ("a", "b"), 2, 2)
     games = schedule.games(Rules(), 50, range(30_000_000_003, 30_000_000_007))
     assert games.variant == 3
     assert games.deals.tolist() == [50, 51, 51, 51]
@@ -43,4 +43,4 @@ def test_a_game_follows_from_its_id():
 
 def test_a_deal_too_large_for_memory_is_refused():
     with pytest.raises(BadInputError, match="over 250,000 games on each deal"):
-        schedule_of("round-robin", tuple(map(str, range(100))), 3, 10_000)
+        make_schedule("round-robin", tuple(map(str, range(100))), 3, 10_000)

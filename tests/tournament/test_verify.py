@@ -28,7 +28,7 @@ def run(whole, tmp_path):
     return shutil.copytree(whole, tmp_path / "a [run]")
 
 
-def found(run):
+def problems_in(run):
     result = schokoly("verify", run, "--format", "json")
     problems = json.loads(result.out)
     assert result.status == (1 if problems else 0), result.err
@@ -54,7 +54,7 @@ def setting(column, value, **where):
     return change
 
 
-def test_a_sound_run_passes_and_is_not_changed(run):
+def test_an_intact_run_passes_and_is_not_changed(run):
     before = snapshot(run)
     (run / "scores" / ".DS_Store").write_text("harmless")
     assert "Verified 36 games" in schokoly("verify", run).out
@@ -73,13 +73,16 @@ def test_a_sound_run_passes_and_is_not_changed(run):
         ("moves", setting("seat", 256, turn=9), "wrong", "seat has no valid value"),
         ("moves", setting("stacked", None, turn=9), "wrong", "stacked has no valid value"),
         ("moves", setting("turn", None, turn=9), "wrong", "no such turn"),
-        ("moves", setting("variant", 1, turn=9), "wrong", "variant"),
+        ("moves", setting("variant", 1, turn=9), "wrong", "variant is 1, and should be 0"),
+        ("moves", lambda rows: rows.remove(THAT_GAME, turn=20), "missing", "turn"),
         ("moves", lambda rows: rows.remove(THAT_GAME, turn=47), "missing", "turn"),
         ("moves", lambda rows: rows.remove(THAT_GAME), "missing", "turn"),
         ("moves", lambda rows: rows.vstack(rows.filter(THAT_GAME, turn=3)), "doubled", "turn"),
         ("scores", setting("largest_area", 99, seat=0), "wrong", "largest_area is 99"),
         ("scores", setting("result", 0.25, seat=1), "wrong", "results"),
         ("scores", setting("bot", "other", seat=1), "wrong", "bot"),
+        ("scores", setting("lineup", "greedy v greedy v random"), "wrong", "lineup is greedy v"),
+        ("scores", setting("start_hand", ["DDDD"] * 4, seat=1), "wrong", "start_hand is DDDD"),
         ("scores", setting("start_hand", ["DDMM"], seat=1), "wrong", "start_hand"),
         ("scores", setting("start_hand", ["DDMM", None] * 2, seat=1), "wrong", "start_hand"),
         ("scores", lambda rows: rows.remove(THAT_GAME), "missing", "seat"),
@@ -88,9 +91,20 @@ def test_a_sound_run_passes_and_is_not_changed(run):
 )
 def test_a_forged_game_is_named(run, table, change, kind, phrase):
     forge(run, table, change)
-    [(found_kind, game_id, detail)] = found(run)
+    [(found_kind, game_id, detail)] = problems_in(run)
     assert (found_kind, game_id) == (kind, GAME)
     assert phrase in detail
+
+
+def test_each_forged_game_of_a_part_is_named_once(run):
+    def change(rows):
+        rows = setting("x", 90, turn=9)(rows)
+        return rows.with_columns(pl.col("legal") + (pl.col("game_id") > GAME))
+
+    forge(run, "moves", change)
+    illegal, wrong = problems_in(run)
+    assert (illegal[:2], wrong[:2]) == (("illegal", GAME), ("wrong", GAME + 1))
+    assert "more of its games" in wrong[2]
 
 
 @pytest.mark.parametrize("table", ["scores", "moves"])
@@ -102,22 +116,24 @@ def test_an_absurd_value_in_any_column_is_noticed(whole, tmp_path, table):
             run = shutil.copytree(whole, tmp_path / column)
             value = rng.choice(absurd.get(kind, [-100, 127, 30_000]))
             forge(run, table, setting(column, value, seat=1))
-            assert GAME in [game_id for _, game_id, _ in found(run)], (column, value)
+            assert GAME in [game_id for _, game_id, _ in problems_in(run)], (column, value)
 
 
 @pytest.mark.parametrize("table", ["scores", "moves"])
 def test_the_order_of_the_rows_does_not_matter(run, table):
     forge(run, table, lambda rows: rows.sample(fraction=1, shuffle=True, seed=1))
-    assert found(run) == []
+    assert problems_in(run) == []
 
 
 @pytest.mark.parametrize("table", ["scores", "moves"])
 def test_a_part_that_is_garbled_anywhere_is_damaged(run, table):
     rng, path = random.Random(1), parts(run, table)[-1]
-    sound = path.read_bytes()
-    for at in rng.sample(range(len(sound)), 40):
-        path.write_bytes(sound[:at] + bytes([sound[at] ^ rng.randrange(1, 256)]) + sound[at + 1 :])
-        assert "damaged" in [kind for kind, _, _ in found(run)], at
+    intact = path.read_bytes()
+    for at in rng.sample(range(len(intact)), 40):
+        path.write_bytes(
+            intact[:at] + bytes([intact[at] ^ rng.randrange(1, 256)]) + intact[at + 1 :]
+        )
+        assert "damaged" in [kind for kind, _, _ in problems_in(run)], at
 
 
 def test_files_that_are_missing_doubled_damaged_or_stray_are_named(run):
@@ -129,9 +145,9 @@ def test_files_that_are_missing_doubled_damaged_or_stray_are_named(run):
     moves[-1].write_bytes(moves[-1].read_bytes()[:500])
     (run / "moves" / "notes.parquet").write_text("not Parquet")
     (run / "variants.parquet").write_text("not Parquet")
-    kinds = [kind for kind, _, _ in found(run)]
+    kinds = [kind for kind, _, _ in problems_in(run)]
     assert kinds == ["missing", "stray", "doubled", "damaged", "missing", "damaged"]
-    assert found(run)[0] == ("missing", 0, "games 0 to 5: deals 0 to 0 of variant 0")
+    assert problems_in(run)[0] == ("missing", 0, "games 0 to 5: deals 0 to 0 of variant 0")
 
 
 def test_a_run_of_scores_only_is_checked_as_far_as_it_can_be(tmp_path):
@@ -139,4 +155,4 @@ def test_a_run_of_scores_only_is_checked_as_far_as_it_can_be(tmp_path):
     assert "cannot be replayed" in schokoly("verify", tmp_path).out
     part = parts(tmp_path, "scores")[0]
     pl.read_parquet(part).with_columns(largest_area=pl.lit(1, pl.Int16)).write_parquet(part)
-    assert found(tmp_path) == [("damaged", 0, "its checksum does not match")]
+    assert problems_in(tmp_path) == [("damaged", 0, "its checksum does not match")]

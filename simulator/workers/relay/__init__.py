@@ -1,1 +1,1 @@
-"""What runs on Ray's side of a pool. Importing this package loads nothing heavy."""
+"""What runs in Ray's driver and on its workers. Importing this package loads nothing heavy."""

@@ -1,4 +1,4 @@
-"""What the command and its relay say to each other."""
+"""The messages between a command and its relay, and the version that workers must match."""
 
 import hashlib
 from functools import cache
@@ -12,20 +12,20 @@ from simulator.shipped_files import STRATEGIES
 class Start(NamedTuple):
     address: str | None  # None starts a local Ray
     workers: int | None
-    release: str
+    version: str  # the command's `code_version`
 
 
-class Play(NamedTuple):
-    ticket: int
+class Submit(NamedTuple):
+    job_id: int
     job: bytes  # pickled, with its bots' files left out and named by keys
-    sources: list[str]
-    new_sources: dict[str, bytes]  # those of them that have not been sent before
-    #: What a local worker restores before it plays; a variable that is None is unset.
+    sources: list[str]  # those keys
+    new_sources: dict[str, bytes]  # by key, the pickled files that have not been sent before
+    #: A local worker takes on these variables and this folder. None unsets a variable.
     variables: dict[str, str | None]
     working_folder: str | None
 
 
-class Want(NamedTuple):
+class RequestCores(NamedTuple):
     """How many cores an autoscaling cluster should have for the work that is left."""
 
     cores: int
@@ -38,32 +38,37 @@ class Cores(NamedTuple):
 
 
 class Done(NamedTuple):
-    ticket: int
-    outcomes: bytes  # pickled
+    job_id: int
+    result: bytes  # pickled
 
 
 class Lost(NamedTuple):
-    """The job should be played again. `cause` is None if it was never begun."""
+    """The job should be submitted again. `cause` is None if it was never begun."""
 
-    ticket: int
+    job_id: int
     cause: str | None
 
 
 class Notice(NamedTuple):
+    """A warning for the user."""
+
     text: str
 
 
 class Failed(NamedTuple):
+    """The session cannot go on, and a new one would do no better."""
+
     cause: str
 
 
-#: What no worker runs.
-_ONLY_THE_COMMANDS = ("analysis", "cli", "experiments", "report", "shipped")
+_NOT_RUN_BY_WORKERS = (
+    "analysis", "authoring", "cli", "experiments", "play_page", "report", "shipped"
+)  # fmt: skip
 
 
 @cache
-def release(with_bots: bool = True) -> str:
-    """The package's version and a hash of its code, which a worker must share with the driver.
+def code_version(with_bots: bool = True) -> str:
+    """Return the package's version and a hash of its code. A worker's must equal the command's.
 
     On one machine the built-in bots are left out, so that they can be edited between two runs.
     """
@@ -71,10 +76,10 @@ def release(with_bots: bool = True) -> str:
     files = {
         name.as_posix(): (package / name).read_bytes().replace(b"\r\n", b"\n")
         for name in (path.relative_to(package) for path in package.rglob("[!.]*.py"))
-        if name.parts[0] not in _ONLY_THE_COMMANDS
+        if name.parts[0] not in _NOT_RUN_BY_WORKERS
     }
-    for pattern in ("[!.]*.py", "[!.]*.json") * with_bots:
-        for path in STRATEGIES.rglob(pattern):
+    if with_bots:
+        for path in (*STRATEGIES.rglob("[!.]*.py"), *STRATEGIES.rglob("[!.]*.json")):
             files[f"strategies/{path.relative_to(STRATEGIES)}"] = path.read_bytes()
     code = hashlib.sha256(repr(sorted(files.items())).encode())
     return f"{simulator.__version__} (code {code.hexdigest()[:8]})"

@@ -1,9 +1,9 @@
-"""The folder and the environment in which Ray runs, and the clearing up after it.
+"""The folder and the environment in which Ray runs, and the cleanup after it.
 
 Left to itself, a local Ray listens on the network, finds its address by way of a public one, and
 asks the cloud metadata services where it is. The settings here keep it on loopback.
 
-Run as a program, this clears up after a command that has been killed.
+Run as a program, this cleans up after a command that has been killed.
 """
 
 import contextlib
@@ -21,7 +21,7 @@ from simulator.scratch import ScratchFolder
 
 _PREFIX = "schokoly-ray-"
 #: A socket's path has at most 103 bytes, of which Ray takes 68 and the folder's own name 22.
-_LONGEST_PARENT = 13
+_MAX_PARENT_BYTES = 13
 _MIN_BYTES = 2 * 2**20
 
 _ANY_RAY = {
@@ -36,29 +36,33 @@ _LOCAL_RAY = {
     "RAY_worker_niceness": "0",  # or on a busy machine the games, and timed bots, come last
     "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0",  # a bot sees the GPUs that its user sees
 }
+#: For Ray these point into the sandbox. A worker restores the user's values before bots play.
+PRIVATE_VARIABLES = ("HOME", "TMPDIR")
 
 
 class Sandbox(ScratchFolder):
+    """A private folder that serves as Ray's home and temporary folder."""
+
     def __init__(self) -> None:
         for parent in (os.environ.get("TMPDIR"), "/tmp", "/var/tmp", "/dev/shm"):
-            if parent and len(os.fsencode(Path(parent).absolute())) <= _LONGEST_PARENT:
+            if parent and len(os.fsencode(Path(parent).absolute())) <= _MAX_PARENT_BYTES:
                 with contextlib.suppress(OSError):
                     super().__init__(_PREFIX, parent)
                     break
         else:
             raise SchokolyError(
-                f"Ray needs a writable /tmp, or a TMPDIR of at most {_LONGEST_PARENT} characters; "
-                "--workers 0 plays without it"
+                f"Ray needs a writable /tmp, or a TMPDIR of at most {_MAX_PARENT_BYTES} "
+                "characters; --workers 0 plays without it"
             )
         try:
-            self.check_room()
+            self.check_disk_space()
         except SchokolyError:
             self.remove()
             raise
         # Ray asks the metadata services unless it finds this file in its home.
         (self.path / "ray_bootstrap_config.yaml").write_text("{}\n")
 
-    def check_room(self) -> None:
+    def check_disk_space(self) -> None:
         """On a full disk, Ray would wait for ever for files that it could not write."""
         if (free := shutil.disk_usage(self.path.parent).free) < _MIN_BYTES:
             raise SchokolyError(
@@ -67,7 +71,7 @@ class Sandbox(ScratchFolder):
             )
 
     def environment(self, *, local: bool) -> dict[str, str]:
-        """For a process that starts a local Ray, or else joins the user's cluster."""
+        """Return the variables for a relay that starts a local Ray, or else joins a cluster."""
         # That process starts in another folder, and must still import what this one does.
         path = os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
         imports = {"PYTHONPATH": path, "PYTHONUSERBASE": site.getuserbase()}
@@ -79,24 +83,20 @@ class Sandbox(ScratchFolder):
         return inherited | imports | _ANY_RAY | _LOCAL_RAY | private | token
 
 
-#: What points into the sandbox for Ray, and is given back to the bots as their user has it.
-PRIVATE_VARIABLES = ("HOME", "TMPDIR")
-
-
 def kill_session(leader: int) -> None:
-    """Kill every process but this one in the session that `leader` began, and see them gone."""
+    """Kill every process but this one in the session that `leader` began, and wait for them."""
     if not Path("/proc/self/stat").exists():  # without it, the process group is the best guess
         with contextlib.suppress(OSError):
             os.killpg(leader, signal.SIGKILL)
     deadline = time.monotonic() + 1
-    while (members := _members(leader)) and time.monotonic() < deadline:
+    while (members := _session_members(leader)) and time.monotonic() < deadline:
         for pid in members:
             with contextlib.suppress(OSError):
                 os.kill(pid, signal.SIGKILL)
         time.sleep(0.01)
 
 
-def _members(session: int) -> list[int]:
+def _session_members(session: int) -> list[int]:
     members = []
     for stat in Path("/proc").glob("[0-9]*/stat"):
         with contextlib.suppress(OSError, ValueError):

@@ -1,4 +1,4 @@
-"""Jobs on their way to a Ray worker, and what the worker does with them."""
+"""Packs a job for a Ray worker, and runs it there. Each bot's files travel only once."""
 
 import io
 import pickle
@@ -8,11 +8,11 @@ from simulator.bots.source import BotSource
 from simulator.errors import HouseRuleError, SchokolyError
 
 _MAX_SOURCES = 128
-_sources: dict[str, BotSource] = {}  # the latest last
+_sources: dict[str, BotSource] = {}  # a worker's cache, with the most recently used last
 
 
-def pack(job: Callable[[], object]) -> tuple[bytes, dict[str, BotSource]]:
-    """The job without its bots' files, which may be large; and those, by key."""
+def pack_job(job: Callable[[], object]) -> tuple[bytes, dict[str, BotSource]]:
+    """Pickle a job without its bots' files, which may be large, and return those by key."""
     sources: dict[str, BotSource] = {}
 
     class Packer(pickle.Pickler):
@@ -29,8 +29,11 @@ def pack(job: Callable[[], object]) -> tuple[bytes, dict[str, BotSource]]:
     return packed.getvalue(), sources
 
 
-def play_packed(packed: bytes, fetch: Callable[[str], bytes]) -> bytes:
-    """Play what `pack` gave. `fetch` is asked for each bot's pickled files once in a process."""
+def run_packed_job(packed: bytes, fetch: Callable[[str], bytes]) -> bytes:
+    """Run a packed job, and return its result or its SchokolyError, pickled.
+
+    `fetch` returns the pickled files for a key. It is only called for those not in the cache.
+    """
 
     class Unpacker(pickle.Unpickler):
         def persistent_load(self, key: str) -> BotSource:
