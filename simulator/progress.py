@@ -1,7 +1,6 @@
-"""What the user is told while games are played, in the form that suits where they are."""
+"""Messages and a progress bar, for a terminal, a notebook or a log file."""
 
 import itertools
-import re
 import sys
 import time
 from collections import deque
@@ -11,18 +10,19 @@ from html import escape
 from pathlib import Path
 from typing import TextIO
 
-#: Replaces the line of progress: its text, and the share of the work that is done, if known.
+from simulator import words
+
+#: Redraws the progress line, given its text and the share of the work that is done, if known.
 Show = Callable[[str, float | None], None]
 
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-_LINE_SECONDS = 10.0
+_LOG_SECONDS = 10.0
 _NOTEBOOK_SECONDS = 0.25
-#: The rate is that of the last so many seconds, since nodes come and go.
+#: The rate is measured over this window and not the whole run, since nodes come and go.
 _RATE_SECONDS = 30.0
 
 
 class Progress:
-    """With `shown` false, only warnings are printed."""
+    """Reports to the user while games are played. With `shown` false, it only prints warnings."""
 
     def __init__(self, shown: bool = True) -> None:
         self._shown = shown
@@ -36,64 +36,51 @@ class Progress:
         _print(text, sys.stderr)
 
     def how_to_resume(self, command: str, path: Path) -> str:
+        """Return the call that resumes a run. The command line overrides this with its own."""
         if command == "league":
             return f"simulator.league({str(path)!r})"
         return f"simulator.{command}(out={str(path)!r}, resume=True)"
 
     @contextmanager
     def line(self) -> Iterator[Show]:
-        """A line that is redrawn in a terminal or notebook, and elsewhere printed now and then."""
+        """Yield a function that shows progress: in place, or in a log as a line now and then."""
         with ExitStack() as stack:
             if self._shown and _in_notebook():
-                yield _in_a_cell(stack)
+                yield _notebook_bar(stack)
             elif self._shown and sys.stderr.isatty():
-                yield _in_a_terminal(stack)
+                yield _terminal_bar(stack)
             else:
-                yield _every(_LINE_SECONDS, lambda text, share: self.say(text))
+                yield _throttled(_LOG_SECONDS, lambda text, share: self.say(text))
 
     @contextmanager
     def games(self) -> Iterator[Callable[[int, int], None]]:
-        """Gives a function to call with the games done and the games wanted."""
-        marks: deque[tuple[float, int]] = deque()
+        """Yield a function that takes the games done and wanted, and shows the time left."""
+        samples: deque[tuple[float, int]] = deque()  # the time, and the games done by then
         calls = itertools.count()
 
-        def on_progress(held: int, wanted: int) -> None:
+        def update(done: int, wanted: int) -> None:
             now = time.monotonic()
             if next(calls) == 1:
-                marks.clear()  # the wait for the first games was mostly for the workers to start
-            marks.append((now, held))
-            while len(marks) > 2 and now - marks[1][0] > _RATE_SECONDS:
-                marks.popleft()
-            text = f"{held:,} of {wanted:,} games"
-            if held > marks[0][1] and now - marks[0][0] > 0.5:
-                rate = (held - marks[0][1]) / (now - marks[0][0])
-                text += f", {as_rate(rate)}, {as_duration((wanted - held) / rate)} left"
-            if held < wanted:
-                show(text, held / wanted)
+                samples.clear()  # the wait for the first games was mostly for the workers to start
+            samples.append((now, done))
+            while len(samples) > 2 and now - samples[1][0] > _RATE_SECONDS:
+                samples.popleft()
+            text = f"{done:,} of {wanted:,} games"
+            then, done_then = samples[0]
+            if done > done_then and now - then > 0.5:
+                rate = (done - done_then) / (now - then)
+                left = words.as_duration((wanted - done) / rate)
+                text += f", {words.as_rate(rate)}, {left} left"
+            if done < wanted:
+                show(text, done / wanted)
 
         with self.line() as show:
-            yield on_progress
-
-
-def printable(text: str) -> str:
-    """`text` with its control characters spelt out, so that a terminal obeys none."""
-    return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
-
-
-def as_rate(games_per_second: float) -> str:
-    return f"{games_per_second:,.{0 if games_per_second >= 10 else 2}f} games/s"
-
-
-def as_duration(seconds: float) -> str:
-    for unit, length in (("days", 86_400), ("h", 3600), ("min", 60)):
-        if seconds >= 2 * length:
-            return f"{seconds / length:,.{int(seconds < 10 * length)}f} {unit}"
-    return f"{seconds:.{int(seconds < 10)}f} s"
+            yield update
 
 
 def _print(text: str, stream: TextIO) -> None:
-    with suppress(OSError):  # a terminal that has gone must not keep a run from closing
-        print(printable(text), file=stream, flush=True)
+    with suppress(OSError):  # a closed terminal must not keep a run from saving its games
+        print(words.printable(text), file=stream, flush=True)
 
 
 def _in_notebook() -> bool:
@@ -101,35 +88,38 @@ def _in_notebook() -> bool:
     return hasattr(ipython and ipython.get_ipython(), "kernel")
 
 
-def _every(seconds: float, show: Show) -> Show:
+def _throttled(seconds: float, show: Show) -> Show:
     last = time.monotonic()
 
-    def sometimes(text: str, share: float | None) -> None:
+    def show_if_due(text: str, share: float | None) -> None:
         nonlocal last
         if time.monotonic() - last >= seconds:
             last = time.monotonic()
             show(text, share)
 
-    return sometimes
+    return show_if_due
 
 
-def _in_a_cell(stack: ExitStack) -> Show:
-    """Plain HTML, which unlike a widget needs nothing installed in the browser."""
+def _notebook_bar(stack: ExitStack) -> Show:
+    """Draw in plain HTML, which unlike a widget needs nothing installed in the browser."""
     output = sys.modules["IPython.display"].DisplayHandle()
-    draw = output.display
+    is_displayed = False
 
     def show(text: str, share: float | None) -> None:
-        nonlocal draw
+        nonlocal is_displayed
         bar = "" if share is None else f'<progress value="{share:.3f}"></progress> '
-        draw({"text/html": f"{bar}<code>{escape(text)}</code>", "text/plain": text}, raw=True)
-        if draw != output.update:
-            draw = output.update
-            stack.callback(draw, {"text/plain": ""}, raw=True)
+        content = {"text/html": f"{bar}<code>{escape(text)}</code>", "text/plain": text}
+        if is_displayed:
+            output.update(content, raw=True)
+        else:
+            output.display(content, raw=True)
+            stack.callback(output.update, {"text/plain": ""}, raw=True)
+            is_displayed = True
 
-    return _every(_NOTEBOOK_SECONDS, show)
+    return _throttled(_NOTEBOOK_SECONDS, show)
 
 
-def _in_a_terminal(stack: ExitStack) -> Show:
+def _terminal_bar(stack: ExitStack) -> Show:
     from rich.console import Console, RenderableType
     from rich.live import Live
     from rich.progress_bar import ProgressBar
@@ -150,3 +140,8 @@ def _in_a_terminal(stack: ExitStack) -> Show:
             stack.enter_context(live)
 
     return show
+
+
+from simulator.words import as_duration as as_duration  # noqa: E402, F401, RUF100  # MOVED
+from simulator.words import as_rate as as_rate  # noqa: E402, F401, RUF100  # MOVED
+from simulator.words import printable as printable  # noqa: E402, F401, RUF100  # MOVED

@@ -1,4 +1,4 @@
-"""Temporary folders that do not pile up, however their owners end."""
+"""Temporary folders that are cleaned up even if the process that made them is killed."""
 
 import os
 import shutil
@@ -10,13 +10,17 @@ from pathlib import Path
 from filelock import FileLock
 
 _LOCK = "in-use"
+#: This file is made once the lock is held. Until then, a free lock does not mean abandoned.
 _READY = "ready"
-#: So long may a new folder be without its lock, and so not yet be ready.
-_NEW_SECONDS = 60
+#: A folder that is still not ready after this time was abandoned while it was being made.
+_SETUP_SECONDS = 60
 
 
 class ScratchFolder:
-    """Private, and locked while in use. Making one removes those of its kind that are not."""
+    """A private temporary folder, which is locked while it is in use.
+
+    Making one removes the user's abandoned folders with the same prefix.
+    """
 
     def __init__(self, prefix: str, parent: str | None = None) -> None:
         self.path = Path(tempfile.mkdtemp(prefix=prefix, dir=parent)).absolute()
@@ -24,14 +28,18 @@ class ScratchFolder:
         self._lock.acquire()
         (self.path / _READY).touch()
         for other in self.path.parent.glob(f"{prefix}*"):
-            with suppress(OSError):  # also the Timeout of a lock that is held
-                status = other.lstat()
-                is_new = time.time() - status.st_mtime < _NEW_SECONDS
-                was_locked = (other / _READY).exists() or not is_new
-                if was_locked and status.st_uid == os.getuid() and not other.is_symlink():
-                    with FileLock(other / _LOCK, blocking=False):
-                        shutil.rmtree(other, ignore_errors=True)
+            _remove_if_abandoned(other)
 
     def remove(self) -> None:
         shutil.rmtree(self.path, ignore_errors=True)
         self._lock.release()
+
+
+def _remove_if_abandoned(folder: Path) -> None:
+    with suppress(OSError):  # which includes the Timeout of a lock that is held
+        status = folder.lstat()
+        if status.st_uid != os.getuid() or folder.is_symlink():
+            return
+        if (folder / _READY).exists() or time.time() - status.st_mtime >= _SETUP_SECONDS:
+            with FileLock(folder / _LOCK, blocking=False):
+                shutil.rmtree(folder, ignore_errors=True)

@@ -8,5 +8,5 @@ _ROOT = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.pa
 STRATEGIES = _ROOT / "strategies"
 HOUSE_RULES = _ROOT / "house_rules"
 CONFIGS = _ROOT / "configs"
-#: The file in STRATEGIES with the weights of every built-in bot that has any.
+#: The name of the file in STRATEGIES that holds the built-in bots' fitted weights.
 SHIPPED_WEIGHTS = "weights.json"

@@ -1,24 +1,52 @@
-"""Values as people type them: in a config, after `--set`, or as a bot's parameter."""
+"""Values as people type them, in a config, after `--set` or as a parameter.
 
+`parse_value` reads text whose type is not known. `check_value` converts a value to the types that
+a setting or a parameter takes. `as_toml` and `as_label` write a value back.
+"""
+
+import ast
 import json
 import math
+import operator
 import re
 import tomllib
+from contextlib import suppress
 from decimal import Decimal
-from typing import Any
+from functools import lru_cache, reduce
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from simulator.errors import BadInputError
 
-#: For a value that is known to be a flag.
-FLAG_WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-_FLAGS = {"true": True, "false": False}
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter
+
+ValueType = Literal["flag", "integer", "number", "list", "table", "text"]
+
+#: Each type as an error describes it. A value that suits several is read as the first of them.
+_DESCRIPTIONS: dict[ValueType, str] = {
+    "flag": "true or false",
+    "integer": "a whole number",
+    "number": "a number",
+    "list": "a list, such as [1, 2]",
+    "table": "a table, such as {a = 1}",
+    "text": "text",
+}
+_FLAG_WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _MULTIPLES = {"": 1, "k": 10**3, "m": 10**6, "b": 10**9, "g": 10**9}
-_GROUPED = re.compile(r"\d{1,3}(?:(?:[,\s'’]\d{3})+|(?:\.\d{3}){2,})")
-_NUMBER = re.compile(r"([+-]?\d{1,30}(?:\.\d{1,30})?(?:e[+-]?\d{1,2})?)\s*([kmbg]?)")
+_GROUPED_DIGITS = re.compile(r"\d{1,3}(?:(?:[,\s'’]\d{3})+|(?:\.\d{3}){2,})")
+_COUNT = re.compile(r"([+-]?\d{1,30}(?:\.\d{1,30})?(?:e[+-]?\d{1,2})?)\s*([kmbg]?)")
+_INNER_LIST = re.compile(r"\[[^][]*\]")
+_MAX_NAME_LENGTH = 200
+
+
+# Reading text
 
 
 def parse_toml(text: str) -> dict[str, Any]:
-    """A TOML document, or ValueError. Floats come as Decimal, which keeps 1.000 apart from 1.0."""
+    """Parse a TOML document, or raise ValueError.
+
+    Floats are returned as Decimal, which keeps 1.000 apart from 1.0 and makes ranges exact.
+    """
     try:
         return tomllib.loads(text, parse_float=Decimal)
     except RecursionError:
@@ -27,8 +55,8 @@ def parse_toml(text: str) -> dict[str, Any]:
         raise ValueError("a number is too large") from None
 
 
-def toml_value(text: str) -> Any:
-    """The value that `text` spells in TOML, or None if it spells none."""
+def parse_toml_value(text: str) -> Any:
+    """Parse one TOML value. Return None if the text is not one."""
     try:
         document = parse_toml(f"value = {text}")
     except ValueError:
@@ -37,21 +65,51 @@ def toml_value(text: str) -> Any:
 
 
 def parse_value(text: str) -> Any:
-    """A value as in TOML, or else a bare word."""
-    word = text.strip()
-    if (value := toml_value(word)) is not None and "#" not in re.sub(r"\".*\"|'.*'", "", word):
+    """Parse a value as TOML does, and also `.5` and `True`. Anything else is returned as text."""
+    text = text.strip()
+    has_comment = "#" in re.sub(r"\".*\"|'.*'", "", text)  # TOML would read `1#2` as 1
+    if not has_comment and (value := parse_toml_value(text)) is not None:
         return value
-    if re.fullmatch(r"[+-]?\.\d+", word):
-        return Decimal(word)
-    return _FLAGS.get(word.lower(), word)
+    if re.fullmatch(r"[+-]?\.\d+", text):
+        return Decimal(text)
+    return {"true": True, "false": False}.get(text.lower(), text)
 
 
-def plain(key: str, value: Any) -> Any:
-    """The value in types that JSON holds."""
+def parse_unquoted_list(text: str) -> list[Any]:
+    """Parse a list whose quotes the shell has removed: `a,b`, `(a,b)`, `[a,b]` or `[[a],[]]`."""
+    items = text.strip()
+    if items[:1] + items[-1:] in ("[]", "()"):
+        items = items[1:-1]
+    if re.fullmatch(r"\s*(\[[^][]*\]\s*(,\s*)?)+", items):
+        return [parse_unquoted_list(inner) for inner in _INNER_LIST.findall(items)]
+    items = items.strip(", ")
+    return [parse_value(item) for item in items.split(",")] if items else []
+
+
+def parse_count(key: str, value: object) -> int:
+    """Read a whole number that may be written as 1000000, 1e6, 1_000_000, "1,000,000" or "1M"."""
+    if type(value) is int:
+        return value
+    text = str(value).strip().lower().replace("_", "")
+    if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", text):
+        raise BadInputError(
+            f"{key} = {text} is ambiguous; write {text.replace('.', '')} if you mean thousands"
+        )
+    if _GROUPED_DIGITS.fullmatch(text):
+        text = re.sub(r"\D", "", text)
+    if found := _COUNT.fullmatch(text):
+        number = Decimal(found[1]) * _MULTIPLES[found[2]]
+        if number == int(number):
+            return int(number)
+    raise BadInputError(f"{key} must be a whole number, not {as_toml(value)}")
+
+
+def json_value(key: str, value: Any) -> Any:
+    """Convert a parsed value to the types that JSON holds. Refuse dates, infinity and the like."""
     if isinstance(value, list | tuple):
-        return [plain(key, item) for item in value]
+        return [json_value(key, item) for item in value]
     if isinstance(value, dict):
-        return {name: plain(key, item) for name, item in value.items()}
+        return {name: json_value(key, item) for name, item in value.items()}
     if isinstance(value, Decimal | float):
         if not math.isfinite(value):
             raise BadInputError(f"{key} must be a finite number, not {float(value)}")
@@ -61,26 +119,102 @@ def plain(key: str, value: Any) -> Any:
     return value
 
 
-def whole_number(key: str, value: object) -> int:
-    """A count written as 1000000, 1e6, 1_000_000, "1,000,000" or "1M"."""
-    if type(value) is int:
-        return value
-    text = str(value).strip().lower().replace("_", "")
-    if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", text):
+# Checking against a type
+
+
+def check_value(
+    key: str, value: object, *types: ValueType, bounds: tuple[float, float] | None = None
+) -> Any:
+    """Return the value as one of `types`, or raise a BadInputError that names `key`.
+
+    Text is converted: "off" is a flag, "4" a number and "(1,2)" a list. 4.0 counts as an integer.
+    A flag is never a number, nor a number a flag. `bounds` are the min and max of a number.
+    """
+    try:
+        return _validator(frozenset(types), bounds).validate_python(value)
+    except ValueError:
+        wanted = " or ".join(words for name, words in _DESCRIPTIONS.items() if name in types)
+        if bounds:
+            wanted += f" from {bounds[0]:,} to {bounds[1]:,}"
+        given = repr(value) if isinstance(value, str) else as_toml(value)
+        raise BadInputError(f"{key} must be {wanted}, not {given}") from None
+
+
+def check_parameter(key: str, value: object, default: float, low: float, high: float) -> Any:
+    """Return a compiled function's parameter in the type of its default: bool, int or float."""
+    if isinstance(default, bool):
+        return check_value(key, value, "flag")
+    number = check_value(key, value, "number", bounds=(low, high))
+    return check_value(key, number, "integer") if isinstance(default, int) else float(number)
+
+
+def check_name(what: str, name: str) -> str:
+    """Return a user's name for a bot, a variant or a house rule unchanged, if it can be shown."""
+    has_control = re.search(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", name)
+    if not name.strip() or len(name) > _MAX_NAME_LENGTH or has_control:
         raise BadInputError(
-            f"{key} = {text} is ambiguous; write {text.replace('.', '')} if you mean thousands"
+            f"a {what}'s name needs from 1 to {_MAX_NAME_LENGTH} printable characters, "
+            f"not {name[:_MAX_NAME_LENGTH]!r}"
         )
-    if _GROUPED.fullmatch(text):
-        text = re.sub(r"\D", "", text)
-    if found := _NUMBER.fullmatch(text):
-        number = Decimal(found[1]) * _MULTIPLES[found[2]]
-        if number == int(number):
-            return int(number)
-    raise BadInputError(f"{key} must be a whole number, not {as_toml(value)}")
+    return name
+
+
+@lru_cache(maxsize=256)
+def _validator(
+    types: frozenset[ValueType], bounds: tuple[float, float] | None
+) -> "TypeAdapter[Any]":
+    # Imported here because `simulator.api`, which every bot's process loads, rarely needs it.
+    from pydantic import BeforeValidator, Field, FiniteFloat, StrictBool, StrictStr, TypeAdapter
+
+    in_bounds = Field(ge=bounds[0], le=bounds[1]) if bounds else Field()
+    annotations: dict[ValueType, Any] = {
+        "flag": Annotated[StrictBool, BeforeValidator(_read_flag)],
+        "integer": Annotated[int, in_bounds, BeforeValidator(_refuse_flag)],
+        "number": Annotated[int | FiniteFloat, in_bounds, BeforeValidator(_refuse_flag)],
+        "list": Annotated[list[Any], BeforeValidator(_read_literal)],
+        "table": Annotated[dict[Any, Any], BeforeValidator(_read_literal)],
+        "text": StrictStr,
+    }
+    choices = [annotations[name] for name in _DESCRIPTIONS if name in types]
+    if "list" in types:  # last, so that `a,b` stays text where text is allowed
+        choices.append(Annotated[list[Any], BeforeValidator(_read_unquoted_list)])
+    if len(choices) == 1:
+        return TypeAdapter(choices[0])
+    in_order: Any = Annotated[reduce(operator.or_, choices), Field(union_mode="left_to_right")]
+    return TypeAdapter(in_order)
+
+
+def _read_flag(value: object) -> object:
+    return _FLAG_WORDS.get(value.strip().lower(), value) if isinstance(value, str) else value
+
+
+def _refuse_flag(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("a flag is not a number")
+    return value
+
+
+def _read_literal(value: object) -> object:
+    """Read text as a TOML value, or else as a Python one."""
+    if not isinstance(value, str):
+        return value
+    if isinstance(literal := parse_value(value), str):
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            literal = ast.literal_eval(value.strip())
+    return json_value("the value", literal)
+
+
+def _read_unquoted_list(value: object) -> object:
+    if isinstance(value, str) and re.search(r",|^\s*(\(.*\)|\[.*\])\s*$", value):
+        return json_value("the value", parse_unquoted_list(value))
+    return value
+
+
+# Writing text
 
 
 def as_toml(value: object) -> str:
-    """The text that `parse_value` reads back as this value."""
+    """Write a value as TOML, which `parse_value` reads back."""
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(as_toml, value))}]"
     if isinstance(value, dict):
@@ -89,8 +223,8 @@ def as_toml(value: object) -> str:
     return json.dumps(value, ensure_ascii=False) if isinstance(value, str | bool) else str(value)
 
 
-def as_word(value: object) -> str:
-    """Like `as_toml`, without the quotes and spaces that a label can do without."""
+def as_label(value: object) -> str:
+    """Write a value for a bot's or a variant's name: as TOML, without needless quotes or spaces."""
     if isinstance(value, list | tuple):
         return f"[{','.join(map(as_toml, value))}]"
     if isinstance(value, str) and value and "," not in value and parse_value(value) == value:
@@ -98,10 +232,6 @@ def as_word(value: object) -> str:
     return as_toml(value)
 
 
-def check_name(what: str, name: str) -> str:
-    """A user's own name for a bot or a variant. It stays as typed."""
-    if not name.strip() or len(name) > 200 or re.search(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", name):
-        raise BadInputError(
-            f"a {what}'s name needs from 1 to 200 printable characters, not {name[:200]!r}"
-        )
-    return name
+as_word = as_label  # MOVED
+plain = json_value  # MOVED
+whole_number = parse_count  # MOVED

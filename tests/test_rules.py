@@ -1,13 +1,12 @@
 import pytest
 
-from simulator.errors import BadInputError
+from simulator import BadInputError
+from simulator.api import Rules, rotations
 from simulator.game.decks import DECKS
-from simulator.game.faces import tile_of, turned
-from simulator.game.rules import Rules
 
 
 def test_a_face_turns_clockwise():
-    assert turned("DDMW") == "MDWD"
+    assert rotations("DDMW") == ("DDMW", "MDWD", "WMDD", "DWDM")
 
 
 @pytest.mark.parametrize(
@@ -16,12 +15,12 @@ def test_a_face_turns_clockwise():
 def test_shipped_decks_hold_twelve_distinct_tiles(deck, tiles):
     rules = Rules(deck=deck)
     assert len(rules.tiles) == tiles
-    assert len({tile_of(face) for face in rules.tiles}) == 12
+    assert len({min(rotations(face)) for face in rules.tiles}) == 12
 
 
 def test_rules_that_play_alike_are_equal():
-    spelt_out = Rules(deck=DECKS["standard"], smarties=[6, 6], handicap=[0, 0], tie_break=" None")
-    assert spelt_out == Rules()
+    explicit = Rules(deck=DECKS["standard"], smarties=[6, 6], handicap=[0, 0], tie_break=" None")
+    assert explicit == Rules()
     assert Rules(players=3, smarties=11).smarties == (3, 3, 3)
 
 

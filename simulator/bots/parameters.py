@@ -1,18 +1,16 @@
-"""A parameter's value as its bot means it, going by the type of its default and its annotation."""
+"""Reading a bot's parameter by the type of its default and of its annotation."""
 
-import ast
 import inspect
 import re
-from contextlib import suppress
 from typing import Any, Literal
 
-from simulator.errors import BadInputError
-from simulator.typed_values import FLAG_WORDS, as_toml, parse_value, plain
+from simulator.typed_values import ValueType, as_toml, check_value
 
-Form = Literal["flag", "number", "list", "table", "none", "text"]
+ParameterType = ValueType | Literal["none"]
 
-#: The types of each form, as annotations and classes name them.
-_TYPES: dict[Form, str] = {
+#: The names by which annotations and classes refer to each type. Annotations are matched as text,
+#: since they may be strings that cannot be evaluated.
+_TYPE_NAMES: dict[ParameterType, str] = {
     "flag": r"bool_?",
     "number": r"u?int\d*|float\d*",
     "list": r"list|tuple|sequence|iterable|ndarray|(frozen)?set|range",
@@ -20,39 +18,45 @@ _TYPES: dict[Form, str] = {
     "none": r"none(type)?|optional",
     "text": r"str|path(like)?|literal|any|object",
 }
-_WANTED = {
-    "flag": "true or false",
-    "number": "a number",
-    "list": "a list, such as [1, 2]",
-    "table": "a table, such as {a = 1}",
-}
+_CONTAINER = re.compile(rf"(?i)\b({_TYPE_NAMES['list']}|{_TYPE_NAMES['table']})\[.*\]")
 
 
-def forms_of(default: object, annotation: object) -> frozenset[Form]:
-    """What a parameter takes. A default of a class that is no form's may stand for any."""
-    named = "" if annotation is inspect.Parameter.empty else str(annotation)
-    named = re.sub(rf"(?i)\b({_TYPES['list']}|{_TYPES['table']})\[.*\]", r"\1", named)
-    if default is not inspect.Parameter.empty:
-        own = [each.__name__ for each in type(default).__mro__[:-1]]
-        named += " bool" if isinstance(default, bool) else f" {' '.join(own)}"
-    return frozenset(k for k, types in _TYPES.items() if re.search(rf"(?i)\b({types})\b", named))
+def parameter_types(default: object, annotation: object) -> frozenset[ParameterType]:
+    """Return the types that a parameter takes. The set is empty if they cannot be told."""
+    names = []
+    if annotation is not inspect.Parameter.empty:
+        names.append(_CONTAINER.sub(r"\1", str(annotation)))  # list[int] takes no int
+    if isinstance(default, bool):  # which Python also counts as an int
+        names.append("bool")
+    elif default is not inspect.Parameter.empty:
+        names += [base.__name__ for base in type(default).__mro__ if base is not object]
+    text = " ".join(names)
+    return frozenset(
+        name for name, pattern in _TYPE_NAMES.items() if re.search(rf"(?i)\b({pattern})\b", text)
+    )
 
 
-def as_meant(key: str, value: Any, default: object, forms: frozenset[Form]) -> Any:
-    """The value in the parameter's own type. BadInputError if it cannot be had in that."""
+def read_parameter(key: str, value: Any, default: object, types: frozenset[ParameterType]) -> Any:
+    """Convert a value to one of the parameter's `types`, as docs/bots.md describes.
+
+    Only text can be refused. A value that already has another type is the bot's to judge.
+    """
     if isinstance(value, str):
-        value = _from_text(key, value, forms)
-    if isinstance(value, list) and isinstance(default, list) and _all_numbers(default):
-        numbers: frozenset[Form] = frozenset({"number"})
-        return [_from_text(key, v, numbers) if isinstance(v, str) else v for v in value]
+        value = _read_text(key, value, types)
+    if isinstance(value, list) and _is_list_of_numbers(default):
+        number: frozenset[ParameterType] = frozenset({"number"})
+        return [_read_text(key, item, number) if isinstance(item, str) else item for item in value]
     if type(default) is int and isinstance(value, float) and value.is_integer():
         return int(value)
     return value
 
 
-def doubt(key: str, value: object, forms: frozenset[Form]) -> str | None:
-    """A default such as "auto" may stand beside numbers, so those pass, but not in silence."""
-    if forms - {"none"} != {"text"} or isinstance(value, str | None):
+def not_text_warning(key: str, value: object, types: frozenset[ParameterType]) -> str | None:
+    """Return a warning if a text parameter was given something else.
+
+    That is not an error, because a default such as "auto" often stands for a number.
+    """
+    if types - {"none"} != {"text"} or isinstance(value, str | None):
         return None
     return (
         f"{key} is text by default, and is given {as_toml(value)}, which is not. Put it in quotes "
@@ -60,37 +64,32 @@ def doubt(key: str, value: object, forms: frozenset[Form]) -> str | None:
     )
 
 
-def _from_text(key: str, text: str, forms: frozenset[Form]) -> Any:
-    word, typed = text.strip().lower(), forms - {"none"}
-    if word in ("none", "null") and ("text" not in forms or ("none" in forms and text == "None")):
-        return None if forms or text == "None" else text
-    if "flag" in forms and word in FLAG_WORDS:
-        return FLAG_WORDS[word]
-    if typed == {"text"}:
-        return text
-    value = _literal(key, text)
-    if isinstance(value, int | float) and forms & {"flag", "number"}:
-        return value
-    if isinstance(value, list) and ("list" in forms or (not typed and word[0] in "([")):
-        return value
-    if isinstance(value, dict) and ("table" in forms or not typed):
-        return value
-    if not typed or "text" in forms:
-        return text
-    if "list" in forms and ("," in text or re.fullmatch(r"\(.*\)|\[.*\]", word)):
-        return [plain(key, parse_value(item)) for item in text.strip("()[], ").split(",")]
-    wanted = " or ".join(words for form, words in _WANTED.items() if form in forms)
-    raise BadInputError(f"{key} must be {wanted}, not {text!r}")
-
-
-def _literal(key: str, text: str) -> Any:
-    """What it spells in TOML or else in Python, if anything."""
-    if not isinstance(value := parse_value(text), str):
-        return plain(key, value)
-    with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-        return plain(key, ast.literal_eval(text.strip()))
+def _read_text(key: str, text: str, types: frozenset[ParameterType]) -> Any:
+    if _means_none(text, types):
+        return None
+    if known := [name for name in types if name != "none"]:
+        return check_value(key, text, *known)
+    if text.lstrip().startswith(("(", "[", "{")):
+        return check_value(key, text, "list", "table", "text")
     return text
 
 
-def _all_numbers(values: list[Any]) -> bool:
-    return bool(values) and all(type(value) in (int, float) for value in values)
+def _means_none(text: str, types: frozenset[ParameterType]) -> bool:
+    """Where the word could be meant as text, only Python's own spelling counts."""
+    if not types:
+        return text == "None"
+    if "text" in types:
+        return text == "None" and "none" in types
+    return text.strip().lower() in ("none", "null")
+
+
+def _is_list_of_numbers(value: object) -> bool:
+    if not isinstance(value, list) or not value:
+        return False
+    return all(type(item) in (int, float) for item in value)
+
+
+Form = ParameterType  # MOVED
+as_meant = read_parameter  # MOVED
+doubt = not_text_warning  # MOVED
+forms_of = parameter_types  # MOVED

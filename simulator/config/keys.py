@@ -1,132 +1,152 @@
-"""A config as a flat list of settings, each under the one spelling of its key.
+"""Flattens a config's tables into settings, and gives each key its standard form.
 
-`[rules]` with `Players = 3`, `rules.players = 3` and `"rules.players" = 3` all give the setting
-`("rules", "players")`, so the file, `--set` and the options can override each other by key.
+`[rules]` with `Players = 3`, `rules.players = 3` and `"rules.players" = 3` all give the key
+`("rules", "players")`. So the file, `--set` and the options can override each other key by key.
 """
 
 import re
 from collections.abc import Iterator
 from typing import Any
 
-from simulator.errors import BadInputError, nearest, unknown
-from simulator.game.faces import FACE_NUMBER
+from simulator.errors import BadInputError, closest_name, unknown
+from simulator.game.faces import parse_face
 from simulator.game.rules import RULE_NAMES
 
 Key = tuple[str, ...]
+Setting = tuple[Key, Any]
 
-SINGLE_VALUES = ("games", "seed", "bots", "schedule", "repeats", "record", "move_seconds", "learn")
-TABLES = ("rules", "sweep", "variants", "metrics", "target")
+RULE_PREFIX = "rules."
+BOT_PREFIX = "bots."
+HOUSE_RULE_PREFIX = "house_rules."
 RANGE_KEYS = ("from", "to", "step")
 
-#: A bot's name may hold a comma, so one parts two keys only where it cannot be in such a name.
-_BETWEEN_KEYS = re.compile(r"""\s*,\s*(?=(?:rules|bots|house_rules)\s*\.)""", re.IGNORECASE)
+_TOP_KEYS = ("games", "seed", "bots", "schedule", "repeats", "record", "move_seconds", "learn")
+_TABLES = ("rules", "sweep", "variants", "metrics", "target")
+
+_CHANGE = "(?:rules|bots|house_rules)"
+#: A bot's name may hold a comma, so a comma separates keys only where a new key begins.
+_AXIS_SEPARATOR = re.compile(rf"\s*,\s*(?={_CHANGE}\s*\.)", re.IGNORECASE)
+#: Under [variants], "v1.5" is a name, but "few.rules.smarties" is a name and then a change.
+_CHANGE_AFTER_NAME = re.compile(rf"\.{_CHANGE}(\.|$)", re.IGNORECASE)
+_KEY_PART = re.compile(r"""\s*("[^"]*"|'[^']*'|[^.]*?)\s*(?:\.|$)""")
+
+
+def flatten(written: Key, value: Any) -> Iterator[Setting]:
+    """Yield every setting that `written = value` makes. An unknown key is a BadInputError."""
+    words = [normalise_word(part) for part in written]
+    if not isinstance(value, dict) or _is_one_value(words, value):
+        yield _normalise_key(written), value
+        return
+    if not value and words and words[0] not in _TABLES:
+        _normalise_key(written)  # an empty table sets nothing, but may still be misspelt
+    holds_variants = words == ["variants"]
+    for key, inner in value.items():
+        if holds_variants and inner == {}:
+            raise BadInputError(f"variant {key!r} changes nothing; give it a rule, or remove it")
+        is_name = holds_variants and not _CHANGE_AFTER_NAME.search(key)
+        yield from flatten(written + ((key,) if is_name else split_key(key)), inner)
 
 
 def split_key(written: str) -> Key:
-    """The parts of a dotted key. A part in quotes may hold dots."""
-    parts = re.findall(r"""\s*("[^"]*"|'[^']*'|[^.]*?)\s*(?:\.|$)""", written.strip())[:-1]
-    return tuple(part[1:-1] if part[:1] in "\"'" else part for part in parts) or ("",)
+    """Split a dotted key into its parts. A part in quotes may hold dots."""
+    parts = _KEY_PART.findall(written.strip())[:-1]  # the last match is the empty end
+    return tuple(part[1:-1] if part.startswith(('"', "'")) else part for part in parts) or ("",)
 
 
-def settings_in(written: Key, value: Any) -> Iterator[tuple[Key, Any]]:
-    """Every setting that `written = value` makes. BadInputError for a key that is none."""
-    if not isinstance(value, dict) or _takes_table(written, value):
-        yield _spelt(written), value
-        return
-    if not value and written and word(written[0]) not in TABLES:
-        _spelt(written)  # an empty table may be misspelt too
-    for key, inner in value.items():
-        is_name = [word(part) for part in written] == ["variants"]
-        names_only = is_name and not re.search(
-            r"\.(rules|bots|house_rules)(\.|$)", key, re.IGNORECASE
-        )
-        if is_name and inner == {}:
-            raise BadInputError(f"variant {key!r} changes nothing; give it a rule, or remove it")
-        yield from settings_in((*written, *((key,) if names_only else split_key(key))), inner)
+def axis_keys(axis: str) -> list[str]:
+    """Return the keys that an axis of a sweep changes together. Most axes have one."""
+    return _AXIS_SEPARATOR.split(axis)
 
 
-def keys_of(axis: str) -> list[str]:
-    """The keys that an axis moves together: usually just one."""
-    return _BETWEEN_KEYS.split(axis)
+def split_parameter_key(key: str) -> tuple[str, str]:
+    """Return NAME and PARAMETER of `bots.NAME.PARAMETER` or `house_rules.NAME.PARAMETER`."""
+    name, _, parameter = key.partition(".")[2].rpartition(".")
+    return name, parameter
 
 
-def word(written: str) -> str:
+def normalise_word(written: str) -> str:
+    """Return a word in lower case, with `_` for spaces and dashes."""
     return re.sub(r"[\s-]+", "_", written.strip().lower())
 
 
-def _takes_table(written: Key, value: dict[str, Any]) -> bool:
-    """Whether this table is one value: a whole deck, or a range."""
-    words = [word(part) for part in written]
+def _is_one_value(words: list[str], table: dict[str, Any]) -> bool:
+    """Return whether a table is the value of one setting: a range, or a whole deck."""
     if words[:1] == ["sweep"]:
-        return len(words) > 2 and (not value or any(word(key) in RANGE_KEYS for key in value))
+        is_range = not table or any(normalise_word(key) in RANGE_KEYS for key in table)
+        return len(words) > 2 and is_range
     return words[-2:] == ["rules", "deck"]
 
 
-def _spelt(written: Key) -> Key:
-    first, rest = word(written[0]), written[1:]
-    if first in SINGLE_VALUES and not rest:
-        return (first,)
-    if first in TABLES and len(rest) < 1 + (first == "variants"):
-        raise BadInputError(f"{'.'.join(written)} must be a table, as in [{'.'.join(written)}]")
-    if first in ("rules", "bots") or (first == "house_rules" and rest):
-        return _change(written)
-    if first == "sweep" and len(keys := keys_of(".".join(rest))) > 1:
-        return (first, ", ".join(".".join(_change(split_key(key))) for key in keys))
-    if first == "sweep":
-        is_end = len(rest) > 2 and word(rest[-1]) in RANGE_KEYS and word(rest[0]) == "rules"
-        is_end = is_end and word(rest[1]) != "house_rules"  # its parameter may be called `step`
-        return (first, *_change(rest[:-1]), word(rest[-1])) if is_end else (first, *_change(rest))
-    if first == "variants":
-        return (first, rest[0], *_change(rest[1:]))
-    if first == "target":  # a metric's key may be a bot's name, which stays as typed
-        _refuse_if_misplaced(rest)
-        return (first, ".".join([word(rest[0]), *rest[1:]]))
-    if first == "metrics" and len(rest) <= 2:
-        _refuse_if_misplaced(rest)
-        return (first, *map(word, rest))
-    if first == "metrics":
-        raise BadInputError(f"{'.'.join(written)}: a metric's name cannot hold a dot")
-    raise _unknown_key(written, (*SINGLE_VALUES, *TABLES))
+def _normalise_key(written: Key) -> Key:
+    """Return a setting's key in its standard form. Users' own names stay as typed."""
+    first, rest, dotted = normalise_word(written[0]), written[1:], ".".join(written)
+    match first, len(rest):
+        case _, 0 if first in _TOP_KEYS:
+            return (first,)
+        case _, 0 if first in _TABLES:
+            raise BadInputError(f"{dotted} must be a table, as in [{dotted}]")
+        case ("rules" | "bots" | "house_rules", length) if length:
+            return _normalise_change(written)
+        case "sweep", _:
+            keys = axis_keys(".".join(rest))
+            changes = [rest] if len(keys) == 1 else map(split_key, keys)
+            return (first, ", ".join(".".join(_normalise_change(key)) for key in changes))
+        case "variants", 1:
+            raise BadInputError(f"{dotted} must be a table, as in [{dotted}]")
+        case "variants", _:
+            return (first, rest[0], ".".join(_normalise_change(rest[1:])))
+        case "target", _:
+            _refuse_top_key(rest)
+            return (first, ".".join([normalise_word(rest[0]), *rest[1:]]))
+        case "metrics", 1 | 2:
+            _refuse_top_key(rest)
+            return (first, *map(normalise_word, rest))
+        case "metrics", _:
+            raise BadInputError(f"{dotted}: a metric's name cannot hold a dot")
+    raise _unknown_key(written, (*_TOP_KEYS, *_TABLES))
 
 
-def _change(written: Key) -> Key:
-    """`rules.RULE`, `rules.deck.FACE`, `house_rules.NAME.PARAMETER` or `bots.NAME.PARAMETER`."""
-    match [word(part) for part in written]:
+def _normalise_change(written: Key) -> Key:
+    """Return the standard form of a key that sets a rule, a face's copies or a parameter."""
+    dotted = ".".join(written)
+    match [normalise_word(part) for part in written]:
         case ["rules", rule] if rule in RULE_NAMES:
             return ("rules", rule)
         case ["rules", "deck", _]:
-            if (face := "".join(written[2].split()).upper()) not in FACE_NUMBER:
-                _refuse_if_misplaced(written[2:])
-                raise BadInputError(f"{written[2]!r} is not a face: four of D, M and W, as in DDMW")
-            return ("rules", "deck", face)
+            _refuse_top_key(written[2:])
+            return ("rules", "deck", parse_face(written[2]))
         case ["rules", "house_rules", _, *_]:
-            return _change(written[1:])
-        case ["house_rules", _, _, *_]:
-            return ("house_rules", ".".join(written[1:-1]), written[-1])
-        case ["house_rules", _]:
-            raise BadInputError(
-                f"{'.'.join(written)} needs a parameter, as in house_rules.calm_finish.turns"
-            )
+            return _normalise_change(written[1:])
         case ["rules", _, *_]:
-            _refuse_if_misplaced(written[1:])
+            _refuse_top_key(written[1:])
             raise unknown("rule", ".".join(written[1:]), RULE_NAMES)
-        case ["bots", _, _, *_]:
-            return ("bots", ".".join(written[1:-1]), written[-1])
+        case ["bots" | "house_rules" as owner, _, _, *_]:
+            return (owner, ".".join(written[1:-1]), written[-1])
         case ["bots", _]:
-            raise BadInputError(f"{'.'.join(written)} needs a parameter, as in bots.thrifty.price")
-    _refuse_if_misplaced(written)
+            raise BadInputError(f"{dotted} needs a parameter, as in bots.thrifty.price")
+        case ["house_rules", _]:
+            raise BadInputError(f"{dotted} needs a parameter, as in house_rules.calm_finish.turns")
+    _refuse_top_key(written)
     raise _unknown_key(written, ("rules", "bots"))
 
 
-def _refuse_if_misplaced(written: Key) -> None:
-    if len(written) == 1 and word(written[0]) in SINGLE_VALUES:
+def _refuse_top_key(written: Key) -> None:
+    """Explain a key such as `games` that TOML has put into the table above it."""
+    if len(written) == 1 and normalise_word(written[0]) in _TOP_KEYS:
         raise BadInputError(
             f"{written[0]} holds for the whole run: put it at the top, above the first [table]"
         )
 
 
-def _unknown_key(written: Key, firsts: tuple[str, ...]) -> BadInputError:
-    if not (first := nearest(word(written[0]), [*firsts, *RULE_NAMES])):
-        return BadInputError(f"unknown key {'.'.join(written)!r}; choose from {', '.join(firsts)}")
-    meant = ".".join([*(["rules"] if first in RULE_NAMES else []), first, *written[1:]])
-    return BadInputError(f"unknown key {'.'.join(written)!r}; did you mean {meant!r}?")
+def _unknown_key(written: Key, choices: tuple[str, ...]) -> BadInputError:
+    """Return the error for a key whose first part is not among `choices`."""
+    dotted = ".".join(written)
+    if not (closest := closest_name(normalise_word(written[0]), [*choices, *RULE_NAMES])):
+        return BadInputError(f"unknown key {dotted!r}; choose from {', '.join(choices)}")
+    if closest in RULE_NAMES:
+        closest = RULE_PREFIX + closest
+    suggestion = ".".join([closest, *written[1:]])
+    return BadInputError(f"unknown key {dotted!r}; did you mean {suggestion!r}?")
+
+
+keys_of = axis_keys  # MOVED

@@ -1,6 +1,8 @@
-"""A config once it is read: one spelling for everything, and every value in range."""
+"""A config after loading: every key in its standard form, and every value checked."""
 
 import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Self, get_args
 
@@ -12,67 +14,68 @@ from simulator.typed_values import as_toml
 
 Schedule = Literal["round-robin", "self-play", "gauntlet", "all"]
 Record = Literal["all", "scores"]
-#: A target: a value to approach, a range to stay within, or a direction.
-Wanted = float | tuple[float, float] | Literal["max", "min"]
+#: A value to approach, a range to stay within, or a direction.
+TargetValue = float | tuple[float, float] | Literal["max", "min"]
 
 MAX_GAMES = 10**10
 MAX_BOTS = 100
 MAX_REPEATS = 10_000
+MAX_SEED = 2**63 - 1
 MAX_VARIANTS = 10_000
 
-_BOUNDS = {
-    "games": f"from 1 to {MAX_GAMES:,}",
-    "seed": f"from 0 to {2**63 - 1}",
-    "repeats": f"from 1 to {MAX_REPEATS:,}",
-    "learn": 'true, false or "auto"',
-    "move_seconds": "a number of seconds above 0 and up to 1,000,000",
-}
+
+@dataclass(frozen=True)
+class Origin:
+    """What is known of a config only in the process that loaded it. A run stores none of this."""
+
+    #: The folder of the config's file, where files that bots' parameters name are also looked for.
+    folder: Path | None = None
+    #: By deck, remarks on how it was written, such as on a tile that was entered twice.
+    deck_remarks: Mapping[str, list[str]] = field(default_factory=dict)
+    #: The bots that were given as functions or classes, by their positions in `Config.bots`.
+    bot_objects: Mapping[int, object] = field(default_factory=dict)
+    #: Their files, by target, once `tournament.variants.pack_objects` has replaced them.
+    bot_sources: Mapping[str, Any] = field(default_factory=dict)
 
 
 class Config(BaseModel):
-    """A *change* is keyed `rules.RULE`, `rules.deck.FACE`, or as a parameter is.
+    """The settings of a run. The fields are exactly what `run.json` stores under `config`.
 
-    That is `bots.NAME.PARAMETER` or `house_rules.NAME.PARAMETER`.
+    A *change* is a key with a value. The key is `rules.RULE`, `rules.deck.FACE`,
+    `bots.NAME.PARAMETER` or `house_rules.NAME.PARAMETER`.
     """
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    games: int = Field(1000, ge=1, le=MAX_GAMES)
-    seed: int | None = Field(None, ge=0, lt=2**63)
+    # A description completes the error "KEY must be ...".
+    games: int = Field(1000, ge=1, le=MAX_GAMES, description=f"from 1 to {MAX_GAMES:,}")
+    seed: int | None = Field(None, ge=0, le=MAX_SEED, description=f"from 0 to {MAX_SEED}")
     bots: list[str] = Field(min_length=1, max_length=MAX_BOTS)  # as --bot takes them
     schedule: Schedule
-    repeats: int = Field(1, ge=1, le=MAX_REPEATS)
+    repeats: int = Field(1, ge=1, le=MAX_REPEATS, description=f"from 1 to {MAX_REPEATS:,}")
     record: Record = "all"
-    move_seconds: float | None = Field(None, gt=0, le=10**6, strict=True)
-    learn: StrictBool | Literal["auto"] = "auto"
-    #: Only what was given, unresolved: a total of smarties is shared out anew in each variant.
+    move_seconds: float | None = Field(
+        None, gt=0, le=10**6, strict=True, description="a number above 0 and up to 1,000,000"
+    )
+    learn: StrictBool | Literal["auto"] = Field("auto", description='true, false or "auto"')
+    #: Only the rules that were given, and as given: each variant shares out a total of smarties.
     rules: dict[str, Any] = {}
-    #: Changes to parameters, in every variant. The bots keep their names.
+    #: Changes to bots' and house rules' parameters that hold in every variant.
     parameters: dict[str, Any] = {}
-    #: By axis. Keys that move together are joined by ", ", and each of their steps is a list.
+    #: The steps of each axis. If an axis has several keys, joined by ", ", each step is a list.
     sweep: dict[str, list[Any]] = {}
+    #: The changes of each named variant.
     variants: dict[str, dict[str, Any]] = {}
-    #: By name: an expression over `games`, or a table of one, keyed by what it is over.
+    #: By name: an expression over `games`, or `{TABLE: expression}` for one over another table.
     metrics: dict[str, Any] = {}
     #: By `METRIC` or `METRIC.KEY`.
-    target: dict[str, Wanted] = {"seat_gap": 0.0}
-    #: The bots that were given as functions or classes, by their positions in `bots`.
-    objects: dict[int, Any] = Field({}, exclude=True)
-    #: The same once they are packed into files, by the names that `bots` then has for them.
-    sources: dict[str, Any] = Field({}, exclude=True)
-    #: Where the config's file lies, and so the files that its bots' parameters name.
-    folder: Path | None = Field(None, exclude=True)
-    #: By deck: what was odd in how it was written.
-    deck_remarks: dict[str, list[str]] = Field({}, exclude=True)
+    target: dict[str, TargetValue] = {"seat_gap": 0.0}
 
-    def stored(self) -> dict[str, Any]:
-        """As `run.json` holds it. A polars expression could carry code, so it is left out."""
-        in_sql = {name: own for name, own in self.metrics.items() if _is_text(own)}
-        return self.model_copy(update={"metrics": in_sql}).model_dump(mode="json")
+    _origin: Origin = Origin()
 
     @classmethod
     def checked(cls, settings: dict[str, Any]) -> Self:
-        """The config, or BadInputError for the first setting that is wrong."""
+        """Build a config, or raise BadInputError for the first setting that is wrong."""
         if not settings.get("bots"):
             raise BadInputError('no bots: give --bot greedy, or bots = ["greedy"] in a config')
         check_utf_8(json.dumps(settings, ensure_ascii=False, default=lambda _: None))
@@ -80,13 +83,36 @@ class Config(BaseModel):
             return cls.model_validate(settings)
         except ValidationError as error:
             key = str(error.errors()[0]["loc"][0])
-        value = settings[key]
+        value, expected = settings[key], cls.model_fields[key]
         if key == "bots":
             raise BadInputError(f"{len(value)} bots are too many; the most is {MAX_BOTS}")
-        if key in _BOUNDS:
-            raise BadInputError(f"{key} must be {_BOUNDS[key]}, not {as_toml(value)}")
-        raise unknown(key, value, get_args(cls.model_fields[key].annotation))
+        if expected.description:
+            raise BadInputError(f"{key} must be {expected.description}, not {as_toml(value)}")
+        raise unknown(key, value, get_args(expected.annotation))
+
+    def stored(self) -> dict[str, Any]:
+        """Return the config for `run.json`. A polars metric could carry code, so it is left out."""
+        in_sql = {name: metric for name, metric in self.metrics.items() if _is_sql(metric)}
+        return self.model_copy(update={"metrics": in_sql}).model_dump(mode="json")
+
+    @property
+    def origin(self) -> Origin:
+        """This survives `model_copy`. It is empty for a config that was read from a run."""
+        return self._origin
+
+    def with_origin(self, origin: Origin) -> Self:
+        config = self.model_copy()
+        config._origin = origin
+        return config
+
+    @property
+    def folder(self) -> Path | None:
+        return self.origin.folder
+
+    @property
+    def deck_remarks(self) -> Mapping[str, list[str]]:
+        return self.origin.deck_remarks
 
 
-def _is_text(metric: object) -> bool:
-    return all(map(_is_text, metric.values())) if isinstance(metric, dict) else type(metric) is str
+def _is_sql(metric: object) -> bool:
+    return all(map(_is_sql, metric.values())) if isinstance(metric, dict) else type(metric) is str

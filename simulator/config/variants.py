@@ -1,53 +1,299 @@
-"""From a config to the variants that it plays, each one checked."""
+"""Expands a config into its variants: their names, their changes and their checked rules.
 
+Changes to bots' parameters are only passed on. `tournament.variants` applies them to the bots.
+"""
+
+import math
 from collections import Counter
-from collections.abc import Collection, Mapping
-from typing import Any
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from pathlib import Path
+from typing import Any, Self
 
-from simulator.config.house_rules import RuleFinder
-from simulator.config.model import Config
+from simulator.config.keys import (
+    BOT_PREFIX,
+    HOUSE_RULE_PREFIX,
+    RULE_PREFIX,
+    axis_keys,
+    split_parameter_key,
+)
+from simulator.config.model import MAX_VARIANTS, Config
 from simulator.errors import BadInputError, unknown
 from simulator.game.decks import deck_text, tiles_of
-from simulator.game.faces import tile_of
+from simulator.game.faces import rotations, tile_of
+from simulator.game.house_rules import HouseRule
+from simulator.game.rule_files import RuleFile
 from simulator.game.rules import Rules
+from simulator.specs import RuleSpec
+from simulator.typed_values import as_label
 
 BASE = "base"
 
+#: Values by key, such as `{"rules.players": 3, "bots.thrifty.price": 4}`.
 Changes = Mapping[str, Any]
 
 
-def base_rules(config: Config) -> Rules:
-    """The base variant's, without a look at any bot."""
-    return RuleFinder({}).rules(config.rules, config.parameters)
+@dataclass(frozen=True)
+class VariantSpec:
+    """A variant as the config describes it, without its bots."""
+
+    given_name: str | None  # NAME, if it comes from [variants.NAME]
+    changes: Changes  # from the base variant
+    rules: Rules
+    #: Its value for every key that any variant changes. A bot's parameter is None here.
+    swept: Changes
+
+    @property
+    def name(self) -> str:
+        return self.given_name or _default_name(self.changes)
+
+    def with_keys(self, new_keys: Mapping[str, str]) -> Self:
+        """Return the variant with every key replaced by its entry in `new_keys`."""
+        changes = unique_changes((new_keys[key], value) for key, value in self.changes.items())
+        swept = {new_keys[key]: value for key, value in self.swept.items()}
+        return replace(self, changes=changes, swept=swept)
+
+
+def expand_variants(config: Config, copies: Mapping[str, RuleFile] = {}) -> list[VariantSpec]:
+    """Return the base, the grid and the named variants, in that order. Some may be equal.
+
+    A house rule whose path is in `copies` is taken from there, and not read.
+    """
+    _check_size(config)
+    tables = [*map(axis_keys, config.sweep), *config.variants.values()]
+    swept_keys = list(dict.fromkeys(key for keys in tables for key in keys))
+    finder = RuleFinder(copies)
+    specs = []
+    for given_name, changes in _list_changes(config):
+        try:
+            settings = changed_rules(config.rules, changes)
+            rules = finder.rules(settings, {**config.parameters, **changes})
+        except BadInputError as error:
+            if not changes:
+                raise
+            raise impossible_variant(given_name or _default_name(changes), error) from None
+        swept = _swept_values(swept_keys, settings, rules)
+        specs.append(VariantSpec(given_name, changes, rules, swept))
+    finder.check_used([*config.parameters, *swept_keys])
+    return specs
+
+
+def merge_equal_variants(
+    specs: Sequence[VariantSpec],
+    bot_identities: Sequence[Hashable],
+    warn: Callable[[str], None] | None = None,
+) -> dict[int, str]:
+    """Keep the first of the variants that have the same rules and the same `bot_identities`.
+
+    Return a unique name for each variant that is kept, by its index in `specs`.
+    """
+    firsts: dict[Hashable, int] = {}
+    namers: dict[int, VariantSpec] = {}  # for each one that is kept, the spec whose name it takes
+    for index, (spec, bots) in enumerate(zip(specs, bot_identities, strict=True)):
+        first = firsts.setdefault((spec.rules, bots), index)
+        namer = namers.setdefault(first, spec)
+        if first == index or not spec.given_name:
+            continue
+        if namer.changes and not namer.given_name:  # the user's name is better than the grid's
+            namers[first] = spec
+        elif warn:
+            warn(f"Variant {spec.name!r} is the same as {namer.name!r}, and is played as that.")
+    return dict(zip(namers, _unique_names(list(namers.values())), strict=True))
+
+
+def base_rules(config: Config, copies: Mapping[str, RuleFile] = {}) -> Rules:
+    """Return the rules of the base variant. `copies` is as for `expand_variants`."""
+    return RuleFinder(copies).rules(config.rules, config.parameters)
+
+
+def build_rules(settings: Mapping[str, Any], house_rules: Sequence[HouseRule]) -> Rules:
+    """Build rules with these house rules in place of those in the settings, which are not read."""
+    return Rules.parse({**settings, "house_rules": house_rules})
 
 
 def changed_rules(base: Mapping[str, Any], changes: Changes) -> dict[str, Any]:
-    """The settings of `[rules]` with those of the changes that concern them."""
-    wanted = {k.removeprefix("rules."): v for k, v in changes.items() if k.startswith("rules.")}
-    settings = {**base, **{rule: value for rule, value in wanted.items() if "." not in rule}}
-    if faces := {rule.removeprefix("deck."): n for rule, n in wanted.items() if "." in rule}:
-        settings["deck"] = _with_copies(settings.get("deck", Rules.deck), faces)
-    if "players" in wanted and settings.get("handicap") in ([0, 0], [0, 0, 0]):
-        del settings["handicap"]  # zeros are no handicap, for any number of sides
+    """Return the settings of `[rules]` with the changes to rules and to faces applied."""
+    settings, faces = dict(base), {}
+    for key, value in changes.items():
+        match key.split("."):
+            case ["rules", rule]:
+                settings[rule] = value
+            case ["rules", "deck", face]:
+                faces[face] = value
+    if faces:
+        settings["deck"] = _changed_deck(settings.get("deck", Rules.deck), faces)
+    if "rules.players" in changes and settings.get("handicap") in ([0, 0], [0, 0, 0]):
+        del settings["handicap"]  # zeros mean no handicap, for any number of sides
     return settings
 
 
-def bot_named(key: str, written: str, names: Collection[str]) -> str:
-    """That bot's name; else the only one that is it in another case or with parameters."""
-    alike = [
-        name for name in names if written.lower() in (name.lower(), name.partition(":")[0].lower())
-    ]
-    if written in names or len(alike) == 1:
-        return written if written in names else alike[0]
-    if alike:
-        raise BadInputError(f"{key} could mean {' or '.join(alike)}; tell them apart by name=")
-    raise BadInputError(f"{key}: {unknown('bot', written, names)}")
+def unique_changes(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    """Collect keys and values into a dict. A key that comes twice is a BadInputError."""
+    changes = {}
+    for key, value in pairs:
+        if key in changes:
+            raise BadInputError(f"{key} is given twice")
+        changes[key] = value
+    return changes
 
 
-def _with_copies(deck: str, faces: Mapping[str, Any]) -> str:
-    copies: dict[str, Any] = Counter(tiles_of(deck))
+def impossible_variant(name: str, cause: BadInputError) -> BadInputError:
+    return BadInputError(f"variant {name!r} is impossible: {cause}")
+
+
+def find_bot_name(key: str, written: str, names: Collection[str]) -> str:
+    """Return the name among `names` that the user means. Errors begin with `key`.
+
+    The letter case may differ and the parameters may be left out, if only one bot then matches.
+    """
+    if written in names:
+        return written
+    matches = [n for n in names if written.lower() in (n.lower(), n.partition(":")[0].lower())]
+    if len(matches) > 1:
+        raise BadInputError(f"{key} could mean {' or '.join(matches)}; tell them apart by name=")
+    if not matches:
+        raise BadInputError(f"{key}: {unknown('bot', written, names)}")
+    return matches[0]
+
+
+class RuleFinder:
+    """Builds variants' rules. Each house rule's file is read once, so all get the same text."""
+
+    def __init__(self, copies: Mapping[str, RuleFile]) -> None:
+        self._files = dict(copies)  # by path
+        self._found: dict[str, HouseRule] = {}  # by how they are written
+        self._used_keys: set[str] = set()
+
+    def rules(self, settings: Mapping[str, Any], changes: Changes) -> Rules:
+        """Build rules, applying the changes to the parameters of the house rules in force."""
+        house_rules = [self._find(written) for written in settings.get("house_rules", ())]
+        for key, value in changes.items():
+            if key.startswith(HOUSE_RULE_PREFIX):
+                if (index := _house_rule_index(key, house_rules)) is None:
+                    continue
+                _, parameter = split_parameter_key(key)
+                house_rules[index] = house_rules[index].with_parameters({parameter: value})
+                self._used_keys.add(key)
+        return build_rules(settings, house_rules)
+
+    def check_used(self, keys: Iterable[str]) -> None:
+        """Refuse a parameter of a house rule that was in force in no variant."""
+        for key in keys:
+            if key.startswith(HOUSE_RULE_PREFIX) and key not in self._used_keys:
+                name, _ = split_parameter_key(key)
+                names = sorted({rule.name for rule in self._found.values()})
+                cause = unknown("house rule", name, names) if names else "none is in force"
+                raise BadInputError(f"{key}: {cause}; rules.house_rules lists those in force")
+
+    def _find(self, written: str) -> HouseRule:
+        if written not in self._found:
+            rule = self._found[written] = HouseRule.find(written, self._files)
+            if rule.file:
+                self._files[rule.file.path] = rule.file
+        return self._found[written]
+
+
+def _check_size(config: Config) -> None:
+    grid = math.prod(map(len, config.sweep.values())) if config.sweep else 0
+    if (count := grid + len(config.variants)) > MAX_VARIANTS:
+        raise BadInputError(
+            f"the sweep has {count:,} variants, and the most is {MAX_VARIANTS:,}; "
+            "use fewer axes or larger steps"
+        )
+
+
+def _list_changes(config: Config) -> Iterator[tuple[str | None, Changes]]:
+    """Yield each variant's given name, if it has one, and its changes."""
+    yield None, {}
+    if config.sweep:
+        axes = [_axis_steps(axis, steps) for axis, steps in config.sweep.items()]
+        for steps in product(*axes):
+            yield None, unique_changes(pair for step in steps for pair in step)
+    yield from config.variants.items()
+
+
+def _axis_steps(axis: str, steps: list[Any]) -> list[list[tuple[str, Any]]]:
+    """Return the keys and values that each step of an axis sets."""
+    keys = axis_keys(axis)
+    if len(keys) == 1:
+        return [[(axis, value)] for value in steps]
+    return [list(zip(keys, values, strict=True)) for values in steps]
+
+
+def _changed_deck(deck: str, faces: Mapping[str, Any]) -> str:
+    """Set the copies of some tiles. A tile that the deck has keeps its rotation there."""
     if len({tile_of(face) for face in faces}) < len(faces):
         raise BadInputError(f"two of the faces {', '.join(faces)} are one tile, turned")
+    copies = Counter(tiles_of(deck))
+    listed_as = {tile_of(face): face for face in copies}
     for face, count in faces.items():
-        copies[next((held for held in copies if tile_of(held) == tile_of(face)), face)] = count
+        copies[listed_as.get(tile_of(face), face)] = count
     return deck_text(copies)
+
+
+def _house_rule_index(key: str, house_rules: Sequence[HouseRule]) -> int | None:
+    """Return the index of the rule that a key names, or None if it is not in force."""
+    name, _ = split_parameter_key(key)
+    matches = [index for index, rule in enumerate(house_rules) if rule.name.lower() == name.lower()]
+    if len(matches) > 1:
+        raise BadInputError(f"{key} could mean either of two house rules of that name")
+    return matches[0] if matches else None
+
+
+def _swept_values(keys: list[str], settings: Mapping[str, Any], rules: Rules) -> dict[str, Any]:
+    """Return a variant's value for each key, as a config would give it."""
+    # A total of smarties stays a total, which a chart can put on an axis.
+    by_rule = rules.settings() | {"smarties": settings.get("smarties", Rules.smarties)}
+    values: dict[str, Any] = {}
+    for key in keys:
+        if key.startswith(BOT_PREFIX):
+            values[key] = None
+        elif key.startswith(HOUSE_RULE_PREFIX):
+            values[key] = _house_rule_value(key, rules.house_rules)
+        elif key.startswith("rules.deck."):
+            faces = rotations(key.rpartition(".")[2])
+            values[key] = sum(tile in faces for tile in rules.tiles)
+        else:
+            values[key] = by_rule[key.removeprefix(RULE_PREFIX)]
+    return values
+
+
+def _house_rule_value(key: str, house_rules: Sequence[HouseRule]) -> Any:
+    """Return the value of the parameter that a key names, or None if its rule is not in force."""
+    if (index := _house_rule_index(key, house_rules)) is None:
+        return None
+    rule, (_, parameter) = house_rules[index], split_parameter_key(key)
+    return dict(rule.parameters)[rule.parameter_name(parameter)]
+
+
+def _default_name(changes: Changes) -> str:
+    """Name a variant by its changes, as in `smarties=6 thrifty.price=4`."""
+    labels = (f"{key.partition('.')[2]}={_label(key, value)}" for key, value in changes.items())
+    return " ".join(labels) or BASE
+
+
+def _label(key: str, value: Any) -> str:
+    if key == "rules.house_rules":  # without their folders, which a report must not give away
+        specs = map(RuleSpec.parse, value)
+        return "+".join(str(RuleSpec(Path(s.target).stem, s.parameters)) for s in specs) or "none"
+    is_table = isinstance(value, str) and value.startswith("{")
+    return value if is_table else as_label(value)
+
+
+def _unique_names(specs: Sequence[VariantSpec]) -> list[str]:
+    """Return the variants' names. Digests tell apart house rules whose files have the same name."""
+    names = [spec.name for spec in specs]
+    counts = Counter(names)
+    given = {spec.given_name for spec in specs}
+    for index, (name, spec) in enumerate(zip(names, specs, strict=True)):
+        digests = [rule.digest for rule in spec.rules.house_rules if not rule.is_shipped]
+        if counts[name] > 1 and digests and name not in given:
+            names[index] = f"{name} ({' '.join(digests)})"
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise BadInputError(f"two variants are named {name!r}; rename [variants.{name}]")
+    return names
+
+
+bot_named = find_bot_name  # MOVED

@@ -1,7 +1,8 @@
-"""A deck from a CSV file, as a spreadsheet saves it: a column of faces, and one of copies."""
+"""Reading a deck from a CSV file as a spreadsheet saves it: a column of faces and one of copies."""
 
 import csv
 import io
+import os
 import re
 from contextlib import suppress
 from pathlib import Path
@@ -9,102 +10,123 @@ from typing import NamedTuple
 
 from simulator.engine.core.limits import MAX_TILES
 from simulator.errors import BadInputError
-from simulator.files import read_text
-from simulator.game.faces import FACE_NUMBER, tile_of
-from simulator.typed_values import whole_number
+from simulator.files import absolute_path, read_text
+from simulator.game.faces import FACE_NUMBER, not_a_face, tile_of
+from simulator.typed_values import parse_count
 
+_DELIMITERS = ";\t,| "
 _NUMBER = re.compile(r"'?[+-]?\d[\d.,]*(?:[eE][+-]?\d+)?")
-_SUMS = ("total", "sum", "summe", "gesamt")
+_TOTAL_LABELS = ("total", "sum", "summe", "gesamt")
 
 
 class DeckFile(NamedTuple):
-    copies: dict[str, int]
-    remarks: list[str]
+    copies: dict[str, int]  # by face
+    remarks: list[str]  # on tiles that are entered twice
 
 
-class _Line(NamedTuple):
-    number: int
-    cells: list[str]  # those that are not empty
+class _Row(NamedTuple):
+    line: int
+    cells: list[str]  # without the empty ones
 
     @property
     def faces(self) -> list[str]:
-        spelt = (re.sub(r"[\s/]", "", cell).upper() for cell in self.cells)
-        return [face for face in spelt if face in FACE_NUMBER]
+        """The cells that are faces, which may be written as `DD MW` or `DD/MW`."""
+        cells = (re.sub(r"[\s/]", "", cell).upper() for cell in self.cells)
+        return [cell for cell in cells if cell in FACE_NUMBER]
 
     @property
     def numbers(self) -> list[str]:
         return [cell for cell in self.cells if _NUMBER.fullmatch(cell)]
 
+    @property
+    def words(self) -> list[str]:
+        return [cell for cell in self.cells if not _NUMBER.fullmatch(cell)]
 
-def read_deck(path: Path) -> DeckFile:
-    """A title and a header above the tiles are passed over, and so is a true total below them."""
+
+def read_deck(folder: Path, written: str | os.PathLike[str]) -> DeckFile:
+    """Read the deck at a path relative to `folder`.
+
+    Comments, a title, a header and a correct total are skipped. Any other row must be a tile.
+    """
+    path = Path(absolute_path(folder, os.fspath(written).strip()))
     if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
         raise BadInputError(f"deck {path} is a spreadsheet's own file; save it as CSV")
-    text = read_text(path, "deck", ".csv", "it needs two columns, face and copies")
     copies: dict[str, int] = {}
-    first_lines: dict[str, tuple[int, str]] = {}
+    first_entries: dict[str, tuple[int, str]] = {}  # by tile: its line, and its face there
     remarks = []
-    for line in _lines(path, text):
+    for row in _read_rows(path):
         try:
-            if not (found := _tile_in(line, sum(copies.values()) if copies else None)):
+            if _is_skipped(row, copies):
                 continue
+            face, count = _parse_tile(row)
         except BadInputError as error:
-            raise BadInputError(f"deck {path}, line {line.number}: {error}") from None
-        face, count = found
-        first, spelling = first_lines.setdefault(tile_of(face), (line.number, face))
-        if count and copies.get(spelling):
-            turned = f", the second time turned as {face}" * (face != spelling)
+            raise BadInputError(f"deck {path}, line {row.line}: {error}") from None
+        first_line, first_face = first_entries.setdefault(tile_of(face), (row.line, face))
+        if count and copies.get(first_face):
+            turned = "" if face == first_face else f", the second time turned as {face}"
             remarks.append(
-                f"{spelling} is entered twice in {path.name}, on lines {first} and "
-                f"{line.number}{turned}; the copies are added up."
+                f"{first_face} is entered twice in {path.name}, on lines {first_line} and "
+                f"{row.line}{turned}; the copies are added up."
             )
-        copies[spelling] = copies.get(spelling, 0) + count
+        copies[first_face] = copies.get(first_face, 0) + count
     if not copies:
         raise BadInputError(f"deck {path} has no tile; it needs lines such as DDMW,4")
     return DeckFile(copies, remarks)
 
 
-def _lines(path: Path, text: str) -> list[_Line]:
+def _read_rows(path: Path) -> list[_Row]:
     """Split by whichever delimiter finds the most tiles. `csv.Sniffer` is misled by a title."""
-    readings = []
-    for delimiter in ";\t,| ":
-        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-        try:
-            rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
-        except csv.Error as error:
-            raise BadInputError(f"deck {path} is not CSV: {error}") from None
-        readings.append([_Line(at, list(filter(None, row))) for at, row in rows if any(row)])
-    return max(
-        readings, key=lambda lines: sum(bool(ln.faces) * (1 + bool(ln.numbers)) for ln in lines)
-    )
+    text = read_text(path, "deck", ".csv", "it needs two columns, face and copies")
+    try:
+        return max((_split(text, delimiter) for delimiter in _DELIMITERS), key=_tiles_found)
+    except csv.Error as error:
+        raise BadInputError(f"deck {path} is not CSV: {error}") from None
 
 
-def _tile_in(line: _Line, tiles_so_far: int | None) -> tuple[str, int] | None:
-    faces, numbers, first = line.faces, line.numbers, line.cells[0]
-    if first.startswith("#"):
-        return None
-    if not faces:
-        word = next((cell for cell in line.cells if cell not in numbers), None)
-        if tiles_so_far is not None and numbers and (word or "sum").lower().strip(":") in _SUMS:
-            if _copies(numbers[0], tiles_so_far) == tiles_so_far:
-                return None
-            raise BadInputError(
-                f"the total is {numbers[0]}, and the lines above have {tiles_so_far}"
-            )
+def _split(text: str, delimiter: str) -> list[_Row]:
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    rows = (_Row(reader.line_num, [c.strip() for c in cells if c.strip()]) for cells in reader)
+    return [row for row in rows if row.cells]
+
+
+def _tiles_found(rows: list[_Row]) -> float:
+    """A face without a number beside it counts half."""
+    return sum(1 if row.numbers else 0.5 for row in rows if row.faces)
+
+
+def _is_skipped(row: _Row, copies_above: dict[str, int]) -> bool:
+    """Return whether a row is a comment, a heading or a total. A wrong total is an error."""
+    if row.cells[0].startswith("#"):
+        return True
+    if row.faces:
+        return False
+    if not copies_above:
         # A title may hold a year, but nothing that could be the copies of a mistyped face.
-        if tiles_so_far is None and all(_copies(number) is None for number in numbers):
-            return None
-        raise BadInputError(f"{word or first!r} is not a face: four of D, M and W, as in DDMW")
+        return all(_parse_copies(number) is None for number in row.numbers)
+    if not row.numbers or (row.words and row.words[0].lower().strip(":") not in _TOTAL_LABELS):
+        return False
+    total = sum(copies_above.values())
+    if _parse_copies(row.numbers[0], total) != total:
+        raise BadInputError(f"the total is {row.numbers[0]}, and the lines above have {total}")
+    return True
+
+
+def _parse_tile(row: _Row) -> tuple[str, int]:
+    """Return a row's face and its number of copies."""
+    faces, numbers = row.faces, row.numbers
+    if not faces:
+        raise not_a_face((row.words or row.cells)[0])
     if len(faces) > 1 or len(numbers) > 1:
         raise BadInputError("it has several faces or numbers; keep two columns, face and copies")
-    if not numbers or (count := _copies(numbers[0])) is None:
+    if not numbers or (count := _parse_copies(numbers[0])) is None:
         given = f", not {numbers[0]!r}" if numbers else " beside it"
         raise BadInputError(f"{faces[0]} needs a number of copies from 0 to {MAX_TILES}{given}")
     return faces[0], count
 
 
-def _copies(number: str, most: int = MAX_TILES) -> int | None:
+def _parse_copies(cell: str, limit: int = MAX_TILES) -> int | None:
+    """Read a count up to `limit`, or return None. A spreadsheet may write 4 as `'4` or `4,00`."""
     with suppress(BadInputError):
-        if 0 <= (count := whole_number("copies", re.sub(r"^'|,0?0$", "", number))) <= most:
+        if 0 <= (count := parse_count("copies", re.sub(r"^'|,0?0$", "", cell))) <= limit:
             return count
     return None

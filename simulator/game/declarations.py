@@ -1,4 +1,4 @@
-"""How a bot's file declares its compiled functions and their parameters."""
+"""What a compiled bot's file declares: its functions, its weights and its parameters."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -13,6 +13,8 @@ from simulator.game.rules import Rules
 
 
 class CompiledChoice(NamedTuple):
+    """A bot's function that was marked with `compiled`."""
+
     function: Callable[..., int]
 
 
@@ -24,9 +26,9 @@ def compiled(
 
 
 class WeightsByRules(NamedTuple):
-    """A compiled bot's `WEIGHTS`: a function from the rules to what `weights` is to hold.
+    """A compiled bot's `WEIGHTS`: a function that takes the rules and returns the bot's weights.
 
-    Its second argument is None, or for a built-in bot what it has learnt of those rules.
+    Its second argument is None, except that a built-in bot gets the weights it has learnt.
     """
 
     function: Callable[[Rules, Any], Sequence[int] | NDArray[np.int32]]
@@ -39,7 +41,7 @@ class Parameter(NamedTuple):
 
 
 class Parameters:
-    """A compiled bot's `PARAMETERS`. Each has its default's type: bool, int or float."""
+    """A compiled bot's `PARAMETERS`. Each one has its default's type: bool, int or float."""
 
     def __init__(self) -> None:
         self.declared: dict[str, Parameter] = {}

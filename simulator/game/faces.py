@@ -1,4 +1,4 @@
-"""Faces as text: `DDMW` has `DD` on top and `MW` below."""
+"""A face is a tile in one rotation, written row by row: `DDMW` has `DD` on top and `MW` below."""
 
 from itertools import product
 from typing import Literal
@@ -10,18 +10,29 @@ Colour = Literal["dark", "milk", "white"]
 KINDS = "DMW"
 COLOURS: tuple[Colour, ...] = ("dark", "milk", "white")
 KIND_OF = dict(zip(COLOURS, KINDS, strict=True))
-#: Every face. In columns, a face is its index here.
+#: Every face. The engine and the records refer to a face by its index here.
 FACES = tuple("".join(kinds) for kinds in product(KINDS, repeat=4))
 FACE_NUMBER = {face: number for number, face in enumerate(FACES)}
 
 
+def parse_face(written: object) -> str:
+    """Return a face that was typed in any letter case and with any spaces."""
+    if (face := "".join(str(written).split()).upper()) not in FACE_NUMBER:
+        raise not_a_face(written)
+    return face
+
+
+def not_a_face(written: object) -> BadInputError:
+    return BadInputError(f"{written!r} is not a face: four of D, M and W, as in DDMW")
+
+
 def turned(face: str) -> str:
-    """The face after a quarter turn clockwise."""
+    """Return the face after a quarter turn clockwise."""
     return face[2] + face[0] + face[3] + face[1]
 
 
 def rotations(face: str) -> tuple[str, ...]:
-    """The distinct faces of a tile, clockwise from this one, which is four letters."""
+    """Return the distinct faces of a tile, turning clockwise from this one."""
     if len(face) != 4:
         raise BadInputError(f"a face is four letters, not {face!r}")
     faces = ["".join(face)]
@@ -31,5 +42,5 @@ def rotations(face: str) -> tuple[str, ...]:
 
 
 def tile_of(face: str) -> str:
-    """The one spelling that all rotations of a tile share."""
+    """Return the face that identifies a tile: the first of its rotations in alphabetical order."""
     return min(rotations(face))

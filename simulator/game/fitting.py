@@ -1,25 +1,39 @@
-"""Which rules play alike for a bot with fitted weights."""
+"""Which rules can share one fit of the built-in bots' weights."""
 
 from dataclasses import replace
 
 from simulator.game.rules import Rules
 
 
-def lesson_of(rules: Rules) -> Rules:
-    """The rules without what cannot change a fit, so that variants which differ in that share one.
+def rules_for_fitting(rules: Rules) -> Rules:
+    """Reset every setting that cannot change a fit to its default.
 
-    Practice never trades, and aims at the margin, which two sides' handicap only shifts.
+    Variants for which this gives equal rules share one fit.
     """
-    idle = ["trading", "tie_break"]
-    idle += ["handicap"] * (rules.sides == 2) + ["neutral_scoring"] * (rules.sides == 3)
-    idle += ["shared_smarties"] * (rules.players != 4)
-    idle += ["neutral_contacts", "neutral_ties"] * (rules.sides == 3 or not rules.neutral_scoring)
-    idle += ["stack_min_tiles", "stack_match"] * (not rules.stacking)
-    idle += ["stack_and_secure"] * (not (rules.stacking and rules.securing))
-    return replace(rules, **{name: getattr(Rules, name) for name in idle})
+    irrelevant = ["trading", "tie_break"]  # practice games never trade, and aim at the margin
+    if rules.sides == 2:
+        irrelevant.append("handicap")  # it only shifts the margin
+    else:
+        irrelevant.append("neutral_scoring")
+    if rules.sides == 3 or not rules.neutral_scoring:
+        irrelevant += ["neutral_contacts", "neutral_ties"]
+    if rules.players != 4:
+        irrelevant.append("shared_smarties")
+    if not rules.stacking:
+        irrelevant += ["stack_min_tiles", "stack_match"]
+    if not (rules.stacking and rules.securing):
+        irrelevant.append("stack_and_secure")
+    return replace(rules, **{name: getattr(Rules, name) for name in irrelevant})
 
 
-def is_as_fitted(rules: Rules) -> bool:
-    """Whether the shipped weights were fitted for these very rules."""
-    usual = Rules(players=rules.players, neutral_scoring=rules.neutral_scoring or rules.players > 2)
-    return lesson_of(rules) == usual
+def has_shipped_weights(rules: Rules) -> bool:
+    """Return whether the shipped weights were fitted for these rules.
+
+    They cover the default rules for any number of players, and two players without neutral scoring.
+    """
+    neutral_scoring = rules.neutral_scoring or rules.players > 2
+    return rules_for_fitting(rules) == Rules(players=rules.players, neutral_scoring=neutral_scoring)
+
+
+is_as_fitted = has_shipped_weights  # MOVED
+lesson_of = rules_for_fitting  # MOVED

@@ -1,4 +1,4 @@
-"""What a house rule's file says of itself, and whether it is a rule at all. Nothing is run."""
+"""Checking a house rule's file, and reading its functions and parameters, without executing it."""
 
 import ast
 import builtins
@@ -9,14 +9,14 @@ from functools import lru_cache
 from pathlib import Path
 
 from simulator.engine.core.limits import MAX_PARAMETERS
-from simulator.errors import BadInputError, nearest
+from simulator.errors import BadInputError, closest_name
 from simulator.files import read_text
 
 Number = bool | int | float
 
-#: A rule's functions, with what each is given.
+#: The functions that a rule may define, with their arguments.
 FUNCTIONS = {"allowed": "table, move", "points": "table, side"}
-#: With these alone, a rule's answers follow from its text and the table.
+#: A rule may use only these, so that its answers depend on nothing but its text and the table.
 _BUILT_INS = frozenset(
     """abs all any bool breakpoint divmod enumerate float int len list max min pow print range
     reversed round set sorted str sum tuple zip""".split()  # noqa: SIM905
@@ -30,13 +30,16 @@ _REFUSED: dict[type[ast.AST], str] = {
 
 @dataclass(frozen=True)
 class RuleFile:
-    path: str  # where it was read
+    """A file that has been checked to be a house rule."""
+
+    path: str
     text: str = field(repr=False)
+    #: The first paragraph of its docstring.
     summary: str = field(compare=False)
-    #: For each of FUNCTIONS that it has, the names of that one's parameters.
+    #: For each of FUNCTIONS that it defines, the names of the parameters that the function takes.
     takes: dict[str, tuple[str, ...]] = field(compare=False)
     defaults: dict[str, Number] = field(compare=False)
-    #: Every attribute that it mentions, which tells what the engine need not work out for it.
+    #: Every attribute name in its code. The engine skips computing those that no rule reads.
     reads: frozenset[str] = field(compare=False)
 
     @property
@@ -44,50 +47,54 @@ class RuleFile:
         return hashlib.sha256(self.text.encode()).hexdigest()[:12]
 
     def tree(self) -> ast.Module:
-        return _parsed(self.path, self.text)
+        return _parse(self.path, self.text)
 
 
 def read_rule_file(path: Path) -> RuleFile:
     text = read_text(path, "house rule", ".py", "`schokoly rules new NAME` writes one")
-    return rule_file(str(path), text)
+    return parse_rule_file(str(path), text)
 
 
 @lru_cache(maxsize=256)
-def rule_file(path: str, text: str) -> RuleFile:
-    """BadInputError, with the line, for what no rule may be."""
-    tree = _parsed(path, text)
-    for node, reason in _faults(tree):
-        raise at_line(path, getattr(node, "lineno", None), reason)
+def parse_rule_file(path: str, text: str) -> RuleFile:
+    """Check a rule's text. Anything that a rule may not hold is a BadInputError with its line."""
+    tree = _parse(path, text)
+    if violation := next(_violations(tree), None):
+        node, reason = violation
+        raise rule_error(path, getattr(node, "lineno", None), reason)
     defined = {node.name: node for node in tree.body if isinstance(node, ast.FunctionDef)}
-    takes, defaults = {}, dict[str, Number]()
+    takes: dict[str, tuple[str, ...]] = {}
+    defaults: dict[str, Number] = {}
     for function in (defined[name] for name in FUNCTIONS if name in defined):
-        own = dict(_parameters(path, function, tree))
-        for name, default in own.items():
-            if repr(defaults.setdefault(name, default)) != repr(default):
-                raise at_line(path, function.lineno, f"{name} has another default in allowed")
-        takes[function.name] = tuple(own)
+        parameters = _parameters(path, function, tree)
+        for name, default in parameters.items():
+            if repr(defaults.setdefault(name, default)) != repr(default):  # 1 is not 1.0
+                raise rule_error(path, function.lineno, f"{name} has another default in allowed")
+        takes[function.name] = tuple(parameters)
     if not takes:
-        raise at_line(path, None, "it has neither allowed(table, move) nor points(table, side)")
+        raise rule_error(path, None, "it has neither allowed(table, move) nor points(table, side)")
     if len(defaults) > MAX_PARAMETERS:
-        raise at_line(path, None, f"a rule has up to {MAX_PARAMETERS} parameters")
+        raise rule_error(path, None, f"a rule has up to {MAX_PARAMETERS} parameters")
     summary = " ".join((ast.get_docstring(tree) or "").partition("\n\n")[0].split())
     reads = frozenset(node.attr for node in ast.walk(tree) if isinstance(node, ast.Attribute))
     return RuleFile(path, text, summary, takes, defaults, reads)
 
 
-def at_line(path: str, line: int | None, reason: str) -> BadInputError:
-    return BadInputError(f"house rule {path}{f', line {line}' if line else ''}: {reason}")
+def rule_error(path: str, line: int | None, reason: str) -> BadInputError:
+    """Return the error for a mistake in a rule's file, at a line if that is known."""
+    place = f"{path}, line {line}" if line else path
+    return BadInputError(f"house rule {place}: {reason}")
 
 
-def _parsed(path: str, text: str) -> ast.Module:
-    """Without any part that runs only as a script, where an author may keep tests."""
+def _parse(path: str, text: str) -> ast.Module:
+    """Parse a rule, leaving out `if __name__ == "__main__":`, where its author may keep tests."""
     try:
         tree = ast.parse(text, path)
         compile(tree, path, "exec")  # some errors, such as a stray `return`, show only now
     except SyntaxError as error:
-        raise at_line(path, error.lineno, error.msg) from None
+        raise rule_error(path, error.lineno, error.msg) from None
     except (ValueError, RecursionError, MemoryError):
-        raise at_line(path, None, "it is not Python") from None
+        raise rule_error(path, None, "it is not Python") from None
     tree.body = [
         node
         for node in tree.body
@@ -96,9 +103,10 @@ def _parsed(path: str, text: str) -> ast.Module:
     return tree
 
 
-def _faults(tree: ast.Module) -> Iterator[tuple[ast.AST, str]]:
+def _violations(tree: ast.Module) -> Iterator[tuple[ast.AST, str]]:
+    """Yield each node that a rule may not hold, with the reason."""
     nodes = sorted(ast.walk(tree), key=lambda node: getattr(node, "lineno", 0))
-    bound = set(map(_name_bound, nodes))
+    bound = set(map(_bound_name, nodes))
     used = {node.id for node in nodes if isinstance(node, ast.Name)}
     for node in nodes:
         match node:
@@ -110,25 +118,28 @@ def _faults(tree: ast.Module) -> Iterator[tuple[ast.AST, str]]:
                 yield node, f"a rule can read the table but not change it, so it cannot set {name}"
             case ast.Attribute(attr=name) if name.startswith("_"):
                 yield node, f"{name} is private"
-            case ast.Name(id=name) if name not in bound and not _is_offered(name):
+            case ast.Name(id=name) if name not in bound and not _is_allowed_built_in(name):
                 why = "cannot be used in a rule" if hasattr(builtins, name) else "is not defined"
                 yield node, f"{name} {why}"
             case ast.FunctionDef(name=name) if name not in used and name not in FUNCTIONS:
-                if meant := nearest(name.lower(), FUNCTIONS.keys() - bound):
-                    yield node, f"{name} would never be called; did you mean {meant}?"
+                if closest := closest_name(name.lower(), FUNCTIONS.keys() - bound):
+                    yield node, f"{name} would never be called; did you mean {closest}?"
             case _ if type(node) in _REFUSED:
                 yield node, _REFUSED[type(node)]
     for name in FUNCTIONS:
-        found = [node for node in tree.body if name in map(_name_bound, _heads(node))]
+        found = [node for node in tree.body if _defines(node, name)]
         if found and not (len(found) == 1 and isinstance(found[0], ast.FunctionDef)):
             yield found[-1], f"{name} must be defined once, by `def {name}({FUNCTIONS[name]})`"
 
 
-def _heads(node: ast.stmt) -> list[ast.AST]:
-    return [node] if isinstance(node, ast.FunctionDef) else list(ast.walk(node))
+def _defines(statement: ast.stmt, name: str) -> bool:
+    """Return whether a top-level statement binds this name. A function's locals do not count."""
+    if isinstance(statement, ast.FunctionDef):
+        return statement.name == name
+    return name in map(_bound_name, ast.walk(statement))
 
 
-def _name_bound(node: ast.AST) -> str | None:
+def _bound_name(node: ast.AST) -> str | None:
     match node:
         case ast.Name(id=name, ctx=ast.Store()) | ast.FunctionDef(name=name) | ast.arg(arg=name):
             return name
@@ -137,30 +148,41 @@ def _name_bound(node: ast.AST) -> str | None:
     return None
 
 
-def _is_offered(name: str) -> bool:
+def _is_allowed_built_in(name: str) -> bool:
     built_in = getattr(builtins, name, None)
     return name in _BUILT_INS or (isinstance(built_in, type) and issubclass(built_in, Exception))
 
 
-def _parameters(
-    path: str, function: ast.FunctionDef, tree: ast.Module
-) -> Iterator[tuple[str, Number]]:
-    """Its arguments after the first two. One whose default is no number cannot be set."""
-    given, wanted = function.args, f"{function.name} must take ({FUNCTIONS[function.name]})"
-    named = [*given.posonlyargs, *given.args]
-    if len(named) < 2 or len(given.posonlyargs) > 2 or given.vararg or given.kwarg:
-        raise at_line(path, function.lineno, f"{wanted}, and then any parameters by name")
+def _parameters(path: str, function: ast.FunctionDef, tree: ast.Module) -> dict[str, Number]:
+    """Return the defaults of the arguments after the first two, if they are numbers or flags.
+
+    A default must be a literal, or the name of a top-level constant that is one.
+    """
+    args = function.args
+    positional = [*args.posonlyargs, *args.args]
+    if len(positional) < 2 or len(args.posonlyargs) > 2 or args.vararg or args.kwarg:
+        wanted = f"{function.name} must take ({FUNCTIONS[function.name]})"
+        raise rule_error(path, function.lineno, f"{wanted}, and then any parameters by name")
     constants = {
         ast.unparse(node.targets[0]): node.value for node in tree.body if type(node) is ast.Assign
     }
-    defaults = [*[None] * (len(named) - len(given.defaults)), *given.defaults, *given.kw_defaults]
-    for name, default in list(zip([*named, *given.kwonlyargs], defaults, strict=True))[2:]:
+    defaults: dict[ast.arg, ast.expr | None] = dict(
+        zip(reversed(positional), reversed(args.defaults), strict=False)
+    )
+    defaults.update(zip(args.kwonlyargs, args.kw_defaults, strict=True))
+    parameters = {}
+    for argument in [*positional[2:], *args.kwonlyargs]:
+        if isinstance(default := defaults.get(argument), ast.Name):
+            default = constants.get(default.id)
         try:
-            value = ast.literal_eval(
-                (default and constants.get(ast.unparse(default), default)) or ""
-            )
+            value = ast.literal_eval(default or "")  # no default is a SyntaxError
         except (ValueError, TypeError, SyntaxError):
-            reason = f"{name.arg} needs a plain number as its default, as in {name.arg}=1"
-            raise at_line(path, name.lineno, reason) from None
+            reason = f"{argument.arg} needs a plain number as its default, as in {argument.arg}=1"
+            raise rule_error(path, argument.lineno, reason) from None
         if isinstance(value, Number):
-            yield name.arg, value
+            parameters[argument.arg] = value
+    return parameters
+
+
+at_line = rule_error  # MOVED
+rule_file = parse_rule_file  # MOVED

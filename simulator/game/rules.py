@@ -1,4 +1,4 @@
-"""The settings of a game, checked and resolved."""
+"""The settings of a game, checked and brought into one form."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
@@ -7,7 +7,7 @@ from typing import Any, Literal, Self, get_args
 from simulator.engine.core.limits import MAX_TILES
 from simulator.errors import BadInputError, unknown
 from simulator.game.decks import deck_text, is_deck_file, tiles_of
-from simulator.game.house_rules import HouseRule, house_rules_from, listed_rules
+from simulator.game.house_rules import HouseRule, as_rule_list, find_house_rules
 from simulator.game.rule_files import RuleFile
 
 StackMatch = Literal["beside", "beneath", "none"]
@@ -37,8 +37,9 @@ _CHOICES = {
 class Rules:
     """One variant of the game. Rules that play alike compare equal, however they were written.
 
-    Each takes what a config takes. Once built, `deck` is text, `smarties` has one number a seat,
-    `handicap` one a side, `turn_order` is a name if it has one, and `house_rules` are sorted.
+    docs/rules.md lists the values that each setting takes. Once built, `deck` is text, `smarties`
+    has one number a seat, `handicap` one a side, `turn_order` is a name if the order has one, and
+    `house_rules` are sorted.
     """
 
     players: int = 2
@@ -64,24 +65,25 @@ class Rules:
     house_rules: Any = ()
 
     def __post_init__(self) -> None:
+        # Checked without pydantic, whose import would slow every script that uses `simulator.api`.
         for field in fields(self):
             value = getattr(self, field.name)
             if field.name in _RANGES:
-                _whole(field.name, value, *_RANGES[field.name])
+                _check_integer(field.name, value, *_RANGES[field.name])
             elif field.name in _CHOICES:
-                self._resolve(field.name, _chosen(field.name, value))
+                self._set(field.name, _check_choice(field.name, value))
             elif field.type is bool and not isinstance(value, bool):
                 raise BadInputError(f"{field.name} must be true or false, not {value!r}")
-        self._resolve("deck", deck_text(self.deck))
-        self._resolve("smarties", self._smarties_by_seat())
-        self._resolve("handicap", self._handicap_by_side())
-        self._resolve("turn_order", self._shortest_order())
-        self._resolve("house_rules", house_rules_from(self.house_rules))
+        self._set("deck", deck_text(self.deck))
+        self._set("smarties", self._smarties_by_seat())
+        self._set("handicap", self._handicap_by_side())
+        self._set("turn_order", self._shortest_order())
+        self._set("house_rules", find_house_rules(self.house_rules))
         self._check_deal()
 
     @classmethod
     def parse(cls, settings: Mapping[str, Any]) -> Self:
-        """Rules from a config's `[rules]`, or from what `settings()` gave."""
+        """Build rules from a config's `[rules]`, or from what `settings()` returned."""
         for key in settings:
             if key not in RULE_NAMES:
                 raise unknown("rule", key, RULE_NAMES)
@@ -89,20 +91,20 @@ class Rules:
 
     @classmethod
     def recorded(cls, settings: Mapping[str, Any]) -> Self:
-        """As `parse`, for the settings that a run holds: no file that they name is read."""
+        """Build rules from the settings that a run stores. No file that they name is read."""
         if is_deck_file(settings.get("deck")):
             raise BadInputError("its deck is a path")
-        named = listed_rules(settings.get("house_rules", ()))
-        return cls.parse({**settings, "house_rules": list(map(HouseRule.recorded, named))})
+        house_rules = map(HouseRule.recorded, as_rule_list(settings.get("house_rules", ())))
+        return cls.parse({**settings, "house_rules": list(house_rules)})
 
     def settings(self) -> dict[str, Any]:
-        """Every rule by name, in types that JSON and TOML hold."""
+        """Return every setting by name, in types that JSON and TOML hold."""
         values = ((name, getattr(self, name)) for name in RULE_NAMES)
         settings = {name: list(each) if type(each) is tuple else each for name, each in values}
         return settings | {"house_rules": list(map(str, self.house_rules))}
 
     def with_files(self, files: Collection[RuleFile]) -> Self:
-        """The same rules. Those house rules whose files are among these can now be run."""
+        """Return equal rules, whose house rules can be executed if their files are among these."""
         return replace(self, house_rules=[rule.with_file_from(files) for rule in self.house_rules])
 
     @property
@@ -110,11 +112,11 @@ class Rules:
         return 3 if self.players == 3 else 2
 
     def side_of(self, seat: int) -> int:
-        """The side that a seat is on. Partners sit opposite each other."""
+        """Return the side that a seat is on. Partners sit opposite each other."""
         return seat % self.sides
 
     def seat_on(self, turn: int) -> int:
-        """The seat that plays a turn, counting turns from 0."""
+        """Return the seat that plays a turn, counting turns from 0."""
         order = self.order
         return order[turn % len(order)]
 
@@ -128,36 +130,37 @@ class Rules:
         return [self.side_of(seat) for seat in range(self.players)]
 
     def side_names(self, by_seat: Sequence[str]) -> list[str]:
-        """Who plays each side. Partners with one name have it once."""
+        """Return each side's name, given each seat's. Partners are "a + b", or "a" if alike."""
         return [" + ".join(dict.fromkeys(by_seat[s :: self.sides])) for s in range(self.sides)]
 
     @property
     def tiles(self) -> tuple[str, ...]:
-        """Every tile of the deck, as the deck spells it."""
+        """Every tile of the deck, in the rotation in which the deck lists it."""
         return tiles_of(self.deck)
 
     @property
     def turns(self) -> int:
         return len(self.tiles) - self.unplayed_tiles
 
-    def _resolve(self, name: str, value: object) -> None:
+    def _set(self, name: str, value: object) -> None:
         object.__setattr__(self, name, value)
 
     def _smarties_by_seat(self) -> tuple[int, ...]:
         if not isinstance(self.smarties, list | tuple):
-            total = _whole("smarties", self.smarties, 0, MAX_SMARTIES)
+            total = _check_integer("smarties", self.smarties, 0, MAX_SMARTIES)
             return (total // self.players,) * self.players
-        by_seat = _one_each("smarties", self.smarties, "seat", self.players, 0, MAX_SMARTIES)
-        _whole("the total of smarties", sum(by_seat), 0, MAX_SMARTIES)
+        by_seat = _check_integers("smarties", self.smarties, "seat", self.players, 0, MAX_SMARTIES)
+        _check_integer("the total of smarties", sum(by_seat), 0, MAX_SMARTIES)
         return by_seat
 
     def _handicap_by_side(self) -> tuple[int, ...]:
         given = self.handicap
         if given is None or (isinstance(given, str) and given.strip().lower() == "none"):
             return (0,) * self.sides
-        return _one_each("handicap", given, "side", self.sides, -MAX_HANDICAP, MAX_HANDICAP)
+        return _check_integers("handicap", given, "side", self.sides, -MAX_HANDICAP, MAX_HANDICAP)
 
     def _shortest_order(self) -> str | tuple[int, ...]:
+        """Return the turn order's name if it has one, or else its shortest repeating part."""
         given = self.turn_order
         named = {name: seats_in_order(name, self.players) for name in ("clockwise", "snake")}
         if isinstance(given, str):
@@ -169,7 +172,8 @@ class Rules:
                 f"turn_order must be clockwise, snake or a list of up to {MAX_TILES} seats, "
                 f"not {given!r:.80}"
             )
-        order = tuple(_whole("each seat in turn_order", s, 0, self.players - 1) for s in given)
+        last = self.players - 1
+        order = tuple(_check_integer("each seat in turn_order", seat, 0, last) for seat in given)
         if order[: self.players] != named["clockwise"]:
             raise BadInputError(
                 f"turn_order must begin with each seat once, {list(named['clockwise'])}, "
@@ -192,7 +196,8 @@ class Rules:
                 f"the most is {tiles - dealt}"
             )
         seats = (self.order * MAX_TILES)[: self.turns]
-        if (turns := seats.count(seat := min(self.order, key=seats.count))) < self.hand_size:
+        seat = min(self.order, key=seats.count)
+        if (turns := seats.count(seat)) < self.hand_size:
             raise BadInputError(
                 f"turn_order gives seat {seat} only {turns} of the {self.turns} turns, "
                 f"too few for a hand of {self.hand_size}"
@@ -203,29 +208,31 @@ RULE_NAMES = tuple(field.name for field in fields(Rules))
 
 
 def seats_in_order(turn_order: str | Sequence[int], players: int) -> tuple[int, ...]:
+    """Return the seats of a turn order that is given by its name or as a list."""
     if not isinstance(turn_order, str):
         return tuple(turn_order)
     seats = tuple(range(players))
     return seats + seats[::-1] if turn_order == "snake" else seats
 
 
-def _whole(name: str, value: object, low: int, high: int) -> int:
+def _check_integer(name: str, value: object, low: int, high: int) -> int:
     if type(value) is not int or not low <= value <= high:
         raise BadInputError(f"{name} must be a whole number from {low} to {high}, not {value!r}")
     return value
 
 
-def _one_each(
+def _check_integers(
     name: str, values: object, what: str, count: int, low: int, high: int
 ) -> tuple[int, ...]:
+    """Check a list that has one number for each seat or each side, as `what` says."""
     if isinstance(values, str) or not isinstance(values, Sequence) or len(values) != count:
         raise BadInputError(
             f"{name} must be a list of {count} numbers, one a {what}, not {values!r}"
         )
-    return tuple(_whole(f"each number in {name}", value, low, high) for value in values)
+    return tuple(_check_integer(f"each number in {name}", value, low, high) for value in values)
 
 
-def _chosen(name: str, value: object) -> str:
+def _check_choice(name: str, value: object) -> str:
     if (choice := str(value).strip().lower()) not in _CHOICES[name]:
         raise unknown(name, value, _CHOICES[name])
     return choice

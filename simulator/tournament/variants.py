@@ -1,10 +1,7 @@
-"""The variants of a config, with their bots loaded."""
+"""Loads a config's bots, and attaches them to its variants."""
 
-import math
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -12,37 +9,45 @@ from simulator.bots.bot import Bot
 from simulator.bots.copies import restore_rule_files, restore_sources
 from simulator.bots.entering import make_bots, with_parameters
 from simulator.bots.objects import from_object
-from simulator.config import house_rules
-from simulator.config.house_rules import RuleFinder
-from simulator.config.keys import keys_of
-from simulator.config.model import MAX_VARIANTS, Config
-from simulator.config.variants import BASE, Changes, bot_named, changed_rules
+from simulator.config.keys import BOT_PREFIX, split_parameter_key
+from simulator.config.model import Config
+from simulator.config.variants import (
+    Changes,
+    VariantSpec,
+    expand_variants,
+    find_bot_name,
+    impossible_variant,
+    merge_equal_variants,
+    unique_changes,
+)
 from simulator.errors import BadInputError
-from simulator.game.faces import tile_of
 from simulator.game.rules import Rules
 from simulator.records.parts import BOTS
-from simulator.typed_values import as_toml, as_word
+from simulator.typed_values import as_toml
 
 
 @dataclass(frozen=True)
 class Variant:
+    """One set of rules with the bots that play it."""
+
     number: int
     name: str
     rules: Rules
     bots: tuple[Bot, ...]
     #: Its value for every key that any variant changes, as a config would give it.
     swept: dict[str, Any]
-    #: What was odd in how its deck was written.
+    #: Remarks on how its deck was written, such as on a tile that was entered twice.
     deck_remarks: Sequence[str] = ()
 
 
 def pack_objects(config: Config) -> Config:
-    """The config with each function or class among its bots packed into files, and named."""
-    bots, sources = list(config.bots), dict(config.sources)
-    for position, bot in config.objects.items():
+    """Turn each bot that was given as a function or a class into files, and name it in `bots`."""
+    bots, sources = list(config.bots), dict(config.origin.bot_sources)
+    for position, bot in config.origin.bot_objects.items():
         bots[position], source = from_object(bot)
         sources[source.target] = source
-    return config.model_copy(update={"bots": bots, "objects": {}, "sources": sources})
+    origin = replace(config.origin, bot_objects={}, bot_sources=sources)
+    return config.model_copy(update={"bots": bots}).with_origin(origin)
 
 
 def resolve_variants(
@@ -52,137 +57,79 @@ def resolve_variants(
     copies: Path | None = None,
     notify: Callable[[str], None] | None = None,
 ) -> list[Variant]:
-    """The base, the grid and the named variants, in that order. Equal ones are one variant.
+    """Return the distinct variants of a config, with their bots loaded.
 
-    `copies` is a run's folder, whose bots and house rules then stand in for the originals.
+    All the rules are checked before any bot is loaded. `copies` is a run's folder, whose copies of
+    bots and house rules are then used in place of the originals.
     """
     if base_only:
         config = config.model_copy(update={"sweep": {}, "variants": {}})
-    _check_size(config)
-    sources = config.sources | (restore_sources(copies / BOTS) if copies else {})
-    finder = RuleFinder(restore_rule_files(copies) if copies else {})
-    bots = _Bots(make_bots(config.bots, sources, config.folder))
-    bots = _Bots(bots.changed(bots.spelt(config.parameters.items())))
-    sweep = _axes(config.sweep, bots)
-    named = {name: bots.spelt(changes.items()) for name, changes in config.variants.items()}
-    firsts = (steps[0] for steps in sweep)
-    keys = list(dict.fromkeys(key for changes in (*firsts, *named.values()) for key in changes))
-
-    variants: dict[object, Variant] = {}
-    for name, changes, is_named in _wanted(sweep, named):
-        try:
-            settings = changed_rules(config.rules, changes)
-            rules = finder.rules(settings, {**config.parameters, **changes})
-            players = bots.changed(changes)
-        except BadInputError as error:
-            if not changes:
-                raise
-            raise BadInputError(f"variant {name!r} is impossible: {error}") from None
-        same = (rules, *(bot.identity for bot in players))
-        if (first := variants.get(same)) is None:
-            swept = {key: _value(key, settings, rules, players) for key in keys}
-            remarks = config.deck_remarks.get(rules.deck, ())
-            variants[same] = Variant(len(variants), name, rules, players, swept, remarks)
-        elif is_named and first.number and first.name not in named:
-            variants[same] = replace(first, name=name)  # the user's name for it is the better
-        elif is_named and notify:
-            notify(f"Variant {name!r} is the same as {first.name!r}, and is played as that.")
-    finder.check_used([*config.parameters, *keys])
-    names = Counter(variant.name for variant in variants.values())
-    for key, variant in variants.items():  # two files of one name, in different folders
-        digests = " ".join(filter(None, (rule.digest for rule in variant.rules.house_rules)))
-        if names[variant.name] > 1 and digests and variant.name not in named:
-            variants[key] = replace(variant, name=f"{variant.name} ({digests})")
-    for name, count in Counter(variant.name for variant in variants.values()).items():
-        if count > 1:
-            raise BadInputError(f"two variants are named {name!r}; rename [variants.{name}]")
-    return list(variants.values())
+    specs = expand_variants(config, restore_rule_files(copies) if copies else {})
+    base = _load_bots(config, copies)
+    standard_keys = {key: base.standard_key(key) for key in specs[0].swept}
+    if any(key != standard for key, standard in standard_keys.items()):
+        specs = [spec.with_keys(standard_keys) for spec in specs]
+    bots = [base.for_variant(spec) for spec in specs]
+    identities = [tuple(bot.identity for bot in each) for each in bots]
+    variants = []
+    for number, (index, name) in enumerate(merge_equal_variants(specs, identities, notify).items()):
+        rules, swept = specs[index].rules, _with_bot_values(specs[index].swept, bots[index])
+        remarks = config.origin.deck_remarks.get(rules.deck, ())
+        variants.append(Variant(number, name, rules, bots[index], swept, remarks))
+    return variants
 
 
-def _check_size(config: Config) -> None:
-    grid = math.prod(map(len, config.sweep.values())) if config.sweep else 0
-    if (count := grid + len(config.variants)) > MAX_VARIANTS:
-        raise BadInputError(
-            f"the sweep has {count:,} variants, and the most is {MAX_VARIANTS:,}; "
-            "use fewer axes or larger steps"
-        )
-
-
-def _axes(sweep: Mapping[str, list[Any]], bots: "_Bots") -> list[list[Changes]]:
-    """For each axis, the changes that each of its steps makes."""
-    bots.spelt((key, None) for axis in sweep for key in keys_of(axis))  # no key is on two axes
-    return [
-        [bots.spelt(zip(keys, step if keys[1:] else [step], strict=True)) for step in steps]
-        for keys, steps in zip(map(keys_of, sweep), sweep.values(), strict=True)
-    ]
-
-
-def _wanted(
-    sweep: list[list[Changes]], named: Mapping[str, Changes]
-) -> Iterator[tuple[str, Changes, bool]]:
-    yield BASE, {}, False
-    for steps in product(*sweep):
-        changes = {key: value for step in steps for key, value in step.items()}
-        labels = (f"{key.partition('.')[2]}={_label(key, value)}" for key, value in changes.items())
-        yield " ".join(labels), changes, False
-    for name, own_changes in named.items():
-        yield name, own_changes, True
-
-
-def _label(key: str, value: Any) -> str:
-    if key == house_rules.LIST:
-        return house_rules.label_of(value)
-    return value if isinstance(value, str) and value.startswith("{") else as_word(value)
-
-
-def _value(key: str, settings: Mapping[str, Any], rules: Rules, bots: Sequence[Bot]) -> Any:
-    if key.startswith("bots."):
-        name, parameter = _bot_key(key)
-        return next(bot for bot in bots if bot.name == name).value(parameter)
-    if key.startswith(house_rules.PREFIX):
-        return house_rules.value_in(rules, key)
-    rule, _, face = key.removeprefix("rules.").partition(".")
-    if face:
-        return sum(tile_of(tile) == tile_of(face) for tile in rules.tiles)
-    if rule == "smarties":  # a total stays a total, which a chart can put on an axis
-        return settings.get(rule, Rules.smarties)
-    return rules.settings()[rule]
-
-
-def _bot_key(key: str) -> tuple[str, str]:
-    name, _, parameter = key.removeprefix("bots.").rpartition(".")
-    return name, parameter
-
-
-class _Bots:
-    """The base variant's bots, and what changes of their parameters make of them."""
+class _BaseBots:
+    """The base variant's bots, from which those of the other variants are made."""
 
     def __init__(self, bots: Sequence[Bot]) -> None:
         self._bots = {bot.name: bot for bot in bots}
-        self._changed: dict[str, Bot] = {}
+        self._cache: dict[str, Bot] = {}  # by a bot's name and its changed parameters
 
-    def spelt(self, changes: Iterable[tuple[str, Any]]) -> dict[str, Any]:
-        """The changes, with bots and parameters under their own names."""
-        spelt: dict[str, Any] = {}
-        for key, value in changes:
-            if key.startswith("bots."):
-                name, parameter = _bot_key(key)
-                bot = self._bots[bot_named(key, name, self._bots)]
-                key = f"bots.{bot.name}.{bot.description.parameter_name(parameter)}"
-            if key in spelt:
-                raise BadInputError(f"{key} is given twice")
-            spelt[key] = value
-        return spelt
+    def standard_key(self, key: str) -> str:
+        """Return a key with the bot's own spelling of its name and of its parameter."""
+        if not key.startswith(BOT_PREFIX):
+            return key
+        name, parameter = split_parameter_key(key)
+        bot = self._bots[find_bot_name(key, name, self._bots)]
+        return f"{BOT_PREFIX}{bot.name}.{bot.description.parameter_name(parameter)}"
 
-    def changed(self, changes: Changes) -> tuple[Bot, ...]:
-        wanted: dict[str, dict[str, Any]] = {}
+    def for_variant(self, spec: VariantSpec) -> tuple[Bot, ...]:
+        try:
+            return self.with_changes(spec.changes)
+        except BadInputError as error:
+            raise impossible_variant(spec.name, error) from None
+
+    def with_changes(self, changes: Changes) -> tuple[Bot, ...]:
+        """Return the bots with the changes applied. The keys must be standard ones."""
+        by_bot: dict[str, dict[str, Any]] = {}
         for key, value in changes.items():
-            if key.startswith("bots."):
-                name, parameter = _bot_key(key)
-                wanted.setdefault(name, {})[parameter] = value
+            if key.startswith(BOT_PREFIX):
+                name, parameter = split_parameter_key(key)
+                by_bot.setdefault(name, {})[parameter] = value
         bots = dict(self._bots)
-        for name, parameters in wanted.items():
-            if (known := as_toml([name, parameters])) not in self._changed:
-                self._changed[known] = with_parameters(bots[name], parameters)
-            bots[name] = self._changed[known]
+        for name, parameters in by_bot.items():
+            if (cache_key := as_toml([name, parameters])) not in self._cache:
+                self._cache[cache_key] = with_parameters(bots[name], parameters)
+            bots[name] = self._cache[cache_key]
         return tuple(bots.values())
+
+
+def _load_bots(config: Config, copies: Path | None) -> _BaseBots:
+    """Load the bots, and apply the changes to their parameters that hold in every variant."""
+    sources = dict(config.origin.bot_sources)
+    if copies:
+        sources |= restore_sources(copies / BOTS)
+    bots = _BaseBots(make_bots(config.bots, sources, config.origin.folder))
+    changes = ((bots.standard_key(key), value) for key, value in config.parameters.items())
+    return _BaseBots(bots.with_changes(unique_changes(changes)))
+
+
+def _with_bot_values(swept: Changes, bots: Sequence[Bot]) -> dict[str, Any]:
+    """Fill in the values of the swept parameters of bots."""
+    values, by_name = dict(swept), {bot.name: bot for bot in bots}
+    for key in swept:
+        if key.startswith(BOT_PREFIX):
+            name, parameter = split_parameter_key(key)
+            values[key] = by_name[name].value(parameter)
+    return values

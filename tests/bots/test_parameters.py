@@ -1,13 +1,13 @@
-"""Parameters reach a bot as it means them, and functions that would be ignored are named."""
+"""A bot's parameters are read by their types, and its misspelt functions get a warning."""
 
 import re
 
 import pytest
 
+from simulator import BadInputError
 from simulator.authoring.listing import listed
 from simulator.bots.entering import make_bots, with_parameters
 from simulator.bots.guard import prepare_bots
-from simulator.errors import BadInputError
 from tests.bots.helpers import FIRST, write
 
 TYPED = """
@@ -27,11 +27,13 @@ def typed(tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    ("key", "given", "meant"),
+    ("key", "given", "expected"),
     [
         ("depth", "None", None),
         ("depth", "(1,2)", [1, 2]),
         ("depth", "deep", "deep"),
+        ("depth", "1,2", "1,2"),
+        ("depth", "[a,b]", "[a,b]"),
         ("prune", "off", False),
         ("prune", "YES", True),
         ("blend", "(1,2)", [1, 2]),
@@ -50,8 +52,8 @@ def typed(tmp_path_factory):
         ("table", "{'a': 1}", {"a": 1}),
     ],
 )
-def test_a_value_goes_by_the_defaults_type(typed, key, given, meant):
-    assert repr(with_parameters(typed, {key: given}).parameters[key]) == repr(meant)
+def test_a_value_is_read_by_the_type_of_the_default(typed, key, given, expected):
+    assert repr(with_parameters(typed, {key: given}).parameters[key]) == repr(expected)
 
 
 @pytest.mark.parametrize(
@@ -59,11 +61,13 @@ def test_a_value_goes_by_the_defaults_type(typed, key, given, meant):
     [
         ("prune", "of", "prune must be true or false, not 'of'"),
         ("n", "many", "n must be a number"),
+        ("n", "yes", "n must be a number"),
+        ("table", "[1]", "table must be a table"),
         ("blend", "half", "blend must be a list"),
         ("blend", "(1,x)", "blend must be a number, not 'x'"),
     ],
 )
-def test_or_is_refused(typed, key, given, message):
+def test_text_that_is_not_of_that_type_is_refused(typed, key, given, message):
     with pytest.raises(BadInputError, match=re.escape(message)):
         with_parameters(typed, {key: given})
 
@@ -78,7 +82,7 @@ def test_a_number_for_text_passes_with_a_remark(typed):
     assert bots[-1].name == "typed:blend=[1,2],depth=None,prune=false"
 
 
-def test_the_list_shows_and_checks_what_is_given():
+def test_listing_a_bot_shows_and_checks_its_parameters():
     assert listed("expert:width=9")[3] == "stack=true, secure=true, trade=true, learn=true, width=9"
     with pytest.raises(BadInputError, match="unknown parameter 'noise'"):
         listed("expert:noise=0.2")
@@ -88,7 +92,7 @@ CLASS = "class Bot:\n    def choose(self, view, moves, rng): return moves[0]\n"
 
 
 @pytest.mark.parametrize(
-    ("code", "told"),
+    ("code", "warning"),
     [
         (FIRST + "def choose_color(v, c, r): pass", "did you mean choose_colour?"),
         (FIRST + "def choose_securing(v, c, r): pass", "did you mean choose_secure?"),
@@ -102,8 +106,9 @@ CLASS = "class Bot:\n    def choose(self, view, moves, rng): return moves[0]\n"
         (FIRST + "def pick_color(v, c, r): pass\nchoose_colour = pick_color", None),
     ],
 )
-def test_a_near_miss_is_named_once_as_a_run_begins(tmp_path, code, told):
+def test_a_misspelt_function_gets_one_warning(tmp_path, code, warning):
     bots, notices = make_bots([write(tmp_path, {"bot.py": code})]), []
     for _ in range(2):
         prepare_bots(bots, notices.append)
-    assert [told in text for text in notices if "Compiling" not in text] == [True] * bool(told)
+    found = [warning in text for text in notices if "Compiling" not in text]
+    assert found == ([True] if warning else [])

@@ -1,12 +1,15 @@
+"""What a config may look like, and what is said about a mistake in one."""
+
 import codecs
 import re
 
 import pytest
 
-from simulator.config.model import Config
-from simulator.config.overrides import Overrides, load_config
-from simulator.errors import BadInputError
-from simulator.game.rules import Rules
+import simulator
+from simulator import BadInputError
+from simulator.api import Rules
+from simulator.config.loading import Overrides, load_config
+from simulator.config.model import Config, Origin
 from simulator.specs import BotSpec
 
 CLEAN = """\
@@ -45,7 +48,7 @@ def load(tmp_path):
     return load
 
 
-def test_a_clean_config(load, tmp_path):
+def test_a_config_loads_as_plain_data_and_can_be_stored(load, tmp_path):
     config = load()
     assert config == Config(
         games=10**6,
@@ -56,29 +59,32 @@ def test_a_clean_config(load, tmp_path):
         sweep={"rules.smarties": [0, 6, 12], "rules.deck.DDMM": [2, 4]},
         variants={"One-Out": {"rules.unplayed_tiles": 1, "rules.deck.DDWW": 6}},
         target={"draw_rate": (0, 0.05)},
-        folder=tmp_path,
-    )
-    assert Config.checked(config.stored() | {"folder": tmp_path}) == config
+    ).with_origin(Origin(tmp_path))
+    assert Config.checked(config.stored()).with_origin(config.origin) == config
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize(
-    "encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-)
-def test_however_it_was_saved(load, encoding, newline):
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32", "cp1252"])
+def test_encodings_and_line_endings_make_no_difference(load, encoding, newline):
     assert load(CLEAN.replace("\n", newline).encode(encoding)) == load()
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
 @pytest.mark.parametrize("name", ["Å", "€", "größe", "“q”"])
-@pytest.mark.parametrize("comment", ["", "# coding: latin-1\n"])
-def test_a_short_config_is_not_taken_for_another_language(load, encoding, name, comment):
+@pytest.mark.parametrize("comment", ["", "# coding: latin-1\n", "# €\n"])
+def test_a_short_config_is_decoded_correctly(load, encoding, name, comment):
     saved = f'{comment}bots=["greedy:name={name}"]'.encode(encoding)
     assert BotSpec.parse(load(saved).bots[0]).name == name
 
 
-def test_big_endian_with_a_mark(load):
+def test_big_endian_utf_16_with_a_byte_order_mark(load):
     assert load(codecs.BOM_UTF16_BE + CLEAN.encode("utf-16-be")) == load()
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf_16_without_a_byte_order_mark_is_refused(load, encoding):
+    with pytest.raises(BadInputError, match="save it as UTF-8"):
+        load(CLEAN.encode(encoding))
 
 
 @pytest.mark.parametrize(
@@ -91,6 +97,7 @@ def test_big_endian_with_a_mark(load):
         ('"self-play"', "“self-play”"),
         ("players = 2", "Players\u00a0= 2.0"),
         ("players = 2", 'players = "2"'),
+        ("players = 2", 'players = "02"'),
         ('stack_match = "beneath"', 'stack-match = "BENEATH "'),
         ("false", '"No"'),
         ('"rules.smarties"', "rules.smarties"),
@@ -105,7 +112,7 @@ def test_big_endian_with_a_mark(load):
         pytest.param(CLEAN, f"```toml\n{CLEAN}```\n", id="fenced"),
     ],
 )
-def test_however_it_was_typed(load, clean, typed):
+def test_spelling_and_quoting_make_no_difference(load, clean, typed):
     assert clean in CLEAN
     assert load(CLEAN.replace(clean, typed)) == load()
 
@@ -127,6 +134,10 @@ def test_however_it_was_typed(load, clean, typed):
         ("[rules]\nplayers = 5", "players must be a whole number from 2 to 4, not 5"),
         ("[rules]\nplayers = true", "players must be a whole number"),
         ("[rules]\nplayers = 2\nPlayers = 3", "rules.players is given twice"),
+        ("[rules]\nhand_size = 2.5", "hand_size must be a whole number, not 2.5"),
+        ("[rules]\nhandicap = [1, 'x']", "each number in rules.handicap must be a whole number"),
+        ("seed = 1\nseed = 2", "'seed = 2'; it is given twice"),
+        ('rules.deck = "C:\\my box.csv"', "write paths with /"),
         ("[rules]\nstacking = 1", "stacking must be true or false"),
         ("[rules]\nstacking = True", "line 3, column 12): 'stacking = True'; write true and"),
         ("[rules]\ndeck = 'standart'", "did you mean 'standard'?"),
@@ -168,22 +179,23 @@ def test_however_it_was_typed(load, clean, typed):
         pytest.param("#" * 3_000_000, "too large", id="large"),
     ],
 )
-def test_a_mistake_gets_one_line(load, text, message):
+def test_a_mistake_gets_one_line(tmp_path, text, message):
+    (path := tmp_path / "config.toml").write_text(f'bots = ["greedy"]\n{text}\n')
     with pytest.raises(BadInputError, match=re.escape(message)) as refusal:
-        load(f'bots = ["greedy"]\n{text}\n')
+        simulator.sweep(path, workers=0, out=False)
     assert "\n" not in str(refusal.value)
 
 
-def test_a_missing_config_names_the_nearest(tmp_path):
+def test_a_missing_config_suggests_a_similar_name(tmp_path):
     (tmp_path / "handicap.toml").touch()
     with pytest.raises(BadInputError, match=r"did you mean 'handicap\.toml'"):
-        load_config(tmp_path / "handycap.toml", Overrides(), default_schedule="all")
+        simulator.run(tmp_path / "handycap.toml", workers=0, out=False)
 
 
 @pytest.mark.parametrize(("bots", "message"), [([], "no bots"), (["greedy"] * 101, "too many")])
-def test_the_number_of_bots(bots, message):
+def test_no_bots_or_too_many_are_refused(bots, message):
     with pytest.raises(BadInputError, match=message):
-        load_config(None, Overrides(bots=bots), default_schedule="all")
+        simulator.run(bots=bots, workers=0, out=False)
 
 
 def test_options_override_the_file(load):
@@ -210,7 +222,7 @@ def test_options_override_the_file(load):
 
 
 @pytest.mark.parametrize("setting", ["games", "games=", "=3", "gamez=3", "rules.=1", "rules=3"])
-def test_a_bad_setting(load, setting):
+def test_a_malformed_set_option_is_refused(load, setting):
     with pytest.raises(BadInputError):
         load(settings=[setting])
 
@@ -242,7 +254,7 @@ def test_paths_are_relative_to_where_they_were_written(load, tmp_path, monkeypat
 def test_resuming_starts_from_the_stored_config(load):
     stored = load(seed=99)
     again = load_config(None, Overrides(games="2M"), default_schedule="all", stored=stored)
-    assert again == stored.model_copy(update={"games": 2_000_000, "folder": None})
+    assert again == stored.model_copy(update={"games": 2_000_000}).with_origin(Origin())
     assert load(CLEAN.replace("seed = 7", ""), stored=stored) == stored
 
 
@@ -254,6 +266,7 @@ def test_resuming_starts_from_the_stored_config(load):
         ("a:b/c:d.py", BotSpec("a:b/c:d.py", {})),
         ("./m.py:w=[1,2],on=False", BotSpec("./m.py", {"w": [1, 2], "on": False})),
         ('m:t="a,b=c",u={x=1,y=2.5}', BotSpec("m", {"t": "a,b=c", "u": {"x": 1, "y": 2.5}})),
+        ('m:t="",u={x=0,y=0},v=0', BotSpec("m", {"t": "", "u": {"x": 0, "y": 0}, "v": 0})),
         ("m:file=dir/w.py,tag=1#2", BotSpec("m", {"file": "dir/w.py", "tag": "1#2"})),
         ("m:name=O'Neil,x=1", BotSpec("m", {"x": 1}, "O'Neil")),
         *(
@@ -262,12 +275,12 @@ def test_resuming_starts_from_the_stored_config(load):
         ),
     ],
 )
-def test_how_a_bot_is_written(text, spec):
+def test_a_bot_is_parsed_and_written_back(text, spec):
     assert BotSpec.parse(text) == spec
     assert BotSpec.parse(str(spec)) == spec
 
 
 @pytest.mark.parametrize("text", ["", ":x=1", "thrifty:4", "m:x=", "m:x=1,x=2", "m:name=a\x1bb"])
-def test_a_badly_written_bot(text):
+def test_a_malformed_bot_is_refused(text):
     with pytest.raises(BadInputError):
         BotSpec.parse(text)

@@ -1,10 +1,13 @@
+"""The variants that a sweep plays: their order, names, rules and bots."""
+
 import re
 
 import pytest
 
-from simulator.config.overrides import Overrides, load_config
-from simulator.errors import BadInputError
-from simulator.game.rules import Rules
+import simulator
+from simulator import BadInputError
+from simulator.api import Rules
+from simulator.config.loading import Overrides, load_config
 from simulator.tournament.variants import resolve_variants
 
 
@@ -55,7 +58,7 @@ def test_smarties_and_handicap_follow_the_number_of_players(resolve):
     assert [variant.rules.handicap for variant in variants] == [(0, 0), (0, 0, 0), (0, 0)]
 
 
-def test_equal_variants_are_one(resolve):
+def test_equal_variants_are_merged(resolve):
     text = """
         [sweep]
         rules.smarties = [12, 13, [6, 6], 2, 3]
@@ -68,7 +71,7 @@ def test_equal_variants_are_one(resolve):
     assert notices == ["Variant 'same' is the same as 'base', and is played as that."]
 
 
-def test_one_faces_copies_are_an_axis(resolve):
+def test_the_copies_of_one_face_can_be_swept(resolve):
     text = "[rules]\ndeck = 'standard-36'\n[sweep]\nrules.deck.MMDD = [0, 3, 5]"
     variants = resolve(text)
     assert [variant.rules.tiles.count("DDMM") for variant in variants] == [3, 0, 5]
@@ -98,6 +101,10 @@ def test_a_bot_is_known_by_its_name_without_parameters(resolve):
         ("[variants.base]\nrules.hand_size = 2", "two variants are named 'base'"),
         ("[sweep]\nbots.thrify.price = [1]", "did you mean 'thrifty'?"),
         ("[sweep]\nbots.thrifty.prise = [1]", "did you mean 'price'?"),
+        (
+            "[sweep]\nbots.thrifty.price = [1]\nbots.Thrifty.PRICE = [2]",
+            "bots.thrifty.price is given twice",
+        ),
         ("[sweep]\nbots.thrifty.price = ['dear']", "variant 'thrifty.price=dear' is impossible"),
         ("[sweep]\nrules.deck.DDMM = [1]\nrules.deck.MMDD = [2]", "are one tile, turned"),
         (
@@ -106,6 +113,21 @@ def test_a_bot_is_known_by_its_name_without_parameters(resolve):
         ),
     ],
 )
-def test_an_impossible_sweep_is_refused_by_name(resolve, text, message):
+def test_an_impossible_sweep_is_refused_by_name(tmp_path, text, message):
+    (path := tmp_path / "config.toml").write_text(f'bots = ["thrifty", "greedy"]\n{text}')
     with pytest.raises(BadInputError, match=re.escape(message)):
-        resolve(text)
+        simulator.sweep(path, workers=0, out=False)
+
+
+@pytest.mark.parametrize(
+    ("sweep", "message"),
+    [
+        ({"rules.hand_size": [4, 9]}, "'hand_size=9' is impossible"),
+        ({"rules.house_rules": [["calm_finish:turns=x"]]}, "turns must be a number"),
+        ({"house_rules.calm_finish.turns": [1, 2]}, "none is in force"),
+    ],
+)
+def test_a_mistake_in_the_rules_is_refused_before_any_bot_is_loaded(tmp_path, sweep, message):
+    (bot := tmp_path / "mine.py").write_text("raise RuntimeError('the bot was loaded')")
+    with pytest.raises(BadInputError, match=message):
+        simulator.sweep(bots=[bot], sweep=sweep, workers=0, out=False)

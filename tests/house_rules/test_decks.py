@@ -1,12 +1,12 @@
-"""Decks from spreadsheets, and what is shown and said of a deck."""
+"""Decks from spreadsheets, and the pictures of a deck and remarks on it."""
 
 from pathlib import Path
 
 import pytest
 
 import simulator
+from simulator import BadInputError
 from simulator.api import Rules
-from simulator.errors import BadInputError
 from simulator.game.decks import DECKS
 from tests.tournament.commands import play, schokoly
 
@@ -51,7 +51,7 @@ def test_a_deck_as_a_spreadsheet_saves_it(tmp_path, text, encoding):
         (lines("{},9\n"), "deck has 108 tiles"),
     ],
 )
-def test_a_slip_is_named_with_its_line(tmp_path, text, cause):
+def test_a_mistake_is_named_with_its_line(tmp_path, text, cause):
     (tmp_path / "box.csv").write_text(text)
     with pytest.raises(BadInputError, match=cause):
         Rules(deck=str(tmp_path / "box.csv"))

@@ -1,13 +1,13 @@
-"""What an author may write in a rule's file, and what is said of the rest."""
+"""What a house rule's file may hold, and the errors for what it may not."""
 
 import random
 import re
 
 import pytest
 
+from simulator import BadInputError
 from simulator.api import Game, HouseRuleError, Rules
 from simulator.engine.native import compiler
-from simulator.errors import BadInputError
 from tests.engine.helpers import built_in, columns_of, plain, play
 from tests.house_rules.helpers import rule_in
 
@@ -129,7 +129,7 @@ def points(table, side, how=0):
         (7, "points returned inf"),
     ],
 )
-def test_a_rule_that_fails_is_nobodys_forfeit(tmp_path, how, cause):
+def test_a_failing_rule_stops_the_run_and_no_bot_forfeits(tmp_path, how, cause):
     rules = Rules(house_rules=[f"{rule_in(tmp_path, FAILING)}:how={how}"])
     for bot in ("random", "expert"):
         with pytest.raises(HouseRuleError, match=f"mine:how={how} .* turn 9 of game 0: .*{cause}"):
