@@ -60,7 +60,7 @@ def seat_rows(rules: Rules, played: PlayedGames) -> Rows:
 def move_rows(variant: int, ids: Array, played: PlayedGames) -> Rows:
     """Return all the columns of `moves`, for games with these ids."""
     game_ids = ids.repeat(played.turns)
-    variants = np.full(len(game_ids), variant, np.int32)
+    variants = np.broadcast_to(np.int32(variant), len(game_ids))
     return {"game_id": game_ids, "variant": variants} | played.moves._asdict()
 
 

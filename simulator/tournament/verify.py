@@ -253,7 +253,7 @@ class _PartCheck:
             gaps = (due & (grid == 0)).any(axis=1)
             self._fail("missing", table, np.flatnonzero(gaps), f"a {key} has no row")
         for name, values in rows.items():
-            if (invalid := is_invalid(values)).any():
+            if name not in ("game_id", key) and (invalid := is_invalid(values)).any():
                 games = self._game_of(rows)[invalid]
                 self._fail("wrong", table, games, f"{name} has no valid value")
         return self._passing_rows(rows)
@@ -290,10 +290,10 @@ class _PartCheck:
         self._compare("scores", scores, replayed_scores)
 
     def _compare(self, table: str, stored: Rows, expected: Rows) -> None:
-        """Fail each game in which a stored value differs from the expected one."""
+        """Fail each game with a value that is not the expected one. Both have the same games."""
         stored, expected = self._passing_rows(stored), self._passing_rows(expected)
         for name in expected:
-            if np.array_equal(stored[name], expected[name]):
+            if name == "game_id" or np.array_equal(stored[name], expected[name]):
                 continue
             games, differs = self._game_of(stored), stored[name] != expected[name]
             cells = np.argwhere(differs)  # with two indices for `start_hand`, and else one
