@@ -11,10 +11,11 @@ from simulator.errors import BadInputError, HouseRuleError, SchokolyError
 
 if TYPE_CHECKING:
     from simulator.experiments.compare import compare
+    from simulator.experiments.environment import env
     from simulator.experiments.league import league
-    from simulator.experiments.play import run, sweep
-    from simulator.experiments.reinforcement import env
-    from simulator.experiments.run import Run, open_run
+    from simulator.experiments.open_run import Run, open_run
+    from simulator.experiments.run import run
+    from simulator.experiments.sweep import sweep
     from simulator.experiments.tune import tune
     from simulator.workers.pool import Workers
 
@@ -35,25 +36,25 @@ __all__ = [
     "tune",
 ]
 
-_HOMES = {
-    "run": "experiments.play",
-    "sweep": "experiments.play",
+# Each name is imported on first use, because loading polars would slow every command and worker.
+_MODULES = {
+    "run": "experiments.run",
+    "sweep": "experiments.sweep",
     "compare": "experiments.compare",
     "tune": "experiments.tune",
     "league": "experiments.league",
-    "env": "experiments.reinforcement",
-    "Run": "experiments.run",
-    "open_run": "experiments.run",
+    "env": "experiments.environment",
+    "Run": "experiments.open_run",
+    "open_run": "experiments.open_run",
     "Workers": "workers.pool",
 }
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        # Importing polars at once would slow every command's start, and every worker's.
-        if name not in _HOMES:
+        if name not in _MODULES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+        return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -1,4 +1,4 @@
-"""Plays one recorded game again in this process, where a debugger can reach the bots."""
+"""`bots debug` and `rules check --debug`: play in this process, where pdb can reach users' code."""
 
 import faulthandler
 import os
@@ -11,54 +11,100 @@ from contextlib import redirect_stdout
 from dataclasses import replace
 from pathlib import Path
 from types import FrameType
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TextIO
 from unittest.mock import patch
 
 import numpy as np
 
-from simulator.bots import loading
+from simulator.authoring.house_rules import TRIAL_BOTS, UNCOMPILED_GAMES, trial_games
 from simulator.bots.copies import copy_folder, restore_rule_files, restore_sources
-from simulator.bots.entering import as_recorded, plain_bots
+from simulator.bots.entering import as_recorded, make_bots, plain_bots
 from simulator.bots.guard import stop_guard
-from simulator.bots.loading import DealtGames, UnpackedBot
+from simulator.bots.loading import DealtGames, UnpackedBot, play, prepare
 from simulator.bots.match.processes import Process
 from simulator.bots.source import IN_MEMORY, BotSource, Unpacked
-from simulator.errors import SchokolyError
+from simulator.errors import HouseRuleError, SchokolyError
 from simulator.game.game import View
+from simulator.game.house_rules import HouseRule
 from simulator.game.played import Played
 from simulator.records.folder import GameRows, RunFolder
 from simulator.records.parts import BOTS
 from simulator.records.weights import from_run
+from simulator.shipped_files import STRATEGIES
 from simulator.specs import BotSpec
 
 
 class _Debugger(pdb.Pdb):
-    has_opened = False
+    """A pdb that stops only in users' code: the files for whose paths `is_users_file` is true."""
+
+    def __init__(self, is_users_file: Callable[[str], bool], stdout: TextIO | None = None) -> None:
+        super().__init__(stdout=stdout)
+        self._is_users_file = is_users_file
+        self.has_opened = False
 
     def preloop(self) -> None:
         self.has_opened = True
         super().preloop()
 
+    def post_mortem(self, error: BaseException) -> None:
+        """Print the user's part of the traceback, and open in its innermost frame."""
+        entry, entries = error.__traceback__, []
+        while entry:
+            entries.append(entry)
+            entry = entry.tb_next
+        entries = [each for each in entries if self._is_users(each.tb_frame)] or entries
+        traceback.print_exception(type(error), error, entries[0])
+        entries[-1].tb_next = None
+        self.reset()
+        self.interaction(None, entries[0])
+
+    def stop_on_turn(self, turn: int) -> None:
+        """Open when a user's function is called with a view of this turn."""
+
+        def trace(frame: FrameType, event: str, argument: object) -> Any:
+            views = (value for value in frame.f_locals.values() if isinstance(value, View))
+            if not (self._is_users(frame) and any(view.turn == turn for view in views)):
+                return None
+            self.set_trace(frame)
+            return self.trace_dispatch
+
+        sys.settrace(trace)
+
+    def _is_users(self, frame: FrameType) -> bool:
+        return self._is_users_file(frame.f_code.co_filename)
+
+
+def debug_rule(text: str, games: int) -> str:
+    """Play under a house rule uncompiled, and open the debugger where it raises.
+
+    Returns a sentence if it never does. Otherwise its HouseRuleError is raised afterwards.
+    """
+    rule = replace(HouseRule.find(text), uncompiled=True)
+    bots = [bot.unpacked(lambda source: source.at(STRATEGIES)) for bot in make_bots(TRIAL_BOTS)]
+    try:
+        for dealt in trial_games(rule, min(games, UNCOMPILED_GAMES)):
+            for bot in bots:
+                play([bot], dealt)
+    except HouseRuleError as error:
+        if (cause := error.__cause__) and not isinstance(cause, BdbQuit) and rule.file:
+            rule_path = rule.file.path
+            _Debugger(lambda path: path == rule_path).post_mortem(cause)
+        raise
+    return f"{rule.label} raised nothing in plain Python."
+
 
 def debug_game(
     path: Path, game_id: int, *, turn: int | None, edited: bool, notify: Callable[[str], None]
 ) -> str:
-    """Returns a sentence if the game is played to its end. SchokolyError if it is forfeited."""
+    """Play a recorded game again, and open the debugger on `turn` or where a bot fails.
+
+    With `edited`, the bots' own files play instead of the run's copies. Returns a sentence if the
+    game is played to its end, and otherwise raises SchokolyError.
+    """
     run = RunFolder.open(path)
     rows = run.game_rows(game_id)
-    entrants = _entrants(run, rows, edited, notify)
-    rules = rows.variant.parsed_rules().with_files(restore_rule_files(run.path).values())
-    first = rows.scores[0]
-    names = [entrant.name for entrant in entrants]
-    by_side = {row["side"]: names.index(row["bot"]) for row in rows.scores}
-    game = DealtGames(
-        rules,
-        run.manifest.seed,
-        np.array([first["deal"]]),
-        np.array([first["repeat"]]),
-        np.array([[by_side[side] for side in range(rules.sides)]]),
-        run.manifest.config.get("move_seconds"),
-    )
+    bots = _load_bots(run, rows, edited, notify)
+    game = _deal_again(run, rows, [bot.name for bot in bots])
     for row in rows.scores:
         if row["end"] not in ("played", "walkover"):
             when = "" if rows.moves is None else f" on turn {len(rows.moves)}"
@@ -66,104 +112,97 @@ def debug_game(
                 f"In the run, {row['bot']} in seat {row['seat']} forfeited{when} ({row['end']})."
             )
 
-    faulthandler.enable(2)
-    debugger = _Debugger(stdout=sys.stdout)
-    with redirect_stdout(sys.stderr), patch("os._exit", _exit_by_raising):
-        for entrant in entrants:
-            loading.prepare(entrant, notify)
-        played = _play(entrants, game, turn, debugger)
+    faulthandler.enable(2)  # a crash in native code then shows its Python stack on standard error
+    folders = tuple(f"{bot.files.folder}{os.sep}" for bot in bots)
+    debugger = _Debugger(lambda path: path.startswith(folders), sys.stdout)
+    with redirect_stdout(sys.stderr), patch("os._exit", _raise_instead_of_exiting):
+        for bot in bots:
+            prepare(bot, notify)
+        played = _play_in_debugger(bots, game, turn, debugger)
         if played and turn is not None and not debugger.has_opened:
             notify(f"The debugger did not open: no bot ran its own Python on turn {turn}.")
         for fault in played.faults if played else []:
             notify(f"Turn {fault.turn}: {fault.detail}")
-            if turn is None:  # the bot has returned, so go back to where it began to decide
-                _play(entrants, game, fault.turn, debugger)
+            if turn is None:  # the bot has already returned, so play again up to its decision
+                _play_in_debugger(bots, game, fault.turn, debugger)
     if played is None or played.faults:
         raise SchokolyError(f"game {game_id} was not played to its end")
-    scores = ", ".join(map(str, played.seats.score[: rules.sides]))
+    scores = ", ".join(map(str, played.seats.score[: game.rules.sides]))
     return f"Game {game_id} was played to its end, with scores {scores}."
 
 
-def _play(
-    entrants: Sequence[UnpackedBot], game: DealtGames, turn: int | None, debugger: pdb.Pdb
-) -> Played | None:
-    """None if a bot raised, or the user left the debugger."""
-    try:
-        if turn is not None:
-            game = game._replace(move_seconds=None)  # it would strike at the debugger's prompt
-            sys.settrace(_stop_at(turn, entrants, debugger))
-        return loading.play(entrants, game, debug=True)
-    except BdbQuit:
-        return None
-    except BaseException as error:  # whatever a bot can raise, and Ctrl-C in a hung one
-        sys.settrace(None)
-        _post_mortem(error, entrants, debugger)
-        return None
-    finally:
-        sys.settrace(None)
-
-
-def _exit_by_raising(status: int) -> NoReturn:
-    raise SystemExit(f"the bot called os._exit({status})")
-
-
-def _entrants(
+def _load_bots(
     run: RunFolder, rows: GameRows, edited: bool, notify: Callable[[str], None]
 ) -> list[UnpackedBot]:
-    """The bots of this game, as the run had them."""
-    copies = run.path.absolute() / BOTS
-    sources = restore_sources(copies)
-    if edited:
-        sources = {target: each for target, each in sources.items() if each.origin == IN_MEMORY}
-    seated = {row["bot"] for row in rows.scores}
-    written = dict(zip(run.manifest.config["bots"], rows.variant.bots, strict=True))
-    specs = [BotSpec.parse(text) for text, entry in written.items() if entry.name in seated]
-    entries = [entry for entry in written.values() if entry.name in seated]
+    """Load the bots that played this game, with the parameters and weights that they had."""
+    folder = run.path.absolute() / BOTS
+    copies = restore_sources(folder)
+    if edited:  # a bot from a notebook has no file but its copy
+        copies = {target: each for target, each in copies.items() if each.origin == IN_MEMORY}
+    names = {row["bot"] for row in rows.scores}
+    entries = {
+        text: entry
+        for text, entry in zip(run.manifest.config["bots"], rows.variant.bots, strict=True)
+        if entry.name in names
+    }
 
-    def where(source: BotSource) -> Unpacked:
-        is_kept = source.target in sources
-        return source.at(copy_folder(source, copies) if is_kept else Path(source.origin))
+    def locate(source: BotSource) -> Unpacked:
+        is_copy = source.target in copies
+        return source.at(copy_folder(source, folder) if is_copy else Path(source.origin))
 
-    entrants = []
-    for plain, entry in zip(plain_bots(specs, sources), entries, strict=True):
+    bots = []
+    loaded = plain_bots([BotSpec.parse(text) for text in entries], copies)
+    for plain, entry in zip(loaded, entries.values(), strict=True):
         bot = as_recorded(plain, entry.name, entry.parameters, entry.unlearnt or entry.identity)
         if entry.unlearnt and rows.variant.weights:
             bot = replace(bot, learnt=from_run(run.path, rows.variant.weights).weights)
         if bot.identity != entry.identity and not edited:
             notify(f"{entry.name} has changed since the run, so the game may go another way.")
-        entrants.append(bot.unpacked(where))
+        bots.append(bot.unpacked(locate))
     stop_guard()
-    return entrants
+    return bots
 
 
-def _in_a_bot(frame: FrameType, entrants: Sequence[UnpackedBot]) -> bool:
-    file = frame.f_code.co_filename
-    return any(file.startswith(f"{entrant.files.folder}{os.sep}") for entrant in entrants)
+def _deal_again(run: RunFolder, rows: GameRows, bot_names: list[str]) -> DealtGames:
+    rules = rows.variant.parsed_rules().with_files(restore_rule_files(run.path).values())
+    bot_by_side = {row["side"]: bot_names.index(row["bot"]) for row in rows.scores}
+    return DealtGames(
+        rules,
+        run.manifest.seed,
+        np.array([rows.scores[0]["deal"]]),
+        np.array([rows.scores[0]["repeat"]]),
+        np.array([[bot_by_side[side] for side in range(rules.sides)]]),
+        run.manifest.config.get("move_seconds"),
+    )
 
 
-def _stop_at(turn: int, entrants: Sequence[UnpackedBot], debugger: pdb.Pdb) -> Callable[..., Any]:
-    def on_call(frame: FrameType, event: str, argument: object) -> object:
-        views = (value for value in frame.f_locals.values() if isinstance(value, View))
-        if not (_in_a_bot(frame, entrants) and any(view.turn == turn for view in views)):
-            return None
-        debugger.set_trace(frame)
-        return debugger.trace_dispatch
+def _play_in_debugger(
+    bots: Sequence[UnpackedBot], game: DealtGames, turn: int | None, debugger: _Debugger
+) -> Played | None:
+    """Return the game, or None if a bot raised or the user quit the debugger."""
+    try:
+        if turn is not None:
+            game = game._replace(move_seconds=None)  # time would run out at the debugger's prompt
+            debugger.stop_on_turn(turn)
+        return play(bots, game, debug=True)
+    except BdbQuit:
+        return None
+    except BaseException as error:  # whatever a bot can raise, and Ctrl-C in one that hangs
+        sys.settrace(None)
+        if _is_from_a_program(error):
+            # pdb cannot enter a program, and its standard error has already been shown.
+            print(str(error).partition("\n")[0] or "the program did not reply", file=sys.stderr)
+        else:
+            debugger.post_mortem(error)
+        return None
+    finally:
+        sys.settrace(None)
 
-    return on_call
+
+def _is_from_a_program(error: BaseException) -> bool:
+    frames = traceback.walk_tb(error.__traceback__)
+    return any(isinstance(frame.f_locals.get("self"), Process) for frame, _ in frames)
 
 
-def _post_mortem(error: BaseException, entrants: Sequence[UnpackedBot], debugger: pdb.Pdb) -> None:
-    """Open the debugger in the innermost frame of the bot's own code."""
-    link, links = error.__traceback__, []
-    while link:
-        links.append(link)
-        link = link.tb_next
-    if any(isinstance(link.tb_frame.f_locals.get("self"), Process) for link in links):
-        # Python's debugger cannot enter a program, whose standard error has been shown.
-        print(str(error).partition("\n")[0] or "the program did not reply", file=sys.stderr)
-        return
-    in_bot = [link for link in links if _in_a_bot(link.tb_frame, entrants)] or links
-    traceback.print_exception(type(error), error, in_bot[0])
-    in_bot[-1].tb_next = None
-    debugger.reset()
-    debugger.interaction(None, in_bot[0])
+def _raise_instead_of_exiting(status: int) -> NoReturn:
+    raise SystemExit(f"the bot called os._exit({status})")

@@ -1,7 +1,7 @@
 """The `schokoly` command.
 
-Each module here that defines `command` is a subcommand of that name. They import the rest of the
-package inside their functions, so that `--help` is instant.
+Each module here without a leading underscore is a subcommand: its `command` parses the options,
+calls the library and prints. It imports the library inside its functions, so that `--help` is fast.
 """
 
 import importlib
@@ -23,6 +23,8 @@ FAILED, BAD_INPUT = 1, 2
 
 
 class Commands(click.Group):
+    """Finds the subcommands by their modules, and imports only those that are needed."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         modules = pkgutil.iter_modules(__path__)
         return sorted(module.name for module in modules if not module.name.startswith("_"))
@@ -54,16 +56,17 @@ def schokoly() -> None:
 def main() -> None:
     with interruptible():
         try:
-            status = _status()
+            status = _run_command()
         except (click.Abort, KeyboardInterrupt):
-            _leave(INTERRUPTED)  # a thread may be deep in compiled code, which cannot be stopped
+            _exit_now(INTERRUPTED)  # a thread may be in compiled code, which cannot be stopped
     sys.exit(status)
 
 
-def _status() -> int | None:
+def _run_command() -> int | None:
+    """Return the exit status. An expected error is printed as one line."""
     sys.stderr = sys.stderr or io.StringIO()  # if it is closed, `print` would use standard output
     if sys.stdout is None:
-        return _refuse("standard output is closed", FAILED)
+        return _print_error("standard output is closed", FAILED)
     if isinstance(sys.stdout, io.TextIOWrapper):  # an ASCII terminal has no ± and no accents
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -74,25 +77,25 @@ def _status() -> int | None:
         error.show()
         return BAD_INPUT
     except click.ClickException as error:
-        return _refuse(error.format_message(), error.exit_code)
+        return _print_error(error.format_message(), error.exit_code)
     except SchokolyError as error:
-        return _refuse(str(error), BAD_INPUT if isinstance(error, BadInputError) else FAILED)
-    except BrokenPipeError:  # the reader has seen enough
-        _leave(FAILED)
+        return _print_error(str(error), BAD_INPUT if isinstance(error, BadInputError) else FAILED)
+    except BrokenPipeError:  # as in `schokoly sql ... | head`
+        _exit_now(FAILED)
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
-        _leave(_refuse(f"cannot go on: {where}{error.strerror or error}", FAILED))
+        _exit_now(_print_error(f"cannot go on: {where}{error.strerror or error}", FAILED))
 
 
-def _refuse(cause: str, status: int) -> int:
-    # A cause may quote a config or a bot's exception, which the terminal must not obey.
+def _print_error(cause: str, status: int) -> int:
+    # `warn` escapes control characters, since a cause may quote a config or a bot's exception.
     for line in f"Error: {cause}".split("\n"):
         Progress().warn(line)
     return status
 
 
-def _leave(status: int) -> NoReturn:
-    """Exit without waiting for threads, or failing once more over output that has no room."""
+def _exit_now(status: int) -> NoReturn:
+    """Exit without waiting for threads, and without a second error if output cannot be flushed."""
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError):
             stream.flush()

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from simulator.cli._output import format_option
+from simulator.cli._options import format_option, runs_argument
 
 if TYPE_CHECKING:
     from simulator.report.tables import Format
@@ -22,7 +22,7 @@ def _list_metrics(context: click.Context, _: click.Parameter, wanted: bool) -> N
 
 
 @click.command("balance")
-@click.argument("runs", metavar="RUN...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@runs_argument
 @click.option(
     "--metric",
     "metrics",

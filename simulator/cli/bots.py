@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from simulator.cli._completion import complete_bot
-from simulator.cli._output import format_option
+from simulator.cli._options import complete_bot, format_option
 from simulator.errors import BadInputError
 from simulator.progress import Progress
 
 if TYPE_CHECKING:
-    from simulator.authoring.checking import Trial
+    from simulator.authoring.bots import BotTrial
     from simulator.report.tables import Format
 
 notify = Progress().warn
@@ -23,15 +22,15 @@ _SECONDS = click.FloatRange(0, 10**6, min_open=True)
 @click.group(invoke_without_command=True)
 @click.option(
     "--bot",
-    "written",
+    "specs",
     metavar="BOT",
     multiple=True,
     shell_complete=complete_bot,
-    help="Show this bot, such as ./mine.py, instead. Repeatable.",
+    help="Show only this bot, such as ./mine.py. May be repeated.",
 )
 @format_option
 @click.pass_context
-def command(context: click.Context, written: tuple[str, ...], form: "Format") -> None:
+def command(context: click.Context, specs: tuple[str, ...], form: "Format") -> None:
     """List the bots with their parameters; or write, test or debug one.
 
     \b
@@ -41,17 +40,17 @@ def command(context: click.Context, written: tuple[str, ...], form: "Format") ->
       schokoly bots check ./mine.py
     """
     if context.invoked_subcommand:
-        if written or form != "table":
+        if specs or form != "table":
             raise BadInputError(f"options go after `bots {context.invoked_subcommand}`")
         return
     import polars as pl
 
-    from simulator.authoring.listing import COLUMNS, listed, listed_by_name
+    from simulator.authoring.bots import BotRow, describe_all_bots, describe_bot
     from simulator.report.tables import print_frame, print_remarks
 
-    rows, failures = (list(map(listed, written)), []) if written else listed_by_name()
-    print_frame(pl.DataFrame(rows, schema=COLUMNS, orient="row"), form)
-    print_remarks(failures)
+    rows, warnings = ([describe_bot(spec) for spec in specs], []) if specs else describe_all_bots()
+    print_frame(pl.DataFrame(rows, schema=BotRow._fields, orient="row"), form)
+    print_remarks(warnings)
 
 
 @command.command()
@@ -69,7 +68,7 @@ def new(name: str, language: str | None) -> None:
       schokoly bots new mine
       schokoly run --bot ./mine.py --bot greedy
     """
-    from simulator.authoring.starter import write_starter
+    from simulator.authoring.starters import write_starter
 
     path, bot = write_starter(name, language=language)
     click.echo(path)
@@ -77,7 +76,7 @@ def new(name: str, language: str | None) -> None:
 
 
 @command.command()
-@click.argument("written", metavar="BOT", shell_complete=complete_bot)
+@click.argument("spec", metavar="BOT", shell_complete=complete_bot)
 @click.option(
     "--seed", type=click.IntRange(0, 2**63 - 1), default=0, metavar="N", help="[default: 0]"
 )
@@ -96,7 +95,7 @@ def new(name: str, language: str | None) -> None:
     help="A decision that takes longer fails.  [default: 10]",
 )
 @format_option
-def check(written: str, form: "Format", **options: Any) -> None:
+def check(spec: str, form: "Format", **options: Any) -> None:
     """Test a bot with 2, 3 and 4 players.
 
     It plays `random` from every seat. It passes if it forfeits no game, and if another process
@@ -106,11 +105,11 @@ def check(written: str, form: "Format", **options: Any) -> None:
     Example:
       schokoly bots check ./mine.py
     """
-    from simulator.authoring.checking import check_bot, verdict
+    from simulator.authoring.bots import bot_verdict, check_bot
 
-    bot, trials = check_bot(written, notify=notify, **options)
+    bot, trials = check_bot(spec, notify=notify, **options)
     _print_trials(trials, form)
-    notify(verdict(bot, trials, notify))
+    notify(bot_verdict(bot, trials, notify))
 
 
 @command.command()
@@ -135,8 +134,10 @@ def debug(run: Path, game_id: int, turn: int | None, edited: bool) -> None:
     """
     from simulator.bots.guard import call_with_hash_seed, has_hash_seed
 
-    if not has_hash_seed():
-        options = ["--edited"] * edited + ([] if turn is None else [f"--turn={turn}"])
+    if not has_hash_seed():  # start again with the hash seed that bots have in a run
+        options = ["--edited"] if edited else []
+        if turn is not None:
+            options.append(f"--turn={turn}")
         signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for the debugger
         sys.exit(
             call_with_hash_seed("simulator.cli", "bots", "debug", *options, "--", run, game_id)
@@ -144,11 +145,11 @@ def debug(run: Path, game_id: int, turn: int | None, edited: bool) -> None:
 
     from simulator.authoring.debugging import debug_game
 
-    signal.signal(signal.SIGINT, signal.default_int_handler)  # it stops a hung bot, not the command
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # Ctrl-C then stops a bot that hangs
     click.echo(debug_game(run, game_id, turn=turn, edited=edited, notify=notify))
 
 
-def _print_trials(trials: "list[Trial]", form: "Format") -> None:
+def _print_trials(trials: "list[BotTrial]", form: "Format") -> None:
     import polars as pl
 
     from simulator.report.tables import print_data, print_table

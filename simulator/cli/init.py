@@ -1,6 +1,7 @@
 """`schokoly init`: copy the example configs."""
 
 import os
+import shlex
 from pathlib import Path
 
 import click
@@ -22,11 +23,9 @@ def command(folder: Path) -> None:
       schokoly init
       schokoly run configs/quickstart.toml
     """
-    import shlex
-
     if folder.exists() and not folder.is_dir():
         raise BadInputError(f"{folder} is a file; give a folder for the configs")
-    # The files of Python are the house rules that some of them name.
+    # The Python files are house rules that some of the configs use.
     for example in sorted([*CONFIGS.rglob("*.toml"), *CONFIGS.rglob("*.py")]):
         copy = folder / example.relative_to(CONFIGS)
         if not os.path.lexists(copy):

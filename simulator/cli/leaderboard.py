@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from simulator.cli._output import anchor_option, format_option
+from simulator.cli._options import anchor_option, format_option, runs_argument
 
 if TYPE_CHECKING:
     from simulator.report.leaderboard_table import Show
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 @click.command("leaderboard")
-@click.argument("runs", metavar="RUN...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@runs_argument
 @anchor_option
 @click.option("--variant", metavar="VARIANT", help="Only the variant of this number or name.")
 @click.option("--head-to-head", is_flag=True, help="Each bot's result against each other.")

@@ -7,11 +7,11 @@ from typing import Any
 
 import click
 
-from simulator.cli._play_options import keywords, play_options
+from simulator.cli._options import config_argument, library_arguments, play_options
 
 
 @click.command("play")
-@click.argument("config", required=False, type=click.Path(path_type=Path))
+@config_argument
 @click.option(
     "--seat",
     "seats",
@@ -21,7 +21,7 @@ from simulator.cli._play_options import keywords, play_options
     help="Your seat. Repeat it for several people at one screen.  [default: 0]",
 )
 @click.option(
-    "--variant", metavar="NAME", help="One of CONFIG's, by name or number.  [default: base]"
+    "--variant", metavar="NAME", help="A variant in CONFIG, by name or number.  [default: base]"
 )
 @play_options(without=("games", "workers", "address", "record", "resume"))
 @click.option(
@@ -48,22 +48,22 @@ def command(
       schokoly play --bot expert --seat 1 --set rules.house_rules=calm_finish
       schokoly play --players 4 --seat 0 --seat 2 --bot casual:level=4
     """
-    given = keywords(options)
-    progress = given.pop("progress")
+    arguments = library_arguments(options)
+    progress = arguments.pop("progress")
 
     from simulator.config.overrides import Overrides
-    from simulator.play_page.hosting import host
+    from simulator.play_page.start import serve
 
     def on_ready(address: str) -> None:
         click.echo(address)
-        if not no_browser:  # some browsers keep their caller waiting
+        if not no_browser:  # in a thread, because some browsers block until they are closed
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
-    host(
+    serve(
         config,
-        Overrides(**given),
+        Overrides(**arguments),
         people=seats or [0],
-        variant=variant,
+        variant_name=variant,
         out=out,
         port=port,
         progress=progress,

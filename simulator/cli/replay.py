@@ -1,10 +1,14 @@
+"""`schokoly replay`."""
+
 from pathlib import Path
 
 import click
 
+from simulator.cli._options import runs_argument
+
 
 @click.command("replay")
-@click.argument("runs", metavar="RUN...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@runs_argument
 @click.argument("game_id", type=int)
 @click.option(
     "--turn",

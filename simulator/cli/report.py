@@ -1,10 +1,14 @@
+"""`schokoly report`."""
+
 from pathlib import Path
 
 import click
 
+from simulator.cli._options import runs_argument
+
 
 @click.command("report")
-@click.argument("runs", metavar="RUN...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@runs_argument
 @click.option(
     "--out",
     type=click.Path(path_type=Path),
@@ -61,5 +65,6 @@ def command(
     out = out or runs[0].expanduser() / "report.html"
     report, _ = report_page(Runs.open(*runs), out, base, metrics)
     click.echo(out)
-    for path in report.save_charts(charts, chart_format or "svg") if charts else ():
-        click.echo(path)
+    if charts:
+        for path in report.save_charts(charts, chart_format or "svg"):
+            click.echo(path)

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from simulator.cli._output import format_option, trust_option
+from simulator.cli._options import format_option, runs_argument, trust_option
 
 if TYPE_CHECKING:
     from simulator.report.tables import Format
 
 
 @click.command("review")
-@click.argument("runs", metavar="RUN...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@runs_argument
 @click.argument("game_id", type=int)
 @click.option(
     "--html",
@@ -52,7 +52,7 @@ def command(
     from simulator.report.replay.review import print_review
 
     if html:
-        page_path(html)  # before the wait
+        page_path(html)  # refuse a bad path before the slow part
     review = review_game(Runs.open(*runs), game_id, worlds, trust)
     if html:
         click.echo(review.save(html), err=form != "table")

@@ -1,23 +1,26 @@
 """`schokoly rules`: show the rules in force, start a house rule, and test one."""
 
 import signal
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from simulator.cli._output import format_option
-from simulator.cli._play_options import OPTIONS
+from simulator.cli._options import PLAY_OPTIONS, config_argument, format_option
 from simulator.progress import Progress
 
 if TYPE_CHECKING:
+    import polars as pl
+
+    from simulator.game.house_rules import HouseRule
     from simulator.report.tables import Format
 
 notify = Progress().warn
 
 
 class ShowByDefault(click.Group):
-    """A first word that names no subcommand is a config to show."""
+    """Runs `show` unless the first argument names a subcommand."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         named = args and args[0] in (*self.commands, *ctx.help_option_names)
@@ -37,9 +40,9 @@ def command() -> None:
 
 
 @command.command()
-@click.argument("config", required=False, type=click.Path(path_type=Path))
-@OPTIONS["players"]
-@OPTIONS["settings"]
+@config_argument
+@PLAY_OPTIONS["players"]
+@PLAY_OPTIONS["settings"]
 @format_option
 def show(config: Path | None, form: "Format", **options: Any) -> None:
     """Show a config's rules, and list the shipped house rules. `show` may be left out.
@@ -49,10 +52,55 @@ def show(config: Path | None, form: "Format", **options: Any) -> None:
       schokoly rules configs/chocoly.toml
       schokoly rules show --set rules.deck=two-kind
     """
-    from simulator.config.overrides import Overrides
-    from simulator.experiments.rules_in_force import print_rules
+    import polars as pl
 
-    print_rules(config, Overrides(**options), form)
+    from simulator.config.overrides import Overrides, load_config
+    from simulator.config.variants import base_rules
+    from simulator.game.house_rules import HouseRule, shipped_files
+    from simulator.report.decks import deck_remarks, print_decks, shown_decks
+    from simulator.report.settings import rule_settings
+    from simulator.report.tables import print_frame, print_remarks, print_table
+
+    # No bot is loaded and no rule is executed, but a config must name some bot.
+    overrides = Overrides(**options, bots=["random"])
+    loaded = load_config(config, overrides, default_schedule="self-play")
+    rules = base_rules(loaded)
+    decks = shown_decks([("", rules.deck, loaded.deck_remarks.get(rules.deck, ()))])
+    settings = _table(
+        (setting.name, setting.value, setting.meaning, ", ".join(setting.marks))
+        for setting in rule_settings(rules)
+    )
+    in_force = _house_rules_table(rules.house_rules, "in force")
+    shipped = _house_rules_table(map(HouseRule.find, shipped_files()), "shipped")
+
+    if form == "table":
+        custom_deck_below = pl.col("value").str.replace(r'^"\{.*', "below")
+        print_table(settings.with_columns(custom_deck_below), title="Settings")
+        print_decks(decks)
+        for title, table in (("House rules in force", in_force), ("Shipped house rules", shipped)):
+            if len(table):
+                print()
+                print_table(table.select("name", "meaning", parameters="value"), title=title)
+    else:
+        print_frame(pl.concat([settings, in_force, shipped]), form)
+    remarks = list(deck_remarks(decks))
+    if loaded.sweep or loaded.variants:
+        remarks.append("These are the base variant's rules; `sweep --dry-run` shows the others.")
+    print_remarks(remarks)
+
+
+def _table(rows: Iterable[tuple[str, str, str, str]]) -> "pl.DataFrame":
+    import polars as pl
+
+    columns = dict.fromkeys(("name", "value", "meaning", "note"), pl.String)
+    return pl.DataFrame(list(rows), columns, orient="row")
+
+
+def _house_rules_table(rules: "Iterable[HouseRule]", note: str) -> "pl.DataFrame":
+    return _table(
+        (rule.name, rule.label.partition(":")[2], rule.file.summary if rule.file else "", note)
+        for rule in rules
+    )
 
 
 @command.command()
@@ -65,7 +113,7 @@ def new(name: str) -> None:
       schokoly rules new mine
       schokoly sweep --bot thrifty --set 'sweep.rules.house_rules=[[],["./mine.py"]]'
     """
-    from simulator.authoring.starter import write_starter
+    from simulator.authoring.starters import write_starter
 
     path, rule = write_starter(name, "house rule")
     click.echo(path)
@@ -73,19 +121,19 @@ def new(name: str) -> None:
 
 
 @command.command()
-@click.argument("written", metavar="RULE")
+@click.argument("spec", metavar="RULE")
 @click.option(
     "--games",
     type=click.IntRange(1, 100_000),
     default=200,
     metavar="N",
-    help="For each bot and number of players.  [default: 200]",
+    help="Games for each bot and number of players.  [default: 200]",
 )
 @click.option(
     "--debug", is_flag=True, help="Run it uncompiled, and open Python's debugger where it raises."
 )
 @format_option
-def check(written: str, games: int, debug: bool, form: "Format") -> None:
+def check(spec: str, games: int, debug: bool, form: "Format") -> None:
     """Test a house rule with 2, 3 and 4 players, and show what it does.
 
     It passes if it compiles, never fails, and gives the same games as in plain Python. Otherwise
@@ -97,14 +145,16 @@ def check(written: str, games: int, debug: bool, form: "Format") -> None:
     """
     import polars as pl
 
-    from simulator.authoring.rule_checking import check_rule, debug_rule, rule_verdict
+    from simulator.authoring.house_rules import check_rule, rule_verdict
     from simulator.report.tables import print_frame, print_remarks
 
     if debug:
-        signal.signal(signal.SIGINT, signal.default_int_handler)  # it stops a rule that hangs
-        click.echo(debug_rule(written, games))
+        from simulator.authoring.debugging import debug_rule
+
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # Ctrl-C then stops a hung rule
+        click.echo(debug_rule(spec, games))
         return
-    rule, trials = check_rule(written, games, notify)
+    rule, trials = check_rule(spec, games, notify)
     table = pl.DataFrame(trials)
     if form == "table":
         table = table.select(

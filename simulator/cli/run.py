@@ -6,22 +6,21 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import simulator
-from simulator.cli._output import format_option
-from simulator.cli._play_options import keywords, play_options
+from simulator.cli._options import config_argument, format_option, library_arguments, play_options
 
 if TYPE_CHECKING:
     from simulator.report.tables import Format
 
 
 @click.command("run")
-@click.argument("config", required=False, type=click.Path(path_type=Path))
+@config_argument
 @play_options()
 @format_option
 def command(config: Path | None, form: "Format", **options: Any) -> None:
     """Play a tournament, write its records, and print its leaderboard.
 
     Options override CONFIG, a TOML file. One bot alone plays itself. Ctrl-C keeps the finished
-    games, and prints the command that goes on.
+    games, and prints the command that resumes the run.
 
     \b
     Examples:
@@ -29,8 +28,16 @@ def command(config: Path | None, form: "Format", **options: Any) -> None:
       schokoly run --bot ./mine.py --bot expert --players 3 --out results/mine
       schokoly run --resume --out results/mine --games 10000
     """
-    run = simulator.run(config, **keywords(options))
+    print_run(simulator.run(config, **library_arguments(options)), form)
 
-    from simulator.experiments.outcomes import print_run
 
-    print_run(run, form)
+def print_run(run: "simulator.Run", form: "Format") -> None:
+    """Print the table of the command that began the run, whichever command finished it."""
+    from simulator.records.manifest import Manifest
+    from simulator.report.balance_table import print_balance
+    from simulator.report.leaderboard_table import print_leaderboard
+
+    if Manifest.read(run.path).command in ("sweep", "tune"):
+        print_balance(run.paths, form)
+    else:
+        print_leaderboard(run.paths, form)

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from simulator.cli._output import format_option
+from simulator.cli._options import format_option, runs_argument
 
 if TYPE_CHECKING:
     from simulator.report.tables import Format
 
 
 @click.command("sql")
-@click.argument("runs", metavar="RUN...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@runs_argument
 @click.argument("query")
 @format_option
 def command(runs: tuple[Path, ...], query: str, form: "Format") -> None:

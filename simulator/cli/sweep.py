@@ -1,20 +1,21 @@
 """`schokoly sweep`."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 import simulator
-from simulator.cli._output import format_option
-from simulator.cli._play_options import keywords, play_options
+from simulator.cli._options import config_argument, format_option, library_arguments, play_options
+from simulator.cli.run import print_run
 
 if TYPE_CHECKING:
     from simulator.report.tables import Format
 
 
 @click.command("sweep")
-@click.argument("config", required=False, type=click.Path(path_type=Path))
+@config_argument
 @play_options()
 @click.option(
     "--dry-run", is_flag=True, help="Write nothing; show the variants, and what they would cost."
@@ -35,10 +36,25 @@ def command(config: Path | None, dry_run: bool, form: "Format", **options: Any) 
     if config is None and not options["resume"] and not options["settings"]:
         raise click.UsageError("sweep needs a CONFIG; `schokoly init` copies out some examples")
 
-    from simulator.experiments.forecast import forecast
-    from simulator.experiments.outcomes import print_forecast, print_run
-
+    arguments = library_arguments(options)
     if dry_run:
-        print_forecast(forecast(config, **keywords(options)), form)
+        _print_estimate(config, arguments, form)
     else:
-        print_run(simulator.sweep(config, **keywords(options)), form)
+        print_run(simulator.sweep(config, **arguments), form)
+
+
+def _print_estimate(config: Path | None, arguments: dict[str, Any], form: "Format") -> None:
+    import polars as pl
+
+    from simulator.experiments.sweep import estimate_sweep
+    from simulator.report.decks import print_decks
+    from simulator.report.tables import print_frame, print_remarks
+
+    estimate = estimate_sweep(config, **arguments)
+    table = estimate.table
+    if form == "table":
+        table = table.with_columns(pl.col("interval").round_sig_figs(2))
+    print_frame(table, form)
+    print_decks(estimate.decks, stderr=form != "table")
+    print(f"\n{estimate.summary}", file=sys.stdout if form == "table" else sys.stderr)
+    print_remarks(estimate.remarks)

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import simulator
-from simulator.cli._output import format_option
-from simulator.cli._play_options import keywords, play_options
+from simulator.cli._options import config_argument, format_option, library_arguments, play_options
 
 if TYPE_CHECKING:
+    from simulator.experiments.tune import TuneResult
     from simulator.report.tables import Format
 
 
 @click.command("tune")
-@click.argument("config", required=False, type=click.Path(path_type=Path))
+@config_argument
 @click.option(
     "--budget",
     type=float,
@@ -34,6 +34,62 @@ def command(config: Path | None, form: "Format", **options: Any) -> None:
       schokoly tune configs/handicap.toml
       schokoly tune configs/smarties.toml --set "target.skill=[0.9, 1]"
     """
-    from simulator.experiments.outcomes import print_tuned
+    result = simulator.tune(config, **library_arguments(options))
 
-    print_tuned(simulator.tune(config, **keywords(options)), form)
+    from simulator.report.tables import print_frame, print_remarks
+
+    if form == "table":
+        _print_stage(result, "confirmation", "The winner, on fresh deals")
+        _print_stage(result, "search", "The search, which flatters its best")
+        _print_winning_rules(result)
+    else:
+        print_frame(result.table, form)
+    share = result.games / (result.config.games * len(result.variants))
+    cost = f"This took {result.games:,} games, {share:.0%} of the whole sweep's."
+    print_remarks([result.conclusion, cost])
+
+
+def _print_stage(result: "TuneResult", stage: str, title: str) -> None:
+    import polars as pl
+
+    from simulator.report.balance_table import places
+    from simulator.report.tables import MISSING, print_table
+    from simulator.report.wording import from_to, number
+
+    decimals = {
+        reading.target.metric.name: places(reading.target.metric, [reading.value])
+        for reading in result.confirmed.readings
+    }
+    rows = [
+        {
+            "rank": row["rank"],
+            "variant": row["variant_name"],
+            "metric": row["metric"] if row["key"] is None else f"{row['metric']} {row['key']}",
+            "value": number(row["value"], decimals[row["metric"]]),
+            "interval": from_to(row["low"], row["high"], decimals[row["metric"]]),
+            "games": number(row["games"], 0),
+            "worst bot": row["lineup"],
+            "target": row["verdict"] or MISSING,
+        }
+        for row in result.table.filter(stage=stage).iter_rows(named=True)
+    ]
+    print_table(pl.DataFrame(rows), title=title, keys=3, right=("value", "interval", "games"))
+    print()
+
+
+def _print_winning_rules(result: "TuneResult") -> None:
+    """Print them as TOML that can be pasted into a config."""
+    from simulator.config.variants import changed_rules
+    from simulator.progress import printable
+    from simulator.typed_values import as_toml
+
+    rules = changed_rules(result.config.rules, result.changes)
+    if "house_rules" in rules:
+        rules["house_rules"] = [rule.written for rule in result.rules.house_rules]
+    lines = ["[rules]", *(f"{rule} = {as_toml(value)}" for rule, value in rules.items())]
+    for setting in result.settings(result.winner):
+        if setting.startswith("bots."):
+            lines.append(f"# with --set {setting}")
+    if not result.changes:
+        lines.append("# the base variant: nothing needs to change")
+    print("\n".join(map(printable, lines)))

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from simulator.cli._output import format_option, trust_option
+from simulator.cli._options import format_option, trust_option
 from simulator.errors import SchokolyError
 
 if TYPE_CHECKING:
     from simulator.report.tables import Format
 
-#: A run that is wrong throughout would fill the memory, and tell no more.
-_MAX_LISTED = {"table": 50, "csv": 100_000, "json": 100_000}
+#: Listing every problem of a run that is wrong throughout would only fill the memory.
+_MAX_PROBLEMS = {"table": 50, "csv": 100_000, "json": 100_000}
 
 
 @click.command("verify")
@@ -41,7 +41,7 @@ def command(run: Path, workers: int | None, trust: bool, form: "Format") -> None
     from simulator.report.tables import print_frame
     from simulator.tournament.verify import verify
 
-    problems, summary = verify(run, workers, _MAX_LISTED[form], Progress(), trust)
+    problems, summary = verify(run, workers, _MAX_PROBLEMS[form], Progress(), trust)
     if problems or form != "table":
         schema = {"problem": pl.String, "file": pl.String, "game_id": pl.Int64, "detail": pl.String}
         print_frame(pl.DataFrame(problems, schema, orient="row"), form)

@@ -1,1 +1,1 @@
-"""All that both plays and analyses: `run`, `sweep`, `compare` and `tune`."""
+"""The library's calls, which play games and then read them. Each has a module named for it."""

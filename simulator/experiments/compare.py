@@ -1,4 +1,4 @@
-"""Play two bots until a sequential test decides between them."""
+"""`simulator.compare`: play two bots until a sequential test decides between them."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, field
@@ -12,8 +12,8 @@ from simulator.analysis.metrics import own_metrics
 from simulator.analysis.sequential import SequentialTest, Verdict, elo_interval
 from simulator.config.overrides import Overrides, Source, load_config
 from simulator.errors import BadInputError
-from simulator.experiments.run import Run
-from simulator.experiments.venue import Out, Venue
+from simulator.experiments.open_run import Run
+from simulator.experiments.session import Out, Session
 from simulator.progress import Progress
 from simulator.records.folder import RunFolder
 from simulator.records.manifest import Manifest
@@ -24,20 +24,20 @@ from simulator.tournament.variants import pack_objects, resolve_variants
 from simulator.typed_values import whole_number
 from simulator.workers.pool import Workers
 
-MAX_GAMES = 100_000
-_TRACK = 31
+_DEFAULT_MAX_GAMES = 100_000
+_GAUGE_WIDTH = 31
 
 
 @dataclass(frozen=True)
-class Compared:
-    """What `compare` found. The lead of `new` over `old` is `elo`, with its 95% interval."""
+class CompareResult:
+    """What `compare` found. `elo` is the lead of `new` over `old`, with its 95% interval."""
 
     verdict: Verdict
     games: int
     elo: float
     elo_low: float
     elo_high: float
-    llr: float
+    llr: float  # the log-likelihood ratio at which the test stopped
     result: float  # the share of the wins that `new` took
     new: str
     old: str
@@ -49,21 +49,32 @@ class Compared:
 
     @property
     def conclusion(self) -> str:
+        """The verdict as a sentence."""
         new, old, test = self.new, self.old, self.test
         return {
             "stronger": f"{new} leads {old} by more than {test.elo0:g} Elo.",
             "not stronger": f"{new} does not lead {old} by {test.elo1:g} Elo or more.",
-            "undecided": "The games ran out first; --resume with a larger --max-games goes on.",
+            "undecided": "The games ran out first; to play on, --resume with a larger --max-games.",
         }[self.verdict]
 
     @property
     def table(self) -> pl.DataFrame:
-        """The one row that the command gives as CSV."""
-        low, high = self.test.bounds
-        bounds = {"llr_lower_bound": low, "llr_upper_bound": high}
-        before = ("verdict", "games", "elo", "elo_low", "elo_high", "llr")
-        names = (*before, *bounds, "result", "new", "old")
-        return pl.DataFrame({name: [(vars(self) | bounds)[name]] for name in names}).fill_nan(None)
+        """The one row that the command prints as CSV."""
+        lower, upper = self.test.bounds
+        row = {
+            "verdict": self.verdict,
+            "games": self.games,
+            "elo": self.elo,
+            "elo_low": self.elo_low,
+            "elo_high": self.elo_high,
+            "llr": self.llr,
+            "llr_lower_bound": lower,
+            "llr_upper_bound": upper,
+            "result": self.result,
+            "new": self.new,
+            "old": self.old,
+        }
+        return pl.DataFrame([row]).fill_nan(None)
 
 
 def compare(
@@ -82,12 +93,14 @@ def compare(
     resume: bool = False,
     progress: bool | Progress = True,
     **keys: Any,
-) -> Compared:
+) -> CompareResult:
     """Play until a sequential test decides whether the bot `new` is stronger than `old`.
 
-    The verdict is "stronger" with chance `alpha` (0.05) at a lead of `elo0` (0), and "not stronger"
-    with chance `beta` (0.05) at a lead of `elo1` (10). After `max_games` (100,000) it is
-    "undecided". The other arguments are `run`'s. `resume` needs only `out`.
+    If the true lead is `elo0` (by default 0), the verdict is "stronger" with chance `alpha` (0.05).
+    If it is `elo1` (10), the verdict is "not stronger" with chance `beta` (0.05). After `max_games`
+    (100,000) the verdict is "undecided".
+
+    The other arguments are those of `run`. `resume` needs only `out`.
     """
     if misplaced := sorted({"bots", "games"} & keys.keys()):
         raise BadInputError(f"compare takes two bots and max_games, not {misplaced[0]}")
@@ -96,55 +109,60 @@ def compare(
         raise BadInputError("compare needs two bots, NEW and OLD, or --resume")
     if max_games is not None and (max_games := whole_number("--max-games", max_games)) < 1:
         raise BadInputError(f"--max-games must be 1 or more, not {max_games}")
-    with Venue("compare", out, workers, address, resume, progress) as venue:
+    with Session(
+        "compare", out=out, workers=workers, address=address, resume=resume, progress=progress
+    ) as session:
         given = {"elo0": elo0, "elo1": elo1, "alpha": alpha, "beta": beta}
-        test = SequentialTest(**venue.options(asdict(SequentialTest()), **given))
-        keys |= {"bots": bots or None, "games": max_games, "schedule": "round-robin"}
-        tournament = _tournament(venue, config, keys, test)
+        test = SequentialTest(**session.options(asdict(SequentialTest()), **given))
+        keys |= {"bots": bots or None, "schedule": "round-robin"}
+        tournament = _begin_or_resume(session, config, keys, max_games, test)
         comparison = Comparison(tournament, test)
-        with venue.hosting(tournament):
-            venue.progress.say(
+        with session.running(tournament):
+            session.progress.say(
                 f"Comparing with seed {tournament.manifest.seed} into {tournament.path}"
             )
             if tournament.manifest.variants[0].learns:
-                tournament.prepare()
-            with venue.progress.line() as show:
+                tournament.prepare()  # before the gauge, because learning shows its own progress
+            with session.progress.line() as show:
                 comparison.catch_up(RunFolder.open(tournament.path).parts)
                 comparison.play(lambda: show(comparison.gauge(), None))
-        venue.progress.say(comparison.gauge())
-    return comparison.outcome(Run(tournament.path, metrics=tournament.config.metrics))
+        session.progress.say(comparison.gauge())
+    return comparison.result()
 
 
-def _tournament(
-    venue: Venue, source: Source, keys: dict[str, Any], test: SequentialTest
+def _begin_or_resume(
+    session: Session,
+    source: Source,
+    keys: dict[str, Any],
+    max_games: int | None,
+    test: SequentialTest,
 ) -> Tournament:
-    if venue.resumed:
-        # A config's own `games` has no say here.
-        keys["games"] = keys["games"] or Manifest.read(venue.resumed).config.get("games")
-        return Tournament.resume(
-            venue.workers, venue.resumed, source, Overrides(**keys), command="compare"
-        )
-    keys["games"] = keys["games"] or MAX_GAMES
-    config = pack_objects(load_config(source, Overrides(**keys), default_schedule="round-robin"))
-    own_metrics(config.metrics)
+    """Return the tournament, with `max_games` in place of any `games` in the config."""
+    if path := session.resume_path:
+        overrides = Overrides(**keys, games=max_games or Manifest.read(path).config.get("games"))
+        return Tournament.resume(session.workers, path, source, overrides, command="compare")
+    overrides = Overrides(**keys, games=max_games or _DEFAULT_MAX_GAMES)
+    config = pack_objects(load_config(source, overrides, default_schedule="round-robin"))
+    own_metrics(config.metrics)  # refuse a bad metric before any game
     variants = resolve_variants(config, base_only=True)
-    deals = [range(max(config.games // games_per_deal(config, variants[0]), 1))]
-    with venue.new_folder() as path:
+    deals = range(max(config.games // games_per_deal(config, variants[0]), 1))
+    with session.new_folder() as path:
         return Tournament.begin(
-            venue.workers,
+            session.workers,
             path,
             config,
             variants,
             command="compare",
-            deals=deals,
+            deals=[deals],
             options=asdict(test),
         )
 
 
 class Comparison:
-    """The test, fed deal by deal in the deals' own order, whatever order their parts come in.
+    """Feeds a tournament's results to the sequential test, one deal at a time.
 
-    So the deal at which it stops depends on the seed alone.
+    Parts arrive in any order, but the deals are taken in theirs, so the deal at which the test
+    stops depends on the seed alone.
     """
 
     def __init__(self, tournament: Tournament, test: SequentialTest) -> None:
@@ -153,10 +171,12 @@ class Comparison:
         self._tournament = tournament
         self._entry = tournament.manifest.variants[0]
         self._sides = self._entry.parsed_rules().sides
-        #: Every result is a whole number of halves, or with three sides of sixths.
-        self._grain = 2 if self._sides == 2 else 6
-        self._counts = np.zeros(self._entry.games_per_deal * self._grain + 1, np.int64)
-        self._early: dict[int, Part] = {}
+        # Counted in halves of a win, or with three sides in sixths, every result is whole.
+        self._points_per_win = 2 if self._sides == 2 else 6
+        #: How many deals gave the new bot 0 points, 1 point, and so on.
+        self._counts = np.zeros(self._entry.games_per_deal * self._points_per_win + 1, np.int64)
+        #: The parts that wait for an earlier one, by their first deal.
+        self._waiting: dict[int, Part] = {}
 
     @property
     def deals(self) -> int:
@@ -170,55 +190,70 @@ class Comparison:
     def decided(self) -> bool:
         return self.test.verdict(self.llr) != "undecided"
 
-    def catch_up(self, held: Iterable[Part]) -> None:
-        """Take in what a resumed run holds. If that decides nothing, all its games are to play."""
-        if not any(map(self._arrived, held)):
-            most = self._tournament.config.games // self._entry.games_per_deal
-            self._tournament.extend({0: most})
+    def catch_up(self, parts: Iterable[Part]) -> None:
+        """Count the parts that a resumed run holds. If they decide nothing, plan all its deals."""
+        for part in parts:
+            self._add(part)
+        if not self.decided:
+            max_deals = self._tournament.config.games // self._entry.games_per_deal
+            self._tournament.extend({0: max_deals})
 
-    def play(self, on_step: Callable[[], None]) -> None:
-        """Play to a verdict or the last deal, and keep exactly the games that the test used."""
+    def play(self, show_progress: Callable[[], None]) -> None:
+        """Play to a verdict or to the last deal, and keep exactly the games that the test used."""
 
         def on_part(part: Part) -> bool:
-            decided = self._arrived(part)
-            on_step()
-            return decided
+            self._add(part)
+            show_progress()
+            return self.decided
 
         if not self.decided:
             self._tournament.play(on_part)
         self._tournament.keep({0: self.deals})
 
     def gauge(self) -> str:
-        """The ratio between its bounds."""
+        """Draw the log-likelihood ratio between its bounds, as a line of text."""
         low, high = self.test.bounds
-        place = round(min(max((self.llr - low) / (high - low), 0), 1) * (_TRACK - 1))
-        track = "-" * place + "o" + "-" * (_TRACK - 1 - place)
+        share = min(max((self.llr - low) / (high - low), 0), 1)
+        track = ("-" * round(share * (_GAUGE_WIDTH - 1)) + "o").ljust(_GAUGE_WIDTH, "-")
         return f"{low:+.2f} |{track}| {high:+.2f}  LLR {self.llr:+.2f}, {self.games:,} games"
 
-    def outcome(self, run: Run) -> Compared:
+    def result(self) -> CompareResult:
         new, old = (bot.name for bot in self._entry.bots)
-        elo, verdict = elo_interval(self._counts, self._sides), self.test.verdict(self.llr)
-        result = float(self._counts @ np.linspace(0, 1, len(self._counts))) / self.deals
-        return Compared(verdict, self.games, *elo, self.llr, result, new, old, self.test, run)
+        elo, elo_low, elo_high = elo_interval(self._counts, self._sides)
+        return CompareResult(
+            verdict=self.test.verdict(self.llr),
+            games=self.games,
+            elo=elo,
+            elo_low=elo_low,
+            elo_high=elo_high,
+            llr=self.llr,
+            result=float(self._counts @ np.linspace(0, 1, len(self._counts))) / self.deals,
+            new=new,
+            old=old,
+            test=self.test,
+            run=Run(self._tournament.path, metrics=self._tournament.config.metrics),
+        )
 
-    def _arrived(self, part: Part) -> bool:
-        self._early[part.deals.start] = part
-        while not self.decided and self.deals in self._early:
-            self._take(self._early.pop(self.deals))
-        return self.decided
+    def _add(self, part: Part) -> None:
+        self._waiting[part.deals.start] = part
+        while not self.decided and self.deals in self._waiting:
+            self._count(self._waiting.pop(self.deals))
 
-    def _take(self, part: Part) -> None:
+    def _count(self, part: Part) -> None:
+        """Count the part's deals, up to the first that takes the ratio past a bound."""
         points = (
             pl.scan_parquet(part.scores, glob=False, hive_partitioning=False)
             .filter(pl.col("seat") < self._sides, bot=self._entry.bots[0].name)
             .group_by("deal")
-            .agg((pl.sum("result") * self._grain).round().cast(pl.Int64))
+            .agg((pl.sum("result") * self._points_per_win).round().cast(pl.Int64))
             .sort("deal")
             .collect()["result"]
             .to_numpy()
         )
-        counts = self._counts + (points[:, None] == np.arange(len(self._counts))).cumsum(axis=0)
-        ratios, (low, high) = self.test.llr(counts, self._sides), self.test.bounds
-        beyond = np.flatnonzero((ratios <= low) | (ratios >= high))
-        last = beyond[0] if len(beyond) else -1
+        one_hot = points[:, None] == np.arange(len(self._counts))
+        counts = self._counts + one_hot.cumsum(axis=0)  # as they stand after each deal
+        ratios = self.test.llr(counts, self._sides)
+        low, high = self.test.bounds
+        past_a_bound = np.flatnonzero((ratios <= low) | (ratios >= high))
+        last = past_a_bound[0] if len(past_a_bound) else -1
         self._counts, self.llr = counts[last], float(ratios[last])

@@ -1,4 +1,6 @@
-"""The game as a PettingZoo environment. Only this file needs the extra `rl`."""
+"""`simulator.env`: the game as a PettingZoo environment. Only this file needs the extra `rl`."""
+
+from __future__ import annotations
 
 import random
 import secrets
@@ -6,12 +8,13 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import numpy as np
-from gymnasium import spaces
-from pettingzoo import AECEnv
 
+from simulator.bots.asking import load_bot
 from simulator.bots.match.loaded import LoadedBot
-from simulator.engine.core import state
-from simulator.engine.kit import entries
+from simulator.config.overrides import Overrides, load_config
+from simulator.config.variants import base_rules
+from simulator.engine.core.state import OVER
+from simulator.engine.kit.entries import answer
 from simulator.errors import BadInputError, unknown
 from simulator.game import encoding
 from simulator.game.board import Board
@@ -19,9 +22,47 @@ from simulator.game.deciders import Decider
 from simulator.game.game import Game, View
 from simulator.game.rules import Rules
 
+try:
+    from gymnasium import spaces
+    from pettingzoo import AECEnv
+except ModuleNotFoundError:  # `from simulator import *` must work without them
+    AECEnv = object
+
+
+def env(
+    rules: Rules | Mapping[str, Any] | None = None,
+    *,
+    bots: Mapping[int, str | Decider] | None = None,
+    render_mode: str | None = None,
+) -> Environment:
+    """Return a PettingZoo AEC environment. This needs the extra `rl`.
+
+    `rules` is a `Rules`, or a dict as under `[rules]`. `bots` maps seat numbers to bots, written as
+    for `--bot`. The other seats are the agents, named `seat_0`, `seat_1` and so on.
+    """
+    if AECEnv is object:
+        raise ModuleNotFoundError(
+            "simulator.env needs PettingZoo: install schokoly with its extra rl, as in "
+            "pip install '.[rl]'",
+            name="pettingzoo",
+        )
+    if not isinstance(rules, Rules):
+        overrides = Overrides(rules=rules, bots=["random"])  # a config must name a bot
+        rules = base_rules(load_config(None, overrides, default_schedule="self-play"))
+    seats, bots = range(rules.players), bots or {}
+    if not isinstance(bots, Mapping) or not set(bots) < set(seats):
+        raise BadInputError(
+            f"bots must map some of the seats 0 to {seats[-1]}, but not all, to bots, as in "
+            f'{{1: "greedy"}}; not {bots!r:.100}'
+        )
+    loaded = {
+        seat: bot if isinstance(bot, Decider) else load_bot(bot) for seat, bot in bots.items()
+    }
+    return Environment(rules, loaded, render_mode)
+
 
 class Environment(AECEnv):  # type: ignore[misc]
-    """What `simulator.env` gives. A step is one decision, and the only reward is the result."""
+    """One game after another. A step is one decision, and the only reward is the final result."""
 
     metadata: ClassVar[dict[str, Any]] = {
         "name": "schokoly_v0",
@@ -64,18 +105,19 @@ class Environment(AECEnv):  # type: ignore[misc]
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
         self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
-        self._go_on()
+        self._advance()
 
     def observe(self, agent: str) -> encoding.Position:
         seat = self._seats[agent]
-        return encoding.observe(self._game._lent(seat), self._page * (seat == self._game.seat))
+        page = self._page if seat == self._game.seat else 0
+        return encoding.observe(self._game._lent(seat), page)
 
     def view(self, agent: str | None = None) -> View:
-        """What an agent knows, as a bot would be shown it; by default the one that must act."""
+        """Return the `View` of an agent, by default of the one that must act."""
         return self._game.view(self._seats[agent or self.agent_selection])
 
     def step(self, action: Any) -> None:
-        """An action outside the mask raises IllegalMoveError, and changes nothing."""
+        """Take an action. One outside the mask raises IllegalMoveError, and changes nothing."""
         if not self.agents:
             raise BadInputError("no game is under way; call reset() first")
         if self.terminations[self.agent_selection]:
@@ -85,12 +127,12 @@ class Environment(AECEnv):  # type: ignore[misc]
         if encoding.turns_page(view, action, self._page):
             self._page += 1
             return
-        entries.answer(self._game._game, encoding.number_for(view, action, self._page))
+        answer(self._game._game, encoding.number_for(view, action, self._page))
         self._page = 0
-        self._go_on()
+        self._advance()
 
     def render(self) -> str | None:
-        """The table, with no hand."""
+        """Draw the table as text, without any hand."""
         text = Board.__str__(self._game)
         if self.render_mode != "human":
             return text
@@ -100,25 +142,25 @@ class Environment(AECEnv):  # type: ignore[misc]
     def close(self) -> None:
         self.agents = []
 
-    def _go_on(self) -> None:
-        """Let the bots play, up to an agent's decision or the end."""
+    def _advance(self) -> None:
+        """Let the bots play until an agent must decide or the game ends."""
         game, now = self._game, self._game._table.now
-        while now.phase != state.OVER and (bot := self._bots.get(now.asked)):
+        while now.phase != OVER and (bot := self._bots.get(now.asked)):
             game.answer(bot.decide(bot._view_of(game), self._rng))
-        if now.phase == state.OVER:
+        if now.phase == OVER:
             results, scores = game.results, game.scores
             for agent, seat in self._seats.items():
                 self.rewards[agent] = results[self.rules.side_of(seat)]
                 self.terminations[agent], self.infos[agent] = True, {"scores": scores}
             self._accumulate_rewards()
-        self.agent_selection = self.agents[0] if now.phase == state.OVER else f"seat_{now.asked}"
+        self.agent_selection = self.agents[0] if now.phase == OVER else f"seat_{now.asked}"
         if self.render_mode == "human":
             self.render()
 
 
 def _observation_space() -> spaces.Dict:
-    most = np.iinfo(np.int16).max
+    limit = np.iinfo(np.int16).max
     return spaces.Dict(
-        observation=spaces.Box(-most, most, (encoding.OBSERVATION_SIZE,), np.int16),
+        observation=spaces.Box(-limit, limit, (encoding.OBSERVATION_SIZE,), np.int16),
         action_mask=spaces.Box(0, 1, (encoding.ACTIONS,), np.int8),
     )

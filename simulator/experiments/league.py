@@ -1,44 +1,52 @@
-"""A standing league: each version of each bot plays every earlier one, on the same deals.
+"""`simulator.league`: each version of each bot plays every earlier one, on the same deals.
 
-What is left to play is worked out from the runs on disk, so it can be stopped at any moment.
+What is left to play is worked out from the runs on disk, so a league can be stopped at any moment.
 """
 
+import itertools
+import math
 import os
 import re
+import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
+from datetime import date
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from simulator.bots.bot import Bot
-from simulator.bots.copies import restore_rule_files, save_rules
+from simulator.bots.copies import restore_rule_files, restore_sources, save_bots, save_rules
+from simulator.bots.entering import as_recorded, plain_bots
+from simulator.bots.named_files import target_of
 from simulator.config.house_rules import PREFIX, RuleFinder
 from simulator.config.model import MAX_BOTS, Config
 from simulator.config.overrides import Overrides, Source, load_config
 from simulator.config.variants import BASE
-from simulator.errors import BadInputError, SchokolyError
-from simulator.experiments import entrants
-from simulator.experiments.run import Run
-from simulator.experiments.venue import Venue
+from simulator.errors import BadInputError, SchokolyError, unknown
+from simulator.experiments.open_run import Run
+from simulator.experiments.session import Session
 from simulator.files import check_utf_8
 from simulator.progress import Progress
+from simulator.records.folder import RunFolder
 from simulator.records.league import Roster, Version
-from simulator.records.manifest import LEAGUE, RUNS
+from simulator.records.manifest import ENGINE_BEHAVIOUR, LEAGUE, RUNS
 from simulator.records.parts import BOTS, RULES, gaps
-from simulator.records.writer import LOCK, locked
+from simulator.records.writer import LOCK, RunWriter, locked
 from simulator.specs import BotSpec
 from simulator.tournament.forfeits import BrokenBotError
-from simulator.tournament.plan import seeded
-from simulator.tournament.resume import difference_in
+from simulator.tournament.plan import end_deals_at, seeded
+from simulator.tournament.resume import CannotResumeError, difference_in
 from simulator.tournament.schedule import schedule_of
 from simulator.tournament.tournament import Tournament
 from simulator.tournament.variants import Variant, pack_objects, resolve_variants
+from simulator.words import counted
 from simulator.workers.pool import Workers
 
-#: A config must have bots, and a league keeps its own beside it.
-_NOBODY = ["(the league's)"]
-_MAY_DIFFER = {"games", "metrics", "target"}
+#: Stands for the bots in the stored config, which must have some. The real ones are in the roster.
+_PLACEHOLDER_BOTS = ["(the league's)"]
+_KEYS_THAT_MAY_CHANGE = {"games", "metrics", "target"}
 
 
 def league(
@@ -52,62 +60,77 @@ def league(
     progress: bool | Progress = True,
     **keys: Any,
 ) -> Run | None:
-    """Enter bots into the league in `folder`, and play what is missing, as `schokoly league` does.
+    """Enter bots into the league in `folder` and play the missing games, as `schokoly league` does.
 
-    The other arguments are `run`'s. They are settled by the first call, but `games`, which are
-    those of one pairing, may be raised. Gives all the league's runs as one; None before any game.
+    `retire` names versions that are to play no more. The other arguments are those of `run`. The
+    first call fixes the settings, except that `games`, which is for each pairing, may be raised.
+
+    Returns all the league's runs as one, or None if it has no games yet.
     """
     path = Path(folder).expanduser()
-    with Venue("league", None, workers, address, False, progress) as venue, ExitStack() as held:
-        before = _roster_in(path)
-        if before:
-            held.callback(locked(path).release)
-            before = _roster_in(path)
-        settings = _settings(before, config, Overrides(bots=bots or None, **keys))
-        entering = _checked_bots(venue, path, settings)
-        roster = before or Roster(config={})
-        entrants.retire(roster, path, [retire] if isinstance(retire, str) else retire)
-        if not before:
+    with (
+        Session("league", workers=workers, address=address, progress=progress) as session,
+        ExitStack() as locks,
+    ):
+        roster = _read_roster(path)
+        if roster:
+            locks.callback(locked(path).release)
+            roster = _read_roster(path)  # again, now that no other command can change it
+        is_new = roster is None
+
+        # Check everything before anything is written.
+        settings = _load_settings(roster, config, Overrides(bots=bots or None, **keys))
+        entering = _load_new_bots(session, path, settings)
+        roster = roster or Roster(config={})
+        _retire(roster, [retire] if isinstance(retire, str) else retire)
+
+        if is_new:
             path.mkdir(parents=True, exist_ok=True)
-            held.callback(locked(path).release)
+            locks.callback(locked(path).release)
             if Roster.read(path):
                 raise BadInputError(f"another command has just begun a league in {path}; try again")
-        save_rules(entering.rules.house_rules if entering else (), path)
-        for bot in entering.bots if entering else ():
-            entrants.enter(roster, path, bot, venue.progress)
-        roster.config = _stored(settings)
+        if entering:
+            save_rules(entering.rules.house_rules, path)
+            for bot in entering.bots:
+                _enter(roster, path, bot, session.progress)
+        roster.config = _config_to_store(settings)
         roster.save(path)
-        _Season(venue, path, roster).play()
+
+        _Scheduler(session, path, roster).play_missing()
         if roster.runs_in(path):
             return Run(path)
-        venue.progress.say("Enter another bot, and the games begin.")
+        session.progress.say("Enter another bot, and the games begin.")
         return None
 
 
-def _roster_in(path: Path) -> Roster | None:
-    """None if a league may begin here."""
+def _read_roster(path: Path) -> Roster | None:
+    """Return the league's roster, or None if a new league may begin in this folder."""
     check_utf_8(str(path.absolute()))
     if (roster := Roster.read(path)) or not path.exists():
         return roster
     names = {entry.name for entry in path.iterdir()} if path.is_dir() else {path.name}
-    if others := names - ({LOCK, BOTS, RULES} if LOCK in names else set()):
+    if LOCK in names:  # left by a first call that was stopped before it saved the roster
+        names -= {LOCK, BOTS, RULES}
+    if names:
         raise BadInputError(
-            f"{path} is no league: it has no {LEAGUE}, and holds {min(others)!r}; "
+            f"{path} is no league: it has no {LEAGUE}, and holds {min(names)!r}; "
             "choose a new or empty folder"
         )
     return None
 
 
-def _settings(roster: Roster | None, source: Source, overrides: Overrides) -> Config:
+def _load_settings(roster: Roster | None, source: Source, overrides: Overrides) -> Config:
+    """Load this call's config, and refuse it if it changes an existing league's settings."""
     if roster is None:
         if source is None and "bots" not in overrides.keys and not overrides.settings:
             raise BadInputError("there is no league here yet; name the bots that begin it")
         return seeded(pack_objects(load_config(source, overrides, default_schedule="gauntlet")))
     stored = Config.checked(roster.config)
     given = pack_objects(load_config(source, overrides, default_schedule="gauntlet", stored=stored))
-    difference = difference_in(stored, Config.checked(_stored(given)), _MAY_DIFFER)
+    to_store = Config.checked(_config_to_store(given))
+    difference = difference_in(stored, to_store, _KEYS_THAT_MAY_CHANGE)
     if given.games < stored.games:
-        difference = f"games is {stored.games:,} in the run and {given.games:,} here"
+        difference = f"games is {stored.games:,} in the league and {given.games:,} here"
     if difference:
         raise BadInputError(
             "a league keeps its settings, and only games may be raised: "
@@ -116,102 +139,266 @@ def _settings(roster: Roster | None, source: Source, overrides: Overrides) -> Co
     return given
 
 
-def _stored(settings: Config) -> dict[str, Any]:
-    """Without what concerns only the bots that enter, or only a sweep."""
-    of_rules = {key: v for key, v in settings.parameters.items() if key.startswith(PREFIX)}
-    own = {"bots": _NOBODY, "schedule": "gauntlet", "sweep": {}, "variants": {}}
-    return settings.stored() | own | {"parameters": of_rules}
+def _config_to_store(settings: Config) -> dict[str, Any]:
+    """Return the config without its bots, their parameters and any sweep."""
+    parameters = settings.parameters.items()
+    return settings.stored() | {
+        "bots": _PLACEHOLDER_BOTS,
+        "schedule": "gauntlet",
+        "sweep": {},
+        "variants": {},
+        "parameters": {key: value for key, value in parameters if key.startswith(PREFIX)},
+    }
 
 
-def _checked_bots(venue: Venue, path: Path, settings: Config) -> Variant | None:
-    if settings.bots == _NOBODY:
+def _load_new_bots(session: Session, path: Path, settings: Config) -> Variant | None:
+    """Load and check the bots that this call names. Return them in a variant, if there are any."""
+    if settings.bots == _PLACEHOLDER_BOTS:
         return None
     (base,) = resolve_variants(settings, base_only=True, copies=path)
-    venue.workers.check(base.bots, base.rules.house_rules)
+    session.workers.check(base.bots, base.rules.house_rules)
     return base
 
 
-class _Gauntlet(NamedTuple):
-    """The first of these versions has yet to play each of the others on these deals."""
+def _enter(roster: Roster, path: Path, bot: Bot, progress: Progress) -> None:
+    """Add the bot as a new version. If the league has this version already, make it active."""
+    earlier = [version for version in roster.versions if version.bot == bot.name]
+    for version in earlier:
+        if version.identity == bot.identity:
+            status = "plays again" if version.retired else "is in the league already"
+            progress.say(f"{version.name} {status}.")
+            version.retired = False
+            return
+    number = len(earlier) + 1
+    names = (bot.name if n == 1 else f"{bot.name}@{n}" for n in itertools.count(number))
+    taken = {version.name for version in roster.versions}
+    version = Version(
+        name=next(name for name in names if name not in taken),
+        bot=bot.name,
+        number=number,
+        identity=bot.identity,
+        target=bot.source.target if bot.source.built_in else _save_copy(bot, path),
+        parameters=bot.parameters,
+        entered=date.today(),
+    )
+    roster.versions.append(version)
+    progress.say(f"{version.name} enters the league.")
 
-    versions: list[Version]
+
+def _save_copy(bot: Bot, path: Path) -> str:
+    """Copy a user's bot into the league, and return the target by which the copy is found.
+
+    That is not the bot's path, since the next version may well have the same one.
+    """
+    stem = re.sub(r"\W", "_", bot.source.stem)
+    source = replace(bot.source, target=f"{stem}@{bot.identity[:12]}")
+    named = {
+        text: replace(file, target=target_of(source, text)) for text, file in bot.named.items()
+    }
+    save_bots([replace(bot, source=source, named=named)], path / BOTS)
+    return source.target
+
+
+def _retire(roster: Roster, names: Sequence[str]) -> None:
+    versions = {version.name: version for version in roster.versions}
+    for name in names:
+        if name not in versions:
+            raise unknown("bot", name, versions)
+        versions[name].retired = True
+
+
+class _Gauntlet(NamedTuple):
+    """One run of a league: the challenger plays each opponent on these deals."""
+
+    challenger: Version
+    opponents: list[Version]
     deals: range
 
 
-class _Season:
-    """Plays all that a league lacks."""
+class _Scheduler:
+    """Finds the games that a league lacks, and plays them one gauntlet at a time."""
 
-    def __init__(self, venue: Venue, path: Path, roster: Roster) -> None:
-        self._venue, self._path, self._roster = venue, path, roster
+    def __init__(self, session: Session, path: Path, roster: Roster) -> None:
+        self._session, self._path, self._roster = session, path, roster
         self._config = config = Config.checked(roster.config)
         self._rules = RuleFinder(restore_rule_files(path)).rules(config.rules, config.parameters)
         pairing = schedule_of("gauntlet", ("one", "other"), self._rules.sides, config.repeats)
         self._games_per_deal = pairing.games_per_deal
-        self._bots: dict[str, Bot] = {}
 
-    def play(self) -> None:
-        broken = []
-        while tournament := self._next():
+    def play_missing(self) -> None:
+        """Play them all. If that retired a broken bot, raise SchokolyError at the end."""
+        failures = []
+        for tournament in itertools.chain(self._resumed_runs(), self._new_runs()):
             try:
-                with self._venue.hosting(tournament, within=self._path):
-                    self._venue.play(tournament)
+                with self._session.running(tournament, parent=self._path):
+                    self._session.play(tournament)
             except BrokenBotError as error:
+                # Its forfeits say nothing of anyone's strength, so the run does not count.
                 self._roster.set_aside.append(tournament.path.name)
-                self._retire([error.bot])
-                broken.append(f"{error.bot} {error.cause}, and is retired")
-        if broken:
-            raise SchokolyError(f"{'; '.join(broken)}. The league's other games have been played")
+                _retire(self._roster, [error.bot])
+                self._roster.save(self._path)
+                failures.append(f"{error.bot} {error.cause}, and is retired")
+        if failures:
+            raise SchokolyError(f"{'; '.join(failures)}. The league's other games have been played")
 
-    def _next(self) -> Tournament | None:
-        workers, runs = self._venue.workers, self._roster.runs_in(self._path)
-        if unfinished := next((run.path for run in runs if run.missing()), None):
-            self._venue.progress.say(f"Finishing {unfinished}")
-            return Tournament.resume(workers, unfinished, None, Overrides(), command="run")
-        held = defaultdict(list)
-        for entry in (run.manifest.variants[0] for run in runs):
-            for other in entry.bots[1:]:
-                held[entry.bots[0].name, other.name].append(entry.deals)
-        if not (gauntlet := next(self._missing(held), None)):
+    def _resumed_runs(self) -> Iterator[Tournament]:
+        """Yield each unfinished run that can go on, and end the others where they are."""
+        for run in self._roster.runs_in(self._path):
+            if not run.missing():
+                continue
+            if tournament := self._resume(run):
+                self._session.progress.say(f"Finishing {run.path}")
+                yield tournament
+            else:
+                self._end_early(run.path)
+
+    def _resume(self, run: RunFolder) -> Tournament | None:
+        """Return None if the run has a retired bot, or this release would play it differently."""
+        active = {version.name for version in self._roster.active}
+        if any(bot.name not in active for bot in run.manifest.variants[0].bots):
             return None
-        if not self._bots:  # all at once, so that each process loads them once
-            active = self._roster.active
-            self._bots = entrants.restored(active, self._path)
-            if changed := [version.name for version in active if version.name not in self._bots]:
-                self._venue.progress.warn(
-                    f"Retired, as this schokoly no longer plays them alike: {', '.join(changed)}."
-                )
-                self._retire(changed)
-                return self._next()
-        return self._begin(gauntlet)
+        try:
+            return Tournament.resume(
+                self._session.workers, run.path, None, Overrides(), command="run"
+            )
+        except CannotResumeError:
+            return None
 
-    def _missing(self, held: dict[tuple[str, str], list[range]]) -> Iterator[_Gauntlet]:
-        wanted = range(-(-self._config.games // self._games_per_deal))
+    def _end_early(self, path: Path) -> None:
+        """Make an unfinished run a complete one of fewer deals, or set it aside if it has none."""
+        kept, dropped = _truncate(path)
+        if not kept:
+            self._roster.set_aside.append(path.name)
+            self._roster.save(self._path)
+            self._session.progress.say(f"{path} cannot be finished, and no longer counts.")
+            return
+        self._session.progress.say(f"{path} cannot be finished, so it ends after {kept:,} games.")
+        if dropped:
+            self._session.progress.warn(
+                f"Dropped {counted(dropped, 'game')} of {path} that came after a missing deal."
+            )
+
+    def _new_runs(self) -> Iterator[Tournament]:
+        """Yield a new run for each gauntlet that is missing. Each must end before the next."""
+        if not self._next_gauntlet():
+            return
+        bots = self._load_active_bots()
+        engines = {run.manifest.engine_behaviour for run in self._roster.runs_in(self._path)}
+        if engines and ENGINE_BEHAVIOUR not in engines:
+            self._session.progress.warn(
+                "The engine's behaviour has changed since this league last played, so every "
+                "pairing plays again. The earlier games are kept, and rated as a separate variant."
+            )
+        while gauntlet := self._next_gauntlet():
+            yield self._begin(gauntlet, bots)
+
+    def _next_gauntlet(self) -> _Gauntlet | None:
+        """Find the earliest active version that still has to play some earlier ones."""
+        played = defaultdict(list)
+        for run in self._roster.runs_in(self._path):
+            # Games of another engine are never rated together with this one's.
+            if run.manifest.engine_behaviour == ENGINE_BEHAVIOUR:
+                entry = run.manifest.variants[0]
+                for bot in entry.bots[1:]:
+                    played[entry.bots[0].name, bot.name].append(entry.deals)
+
+        wanted = range(math.ceil(self._config.games / self._games_per_deal))
         active = self._roster.active
-        for place, version in enumerate(active):
-            others = defaultdict(list)
-            for other in active[:place]:
-                for deals in gaps(wanted, held.get((version.name, other.name), ())):
-                    others[deals].append(other)
-            for deals, its in others.items():
-                yield _Gauntlet([version, *its][:MAX_BOTS], deals)
+        for index, challenger in enumerate(active):
+            missing = [
+                (opponent, deals)
+                for opponent in active[:index]
+                for deals in gaps(wanted, played[challenger.name, opponent.name])
+            ]
+            if missing:
+                _, first_gap = missing[0]
+                opponents = [opponent for opponent, deals in missing if deals == first_gap]
+                return _Gauntlet(challenger, opponents[: MAX_BOTS - 1], first_gap)
+        return None
 
-    def _begin(self, gauntlet: _Gauntlet) -> Tournament:
-        (first, *others), deals = gauntlet
-        bots = tuple(self._bots[version.name] for version in gauntlet.versions)
-        per_deal = self._games_per_deal * len(others)
-        written = [str(BotSpec(v.target, v.parameters, v.name)) for v in gauntlet.versions]
-        config = self._config.model_copy(update={"bots": written, "games": deals.stop * per_deal})
-        taken = [*(run.name for run in self._path.glob(f"{RUNS}/*")), *self._roster.set_aside]
-        numbers = (re.match(r"\d+", name) for name in taken)
-        number = 1 + max((int(found[0]) for found in numbers if found), default=0)
-        path = self._path / RUNS / re.sub(r"[^\w@.-]", "_", f"{number:04}-{first.name[:40]}")
-        against = others[0].name if len(others) == 1 else f"{len(others)} others"
-        self._venue.progress.say(f"{first.name} plays {against}: {len(deals) * per_deal:,} games.")
-        base = Variant(0, BASE, self._rules, bots, {})
+    def _load_active_bots(self) -> dict[str, Bot]:
+        """Load the active versions by name, and retire any whose identity has changed.
+
+        They are loaded together, so that each process loads them only once.
+        """
+        versions = self._roster.active
+        specs = [BotSpec(version.target, {}) for version in versions]
+        try:
+            loaded = plain_bots(specs, restore_sources(self._path / BOTS))
+        except BadInputError as error:
+            raise BadInputError(f"{error}; a bot that can no longer play needs --retire") from None
+        bots = {
+            version.name: as_recorded(bot, version.name, version.parameters, version.identity)
+            for bot, version in zip(loaded, versions, strict=True)
+        }
+        for version in versions:
+            if bots[version.name].identity != version.identity:
+                self._retire_changed(version, bots.pop(version.name))
+        return bots
+
+    def _retire_changed(self, version: Version, bot_now: Bot) -> None:
+        version.retired = True
+        self._roster.save(self._path)
+        message = f"{version.name} is retired, because it has changed with this release."
+        if not any(other.identity == bot_now.identity for other in self._roster.active):
+            if bot_now.source.built_in:
+                spec = BotSpec(version.target, version.parameters)
+                if str(spec) != version.bot:
+                    spec = replace(spec, name=version.bot)
+                command = shlex.join(["schokoly", "league", str(self._path), str(spec)])
+                message += f" To enter its new version: {command}"
+            else:
+                message += " Enter it again, and it plays on as a new version."
+        self._session.progress.warn(message)
+
+    def _begin(self, gauntlet: _Gauntlet, bots: dict[str, Bot]) -> Tournament:
+        challenger, opponents, deals = gauntlet
+        versions = [challenger, *opponents]
+        games_per_deal = self._games_per_deal * len(opponents)
+        against = opponents[0].name if len(opponents) == 1 else f"{len(opponents)} others"
+        self._session.progress.say(
+            f"{challenger.name} plays {against}: {len(deals) * games_per_deal:,} games."
+        )
+        specs = [str(BotSpec(each.target, each.parameters, each.name)) for each in versions]
+        games = deals.stop * games_per_deal
         return Tournament.begin(
-            self._venue.workers, path, config, [base], command="run", deals=[deals]
+            self._session.workers,
+            self._new_run_path(challenger),
+            self._config.model_copy(update={"bots": specs, "games": games}),
+            [Variant(0, BASE, self._rules, tuple(bots[each.name] for each in versions), {})],
+            command="run",
+            deals=[deals],
         )
 
-    def _retire(self, names: Sequence[str]) -> None:
-        entrants.retire(self._roster, self._path, names)
-        self._roster.save(self._path)
+    def _new_run_path(self, challenger: Version) -> Path:
+        """Return a path such as runs/0007-mine@2, with a number that no run has had."""
+        names = [*(run.name for run in self._path.glob(f"{RUNS}/*")), *self._roster.set_aside]
+        numbers = [int(match[0]) for name in names if (match := re.match(r"\d+", name))]
+        name = f"{max(numbers, default=0) + 1:04}-{challenger.name[:40]}"
+        return self._path / RUNS / re.sub(r"[^\w@.-]", "_", name)
+
+
+def _truncate(path: Path) -> tuple[int, int]:
+    """End an unfinished run at its first missing deal. Return the games kept and the games dropped.
+
+    A complete run has no gaps, so parts that were finished out of order after that deal are
+    deleted. If that would leave no game at all, the run is not changed.
+    """
+    with RunWriter.reopen(path) as writer:
+        manifest, entry = writer.manifest, writer.manifest.variants[0]
+        held = writer.sound_spans()
+        stop = manifest.missing(held)[0].deals.start
+        kept = [span for span in held if span.deals.stop <= stop]
+        if not kept:
+            return 0, 0
+        writer.mend(kept)
+        end_deals_at(entry, stop)
+        manifest.config["games"] = stop * entry.games_per_deal
+        manifest.first_forfeits = {
+            bot: forfeit
+            for bot, forfeit in manifest.first_forfeits.items()
+            if forfeit.game_id in entry.game_ids(entry.deals)
+        }
+        manifest.status = "complete"
+        writer.save_manifest()
+        return entry.games, manifest.games_in(held) - entry.games

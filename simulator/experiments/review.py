@@ -1,10 +1,12 @@
-"""What `master` makes of each turn of a game: its own choice, the points lost, and the chances.
+"""`Run.review`: for each turn of a game, `master`'s choice, the points lost and the chances.
 
-Every figure comes from playouts in worlds that fit what the seat knew, so it holds under any rules.
+Every figure comes from playouts in "worlds": whole games that agree with what the seat knew. So a
+review holds under any rules, and never uses hidden information.
 """
 
+import math
 import random
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
@@ -33,131 +35,157 @@ from simulator.report.tables import print_remarks
 from simulator.workers.machine import usable_cores
 
 MASTER = "master"
-MAX_WORLDS = 100_000
-_USUAL_WORLDS, _MIN_WORLDS = 256, 32
-_PLAYER, _FINISHER = "expert:width=1", "master:effort=1"
-_FINISHED_TURNS = 8  # playouts that begin in so many last turns are the finisher's
-#: A loss is judged so many turns ahead, as a longer playout adds more noise than news...
-_TURNS_AHEAD = 4
-#: ...but in the last turns at the game's end.
-_LAST_TURNS = 10
+_MAX_WORLDS = 100_000
+_MIN_DEFAULT_WORLDS, _MAX_DEFAULT_WORLDS = 32, 256
+#: Playouts are played by the first bot, or by the second if they begin in the endgame.
+_PLAYOUT_BOT, _ENDGAME_BOT = "expert:width=1", "master:effort=1"
+_ENDGAME_TURNS = 8
+#: A loss is measured this many turns ahead, since a longer playout adds mostly noise.
+_LOOKAHEAD_TURNS = 4
+#: In this many last turns, a loss is measured at the end of the game instead.
+_PLAY_TO_END_TURNS = 10
+
+#: The answers of one turn: a placement, then perhaps a colour, and the turn of a tile to secure.
+_Answers = tuple[Any, ...]
 
 
-class Straying(NamedTuple):
-    """How real games differ from the playouts, in points. It fades over the last turns."""
+class _Calibration(NamedTuple):
+    """Corrections, in points, for how real games differ from playouts. They fade in the endgame."""
 
-    blur: float
-    growth: float  # the power by which the blur grows with the turns left
-    flattery: float  # playouts are too kind to the side that has just moved...
-    last_stack: float  # ...and make too little of having the last stack
+    temperature: float  # of the softmax that turns final scores into chances
+    exponent: float  # the temperature goes with this power of the turns left
+    mover_bias: float  # playouts overrate the side that has just moved by this much
+    last_stack_bonus: float  # and underrate being able to stack on the last turn by this much
 
 
-#: Each was fitted to self-play, and `benchmarks/review.py` checks the first two on other games.
-_TWO_MASTERS, _TWO_OTHERS = Straying(4.5, 0.9, 0.7, 2.3), Straying(5.9, 1.0, 0.0, 2.2)
-_ANY_GAME = Straying(4.0, 0.7, 0.4, 0.0)
+# Each was fitted to self-play. benchmarks/review.py checks the first two on other games.
+_TWO_MASTERS = _Calibration(4.5, 0.9, 0.7, 2.3)
+_TWO_PLAYERS = _Calibration(5.9, 1.0, 0.0, 2.2)
+_ANY_GAME = _Calibration(4.0, 0.7, 0.4, 0.0)
 
 
 def review_game(runs: Runs, game_id: int, worlds: int | None, trust: bool) -> Review:
-    if worlds is not None and not (type(worlds) is int and 1 <= worlds <= MAX_WORLDS):
-        raise BadInputError(f"worlds must be from 1 to {MAX_WORLDS:,}, not {worlds!r}")
+    """Review a recorded game. Its own house rules are executed only with `trust`."""
+    if worlds is not None and not (type(worlds) is int and 1 <= worlds <= _MAX_WORLDS):
+        raise BadInputError(f"worlds must be from 1 to {_MAX_WORLDS:,}, not {worlds!r}")
     story = Story.of(runs, game_id)
     holding, (_, scores, moves) = runs.game_rows(game_id)
     entry, path = holding.entry, holding.run.path
     (rules,) = rules_of_run(path, [entry.parsed_rules()], trust)
     check_runnable(rules.house_rules)
-    learnt = from_run(path, entry.weights).weights if entry.weights else None
+    weights = from_run(path, entry.weights).weights if entry.weights else None
     prepare_bots(make_bots([MASTER]), lambda notice: print_remarks([notice]))
-    worlds, record = worlds or usual_worlds(rules), RecordedGame(rules, scores, moves or ())
-    judged = under_rules(rules, judgements, record, learnt, worlds)
-    return Review(story, judged, worlds, bool(learnt) or is_as_fitted(rules))
+    worlds = worlds or _default_worlds(rules)
+    record = RecordedGame(rules, scores, moves or ())
+    turns = under_rules(rules, judge_turns, record, weights, worlds)
+    return Review(story, turns, worlds, bool(weights) or is_as_fitted(rules))
 
 
-def usual_worlds(rules: Rules) -> int:
-    """Fewer where games are dearer, so that a review takes about as long under any rules."""
-    dearness = work_for(rules) * max(rules.turns / 48, 1) * (1.3 if rules.players == 3 else 1)
-    return max(min(round(_USUAL_WORLDS / dearness), _USUAL_WORLDS), _MIN_WORLDS)
+def _default_worlds(rules: Rules) -> int:
+    """Use fewer worlds where games are slower, so that any review takes about as long."""
+    cost = work_for(rules) * max(rules.turns / 48, 1) * (1.3 if rules.players == 3 else 1)
+    return max(min(round(_MAX_DEFAULT_WORLDS / cost), _MAX_DEFAULT_WORLDS), _MIN_DEFAULT_WORLDS)
 
 
-def judgements(
-    record: RecordedGame, learnt: Mapping[str, Any] | None, worlds: int
+def judge_turns(
+    record: RecordedGame, weights: Mapping[str, Any] | None, worlds: int
 ) -> list[Judgement]:
-    """One for each completed turn. They do not depend on the number of cores."""
-    reviewer = Reviewer(record, learnt, worlds)
+    """Judge each completed turn. The results do not depend on the number of cores."""
+    reviewer = Reviewer(record, weights, worlds)
     with ThreadPoolExecutor(usable_cores()) as threads:
         return list(threads.map(reviewer.judge, range(record.turns)))
 
 
 class Reviewer:
-    """`learnt` are weights for the game's rules."""
+    """Judges the turns of one game. `weights` are those learnt for its rules, if any."""
 
-    def __init__(self, record: RecordedGame, learnt: Mapping[str, Any] | None, worlds: int) -> None:
-        self._record, self._learnt, self._worlds = record, learnt, worlds
+    def __init__(
+        self, record: RecordedGame, weights: Mapping[str, Any] | None, worlds: int
+    ) -> None:
+        self._record, self._weights, self._worlds = record, weights, worlds
         self._master = load_bot(MASTER)
-        # Even unlearnt, the player has master's weights, which are the better.
-        weights = learnt or shipped_fit(record.rules)
-        self._players = [load_bot(name).afresh(weights) for name in (_PLAYER, _FINISHER)]
+        playout_weights = weights or shipped_fit(record.rules)
+        self._playout_bot = load_bot(_PLAYOUT_BOT).afresh(playout_weights)
+        self._endgame_bot = load_bot(_ENDGAME_BOT).afresh(playout_weights)
 
     def judge(self, turn: int) -> Judgement:
-        record, turns = self._record, self._record.rules.turns
-        game, played = record.before_placing(turn), record.answers(turn)
-        master, rng = self._master.afresh(self._learnt), random.Random(turn)
-        best = list(_turn_of(master, game, rng))
-        followed = list(_turn_of(master, game, rng, played[: 1 + (turn < 2)]))
-        followed = best if followed[: 1 + (turn < 2)] == best[: 1 + (turn < 2)] else followed
-        playouts = self._playouts(game)
-        horizon = turns if turn >= turns - _LAST_TURNS else turn + _TURNS_AHEAD
-        lines = {tuple(answers): 0.0 for answers in (best, followed, played)}
-        for line in lines if len(lines) > 1 else ():
-            lines[line] = float(
-                playouts.after(line, turn, -(-self._worlds // 2), horizon).leads.mean()
-            )
-        by_best, by_followed, by_played = (lines[tuple(a)] for a in (best, followed, played))
+        """Compare three ways to play the turn.
+
+        They are `master`'s turn, the turn played, and a mixed one: the placement played with
+        `master`'s securing. That separates the loss of the placement from that of the securing.
+        """
+        record = self._record
+        game, played = record.before_placing(turn), tuple(record.answers(turn))
+        master, rng = self._master.afresh(self._weights), random.Random(turn)
+        steps = 2 if turn < 2 else 1  # on the first two turns, a colour follows the placement
+        best = _finish_turn(master, game, rng)
+        mixed = _finish_turn(master, game, rng, played[:steps])
+        if mixed[:steps] == best[:steps]:
+            mixed = best
+        leads = self._mean_leads(game, [best, mixed, played])
         return Judgement(
             turn=turn,
             seat=game.seat,
             played=played[0],
             secured=record.moves[turn]["secured"],
             best=best[0],
-            best_secured=next((a for a in followed if isinstance(a, int)), None),
-            loss=max(by_best - by_followed, 0.0) * (best[0] != played[0]),
-            secure_loss=max(by_followed - by_played, 0.0),
+            best_secured=next((answer for answer in mixed if isinstance(answer, int)), None),
+            loss=0.0 if best[0] == played[0] else max(leads[best] - leads[mixed], 0.0),
+            secure_loss=max(leads[mixed] - leads[played], 0.0),
             chances=self.chances(turn),
         )
 
     def chances(self, turn: int) -> tuple[float, ...]:
-        """Each side's mean result after this turn, for all that its seat knew before it drew."""
+        """Return each side's expected result after this turn, from what the mover knew."""
         record, rules = self._record, self._record.rules
-        if not (left := rules.turns - turn - 1):
+        turns_left = rules.turns - turn - 1
+        if not turns_left:
             return tuple(row["result"] for row in record.scores[: rules.sides])
-        game, share = record.before_placing(turn), min(left / _FINISHED_TURNS, 1)
-        endings = self._playouts(game).after(record.answers(turn), ~turn, self._worlds, rules.turns)
-        scores, last = endings.scores.astype(float), rules.seat_on(rules.turns - 1)
-        blur, growth, flattery, last_stack = _straying(record)
-        scores[:, rules.side_of(game.seat)] -= flattery * share
-        scores[:, rules.side_of(last)] += last_stack * share * (game.smarties[last] > 0)
-        chances = softmax(scores / (blur * share**growth), axis=1)
+        game, seed = record.before_placing(turn), ~turn  # other worlds than those of the losses
+        endings = self._playouts(game).after(record.answers(turn), seed, self._worlds, rules.turns)
+
+        scores, calibration = endings.scores.astype(float), _calibration_for(record)
+        fade = min(turns_left / _ENDGAME_TURNS, 1)
+        scores[:, rules.side_of(game.seat)] -= calibration.mover_bias * fade
+        last_seat = rules.seat_on(rules.turns - 1)
+        if game.smarties[last_seat] > 0:
+            scores[:, rules.side_of(last_seat)] += calibration.last_stack_bonus * fade
+        chances = softmax(scores / (calibration.temperature * fade**calibration.exponent), axis=1)
         return tuple(chances.mean(axis=0).tolist())
 
+    def _mean_leads(self, game: Game, lines: list[_Answers]) -> dict[_Answers, float]:
+        """Play on after each line of answers in the same worlds, and return the mover's lead."""
+        lines = list(dict.fromkeys(lines))
+        if len(lines) == 1:  # only differences matter
+            return dict.fromkeys(lines, 0.0)
+        turn, turns = game.turn, game.rules.turns
+        horizon = turns if turn >= turns - _PLAY_TO_END_TURNS else turn + _LOOKAHEAD_TURNS
+        playouts, worlds = self._playouts(game), math.ceil(self._worlds / 2)
+        return {
+            line: float(playouts.after(line, turn, worlds, horizon).leads.mean()) for line in lines
+        }
+
     def _playouts(self, game: Game) -> Playouts:
-        player, finisher = self._players
-        is_late = game.turn >= game.rules.turns - _FINISHED_TURNS
-        return Playouts(game, finisher if is_late else player)
+        is_endgame = game.turn >= game.rules.turns - _ENDGAME_TURNS
+        return Playouts(game, self._endgame_bot if is_endgame else self._playout_bot)
 
 
-def _straying(record: RecordedGame) -> Straying:
+def _calibration_for(record: RecordedGame) -> _Calibration:
     rules = record.rules
     # Under a house rule the last turn may be worth anything, and only the playouts can tell.
     if rules.players > 2 or rules.house_rules or not rules.stacking:
         return _ANY_GAME
-    return _TWO_MASTERS if all(row["bot"] == MASTER for row in record.scores) else _TWO_OTHERS
+    return _TWO_MASTERS if all(row["bot"] == MASTER for row in record.scores) else _TWO_PLAYERS
 
 
-def _turn_of(
-    bot: LoadedBot, game: Game, rng: random.Random, begun: list[Any] | None = None
-) -> Iterator[Any]:
-    """The answers with which a bot would finish the turn, starting with those that are `begun`."""
-    game, turn, given = game.copy(), game.turn, iter(begun or ())
+def _finish_turn(
+    bot: LoadedBot, game: Game, rng: random.Random, first_answers: Sequence[Any] = ()
+) -> _Answers:
+    """Return the answers of a whole turn: `first_answers`, and then the bot's own."""
+    game, turn, given = game.copy(), game.turn, iter(first_answers)
+    answers = []
     while game.turn == turn:
         answer = next(given, None) or bot.decide(game.view(), rng)
-        yield answer.turn if isinstance(answer, PlacedTile) else answer
+        answers.append(answer.turn if isinstance(answer, PlacedTile) else answer)
         game.answer(answer)
+    return tuple(answers)

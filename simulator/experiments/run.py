@@ -1,202 +1,120 @@
-"""A run as `simulator.open_run` gives it.
+"""`simulator.run`: play a config's games to the end. `sweep` does the same for each variant."""
 
-SciPy, the charts and the compiled engine are slow to load, so each is imported where it is used.
-"""
+import time
+from typing import Any
 
-import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from os import PathLike
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
-
-import polars as pl
-
-from simulator.analysis.query import answer
-from simulator.analysis.runs import Runs, unaccounted
-from simulator.errors import BadInputError
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-    from simulator.analysis.wanted import Wanted
-    from simulator.report.pages import Page
-    from simulator.report.replay.page import WatchableGame
-    from simulator.report.replay.review import Review
-
-Folder = str | PathLike[str]
-
-_ROWS_AT_ONCE = 1_000_000
+from simulator.analysis.targets import read_targets
+from simulator.config.model import Config
+from simulator.config.overrides import Overrides, Source, load_config
+from simulator.experiments.open_run import Run
+from simulator.experiments.session import Out, Session
+from simulator.progress import Progress, as_duration, as_rate
+from simulator.report.decks import ShownDeck, deck_remarks, shown_decks
+from simulator.tournament.estimate import disk_bytes, disk_warning
+from simulator.tournament.plan import PLANNED, rounding_notice
+from simulator.tournament.tournament import Tournament
+from simulator.tournament.variants import Variant, pack_objects, resolve_variants
+from simulator.words import counted
+from simulator.workers.pool import Workers
 
 
-class Run:
-    """The records of one run or several, as they stood when opened.
+def run(
+    config: Source = None,
+    *,
+    out: Out = None,
+    workers: int | Workers | None = None,
+    address: str | None = None,
+    resume: bool = False,
+    progress: bool | Progress = True,
+    **keys: Any,
+) -> Run:
+    """Play a tournament, as `schokoly run` does, and return its records.
 
-    `metrics` defines users' metrics, as `[metrics]` does, beside those that the runs store.
-    Nothing in a run is executed, unless `trust` lets `game` execute its house rules.
+    `config` is a TOML file's path or a dict. `keys` are top-level config keys, such as `bots`,
+    `games`, `seed` and `rules`, and override it. A bot is what `--bot` takes, a function or a
+    class.
+
+    `out` is a new or empty folder, by default under results/. `out=False` uses a folder that is
+    deleted when Python exits. With `resume`, `out` is the run to finish or extend.
+
+    `workers` is a number of Ray workers, 0 for none, or a `Workers`. `address` names a running
+    Ray cluster.
+
+    Bad input raises BadInputError before any game. After KeyboardInterrupt, the finished games
+    are in `out`.
     """
-
-    def __init__(
-        self,
-        path: Folder,
-        *more: Folder,
-        metrics: Mapping[str, Any] | None = None,
-        trust: bool = False,
-    ) -> None:
-        self._trust = trust
-        self._runs = Runs.open(path, *more, metrics=metrics)
-        _warn(remark for folder in self._runs.folders for remark in unaccounted(folder))
-
-    def __repr__(self) -> str:
-        paths = ", ".join(repr(str(path)) for path in self.paths)
-        return f"<Run {paths}: {self._runs.games:,} games>"
-
-    def _repr_html_(self) -> str:
-        from simulator.report.summary import summary_of
-
-        return summary_of(self._runs)
-
-    @property
-    def path(self) -> Path:
-        """The first of `paths`."""
-        return self.paths[0]
-
-    @property
-    def paths(self) -> list[Path]:
-        return [folder.path for folder in self._runs.folders]
-
-    @property
-    def remarks(self) -> list[str]:
-        """What the commands would say of these games, such as that a run is unfinished."""
-        return list(self._runs.remarks)
-
-    @property
-    def origins(self) -> pl.DataFrame:
-        """A row for each variant of each folder, with what its ids and deals have had added."""
-        rows = [
-            (
-                str(h.run.path),
-                h.run.manifest.seed,
-                h.entry.variant,
-                h.pool.number,
-                h.id_shift,
-                h.deal_shift,
-            )
-            for h in self._runs.holdings
-        ]
-        columns = ["path", "seed", "own_variant", "variant", "game_id_shift", "deal_shift"]
-        return pl.DataFrame(rows, columns, orient="row").cast({"variant": pl.Int32})
-
-    @property
-    def variants(self) -> pl.LazyFrame:
-        """A row a variant: its number and name, every rule, and every other swept key."""
-        return self._runs.table("variants")
-
-    @property
-    def scores(self) -> pl.LazyFrame:
-        """A row for each game and seat."""
-        return self._runs.table("scores")
-
-    @property
-    def moves(self) -> pl.LazyFrame:
-        """A row a turn, with its `bot`, `side` and `tile`. A run of scores only has no rows."""
-        return self._runs.table("moves")
-
-    @property
-    def games(self) -> pl.LazyFrame:
-        """A row a game: each side's bot and score, the winner, and the margin.
-
-        `winner` and `winner_side` are null if the win is shared, and `margin` after a forfeit.
-        """
-        return self._runs.table("games")
-
-    def sql(self, query: str) -> pl.DataFrame:
-        """The answer of `schokoly sql`, whose integers are too wide to wrap."""
-        return pl.concat(answer(self._runs, query, _ROWS_AT_ONCE))
-
-    def game(self, game_id: int, *, trust: bool = False) -> "WatchableGame":
-        """One game, to step through: `.view(turn)` is what the bot saw on that turn.
-
-        That executes the house rules, and one that is not shipped only with `trust`.
-        """
-        holding, (entry, scores, moves) = self._runs.game_rows(game_id)
-        if moves is None:
-            raise BadInputError(
-                f"{holding.run.path} holds no moves of game {game_id}, only its scores"
-            )
-        from simulator.bots.copies import rules_of_run
-        from simulator.report.replay.page import WatchableGame
-
-        (rules,) = rules_of_run(holding.run.path, [entry.parsed_rules()], trust or self._trust)
-        return WatchableGame(rules, scores, moves, self._runs)
-
-    def positions(
-        self,
-        batch_size: int = 256,
-        *,
-        bots: str | Sequence[str] | None = None,
-        phases: str | Sequence[str] | None = None,
-        variant: int | str | None = None,
-        trust: bool = False,
-    ) -> Iterator[dict[str, "NDArray[Any]"]]:
-        """Training data, in batches: a row for each decision of these bots in these phases.
-
-        The arrays are `observation` and `action_mask`, as `simulator.env` gives them, `action`,
-        the seat's `result`, `game_id`, `turn`, `seat` and `phase`. Forfeited games are left out.
-        """
-        from simulator.experiments.positions import positions_of
-
-        return positions_of(self._runs, batch_size, bots, phases, variant, trust or self._trust)
-
-    def leaderboard(
-        self, *, anchor: str | None = None, variant: int | str | None = None
-    ) -> pl.DataFrame:
-        """The table of `schokoly leaderboard`. `anchor` is a bot, or as "greedy=1500"."""
-        from simulator.analysis.leaderboard import Leaderboard
-
-        return Leaderboard(self._runs, anchor=anchor, variant=variant).ratings
-
-    def balance(self, metrics: "Wanted | None" = None, *, base: int | str = 0) -> pl.DataFrame:
-        """The table of `schokoly balance`: every metric, or those named or defined."""
-        from simulator.analysis.balance import Balance
-
-        balance = Balance(self._runs, metrics, base=base)
-        _warn(balance.on_own_metrics())
-        return balance.table
-
-    def report(
-        self, path: Folder | None = None, *, metrics: "Wanted" = (), base: int | str | None = None
-    ) -> "Page":
-        """The page of `schokoly report`, which is also saved if a `path` is given."""
-        from simulator.report.report_page import report_page
-
-        return report_page(self._runs, path, base, metrics)[1]
-
-    def replay(
-        self, game_id: int, path: Folder | None = None, *, turn: int | None = None
-    ) -> "Page":
-        """A game to step through, from its end or from `turn`; also saved if a `path` is given."""
-        from simulator.report.replay.page import replay_page
-
-        page = replay_page(self._runs, game_id, turn)
-        if path is not None:
-            page.save(path)
-        return page
-
-    def review(self, game_id: int, *, worlds: int | None = None, trust: bool = False) -> "Review":
-        """As `schokoly review`: its `.table`, and its `.page`, which `.save(path)` writes."""
-        from simulator.experiments.review import review_game
-
-        return review_game(self._runs, game_id, worlds, trust or self._trust)
+    with Session(
+        "run", out=out, workers=workers, address=address, resume=resume, progress=progress
+    ) as session:
+        return play_config(session, config, Overrides(**keys))
 
 
-def open_run(path: Folder, *more: Folder, trust: bool = False) -> Run:
-    """Open a run's folder, finished or not, or several as one. BadInputError if one is no run.
+def play_config(session: Session, source: Source, overrides: Overrides) -> Run:
+    """Begin or resume the session's run, and play all its missing games."""
+    command, progress = session.command, session.progress
+    if session.resume_path:
+        tournament = Tournament.resume(
+            session.workers,
+            session.resume_path,
+            source,
+            overrides,
+            command=command,
+            check=read_targets,
+        )
+    else:
+        config, variants = load_variants(command, source, overrides, progress)
+        with session.new_folder() as path:
+            tournament = Tournament.begin(session.workers, path, config, variants, command=command)
+    with session.running(tournament):
+        _play_missing(session, tournament)
+    return Run(tournament.path, metrics=tournament.config.metrics)
 
-    With `trust`, a game's `view` may execute the run's own house rules.
-    """
-    return Run(path, *more, trust=trust)
+
+def load_variants(
+    command: str, source: Source, overrides: Overrides, progress: Progress
+) -> tuple[Config, list[Variant]]:
+    """Load and check the config of a new run. Return it with the variants that `command` plays."""
+    base_only = command == "run"
+    schedule = "round-robin" if base_only else "self-play"
+    config = pack_objects(load_config(source, overrides, default_schedule=schedule))
+    read_targets(config)  # only `tune` uses them, but a misspelt key is always an error
+    variants = resolve_variants(config, base_only=base_only, notify=progress.warn)
+    for remark in deck_remarks(decks_of(variants)):
+        progress.warn(remark)
+    if base_only and (config.sweep or config.variants):
+        progress.say("`run` plays the base variant only; `sweep` plays the others too.")
+    if command == "sweep" and len(variants) == 1:
+        progress.say("No [sweep] or [variants] changes anything, so only the base is played.")
+    return config, variants
 
 
-def _warn(remarks: Iterable[str]) -> None:
-    for remark in remarks:
-        warnings.warn(remark, stacklevel=3)
+def decks_of(variants: list[Variant]) -> list[ShownDeck]:
+    return shown_decks((each.name, each.rules.deck, each.deck_remarks) for each in variants)
+
+
+def _play_missing(session: Session, tournament: Tournament) -> None:
+    progress = session.progress
+    games = tournament.manifest.games - tournament.games_held
+    if not games:
+        progress.say(f"{tournament.path} is complete: there is nothing to play.")
+        return
+    _announce(tournament, games, progress)
+    if any(entry.learns for entry in tournament.manifest.variants):
+        tournament.prepare()  # so that learning does not count against the rate
+    start = time.monotonic()
+    session.play(tournament)
+    seconds = time.monotonic() - start
+    progress.say(f"Played {games:,} games in {as_duration(seconds)} ({as_rate(games / seconds)}).")
+
+
+def _announce(tournament: Tournament, games: int, progress: Progress) -> None:
+    path, manifest = tournament.path, tournament.manifest
+    if manifest.command in PLANNED and (notice := rounding_notice(manifest)):
+        progress.say(notice)
+    what = f"{games:,} games" if games == manifest.games else f"the last {games:,} games"
+    if len(manifest.variants) > 1:
+        unfinished = {span.variant for span in tournament.missing()}
+        what += f" of {counted(len(unfinished), 'variant')}"
+    progress.say(f"Playing {what} with seed {manifest.seed} into {path}")
+    if warning := disk_warning(path, disk_bytes(manifest) * games / manifest.games):
+        progress.warn(warning)

@@ -1,36 +1,228 @@
-"""Search a sweep for the variant nearest to the target, and confirm it on fresh deals."""
+"""`simulator.tune`: search a sweep for the variant nearest to the target, and confirm it.
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from pathlib import Path
-from typing import Any
+The variants race in rounds, and those that fall behind get no more games. The winner then plays
+fresh deals, because the search's own figure for it is biased in its favour.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from html import escape
+from typing import Any, NamedTuple
+
+import polars as pl
 
 from simulator.analysis.balance import ladder
 from simulator.analysis.measures import measure_variants
-from simulator.analysis.standings import Standing, standing_of
+from simulator.analysis.standings import Judgement, Standing, TargetReading, standing_of
 from simulator.analysis.targets import Target, measurable_targets, read_targets
+from simulator.config.house_rules import PREFIX
 from simulator.config.model import Config
 from simulator.config.overrides import Overrides, Source
 from simulator.errors import BadInputError, SchokolyError
-from simulator.experiments.play import read_variants
-from simulator.experiments.race import race
-from simulator.experiments.run import Run
-from simulator.experiments.tuned import Tuned, changes_of
-from simulator.experiments.venue import Out, Venue
+from simulator.experiments.open_run import Run
+from simulator.experiments.run import load_variants
+from simulator.experiments.session import Out, Session
+from simulator.game.rules import Rules
 from simulator.progress import Progress
 from simulator.records.folder import RunFolder
 from simulator.records.manifest import CONFIRMATION, MANIFEST, Manifest
+from simulator.report.balance_table import places
+from simulator.report.wording import number
 from simulator.tournament.plan import learns
 from simulator.tournament.tournament import Tournament
 from simulator.tournament.variants import Variant
+from simulator.typed_values import as_word
+from simulator.words import listed
 from simulator.workers.pool import Workers
 
+#: The folder, inside the search's, of a first round that is played without learning.
 SCREENING = "screening"
 
 #: The confirmation gets this share of the budget, up to the config's `games`.
-_CONFIRMING_SHARE = 0.25
+_CONFIRMATION_SHARE = 0.25
+#: The first round gets this share of what is left.
+_FIRST_ROUND_SHARE = 0.25
 #: Fewer deals than this tell nothing, whatever the budget.
 _MIN_DEALS = 30
+#: A screening keeps this share of the variants if the budget allows, but never fewer than this.
+_SCREENING_KEEPS_SHARE, _SCREENING_KEEPS_MIN = 1 / 3, 3
+#: The significance level at which a variant that is behind the leader leaves the race.
+_DROP_LEVEL = 0.01
+#: A variant counts as tied with the leader unless it is behind at this significance level.
+_TIE_LEVEL = 0.05
+#: Variants that lie inside every range by this many margins of error count as equal.
+_SAFE_DEPTH = 2.0
+
+_MAX_VARIANTS_SHOWN = 5
+_COLUMNS: dict[str, Any] = {
+    "rank": int,
+    "variant": int,
+    "variant_name": str,
+    "stage": str,
+    "games": int,
+    "metric": str,
+    "lineup": str,
+    "key": str,
+    "value": float,
+    "low": float,
+    "high": float,
+    "met": bool,
+    "settings": str,
+    "verdict": str,
+    "games_to_decide": int,
+}
+
+
+class Candidate(NamedTuple):
+    """A variant's number, and how its games stand against the targets."""
+
+    variant: int
+    standing: Standing
+
+
+@dataclass(frozen=True, repr=False)
+class TuneResult:
+    """What `tune` found. `search` has every variant's games, and `confirmation` the winner's."""
+
+    search: Run
+    confirmation: Run
+    #: All the games that were played, in every stage.
+    games: int
+    config: Config
+    variants: Sequence[Variant]
+    #: The variants as the search ranked them, the winner first.
+    ranking: list[Candidate]
+    #: The winner's standing on fresh deals.
+    confirmed: Standing
+
+    def __repr__(self) -> str:
+        return f"<TuneResult: {self.conclusion}>"
+
+    def _repr_html_(self) -> str:
+        table = self.table.drop("met", "settings")
+        with pl.Config(tbl_rows=-1, tbl_cols=-1, float_precision=3):
+            return f"<p>{escape(self.conclusion)}</p>{table._repr_html_()}"
+
+    @property
+    def winner(self) -> Variant:
+        return self.variants[self.ranking[0].variant]
+
+    @property
+    def rules(self) -> Rules:
+        """The winner's rules, which `simulator.run(rules=...)` takes."""
+        return self.winner.rules
+
+    @property
+    def changes(self) -> dict[str, Any]:
+        """The winner's value for each swept key that differs from the base, bots' keys included."""
+        return _changes(self.winner, self.variants[0])
+
+    @property
+    def verdict(self) -> Judgement | None:
+        """Whether the winner meets the targets on fresh deals; None if all are "max" or "min"."""
+        return self.confirmed.judgement
+
+    @property
+    def table(self) -> pl.DataFrame:
+        """A row for each target: of the winner on fresh deals, then of the search's best."""
+        rows = list(self._rows(1, self.winner, "confirmation", self.confirmed))
+        for rank, (variant, standing) in enumerate(self.ranking[:_MAX_VARIANTS_SHOWN], 1):
+            rows += self._rows(rank, self.variants[variant], "search", standing)
+        return pl.DataFrame(rows, _COLUMNS).fill_nan(None)
+
+    @property
+    def conclusion(self) -> str:
+        """The verdict in sentences."""
+        return " ".join([*self._verdict_sentences(), *self._max_and_min_sentences()])
+
+    def settings(self, variant: Variant) -> list[str]:
+        """Return the values of `--set` that turn the base into this variant."""
+        changes = _changes(variant, self.variants[0])
+        return [f"{key}={as_word(value)}" for key, value in changes.items()]
+
+    def _rows(
+        self, rank: int, variant: Variant, stage: str, standing: Standing
+    ) -> Iterator[dict[str, Any]]:
+        for reading in standing.readings:
+            yield {
+                "rank": rank,
+                "variant": variant.number,
+                "variant_name": variant.name,
+                "stage": stage,
+                "games": standing.games,
+                "metric": reading.target.metric.name,
+                "lineup": reading.lineup,
+                "key": reading.key,
+                "value": reading.value,
+                "low": reading.low,
+                "high": reading.high,
+                "met": None if reading.judgement is None else reading.judgement == "meets",
+                "settings": " ".join(self.settings(variant)),
+                "verdict": reading.judgement,
+                "games_to_decide": standing.games_to_decide(reading),
+            }
+
+    def _verdict_sentences(self) -> Iterator[str]:
+        winner, standing = self.winner.name, self.confirmed
+        deciding = [each for each in standing.readings if each.judgement == self.verdict]
+        figures = listed(f"{_figure(each)}, against {_target(each)}" for each in deciding)
+        if self.verdict == "meets":
+            yield f"{winner} meets {listed(map(_target, deciding))}."
+        elif self.verdict == "misses":
+            yield f"Nothing reaches the target: the best, {winner}, has {figures}."
+            if others := self._runners_up(lambda other: other.judgement != "misses"):
+                yield (
+                    f"The search had too few games to rule out {others}; "
+                    "--games or --budget adds more."
+                )
+        elif self.verdict == "undecided":
+            yield f"Undecided: {standing.games:,} games of {winner} give {figures}."
+            estimates = [standing.games_to_decide(reading) for reading in deciding]
+            if None in estimates:
+                yield "It lies on the target's edge, or has too few deals to say how many would do."
+            else:
+                needed = max(filter(None, estimates))
+                option = _roughly(self.config.games * needed / standing.games)
+                yield f"About {_roughly(needed):,} would decide, as with --games {option}."
+
+    def _max_and_min_sentences(self) -> Iterator[str]:
+        if readings := [each for each in self.confirmed.readings if each.target.direction]:
+            figures = listed(f"{_figure(each)} for {each.target}" for each in readings)
+            yield f"{self.winner.name} is the best found, and has {figures}."
+            best = self.ranking[0].standing
+            if tied := self._runners_up(lambda other: not other.behind(best, _TIE_LEVEL)):
+                yield f"The search could not tell it from {tied}."
+
+    def _runners_up(self, condition: Callable[[Standing], bool]) -> str:
+        others = (each for each in self.ranking[1:] if condition(each.standing))
+        return listed(self.variants[each.variant].name for each in others)
+
+
+def _figure(reading: TargetReading) -> str:
+    decimals = places(reading.target.metric, [reading.value])
+    return f"{number(reading.value, decimals)} with {reading.lineup}"
+
+
+def _target(reading: TargetReading) -> str:
+    target = reading.target
+    return f"{target} to within {target.tolerance:g}" if target.tolerance else str(target)
+
+
+def _roughly(games: float) -> int:
+    """Round to two significant digits."""
+    return int(float(f"{games:.2g}"))
+
+
+def _changes(variant: Variant, base: Variant) -> dict[str, Any]:
+    """Return the swept keys in which a variant differs from the base, with its values."""
+    changes = {key: value for key, value in variant.swept.items() if value != base.swept[key]}
+    if "rules.house_rules" in changes:  # each rule is written with its parameters
+        changes = {key: value for key, value in changes.items() if not key.startswith(PREFIX)}
+        changes["rules.house_rules"] = [rule.written for rule in variant.rules.house_rules]
+    if not any(variant.rules.handicap) and not any(base.rules.handicap):
+        changes.pop("rules.handicap", None)  # [0, 0, 0] is no change from [0, 0]
+    return changes
 
 
 def tune(
@@ -43,123 +235,143 @@ def tune(
     resume: bool = False,
     progress: bool | Progress = True,
     **keys: Any,
-) -> Tuned:
+) -> TuneResult:
     """Search a config's variants for the one that best meets its `target`.
 
-    `budget` is the share of the whole sweep's games to play at most: by default a third. The other
-    arguments are `run`'s. `resume` needs only `out`.
+    `budget` is the largest share of the whole sweep's games to play, by default a third. The other
+    arguments are those of `run`. `resume` needs only `out`.
     """
-    with Venue("tune", out, workers, address, resume, progress) as venue:
-        options = venue.options({"budget": 1 / 3}, budget=budget)
-        if not 0 < options["budget"] <= 1:
-            raise BadInputError(
-                f"--budget must be above 0 and at most 1, not {options['budget']:g}"
-            )
-        search = _Search(venue, _tournament(venue, config, Overrides(**keys), options))
-        return search.play(options["budget"])
+    with Session(
+        "tune", out=out, workers=workers, address=address, resume=resume, progress=progress
+    ) as session:
+        options = session.options({"budget": 1 / 3}, budget=budget)
+        share = options["budget"]
+        if not 0 < share <= 1:
+            raise BadInputError(f"--budget must be above 0 and at most 1, not {share:g}")
+        tournament = _begin_or_resume(session, config, Overrides(**keys), options)
+        return _Search(session, tournament).play(share)
 
 
-def _tournament(
-    venue: Venue, source: Source, overrides: Overrides, options: Mapping[str, float]
+def _begin_or_resume(
+    session: Session, source: Source, overrides: Overrides, options: Mapping[str, float]
 ) -> Tournament:
-    if venue.resumed:
+    if path := session.resume_path:
         return Tournament.resume(
-            venue.workers, venue.resumed, source, overrides, command="tune", check=read_targets
+            session.workers, path, source, overrides, command="tune", check=read_targets
         )
-    config, variants = read_variants("tune", source, overrides, venue.progress)
-    _targets(config, variants)
+    config, variants = load_variants("tune", source, overrides, session.progress)
+    _checked_targets(config, variants)
     if len(variants) == 1:
         raise BadInputError("there is nothing to tune: the config needs a [sweep] or [variants]")
-    # Where there is learning, the first round is played without, in a run of its own.
-    deals = [range(0 if any(learns(config, each) for each in variants) else 1)] * len(variants)
-    with venue.new_folder() as path:
+    # A variant that the screening drops must have no deals in the search, or it would be learnt.
+    has_screening = any(learns(config, variant) for variant in variants)
+    deals = [range(0 if has_screening else 1)] * len(variants)
+    with session.new_folder() as path:
         return Tournament.begin(
-            venue.workers, path, config, variants, command="tune", deals=deals, options=options
+            session.workers, path, config, variants, command="tune", deals=deals, options=options
         )
+
+
+def _checked_targets(config: Config, variants: Sequence[Variant]) -> list[Target]:
+    bots = [bot.name for bot in variants[0].bots]
+    return measurable_targets(config, [variant.rules for variant in variants], bots)
 
 
 class _Search:
-    """Each round is judged on its own deals alone, so a resumed search takes the same course."""
+    """Plays the games that the race asks for, and then the winner's confirmation.
 
-    def __init__(self, venue: Venue, tournament: Tournament) -> None:
-        self._venue, self._tournament = venue, tournament
+    A round is judged only on the deals asked for so far, even if the run holds more. So a resumed
+    search makes the same choices.
+    """
+
+    def __init__(self, session: Session, tournament: Tournament) -> None:
+        self._session, self._tournament = session, tournament
         self._config, self._variants = tournament.config, tournament.variants
-        self._targets = _targets(self._config, self._variants)
-        self._per_deal = [entry.games_per_deal for entry in tournament.manifest.variants]
-        #: By variant, how many deals the rounds so far have asked for.
-        self._stops: dict[int, int] = {}
-        self._must_screen = any(entry.learns for entry in tournament.manifest.variants)
-        self._screened = 0  # games
+        self._targets = _checked_targets(self._config, self._variants)
+        self._games_per_deal = [entry.games_per_deal for entry in tournament.manifest.variants]
+        #: How many deals the rounds so far have asked for, by variant.
+        self._deal_counts: dict[int, int] = {}
+        self._screening_games = 0
 
-    def play(self, share: float) -> Tuned:
+    def play(self, budget_share: float) -> TuneResult:
         config, variants, search = self._config, self._variants, self._tournament
-        budget = int(share * config.games * len(variants))
-        least = min(_MIN_DEALS * max(self._per_deal), config.games)
-        confirming = min(max(int(budget * _CONFIRMING_SHARE), least), config.games)
-        with self._venue.hosting(search):
-            self._venue.progress.say(
+        session = self._session
+        budget = int(budget_share * config.games * len(variants))
+        min_games = min(_MIN_DEALS * max(self._games_per_deal), config.games)
+        confirmation_games = min(max(int(budget * _CONFIRMATION_SHARE), min_games), config.games)
+        has_screening = any(entry.learns for entry in search.manifest.variants)
+
+        with session.running(search):
+            session.progress.say(
                 f"Searching {len(variants):,} variants with seed {config.seed} into {search.path}"
             )
-            changes = [len(changes_of(variant, variants[0])) for variant in variants]
-            places = race(
-                self._assess,
-                changes,
-                budget=budget - confirming,
-                least=least,
-                most=config.games,
-                screening=self._must_screen,
+            ranking = race(
+                self._play_round,
+                [len(_changes(variant, variants[0])) for variant in variants],
+                budget=budget - confirmation_games,
+                min_games=min_games,
+                max_games=config.games,
+                screen=self._screen if has_screening else None,
             )
-        if not places:
-            raise _no_figures(self._targets, "any variant")
-        winner = places[0].variant
-        confirmation = self._confirmation(search.path / CONFIRMATION, winner, confirming)
-        with self._venue.hosting(confirmation, within=search.path):
-            self._venue.progress.say(f"Confirming {variants[winner].name} in {confirmation.path}")
-            self._venue.play(confirmation)
+        if not ranking:
+            raise self._no_figures_error("any variant")
+
+        winner = ranking[0].variant
+        confirmation = self._confirmation(winner, confirmation_games)
+        with session.running(confirmation, parent=search.path):
+            session.progress.say(f"Confirming {variants[winner].name} in {confirmation.path}")
+            session.play(confirmation)
         confirmed = self._standings(RunFolder.open(confirmation.path), [winner]).get(winner)
         if confirmed is None:
-            raise _no_figures(self._targets, "the winner")
-        first, second = (Run(run.path, metrics=config.metrics) for run in (search, confirmation))
-        games = self._screened + search.games_held + confirmation.games_held
-        return Tuned(first, second, games, config, variants, places, confirmed)
+            raise self._no_figures_error("the winner")
+        return TuneResult(
+            search=Run(search.path, metrics=config.metrics),
+            confirmation=Run(confirmation.path, metrics=config.metrics),
+            games=self._screening_games + search.games_held + confirmation.games_held,
+            config=config,
+            variants=variants,
+            ranking=ranking,
+            confirmed=confirmed,
+        )
 
-    def _assess(self, field: Sequence[int], games: int) -> Mapping[int, Standing]:
-        if self._must_screen:
-            self._must_screen = False
-            return self._screen(games)
-        search, stops = self._tournament, self._stops
-        stops |= {variant: self._deals(variant, games) for variant in field}
-        search.extend(stops)
+    def _play_round(self, variants: Sequence[int], games: int) -> Mapping[int, Standing]:
+        search, counts = self._tournament, self._deal_counts
+        counts |= {variant: self._deals_for(variant, games) for variant in variants}
+        search.extend(counts)
         if search.missing():
-            self._venue.progress.say(f"Playing {len(field):,} variants up to {games:,} games each.")
-            self._venue.play(search)
-        search.split_at(stops)
+            self._session.progress.say(
+                f"Playing {len(variants):,} variants up to {games:,} games each."
+            )
+            self._session.play(search)
+        search.split_at(counts)
         run = RunFolder.open(search.path)
-        parts = tuple(part for part in run.parts if part.deals.stop <= stops[part.variant])
-        return self._standings(replace(run, parts=parts), field)
+        parts = tuple(part for part in run.parts if part.deals.stop <= counts[part.variant])
+        return self._standings(replace(run, parts=parts), variants)
 
-    def _screen(self, games: int) -> Mapping[int, Standing]:
-        every, path = range(len(self._variants)), self._tournament.path / SCREENING
+    def _screen(self, variants: Sequence[int], games: int) -> Mapping[int, Standing]:
+        """Play all the variants without learning them, in a run of its own."""
         config = self._config.model_copy(update={"learn": False})
-        screening = self._stage(path, config, [range(self._deals(each, games)) for each in every])
-        with screening:
-            self._venue.progress.say(f"Screening {len(every):,} variants without learning them.")
-            self._venue.play(screening)
-        self._screened = screening.games_held
-        return self._standings(RunFolder.open(path), every)
+        deals = [range(self._deals_for(variant, games)) for variant in variants]
+        with self._inner_run(SCREENING, config, deals) as screening:
+            self._session.progress.say(
+                f"Screening {len(variants):,} variants without learning them."
+            )
+            self._session.play(screening)
+        self._screening_games = screening.games_held
+        return self._standings(RunFolder.open(screening.path), variants)
 
-    def _confirmation(self, path: Path, winner: int, games: int) -> Tournament:
-        # Beyond the deals of the search, and of a whole sweep with this seed.
-        first = -(-self._config.games // min(self._per_deal))
-        fresh = [range(first, first)] * len(self._variants)
-        fresh[winner] = range(first, first + self._deals(winner, games))
-        confirmation = self._stage(path, self._config, fresh)
+    def _confirmation(self, winner: int, games: int) -> Tournament:
+        # Start after the last deal that the search, or a whole sweep with this seed, could play.
+        first = math.ceil(self._config.games / min(self._games_per_deal))
+        deals = [range(first, first)] * len(self._variants)
+        deals[winner] = range(first, first + self._deals_for(winner, games))
+        confirmation = self._inner_run(CONFIRMATION, self._config, deals)
         confirmation.learn_from(self._tournament)
         return confirmation
 
-    def _stage(self, path: Path, config: Config, deals: list[range]) -> Tournament:
-        """A run inside the search's own, begun or taken up again."""
-        workers = self._venue.workers
+    def _inner_run(self, name: str, config: Config, deals: list[range]) -> Tournament:
+        """Begin or resume a run in a folder inside the search's."""
+        workers, path = self._session.workers, self._tournament.path / name
         if not (path / MANIFEST).exists():
             return Tournament.begin(
                 workers, path, config, self._variants, command="tune", deals=deals
@@ -168,21 +380,95 @@ class _Search:
             raise BadInputError(f"{path} belongs to another search; move it away")
         return Tournament.resume(workers, path, None, Overrides(), command="tune")
 
-    def _deals(self, variant: int, games: int) -> int:
-        return max(games // self._per_deal[variant], 1)
+    def _deals_for(self, variant: int, games: int) -> int:
+        return max(games // self._games_per_deal[variant], 1)
 
     def _standings(self, run: RunFolder, variants: Sequence[int]) -> dict[int, Standing]:
         metrics = list(dict.fromkeys(target.metric for target in self._targets))
-        measured = measure_variants(run, variants, metrics, ladder(run, metrics))
-        found = ((variant, standing_of(lineups, self._targets)) for variant, lineups in measured)
-        return {variant: standing for variant, standing in found if standing}
+        return {
+            variant: standing
+            for variant, lineups in measure_variants(run, variants, metrics, ladder(run, metrics))
+            if (standing := standing_of(lineups, self._targets))
+        }
+
+    def _no_figures_error(self, whose: str) -> SchokolyError:
+        names = ", ".join(target.name for target in self._targets)
+        return SchokolyError(f"the games of {whose} give no figure for every target ({names})")
 
 
-def _no_figures(targets: list[Target], whose: str) -> SchokolyError:
-    names = ", ".join(target.name for target in targets)
-    return SchokolyError(f"the games of {whose} give no figure for every target ({names})")
+#: Plays the given variants until each has the given number of games, and returns their standings.
+#: A variant whose games give no figure for some target is left out.
+PlayRound = Callable[[Sequence[int], int], Mapping[int, Standing]]
 
 
-def _targets(config: Config, variants: Sequence[Variant]) -> list[Target]:
-    bots = [bot.name for bot in variants[0].bots]
-    return measurable_targets(config, [variant.rules for variant in variants], bots)
+def race(
+    play_round: PlayRound,
+    change_counts: Sequence[int],
+    *,
+    budget: int,
+    min_games: int,
+    max_games: int,
+    screen: PlayRound | None = None,
+) -> list[Candidate]:
+    """Rank the variants, the winner first, with as few games as possible.
+
+    `change_counts` says how many settings each variant changes, which breaks ties. The games of the
+    variants still in the race double with each round. Each variant gets from `min_games` to
+    `max_games`, and all together get at most `budget`, unless that is too small for `min_games`.
+
+    If `screen` is given, it plays a first round that only selects the variants that race. Its games
+    do not count afterwards, and the variants that it drops are not ranked.
+    """
+    racing = list(range(len(change_counts)))
+    games = min(max(int(budget * _FIRST_ROUND_SHARE / len(racing)), min_games), max_games)
+    budget -= games * len(racing)
+    if screen:
+        ranking = _ranked(screen(racing, games))
+        # Learning can move a figure far, so a share is kept however far behind it seems.
+        count = min(math.ceil(len(ranking) * _SCREENING_KEEPS_SHARE), budget // (2 * games))
+        racing = sorted(each.variant for each in ranking[: max(count, _SCREENING_KEEPS_MIN)])
+        budget -= games * len(racing)
+
+    dropped: list[Candidate] = []
+    while True:
+        ranking = _ranked(play_round(racing, games))
+        if not ranking:
+            return dropped
+        leader = ranking[0].standing
+        contenders = [each for each in ranking if not each.standing.behind(leader, _DROP_LEVEL)]
+        more_games = min(games, max_games - games, budget // 2)
+        if len(contenders) == 1 or more_games < math.ceil(games / 10):
+            break
+        # Only the last round may spend more than half of what is left.
+        round_budget = budget if games + more_games == max_games else budget // 2
+        favourites = {each.variant for each in _favourites(contenders, change_counts)}
+        contenders.sort(key=lambda each: each.variant not in favourites)
+        racing = sorted(each.variant for each in contenders[: max(2, round_budget // more_games)])
+        dropped = [each for each in ranking if each.variant not in racing] + dropped
+        games += more_games
+        budget -= more_games * len(racing)
+    winner = _favourites(ranking, change_counts)[-1]
+    return [winner, *(each for each in ranking if each is not winner), *dropped]
+
+
+def _ranked(standings: Mapping[int, Standing]) -> list[Candidate]:
+    return sorted(map(Candidate._make, standings.items()), key=lambda each: each.standing.order)
+
+
+def _favourites(ranking: Sequence[Candidate], change_counts: Sequence[int]) -> list[Candidate]:
+    """Return the leader, then each variant tied with it that beats all before it on tie-breaks.
+
+    The first tie-break is lying further inside the target ranges, and the second is changing fewer
+    settings. So the last in the list would win if the race ended now.
+    """
+
+    def tie_break(candidate: Candidate) -> tuple[float, int]:
+        return min(candidate.standing.depth, _SAFE_DEPTH), -change_counts[candidate.variant]
+
+    leader = ranking[0]
+    favourites = [leader]
+    for candidate in ranking:
+        is_better = tie_break(candidate) > tie_break(favourites[-1])
+        if is_better and not candidate.standing.behind(leader.standing, _TIE_LEVEL):
+            favourites.append(candidate)
+    return favourites

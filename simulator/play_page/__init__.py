@@ -1,1 +1,1 @@
-"""`schokoly play`: people and bots at one table, in a browser."""
+"""`schokoly play`: a local web server on which people play against bots or each other."""

@@ -1,4 +1,8 @@
-"""What one seat may see of a game. These jobs run house rules, so may be sent to the guard."""
+"""What each seat may see of a game, and whether a choice is legal.
+
+These functions execute house rules, so they may be sent to another process, which then imports
+this module. That is why it stands alone and imports little.
+"""
 
 from collections import defaultdict
 from typing import Any, NamedTuple
@@ -12,37 +16,37 @@ from simulator.report.replay.scenes import Scene, events_of
 
 class Position(NamedTuple):
     turn: int
-    seat: int  # that must decide
+    seat: int  # the one that must decide
     phase: Phase
-    #: By seat, and under None for onlookers. Each is made from that seat's view alone.
-    seen: dict[int | None, dict[str, Any]]
+    #: What the page may show each person, by seat. Under None is what anyone may see.
+    shown: dict[int | None, dict[str, Any]]
 
 
 def position_of(transcript: Transcript, people: list[int]) -> Position:
     game = transcript.game()
-    seen: dict[int | None, dict[str, Any]] = {None: (public := _public(game.view()))}
+    public = _public_state(game.view())
+    shown: dict[int | None, dict[str, Any]] = {None: public}
     for seat in people:
-        view = game.view(seat)
-        hands = [view.hand if s == seat else h for s, h in enumerate(public["scene"]["hands"])]
-        seen[seat] = public | {"scene": public["scene"] | {"hands": hands}}
+        hands = list(public["scene"]["hands"])
+        hands[seat] = game.view(seat).hand
+        shown[seat] = public | {"scene": public["scene"] | {"hands": hands}}
         if seat == game.seat and not game.over:
-            seen[seat] |= _choices(game)
-    return Position(game.turn, game.seat, game.phase, seen)
+            shown[seat] |= _choices(game)
+    return Position(game.turn, game.seat, game.phase, shown)
 
 
-def answers_for(transcript: Transcript, phase: Phase, choice: Any) -> list[object] | str:
-    """What a person's choice comes to, or else the rule that it breaks.
+def check_choice(transcript: Transcript, phase: Phase, choice: Any) -> list[object] | str:
+    """Turn a person's choice into the game's answers. If it is illegal, return the reason instead.
 
-    A placement is (face, x, y), and passes on any offer.
+    A placement is (face, x, y). Placing when an offer could be made first declines to make one.
     """
     game, answers = transcript.game(), [choice]
     if phase == "place":
         face, x, y = choice
-        answers = [
-            *[None] * (game.phase == "offer"),
-            Placement(face, x, y, game.kind_at(x, y) is not None),
-        ]
-    if phase != game.phase and not answers[1:]:
+        answers = [Placement(face, x, y, game.kind_at(x, y) is not None)]
+    if phase == "place" and game.phase == "offer":
+        answers.insert(0, None)
+    elif phase != game.phase:
         return f"the turn is at its {game.phase} step, not at {phase}"
     try:
         for answer in answers:
@@ -52,7 +56,7 @@ def answers_for(transcript: Transcript, phase: Phase, choice: Any) -> list[objec
     return answers
 
 
-def _public(view: View) -> dict[str, Any]:
+def _public_state(view: View) -> dict[str, Any]:
     scoring = [rule for rule in view.rules.house_rules if "points" in rule.file.takes]
     turns = range(min(view.turn + 1, view.rules.turns))
     before = view.history[len(view.tiles) - 2].scores if len(view.tiles) > 2 else None
@@ -79,7 +83,7 @@ def _choices(game: Game) -> dict[str, Any]:
 
 
 def _moves(view: View) -> dict[str, list[Any]]:
-    """By face, each placement with the scores that it would give."""
+    """Return the legal placements by face, each with the scores that it would give."""
     moves, by_face = view.moves(), defaultdict(list)
     for move, scores in zip(moves, view.scores_after(moves).tolist(), strict=True):
         by_face[move.face].append(move._asdict() | {"scores": scores})

@@ -1,4 +1,4 @@
-"""The page of a sitting, and the requests that it makes. Only its own address can reach either."""
+"""The web server for a live game. It answers only on loopback, and only with the right token."""
 
 import logging
 import secrets
@@ -9,20 +9,20 @@ from typing import Annotated, Any, Literal
 
 import flask
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
-from werkzeug.exceptions import BadRequest, Forbidden, HTTPException, NotFound
+from werkzeug.exceptions import Forbidden, HTTPException, NotFound
 from werkzeug.serving import BaseWSGIServer, make_server
 
 from simulator.analysis.runs import Runs
 from simulator.errors import BadInputError, SchokolyError
 from simulator.experiments.review import review_game
-from simulator.play_page.sitting import OutOfTurnError, Sitting
+from simulator.play_page.live_game import LiveGame, OutOfTurnError
 from simulator.progress import printable
 from simulator.report.pages import render
 from simulator.report.replay.page import table_data
 from simulator.report.replay.rulebook import rulebook
 
 HOST = "127.0.0.1"
-_MAX_BYTES = 4096
+_MAX_REQUEST_BYTES = 4096
 _HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": "connect-src 'self'; img-src data:; frame-ancestors 'none'",
@@ -32,7 +32,7 @@ _HEADERS = {
 
 _Face = Annotated[str, Field(pattern="^[DMW]{4}$")]
 _Number = Annotated[int, Field(strict=True, ge=-10_000, le=10_000)]
-#: By phase, the form of a choice.
+#: The form that a choice must have in each phase.
 _CHOICES: dict[str, TypeAdapter[Any]] = {
     "offer": TypeAdapter(tuple[_Number, _Face]),
     "counter": TypeAdapter(_Face | None),
@@ -43,18 +43,18 @@ _CHOICES: dict[str, TypeAdapter[Any]] = {
 }
 
 
-class _Asking(BaseModel):
+class _Request(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
     version: int
 
 
-class _Choosing(_Asking):
+class _ChoiceRequest(_Request):
     phase: Literal["offer", "counter", "accept", "place", "colour", "secure"]
     choice: Any
 
 
 def listen(port: int) -> socket.socket:
-    """Port 0 is any that is free."""
+    """Open a listening socket on loopback. Port 0 takes any free one."""
     try:
         return socket.create_server((HOST, port))
     except OSError as error:
@@ -64,24 +64,25 @@ def listen(port: int) -> socket.socket:
         ) from None
 
 
-def server_for(sitting: Sitting, listening: socket.socket) -> tuple[BaseWSGIServer, str]:
-    """The server, and the address of its page."""
-    port, token = listening.getsockname()[1], secrets.token_urlsafe(18)
+def create_server(game: LiveGame, listener: socket.socket) -> tuple[BaseWSGIServer, str]:
+    """Return the server, and the address of its page with the token."""
+    port, token = listener.getsockname()[1], secrets.token_urlsafe(18)
     app = flask.Flask(__name__, static_folder=None)
-    app.config["MAX_CONTENT_LENGTH"] = _MAX_BYTES
-    _guard(app, port, token)
-    _add_pages(app, sitting)
-    _add_requests(app, sitting)
+    app.config["MAX_CONTENT_LENGTH"] = _MAX_REQUEST_BYTES
+    _restrict_access(app, port, token)
+    _add_error_handlers(app)
+    _add_pages(app, game)
+    _add_actions(app, game)
     logging.getLogger("werkzeug").disabled = True  # it would print the token with each request
-    server = make_server(HOST, port, app, threaded=True, fd=listening.fileno())
+    server = make_server(HOST, port, app, threaded=True, fd=listener.fileno())
     return server, f"http://{HOST}:{port}/?token={token}"
 
 
-def _guard(app: flask.Flask, port: int, token: str) -> None:
+def _restrict_access(app: flask.Flask, port: int, token: str) -> None:
     hosts = {f"{name}:{port}".removesuffix(":80") for name in (HOST, "localhost")}
 
     @app.before_request
-    def admit() -> None:
+    def check_request() -> None:
         headers = flask.request.headers
         if (host := headers.get("Host")) not in hosts:
             raise Forbidden(f"this game is served as {HOST}:{port}, and under no other name")
@@ -91,84 +92,91 @@ def _guard(app: flask.Flask, port: int, token: str) -> None:
             raise Forbidden("open the whole address that `schokoly play` printed, with its token")
 
     @app.after_request
-    def seal(response: flask.Response) -> flask.Response:
+    def add_headers(response: flask.Response) -> flask.Response:
         response.headers.update(_HEADERS)
         return response
 
+
+def _add_error_handlers(app: flask.Flask) -> None:
     @app.errorhandler(HTTPException)
-    def refuse(error: HTTPException) -> tuple[dict[str, Any], int]:
+    def http_error(error: HTTPException) -> tuple[dict[str, Any], int]:
         return {"error": error.description}, error.code or 500
 
     @app.errorhandler(ValidationError)
-    def misread(error: ValidationError) -> tuple[dict[str, Any], int]:
+    def invalid_request(error: ValidationError) -> tuple[dict[str, Any], int]:
         first = error.errors()[0]
-        return refuse(
-            BadRequest(f"{'.'.join(map(str, first['loc'])) or 'the request'}: {first['msg']}")
-        )
+        field = ".".join(map(str, first["loc"])) or "the request"
+        return {"error": f"{field}: {first['msg']}"}, 400
 
     @app.errorhandler(SchokolyError)
-    def fail(error: SchokolyError) -> tuple[dict[str, Any], int]:
-        bad = 422 if isinstance(error, BadInputError) else 500
-        return {"error": printable(str(error))}, 409 if isinstance(error, OutOfTurnError) else bad
+    def game_error(error: SchokolyError) -> tuple[dict[str, Any], int]:
+        body = {"error": printable(str(error))}
+        if isinstance(error, OutOfTurnError):
+            return body, 409
+        return body, 422 if isinstance(error, BadInputError) else 500
 
 
-def _add_pages(app: flask.Flask, sitting: Sitting) -> None:
-    book = sitting.book
-    entry, files = book.manifest.variants[0], book.manifest.house_rules
-    rules = rulebook(sitting.rules, {version: file.summary for version, file in files.items()})
-    game = table_data(sitting.rules, entry.seating or (), rules) | {
-        "people": sitting.people,
-        "turns": sitting.rules.turns,
-        "folder": printable(str(book.path)),
+def _add_pages(app: flask.Flask, game: LiveGame) -> None:
+    recorder = game.recorder
+    entry, files = recorder.manifest.variants[0], recorder.manifest.house_rules
+    rules = rulebook(game.rules, {version: file.summary for version, file in files.items()})
+    data = table_data(game.rules, entry.seating or (), rules) | {
+        "people": game.people,
+        "turns": game.rules.turns,
+        "folder": printable(str(recorder.path)),
     }
 
     @app.get("/")
     def page() -> str:
-        return render("play.html", game=game, entry=entry, rules=sitting.rules)
+        return render("play.html", game=data, entry=entry, rules=game.rules)
 
     @app.get("/review/<int:game_id>")
     @lru_cache(maxsize=8)
     def review(game_id: int) -> str:
-        if game_id >= book.games:
+        if game_id >= recorder.games:
             raise NotFound(f"game {game_id} is not over")
-        return review_game(Runs.open(book.path), game_id, None, trust=True).page.html
+        return review_game(Runs.open(recorder.path), game_id, None, trust=True).page.html
 
 
-def _add_requests(app: flask.Flask, sitting: Sitting) -> None:
+def _add_actions(app: flask.Flask, game: LiveGame) -> None:
     steps: dict[str, Callable[[int], None]] = {
-        "bot": sitting.ask_bot,
-        "undo": sitting.undo,
-        "uncover": sitting.uncover,
-        "save": sitting.save,
-        "again": sitting.deal_again,
+        "bot": game.ask_bot,
+        "undo": game.undo,
+        "uncover": game.uncover,
+        "save": game.save,
+        "again": game.deal_again,
     }
 
     def version() -> int:
-        return _Asking.model_validate_json(flask.request.get_data()).version
+        return _Request.model_validate_json(flask.request.get_data()).version
 
     def choice() -> tuple[int, Any, Any]:
-        asked = _Choosing.model_validate_json(flask.request.get_data())
-        return asked.version, asked.phase, _CHOICES[asked.phase].validate_python(asked.choice)
+        request = _ChoiceRequest.model_validate_json(flask.request.get_data())
+        return (
+            request.version,
+            request.phase,
+            _CHOICES[request.phase].validate_python(request.choice),
+        )
 
     @app.get("/state")
     def state() -> dict[str, Any]:
-        return sitting.state
+        return game.state
 
     @app.post(f"/<any({', '.join(steps)}):name>")
     def step(name: str) -> dict[str, Any]:
         steps[name](version())
-        return sitting.state
+        return game.state
 
     @app.post("/answer")
     def answer() -> dict[str, Any]:
-        sitting.answer(*choice())
-        return sitting.state
+        game.answer(*choice())
+        return game.state
 
     @app.post("/try")
     def attempt() -> dict[str, Any]:
-        return {"refusal": sitting.refusal(*choice())}
+        return {"refusal": game.refusal(*choice())}
 
     @app.post("/hint")
     def hint() -> dict[str, Any]:
-        advice = sitting.hint(version())
-        return sitting.state | {"hint": advice}
+        advice = game.hint(version())
+        return game.state | {"hint": advice}

@@ -8,15 +8,15 @@ import polars as pl
 import pytest
 from click.testing import CliRunner
 
-from simulator.bots.entering import make_bots
-from simulator.bots.finding import built_in_bots
+import simulator
 from simulator.cli import schokoly as group
-from simulator.errors import BadInputError, SchokolyError
-from tests.bots.helpers import FIRST, play, schokoly, write
+from tests.bots.helpers import FIRST, schokoly, write
+
+BUILT_IN = ["casual", "expert", "greedy", "master", "mcts", "random", "thrifty"]
 
 
 def invoke(*arguments):
-    """In this process, which is quicker. A refusal is left in `.exception`."""
+    """Run a command in this process, which is quicker. Any error is in `.exception`."""
     return CliRunner().invoke(group, list(map(str, arguments)))
 
 
@@ -32,7 +32,7 @@ def test_the_list_has_defaults_and_survives_a_broken_package(tmp_path, monkeypat
     write(tmp_path, metadata | {"fine_bot.py": '"""Plays the first."""\n' + FIRST})
     monkeypatch.syspath_prepend(tmp_path)
     listed = {row["bot"]: row for row in rows("bots")}
-    assert set(listed) == {*built_in_bots(), "fine"}
+    assert set(listed) == {*BUILT_IN, "fine"}
     assert listed["thrifty"]["parameters"] == "price=8"
     assert listed["fine"]["summary"] == "Plays the first."
     assert "broken" in invoke("bots").stderr
@@ -41,17 +41,18 @@ def test_the_list_has_defaults_and_survives_a_broken_package(tmp_path, monkeypat
 def test_the_starter_beats_random_also_with_its_comments_switched_on(tmp_path):
     path = tmp_path / "my bot.py"
     assert invoke("bots", "new", tmp_path / "my bot").stdout == f"{path}\n"
-    assert play(make_bots([str(path), "random"]), 20).seats.result[::2].mean() > 0.9
+    run = simulator.run(bots=[path, "random"], games=20, seed=1, workers=0, out=False)
+    assert run.scores.filter(pl.col("bot") != "random").collect()["result"].mean() > 0.9
 
     path.write_text(re.sub(r"(?m)^    # (?=def |    )", "    ", path.read_text()))
     assert "\n    def choose_accept" in path.read_text()
     assert all(row["passed"] for row in rows("bots", "check", path, "--seconds=0.1"))
 
-    assert isinstance(invoke("bots", "new", path).exception, BadInputError)
+    assert isinstance(invoke("bots", "new", path).exception, simulator.BadInputError)
     assert "\n    def choose_accept" in path.read_text()
 
 
-@pytest.mark.parametrize("name", built_in_bots())
+@pytest.mark.parametrize("name", BUILT_IN)
 def test_every_built_in_bot_passes_the_check(name):
     checked = rows("bots", "check", name, "--seconds=0.01")
     assert [(row["players"], row["passed"]) for row in checked] == [(2, True), (3, True), (4, True)]
@@ -70,12 +71,12 @@ def test_the_check_finds_what_is_wrong(tmp_path, answer, failures):
     code = f"import random\ndef choose(view, moves, rng):\n    return {answer}"
     bot = write(tmp_path, {"bot.py": code})
     result = invoke("bots", "check", bot, "--seconds=0.01", "--format=json")
-    assert type(result.exception) is SchokolyError
+    assert type(result.exception) is simulator.SchokolyError
     checked = json.loads(result.stdout)
     assert {key: [bool(row[key]) for row in checked] for key in failures} == failures
 
 
-def test_the_check_fails_a_near_miss(tmp_path):
+def test_the_check_fails_a_misspelt_function(tmp_path):
     bot = write(tmp_path, {"bot.py": FIRST + "def choose_color(view, colours, rng): pass"})
     result = invoke("bots", "check", bot, "--seconds=0.01")
     assert "never called" in str(result.exception) and "mean choose_colour?" in result.stderr
@@ -164,7 +165,7 @@ def mended(unruly):
     write(unruly[0], UNRULY)
 
 
-def test_it_is_said_when_there_was_nowhere_to_stop(mended):
+def test_it_says_when_the_debugger_did_not_open(mended):
     for turn, opens in ((4, True), (5, False)):  # the second is greedy's
         words = ("bots", "debug", "run 0", 2, f"--turn={turn}", "--edited")
         done = schokoly(*words, cwd=mended, typed="c\n")

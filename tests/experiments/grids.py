@@ -1,10 +1,10 @@
-"""`tune` beside the whole grid that it searches."""
+"""Compares `tune` with a sweep of the whole grid, for a test and a benchmark."""
 
 import simulator
 
 
-def both_ways(workers, folder, seed, handicaps, sizes, games):
-    """For the grid of each size: its fairest, tune's winner, and tune's share of its games."""
+def tune_against_sweep(workers, folder, seed, handicaps, sizes, games):
+    """Yield for each size of grid its fairest variant, tune's winner, and tune's share of games."""
 
     def grid(size):
         return {"rules.handicap": [[points, 0] for points in handicaps[:size]]}
@@ -17,3 +17,6 @@ def both_ways(workers, folder, seed, handicaps, sizes, games):
         tuned = simulator.tune(config, sweep=grid(size), out=folder / str(size), **quietly)
         fairest = gaps.head(size).sort("value")["variant_name"][0]
         yield fairest, tuned.winner.name, tuned.games / (size * games)
+
+
+both_ways = tune_against_sweep  # MOVED

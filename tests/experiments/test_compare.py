@@ -64,7 +64,7 @@ def test_it_stops_at_the_first_deal_beyond_a_bound_however_the_parts_arrive(tmp_
         tournament.keep.assert_called_once_with({0: expected})
 
 
-def test_ray_keeps_the_games_of_one_process(tmp_path):
+def test_ray_keeps_the_same_games_as_one_process(tmp_path):
     words = ("compare", "thrifty", "thrifty:price=7", "--seed", 1)
     (row,) = csv_rows(*words, "--workers", 0, "--out", tmp_path / "here")
     with Machine() as machine:

@@ -6,33 +6,37 @@ import pytest
 from simulator.analysis.metrics import METRICS
 from simulator.analysis.standings import standing_of
 from simulator.analysis.targets import Target
-from simulator.experiments.race import race
+from simulator.experiments.tune import race
 from tests.analysis.made_up import measured
 
 FAIR = Target(METRICS["seat_gap"], 0, 0)
 FEW_DRAWS = Target(METRICS["draw_rate"], 0, 0.05)
 
 
-def search(chances, changes=None, *, draws=None, targets=(FAIR,), most=5000, seed=0):
-    """`chances[variant][bot]` is seat 0's. Gives the variants in order, and each one's games."""
+def search(chances, changes=None, *, draws=None, targets=(FAIR,), max_games=5000, seed=0):
+    """`chances[variant][bot]` is seat 0's chance. Return the ranking, and each variant's games."""
     rng, chances = np.random.default_rng(seed), np.array(chances).reshape(len(chances), -1)
-    dice, played = rng.random((2, most, 1)), [0] * len(chances)
+    dice, played = rng.random((2, max_games, 1)), [0] * len(chances)
 
     def lineup(variant, chance, games):
         drawn = dice[1, :games] < (draws[variant] if draws else 0)
         first = np.where(drawn, 0.5, dice[0, :games] < chance)
         return measured([t.metric for t in targets], np.stack([first, 1 - first], axis=2))
 
-    def assess(field, games):
-        for variant in field:
+    def play_round(variants, games):
+        for variant in variants:
             played[variant] = games
-        return {v: standing_of([lineup(v, c, games) for c in chances[v]], targets) for v in field}
+        return {
+            v: standing_of([lineup(v, c, games) for c in chances[v]], targets) for v in variants
+        }
 
-    budget = len(chances) * most // 4
-    places = race(assess, changes or [1] * len(chances), budget=budget, least=30, most=most)
+    budget = len(chances) * max_games // 4
+    changes = changes or [1] * len(chances)
+    ranking = race(play_round, changes, budget=budget, min_games=30, max_games=max_games)
+    order = [candidate.variant for candidate in ranking]
     assert sum(played) <= budget
-    assert sorted(place.variant for place in places) == list(range(len(chances)))
-    return [place.variant for place in places], played
+    assert sorted(order) == list(range(len(chances)))
+    return order, played
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -46,29 +50,29 @@ def test_a_variant_is_as_good_as_its_worst_bot():
     assert search([(0.3, 0.3), (0.5, 0.65), (0.45, 0.55), (0.4, 0.6)] * 2)[0][0] in (2, 6)
 
 
-def test_of_equals_the_one_that_changes_least_wins_and_a_worse_one_does_not():
+def test_a_tie_goes_to_the_fewest_changes_but_never_to_a_worse_variant():
     chances = [0.4] + [0.5, 0.501, 0.499] * 6 + [0.502]
     assert search(chances, [0] + [2] * 18 + [1])[0][0] == 19
 
 
 def test_a_range_comes_before_a_value():
-    settings = {"draws": [0.07, 0.02, 0.02], "targets": (FAIR, FEW_DRAWS), "most": 40_000}
+    settings = {"draws": [0.07, 0.02, 0.02], "targets": (FAIR, FEW_DRAWS), "max_games": 40_000}
     assert search([0.5, 0.45, 0.3], **settings)[0][0] == 1
 
 
-def test_a_gap_can_be_asked_for():
+def test_the_target_may_be_a_gap_above_zero():
     wide = Target(METRICS["seat_gap"], 0.2, 0.2)
-    assert search([0.5, 0.45, 0.4, 0.35, 0.3], targets=(wide,), most=20_000)[0][0] == 2
+    assert search([0.5, 0.45, 0.4, 0.35, 0.3], targets=(wide,), max_games=20_000)[0][0] == 2
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_of_those_within_a_range_the_one_most_surely_inside_wins(seed):
+def test_the_variant_furthest_inside_a_range_wins(seed):
     middling = Target(METRICS["first_seat_result"], 0.4, 0.6)
     chances, changes = [0.405, 0.595, 0.5, 0.42, 0.3], [0, 1, 1, 1, 1]
     assert search(chances, changes, targets=(middling,), seed=seed)[0][0] == 2
 
 
-def test_of_those_deep_within_a_range_the_one_that_changes_least_wins():
+def test_well_inside_a_range_the_fewest_changes_win():
     middling = Target(METRICS["first_seat_result"], 0.2, 0.8)
     assert search([0.4, 0.5, 0.55], [0, 1, 1], targets=(middling,))[0][0] == 0
 
@@ -109,7 +113,7 @@ def test_a_verdict_waits_for_enough_games(chance, games, usual, wrong):
     assert verdicts.count(usual) >= 17 and verdicts.count(wrong) <= 1
 
 
-def test_the_games_that_would_decide_do_if_the_figure_stays():
+def test_the_estimate_of_games_to_decide_is_enough():
     def standing(hundreds):
         first = np.random.default_rng(0).permutation(np.arange(100 * hundreds) % 100 < 54)
         results = np.stack([first[:, None], ~first[:, None]], axis=2).astype(float)

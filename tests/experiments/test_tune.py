@@ -2,9 +2,9 @@ import tomllib
 
 import pytest
 
-from simulator.workers.pool import Workers
+from simulator import Workers
 from tests.analysis.printed import csv_rows
-from tests.experiments.grids import both_ways
+from tests.experiments.grids import tune_against_sweep
 from tests.tournament.commands import manifest, refused, rows, schokoly
 
 CONFIG = """
@@ -27,7 +27,9 @@ def tune(tmp_path):
 @pytest.mark.parametrize("seed", [1, 2])
 def test_it_finds_the_grids_handicap_with_a_third_of_the_games(tmp_path, seed):
     with Workers(0) as pool:
-        ((grid, tuned, share),) = both_ways(pool, tmp_path, seed, range(0, 25, 4), [7], games=2000)
+        ((grid, tuned, share),) = tune_against_sweep(
+            pool, tmp_path, seed, range(0, 25, 4), [7], games=2000
+        )
     assert grid == tuned == "handicap=[4,0]"
     assert share <= 1 / 3
 

@@ -10,8 +10,8 @@ import polars as pl
 import pytest
 
 import simulator
+from simulator import BadInputError, HouseRuleError
 from simulator.api import Rules
-from simulator.errors import BadInputError, HouseRuleError
 from simulator.game import house
 from tests.house_rules.helpers import rule_in
 from tests.tournament.commands import (
@@ -55,15 +55,15 @@ def test_a_sweep_over_rules_orders_and_parameters_on_ray_and_here():
         [variants.snake]
         rules.turn_order = "snake"
     """)
-    told = play(Path("here"), "elsewhere/sweep.toml", *SOME[2:], command="sweep").err
+    err = play(Path("here"), "elsewhere/sweep.toml", *SOME[2:], command="sweep").err
     simulator.sweep("elsewhere/sweep.toml", games=40, seed=1, workers=1, out="ray", progress=False)
     assert_same_rows(Path("here"), Path("ray"))
-    assert "The house rule mine:bonus=0 never gave a point in variant 1." in told
-    assert "The house rule mine:bonus=4 never forbade anything in variant 2." in told
-    assert "mine:bonus=4 never gave" not in told and "small_table:size=8 never" not in told
-    assert "never had to be waived in variants 1 and 2." in told
+    assert "The house rule mine:bonus=0 never gave a point in variant 1." in err
+    assert "The house rule mine:bonus=4 never forbade anything in variant 2." in err
+    assert "mine:bonus=4 never gave" not in err and "small_table:size=8 never" not in err
+    assert "never had to be waived in variants 1 and 2." in err
     waived = rows(Path("here"), "scores").filter(variant=3)["house_waived"].sum()
-    assert f"in variant 3, and so were waived, on {waived:,} of 1,920 turns" in told
+    assert f"in variant 3, and so were waived, on {waived:,} of 1,920 turns" in err
 
     run = simulator.open_run("here")
     variants = run.variants.collect()
@@ -89,7 +89,7 @@ def test_a_sweep_over_rules_orders_and_parameters_on_ray_and_here():
     assert "Points for the &lt;b&gt;second&lt;/b&gt; seat." in page and "never gave a point" in page
 
 
-def test_only_what_is_told_to_trust_a_run_executes_its_rules(monkeypatch):
+def test_a_runs_own_rules_are_executed_only_with_trust(monkeypatch):
     sweep("run", "rules.house_rules=[./mine.py]")
     Path("mine.py").unlink()
     assert schokoly("verify", "run", "--trust").status == 0

@@ -1,4 +1,4 @@
-"""`simulator.run`, `sweep`, `compare` and `tune`, beside the commands that call them."""
+"""`simulator.run`, `sweep`, `compare` and `tune` agree with the commands of those names."""
 
 import json
 import signal
@@ -189,7 +189,7 @@ def test_bad_input_has_the_commands_message_and_writes_nothing(command, keys, wo
         ({"workers": simulator.Workers(0), "address": "auto"}, "give the address to Workers"),
     ],
 )
-def test_a_scripts_slips_are_bad_input(keys, phrase):
+def test_wrong_arguments_are_bad_input(keys, phrase):
     with pytest.raises(simulator.BadInputError, match=phrase):
         simulator.sweep(**{"bots": ["greedy"], "workers": 0} | keys)
     assert not Path("results").exists()

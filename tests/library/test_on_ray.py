@@ -1,4 +1,4 @@
-"""A script that has a Ray of its own, on a machine of namespaces."""
+"""The library in a script that has started its own Ray, isolated in Linux namespaces."""
 
 import os
 import secrets

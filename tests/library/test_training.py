@@ -22,7 +22,7 @@ def any_action(position, rng):
 
 
 def reachable(view):
-    """Every choice that some page's mask offers."""
+    """Return every choice that some page's mask offers, and the last page."""
     choices, page = set(), 0
     while True:
         mask = encoding.observe(view, page)["action_mask"]
@@ -43,13 +43,13 @@ def reachable(view):
         {"rules": Rules(players=4), "bots": {0: "greedy", 2: "random"}},
     ],
 )
-def test_pettingzoo_s_own_tests(arguments):
+def test_the_environment_passes_pettingzoos_tests(arguments):
     api_test(simulator.env(**arguments), num_cycles=200)
     seed_test(lambda: simulator.env(**arguments), num_cycles=200)
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_the_mask_is_the_options_and_the_observation_the_view(seed):
+def test_the_mask_and_the_observation_agree_with_the_view(seed):
     rng = random.Random(seed)
     rules = random_rules(rng) if seed else Rules(players=3, house_rules=["stack_cooldown"])
     game = Game(rules, seed)
@@ -79,7 +79,7 @@ def test_a_seat_sees_nothing_hidden():
     while not game.over:
         for seat in range(3):
             true = encoding.observe(game.view(seat))
-            guessed = encoding.observe(game.view(seat).sample(rng)._lent(seat))
+            guessed = encoding.observe(game.view(seat).sample(rng).view(seat))
             assert all(np.array_equal(true[name], guessed[name]) for name in true)
             assert true["action_mask"].any() == (seat == game.seat)
         game.answer(rng.choice(game.options()))
@@ -107,7 +107,7 @@ def test_a_table_that_outgrows_the_window_is_paged():
 
 
 def replayed(run, rules):
-    """Step the environment through a run's positions. Gives the actions."""
+    """Step the environment through a run's positions. Return the actions."""
     env, actions = simulator.env(rules), []
     batches = list(run.positions(batch_size=50))
     assert {len(batch["action"]) for batch in batches[:-1]} == {50}
@@ -133,7 +133,7 @@ def replayed(run, rules):
 
 
 @pytest.mark.parametrize("rules", [{"players": 3}, {"players": 4, "house_rules": ["calm_finish"]}])
-def test_positions_are_the_environment_s(rules):
+def test_positions_match_the_environment(rules):
     run = simulator.run(bots=["random:trade=0.8,secure=0.2"], games=3, rules=rules, **QUIETLY)
     actions = np.array(replayed(run, rules))
     assert (actions < encoding.SECURES).sum() == run.moves.collect().height
@@ -141,7 +141,7 @@ def test_positions_are_the_environment_s(rules):
     assert (actions == encoding.ACCEPTS).sum() == trades
 
 
-def test_positions_are_chosen_and_forfeits_left_out():
+def test_positions_can_be_filtered_and_leave_out_forfeits():
     def flaky(view, moves, rng):
         return moves[0 if rng.random() > 0.02 else len(moves)]
 

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from simulator import open_run
-from tests.play_page.tables import SHORT, table
+from tests.play_page.client import SHORT, serving
 from tests.report.browser import in_view, opened
 from tests.tournament.commands import schokoly
 
@@ -28,9 +28,9 @@ class Keys:
     def __init__(self, page):
         self.page, self.tried = page, set()
 
-    def is_new(self, deed):
-        was_tried = deed in self.tried
-        self.tried.add(deed)
+    def is_new(self, action):
+        was_tried = action in self.tried
+        self.tried.add(action)
         return not was_tried
 
     def press(self, label):
@@ -112,7 +112,7 @@ def decide(person, step):
 )
 def test_a_whole_game(tmp_path, browser, players, by, size, more):
     with (
-        table(tmp_path, "--players", players, *more) as game,
+        serving(tmp_path, "--players", players, *more) as game,
         opened(browser, game.address, *size, has_touch=by is Finger, **AT_ONCE) as page,
     ):
         person = by(page)
@@ -144,7 +144,7 @@ def test_a_whole_game(tmp_path, browser, players, by, size, more):
 def test_previews_refusals_hints_undo_rules_and_the_review(tmp_path, browser):
     rules = ("--set", 'rules.house_rules=["small_table:size=8"]')
     with (
-        table(tmp_path, "--bot", "greedy", *rules, *SHORT) as game,
+        serving(tmp_path, "--bot", "greedy", *rules, *SHORT) as game,
         opened(browser, game.address, **AT_ONCE) as page,
     ):
 
@@ -179,7 +179,7 @@ def test_a_bot_that_fails_is_named(tmp_path, browser):
         "def choose(view, moves, rng):\n    raise KeyError('<b>oh')\n"
     )
     with (
-        table(tmp_path / "run", "--bot", tmp_path / "frail.py", "--seat", 1) as game,
+        serving(tmp_path / "run", "--bot", tmp_path / "frail.py", "--seat", 1) as game,
         opened(browser, game.address, **AT_ONCE) as page,
     ):
         assert "Seat 0 (frail) crashed on turn 0" in page.inner_text(".ending")

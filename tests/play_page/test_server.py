@@ -7,12 +7,12 @@ import pytest
 
 from simulator import open_run
 from simulator.game.faces import tile_of
-from tests.play_page.tables import SHORT, table
+from tests.play_page.client import SHORT, serving
 from tests.tournament.commands import manifest, refused, schokoly
 
 
 def test_only_its_own_page_is_served_and_a_bad_request_changes_nothing(tmp_path):
-    with table(tmp_path / "run", "--bot", "greedy") as game:
+    with serving(tmp_path / "run", "--bot", "greedy") as game:
         before = game.state
         good = {
             "version": before["version"],
@@ -54,7 +54,7 @@ def test_only_its_own_page_is_served_and_a_bad_request_changes_nothing(tmp_path)
 
 def test_the_page_is_sent_no_hand_but_that_of_the_person_on_turn(tmp_path):
     seats = ("--players", 3, "--seat", 0, "--seat", 2, "--bot", "random:trade=1")
-    with table(tmp_path, *seats, *SHORT) as game:
+    with serving(tmp_path, *seats, *SHORT) as game:
         page, states = game.request("")[1], game.play_out()
     record = open_run(tmp_path).game(0)
     assert "seed" not in page + json.dumps(states) and "cover" in {s["waiting"] for s in states}
@@ -77,7 +77,7 @@ def test_the_page_is_sent_no_hand_but_that_of_the_person_on_turn(tmp_path):
     ],
 )
 def test_finished_games_are_a_run_that_every_command_opens(tmp_path, words):
-    with table(tmp_path, *words, *SHORT) as game:
+    with serving(tmp_path, *words, *SHORT) as game:
         while (state := game.step())["turn"] < 4 or state["waiting"] != "person":
             pass
         turn = state["turn"]
@@ -97,7 +97,7 @@ def test_finished_games_are_a_run_that_every_command_opens(tmp_path, words):
     refused(schokoly("run", "--resume", "--out", tmp_path, "--workers", 0), "play")
 
 
-def test_a_table_that_cannot_be_set_is_refused(tmp_path):
+def test_bad_options_are_refused(tmp_path):
     def play(*words):
         return schokoly("play", "--no-browser", "--out", tmp_path / "run", *words)
 

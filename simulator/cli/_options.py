@@ -1,4 +1,4 @@
-"""The options of the commands that play games."""
+"""The arguments and options that several commands share."""
 
 import shlex
 import signal
@@ -8,13 +8,43 @@ from typing import Any, TypeVar
 
 import click
 
-from simulator.cli._completion import complete_bot
 from simulator.progress import Progress
+from simulator.shipped_files import STRATEGIES
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
-# Numbers stay text here: the config reads them, so that "1M" means the same in both places.
-OPTIONS = {
+
+def complete_bot(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
+    """Offer the shell the built-in bots and the Python files whose names begin as typed."""
+    folder = typed[: typed.rfind("/") + 1]
+    files = [folder + path.name for path in Path(folder).glob("[!.]*.py")]
+    names = [path.stem for path in STRATEGIES.glob("[!_.]*.py")]
+    return sorted(word for word in (*names, *files) if word.startswith(typed))
+
+
+runs_argument = click.argument(
+    "runs", metavar="RUN...", nargs=-1, required=True, type=click.Path(path_type=Path)
+)
+config_argument = click.argument("config", required=False, type=click.Path(path_type=Path))
+format_option = click.option(
+    "--format",
+    "form",
+    type=click.Choice(["table", "csv", "json"], case_sensitive=False),
+    default="table",
+    show_default=True,
+    help="A table for people, or every column for programs.",
+)
+trust_option = click.option(
+    "--trust", is_flag=True, help="Execute the run's own house rules, with your user's rights."
+)
+anchor_option = click.option(
+    "--anchor",
+    metavar="BOT[=ELO]",
+    help="Fix this bot's rating at 0, or at ELO.  [default: the ratings average 0]",
+)
+
+# Numbers stay text here. The config parses them, so that "1M" means the same in both places.
+PLAY_OPTIONS = {
     "bots": click.option(
         "--bot",
         "bots",
@@ -72,32 +102,35 @@ OPTIONS = {
 
 
 class CommandProgress(Progress):
-    """Says how to go on in the words of the command line."""
+    """Progress messages that say how to resume with a command, rather than a Python call."""
 
     def __init__(self, options: Mapping[str, Any]) -> None:
         super().__init__()
-        where = ((f"--{name}", options.get(name)) for name in ("workers", "address"))
-        self._where = [str(word) for pair in where if pair[1] is not None for word in pair]
+        self._worker_options: list[str] = []
+        for name in ("workers", "address"):
+            if options.get(name) is not None:
+                self._worker_options += [f"--{name}", str(options[name])]
 
     def how_to_resume(self, command: str, path: Path) -> str:
-        again = [] if command == "league" else ["--resume", "--out"]
-        return shlex.join(["schokoly", command, *again, str(path), *self._where])
+        resume = [] if command == "league" else ["--resume", "--out"]
+        return shlex.join(["schokoly", command, *resume, str(path), *self._worker_options])
 
 
-def keywords(options: dict[str, Any]) -> dict[str, Any]:
-    """The options as `simulator.run` and its like take them."""
+def library_arguments(options: dict[str, Any]) -> dict[str, Any]:
+    """Turn a command's options into keyword arguments for `simulator.run` and the like."""
+    # Importing polars stops Ctrl-C from interrupting system calls, so import it and undo that.
     import polars  # noqa: F401
 
-    signal.siginterrupt(signal.SIGINT, True)  # on import, polars has system calls ignore Ctrl-C
+    signal.siginterrupt(signal.SIGINT, True)
     given = {name: value for name, value in options.items() if value != ()}
     return given | {"progress": CommandProgress(options)}
 
 
 def play_options(*, without: tuple[str, ...] = ()) -> Callable[[Command], Command]:
-    """Give a command these options, but for those named in `without`."""
+    """Add all of PLAY_OPTIONS to a command, except those named in `without`."""
 
     def decorate(command: Command) -> Command:
-        for name, option in reversed(OPTIONS.items()):
+        for name, option in reversed(PLAY_OPTIONS.items()):
             if name not in without:
                 command = option(command)
         return command

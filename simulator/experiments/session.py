@@ -1,4 +1,4 @@
-"""What every call that plays has around its games: workers, a folder, and someone watching."""
+"""What every call that plays games needs: workers, an output folder and progress messages."""
 
 import itertools
 import os
@@ -18,57 +18,68 @@ from simulator.tournament.forfeits import BrokenBotError, forfeit_summary
 from simulator.tournament.tournament import Tournament
 from simulator.workers.pool import Workers
 
-#: A folder; None for a new one under results/; False for one that goes when Python exits.
+#: A folder, None for a new one under results/, or False for one that is deleted when Python exits.
 Out = str | os.PathLike[str] | Literal[False] | None
 
 RESULTS = Path("results")
 
 
-class Venue:
-    """The arguments that `run`, `sweep`, `compare` and `tune` share, checked."""
+class Session:
+    """One call of `run`, `sweep` or the like, with the arguments that they all share.
+
+    Leaving the `with` block stops the workers, unless they are the caller's own.
+    """
 
     def __init__(
         self,
         command: str,
-        out: Out,
+        *,
+        out: Out = None,
         workers: int | Workers | None,
-        address: str | None,
-        resume: bool,
+        address: str | None = None,
+        resume: bool = False,
         progress: bool | Progress,
     ) -> None:
         self.command = command
         self.progress = progress if isinstance(progress, Progress) else Progress(progress)
+
         if isinstance(workers, Workers) and address is not None:
-            raise BadInputError("these workers are settled; give the address to Workers instead")
-        self._borrowed = isinstance(workers, Workers)
+            raise BadInputError("these workers already exist; give the address to Workers instead")
+        self._owns_workers = not isinstance(workers, Workers)
         self.workers = workers if isinstance(workers, Workers) else Workers(workers, address)
         self.workers.progress = self.progress
+
         if not (out is None or out is False or isinstance(out, str | os.PathLike)):
             raise BadInputError(f"--out must be a folder's path, not {out!r}")
         self._out = None if out is None or out is False else Path(out).expanduser()
-        self._kept = out is not False
+        self._is_temporary = out is False
         if resume and self._out is None:
             raise BadInputError("--resume needs --out, the folder of the run to finish")
-        #: The folder of the run to go on with, if any.
-        self.resumed = self._out if resume else None
+        #: The folder of the run to resume, or None for a new run.
+        self.resume_path = self._out if resume else None
         if self._out and not resume:
-            check_unused(self._out)  # before the wait for the bots to load
+            check_unused(self._out)  # fail now, not after the bots have loaded
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        # After an interrupt even borrowed workers stop: a bot that hangs would hold them for ever.
-        if not self._borrowed or kind is KeyboardInterrupt:
+        # An interrupt stops even the caller's workers, which a hung bot would block for ever.
+        if self._owns_workers or kind is KeyboardInterrupt:
             self.workers.__exit__(kind)
 
     def options(self, defaults: Mapping[str, float], **given: float | None) -> dict[str, float]:
-        """An experiment's options: those given, else those of the run, else the defaults."""
-        stored = Manifest.read(self.resumed).options if self.resumed else {}
+        """Return each numeric option as given, else as the resumed run has it, else its default.
+
+        An option cannot be changed on resuming.
+        """
+        stored = Manifest.read(self.resume_path).options if self.resume_path else {}
         options = {name: stored.get(name, default) for name, default in defaults.items()}
         for name, value in given.items():
+            if value is None:
+                continue
             try:
-                options[name] = options[name] if value is None else float(value)
+                options[name] = float(value)
             except (TypeError, ValueError):
                 raise BadInputError(f"--{name} must be a number, not {value!r}") from None
             if name in stored and options[name] != stored[name]:
@@ -80,12 +91,12 @@ class Venue:
 
     @contextmanager
     def new_folder(self) -> Iterator[Path]:
-        """The folder for a new run. One that is made here is removed again if it stays empty."""
+        """Yield the folder for a new run. A default folder is removed again if it stays empty."""
         if self._out is not None:
             yield self._out
             return
-        parent = RESULTS if self._kept else Path(_scratch().name)
-        folder = _claim(parent, f"{self.command}-{time.strftime('%Y%m%d-%H%M%S')}")
+        parent = Path(_temporary_folder().name) if self._is_temporary else RESULTS
+        folder = _make_unique_folder(parent, f"{self.command}-{time.strftime('%Y%m%d-%H%M%S')}")
         try:
             yield folder
         finally:
@@ -93,51 +104,54 @@ class Venue:
                 folder.rmdir()
 
     @contextmanager
-    def hosting(self, tournament: Tournament, within: Path | None = None) -> Iterator[None]:
-        """Close the tournament afterwards, and tell of its forfeits or of how to go on.
+    def running(self, tournament: Tournament, parent: Path | None = None) -> Iterator[None]:
+        """Close the tournament after the block, and report its forfeits or how to resume it.
 
-        `within` is the run or the league to go on with, if this one is only a stage of it.
+        If the tournament is part of a league or a tune, `parent` is the folder to resume.
         """
-        command = self.command if within else tournament.manifest.command
-        again = self.progress.how_to_resume(command, within or tournament.path)
+        command = self.command if parent else tournament.manifest.command
+        how_to_resume = self.progress.how_to_resume(command, parent or tournament.path)
         try:
             with tournament:
                 yield
         except KeyboardInterrupt:
             held, wanted = tournament.games_held, tournament.manifest.games
             self.progress.warn(f"Interrupted, with {held:,} of {wanted:,} games kept.")
-            self.progress.warn(f"To go on: {again}")
+            self.progress.warn(f"To go on: {how_to_resume}")
             raise
         except BrokenBotError:
-            self._tell_forfeits(tournament)
+            self._report_forfeits(tournament)
             raise
         except HouseRuleError:
             if held := tournament.games_held:
                 self.progress.warn(f"Finished games are kept in {tournament.path}: {held:,}.")
             raise
         except SchokolyError as error:
-            raise SchokolyError(f"{error}. Finished games are kept; to go on: {again}") from None
-        self._tell_forfeits(tournament)
+            raise SchokolyError(
+                f"{error}. Finished games are kept; to go on: {how_to_resume}"
+            ) from None
+        self._report_forfeits(tournament)
 
     def play(self, tournament: Tournament) -> None:
+        """Play the tournament's missing games under a progress bar."""
         if tournament.missing():
-            tournament.prepare()  # it has a line of progress of its own
+            tournament.prepare()  # before the bar, because learning shows its own progress
         with self.progress.games() as on_progress:
             tournament.play(on_progress=on_progress)
 
-    def _tell_forfeits(self, tournament: Tournament) -> None:
+    def _report_forfeits(self, tournament: Tournament) -> None:
         for line in forfeit_summary(tournament.path):
             self.progress.warn(line)
 
 
 @cache
-def _scratch() -> tempfile.TemporaryDirectory[str]:
-    """It lasts as long as Python, since a lazy frame may outlive the `Run` that it came from."""
+def _temporary_folder() -> tempfile.TemporaryDirectory[str]:
+    """Return a folder that lasts until Python exits, since a lazy frame may outlive its `Run`."""
     return tempfile.TemporaryDirectory(prefix="schokoly-runs-", ignore_cleanup_errors=True)
 
 
-def _claim(parent: Path, name: str) -> Path:
-    """Making the folder is what settles it between runs that start in the same second."""
+def _make_unique_folder(parent: Path, name: str) -> Path:
+    """Make `name`, or else `name-2` and so on, so that runs begun in one second stay apart."""
     for count in itertools.count(1):
         folder = parent / (name if count == 1 else f"{name}-{count}")
         try:

@@ -57,7 +57,7 @@ def interrupted(command, out, stops):
 
 
 @pytest.mark.parametrize("command", CALLS)
-def test_an_interrupt_keeps_what_is_finished_and_says_how_to_go_on(command, capsys):
+def test_an_interrupt_keeps_what_is_finished_and_says_how_to_resume(command, capsys):
     interrupted(command, "cut", lambda _, count: count == 2)
     assert manifest(Path("cut"))["status"] == "interrupted"
     kept = snapshot("cut/scores")
@@ -81,9 +81,9 @@ def test_an_interrupt_keeps_what_is_finished_and_says_how_to_go_on(command, caps
     ],
     ids=["between rounds", "in a later round", "confirming"],
 )
-def test_a_tune_takes_the_same_course_wherever_it_was_stopped(stops):
+def test_a_tune_plays_the_same_games_wherever_it_was_stopped(stops):
     interrupted("tune", "cut", stops)
-    for part in parts(Path("cut"), "scores")[1:]:  # they come back with other ends
+    for part in parts(Path("cut"), "scores")[1:]:  # their deals are played again, in other parts
         part.unlink()
     assert schokoly("tune", "--resume", "--out", "cut", "--workers", 0).status == 0
     call("tune", "whole")
@@ -93,7 +93,7 @@ def test_a_tune_takes_the_same_course_wherever_it_was_stopped(stops):
 
 
 @pytest.mark.parametrize("command", ["compare", "tune"])
-def test_a_finished_experiment_is_told_again_and_not_touched(command):
+def test_a_finished_experiment_resumes_to_the_same_table_and_is_not_changed(command):
     first, before = call(command, "out"), snapshot("out/scores")
     assert call(command, "out", resume=True).table.equals(first.table)
     assert snapshot("out/scores") == before
@@ -119,7 +119,7 @@ def test_an_undecided_comparison_goes_on_with_more_games():
         ("sweep", ["tune"], "begun by `schokoly sweep`"),
     ],
 )
-def test_an_experiment_does_not_go_on_as_another(began, words, phrase):
+def test_an_experiment_does_not_resume_with_other_settings(began, words, phrase):
     interrupted(began, "cut", lambda *_: True)
     before = snapshot("cut")
     refused(schokoly(*words, "--resume", "--out", "cut", "--workers", 0), phrase)

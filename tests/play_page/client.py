@@ -1,4 +1,4 @@
-"""The real `schokoly play`, and asking it as its page does."""
+"""Starts the real `schokoly play`, and sends it the requests that its page would."""
 
 import http.client
 import json
@@ -12,16 +12,13 @@ from tests.tournament.namespaces import PATIENCE, SCHOKOLY
 SHORT = ("--set", "rules.unplayed_tiles=32")
 
 
-class Table:
+class Client:
     def __init__(self, address):
-        self.address, self.port, self.query = (
-            address,
-            urlsplit(address).port,
-            urlsplit(address).query,
-        )
+        self.address = address
+        self.port, self.query = urlsplit(address).port, urlsplit(address).query
 
     def request(self, path, body=None, headers=(), query=None):
-        """The status and the reply. A body that is not bytes is sent as JSON."""
+        """Return the status and the reply. A body that is not bytes is sent as JSON."""
         sent = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
         target = f"/{path}?{self.query if query is None else query}"
         with closing(http.client.HTTPConnection("127.0.0.1", self.port, PATIENCE)) as connection:
@@ -40,7 +37,7 @@ class Table:
         return reply
 
     def step(self):
-        """Whatever is awaited, done in the plainest way."""
+        """Take the next step of the game, with the first legal choice."""
         state = self.state
         if state["waiting"] != "person":
             return self.do({"bot": "bot", "cover": "uncover"}[state["waiting"]])
@@ -51,7 +48,7 @@ class Table:
         return self.do("answer", phase=state["phase"], choice=choices.get(state["phase"]))
 
     def play_out(self):
-        """Every state on the way."""
+        """Play to the end, and return every state on the way."""
         states = [self.state]
         while states[-1]["waiting"] != "over":
             states.append(self.step())
@@ -59,8 +56,8 @@ class Table:
 
 
 @contextmanager
-def table(out, *words):
-    """On leaving, Ctrl-C must end it cleanly."""
+def serving(out, *words):
+    """Yield a client of a new server. Afterwards, check that Ctrl-C ends the server cleanly."""
     command = [*SCHOKOLY, "play", "--no-browser", "--seed", 1, "--no-learn", "--out", out, *words]
     with subprocess.Popen(
         list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
@@ -68,9 +65,9 @@ def table(out, *words):
         try:
             address = process.stdout.readline().strip()
             assert address.startswith("http://127.0.0.1:"), process.stderr.read()
-            yield Table(address)
+            yield Client(address)
             process.send_signal(signal.SIGINT)
-            rest, said = process.communicate(timeout=PATIENCE)
+            rest, err = process.communicate(timeout=PATIENCE)
         finally:
             process.kill()
-    assert (process.returncode, rest) == (0, "") and "Traceback" not in said, said
+    assert (process.returncode, rest) == (0, "") and "Traceback" not in err, err

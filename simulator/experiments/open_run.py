@@ -1,0 +1,203 @@
+"""`simulator.open_run`, and the `Run` through which Python reads a run's records.
+
+SciPy, the charts and the compiled engine are slow to load, so each is imported where it is used.
+"""
+
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from simulator.analysis.query import answer
+from simulator.analysis.runs import Runs, unaccounted
+from simulator.errors import BadInputError
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from simulator.analysis.wanted import Wanted
+    from simulator.report.pages import Page
+    from simulator.report.replay.page import WatchableGame
+    from simulator.report.replay.review import Review
+
+Folder = str | PathLike[str]
+
+_SQL_BATCH_ROWS = 1_000_000
+
+
+class Run:
+    """The records of one run or several, as they stood when opened.
+
+    `metrics` defines further metrics, as `[metrics]` in a config does. No code in a run is
+    executed, except that `trust` lets `game`, `positions` and `review` execute its house rules.
+    """
+
+    def __init__(
+        self,
+        path: Folder,
+        *more: Folder,
+        metrics: Mapping[str, Any] | None = None,
+        trust: bool = False,
+    ) -> None:
+        self._trust = trust
+        self._runs = Runs.open(path, *more, metrics=metrics)
+        _warn(remark for folder in self._runs.folders for remark in unaccounted(folder))
+
+    def __repr__(self) -> str:
+        paths = ", ".join(repr(str(path)) for path in self.paths)
+        return f"<Run {paths}: {self._runs.games:,} games>"
+
+    def _repr_html_(self) -> str:
+        from simulator.report.summary import summary_of
+
+        return summary_of(self._runs)
+
+    @property
+    def path(self) -> Path:
+        """The first of `paths`."""
+        return self.paths[0]
+
+    @property
+    def paths(self) -> list[Path]:
+        return [folder.path for folder in self._runs.folders]
+
+    @property
+    def remarks(self) -> list[str]:
+        """The warnings that the commands print, such as that a run is unfinished."""
+        return list(self._runs.remarks)
+
+    @property
+    def origins(self) -> pl.DataFrame:
+        """A row for each variant of each folder, with the offsets of its game ids and deals."""
+        rows = [
+            (
+                str(holding.run.path),
+                holding.run.manifest.seed,
+                holding.entry.variant,
+                holding.pool.number,
+                holding.id_shift,
+                holding.deal_shift,
+            )
+            for holding in self._runs.holdings
+        ]
+        columns = ["path", "seed", "own_variant", "variant", "game_id_shift", "deal_shift"]
+        return pl.DataFrame(rows, columns, orient="row").cast({"variant": pl.Int32})
+
+    @property
+    def variants(self) -> pl.LazyFrame:
+        """A row for each variant: its number and name, every rule, and every other swept key."""
+        return self._runs.table("variants")
+
+    @property
+    def scores(self) -> pl.LazyFrame:
+        """A row for each game and seat."""
+        return self._runs.table("scores")
+
+    @property
+    def moves(self) -> pl.LazyFrame:
+        """A row for each turn, with its `bot`, `side` and `tile`; none if only scores were kept."""
+        return self._runs.table("moves")
+
+    @property
+    def games(self) -> pl.LazyFrame:
+        """A row for each game: each side's bot and score, the winner, and the margin.
+
+        `winner` and `winner_side` are null if the win is shared, and `margin` after a forfeit.
+        """
+        return self._runs.table("games")
+
+    def sql(self, query: str) -> pl.DataFrame:
+        """Answer a query as `schokoly sql` does, with integers wide enough not to overflow."""
+        return pl.concat(answer(self._runs, query, _SQL_BATCH_ROWS))
+
+    def game(self, game_id: int, *, trust: bool = False) -> "WatchableGame":
+        """Return one game, whose `.view(turn)` is what the bot saw on that turn.
+
+        A view executes the house rules, so one that is not shipped needs `trust`.
+        """
+        holding, (entry, scores, moves) = self._runs.game_rows(game_id)
+        if moves is None:
+            raise BadInputError(
+                f"{holding.run.path} holds no moves of game {game_id}, only its scores"
+            )
+        from simulator.bots.copies import rules_of_run
+        from simulator.report.replay.page import WatchableGame
+
+        (rules,) = rules_of_run(holding.run.path, [entry.parsed_rules()], trust or self._trust)
+        return WatchableGame(rules, scores, moves, self._runs)
+
+    def positions(
+        self,
+        batch_size: int = 256,
+        *,
+        bots: str | Sequence[str] | None = None,
+        phases: str | Sequence[str] | None = None,
+        variant: int | str | None = None,
+        trust: bool = False,
+    ) -> Iterator[dict[str, "NDArray[Any]"]]:
+        """Yield training data in batches: a row for each decision of these bots in these phases.
+
+        The arrays are `observation` and `action_mask`, as `simulator.env` gives them, `action`,
+        the seat's `result`, `game_id`, `turn`, `seat` and `phase`. Forfeited games are left out.
+        """
+        from simulator.experiments.positions import read_positions
+
+        return read_positions(self._runs, batch_size, bots, phases, variant, trust or self._trust)
+
+    def leaderboard(
+        self, *, anchor: str | None = None, variant: int | str | None = None
+    ) -> pl.DataFrame:
+        """Return the table of `schokoly leaderboard`. `anchor` is "greedy" or "greedy=1500"."""
+        from simulator.analysis.leaderboard import Leaderboard
+
+        return Leaderboard(self._runs, anchor=anchor, variant=variant).ratings
+
+    def balance(self, metrics: "Wanted | None" = None, *, base: int | str = 0) -> pl.DataFrame:
+        """Return the table of `schokoly balance`, for all metrics or for those given."""
+        from simulator.analysis.balance import Balance
+
+        balance = Balance(self._runs, metrics, base=base)
+        _warn(balance.on_own_metrics())
+        return balance.table
+
+    def report(
+        self, path: Folder | None = None, *, metrics: "Wanted" = (), base: int | str | None = None
+    ) -> "Page":
+        """Return the page of `schokoly report`, and save it if a `path` is given."""
+        from simulator.report.report_page import report_page
+
+        return report_page(self._runs, path, base, metrics)[1]
+
+    def replay(
+        self, game_id: int, path: Folder | None = None, *, turn: int | None = None
+    ) -> "Page":
+        """Return a game's replay, open at its end or at `turn`. Save it if a `path` is given."""
+        from simulator.report.replay.page import replay_page
+
+        page = replay_page(self._runs, game_id, turn)
+        if path is not None:
+            page.save(path)
+        return page
+
+    def review(self, game_id: int, *, worlds: int | None = None, trust: bool = False) -> "Review":
+        """Review a game as `schokoly review` does. The result has a `.table` and a `.page`."""
+        from simulator.experiments.review import review_game
+
+        return review_game(self._runs, game_id, worlds, trust or self._trust)
+
+
+def open_run(path: Folder, *more: Folder, trust: bool = False) -> Run:
+    """Open the folder of a run or a league, finished or not. Several folders are read as one.
+
+    With `trust`, the run's own house rules may be executed. Raises BadInputError if a folder holds
+    no run.
+    """
+    return Run(path, *more, trust=trust)
+
+
+def _warn(remarks: Iterable[str]) -> None:
+    for remark in remarks:
+        warnings.warn(remark, stacklevel=3)

@@ -1,0 +1,130 @@
+"""Sets up a game from a config, and serves its page until Ctrl-C."""
+
+import itertools
+from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
+from dataclasses import replace
+
+from simulator.bots.bot import Bot
+from simulator.bots.entering import make_bots
+from simulator.bots.guard import prepare_bots, prepare_rules
+from simulator.config.model import Config
+from simulator.config.overrides import Overrides, Source, load_config
+from simulator.errors import BadInputError, unknown
+from simulator.experiments.review import MASTER
+from simulator.experiments.session import Out, Session
+from simulator.game.fitting import lesson_of
+from simulator.learning.caching import from_cache
+from simulator.learning.lessons import is_to_learn
+from simulator.play_page.live_game import LiveGame, Recorder
+from simulator.play_page.server import create_server, listen
+from simulator.progress import Progress
+from simulator.records.manifest import HUMAN
+from simulator.records.weights import Learnt
+from simulator.tournament.learning import learn_lessons, taught
+from simulator.tournament.plan import learns, seeded
+from simulator.tournament.variants import Variant, resolve_variants
+from simulator.words import counted, listed
+
+_DEFAULT_BOT = "casual:level=3"
+#: Learning ignores the seed of the deals, so that later calls find the weights in the cache.
+_LEARNING_SEED = 0
+
+
+def serve(
+    source: Source,
+    overrides: Overrides,
+    *,
+    people: Sequence[int],
+    variant_name: str | None,
+    out: Out,
+    port: int,
+    progress: Progress,
+    on_ready: Callable[[str], None],
+) -> None:
+    """Serve games with people in the seats `people`. `on_ready` is given the page's address."""
+    with (
+        Session("play", out=out, workers=0, progress=progress) as session,
+        closing(listen(port)) as listener,
+    ):
+        config = load_config(
+            source, overrides, default_schedule="self-play", default_bots=[_DEFAULT_BOT]
+        )
+        # One bot may take several seats, but a run lists it once.
+        specs, unique = config.bots, list(dict.fromkeys(config.bots))
+        config = seeded(config).model_copy(update={"bots": unique, "record": "all", "repeats": 1})
+        variant = _find_variant(config, variant_name)
+        by_spec = dict(zip(unique, variant.bots, strict=True))
+        players = variant.rules.players
+        bots = _seat_bots(
+            [by_spec[spec] for spec in specs],
+            players,
+            people,
+            must_all_play="bots" in overrides.keys,
+        )
+        seated = {bot.name: bot for bot in bots.values()}
+        variant = replace(variant, number=0, bots=tuple(seated.values()))
+        seating = [bots[seat].name if seat in bots else HUMAN for seat in range(players)]
+
+        with session.new_folder() as path:
+            prepare_rules(variant.rules.house_rules)
+            prepare_bots(variant.bots, progress.say)
+            learnt = _learn(session, config, variant)
+            recorder = Recorder(path, config, variant, seating, learnt)
+            game = LiveGame(
+                variant.rules,
+                bots={seat: taught(bot, learnt) for seat, bot in bots.items()},
+                hint_bot=taught(make_bots([MASTER])[0], learnt),
+                recorder=recorder,
+            )
+            server, address = create_server(game, listener)
+            with closing(recorder), suppress(KeyboardInterrupt):
+                on_ready(address)
+                seats = listed(f"seat {seat} is {name}" for seat, name in enumerate(seating))
+                progress.say(
+                    f"At this table {seats}. Finished games go into {path}. Ctrl-C ends it."
+                )
+                server.serve_forever()
+        if recorder.games:
+            progress.say(f"{counted(recorder.games, 'game')} saved in {path}.")
+        else:
+            progress.say("No game was finished, so none is saved.")
+
+
+def _find_variant(config: Config, name: str | None) -> Variant:
+    """Return the variant with this name or number, by default the base."""
+    by_name = {each.name: each for each in resolve_variants(config, base_only=name is None)}
+    by_number = {str(each.number): each for each in by_name.values()}
+    if not (variant := (by_number | by_name).get(name or "0")):
+        raise unknown("variant", name, by_name)
+    return variant
+
+
+def _seat_bots(
+    bots: Sequence[Bot], players: int, people: Sequence[int], *, must_all_play: bool
+) -> dict[int, Bot]:
+    """Give the free seats to the bots in order, starting again from the first if need be."""
+    if wrong := [seat for seat in people if not 0 <= seat < players]:
+        raise BadInputError(f"{players} players have the seats 0 to {players - 1}, not {wrong[0]}")
+    free = [seat for seat in range(players) if seat not in people]
+    if must_all_play and len(bots) > len(free):
+        raise BadInputError(
+            f"there is room for {counted(len(free), 'bot')}, not {len(bots)}; "
+            "give fewer, or more --players"
+        )
+    by_seat = dict(zip(free, itertools.cycle(bots)))
+    if any(bot.name == HUMAN for bot in by_seat.values()):
+        raise BadInputError(f"the people here are named {HUMAN!r}; give that bot another name=")
+    return by_seat
+
+
+def _learn(session: Session, config: Config, variant: Variant) -> Learnt | None:
+    """Return weights for the variant's rules, if it needs any.
+
+    If only the hints would use them, they are not worth the wait: they are then taken from the
+    cache or left out, unless `learn` is true.
+    """
+    rules = lesson_of(variant.rules)
+    if config.learn is True or learns(config, variant):
+        return dict(learn_lessons(session.workers, [rules], _LEARNING_SEED))[rules]
+    return from_cache(rules, _LEARNING_SEED) if is_to_learn(config.learn, variant.rules) else None
