@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -141,8 +141,8 @@ def bot_verdict(bot: Bot, trials: Sequence[BotTrial], notify: Callable[[str], No
 
 
 def same_games(one: Played, other: Played) -> bool:
-    columns = zip(one.seats + one.moves, other.seats + other.moves, strict=True)
-    return all(np.array_equal(left, right) for left, right in columns)
+    pairs: Iterator[Any] = zip(one.seats + one.moves, other.seats + other.moves, strict=True)
+    return all(np.array_equal(*columns) for columns in pairs)
 
 
 def _run_trial(

@@ -107,15 +107,16 @@ def compare(
     bots = [bot for bot in (new, old) if bot is not None]
     if len(bots) != 2 and (bots or not resume):
         raise BadInputError("compare needs two bots, NEW and OLD, or --resume")
-    if max_games is not None and (max_games := whole_number("--max-games", max_games)) < 1:
-        raise BadInputError(f"--max-games must be 1 or more, not {max_games}")
+    limit = None if max_games is None else whole_number("--max-games", max_games)
+    if limit is not None and limit < 1:
+        raise BadInputError(f"--max-games must be 1 or more, not {limit}")
     with Session(
         "compare", out=out, workers=workers, address=address, resume=resume, progress=progress
     ) as session:
         given = {"elo0": elo0, "elo1": elo1, "alpha": alpha, "beta": beta}
         test = SequentialTest(**session.options(asdict(SequentialTest()), **given))
         keys |= {"bots": bots or None, "schedule": "round-robin"}
-        tournament = _begin_or_resume(session, config, keys, max_games, test)
+        tournament = _begin_or_resume(session, config, keys, limit, test)
         comparison = Comparison(tournament, test)
         with session.running(tournament):
             session.progress.say(

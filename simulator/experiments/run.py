@@ -4,7 +4,7 @@ import time
 from typing import Any
 
 from simulator.analysis.targets import read_targets
-from simulator.config.model import Config
+from simulator.config.model import Config, Schedule
 from simulator.config.overrides import Overrides, Source, load_config
 from simulator.experiments.open_run import Run
 from simulator.experiments.session import Out, Session
@@ -75,7 +75,7 @@ def load_variants(
 ) -> tuple[Config, list[Variant]]:
     """Load and check the config of a new run. Return it with the variants that `command` plays."""
     base_only = command == "run"
-    schedule = "round-robin" if base_only else "self-play"
+    schedule: Schedule = "round-robin" if base_only else "self-play"
     config = pack_objects(load_config(source, overrides, default_schedule=schedule))
     read_targets(config)  # only `tune` uses them, but a misspelt key is always an error
     variants = resolve_variants(config, base_only=base_only, notify=progress.warn)
