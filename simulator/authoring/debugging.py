@@ -153,7 +153,7 @@ def _load_bots(
     bots = []
     loaded = plain_bots([BotSpec.parse(text) for text in entries], copies)
     for plain, entry in zip(loaded, entries.values(), strict=True):
-        bot = as_recorded(plain, entry.name, entry.parameters, entry.unlearnt or entry.identity)
+        bot = as_recorded(plain, entry.name, entry.parameters, entry.base_identity)
         if entry.unlearnt and rows.variant.weights:
             bot = replace(bot, learnt=from_run(run.path, rows.variant.weights).weights)
         if bot.identity != entry.identity and not edited:

@@ -386,12 +386,12 @@ def _truncate(path: Path) -> tuple[int, int]:
     """
     with RunWriter.reopen(path) as writer:
         manifest, entry = writer.manifest, writer.manifest.variants[0]
-        held = writer.sound_spans()
+        held = writer.intact_spans()
         stop = manifest.missing(held)[0].deals.start
         kept = [span for span in held if span.deals.stop <= stop]
         if not kept:
             return 0, 0
-        writer.mend(kept)
+        writer.repair(kept)
         end_deals_at(entry, stop)
         manifest.config["games"] = stop * entry.games_per_deal
         manifest.first_forfeits = {
