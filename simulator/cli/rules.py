@@ -65,7 +65,7 @@ def show(config: Path | None, form: "Format", **options: Any) -> None:
     overrides = Overrides(**options, bots=["random"])
     loaded = load_config(config, overrides, default_schedule="self-play")
     rules = base_rules(loaded)
-    decks = shown_decks([("", rules.deck, loaded.deck_remarks.get(rules.deck, ()))])
+    decks = shown_decks([("", rules.deck, loaded.origin.deck_remarks.get(rules.deck, ()))])
     settings = _table(
         (setting.name, setting.value, setting.meaning, ", ".join(setting.marks))
         for setting in rule_settings(rules)

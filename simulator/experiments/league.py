@@ -20,10 +20,10 @@ from simulator.bots.bot import Bot
 from simulator.bots.copies import restore_rule_files, restore_sources, save_bots, save_rules
 from simulator.bots.entering import as_recorded, plain_bots
 from simulator.bots.named_files import target_of
-from simulator.config.house_rules import PREFIX, RuleFinder
+from simulator.config.house_rules import PREFIX
 from simulator.config.model import MAX_BOTS, Config
 from simulator.config.overrides import Overrides, Source, load_config
-from simulator.config.variants import BASE
+from simulator.config.variants import BASE, base_rules
 from simulator.errors import BadInputError, SchokolyError, unknown
 from simulator.experiments.open_run import Run
 from simulator.experiments.session import Session
@@ -221,7 +221,7 @@ class _Scheduler:
     def __init__(self, session: Session, path: Path, roster: Roster) -> None:
         self._session, self._path, self._roster = session, path, roster
         self._config = config = Config.checked(roster.config)
-        self._rules = RuleFinder(restore_rule_files(path)).rules(config.rules, config.parameters)
+        self._rules = base_rules(config, restore_rule_files(path))
         pairing = schedule_of("gauntlet", ("one", "other"), self._rules.sides, config.repeats)
         self._games_per_deal = pairing.games_per_deal
 
