@@ -1,1 +1,1 @@
-"""Ratings, sequential tests and balance metrics: polars over records, no games played."""
+"""Statistics from the records of runs: ratings, balance metrics and SQL. No game is played here."""

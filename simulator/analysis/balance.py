@@ -1,4 +1,4 @@
-"""Is the game fair, and what changes it: every metric, for each variant and lineup."""
+"""The balance table: every metric for each variant and lineup, and its change from the base."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,22 +8,35 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from simulator.analysis import cautions
-from simulator.analysis.figures import Figures
-from simulator.analysis.house_rules import on_house_rules
-from simulator.analysis.intervals import Difference, holm
+from simulator.analysis.intervals import Difference, Figures, holm
 from simulator.analysis.leaderboard import Leaderboard
-from simulator.analysis.learning import learnt_cell, on_learning
-from simulator.analysis.measures import Focus, Measured, Metric, figures_together, measure_variants
-from simulator.analysis.metrics import HEADLINE, MEAN_RESULTS, METRICS
-from simulator.analysis.runs import Readable, Runs
+from simulator.analysis.measures import Focus, LineupSums, Metric, measure_variants, stacked_figures
+from simulator.analysis.metric_selection import (
+    MetricSelection,
+    select_metrics,
+    stored_metric_errors,
+    stored_metrics,
+)
+from simulator.analysis.metrics import HEADLINE, MEAN_RESULTS, METRICS, REQUIREMENTS
+from simulator.analysis.remarks import (
+    disagreement_remarks,
+    few_deals_remarks,
+    forfeit_remarks,
+    house_rule_remarks,
+    learning_remarks,
+    learning_result,
+    metrics_needed,
+    mixed_lineup_remarks,
+    unused_rule_remarks,
+)
+from simulator.analysis.runs import RunsLike, as_runs
 from simulator.analysis.variants import find_variant, find_variants, swept_values
-from simulator.analysis.wanted import Wanted, known_metrics, wanted_metrics
 from simulator.words import listed
 
-#: The chance of any wrong mark in one metric, or in the headline ones together.
-MARK_LEVEL = 0.05
-_SUMS_AT_ONCE = 2**18
+#: The chance that any row is wrongly `significant`: in one metric, or in all headline metrics.
+SIGNIFICANCE_LEVEL = 0.05
+#: Lineups wait to be computed together until they hold so many sums.
+_MAX_PENDING_SUMS = 2**18
 
 _PRECISION = ("difference_error", "standard_error", "sample_size", "degrees_of_freedom")
 _COLUMNS: dict[str, Any] = {
@@ -37,144 +50,159 @@ _COLUMNS: dict[str, Any] = {
     "forfeits": pl.Int64,
 }
 
+Row = tuple[Any, ...]
+
 
 class Balance:
-    """The runs' metrics: all of them, or those wanted. `variants` and `base` take numbers or names.
+    """The figures of some metrics, by default all, in some variants, by default all.
 
-    `table` has a row for each variant, lineup, metric and key. Its `difference` is from the same
-    row of the base variant, and `significant` says whether that survives Holm's correction.
-    `strongest_first` saves making a leaderboard, if the caller has the base's already.
+    `variants` and `base` take numbers or names. A caller that has the base's leaderboard can pass
+    its bots as `strongest_first`, to save computing it again.
     """
 
     def __init__(
         self,
-        run: Readable,
-        metrics: Wanted | None = None,
+        run: RunsLike,
+        metrics: MetricSelection | None = None,
         *,
         variants: Iterable[int | str] = (),
         base: int | str = 0,
         focus: Focus | None = None,
         strongest_first: Sequence[str] | None = None,
     ) -> None:
-        self.run = runs = Runs.of(run)
+        self.run = runs = as_runs(run)
         entries = runs.entries
         self.base = find_variant(entries, base).variant
-        #: `variant`, and with several, `variant_name` and the swept values; `learnt` if any was.
+        #: `variant`; with several, `variant_name` and the swept values; `learnt` if any was.
         self.variants = swept_values(entries)
         if any(entry.fit for entry in entries):
-            self.variants.insert_column(
-                self.variants.width, pl.Series("learnt", map(learnt_cell, entries))
-            )
-        self._all = metrics is None
-        every = [*METRICS.values(), *known_metrics(runs)] if metrics is None else metrics
-        #: By name, in the order asked for.
-        self.metrics = {metric.name: metric for metric in wanted_metrics(runs, every)}
-        self._gaps: dict[str, Counter[str]] = defaultdict(Counter)
+            learnt = pl.Series("learnt", map(learning_result, entries))
+            self.variants = self.variants.with_columns(learnt)
 
-        # The cautions draw on a few metrics of their own.
-        needed = [
-            *self.metrics.values(),
-            *(METRICS[name] for name in cautions.metrics_for(entries)),
-        ]
+        self._has_all_metrics = metrics is None
+        if metrics is None:
+            metrics = [*METRICS.values(), *stored_metrics(runs)]
+        #: By name, in the order asked for.
+        self.metrics = {metric.name: metric for metric in select_metrics(runs, metrics)}
+        #: For each user's metric that was measured, the number of games in which it was null.
+        self._null_games: Counter[str] = Counter()
+        self._not_finite: set[str] = set()
+
+        needed = [*self.metrics.values(), *(METRICS[name] for name in metrics_needed(entries))]
         named = {entry.variant for entry in find_variants(entries, variants)}
         chosen = sorted(named or range(len(entries)))
         if strongest_first is None:
-            strongest_first = ladder(runs, needed, self.base)
-        in_turn = dict.fromkeys((self.base, *chosen))
-        sums = measure_variants(runs, in_turn, needed, strongest_first, focus=focus, compact=True)
-        rows = self._rows(sums, compared=len(in_turn) > 1)
-        measured = pl.DataFrame(list(rows), _COLUMNS, orient="row").fill_nan(None)
+            strongest_first = skill_ranking(runs, needed, self.base)
+        order = dict.fromkeys((self.base, *chosen))
+        sums = measure_variants(runs, order, needed, strongest_first, focus=focus, compact=True)
+        rows = list(self._rows(sums, compare=len(order) > 1))
+        measured = pl.DataFrame(rows, _COLUMNS, orient="row").fill_nan(None)
+
         self.any_forfeits = bool(measured["forfeits"].sum())
-        self.metrics |= {metric.name: metric for metric in (focus.metrics if focus else ())}
+        if focus:
+            self.metrics |= {metric.name: metric for metric in focus.metrics}
+        #: Includes the metrics that only the remarks need, and rows without a value.
         self._measured = measured.filter(pl.col("variant").is_in(chosen)).sort(
             "variant", maintain_order=True
         )
-        asked = pl.col("metric").is_in(list(self.metrics))
+        asked = self._measured.filter(pl.col("metric").is_in(list(self.metrics)))
         #: `table`, with `standard_error`, `difference_error`, `degrees_of_freedom`, and for a
         #: share the effective `sample_size` of its Wilson interval.
-        self.detailed = _marked(self._measured.filter(asked).drop_nulls("value")).join(
+        self.detailed = _with_significance(asked.drop_nulls("value")).join(
             self.variants, on="variant", maintain_order="left"
         )
+        #: A row for each variant, lineup, metric and key. `difference` is from the same row of
+        #: the base, and `significant` says whether that survives Holm's correction.
         self.table = self.detailed.drop(_PRECISION)
 
     @cached_property
     def remarks(self) -> list[str]:
-        """What a reader must know, in sentences."""
-        entries, measured = self.run.entries, self._measured
+        """What a reader of the table must know, in sentences."""
+        runs, measured = self.run, self._measured
         variants = measured["variant"].unique(maintain_order=True).to_list()
         return [
-            *self.run.remarks,
-            *self._on_absent_metrics(),
-            *self.on_own_metrics(),
-            *cautions.on_forfeits(measured),
-            *cautions.on_few_deals(
-                self.table, (self.run.pools[v].deals for v in measured["variant"].unique())
-            ),
-            *cautions.on_mixed_lineups(self.table),
-            *cautions.on_disagreement(measured, entries),
-            *cautions.on_idle_rules(measured, entries, self.run.has_moves),
-            *on_house_rules(self.run, variants),
-            *on_learning(entries, variants),
+            *runs.remarks,
+            *self._absent_metric_remarks(),
+            *self.user_metric_remarks(),
+            *forfeit_remarks(measured),
+            *few_deals_remarks(self.table, (runs.pools[v].deals for v in variants)),
+            *mixed_lineup_remarks(self.table),
+            *disagreement_remarks(measured, runs.entries),
+            *unused_rule_remarks(measured, runs.entries, runs.has_moves),
+            *house_rule_remarks(runs, variants),
+            *learning_remarks(runs.entries, variants),
         ]
 
-    def _rows(
-        self, measured: Iterable[tuple[int, list[Measured]]], compared: bool
-    ) -> Iterator[tuple[Any, ...]]:
-        """The base comes first. If others follow, they are `compared` with it."""
-        sides = self.run.entries[self.base].parsed_rules().sides
-        base: dict[str, dict[str, Figures]] = {}
-        users = self.metrics.keys() - METRICS.keys()
-        waiting: list[Measured] = []
-        held = 0
-        for variant, lineups in measured:
-            for lineup in lineups:
-                for name in users.intersection(lineup.metrics):
-                    self._gaps[name].update(lineup.gaps(name))
-                waiting.append(lineup)
-                held += lineup.size
-                if held > _SUMS_AT_ONCE:
-                    yield from _rows_of(waiting, base, sides)
-                    waiting, held = [], 0
-            if variant == self.base and compared:
-                yield from _rows_of(waiting, base, sides)
-                waiting, held = [], 0
-                base = {lineup.lineup: lineup.figures() for lineup in lineups}
-        yield from _rows_of(waiting, base, sides)
-
-    def on_own_metrics(self) -> Iterator[str]:
-        """Where a user's metric had no number to give."""
-        for name, gaps in sorted(self._gaps.items()):
-            if gaps["null"]:
-                yield f"{name} is null in {gaps['null']:,} of the games, which it leaves out."
-            if gaps["not finite"]:
+    def user_metric_remarks(self) -> Iterator[str]:
+        """Say where a user's metric had no number to give."""
+        for error in stored_metric_errors(self.run):
+            yield f"The tables leave out the stored {error}"
+        for name, games in sorted(self._null_games.items()):
+            if games:
+                yield f"{name} is null in {games:,} of the games, which it leaves out."
+            if name in self._not_finite:
                 yield (
                     f"{name} has no figure where a game's value is not a finite number, as after "
                     "an overflow or a division by zero; NULLIF(x, 0) leaves such games out."
                 )
 
-    def _on_absent_metrics(self) -> Iterator[str]:
-        has_moves, asked = self.run.has_moves, self.metrics.values()
-        if not has_moves and (names := [metric.name for metric in asked if metric.needs_moves]):
-            whose = "this run holds" if len(self.run.folders) == 1 else "some of these runs hold"
+    on_own_metrics = user_metric_remarks  # RENAMED
+
+    def _absent_metric_remarks(self) -> Iterator[str]:
+        """Say why a metric that was asked for has no rows."""
+        runs = self.run
+        need_moves = [m.name for m in self.metrics.values() if m.needs_moves and not runs.has_moves]
+        if need_moves:
+            need = "needs" if len(need_moves) == 1 else "need"
+            holder = "this run holds" if len(runs.folders) == 1 else "some of these runs hold"
             yield (
-                f"{listed(names)} need{'s' * (len(names) == 1)} the moves, and {whose} "
-                "scores only; record it with --record all."
+                f"{listed(need_moves)} {need} the moves, and {holder} scores only; "
+                "record it with --record all."
             )
-        for metric in (metric for metric in asked if metric.name not in self.table["metric"]):
-            explained = metric.name in self._gaps or (metric.needs_moves and not has_moves)
-            if self.run.games and not (self._all or explained or metric.name in HEADLINE):
-                need = cautions.NEEDS.get(metric.name, "games that this run does not hold")
-                yield f"{metric.name} needs {need}."
+        if self._has_all_metrics or not runs.games:
+            return
+        skipped = {*self.table["metric"].unique(), *self._null_games, *need_moves, *HEADLINE}
+        for name in self.metrics:
+            if name not in skipped:
+                yield f"{name} needs {REQUIREMENTS.get(name, 'games that this run does not hold')}."
+
+    def _rows(self, sums: Iterable[tuple[int, list[LineupSums]]], compare: bool) -> Iterator[Row]:
+        """The table's rows, from the sums of each variant in turn, starting with the base."""
+        base_sides = self.run.entries[self.base].parsed_rules().sides
+        base: dict[str, dict[str, Figures]] = {}
+        pending: list[LineupSums] = []
+        pending_sums = 0
+        for variant, lineups in sums:
+            for lineup in lineups:
+                self._note_missing_values(lineup)
+                pending.append(lineup)
+                pending_sums += lineup.size
+                if pending_sums > _MAX_PENDING_SUMS:
+                    yield from _lineup_rows(pending, base, base_sides)
+                    pending, pending_sums = [], 0
+            if variant == self.base and compare:
+                # The base's own rows must go first, or it would be compared with itself.
+                yield from _lineup_rows(pending, base, base_sides)
+                pending, pending_sums = [], 0
+                base = {lineup.lineup: lineup.figures() for lineup in lineups}
+        yield from _lineup_rows(pending, base, base_sides)
+
+    def _note_missing_values(self, lineup: LineupSums) -> None:
+        for name, sums in lineup.metrics.items():
+            if sums.null_games is not None:
+                self._null_games[name] += sums.null_games
+                if not sums.is_finite:
+                    self._not_finite.add(name)
 
 
-def ladder(run: Readable, metrics: Sequence[Metric], base: int = 0) -> list[str]:
-    """The bots, strongest first, if `skill` is among the metrics.
+def skill_ranking(run: RunsLike, metrics: Sequence[Metric], base: int = 0) -> list[str]:
+    """The bots, strongest first, if `skill` is among the metrics and different bots met.
 
-    One variant orders them for all, so that every variant's figure is of the same pair.
+    The base ranks them for all variants, so that every variant's figure is of the same pair.
     """
     if METRICS["skill"] not in metrics:
         return []
-    runs = Runs.of(run)
+    runs = as_runs(run)
     if runs.configured("schedule") == ["self-play"] * len(runs.folders):
         return []
     played = [pool.number for pool in runs.pools if pool.games] or [base]
@@ -182,37 +210,47 @@ def ladder(run: Readable, metrics: Sequence[Metric], base: int = 0) -> list[str]
     return board.ratings["bot"].to_list()
 
 
-def _rows_of(
-    lineups: list[Measured], base: dict[str, dict[str, Figures]], sides: int
-) -> Iterator[tuple[Any, ...]]:
-    """Each is compared with the same lineup of the `base`, which has so many `sides`."""
-    alike = defaultdict(list)
-    for lineup in lineups:
-        alike[lineup.lineup if lineup.lineup in base else "", lineup.sides].append(lineup)
-    found = {}
-    for (called, own_sides), some in alike.items():
-        for name, places, own in figures_together(some):
-            columns = [*own.interval()]
-            other = base.get(called, {}).get(name)
-            if other and (own_sides == sides or name not in MEAN_RESULTS):
-                columns += own.less(other)
-            else:
-                columns += [np.full(columns[0].shape, np.nan)] * len(Difference._fields)
-            columns += own.precision()
-            for place, numbers in zip(places, np.stack(columns, axis=-1).tolist(), strict=True):
-                found[id(some[place]), name] = zip(own.keys, numbers, strict=True)
-    for lineup in lineups:
+def _lineup_rows(
+    lineups: list[LineupSums], base: dict[str, dict[str, Figures]], base_sides: int
+) -> Iterator[Row]:
+    """The rows of these lineups. `base` has the figures to compare with, by lineup and metric."""
+    by_comparison = defaultdict(list)
+    for index, lineup in enumerate(lineups):
+        by_comparison[lineup.lineup if lineup.lineup in base else "", lineup.sides].append(index)
+
+    numbers = {}  # by the lineup's index and the metric: for each key, the row's numbers
+    for (base_lineup, sides), indices in by_comparison.items():
+        for name, stacked, figures in stacked_figures([lineups[index] for index in indices]):
+            comparable = sides == base_sides or name not in MEAN_RESULTS
+            other = base.get(base_lineup, {}).get(name) if comparable else None
+            for position, by_key in zip(stacked, _numbers(figures, other), strict=True):
+                numbers[indices[position], name] = zip(figures.keys, by_key, strict=True)
+
+    for index, lineup in enumerate(lineups):
         counts = (lineup.self_play, lineup.games, lineup.forfeits)
         for name in lineup.metrics:
-            for key, numbers in found[id(lineup), name]:
-                yield lineup.variant, lineup.lineup, name, key, *numbers, *counts
+            for key, row in numbers[index, name]:
+                yield lineup.variant, lineup.lineup, name, key, *row, *counts
 
 
-def _marked(table: pl.DataFrame) -> pl.DataFrame:
+def _numbers(figures: Figures, base: Figures | None) -> list[list[list[float]]]:
+    """The table's float columns for stacked figures, as `[lineup][key][column]`."""
+    interval = figures.interval()
+    missing = np.full_like(interval.value, np.nan)
+    difference = figures.minus(base) if base else [missing] * len(Difference._fields)
+    columns = np.stack([*interval, *difference, *figures.precision()], axis=-1)
+    return list(columns.tolist())
+
+
+def _with_significance(table: pl.DataFrame) -> pl.DataFrame:
     p_values = table["p_value"].to_numpy()
-    stands = np.zeros(len(table), bool)
+    passed = np.zeros(len(table), bool)
     for name in table["metric"].unique():
         rows = (table["metric"] == name).to_numpy()
-        stands[rows] = holm(p_values[rows], MARK_LEVEL / (len(HEADLINE) if name in HEADLINE else 1))
-    significant = pl.when(pl.col("p_value").is_not_null()).then(pl.Series(stands))
+        level = SIGNIFICANCE_LEVEL / len(HEADLINE) if name in HEADLINE else SIGNIFICANCE_LEVEL
+        passed[rows] = holm(p_values[rows], level)
+    significant = pl.when(pl.col("p_value").is_not_null()).then(pl.Series(passed))
     return table.insert_column(table.columns.index("p_value") + 1, significant.alias("significant"))
+
+
+ladder = skill_ranking  # MOVED

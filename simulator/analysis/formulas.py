@@ -1,26 +1,36 @@
-"""A user's metric: one expression, checked without games, and its value in each game."""
+"""The formula of a user's metric: one expression, in SQL or polars, over the rows of one table."""
 
+import itertools
+import operator
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Self
+from typing import Protocol, Self
 
 import polars as pl
 
-from simulator.analysis.arithmetic import overflows, wide_sql, widened
-from simulator.analysis.scans import refusal, without_rows
+from simulator.analysis.tables import empty_table, widened
 from simulator.errors import BadInputError, unknown
 from simulator.records.folder import UNREADABLE
 
-#: What is measured over each table.
-MEANS = {
+#: A metric's summary, by the table that its formula is over.
+_SUMMARIES = {
     "games": "The mean over the games of {}",
     "scores": "The mean over the seats of {}",
     "moves": "The mean of each game's sum over its moves of {}",
 }
-#: An expression that names one of these is about forfeits, so it counts forfeited games too.
-_OF_FORFEITS = {"forfeited", "end"}
-_BY_ROW = "it must give a value for each row from that row alone"
+#: A formula that reads one of these is about forfeits, so it counts forfeited games too.
+_FORFEIT_COLUMNS = {"forfeited", "end"}
+
+
+class _Expression(Protocol):
+    """An expression that has been checked against its table."""
+
+    columns: list[str]  # those that it reads
+    dtype: pl.DataType
+
+    def values(self, rows: pl.LazyFrame) -> pl.LazyFrame:
+        """Each row's `game_id` and `value`, a float that is NaN after an overflow."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,75 +38,122 @@ class Formula:
     name: str
     table: str
     text: str
-    #: A float for each row. It is NaN where the arithmetic overflows.
-    value: pl.Expr
-    is_boolean: bool
-    counts_forfeits: bool
+    expression: _Expression
 
     @classmethod
     def parse(cls, name: str, definition: object) -> Self:
-        """From SQL or a polars expression, alone or under its table's name; or BadInputError."""
+        """Check an expression over `games`, or a mapping from a table's name to an expression.
+
+        This needs no games. BadInputError if the definition is bad.
+        """
         table, given = "games", definition
         if isinstance(definition, Mapping) and len(definition) == 1:
             [(table, given)] = definition.items()
-        if table not in MEANS:
-            raise unknown("table", table, MEANS)
-        if not isinstance(given, str | pl.Expr):
+        if table not in _SUMMARIES:
+            raise unknown("table", table, _SUMMARIES)
+        columns = widened(empty_table(table)).collect()
+        expression: _Expression
+        if isinstance(given, pl.Expr):
+            expression = _PolarsExpression(given, columns)
+        elif isinstance(given, str):
+            from simulator.analysis.sql import RowExpression  # DuckDB is slow to import
+
+            expression = RowExpression(given, columns)
+        else:
             raise BadInputError(
                 'it must be one expression, such as "margin <= 3" or { moves = "stacked" }'
             )
-        rows = widened(without_rows(table))
-        schema = rows.collect_schema()
-        try:
-            value = _from_sql(given) if isinstance(given, str) else given
-            kind = _checked_type(value, rows)
-            wrapped = pl.any_horizontal(False, *overflows(value, rows))
-        except (*UNREADABLE, UnicodeError, RecursionError) as error:
-            raise refusal(error, schema) from None
-        number = pl.when(wrapped).then(float("nan")).otherwise(value.cast(pl.Float64))
-        forfeits = bool(_OF_FORFEITS.intersection(value.meta.root_names()))
-        return cls(name, table, " ".join(str(given).split()), number, kind == pl.Boolean, forfeits)
+        if not (expression.dtype.is_numeric() or expression.dtype == pl.Boolean):
+            raise BadInputError(f"it must be a number, or true or false, not {expression.dtype}")
+        return cls(name, table, " ".join(str(given).split()), expression)
 
-    def by_game(self, rows: pl.LazyFrame) -> pl.DataFrame:
-        """From its table: each `game_id` that has rows, with their `total` and `among` how many."""
+    @property
+    def summary(self) -> str:
+        return _SUMMARIES[self.table].format(self.text)
+
+    @property
+    def is_boolean(self) -> bool:
+        return self.expression.dtype == pl.Boolean
+
+    @property
+    def counts_forfeits(self) -> bool:
+        return not _FORFEIT_COLUMNS.isdisjoint(self.expression.columns)
+
+    def sum_by_game(self, rows: pl.LazyFrame) -> pl.DataFrame:
+        """For each `game_id` in these rows of its table, the `total` and `count` of its values.
+
+        Nulls are left out. The total is NaN if any value is not finite.
+        """
         value = pl.col("value")
-        sums = (
-            widened(rows)
-            .select("game_id", value=self.value)
-            .with_columns(
-                pl.when(value.is_infinite()).then(float("nan")).otherwise(value).name.keep()
-            )
-            .group_by("game_id")
-            .agg(total=value.sum(), among=value.count())
-        )
         try:
-            return sums.collect()
-        except UNREADABLE as error:
-            raise BadInputError(f"metric {self.name!r}: {refusal(error, ())}") from None
+            return (
+                self.expression.values(widened(rows))
+                .with_columns(
+                    value=pl.when(value.is_infinite()).then(float("nan")).otherwise(value)
+                )
+                .group_by("game_id")
+                .agg(total=value.sum(), count=value.count())
+                .collect()
+            )
+        except (*UNREADABLE, BadInputError) as error:
+            raise BadInputError(f"metric {self.name!r}: {_bad_input(error, ())}") from None
 
 
-def _from_sql(sql: str) -> pl.Expr:
-    # Polars opens a subquery's file as it parses. With these words spoilt, it can parse neither.
-    harmless = re.sub("(?i)select|read_", "x", sql)
-    try:
-        nested = '{"SubPlan":' in pl.sql_expr(harmless).meta.serialize(format="json")
-    except UNREADABLE:
-        if harmless == sql:
-            raise
-        nested = True
-    if nested:
-        raise BadInputError(f"{_BY_ROW}, with no subquery and no file")
-    return pl.sql_expr(wide_sql(sql))
+class _PolarsExpression:
+    def __init__(self, expression: pl.Expr, table: pl.DataFrame) -> None:
+        try:
+            self.dtype = _checked_dtype(expression, table)
+            overflowed = pl.any_horizontal(False, *_overflows(expression, table.lazy()))
+        except (*UNREADABLE, UnicodeError, RecursionError) as error:
+            raise _bad_input(error, table.columns) from None
+        self.columns = expression.meta.root_names()
+        self._value = pl.when(overflowed).then(float("nan")).otherwise(expression.cast(pl.Float64))
+
+    def values(self, rows: pl.LazyFrame) -> pl.LazyFrame:
+        return rows.select("game_id", value=self._value)
 
 
-def _checked_type(value: pl.Expr, rows: pl.LazyFrame) -> pl.DataType:
-    kinds, schema = rows.select(value).collect().dtypes, rows.collect_schema()
-    if len(kinds) != 1:
-        raise BadInputError(f"it must give one column, not {len(kinds)}")
-    meta = value.meta
+def _checked_dtype(expression: pl.Expr, table: pl.DataFrame) -> pl.DataType:
+    """The type of an expression. BadInputError unless it gives one value for each row."""
+    dtypes = table.lazy().select(expression).collect().dtypes
+    if len(dtypes) != 1:
+        raise BadInputError(f"it must give one column, not {len(dtypes)}")
+    meta, schema = expression.meta, table.schema
     by_row = meta.is_row_separable(schema=schema) and meta.is_length_preserving(schema=schema)
     if not by_row and not meta.is_literal(allow_aliasing=True):
-        raise BadInputError(f"{_BY_ROW}, with no aggregate or window: the mean is taken for you")
-    if not (kinds[0].is_numeric() or kinds[0] == pl.Boolean):
-        raise BadInputError(f"it must be a number, or true or false, not {kinds[0]}")
-    return kinds[0]
+        raise BadInputError(
+            "it must give a value for each row from that row alone, with no aggregate or window: "
+            "the mean is taken for you"
+        )
+    return dtypes[0]
+
+
+def _overflows(expression: pl.Expr, table: pl.LazyFrame) -> Iterator[pl.Expr]:
+    """For each step of integer arithmetic in an expression, whether it overflows in a row.
+
+    Polars wraps integers in silence, so each step is compared with the same step in floats.
+    """
+    inputs = expression.meta.pop(schema=table.collect_schema())
+    if len(inputs) == 2:
+        steps = (operator.add, operator.sub, operator.mul, operator.pow)
+        for step, (left, right) in itertools.product(steps, itertools.permutations(inputs)):
+            if expression.meta.eq(step(left, right)) and _is_integer(expression, table):
+                in_floats = step(left.cast(pl.Float64), right.cast(pl.Float64))
+                yield ~expression.cast(pl.Float64).is_close(in_floats, rel_tol=1e-6, abs_tol=0.5)
+    for operand in inputs:
+        yield from _overflows(operand, table)
+
+
+def _is_integer(expression: pl.Expr, table: pl.LazyFrame) -> bool:
+    try:
+        return table.select(expression).collect_schema().dtypes()[0].is_integer()
+    except pl.exceptions.PolarsError:  # it is about a list's elements, not about rows
+        return False
+
+
+def _bad_input(error: BaseException, columns: Iterable[str]) -> BadInputError:
+    """An error of polars' as one line, with a suggestion if a column was misspelt."""
+    cause = str(error).strip().partition("\n")[0]
+    if found := re.search(r'unable to find column "(.*?)"', cause):
+        return unknown("column", found[1], columns)
+    return BadInputError(cause)

@@ -1,21 +1,22 @@
-"""Some parts' games as arrays with a row a game, which is what a metric is written against."""
+"""Games as NumPy arrays with a row for each game, which is what a metric is computed from."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from simulator.analysis.formulas import Formula
-from simulator.analysis.intervals import Array, group_of
-from simulator.analysis.runs import PartBatch
+from simulator.analysis.intervals import Array, deal_group
+from simulator.analysis.tables import PartBatch
 from simulator.game.faces import COLOURS, FACES
 from simulator.game.rules import Rules
 
-#: Parts that agree in these rules have arrays of one shape, and can be read together.
-ALIKE = ("players", "deck", "unplayed_tiles", "hand_size")
-#: What a metric may read from `moves`. Null reads as 0 or false.
+#: Variants that agree in these rules have arrays of one shape, and can be read in one batch.
+SHAPE_RULES = ("players", "deck", "unplayed_tiles", "hand_size")
+#: The columns that a metric may read from `moves`. Null reads as 0 or false.
 MOVE_COLUMNS = {
     "face": pl.col("face").cast(pl.Enum(FACES)).to_physical().fill_null(0),
     "legal": pl.col("legal").cast(pl.Int32),
@@ -28,25 +29,35 @@ MOVE_COLUMNS = {
 }
 
 
+class FormulaSums(NamedTuple):
+    """For each game that a formula counts: its values' sum, their number, and the deal's group."""
+
+    total: Array
+    rows: Array
+    group: Array
+
+    def take(self, games: Array | slice) -> "FormulaSums":
+        return FormulaSums(*(column[games] for column in self))
+
+
 @dataclass(frozen=True)
 class Games:
-    """The games that one lineup played to the end, in the order of their deals."""
+    """Games that one lineup played to the end in one variant, in the order of their deals."""
 
     variant: int
     rules: Rules
     lineup: str
-    bots: tuple[str, ...]  # the distinct ones, sorted
-    ladder: Sequence[str]  # the run's bots, strongest first
+    bots: tuple[str, ...]  # the lineup's distinct bots, sorted
+    ranking: Sequence[str]  # all bots of the run, strongest first
     per_deal: int  # how many games a deal has if none is forfeited
     repeats: int
-    forfeits: int
+    forfeits: int  # how many games were left out
     game_id: Array
     deal: Array
     group: Array
     bot: Array  # [game, side], indices into `bots`
     columns: dict[str, Array]
-    #: By formula, for each game that it counts: its `total`, `among` how many rows, and `group`.
-    worked_out: dict[str, dict[str, Array]] = field(default_factory=dict)
+    formula_sums: dict[str, FormulaSums] = field(default_factory=dict)  # by the metric's name
 
     def __len__(self) -> int:
         return len(self.deal)
@@ -56,6 +67,7 @@ class Games:
         return self.columns[name]
 
     def by_side(self, name: str) -> Array:
+        """A column of `scores` as `[game, side]`."""
         return self[name][:, : self.rules.sides]
 
     @cached_property
@@ -69,13 +81,12 @@ class Games:
 
     @cached_property
     def margin(self) -> Array:
-        """[game, side]: the side's score less the best other's."""
+        """[game, side]: the side's score minus the best other side's."""
         return np.column_stack(_leads(list(self.by_side("score").T)))
 
     @property
     def rounds(self) -> range:
-        """The full rounds, counted from 1."""
-        return range(1, self.rules.turns // self.rules.players + 1)
+        return full_rounds(self.rules)
 
     @cached_property
     def running(self) -> list[Array]:
@@ -86,7 +97,7 @@ class Games:
 
     @cached_property
     def leads(self) -> list[Array]:
-        """[side][game, round]: the side's score less the best other's, after each full round."""
+        """[side][game, round]: the side's score minus the best other side's, after each round."""
         return _leads(self.running)
 
     @cached_property
@@ -97,134 +108,152 @@ class Games:
 
 
 def _leads(scores: list[Array]) -> list[Array]:
+    """Each side's score minus the best other's. With two or three sides those are neighbours."""
     return [
         own - np.maximum(scores[side - 1], scores[(side + 1) % len(scores)])
         for side, own in enumerate(scores)
     ]
 
 
-def read_games(
-    batch: PartBatch,
-    reads: Collection[str],
-    ladder: Sequence[str] = (),
-    formulas: Sequence[Formula] = (),
-    least_seed: int = 0,
-) -> Iterator[Games]:
-    """The games of each variant and lineup in parts that are `ALIKE`, with the columns `reads`."""
-    names = sorted({bot.name for holding in batch.holdings.values() for bot in holding.entry.bots})
-    lineups, games, by_seat, by_turn = _read(batch, reads, names, least_seed)
-    played, move_row = games["played"], games["played"].cumsum() - 1
-    sums = {formula: _worked_out(batch, formula, games) for formula in formulas}
-    for variant, holding in batch.holdings.items():
-        rules, rows = holding.entry.parsed_rules(), np.flatnonzero(games["variant"] == variant)
-        bot = by_seat["bot"][:, : rules.sides]
-        # A lineup is known by the bots that hold its sides; its name may be ambiguous.
-        code = np.sort(bot[rows], axis=1) @ len(names) ** np.arange(rules.sides)
-        for lineup in np.unique(code[: holding.entry.games_per_deal]):
-            own = rows[(code == lineup) & ~games["doubled"][rows]]
-            if not len(own):
-                continue
-            kept, seated = own[played[own]], np.unique(bot[own[0]])
-            seats, turns = _index(kept), _index(move_row[kept])
-            yield Games(
-                variant=holding.pool.number,
-                rules=rules,
-                lineup=lineups[int(own[0]) * rules.players],
-                bots=tuple(names[number] for number in seated),
-                ladder=ladder,
-                per_deal=int((games["deal"][own] == games["deal"][own[0]]).sum()),
-                repeats=int(games["repeat"][own].max()) + 1,
-                forfeits=len(own) - len(kept),
-                game_id=games["game_id"][seats],
-                deal=games["deal"][seats],
-                group=games["group"][seats],
-                bot=np.searchsorted(seated, bot[seats]),
-                columns={name: _at(column, seats) for name, column in by_seat.items()}
-                | {name: _at(column, turns) for name, column in by_turn.items()},
-                worked_out={
-                    formula.name: {
-                        name: column[own if formula.counts_forfeits else seats]
-                        for name, column in columns.items()
-                    }
-                    for formula, columns in sums.items()
-                },
-            )
-
-
-def _read(
-    batch: PartBatch, reads: Collection[str], bots: Sequence[str], least_seed: int
-) -> tuple[pl.Series, dict[str, Array], dict[str, Array], dict[str, Array]]:
-    """The `lineup` column; and arrays by game, by game and seat, and by played game and turn."""
-    run, parts, rules = batch.run, batch.parts, batch.rules
-    holdings = [batch.holdings[part.variant] for part in parts]
-    of_game = {name: pl.col(name) for name in ("game_id", "deal", "repeat")} | {
-        "played": pl.col("score").is_not_null(),
-        "group": group_of(pl.col("deal"), run.manifest.seed - least_seed),
-        "doubled": pl.any_horizontal(False, *batch.doubled),
-    }
-    of_seat = {
-        name: _score_column(name, rules, bots)
-        for name in {"bot", "result", "score", *reads} - MOVE_COLUMNS.keys()
-    }
-    of_turn = {name: MOVE_COLUMNS[name] for name in reads if name in MOVE_COLUMNS}
-    of_turn.pop(f"score_{rules.sides}", None)
-    with run.reading():
-        seats = run.scan_scores(parts).select("lineup", **of_game, **of_seat).collect()
-        sizes = [
-            len(p.deals) * h.entry.games_per_deal for p, h in zip(parts, holdings, strict=True)
-        ]
-        if len(seats) != sum(sizes) * rules.players:
-            raise run.misdescribed()
-        games = {name: seats[name].to_numpy()[:: rules.players] for name in of_game}
-        games["variant"] = np.repeat([part.variant for part in parts], sizes)
-        by_turn = {}
-        if of_turn:
-            moves = run.scan_moves(parts)
-            if len(forfeited := games["game_id"][~games["played"]]):
-                moves = moves.filter(~pl.col("game_id").is_in(forfeited.tolist()))
-            turns = moves.select(**of_turn).collect()
-            if len(turns) != (sum(sizes) - len(forfeited)) * rules.turns:
-                raise run.misdescribed()
-            by_turn = {name: _rows(turns[name], rules.turns) for name in of_turn}
-    games["game_id"] = games["game_id"] + np.repeat([h.id_shift for h in holdings], sizes)
-    by_seat = {name: _rows(seats[name], rules.players) for name in of_seat}
-    return seats["lineup"], games, by_seat, by_turn
-
-
-def _worked_out(batch: PartBatch, formula: Formula, games: dict[str, Array]) -> dict[str, Array]:
-    rows = batch.table(formula.table)
-    ids = pl.DataFrame({"game_id": games["game_id"]})
-    sums = ids.join(formula.by_game(rows), "game_id", "left", maintain_order="left").fill_null(0)
-    among = np.ones(len(ids)) if formula.table == "moves" else sums["among"].to_numpy()
-    return {"total": sums["total"].to_numpy(), "among": among, "group": games["group"]}
+def full_rounds(rules: Rules) -> range:
+    """The rounds in which every player has a turn, counted from 1."""
+    return range(1, rules.turns // rules.players + 1)
 
 
 def distinct_tiles(rules: Rules) -> list[str]:
     return list(dict.fromkeys(rules.tiles))
 
 
+class _Arrays(NamedTuple):
+    """All the games of a batch, including forfeited ones and duplicates."""
+
+    lineup: pl.Series  # a row for each game and seat
+    by_game: dict[str, Array]
+    by_seat: dict[str, Array]  # [game, seat]
+    by_turn: dict[str, Array]  # [game that was played to the end, turn]
+
+
+def read_games(
+    batch: PartBatch,
+    columns: Collection[str],
+    ranking: Sequence[str] = (),
+    formulas: Sequence[Formula] = (),
+    seed_offset: int = 0,
+) -> Iterator[Games]:
+    """Yield the games of each variant and lineup in a batch that agrees in `SHAPE_RULES`.
+
+    They have `bot`, `result`, `score` and these `columns`. Deals are grouped by the run's seed
+    minus `seed_offset`.
+    """
+    bots = sorted({bot.name for origin in batch.origins.values() for bot in origin.entry.bots})
+    lineups, games, by_seat, by_turn = _read_arrays(batch, columns, bots, seed_offset)
+    played = games["played"]
+    row_in_turns = played.cumsum() - 1
+    sums = {formula: _formula_sums(batch, formula, games) for formula in formulas}
+    for variant, origin in batch.origins.items():
+        rules = origin.entry.parsed_rules()
+        bot = by_seat["bot"][:, : rules.sides]
+        in_variant = np.flatnonzero(games["variant"] == variant)
+        # A lineup is identified by the bots on its sides, since its name may be ambiguous.
+        codes = np.sort(bot[in_variant], axis=1) @ len(bots) ** np.arange(rules.sides)
+        for code in np.unique(codes[: origin.entry.games_per_deal]):
+            rows = in_variant[(codes == code) & ~games["duplicate"][in_variant]]
+            if not len(rows):
+                continue
+            finished, seated = rows[played[rows]], np.unique(bot[rows[0]])
+            kept, kept_turns = _index(finished), _index(row_in_turns[finished])
+            yield Games(
+                variant=origin.pool.number,
+                rules=rules,
+                lineup=lineups[int(rows[0]) * rules.players],
+                bots=tuple(bots[number] for number in seated),
+                ranking=ranking,
+                per_deal=int((games["deal"][rows] == games["deal"][rows[0]]).sum()),
+                repeats=int(games["repeat"][rows].max()) + 1,
+                forfeits=len(rows) - len(finished),
+                game_id=games["game_id"][kept],
+                deal=games["deal"][kept],
+                group=games["group"][kept],
+                bot=np.searchsorted(seated, bot[kept]),
+                columns={name: _take(column, kept) for name, column in by_seat.items()}
+                | {name: _take(column, kept_turns) for name, column in by_turn.items()},
+                formula_sums={
+                    formula.name: sums[formula].take(rows if formula.counts_forfeits else kept)
+                    for formula in formulas
+                },
+            )
+
+
+def _read_arrays(
+    batch: PartBatch, columns: Collection[str], bots: Sequence[str], seed_offset: int
+) -> _Arrays:
+    run, parts, rules = batch.run, batch.parts, batch.rules
+    origins = [batch.origins[part.variant] for part in parts]
+    sizes = [origin.games_in([part]) for origin, part in zip(origins, parts, strict=True)]
+    game_columns = {name: pl.col(name) for name in ("game_id", "deal", "repeat")} | {
+        "played": pl.col("score").is_not_null(),
+        "group": deal_group(pl.col("deal"), run.manifest.seed - seed_offset),
+        "duplicate": pl.lit(False) if batch.is_duplicate is None else batch.is_duplicate,
+    }
+    seat_columns = {
+        name: _score_column(name, rules, bots)
+        for name in {"bot", "result", "score", *columns} - MOVE_COLUMNS.keys()
+    }
+    turn_columns = {name: MOVE_COLUMNS[name] for name in columns if name in MOVE_COLUMNS}
+    turn_columns.pop(f"score_{rules.sides}", None)  # with two sides there is no score_2
+
+    with run.reading():
+        seats = run.scan_scores(parts).select("lineup", **game_columns, **seat_columns).collect()
+        if len(seats) != sum(sizes) * rules.players:
+            raise run.misdescribed()
+        by_game = {name: seats[name].to_numpy()[:: rules.players] for name in game_columns}
+        turns = pl.DataFrame()
+        if turn_columns:
+            moves = run.scan_moves(parts)
+            if len(forfeited := by_game["game_id"][~by_game["played"]]):
+                moves = moves.filter(~pl.col("game_id").is_in(forfeited.tolist()))
+            turns = moves.select(**turn_columns).collect()
+            if len(turns) != (sum(sizes) - len(forfeited)) * rules.turns:
+                raise run.misdescribed()
+
+    by_game["variant"] = np.repeat([part.variant for part in parts], sizes)
+    by_game["game_id"] = by_game["game_id"] + np.repeat([o.id_shift for o in origins], sizes)
+    by_seat = {name: _reshaped(seats[name], rules.players) for name in seat_columns}
+    by_turn = {name: _reshaped(turns[name], rules.turns) for name in turn_columns}
+    return _Arrays(seats["lineup"], by_game, by_seat, by_turn)
+
+
+def _formula_sums(batch: PartBatch, formula: Formula, games: dict[str, Array]) -> FormulaSums:
+    found = formula.sum_by_game(batch.table(formula.table))
+    ids = pl.DataFrame({"game_id": games["game_id"]})
+    sums = ids.join(found, "game_id", "left", maintain_order="left").fill_null(0)
+    # Over moves, a game's sum is one observation. Over the other tables, each row is one.
+    rows = np.ones(len(ids)) if formula.table == "moves" else sums["count"].to_numpy()
+    return FormulaSums(sums["total"].to_numpy(), rows, games["group"])
+
+
 def _score_column(name: str, rules: Rules, bots: Sequence[str]) -> pl.Expr:
-    """Bots, colours and tiles become their indices. What is null after a forfeit becomes 0."""
+    """A column of `scores` as numbers: names become indices, and a forfeit's nulls become 0."""
     column = pl.col(name)
     if name == "start_hand":
         tiles = pl.List(pl.Enum(distinct_tiles(rules)))
         return column.cast(tiles).to_physical().list.to_array(rules.hand_size)
-    if texts := {"bot": bots, "colour": COLOURS}.get(name):
-        column = column.cast(pl.Enum(texts)).to_physical().cast(pl.Int64)
+    if names := {"bot": bots, "colour": COLOURS}.get(name):
+        column = column.cast(pl.Enum(names)).to_physical().cast(pl.Int64)
     return column.fill_null(0)
 
 
-def _rows(column: pl.Series, width: int) -> Array:
+def _reshaped(column: pl.Series, rows_per_game: int) -> Array:
     values = column.to_numpy()
-    return values.reshape(-1, width, *values.shape[1:])
+    return values.reshape(-1, rows_per_game, *values.shape[1:])
 
 
 def _index(rows: Array) -> Array | slice:
-    """An index for these rising rows, which copies nothing if they have no gaps."""
-    whole = len(rows) and rows[-1] - rows[0] == len(rows) - 1
-    return slice(rows[0], rows[-1] + 1) if whole else rows
+    """An index for these ascending rows. If they have no gaps it is a slice, to save a copy."""
+    contiguous = len(rows) and rows[-1] - rows[0] == len(rows) - 1
+    return slice(rows[0], rows[-1] + 1) if contiguous else rows
 
 
-def _at(column: Array, index: Array | slice) -> Array:
-    """`take` copies whole rows, which is several times quicker than indexing."""
+def _take(column: Array, index: Array | slice) -> Array:
+    # `take` copies whole rows, which is several times quicker than indexing.
     return column[index] if isinstance(index, slice) else column.take(index, axis=0)

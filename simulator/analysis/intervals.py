@@ -1,15 +1,17 @@
-"""Intervals that treat the games of one deal as one observation.
+"""Estimates and 95% intervals that treat all the games of one deal as one observation.
 
 Deals are spread over a fixed number of groups, and only each group's sums are kept, so memory is
-flat however long the run. A figure is any function of the sums; computing it again with each
-group left out (the jackknife) gives its error. A deal is in the same group in every variant, which
-pairs their differences.
+flat however long the run. A figure is any function of the sums. Computing it again with each
+group left out (the jackknife) gives its standard error. A deal is in the same group in every
+variant, so differences between variants are paired.
+
+Throughout, NaN stands for a number that the games are too few to give.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -19,50 +21,23 @@ from scipy.special import stdtr, stdtrit
 Floats = NDArray[np.float64]
 Array = NDArray[Any]
 
+#: A metric's kind decides its interval. A share is a mean of outcomes from 0 to 1, and a portion
+#: is any other figure in that range. A gap is the largest of several figures, and has no keys.
+#: An amount is never negative.
+Kind = Literal["share", "portion", "gap", "amount", "signed"]
+
 GROUPS = 1024
 #: A figure that rests on fewer deals has no interval: they cannot show how much deals differ.
 MIN_DEALS = 10
-#: With fewer than this an interval is a rough guide, and a rare event may not have come up at all.
+#: With fewer deals an interval is a rough guide, and a rare event may not have come up at all.
 FEW_DEALS = 30
 #: The chance of error at each end of a 95% interval.
 TAIL = 0.025
-#: The same for the three differences among three sides to hold together (Tukey's range).
+#: The tail at which the three differences among three sides hold together (Tukey's range).
 _TAIL_OF_THREE = 0.009546
-#: An error below this is rounding.
-_NOTHING = 1e-11
-
-
-def group_of(deal: pl.Expr, seed: int = 0) -> pl.Expr:
-    """A deal's group. Each seed and each lap start at a scattered place, to break any period."""
-    number = deal.cast(pl.Int64)
-    lap = number // GROUPS % 65_521
-    return ((number + lap * lap * 40_503 % 65_521 + seed * 633 % GROUPS) % GROUPS).cast(pl.Int16)
-
-
-@cache
-def quantile(groups: int, tail: float = TAIL) -> float:
-    """How many standard errors leave `tail` beyond them, by Student's t."""
-    return float(stdtrit(max(groups - 1, 1), 1 - tail))
-
-
-def ratio(total: Array, weight: Array) -> Floats:
-    """`total / weight`, and NaN where there is no weight."""
-    quotient: Floats = total / np.where(weight > _NOTHING, weight, np.nan)
-    return quotient
-
-
-def are_enough(weights: Array) -> NDArray[np.bool_]:
-    """For each column of `[group, ...]`, whether its games are spread over enough deals.
-
-    Deals of unequal weight count for fewer (Kish's effective size).
-    """
-    total, squares = weights.sum(axis=0), np.square(weights, dtype=float).sum(axis=0)
-    return np.asarray(ratio(np.square(total, dtype=float), squares) > MIN_DEALS - 0.5)
-
-
-def unseen(deals: float | Floats) -> Floats:
-    """The share of deals that could be of another kind, though none of so many was."""
-    return np.asarray(1 - TAIL ** (1 / np.maximum(deals, 1)))
+#: Anything smaller is a rounding error.
+_EPSILON = 1e-11
+_BOUNDS = {"portion": (0, 1), "gap": (0, 1), "amount": (0, np.inf), "signed": (-np.inf, np.inf)}
 
 
 class Interval(NamedTuple):
@@ -79,56 +54,90 @@ class Difference(NamedTuple):
     error: Floats
 
 
+def deal_group(deal: pl.Expr, seed: int = 0) -> pl.Expr:
+    """The group of a deal.
+
+    Each lap of `GROUPS` deals fills every group once. Each lap and each seed start at a scattered
+    group, so that a pattern in the deals' numbers does not line up with the groups.
+    """
+    number = deal.cast(pl.Int64)
+    lap = number // GROUPS % 65_521
+    return ((number + lap * lap * 40_503 % 65_521 + seed * 633 % GROUPS) % GROUPS).cast(pl.Int16)
+
+
+def degrees_of_freedom(groups: int) -> int:
+    return max(groups - 1, 1)
+
+
+@cache
+def t_quantile(groups: int, tail: float = TAIL) -> float:
+    """The number of standard errors beyond which Student's t has the probability `tail`."""
+    return float(stdtrit(degrees_of_freedom(groups), 1 - tail))
+
+
+def ratio(total: Array, weight: Array) -> Floats:
+    """`total / weight`, and NaN where there is no weight."""
+    quotient: Floats = total / np.where(weight > _EPSILON, weight, np.nan)
+    return quotient
+
+
+def has_enough_deals(weights: Array) -> NDArray[np.bool_]:
+    """For each column of `weights[group, ...]`, whether its games cover `MIN_DEALS` deals.
+
+    Deals of unequal weight count for fewer (Kish's effective sample size).
+    """
+    total, squares = weights.sum(axis=0), np.square(weights, dtype=float).sum(axis=0)
+    return np.asarray(ratio(np.square(total, dtype=float), squares) > MIN_DEALS - 0.5)
+
+
+def holm(p_values: Floats, level: float) -> NDArray[np.bool_]:
+    """Which tests are significant, by Holm's method. A p-value of NaN does not count as a test.
+
+    The chance that any of them is wrongly significant is at most `level`.
+    """
+    tests = np.count_nonzero(~np.isnan(p_values))
+    order = np.argsort(p_values)[:tests]
+    passed = np.zeros(len(p_values), bool)
+    passed[order] = np.logical_and.accumulate(p_values[order] * np.arange(tests, 0, -1) <= level)
+    return passed
+
+
 @dataclass(frozen=True)
 class Estimate:
-    """Some figures, and what is needed for their errors. NaN marks what the games cannot tell.
+    """Some figures with their jackknife deviations, from which errors and intervals follow.
 
-    A leading axis, `...`, holds several lineups on the same deals, to be worked out at once.
+    A leading axis, `...`, may hold several lineups on the same deals, to be computed at once.
     """
 
     value: Floats  # [..., figure]
     #: [..., group, figure]. The squares sum to the variance, and the products to a covariance.
     deviations: Floats
-    groups: int  # how many hold any deal
-
-    @classmethod
-    def of(
-        cls, figure: Callable[[Floats], Floats], sums: Floats, used: Array, enough: Array
-    ) -> "Estimate":
-        """`figure` maps sums `[any, column]` to `[any, figure]`; `sums` are `[..., group, column]`.
-
-        A figure without `enough` deals has NaN for its error, and so for its ends and p-values.
-        """
-
-        def figured(rows: Floats) -> Floats:
-            return figure(rows.reshape(-1, rows.shape[-1])).reshape(*rows.shape[:-1], -1)
-
-        held, groups = sums[..., used, :], int(np.count_nonzero(used))
-        total = held.sum(axis=-2, keepdims=True)
-        value = figured(total)[..., 0, :]
-        deviations = np.zeros((*sums.shape[:-1], value.shape[-1]))
-        if groups > 1:
-            without = figured(total - held)
-            centred = without - without.mean(axis=-2, keepdims=True)
-            deviations[..., used, :] = centred * np.sqrt(1 - 1 / groups)
-        deviations += np.where(np.broadcast_to(enough, value.shape), 0, np.nan)[..., None, :]
-        return cls(value, deviations, groups)
+    groups: int  # how many groups hold a deal
 
     def __getitem__(self, figures: Any) -> "Estimate":
         return Estimate(self.value[..., figures], self.deviations[..., figures], self.groups)
 
     @cached_property
     def error(self) -> Floats:
-        return _length(self.deviations)
+        """Each figure's standard error."""
+        return _standard_error(self.deviations)
 
     @property
     def varied(self) -> NDArray[np.bool_]:
         """For each figure, whether the deals differed in it at all."""
-        return self.error > _NOTHING
+        return self.error > _EPSILON
 
     def interval(self) -> Interval:
-        reach = quantile(self.groups) * self.error
-        return Interval(self.value, self.value - reach, self.value + reach)
+        half_width = t_quantile(self.groups) * self.error
+        return Interval(self.value, self.value - half_width, self.value + half_width)
+
+    def minus(self, base: "Estimate") -> Difference:
+        """Each figure minus the base's, paired on the deals that they share."""
+        groups = min(self.groups, base.groups)
+        value, error = self.value - base.value, _standard_error(self.deviations - base.deviations)
+        half_width = t_quantile(groups) * error
+        p_value = _p_value(_t_statistic(value, error), groups)
+        return Difference(value, value - half_width, value + half_width, p_value, error)
 
     def sample_size(self, deals: float | Floats) -> Floats:
         """For shares, the number of independent trials that would give their standard error.
@@ -141,80 +150,159 @@ class Estimate:
         return np.where(np.isnan(error), np.nan, trials)
 
     def share_interval(self, deals: float | Floats) -> Interval:
-        """Wilson's interval for figures from 0 to 1, at their effective sample size."""
+        """Wilson's interval for shares, at their effective sample size."""
         share = np.clip(self.value, 0, 1)
-        pull = ratio(np.array(quantile(self.groups) ** 2), self.sample_size(deals))
-        middle = (share + pull / 2) / (1 + pull)
-        reach = np.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
-        return Interval(share, np.clip(middle - reach, 0, share), np.clip(middle + reach, share, 1))
+        shrinkage = ratio(np.array(t_quantile(self.groups) ** 2), self.sample_size(deals))
+        centre = (share + shrinkage / 2) / (1 + shrinkage)
+        half_width = np.sqrt(shrinkage * share * (1 - share) + shrinkage**2 / 4) / (1 + shrinkage)
+        low, high = np.clip(centre - half_width, 0, share), np.clip(centre + half_width, share, 1)
+        return Interval(share, low, high)
 
-    def of_largest(self, by_figure: Floats) -> Floats:
-        """Pick, from an array shaped like `value`, the entry of the largest figure."""
+    def at_max(self, by_figure: Floats) -> Floats:
+        """From an array shaped like `value`, pick the entry that belongs to the largest figure."""
         return np.take_along_axis(by_figure, self.value.argmax(axis=-1, keepdims=True), axis=-1)
 
-    def largest_interval(self) -> Interval:
+    def max_interval(self) -> Interval:
         """One interval for the largest of the figures.
 
-        The largest of noisy figures is too large, so the lower end must hold for all of them at
-        once. The upper end need only hold for the one that truly is the largest.
+        The largest of noisy figures is biased upward, so the lower end must hold for all of them
+        at once. The upper end need only hold for the one that truly is the largest.
         """
-        error = self.error
-        low = self.value - quantile(self.groups, _joint_tail(self)) * error
-        high = self.value + quantile(self.groups) * error
+        low = self.value - t_quantile(self.groups, self._joint_tail) * self.error
+        high = self.value + t_quantile(self.groups) * self.error
         return Interval(*(ends.max(axis=-1, keepdims=True) for ends in (self.value, low, high)))
 
-    def less(self, base: "Estimate") -> Difference:
-        """Each figure less the base's, paired on the deals that they share."""
+    def max_minus(self, base: "Estimate") -> Difference:
+        """The largest figure minus the base's largest. It holds even where either is a near tie."""
         groups = min(self.groups, base.groups)
-        value, error = self.value - base.value, _length(self.deviations - base.deviations)
-        reach = quantile(groups) * error
-        p_value = _p(_errors(value, error), groups)
-        return Difference(value, value - reach, value + reach, p_value, error)
-
-    def largest_less(self, base: "Estimate") -> Difference:
-        """The largest figure less the base's largest, sound even where either is a near tie."""
-        groups = min(self.groups, base.groups)
-        tail = min(_joint_tail(self), _joint_tail(base))
-        value = self.value[..., None] - base.value
-        apart = self.deviations[..., None] - base.deviations[:, None, :]
-        error = _length(apart.reshape(*apart.shape[:-2], -1)).reshape(value.shape)
-        reach = quantile(groups, tail) * error
-        of_largest = self.of_largest(error[..., base.value.argmax()])
-        # max(a) - max(b) is the largest over a of the least over b of a - b; so are its bounds.
-        value, low, high, errors = (
+        tail = min(self._joint_tail, base._joint_tail)
+        value = self.value[..., None] - base.value  # [..., own figure, base's figure]
+        deviations = self.deviations[..., None] - base.deviations[:, None, :]
+        error = _standard_error(deviations.reshape(*deviations.shape[:-2], -1)).reshape(value.shape)
+        half_width = t_quantile(groups, tail) * error
+        # max(a) - max(b) is the maximum over a of the minimum over b of a - b; so are its bounds.
+        difference, low, high, t = (
             pairs.min(axis=-1).max(axis=-1, keepdims=True)
-            for pairs in (value, value - reach, value + reach, _errors(value, error))
+            for pairs in (value, value - half_width, value + half_width, _t_statistic(value, error))
         )
-        p_value = np.minimum(_p(errors, groups) * TAIL / tail, 1)
-        return Difference(value, low, high, p_value, of_largest)
+        p_value = np.minimum(_p_value(t, groups) * TAIL / tail, 1)
+        error_at_max = self.at_max(error[..., base.value.argmax()])
+        return Difference(difference, low, high, p_value, error_at_max)
+
+    @property
+    def _joint_tail(self) -> float:
+        return TAIL if self.value.shape[-1] <= 2 else _TAIL_OF_THREE
 
 
-def holm(p_values: Floats, level: float) -> NDArray[np.bool_]:
-    """Which tests stand, with a chance of at most `level` that any stands wrongly. NaN is none."""
-    tests = np.count_nonzero(~np.isnan(p_values))
-    order = np.argsort(p_values)[:tests]
-    stands = np.zeros(len(p_values), bool)
-    stands[order] = np.logical_and.accumulate(p_values[order] * np.arange(tests, 0, -1) <= level)
-    return stands
+def jackknife(
+    figure: Callable[[Floats], Floats], sums: Floats, used: Array, enough: Array
+) -> Estimate:
+    """Estimate some figures from `sums[..., group, column]`, of which the `used` groups count.
+
+    `figure` maps totals `[any, column]` to figures `[any, figure]`. A figure that does not have
+    `enough` deals gets NaN for its error, and so for its interval and its p-values.
+    """
+
+    def apply(totals: Floats) -> Floats:
+        return figure(totals.reshape(-1, totals.shape[-1])).reshape(*totals.shape[:-1], -1)
+
+    used_sums, groups = sums[..., used, :], int(np.count_nonzero(used))
+    total = used_sums.sum(axis=-2, keepdims=True)
+    value = apply(total)[..., 0, :]
+    deviations = np.zeros((*sums.shape[:-1], value.shape[-1]))
+    if groups > 1:
+        leave_one_out = apply(total - used_sums)
+        centred = leave_one_out - leave_one_out.mean(axis=-2, keepdims=True)
+        deviations[..., used, :] = centred * np.sqrt(1 - 1 / groups)
+    deviations += np.where(np.broadcast_to(enough, value.shape), 0, np.nan)[..., None, :]
+    return Estimate(value, deviations, groups)
 
 
-def _joint_tail(estimate: Estimate) -> float:
-    return TAIL if estimate.value.shape[-1] <= 2 else _TAIL_OF_THREE
+@dataclass(frozen=True)
+class Figures:
+    """A metric's estimate for each of its keys, with the intervals that suit its kind."""
+
+    kind: Kind
+    keys: list[str | None]
+    estimate: Estimate
+    max_trials: Floats  # by key, how many independent observations there are at most
+
+    def interval(self) -> Interval:
+        estimate = self.estimate
+        if self.kind == "share":
+            return estimate.share_interval(self.max_trials)
+        if self.kind == "gap":
+            value, low, high = estimate.max_interval()
+            # Where all deals agreed, allow for unseen ones, which could move the gap by 2.
+            varied = estimate.varied.any(axis=-1, keepdims=True)
+            slack = np.where(varied, 0, 2 * _unseen_share(self.max_trials))
+            low, high = low - slack, high + slack
+        else:
+            value, low, high = _allow_for_rare_deals(*estimate.interval(), estimate.groups)
+        return Interval(*np.clip((value, low, high), *_BOUNDS[self.kind]))
+
+    def precision(self) -> tuple[Floats, Floats, Floats]:
+        """Each figure's standard error, effective sample size and degrees of freedom.
+
+        Only a share has a sample size.
+        """
+        estimate = self.estimate
+        error = estimate.at_max(estimate.error) if self.kind == "gap" else estimate.error
+        if self.kind == "share":
+            size = estimate.sample_size(self.max_trials)
+        else:
+            size = np.full_like(error, np.nan)
+        return error, size, np.full_like(error, degrees_of_freedom(estimate.groups))
+
+    def minus(self, base: "Figures") -> Difference:
+        """The paired difference for each key, or NaN for a key that the base lacks."""
+        value, low, high, p_value, error = self._raw_difference(base)
+        groups = min(self.estimate.groups, base.estimate.groups)
+        return Difference(*_allow_for_rare_deals(value, low, high, groups), p_value, error)
+
+    less = minus  # RENAMED
+
+    def _raw_difference(self, base: "Figures") -> Difference:
+        if self.kind == "gap":
+            return self.estimate.max_minus(base.estimate)
+        if self.keys == base.keys:
+            return self.estimate.minus(base.estimate)
+        shared = np.array([key in base.keys for key in self.keys])
+        indices = [base.keys.index(key) if key in base.keys else 0 for key in self.keys]
+        difference = self.estimate.minus(base.estimate[indices])
+        return Difference(*(np.where(shared, column, np.nan) for column in difference))
 
 
-def _length(deviations: Floats) -> Floats:
-    length: Floats = np.sqrt(np.einsum("...gf,...gf->...f", deviations, deviations))
-    return length
+def _unseen_share(deals: float | Floats) -> Floats:
+    """If so many deals all agreed, the largest share of all deals that might still differ."""
+    return np.asarray(1 - TAIL ** (1 / np.maximum(deals, 1)))
 
 
-def _errors(value: Floats, error: Floats) -> Floats:
-    """A difference in standard errors. Equal games differ by none, not by 0/0."""
-    return np.where(np.abs(value) < _NOTHING, 0, value) / np.maximum(error, _NOTHING)
+def _allow_for_rare_deals(value: Floats, low: Floats, high: Floats, deals: int) -> Interval:
+    """Widen an interval on which a few deals all agreed, as if unseen ones differed by 1."""
+    if deals >= FEW_DEALS:
+        return Interval(value, low, high)
+    slack = np.where(high - low < 1e-9, _unseen_share(deals), 0)
+    return Interval(value, low - slack, high + slack)
 
 
-def _p(errors: Floats, groups: int) -> Floats:
+def _standard_error(deviations: Floats) -> Floats:
+    error: Floats = np.sqrt(np.einsum("...gf,...gf->...f", deviations, deviations))
+    return error
+
+
+def _t_statistic(value: Floats, error: Floats) -> Floats:
+    """A difference in standard errors. For identical games it is 0, and not 0 / 0."""
+    return np.where(np.abs(value) < _EPSILON, 0, value) / np.maximum(error, _EPSILON)
+
+
+def _p_value(t: Floats, groups: int) -> Floats:
+    two_sided = 2 * stdtr(degrees_of_freedom(groups), -np.abs(t))
     # A few deals that happen to agree have no spread, yet are no surer than so many coin tosses.
-    p_value: Floats = np.maximum(
-        2 * stdtr(max(groups - 1, 1), -np.abs(errors)), 0.5 ** (groups - 1)
-    )
+    p_value: Floats = np.maximum(two_sided, 0.5 ** (groups - 1))
     return p_value
+
+
+group_of = deal_group  # MOVED
+quantile = t_quantile  # MOVED
+are_enough = has_enough_deals  # MOVED

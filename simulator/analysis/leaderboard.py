@@ -1,12 +1,11 @@
-"""Who is the stronger: ratings, results against each opponent, and results by seat."""
+"""The leaderboard: each bot's rating, its results against each opponent, and those in each seat."""
 
 import itertools
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -17,30 +16,33 @@ from simulator.analysis.intervals import (
     MIN_DEALS,
     TAIL,
     Array,
-    Estimate,
     Floats,
-    are_enough,
-    quantile,
+    deal_group,
+    has_enough_deals,
+    jackknife,
     ratio,
+    t_quantile,
 )
 from simulator.analysis.pools import Pool
-from simulator.analysis.ratings import fit_ratings, reachable
-from simulator.analysis.runs import Readable, Runs
-from simulator.analysis.tallies import tally_of
-from simulator.analysis.variants import swept_values
+from simulator.analysis.ratings import Ratings, fit_ratings, reachable
+from simulator.analysis.runs import Runs, RunsLike, as_runs
+from simulator.analysis.tables import PartBatch
+from simulator.analysis.variants import name_variants, swept_values
 from simulator.errors import BadInputError, unknown
-from simulator.records.manifest import VariantEntry
-from simulator.words import listed
+from simulator.records.manifest import DEALS_PER_SEED, VariantEntry
+from simulator.words import capital, counted, listed
 
 Row = dict[str, Any]
 
 _RESULT = dict.fromkeys(("result", "result_low", "result_high"), float)
+_ELO = dict.fromkeys(("elo", "elo_low", "elo_high"), float)
 _RATINGS = {
     "rank": int,
     "bot": str,
     **dict.fromkeys(("games", "wins", "draws", "losses"), int),
     **_RESULT,
-    **dict.fromkeys(("mean_score", "elo", "elo_low", "elo_high"), float),
+    "mean_score": float,
+    **_ELO,
     "stronger_than_next": float,
     "seconds_per_move": float,
     "forfeits": int,
@@ -52,31 +54,28 @@ _BY_SEAT = {"bot": str, "seat": int, "games": int, **_RESULT}
 
 
 class Leaderboard:
-    """The tables of some runs. Each begins with `variant`, and holds the strongest bot first."""
+    """The leaderboard of one variant or all. Its tables list the strongest bot first.
+
+    `anchor` is `BOT` to put that bot's rating at 0, or `BOT=ELO`.
+    """
 
     def __init__(
-        self,
-        runs: Readable,
-        *,
-        anchor: str | None = None,
-        variant: int | str | None = None,
+        self, runs: RunsLike, *, anchor: str | None = None, variant: int | str | None = None
     ) -> None:
-        self._runs = Runs.of(runs)
-        pools, entries = self._runs.pools_of(variant), self._runs.entries
-        #: `variant`, and with several, `variant_name` and what sets them apart.
-        self.variants = swept_values(entries)
-        names = sorted({name for pool in pools for name in pool.identities})
-        anchor, level = _anchored(anchor, names)
-        tallies = ((pool, tally_of(self._runs, pool)) for pool in pools)
-        self._standings = {
-            pool.number: _standings(_Tally(pool, sums), entries[pool.number], anchor, level)
-            for pool, sums in tallies
-            if len(sums)
+        self._runs = runs = as_runs(runs)
+        pools = runs.pools_of(variant)
+        #: `variant`, and with several, `variant_name` and the swept values.
+        self.variants = swept_values(runs.entries)
+        parsed = _parse_anchor(anchor, sorted({name for pool in pools for name in pool.bots}))
+        self._boards = {
+            pool.number: _variant_board(_Outcomes(runs, pool), runs.entries[pool.number], parsed)
+            for pool in pools
+            if pool.games
         }
 
     @cached_property
     def ratings(self) -> pl.DataFrame:
-        """A row a bot. Ratings compare only within a `league`: the bots that games link."""
+        """A row for each bot. Ratings compare only within a `league`: bots that games link."""
         return self._frame("ratings", _RATINGS)
 
     @cached_property
@@ -91,79 +90,115 @@ class Leaderboard:
 
     @cached_property
     def remarks(self) -> list[str]:
-        """What a reader must know, in sentences."""
-        return [*self._runs.remarks, *self.on_standings]
+        """What a reader of the tables must know, in sentences."""
+        return [*self._runs.remarks, *self.rating_remarks]
 
     @cached_property
-    def on_standings(self) -> list[str]:
-        """Those of the remarks that are not about the runs as such."""
-        where = defaultdict(list)
-        for number, standings in self._standings.items():
-            for remark in standings.remarks:
-                where[remark].append(number)
+    def rating_remarks(self) -> list[str]:
+        """The remarks about the ratings alone. One that holds for only some variants names them."""
+        variants = defaultdict(list)
+        for number, board in self._boards.items():
+            for remark in board.remarks:
+                variants[remark].append(number)
         return [
             remark
-            if len(numbers) == len(self._standings)
-            else f"Variant{'s' * (len(numbers) > 1)} {listed(numbers)}: {remark}"
-            for remark, numbers in where.items()
+            if len(numbers) == len(self._boards)
+            else f"{capital(name_variants(numbers))}: {remark}"
+            for remark, numbers in variants.items()
         ]
+
+    @property
+    def on_standings(self) -> list[str]:  # RENAMED
+        return self.rating_remarks
 
     def _frame(self, table: str, schema: dict[str, Any]) -> pl.DataFrame:
         rows = [
             {"variant": number} | row
-            for number, standings in self._standings.items()
-            for row in getattr(standings, table)
+            for number, board in self._boards.items()
+            for row in getattr(board, table)
         ]
         frame = pl.DataFrame(rows, schema={"variant": pl.Int32} | schema).fill_nan(None)
         return frame.join(self.variants, on="variant", maintain_order="left")
 
 
-@dataclass(frozen=True)
-class _Standings:
-    ratings: list[Row]
-    head_to_head: list[Row]
-    by_seat: list[Row]
-    remarks: list[str]
+class _Anchor(NamedTuple):
+    bot: str | None
+    elo: float = 0
 
 
-class _Tally:
-    """A pool's sums as arrays `[row, side]`, or `[row, 1]` where the sides share a number."""
+def _parse_anchor(anchor: str | None, names: list[str]) -> _Anchor:
+    if anchor is None or anchor in names:  # a bot's own name may hold an `=`
+        return _Anchor(anchor)
+    bot, _, elo = (part.strip() for part in anchor.rpartition("="))
+    is_number = re.fullmatch(r"[+-]?\d{1,6}(\.\d*)?", elo)
+    if bot not in names:
+        raise unknown("bot", bot if is_number and ":" not in bot else anchor, names)
+    if not is_number:
+        raise BadInputError(f"an anchor's rating is a number, as in {bot}=1500, not {elo!r}")
+    return _Anchor(bot, float(elo))
 
-    def __init__(self, pool: Pool, sums: pl.DataFrame) -> None:
-        def by_side(name: str) -> Array:
-            return np.column_stack([sums[c].to_numpy() for c in sums.columns if c[:-2] == name])
 
+class _Outcomes:
+    """A pool's games, with a row for each group of deals, seating and outcome.
+
+    The arrays are `[row, side]`, or `[row, 1]` where all sides share a value.
+    """
+
+    def __init__(self, runs: Runs, pool: Pool) -> None:
         self.names, self.deals = pool.bots, pool.deals
-        self.bot, self.result = by_side("bot").astype(np.int64), by_side("result")
-        self.score = by_side("score")
-        self.group, self.games, self.forfeited = (
-            sums[name].to_numpy()[:, None] for name in ("group", "games", "forfeited")
+        self.sides = runs.entries[pool.number].parsed_rules().sides
+        bots, results, scores = (
+            [f"{name}_{side}" for side in range(self.sides)] for name in ("bot", "result", "score")
         )
-        self.used = np.bincount(self.group[:, 0], minlength=GROUPS) > 0
-        self.sides = self.bot.shape[1]
-        self.mixed = (self.bot != self.bot[:, :1]).any(axis=1, keepdims=True)
-        #: [bot]: whether it met another. If so, its games against itself say nothing of it.
-        self.met = self.by_bot(self.mixed) > 0
-        self.counted = self.games * (self.mixed | ~self.met[self.bot])
-        #: How many sides of its game a side's bot holds.
-        self.held = (self.bot[:, :, None] == self.bot[:, None, :]).sum(axis=2)
 
-    def by_bot(self, amounts: Array) -> Floats:
+        def rows(batch: PartBatch) -> pl.LazyFrame:
+            return batch.table("games").select(
+                pl.col(bots).cast(pl.Enum(self.names)).to_physical(),
+                pl.col(scores).cast(pl.Int64),
+                *results,
+                "forfeited",
+                group=deal_group(pl.col("deal") % DEALS_PER_SEED, batch.run.manifest.seed),
+                games=pl.lit(1, pl.Int64),
+            )
+
+        sums = runs.totals([pool.number], rows, by=["group", "forfeited", *bots, *results])
+        if sums["games"].sum() != pool.games:
+            raise pool.origins[0].run.misdescribed()
+
+        def array(*columns: str) -> Array:
+            return np.column_stack([sums[column].to_numpy() for column in columns])
+
+        self.group, self.games, self.forfeited = array("group"), array("games"), array("forfeited")
+        self.bot = array(*bots).astype(np.int64)  # indices into `names`
+        self.result = array(*results)  # of one game
+        self.score = array(*scores)  # summed over the row's games
+        self.is_mixed = (self.bot != self.bot[:, :1]).any(axis=1, keepdims=True)
+        #: [bot]: whether it ever met another bot.
+        self.met_others = self.sum_by_bot(self.is_mixed) > 0
+        #: The games that count for a side's bot. Self-play counts only if it met no other bot.
+        self.counted = self.games * (self.is_mixed | ~self.met_others[self.bot])
+        #: How many sides of the game this side's bot holds.
+        self.sides_held = (self.bot[:, :, None] == self.bot[:, None, :]).sum(axis=2)
+
+    def sum_by_bot(self, amounts: Array) -> Floats:
         return _sum_by(self.bot, amounts, len(self.names))
 
-    def shares(self, key: Array, won: Array, staked: Array, games: Array) -> dict[int, Row]:
-        """For each key that has games: how many, and the share `won` of `staked`."""
-        keys, key = np.unique(key, return_inverse=True)
-        cell, cells = self.group.astype(np.int64) * len(keys) + key, GROUPS * len(keys)
-        sums = [_sum_by(cell, x, cells).reshape(GROUPS, -1) for x in (won, staked)]
-        estimate = Estimate.of(
-            lambda both: ratio(*np.hsplit(both, 2)), np.hstack(sums), self.used, are_enough(sums[1])
+    def shares(self, key: Array, won: Array, at_stake: Array, games: Array) -> dict[int, Row]:
+        """For each `key` that has games: their number, and the share `won` of those `at_stake`."""
+        keys, index = np.unique(key, return_inverse=True)
+        cell, cells = self.group.astype(np.int64) * len(keys) + index, GROUPS * len(keys)
+        won, at_stake = (_sum_by(cell, x, cells).reshape(GROUPS, -1) for x in (won, at_stake))
+        estimate = jackknife(
+            lambda totals: ratio(*np.hsplit(totals, 2)),
+            np.hstack([won, at_stake]),
+            used=np.bincount(self.group[:, 0], minlength=GROUPS) > 0,
+            enough=has_enough_deals(at_stake),
         )
-        figures = zip(*estimate.share_interval(self.deals), strict=True)
-        totals = _sum_by(key, games, len(keys))
+        intervals = zip(*estimate.share_interval(self.deals), strict=True)
+        totals = _sum_by(index, games, len(keys))
         return {
-            int(key): {"games": round(total), **dict(zip(_RESULT, figure, strict=True))}
-            for key, total, figure in zip(keys, totals, figures, strict=True)
+            int(key): {"games": round(total), **dict(zip(_RESULT, interval, strict=True))}
+            for key, total, interval in zip(keys, totals, intervals, strict=True)
             if total
         }
 
@@ -173,47 +208,31 @@ def _sum_by(key: Array, amounts: Array, keys: int) -> Floats:
     return np.asarray(np.bincount(key.ravel(), weights, keys), float)
 
 
-def _anchored(anchor: str | None, names: list[str]) -> tuple[str | None, float]:
-    """The bot and its rating, from `BOT` or `BOT=ELO`. A bot's own name may hold an `=`."""
-    if anchor is None or anchor in names:
-        return anchor, 0
-    bot, _, level = (part.strip() for part in anchor.rpartition("="))
-    is_number = re.fullmatch(r"[+-]?\d{1,6}(\.\d*)?", level)
-    if bot not in names:
-        raise unknown("bot", bot if is_number and ":" not in bot else anchor, names)
-    if not is_number:
-        raise BadInputError(f"an anchor's rating is a number, as in {bot}=1500, not {level!r}")
-    return bot, float(level)
+class _Board(NamedTuple):
+    """The rows and remarks of one variant."""
+
+    ratings: list[Row]
+    head_to_head: list[Row]
+    by_seat: list[Row]
+    remarks: list[str]
 
 
-def _standings(tally: _Tally, entry: VariantEntry, anchor: str | None, level: float) -> _Standings:
-    names, counted, bots = tally.names, tally.counted, len(tally.names)
-    fit = fit_ratings(bots, tally.bot, tally.result * tally.games, tally.group[:, 0])
-    elo = fit.interval(names.index(anchor) if anchor in names else None, level)
-    won, games = tally.result * counted, counted / tally.held
-    overall = tally.shares(tally.bot, won, counted, games)
-    order = sorted(overall, key=lambda bot: (fit.league[bot], -elo.value[bot].round(6)))
+def _variant_board(outcomes: _Outcomes, entry: VariantEntry, anchor: _Anchor) -> _Board:
+    names = outcomes.names
+    summed_results = outcomes.result * outcomes.games
+    fit = fit_ratings(len(names), outcomes.bot, summed_results, outcomes.group[:, 0])
+    elo = fit.interval(names.index(anchor.bot) if anchor.bot in names else None, anchor.elo)
+    results = _results_by_bot(outcomes)
+    order = sorted(results, key=lambda bot: (fit.league[bot], -elo.value[bot].round(6)))
     leagues = [list(league) for _, league in itertools.groupby(order, lambda bot: fit.league[bot])]
 
-    wins, losses = (tally.by_bot(counted * (tally.result == result)) for result in (1, 0))
-    counts = {
-        "wins": wins,
-        "draws": tally.by_bot(counted) - wins - losses,
-        "losses": losses,
-        "forfeits": tally.by_bot(tally.games * tally.forfeited * (tally.result == 0)),
-    }
-    scores = ratio(
-        tally.by_bot(tally.score * (counted > 0)), tally.by_bot(counted * ~tally.forfeited)
-    )
     seconds = {bot.name: bot.seconds_per_move for bot in entry.bots}
     ratings = [
-        overall[bot]
-        | {name: round(count[bot]) for name, count in counts.items()}
-        | dict(zip(("elo", "elo_low", "elo_high"), (ends[bot] for ends in elo), strict=True))
+        results[bot]
+        | {column: values[bot] for column, values in zip(_ELO, elo, strict=True)}
         | {
             "rank": rank,
             "bot": names[bot],
-            "mean_score": scores[bot],
             "stronger_than_next": fit.superiority(bot, league[rank]) if league[rank:] else None,
             "seconds_per_move": seconds[names[bot]],
             "league": number,
@@ -221,96 +240,132 @@ def _standings(tally: _Tally, entry: VariantEntry, anchor: str | None, level: fl
         for number, league in enumerate(leagues)
         for rank, bot in enumerate(league, 1)
     ]
-
-    seats = tally.shares(tally.bot * tally.sides + np.arange(tally.sides), won, counted, counted)
+    seats = _results_by_seat(outcomes)
     by_seat = [
-        {"bot": names[bot], "seat": seat} | row
-        for bot, seat in itertools.product(order, range(tally.sides))
-        if (row := seats.get(bot * tally.sides + seat))
+        {"bot": names[bot], "seat": seat} | seats[bot, seat]
+        for bot, seat in itertools.product(order, range(outcomes.sides))
+        if (bot, seat) in seats
     ]
-    pairs = _pairs(tally)
+    pairs = _results_by_pair(outcomes)
     head_to_head = [
-        {"bot": names[bot], "opponent": names[other]} | row
+        {"bot": names[bot], "opponent": names[other]} | pairs[bot, other]
         for bot, other in itertools.product(order, order)
-        if (row := pairs.get(bot * bots + other))
+        if (bot, other) in pairs
     ]
 
-    remarks = [*_on_the_games(tally), *_on_the_deals(tally, ratings), *_on_circles(names, pairs)]
-    if fit.padded:
-        remarks.append(_on_padding(ratings))
-    if len(leagues) > 1 and tally.met.any():
-        apart = "; ".join(listed(names[bot] for bot in league) for league in leagues)
-        remarks.append(f"These groups never met, so their ratings do not compare: {apart}.")
-    if anchor is not None and anchor not in names:
-        remarks.append(f"{anchor} did not play, so the ratings average 0.")
-    return _Standings(ratings, head_to_head, by_seat, remarks)
+    remarks = [
+        *_counting_remarks(outcomes),
+        *_few_deals_remarks(outcomes, ratings),
+        *_circle_remarks(names, pairs),
+        *_padding_remarks(fit, ratings),
+    ]
+    if len(leagues) > 1 and outcomes.met_others.any():
+        groups = "; ".join(listed(names[bot] for bot in league) for league in leagues)
+        remarks.append(f"These groups never met, so their ratings do not compare: {groups}.")
+    if anchor.bot is not None and anchor.bot not in names:
+        remarks.append(f"{anchor.bot} did not play, so the ratings average 0.")
+    return _Board(ratings, head_to_head, by_seat, remarks)
 
 
-def _pairs(tally: _Tally) -> dict[int, Row]:
-    own, other = (list(s) for s in zip(*itertools.permutations(range(tally.sides), 2), strict=True))
-    games = tally.games * (tally.bot[:, own] != tally.bot[:, other])
-    bots = len(tally.names)
-    pair = tally.bot[:, own] * bots + tally.bot[:, other]
-    wins = _sum_by(pair, games * tally.result[:, own] / tally.held[:, other], bots * bots)
-    shares = tally.shares(
-        pair,
-        games * tally.result[:, own],
-        games * (tally.result[:, own] + tally.result[:, other]),
-        games / (tally.held[:, own] * tally.held[:, other]),
-    )
+def _results_by_bot(outcomes: _Outcomes) -> dict[int, Row]:
+    """For each bot that has games, the columns of its row that do not depend on the ratings."""
+    games, result, by_bot = outcomes.counted, outcomes.result, outcomes.sum_by_bot
+    shares = outcomes.shares(outcomes.bot, result * games, games, games / outcomes.sides_held)
+    wins, losses = by_bot(games * (result == 1)), by_bot(games * (result == 0))
+    counts = {
+        "wins": wins,
+        "draws": by_bot(games) - wins - losses,
+        "losses": losses,
+        "forfeits": by_bot(outcomes.games * outcomes.forfeited * (result == 0)),
+    }
+    mean_score = ratio(by_bot(outcomes.score * (games > 0)), by_bot(games * ~outcomes.forfeited))
     return {
-        key: row | {"wins": wins[key], "opponent_wins": wins[key % bots * bots + key // bots]}
-        for key, row in shares.items()
+        bot: row
+        | {name: round(count[bot]) for name, count in counts.items()}
+        | {"mean_score": mean_score[bot]}
+        for bot, row in shares.items()
     }
 
 
-def _on_the_games(tally: _Tally) -> Iterator[str]:
-    if not tally.met.any():
+def _results_by_seat(outcomes: _Outcomes) -> dict[tuple[int, int], Row]:
+    """By bot and seat, the games and the mean result."""
+    sides, games = outcomes.sides, outcomes.counted
+    key = outcomes.bot * sides + np.arange(sides)
+    shares = outcomes.shares(key, outcomes.result * games, games, games)
+    return {divmod(key, sides): row for key, row in shares.items()}
+
+
+def _results_by_pair(outcomes: _Outcomes) -> dict[tuple[int, int], Row]:
+    """By bot and opponent, the games, both bots' wins, and the first one's share of those."""
+    bots, bot, result, held = (
+        len(outcomes.names),
+        outcomes.bot,
+        outcomes.result,
+        outcomes.sides_held,
+    )
+    own, other = np.array(list(itertools.permutations(range(outcomes.sides), 2))).T
+    games = outcomes.games * (bot[:, own] != bot[:, other])
+    key = bot[:, own] * bots + bot[:, other]
+    won = games * result[:, own]
+    at_stake = games * (result[:, own] + result[:, other])
+    shares = outcomes.shares(key, won, at_stake, games / (held[:, own] * held[:, other]))
+    wins = _sum_by(key, won / held[:, other], bots * bots).reshape(bots, bots)
+    rows = {divmod(key, bots): row for key, row in shares.items()}
+    return {
+        (a, b): row | {"wins": wins[a, b], "opponent_wins": wins[b, a]}
+        for (a, b), row in rows.items()
+    }
+
+
+def _counting_remarks(outcomes: _Outcomes) -> Iterator[str]:
+    any_met = outcomes.met_others.any()
+    if not any_met:
         yield (
             "Self-play alone rates nobody, and each game is a win and a loss for its bot. "
             "`schokoly balance` shows what such games can tell."
         )
-    elif (tally.counted == 0).any():
+    elif (outcomes.counted == 0).any():
         yield "A bot's games against itself count only towards its forfeits."
-    if (tally.mixed & (tally.held > 1)).any():
+    if (outcomes.is_mixed & (outcomes.sides_held > 1)).any():
         yield "A bot that holds two sides of a game has a win, draw or loss for each."
-    if tally.met.any() and not (tally.counted * (tally.result == 1)).any():
+    if any_met and not (outcomes.counted * (outcomes.result == 1)).any():
         yield "Every game was drawn."
 
 
-def _on_the_deals(tally: _Tally, ratings: list[Row]) -> Iterator[str]:
-    deals = f"With only {tally.deals} deal{'s' * (tally.deals > 1)}"
-    if tally.deals < MIN_DEALS:
-        yield f"{deals}, there are no intervals: they need {MIN_DEALS}, however many repeats."
+def _few_deals_remarks(outcomes: _Outcomes, ratings: list[Row]) -> Iterator[str]:
+    with_only = f"With only {counted(outcomes.deals, 'deal')}"
+    if outcomes.deals < MIN_DEALS:
+        yield f"{with_only}, there are no intervals: they need {MIN_DEALS}, however many repeats."
     elif any(np.isnan(row["elo_low"] + row["result_low"]) for row in ratings):
         yield f"Intervals are left out where most of the games are on under {MIN_DEALS} deals."
-    elif tally.met.any() and tally.deals < FEW_DEALS:
-        yield f"{deals}, the intervals are a rough guide."
+    elif outcomes.met_others.any() and outcomes.deals < FEW_DEALS:
+        yield f"{with_only}, the intervals are a rough guide."
 
 
-def _on_padding(ratings: list[Row]) -> str:
-    causes = [
-        f"{listed(names)} {did} every game"
-        for did, result in (("won", 1), ("lost", 0))
-        if (names := [row["bot"] for row in ratings if row["result"] == result])
-    ]
-    return (
-        f"No finite ratings fit best, as {listed(causes) or 'some games all went one way'}: one "
-        "drawn game was added to each lineup. The true gaps may be far wider."
-    )
-
-
-def _on_circles(names: list[str], pairs: dict[int, Row]) -> Iterator[str]:
+def _circle_remarks(names: list[str], pairs: dict[tuple[int, int], Row]) -> Iterator[str]:
     beats = np.zeros((len(names), len(names)), bool)
     # Among many equals some pairs always look uneven, so the intervals must hold all at once.
-    widening = quantile(GROUPS, TAIL / max(len(pairs) / 2, 1)) / quantile(GROUPS)
+    widening = t_quantile(GROUPS, TAIL / max(len(pairs) / 2, 1)) / t_quantile(GROUPS)
     for pair, row in pairs.items():
-        if row["result"] - widening * (row["result"] - row["result_low"]) > 0.5:
-            beats.flat[pair] = True
-    reach = reachable(beats)
-    for circle in np.unique(reach & reach.T, axis=0):
+        beats[pair] = row["result"] - widening * (row["result"] - row["result_low"]) > 0.5
+    paths = reachable(beats)
+    for circle in np.unique(paths & paths.T, axis=0):
         if circle.sum() > 2:
             yield (
                 f"{listed(itertools.compress(names, circle))} beat each other in a circle, so one "
                 "scale cannot rank them; see --head-to-head."
             )
+
+
+def _padding_remarks(fit: Ratings, ratings: list[Row]) -> Iterator[str]:
+    if not fit.padded:
+        return
+    causes = [
+        f"{listed(names)} {did} every game"
+        for did, result in (("won", 1), ("lost", 0))
+        if (names := [row["bot"] for row in ratings if row["result"] == result])
+    ]
+    yield (
+        f"No finite ratings fit best, as {listed(causes) or 'some games all went one way'}: one "
+        "drawn game was added to each lineup. The true gaps may be far wider."
+    )

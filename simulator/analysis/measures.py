@@ -1,10 +1,14 @@
-"""What a metric is made of, and how it is summed over a run, part by part."""
+"""What a metric is made of, and how it is summed over a run in flat memory.
+
+A metric turns some `Games` into a `Measure`, with a row for each game. Those rows are summed by
+group of deals into `LineupSums`, which add up from batch to batch and at last give `Figures`.
+"""
 
 import itertools
 import os
 from collections import defaultdict
 from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,43 +16,47 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csc_array
 
-from simulator.analysis.figures import Figures, Kind
 from simulator.analysis.formulas import Formula
-from simulator.analysis.games import ALIKE, MOVE_COLUMNS, Games, read_games
+from simulator.analysis.games import MOVE_COLUMNS, SHAPE_RULES, Games, read_games
 from simulator.analysis.intervals import (
     GROUPS,
     Array,
-    Estimate,
+    Figures,
     Floats,
-    are_enough,
-    group_of,
+    Kind,
+    deal_group,
+    has_enough_deals,
+    jackknife,
     ratio,
 )
-from simulator.analysis.runs import PartBatch, Readable, Runs
+from simulator.analysis.runs import Runs, RunsLike, as_runs
+from simulator.analysis.tables import PartBatch
 from simulator.records.reading_ahead import ahead
 
 _THREADS = min(4, (os.cpu_count() or 1) + 1)  # one is usually waiting for the GIL
-_GAMES_AT_ONCE, _SMALL_PART = 20_000, 500
-_FEWEST_GROUPS = 32
-_OWN_ROWS = np.arange(GROUPS)
+_GAMES_PER_BATCH = 20_000
+#: Parts with fewer games than this keep Python busy, and threads would only fight over the GIL.
+_SMALL_PART = 500
+_MIN_GROUPS = 32
+_ROW_PER_GROUP = np.arange(GROUPS)
 
 
 @dataclass(frozen=True)
 class Measure:
-    """Arrays with a row a game, and how their sums become a figure for each key.
+    """Arrays with a row for each game, and how their sums become a figure for each key.
 
-    With only `values`, the figure is their mean. With `among`, it is the sum of `values` over
-    the sum of `among`. Otherwise `figure` is given the sums of `values`, of `among` (or the count
-    of games) and of each of `more`, every one as `[any, column]`. `among` may have its
-    keys' columns once for each stratum, such as a seat.
+    With only `values`, the figure is their mean. With `weights`, it is the sum of `values` over
+    the sum of `weights`. A custom `figure` is given the sums of `values`, of `weights` (or the
+    number of games) and of each array in `extra`, every one as `[any, column]`. A figure that
+    compares within strata, such as seats, has its keys' columns once for each stratum.
     """
 
     values: Array
-    among: Array | None = None
+    weights: Array | None = None
     keys: Sequence[object] = (None,)
-    more: tuple[Array, ...] = ()
+    extra: tuple[Array, ...] = ()
     figure: Callable[..., Floats] = ratio
-    #: Each row's group of deals, if the rows are not just the games played to the end.
+    #: Each row's group of deals. It is needed only if the rows include forfeited games.
     group: Array | None = None
 
 
@@ -58,15 +66,14 @@ class Metric:
     summary: str
     kind: Kind
     key: str  # what its keys are, such as "seat"; empty if it has none
-    reads: tuple[str, ...]
-    #: Gives None where the metric has no meaning for the lineup or the rules.
+    reads: tuple[str, ...]  # the columns that it needs beyond `bot`, `result` and `score`
+    #: Returns None where the metric has no meaning for the lineup or the rules.
     measure: Callable[[Games], Measure | None]
-    #: That of a user's metric, which `read_games` works out for it.
-    formula: Formula | None = None
+    formula: Formula | None = None  # only a user's metric has one
 
     @property
     def in_hundredths(self) -> bool:
-        """Whether it is a share, or a difference of shares."""
+        """Whether it is a share or a difference of shares, and so can be shown as a percentage."""
         return self.kind in ("share", "portion", "gap") or self.name == "tile_effect"
 
     @property
@@ -77,19 +84,28 @@ class Metric:
 
 
 @dataclass
-class _Sums:
-    """A measure without its games: each of its arrays summed by group, as `[group, column]`."""
+class MetricSums:
+    """A measure summed by group of deals."""
 
     kind: Kind
     keys: tuple[str | None, ...]
     figure: Callable[..., Floats]
-    arrays: list[Floats]
-    blank: int | None  # the games in which a user's metric is null
+    arrays: list[Floats]  # `values`, `weights` and each of `extra`, as [group, column]
+    null_games: int | None  # for a user's metric, the number of games in which it is null
+
+    @property
+    def is_finite(self) -> bool:
+        return not np.isnan(self.arrays[0]).any()
+
+    def add(self, other: "MetricSums") -> None:
+        self.arrays = [a + b for a, b in zip(self.arrays, other.arrays, strict=True)]
+        if self.null_games is not None:
+            self.null_games += other.null_games or 0
 
 
 @dataclass
-class Measured:
-    """One lineup in one variant."""
+class LineupSums:
+    """The sums of some metrics over the games of one lineup in one variant."""
 
     variant: int
     sides: int
@@ -98,114 +114,125 @@ class Measured:
     games: int
     forfeits: int
     deals: int
-    _counts: Floats
-    _sums: dict[str, _Sums] = field(default_factory=dict)
+    games_by_group: Floats
+    #: By name, the metrics that have a meaning for this lineup.
+    metrics: dict[str, MetricSums]
 
     @classmethod
-    def of(cls, games: Games, metrics: Iterable[Metric], rows: Array = _OWN_ROWS) -> "Measured":
-        """`rows` gives each group of deals the row in which it is summed."""
-        by_game = _Summing(games.group, rows)
-        counts = by_game(np.ones(len(games)))
-        deals = int(np.count_nonzero(games.deal[1:] != games.deal[:-1])) + bool(len(games))
-        whose = games.variant, games.rules.sides, games.lineup, games.bots
-        measured = cls(*whose, len(games), games.forfeits, deals, counts)
+    def from_games(
+        cls, games: Games, metrics: Iterable[Metric], group_rows: Array = _ROW_PER_GROUP
+    ) -> "LineupSums":
+        """Measure and sum some games. `group_rows` maps each group of deals to its row of sums."""
+        sum_games = _GroupSummer(games.group, group_rows)
+        counts = sum_games(np.ones(len(games)))
+        sums = {}
         for metric in metrics:
-            if (measure := metric.measure(games)) and len(measure.keys):
-                summed = by_game if measure.group is None else _Summing(measure.group, rows)
-                among = counts if measure.among is None else summed(measure.among)
-                arrays = [summed(measure.values), among, *map(summed, measure.more)]
-                blank = int(np.sum(measure.among == 0)) if metric.formula else None
-                keys = tuple(None if key is None else str(key) for key in measure.keys)
-                measured._sums[metric.name] = _Sums(
-                    metric.kind, keys, measure.figure, arrays, blank
-                )
-        return measured
+            measure = metric.measure(games)
+            if measure is None or not len(measure.keys):
+                continue
+            summed = sum_games if measure.group is None else _GroupSummer(measure.group, group_rows)
+            weights = counts if measure.weights is None else summed(measure.weights)
+            sums[metric.name] = MetricSums(
+                metric.kind,
+                tuple(None if key is None else str(key) for key in measure.keys),
+                measure.figure,
+                [summed(measure.values), weights, *map(summed, measure.extra)],
+                int(np.sum(measure.weights == 0)) if metric.formula else None,
+            )
+        return cls(
+            variant=games.variant,
+            sides=games.rules.sides,
+            lineup=games.lineup,
+            bots=games.bots,
+            games=len(games),
+            forfeits=games.forfeits,
+            deals=1 + int(np.count_nonzero(np.diff(games.deal))) if len(games) else 0,
+            games_by_group=counts[:, 0],
+            metrics=sums,
+        )
+
+    of = from_games  # RENAMED
 
     @property
     def self_play(self) -> bool:
         return len(self.bots) == 1
 
     @property
-    def metrics(self) -> list[str]:
-        """The names of those that have a meaning here."""
-        return list(self._sums)
-
-    @property
     def size(self) -> int:
-        """How many sums it holds."""
-        return sum(array.size for sums in self._sums.values() for array in sums.arrays)
+        """How many numbers it holds."""
+        return sum(array.size for sums in self.metrics.values() for array in sums.arrays)
 
-    def add(self, other: "Measured") -> None:
+    def add(self, other: "LineupSums") -> None:
         self.games += other.games
         self.forfeits += other.forfeits
         self.deals += other.deals
-        self._counts = self._counts + other._counts
-        # Runs that differ in their repeats may differ in their metrics.
-        for name, sums in other._sums.items():
-            if (own := self._sums.setdefault(name, sums)) is not sums:
-                own.blank = None if own.blank is None else own.blank + (sums.blank or 0)
-                own.arrays = [a + b for a, b in zip(own.arrays, sums.arrays, strict=True)]
+        self.games_by_group = self.games_by_group + other.games_by_group
+        for name, sums in other.metrics.items():
+            if name in self.metrics:
+                self.metrics[name].add(sums)
+            else:  # pooled runs that differ in their repeats may differ in their metrics
+                self.metrics[name] = sums
 
     def figures(self) -> dict[str, Figures]:
-        """By metric, leaving out those that have no meaning here."""
+        """Each metric's figures, by its name."""
         return {
-            name: _figures(sums, sums.arrays, self._used(sums), np.array(self.deals))
-            for name, sums in self._sums.items()
+            name: _figures(sums, sums.arrays, self.used_groups(name), np.array(self.deals))
+            for name, sums in self.metrics.items()
         }
 
-    def gaps(self, name: str) -> dict[str, int]:
-        """For a user's metric: the games in which it is `null`, and whether any is `not finite`."""
-        sums = self._sums[name]
-        return {"null": sums.blank or 0, "not finite": int(np.isnan(sums.arrays[0]).any())}
-
-    def _used(self, sums: _Sums) -> Array:
-        """Which groups count. A user's metric may count games that were forfeited."""
-        played = self._counts[:, 0] > 0
-        return played if sums.blank is None else np.asarray(played | sums.arrays[1].any(axis=1))
+    def used_groups(self, name: str) -> Array:
+        """Which groups count for a metric. A user's metric may count forfeited games too."""
+        sums, played = self.metrics[name], self.games_by_group > 0
+        return played if sums.null_games is None else played | sums.arrays[1].any(axis=1)
 
 
-def figures_together(lineups: Sequence[Measured]) -> Iterator[tuple[str, list[int], Figures]]:
-    """A metric's name, the places of some of these lineups, and their figures; until all are given.
+def stacked_figures(lineups: Sequence[LineupSums]) -> Iterator[tuple[str, list[int], Figures]]:
+    """Compute the figures of many lineups, stacking those whose sums have the same layout.
 
-    A small variant has less arithmetic than overhead, so those that are alike share the overhead.
+    For small variants this saves most of NumPy's overhead. Yields a metric's name, indices into
+    `lineups`, and those lineups' figures along a leading axis.
     """
-    alike: dict[tuple[str, Hashable], list[int]] = defaultdict(list)
-    for place, lineup in enumerate(lineups):
-        for name, sums in lineup._sums.items():
+    stacks: dict[tuple[str, Hashable], list[int]] = defaultdict(list)
+    for index, lineup in enumerate(lineups):
+        for name, sums in lineup.metrics.items():
             shapes = tuple(array.shape for array in sums.arrays)
-            form = sums.figure, sums.keys, shapes, lineup._used(sums).tobytes()
-            alike[name, form].append(place)
-    for (name, _), places in alike.items():
-        some = [lineups[place] for place in places]
-        own = [lineup._sums[name] for lineup in some]
-        arrays = [np.array(each) for each in zip(*(sums.arrays for sums in own), strict=True)]
-        deals = np.array([[lineup.deals] for lineup in some])
-        yield name, places, _figures(own[0], arrays, some[0]._used(own[0]), deals)
+            layout = sums.figure, sums.keys, shapes, lineup.used_groups(name).tobytes()
+            stacks[name, layout].append(index)
+    for (name, _), indices in stacks.items():
+        stack = [lineups[index] for index in indices]
+        by_lineup = (lineup.metrics[name].arrays for lineup in stack)
+        arrays = [np.array(each) for each in zip(*by_lineup, strict=True)]
+        deals = np.array([[lineup.deals] for lineup in stack])
+        first = stack[0]
+        yield name, indices, _figures(first.metrics[name], arrays, first.used_groups(name), deals)
 
 
-def _figures(form: _Sums, arrays: Sequence[Floats], used: Array, deals: Array) -> Figures:
-    """From arrays `[..., group, column]`."""
+def _figures(layout: MetricSums, arrays: Sequence[Floats], used: Array, deals: Array) -> Figures:
+    """Estimate a metric from `arrays[..., group, column]`, which are laid out as in `layout`."""
     ends = list(itertools.accumulate((array.shape[-1] for array in arrays), initial=0))
 
     def figure(totals: Floats) -> Floats:
-        return form.figure(*(totals[:, a:b] for a, b in itertools.pairwise(ends)))
+        return layout.figure(*(totals[:, start:stop] for start, stop in itertools.pairwise(ends)))
 
-    among = np.moveaxis(arrays[1], -2, 0)
-    # A figure that compares within strata is as weak as the weakest that has any games.
-    strata = among.reshape(*among.shape[:-1], -1, min(among.shape[-1], len(form.keys)))
-    absent = strata.sum(axis=(0, -1))[..., None] == 0
-    enough = (are_enough(strata) | absent).all(axis=-2) & ~absent.all(axis=-2)
-    estimate = Estimate.of(figure, np.concatenate(arrays, axis=-1), used, np.asarray(enough))
-    weights = strata.sum(axis=-2)
-    spread = (weights > 0).sum(axis=0) * np.maximum(deals / max(used.sum(), 1), 1)
-    return Figures(form.kind, list(form.keys), estimate, np.minimum(weights.sum(axis=0), spread))
+    weights = np.moveaxis(arrays[1], -2, 0)
+    keys = min(weights.shape[-1], len(layout.keys))
+    strata = weights.reshape(*weights.shape[:-1], -1, keys)  # [group, ..., stratum, key]
+    # A figure that compares within strata needs enough deals in every stratum that has games.
+    empty = strata.sum(axis=(0, -1))[..., None] == 0
+    enough = (has_enough_deals(strata) | empty).all(axis=-2) & ~empty.all(axis=-2)
+    estimate = jackknife(figure, np.concatenate(arrays, axis=-1), used, np.asarray(enough))
+
+    by_key = strata.sum(axis=-2)
+    deals_by_key = (by_key > 0).sum(axis=0) * np.maximum(deals / max(used.sum(), 1), 1)
+    max_trials = np.minimum(by_key.sum(axis=0), deals_by_key)
+    return Figures(layout.kind, list(layout.keys), estimate, max_trials)
 
 
-class _Summing:
-    """From an array with a row a game to one with a row a group."""
+class _GroupSummer:
+    """Sums an array with a row for each game into one with a row for each group of deals."""
 
-    def __init__(self, group: Array, rows: Array) -> None:
-        self._row, self._rows = rows[group], int(rows.max()) + 1
+    def __init__(self, group: Array, group_rows: Array) -> None:
+        self._row, self._rows = group_rows[group], int(group_rows.max()) + 1
 
     def __call__(self, values: Array) -> Floats:
         if values.ndim == 1:
@@ -219,81 +246,89 @@ class _Summing:
 
 
 class Focus(NamedTuple):
-    """More that is wanted of one variant, while its games are being read anyway."""
+    """Extra work on one variant, to be done while its games are being read anyway."""
 
     variant: int
     metrics: Sequence[Metric]
-    watch: Callable[[Games], None]  # it is called from several threads
+    watch: Callable[[Games], None]  # is given all of its games, from several threads
 
 
 def measure_variants(
-    run: Readable,
+    run: RunsLike,
     variants: Iterable[int],
     metrics: Sequence[Metric],
-    ladder: Sequence[str] = (),
+    ranking: Sequence[str] = (),
     *,
     focus: Focus | None = None,
     compact: bool = False,
-) -> Iterator[tuple[int, list[Measured]]]:
-    """Each of these variants that has games, in turn, with its lineups: self-play first.
+) -> Iterator[tuple[int, list[LineupSums]]]:
+    """Yield each of these variants that has games, with its lineups' sums, self-play first.
 
-    A metric that needs the moves is left out of a variant that lacks some. `compact` is quicker on
-    few deals, but its figures pair only with each other, and not with those of another call.
+    `ranking` has the bots, strongest first, for `skill`. A metric that needs the moves is left
+    out of a variant that lacks some. `compact` is quicker on few deals, but its figures can be
+    paired only with others from the same call.
     """
-    runs = Runs.of(run)
-    least_seed = min(folder.manifest.seed for folder in runs.folders)
-    rows = _rows_for(runs)
-    rows = _compacted(rows, runs, least_seed) if compact else rows
+    runs = as_runs(run)
+    seed_offset = min(folder.manifest.seed for folder in runs.folders)
+    group_rows = _group_rows(runs)
+    if compact:
+        group_rows = _without_empty_rows(group_rows, runs, seed_offset)
 
-    def usable(variants: Container[int], has_moves: bool) -> list[Metric]:
-        more = focus.metrics if focus and focus.variant in variants else ()
-        return [m for m in dict.fromkeys((*metrics, *more)) if has_moves or not m.needs_moves]
+    def metrics_for(variants: Container[int], has_moves: bool) -> list[Metric]:
+        extra = focus.metrics if focus and focus.variant in variants else ()
+        return [m for m in dict.fromkeys((*metrics, *extra)) if has_moves or not m.needs_moves]
 
-    def measure(batch: PartBatch) -> list[Measured]:
-        wanted = usable({h.pool.number for h in batch.holdings.values()}, batch.run.has_moves)
-        reads = {name for metric in wanted for name in metric.reads}
+    def measure(batch: PartBatch) -> list[LineupSums]:
+        wanted = metrics_for({o.pool.number for o in batch.origins.values()}, batch.run.has_moves)
+        columns = {name for metric in wanted for name in metric.reads}
         formulas = [metric.formula for metric in wanted if metric.formula]
-        pieces = []
-        for games in read_games(batch, reads, ladder, formulas, least_seed):
-            own = usable({games.variant}, runs.pools[games.variant].has_moves)
-            pieces.append(Measured.of(games, own, rows))
+        sums = []
+        for games in read_games(batch, columns, ranking, formulas, seed_offset):
+            usable = metrics_for({games.variant}, runs.pools[games.variant].has_moves)
+            sums.append(LineupSums.from_games(games, usable, group_rows))
             if focus and focus.variant == games.variant:
                 focus.watch(games)
-        return pieces
+        return sums
 
-    # Small parts keep Python busy, and threads would only fight over it.
-    are_small = runs.games < _SMALL_PART * sum(len(folder.parts) for folder in runs.folders)
-    batches = runs.batches(variants, games=_GAMES_AT_ONCE, alike=ALIKE)
-    pieces = ahead(measure, batches, 1 if are_small else _THREADS)
-    for variant, own in itertools.groupby(
-        itertools.chain.from_iterable(pieces), lambda m: m.variant
-    ):
-        lineups: dict[tuple[str, tuple[str, ...]], Measured] = {}
-        for piece in own:
-            if (total := lineups.setdefault((piece.lineup, piece.bots), piece)) is not piece:
-                total.add(piece)
-        yield variant, sorted(lineups.values(), key=lambda m: (not m.self_play, m.lineup))
+    parts = sum(len(folder.parts) for folder in runs.folders)
+    threads = 1 if runs.games < _SMALL_PART * parts else _THREADS
+    batches = runs.batches(variants, games=_GAMES_PER_BATCH, same_rules=SHAPE_RULES)
+    pieces = itertools.chain.from_iterable(ahead(measure, batches, threads))
+    for variant, in_variant in itertools.groupby(pieces, lambda piece: piece.variant):
+        totals: dict[tuple[str, tuple[str, ...]], LineupSums] = {}
+        for piece in in_variant:
+            if (key := (piece.lineup, piece.bots)) in totals:
+                totals[key].add(piece)
+            else:
+                totals[key] = piece
+        yield variant, sorted(totals.values(), key=lambda sums: (not sums.self_play, sums.lineup))
 
 
-def _rows_for(runs: Runs) -> Array:
-    """Each group's row. Every lineup has every row, so in a crowd of bots groups share them."""
+def _group_rows(runs: Runs) -> Array:
+    """Map each group of deals to its row of sums.
+
+    Every lineup has every row, so with many lineups the groups share rows, to bound the memory.
+    """
     seatings = max(
-        holding.entry.games_per_deal // holding.run.manifest.config.get("repeats", 1)
-        for holding in runs.holdings
+        origin.entry.games_per_deal // origin.run.manifest.config.get("repeats", 1)
+        for origin in runs.origins
     )
     rows = GROUPS
-    while rows > _FEWEST_GROUPS and rows * seatings > _FEWEST_GROUPS * GROUPS:
+    while rows > _MIN_GROUPS and rows * seatings > _MIN_GROUPS * GROUPS:
         rows //= 2
-    return _OWN_ROWS % rows
+    return _ROW_PER_GROUP % rows
 
 
-def _compacted(rows: Array, runs: Runs, least_seed: int) -> Array:
-    """The same, without the rows in which no deal falls."""
-    dealt = {(h.run.manifest.seed - least_seed, h.entry.deals) for h in runs.holdings}
+def _without_empty_rows(group_rows: Array, runs: Runs, seed_offset: int) -> Array:
+    """Renumber the rows, leaving out those in which no deal falls."""
+    dealt = {(o.run.manifest.seed - seed_offset, o.entry.deals) for o in runs.origins}
     if any(len(deals) >= GROUPS for _, deals in dealt):
-        return rows
+        return group_rows
     used = np.zeros(GROUPS, bool)
     for seed, deals in dealt:
-        groups = pl.select(group_of(pl.int_range(deals.start, deals.stop), seed))
-        used[rows[groups.to_series().to_numpy()]] = True
-    return np.asarray(np.maximum(used.cumsum() - 1, 0)[rows])
+        groups = pl.select(deal_group(pl.int_range(deals.start, deals.stop), seed))
+        used[group_rows[groups.to_series().to_numpy()]] = True
+    return np.asarray(np.maximum(used.cumsum() - 1, 0)[group_rows])
+
+
+Measured = LineupSums  # MOVED

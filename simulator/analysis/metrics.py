@@ -1,27 +1,21 @@
-"""The balance metrics. A new one is one function here; its docstring is its definition.
+"""The built-in balance metrics. To add one, write a function here and a row in docs/metrics.md.
 
-A function turns some games of one lineup into numbers to be summed. Intervals, paired
-differences, `--metric` and `[target]` all follow from that.
+A metric's function turns some games of one lineup into numbers to be summed, and its docstring is
+its definition. Intervals, paired differences, `--metric` and `[target]` all follow from that.
 """
 
 import itertools
-import re
-from collections.abc import Callable, Iterable, Mapping
-from types import MappingProxyType
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 
-from simulator.analysis.figures import Kind
-from simulator.analysis.formulas import MEANS, Formula
 from simulator.analysis.games import Games, distinct_tiles
-from simulator.analysis.intervals import Array, Floats, ratio
+from simulator.analysis.intervals import Array, Floats, Kind, ratio
 from simulator.analysis.measures import Measure, Metric
-from simulator.errors import BadInputError, unknown
 from simulator.game.faces import COLOURS, FACES, rotations
 
 METRICS: dict[str, Metric] = {}
-#: The terminal's short table.
+#: The metrics that `balance` shows by default.
 HEADLINE = (
     "first_seat_result",
     "seat_gap",
@@ -31,7 +25,7 @@ HEADLINE = (
     "lead_changes",
 )
 
-#: What is fair for these depends on the number of sides, so they do not compare across that.
+#: The fair value of these depends on the number of sides, so two sides and three do not compare.
 MEAN_RESULTS = (
     "first_seat_result",
     "seat_result",
@@ -40,52 +34,19 @@ MEAN_RESULTS = (
     "opening_result",
 )
 
+_SEVERAL_BOTS = 'games between different bots, as with schedule = "all"'
+#: What a run must have, for each metric that not every run gives.
+REQUIREMENTS = {
+    "luck": "repeats = 2 or more, and results that vary",
+    "colour_result": "games in which each seat has had the colour, as it compares within a seat",
+    "neutral_share": "two or four players",
+    **dict.fromkeys(("skill", "bot_result", "bot_margin"), _SEVERAL_BOTS),
+    **dict.fromkeys(("trades_offered", "trades_done"), "three players"),
+    **dict.fromkeys(("house_points", "house_waived"), "a house rule"),
+}
+LUCK_SOURCES = ("deal", "seating", "rest")
+
 _RUNNING_SCORE = ("score_0", "score_1", "score_2")
-
-
-def find_metric(name: str, own: Mapping[str, Metric] = MappingProxyType({})) -> Metric:
-    """A built-in metric or one of `own`, whatever the letter case."""
-    known = {plain_name(metric.name): metric for metric in (*METRICS.values(), *own.values())}
-    if (found := known.get(plain_name(name))) is None:
-        raise unknown("metric", name, [*METRICS, *own])
-    return found
-
-
-def own_metrics(definitions: Mapping[str, Any]) -> dict[str, Metric]:
-    """Users' metrics by name, from what `[metrics]` holds. BadInputError for a bad one."""
-    metrics: dict[str, Metric] = {}
-    for name, definition in definitions.items():
-        try:
-            _check_name(name, metrics)
-            metrics[name] = _own_metric(Formula.parse(name, definition))
-        except BadInputError as error:
-            raise BadInputError(f"metric {name!r}: {error}") from None
-    return metrics
-
-
-def _check_name(name: object, taken: Iterable[str]) -> None:
-    if not isinstance(name, str) or not re.fullmatch(r"\w[\w-]*", name):
-        raise BadInputError("a name is made of letters, digits, _ and -")
-    if plain_name(name) in METRICS:
-        raise BadInputError("a built-in metric has that name; choose another")
-    if plain_name(name) in map(plain_name, taken):
-        raise BadInputError("another metric has that name, but for its letter case or a dash")
-
-
-def plain_name(name: str) -> str:
-    """The spelling by which metrics' names compare."""
-    return name.strip().lower().replace("-", "_")
-
-
-def _own_metric(formula: Formula) -> Metric:
-    def measure(games: Games) -> Measure:
-        sums = games.worked_out[formula.name]
-        return Measure(sums["total"], sums["among"], group=sums["group"])
-
-    counted: Kind = "amount" if formula.table == "moves" else "share"
-    summary = MEANS[formula.table].format(formula.text)
-    kind = counted if formula.is_boolean else "signed"
-    return Metric(formula.name, summary, kind, "", (), measure, formula)
 
 
 def metric(
@@ -101,6 +62,7 @@ def metric(
 
 
 def _by_column(values: Array) -> Measure:
+    """The mean of each column of `values`, keyed by its number."""
     return Measure(values, keys=range(values.shape[1]))
 
 
@@ -196,7 +158,7 @@ def score_spread(games: Games) -> Measure:
         return np.sqrt(np.maximum(ratio(squares, count) - ratio(total, count) ** 2, 0))
 
     scores = games.by_side("score").astype(float)
-    return Measure(scores.mean(axis=1), more=((scores**2).mean(axis=1),), figure=deviation)
+    return Measure(scores.mean(axis=1), extra=((scores**2).mean(axis=1),), figure=deviation)
 
 
 # Tension
@@ -205,9 +167,10 @@ def score_spread(games: Games) -> Measure:
 @metric("amount", *_RUNNING_SCORE)
 def lead_changes(games: Games) -> Measure:
     """How often a game's sole leader differs from its previous one, after full rounds."""
-    # Each sole leader is coded after its round, so the running maximum is the latest one.
-    after = 4 * np.array(games.rounds, np.int16)
-    coded = sum((lead > 0) * (after + side + 1) for side, lead in enumerate(games.leads))
+    # A sole leader is coded as 4 * round + side + 1, and a tie as 0. So the running maximum has
+    # the latest sole leader in its two lowest bits.
+    rounds = 4 * np.array(games.rounds, np.int16)
+    coded = sum((lead > 0) * (rounds + side + 1) for side, lead in enumerate(games.leads))
     leader = np.maximum.accumulate(coded, axis=1) & 3
     return Measure(((leader[:, 1:] != leader[:, :-1]) & (leader[:, :-1] > 0)).sum(axis=1))
 
@@ -367,8 +330,8 @@ def tile_effect(games: Games) -> Measure:
 def opening_result(games: Games) -> Measure:
     """Seat 0's mean result when it opens with each tile."""
     tiles = distinct_tiles(games.rules)
-    place = {face: number for number, tile in enumerate(tiles) for face in rotations(tile)}
-    opened = np.array([place.get(face, 0) for face in FACES])[games["face"][:, :1]]
+    index = {face: number for number, tile in enumerate(tiles) for face in rotations(tile)}
+    opened = np.array([index.get(face, 0) for face in FACES])[games["face"][:, :1]]
     return _by_holder(games.result[:, :1], opened, tuple(tiles))
 
 
@@ -383,7 +346,7 @@ def luck(games: Games) -> Measure | None:
     rows = first[:, None] + np.arange(games.per_deal)
     results = games.result[rows].reshape(len(first), repeats, seatings, sides)
 
-    # A nested analysis of variance: each level's scatter holds some of the level below's.
+    # A nested analysis of variance: each level's variance includes some of the level below's.
     by_seating, by_deal = results.mean(axis=1), results.mean(axis=(1, 2))
     rest = results.var(axis=1, ddof=1).mean(axis=1).sum(axis=1)
     seating = by_seating.var(axis=1).sum(axis=1) - (1 - 1 / seatings) * rest / repeats
@@ -399,18 +362,17 @@ def luck(games: Games) -> Measure | None:
         parts[:, :1] -= ratio((means**2).sum(axis=1, keepdims=True) - squares, deals * (deals - 1))
         return ratio(parts, parts.sum(axis=1, keepdims=True))
 
-    keys = ("deal", "seating", "rest")
-    return Measure(terms[:, :3], terms[:, 3], keys, (terms[:, 4], terms[:, 5:]), shares)
+    return Measure(terms[:, :3], terms[:, 3], LUCK_SOURCES, (terms[:, 4], terms[:, 5:]), shares)
 
 
 @metric("share", key="bot")
 def skill(games: Games) -> Measure:
     """Each bot's result against the next weaker one. A lottery gives 1/2."""
-    steps = [step for step in itertools.pairwise(games.ladder) if set(step) <= set(games.bots)]
+    pairs = [pair for pair in itertools.pairwise(games.ranking) if set(pair) <= set(games.bots)]
     mean = _by_holder(games.result, games.bot, games.bots)
-    by_bot = np.asarray(mean.values / np.asarray(mean.among))
-    better, worse = (by_bot[:, [games.bots.index(step[end]) for step in steps]] for end in (0, 1))
-    return Measure(better, better + worse, [bot for bot, _ in steps])
+    by_bot = np.asarray(mean.values / np.asarray(mean.weights))
+    better, worse = (by_bot[:, [games.bots.index(pair[end]) for pair in pairs]] for end in (0, 1))
+    return Measure(better, better + worse, [bot for bot, _ in pairs])
 
 
 @metric("share", key="bot")
@@ -423,3 +385,9 @@ def bot_result(games: Games) -> Measure | None:
 def bot_margin(games: Games) -> Measure | None:
     """Each bot's score less the best other side's, in a lineup of several."""
     return _by_holder(games.margin, games.bot, games.bots) if len(games.bots) > 1 else None
+
+
+def own_metrics(definitions: dict[str, object]) -> dict[str, Metric]:  # RENAMED
+    from simulator.analysis.metric_selection import parse_metrics
+
+    return parse_metrics(definitions)

@@ -11,12 +11,19 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import log_softmax, softmax, stdtr
 
-from simulator.analysis.intervals import Array, Floats, Interval, are_enough, quantile
+from simulator.analysis.intervals import (
+    Array,
+    Floats,
+    Interval,
+    degrees_of_freedom,
+    has_enough_deals,
+    t_quantile,
+)
 
 ELO = 400 / math.log(10)
 
 #: With less information than this in some direction, the fit is running off to infinity.
-_NO_INFORMATION = 1e-5
+_MIN_INFORMATION = 1e-5
 _MAX_STEPS = 200
 
 
@@ -25,16 +32,17 @@ class Ratings:
     elo: Floats  # [bot]
     covariance: Floats  # [bot, bot]
     seat_elo: Floats  # [side], the last being 0
-    #: [bot]: the first bot of those linked to it by games. Ratings compare only within a league.
+    #: [bot]: its league, named by the first of the bots that games link to it. Ratings compare
+    #: only within a league.
     league: Array
-    #: [bot]: the same, of those linked by games on enough deals. Only these have intervals.
+    #: [bot]: its league by the lineups that have enough deals. Intervals hold only within these.
     firm_league: Array
-    groups: int
-    #: No finite ratings fit best, so a drawn game was added to each lineup.
+    groups: int  # the number of groups of deals, for Student's t
+    #: Whether a drawn game was added to each lineup, because no finite ratings fit best.
     padded: bool
 
     def interval(self, anchor: int | None = None, level: float = 0) -> Interval:
-        """Ratings that average 0 in each league, or that put `anchor` at `level` in its own."""
+        """The ratings, shifted to average 0 in each league, or to put `anchor` at `level`."""
         together = self.league[:, None] == self.league
         origin = together / together.sum(axis=1, keepdims=True)
         if anchor is not None:
@@ -42,22 +50,23 @@ class Ratings:
         contrast = np.eye(len(self.elo)) - origin
         elo = contrast @ self.elo + (0 if anchor is None else level * together[anchor])
         variance = np.einsum("ij,ij->i", contrast @ self.covariance, contrast)
-        reach = quantile(self.groups) * np.sqrt(np.maximum(variance, 0))
-        reach[((origin > 0) & (self.firm_league[:, None] != self.firm_league)).any(axis=1)] = np.nan
-        return Interval(elo, elo - reach, elo + reach)
+        half_width = t_quantile(self.groups) * np.sqrt(np.maximum(variance, 0))
+        weakly_linked = self.firm_league[:, None] != self.firm_league
+        half_width[((origin > 0) & weakly_linked).any(axis=1)] = np.nan
+        return Interval(elo, elo - half_width, elo + half_width)
 
     def superiority(self, bot: int, other: int) -> float | None:
         """The chance that `bot` is the stronger, or None if too few deals link the two."""
         if self.firm_league[bot] != self.firm_league[other]:
             return None
-        spread = self.covariance
-        variance = spread[bot, bot] + spread[other, other] - 2 * spread[bot, other]
+        covariance = self.covariance
+        variance = covariance[bot, bot] + covariance[other, other] - 2 * covariance[bot, other]
         lead = self.elo[bot] - self.elo[other]
-        return float(stdtr(max(self.groups - 1, 1), lead / math.sqrt(variance)))
+        return float(stdtr(degrees_of_freedom(self.groups), lead / math.sqrt(variance)))
 
 
 def fit_ratings(bots: int, seatings: Array, results: Floats, group: Array) -> Ratings:
-    """Fit to rows of a seating `[row, side]`, its summed results `[row, side]` and their group.
+    """Rate so many bots from `seatings[row, side]`, summed `results[row, side]` and `group[row]`.
 
     The games of different groups must be independent. A bot's games against itself are ignored.
     """
@@ -81,24 +90,28 @@ def fit_ratings(bots: int, seatings: Array, results: Floats, group: Array) -> Ra
         terms = model.fit(totals, finite=True)
     assert terms is not None
 
+    # The sandwich estimator: the covariance of the groups' gradients, between two inverses of
+    # the information matrix.
     chances = model.chances(terms)
     _, group = np.unique(group, return_inverse=True)
     groups = int(group.max()) + 1
-    surprise = results - results.sum(axis=1, keepdims=True) * chances[cell]
-    pulls = np.zeros((groups, model.size))
-    np.add.at(pulls, (group[:, None], seatings), surprise)
-    np.add.at(pulls, (group[:, None], bots + np.arange(sides)), surprise)
-    scatter = pulls.T @ pulls * groups / max(groups - 1, 1)
-    # One more game for each lineup, which any side might win: games that all went one way
-    # would otherwise claim to leave no doubt.
+    residual = results - results.sum(axis=1, keepdims=True) * chances[cell]
+    gradients = np.zeros((groups, model.size))
+    np.add.at(gradients, (group[:, None], seatings), residual)
+    np.add.at(gradients, (group[:, None], bots + np.arange(sides)), residual)
+    gradient_covariance = gradients.T @ gradients * groups / max(groups - 1, 1)
+    # Add one imagined game for each lineup, which any side might win. Otherwise games that all
+    # went one way would seem to leave no doubt.
     for side in range(sides):
         upset = np.eye(sides)[side] - chances
-        scatter += model.gather(one_draw[:, :1, None] * upset[:, :, None] * upset[:, None, :])
+        gradient_covariance += model.sum_into_terms(
+            one_draw[:, :1, None] * upset[:, :, None] * upset[:, None, :]
+        )
 
     free = np.ix_(model.free, model.free)
-    inverse = np.zeros_like(scatter)
+    inverse = np.zeros_like(gradient_covariance)
     inverse[free] = np.linalg.pinv(model.information(terms, totals)[free], hermitian=True)
-    covariance = (inverse @ scatter @ inverse)[:bots, :bots] * ELO**2
+    covariance = (inverse @ gradient_covariance @ inverse)[:bots, :bots] * ELO**2
     firm = _firm_links(bots, cells, lineup, cell, group, results.sum(axis=1))
     return Ratings(terms[:bots] * ELO, covariance, terms[bots:] * ELO, model.league, *firm, padded)
 
@@ -106,11 +119,11 @@ def fit_ratings(bots: int, seatings: Array, results: Floats, group: Array) -> Ra
 def _firm_links(
     bots: int, cells: Array, lineup: Array, cell: Array, group: Array, games: Floats
 ) -> tuple[Array, int]:
-    """The leagues of the lineups with enough deals, and the fewest groups that one of them has."""
+    """The leagues formed by the lineups with enough deals, and the fewest groups among those."""
     lineups = int(lineup.max()) + 1
-    place = group * lineups + lineup[cell]
-    weights = np.bincount(place, games, (int(group.max()) + 1) * lineups).reshape(-1, lineups)
-    enough = are_enough(weights)
+    index = group * lineups + lineup[cell]
+    weights = np.bincount(index, games, (int(group.max()) + 1) * lineups).reshape(-1, lineups)
+    enough = has_enough_deals(weights)
     groups = np.count_nonzero(weights[:, enough], axis=0).min(initial=len(weights))
     return _leagues(bots, cells[enough[lineup]]), int(groups)
 
@@ -123,19 +136,22 @@ def _leagues(bots: int, seatings: Array) -> Array:
 
 def reachable(edges: Array) -> Array:
     """`[i, j]` is true if some path of `edges` leads from i to j, or i is j."""
-    reach = edges | np.eye(len(edges), dtype=bool)
+    paths = edges | np.eye(len(edges), dtype=bool)
     for between in range(len(edges)):
-        reach |= reach[:, between, None] & reach[between]
-    return reach
+        paths |= paths[:, between, None] & paths[between]
+    return paths
 
 
 class _Model:
-    """The likelihood of results by distinct seating. Its terms are the bots', then the sides'."""
+    """The likelihood of the results in `cells[cell, side]`, which are the distinct seatings.
+
+    Its terms are each bot's strength, followed by each side's advantage.
+    """
 
     def __init__(self, bots: int, cells: Array) -> None:
         sides = cells.shape[1]
         self.size = bots + sides
-        self.terms_of = (cells, np.broadcast_to(bots + np.arange(sides), cells.shape))
+        self.term_indices = (cells, np.broadcast_to(bots + np.arange(sides), cells.shape))
         self.league = _leagues(bots, cells)
         # Only differences matter, so each league's first bot and the last side stay at 0.
         self.free = np.r_[self.league != np.arange(bots), np.arange(sides) < sides - 1]
@@ -144,34 +160,37 @@ class _Model:
         chances: Floats = softmax(self._strengths(terms), axis=1)
         return chances
 
-    def gather(self, by_sides: Floats) -> Floats:
+    def sum_into_terms(self, by_sides: Floats) -> Floats:
         """Sum matrices `[cell, side, side]` into one over the terms."""
         total = np.zeros((self.size, self.size))
-        for rows in self.terms_of:
-            for columns in self.terms_of:
+        for rows in self.term_indices:
+            for columns in self.term_indices:
                 np.add.at(total, (rows[:, :, None], columns[:, None, :]), by_sides)
         return total
 
     def information(self, terms: Floats, totals: Floats) -> Floats:
         chances = self.chances(terms)
-        spread = chances[:, :, None] * (np.eye(chances.shape[1]) - chances[:, None, :])
-        return self.gather(totals.sum(axis=1)[:, None, None] * spread)
+        variance = chances[:, :, None] * (np.eye(chances.shape[1]) - chances[:, None, :])
+        return self.sum_into_terms(totals.sum(axis=1)[:, None, None] * variance)
 
     def fit(self, totals: Floats, *, finite: bool = False) -> Floats | None:
-        """The best terms by Newton's method; None if they are not finite, unless known to be."""
+        """Maximise the likelihood by Newton's method.
+
+        Returns None if the best terms are infinite. `finite` says that they are known not to be.
+        """
         terms = np.zeros(self.size)
         for _ in range(_MAX_STEPS):
             information = self.information(terms, totals)[np.ix_(self.free, self.free)]
-            if not finite and np.linalg.eigvalsh(information)[0] < _NO_INFORMATION:
+            if not finite and np.linalg.eigvalsh(information)[0] < _MIN_INFORMATION:
                 return None
-            surprise = totals - totals.sum(axis=1, keepdims=True) * self.chances(terms)
-            slope = sum(
-                np.bincount(at.ravel(), surprise.ravel(), self.size) for at in self.terms_of
+            residual = totals - totals.sum(axis=1, keepdims=True) * self.chances(terms)
+            gradient = sum(
+                np.bincount(at.ravel(), residual.ravel(), self.size) for at in self.term_indices
             )
             step = np.zeros(self.size)
-            step[self.free] = np.linalg.lstsq(information, np.asarray(slope)[self.free])[0]
-            floor = self._likelihood(terms, totals) * (1 + 1e-12)
-            while self._likelihood(terms + step, totals) < floor:
+            step[self.free] = np.linalg.lstsq(information, np.asarray(gradient)[self.free])[0]
+            floor = self._log_likelihood(terms, totals) * (1 + 1e-12)
+            while self._log_likelihood(terms + step, totals) < floor:
                 step /= 2
             terms = terms + step
             if np.abs(step).max() < 1e-7:
@@ -179,15 +198,15 @@ class _Model:
         return terms
 
     def _strengths(self, terms: Floats) -> Floats:
-        strengths: Floats = terms[self.terms_of[0]] + terms[self.terms_of[1]]
+        strengths: Floats = terms[self.term_indices[0]] + terms[self.term_indices[1]]
         return strengths
 
-    def _likelihood(self, terms: Floats, totals: Floats) -> float:
+    def _log_likelihood(self, terms: Floats, totals: Floats) -> float:
         return float((totals * log_softmax(self._strengths(terms), axis=1)).sum())
 
 
 def _distinct(seatings: Array, bots: int) -> tuple[Array, Array]:
-    """The distinct rows, and which of them each row is."""
+    """Return the distinct rows, and for each row its index among them."""
     codes = seatings @ bots ** np.arange(seatings.shape[1])
     _, first, which = np.unique(codes, return_index=True, return_inverse=True)
     return seatings[first], which

@@ -1,9 +1,6 @@
 """One run or several, read as one: equal variants are pooled, and each game counts once."""
 
-import itertools
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -11,101 +8,52 @@ from typing import Any, Self
 
 import polars as pl
 
-from simulator.analysis.pools import Holding, Pool, entries_of, pool_runs
-from simulator.analysis.scans import derived, without_rows
-from simulator.analysis.variants import find_variant
+from simulator.analysis.pools import Origin, Pool, pool_runs
+from simulator.analysis.tables import PartBatch, empty_table, part_batches, tables_in, widened
+from simulator.analysis.variants import find_variant, pooled_entries
 from simulator.errors import BadInputError
-from simulator.game.rules import Rules
 from simulator.records.folder import GameRows, RunFolder
 from simulator.records.league import Roster
 from simulator.records.manifest import IDS_PER_VARIANT, MANIFEST, Forfeit
-from simulator.records.parts import Part
 from simulator.records.variants import variants_table
-from simulator.words import listed
+from simulator.words import counted, listed
 
-#: A join or pivot is planned for so many games at a time, so that a query can run in flat memory.
-_GAMES_AT_ONCE = 200_000
-#: In one batch. Each may be of another variant, whose sums are then held at once.
-_MAX_PARTS = 16
-#: A run of so many games takes no time to check whole, so that is done when it is opened.
+#: Joins and sums are planned for so many games at a time, so that they run in flat memory.
+_GAMES_PER_BATCH = 250_000
+#: A query holds the moves of so many games in memory, with all their columns at worst.
+_GAMES_PER_MOVES_PIECE = 10_000
+#: A run of at most so many games is quick to check for damage, so that is done on opening it.
 _FEW_GAMES = 50_000
-#: What polars can count, unless it is the build with 64-bit indices.
+#: Polars counts rows in 32 bits, unless it is the build with 64-bit indices.
 _MAX_ROWS = 2**32 - 1 if pl.get_index_type() == pl.UInt32 else 2**63
 
 
-@dataclass(frozen=True)
-class PartBatch:
-    """Some parts of one run, to be read together."""
-
-    run: RunFolder
-    parts: list[Part]
-    holdings: dict[int, Holding]  # by the run's own number for the variant
-
-    @classmethod
-    def of(cls, held: Sequence[tuple[Holding, Part]]) -> Self:
-        holdings = {part.variant: holding for holding, part in held}
-        return cls(held[0][0].run, [part for _, part in held], holdings)
-
-    @cached_property
-    def rules(self) -> Rules:
-        """Those of its first part."""
-        return self.holdings[self.parts[0].variant].entry.parsed_rules()
-
-    @property
-    def doubled(self) -> list[pl.Expr]:
-        """A stored row of `scores` for which any of these holds has its game in another run."""
-        return [
-            (pl.col("variant") == variant) & doubled
-            for variant, holding in self.holdings.items()
-            for doubled in holding.doubled
-        ]
-
-    def stored_scores(self) -> pl.LazyFrame:
-        """Without the games that another run stands for, but in the run's own numbers."""
-        scores, doubled = self.run.scan_scores(self.parts), self.doubled
-        return scores.filter(~pl.any_horizontal(doubled)) if doubled else scores
-
-    def table(self, name: str) -> pl.LazyFrame:
-        """Its rows of `scores`, `moves` or `games`, in the numbers of all the runs together."""
-        rows = derived(
-            name, self.stored_scores(), lambda: self.run.scan_moves(self.parts), self.rules
-        )
-        if name == "moves" and self.doubled:
-            rows = rows.drop_nulls("bot")
-        holdings, variant = self.holdings.items(), pl.col("variant")
-        if not any(holding.id_shift or holding.deal_shift for _, holding in holdings):
-            return rows
-        id_shifts = {own: holding.id_shift for own, holding in holdings}
-        numbers = {own: holding.pool.number for own, holding in holdings}
-        return rows.with_columns(
-            pl.col("game_id") + variant.replace_strict(id_shifts, return_dtype=pl.Int64),
-            variant.replace_strict(numbers, return_dtype=pl.Int32),
-            pl.col("^deal$") + self.holdings[self.parts[0].variant].deal_shift,
-        )
-
-
 class Runs:
-    """`metrics` are definitions of users' metrics, beside those that the runs store."""
+    """The records of one run or several.
+
+    The first run keeps its variants' numbers and names and its games' ids, and later runs follow
+    on from those. `metrics` defines users' metrics, in addition to those that the runs store.
+    """
 
     def __init__(
         self, folders: Sequence[RunFolder], metrics: Mapping[str, Any] | None = None
     ) -> None:
         self.folders = list(folders)
-        #: By their folders, the leagues that were opened in place of their runs.
+        #: The leagues whose runs these are, by their folders.
         self.leagues: dict[Path, Roster] = {}
-        self.pools, self._apart = pool_runs(folders)
-        #: A variant for each pool. The first run's keep their numbers, names and games' ids.
-        self.entries = entries_of(self.pools)
+        #: `pools` and `entries` are both indexed by a variant's number.
+        self.pools, self._kept_apart = pool_runs(folders)
+        self.entries = pooled_entries(self.pools)
+        #: The users' metrics by name, as `[metrics]` holds them.
         self.definitions: dict[str, Any] = {}
-        for folder in folders:
-            self.definitions |= {
-                n: d for n, d in _stored(folder).items() if n not in self.definitions
-            }
+        for stored in self.configured("metrics"):
+            for name, definition in stored.items():
+                self.definitions.setdefault(name, definition)
         self.definitions |= metrics or {}
 
     @classmethod
     def open(cls, *paths: str | PathLike[str], metrics: Mapping[str, Any] | None = None) -> Self:
-        """A league stands for its runs.
+        """Open the folders of runs or leagues.
 
         SchokolyError if a part lacks its moves, or if a small run is damaged anywhere.
         """
@@ -114,36 +62,28 @@ class Runs:
             if (roster := Roster.read(path)) is None:
                 folders.append(RunFolder.open(path))
             elif runs := roster.runs_in(path):
-                folders, leagues[path] = folders + runs, roster
+                folders += runs
+                leagues[path] = roster
             else:
                 raise BadInputError(f"the league {path} has no games yet; enter another bot")
         for folder in folders:
+            is_small = folder.games <= _FEW_GAMES
             for table in folder.manifest.tables:
-                small = folder.games <= _FEW_GAMES
-                folder.check_seals(
-                    table, [p for p in folder.parts if small or not getattr(p, table)]
-                )
+                parts = [part for part in folder.parts if is_small or not getattr(part, table)]
+                folder.check_seals(table, parts)
         opened = cls(folders, metrics)
         opened.leagues = leagues
         return opened
 
-    @classmethod
-    def of(cls, given: "Readable") -> "Runs":
-        if isinstance(given, Runs):
-            return given
-        return cls([given] if isinstance(given, RunFolder) else given)
+    @staticmethod
+    def of(given: "RunsLike") -> "Runs":  # RENAMED
+        return as_runs(given)
 
     @property
     def name(self) -> str:
-        """For a heading. It gives away no path."""
+        """The folders' names, for a heading. It gives away no path."""
         runs = (run.path for run in self.folders if run.path.parent.parent not in self.leagues)
         return listed(dict.fromkeys(path.resolve().name for path in (*self.leagues, *runs)), 4)
-
-    def pools_of(self, variant: int | str | None) -> Sequence[Pool]:
-        """That of the variant with this number or name; for None, all."""
-        if variant is None:
-            return self.pools
-        return [self.pools[find_variant(self.entries, variant).variant]]
 
     @cached_property
     def games(self) -> int:
@@ -158,66 +98,74 @@ class Runs:
         return variants_table(self.entries)
 
     @property
-    def holdings(self) -> Iterator[Holding]:
-        return (holding for pool in self.pools for holding in pool.holdings)
+    def origins(self) -> list[Origin]:
+        return [origin for pool in self.pools for origin in pool.origins]
+
+    holdings = origins  # RENAMED
+
+    def pools_of(self, variant: int | str | None) -> Sequence[Pool]:
+        """The pool of the variant with this number or name, or all pools for None."""
+        if variant is None:
+            return self.pools
+        return [self.pools[find_variant(self.entries, variant).variant]]
 
     def configured(self, key: str) -> list[Any]:
-        """What each run's config has under this key, if anything."""
+        """The value of this key in each run's config that has it."""
         configs = (folder.manifest.config for folder in self.folders)
         return [config[key] for config in configs if key in config]
 
     def batches(
-        self, variants: Iterable[int], *, games: int | None, alike: Sequence[str] = ()
+        self, variants: Iterable[int], *, games: int | None, same_rules: Sequence[str] = ()
     ) -> Iterator[PartBatch]:
-        """These variants' parts in order, in batches of up to so many games with rules `alike`."""
-        held = (
-            (holding, part)
-            for variant in variants
-            for holding in self.pools[variant].holdings
-            for part in holding.parts
-        )
-        for _, some in itertools.groupby(
-            held, lambda own: (id(own[0].run), [own[0].entry.rules[rule] for rule in alike])
-        ):
-            batch: list[tuple[Holding, Part]] = []
-            total = 0
-            for holding, part in some:
-                size = max(
-                    len(part.deals) * holding.entry.games_per_deal, (games or 0) // _MAX_PARTS
-                )
-                if batch and games and total + size > games:
-                    yield PartBatch.of(batch)
-                    batch, total = [], 0
-                batch.append((holding, part))
-                total += size
-            yield PartBatch.of(batch)
+        """These variants' parts in order, in batches of about so many games at most.
+
+        The variants within a batch agree in the rules that `same_rules` names.
+        """
+        return part_batches((self.pools[variant] for variant in variants), games, same_rules)
+
+    def totals(
+        self, variants: Iterable[int], rows: Callable[[PartBatch], pl.LazyFrame], by: Sequence[str]
+    ) -> pl.DataFrame:
+        """Sum over these variants' games in flat memory, with a row for each value of `by`.
+
+        `rows` gives a batch's rows: the columns `by`, and those to be summed. Without any games,
+        the result has no columns.
+        """
+        total = pl.DataFrame()
+        for batch in self.batches(variants, games=_GAMES_PER_BATCH):
+            with batch.run.reading():
+                sums = rows(batch).group_by(by).sum().collect()
+            total = pl.concat([total, sums]).group_by(by).sum() if len(total) else sums
+        return total.sort(by) if len(total) else total
 
     def table(self, name: str) -> pl.LazyFrame:
         """`scores`, `moves`, `games` or `variants`, in the order of the games' ids."""
-        if name == "variants":
-            return self.variants.lazy()
-        self._check_size(name)
-        every = range(len(self.pools))
-        if name == "scores":
-            batches = self.batches(every, games=None)
-        else:
-            batches = self.batches(every, games=_GAMES_AT_ONCE, alike=("players", "deck"))
-        tables = [batch.table(name) for batch in batches] or [without_rows(name)]
-        return pl.concat(tables, parallel=False)
+        if name != "variants":
+            self._check_size(name)
+        games = None if name == "scores" else _GAMES_PER_BATCH  # `scores` needs no join
+        return pl.concat(self.table_pieces(name, games), parallel=False)
 
-    def game_rows(self, game_id: int) -> tuple[Holding, GameRows]:
+    def table_pieces(self, name: str, games: int | None) -> list[pl.LazyFrame]:
+        """A table in one or more pieces, each of about so many games at most."""
+        if name == "variants":
+            return [self.variants.lazy()]
+        same_rules = () if name == "scores" else ("players", "deck")
+        batches = self.batches(range(len(self.pools)), games=games, same_rules=same_rules)
+        return [batch.table(name) for batch in batches] or [empty_table(name)]
+
+    def game_rows(self, game_id: int) -> tuple[Origin, GameRows]:
         """Find a game by reading one part. BadInputError if no run holds it."""
         pool = self.pools[max(0, min(game_id // IDS_PER_VARIANT, len(self.pools) - 1))]
-        for holding in pool.holdings:
-            own_id = game_id - holding.id_shift
-            if len(self.folders) == 1 or own_id in holding.entry.game_ids(holding.entry.deals):
-                _, scores, moves = holding.run.game_rows(own_id)
+        for origin in pool.origins:
+            own_id = game_id - origin.id_shift
+            if len(self.folders) == 1 or own_id in origin.entry.game_ids(origin.entry.deals):
+                _, scores, moves = origin.run.game_rows(own_id)
                 for row in (*scores, *(moves or ())):
                     row.update(game_id=game_id, variant=pool.number)
                 for row in scores:
-                    row["deal"] += holding.deal_shift
-                return holding, GameRows(self.entries[pool.number], scores, moves)
-        first, count = pool.number * IDS_PER_VARIANT, sum(h.entry.games for h in pool.holdings)
+                    row["deal"] += origin.deal_shift
+                return origin, GameRows(self.entries[pool.number], scores, moves)
+        first, count = pool.number * IDS_PER_VARIANT, sum(o.entry.games for o in pool.origins)
         ids = f"{first} to {first + count - 1}" if count else "yet to be played"
         raise BadInputError(
             f"these runs have no game {game_id}; the games of variant {pool.number} are {ids}"
@@ -225,57 +173,54 @@ class Runs:
 
     @cached_property
     def first_forfeits(self) -> dict[str, Forfeit]:
-        """By bot, as in a manifest."""
+        """Each bot's first forfeit, as in a manifest."""
         found: dict[str, Forfeit] = {}
-        for holding in self.holdings:
-            for bot, first in holding.run.manifest.first_forfeits.items():
-                if first.game_id // IDS_PER_VARIANT == holding.entry.variant:
-                    shifted = {"game_id": first.game_id + holding.id_shift}
+        for origin in self.origins:
+            for bot, first in origin.run.manifest.first_forfeits.items():
+                if first.game_id // IDS_PER_VARIANT == origin.entry.variant:
+                    shifted = {"game_id": first.game_id + origin.id_shift}
                     found.setdefault(bot, first.model_copy(update=shifted))
         return found
 
     @cached_property
     def remarks(self) -> list[str]:
-        """What a reader must know of the games, whatever is made of them."""
-        return [*self.on_folders, *self.on_pooling]
-
-    @cached_property
-    def on_folders(self) -> list[str]:
-        remarks = (r for run in self.folders for r in (*_unfinished(run), *unaccounted(run)))
-        return list(dict.fromkeys([*remarks, *self._apart]))
-
-    @cached_property
-    def on_pooling(self) -> list[str]:
-        """These name no path."""
+        """What a reader of any table must know about these games, in sentences."""
         remarks = []
-        if twice := sum(holding.doubled_games for holding in self.holdings):
-            remarks.append(f"{twice:,} games were given twice, and count once.")
-        if any(holding.entry.seating for holding in self.holdings):
+        for run in self.folders:
+            remarks += [*_unfinished_remarks(run), *stray_part_remarks(run)]
+        return list(dict.fromkeys([*remarks, *self._kept_apart, *self.pooling_remarks]))
+
+    @cached_property
+    def pooling_remarks(self) -> list[str]:
+        """The remarks about how games were counted. They name no path, so they suit a report."""
+        remarks = []
+        if duplicates := sum(origin.duplicate_games for origin in self.origins):
+            remarks.append(f"{duplicates:,} games were given twice, and count once.")
+        if any(origin.entry.seating for origin in self.origins):
             remarks.append(
                 "People kept their seats from game to game, so a seat's advantage counts as "
                 "strength. A mixed team goes by the name of its first seat."
             )
-        for pool in self.pools:
-            names = defaultdict(set)
-            for name, identity in pool.identities.items():
-                names[identity].add(name)
-            remarks += [
-                f"{listed(sorted(own))} are one bot under several names, and are counted apart."
-                for own in names.values()
-                if not any(own <= {bot.name for bot in h.entry.bots} for h in pool.holdings)
-            ]
-        stored = [_stored(folder) for folder in self.folders]
+        remarks += [
+            f"{listed(names)} are one bot under different names, and each is rated on its own "
+            "games; give it the same name= in every run."
+            for pool in self.pools
+            for names in pool.aliases()
+        ]
+        stored = self.configured("metrics")
         remarks += [
             f"The runs define the metric {name} differently; the first definition is used for all."
             for name in self.definitions
-            if len({str(own[name]) for own in stored if name in own}) > 1
+            if len({str(metrics[name]) for metrics in stored if name in metrics}) > 1
         ]
         return list(dict.fromkeys(remarks))
 
+    @property
+    def on_pooling(self) -> list[str]:  # RENAMED
+        return self.pooling_remarks
+
     def _check_size(self, table: str) -> None:
-        rows = sum(
-            holding.recorded_games * _rows_per_game(holding, table) for holding in self.holdings
-        )
+        rows = sum(origin.recorded_games * _rows_per_game(origin, table) for origin in self.origins)
         if rows > _MAX_ROWS:
             raise BadInputError(
                 f"`{table}` is read from {rows:,} rows, and this build of polars counts only to "
@@ -283,27 +228,41 @@ class Runs:
             )
 
 
-#: Whatever reads runs also takes their folders.
-Readable = Runs | RunFolder | Sequence[RunFolder]
+RunsLike = Runs | RunFolder | Sequence[RunFolder]
 
 
-def unaccounted(run: RunFolder) -> list[str]:
-    """A remark, if there are parts that the run's manifest knows nothing of."""
+def as_runs(given: RunsLike) -> Runs:
+    if isinstance(given, Runs):
+        return given
+    return Runs([given] if isinstance(given, RunFolder) else given)
+
+
+def query_runs(runs: Runs, query: str, rows: int) -> Iterator[pl.DataFrame]:
+    """Answer a SQL query, in at least one frame of up to so many rows each.
+
+    BadInputError if the query fails.
+    """
+    from simulator.analysis import sql  # DuckDB and PyArrow are slow to import
+
+    tables = {}
+    for name in tables_in(query):
+        games = _GAMES_PER_MOVES_PIECE if name == "moves" else _GAMES_PER_BATCH
+        tables[name] = [widened(piece) for piece in runs.table_pieces(name, games)]
+    return sql.run_query(query, tables, rows)
+
+
+def stray_part_remarks(run: RunFolder) -> list[str]:
+    """A remark if the run's folder has parts that its manifest does not account for."""
     if not (spans := run.unaccounted()):
         return []
     return [
-        f"{run.path} has {len(spans):,} part{'s' * (len(spans) > 1)} that its {MANIFEST} does not "
+        f"{run.path} has {counted(len(spans), 'part')} that its {MANIFEST} does not "
         f"account for, such as {spans[0].file_name}, and their games are left out. "
         f"Was an older {MANIFEST} put back?"
     ]
 
 
-def _rows_per_game(holding: Holding, table: str) -> int:
-    rules = holding.entry.parsed_rules()
-    return rules.turns * holding.run.has_moves if table == "moves" else rules.players
-
-
-def _unfinished(run: RunFolder) -> list[str]:
+def _unfinished_remarks(run: RunFolder) -> list[str]:
     if not run.games:
         return [f"{run.path} holds no games yet."]
     if not run.missing():
@@ -314,5 +273,13 @@ def _unfinished(run: RunFolder) -> list[str]:
     ]
 
 
-def _stored(run: RunFolder) -> dict[str, Any]:
-    return dict(run.manifest.config.get("metrics", {}))
+def _rows_per_game(origin: Origin, table: str) -> int:
+    """The number of stored rows that are read for each game of a table."""
+    rules = origin.entry.parsed_rules()
+    if table != "moves":
+        return rules.players
+    return rules.turns if origin.run.has_moves else 0
+
+
+Readable = RunsLike  # MOVED
+unaccounted = stray_part_remarks  # MOVED

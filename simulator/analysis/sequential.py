@@ -15,25 +15,25 @@ from scipy.optimize import brentq
 from scipy.optimize.elementwise import find_root
 from scipy.special import expit, ndtri
 
-from simulator.analysis.intervals import MIN_DEALS, TAIL, Array, Floats, quantile
+from simulator.analysis.intervals import MIN_DEALS, TAIL, Array, Floats, t_quantile
 from simulator.analysis.ratings import ELO
 from simulator.errors import BadInputError
 
 Verdict = Literal["stronger", "not stronger", "undecided"]
 
 MAX_ELO = 2000
-#: The weight of a deal wholly won and of one wholly lost, which keeps every mean possible.
-_TRACE = 1e-3
-#: From so many deals on, the normal interval that chess-engine testers quote is as good as t's.
+#: Deals wholly won and wholly lost get at least this weight, so that every mean is possible.
+_MIN_WEIGHT = 1e-3
+#: From so many deals on, the interval is the normal one that chess-engine testers quote.
 _MANY_DEALS = 100
 
 
 @dataclass(frozen=True)
 class SequentialTest:
-    """Is the new bot `elo1` stronger, or only `elo0`?
+    """A test of whether the new bot leads by `elo1` or only by `elo0`.
 
-    It says "stronger" of a lead of `elo0` with chance `alpha`, and "not stronger" of a lead of
-    `elo1` with chance `beta`.
+    If the true lead is `elo0`, it says "stronger" with the chance `alpha`. If that is `elo1`, it
+    says "not stronger" with the chance `beta`.
     """
 
     elo0: float = 0
@@ -53,25 +53,29 @@ class SequentialTest:
 
     @property
     def bounds(self) -> tuple[float, float]:
+        """The log-likelihood ratios at which the test stops."""
         return math.log(self.beta / (1 - self.alpha)), math.log((1 - self.beta) / self.alpha)
 
     def verdict(self, llr: float) -> Verdict:
         low, high = self.bounds
-        return "stronger" if llr >= high else "not stronger" if llr <= low else "undecided"
+        if llr >= high:
+            return "stronger"
+        return "not stronger" if llr <= low else "undecided"
 
     def llr(self, counts: Array, sides: int = 2) -> Floats:
         """The log-likelihood ratio for each row of `counts[row, n]`.
 
-        A row counts the deals by share, in equal steps from none of the games to all of them.
+        A row counts the deals by the share of their games that the new bot won, in equal steps
+        from none to all.
         """
         weights = np.array(counts, float, ndmin=2)
-        weights[:, [0, -1]] = np.maximum(weights[:, [0, -1]], _TRACE)
+        weights[:, [0, -1]] = np.maximum(weights[:, [0, -1]], _MIN_WEIGHT)
         null, other = (expected_share(elo, sides) for elo in (self.elo0, self.elo1))
-        return _misfit(weights, null) - _misfit(weights, other)
+        return _likelihood_loss(weights, null) - _likelihood_loss(weights, other)
 
 
 def expected_share(elo: float, sides: int = 2) -> float:
-    """The share of a deal's games that a bot so much stronger wins.
+    """The share of a deal's games that a bot wins if it leads by `elo`.
 
     With three sides it holds one of them in half of the games, and two in the other half.
     """
@@ -92,11 +96,11 @@ def elo_interval(counts: Array, sides: int = 2) -> tuple[float, float, float]:
     mean = weights @ shares / deals
     if played < MIN_DEALS:
         return _elo(mean, sides), math.nan, math.nan
-    errors = ndtri(1 - TAIL)
+    quantile = ndtri(1 - TAIL)
     if played < _MANY_DEALS:
-        errors = quantile(played) * math.sqrt(deals / (deals - 1))
-    reach = errors * math.sqrt(weights @ (shares - mean) ** 2) / deals
-    return _elo(mean, sides), _elo(mean - reach, sides), _elo(mean + reach, sides)
+        quantile = t_quantile(played) * math.sqrt(deals / (deals - 1))
+    half_width = quantile * math.sqrt(weights @ (shares - mean) ** 2) / deals
+    return _elo(mean, sides), _elo(mean - half_width, sides), _elo(mean + half_width, sides)
 
 
 def _elo(share: float, sides: int) -> float:
@@ -104,7 +108,7 @@ def _elo(share: float, sides: int) -> float:
     return float(brentq(lambda elo: expected_share(elo, sides) - share, -MAX_ELO, MAX_ELO))
 
 
-def _misfit(weights: Floats, mean: float) -> Floats:
+def _likelihood_loss(weights: Floats, mean: float) -> Floats:
     """How much log-likelihood each row loses if the shares must have this mean.
 
     The best such distribution is the observed one, each share's weight divided by
@@ -118,5 +122,5 @@ def _misfit(weights: Floats, mean: float) -> Floats:
     inside = 1 - 1e-14
     ends = (-inside / excess[-1], -inside / excess[0])
     tilt = find_root(imbalance, ends, args=(np.arange(len(weights)),)).x
-    misfit: Floats = (weights * np.log1p(tilt[:, None] * excess)).sum(axis=1)
-    return misfit
+    loss: Floats = (weights * np.log1p(tilt[:, None] * excess)).sum(axis=1)
+    return loss

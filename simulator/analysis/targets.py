@@ -1,26 +1,37 @@
-"""A config's `[target]`: read, and checked against the games that will be played."""
+"""A config's `[target]`: reading it, and judging how near a variant comes to it."""
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
 
-from simulator.analysis.cautions import NEEDS
-from simulator.analysis.games import distinct_tiles
-from simulator.analysis.measures import Metric
-from simulator.analysis.metrics import find_metric, own_metrics
+import numpy as np
+
+from simulator.analysis.games import distinct_tiles, full_rounds
+from simulator.analysis.intervals import Estimate, Figures
+from simulator.analysis.measures import LineupSums, Metric
+from simulator.analysis.metric_selection import find_metric, parse_metrics
+from simulator.analysis.metrics import LUCK_SOURCES, REQUIREMENTS
 from simulator.config.model import Config
 from simulator.config.variants import bot_named
 from simulator.errors import BadInputError, unknown
 from simulator.game.faces import COLOURS
 from simulator.game.rules import Rules
 
-#: No number of games shows that a figure is exactly a value, so one this near meets it.
-_NEAR = 0.025
+Judgement = Literal["meets", "misses", "undecided"]
+
+#: No number of games shows that a figure is exactly a value, so a figure this near it meets it.
+_TOLERANCE = 0.025
 _DIRECTIONS = {"max": math.inf, "min": -math.inf}
+#: A miss is the largest of many figures. Only so many of the largest count towards its error.
+_MAX_CONTENDERS = 12
 
 
 class Target(NamedTuple):
-    """A range to stay within, or with `low == high` a value to approach, which may be infinite."""
+    """A range to stay within, or if `low == high` a value to approach.
+
+    "max" and "min" are values of plus and minus infinity.
+    """
 
     metric: Metric
     low: float
@@ -40,7 +51,7 @@ class Target(NamedTuple):
     @property
     def direction(self) -> int:
         """1 for "max", -1 for "min", and otherwise 0."""
-        return (self.low == math.inf) - (self.low == -math.inf)
+        return {math.inf: 1, -math.inf: -1}.get(self.low, 0)
 
     @property
     def is_range(self) -> bool:
@@ -48,24 +59,28 @@ class Target(NamedTuple):
 
     @property
     def scale(self) -> float:
-        """What makes misses of different metrics comparable: a share is its own scale."""
+        """The unit in which a miss is counted, so that different metrics can be added up."""
         return 1 if self.direction else max(1, abs(self.low), abs(self.high))
 
     @property
     def tolerance(self) -> float:
-        """How far from a value still meets it. A gap is between two sides, and has both's."""
-        return 0 if self.is_range else _NEAR * self.scale * (2 if self.metric.kind == "gap" else 1)
+        """How far a figure may be from a value and still meet it."""
+        if self.is_range:
+            return 0
+        sides = 2 if self.metric.kind == "gap" else 1  # a gap has the tolerance of both its sides
+        return _TOLERANCE * self.scale * sides
 
 
 def read_targets(config: Config) -> list[Target]:
-    """BadInputError for a metric that does not exist, or one of the user's that is unsound."""
-    own, targets = own_metrics(config.metrics), []
+    """A config's targets. BadInputError if they are bad, or if any of its `[metrics]` is."""
+    metrics, targets = parse_metrics(config.metrics), []
     for written, wanted in config.target.items():
         name, _, key = written.partition(".")
         try:
-            metric = find_metric(name, own)
+            found = find_metric(name, config.metrics)
         except BadInputError as error:
             raise BadInputError(f"[target]: {error}") from None
+        metric = metrics.get(found.name, found)  # targets on one metric must share its object
         if key and not metric.key:
             raise BadInputError(f"[target]: {metric.name} has no keys, so it cannot take .{key}")
         end = _DIRECTIONS[wanted] if isinstance(wanted, str) else wanted
@@ -75,23 +90,25 @@ def read_targets(config: Config) -> list[Target]:
 
 
 def measurable_targets(config: Config, rules: Sequence[Rules], bots: Sequence[str]) -> list[Target]:
-    """The targets, with their keys as the metrics spell them; or BadInputError."""
+    """A config's targets with their keys checked. BadInputError if its games cannot show one."""
     targets = read_targets(config)
-    alone = config.schedule == "self-play" or len(config.bots) == 1
-    lacking = {"luck": config.repeats == 1} | dict.fromkeys(
-        ("skill", "bot_result", "bot_margin"), alone
-    )
+    impossible = set()
+    if config.repeats == 1:
+        impossible.add("luck")
+    if config.schedule == "self-play" or len(config.bots) == 1:
+        impossible |= {"skill", "bot_result", "bot_margin"}
     for metric in (target.metric for target in targets):
         if metric.needs_moves and config.record == "scores":
             raise BadInputError(f"[target]: {metric.name} needs the moves; give --record all")
-        if lacking.get(metric.name):
-            raise BadInputError(f"[target]: {metric.name} needs {NEEDS[metric.name]}")
+        if metric.name in impossible:
+            raise BadInputError(f"[target]: {metric.name} needs {REQUIREMENTS[metric.name]}")
     return with_known_keys(targets, rules, bots)
 
 
 def with_known_keys(
     targets: Sequence[Target], rules: Sequence[Rules], bots: Sequence[str]
 ) -> list[Target]:
+    """The targets with each key spelt as its metric spells it. BadInputError for a bad key."""
     return [target._replace(key=_key(target, rules, bots)) for target in targets]
 
 
@@ -111,9 +128,185 @@ def _keys(kind: str, rules: Rules) -> Sequence[object]:
     keys: dict[str, Sequence[object]] = {
         "seat": range(rules.players),
         "turn": range(rules.turns),
-        "round": range(1, rules.turns // rules.players + 1),
+        "round": full_rounds(rules),
         "colour": COLOURS,
         "tile": distinct_tiles(rules),
-        "source": ("deal", "seating", "rest"),
+        "source": LUCK_SOURCES,
     }
     return keys[kind]
+
+
+class TargetReading(NamedTuple):
+    """A target's figure for the lineup and key that are farthest from it."""
+
+    target: Target
+    lineup: str
+    key: str | None
+    value: float
+    low: float
+    high: float
+    #: How far the figure lies inside the target, in margins of error, for the lineup and key for
+    #: which that is least. It is negative outside the target.
+    depth: float
+
+    @property
+    def judgement(self) -> Judgement | None:
+        """None for "max" and "min", which nothing meets."""
+        if self.target.direction:
+            return None
+        if self.depth >= 1:
+            return "meets"
+        return "misses" if self.depth < -1 else "undecided"
+
+
+@dataclass(frozen=True)
+class Standing:
+    """How one variant does against the targets."""
+
+    readings: list[TargetReading]
+    games: int
+    #: The total miss is the largest of these figures. It sums each target's miss for its worst
+    #: lineup and key.
+    miss: Estimate
+
+    @property
+    def judgement(self) -> Judgement | None:
+        found = {reading.judgement for reading in self.readings}
+        worst_first: tuple[Judgement, ...] = ("misses", "undecided", "meets")
+        return next((judgement for judgement in worst_first if judgement in found), None)
+
+    @property
+    def depth(self) -> float:
+        """The least depth among the targets that are ranges."""
+        return min((r.depth for r in self.readings if r.target.is_range), default=math.inf)
+
+    @property
+    def out_of_range(self) -> bool:
+        return self.depth < -1
+
+    @property
+    def order(self) -> tuple[bool, float, float]:
+        """A key that sorts the best first. Staying within ranges comes before nearing values."""
+        return self.out_of_range, float(self.miss.value.max()), -self.depth
+
+    def behind(self, leader: "Standing", level: float) -> bool:
+        """Whether this is worse than `leader`, with a chance of `level` of being wrong."""
+        if self.out_of_range != leader.out_of_range:
+            return self.out_of_range
+        difference = self.miss.max_minus(leader.miss)
+        return bool(difference.value[0] > 0 and difference.p_value[0] < level)
+
+    def games_to_decide(self, reading: TargetReading) -> int | None:
+        """About how many games would decide an undecided reading, if its figure is the true one."""
+        if reading.judgement != "undecided" or abs(reading.depth) < 1e-3:
+            return None
+        # With half as many, the interval would end at the edge, and decide every other time.
+        return math.ceil(2 * self.games / reading.depth**2)
+
+
+def evaluate_targets(lineups: Sequence[LineupSums], targets: Sequence[Target]) -> Standing | None:
+    """The standing of the variant with these lineups, or None if some target has no figure."""
+    measured = [(lineup, lineup.figures()) for lineup in lineups]
+    readings, total = [], None
+    for target in targets:
+        found = ((lineup, figures.get(target.metric.name)) for lineup, figures in measured)
+        relevant = [
+            (lineup, own) for lineup, own in found if own and target.key in (None, *own.keys)
+        ]
+        # Strength masks everything else, so self-play decides wherever it gives the metric.
+        relevant = [pair for pair in relevant if pair[0].self_play] or relevant
+        estimates = [_targeted(target, figures) for _, figures in relevant]
+        if not relevant or not all(len(estimate.value) for estimate in estimates):
+            return None
+        readings.append(_reading(target, relevant))
+        miss = _largest([miss for estimate in estimates for miss in _misses(target, estimate)])
+        total = miss if total is None else _sum_of_maxima(total, miss)
+    assert total is not None
+    return Standing(readings, sum(lineup.games + lineup.forfeits for lineup in lineups), total)
+
+
+def _targeted(target: Target, figures: Figures) -> Estimate:
+    """The figures for the keys that the target is about, without those that are NaN."""
+    counted = ~np.isnan(figures.estimate.value)
+    if target.key is not None:
+        counted &= [key == target.key for key in figures.keys]
+    return figures.estimate[counted]
+
+
+def _reading(target: Target, relevant: Sequence[tuple[LineupSums, Figures]]) -> TargetReading:
+    rows = [
+        TargetReading(
+            target, lineup.lineup, key, value, low, high, _depth(target, value, low, high)
+        )
+        for lineup, figures in relevant
+        for key, value, low, high in zip(
+            figures.keys, *np.array(figures.interval()).tolist(), strict=True
+        )
+        if not np.isnan(value) and target.key in (None, key)
+    ]
+    if target.direction:
+        return min(rows, key=lambda row: target.direction * row.value)
+    worst = max(rows, key=lambda row: max(target.low - row.value, row.value - target.high))
+    return worst._replace(depth=min(row.depth for row in rows))
+
+
+def _depth(target: Target, value: float, low: float, high: float) -> float:
+    """The distance from the target's nearer edge, in margins of error; negative outside."""
+    if math.isnan(low + high):
+        return 0
+    floor, ceiling = target.low - target.tolerance, target.high + target.tolerance
+    kind, down, up = target.metric.kind, value - low, high - value
+    # Each edge's distance and the margin of error towards it. An edge that no figure of this
+    # kind can cross, such as 0 for a share, is left out.
+    edges = []
+    if kind == "signed" or floor > 0:
+        edges.append((value - floor, down if value >= floor else up))
+    if kind in ("signed", "amount") or ceiling < 1:
+        edges.append((ceiling - value, up if value <= ceiling else down))
+    depths = (
+        distance / margin if margin > 0 else math.copysign(math.inf, distance)
+        for distance, margin in edges
+    )
+    return min(depths, default=math.inf)
+
+
+def _misses(target: Target, own: Estimate) -> list[Estimate]:
+    """Return figures of which the largest is the distance by which the target is missed."""
+
+    def beyond(some: Estimate, edge: float, sign: int) -> Estimate:
+        factor = sign / target.scale
+        return replace(
+            some, value=(some.value - edge) * factor, deviations=some.deviations * factor
+        )
+
+    is_gap = target.metric.kind == "gap"
+    # A gap is the largest of its figures, so only that one can be too low.
+    least = own[[own.value.argmax()]] if is_gap else own
+    if target.direction:
+        return [beyond(least if target.direction > 0 else own, 0, -target.direction)]
+    misses = [beyond(own, target.high, 1)]
+    if not is_gap or target.low > 0:
+        misses.append(beyond(least, target.low, -1))
+    if target.is_range:
+        misses.append(beyond(own[:1], 0, 0))  # a constant 0: anywhere inside is equally good
+    return misses
+
+
+def _largest(estimates: Sequence[Estimate]) -> Estimate:
+    """One estimate with the largest figures of all of these."""
+    joined = Estimate(
+        np.concatenate([estimate.value for estimate in estimates]),
+        np.hstack([estimate.deviations for estimate in estimates]),
+        min(estimate.groups for estimate in estimates),
+    )
+    return joined[np.argsort(-joined.value, kind="stable")[:_MAX_CONTENDERS]]
+
+
+def _sum_of_maxima(one: Estimate, other: Estimate) -> Estimate:
+    """Add two misses. The sum of two maxima is the maximum of all the sums of a pair."""
+    return _largest(
+        [
+            Estimate(one.value + value, one.deviations + other.deviations[:, [n]], other.groups)
+            for n, value in enumerate(other.value)
+        ]
+    )

@@ -1,44 +1,48 @@
-"""Choosing a run's variants, and saying beside a table what sets them apart."""
+"""The variants of runs that are read as one: their entries, their names and how they differ."""
 
+import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
 
 import polars as pl
 
+from simulator.analysis.pools import Pool
 from simulator.errors import unknown
-from simulator.records.manifest import VariantEntry
+from simulator.records.manifest import BotEntry, VariantEntry
 from simulator.records.variants import variants_table
 from simulator.words import listed
 
-#: From a variant's number to what a remark calls it.
+#: Maps a variant's number to what a remark calls it.
 Label = Callable[[int], str]
 
 
 def find_variant(entries: Sequence[VariantEntry], wanted: int | str) -> VariantEntry:
-    """The variant of this number, or else of this name."""
+    """The variant with this number, or else with this name. BadInputError if there is none."""
     return next(find_variants(entries, [wanted]))
 
 
 def find_variants(
     entries: Sequence[VariantEntry], all_wanted: Iterable[int | str]
 ) -> Iterator[VariantEntry]:
-    by_label = {entry.name: entry for entry in entries}
-    by_label |= {str(entry.variant): entry for entry in entries}
+    by_number = {str(entry.variant): entry for entry in entries}
+    by_label = {entry.name: entry for entry in entries} | by_number
     for wanted in all_wanted:
         if (entry := by_label.get(str(wanted)) or by_label.get(str(wanted).strip())) is None:
-            labels = [str(entry.variant) for entry in entries]
-            brief = labels if len(labels) < 10 else [f"{labels[0]} to {labels[-1]}"]
-            raise unknown("variant", wanted, by_label if not str(wanted).isdigit() else brief)
+            numbers = list(by_number)
+            if len(numbers) >= 10:
+                numbers = [f"{numbers[0]} to {numbers[-1]}"]
+            raise unknown("variant", wanted, numbers if str(wanted).isdigit() else by_label)
         yield entry
 
 
 def swept_values(entries: Sequence[VariantEntry]) -> pl.DataFrame:
-    """`variant`; with several, also `variant_name` and each swept key's value."""
+    """A table of `variant`; with several variants, also `variant_name` and each swept key."""
     table = variants_table(entries)
     if len(entries) == 1:
         return table.select("variant")
     swept = (key.removeprefix("rules.") for entry in entries for key in entry.swept)
     columns = [
-        # Only the copies of one face, "deck.DDMM", have no column of their own.
+        # The count of one tile, such as "deck.DDMM", has no column in the variants' table.
         table[key]
         if key in table.columns
         else pl.Series(key, [entry.swept.get(f"rules.{key}") for entry in entries])
@@ -52,7 +56,79 @@ def differing_rules(entries: Sequence[VariantEntry]) -> list[str]:
     return [rule for rule in first if any(e.rules.get(rule) != first[rule] for e in entries)]
 
 
-def variants_called(variants: Iterable[int], label: Label) -> str:
-    """`variants 1 and 2`, or with the labels that a page gives them."""
-    labels = list(map(label, variants))
-    return f"variant{'s' * (len(labels) > 1)} {listed(labels)}"
+def name_variants(variants: Iterable[int], label: Label = str) -> str:
+    """Name some variants in a sentence, as in `variants 1 and 2`."""
+    labels = [label(variant) for variant in variants]
+    return f"{'variants' if len(labels) > 1 else 'variant'} {listed(labels)}"
+
+
+def pooled_entries(pools: Sequence[Pool]) -> list[VariantEntry]:
+    """An entry for each pool, as if one sweep had played them all.
+
+    The names are unique, and all entries have the same swept keys.
+    """
+    entries = [_merged_entry(pool) for pool in pools]
+    taken: set[str] = set()
+    for pool, entry in zip(pools, entries, strict=True):
+        if entry.name in taken:
+            run = pool.origins[0].run
+            name = run.path.resolve().name
+            if len(run.manifest.variants) > 1:
+                name += f": {entry.name}"
+            entry.name = f"{name} ({pool.number})" if name in taken else name
+        taken.add(entry.name)
+
+    keys = dict.fromkeys(key for entry in entries for key in entry.swept)
+    if len({id(origin.run) for pool in pools for origin in pool.origins}) > 1:
+        keys |= dict.fromkeys(_differing_keys(entries))
+    for key in keys:
+        if any(key not in entry.swept for entry in entries):
+            for entry, value in zip(entries, _values(entries, key), strict=True):
+                entry.swept[key] = value
+    return entries
+
+
+def _merged_entry(pool: Pool) -> VariantEntry:
+    """A copy of the pool's first entry, with the bots, timings and swept keys of all of them."""
+    bots: dict[str, BotEntry] = {}
+    swept: dict[str, Any] = {}
+    for origin in pool.origins:
+        for bot in origin.entry.bots:
+            if bot.name in bots:
+                seconds = (bot.seconds_per_move or 0) * bot.timed_moves
+                bots[bot.name].add_timing(seconds, bot.timed_moves)
+            else:
+                bots[bot.name] = bot.model_copy()
+        for key, value in origin.entry.swept.items():
+            swept.setdefault(key, value)
+    changes = {"variant": pool.number, "bots": list(bots.values()), "swept": swept}
+    return pool.origins[0].entry.model_copy(update=changes)
+
+
+def _differing_keys(entries: Sequence[VariantEntry]) -> list[str]:
+    """The config keys of the rules and parameters that differ, unless all variants sweep them."""
+    rules = (f"rules.{rule}" for rule in entries[0].rules)
+    bots = (bot for entry in entries for bot in entry.bots)
+    keys = [*rules, *dict.fromkeys(f"bots.{b.name}.{name}" for b in bots for name in b.parameters)]
+    return [
+        key
+        for key in keys
+        if not all(any(swept.startswith(key) for swept in entry.swept) for entry in entries)
+        and len({json.dumps(v) for v in _values(entries, key) if v is not None}) > 1
+    ]
+
+
+def _values(entries: Sequence[VariantEntry], key: str) -> list[Any]:
+    """Each variant's value for a config key such as `rules.smarties`, or None if it has none."""
+    section, _, name = key.partition(".")
+    if section == "bots":
+        bot, _, name = name.rpartition(".")
+        given = [next((b.parameters for b in e.bots if b.name == bot), {}) for e in entries]
+        return [e.swept.get(key, own.get(name)) for e, own in zip(entries, given, strict=True)]
+    values: list[Any] = [entry.rules.get(name, entry.swept.get(key)) for entry in entries]
+    if name == "smarties" and all(len(set(by_seat)) == 1 for by_seat in values):
+        return [sum(by_seat) for by_seat in values]  # a total, which a chart can put on an axis
+    return values
+
+
+variants_called = name_variants  # MOVED

@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from simulator.analysis.games import Games
-from simulator.analysis.intervals import group_of
-from simulator.analysis.measures import Measured
+from simulator.analysis.intervals import deal_group
+from simulator.analysis.measures import LineupSums
 from simulator.game.faces import COLOURS
 from simulator.game.rules import Rules
 from simulator.records.manifest import Manifest
@@ -17,7 +17,7 @@ from simulator.records.writer import RunWriter
 from tests.records.made_up import tables, variant_entry
 
 RULES = {2: Rules(), 3: Rules(players=3)}
-GROUP = pl.select(group_of(pl.int_range(50_000))).to_series().to_numpy()
+GROUP = pl.select(deal_group(pl.int_range(50_000))).to_series().to_numpy()
 
 
 def self_play(bots, sides=2):
@@ -124,13 +124,13 @@ def _column(name, values):
     return column.fill_nan(None) if column.dtype.is_float() else column
 
 
-def write_run(path, *variants, seed=1, part_deals=10**9, identities=None, **config):
+def write_run(path, *variants, seed=1, part_deals=10**9, identities=None, manifest=None, **config):
     entries = [variant.entry(number) for number, variant in enumerate(variants)]
     for bot in (bot for entry in entries for bot in entry.bots):
         bot.identity = (identities or {}).get(bot.name, bot.identity)
     config["record"] = "scores" if variants[0].moves is None else "all"
-    manifest = Manifest(seed=seed, status="complete", config=config, variants=entries)
-    with RunWriter.create(path, manifest) as writer:
+    stored = Manifest(seed=seed, status="complete", config=config, variants=entries)
+    with RunWriter.create(path, stored.model_copy(update=manifest)) as writer:
         for variant, entry in zip(variants, entries, strict=True):
             frames = variant.frames(entry)
             for start in range(0, entry.deal_count, part_deals):
@@ -165,7 +165,7 @@ def measured(metrics, results, repeats=1):
         rules=RULES[sides],
         lineup="a",
         bots=("a",),
-        ladder=(),
+        ranking=(),
         per_deal=per_deal,
         repeats=repeats,
         forfeits=0,
@@ -175,4 +175,4 @@ def measured(metrics, results, repeats=1):
         bot=np.zeros((len(deal), sides), int),
         columns={"result": results.reshape(-1, sides)},
     )
-    return Measured.of(games, metrics)
+    return LineupSums.from_games(games, metrics)

@@ -6,6 +6,7 @@ import pytest
 from polars.testing import assert_frame_equal
 from scipy.special import stdtrit
 
+import simulator
 from simulator.analysis.balance import Balance
 from simulator.analysis.metrics import HEADLINE, METRICS
 from simulator.game.rules import Rules
@@ -59,14 +60,14 @@ def test_differences_are_paired_across_parts_of_any_size_and_from_any_base(tmp_p
     row = found.table.row(1, named=True)
     changes = (results - base.results)[:, 0, 0]
     assert row["difference"] == pytest.approx(changes.mean())
-    reach = 1.96 * changes.std() / 3000**0.5
-    assert row["difference_high"] - row["difference"] == pytest.approx(reach, rel=0.05)
+    half_width = 1.96 * changes.std() / 3000**0.5
+    assert row["difference_high"] - row["difference"] == pytest.approx(half_width, rel=0.05)
     assert row["significant"]
     back = Balance(found.run, ["first_seat_result"], variants=[0], base="other").table
     assert back["difference"].to_list() == pytest.approx([-changes.mean()])
 
 
-def test_a_variants_figures_do_not_depend_on_its_company(tmp_path):
+def test_a_variants_figures_do_not_depend_on_the_other_variants(tmp_path):
     bots = {"a": 0.5, "b": 0.7}
     few = [variant(bots, deals, seed, moves=True) for seed, deals in enumerate((40, 40, 40, 9))]
     others = [variant(bots, 40, moves=True, **rule) for rule in ({"players": 4}, {"hand_size": 2})]
@@ -202,7 +203,7 @@ def test_in_a_narrow_terminal_long_labels_leave_figures_with_their_intervals(tmp
     assert all(text in last for text in ("my box", " to ", "±")) and len(last) <= 80
 
 
-def test_a_crowd_of_bots_has_the_figures_and_intervals_of_one(tmp_path):
+def test_a_bots_figures_and_intervals_are_the_same_among_a_hundred_bots(tmp_path):
     crowd = variant({f"bot {number:03}": 0.4 for number in range(100)}, 1000)
     alone = MadeUp(crowd.seatings[:1], crowd.results[:, :1])
     rows = [
@@ -230,3 +231,29 @@ def test_the_detailed_table_has_the_errors_behind_the_intervals(tmp_path):
     assert mean["sample_size"] is None
     for name in ("standard_error", "difference_error"):
         assert gap[name] == pytest.approx(2 * share[name])
+
+
+@pytest.mark.parametrize(
+    ("shipped", "results", "cell"),
+    [
+        (["master", "master"], ["master"], "0.60 ±0.02"),
+        (["expert", "expert"], ["master"], "0.60 ±0.02"),
+        (["expert", "expert"], ["expert", "master"], "0.70 ±0.02"),
+        (
+            ["expert", "master"],
+            ["expert", "master"],
+            "0.70 ±0.02 v expert's, 0.60 ±0.02 v master's",
+        ),
+    ],
+)
+def test_the_learnt_column_is_against_the_weights_that_were_replaced(
+    tmp_path, shipped, results, cell
+):
+    path = write_run(tmp_path, variant({"a": 0.5, "b": 0.5}, 12))
+    stored = json.loads((path / "run.json").read_text("utf-8"))
+    [entry], known = stored["variants"], {"expert": [0.7, 0.02], "master": [0.6, 0.02]}
+    entry["fit"] = {"games": 9, "settled": True, "against_shipped": {n: known[n] for n in results}}
+    for bot, weights in zip(entry["bots"], shipped, strict=True):
+        bot.update(unlearnt="before", shipped_weights=weights)
+    (path / "run.json").write_text(json.dumps(stored))
+    assert set(simulator.open_run(path).balance("seat_gap")["learnt"]) == {cell}

@@ -57,7 +57,7 @@ def test_seat_gap_at_zero_near_it_and_far_from_it(chances):
 
 
 @pytest.mark.parametrize(
-    ("name", "base", "other", "truth", "most"),
+    ("name", "base", "other", "truth", "max_coverage"),
     [
         ("first_seat_result", (0.4, 0.6), (0.45, 0.55), 0.05, 0.97),
         ("seat_gap", (0.35, 0.65), (0.4, 0.6), -0.1, 0.97),
@@ -65,14 +65,14 @@ def test_seat_gap_at_zero_near_it_and_far_from_it(chances):
         ("seat_gap", (0.2, 0.3, 0.5), (1 / 3,) * 3, -0.3, 0.99),
     ],
 )
-def test_paired_differences(name, base, other, truth, most):
+def test_paired_differences(name, base, other, truth, max_coverage):
     rng = np.random.default_rng(0)
 
     def interval():
         results = luce_results(rng, np.log([base, other]), 400, luck=0.7)
-        return figures(name, results[:, 1:]).less(figures(name, results[:, :1]))
+        return figures(name, results[:, 1:]).minus(figures(name, results[:, :1]))
 
-    assert 0.93 <= coverage(interval, truth) <= most
+    assert 0.93 <= coverage(interval, truth) <= max_coverage
 
 
 def test_luck_shares():
@@ -103,7 +103,7 @@ def few_deals(rng, deals, repeats=30):
     base, other = (np.stack([own, ~own], axis=2) * 1.0 for own in won)
     for name, truth, change in (("first_seat_result", 0.5, -0.1), ("seat_gap", 0, 0.2)):
         yield name, truth, figures(name, base).interval()
-        yield f"{name} less", change, figures(name, other).less(figures(name, base))[:3]
+        yield f"{name} difference", change, figures(name, other).minus(figures(name, base))[:3]
     luck = np.array(figures("luck", base, 2 * repeats).interval())
     yield "portion", 0.05 / 0.25, luck[:, 0]
     for kind in ("amount", "signed"):
@@ -128,7 +128,7 @@ def test_a_handful_of_deals_gives_no_interval_however_many_repeats(deals):
     for name, _, (_, low, high) in few_deals(rng, deals, 500):
         assert np.isnan([low, high]).all(), name
     won, lost = (figures("first_seat_result", np.full((deals, 500, 2), r)) for r in (1.0, 0.0))
-    assert np.isnan(won.less(lost).p_value).all()
+    assert np.isnan(won.minus(lost).p_value).all()
 
 
 def test_twenty_deals_with_many_repeats_keep_their_coverage():

@@ -49,8 +49,8 @@ def test_a_results_interval_takes_the_deal_as_the_observation(tmp_path, deals):
     made = drawn(PAIR, deals)
     row = board(write_run(tmp_path, made)).ratings.row(0, named=True)
     by_deal = (made.results[:, 0, 0] + made.results[:, 1, 1]) / 2
-    reach = 1.96 * by_deal.std(ddof=1) / math.sqrt(deals)
-    assert (row["result_high"] - row["result_low"]) / 2 == pytest.approx(reach, rel=0.05)
+    half_width = 1.96 * by_deal.std(ddof=1) / math.sqrt(deals)
+    assert (row["result_high"] - row["result_low"]) / 2 == pytest.approx(half_width, rel=0.05)
 
 
 def test_repeating_each_game_adds_no_certainty(tmp_path):

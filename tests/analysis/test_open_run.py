@@ -96,9 +96,13 @@ def test_a_long_answer_is_whole(path):
     ("query", "cause"),
     [
         ("SELECT scor FROM scores", "did you mean 'score'"),
+        ("SELECT s.scor FROM scores s", "did you mean 'score'"),
         ("SELECT * FROM game", "did you mean 'games'"),
-        ("SELEKT 1", "SELEKT"),
-        ("SELECT CAST(bot AS INT) FROM scores", "conversion"),
+        ("SELEKT 1", "syntax error"),
+        ("", "gives no table"),
+        ("SELECT game_id * game_id FROM games", "Overflow"),
+        ("SELECT '\udcff'", "cannot run the query"),
+        ("SELECT CAST(bot AS INT) FROM scores", "Conversion"),
     ],
 )
 def test_a_bad_query_gets_one_line(path, query, cause):
@@ -108,7 +112,7 @@ def test_a_bad_query_gets_one_line(path, query, cause):
 
 
 def test_importing_the_package_loads_no_analysis():
-    check = "import sys, simulator.cli; assert not {'polars', 'scipy'} & set(sys.modules)"
+    check = "import sys, simulator.cli; assert not {'polars', 'scipy', 'duckdb'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", check], check=True)
 
 

@@ -3,7 +3,6 @@ import polars as pl
 import pytest
 
 import simulator
-from simulator.analysis.metrics import find_metric, own_metrics
 from simulator.errors import BadInputError
 from simulator.game.rules import Rules
 from tests.analysis.made_up import write_run
@@ -22,18 +21,27 @@ def run(tmp_path_factory):
     return simulator.open_run(path)
 
 
+@pytest.fixture(scope="module")
+def no_games(tmp_path_factory):
+    path = write_run(tmp_path_factory.mktemp("empty"), made_up(Rules()))
+    for part in path.glob("*/*.parquet"):
+        part.unlink()
+    return simulator.open_run(path)
+
+
 @pytest.mark.parametrize(
     ("built_in", "definition"),
     [
         ("draw_rate", "winner IS NULL"),
         ("mean_margin", pl.col("margin")),
         ("mean_margin", {"games": "margin * 100000 / 100000"}),
+        ("mean_margin", "MARGIN + 0 * game_id -- a comment"),
         ("stacks", {"moves": "stacked"}),
         ("stacks", {"moves": "stacked AND bot IN ('a', 'b')"}),
         ("secures", {"moves": pl.col("secured").is_not_null()}),
     ],
 )
-def test_it_gets_the_figures_that_a_built_in_one_gets(run, built_in, definition):
+def test_a_users_metric_gets_the_figures_of_the_equal_built_in_one(run, built_in, definition):
     own, expected = (
         run.balance(wanted)[FIGURES].to_numpy() for wanted in ({"own": definition}, built_in)
     )
@@ -55,9 +63,10 @@ def test_forfeited_games_count_only_where_it_asks_about_them(run):
     assert table["value"].to_list() == pytest.approx([1 / 40, (played["result_1"] == 0).mean()])
 
 
-def test_nulls_are_left_out_with_a_remark(run):
+@pytest.mark.parametrize("if_wide", ["CASE WHEN margin > 3 THEN 1 END", "1 // (margin > 3)::INT"])
+def test_nulls_are_left_out_with_a_remark(run, if_wide):
     with pytest.warns(UserWarning, match=r"is null in \d+ of the games"):
-        table = run.balance({"wide": "CASE WHEN margin > 3 THEN margin END"})
+        table = run.balance({"wide": f"margin * ({if_wide})"})
     wide = run.games.filter(pl.col("margin") > 3, variant=0, lineup="a").collect()
     assert table["value"][0] == pytest.approx(wide["margin"].mean())
 
@@ -66,6 +75,7 @@ def test_nulls_are_left_out_with_a_remark(run):
     "definition",
     [
         "margin / (deal % 2)",
+        "margin * 4611686018427387904 % 7 > 0",
         pl.col("margin") * 2**62,
         pl.col("margin") * 2**62 > 0,
         {"moves": pl.col("stacked") + pl.col("waived") - 1},
@@ -92,11 +102,11 @@ def test_the_commands_show_stored_ones_and_take_new_ones(run):
     refused(schokoly("balance", run.path, "--metric", "margin <= 3"), "a name is made of")
 
 
-def test_a_run_may_know_more_than_it_stores(run):
+def test_a_run_can_be_opened_with_more_metrics_than_it_stores(run):
     knowing = simulator.Run(run.path, metrics={"wide": pl.col("margin") > 3})
     assert {"wide", "close"} < set(knowing.balance()["metric"])
     with pytest.raises(BadInputError, match="did you mean 'close'"):
-        find_metric("closer", own_metrics(STORED))
+        run.balance("closer")
 
 
 @pytest.mark.parametrize(
@@ -112,21 +122,27 @@ def test_a_run_may_know_more_than_it_stores(run):
         ("m", "margin IN (VALUES (1))", "no subquery"),
         ("m", {"move": "stacked"}, "did you mean 'moves'"),
         ("m", 3, "one expression"),
-        ("m", "margin <", "pars"),
+        ("m", "margin <", "Parser"),
+        ("m", "margin) + (1", "Parser"),
+        ("m", "margin, deal", "single expression"),
+        ("m", "COLUMNS('score_.')", "one column"),
+        ("m", "random()", "nothing random"),
+        ("m", "forfeited + 1", "explicit type casts"),
+        ("m", pl.col("margn"), "did you mean 'margin'"),
     ],
 )
-def test_a_bad_definition_is_refused_without_any_game(name, definition, cause):
+def test_a_bad_definition_is_refused_without_any_game(no_games, name, definition, cause):
     with pytest.raises(BadInputError, match=f"metric '{name}': .*{cause}"):
-        own_metrics({name: definition})
+        no_games.balance({name: definition})
 
 
-def test_a_stored_metric_cannot_read_a_file(tmp_path, monkeypatch):
-    parse, parsed = pl.sql_expr, []
-    monkeypatch.setattr(pl, "sql_expr", lambda sql: parsed.append(sql) or parse(sql))
+def test_a_stored_metric_cannot_read_a_file_and_the_run_still_opens(tmp_path):
     (tmp_path / "other.csv").write_text("n\n1\n")
     reading = f"margin IN (SELECT n FROM READ_CSV('{tmp_path / 'other.csv'}'))"
-    path = write_run(tmp_path / "run", made_up(Rules()), metrics={"m": reading})
-    refused(schokoly("balance", path), "no subquery and no file")
-    assert parsed and not any("read_csv" in sql.lower() for sql in parsed)
+    metrics = {"m": reading, "text": "lineup = 'select'"}
+    path = write_run(tmp_path / "run", made_up(Rules()), metrics=metrics)
+    refused(schokoly("balance", path, "--metric", "m"), "no subquery and no file")
+    shown = schokoly("balance", path)
+    assert (shown.status, "text" in shown.out) == (0, True)
+    assert "leave out the stored metric 'm'" in shown.err and "no file" in shown.err
     assert schokoly("balance", path, "--metric", "seat_gap").status == 0
-    assert own_metrics({"m": "winner = 'select'"})

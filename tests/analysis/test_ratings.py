@@ -38,14 +38,14 @@ def test_the_baseball_season_without_one():
 
 
 @pytest.mark.parametrize(
-    ("counts", "elo", "reach", "superiority"),
+    ("counts", "elo", "half_width", "superiority"),
     [
         ([96, 111, 136], 40.70, 30.43, 0.9960),
         ([34, 54, 63, 64, 75], 55.58, 27.65, None),
         ([332, 433, 498, 333, 334], -8.64, 10.33, 0.0505),
     ],
 )
-def test_fastchess_figures(counts, elo, reach, superiority):
+def test_fastchess_figures(counts, elo, half_width, superiority):
     share = np.repeat(np.linspace(0, 1, len(counts)), counts)
     results = np.r_[np.c_[share, 1 - share], np.c_[1 - share, share]]
     seatings = np.repeat([[0, 1], [1, 0]], len(share), axis=0)
@@ -53,7 +53,7 @@ def test_fastchess_figures(counts, elo, reach, superiority):
     value, _, high = fit.interval(anchor=1)
     assert value[0] == pytest.approx(elo, abs=0.005)
     # Student's t and the one imagined game widen it a little.
-    assert reach <= high[0] - value[0] <= reach * 1.015
+    assert half_width <= high[0] - value[0] <= half_width * 1.015
     if superiority:
         assert fit.superiority(0, 1) == pytest.approx(superiority, abs=0.001)
 

@@ -15,16 +15,16 @@ def test_fastchess_ratios():
 
 
 @pytest.mark.parametrize(
-    ("counts", "elo", "reach"),
+    ("counts", "elo", "half_width"),
     [
         ([96, 111, 136], 40.70, 30.43),
         ([34, 54, 63, 64, 75], 55.58, 27.65),
         ([332, 433, 498, 333, 334], -8.64, 10.33),
     ],
 )
-def test_fastchess_elo(counts, elo, reach):
+def test_fastchess_elo(counts, elo, half_width):
     value, low, high = elo_interval(counts)
-    assert (value, (high - low) / 2) == pytest.approx((elo, reach), abs=0.005)
+    assert (value, (high - low) / 2) == pytest.approx((elo, half_width), abs=0.005)
 
 
 def test_deals_that_all_go_one_way_decide_and_stay_finite():

@@ -30,8 +30,8 @@ def test_deals_are_paired_where_the_seed_is_shared_and_nowhere_else(tmp_path):
     )
     assert same["difference_high"] == swept["difference_high"] < 0.05
     assert (same["variant_name"], same["hand_size"]) == ("same", 3)
-    reach = apart["difference_high"] - apart["difference"]
-    assert reach == pytest.approx(1.96 * (2 * 0.25 / 300) ** 0.5, rel=0.02)
+    half_width = apart["difference_high"] - apart["difference"]
+    assert half_width == pytest.approx(1.96 * (2 * 0.25 / 300) ** 0.5, rel=0.02)
 
 
 @pytest.fixture(scope="module")
@@ -63,7 +63,7 @@ def test_a_game_held_twice_counts_once_in_every_table(overlapping):
     assert csv_rows("sql", *overlapping, "SELECT COUNT(*) AS n FROM games") == [{"n": "480"}]
 
 
-def test_ids_variants_and_deals_mean_one_thing(tmp_path):
+def test_ids_variants_and_deals_stay_unique_across_runs(tmp_path):
     small, usual = (variant({"a": 0.5}, 12, moves=True, hand_size=size) for size in (2, 4))
     run = simulator.open_run(
         write_run(tmp_path / "one", usual),
@@ -111,10 +111,23 @@ def test_a_run_of_scores_only_takes_the_moves_metrics_from_its_own_variant_alone
 def test_one_bot_under_two_names_in_two_runs_gets_a_remark(tmp_path):
     one = write_run(tmp_path / "1", variant({"a": 0.5}, 12))
     two = write_run(tmp_path / "2", variant({"b": 0.5}, 12), identities={"b": "identity of a"})
-    assert "a and b are one bot" in schokoly("leaderboard", one, two).err
+    assert schokoly("leaderboard", one, two).err.count("a and b are one bot") == 1
 
 
 def test_a_variant_that_was_added_later_may_sweep_another_key(tmp_path):
     made = [variant({"a": 0.5}, 12, **rules) for rules in ({"hand_size": 4}, {"stacking": False})]
     table = simulator.open_run(write_run(tmp_path, *made)).balance("seat_gap")
     assert table.select(pl.col("hand_size", "stacking")).rows() == [(4, True), (4, False)]
+
+
+def test_runs_of_different_releases_are_pooled_and_a_shared_deal_counts_once(tmp_path):
+    def played(name, chance, **more):
+        return write_run(tmp_path / name, variant({"a": chance}, 12), **more)
+
+    older = played("older", 0.2, manifest={"engine_behaviour": 0})
+    same_seed = simulator.open_run(older, played("same", 0.8))
+    assert same_seed.remarks == ["12 games were given twice, and count once."]
+    assert_frame_equal(same_seed.balance(), simulator.open_run(older).balance())
+    other_seed = simulator.open_run(older, played("other", 0.8, seed=2))
+    assert other_seed.remarks == []
+    assert other_seed.leaderboard().select("variant", "games").rows() == [(0, 24)]

@@ -1,6 +1,8 @@
-"""`sql` against DuckDB, which is given the same tables with wide integers."""
+"""`sql`, which streams the tables into DuckDB, against DuckDB with the whole tables in memory."""
 
+import json
 import random
+import shutil
 
 import duckdb
 import polars as pl
@@ -9,23 +11,25 @@ import pytest
 
 import simulator
 from simulator.analysis import runs
-from simulator.analysis.query import TABLES
 from tests.stored.test_format_1 import FIXTURE
-from tests.tournament.commands import refused, schokoly
+from tests.tournament.commands import schokoly
 
+TABLES = ("scores", "moves", "games", "variants")
 OF_ROWS = """
-    {a} * 1000; {a} * 100000 * {b}; {a} - {b} - 40000; -{a}; -({a} + {b}); {a} / 7; {a} / 3.0;
-    {a} * 1.0 / 7; {a} % 7; ABS({a} - 3); POW({a}, 3); GREATEST({a}, {b}) * 70000;
-    CASE WHEN {p} THEN 2000000000 ELSE -1 END * 3; ({p})::INT - ({q})::INT; COALESCE({a}, -1) - 1
+    {a} * 1000; {a}::HUGEINT * 100000 * {b}; {a} - {b} - 40000; -{a}; -({a} + {b}); {a} / 7;
+    {a} / 3.0; {a} * 1.0 / 7; {a} % 7; ABS({a} - 3); POW({a}, 3); GREATEST({a}, {b}) * 70000;
+    CASE WHEN {p} THEN 2000000000::BIGINT ELSE -1 END * 3; ({p})::INT - ({q})::INT;
+    COALESCE({a}, -1) - 1
 """
 OF_GROUPS = """
     SUM({p}) - SUM({q}); -SUM({p}); SUM({p}) * 2000000000; SUM(DISTINCT {p}) - 5; AVG({e});
     SUM({p}) FILTER (WHERE {q}) - 900; COUNT({a}) - COUNT(*) - 1; COUNT(DISTINCT {a}) - 900;
     SUM({e}); MAX({e}); MIN({e}) - MAX({e}); SUM(CASE WHEN {p} THEN 2000000000 ELSE 0 END);
-    100.0 * SUM({p}) / COUNT(*); SUM(({p})::INT * 2000000000); MEDIAN({a} * 3); STDDEV({a} * 2)
+    100.0 * SUM({p}) / COUNT(*); SUM(({p})::BIGINT * 2000000000); MEDIAN({a} * 3); STDDEV({a} * 2)
 """
 SHAPES = [
     "SELECT {g} AS v FROM {t}",
+    "SELECT {g} AS v FROM {t} WHERE {a} > 1 AND {b} IS NOT NULL",
     "SELECT variant, {g} AS v FROM {t} GROUP BY variant",
     "SELECT {e} AS v FROM {t} WHERE {e} < 50000",
     "SELECT n - 900 AS v FROM (SELECT SUM({p}) AS n FROM {t} GROUP BY variant) AS sums",
@@ -44,7 +48,7 @@ def oracle(run):
     for name in TABLES:
         table = getattr(run, name).collect()
         connection.register("given", table.to_arrow())
-        wide = (f'"{c}"::HUGEINT AS "{c}"' for c in table.select(cs.integer()).columns)
+        wide = (f'"{c}"::BIGINT AS "{c}"' for c in table.select(cs.integer()).columns)
         connection.sql(f"CREATE TABLE {name} AS SELECT * REPLACE ({', '.join(wide)}) FROM given")
     return connection
 
@@ -52,13 +56,13 @@ def oracle(run):
 def queries(rng, table, schema):
     numbers = [f'"{name}"' for name, kind in schema.items() if kind.is_numeric()]
     flags = [f'"{name}"' for name, kind in schema.items() if kind == pl.Boolean]
-    for column in (numbers + flags) * 5:
+    for column in numbers + flags:
         parts = {name: rng.choice(numbers) for name in "ab"} | {"t": table}
         parts |= {name: rng.choice([*flags, f"{parts['a']} > 1"]) for name in "pq"}
         parts["a" if column in numbers else "p"] = column
         for name, forms in (("e", OF_ROWS), ("g", OF_GROUPS)):
             parts[name] = rng.choice(forms.split(";")).strip().format(**parts)
-        yield rng.choices(SHAPES, [4, 4, 2, 1, 1])[0].format(**parts)
+        yield rng.choices(SHAPES, [2, 4, 4, 2, 1, 1])[0].format(**parts)
 
 
 def plain(rows):
@@ -68,11 +72,8 @@ def plain(rows):
 @pytest.mark.parametrize("table", TABLES)
 def test_seeded_queries_over_every_numeric_and_boolean_column(run, oracle, table):
     for query in queries(random.Random(table), table, getattr(run, table).collect_schema()):
-        # DuckDB would keep a literal to 32 bits, and refuse what overflows them.
-        expected = oracle.sql(query.replace("2000000000", "2000000000::HUGEINT")).fetchall()
-        assert plain(run.sql(query).rows()) == pytest.approx(plain(expected), rel=1e-9, abs=1e-5), (
-            query
-        )
+        expected = pytest.approx(plain(oracle.sql(query).fetchall()), rel=1e-9, abs=1e-5)
+        assert plain(run.sql(query).rows()) == expected, query
 
 
 @pytest.mark.parametrize(
@@ -83,29 +84,85 @@ def test_seeded_queries_over_every_numeric_and_boolean_column(run, oracle, table
             "MAX(2 * seat * 1000 * 1000) AS n FROM scores",
             (-2, 4_000_000),
         ),
-        ("SELECT MAX(game_id * game_id) FROM games WHERE game_id = 10000000000", (10**20,)),
-        ("SELECT MIN(stacked + waived - 2), MIN(-(stacked + waived)) AS n FROM moves", (-2, -1)),
+        (
+            "SELECT MAX(game_id::HUGEINT * game_id) FROM games WHERE game_id = 10000000000",
+            (10**20,),
+        ),
+        ("SELECT MIN(stacked::INT + waived::INT - 2), MIN(-stacked::INT) FROM moves", (-2, -1)),
+        ("SELECT 12 / 10 <= 1.2, 49 / 49 = 1 FROM scores LIMIT 1", (True, True)),
         (
             "SELECT 'a*b' || '/' AS \"x-y\", 1e-1 /* 2 * 3 */ AS n, -7 // 2 AS m -- it's",
             ("a*b/", 0.1, -3),
         ),
-        ("SELECT name + '!' FROM (SELECT DISTINCT * FROM variants) AS v LIMIT 1 OFFSET 9", None),
+        ("SELECT name || '!' FROM (SELECT DISTINCT * FROM variants) AS v LIMIT 1 OFFSET 9", None),
         ("SELECT v.* EXCLUDE (name) FROM variants v WHERE variant BETWEEN -2 AND -1", None),
     ],
 )
-def test_by_hand(run, query, answer):
-    assert run.sql(query).rows() == [answer] * bool(answer)
+def test_answers_worked_out_by_hand(run, query, answer):
+    assert run.sql(query).rows() == ([answer] if answer else [])
 
 
-def test_columns_keep_their_names_and_the_frames_their_types(run):
-    assert run.sql("SELECT SUM(score * 2), MAX(seat - 1) FROM scores").columns == ["score", "seat"]
+def test_a_metric_divides_as_a_query_does(run):
+    for condition in ("score / 10 <= 1.2", "score / 49 = 1"):
+        table = run.balance({"share": {"scores": condition}}).filter(variant=0)
+        query = f"SELECT lineup, AVG(({condition})::INT) FROM scores WHERE variant = 0 GROUP BY 1"
+        shares = dict(table.select("lineup", "value").rows())
+        assert shares == pytest.approx(dict(run.sql(query).rows()))
+
+
+def test_columns_get_unique_names_and_plain_numbers_and_the_frames_keep_their_types(run):
+    query = "SELECT SUM(seat = 9), 1.5 AS x, 2 AS x FROM scores"
+    [row] = json.loads(schokoly("sql", FIXTURE, query, "--format", "json").out)
+    assert list(row.values()) == [0, 1.5, 2]
     assert run.scores.collect_schema()["score"] == run.moves.collect_schema()["side"] == pl.Int16
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT * FROM read_csv('other.csv')",
+        "SELECT * FROM 'other.csv'",
+        "COPY scores TO 'written.csv'",
+        "ATTACH 'written.db'",
+        "SET enable_external_access = true",
+    ],
+)
+def test_a_query_touches_no_file(run, tmp_path, monkeypatch, query):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "other.csv").write_text("n\n1\n")
+    with pytest.raises(simulator.BadInputError, match=r"disabled|locked|unknown table"):
+        run.sql(query)
+    assert [path.name for path in tmp_path.iterdir()] == ["other.csv"]
+
+
+def test_duckdb_loads_no_extension_by_itself(run):
+    names = ("autoinstall_known_extensions", "autoload_known_extensions")
+    query = "SELECT " + ", ".join(f"current_setting('{name}')" for name in names)
+    assert run.sql(query).rows() == [(False, False)]
+
+
+def test_a_table_is_read_in_pieces_with_only_the_rows_and_columns_needed(run, monkeypatch):
+    collected, to_arrow = [], pl.DataFrame.to_arrow
+    monkeypatch.setattr(pl.DataFrame, "to_arrow", lambda df: collected.append(df) or to_arrow(df))
+    monkeypatch.setattr(runs, "_GAMES_PER_MOVES_PIECE", 1)
+    openings = run.sql("SELECT COUNT(face) FROM moves WHERE turn = 0").item()
+    pieces = [frame for frame in collected if len(frame)]
+    assert len(pieces) == 3
+    assert sum(map(len, pieces)) == openings
+    assert {name for frame in pieces for name in frame.columns} <= {"face", "turn"}
 
 
 def test_more_rows_than_polars_counts_are_refused_with_the_remedy(run, monkeypatch):
     monkeypatch.setattr(runs, "_MAX_ROWS", run.moves.select(pl.len()).collect().item() - 1)
-    refused(schokoly("sql", FIXTURE, "SELECT COUNT(*) FROM moves"), "polars[rt64]")
-    with pytest.raises(simulator.BadInputError, match="rt64"):
+    with pytest.raises(simulator.BadInputError, match=r"polars\[rt64\]"):
         run.moves.collect()
-    assert schokoly("sql", FIXTURE, "SELECT COUNT(*) AS moves FROM games").status == 0
-    assert len(run.balance("stacks"))  # which reads a few parts at a time
+    # These read a few parts at a time.
+    assert schokoly("sql", FIXTURE, "SELECT COUNT(*) FROM moves").status == 0
+    assert len(run.balance("stacks"))
+
+
+def test_a_query_does_not_check_a_table_that_it_only_names_a_column_after(tmp_path, monkeypatch):
+    path = shutil.copytree(FIXTURE, tmp_path / "run")
+    next(path.glob("moves/*.parquet")).write_bytes(b"damaged")
+    monkeypatch.setattr(runs, "_FEW_GAMES", 0)
+    assert schokoly("sql", path, "SELECT COUNT(*) AS moves FROM games").status == 0

@@ -1,0 +1,291 @@
+"""The remarks that go with a balance table or a report.
+
+Each `..._remarks` function looks for one way in which a run's figures could mislead, and yields a
+sentence for each case that it finds. Its `table` has the columns of `Balance.table`.
+"""
+
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from simulator.analysis.intervals import FEW_DEALS, MIN_DEALS
+from simulator.analysis.runs import Runs
+from simulator.analysis.tables import PartBatch
+from simulator.analysis.variants import Label, differing_rules, name_variants
+from simulator.game.fitting import is_as_fitted
+from simulator.game.house_rules import HouseRule
+from simulator.records.manifest import BotEntry, RuleEntry, VariantEntry
+from simulator.words import listed
+
+_FAIRNESS = ("first_seat_result", "seat_gap", "seat_result", "seat_margin", "colour_result")
+#: At most so many remarks of one kind are made about house rules.
+_MAX_LISTED = 5
+
+
+class _Action(NamedTuple):
+    did: str  # as in "the bot never ..."
+    metrics: tuple[str, ...]  # those that count it
+    rules: tuple[str, ...]  # those that make no difference to a bot that never does it
+
+
+_ACTIONS = (
+    _Action(
+        "stacked", ("stacks",), ("stacking", "stack_min_tiles", "stack_match", "stack_and_secure")
+    ),
+    _Action("secured", ("secures",), ("securing", "stack_and_secure")),
+    _Action("offered a trade", ("trades_offered",), ("trading",)),
+    _Action("spent a smartie", ("stacks", "secures"), ("smarties", "shared_smarties")),
+)
+
+
+# The figures
+
+
+def metrics_needed(entries: Sequence[VariantEntry]) -> list[str]:
+    """The metrics that must be in the table for its remarks to be complete."""
+    swept = _swept_rules(entries)
+    actions = (action for action in _ACTIONS if swept.intersection(action.rules))
+    return ["seat_result", *(name for action in actions for name in action.metrics)]
+
+
+def forfeit_remarks(table: pl.DataFrame) -> Iterator[str]:
+    lineups = table.unique(["variant", "lineup"], maintain_order=True)
+    lineups = lineups.filter(pl.col("forfeits") > 0)
+    if count := lineups["forfeits"].sum():
+        names = listed(lineups["lineup"].unique(maintain_order=True))
+        games_are = "game is" if count == 1 else "games are"
+        yield f"{count:,} forfeited {games_are} left out, of {names}."
+
+
+def few_deals_remarks(table: pl.DataFrame, deals: Iterable[int]) -> Iterator[str]:
+    """Say where intervals are missing or rough. `deals` has each variant's number of deals."""
+    no_interval = table.filter(pl.col("value").is_not_null(), pl.col("low").is_null())
+    if len(no_interval):
+        which = ""
+        if len(no_interval) < table["value"].count():
+            which = f", as for {listed(no_interval['metric'].unique(maintain_order=True), 4)}"
+        yield (
+            f"Intervals are left out where a figure rests on fewer than {MIN_DEALS} deals, "
+            f"however many repeats{which}."
+        )
+    if any(MIN_DEALS <= count < FEW_DEALS for count in deals):
+        yield f"With fewer than {FEW_DEALS} deals, intervals are a rough guide."
+
+
+def mixed_lineup_remarks(table: pl.DataFrame) -> Iterator[str]:
+    if len(table.filter(~pl.col("self_play"), pl.col("metric").is_in(_FAIRNESS))):
+        advice = "" if table["self_play"].any() else ', with schedule = "self-play" or "all"'
+        yield (
+            "Where different bots meet, strength masks a seat's advantage: the stronger wins from "
+            f"any seat. Judge fairness on self-play{advice}."
+        )
+
+
+def disagreement_remarks(table: pl.DataFrame, entries: Sequence[VariantEntry]) -> Iterator[str]:
+    """Say in which variants the favoured seat depends on which bot plays itself."""
+    seats = table.filter(pl.col("self_play"), metric="seat_result").drop_nulls("low")
+    if seats["lineup"].n_unique() < 2:
+        return
+    examples = {}
+    for (variant,), rows in seats.partition_by("variant", as_dict=True).items():
+        by_bot = rows.rows_by_key("lineup", named=True)
+        if example := _disagreement(by_bot, entries[variant].parsed_rules().sides):
+            examples[variant] = example
+    if examples:
+        first, *others = examples
+        where = f" in variant {first}" if len(entries) > 1 else ""
+        also = f" They disagree in {name_variants(others)} too." if others else ""
+        yield f"The bots disagree about who is favoured{where}: {examples[first]}.{also}"
+
+
+def _disagreement(seats: dict[str, list[dict[str, Any]]], sides: int) -> str | None:
+    """Describe two bots that favour different seats, and whose intervals for a seat lie apart."""
+    favoured = {}
+    for bot, rows in seats.items():
+        best = max(rows[:sides], key=lambda row: row["value"])
+        favoured[bot] = f"seat {best['key']}" if best["low"] > 1 / sides else "no seat clearly"
+    for one, other in itertools.permutations(seats, 2):
+        apart = any(a["low"] > b["high"] for a, b in zip(seats[one], seats[other], strict=True))
+        if apart and favoured[one] != favoured[other]:
+            return f"{favoured[one]} if {one} plays, {favoured[other]} if {other} does"
+    return None
+
+
+def unused_rule_remarks(
+    table: pl.DataFrame, entries: Sequence[VariantEntry], has_moves: bool
+) -> Iterator[str]:
+    """Say where a swept rule is about an action that some lineup never took."""
+    swept = _swept_rules(entries)
+    for did, metrics, rules in _ACTIONS:
+        names = listed(rule for rule in rules if rule in swept)
+        if not names or table.is_empty():
+            continue
+        if not has_moves:
+            yield f"Without the moves, nothing shows whether the bots ever {did}, as {names} needs."
+            continue
+        active = table.filter(pl.col("metric").is_in(metrics), pl.col("value") > 0)["lineup"]
+        lineups = table.filter(pl.col("games") > 0)["lineup"].unique(maintain_order=True)
+        if idle := [lineup for lineup in lineups if lineup not in active]:
+            yield f"{listed(idle)} never {did}, so those games cannot show the worth of {names}."
+
+
+def _swept_rules(entries: Sequence[VariantEntry]) -> set[str]:
+    """The rules that differ between variants with the same number of players."""
+    by_players = defaultdict(list)
+    for entry in entries:
+        by_players[entry.rules["players"]].append(entry)
+    return {rule for same_players in by_players.values() for rule in differing_rules(same_players)}
+
+
+# House rules
+
+
+@dataclass
+class _Activity:
+    """What the house rules did in a variant's finished games."""
+
+    forbade: int = 0  # a bit for each house rule that ever forbade something
+    scored: int = 0  # a bit for each that ever gave a point
+    waived_turns: int = 0
+    turns: int = 0
+
+
+def house_rule_entry(runs: Runs, rule: HouseRule) -> RuleEntry:
+    """What the runs' manifests say about a house rule, or an empty entry."""
+    known = (folder.manifest.house_rules.get(rule.version) for folder in runs.folders)
+    return next(filter(None, known), RuleEntry(path=None, summary="", functions=[]))
+
+
+def house_rule_remarks(runs: Runs, variants: Iterable[int], label: Label = str) -> Iterator[str]:
+    """Say which house rules did nothing, and how often those that forbid had to be waived."""
+    with_rules = [v for v in variants if runs.entries[v].rules["house_rules"]]
+    idle: dict[str, list[int]] = defaultdict(list)
+    forbidding: dict[int, _Activity] = {}
+    for variant, activity in _activities(runs, with_rules).items():
+        for bit, rule in enumerate(runs.entries[variant].parsed_rules().house_rules):
+            functions = house_rule_entry(runs, rule).functions
+            if "allowed" in functions:
+                forbidding[variant] = activity
+                if not activity.forbade & (1 << bit):
+                    idle[f"The house rule {rule.label} never forbade anything"].append(variant)
+            if "points" in functions and not activity.scored & (1 << bit):
+                idle[f"The house rule {rule.label} never gave a point"].append(variant)
+
+    def where(variants: Iterable[int]) -> str:
+        return f" in {name_variants(variants, label)}" if len(runs.entries) > 1 else ""
+
+    for remark in list(idle)[:_MAX_LISTED]:
+        yield f"{remark}{where(idle[remark])}."
+    if len(idle) > _MAX_LISTED:
+        yield f"{len(idle) - _MAX_LISTED:,} more house rules, or values of theirs, did nothing."
+
+    shares = Counter({v: a.waived_turns / a.turns for v, a in forbidding.items() if a.waived_turns})
+    for variant, share in shares.most_common(_MAX_LISTED):
+        activity = forbidding[variant]
+        yield (
+            f"The house rules left no placement{where([variant])}, and so were waived, on "
+            f"{activity.waived_turns:,} of {activity.turns:,} turns ({100 * share:.2g}%)."
+        )
+    if rarer := [variant for variant, _ in shares.most_common()[_MAX_LISTED:]]:
+        yield f"They were waived less often{where(sorted(rarer))}; the metric house_waived has all."
+    if never := [variant for variant in forbidding if variant not in shares]:
+        yield f"The house rules never had to be waived{where(never)}."
+
+
+def _activities(runs: Runs, variants: list[int]) -> dict[int, _Activity]:
+    keys = ("variant", "house_forbade", "house_scored")
+
+    def rows(batch: PartBatch) -> pl.LazyFrame:
+        finished = batch.table("scores").drop_nulls("score")
+        games = (pl.col("seat") == 0).cast(pl.Int64)
+        return finished.select(*keys, "house_waived", games=games)
+
+    found: dict[int, _Activity] = defaultdict(_Activity)
+    games: Counter[int] = Counter()
+    for variant, forbade, scored, waived, count in runs.totals(variants, rows, keys).rows():
+        found[variant].forbade |= forbade
+        found[variant].scored |= scored
+        found[variant].waived_turns += waived
+        games[variant] += count
+    for variant, activity in found.items():
+        activity.turns = games[variant] * runs.entries[variant].parsed_rules().turns
+    return found
+
+
+# Learning
+
+
+def learning_result(entry: VariantEntry) -> str:
+    """For a table's cell: `no`, or the learnt weights' result against the shipped ones."""
+    if not entry.fit:
+        return "no"
+    # A stored run may have results against several bots' shipped weights. Those count that its
+    # own bots would have played by.
+    replaced = {bot.shipped_weights for bot in entry.bots if bot.unlearnt}
+    results = entry.fit.against_shipped
+    opponents = [name for name in results if name in replaced] or list(results)
+    cells = []
+    for name in opponents:
+        result, half_width = results[name]
+        against = f" v {name}'s" if len(opponents) > 1 else ""
+        cells.append(f"{result:.2f} ±{half_width:.2f}{against}")
+    if not entry.fit.settled:
+        cells.append("unsettled")
+    return ", ".join(cells)
+
+
+def learning_remarks(
+    entries: Sequence[VariantEntry], variants: Iterable[int], label: Label = str
+) -> Iterator[str]:
+    """Say which of these variants the bots learnt, with what success, and which they did not."""
+
+    def named(some: list[VariantEntry]) -> str:
+        if len(entries) == 1:
+            return "these rules"
+        return name_variants((entry.variant for entry in some), label)
+
+    chosen = [entries[variant] for variant in variants]
+    learnt = [entry for entry in chosen if entry.fit]
+    if len(learnt) == 1:
+        yield (
+            f"The bots learnt {named(learnt)}. The learnt weights' result against the shipped "
+            f"ones, both played by expert, is {learning_result(learnt[0])}."
+        )
+    elif learnt:
+        yield (
+            f"The bots learnt {named(learnt)}. The column “learnt” has their weights' result "
+            "against the shipped ones, both played by expert."
+        )
+    if opted_out := dict.fromkeys(bot.name for e in learnt for bot in _with_shipped_weights(e)):
+        yield f"Only {listed(opted_out)} kept the shipped weights, as learn=false asks."
+    if unsettled := [entry for entry in learnt if entry.fit and not entry.fit.settled]:
+        yield (
+            f"Learning had not settled for {named(unsettled)} when its budget ran out, so better "
+            "play might move those figures."
+        )
+
+    not_learnt = [entry for entry in chosen if _could_learn(entry) and not entry.learns]
+    if unfitted := [entry for entry in not_learnt if not is_as_fitted(entry.parsed_rules())]:
+        names = listed(dict.fromkeys(name for entry in unfitted for name in _could_learn(entry)))
+        yield (
+            f"The weights of {names} were not fitted for {named(unfitted)}, which can make a rule "
+            "look fairer than it is. --learn fits them to each variant."
+        )
+    if learnt and not_learnt:
+        yield (
+            f"In {named(not_learnt)} the bots play by their shipped weights, so a difference from "
+            "there is partly one of skill. --learn has them learn every variant."
+        )
+
+
+def _with_shipped_weights(entry: VariantEntry) -> list[BotEntry]:
+    return [bot for bot in entry.bots if bot.shipped_weights and not bot.unlearnt]
+
+
+def _could_learn(entry: VariantEntry) -> list[str]:
+    """The names of the bots that play by shipped weights without having `learn=false`."""
+    return [bot.name for bot in _with_shipped_weights(entry) if bot.parameters.get("learn", True)]
