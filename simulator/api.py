@@ -1,19 +1,24 @@
-"""What a bot's author imports. docs/bots.md explains it all.
+"""Everything that a bot's author imports. See docs/bots.md and docs/compiled-bots.md.
 
-A bot in plain Python needs none of this but for annotations. A compiled bot reaches the game only
+A bot in plain Python can play without importing any of this. A compiled bot reaches the game only
 through these functions: the fields of `Table`, `Hand` and `Mind` are private, and will change.
 A call outside the ranges that a function states forfeits the game.
 
-OFFER, COUNTER, ACCEPT, PLACE, COLOUR and SECURE are the phases of a turn, and OVER follows the
-last. NONE, -1, is no choice, tile or turn. There are TILE_TYPES tiles, 24; WIDTH lanes, 32; and
-WORKSPACE integers, 2**18, in a `workspace`. A mind has DRAFTS drafts and WORLDS worlds, 16 of each.
-It holds MOST_WEIGHTS `weights`, 2**14. A Colour is "dark", "milk" or "white", and KIND_OF gives
-its letter. A compiled `evaluate` counts POINT, 1024, to a point. The module `encoding` turns
-positions into arrays, and decisions into numbers.
+    OFFER, COUNTER, ACCEPT, PLACE, COLOUR, SECURE   the phases of a turn
+    OVER              the phase once the game has ended
+    NONE              -1, which stands for no choice, tile or turn
+    TILE_TYPES        24, the number of different tiles
+    WIDTH             32, the number of lanes
+    WORKSPACE         2**18, the number of integers in a `workspace`
+    DRAFTS, WORLDS    16 each, the numbers of drafts and worlds that a mind has
+    MOST_WEIGHTS      2**14, the largest number of `weights` that a mind holds
+    POINT             1024, one point in what a compiled `evaluate` returns
+    Colour, KIND_OF   "dark", "milk" or "white", and the letter for each
+    encoding          the module that turns positions into arrays, and decisions into numbers
 """
 
 # Editors offer a name only if it is imported by `*` or with `as`.
-from simulator.bots.asking import load_bot as load_bot
+from simulator.bots.load_bot import load_bot as load_bot
 from simulator.bots.match.loaded import LoadedBot as LoadedBot
 from simulator.engine.kit.exports import *  # noqa: F403
 from simulator.engine.kit.rule_views import RuleMove as RuleMove

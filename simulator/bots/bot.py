@@ -1,123 +1,161 @@
-"""A bot as it enters a tournament: its files, its parameters and its name."""
+"""A bot as plain data: its name, its files, its parameters, and the identity that they give it."""
 
 import hashlib
 import json
 import os
 import secrets
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from simulator.bots.loading import Description, UnpackedBot, outside_remark
-from simulator.bots.mentions import mentions_in, target_in
-from simulator.bots.named_files import is_own, is_too_large, looks_like_a_path, texts_in
-from simulator.bots.near_misses import near_misses
+from simulator.bots.description import Description, misnamed_functions
 from simulator.bots.parameters import doubt
-from simulator.bots.source import BotSource, Unpacked
+from simulator.bots.source import BotSource, LocalFiles
 from simulator.shipped_files import SHIPPED_WEIGHTS
 
-#: The bots of the ladder, the weakest first, each with the parameter that makes it stronger.
+#: The bots of the skill ladder, the weakest first, each with the parameter that makes it stronger.
 _LADDER = {"casual": "level", "expert": "width", "master": "effort"}
 
 
 @dataclass
-class Occasion:
-    """One entering of bots. They start afresh in every process that meets it for the first time."""
+class Session:
+    """What the bots from one call of `make_bots` share.
 
-    folder: Path | None = None  # the config's
-    #: By target, the files that parameters name, or None for a text that names none.
-    files: dict[str, BotSource | None] = field(default_factory=dict)
+    A supervisor that meets a new session forgets all earlier bots, so each run imports its own.
+    """
+
+    config_folder: Path | None = None
+    #: The files that parameters name, by target, so that each is read once. None: it is no input.
+    sources: dict[str, BotSource | None] = field(default_factory=dict)
     token: str = field(default_factory=secrets.token_hex)
-    told: set[str] = field(default_factory=set)
+    shown_remarks: set[str] = field(default_factory=set)
+
+    told = property(lambda self: self.shown_remarks)  # TEMPORARY
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Occasion, (None, {}, self.token)  # a worker needs only each bot's own files
+        return Session, (None, {}, self.token)  # a worker needs only the token
+
+
+class LocalBot(NamedTuple):
+    """A bot whose files lie on this machine, so that it can be imported."""
+
+    name: str
+    files: LocalFiles
+    parameters: Mapping[str, Any]
+    named: Mapping[str, LocalFiles] = {}  # as in `Bot`
+    learnt: Mapping[str, Any] | None = None
 
 
 @dataclass(frozen=True)
 class Bot:
     name: str
-    parameters: dict[str, Any]  # those given; the others keep their defaults
+    parameters: dict[str, Any]  # those that were given; the others keep their defaults
     source: BotSource
     description: Description
-    named: Mapping[str, BotSource]  # the files that its parameters name, by those texts
-    occasion: Occasion = field(compare=False, repr=False)
-    learnt: Mapping[str, Any] | None = field(default=None, repr=False)  # weights for one variant
-    #: If it loads other bots, what stands for each built-in one in an identity.
-    built_ins: Mapping[str, str] = field(default_factory=dict, repr=False)
+    session: Session = field(compare=False, repr=False)
+    #: The files and folders that its parameters name, by the text that names each.
+    named: Mapping[str, BotSource] = field(default_factory=dict)
+    #: The paths that its parameters name and that are too large to copy.
+    too_large: tuple[str, ...] = field(default=(), compare=False)
+    #: The digests of the built-in bots that it may load, by name. None if it never calls load_bot.
+    loaded_built_ins: Mapping[str, str] | None = field(default=None, repr=False)
+    #: The weights that it has learnt for one variant.
+    learnt: Mapping[str, Any] | None = field(default=None, repr=False)
+
+    occasion = property(lambda self: self.session)  # TEMPORARY
 
     @cached_property
     def identity(self) -> str:
-        """A hash of its files, parameters and learnt weights. A default may be spelt out or not."""
+        """A hash of all that decides how it plays. Giving a parameter its default changes nothing.
+
+        Stored runs and leagues hold identities, so the formula must stay.
+        """
         defaults = self.description.defaults
         changed = {
             key: int(value) if isinstance(value, float) and value.is_integer() else value
             for key, value in self.parameters.items()
             if key not in defaults or value != defaults[key]
         }
-        described: list[object] = [self.source.digest, changed]
-        if named := {t: n.digest for t, n in self.named.items() if not is_own(self.source, t, n)}:
-            described.append(named)
-        if self.built_ins:
-            texts = {*_targets_in(self.source), *map(target_in, texts_in(self.parameters))}
-            loaded = self.built_ins.keys() & {text.lower() for text in texts}
-            described.append({name: self.built_ins[name] for name in loaded})
+        other_files = {
+            text: named.digest
+            for text, named in self.named.items()
+            if not is_among_own_files(self.source, text, named)
+        }
+        parts: list[object] = [self.source.digest, changed]
+        if other_files:
+            parts.append(other_files)
+        if self.loaded_built_ins is not None:
+            parts.append(self.loaded_built_ins)
         if self.learnt:
-            described.append(self.learnt)
-        return hashlib.sha256(json.dumps(described, sort_keys=True).encode()).hexdigest()[:32]
+            parts.append(self.learnt)
+        return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
 
     @property
     def shipped_weights(self) -> str | None:
-        """If it plays by fitted weights, which a run can learn anew: whose file they are."""
+        """What run.json calls the fitted weights that it plays by, or None if it has none."""
         return "master" if self.source.built_in and SHIPPED_WEIGHTS in self.source.files else None
-
-    @property
-    def rung(self) -> list[int] | None:
-        """Its place on the ladder of skill, if it has one: a later one sorts higher."""
-        if not self.source.built_in or self.source.stem not in _LADDER:
-            return None
-        return [list(_LADDER).index(self.source.stem), int(self.value(_LADDER[self.source.stem]))]
 
     @property
     def learns(self) -> bool:
         return bool(self.shipped_weights and self.value("learn"))
 
     @property
+    def rung(self) -> list[int] | None:
+        """Its place on the skill ladder, if it has one. A stronger bot sorts later."""
+        stem = self.source.stem
+        if not self.source.built_in or stem not in _LADDER:
+            return None
+        return [list(_LADDER).index(stem), int(self.value(_LADDER[stem]))]
+
+    @property
     def sources(self) -> list[BotSource]:
         return [self.source, *self.named.values()]
 
-    def unpacked(self, unpack: Callable[[BotSource], Unpacked]) -> UnpackedBot:
-        named = {text: unpack(source) for text, source in self.named.items()}
-        return UnpackedBot(self.name, unpack(self.source), self.parameters, named, self.learnt)
-
-    def near_misses(self) -> list[str]:
-        return [f"{self.name}: {miss}" for miss in near_misses(self.source, self.description)]
-
     @cached_property
     def remarks(self) -> list[str]:
-        """What a user should know of it before any game."""
+        """The warnings that the user should see before any game."""
         remarks = self.near_misses()
         for key, value in self.parameters.items():
             if remark := doubt(key, value, self.description.forms.get(key, frozenset())):
                 remarks.append(f"{self.name}: {remark}")
-        for text in texts_in(self.parameters):
-            if text not in self.named and looks_like_a_path(text) and is_too_large(text):
-                remarks.append(outside_remark(self.name, os.path.abspath(text)))  # noqa: PTH100
-        return remarks
+        return remarks + [outside_file_remark(self.name, path) for path in self.too_large]
+
+    def near_misses(self) -> list[str]:
+        """Return a warning for each function whose name is nearly that of a decision."""
+        return [f"{self.name}: {t}" for t in misnamed_functions(self.source, self.description)]
 
     def value(self, parameter: str) -> Any:
         return self.parameters.get(parameter, self.description.defaults.get(parameter))
 
+    def to_local(self, locate: Callable[[BotSource], LocalFiles]) -> LocalBot:
+        """Return the bot ready to import. `locate` says where each of its sources lies."""
+        named = {text: locate(source) for text, source in self.named.items()}
+        return LocalBot(self.name, locate(self.source), self.parameters, named, self.learnt)
 
-def _targets_in(source: BotSource) -> Iterator[str]:
-    yield from (mention.target for mention in mentions_in(source))
-    for each in source.loads.values():
-        yield from _targets_in(each)
+    unpacked = to_local  # TEMPORARY
 
 
-def distinct(bots: Iterable[tuple[Bot, ...]]) -> list[Bot]:
-    """One bot for each set of files."""
-    every = (bot for lineup in bots for bot in lineup)
-    return list({tuple(each.target for each in bot.sources): bot for bot in every}.values())
+def distinct_by_files(lineups: Iterable[tuple[Bot, ...]]) -> list[Bot]:
+    """Return one bot for each set of files that occurs in these lineups."""
+    bots = (bot for lineup in lineups for bot in lineup)
+    return list({tuple(source.target for source in bot.sources): bot for bot in bots}.values())
+
+
+def is_among_own_files(bot: BotSource, text: str, named: BotSource) -> bool:
+    """Tell whether the bot's own files already hold all that the parameter's `text` names."""
+    folder = Path(bot.entry.main).parent / Path(text).parent
+    return all(
+        bot.files.get(os.path.normpath(folder / name)) == data for name, data in named.files.items()
+    )
+
+
+def outside_file_remark(name: str, path: str) -> str:
+    return (
+        f"{name} depends on {path}, which is not one of its files: the run has no copy, and a "
+        "change there is noticed neither on resuming nor in a leaderboard."
+    )
+
+
+distinct = distinct_by_files  # MOVED

@@ -1,4 +1,8 @@
-"""The copies of users' bots and house rules that a run keeps, to go on with the very same."""
+"""The copies of users' bots and house rules that a run or a league keeps, and plays on from.
+
+A folder of copies has one subfolder for each source, and an `index.json` that lists them by target.
+Reading it runs none of the code.
+"""
 
 import json
 import re
@@ -8,7 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from simulator.bots.bot import Bot
-from simulator.bots.source import IN_MEMORY, BotSource, Entry, loaded_in
+from simulator.bots.source import BotSource, Entry, loaded_copy
+from simulator.bots.source import originals_changed as edited_since  # noqa: F401  # MOVED
 from simulator.errors import BadInputError
 from simulator.files import flush, write_file
 from simulator.game.house_rules import HouseRule
@@ -19,75 +24,79 @@ from simulator.records.parts import RULES
 _INDEX = "index.json"
 
 
-def copy_folder(source: BotSource, folder: Path) -> Path:
-    """Where this bot's files lie, within a run's `bots/`."""
-    return folder / _folder_name(source.stem, source.digest)
-
-
 def save_bots(bots: Iterable[Bot], folder: Path) -> None:
-    """Add the files of the bots that are not built in to `folder`. With none, it is not made."""
+    """Copy the files of the users' bots into `folder`, which is made only if there are any."""
     _save((source for bot in bots for source in bot.sources if not source.built_in), folder)
 
 
 def save_rules(rules: Iterable[HouseRule], run: Path) -> None:
-    """Likewise for the house rules that are not shipped, in a run's `rules/`."""
-    files = {Path(rule.file.path): rule.file.text for rule in rules if rule.file and rule.digest}
+    """Copy the house rules that are not shipped into the run's `rules/`."""
+    texts = {Path(rule.file.path): rule.file.text for rule in rules if rule.file and rule.digest}
     sources = (
         BotSource(
             str(path), path.stem, str(path.parent), Entry(path.name), {path.name: text.encode()}
         )
-        for path, text in files.items()
+        for path, text in texts.items()
     )
     _save(sources, run / RULES)
 
 
-def rules_of_run(run: Path, recorded: Iterable[Rules], trust: bool) -> list[Rules]:
-    """With `trust`, these can execute the run's own house rules."""
-    files = restore_rule_files(run).values() if trust else ()
-    return [rules.with_files(files) for rules in recorded]
+def restore_sources(folder: Path, what: str = "bot") -> dict[str, BotSource]:
+    """Read a folder of copies, by target. Raises BadInputError if one is damaged or changed."""
+    if not folder.exists():
+        return {}
+    try:
+        sources = {}
+        for target, record in json.loads((folder / _INDEX).read_bytes()).items():
+            copy = folder / _folder_name(record["stem"], record["digest"])
+            sources[target] = _from_record(target, record, copy, what)
+    except BadInputError:
+        raise
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+        raise BadInputError(f"the run's copies of its {what}s are damaged: {error}") from None
+    return sources
 
 
 def restore_rule_files(run: Path) -> dict[str, RuleFile]:
-    """What `save_rules` left there, by the original's path. Nothing is run."""
+    """Read the run's copies of house rules, by the path of each original."""
     return {
         path: rule_file(path, b"".join(source.files.values()).decode(errors="replace"))
         for path, source in restore_sources(run / RULES, "house rule").items()
     }
 
 
-def _save(every: Iterable[BotSource], folder: Path) -> None:
-    index = json.loads((folder / _INDEX).read_bytes()) if (folder / _INDEX).exists() else {}
-    sources = {source.target: source for source in every if source.target not in index}
-    if not sources:
+def rules_of_run(run: Path, recorded: Iterable[Rules], trust: bool) -> list[Rules]:
+    """Return the recorded rules. With `trust`, they can execute the run's own house rules."""
+    files = restore_rule_files(run).values() if trust else ()
+    return [rules.with_files(files) for rules in recorded]
+
+
+def copy_folder(source: BotSource, folder: Path) -> Path:
+    """Return the subfolder of a folder of copies that holds this source."""
+    return folder / _folder_name(source.stem, source.digest)
+
+
+def _folder_name(stem: str, digest: str) -> str:
+    return re.sub(r"[^\w-]", "_", f"{stem[:40]}-{digest[:12]}")
+
+
+def _save(sources: Iterable[BotSource], folder: Path) -> None:
+    index_file = folder / _INDEX
+    index = json.loads(index_file.read_bytes()) if index_file.exists() else {}
+    new = {source.target: source for source in sources if source.target not in index}
+    if not new:
         return
-    for target, source in sources.items():
+    for target, source in new.items():
         source.save(copy_folder(source, folder))
-        index[target] = _listed(source)
-    for path in folder.rglob("*"):  # a run must outlast a power cut
+        index[target] = _to_record(source)
+    for path in folder.rglob("*"):  # after a power cut, the index must list only what is there
         flush(path)
-    write_file(folder / _INDEX, json.dumps(index, indent=2))
-    for path in (folder / _INDEX, folder):
-        flush(path)
+    write_file(index_file, json.dumps(index, indent=2))
+    flush(index_file)
+    flush(folder)
 
 
-def restore_sources(folder: Path, what: str = "bot") -> dict[str, BotSource]:
-    """What `save_bots` left there, by target. Nothing is run."""
-    if not folder.exists():
-        return {}
-    try:
-        return {
-            target: _restored(
-                target, kept, folder / _folder_name(kept["stem"], kept["digest"]), what
-            )
-            for target, kept in json.loads((folder / _INDEX).read_bytes()).items()
-        }
-    except BadInputError:
-        raise
-    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
-        raise BadInputError(f"the run's copies of its {what}s are damaged: {error}") from None
-
-
-def _listed(source: BotSource) -> dict[str, Any]:
+def _to_record(source: BotSource) -> dict[str, Any]:
     return {
         "stem": source.stem,
         "origin": source.origin,
@@ -95,39 +104,24 @@ def _listed(source: BotSource) -> dict[str, Any]:
         "files": list(source.files),
         "executable": sorted(source.executable),
         "digest": source.digest,
-        "loads": {target: _listed(each) for target, each in source.loads.items()},
+        "loads": {target: _to_record(each) for target, each in source.loads.items()},
     }
 
 
-def _restored(target: str, kept: dict[str, Any], copy: Path, what: str) -> BotSource:
+def _from_record(target: str, record: dict[str, Any], copy: Path, what: str) -> BotSource:
     source = BotSource(
         target,
-        kept["stem"],
-        kept["origin"],
-        Entry(**kept["entry"]),
-        {name: (copy / name).read_bytes() for name in kept["files"]},
-        executable=frozenset(kept.get("executable", ())),
+        record["stem"],
+        record["origin"],
+        Entry(**record["entry"]),
+        {name: (copy / name).read_bytes() for name in record["files"]},
+        # The oldest stored runs have neither of these keys.
+        executable=frozenset(record.get("executable", ())),
         loads={
-            text: _restored(text, each, loaded_in(copy, each["digest"]), what)
-            for text, each in kept.get("loads", {}).items()
+            text: _from_record(text, each, loaded_copy(copy, each["digest"]), what)
+            for text, each in record.get("loads", {}).items()
         },
     )
-    if source.digest != kept["digest"]:
+    if source.digest != record["digest"]:
         raise BadInputError(f"the run's copy of a {what}, {copy}, has been changed")
     return source
-
-
-def edited_since(source: BotSource) -> bool:
-    """Whether any of the original files has changed or gone since this copy was taken."""
-    if any(map(edited_since, source.loads.values())):
-        return True
-    if source.origin == IN_MEMORY:
-        return False
-    try:
-        return any(Path(source.origin, n).read_bytes() != data for n, data in source.files.items())
-    except OSError:
-        return True
-
-
-def _folder_name(stem: str, digest: str) -> str:
-    return re.sub(r"[^\w-]", "_", f"{stem[:40]}-{digest[:12]}")

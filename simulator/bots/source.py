@@ -1,24 +1,26 @@
-"""A bot's files as bytes, so that they can reach a machine that does not have them."""
+"""A bot's files: as bytes that can be sent anywhere, and as a folder on this machine."""
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
+import stat
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import astuple, dataclass, field
 from functools import cached_property
+from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
+from sys import stdlib_module_names
 from typing import NamedTuple
 
 from simulator.files import make_executable
+from simulator.shipped_files import STRATEGIES
 
+#: The limits on one bot's files, and on those that one parameter names.
+MAX_BYTES = 256 * 2**20
+MAX_FILES = 10_000
+
+MODULE_SUFFIXES = (".py", *EXTENSION_SUFFIXES)
 #: The origin of a bot that was given as a function or a class.
 IN_MEMORY = "<in memory>"
-#: Within a copy of a bot, the folder of the copies of those that it loads.
-_LOADED = ".loaded"
-
-
-def code_among(files: Iterable[str], origin: str) -> list[str]:
-    """Those of a bot's files that show its source."""
-    return [name for name in files if name.endswith(".txt" if origin == IN_MEMORY else ".py")]
 
 
 @dataclass(frozen=True)
@@ -34,65 +36,124 @@ class Entry:
         return not self.main.lower().endswith(".py")
 
 
-class Unpacked(NamedTuple):
-    """A bot's files, lying in a folder of this machine."""
+class LocalFiles(NamedTuple):
+    """Where the files of a `BotSource` lie on this machine, as a copy or as the originals."""
 
     folder: Path
-    files: tuple[str, ...]
+    names: tuple[str, ...]  # relative to the folder
     entry: Entry
     digest: str
     origin: str
-    loads: Mapping[str, "Unpacked"] = {}
+    loads: Mapping[str, "LocalFiles"] = {}
 
-    def with_loads(self) -> list["Unpacked"]:
-        """It and all that it loads, the innermost first."""
+    @property
+    def main(self) -> Path:
+        return self.folder / self.entry.main
+
+    @property
+    def is_built_in(self) -> bool:
+        return self.folder == STRATEGIES
+
+    def with_loads(self) -> list["LocalFiles"]:
+        """Return these files and those of every bot that they load, the innermost first."""
         return [*(each for load in self.loads.values() for each in load.with_loads()), self]
 
 
 @dataclass(frozen=True)
 class BotSource:
-    target: str  # what the user asked for
+    """The contents of a bot's files. The file or folder that a parameter names is one too."""
+
+    target: str  # what the user asked for, and the key under which a run keeps its copy
     stem: str  # the bot's name, unless it has one of its own
     origin: str  # the folder that the files were read from
     entry: Entry
     files: Mapping[str, bytes] = field(repr=False)  # by path relative to that folder
     built_in: bool = False
-    executable: frozenset[str] = frozenset()  # which of the files are
-    #: The bots that it may load, but for built-in ones, by what it calls them.
+    executable: frozenset[str] = frozenset()  # the names of the files that are executable
+    #: The users' bots that it may pass to `load_bot`, by what its code calls them.
     loads: Mapping[str, "BotSource"] = field(default_factory=dict)
 
     @cached_property
     def digest(self) -> str:
         """A hash of the files, wherever they lie."""
-        hashes = {name: hashlib.sha256(data).hexdigest() for name, data in self.files.items()}
-        loads = [{text: each.digest for text, each in self.loads.items()}] * bool(self.loads)
-        described = json.dumps([astuple(self.entry), hashes, *loads], sort_keys=True)
-        return hashlib.sha256(described.encode()).hexdigest()
+        return digest_of(self.entry, self.files, self.loads)
 
     @property
     def path(self) -> Path:
         """The original of the bot's own file."""
         return Path(self.origin, self.entry.main)
 
-    def at(self, folder: Path) -> Unpacked:
-        """These files, given that they lie in `folder`."""
-        in_place = str(folder) == self.origin
+    def at(self, folder: Path) -> LocalFiles:
+        """Describe these files as lying in `folder`, which is their origin or holds a copy."""
+        is_origin = str(folder) == self.origin
         loads = {
-            text: each.at(Path(each.origin) if in_place else loaded_in(folder, each.digest))
-            for text, each in self.loads.items()
+            target: each.at(Path(each.origin) if is_origin else loaded_copy(folder, each.digest))
+            for target, each in self.loads.items()
         }
-        return Unpacked(folder, tuple(self.files), self.entry, self.digest, self.origin, loads)
+        return LocalFiles(folder, tuple(self.files), self.entry, self.digest, self.origin, loads)
 
-    def save(self, folder: Path) -> Unpacked:
+    def save(self, folder: Path) -> LocalFiles:
         for name, data in self.files.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(data)
             if name in self.executable:
                 make_executable(folder / name)
         for each in self.loads.values():
-            each.save(loaded_in(folder, each.digest))
+            each.save(loaded_copy(folder, each.digest))
         return self.at(folder)
 
 
-def loaded_in(copy: Path, digest: str) -> Path:
-    return copy / _LOADED / digest[:12]
+def digest_of(
+    entry: Entry, files: Mapping[str, bytes], loads: Mapping[str, BotSource | LocalFiles]
+) -> str:
+    """Hash a bot's files. Stored runs and leagues hold these digests, so the formula must stay."""
+    hashes = {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
+    parts: list[object] = [astuple(entry), hashes]
+    if loads:
+        parts.append({target: each.digest for target, each in loads.items()})
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+
+
+def loaded_copy(copy: Path, digest: str) -> Path:
+    """Return the folder, within the copy of one bot, that holds the copy of a bot that it loads."""
+    return copy / ".loaded" / digest[:12]
+
+
+def originals_changed(source: BotSource) -> bool:
+    """Tell whether any of the original files has been edited or removed since it was read."""
+    if any(map(originals_changed, source.loads.values())):
+        return True
+    if source.origin == IN_MEMORY:
+        return False
+    try:
+        return any(
+            Path(source.origin, name).read_bytes() != data for name, data in source.files.items()
+        )
+    except OSError:
+        return True
+
+
+def source_code_files(names: Iterable[str], origin: str) -> list[str]:
+    """Pick the files that hold a bot's Python source. An object's source is in its listing."""
+    suffix = ".txt" if origin == IN_MEMORY else ".py"
+    return [name for name in names if name.endswith(suffix)]
+
+
+def is_reserved_module(name: str) -> bool:
+    """Tell whether a top-level module is one that no file of a bot may stand in for."""
+    return name == "simulator" or name in stdlib_module_names
+
+
+def is_executable(file: Path) -> bool:
+    return bool(file.stat().st_mode & stat.S_IXUSR)
+
+
+def files_under(folder: Path) -> Iterator[Path]:
+    """Yield a folder's files, without the hidden ones and caches that tools leave there."""
+    for path in folder.rglob("*"):
+        parts = path.relative_to(folder).parts
+        if path.is_file() and not any(part.startswith((".", "__pycache__")) for part in parts):
+            yield path
+
+
+Unpacked = LocalFiles  # MOVED

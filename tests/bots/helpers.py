@@ -9,8 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from simulator.bots.guard import play_guarded
-from simulator.bots.loading import DealtGames
+import simulator
+from simulator.bots.load.jobs import DealtGames
+from simulator.bots.supervise.client import play_supervised
 from simulator.game.played import ENDS
 from simulator.game.rules import Rules
 
@@ -27,14 +28,19 @@ def write(folder, files):
 
 
 def play(bots, games=2, players=2, move_seconds=None):
-    """The first bot in seat 0 against the last, on deals 0, 1, ..."""
+    """Play the first bot in seat 0 against the last, on deals 0, 1, ..."""
     rules, deals = Rules(players=players), np.arange(games)
     seatings = np.tile([0] + [len(bots) - 1] * (rules.sides - 1), (games, 1))
-    return play_guarded(bots, DealtGames(rules, 1, deals, 0 * deals, seatings, move_seconds))
+    return play_supervised(bots, DealtGames(rules, 1, deals, 0 * deals, seatings, move_seconds))
+
+
+def run(*bots, games=1):
+    """Play a small run through the public call, in a temporary folder."""
+    return simulator.run(bots=bots, games=games, seed=1, workers=0, out=False, progress=False)
 
 
 def ends(played, players=2):
-    """How each game ended for seat 0."""
+    """Return how each game ended for seat 0."""
     return [ENDS[end] for end in played.seats.end[::players]]
 
 

@@ -8,14 +8,14 @@ import types
 
 import pytest
 
-from simulator.bots.copies import edited_since, restore_sources, save_bots
-from simulator.bots.entering import make_bots
-from simulator.bots.finding import find_source
-from simulator.bots.guard import prepare_bots
-from simulator.errors import BadInputError
-from tests.bots.helpers import FIRST, ends, play, write
+from simulator import BadInputError
+from simulator.bots.copies import restore_sources, save_bots
+from simulator.bots.find.targets import find_source
+from simulator.bots.make import make_bots
+from simulator.bots.source import originals_changed
+from tests.bots.helpers import FIRST, ends, play, run, write
 
-WITH_NEIGHBOURS = {
+WITH_HELPERS = {
     "my bot.v2.py": """
         import importlib, random
         from pathlib import Path
@@ -44,7 +44,7 @@ WITH_NEIGHBOURS = {
     "weights.txt": "7",
     "tables/one.bin": b"1",
 }
-BYSTANDERS = {
+UNRELATED = {
     ".env": "private",
     "other.py": "",
     "kit/unused.py": "",
@@ -55,8 +55,8 @@ BYSTANDERS = {
 
 def test_its_imports_and_data_travel_and_nothing_else(tmp_path):
     folder = tmp_path / "café [1]"
-    (bot,) = make_bots([write(folder, WITH_NEIGHBOURS | BYSTANDERS)])
-    assert set(bot.source.files) == set(WITH_NEIGHBOURS)
+    (bot,) = make_bots([write(folder, WITH_HELPERS | UNRELATED)])
+    assert set(bot.source.files) == set(WITH_HELPERS)
     assert not list(folder.rglob("__pycache__"))
     shutil.rmtree(folder)
     assert ends(play([pickle.loads(pickle.dumps(bot))])) == ["played"] * 2
@@ -122,7 +122,7 @@ def test_a_folder_named_like_ours_is_the_users_own(tmp_path):
     assert play([mine, greedy]).faults == []
 
 
-def test_data_may_be_worked_out(tmp_path):
+def test_data_may_be_computed(tmp_path):
     data = "from pathlib import Path\nDATA = list(Path(__file__).parent.glob('*.npz'))\n"
     files = {"bot.py": data + FIRST, "a.npz": "", "b.npz": "", "c.txt": ""}
     assert set(find_source(write(tmp_path, files)).files) == {"bot.py", "a.npz", "b.npz"}
@@ -144,7 +144,7 @@ def test_identity_follows_every_file_and_parameter_but_not_the_folder(tmp_path):
     assert len({plain, *changed}) == 4
 
 
-def test_names(tmp_path):
+def test_how_bots_are_named(tmp_path):
     named = write(tmp_path, {"a.py": 'NAME = "Champion"\n' + FIRST})
     written = [" THRIFTY ", "Thrifty:Price=2", "random:trade=0.5,secure=0", "greedy:name=My Own"]
     bots = make_bots([*written, write(tmp_path, {"Mine.py": FIRST}), named])
@@ -166,11 +166,11 @@ def test_names(tmp_path):
         (["greedy:name=a v b"], "joins the names of a lineup"),
     ],
 )
-def test_a_bot_that_is_asked_for_wrongly(tmp_path, monkeypatch, written, message):
+def test_a_wrong_name_or_path_is_refused(tmp_path, monkeypatch, written, message):
     monkeypatch.chdir(tmp_path)
     write(tmp_path, {"mine.py": FIRST, "v2/mine.py": FIRST + "#"})
     with pytest.raises(BadInputError, match=re.escape(message)):
-        make_bots(written)
+        run(*written)
 
 
 @pytest.mark.parametrize(
@@ -188,9 +188,9 @@ def test_a_bot_that_is_asked_for_wrongly(tmp_path, monkeypatch, written, message
         (FIRST + "DATA = 3", "DATA must be a list of files"),
     ],
 )
-def test_a_bot_that_cannot_be_loaded(tmp_path, code, message):
+def test_a_bot_that_cannot_be_loaded_is_refused_in_one_line(tmp_path, code, message):
     with pytest.raises(BadInputError, match=re.escape(message)) as refusal:
-        prepare_bots(make_bots([write(tmp_path, {"bot.py": code})]))
+        run(write(tmp_path, {"bot.py": code}))
     assert str(tmp_path) in str(refusal.value) and "\n" not in str(refusal.value)
 
 
@@ -232,12 +232,12 @@ def test_modules_and_entry_points_travel_too(tmp_path, monkeypatch):
 
 
 def test_a_runs_copy_stands_in_for_the_original(tmp_path):
-    written = [write(tmp_path / "own", WITH_NEIGHBOURS), "greedy"]
+    written = [write(tmp_path / "own", WITH_HELPERS), "greedy"]
     bots = make_bots(written)
     save_bots(bots, tmp_path / "bots")
-    assert not edited_since(bots[0].source)
+    assert not originals_changed(bots[0].source)
     (tmp_path / "own" / "late.py").write_text("VALUE = 0")
-    assert edited_since(bots[0].source)
+    assert originals_changed(bots[0].source)
     shutil.rmtree(tmp_path / "own")
     assert make_bots(written, restore_sources(tmp_path / "bots")) == bots
 

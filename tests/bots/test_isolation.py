@@ -5,8 +5,8 @@ import threading
 
 import pytest
 
-from simulator.bots.entering import make_bots, with_parameters
-from simulator.bots.guard import stop_guard
+from simulator.bots.make import make_bots, with_parameters
+from simulator.bots.supervise.client import stop_supervisor
 from tests.bots.helpers import ends, play, write
 
 REMEMBERS = """
@@ -33,7 +33,7 @@ def test_each_name_and_each_set_of_parameters_has_its_own_modules(tmp_path):
         assert play([with_parameters(bots[0], {"sign": sign}), bots[1]]).faults == []
 
 
-def test_what_a_process_has_only_one_of(tmp_path):
+def test_each_bot_has_its_own_folder_environment_and_generators(tmp_path):
     code = """
         import os, random, sys, warnings
         import numpy as np
@@ -65,12 +65,12 @@ def test_what_a_process_has_only_one_of(tmp_path):
 
 @pytest.fixture
 def few_descriptors():
-    stop_guard()  # the next one inherits the limit
+    stop_supervisor()  # the next supervisor inherits the limit
     before = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (256, before[1]))
     yield
     resource.setrlimit(resource.RLIMIT_NOFILE, before)
-    stop_guard()
+    stop_supervisor()
 
 
 def test_leaks_cost_no_game_unless_one_game_is_too_much(tmp_path, few_descriptors):
@@ -107,7 +107,7 @@ def test_a_traceback_after_another_bots_segfault_is_its_own(tmp_path):
     assert [(text.count("Traceback"), "signal" in text) for text in details] == [(1, False)] * 2
 
 
-def test_bots_that_are_entered_again_see_the_caller_as_it_is_now(tmp_path, monkeypatch):
+def test_each_run_sees_the_callers_present_folder_and_environment(tmp_path, monkeypatch):
     code = """
         import os
         SEEN = open("note.txt").read(), os.environ["NOTE"]

@@ -3,6 +3,7 @@
 import functools
 import linecache
 import os
+import pickletools
 import re
 import subprocess
 import sys
@@ -13,11 +14,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from simulator.bots.copies import edited_since, restore_sources, save_bots
-from simulator.bots.entering import make_bots, with_parameters
-from simulator.bots.objects import from_object
-from simulator.errors import BadInputError
-from tests.bots.helpers import FIRST, ends, play, write
+from simulator import BadInputError
+from simulator.bots.copies import restore_sources, save_bots
+from simulator.bots.find.objects import from_object
+from simulator.bots.make import make_bots, with_parameters
+from simulator.bots.source import originals_changed
+from tests.bots.helpers import FIRST, ends, play, run, write
 
 CELL = """
     import dataclasses, enum, functools
@@ -53,7 +55,7 @@ CELL = """
 
 
 def cell(code, name="<cell 1>"):
-    """The globals after running it as a notebook would."""
+    """Run the code as a notebook would, and return its globals."""
     code = textwrap.dedent(code)
     linecache.cache[name] = (len(code), None, code.splitlines(keepends=True), name)
     namespace = {"__name__": "__main__"}
@@ -61,7 +63,7 @@ def cell(code, name="<cell 1>"):
     return namespace
 
 
-def entered(*objects):
+def bots_from(*objects):
     texts, sources = zip(*map(from_object, objects), strict=True)
     return make_bots(texts, {source.target: source for source in sources})
 
@@ -77,7 +79,7 @@ def test_a_class_plays_as_its_file_does_and_a_run_keeps_it(tmp_path):
     assert played.moves.x.tolist() != play([with_parameters(bot, {"sign": 1})]).moves.x.tolist()
     save_bots([bot], tmp_path / "bots")
     assert make_bots([text], restore_sources(tmp_path / "bots")) == [bot]
-    assert not edited_since(source)
+    assert not originals_changed(source)
 
 
 def test_identity_follows_code_and_values_but_not_the_cell_or_the_process(tmp_path):
@@ -89,7 +91,9 @@ def test_identity_follows_code_and_values_but_not_the_cell_or_the_process(tmp_pa
     changes = [("1.0", "1.5"), ("argmax", "argmin"), ("Plan()", "Plan(3)"), ("1 + ", "2 + ")]
     assert len({first, *(target(CELL.replace(*change)) for change in changes)}) == 5
 
-    ending = "\n    from simulator.bots.objects import from_object\n    print(from_object(Mine)[0])"
+    ending = (
+        "\n    from simulator.bots.find.objects import from_object\n    print(from_object(Mine)[0])"
+    )
     printed = {
         subprocess.check_output(
             [sys.executable, write(tmp_path, {f"script{seed}.py": "\n" * seed + CELL + ending})],
@@ -106,7 +110,7 @@ def test_a_functions_keywords_are_parameters_and_its_traceback_shows_its_lines()
             assert view.turn != fatal, table.sum()
             return moves[0]
     """)["picky"]
-    (bot,) = entered(functools.partial(function, table=np.ones(3), name="P"))
+    (bot,) = bots_from(functools.partial(function, table=np.ones(3), name="P"))
     assert bot.name == "P" and ends(play([bot])) == ["played"] * 2
     detail = play([with_parameters(bot, {"fatal": 4})]).faults[0].detail
     assert "    assert view.turn != fatal, table.sum()\n" in detail
@@ -133,8 +137,8 @@ def test_a_local_module_travels_as_it_is_in_memory(tmp_path, monkeypatch):
             import beside
     """)
     with pytest.raises(BadInputError, match="late imports the local module beside"):
-        from_object(namespace["late"])
-    bots = entered(namespace["mine"])
+        run(namespace["late"])
+    bots = bots_from(namespace["mine"])
     del sys.modules["beside"]
     (tmp_path / "beside.py").unlink()
     assert play(bots).faults == []
@@ -152,13 +156,60 @@ def test_a_compiled_function_with_its_parameters_and_kernels(tmp_path):
         def quick(table, hand, mind):
             return api.nth_placement(table, hand, wanted(mind))
     """
-    (bot,) = entered(cell(code)["quick"])
+    (bot,) = bots_from(cell(code)["quick"])
     assert bot.description.compiled and bot.source.target == from_object(cell(code)["quick"])[0]
     (plain,) = make_bots([write(tmp_path, {"plain.py": FIRST})])
     turns = [
         play([each]).moves.x[:2].tolist() for each in (with_parameters(bot, {"nth": 0}), plain)
     ]
     assert turns[0] == turns[1] and play([bot]).faults == []
+
+
+def test_the_stored_files_name_no_internal_module():
+    namespace = cell("""
+        import functools
+        from simulator import api
+        from simulator.api import encoding
+        observe = encoding.observe
+        PARAMETERS = api.Parameters()
+        NTH = PARAMETERS.add("nth", 0)
+        @api.kernel
+        def wanted(mind):
+            return int(api.parameter(mind, NTH))
+        @api.compiled
+        def quick(table, hand, mind):
+            return api.nth_placement(table, hand, wanted(mind))
+        @functools.cache
+        def first():
+            return observe and encoding.ACTIONS and 0
+        GREEDY = api.load_bot("greedy")
+        policy = api.Policy(lambda seen, rng: GREEDY and seen["action_mask"].argmax() + first())
+    """)
+    for bot in (namespace["quick"], namespace["policy"]):
+        _, source = from_object(bot)
+        strings = [str(v) for _, v, _ in pickletools.genops(source.files[f"{source.stem}.pickle"])]
+        assert {text for text in strings if text.startswith("simulator")} <= {"simulator.api"}
+        assert b"simulator" not in source.files[f"{source.stem}.py"]
+    assert play(bots_from(namespace["policy"]), 1).faults == []
+
+
+def test_the_names_in_the_files_of_version_0_1_still_load():
+    names = [
+        "simulator.plugins.pickling _moved",
+        "simulator.plugins.pickling _same",
+        "simulator.plugins.pickling _cached",
+        "simulator.game.declarations CompiledChoice",
+        "simulator.game.declarations Parameter",
+        "simulator.game.encoding observe",
+        "simulator.engine.native.compiler inline",
+    ]
+    text, source = from_object(cell(FIRST)["choose"])
+    stub = source.files["choose.py"].replace(b"schokoly_object_bot", b"simulator.plugins.objects")
+    # The opcodes GLOBAL and POP look each name up and drop it.
+    look_ups = "".join("c{}\n{}\n0".format(*name.split()) for name in names).encode()
+    old = {"choose.py": stub, "choose.pickle": look_ups + source.files["choose.pickle"]}
+    (bot,) = make_bots([text], {source.target: replace(source, files=source.files | old)})
+    assert bot.name == "choose"
 
 
 def test_another_python_is_refused():
@@ -169,7 +220,7 @@ def test_another_python_is_refused():
         make_bots([text], {source.target: source})
 
 
-def test_what_cannot_be_a_bot():
+def test_an_object_that_cannot_be_a_bot_is_refused():
     locked = cell("def locked(view, moves, rng):\n    LOCK.acquire()")
     locked["LOCK"] = threading.Lock()
     for bot, message in [

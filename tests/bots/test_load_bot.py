@@ -12,9 +12,8 @@ import simulator
 from simulator import api
 from simulator.api import Game, IllegalMoveError, Rules
 from simulator.authoring.checking import alike
-from simulator.bots import finding
-from simulator.bots.entering import make_bots
-from tests.bots.helpers import FIRST, ends, play, write
+from simulator.bots.make import make_bots
+from tests.bots.helpers import FIRST, ends, play, run, write
 from tests.tournament.commands import assert_same_rows
 
 
@@ -40,7 +39,7 @@ def test_moves_are_columns_and_take_masks():
         moves[np.ones(3, bool)]
 
 
-def test_a_pickled_view_is_small_and_whole():
+def test_a_pickled_view_is_small_and_complete():
     largest = Rules(players=3, hand_size=8, deck={"DMWD": 48, "MWWD": 48})
     for rules, turns in ((Rules(), 47), (largest, 93)):
         game = game_after(turns, rules)
@@ -53,7 +52,7 @@ def test_a_pickled_view_is_small_and_whole():
         assert list(again.moves()) == list(game.moves()) != []
 
 
-def test_greedy_as_an_object_is_greedy():
+def test_the_loaded_greedy_takes_the_largest_lead():
     greedy, rng = api.load_bot("greedy"), random.Random(1)
     view = game_after(12).view()
     moves = view.moves()
@@ -177,36 +176,12 @@ def test_a_loaded_bot_travels_and_is_in_the_identity(tmp_path):
     assert "depends on" not in (tmp_path / "whole/run.json").read_text()
 
 
-def test_a_built_in_bot_that_is_loaded_is_in_the_identity(tmp_path, monkeypatch):
-    code = "from simulator import api\nclass Bot:\n    def __init__(self, of='random'):\n"
-    code += "        self.choose = api.load_bot(f'{of}').choose\n    def choose(s, v, m, r): ...\n"
-    path = write(tmp_path, {"of.py": code})
-
-    def identities():
-        return [make_bots([text])[0].identity for text in (path, f"{path}:of=greedy")]
-
-    before, found = identities(), finding._built_in
-
-    def edit(edited):
-        def built_in(name):
-            return finding.replace(found(name), files={}) if name == edited else found(name)
-
-        monkeypatch.setattr(finding, "_built_in", built_in)
-        return [now != then for now, then in zip(identities(), before, strict=True)]
-
-    assert [edit("thrifty"), edit("greedy"), edit("random")[0]] == [
-        [False] * 2,
-        [False, True],
-        True,
-    ]
-
-
-def test_a_missing_guest_is_named_before_any_game(tmp_path):
+def test_a_missing_loaded_bot_is_named_before_any_game(tmp_path):
     with pytest.raises(simulator.BadInputError, match=r"opener\.py loads another bot: .*counter"):
-        make_bots([write(tmp_path, {"opener.py": OPENER})])
+        run(write(tmp_path, {"opener.py": OPENER}))
 
 
-def test_a_bot_from_a_notebook_takes_its_guests_along(tmp_path):
+def test_a_bot_from_a_notebook_takes_the_bots_that_it_loads_along(tmp_path):
     inner = api.load_bot(path := write(tmp_path, {"inner.py": FIRST}))
     greedy = api.load_bot("greedy")
 

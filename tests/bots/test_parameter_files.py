@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
-from simulator.bots import named_files
 from simulator.bots.copies import restore_sources, save_bots
-from simulator.bots.entering import make_bots
+from simulator.bots.find import parameter_files
+from simulator.bots.make import make_bots
 from tests.bots.helpers import FIRST, play, write
 from tests.tournament import commands
 from tests.tournament.commands import assert_same_rows, bots, manifest, schokoly
@@ -59,7 +59,7 @@ def test_a_named_file_is_rated_kept_and_played_from_the_copy(here):
     ]
 
 
-def test_which_texts_name_a_file_of_the_bots(here):
+def test_inputs_are_copied_but_a_log_and_a_plain_word_are_not(here):
     write(here, {"log.txt": "", "fast": "", "tables/page": "1", "config/beside.txt": "0"})
     written = "bots/point.py:weights=beside.txt,log=log.txt,style=fast,book=tables"
     (bot,) = make_bots([written], folder=here / "config")
@@ -70,21 +70,21 @@ def test_which_texts_name_a_file_of_the_bots(here):
     assert (here / "log.txt").read_text() == "x" * 48
 
 
-def test_a_file_that_needs_its_neighbour_stays_where_it_is_and_the_user_is_told(here):
+def test_a_file_that_needs_the_one_beside_it_is_not_copied_and_gets_a_remark(here):
     code = CHECKPOINT.replace("Path(self.weights)", "Path(self.weights).with_suffix('.idx')")
     write(here, {"bots/point.py": code, "latest.idx": "0"})
     played = play(make_bots(["bots/point.py:weights=latest.txt"]))
     assert played.faults == [] and f"depends on {here}/latest.idx" in played.remarks[0]
 
 
-def test_so_does_a_file_that_is_too_large(here, monkeypatch):
-    monkeypatch.setattr(named_files, "MAX_BYTES", 0)
+def test_a_file_that_is_too_large_is_not_copied_and_gets_a_remark(here, monkeypatch):
+    monkeypatch.setattr(parameter_files, "MAX_BYTES", 0)
     (bot,) = make_bots([f"bots/point.py:weights={here}/latest.txt"])
     played = play([bot])
     assert bot.named == {} and played.faults == [] and played.remarks == bot.remarks != []
 
 
-def test_the_summary_tells_of_files_opened_or_imported_from_outside(here):
+def test_the_summary_names_files_opened_or_imported_from_outside(here):
     code = f"import sys, wave\nsys.path.append('{here}')\nimport far\nopen('latest.txt')\n{FIRST}"
     write(here, {"bots/nosy.py": code, "far.py": ""})
     result = commands.play("run", *bots("bots/nosy.py"), "--games", 2)

@@ -1,0 +1,61 @@
+"""`api.load_bot`, which imports a bot into the caller's own process to be asked directly."""
+
+import os
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from simulator.bots.description import describe_strategy
+from simulator.bots.find.targets import built_in_bots, built_in_source, find_source, resolve_target
+from simulator.bots.load.imports import ImportedBot, first_import
+from simulator.bots.load.package import BotPackage
+from simulator.bots.match.loaded import LoadedBot
+from simulator.bots.match.strategy import Player
+from simulator.bots.source import LocalFiles
+from simulator.errors import BadInputError
+from simulator.shipped_files import STRATEGIES
+from simulator.specs import BotSpec
+
+
+def load_bot(bot: str | os.PathLike[str]) -> LoadedBot:
+    """Return any bot that `--bot` takes, such as "expert:width=8", as an object to ask.
+
+    A path is looked for beside the calling file, and then in the working folder. The bot runs in
+    this process, unsupervised, by its shipped weights. Raises BadInputError if it cannot be loaded.
+    """
+    if not isinstance(bot, str | os.PathLike):
+        raise BadInputError(f'load_bot takes a name or a path, such as "expert", not {bot!r:.100}')
+    host = BotPackage.calling()  # None unless the caller is itself a bot
+    if host and bot in host.loaded_bots:
+        return host.loaded_bots[bot]
+    spec = BotSpec.parse(bot if isinstance(bot, str) else os.path.join(".", bot))  # noqa: PTH118
+    if spec.target.lower() in built_in_bots():
+        imported = first_import(built_in_source(spec.target.lower()).at(STRATEGIES))
+    elif host and (copy := _copy_in_host(spec.target, host.files)):
+        imported = ImportedBot(copy, own_state=False)
+    else:
+        calling_file = Path(sys._getframe(1).f_globals.get("__file__") or "")
+        spec = replace(spec, target=resolve_target(spec.target, calling_file.parent))
+        source = find_source(spec.target)
+        imported = ImportedBot(source.at(Path(source.origin)), own_state=False)
+    loaded = _prepare(imported, spec)
+    if host:
+        host.loaded_bots[bot] = loaded
+    return loaded
+
+
+def _copy_in_host(target: str, host: LocalFiles) -> LocalFiles | None:
+    """Find the copy of a loaded bot that travels with the bot that loads it."""
+    # A path that the host built from `__file__` points into the host's own copy.
+    relative = os.path.relpath(target, host.main.parent)
+    return host.loads.get(target) or host.loads.get(relative) or host.loads.get(f"./{relative}")
+
+
+def _prepare(imported: ImportedBot, spec: BotSpec) -> LoadedBot:
+    strategy = imported.strategy
+    try:
+        parameters = strategy.check(describe_strategy(strategy).convert(spec.parameters))
+    except BadInputError as error:
+        raise BadInputError(f"bot {spec.target}: {error}") from None
+    imported.prepare()
+    return LoadedBot(Player(str(spec), strategy, parameters, imported.activate), load_bot)

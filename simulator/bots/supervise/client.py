@@ -1,0 +1,291 @@
+"""The caller's side: sends jobs to the supervisor, or runs them here if only built-in code runs."""
+
+import atexit
+import math
+import os
+import socket
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from simulator.bots.bot import Bot, LocalBot, Session
+from simulator.bots.description import Description
+from simulator.bots.load import jobs
+from simulator.bots.load.imports import Notify
+from simulator.bots.load.jobs import DealtGames
+from simulator.bots.load.process_state import folder_and_environment
+from simulator.bots.source import BotSource, LocalFiles
+from simulator.errors import SchokolyError
+from simulator.game.house_rules import HouseRule
+from simulator.game.played import Played
+from simulator.game.rules import Rules
+from simulator.shipped_files import STRATEGIES
+
+if TYPE_CHECKING:
+    from simulator.game.transcript import Transcript
+
+Result = TypeVar("Result")
+
+#: The time limit on a user's bot in a game with people, unless another is given.
+DEFAULT_DECISION_SECONDS = 30
+#: With a fixed seed, a set of strings has one order in every process, so games can be repeated.
+HASH_SEED = "0"
+
+
+class _SupervisorLostError(SchokolyError):
+    """Something outside killed the supervisor. No bot is at fault."""
+
+
+class SupervisorClient:
+    """The connection to one supervisor, which starts on first use. Threads may share it."""
+
+    def __init__(self, hash_seed: str = HASH_SEED) -> None:
+        self._variables = {"PYTHONHASHSEED": hash_seed}
+        self._session_tokens: set[str] = set()
+        self.forget_supervisor()
+
+    def forget_supervisor(self) -> None:
+        """Drop the supervisor without stopping it, as a fork must do with its parent's."""
+        self._supervisor: subprocess.Popen[bytes] | None = None
+        self._copies: dict[str, LocalFiles] = {}  # by digest
+        self._lock = threading.RLock()
+
+    def begin(self, session: Session) -> None:
+        """If the session is new, discard earlier bots, and pass on the folder and environment."""
+        with self._lock:
+            if session.token in self._session_tokens:
+                return
+            self._session_tokens.add(session.token)
+            if self._supervisor is not None:
+                self._copies = {}
+                folder, environment = folder_and_environment()
+                with suppress(_SupervisorLostError):  # a new supervisor needs no reset
+                    self._request("reset", folder, environment | self._variables)
+
+    def stop(self) -> None:
+        """End the supervisor and the bots. The next request starts another."""
+        supervisor, self._supervisor, self._copies = self._supervisor, None, {}
+        if supervisor is not None:
+            # Unlike closing it, this also wakes a thread that is waiting for an answer.
+            with suppress(OSError):
+                self._socket.shutdown(socket.SHUT_RDWR)
+            self._socket.close()
+            with suppress(subprocess.TimeoutExpired):
+                supervisor.wait(timeout=2)
+
+    # The following methods make requests, which `Supervisor` explains.
+
+    def load(self, job: Callable[[], Result], path: str) -> Result:
+        result: Result = self._request("load", job, path)
+        return result
+
+    def load_source(self, source: BotSource, job: Callable[..., Result], *arguments: Any) -> Result:
+        """Like `load`, for a job that takes a copy of these files as its first argument."""
+        with self._lock:
+            return self.load(partial(job, self._copy(source), *arguments), str(source.path))
+
+    def prepare(self, bot: Bot, notify: Notify) -> None:
+        with self._lock:
+            (local,) = self._to_local([bot])
+            self._request("prepare", local, str(bot.source.path), bool(notify), notify=notify)
+
+    def trial(self, job: Callable[..., Result], bot: Bot, limit: float) -> Result | None:
+        with self._lock:
+            (local,) = self._to_local([replace(bot, named={})])
+            result: Result | None = self._request("trial", job, local, bot.named, limit)
+        return result
+
+    def run_with_rules(self, rules: Rules, job: Callable[[], Result]) -> Result:
+        result: Result = self._request("run_with_rules", rules, job)
+        return result
+
+    def play(self, bots: Sequence[Bot], games: DealtGames) -> Played:
+        def attempt() -> Played:
+            played: Played = self._request("play", self._to_local(bots), games)
+            return played
+
+        with self._lock:
+            try:
+                return attempt()
+            except _SupervisorLostError:  # a new supervisor starts, and needs new copies
+                return attempt()
+
+    def decide(self, bot: Bot, transcript: "Transcript", turn: int, limit: float) -> object:
+        with self._lock:
+            (local,) = self._to_local([bot])
+            return self._request("decide", local, transcript, turn, limit)
+
+    def _to_local(self, bots: Sequence[Bot]) -> list[LocalBot]:
+        for bot in bots:  # a reset deletes the copies, so all must come before any copying
+            if not _is_trusted(bot):
+                self.begin(bot.session)
+        return [_in_place(bot) if _is_trusted(bot) else bot.to_local(self._copy) for bot in bots]
+
+    def _copy(self, source: BotSource) -> LocalFiles:
+        """Return the supervisor's copy of these files, which is made on first use."""
+        if self._supervisor is not None and self._supervisor.poll() is not None:
+            self.stop()  # its copies are gone with it
+        if source.digest not in self._copies:
+            copy = self._request("copy", source)
+            self._copies[source.digest] = copy
+        return self._copies[source.digest]._replace(origin=source.origin)
+
+    def _start(self) -> None:
+        self._socket, far_end = socket.socketpair()
+        with far_end:
+            self._supervisor = subprocess.Popen(
+                _python_command("simulator.bots.supervise.supervisor", far_end.fileno()),
+                pass_fds=[far_end.fileno()],
+                stdin=subprocess.DEVNULL,
+                stdout=2,  # what bots print must not mix with results
+                env=os.environ | self._variables,
+                start_new_session=True,  # Ctrl-C is for this process to deal with
+            )
+        self._connection = Connection(os.dup(self._socket.fileno()))
+
+    def _request(self, method: str, *arguments: Any, notify: Notify = None) -> Any:
+        """Call a method of the supervisor, and return its result or raise its error."""
+        with self._lock:
+            if self._supervisor is None:
+                self._start()
+            supervisor = self._supervisor
+            try:
+                self._connection.send((method, arguments))
+                kind, value = self._connection.recv()
+                while kind == "notice":
+                    if notify is not None:
+                        notify(value)
+                    kind, value = self._connection.recv()
+            except BaseException as error:
+                if self._supervisor is not supervisor:  # another thread stopped it, so do not retry
+                    raise SchokolyError("the bots were stopped") from None
+                self.stop()  # otherwise its answer would be taken for that to the next request
+                if isinstance(error, EOFError | ConnectionError):
+                    raise _SupervisorLostError("the process that runs the bots was lost") from None
+                raise
+        if kind == "error":
+            raise value
+        return value
+
+
+#: The client that all of this process uses.
+shared_client = SupervisorClient()
+atexit.register(shared_client.stop)
+os.register_at_fork(after_in_child=shared_client.forget_supervisor)
+
+
+def stop_supervisor() -> None:
+    shared_client.stop()
+
+
+def describe(source: BotSource) -> Description:
+    """Import a bot and return what it declares, or raise BadInputError."""
+    return _load(source, jobs.describe)
+
+
+def check_parameters(source: BotSource, parameters: dict[str, Any]) -> None:
+    _load(source, jobs.check_parameters, parameters)
+
+
+def prepare_bots(bots: Sequence[Bot], notify: Notify = None) -> None:
+    """Compile the engine and the bots and run their `setup`, or raise BadInputError.
+
+    `notify` also gets the bots' remarks, each once in a session.
+    """
+    for bot in bots:
+        if notify:
+            for remark in bot.remarks:
+                if remark not in bot.session.shown_remarks:
+                    bot.session.shown_remarks.add(remark)
+                    notify(remark)
+        if _is_trusted(bot):
+            jobs.prepare(_in_place(bot), notify)
+        else:
+            shared_client.prepare(bot, notify)
+
+
+def prepare_rules(rules: Iterable[HouseRule]) -> None:
+    """Compile these house rules, or raise BadInputError."""
+    for file, rule in {rule.file: rule for rule in rules}.items():
+        if rule.is_shipped or file is None:
+            jobs.prepare_rule(rule)
+        else:
+            shared_client.load(partial(jobs.prepare_rule, rule), file.path)
+
+
+def run_with_rules(rules: Rules, job: Callable[..., Any], *arguments: Any) -> Any:
+    """Run a job whose only code from users is in these rules. It may raise HouseRuleError."""
+    if _are_shipped(rules):
+        return job(*arguments)
+    return shared_client.run_with_rules(rules, partial(job, *arguments))
+
+
+def play_supervised(bots: Sequence[Bot], games: DealtGames) -> Played:
+    """Play games so that whatever a bot does wrong costs it that one game and no more.
+
+    With no time limit, built-in bots under shipped rules play in this process. Whatever a house
+    rule does wrong raises HouseRuleError.
+    """
+    if _can_play_here(bots, games.rules, games.move_seconds):
+        return jobs.play([_in_place(bot) for bot in bots], games)
+    return shared_client.play(bots, games)
+
+
+def decide_supervised(bot: Bot, transcript: "Transcript", turn: int, limit: float | None) -> object:
+    """Return a bot's answer on this turn of a game with people, or the Fault that forfeits it."""
+    if _can_play_here([bot], transcript.rules, limit):
+        return jobs.decide(_in_place(bot), transcript)
+    default_limit = math.inf if _is_trusted(bot) else DEFAULT_DECISION_SECONDS
+    return shared_client.decide(bot, transcript, turn, limit or default_limit)
+
+
+def has_hash_seed() -> bool:
+    """Tell whether a bot would play in this process as it does in the bot process."""
+    return os.environ.get("PYTHONHASHSEED") == HASH_SEED
+
+
+def call_with_hash_seed(module: str, *arguments: object) -> int:
+    """Run a module's `main` in a new Python with `HASH_SEED`, and return its exit status."""
+    environment = os.environ | {"PYTHONHASHSEED": HASH_SEED}
+    status = subprocess.call(_python_command(module, *arguments), env=environment)
+    return status if status >= 0 else 1
+
+
+def _python_command(module: str, *arguments: object) -> list[str]:
+    """Return a command that calls a module's `main` in this very installation, from any folder."""
+    code = (
+        "import sys; sys.path.insert(0, sys.argv.pop(1)); import simulator; del sys.path[0]; "
+        f"from {module} import main; main()"
+    )
+    root = Path(__file__).parents[3]  # the folder that holds `simulator`
+    return [sys.executable, "-P", "-c", code, *map(str, (root, *arguments))]
+
+
+def _load(source: BotSource, job: Callable[..., Result], *arguments: Any) -> Result:
+    if source.built_in:
+        return job(source.at(STRATEGIES), *arguments)
+    return shared_client.load_source(source, job, *arguments)
+
+
+def _can_play_here(bots: Sequence[Bot], rules: Rules, limit: float | None) -> bool:
+    return limit is None and _are_shipped(rules) and all(map(_is_trusted, bots))
+
+
+def _are_shipped(rules: Rules) -> bool:
+    return all(rule.is_shipped for rule in rules.house_rules)
+
+
+def _is_trusted(bot: Bot) -> bool:
+    # A file in plain Python that a user has put among the built-in bots is still supervised.
+    return bot.source.built_in and bot.description.compiled
+
+
+def _in_place(bot: Bot) -> LocalBot:
+    return bot.to_local(lambda source: source.at(STRATEGIES))

@@ -1,0 +1,311 @@
+"""The supervisor: it replaces a bot process that dies or hangs, and decides whose fault that is."""
+
+import io
+import os
+import shutil
+import signal
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import partial
+from multiprocessing.connection import Connection
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from simulator.bots.bot import LocalBot
+from simulator.bots.load import jobs
+from simulator.bots.load.jobs import DealtGames
+from simulator.bots.load.process_state import set_folder_and_environment
+from simulator.bots.match.play import Verdict
+from simulator.bots.match.strategy import Strategy, prepare_engine
+from simulator.bots.source import BotSource, LocalFiles
+from simulator.bots.supervise.bot_process import BotProcess, Job, ProcessLostError
+from simulator.errors import BadInputError, HouseRuleError, SchokolyError
+from simulator.game.played import Fault, Played, storable
+from simulator.game.rules import Rules
+from simulator.game.transcript import Transcript
+from simulator.scratch import ScratchFolder
+
+#: How often a job is tried when the process keeps dying and nobody is to blame.
+_MAX_TRIES = 3
+
+
+class Supervisor:
+    """Each public method is a request that a `SupervisorClient` can make."""
+
+    def __init__(self, client: Connection) -> None:
+        self._client = client
+        self._process: BotProcess | None = None
+        self._scratch: ScratchFolder | None = None
+        #: The bots of the last batch, which are likely to play again. None until one is prepared.
+        self._recent_bots: Sequence[LocalBot] | None = None
+
+    def reset(self, folder: str | None, environment: dict[str, str]) -> None:
+        """Forget every bot and every copy, and take on the client's folder and environment."""
+        self.close()
+        set_folder_and_environment(folder, environment)
+        if self._recent_bots is not None:
+            _preload(self._recent_bots)
+
+    def close(self) -> None:
+        self._stop_process()
+        if self._scratch:
+            self._scratch.remove()
+            self._scratch = None
+
+    def copy(self, source: BotSource) -> LocalFiles:
+        with self._scratch_folder() as folder:
+            return source.save(folder / source.digest[:16])
+
+    def load(self, function: Callable[[], Any], path: str) -> Any:
+        """Run a function that loads a user's file. If it kills the process, `path` is refused."""
+        return self._load(Job(function), path)
+
+    def prepare(self, bot: LocalBot, path: str, notices: bool) -> None:
+        self._recent_bots = self._recent_bots or []
+        self._load(Job(partial(jobs.prepare, bot), notices=notices), path)
+
+    def trial(
+        self,
+        function: Callable[..., Any],
+        bot: LocalBot,
+        named: Mapping[str, BotSource],
+        limit: float,
+    ) -> Any:
+        """Run `function(bot, beacon)` with throwaway copies of the named files, and leave no trace.
+
+        Returns None if the process dies, or if a decision overruns the limit and cannot be stopped.
+        """
+        with self._scratch_folder() as scratch:
+            folder = Path(tempfile.mkdtemp(dir=scratch))
+            copies = {text: named[text].save(folder / str(n)) for n, text in enumerate(named)}
+        try:
+            return self._run(
+                Job(partial(function, bot._replace(named=copies)), plays=True, limit=limit)
+            )
+        except ProcessLostError:
+            return None
+        finally:
+            self._stop_process()
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def run_with_rules(self, rules: Rules, function: Callable[[], Any]) -> Any:
+        """Run a function that calls house rules. One that crashes or hangs gives HouseRuleError."""
+        for attempt in range(_MAX_TRIES):
+            try:
+                return self._run(Job(function))
+            except ProcessLostError as lost:
+                if attempt > 0 or lost.hung:  # one death may be bad luck
+                    _raise_if_rule_failed(lost, rules)
+        raise SchokolyError("the process that runs the house rules keeps dying")
+
+    def play(self, bots: Sequence[LocalBot], games: DealtGames) -> Played:
+        """Play a batch. If the process is lost, the game in hand is played again by itself."""
+        parts: dict[int, Played] = {}  # by first game
+        ranges = [(0, len(games.deals))]
+        while ranges:
+            start, stop = ranges.pop()
+            with _games_numbered_from(start):
+                outcome = self._try_to_play(bots, games.between(start, stop), shortage="raise")
+                if isinstance(outcome, Played):
+                    parts[start] = outcome
+                    continue
+                if outcome.hung:
+                    _raise_if_rule_failed(outcome, games.rules)
+            if culprit := outcome.rule_call or outcome.decision:
+                suspect = start + culprit.game
+            else:  # halving the range closes in on the game
+                suspect = (start + stop) // 2
+            with _games_numbered_from(suspect):
+                game = games.between(suspect, suspect + 1)
+                parts[suspect] = self._play_alone(bots, game, outcome)
+            ranges += [(a, b) for a, b in ((suspect + 1, stop), (start, suspect)) if a < b]
+        self._recent_bots = bots
+        return _join(parts)
+
+    def decide(self, bot: LocalBot, transcript: Transcript, turn: int, limit: float) -> object:
+        """Return the bot's answer in a game with people, or the Fault by which it forfeits."""
+        for _ in range(_MAX_TRIES):
+            try:
+                return self._run(
+                    Job(partial(jobs.decide, bot, transcript), plays=True, limit=limit)
+                )
+            except ProcessLostError as lost:
+                _raise_if_rule_failed(lost, transcript.rules)
+                if lost.decision:
+                    _, end, detail = _forfeit(lost, limit, is_repeat=False)
+                    return Fault(0, lost.decision.seat, turn, end, storable(detail))
+        raise SchokolyError(f"the process playing {bot.name} keeps dying outside its turns")
+
+    def _load(self, job: Job, path: str) -> Any:
+        with suppress(ProcessLostError):  # one death may be bad luck
+            return self._run(job)
+        try:
+            return self._run(job)
+        except ProcessLostError as lost:
+            cause = lost.cause if lost.hung else f"it ends its process ({lost.cause})"
+            raise BadInputError(f"cannot load {path}: {cause}") from None
+
+    def _play_alone(
+        self, bots: Sequence[LocalBot], game: DealtGames, first_loss: ProcessLostError
+    ) -> Played:
+        """Play one game in a new process. A hang is a forfeit, but a death only if it recurs."""
+        _preload(bots)
+        forfeits = {0: _forfeit(first_loss, game.move_seconds)} if first_loss.hung else {}
+        shortage = "watch" if first_loss.gave_up else "forfeit"
+        unexplained_deaths = 0
+        while True:
+            outcome = self._try_to_play(bots, game, verdicts=forfeits, shortage=shortage)
+            if isinstance(outcome, Played):
+                break
+            _raise_if_rule_failed(outcome, game.rules)
+            if outcome.decision:  # it comes before any forfeit so far, so the loop ends
+                forfeits = {0: _forfeit(outcome, game.move_seconds)}
+                continue
+            unexplained_deaths += 1
+            if unexplained_deaths == _MAX_TRIES:
+                raise SchokolyError(
+                    f"the process playing {_names(bots)} keeps dying outside their turns "
+                    f"({outcome.cause})"
+                )
+        if not forfeits:  # a bot may leak, and the earlier games are known to fit in a new process
+            self._stop_process()
+        if not outcome.faults:
+            outcome.remarks.append(
+                f"The process playing {_names(bots)} had to be replaced ({first_loss.cause}), at "
+                "no cost to any game. If that happens often, a bot may keep memory or open files."
+            )
+        return outcome
+
+    def _try_to_play(
+        self, bots: Sequence[LocalBot], games: DealtGames, **options: Any
+    ) -> Played | ProcessLostError:
+        """Return the error, since a process forked in an `except` has it in every traceback."""
+        function = partial(jobs.play, bots, games, **options)
+        try:
+            played: Played = self._run(Job(function, plays=True, limit=games.move_seconds))
+        except ProcessLostError as lost:
+            return lost
+        return played
+
+    def _run(self, job: Job) -> Any:
+        with self._scratch_folder() as folder:
+            self._process = self._process or BotProcess(self._client, folder)
+        try:
+            return self._process.run(job)
+        except ProcessLostError:
+            self._process = None
+            raise
+
+    def _stop_process(self) -> None:
+        if self._process is not None:
+            self._process.stop()
+            self._process = None
+
+    @contextmanager
+    def _scratch_folder(self) -> Iterator[Path]:
+        try:
+            self._scratch = self._scratch or ScratchFolder("schokoly-supervisor-")
+            yield self._scratch.path
+        except OSError as error:
+            where = self._scratch.path.parent if self._scratch else "the temporary folder"
+            raise SchokolyError(f"cannot run a bot from {where}: {error.strerror}") from None
+
+
+class _UnfailingOutput(io.FileIO):
+    """Ignores errors: a closed pipe or a full disk must not turn a bot's `print` into a forfeit."""
+
+    def write(self, data: Any, /) -> int:
+        with suppress(OSError):
+            super().write(data)
+        return len(data)
+
+
+def main() -> None:
+    """Answer requests on the socket whose descriptor is the argument, until the client is gone."""
+    descriptor = int(sys.argv[1])
+    sys.stdout = sys.stderr = io.TextIOWrapper(
+        _UnfailingOutput(2, "w", closefd=False), errors="backslashreplace", line_buffering=True
+    )
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: sys.exit(1))
+    os.set_inheritable(descriptor, False)
+    client = Connection(descriptor)
+    supervisor = Supervisor(client)
+    try:
+        with suppress(EOFError, ConnectionError):
+            while True:
+                method, arguments = client.recv()
+                try:
+                    client.send(("done", getattr(supervisor, method)(*arguments)))
+                except (SchokolyError, RuntimeError) as error:
+                    client.send(("error", error))
+    finally:
+        supervisor.close()
+    os._exit(0)  # the client is waiting, and unloading Numba takes a while
+
+
+def _preload(bots: Sequence[LocalBot]) -> None:
+    """Load the engine and the built-in bots here, so that each forked process starts with them."""
+    prepare_engine()
+    python_bot = ModuleType("plain")
+    vars(python_bot)["choose"] = lambda view, moves, rng: moves[0]
+    Strategy(python_bot, "plain").prepare()  # loads what any bot in plain Python calls
+    for bot in bots:
+        if bot.files.is_built_in:
+            with suppress(BadInputError):  # the bot process will report it
+                jobs.prepare(bot)
+
+
+def _names(bots: Sequence[LocalBot]) -> str:
+    """List the users' bots, which are the suspects, or all if there are none."""
+    suspects = [bot for bot in bots if not bot.files.is_built_in] or bots
+    return ", ".join(bot.name for bot in suspects)
+
+
+@contextmanager
+def _games_numbered_from(first: int) -> Iterator[None]:
+    """Renumber the game in a HouseRuleError from a part of the batch that begins at `first`."""
+    try:
+        yield
+    except HouseRuleError as error:
+        raise error.in_game(first + (error.game or 0)) from None
+
+
+def _raise_if_rule_failed(lost: ProcessLostError, rules: Rules) -> None:
+    if lost.rule_call and rules.house_rules:
+        game, rule, turn = lost.rule_call
+        crashed = f"it crashed ({lost.cause}); does it call itself for ever?"
+        cause = lost.cause if lost.hung else crashed
+        raise HouseRuleError(rules.house_rules[rule].label, turn, cause, game)
+
+
+def _forfeit(lost: ProcessLostError, limit: float | None, *, is_repeat: bool = True) -> Verdict:
+    """Return the forfeit for the decision in which the process was lost."""
+    assert lost.decision is not None
+    if lost.hung:
+        detail = f"The bot took longer than {limit:g} s, and had to be killed."
+        return Verdict(lost.decision.decision, "timeout", detail)
+    again = ", again when played alone" if is_repeat else ""
+    detail = f"{lost.stack}The bot ended its process ({lost.cause}){again}."
+    return Verdict(lost.decision.decision, "crash", detail)
+
+
+def _join(parts: dict[int, Played]) -> Played:
+    """Join the parts of a batch, which are given by their first games."""
+    if len(parts) == 1:
+        return parts[0]
+    from simulator.records.tables import joined  # it imports PyArrow, which is seldom needed here
+
+    starts = sorted(parts)
+    ordered = [parts[start] for start in starts]
+    return replace(
+        joined(ordered),
+        faults=[replace(f, game=start + f.game) for start in starts for f in parts[start].faults],
+        remarks=list(dict.fromkeys(remark for part in ordered for remark in part.remarks)),
+        timed_seconds=list(map(sum, zip(*(part.timed_seconds for part in ordered), strict=True))),
+        timed_moves=list(map(sum, zip(*(part.timed_moves for part in ordered), strict=True))),
+    )
