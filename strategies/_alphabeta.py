@@ -1,9 +1,12 @@
-"""Alpha-beta search of one world to the game's end, in the mind's workspace.
+"""Alpha-beta search of one world to the game's end, for `master`.
 
-Each level has a world and a *frame*: its bounds, and a stack of the moves yet to try. A level's
-*width* is how many placements it lists. The later one comes, the narrower is the search below it,
-unless that shows it to be the best. Its *killer*, the placement that was last best there, is tried
-before any listing. A securing is tried only against the reply that refuted the bare placement.
+The search is a loop, not a recursion. Each level has a world and a *frame* in the mind's workspace,
+which holds its bounds and a stack of moves to try. `at` is where a frame starts.
+
+A level's *width* is how many placements it lists. Later placements get a narrower search, and are
+searched again in full if they look best (late move reduction). The *killer*, the placement that was
+last best at a level, is tried before any are listed. A securing is tried only against the reply
+that refuted the same placement without it.
 
 With three sides, each rival takes whichever of its own good placements hurts the searcher most.
 """
@@ -11,23 +14,38 @@ With three sides, each rival takes whichever of its own good placements hurts th
 from simulator import api
 from simulator.api import Mind, Row, World
 from strategies import _features as f
-from strategies import _moves, _playouts, _quick
-from strategies._moves import Searcher, answer_in, hand_asked, may_stack, move_of, side_asked
-from strategies._planning import UNBEATEN
+from strategies import _quick, _search
+from strategies._decisions import INFINITY
 from strategies._quick import choice_in, worth_in
+from strategies._search import Searcher, answer_in, hand_asked, may_stack, move_of, side_asked
 
-# A frame's fields, which its moves follow. Worths are for the side on turn there.
-_SIGN, _ALPHA, _BETA, _MOST, _BEST, _WIDTH, _KILLER, _LISTED, _TRIED = range(9)
-_MOVE, _NARROWED, _MAY_SECURE, _PENDING, _MOVES = range(9, 14)
-_WIDEST = 64
-_FRAME = _MOVES + _WIDEST + 4
-#: For each unit of width, how far behind by quick worth a placement may be.
-_REACH = 2 * f.POINT >> _quick.COARSE
-_AGAIN = 1 << 48  # marks a move that is to be searched at the full width
-_SECURING_SHARE = 6  # one in so many placements is promising enough for any smartie to secure
-_FULL_WIDTH = _SECURING_SHARE * _WIDEST  # so wide that every placement listed is promising
+# The offsets of a frame's fields. Worths are for the side on turn in that frame.
+(
+    _SIGN,  # 1 if that is the searcher's side, or else -1
+    _ALPHA,
+    _BETA,
+    _BEST_WORTH,
+    _BEST_MOVE,
+    _WIDTH,
+    _KILLER,
+    _LISTED,  # whether the placements have been listed
+    _TRIED,  # how many placements have been tried
+    _MOVE,  # the move that is being searched
+    _REDUCED,  # whether that move got a reduced search
+    _MAY_SECURE,  # whether to try it again with a securing
+    _PENDING,  # how many moves are on the stack
+    _MOVES,  # the start of the stack
+) = range(14)
+_MAX_LISTED = 64
+_FRAME_SIZE = _MOVES + _MAX_LISTED + 4
+#: Per unit of width, how far a placement's quick worth may trail the best and still be tried.
+_MAX_GAP = 2 * f.POINT >> _quick.LANE_SHIFT
+_SEARCH_AGAIN = 1 << 48  # marks a move that is to be searched at the full width
+#: A frame's first `width / _SECURING_SHARE` placements are *promising*: see `_may_secure`.
+_SECURING_SHARE = 6
+_FULL_WIDTH = _SECURING_SHARE * _MAX_LISTED  # so wide that every listed placement is promising
 #: The most turns that a search can span.
-DEEPEST = 14
+MAX_DEPTH = 14
 
 Worlds = tuple[World, ...]
 
@@ -44,9 +62,12 @@ def _three_copies(world: World, mind: Mind, level: int) -> Worlds:
 
 @api.kernel
 def prepare(world: World, mind: Mind) -> Worlds:
-    """Forget the last search, and take hold of worlds 1 to 15: only a copy gives one by number."""
-    for level in range(DEEPEST):
-        api.workspace(mind)[level * _FRAME + _KILLER] = api.NONE
+    """Clear the killers, and return worlds 1 to 15, each a copy of `world`.
+
+    The API gives a world by number only when copying into it, so the search keeps them in a tuple.
+    """
+    for level in range(MAX_DEPTH):
+        api.workspace(mind)[level * _FRAME_SIZE + _KILLER] = api.NONE
     worlds = _three_copies(world, mind, 0) + _three_copies(world, mind, 3)
     more = _three_copies(world, mind, 6) + _three_copies(world, mind, 9)
     return worlds + more + _three_copies(world, mind, 12)
@@ -59,9 +80,9 @@ def _push(frames: Row[int], at: int, move: int) -> None:
 
 
 @api.inline
-def _open(frames: Row[int], at: int, sign: int, alpha: int, beta: int, width: int) -> None:
+def _open_frame(frames: Row[int], at: int, sign: int, alpha: int, beta: int, width: int) -> None:
     frames[at + _SIGN], frames[at + _ALPHA], frames[at + _BETA] = sign, alpha, beta
-    frames[at + _MOST], frames[at + _WIDTH] = -UNBEATEN, width
+    frames[at + _BEST_WORTH], frames[at + _WIDTH] = -INFINITY, width
     frames[at + _PENDING] = frames[at + _LISTED] = frames[at + _TRIED] = 0
 
 
@@ -77,20 +98,20 @@ def _is_legal(world: World, placement: int, stacks: bool) -> bool:
 
 
 @api.kernel
-def _list(world: World, mind: Mind, searcher: Searcher, at: int) -> int:
-    """Push the best placements by the quick evaluation, but for the killer. Return the work."""
+def _push_placements(world: World, mind: Mind, searcher: Searcher, at: int) -> int:
+    """Push the best placements by quick worth, except a killer already tried. Return the work."""
     table, frames, best = api.table_of(world), api.workspace(mind), api.scratch()
-    width, count, work = frames[at + _WIDTH], 1, _moves.LISTING
+    width, count, work = frames[at + _WIDTH], 1, _search.LIST_WORK
     if api.turns_left(table) == 0:
-        best[0], work = _playouts.quick_placement(world, mind, searcher)
+        best[0], work = _search.quick_placement(world, mind, searcher)
     else:
-        weights, stacks = f.weights_for(searcher.fitted, table), may_stack(table, searcher)
+        weights, stacks = f.weights_for(searcher.all_weights, table), may_stack(table, searcher)
         # The last turn needs no listing, so the one before it can afford more.
-        room = min(2 * width if api.turns_left(table) == 1 else width, _WIDEST)
-        count = _quick.shortlist(table, hand_asked(world), mind, weights, stacks, best, room)
+        limit = min(2 * width if api.turns_left(table) == 1 else width, _MAX_LISTED)
+        count = _quick.shortlist(table, hand_asked(world), mind, weights, stacks, best, limit)
     for i in range(count - 1, -1, -1):
         tried = frames[at + _TRIED] > 0 and choice_in(best[i]) == frames[at + _KILLER]
-        if not tried and worth_in(best[0]) - worth_in(best[i]) <= _REACH * width:
+        if not tried and worth_in(best[0]) - worth_in(best[i]) <= _MAX_GAP * width:
             _push(frames, at, move_of(choice_in(best[i]), api.NONE))
     frames[at + _LISTED] = 1
     return work
@@ -98,58 +119,64 @@ def _list(world: World, mind: Mind, searcher: Searcher, at: int) -> int:
 
 @api.kernel
 def _back_up(frames: Row[int], at: int, worth: int, covered: int) -> None:
-    """Note the searcher's worth of a frame's move, whose best reply covers these tiles."""
+    """Record the result of a frame's current move, and push any follow-up searches.
+
+    `worth` is for the searcher. `covered` are the tiles under the best reply, from `tiles_under`.
+    """
     worth, move = worth * frames[at + _SIGN], frames[at + _MOVE]
-    if frames[at + _NARROWED] and worth > frames[at + _ALPHA]:
-        _push(frames, at, move | _AGAIN)
+    if frames[at + _REDUCED] and worth > frames[at + _ALPHA]:
+        _push(frames, at, move | _SEARCH_AGAIN)
         return
-    if worth > frames[at + _MOST]:
-        frames[at + _MOST], frames[at + _BEST] = worth, move
+    if worth > frames[at + _BEST_WORTH]:
+        frames[at + _BEST_WORTH], frames[at + _BEST_MOVE] = worth, move
         frames[at + _ALPHA] = max(frames[at + _ALPHA], worth)
     while covered and frames[at + _MAY_SECURE]:
-        _push(frames, at, move_of(answer_in(move), _moves.first_turn_in(covered)))
+        _push(frames, at, move_of(answer_in(move), _search.first_turn_in(covered)))
         covered >>= 8
 
 
 @api.inline
 def _may_secure(child: World, searcher: Searcher, seat: int, promising: bool) -> bool:
-    """For the seat that has just placed. A smartie that could still stack is seldom spent so."""
+    """Return whether to try a securing for the seat that has just placed.
+
+    A smartie that could still be used to stack is spent only after a promising placement.
+    """
     table = api.table_of(child)
     side = api.side_of(table, seat)
     if side == side_asked(table) or (side == searcher.side and not searcher.secures):
         return False
-    barred = side == searcher.side and not searcher.stacks
-    return promising or barred or api.smarties(table, seat) > api.turns_left_to(table, seat)
+    never_stacks = side == searcher.side and not searcher.stacks
+    return promising or never_stacks or api.smarties(table, seat) > api.turns_left_to(table, seat)
 
 
 @api.kernel
 def _try_next(world: World, mind: Mind, searcher: Searcher, level: int) -> bool:
-    """Make a frame's next move, and open the frame below. False if the game ends instead."""
-    frames, at = api.workspace(mind), level * _FRAME
+    """Make a frame's next move and open the frame below. Return False if the game ends instead."""
+    frames, at = api.workspace(mind), level * _FRAME_SIZE
     frames[at + _PENDING] -= 1
     move, width = frames[at + _MOVES + frames[at + _PENDING]], frames[at + _WIDTH]
-    again, move = move >= _AGAIN, move & ~_AGAIN
-    secured = _moves.secured_in(move) != api.NONE
+    again, move = move >= _SEARCH_AGAIN, move & ~_SEARCH_AGAIN
+    secured = _search.secured_in(move) != api.NONE
     frames[at + _TRIED] += int(not again and not secured)
-    frames[at + _MOVE], frames[at + _NARROWED] = move, 0
+    frames[at + _MOVE], frames[at + _REDUCED] = move, 0
     child, seat = _copy(world, mind, level + 1), api.seat_asked(api.table_of(world))
-    table, could_secure = api.table_of(child), _moves.make(child, mind, searcher, move)
+    table, could_secure = api.table_of(child), _search.make_move(child, mind, searcher, move)
     if api.phase(table) == api.OVER:
-        _back_up(frames, at, _playouts.outcome(table, searcher.side), 0)
+        _back_up(frames, at, _search.outcome(table, searcher.side, _search.WIN_BONUS), 0)
         return False
     promising = _SECURING_SHARE * frames[at + _TRIED] <= width
     frames[at + _MAY_SECURE] = int(could_secure and _may_secure(child, searcher, seat, promising))
     alpha, beta = frames[at + _ALPHA], frames[at + _BETA]
     narrower = max(width // (frames[at + _TRIED] + secured), 1)
-    is_late = not again and frames[at + _MOST] > -UNBEATEN
+    is_late = not again and frames[at + _BEST_WORTH] > -INFINITY
     if is_late and narrower < width and api.turns_left(table) > 0:
-        frames[at + _NARROWED], width, beta = 1, narrower, alpha + 1
-    sign, below = 1 if side_asked(table) == searcher.side else -1, at + _FRAME
+        frames[at + _REDUCED], width, beta = 1, narrower, alpha + 1
+    sign, below = 1 if side_asked(table) == searcher.side else -1, at + _FRAME_SIZE
     if sign != frames[at + _SIGN]:
         alpha, beta = -beta, -alpha
-    _open(frames, below, sign, alpha, beta, width)
+    _open_frame(frames, below, sign, alpha, beta, width)
     killer = frames[below + _KILLER]
-    # A third side's killer might be mere spite.
+    # With three sides, a rival's killer may hurt the searcher without being good for the rival.
     if (sign > 0 or api.sides(table) == 2) and _is_legal(child, killer, may_stack(table, searcher)):
         _push(frames, below, move_of(killer, api.NONE))
     return True
@@ -166,46 +193,48 @@ def search(
     width: int,
     budget: int,
 ) -> tuple[int, int, int]:
-    """The best of the moves from `first` to before `end` in `worlds[0]`, its worth, and the work.
+    """Search `moves[first:end]` in `worlds[0]`. Return the best move, its worth and the work.
 
-    With a `budget` of 0 it takes the moves as they are. With more it also tries securings after
-    them, and if the budget runs out it returns the best so far.
+    With a `budget` of 0 there is no limit, and the moves are taken as given. Otherwise they are
+    also tried with securings, and if the budget runs out the best move so far is returned.
     """
     frames, level, work = api.workspace(mind), 0, 0
-    _open(frames, 0, 1, -UNBEATEN, UNBEATEN, width)
+    _open_frame(frames, 0, 1, -INFINITY, INFINITY, width)
     for i in range(end - 1, first - 1, -1):
         _push(frames, 0, moves[i])
-    frames[_LISTED], frames[_BEST] = 1, moves[first]
+    frames[_LISTED], frames[_BEST_MOVE] = 1, moves[first]
     while budget == 0 or work < budget:
-        at, world = level * _FRAME, worlds[level]
+        at, world = level * _FRAME_SIZE, worlds[level]
         undecided = frames[at + _ALPHA] < frames[at + _BETA]
         if undecided and frames[at + _PENDING]:
             level += _try_next(world, mind, searcher, level)
             frames[_MAY_SECURE] &= budget > 0
-            work += _moves.MAKING
+            work += _search.MOVE_WORK
         elif undecided and not frames[at + _LISTED]:
-            work += _list(world, mind, searcher, at)
+            work += _push_placements(world, mind, searcher, at)
         elif level > 0:
-            frames[at + _KILLER] = reply = answer_in(frames[at + _BEST])
-            covered = _moves.tiles_under(api.table_of(world), api.spot_in(reply))
-            _back_up(frames, at - _FRAME, frames[at + _MOST] * frames[at + _SIGN], covered)
+            frames[at + _KILLER] = reply = answer_in(frames[at + _BEST_MOVE])
+            covered = _search.tiles_under(api.table_of(world), api.spot_in(reply))
+            _back_up(
+                frames, at - _FRAME_SIZE, frames[at + _BEST_WORTH] * frames[at + _SIGN], covered
+            )
             level -= 1
         else:
             break
-    return frames[_BEST], frames[_MOST], work
+    return frames[_BEST_MOVE], frames[_BEST_WORTH], work
 
 
 @api.kernel
-def _sweep(
+def _try_all_placements(
     worlds: Worlds, mind: Mind, searcher: Searcher, moves: Row[int], chosen: int, budget: int
 ) -> int:
-    """Try every legal placement against the chosen move, a row at a time."""
+    """Search every legal placement against `chosen`, a row at a time. Return the best move."""
     table, hand, count = api.table_of(worlds[0]), hand_asked(worlds[0]), 1
     for n in range(api.legal_count(hand)):
         placement = api.nth_placement(table, hand, n)
         moves[count] = move_of(placement, api.NONE)
         count += searcher.stacks or not api.is_stack(table, api.spot_in(placement))
-        if budget > 0 and (count == _WIDEST or n == api.legal_count(hand) - 1):
+        if budget > 0 and (count == _MAX_LISTED or n == api.legal_count(hand) - 1):
             moves[0] = chosen
             chosen, _, work = search(worlds, mind, searcher, moves, 0, count, _FULL_WIDTH, budget)
             budget, count = budget - work, 1
@@ -218,7 +247,11 @@ def _sweep(
 def best_move(
     world: World, mind: Mind, searcher: Searcher, moves: Row[int], count: int, budget: int
 ) -> int:
-    """For a world that is the real game: search it ever wider, the best placement so far first."""
+    """Return the best move when no tile is hidden, so that `world` is the real game.
+
+    The search is repeated ever wider until the budget is spent, with the best placement so far
+    first.
+    """
     worlds, chosen = prepare(world, mind), moves[0]
     # With one turn left there is nothing to learn from a narrow search.
     width = _FULL_WIDTH if api.turns_left(api.table_of(world)) == 1 else 2
@@ -226,7 +259,7 @@ def best_move(
         end = min(count, 3 * width)
         best, _, work = search(worlds, mind, searcher, moves, 0, end, width, budget)
         budget -= work
-        # A search that was cut short may not have come to the securing that the last one chose.
+        # A search that was cut short may not have reached the securing that the last one chose.
         if budget > 0 or best != moves[0]:
             chosen = best
         at = 0
@@ -235,4 +268,4 @@ def best_move(
         for i in range(at, 0, -1):
             moves[i], moves[i - 1] = moves[i - 1], moves[i]
         width += max(1, width // 2)
-    return _sweep(worlds, mind, searcher, moves, chosen, budget)
+    return _try_all_placements(worlds, mind, searcher, moves, chosen, budget)

@@ -1,8 +1,8 @@
-"""What the bots with fitted weights look at in a position, just after a seat has placed its tile.
+"""The features of a position just after a seat has placed its tile, and their weights.
 
-A position's worth is a weighted sum of these features. Only differences in worth mean anything:
-they predict differences in the final margin. Weights that are not *aware* of the rules take every
-turn to allow a stack, and do without the features that only aware ones have.
+A position's *worth* is the weighted sum of its features. Only differences in worth mean anything:
+they predict differences in the final margin. The `describe_*` functions each write some features
+into a row of zeros. Throughout, `stacks` is false for a bot that plays with `stack=false`.
 """
 
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from simulator import api
 from simulator.api import Areas, Hand, Lanes, Row, Table
 
 NAMES = (
-    # The largest areas, handicaps included. The last is for three players.
+    # The largest areas, handicaps included. Only three players have a trailing rival.
     "own_area",
     "leading_rival_area",
     "trailing_rival_area",
@@ -35,13 +35,14 @@ NAMES = (
     "kept_rival_squared",
     "kept_own_by_rival",
     "kept_diagonal",
-    # Only for aware weights: a smartie left to the seat with the last chance to stack of anyone,
-    # to one that may not stack on its next turn, and how far house points count beyond their face.
+    # Whether the seat has a smartie, and the game's last turn that allows a stack.
     "own_last_stack",
     "next_last_stack",
+    # Whether it has a smartie, but may not stack on its next turn.
     "own_held_back",
+    # The lead in house points. This weight is added to their face value.
     "house_lead",
-    # What a tile could gain next, in sixteenths of a point. The quick weights do without these.
+    # What a tile could gain next, in sixteenths of a point. From here on, full weights only.
     *(
         f"{whose}_{action}_{measure}"
         for whose in ("our", "their")
@@ -52,7 +53,7 @@ NAMES = (
     "their_move",
     "our_kept_lay",
     "our_kept_move",
-    # Only for aware weights: some of those again if our side moves next, or others move twice.
+    # Some of those again, but only if our side moves next, or if the rivals move twice in a row.
     *(f"again_{name}" for name in ("our_move", "our_kept_move", "their_move")),
     *(f"twice_{name}" for name in ("their_move", "their_lay_breadth", "their_stack_breadth")),
     # The best gain at a second spot, and the areas that may yet become the largest.
@@ -63,54 +64,57 @@ NAMES = (
     "rival_spread",
 )
 COUNT = len(NAMES)
-OWN_AREA, LEADING_RIVAL, TRAILING_RIVAL, NEUTRAL = range(4)
+
+# Indices into NAMES. Where several features belong together, the index is that of the first.
+OWN_AREA = NAMES.index("own_area")
+LEADING_RIVAL = NAMES.index("leading_rival_area")
+TRAILING_RIVAL = NAMES.index("trailing_rival_area")
+NEUTRAL = NAMES.index("neutral_held")
 OWN_BULK, RIVAL_BULK = NAMES.index("own_bulk"), NAMES.index("rival_bulk")
 OWN_SMARTIES, NEXT_SMARTIES = NAMES.index("own_smarties_1"), NAMES.index("next_smarties_1")
 PARTNER_SMARTIES, OTHER_SMARTIES = NAMES.index("partner_smarties"), NAMES.index("other_smarties")
 KEPT = NAMES.index("kept_own")
+OWN_LAST, NEXT_LAST = NAMES.index("own_last_stack"), NAMES.index("next_last_stack")
+HELD_BACK, HOUSE_LEAD = NAMES.index("own_held_back"), NAMES.index("house_lead")
 OUR_LAY, OUR_STACK = NAMES.index("our_lay_best"), NAMES.index("our_stack_best")
 THEIR_LAY, THEIR_STACK = NAMES.index("their_lay_best"), NAMES.index("their_stack_best")
-OUR_MOVE, THEIR_MOVE, OUR_KEPT_LAY, OUR_KEPT_MOVE = (NAMES.index("our_move") + i for i in range(4))
-OWN_LAST, NEXT_LAST, HELD_BACK, HOUSE_LEAD = range(OUR_LAY - 4, OUR_LAY)
+OUR_MOVE, THEIR_MOVE = NAMES.index("our_move"), NAMES.index("their_move")
+OUR_KEPT_LAY, OUR_KEPT_MOVE = NAMES.index("our_kept_lay"), NAMES.index("our_kept_move")
 AGAIN, TWICE = NAMES.index("again_our_move"), NAMES.index("twice_their_move")
-SECOND, SPREAD = NAMES.index("our_second_stack"), NAMES.index("own_spread")
+OUR_SECOND_STACK = NAMES.index("our_second_stack")
+THEIR_SECOND_STACK = NAMES.index("their_second_stack")
+THEIR_SECOND_LAY = NAMES.index("their_second_lay")
+OWN_SPREAD, RIVAL_SPREAD = NAMES.index("own_spread"), NAMES.index("rival_spread")
 QUICK_COUNT = OUR_LAY
 
 SMARTIE_CAPS = api.Lookup((1, 3, 6, 12))
-POINT = api.POINT  # in worths and weights
+POINT = api.POINT  # one point, in the unit of worths and weights
 MAX_TURNS = 96
-#: Where the weights say whether they are aware.
-AWARE = MAX_TURNS * 2 * COUNT
 
 
 class Weights(NamedTuple):
-    """For each number of turns left: the quick weights, then the full ones."""
+    """The weights for one turn: COUNT quick weights, followed by COUNT full weights."""
 
-    table: Row[int]
-    start: int
-
-
-@api.inline
-def weights_for(fitted: Row[int], table: Table) -> Weights:
-    return Weights(fitted, api.turns_left(table) * 2 * COUNT)
+    values: Row[int]  # for every number of turns left
+    start: int  # where this turn's begin
 
 
 @api.inline
-def is_aware(weights: Weights) -> bool:
-    return weights.table[AWARE] != 0
+def weights_for(all_weights: Row[int], table: Table) -> Weights:
+    return Weights(all_weights, api.turns_left(table) * 2 * COUNT)
 
 
 @api.inline
-def quick(weights: Weights, feature: int) -> int:
-    return weights.table[weights.start + feature]
+def quick_weight(weights: Weights, feature: int) -> int:
+    return weights.values[weights.start + feature]
 
 
 @api.inline
-def weighed(features: Row[int], weights: Weights) -> int:
-    """The full worth."""
+def full_worth(features: Row[int], weights: Weights) -> int:
+    """Return the sum of the features times their full weights."""
     worth = 0
     for feature in range(COUNT):
-        worth += weights.table[weights.start + COUNT + feature] * features[feature]
+        worth += weights.values[weights.start + COUNT + feature] * features[feature]
     return worth
 
 
@@ -121,7 +125,10 @@ def _clamped(pull: Lanes, limit: int) -> Lanes:
 
 @api.inline
 def neutral_features(areas: Areas) -> tuple[Lanes, Lanes, Lanes, Lanes, Lanes]:
-    """For side 0. Until late, spare contacts count for far more than who holds an area now."""
+    """Return the five `neutral_*` features of each area, as side 0 sees them.
+
+    Until late in the game, spare contacts count for far more than who holds an area now.
+    """
     size, pull = areas.size, areas.pull & (areas.size > 0)
     held, safe = _clamped(pull, 1), _clamped(pull, 8)
     return size * held, size * safe, api.minimum(size, 8) * safe, held, _clamped(pull, 3)
@@ -129,7 +136,7 @@ def neutral_features(areas: Areas) -> tuple[Lanes, Lanes, Lanes, Lanes, Lanes]:
 
 @api.inline
 def bulk(size: Lanes) -> Lanes:
-    """The square of a small area's size, so that joining areas pays before they are the largest."""
+    """Return size squared, or 12 times a larger size. This rewards joining small areas."""
     return api.minimum(size, 12) * size
 
 
@@ -140,7 +147,7 @@ def area_score(table: Table, side: int) -> int:
 
 @api.inline
 def rival_scores(table: Table, side: int) -> tuple[int, int]:
-    """The leading rival's `area_score`, and with three players the other's."""
+    """Return the `area_score` of the leading rival, and that of the other rival or else 0."""
     one = area_score(table, 1 if side == 0 else 0)
     if api.sides(table) == 2:
         return one, 0
@@ -165,7 +172,7 @@ def describe_areas(features: Row[int], table: Table, side: int) -> None:
 
 @api.inline
 def house_lead(table: Table, side: int) -> int:
-    """A side's house points less its rival's, or the mean of two rivals', as a worth."""
+    """Return the side's house points minus its rivals' mean, as a worth."""
     rivals = -api.house_points(table, side)
     for each in range(api.sides(table)):
         rivals += api.house_points(table, each)
@@ -174,7 +181,7 @@ def house_lead(table: Table, side: int) -> int:
 
 @api.inline
 def next_rival(table: Table) -> int:
-    """The next seat to play that is not on the side on turn, if there is any."""
+    """Return the next seat to play that is not on the side on turn, if one still plays."""
     turn, side = api.turn(table) + 1, api.side_of(table, api.seat_on(table, api.turn(table)))
     while turn <= _last_turn(table) and api.side_of(table, api.seat_on(table, turn)) == side:
         turn += 1
@@ -183,11 +190,12 @@ def next_rival(table: Table) -> int:
 
 @api.kernel
 def describe_spread(features: Row[int], table: Table, side: int) -> None:
+    """Sum the `bulk` of the areas that are smaller than their colour's largest."""
     for batch in range(api.area_batches(table)):
         for other in range(api.sides(table)):
             size = api.areas_of(table, other, batch).size
-            lesser = size & (size < api.largest_area(table, other))
-            features[SPREAD + (other != side)] += api.total(bulk(lesser))
+            smaller = size & (size < api.largest_area(table, other))
+            features[OWN_SPREAD if other == side else RIVAL_SPREAD] += api.total(bulk(smaller))
 
 
 @api.inline
@@ -196,13 +204,13 @@ def _last_turn(table: Table) -> int:
 
 
 @api.kernel
-def _spendable(table: Table, weights: Weights, seat: int) -> int:
-    """How many of its smarties a seat has the turns to stack with, after this turn."""
-    most = min(api.smarties(table, seat), api.turns_left_to(table, seat))
-    if not (is_aware(weights) and api.house_rules_forbid(table)):
-        return most if api.stacking_is_on(table) else 0
+def _spendable(table: Table, seat: int) -> int:
+    """Count the smarties that the seat will have turns to stack with, after this turn."""
+    limit = min(api.smarties(table, seat), api.turns_left_to(table, seat))
+    if not api.house_rules_forbid(table):
+        return limit if api.stacking_is_on(table) else 0
     turn, chances = api.turn(table) + 1, 0
-    while turn <= _last_turn(table) and chances < most:
+    while turn <= _last_turn(table) and chances < limit:
         chances += api.seat_on(table, turn) == seat and api.stacks_allowed_on(table, turn)
         turn += 1
     return chances
@@ -210,7 +218,7 @@ def _spendable(table: Table, weights: Weights, seat: int) -> int:
 
 @api.kernel
 def _last_to_stack(table: Table) -> int:
-    """The seat of the last turn to come that allows a stack, or NONE."""
+    """Return the seat of the last future turn that allows a stack, or NONE."""
     for turn in range(_last_turn(table), api.turn(table), -1):
         if api.stacks_allowed_on(table, turn):
             return api.seat_on(table, turn)
@@ -219,6 +227,7 @@ def _last_to_stack(table: Table) -> int:
 
 @api.inline
 def _is_held_back(table: Table, seat: int) -> bool:
+    """Return whether the seat has another turn, and may not stack on it."""
     for turn in range(api.turn(table) + 1, _last_turn(table) + 1):
         if api.seat_on(table, turn) == seat:
             return not api.stacks_allowed_on(table, turn)
@@ -226,12 +235,10 @@ def _is_held_back(table: Table, seat: int) -> bool:
 
 
 @api.kernel
-def describe_smarties(
-    features: Row[int], table: Table, weights: Weights, seat: int, stacks: bool
-) -> None:
+def describe_smarties(features: Row[int], table: Table, seat: int, stacks: bool) -> None:
     rival = next_rival(table)
     for other in range(api.players(table)):
-        smarties = _spendable(table, weights, other) * (stacks or other != seat)
+        smarties = _spendable(table, other) if stacks or other != seat else 0
         if other == seat or other == rival:  # noqa: SIM109 - a tuple compiles slowly
             first = OWN_SMARTIES if other == seat else NEXT_SMARTIES
             for i in range(4):
@@ -239,22 +246,24 @@ def describe_smarties(
         else:
             partner = api.side_of(table, other) == api.side_of(table, seat)
             features[PARTNER_SMARTIES if partner else OTHER_SMARTIES] = min(smarties, 6)
-    if is_aware(weights):
-        last = _last_to_stack(table)
-        features[OWN_LAST] = features[OWN_SMARTIES] * (last == seat)
-        features[NEXT_LAST] = features[NEXT_SMARTIES] * (last == rival)
-        features[HELD_BACK] = features[OWN_SMARTIES] * _is_held_back(table, seat)
+    last = _last_to_stack(table)
+    if last == seat:
+        features[OWN_LAST] = features[OWN_SMARTIES]
+    if last == rival:
+        features[NEXT_LAST] = features[NEXT_SMARTIES]
+    if _is_held_back(table, seat):
+        features[HELD_BACK] = features[OWN_SMARTIES]
 
 
 @api.kernel
 def smartie_price(table: Table, weights: Weights, seat: int) -> int:
-    """What a seat loses, by the quick weights, in spending one."""
+    """Return the quick worth that the seat loses by spending one smartie."""
     smarties, price = api.smarties(table, seat), 0
-    if _spendable(table, weights, seat) == smarties:
+    if _spendable(table, seat) == smarties:
         for i in range(4):
-            price += quick(weights, OWN_SMARTIES + i) if smarties <= SMARTIE_CAPS[i] else 0
-        if smarties == 1 and is_aware(weights) and _last_to_stack(table) == seat:
-            price += quick(weights, OWN_LAST)
+            price += quick_weight(weights, OWN_SMARTIES + i) if smarties <= SMARTIE_CAPS[i] else 0
+        if smarties == 1 and _last_to_stack(table) == seat:
+            price += quick_weight(weights, OWN_LAST)
     return max(price, 0)
 
 
@@ -271,15 +280,16 @@ def _tile_features(table: Table, side: int, tile: int) -> tuple[int, int, int, i
 
 @api.kernel
 def tile_worth(table: Table, weights: Weights, side: int, tile: int) -> int:
-    """What holding a tile is worth to a side, by the quick weights."""
+    """Return the quick worth to a side of holding this tile."""
     features, worth = _tile_features(table, side, tile), 0
     for i in range(6):
-        worth += quick(weights, KEPT + i) * features[i]
+        worth += quick_weight(weights, KEPT + i) * features[i]
     return worth
 
 
 @api.kernel
 def describe_hand(features: Row[int], table: Table, hand: Hand, played: int) -> None:
+    """Sum the features of the tiles in hand, leaving out one copy of the tile `played`."""
     tiles, side = api.tiles_in(hand), api.side_of(table, api.seat(hand))
     while tiles:
         tile = api.lowest_bit(tiles)

@@ -1,4 +1,7 @@
-"""The quick evaluation: all the faces at a spot at once, by what they do to the areas."""
+"""The quick evaluation, which values placements without making them.
+
+It values up to 32 at once, one per lane, by their effect on the areas, the smarties and the hand.
+"""
 
 from typing import NamedTuple
 
@@ -7,13 +10,13 @@ from simulator.api import Areas, Corners, Fan, Hand, Lanes, Mind, Row, Shore, Si
 from strategies import _features as f
 from strategies._features import Weights
 
-COARSE = 3  # lanes hold 16 bits, so their worths are shifted down by this many
-WORST = -30000
+LANE_SHIFT = 3  # Lanes hold 16 bits, so worths in them are shifted right by this many bits.
+WORST = -30000  # the worth of an illegal placement
 _MAX_HOUSE_GAIN = 60  # in points; more might not fit a lane
 
 
-class Scales(NamedTuple):
-    """The quick weights of the areas, for one side, in the lanes' units."""
+class AreaWeights(NamedTuple):
+    """The quick weights of the area features for one side, in the lanes' unit."""
 
     side: int
     own: int
@@ -21,106 +24,111 @@ class Scales(NamedTuple):
     trailing: int
     now: int  # the worth of the largest areas as they are
     neutral: tuple[int, int, int, int, int]
-    own_bulk: int  # these two are small, so they keep the finer unit
+    own_bulk: int  # The two bulk weights are small, so they are not shifted.
     rival_bulk: int
 
 
 @api.inline
-def coarse(worth: int) -> int:
-    return (worth + (1 << COARSE - 1)) >> COARSE
+def to_lanes(worth: int) -> int:
+    """Round a worth to the lanes' unit."""
+    return (worth + (1 << LANE_SHIFT - 1)) >> LANE_SHIFT
 
 
 @api.inline
-def _scale(weights: Weights, feature: int) -> int:
-    return coarse(f.quick(weights, feature))
+def _lane_weight(weights: Weights, feature: int) -> int:
+    return to_lanes(f.quick_weight(weights, feature))
 
 
 @api.inline
-def scales_for(table: Table, weights: Weights, side: int) -> Scales:
-    own, leading = _scale(weights, f.OWN_AREA), _scale(weights, f.LEADING_RIVAL)
-    trailing, rivals = _scale(weights, f.TRAILING_RIVAL), f.rival_scores(table, side)
+def area_weights_for(table: Table, weights: Weights, side: int) -> AreaWeights:
+    own, leading = _lane_weight(weights, f.OWN_AREA), _lane_weight(weights, f.LEADING_RIVAL)
+    trailing, rivals = _lane_weight(weights, f.TRAILING_RIVAL), f.rival_scores(table, side)
     now = own * f.area_score(table, side) + leading * rivals[0] + trailing * rivals[1]
     sign = 1 - 2 * side
     neutral = (
-        sign * _scale(weights, f.NEUTRAL),
-        sign * _scale(weights, f.NEUTRAL + 1),
-        sign * _scale(weights, f.NEUTRAL + 2),
-        sign * _scale(weights, f.NEUTRAL + 3),
-        sign * _scale(weights, f.NEUTRAL + 4),
+        sign * _lane_weight(weights, f.NEUTRAL),
+        sign * _lane_weight(weights, f.NEUTRAL + 1),
+        sign * _lane_weight(weights, f.NEUTRAL + 2),
+        sign * _lane_weight(weights, f.NEUTRAL + 3),
+        sign * _lane_weight(weights, f.NEUTRAL + 4),
     )
-    bulks = f.quick(weights, f.OWN_BULK), f.quick(weights, f.RIVAL_BULK)
-    return Scales(side, own, leading, trailing, now, neutral, bulks[0], bulks[1])
+    bulks = f.quick_weight(weights, f.OWN_BULK), f.quick_weight(weights, f.RIVAL_BULK)
+    return AreaWeights(side, own, leading, trailing, now, neutral, bulks[0], bulks[1])
 
 
 @api.inline
-def _neutral_worth(scales: Scales, areas: Areas) -> Lanes:
-    (a, b, c, d, e), by = f.neutral_features(areas), scales.neutral
-    return a * by[0] + b * by[1] + c * by[2] + d * by[3] + e * by[4]
+def _neutral_worth(area_weights: AreaWeights, areas: Areas) -> Lanes:
+    (a, b, c, d, e), weight = f.neutral_features(areas), area_weights.neutral
+    return a * weight[0] + b * weight[1] + c * weight[2] + d * weight[3] + e * weight[4]
 
 
 @api.inline
-def _bulk_gain(site: Site | Shore, fan: Fan, corners: Corners, scales: Scales) -> Lanes:
+def _bulk_gain(site: Site | Shore, fan: Fan, corners: Corners, area_weights: AreaWeights) -> Lanes:
     size, other = api.sizes_made(site, corners)
     gain = f.bulk(size) + f.bulk(other)
     for index in range(api.areas_near(site, corners)):
         gain += f.bulk(api.area_left(site, fan, corners, index).size)
         gain -= f.bulk(api.area_before(site, corners, index).size)
-    return gain * (scales.own_bulk if corners.side == scales.side else scales.rival_bulk) >> COARSE
+    return (
+        gain
+        * (area_weights.own_bulk if corners.side == area_weights.side else area_weights.rival_bulk)
+        >> LANE_SHIFT
+    )
 
 
 @api.inline
 def survey(table: Table, mind: Mind, spot: int) -> Site:
-    """Only `bulk` looks at the cuts that change no score."""
+    """Survey a spot. Cuts that change no score are included only if `bulk` needs them."""
     return api.survey(table, mind, spot, not api.neutral_scoring_is_on(table))
 
 
 @api.inline
-def gains(table: Table, site: Site | Shore, fan: Fan, scales: Scales) -> Lanes:
-    """How much each face would change the areas' worth to `scales.side`."""
+def gains(table: Table, site: Site | Shore, fan: Fan, area_weights: AreaWeights) -> Lanes:
+    """Return how much each lane's placement changes the areas' worth to `area_weights.side`."""
     first = api.largest_after(site, fan.first) + api.handicap(table, 0)
     second = api.largest_after(site, fan.second) + api.handicap(table, 1)
-    own, rival = (second, first) if scales.side else (first, second)
+    own, rival = (second, first) if area_weights.side else (first, second)
     if api.neutral_scoring_is_on(table):
         made, other_made = api.neutral_made(table, site, fan)
-        gain = _neutral_worth(scales, made) + _neutral_worth(scales, other_made)
+        gain = _neutral_worth(area_weights, made) + _neutral_worth(area_weights, other_made)
         for index in range(api.areas_near(site, fan.third)):
-            gain += _neutral_worth(scales, api.area_left(site, fan, fan.third, index))
-            gain -= _neutral_worth(scales, api.area_before(site, fan.third, index))
+            gain += _neutral_worth(area_weights, api.area_left(site, fan, fan.third, index))
+            gain -= _neutral_worth(area_weights, api.area_before(site, fan.third, index))
     else:
-        gain = _bulk_gain(site, fan, fan.first, scales)
-        gain += _bulk_gain(site, fan, fan.second, scales)
+        gain = _bulk_gain(site, fan, fan.first, area_weights)
+        gain += _bulk_gain(site, fan, fan.second, area_weights)
     if api.sides(table) == 3:
         other = api.largest_after(site, fan.third) + api.handicap(table, 2)
-        own, other = (other, own) if scales.side == 2 else (own, other)
-        gain += _bulk_gain(site, fan, fan.third, scales)
-        gain += api.minimum(rival, other) * scales.trailing
+        own, other = (other, own) if area_weights.side == 2 else (own, other)
+        gain += _bulk_gain(site, fan, fan.third, area_weights)
+        gain += api.minimum(rival, other) * area_weights.trailing
         rival = api.maximum(rival, other)
-    return gain + own * scales.own + rival * scales.leading - scales.now
+    return gain + own * area_weights.own + rival * area_weights.leading - area_weights.now
 
 
 @api.kernel
 def _house_gains(
     table: Table, site: Site, fan: Fan, legal: Lanes, weights: Weights, side: int
 ) -> Lanes:
-    """What each legal face's change of `house_lead` is worth."""
+    """Return the worth of each legal face's change to the side's `house_lead`."""
     after, rivals = api.house_points_after(table, site, fan, legal), api.sides(table) - 1
     gain = api.spread(0)
     for each in range(api.sides(table)):
         gain += (after[each] - api.house_points(table, each)) * (rivals if each == side else -1)
     limit = _MAX_HOUSE_GAIN * rivals
-    point = max(min(f.POINT + f.quick(weights, f.HOUSE_LEAD), 2 * f.POINT), 0)
-    return api.maximum(api.minimum(gain, limit), -limit) * (coarse(point) // rivals)
+    point = max(min(f.POINT + f.quick_weight(weights, f.HOUSE_LEAD), 2 * f.POINT), 0)
+    return api.maximum(api.minimum(gain, limit), -limit) * (to_lanes(point) // rivals)
 
 
 @api.inline
-def parting_costs(table: Table, hand: Hand, weights: Weights) -> Lanes:
-    """For each of the hand's faces, what keeping its tile would be worth."""
-    parting, tiles, side = api.spread(0), api.tiles_in(hand), api.side_of(table, api.seat(hand))
+def tile_costs(table: Table, hand: Hand, weights: Weights) -> Lanes:
+    """Return, for each face in the hand, the worth that is lost by no longer holding its tile."""
+    costs, tiles, side = api.spread(0), api.tiles_in(hand), api.side_of(table, api.seat(hand))
     for place in range(api.count_bits(tiles)):
         worth = f.tile_worth(table, weights, side, api.lowest_bit(tiles))
-        parting = api.with_tile_value(parting, place, coarse(worth))
+        costs = api.with_tile_value(costs, place, to_lanes(worth))
         tiles &= tiles - 1
-    return parting
+    return costs
 
 
 @api.inline
@@ -130,53 +138,56 @@ def worths_at(
     mind: Mind,
     weights: Weights,
     fan: Fan,
-    scales: Scales,
-    parting: Lanes,
+    area_weights: AreaWeights,
+    costs: Lanes,
     price: int,
     index: int,
 ) -> Lanes:
-    """The worth of each of the hand's faces in an open spot, and WORST where it is not legal."""
+    """Return the worth of each of the hand's faces at an open spot, or WORST if it is illegal.
+
+    `price` is what a stack costs, and `index` numbers the spot as `api.open_spot` does.
+    """
     spot = api.open_spot(table, index)
     legal = api.legal_faces(table, index, fan.faces, api.match_waived(hand))
     site, cost = survey(table, mind, spot), price if api.is_stack(table, spot) else 0
-    worths = gains(table, site, fan, scales) - parting - cost
+    worths = gains(table, site, fan, area_weights) - costs - cost
     if api.house_points_are_on(table):
-        worths += _house_gains(table, site, fan, legal, weights, scales.side)
-    return _if(legal, worths)
+        worths += _house_gains(table, site, fan, legal, weights, area_weights.side)
+    return _if_legal(legal, worths)
 
 
 @api.kernel
 def shortlist(
-    table: Table, hand: Hand, mind: Mind, weights: Weights, stacks: bool, best: Row[int], room: int
+    table: Table, hand: Hand, mind: Mind, weights: Weights, stacks: bool, best: Row[int], limit: int
 ) -> int:
-    """Put the `room` best placements in `best` as entries, and return how many there are.
+    """Fill `best` with the `limit` best placements, packed and in order. Return how many.
 
-    No spot has more than two, since a spot's faces tend to be alike.
+    At most two are listed per spot, since a spot's faces tend to be alike.
     """
     seat, fan = api.seat(hand), api.fan_of(table, api.faces_in(hand))
-    scales = scales_for(table, weights, api.side_of(table, seat))
-    price = coarse(f.smartie_price(table, weights, seat))
-    parting = parting_costs(table, hand, weights)
-    for i in range(room):
-        best[i] = entry(WORST, 0)
-    by_shore = 0 if api.house_points_are_on(table) else api.shore_spots(table)
-    for start in range(0, by_shore, api.WIDTH):
-        _list_lays(table, hand, mind, scales, parting, start, best, room)
-    for index in range(by_shore, api.spot_count(table, api.smarties(table, seat) > 0)):
+    area_weights = area_weights_for(table, weights, api.side_of(table, seat))
+    price = to_lanes(f.smartie_price(table, weights, seat))
+    costs = tile_costs(table, hand, weights)
+    for i in range(limit):
+        best[i] = pack(WORST, 0)
+    shore_spots = 0 if api.house_points_are_on(table) else api.shore_spots(table)
+    for start in range(0, shore_spots, api.WIDTH):
+        _list_lays(table, hand, mind, area_weights, costs, start, best, limit)
+    for index in range(shore_spots, api.spot_count(table, api.smarties(table, seat) > 0)):
         # Without `stacks`, it still stacks if the house rules leave nothing else.
         if index == api.shore_spots(table) and not stacks and worth_in(best[0]) > WORST:
             break
         spot = api.open_spot(table, index)
-        worths = worths_at(table, hand, mind, weights, fan, scales, parting, price, index)
+        worths = worths_at(table, hand, mind, weights, fan, area_weights, costs, price, index)
         for _ in range(2):
-            if not api.bits_of(worths > worth_in(best[room - 1])):
+            if not api.bits_of(worths > worth_in(best[limit - 1])):
                 break
             at = best_lane(worths)
             placement = api.placement_of(spot, api.lane(fan.faces, at))
-            insert(best, room, entry(api.lane(worths, at), placement))
+            insert(best, limit, pack(api.lane(worths, at), placement))
             worths = api.where(api.numbered() == at, WORST, worths)
     count = 0
-    while count < room and worth_in(best[count]) > WORST:
+    while count < limit and worth_in(best[count]) > WORST:
         count += 1
     return count
 
@@ -186,39 +197,39 @@ def _list_lays(
     table: Table,
     hand: Hand,
     mind: Mind,
-    scales: Scales,
-    parting: Lanes,
+    area_weights: AreaWeights,
+    costs: Lanes,
     start: int,
     best: Row[int],
-    room: int,
+    limit: int,
 ) -> None:
-    """Do as `shortlist` does for 32 spots at once: here a lane is a spot."""
+    """Add to a shortlist the best lays at the 32 shore spots from `start`, one spot per lane."""
     shore, faces = api.survey_shore(table, mind, start), api.faces_in(hand)
     first = second = api.spread(WORST)
     first_face = second_face = api.spread(0)
     lanes = api.bits_of(faces != 0)
     while lanes:
         at = api.lowest_bit(lanes)
-        face, cost = api.lane(faces, at), api.lane(parting, at)
+        face, cost = api.lane(faces, at), api.lane(costs, at)
         lanes &= lanes - 1
-        worths = gains(table, shore, api.fan_of(table, api.spread(face)), scales) - cost
-        worths = _if(api.fits_shore(shore, face, api.match_waived(hand)), worths)
+        worths = gains(table, shore, api.fan_of(table, api.spread(face)), area_weights) - cost
+        worths = _if_legal(api.fits_shore(shore, face, api.match_waived(hand)), worths)
         second_face = api.where(
             worths > first, first_face, api.where(worths > second, face, second_face)
         )
         first_face = api.where(worths > first, face, first_face)
         first, second = api.maximum(first, worths), api.maximum(second, api.minimum(first, worths))
-    while api.bits_of(first > worth_in(best[room - 1])):
+    while api.bits_of(first > worth_in(best[limit - 1])):
         at = best_lane(first)
         placement = api.placement_of(api.open_spot(table, start + at), api.lane(first_face, at))
-        insert(best, room, entry(api.lane(first, at), placement))
+        insert(best, limit, pack(api.lane(first, at), placement))
         taken = api.numbered() == at
         first, second = api.where(taken, second, first), api.where(taken, WORST, second)
         first_face = api.where(taken, second_face, first_face)
 
 
 @api.inline
-def _if(legal: Lanes, worths: Lanes) -> Lanes:
+def _if_legal(legal: Lanes, worths: Lanes) -> Lanes:
     return api.where(legal, api.maximum(worths, WORST + 1), WORST)
 
 
@@ -228,23 +239,24 @@ def best_lane(worths: Lanes) -> int:
 
 
 @api.inline
-def entry(worth: int, choice: int) -> int:
+def pack(worth: int, choice: int) -> int:
+    """Combine a worth and a choice in one integer, which sorts by the worth."""
     return worth << 32 | choice
 
 
 @api.inline
-def worth_in(listed: int) -> int:
-    return listed >> 32
+def worth_in(packed: int) -> int:
+    return packed >> 32
 
 
 @api.inline
-def choice_in(listed: int) -> int:
-    return listed & 0xFFFF_FFFF
+def choice_in(packed: int) -> int:
+    return packed & 0xFFFF_FFFF
 
 
 @api.inline
 def insert(best: Row[int], count: int, new: int) -> None:
-    """Put an entry in its place among the first `count`, the best first, dropping the last."""
+    """Insert a packed choice among the first `count`, best first. The last one drops out."""
     at = count - 1
     while at > 0 and worth_in(best[at - 1]) < worth_in(new):
         best[at] = best[at - 1]

@@ -1,27 +1,27 @@
-"""The search tree, in the mind's workspace.
+"""The search tree of `mcts`, kept in the mind's workspace.
 
-A *node* is a line of placements from the root: all that the seats see of one another, whatever the
-hidden tiles. Under a node, each hand that has come up has a *menu*: its best placements by the
-quick evaluation, each leading to a node that the menus share.
+A *node* stands for a sequence of placements from the root, which is all that the seats see of one
+another. Each hand that has been sampled at a node has a *move list* there: its best placements by
+the quick evaluation. Move lists that contain the same placement share its child node.
 """
 
 import math
 
 from simulator import api
 from simulator.api import Hand, Mind, Row, Table, World
+from strategies import _decisions, _quick, _search
 from strategies import _features as f
-from strategies import _planning, _quick
 from strategies._quick import choice_in, worth_in
 
-# A node's fields. Its total is for the side that made its placement. Links are 0 for none.
-PLACEMENT, VISITS, TOTAL, CHILD, SIBLING, MENU, NODE_SIZE = range(7)
-# A menu's fields, which its entries follow.
-TILES, LENGTH, NEXT_MENU, MENU_SIZE = range(4)
+# The offsets of a node's fields. TOTAL is for the side that placed. A link of 0 means none.
+PLACEMENT, VISITS, TOTAL, CHILD, SIBLING, FIRST_LIST, NODE_SIZE = range(7)
+# The offsets of a move list's fields. Its entries follow: packed pairs of a prior and a child node.
+TILES, LENGTH, NEXT_LIST, LIST_HEADER = range(4)
 _FREE = 0  # where the tree keeps the index of its first free slot
 
-MENU_LENGTH = 12
-WIN = 6 * f.POINT  # what a win is worth, beyond its margin
-CURIOSITY = 3 * f.POINT
+_MAX_MOVES = 12
+_WIN_BONUS = 6 * f.POINT  # what a win is worth, on top of its margin
+_EXPLORATION = 3 * f.POINT
 
 
 @api.inline
@@ -47,6 +47,7 @@ def new_node(tree: Row[int], placement: int) -> int:
 
 @api.inline
 def _child(tree: Row[int], node: int, placement: int) -> int:
+    """Return the node's child for this placement, adding it if it is new."""
     child = tree[node + CHILD]
     while child and tree[child + PLACEMENT] != placement:
         child = tree[child + SIBLING]
@@ -57,71 +58,68 @@ def _child(tree: Row[int], node: int, placement: int) -> int:
 
 
 @api.kernel
-def _menu(table: Table, hand: Hand, mind: Mind, fitted: Row[int], stacks: bool, node: int) -> int:
-    """This hand's menu at a node, or 0 if it is new and the tree is full."""
+def _move_list(
+    table: Table, hand: Hand, mind: Mind, all_weights: Row[int], stacks: bool, node: int
+) -> int:
+    """Return this hand's move list at a node, adding it if it is new; 0 if the tree is full."""
     tree = api.workspace(mind)
-    menu = tree[node + MENU]
-    while menu and tree[menu + TILES] != api.tiles_in(hand):
-        menu = tree[menu + NEXT_MENU]
-    if menu or tree[_FREE] + MENU_SIZE + MENU_LENGTH * (1 + NODE_SIZE) > api.WORKSPACE:
-        return menu
-    best, weights = api.scratch(), f.weights_for(fitted, table)
-    count = _quick.shortlist(table, hand, mind, weights, stacks, best, MENU_LENGTH)
-    menu = _allocate(tree, MENU_SIZE + count)
-    tree[menu + TILES], tree[menu + LENGTH] = api.tiles_in(hand), count
-    tree[menu + NEXT_MENU], tree[node + MENU] = tree[node + MENU], menu
+    moves = tree[node + FIRST_LIST]
+    while moves and tree[moves + TILES] != api.tiles_in(hand):
+        moves = tree[moves + NEXT_LIST]
+    if moves or tree[_FREE] + LIST_HEADER + _MAX_MOVES * (1 + NODE_SIZE) > api.WORKSPACE:
+        return moves
+    best, weights = api.scratch(), f.weights_for(all_weights, table)
+    count = _quick.shortlist(table, hand, mind, weights, stacks, best, _MAX_MOVES)
+    moves = _allocate(tree, LIST_HEADER + count)
+    tree[moves + TILES], tree[moves + LENGTH] = api.tiles_in(hand), count
+    tree[moves + NEXT_LIST], tree[node + FIRST_LIST] = tree[node + FIRST_LIST], moves
     for i in range(count):
-        behind = worth_in(best[i]) - worth_in(best[0]) << _quick.COARSE
-        tree[menu + MENU_SIZE + i] = _quick.entry(behind, _child(tree, node, choice_in(best[i])))
-    return menu
+        behind = worth_in(best[i]) - worth_in(best[0]) << _quick.LANE_SHIFT
+        tree[moves + LIST_HEADER + i] = _quick.pack(behind, _child(tree, node, choice_in(best[i])))
+    return moves
 
 
 @api.inline
-def _select(tree: Row[int], menu: int, visits: int) -> int:
-    """The entry with the best upper bound, among more of them the more the node is visited.
+def _select(tree: Row[int], moves: int, visits: int) -> int:
+    """Return the child with the best upper confidence bound, with progressive widening.
 
-    Square roots and quotients, unlike logarithms, are rounded alike on every machine.
+    The bound uses square roots because logarithms are not rounded alike on every machine.
     """
     root = math.sqrt(visits)
-    curiosity, chosen, most = CURIOSITY * math.sqrt(root), 0, -math.inf
-    for i in range(min(tree[menu + LENGTH], 1 + int(root))):
-        listed = tree[menu + MENU_SIZE + i]
+    exploration, chosen, best_bound = _EXPLORATION * math.sqrt(root), 0, -math.inf
+    for i in range(min(tree[moves + LENGTH], 1 + int(root))):
+        listed = tree[moves + LIST_HEADER + i]
         child = choice_in(listed)
-        seen = tree[child + VISITS]
-        if seen == 0:
+        child_visits = tree[child + VISITS]
+        if child_visits == 0:
             return child
-        bound = (tree[child + TOTAL] + worth_in(listed)) / seen + curiosity / math.sqrt(seen)
-        chosen, most = (child, bound) if bound > most else (chosen, most)
+        bound = (tree[child + TOTAL] + worth_in(listed)) / child_visits + exploration / math.sqrt(
+            child_visits
+        )
+        chosen, best_bound = (child, bound) if bound > best_bound else (chosen, best_bound)
     return chosen
 
 
 @api.kernel
-def iterate(world: World, mind: Mind, fitted: Row[int], node: int, barred: int) -> int:
-    """Go down from a candidate to a new node, play to the end, and credit the line.
+def iterate(world: World, mind: Mind, all_weights: Row[int], node: int, no_stack_side: int) -> int:
+    """Descend from a candidate's node to a new one, play to the end, and update the nodes passed.
 
-    Returns the outcome for the searching side. The side `barred`, if any, never stacks.
+    Returns the outcome for the searching side. `no_stack_side` does not stack; it may be NONE.
     """
-    tree, table, line, length = api.workspace(mind), api.table_of(world), api.scratch(), 0
+    tree, table, path, length = api.workspace(mind), api.table_of(world), api.scratch(), 0
     searcher = side = api.side_of(table, api.seat_asked(table))
     while node:
-        line[length] = node << 2 | side
+        path[length] = node << 2 | side
         length += 1
         api.answer(world, tree[node + PLACEMENT])
-        if not _planning.to_placement(world) or tree[node + VISITS] == 0:
+        if not _decisions.skip_to_placement(world) or tree[node + VISITS] == 0:
             break
         hand = api.hand_of(world, api.seat_asked(table))
         side = api.side_of(table, api.seat(hand))
-        menu = _menu(table, hand, mind, fitted, side != barred, node)
-        node = _select(tree, menu, tree[node + VISITS]) if menu else 0
-    _planning.play_until(world, mind, fitted, barred, api.NONE)
+        moves = _move_list(table, hand, mind, all_weights, side != no_stack_side, node)
+        node = _select(tree, moves, tree[node + VISITS]) if moves else 0
+    _decisions.play_until(world, mind, all_weights, no_stack_side, api.NONE)
     for i in range(length):
-        tree[(line[i] >> 2) + VISITS] += 1
-        tree[(line[i] >> 2) + TOTAL] += _outcome(table, line[i] & 3)
-    return _outcome(table, searcher)
-
-
-@api.inline
-def _outcome(table: Table, side: int) -> int:
-    winners = api.winners(table)
-    share = WIN * (winners >> side & 1) // api.count_bits(winners)
-    return api.lead_now(table, side) * f.POINT + share
+        tree[(path[i] >> 2) + VISITS] += 1
+        tree[(path[i] >> 2) + TOTAL] += _search.outcome(table, path[i] & 3, _WIN_BONUS)
+    return _search.outcome(table, searcher, _WIN_BONUS)

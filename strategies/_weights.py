@@ -1,7 +1,8 @@
-"""Fitted weights: as a file or a run keeps them, and as `Weights` reads them.
+"""Reads fitted weights, and lays them out for compiled code.
 
-A *fit* has `knots`, the numbers of turns left between which the weights are linear; whether it is
-`aware`; and under `quick` and `full`, by feature, a weight for each knot.
+A *fit* is a set of weights as weights.json or a run stores it. Its `knots` are numbers of turns
+left. Under `quick` and `full` it has, for each feature, one weight per knot; between knots the
+weights are linear. A feature that is left out has weight 0, and any other key is ignored.
 """
 
 import json
@@ -20,25 +21,26 @@ Fit = Mapping[str, Any]
 
 
 def profile_of(rules: api.Rules) -> str:
-    """The kind of game whose shipped weights serve these rules."""
-    plain = rules.sides == 2 and not rules.neutral_scoring
-    return "no neutral scoring" if plain else f"{rules.players} players"
+    """Return the key in weights.json of the fit that serves these rules."""
+    if rules.sides == 2 and not rules.neutral_scoring:
+        return "no neutral scoring"
+    return f"{rules.players} players"
 
 
 @cache
-def load(file: str) -> Mapping[str, Fit]:
-    """By profile."""
-    fits: Mapping[str, Fit] = json.loads((Path(__file__).parent / file).read_text("utf-8"))
+def shipped_fits() -> Mapping[str, Fit]:
+    """Return the fits in weights.json, by profile."""
+    fits: Mapping[str, Fit] = json.loads(Path(__file__).with_name("weights.json").read_bytes())
     return fits
 
 
-def shipped_in(file: str) -> api.WeightsByRules:
-    """A bot's `WEIGHTS`: those that it has learnt, or else this file's."""
-    fits = load(file)
-    return api.WeightsByRules(lambda rules, learnt: flattened(learnt or fits[profile_of(rules)]))
+def shipped_fit(rules: api.Rules) -> Fit:
+    """Return the fit that a bot uses for these rules unless it has learnt them."""
+    return shipped_fits()[profile_of(rules)]
 
 
-def flattened(fit: Fit) -> NDArray[np.int32]:
+def interpolate(fit: Fit) -> NDArray[np.int32]:
+    """Return a fit's weights as an array indexed by [turns left, quick or full, feature]."""
     knots, weights = np.array(fit["knots"]), np.zeros((2, COUNT, len(fit["knots"])), np.int64)
     for kind, by_name in enumerate((fit["quick"], fit["full"])):
         for name, values in by_name.items():
@@ -47,4 +49,9 @@ def flattened(fit: Fit) -> NDArray[np.int32]:
     high = np.clip(knots.searchsorted(turns, "right"), 1, len(knots) - 1)
     rise = (weights[..., high] - weights[..., high - 1]) * (turns - knots[high - 1])
     between = weights[..., high - 1] + rise // (knots[high] - knots[high - 1])
-    return np.append(between.transpose(2, 0, 1), fit["aware"]).astype(np.int32)
+    return np.ascontiguousarray(between.transpose(2, 0, 1), np.int32)
+
+
+shipped_fits()  # Read the file on import, so that it matches the identity taken from it.
+#: The `WEIGHTS` of every built-in bot that has any.
+WEIGHTS = api.WeightsByRules(lambda rules, learnt: interpolate(learnt or shipped_fit(rules)))

@@ -2,10 +2,10 @@
 
 from simulator import api
 from simulator.api import Hand, Mind, Table
+from strategies import _decisions, _quick, expert
 from strategies import _features as f
-from strategies import _planning, _quick, _trading, expert
 from strategies._features import Weights
-from strategies.expert import stacks
+from strategies.expert import stacks, weights_now
 
 DATA = ["weights.json"]
 WEIGHTS = expert.WEIGHTS
@@ -14,9 +14,9 @@ PARAMETERS = api.Parameters()
 expert.add_switches(PARAMETERS)
 LEVEL = PARAMETERS.add("level", 3, low=1, high=5)
 
-#: By level: how many of 100 spots it notices, and its largest error in tenths of a point.
-NOTICED = api.Lookup((0, 10, 16, 25, 39, 66))
-MISJUDGED = api.Lookup((0, 60, 44, 31, 21, 11))
+#: By level: the share of spots that it notices, and its largest error in tenths of a point.
+_PERCENT_NOTICED = api.Lookup((0, 10, 16, 25, 39, 66))
+_MAX_ERROR = api.Lookup((0, 60, 44, 31, 21, 11))
 
 
 @api.inline
@@ -28,7 +28,7 @@ def _level(mind: Mind) -> int:
 def choose(table: Table, hand: Hand, mind: Mind) -> int:
     chosen = api.NONE
     if api.turn(table) > 1:
-        chosen = _best_noticed(table, hand, mind, f.weights_for(api.weights(mind), table))
+        chosen = _best_noticed(table, hand, mind, weights_now(table, mind))
     if chosen == api.NONE:
         return api.nth_placement(table, hand, api.draw(mind, api.legal_count(hand)))
     return chosen
@@ -36,42 +36,53 @@ def choose(table: Table, hand: Hand, mind: Mind) -> int:
 
 @api.kernel
 def _best_noticed(table: Table, hand: Hand, mind: Mind, weights: Weights) -> int:
-    """It looks on until it has seen a legal placement, and judges by the quick evaluation."""
+    """Return the best placement among the spots noticed, by quick worth plus a random error.
+
+    No spot is overlooked until a legal placement has been seen. Returns NONE if there is none.
+    """
     seat, fan = api.seat(hand), api.fan_of(table, api.faces_in(hand))
-    scales = _quick.scales_for(table, weights, api.side_of(table, seat))
-    parting = _quick.parting_costs(table, hand, weights)
-    price = _quick.coarse(f.smartie_price(table, weights, seat))
-    error = _quick.coarse(MISJUDGED[_level(mind)] * f.POINT // 10)
+    area_weights = _quick.area_weights_for(table, weights, api.side_of(table, seat))
+    costs = _quick.tile_costs(table, hand, weights)
+    price = _quick.to_lanes(f.smartie_price(table, weights, seat))
+    error = _quick.to_lanes(_MAX_ERROR[_level(mind)] * f.POINT // 10)
     spots = api.spot_count(table, stacks(mind) & (api.smarties(table, seat) > 0))
-    first, chosen, most = api.draw(mind, max(spots, 1)), api.NONE, 0
+    first, chosen, best_worth = api.draw(mind, max(spots, 1)), api.NONE, 0
     for step in range(spots):
         index = (first + step) % spots
-        if chosen != api.NONE and api.draw(mind, 100) >= NOTICED[_level(mind)]:
+        if chosen != api.NONE and api.draw(mind, 100) >= _PERCENT_NOTICED[_level(mind)]:
             continue
-        worths = _quick.worths_at(table, hand, mind, weights, fan, scales, parting, price, index)
+        worths = _quick.worths_at(
+            table, hand, mind, weights, fan, area_weights, costs, price, index
+        )
         if api.highest(worths) > _quick.WORST:
             # Two draws make small errors commoner than large ones.
             worth = api.highest(worths) + api.draw(mind, error + 1) - api.draw(mind, error + 1)
-            if chosen == api.NONE or worth > most:
+            if chosen == api.NONE or worth > best_worth:
                 face = api.lane(fan.faces, _quick.best_lane(worths))
-                chosen, most = api.placement_of(api.open_spot(table, index), face), worth
+                chosen, best_worth = api.placement_of(api.open_spot(table, index), face), worth
     return chosen
 
 
 @api.compiled
 def choose_secure(table: Table, hand: Hand, mind: Mind) -> int:
-    """Now and then it looks for a threat, and then judges it as `expert` does."""
-    if not api.parameter(mind, expert.SECURE) or api.draw(mind, 400) >= NOTICED[_level(mind)]:
+    """Look for a threat only now and then, and then judge it as `expert` does."""
+    if (
+        not api.parameter(mind, expert.SECURE)
+        or api.draw(mind, 400) >= _PERCENT_NOTICED[_level(mind)]
+    ):
         return api.NONE
-    weights = f.weights_for(api.weights(mind), table)
-    return _planning.best_securing(table, hand, mind, weights, stacks(mind))
+    weights = weights_now(table, mind)
+    return _decisions.best_securing(table, hand, mind, weights, stacks(mind))
 
 
 @api.compiled
 def choose_offer(table: Table, hand: Hand, mind: Mind) -> int:
-    if not api.parameter(mind, expert.TRADE) or api.draw(mind, 100) >= NOTICED[_level(mind)]:
+    if (
+        not api.parameter(mind, expert.TRADE)
+        or api.draw(mind, 100) >= _PERCENT_NOTICED[_level(mind)]
+    ):
         return api.NONE
-    return _trading.best_offer(table, hand, f.weights_for(api.weights(mind), table))
+    return _decisions.best_offer(table, hand, weights_now(table, mind))
 
 
 choose_counter = expert.choose_counter

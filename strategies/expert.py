@@ -2,15 +2,18 @@
 
 from simulator import api
 from simulator.api import Hand, Mind, Table
-from strategies import _planning, _trading, _weights
-from strategies._features import weights_for
+from strategies import _decisions, _weights
+from strategies._features import Weights, weights_for
 
 DATA = ["weights.json"]
-WEIGHTS = _weights.shipped_in(*DATA)
+WEIGHTS = _weights.WEIGHTS
 
 
 def add_switches(parameters: api.Parameters) -> list[int]:
-    """Playing without an action measures its worth. Other bots share these, so they come first."""
+    """Declare the parameters that every bot with weights has, and return the first three indices.
+
+    Call this before declaring any others: the bots share functions that read them by index.
+    """
     switches = [parameters.add(action, True) for action in ("stack", "secure", "trade")]
     parameters.add("learn", True)  # false keeps it on the shipped weights when a run learns
     return switches
@@ -26,54 +29,50 @@ def stacks(mind: Mind) -> bool:
     return api.parameter(mind, STACK) != 0
 
 
+@api.inline
+def weights_now(table: Table, mind: Mind) -> Weights:
+    return weights_for(api.weights(mind), table)
+
+
 @api.compiled
 def choose(table: Table, hand: Hand, mind: Mind) -> int:
-    weights, width = weights_for(api.weights(mind), table), int(api.parameter(mind, WIDTH))
-    return _planning.best_placement(table, hand, mind, weights, stacks(mind), width)
+    weights, width = weights_now(table, mind), int(api.parameter(mind, WIDTH))
+    return _decisions.best_placement(table, hand, mind, weights, stacks(mind), width)
 
 
 @api.compiled
 def evaluate(table: Table, hand: Hand, mind: Mind, placement: int) -> int:
-    weights = weights_for(api.weights(mind), table)
-    return _planning.worth_of(table, hand, mind, weights, placement, stacks(mind))
+    weights = weights_now(table, mind)
+    return _decisions.worth_of(table, hand, mind, weights, placement, stacks(mind))
 
 
 @api.compiled
 def choose_colour(table: Table, hand: Hand, mind: Mind) -> int:
-    return _planning.best_colour(
-        table, hand, mind, weights_for(api.weights(mind), table), stacks(mind)
-    )
+    return _decisions.best_colour(table, hand, mind, weights_now(table, mind), stacks(mind))
 
 
 @api.compiled
 def choose_secure(table: Table, hand: Hand, mind: Mind) -> int:
     if not api.parameter(mind, SECURE):
         return api.NONE
-    return _planning.best_securing(
-        table, hand, mind, weights_for(api.weights(mind), table), stacks(mind)
-    )
+    return _decisions.best_securing(table, hand, mind, weights_now(table, mind), stacks(mind))
 
 
 @api.compiled
 def choose_offer(table: Table, hand: Hand, mind: Mind) -> int:
     if not api.parameter(mind, TRADE):
         return api.NONE
-    return _trading.best_offer(table, hand, weights_for(api.weights(mind), table))
+    return _decisions.best_offer(table, hand, weights_now(table, mind))
 
 
 @api.compiled
 def choose_counter(table: Table, hand: Hand, mind: Mind) -> int:
     if not api.parameter(mind, TRADE):
         return api.NONE
-    return _trading.best_exchange(
-        table, hand, weights_for(api.weights(mind), table), api.tiles_in(hand)
-    )
+    return _decisions.best_exchange(table, hand, weights_now(table, mind), api.tiles_in(hand))
 
 
 @api.compiled
 def choose_accept(table: Table, hand: Hand, mind: Mind) -> int:
-    offered = 1 << api.tile_offered(hand)
-    return int(
-        _trading.best_exchange(table, hand, weights_for(api.weights(mind), table), offered)
-        != api.NONE
-    )
+    weights, offered = weights_now(table, mind), 1 << api.tile_offered(hand)
+    return int(_decisions.best_exchange(table, hand, weights, offered) != api.NONE)

@@ -1,1 +1,1 @@
-"""Making the shipped weights."""
+"""The script that fits the shipped weights."""

@@ -1,4 +1,4 @@
-"""Behaviour that no tuning may change.
+"""Games that a refactoring or an optimisation must leave exactly as they are.
 
 If a signature has to change, raise ENGINE_BEHAVIOUR too, unless only a bot's own files changed.
 """
@@ -9,13 +9,14 @@ import random
 import pytest
 
 from simulator.api import Game, Rules
+from simulator.bots.finding import find_source
 from simulator.game.played import HOUSE_COLUMNS
 from simulator.records.manifest import ENGINE_BEHAVIOUR
 from tests.engine.helpers import built_in, columns_of, play, random_rules
 
 
 def perft(game, depth):
-    """How many lines of so many placements there are."""
+    """Count the sequences of `depth` placements from this position."""
     if depth == 1:
         return len(game.moves())
     lines = 0
@@ -43,6 +44,7 @@ def test_perft(settings, counts):
 
 
 def signature(bot, games, **parameters):
+    """Hash the bot's games against itself, under the usual rules and 20 random ones."""
     rng, digest = random.Random(1), hashlib.sha256()
     for rules in [
         Rules(),
@@ -64,9 +66,26 @@ def signature(bot, games, **parameters):
         ("random", 40, {}, "e4f0f0f40c3879da"),
         ("greedy", 40, {}, "96301737f91c8950"),
         ("thrifty", 40, {}, "9a1dd3233815c562"),
-        ("expert", 8, {}, "35da511d468ea027"),
-        ("mcts", 1, {"iterations": 24}, "05f387982988268e"),
+        ("expert", 8, {}, "1f0e3f5bd500854c"),
+        ("mcts", 1, {"iterations": 24}, "dd3625fe895ee582"),
+        ("casual", 8, {}, "5dfdb9693c3df7a0"),
+        ("casual", 2, {"level": 5, "stack": False}, "51fdc8279ef0fe8a"),
+        ("master", 1, {"effort": 8}, "8cc99a10be3bda31"),
+        ("master", 1, {"effort": 30}, "4380ef7b312c5683"),
     ],
 )
-def test_the_records_of_a_fixed_seed(bot, games, parameters, expected):
+def test_a_fixed_seed_gives_the_same_records(bot, games, parameters, expected):
     assert (ENGINE_BEHAVIOUR, signature(bot, games, **parameters)) == (1, expected)
+
+
+@pytest.mark.parametrize(
+    ("bot", "digest"),
+    [
+        ("random", "646706f77e296108"),
+        ("greedy", "9a67873b83b1e330"),
+        ("thrifty", "f8fff9f0cba8defe"),
+    ],
+)
+def test_the_bots_that_anchor_leagues_keep_their_files(bot, digest):
+    """Never update these digests: with other files, users' leagues would retire the bot."""
+    assert find_source(bot).digest.startswith(digest)

@@ -1,4 +1,4 @@
-"""One bot against another in this process, from every side in turn."""
+"""Helpers that measure how a bot plays, in this process."""
 
 from typing import NamedTuple
 
@@ -7,18 +7,19 @@ import numpy as np
 from simulator.bots.match.play import play_games
 from simulator.game.rules import Rules
 
-SEED = 7_000_001  # no fitting or tuning has seen it
+SEED = 7_000_001  # No fitting or tuning has used this seed.
 
 
 class Outcome(NamedTuple):
     result: float
-    error: float  # half of the 95% interval, a deal being one observation
+    error: float  # the half-width of the 95% interval, with each deal as one observation
     margin: float
     seconds_per_move: float
-    time_share: float  # that, over the rivals'
+    time_share: float  # the time for a move, as a multiple of the rivals'
 
 
 def duel(bot, rivals, games, rules=None, seed=SEED):
+    """Play the bot against its rivals, with each deal played from every side."""
     rules = rules or Rules()
     sides = rules.sides
     deals, side = np.divmod(np.arange(games - games % sides), sides)

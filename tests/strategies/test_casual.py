@@ -1,4 +1,4 @@
-"""The ladder below `expert`, and what a report makes of it."""
+"""The levels of `casual`, and how a report uses bots of different skill."""
 
 import random
 from itertools import pairwise
@@ -19,14 +19,14 @@ from tests.tournament.commands import edit_manifest, manifest
 LEVELS = [built_in("casual", level=level) for level in range(1, 6)]
 
 
-def test_each_rung_beats_the_one_below():
+def test_each_level_beats_the_one_below():
     for lower, higher in pairwise([built_in("random"), *LEVELS, built_in("expert")]):
         outcome = duel(higher, lower, 600)
         assert outcome.result - outcome.error > 0.5
     assert duel(LEVELS[0], built_in("greedy"), 600).result < 0.45
 
 
-def test_it_breaks_no_rule_and_keeps_to_its_switches():
+def test_casual_breaks_no_rule_and_obeys_its_switches():
     rng = random.Random(3)
     for trial in range(40):
         rules = random_house(rng, probing=trial % 8 == 0)
@@ -40,7 +40,7 @@ def test_it_breaks_no_rule_and_keeps_to_its_switches():
         ] * 3
 
 
-def test_a_run_knows_the_order_of_its_rungs(tmp_path):
+def test_a_run_records_the_order_of_its_bots_by_skill(tmp_path):
     bots = ["expert", "casual:level=4,name=aunt", "greedy", "casual", "master:effort=1"]
     simulator.sweep(bots=bots, games=5, workers=0, out=tmp_path, progress=False)
     entered = manifest(tmp_path)["variants"][0]["bots"]
@@ -51,16 +51,20 @@ def test_a_run_knows_the_order_of_its_rungs(tmp_path):
 def test_the_report_says_over_which_range_of_skill_a_remedy_holds(tmp_path):
     rng, names = np.random.default_rng(1), ["d", "c", "b", "a"]  # the weakest first
 
-    def made(firsts, points):
+    def made_up_variant(firsts, points):
         shares = {name: (first, 1 - first) for name, first in zip(names, firsts, strict=True)}
         return handicap(rng, points, shares, 4000)
 
-    def rungs(stored):
+    def set_rungs(stored):
         for bot in (bot for entry in stored["variants"] for bot in entry["bots"]):
             bot["rung"] = [0, names.index(bot["name"])]
 
-    path = write_run(tmp_path, made([0.45, 0.4, 0.35, 0.3], 0), made([0.62, 0.535, 0.51, 0.5], 5))
-    edit_manifest(path, rungs)
+    path = write_run(
+        tmp_path,
+        made_up_variant([0.45, 0.4, 0.35, 0.3], 0),
+        made_up_variant([0.62, 0.535, 0.51, 0.5], 5),
+    )
+    edit_manifest(path, set_rungs)
     report = Report(RunFolder.open(path))
     (finding,) = (finding for finding in report.findings if finding.topic == "Skill")
     assert finding.headline == "The variant “handicap = [5, 0]” holds from b to a"

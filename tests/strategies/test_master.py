@@ -51,13 +51,13 @@ def test_the_last_two_turns_match_brute_force_even_where_only_securing_wins():
     played = play([built_in("master", effort=100), built_in("expert")], games, rules)
     wins_by_securing = 0
     for deal, (first, second) in enumerate(played.seats.score.reshape(-1, 2)):
-        game, bare, secured = before_the_last_two_turns(rules, played, deal), [], []
+        game, unsecured, secured = before_the_last_two_turns(rules, played, deal), [], []
         for placed in (after(game, placement) for placement in game.moves()):
             for tile in placed.options():
                 lead = lead_after_the_best_reply(after(placed, tile))
-                (bare if tile is None else secured).append(lead)
-        assert first - second == max(bare + secured)
-        wins_by_securing += max(secured) > 0 >= max(bare)
+                (unsecured if tile is None else secured).append(lead)
+        assert first - second == max(unsecured + secured)
+        wins_by_securing += max(secured) > 0 >= max(unsecured)
     assert wins_by_securing > 0
 
 
@@ -65,7 +65,7 @@ def test_the_last_two_turns_match_brute_force_even_where_only_securing_wins():
     "parameters",
     [{"effort": 1}, {"effort": 70}, {"effort": 20, "stack": False, "secure": False}],
 )
-def test_it_breaks_no_rule_under_random_settings_orders_and_house_rules(parameters):
+def test_master_breaks_no_rule_under_random_settings_orders_and_house_rules(parameters):
     rng = random.Random(parameters["effort"])
     for _ in range(12):
         rules = random_house(rng, probing=False)

@@ -24,7 +24,7 @@ def test_expert_beats_thrifty(settings, goal):
 
 
 @pytest.mark.parametrize("players", [2, 3, 4])
-def test_search_gains_on_expert(players):
+def test_mcts_beats_expert(players):
     rules = Rules(players=players)
     outcome = duel(built_in("mcts", iterations=16), built_in("expert"), 150, rules)
     assert outcome.result - outcome.error > 1 / rules.sides

@@ -1,9 +1,10 @@
-"""Fit the shipped weights of `master` and `casual`, as a run with `learn` would but for longer.
+"""Refit strategies/weights.json, as a run with `learn` would but for four times as long.
 
-    python -m training.fit_master [PROFILE...]
+    python -m training.fit_weights [PROFILE...]
 
-It rewrites strategies/master_weights.json, for the given profiles, such as "3 players", or for all.
-It begins with the weights of `expert`, which never change, so that its games do not.
+It fits the given profiles, such as "3 players", or else all of them. Each fit starts from the
+weights now in the file, so running it again gives other weights, and changes the games of `casual`,
+`expert`, `mcts` and `master`.
 """
 
 import json
@@ -12,13 +13,13 @@ import sys
 from typing import Any
 
 from simulator.game.rules import Rules
-from simulator.learning.course import course
 from simulator.learning.evaluation import weights
+from simulator.learning.fitting import fit_weights
 from simulator.shipped_files import SHIPPED_WEIGHTS, STRATEGIES
 from simulator.tournament.teaching import learn_all
 from simulator.workers.pool import Workers
 
-SEED = 20_261_225  # strength is measured on other seeds
+SEED = 20_261_225  # Strength is measured on other seeds.
 EFFORT = 4
 PROFILES: dict[str, dict[str, Any]] = {
     "2 players": {},
@@ -29,15 +30,16 @@ PROFILES: dict[str, dict[str, Any]] = {
 
 
 def main() -> None:
-    fits = dict(weights.load(SHIPPED_WEIGHTS))
-    courses = {
-        profile: course(Rules(**PROFILES[profile]), SEED, EFFORT)
+    fits = dict(weights.shipped_fits())
+    fittings = {
+        profile: fit_weights(Rules(**PROFILES[profile]), SEED, EFFORT)
         for profile in sys.argv[1:] or PROFILES
     }
     with Workers() as workers:
-        for profile, learnt in learn_all(workers, courses):
+        for profile, learnt in learn_all(workers, fittings):
             fits[profile] = learnt.weights
             print(profile, learnt.model_dump(exclude={"weights"}), flush=True)
+    # Put each list of weights on one line.
     text = re.sub(r"\s+(?=[-\d\]])", " ", json.dumps(fits, indent=1))
     (STRATEGIES / SHIPPED_WEIGHTS).write_text(text + "\n", encoding="utf-8")
 
