@@ -1,1 +1,1 @@
-"""The readable, checked face of the engine."""
+"""The game in Python: rules, decks, games and views, which check their input for the engine."""

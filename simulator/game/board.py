@@ -1,4 +1,4 @@
-"""What everyone at the table can see: the part that a whole game and a seat's view share."""
+"""The public state of a game, which `Game` and `View` both offer."""
 
 from collections import defaultdict
 from functools import lru_cache
@@ -40,6 +40,8 @@ class Planes(NamedTuple):
 
 
 class Board:
+    """Read-only access to what every player can see on the table."""
+
     __slots__ = ("__weakref__", "_rules", "_table")
 
     def __init__(self, rules: Rules, table: state.Table) -> None:
@@ -106,7 +108,7 @@ class Board:
 
     @property
     def offer(self) -> Trade | None:
-        """What has been heard of a trade on this turn."""
+        """What has been announced of a trade on this turn, or None if nothing was offered."""
         return None if self.over else self._trade(self.turn)
 
     def kind_at(self, x: int, y: int) -> str | None:
@@ -125,7 +127,7 @@ class Board:
         return Planes(np.array(planes, np.int8), (now.left - 2, now.top - 2))
 
     def areas(self) -> list[Area]:
-        """Every area, the largest first. Of a colour's equal largest, the first is scored."""
+        """Return every area, largest first. Of a colour's equal largest, the first is scored."""
         table, cells = self._table, defaultdict(set)
         for tile in self.tiles:
             for corner in range(4):
@@ -140,18 +142,18 @@ class Board:
         return areas
 
     def for_allowed(self, placement: Placement) -> tuple[RuleTable, RuleMove]:
-        """What a house rule's `allowed` would be given, were this the next placement."""
+        """Return the arguments that a house rule's `allowed` would get for this placement."""
         (face, x, y, stacked), turn = placement, self._table.now.placed
         seat = self._rules.seat_on(turn)
         move = RuleMove(seat, self._rules.side_of(seat), x, y, stacked, number_of(0, face))
-        return self._for_a_rule(turn), move
+        return self._rule_table(turn), move
 
     def for_points(self) -> RuleTable:
-        """The table that a house rule's `points` is given now."""
-        return self._for_a_rule(self._table.now.placed - 1)
+        """Return the table that a house rule's `points` would get now."""
+        return self._rule_table(self._table.now.placed - 1)
 
     def __str__(self) -> str:
-        """The table in letters: small ones where the top tile has a smartie."""
+        """Draw the table in letters, in lower case where the top tile has a smartie."""
         (kinds, _, smarties), (left, top) = self.planes()
         lines = ["    " + "".join(f"{left + x:3}" for x in range(1, kinds.shape[1] - 1))]
         for y in range(1, len(kinds) - 1):
@@ -162,15 +164,16 @@ class Board:
         return "\n".join(lines)
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        """A notebook shows what `print` does."""
+        """Make a notebook show the same as `print`."""
         printer.text(str(self))
 
-    def _for_a_rule(self, turn: int) -> RuleTable:
-        seen = state.Table.allocate()
-        entries.copy_ranked(seen, self._table)
-        return RuleTable(turn, seen, seen.ranking, seen.now.picked, RuleMove(0, 0, 0, 0, False, 0))
+    def _rule_table(self, turn: int) -> RuleTable:
+        copy = state.Table.allocate()
+        entries.copy_ranked(copy, self._table)
+        return RuleTable(turn, copy, copy.ranking, copy.now.picked, RuleMove(0, 0, 0, 0, False, 0))
 
     def _neutral_owners(self, area: int) -> tuple[int, ...]:
+        """Return the sides that score this area as a neutral one."""
         table, now = self._table, self._table.now
         neutral = now.picked == 2 and area >> state.KIND_SHIFT == now.colour[2]
         if not (neutral and table.rules.neutral_scoring):
@@ -194,7 +197,7 @@ class Board:
         return Trade(past.trade_with[turn], past.offer_count[turn], counter, done)
 
 
-@lru_cache(maxsize=512)  # a bot meets the same tiles turn after turn
+@lru_cache(maxsize=512)  # A bot sees the same tiles turn after turn.
 def _placed_tile(
     turn: int, seat: int, face: int, x: int, y: int, stacked: int, marked: int
 ) -> PlacedTile:

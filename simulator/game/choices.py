@@ -1,4 +1,4 @@
-"""Answers as Python values and as the engine's numbers, with a reason for each refusal."""
+"""Converts choices between Python values and the engine's numbers, and explains illegal ones."""
 
 import operator
 from collections.abc import Sequence
@@ -53,7 +53,7 @@ _REASONS = {
     referee.NOT_ANOTHER_SEAT: "an offer goes to another player",
     referee.EMPTY_HANDED: "an offer goes to a player who holds a tile",
 }
-_WANTED = {
+_EXPECTED = {
     state.OFFER: "an Offer or None",
     state.COUNTER: "a face or None",
     state.ACCEPT: "True or False",
@@ -63,43 +63,44 @@ _WANTED = {
 }
 
 
-def reason(rule_broken: int, rules: Rules) -> str:
+def explain_refusal(rule_broken: int, rules: Rules) -> str:
+    """Put one of the referee's codes for a broken rule into words."""
     if rule_broken >= referee.FORBIDDEN:
-        return (
-            f"the house rule {rules.house_rules[rule_broken - referee.FORBIDDEN].label} forbids it"
-        )
+        rule = rules.house_rules[rule_broken - referee.FORBIDDEN]
+        return f"the house rule {rule.label} forbids it"
     return _REASONS[rule_broken]
 
 
-def refusal(choice: object, why: str) -> IllegalMoveError:
+def illegal_move(choice: object, why: str) -> IllegalMoveError:
+    """Return the error to raise for an illegal choice."""
     error = IllegalMoveError(f"{choice!r:.200} is illegal: {why}")
     error.rule = why
     return error
 
 
-def checked(rules: Rules, table: state.Table, hand: state.Hand, choice: object) -> int:
-    """The engine's number for a choice in the decision at hand, if it is legal."""
+def to_legal_number(rules: Rules, table: state.Table, hand: state.Hand, choice: object) -> int:
+    """Return the engine's number for a choice, or raise IllegalMoveError if it is illegal now."""
     if table.now.phase == state.OVER:
-        raise refusal(choice, reason(referee.GAME_OVER, rules))
+        raise illegal_move(choice, explain_refusal(referee.GAME_OVER, rules))
     try:
-        number = _number(table, choice)
+        number = _to_number(table, choice)
     except IllegalMoveError:
         raise
     except (TypeError, ValueError, KeyError):
-        raise refusal(choice, f"the choice must be {_WANTED[table.now.phase]}") from None
+        raise illegal_move(choice, f"the choice must be {_EXPECTED[table.now.phase]}") from None
     if broken := entries.rule_broken(table, hand, number):
-        raise refusal(choice, reason(broken, rules))
+        raise illegal_move(choice, explain_refusal(broken, rules))
     return number
 
 
-def _number(table: state.Table, choice: Any) -> int:
+def _to_number(table: state.Table, choice: Any) -> int:
     phase = table.now.phase
     if phase == state.PLACE:
         face, x, y, stacked = choice
         spot = spot_of(table.now, x, y)
         if bool(stacked) != bool(table.cells[spot]):
             needs = "a stack needs four covered" if stacked else "a laid tile needs four empty"
-            raise refusal(choice, f"{needs} cells")
+            raise illegal_move(choice, f"{needs} cells")
         return number_of(spot, face)
     if phase == state.COLOUR:
         return COLOURS.index(choice) + 1
@@ -118,15 +119,15 @@ def _number(table: state.Table, choice: Any) -> int:
 
 
 def _index(value: Any) -> int:
-    """A seat or a turn. One that is far out of range must not wrap around to a real one."""
+    """Convert a seat or a turn, such that a value far out of range cannot wrap to a valid one."""
     if isinstance(value, bool):
         raise TypeError
     index = operator.index(value)
     return index if 0 <= index < 1000 else 1000
 
 
-def choice_from(board: Board, number: int) -> Any:
-    """The Python value of the engine's number for a legal choice in the decision at hand."""
+def choice_from_number(board: Board, number: int) -> Any:
+    """Return the Python value of a legal choice in the current decision, given its number."""
     table, phase = board._table, board._table.now.phase
     if phase == state.PLACE:
         return placement_from(number, table.now.left, bool(table.cells[number >> FACE_BITS]))
@@ -143,10 +144,16 @@ def choice_from(board: Board, number: int) -> Any:
     return face if phase == state.COUNTER else Offer(seat, face)
 
 
-def numbers_of(
+def placement_numbers(
     rules: Rules, table: state.Table, hand: state.Hand, moves: Sequence[Placement]
 ) -> NDArray[np.int64]:
-    """The engine's numbers, in a new array. Those of a `Moves` may belong to another turn."""
+    """Return the engine's numbers for these placements, in a new array.
+
+    A `Moves` is not checked here, so the caller must allow for its being from another turn.
+    """
     if isinstance(moves, Moves):
         return moves._numbers & entries.STACKED - 1
-    return np.array([checked(rules, table, hand, move) for move in moves], np.int64)
+    return np.array([to_legal_number(rules, table, hand, move) for move in moves], np.int64)
+
+
+reason = explain_refusal  # MOVED

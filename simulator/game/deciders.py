@@ -1,4 +1,4 @@
-"""Every `choose` function of a bot, for one that answers them all in one way."""
+"""The base class of bots that are objects, such as loaded bots, policies and programs."""
 
 import random
 from abc import ABC, abstractmethod
@@ -7,68 +7,73 @@ from typing import Any
 
 from simulator.engine.core import state
 from simulator.engine.kit import entries
-from simulator.game.choices import IllegalMoveError, choice_from
+from simulator.game.choices import IllegalMoveError, choice_from_number
 from simulator.game.faces import Colour
 from simulator.game.game import Game, View, options_for
 from simulator.game.notation import PHASES, Offer, PlacedTile, Placement
 
 
 class Decider(ABC):
-    """Each function takes the view of the seat that must make that decision now."""
+    """Provides all of a bot's `choose` functions, given one method that answers any decision.
+
+    Each function takes the view of the seat that must make that decision now.
+    """
 
     def choose(self, view: View, moves: Sequence[Placement], rng: random.Random) -> Placement:
-        placement: Placement = self._asked(state.PLACE, view, moves, rng)
+        placement: Placement = self._check_and_answer(state.PLACE, view, moves, rng)
         return placement
 
     def choose_colour(self, view: View, colours: Sequence[Colour], rng: random.Random) -> Colour:
-        colour: Colour = self._asked(state.COLOUR, view, colours, rng)
+        colour: Colour = self._check_and_answer(state.COLOUR, view, colours, rng)
         return colour
 
     def choose_secure(
         self, view: View, tiles: Sequence[PlacedTile], rng: random.Random
     ) -> PlacedTile | None:
-        tile: PlacedTile | None = self._asked(state.SECURE, view, tiles, rng)
+        tile: PlacedTile | None = self._check_and_answer(state.SECURE, view, tiles, rng)
         return tile
 
     def choose_offer(self, view: View, offers: Sequence[Offer], rng: random.Random) -> Offer | None:
-        offer: Offer | None = self._asked(state.OFFER, view, offers, rng)
+        offer: Offer | None = self._check_and_answer(state.OFFER, view, offers, rng)
         return offer
 
     def choose_counter(
         self, view: View, announced: int, faces: Sequence[str], rng: random.Random
     ) -> str | None:
-        face: str | None = self._asked(state.COUNTER, view, faces, rng)
+        face: str | None = self._check_and_answer(state.COUNTER, view, faces, rng)
         return face
 
     def choose_accept(self, view: View, announced: int, rng: random.Random) -> bool:
-        accepted: bool = self._asked(state.ACCEPT, view, (True, False), rng)
+        accepted: bool = self._check_and_answer(state.ACCEPT, view, (True, False), rng)
         return accepted
 
     def decide(self, view: View, rng: random.Random) -> Any:
-        """Its answer to whichever decision is at hand, as `Game.answer` takes it."""
-        phase = min(view._table.now.phase, state.SECURE)
-        check_asked(view, phase)
+        """Answer whichever decision the view awaits, with a value that `Game.answer` takes."""
+        check_asked(view)
         options = options_for(view, view._hand)
         return self._answer(view, options, rng) if options else None
 
     def play_out(self, game: Game, rng: random.Random) -> tuple[float, ...]:
-        """Play every seat of a game to its end, and give the results."""
+        """Play every seat of a game to its end, and return the results."""
         while not game.over:
             game.answer(self.decide(self._view_of(game), rng))
         return game.results
 
     def makes(self, phase: int) -> bool:
-        """False for a decision, by its phase, that it leaves to the default."""
+        """Return whether the bot makes this phase's decision, or leaves it to the default."""
         return True
 
     def is_compiled(self, phase: int) -> bool:
-        """Whether compiled code can ask it for a decision."""
+        """Return whether compiled code can ask the bot for this phase's decision."""
         return False
 
     @abstractmethod
-    def _answer(self, view: View, options: Sequence[Any], rng: random.Random) -> Any: ...
+    def _answer(self, view: View, options: Sequence[Any], rng: random.Random) -> Any:
+        """Choose among the options of the decision that the view awaits."""
 
-    def _asked(self, phase: int, view: View, options: Sequence[Any], rng: random.Random) -> Any:
+    def _check_and_answer(
+        self, phase: int, view: View, options: Sequence[Any], rng: random.Random
+    ) -> Any:
         check_asked(view, phase)
         return self._answer(view, options, rng)
 
@@ -76,7 +81,8 @@ class Decider(ABC):
         return game.view()
 
 
-def check_asked(view: View, phase: int) -> None:
+def check_asked(view: View, phase: int | None = None) -> None:
+    """Raise an error unless the view's seat must decide now, and in `phase` if that is given."""
     if not isinstance(view, View):
         raise TypeError(f"a bot takes a View, as game.view() gives, not a {type(view).__name__}")
     now = view._table.now
@@ -84,28 +90,30 @@ def check_asked(view: View, phase: int) -> None:
         raise IllegalMoveError("the game is over")
     if now.asked != view.seat:
         raise IllegalMoveError(f"this is seat {view.seat}'s view, and seat {now.asked} must decide")
-    if now.phase != phase:
+    if phase is not None and now.phase != phase:
         raise IllegalMoveError(
             f"the turn is at its {view.phase} step, not at {PHASES[phase]}; decide() answers any"
         )
 
 
 def arguments_for(view: View, options: Sequence[Any]) -> tuple[object, ...]:
-    """All that the function for the decision at hand takes between the view and `rng`."""
+    """Return the arguments that the current `choose` function takes between `view` and `rng`."""
     now, past = view._table.now, view._table.history
     if now.phase == state.COUNTER:
         return past.offer_count[now.turn], options
-    return (past.counter_count[now.turn] if now.phase == state.ACCEPT else options,)
+    if now.phase == state.ACCEPT:
+        return (past.counter_count[now.turn],)
+    return (options,)
 
 
-def by_default(view: View, rng: random.Random) -> Any:
-    """The answer of a bot that has no function for the decision at hand."""
+def default_answer(view: View, rng: random.Random) -> Any:
+    """Return the answer of a bot that has no function for the current decision."""
     number = entries.choose_by_default(view._table, view._hand, rng.getrandbits(63))
-    return choice_from(view, number)
+    return choice_from_number(view, number)
 
 
-def among(choice: Any, options: Sequence[Any], view: View) -> bool:
-    """Whether a legal choice is a pass or one of these options, which may be only some."""
+def is_among(choice: Any, options: Sequence[Any], view: View) -> bool:
+    """Return whether a legal choice is a pass or one of `options`, which may omit legal ones."""
     if choice is None or (view.phase == "place" and len(options) == view._hand.legal):
         return True
     return choice in options

@@ -1,6 +1,6 @@
-"""A position as arrays and a decision as a number, for learning libraries.
+"""Encodes a position as arrays and a decision as a number, for machine-learning libraries.
 
-The environment, `Run.positions` and `Policy` all speak this encoding.
+The environment, `Run.positions` and `Policy` all use this encoding.
 """
 
 import operator
@@ -26,8 +26,13 @@ from simulator.engine.kit.encoding import PARTS as PARTS
 from simulator.engine.kit.encoding import PASS as PASS
 from simulator.engine.kit.encoding import SECURES as SECURES
 from simulator.engine.kit.encoding import WINDOW as WINDOW
-from simulator.game.choices import IllegalMoveError, checked, choice_from, reason
-from simulator.game.deciders import Decider, among, by_default, check_asked
+from simulator.game.choices import (
+    IllegalMoveError,
+    choice_from_number,
+    explain_refusal,
+    to_legal_number,
+)
+from simulator.game.deciders import Decider, check_asked, default_answer, is_among
 from simulator.game.faces import FACES
 from simulator.game.game import View
 from simulator.game.notation import PHASES
@@ -39,38 +44,39 @@ Position = dict[str, NDArray[Any]]
 
 
 def observe(view: View, page: int = 0) -> Position:
-    """`observation` and `action_mask`. The mask is empty unless this seat must decide."""
-    seen, mask = np.zeros(OBSERVATION_SIZE, np.int16), np.zeros(ACTIONS, np.int8)
-    kernels.observe(view._table, view._hand, _checked_page(view, page), seen, mask)
-    return {"observation": seen, "action_mask": mask}
+    """Return `observation` and `action_mask`. The mask is all 0 unless this seat must decide."""
+    observation, mask = np.zeros(OBSERVATION_SIZE, np.int16), np.zeros(ACTIONS, np.int8)
+    kernels.observe(view._table, view._hand, _checked_page(view, page), observation, mask)
+    return {"observation": observation, "action_mask": mask}
 
 
 def parts(observation: NDArray[Any]) -> Position:
-    """An observation, or a batch of them, as named arrays that share its memory."""
+    """Split an observation, or a batch of them, into named arrays that share its memory."""
     ends = np.cumsum([np.prod(shape) for shape in PARTS.values()])
     pieces = zip(PARTS.items(), np.split(observation, ends[:-1], axis=-1), strict=True)
     return {name: each.reshape(*each.shape[:-1], *shape) for (name, shape), each in pieces}
 
 
 def choice_of(view: View, action: int, page: int = 0) -> Any:
-    """What a legal action, other than NEXT_PAGE, stands for, as `Game.answer` takes it."""
-    check_asked(view, view._table.now.phase)
-    return choice_from(view, number_for(view, action, _checked_page(view, page)))
+    """Convert a legal action, other than NEXT_PAGE, to a choice that `Game.answer` takes."""
+    check_asked(view)
+    return choice_from_number(view, number_for(view, action, _checked_page(view, page)))
 
 
 def action_of(view: View, choice: object, page: int = 0) -> int:
-    """The action for a legal choice: NEXT_PAGE for a placement that this page does not show."""
-    check_asked(view, view._table.now.phase)
-    number = checked(view.rules, view._table, view._hand, choice)
+    """Return the action for a legal choice, or NEXT_PAGE if this page does not show it."""
+    check_asked(view)
+    number = to_legal_number(view.rules, view._table, view._hand, choice)
     return kernels.encode(view._table, view._hand, _checked_page(view, page), number)
 
 
 def turns_page(view: View, action: object, page: int) -> bool:
+    """Return whether the action is NEXT_PAGE, and there is a next page."""
     return bool(action == NEXT_PAGE) and kernels.has_next_page(view._table, view._hand, page)
 
 
 def number_for(view: View, action: Any, page: int) -> int:
-    """The engine's number for an action of the seat that must decide, if it is legal."""
+    """Return the engine's number for an action of the seat to decide, or raise IllegalMoveError."""
     try:
         index = operator.index(action)
     except TypeError:
@@ -79,14 +85,14 @@ def number_for(view: View, action: Any, page: int) -> int:
     if number == kernels.NONSENSE:
         why = f"it is not in the mask of this {view.phase} step"
     elif broken := entries.rule_broken(view._table, view._hand, number):
-        why = reason(broken, view.rules)
+        why = explain_refusal(broken, view.rules)
     else:
         return number
     raise IllegalMoveError(f"action {index} is illegal: {why}")
 
 
 def load() -> None:
-    """Compile now, so that no decision has to wait."""
+    """Compile or load the encoding's code now, so that no decision has to wait for it."""
     for function in (*entries.ALL, kernels.observe, kernels.decode, kernels.has_next_page):
         function.load()
 
@@ -98,9 +104,10 @@ def _checked_page(view: View, page: int) -> int:
 
 
 class Policy(Decider):
-    """A bot made of `function(position, rng)`, which is given what `observe` gives, and acts.
+    """A bot made from a `function(position, rng)` that returns an action.
 
-    It is asked in these `phases`, by default all, and the other decisions are left to the default.
+    `position` is what `observe` returns. The function is asked in the given `phases`, by default
+    all; other decisions get the default answer.
     """
 
     def __init__(
@@ -119,10 +126,12 @@ class Policy(Decider):
 
     def _answer(self, view: View, options: Sequence[Any], rng: random.Random) -> Any:
         if view.phase not in self.phases:
-            return by_default(view, rng)
+            return default_answer(view, rng)
         page = 0
         while turns_page(view, action := self.function(observe(view, page), rng), page):
             page += 1
-        if not among(choice := choice_from(view, number_for(view, action, page)), options, view):
+        if not is_among(
+            choice := choice_from_number(view, number_for(view, action, page)), options, view
+        ):
             raise IllegalMoveError(f"the policy's {choice!r} is legal, but not among these options")
         return choice

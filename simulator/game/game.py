@@ -1,4 +1,4 @@
-"""A whole game, and one seat's view of it. Each can give the other."""
+"""`Game`, a whole game with nothing hidden, and `View`, what one seat knows of it."""
 
 import random
 from collections import Counter
@@ -14,7 +14,7 @@ from simulator.engine.core.tiles import NONE
 from simulator.engine.kit import entries
 from simulator.errors import BadInputError
 from simulator.game.board import Board
-from simulator.game.choices import checked, numbers_of, reason, refusal
+from simulator.game.choices import explain_refusal, illegal_move, placement_numbers, to_legal_number
 from simulator.game.faces import COLOURS, FACES, KIND_OF, Colour
 from simulator.game.moves import Moves
 from simulator.game.notation import (
@@ -37,7 +37,7 @@ class Game(Board):
     __slots__ = ("_game",)
 
     def __init__(self, rules: Rules | None = None, seed: int = 0, deal: int = 0) -> None:
-        """Start the deal that a run with this seed gives this number."""
+        """Start the game that a run with this seed plays as this deal."""
         self._allocate(rules or Rules())
         entries.shuffle_deck(self._game, settings_of(self._rules), seed, deal)
         entries.start_game(self._game, settings_of(self._rules))
@@ -79,7 +79,9 @@ class Game(Board):
         """The legal placements of this turn, if no trade is offered first."""
         if self.phase == "offer":
             return self._after(None).moves()
-        return Moves._of(self._table, self._game.hands[self.seat]) if self.phase == "place" else ()
+        return (
+            Moves._legal(self._table, self._game.hands[self.seat]) if self.phase == "place" else ()
+        )
 
     def play(
         self,
@@ -93,41 +95,41 @@ class Game(Board):
         On turns 0 and 1, `colour` is the pick; by default it is the first that is free. `secure` is
         a tile, or the turn on which it was placed.
         """
-        # A choice that is refused half way must leave nothing behind.
-        simple = self.phase == "place" and colour is None and secure is None
-        game = self if simple else self.copy()
-        game._play(placement, colour, secure)
-        if not simple:
+        # A turn of several steps is played on a copy, so that a refusal changes nothing.
+        if self.phase == "place" and colour is None and secure is None:
+            self._play(placement, colour, secure)
+        else:
+            game = self.copy()
+            game._play(placement, colour, secure)
             entries.copy_game(self._game, game._game)
 
     def trade(self, offer: Offer, counter: str | None = None, accept: bool = False) -> None:
-        """Offer a tile, and say what the recipient offers back and whether that is accepted."""
+        """Make a whole trade: the offer, any tile offered back, and whether that is accepted."""
         if self.phase != "offer":
-            raise refusal(offer, self._why_no_offer())
+            raise illegal_move(offer, self._why_no_offer())
         game = self._after(offer)._after(counter)
         if counter is not None:
             game.answer(accept)
         elif accept:
-            raise refusal(offer, "an offer that was refused cannot be accepted")
+            raise illegal_move(offer, "an offer that was refused cannot be accepted")
         entries.copy_game(self._game, game._game)
 
     def options(self) -> Sequence[Any]:
-        """The legal answers to the decision at hand, with None last where one may pass."""
+        """Return the legal answers to the current decision, with None last if passing is legal."""
         options = options_for(self, self._game.hands[self.seat])
         return [*options, None] if self.phase in ("offer", "counter", "secure") else options
 
     def answer(self, choice: object) -> None:
-        """Make the decision at hand."""
-        hand = self._game.hands[self.seat]
-        entries.answer(self._game, checked(self._rules, self._table, hand, choice))
+        """Make the current decision."""
+        entries.answer(self._game, self._legal_number(choice))
 
     def play_out(self, rng: random.Random, greedy: bool = False) -> tuple[float, ...]:
-        """Play to the end in compiled code, never securing or trading, and give the results."""
+        """Play to the end in compiled code, never securing or trading, and return the results."""
         entries.play_out(self._game, rng.getrandbits(63), greedy)
         return self.results
 
     def view(self, seat: int | None = None) -> "View":
-        """What a seat knows now; by default the one that must decide."""
+        """Return what a seat knows now; by default, the seat that must decide."""
         seat = self.seat if seat is None else range(self._rules.players)[seat]
         view = View(self._rules, state.Table.allocate(), state.Hand())
         entries.copy_view(view._table, view._hand, self._table, self._game.hands[seat])
@@ -149,7 +151,7 @@ class Game(Board):
     def __setstate__(self, pickled: tuple[Rules, bytes]) -> None:
         self._rules, self._game = pickled[0], state.World.unpacked(pickled[1])
         self._table = self._game.table
-        self._table.rules = settings_of(self._rules)  # addresses hold in one process only
+        self._table.rules = settings_of(self._rules)  # They hold this process's addresses.
 
     def __str__(self) -> str:
         seats = enumerate(zip(self.hands, self.smarties, strict=True))
@@ -167,8 +169,11 @@ class Game(Board):
         super().__init__(rules, self._game.table)
 
     def _lent(self, seat: int) -> "View":
-        """A view that is no copy, and so must not reach a user's code."""
+        """Return a view that shares this game's memory. It must never reach a user's code."""
         return View(self._rules, self._table, self._game.hands[seat])
+
+    def _legal_number(self, choice: object) -> int:
+        return to_legal_number(self._rules, self._table, self._game.hands[self.seat], choice)
 
     def _after(self, choice: object) -> Self:
         game = self.copy()
@@ -179,17 +184,17 @@ class Game(Board):
         if self.phase == "offer":
             self.answer(None)
         if self._table.now.phase not in (state.PLACE, state.OVER):
-            raise refusal(placement, f"the turn is at its {self.phase} step: use answer()")
+            raise illegal_move(placement, f"the turn is at its {self.phase} step: use answer()")
         seat = self.seat
         self.answer(placement)
         if self.phase == "colour":
             self.answer(self.options()[0] if colour is None else colour)
         elif colour is not None:
-            raise refusal(colour, "colours are picked on turns 0 and 1")
+            raise illegal_move(colour, "colours are picked on turns 0 and 1")
         if self.phase == "secure":
             self.answer(secure)
         elif secure is not None:
-            raise refusal(secure, self._why_not_secure(seat))
+            raise illegal_move(secure, self._why_not_secure(seat))
 
     def _why_no_offer(self) -> str:
         if self._rules.players != 3:
@@ -199,9 +204,9 @@ class Game(Board):
         if self.turn < 2:
             return "trading starts on turn 2"
         if self.over:
-            return reason(referee.GAME_OVER, self._rules)
+            return explain_refusal(referee.GAME_OVER, self._rules)
         if sum(self.hand_sizes) == self.hand_sizes[self._table.now.seat]:
-            return reason(referee.EMPTY_HANDED, self._rules)
+            return explain_refusal(referee.EMPTY_HANDED, self._rules)
         return "one offer a turn, before the placement"
 
     def _why_not_secure(self, seat: int) -> str:
@@ -238,7 +243,7 @@ class View(Board):
 
     @property
     def kind(self) -> str | None:
-        """The letter of this seat's colour, as faces and `kind_at` spell it."""
+        """The letter of this seat's colour, as used in faces and by `kind_at`."""
         colour = self.colours[self.side]
         return colour and KIND_OF[colour]
 
@@ -248,7 +253,7 @@ class View(Board):
 
     @property
     def unseen(self) -> Mapping[str, int]:
-        """Copies by face of the tiles that are neither on the table nor in this hand."""
+        """For each face, how many copies are neither on the table nor in this hand."""
         table: Any = self._table
         held: Any = self._hand.tiles
         tiles = zip(
@@ -258,26 +263,29 @@ class View(Board):
 
     @property
     def known(self) -> tuple[tuple[str, ...], ...]:
-        """By seat, those of the unseen tiles that a trade is known to have put in its hand."""
+        """For each seat, the unseen tiles that a trade is known to have put in its hand."""
         known, settings = self._hand.known, self._table.rules
         return tuple(faces_in(known[seat], settings) for seat in range(settings.players))
 
     def moves(self) -> Sequence[Placement]:
         """The legal placements, if it is this seat's turn to place."""
-        return Moves._of(self._table, self._hand) if self._placing() else ()
+        return Moves._legal(self._table, self._hand) if self._is_placing() else ()
 
     def scores_after(self, moves: Sequence[Placement]) -> NDArray[np.int64]:
-        """A row for each of these legal placements, and a column for each side."""
-        if not self._placing():
-            raise refusal(moves, "it is not this seat's turn to place")
-        numbers, sides = numbers_of(self._rules, self._table, self._hand, moves), self._rules.sides
+        """Return the scores after these legal placements: a row for each, a column per side."""
+        if not self._is_placing():
+            raise illegal_move(moves, "it is not this seat's turn to place")
+        numbers, sides = (
+            placement_numbers(self._rules, self._table, self._hand, moves),
+            self._rules.sides,
+        )
         scores = np.empty(len(numbers) * sides, np.int64)
         if (illegal := entries.score_placements(self._table, self._hand, numbers, scores)) != NONE:
-            raise refusal(moves[illegal], "it belongs to another turn")
+            raise illegal_move(moves[illegal], "it belongs to another turn")
         return scores.reshape(-1, sides)
 
     def sample(self, rng: random.Random) -> Game:
-        """A whole game that fits this view, with the unseen tiles dealt at random."""
+        """Return a whole game that fits this view, with the unseen tiles dealt at random."""
         game = Game._blank(self._rules)
         entries.sample(game._game, self._table, self._hand, rng.getrandbits(63))
         return game
@@ -285,16 +293,16 @@ class View(Board):
     def __str__(self) -> str:
         return f"{super().__str__()}\nseat {self.seat}: {' '.join(self.hand)}"
 
-    def _placing(self) -> bool:
+    def _is_placing(self) -> bool:
         now = self._table.now
         return now.phase == state.PLACE and now.seat == self._hand.seat
 
 
 def options_for(board: Board, hand: state.Hand) -> Sequence[Any]:
-    """The legal answers of the seat that must decide, passing aside."""
+    """Return the legal answers of the seat that must decide, without the option to pass."""
     table, phase = board._table, board._table.now.phase
     if phase == state.PLACE:
-        return Moves._of(table, hand)
+        return Moves._legal(table, hand)
     if phase == state.SECURE:
         past: Any = table.history
         showing = compress(board.tiles, past.visible[: table.now.placed])

@@ -1,4 +1,4 @@
-"""House rules made ready for the engine: run, compiled, and laid out in a `House`."""
+"""Runs and compiles house rules, and lays them out in the `House` that the engine calls."""
 
 import ctypes
 import linecache
@@ -31,11 +31,12 @@ from simulator.errors import HouseRuleError, unknown
 from simulator.game.house_rules import HouseRule, check_runnable
 from simulator.game.rule_files import RuleFile, at_line
 
-#: A fork shares it with its parent, which can so tell a rule that hangs from a bot that does.
+#: Shows whether a rule is running. It is in shared memory, so that after a fork the parent can tell
+#: a rule that hangs from a bot that hangs.
 PULSE = Pulse.from_buffer(mmap.mmap(-1, ctypes.sizeof(Pulse)))
 
-_ABOUT: dict[str, Any] = {"allowed": Proposals, "points": Reckoning}
-_WANTED = {
+_REQUEST_TYPES: dict[str, Any] = {"allowed": Proposals, "points": Reckoning}
+_EXPECTED = {
     "allowed": "True or False",
     "points": f"a whole number that keeps the side's house points within ±{MAX_HOUSE_POINTS:,}",
 }
@@ -44,30 +45,34 @@ _lock = threading.RLock()
 
 
 def house_of(rules: tuple[HouseRule, ...]) -> House:
-    """It is never freed, as any table may hold its address. BadInputError if a rule is unfit."""
+    """Return the engine's `House` for these rules. Raises BadInputError if one cannot be run.
+
+    It is never freed, since any table may hold its address.
+    """
     check_runnable(rules)
     with _lock:
         return _house(rules)[0]
 
 
-def failure_here() -> BaseException | None:
-    """What a rule has raised in this thread since this was last asked, even if it was caught."""
+def take_rule_failure() -> BaseException | None:
+    """Return and clear what a rule last raised in this thread, even if a bot has caught it."""
     return vars(this_thread).pop("failure", None)  # type: ignore[no-any-return]
 
 
 def points_of(rule: HouseRule, table: RuleTable, side: int) -> int:
-    """One rule's share of the house points, by running it in Python."""
+    """Return one rule's share of a side's house points, by running the rule in Python."""
     assert rule.file is not None
     row = [dict(rule.parameters)[name] for name in rule.file.takes["points"]]
-    return int(_names(rule.file, False)["points_by_row"](table, side, row))
+    return int(_namespace(rule.file, compiled=False)["points_by_row"](table, side, row))
 
 
 @cache
 def _house(rules: tuple[HouseRule, ...]) -> tuple[House, list[object]]:
-    house, kept = House(pulse=ctypes.addressof(PULSE)), list[object]()
+    """Build a `House`, and return it with the callbacks that must live as long as it does."""
+    house, callbacks = House(pulse=ctypes.addressof(PULSE)), list[object]()
     for number, rule in enumerate(rules):
         assert rule.file is not None
-        _names(rule.file, False)
+        _namespace(rule.file, compiled=False)
         for name, takes in rule.file.takes.items():
             if name == "allowed":
                 function, house.forbidding = house.allowed[house.forbidding], house.forbidding + 1
@@ -76,16 +81,19 @@ def _house(rules: tuple[HouseRule, ...]) -> tuple[House, list[object]]:
                 function, house.scoring = house.points[house.scoring], house.scoring + 1
             for at, parameter in enumerate(takes):
                 function.parameters[at] = dict(rule.parameters)[parameter]
-            kept.append(callback := _Callback(partial(_answer, rule, name)))
+            callbacks.append(callback := _Callback(partial(_call_in_python, rule, name)))
             function.rule = number
             function.plain = ctypes.cast(callback, ctypes.c_void_p).value or 0
             function.compiled = 0 if rule.uncompiled else _compiled(rule.file, name)[0]
-    return house, kept
+    return house, callbacks
 
 
 @cache
-def _names(file: RuleFile, compiled: bool) -> dict[str, Any]:
-    """Run the file, and add for each of its functions one that takes the parameters in a row."""
+def _namespace(file: RuleFile, *, compiled: bool) -> dict[str, Any]:
+    """Run a rule's file, and return its globals.
+
+    For each function `f` of the rule, an `f_by_row` is added that takes its parameters as one row.
+    """
     # Compiled code is named after its module, and finds it again by that name.
     module = ModuleType(f"schokoly_rule_{file.digest}{'' if compiled else '_plain'}")
     names, tree = vars(sys.modules.setdefault(module.__name__, module)), file.tree()
@@ -97,7 +105,7 @@ def _names(file: RuleFile, compiled: bool) -> dict[str, Any]:
         )
         adapter = f"def {name}_by_row(a, b, row): return {name}(a, b, {', '.join(values)})"
         exec(adapter, names)
-    with _running(file):
+    with _running_file(file):
         if compiled:
             plain.run_for_compiling(tree, file.path, names)
         else:
@@ -106,17 +114,19 @@ def _names(file: RuleFile, compiled: bool) -> dict[str, Any]:
 
 
 @contextmanager
-def _running(file: RuleFile) -> Iterator[None]:
+def _running_file(file: RuleFile) -> Iterator[None]:
+    """Mark a rule as running, and report any exception with its line in the rule's file."""
     PULSE.working, PULSE.calls = 1, PULSE.calls + 1
     try:
         yield
     except Exception as error:
-        raise at_line(file.path, _line_of(error, file), _told(error)) from error
+        raise at_line(file.path, _line_of(error, file), _describe_error(error)) from error
     finally:
         PULSE.working = 0
 
 
-def _wrapped(file: RuleFile, name: str, function: Any) -> Callable[..., int]:
+def _engine_adapter(file: RuleFile, name: str, function: Any) -> Callable[..., int]:
+    """Wrap a rule's `allowed` or `points` in the function that the engine calls."""
     if name == "allowed":
         return rule_calls.sifting(function, "pieces" in file.reads)
     return rule_calls.reckoning(function)
@@ -124,43 +134,60 @@ def _wrapped(file: RuleFile, name: str, function: Any) -> Callable[..., int]:
 
 @cache
 def _compiled(file: RuleFile, name: str) -> tuple[int, object]:
-    wrapped = _wrapped(file, name, _names(file, True)[f"{name}_by_row"])
-    wrapped.__qualname__ = f"{name}_{file.digest}"  # no two functions' code may share a name
+    """Return the address of a rule's compiled function, and an object that keeps it alive."""
+    wrapped = _engine_adapter(file, name, _namespace(file, compiled=True)[f"{name}_by_row"])
+    wrapped.__qualname__ = f"{name}_{file.digest}"  # Compiled functions need unique names.
     try:
         with plain.plain_errors(file.path):
-            return address_of(wrapped, (Table, RuleFunction, _ABOUT[name]), "", lambda: None)
+            return address_of(
+                wrapped, (Table, RuleFunction, _REQUEST_TYPES[name]), "", lambda: None
+            )
     except plain.NotCompilableError as error:
-        raise at_line(file.path, error.line, _with_advice(str(error))) from error
+        raise at_line(file.path, error.line, _explain_compile_error(str(error))) from error
 
 
-def _with_advice(reason: str) -> str:
+def _explain_compile_error(message: str) -> str:
+    """Reword a message of the compiler for the rule's author."""
     for word, kind in (("table", RuleTable), ("move", RuleMove)):
-        if (wrong := reason.removeprefix(f"{kind.__name__} has no attribute ")) != reason:
+        if (wrong := message.removeprefix(f"{kind.__name__} has no attribute ")) != message:
             names = sorted(n for n in (*vars(kind), *kind.__annotations__) if n[0] != "_")
             return str(unknown(f"attribute of the {word}", wrong, names))
-        reason = reason.replace(kind.__name__, word)
-    return reason + "; `schokoly rules check --debug` runs it uncompiled" * ("breakpoint" in reason)
+        message = message.replace(kind.__name__, word)
+    if "breakpoint" in message:
+        message += "; `schokoly rules check --debug` runs it uncompiled"
+    return message
 
 
-def _answer(rule: HouseRule, name: str, table: int, function: int, about: int) -> int:
-    """Ask in Python. If the compiled function has just failed, this shows where and why."""
+def _call_in_python(
+    rule: HouseRule, name: str, table: int, function: int, request_address: int
+) -> int:
+    """Call a rule in Python, for the engine, which passes three addresses.
+
+    The engine does this for an uncompiled rule, and to find out why a compiled one has failed. A
+    failure is left for `take_rule_failure`.
+    """
     assert rule.file is not None
     file, answers = rule.file, []
 
-    def asked(*arguments: object) -> object:
-        answers.append(_names(file, False)[f"{name}_by_row"](*arguments))
+    def recording(*arguments: object) -> object:
+        answers.append(_namespace(file, compiled=False)[f"{name}_by_row"](*arguments))
         return answers[-1]
 
-    seen, subject = Table.from_address(table), _ABOUT[name].from_address(about)
-    turn = seen.now.placed + (subject.ahead if name == "allowed" else -(not subject.face))
+    current, request = Table.from_address(table), _REQUEST_TYPES[name].from_address(request_address)
+    if name == "allowed":
+        turn = current.now.placed + request.ahead
+    else:  # With a face, the points are for a placement that has not been made yet.
+        turn = current.now.placed if request.face else current.now.placed - 1
     try:
-        outcome = _wrapped(file, name, asked)(seen, RuleFunction.from_address(function), subject)
+        outcome = _engine_adapter(file, name, recording)(
+            current, RuleFunction.from_address(function), request
+        )
         if outcome != FAILED:
             return outcome
-        cause = f"{name} returned {answers[-1]!r:.80}, and must return {_WANTED[name]}"
+        cause = f"{name} returned {answers[-1]!r:.80}, and must return {_EXPECTED[name]}"
         this_thread.failure = HouseRuleError(rule.label, turn, cause)
     except Exception as error:
-        cause = f"{_told(error)} ({file.path}, line {_line_of(error, file)})"
+        cause = f"{_describe_error(error)} ({file.path}, line {_line_of(error, file)})"
         this_thread.failure = HouseRuleError(rule.label, turn, cause)
         this_thread.failure.__cause__ = error
     except BaseException as error:  # such as Ctrl-C, which ctypes would swallow
@@ -168,7 +195,7 @@ def _answer(rule: HouseRule, name: str, table: int, function: int, about: int) -
     return FAILED
 
 
-def _told(error: Exception) -> str:
+def _describe_error(error: Exception) -> str:
     return f"{type(error).__name__}: {error!s:.200}".removesuffix(": ")
 
 

@@ -25,10 +25,11 @@ class Moves(Sequence[Placement]):
     __slots__ = ("_left", "_numbers")
 
     def __init__(self, numbers: NDArray[np.int64], left: int) -> None:
+        # The table's leftmost x is needed to turn the engine's numbers into coordinates.
         self._numbers, self._left = numbers, left
 
     @classmethod
-    def _of(cls, table: state.Table, hand: state.Hand) -> Self:
+    def _legal(cls, table: state.Table, hand: state.Hand) -> Self:
         numbers = np.empty(hand.legal, np.int64)
         entries.list_placements(table, hand, numbers)
         return cls(numbers, table.now.left)

@@ -1,4 +1,4 @@
-"""The game's things as Python values, and their translation to and from the engine's numbers."""
+"""The game's objects as Python values, and their conversion to and from the engine's numbers."""
 
 import ctypes
 import operator
@@ -49,7 +49,7 @@ class PlacedTile(NamedTuple):
 
 
 class Trade(NamedTuple):
-    """What everyone heard of a trade."""
+    """What was announced to everyone in a trade."""
 
     seat: int  # the recipient of the offer
     announced: int
@@ -72,22 +72,22 @@ class Turn(NamedTuple):
 
 
 class Area(NamedTuple):
-    """Touching pieces of one kind."""
+    """Connected pieces of one kind."""
 
     kind: str
     cells: frozenset[tuple[int, int]]
-    scored_by: tuple[int, ...]  # sides
+    scored_by: tuple[int, ...]  # the sides that score it
 
 
 _BITS_OF_FACE = dict(zip(FACES, tiles.FACE_BY_NUMBER, strict=True))
 _FACE_OF_BITS = {bits: face for face, bits in _BITS_OF_FACE.items()}
 TILE_OF_FACE = dict(zip(FACES, tiles.TILE_BY_NUMBER, strict=True))
 _Number = TypeVar("_Number", int, NDArray[np.int64])
-_FAR_AWAY = 0  # a spot that no table comes near
+_FAR_AWAY = 0  # a spot that no table reaches
 
 
 def coordinates_of(number: _Number, left: int) -> tuple[_Number, _Number]:
-    """The x and y of the engine's placements, on a table that reaches this far to the left."""
+    """Return the x and y of a placement's number, or of an array. `left` is the table's least x."""
     y, x = divmod((number >> tiles.FACE_BITS) - (ORIGIN + left - 2), STRIDE)
     return x + (left - 2), y
 
@@ -97,18 +97,19 @@ def placement_from(number: int, left: int, stacked: bool) -> Placement:
 
 
 def spot_of(now: Status, x: Any, y: Any) -> int:
-    """The engine's spot. The grid is finite, so all that touch nothing are one and the same."""
+    """Return the engine's spot for (x, y). All cells far from the table share one spot."""
     x, y = operator.index(x), operator.index(y)
     near = now.left - 2 <= x <= now.right + 1 and now.top - 2 <= y <= now.bottom + 1
     return int(ORIGIN + y * STRIDE + x) if near else _FAR_AWAY
 
 
 def number_of(spot: int, face: str) -> int:
+    """Return the engine's number for a face placed at a spot."""
     return spot << tiles.FACE_BITS | _BITS_OF_FACE[face]
 
 
 def faces_in(bag: tiles.Bag, settings: Settings) -> tuple[str, ...]:
-    """Every tile in a bag, as the deck spells it."""
+    """Return every tile in a bag, in the rotation in which the deck lists it."""
     return tuple(
         FACES[settings.spelling[tile]]
         for tile in range(tiles.TILE_TYPES)
@@ -118,7 +119,7 @@ def faces_in(bag: tiles.Bag, settings: Settings) -> tuple[str, ...]:
 
 
 def settings_of(rules: Rules) -> Settings:
-    """The rules as the engine reads them. This runs and compiles any house rules."""
+    """Return the rules in the engine's form. This runs and compiles any house rules."""
     return _settings(rules, ctypes.addressof(house_of(rules.house_rules)))
 
 

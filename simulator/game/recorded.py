@@ -1,8 +1,8 @@
-"""A game brought back from its rows in a run."""
+"""Rebuilds games from plain values: from their rows in a run, or from a list of answers."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 from simulator.errors import BadInputError
 from simulator.game.game import Game, View
@@ -13,7 +13,7 @@ Row = Mapping[str, Any]
 
 
 class RecordedGame:
-    """One game's `scores` and `moves` rows, replayed under the rules that it was played by."""
+    """One game's rows of `scores` and `moves`, replayed under the rules it was played by."""
 
     def __init__(self, rules: Rules, scores: Sequence[Row], moves: Sequence[Row]) -> None:
         self.rules = rules
@@ -26,11 +26,11 @@ class RecordedGame:
         return len(self.moves)
 
     def after(self, turns: int) -> Game:
-        """The game once so many turns are complete. This executes any house rules."""
+        """Return the game after this many complete turns. This executes any house rules."""
         return self._after(turns, self.rules)
 
     def without_house_rules(self, turns: int) -> Game:
-        """As `after`, but nothing is executed, so the scores lack the house points."""
+        """Like `after`, but no rule is executed, so the scores lack the house points."""
         return self._after(turns, replace(self.rules, house_rules=()))
 
     def _after(self, turns: int, rules: Rules) -> Game:
@@ -45,31 +45,32 @@ class RecordedGame:
         return game
 
     def _finish_turn(self, game: Game) -> list[Any]:
+        """Play the rest of the current turn as recorded, and return the answers."""
         row, turn = self.moves[game.turn], game.turn
-        given = {
+        by_phase = {
             "place": Placement(row["face"], row["x"], row["y"], row["stacked"]),
             "colour": self.scores[game.seat]["colour"],
             "secure": row["secured"],
         }
         answers = []
         while game.turn == turn:
-            answers.append(given[game.phase])
+            answers.append(by_phase[game.phase])
             game.answer(answers[-1])
         return answers
 
     def answers(self, turn: int) -> list[Any]:
-        """Those of a completed turn after any trade, as `Game.answer` takes them."""
+        """Return a completed turn's answers after any trade, as `Game.answer` takes them."""
         return self._finish_turn(self.before_placing(turn))
 
     def view(self, turn: int) -> View:
-        """What the seat on turn saw when it placed, after any trade.
+        """Return what the seat on turn saw when it placed, after any trade.
 
-        The turn on which a game was forfeited has no row, and is shown as if with no trade.
+        The turn on which a game was forfeited has no row, and is shown as if nothing was traded.
         """
         return self.before_placing(turn).view()
 
     def before_placing(self, turn: int) -> Game:
-        """The whole game of which `view` shows one seat's part."""
+        """Return the whole game just before this turn's placement, after any trade."""
         last = min(self.turns, self.rules.turns - 1)
         if not 0 <= turn <= last:
             raise BadInputError(f"this game has turns 0 to {last}, not {turn}")
@@ -78,13 +79,15 @@ class RecordedGame:
         return game
 
     def __str__(self) -> str:
-        """The game as it ended, and who played each seat."""
-        seats = (
-            f"seat {row['seat']} was {row['bot']!r}: {row['end']}, result {row['result']:.3g}"
-            + (f", score {row['score']} with house points" if row.get("house_points") else "")
-            for row in self.scores
-        )
-        return "\n".join([str(self.without_house_rules(self.turns)), *seats])
+        """Show the game as it ended, and who played each seat."""
+        lines = [str(self.without_house_rules(self.turns))]
+        for row in self.scores:
+            line = f"seat {row['seat']} was {row['bot']!r}: {row['end']}"
+            line += f", result {row['result']:.3g}"
+            if row.get("house_points"):
+                line += f", score {row['score']} with house points"
+            lines.append(line)
+        return "\n".join(lines)
 
     _repr_pretty_ = Game._repr_pretty_
 
@@ -95,3 +98,26 @@ def _trade(game: Game, row: Row) -> None:
         game.trade(offer, row["trade_counter"], row["trade_done"])
     elif game.phase == "offer":
         game.answer(None)
+
+
+class Transcript(NamedTuple):
+    """A game in progress, as its deal and the answers so far.
+
+    Unlike a `Game`, it can be created and unpickled without running a house rule.
+    """
+
+    rules: Rules
+    seed: int
+    deal: int
+    answers: tuple[object, ...] = ()  # as `Game.answer` takes them
+
+    def game(self) -> Game:
+        """Replay the answers. This executes any house rules."""
+        game = Game(self.rules, self.seed, self.deal)
+        for answer in self.answers:
+            game.answer(answer)
+        return game
+
+    def plus(self, *answers: object) -> Self:
+        """Return the transcript with these answers appended."""
+        return self._replace(answers=(*self.answers, *answers))

@@ -25,7 +25,7 @@ needs_node = pytest.mark.skipif(not shutil.which("node"), reason="Node is not in
 
 
 def program(folder, body="", before="", name="program"):
-    """In Python, but run as any other. `body` sees each `request`, and may set `reply`."""
+    """Write a program, in Python. `body` runs for each `request`, and may set `reply`."""
     code = f"""#!{sys.executable} -IS
 import json, os, sys, time
 {before}
@@ -132,20 +132,19 @@ def test_a_fault_costs_that_game_and_shows_standard_error(tmp_path, fault, end, 
     assert words in played.faults[0].detail and "standard error:\nwhy" in played.faults[0].detail
 
 
-def test_a_slow_start_and_much_talk_cost_nothing(tmp_path):
+def test_a_slow_start_and_much_standard_error_cost_no_game(tmp_path):
     talk = "sys.stderr.write('.' * 200_000 * (view['turn'] == 2))"
     played = play(make_bots([program(tmp_path, talk, "time.sleep(1.3)")]), 1, move_seconds=1)
     assert ends(played) == ["played"]
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux keeps a program on one core")
-def test_a_quick_program_that_starts_to_think_gets_every_core(tmp_path):
-    think = f"time.sleep(0.2); sys.exit(os.sched_getaffinity(0) != {os.sched_getaffinity(0)})"
-    (fault,) = play(make_bots([program(tmp_path, f"if view['turn'] == 47: {think}")]), 1).faults
-    assert "exit status 0" in fault.detail
+@pytest.mark.skipif(sys.platform != "linux", reason="it asks Linux which cores it may use")
+def test_a_program_may_always_use_every_core(tmp_path):
+    body = f"assert os.sched_getaffinity(0) == {os.sched_getaffinity(0)}"
+    assert ends(play(make_bots([program(tmp_path, body)]), 1)) == ["played"]
 
 
-def test_a_program_that_wears_out_loses_no_game(tmp_path):
+def test_a_program_that_exits_after_some_games_loses_none(tmp_path):
     healthy = play(make_bots([program(tmp_path), "random"]), 4)
     body = "games += request['new_game']; games < 3 or sys.exit(1)"
     played = play(make_bots([program(tmp_path, body, "games = 0"), "random"]), 4)

@@ -1,4 +1,4 @@
-"""Ways to get games played, for the tests of the engine and the bots."""
+"""Helpers that play games in this process, for the tests of the engine and the bots."""
 
 import hashlib
 import importlib
@@ -29,7 +29,7 @@ def built_in(name, **parameters):
 
 
 def plain(name="plain", **functions):
-    """A player made of plain functions, or of a class `Bot`."""
+    """Make a player from `choose` functions, or from a class `Bot`."""
     module = ModuleType(f"bot_{name}")
     vars(module).update(functions)
     tests = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
@@ -37,7 +37,7 @@ def plain(name="plain", **functions):
 
 
 def play(players, games, rules=None, seed=1, **options):
-    """The first player takes side 0, and the last takes any sides left over."""
+    """Play deals 0, 1, ... with one player for each side. The last takes any sides left over."""
     rules = rules or Rules()
     seating = [min(side, len(players) - 1) for side in range(rules.sides)]
     deals, seatings = np.arange(games), np.tile(seating, (games, 1))

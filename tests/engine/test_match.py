@@ -9,7 +9,7 @@ import pytest
 
 from simulator import api
 from simulator.api import Rules
-from simulator.bots.match.play import Verdict, play_games
+from simulator.bots.match.play import ForcedForfeit, play_games
 from simulator.engine.core.limits import NO_SCORE
 from simulator.errors import BadInputError
 from simulator.game.audit import replay_games
@@ -18,12 +18,12 @@ from simulator.game.played import ENDS
 from tests.engine.helpers import built_in, columns_of, plain, play, random_rules
 
 
-def anything(view, moves, rng):
+def any_move(view, moves, rng):
     return rng.choice(moves)
 
 
 def test_a_game_depends_on_its_deal_and_seating_alone():
-    players, rules = [built_in("random"), plain(choose=anything)], Rules(players=3)
+    players, rules = [built_in("random"), plain(choose=any_move)], Rules(players=3)
     together = columns_of(play(players, 6, rules))
     alone = columns_of(play_games(rules, players, 1, [5], [0], [[0, 1, 1]]))
     repeat = columns_of(play_games(rules, players, 1, [5], [1], [[0, 1, 1]]))
@@ -32,7 +32,7 @@ def test_a_game_depends_on_its_deal_and_seating_alone():
     assert repeat["x"] != alone["x"]
 
 
-def test_every_python_decision_is_asked_of_a_new_instance():
+def test_each_seat_of_each_game_gets_a_new_instance_that_makes_every_decision():
     instances, heard = [], []
 
     class Bot:
@@ -95,7 +95,7 @@ def hang():
 
 
 @pytest.mark.parametrize(
-    ("misdeed", "end", "detail"),
+    ("misbehave", "end", "detail"),
     [
         (lambda: 1 / 0, "crash", "ZeroDivisionError"),
         (sys.exit, "crash", "SystemExit"),
@@ -105,12 +105,12 @@ def hang():
         (hang, "timeout", "in hang"),
     ],
 )
-def test_a_misdeed_forfeits_that_game_alone(misdeed, end, detail):
+def test_a_fault_forfeits_only_that_game(misbehave, end, detail):
     turns = []
 
     def choose(view, moves, rng):
         turns.append(view.turn)
-        return misdeed() if turns.count(7) == 2 and view.turn == 7 else moves[0]
+        return misbehave() if turns.count(7) == 2 and view.turn == 7 else moves[0]
 
     rules = Rules(players=4)
     played = play([built_in("greedy"), plain(choose=choose)], 3, rules, move_seconds=1)
@@ -140,8 +140,8 @@ def test_a_compiled_bot_forfeits_too():
     assert (played.seats.colour < 0).tolist() == [False, True, True]
 
 
-def test_a_verdict_forfeits_without_asking():
-    played = play([built_in("greedy")], 2, verdicts={1: Verdict(0, "crash", "it died")})
+def test_a_forced_forfeit_does_not_ask_the_bot():
+    played = play([built_in("greedy")], 2, verdicts={1: ForcedForfeit(0, "crash", "it died")})
     assert played.turns.tolist() == [48, 0]
     assert played.faults[0].detail == "it died"
 
@@ -170,6 +170,6 @@ def test_parameters_are_checked(parameters, message):
         built_in("thrifty", **parameters)
 
 
-def test_a_function_with_the_wrong_arguments_is_no_bot():
+def test_a_function_with_the_wrong_arguments_is_refused():
     with pytest.raises(BadInputError, match=r"choose must take \(view, moves, rng\)"):
         plain(choose=lambda view, moves: moves[0])

@@ -16,7 +16,7 @@ def row_of_three(**settings):
     return game
 
 
-def refused(game, rule, action, *arguments, **keywords):
+def assert_refused(game, rule, action, *arguments, **keywords):
     before = str(game), game.history, game.tiles, game.offer
     with pytest.raises(IllegalMoveError, match=rule):
         action(*arguments, **keywords)
@@ -51,20 +51,20 @@ def refused(game, rule, action, *arguments, **keywords):
 )
 def test_placements(settings, move, rule):
     game = row_of_three(**settings)
-    refused(game, rule, game.play, move)
+    assert_refused(game, rule, game.play, move)
 
 
 def test_the_first_tile_lies_at_the_origin():
     game = Game()
-    refused(game, r"lies at \(0, 0\)", game.play, game.moves()[0]._replace(x=1))
+    assert_refused(game, r"lies at \(0, 0\)", game.play, game.moves()[0]._replace(x=1))
 
 
 def test_no_stack_on_a_stack_or_a_secured_tile():
     game = row_of_three()
     game.play(Placement("DDDD", 6, 0), secure=3)
-    refused(game, "has a smartie", game.play, Placement("DDDD", 5, 0, True))
+    assert_refused(game, "has a smartie", game.play, Placement("DDDD", 5, 0, True))
     game.play(Placement("DDDD", 1, 0, True))
-    refused(game, "has a smartie", game.play, Placement("DDDD", 2, 0, True))
+    assert_refused(game, "has a smartie", game.play, Placement("DDDD", 2, 0, True))
 
 
 @pytest.mark.parametrize(
@@ -81,16 +81,16 @@ def test_no_stack_on_a_stack_or_a_secured_tile():
 )
 def test_securing(settings, move, tile, rule):
     game = row_of_three(**settings)
-    refused(game, rule, game.play, move, secure=tile)
+    assert_refused(game, rule, game.play, move, secure=tile)
 
 
 def test_colours():
     game = Game()
-    refused(game, "dark, milk or white", game.play, game.moves()[0], colour="pink")
+    assert_refused(game, "dark, milk or white", game.play, game.moves()[0], colour="pink")
     game.play(game.moves()[0], colour="milk")
-    refused(game, "taken", game.play, game.moves()[0], colour="milk")
+    assert_refused(game, "taken", game.play, game.moves()[0], colour="milk")
     game.play(game.moves()[0], colour="white")
-    refused(game, "turns 0 and 1", game.play, game.moves()[0], colour="dark")
+    assert_refused(game, "turns 0 and 1", game.play, game.moves()[0], colour="dark")
 
 
 @pytest.mark.parametrize(
@@ -110,18 +110,18 @@ def test_colours():
 )
 def test_trades(settings, trade, rule):
     game = row_of_three(**{"players": 3} | settings)
-    refused(game, rule, game.trade, *trade)
+    assert_refused(game, rule, game.trade, *trade)
 
 
 def test_when_a_trade_may_be_offered():
     game = Game(Rules(players=3))
-    refused(game, "starts on turn 2", game.trade, Offer(1, game.hands[0][0]))
+    assert_refused(game, "starts on turn 2", game.trade, Offer(1, game.hands[0][0]))
     while game.turn < 46:
         game.play(game.moves()[0])
-    refused(game, "holds a tile", game.trade, Offer(0, game.hands[1][0]))
+    assert_refused(game, "holds a tile", game.trade, Offer(0, game.hands[1][0]))
     game.trade(Offer(2, game.hands[1][0]))
-    refused(game, "one offer a turn", game.trade, Offer(2, game.hands[1][0]))
+    assert_refused(game, "one offer a turn", game.trade, Offer(2, game.hands[1][0]))
     game.play(game.moves()[0])
     last = game.moves()[0]
     game.play(last)
-    refused(game, "game is over", game.play, last)
+    assert_refused(game, "game is over", game.play, last)

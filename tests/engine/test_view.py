@@ -41,7 +41,7 @@ def test_hidden_tiles_change_nothing_that_a_seat_is_given(players):
         for game in games:
             game.play(move)
         assert everything_in(games[0].view(0)) == everything_in(games[1].view(0))
-        # These two are the very memory that a compiled bot is handed.
+        # These two are the exact memory that a compiled bot is handed.
         assert bytes(games[0]._game.table) == bytes(games[1]._game.table)
         assert bytes(games[0]._game.hands[0]) == bytes(games[1]._game.hands[0])
     assert games[0].hands[1] != games[1].hands[1]
@@ -86,7 +86,7 @@ def test_samples_keep_a_traded_tile_and_honour_an_announcement():
 
 
 def test_nothing_that_a_bot_does_to_its_view_changes_the_game():
-    def meddle(view, moves, rng):
+    def tamper(view, moves, rng):
         move = moves[0]
         view.planes().array[:] = 1
         view.unseen.clear()
@@ -98,8 +98,8 @@ def test_nothing_that_a_bot_does_to_its_view_changes_the_game():
             view.turn = 0
         return move
 
-    polite = play([plain(choose=lambda view, moves, rng: moves[0])], 3)
-    assert columns_of(play([plain(choose=meddle)], 3)) == columns_of(polite)
+    untampered = play([plain(choose=lambda view, moves, rng: moves[0])], 3)
+    assert columns_of(play([plain(choose=tamper)], 3)) == columns_of(untampered)
 
 
 def test_a_view_that_a_bot_keeps_stays_as_it_was():
@@ -136,11 +136,11 @@ def test_planes_and_moves_agree_with_the_table():
 def test_a_pickled_game_plays_on_by_itself():
     game = Game(seed=2)
     game.play(game.moves()[0])
-    twin = pickle.loads(pickle.dumps(game))
-    twin.play_out(random.Random(1))
-    assert (twin.over, game.turn) == (True, 1)
+    copy = pickle.loads(pickle.dumps(game))
+    copy.play_out(random.Random(1))
+    assert (copy.over, game.turn) == (True, 1)
     game.play_out(random.Random(1))
-    assert str(twin) == str(game)
+    assert str(copy) == str(game)
 
 
 def test_a_notebook_shows_the_table_and_only_the_hands_that_may_be_seen():

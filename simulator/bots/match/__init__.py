@@ -1,1 +1,1 @@
-"""Seat bots at a table, and play games into columns."""
+"""Plays games between loaded bots in this process: compiled ones, Python ones and programs."""

@@ -1,9 +1,9 @@
-"""A bot as an object that Python, or a compiled bot, can ask."""
+"""A loaded bot as an object, which Python code and compiled bots can ask for decisions."""
 
 import ctypes
 import random
-from collections.abc import Callable, Sequence
-from typing import Any, ClassVar
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,59 +13,73 @@ from simulator.engine.core import state
 from simulator.engine.core.tiles import NONE
 from simulator.engine.kit import entries, guests
 from simulator.engine.kit.guests import POINT, Guest
+from simulator.engine.kit.playouts import play_worlds
 from simulator.engine.native.callees import Callee
-from simulator.game.choices import IllegalMoveError, choice_from, numbers_of, reason, refusal
-from simulator.game.deciders import Decider, among, arguments_for, by_default, check_asked
+from simulator.game.choices import (
+    IllegalMoveError,
+    choice_from_number,
+    explain_refusal,
+    illegal_move,
+    placement_numbers,
+)
+from simulator.game.deciders import Decider, arguments_for, check_asked, default_answer, is_among
 from simulator.game.game import Game, View
 from simulator.game.notation import Placement
 from simulator.game.rules import Rules
 
 
-class Lodging:
-    """The memory of one seat's guests, which must live for as long as `address` is used."""
+class GuestList:
+    """A linked list of `Guest` structs, through which compiled code calls loaded bots.
+
+    It owns their memory, so it must be kept for as long as `address` is in use.
+    """
 
     def __init__(self, bots: Sequence["LoadedBot"], rules: Rules) -> None:
-        self.address = 0
-        self.guests: list[Guest] = []
-        self._their_own: list[Lodging] = []
+        self.address = 0  # of the first guest, or 0 if there is none
+        self._keep_alive: list[tuple[Guest, GuestList]] = []
         for bot in reversed(bots):
-            _, strategy, parameters, _, learnt = bot._player
+            player, strategy = bot._player, bot._player.strategy
             guest: Any = Guest.allocate()
             guest.key, guest.next = bot.key, self.address
             guest.deciders, guest.evaluator = strategy.deciders, strategy.evaluator
-            guest.mind.parameters = strategy.numbers(parameters)
-            weights = strategy.weights(rules, learnt)
+            guest.mind.parameters = strategy.parameter_values(player.parameters)
+            weights = strategy.weights(rules, player.learnt)
             np.ctypeslib.as_array(guest.mind.weights)[: len(weights)] = weights
-            self._their_own.append(Lodging(strategy.guests, rules))
-            guest.mind.guests = self._their_own[-1].address
-            self.guests.append(guest)
+            its_guests = GuestList(strategy.guests, rules)
+            guest.mind.guests = its_guests.address
+            self._keep_alive.append((guest, its_guests))
             self.address = ctypes.addressof(guest)
 
+    @property
+    def first(self) -> Guest:
+        return self._keep_alive[-1][0]
 
-class _Memory:
+
+class _SeatMemory:
     """What a loaded bot keeps for one seat."""
 
     def __init__(self) -> None:
         self.rules: Rules | None = None
-        self.era = self.game = 0
-        self.seen: tuple[list[int], ...] = ()
-        self.seated: Any = None
-        self.lodging: Lodging | None = None
+        self.epoch = 0  # `LoadedBot._epoch` when the current game began
+        self.game = 0  # counts the games, so that a compiled bot notices a new one
+        self.tiles: tuple[list[int], ...] = ()  # the faces, xs and ys of the tiles last seen
+        self.instance: Any = None  # from `Strategy.instantiate`
+        self.guests: GuestList | None = None
 
 
 class LoadedBot(Decider, Callee):
-    """What `load_bot` gives: every `choose` function of a Python bot, `decide` and `play_out`.
+    """The object that `load_bot` returns. It has all `choose` functions, `decide` and `play_out`.
 
-    If the bot has an `evaluate`, as `expert` and `master` do, so has this. It remembers a game for
-    each seat, until it is shown a table that does not follow from the last.
+    If the bot has an `evaluate`, as `expert` and `master` do, so has this object. It remembers one
+    game for each seat, until it is shown a table that does not follow from the previous one.
     """
 
-    _era: ClassVar[int] = 0
+    _epoch: ClassVar[int] = 0  # counts the calls of `forget_games`
 
-    def __init__(self, player: Player, again: Callable[[str], "LoadedBot"]) -> None:
-        """`again` loads it anew by the player's name, which is how it is pickled."""
-        self._player, self._again, strategy = player, again, player.strategy
-        self._memories = [_Memory() for _ in range(state.MAX_SEATS)]
+    def __init__(self, player: Player, reload: Callable[[str], "LoadedBot"]) -> None:
+        """`reload` loads the bot again from the player's name, and is used for unpickling."""
+        self._player, self._reload, strategy = player, reload, player.strategy
+        self._memories = [_SeatMemory() for _ in range(state.MAX_SEATS)]
         kernels = {
             name: guests.decision_kernel(name, player.key, phase)
             for phase, name in enumerate(DECISIONS)
@@ -78,22 +92,22 @@ class LoadedBot(Decider, Callee):
         title = f"{player.name}, of which compiled code can call only what is compiled"
         Callee.__init__(self, title, player.key, kernels)
         for function in (*entries.ALL, guests.ask_guest, guests.evaluate_placements):
-            function.load()  # now, so that no decision has to wait for the compiler
+            function.load()  # Compile now, so that no decision has to wait for it.
 
     def __repr__(self) -> str:
         return f"load_bot({self._player.name!r})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self._again, (self._player.name,)
+        return self._reload, (self._player.name,)
 
     @classmethod
     def forget_games(cls) -> None:
-        """Have every loaded bot start afresh, even if the next game looks like the last."""
-        cls._era += 1
+        """Make every loaded bot start a new game, even if the next one looks like the last."""
+        cls._epoch += 1
 
     def afresh(self, learnt: Any) -> "LoadedBot":
-        """The same bot with a memory of its own, and with these weights unless they are None."""
-        return LoadedBot(self._player._replace(learnt=learnt), self._again)
+        """Return a copy with its own memory, which plays by the `learnt` weights if given."""
+        return LoadedBot(self._player._replace(learnt=learnt), self._reload)
 
     def makes(self, phase: int) -> bool:
         return self._player.strategy.makes(phase)
@@ -102,34 +116,36 @@ class LoadedBot(Decider, Callee):
         return self._player.strategy.is_compiled(phase)
 
     def _evaluate(self, view: View, moves: Sequence[Placement]) -> NDArray[np.float64]:
-        """A worth in points for each of these legal placements. Only differences mean anything."""
+        """Return the worth in points of each legal placement. Only differences mean anything."""
         check_asked(view, state.PLACE)
         memory = self._memory_for(view)
         if not self._player.strategy.evaluator:
-            return np.asarray(self._seated(memory).evaluate(view, moves), np.float64)
+            return np.asarray(self._instance(memory).evaluate(view, moves), np.float64)
         table, hand = view._table, view._hand
-        worths = numbers_of(view.rules, table, hand, moves)
+        worths = placement_numbers(view.rules, table, hand, moves)
         at = guests.evaluate_placements(self._guest(memory), table, hand, memory.game, worths)
         if at != NONE:
-            raise refusal(moves[at], "it belongs to another turn")
+            raise illegal_move(moves[at], "it belongs to another turn")
         return worths / POINT
 
     def _answer(self, view: View, options: Sequence[Any], rng: random.Random) -> Any:
         strategy, phase = self._player.strategy, view._table.now.phase
         if not strategy.makes(phase):
-            return by_default(view, rng)
+            return default_answer(view, rng)
         memory = self._memory_for(view)
         if not strategy.is_compiled(phase):
-            function = strategy.function(self._seated(memory), phase)
+            function = strategy.function(self._instance(memory), phase)
             return function(view, *arguments_for(view, options), rng)
         table, hand = view._table, view._hand
         number = guests.ask_guest(
             self._guest(memory), table, hand, memory.game, rng.getrandbits(63)
         )
         if broken := entries.rule_broken(table, hand, number):
-            raise refusal(number, f"{reason(broken, view.rules)} (chosen by {self._player.name})")
-        if among(choice := choice_from(view, number), options, view):
+            why = explain_refusal(broken, view.rules)
+            raise illegal_move(number, f"{why} (chosen by {self._player.name})")
+        if is_among(choice := choice_from_number(view, number), options, view):
             return choice
+        # The caller has left out the bot's choice, so take the best of those that remain.
         if phase == state.PLACE and strategy.evaluator and options:
             return options[int(self._evaluate(view, options).argmax())]
         raise IllegalMoveError(
@@ -138,31 +154,72 @@ class LoadedBot(Decider, Callee):
         )
 
     def _view_of(self, game: Game) -> View:
-        # A guest is shown a copy anyway.
+        # Compiled code is always given a copy, so the view need not be one.
         return game._lent(game.seat) if self.is_compiled(game._table.now.phase) else game.view()
 
-    def _memory_for(self, view: View) -> _Memory:
+    def _memory_for(self, view: View) -> _SeatMemory:
+        """Return the seat's memory, after clearing it if this view belongs to a new game."""
         memory, placed = self._memories[view.seat], view._table.now.placed
         past: Any = view._table.history
-        seen = past.face[:placed], past.x[:placed], past.y[:placed]
+        tiles = past.face[:placed], past.x[:placed], past.y[:placed]
         if memory.rules != view.rules:
-            memory.rules, memory.lodging, memory.era = view.rules, None, NONE
-        follows = all(
-            now[: len(then)] == then for now, then in zip(seen, memory.seen, strict=False)
+            memory.rules, memory.guests, memory.epoch = view.rules, None, NONE
+        is_same_game = all(
+            now[: len(before)] == before for now, before in zip(tiles, memory.tiles, strict=False)
         )
-        if memory.era != self._era or not follows:
-            memory.era, memory.seated = self._era, None
+        if memory.epoch != self._epoch or not is_same_game:
+            memory.epoch, memory.instance = self._epoch, None
             memory.game += 1
-        memory.seen = seen
+        memory.tiles = tiles
         return memory
 
-    def _seated(self, memory: _Memory) -> Any:
+    def _instance(self, memory: _SeatMemory) -> Any:
         self._player.enter()
-        if memory.seated is None:
-            memory.seated = self._player.strategy.seated(self._player.parameters)
-        return memory.seated
+        if memory.instance is None:
+            memory.instance = self._player.strategy.instantiate(self._player.parameters)
+        return memory.instance
 
-    def _guest(self, memory: _Memory) -> Guest:
+    def _guest(self, memory: _SeatMemory) -> Guest:
         assert memory.rules is not None
-        memory.lodging = memory.lodging or Lodging([self], memory.rules)
-        return memory.lodging.guests[0]
+        memory.guests = memory.guests or GuestList([self], memory.rules)
+        return memory.guests.first
+
+
+class PlayoutResults(NamedTuple):
+    leads: NDArray[np.float64]  # by world, for the seat that answered
+    scores: NDArray[np.int64]  # by world and side, when the playout stopped
+
+
+class Playouts:
+    """Tries a turn's answers in many sampled worlds, with a compiled bot playing on.
+
+    The worlds fit what the seat to decide in `game` knows. An instance is not thread-safe.
+    """
+
+    def __init__(self, game: Game, player: LoadedBot) -> None:
+        self._game, self._guests = game, GuestList([player], game.rules)
+
+    def after(
+        self, answers: Iterable[object], seed: int, worlds: int, horizon: int
+    ) -> PlayoutResults:
+        """Give these answers in each world, and play on.
+
+        A playout stops at the turn `horizon`, where the bot's evaluation replaces the rest of the
+        game.
+        """
+        view, game, numbers = self._game.view(), self._game.copy(), []
+        for answer in answers:
+            numbers.append(game._legal_number(answer))
+            game.answer(answer)
+        worths, scores = np.empty(worlds, np.int64), np.empty((worlds, game.rules.sides), np.int64)
+        play_worlds(
+            self._guests.first,
+            view._table,
+            view._hand,
+            np.array(numbers, np.int64),
+            seed,
+            horizon,
+            worths,
+            scores.ravel(),
+        )
+        return PlayoutResults(worths / POINT, scores)

@@ -1,7 +1,10 @@
-"""Play games between bots. Whatever a bot does wrong costs it that one game."""
+"""Plays games between bots. Whatever a bot does wrong costs it only that game.
+
+`play_games` plays whole batches. `decide_once` makes one decision, for games with people.
+"""
 
 import ctypes
-import traceback
+import random
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -9,13 +12,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from simulator.bots.match.loaded import Lodging
-from simulator.bots.match.processes import ProgramError
+from simulator.bots.match.faults import (
+    IllegalAnswerError,
+    MoveTimeout,
+    OnResourceError,
+    describe_error,
+    is_resource_error,
+)
+from simulator.bots.match.loaded import GuestList, LoadedBot
 from simulator.bots.match.programs import Program
-from simulator.bots.match.python_seats import IllegalAnswerError, OutOfTime, PythonSeats
-from simulator.bots.match.shortage import OnShortage, WornOutError, is_shortage
+from simulator.bots.match.python_seats import PythonSeats
 from simulator.bots.match.strategy import FUNCTIONS, Player, prepare_engine
-from simulator.engine.core.columns import PLAYED
+from simulator.engine.core.columns import PLAYED, Columns, record
 from simulator.engine.core.tiles import NONE
 from simulator.engine.kit.batch import (
     FINISHED,
@@ -28,6 +36,7 @@ from simulator.engine.kit.batch import (
     Entrant,
     play_on,
 )
+from simulator.engine.native.compiler import entry
 from simulator.engine.native.primitives import clock_address
 from simulator.errors import HouseRuleError
 from simulator.game.batches import (
@@ -38,22 +47,28 @@ from simulator.game.batches import (
     pointer_to,
     whole_numbers,
 )
-from simulator.game.choices import reason
-from simulator.game.house import failure_here
+from simulator.game.choices import IllegalMoveError, choice_from_number, explain_refusal
+from simulator.game.house import take_rule_failure
+from simulator.game.notation import PlacedTile
 from simulator.game.played import ENDS, End, Fault, Played, storable
+from simulator.game.recorded import Transcript
 from simulator.game.rules import Rules
 
-BEACON_SIZE = ctypes.sizeof(Beacon) // 8
+BEACON_SIZE = ctypes.sizeof(Beacon) // 8  # in 64-bit integers
+
+_record = entry(record)
 
 
 class Thinking(NamedTuple):
+    """A decision that a bot is making. `decision` counts the decisions of that game."""
+
     game: int
     decision: int
     seat: int
 
 
-class Verdict(NamedTuple):
-    """Forfeit a game at this decision, without asking the bot."""
+class ForcedForfeit(NamedTuple):
+    """Tells `play_games` to forfeit a game at this decision, without asking the bot."""
 
     decision: int
     end: End
@@ -61,9 +76,9 @@ class Verdict(NamedTuple):
 
 
 def read_beacon(beacon: NDArray[np.int64]) -> Thinking | None:
-    """The decision that a bot is making now, if any."""
-    thinking, *who = beacon.tolist()
-    return Thinking(*who) if thinking else None
+    """Return the decision that a bot is making now, or None if none is."""
+    thinking, *decision = beacon.tolist()
+    return Thinking(*decision) if thinking else None
 
 
 def play_games(
@@ -76,15 +91,16 @@ def play_games(
     *,
     move_seconds: float | None = None,
     beacon: NDArray[np.int64] | None = None,
-    verdicts: Mapping[int, Verdict] | None = None,
+    verdicts: Mapping[int, ForcedForfeit] | None = None,
     debug: bool = False,
-    shortage: OnShortage = "forfeit",
+    shortage: OnResourceError = "forfeit",
 ) -> Played:
-    """Play one game for each deal, repeat and row of `seatings`, which names a player a side.
+    """Play one game for each deal, repeat and row of `seatings`, which has a player per side.
 
-    No process survives `os._exit` or an endless compiled loop: for those a supervisor watches
-    `beacon`, in shared memory, and plays again with `verdicts`. With `debug`, a bot's exception is
-    raised instead of forfeiting. A house rule that fails raises HouseRuleError.
+    This process cannot survive a bot that calls `os._exit` or loops forever in compiled code. For
+    those, a supervisor watches `beacon`, in shared memory, and plays again with `verdicts`, which
+    are keyed by game. With `debug`, a bot's exception is raised and forfeits nothing. A house rule
+    that fails raises HouseRuleError.
     """
     deals, repeats, seatings = map(whole_numbers, (deals, repeats, seatings))
     if repeats.shape != deals.shape or seatings.shape != (len(deals), rules.sides):
@@ -96,11 +112,13 @@ def play_games(
     for player in players:
         player.strategy.prepare()
     Program.start_all(rules.players)
-    lodgings = [[Lodging(p.strategy.guests, rules) for _ in range(rules.players)] for p in players]
-    entrants = (Entrant * len(players))(*map(_entrant, players, weights, lodgings))
+    guest_lists = [
+        [GuestList(p.strategy.guests, rules) for _ in range(rules.players)] for p in players
+    ]
+    entrants = (Entrant * len(players))(*map(_entrant, players, weights, guest_lists))
     verdicts = verdicts or {}
     rulings = np.full(len(deals), NONE, np.int64)
-    rulings[list(verdicts)] = [verdict.decision for verdict in verdicts.values()]
+    rulings[list(verdicts)] = [forfeit.decision for forfeit in verdicts.values()]
     played = blank_columns(rules, len(deals))
     with batch_for(rules, seed, deals) as batch:
         batch.repeats, batch.seatings = pointer_to(repeats), pointer_to(seatings)
@@ -110,10 +128,10 @@ def play_games(
         batch.limit = max(1, int(min(move_seconds, 1e9) * 1e9)) if move_seconds else 0
         point_at(batch.columns, played)
         seconds = move_seconds and min(move_seconds, 1e6)
-        seats = PythonSeats(batch, rules, players, seconds, watch_room=shortage == "watch")
+        seats = PythonSeats(batch, rules, players, seconds, watch_resources=shortage == "watch")
         shared = Beacon() if beacon is None else Beacon.from_buffer(beacon.data)
-        with seats.watched():
-            faults = _play(batch, rules, shared, seats, verdicts, debug, shortage)
+        with seats.time_limit():
+            faults = _run_batch(batch, rules, shared, seats, verdicts, debug, shortage)
         return replace(
             filled(played, batch.columns, faults),
             timed_seconds=[entrant.timed_ns / 1e9 for entrant in entrants],
@@ -121,26 +139,27 @@ def play_games(
         )
 
 
-def _play(
+def _run_batch(
     batch: Batch,
     rules: Rules,
     beacon: Beacon,
     seats: PythonSeats,
-    verdicts: Mapping[int, Verdict],
+    verdicts: Mapping[int, ForcedForfeit],
     debug: bool,
-    shortage: OnShortage,
+    shortage: OnResourceError,
 ) -> list[Fault]:
+    """Run the compiled loop to the batch's end, answering for Python bots. Return the faults."""
     faults: list[Fault] = []
     now, choice, ending = batch.game.table.now, NONE, PLAYED
     end: End
-    failure_here()
+    take_rule_failure()  # Discard any that is left from before.
     while True:
         try:
             stop = play_on(batch, beacon, choice, ending)
-            while stop < FINISHED:
+            while stop < FINISHED:  # It is a phase, in which a Python bot must decide.
                 choice = seats.ask(stop)
-                if rules.house_rules and (caught := failure_here()):
-                    raise caught
+                if rules.house_rules and (rule_failure := take_rule_failure()):
+                    raise rule_failure
                 stop = play_on(batch, beacon, choice, PLAYED)
             if stop == FINISHED:
                 return faults
@@ -148,62 +167,86 @@ def _play(
                 ending = PLAYED
                 continue
             end, detail = _why_stopped(batch, rules, stop, verdicts)
-        except (Exception, SystemExit, GeneratorExit, OutOfTime) as error:
-            # A bot may have caught a rule's failure, and then gone wrong itself.
-            failure = failure_here() or error
+        except (Exception, SystemExit, GeneratorExit, MoveTimeout) as error:
+            # A bot may have caught a rule's exception and then failed itself: blame the rule.
+            failure = take_rule_failure() or error
             if rules.house_rules and isinstance(failure, HouseRuleError):
                 raise failure.in_game(batch.columns.games) from failure.__cause__
             if isinstance(error, IllegalAnswerError):
                 end, detail = "illegal", str(error)
-            elif debug or not batch.waiting or (shortage == "raise" and is_shortage(error)):
+            elif debug or not batch.waiting or (shortage == "raise" and is_resource_error(error)):
                 raise
-            elif isinstance(error, OutOfTime):
-                end, detail = "timeout", f"{_overrun(batch)}\n{bots_traceback(error)}".rstrip()
+            elif isinstance(error, MoveTimeout):
+                end = "timeout"
+                detail = f"{_timeout_message(batch)}\n{describe_error(error)}".rstrip()
             else:
-                end, detail = "crash", bots_traceback(error)
+                end, detail = "crash", describe_error(error)
         faults.append(Fault(batch.columns.games, now.asked, now.turn, end, storable(detail)))
         ending, beacon.thinking = ENDS.index(end), 0
         Program.start_all(rules.players)
 
 
 def _why_stopped(
-    batch: Batch, rules: Rules, stop: int, verdicts: Mapping[int, Verdict]
+    batch: Batch, rules: Rules, stop: int, verdicts: Mapping[int, ForcedForfeit]
 ) -> tuple[End, str]:
+    """Return the end and the detail of a forfeit that the compiled loop has detected."""
     if stop == RULED_ON:
-        verdict = verdicts[batch.columns.games]
-        return verdict.end, verdict.detail
+        forfeit = verdicts[batch.columns.games]
+        return forfeit.end, forfeit.detail
     if stop == TOO_SLOW:
-        return "timeout", _overrun(batch)
+        return "timeout", _timeout_message(batch)
     assert stop == REFUSED
     function = FUNCTIONS[batch.game.table.now.phase]
-    return "illegal", f"{function}: {batch.choice} is illegal: {reason(batch.broken, rules)}"
+    why = explain_refusal(batch.broken, rules)
+    return "illegal", f"{function}: {batch.choice} is illegal: {why}"
 
 
-def _overrun(batch: Batch) -> str:
+def _timeout_message(batch: Batch) -> str:
     return f"one decision took more than {batch.limit / 1e9:g} s"
 
 
-def bots_traceback(error: BaseException) -> str:
-    """From the bot's own first frame on."""
-    if isinstance(error, ProgramError | WornOutError):
-        return str(error)
-    frames = error.__traceback__
-    while frames and frames.tb_frame.f_globals.get("__name__", "").startswith("simulator."):
-        frames = frames.tb_next
-    report = traceback.TracebackException(type(error), error, frames)
-    if isinstance(error, OutOfTime):
-        del report.stack[-1:]  # the signal handler
-        if not report.stack:
-            return "\n".join(getattr(error, "__notes__", ()))  # a program's standard error
-    return "".join(report.format()).rstrip()
-
-
-def _entrant(player: Player, weights: NDArray[np.int32], lodgings: list[Lodging]) -> Entrant:
+def _entrant(player: Player, weights: NDArray[np.int32], guest_lists: list[GuestList]) -> Entrant:
     return Entrant(
         name_key=player.key,
         deciders=player.strategy.deciders,
-        parameters=player.strategy.numbers(player.parameters),
+        parameters=player.strategy.parameter_values(player.parameters),
         weights=pointer_to(weights),
         weight_count=len(weights),
-        guests=tuple(lodging.address for lodging in lodgings),
+        guests=tuple(guests.address for guests in guest_lists),
     )
+
+
+def decide_once(bot: LoadedBot, transcript: Transcript, beacon: NDArray[np.int64] | None) -> object:
+    """Return the bot's legal answer to the current decision, or the Fault that forfeits it."""
+    game, (rules, seed, deal, answers) = transcript.game(), transcript
+    if game.turn < rules.players:
+        Program.start_all(rules.players)
+    shared = Beacon() if beacon is None else Beacon.from_buffer(beacon.data)
+    shared.decision, shared.seat, shared.thinking = len(answers), game.seat, 1
+    has_answered = False
+    try:
+        choice = bot.decide(game.view(), random.Random(f"{seed} {deal} {len(answers)}"))
+        has_answered = True
+        answer = choice_from_number(game, game._legal_number(choice))
+    except (Exception, SystemExit) as error:
+        if isinstance(failure := take_rule_failure() or error, HouseRuleError):
+            raise failure from failure.__cause__
+        # From a Python bot, an IllegalMoveError is about a move that it tried out: a crash.
+        refused = isinstance(error, IllegalMoveError) and bot.is_compiled(game._table.now.phase)
+        if has_answered or refused or isinstance(error, IllegalAnswerError):
+            return Fault(0, game.seat, game.turn, "illegal", storable(str(error)))
+        return Fault(0, game.seat, game.turn, "crash", storable(describe_error(error)))
+    finally:
+        shared.thinking = 0
+    return answer.turn if isinstance(answer, PlacedTile) else answer
+
+
+def transcript_columns(transcript: Transcript, end: End) -> Played:
+    """Return the columns of a game that is over, or that the seat to decide has forfeited."""
+    game, columns, played = transcript.game(), Columns(), blank_columns(transcript.rules, 1)
+    point_at(columns, played)
+    _record(columns, game._game, ENDS.index(end), game.seat)
+    return filled(played, columns, [])
+
+
+Verdict = ForcedForfeit  # MOVED

@@ -1,4 +1,4 @@
-"""Read a bot's module: which decisions it makes, how, and with what parameters."""
+"""Inspects a bot's module: which decisions it makes, in what form, and with which parameters."""
 
 import copy
 import hashlib
@@ -23,7 +23,7 @@ from simulator.game.deciders import Decider
 from simulator.game.declarations import CompiledChoice, Parameter, Parameters, WeightsByRules
 from simulator.game.rules import Rules
 
-#: A bot's function for each phase, with what a Python one is given.
+#: The name of a bot's function for each phase, in order, with its arguments in Python.
 DECISIONS = {
     "choose_offer": ("view", "offers", "rng"),
     "choose_counter": ("view", "announced", "faces", "rng"),
@@ -32,31 +32,35 @@ DECISIONS = {
     "choose_colour": ("view", "colours", "rng"),
     "choose_secure": ("view", "tiles", "rng"),
 }
-#: Their names, by phase.
 FUNCTIONS = tuple(DECISIONS)
 _NAMED = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
-_UNCALLABLE = (CompiledChoice, classmethod)
-_TO_BASE = CompiledChoice(ask_first)
-_told = False
+_UNCALLABLE = (CompiledChoice, classmethod)  # functions that `callable` does not recognise
+_ASK_BASE = CompiledChoice(ask_first)  # passes a decision on to the bot's BASE
+_has_announced = False
 
 
-def _compiling(notify: Notify | None) -> Callable[[], None]:
-    def notice() -> None:
-        global _told
-        if notify and not _told:
-            _told = True
+def _announce_compiling(notify: Notify | None) -> Callable[[], None]:
+    """Return a callback that tells the user of the wait for the compiler, once per process."""
+
+    def announce() -> None:
+        global _has_announced
+        if notify and not _has_announced:
+            _has_announced = True
             notify("Compiling for this machine. It happens once, and takes up to half a minute.")
 
-    return notice
+    return announce
 
 
 def prepare_engine(notify: Notify | None = None) -> None:
     """Compile the game loop, or load it from the disk."""
-    play_on.load(_compiling(notify))
+    play_on.load(_announce_compiling(notify))
 
 
 class Strategy:
-    """A loaded bot. `key` is a hash of its files, under which its compiled code is kept."""
+    """A bot's module, checked and ready to compile. Its code is cached under `key`.
+
+    `key` must change whenever the bot's files do.
+    """
 
     def __init__(self, module: ModuleType, key: str) -> None:
         self._module, self._key = module, key
@@ -68,7 +72,7 @@ class Strategy:
         self._base = base if isinstance(base, Decider) else None
         own = [getattr(owner, name, None) for name in DECISIONS]
         self._functions = [
-            self._of_base(phase, own[PLACE]) if function is None else function
+            self._inherited(phase, own[PLACE]) if function is None else function
             for phase, function in enumerate(own)
         ]
         self.evaluation = getattr(owner, "evaluate", None)
@@ -76,7 +80,7 @@ class Strategy:
         self._declared = declared.declared if isinstance(declared, Parameters) else {}
         weights = getattr(module, "WEIGHTS", None)
         self._weights = weights if isinstance(weights, WeightsByRules) else None
-        self._code: list[object] = []
+        self._code: list[object] = []  # keeps the compiled functions alive
         self.name: str | None = getattr(module, "NAME", None)
         self.summary = (inspect.getdoc(module) or "").partition("\n")[0]
         self.compiled = isinstance(self._functions[PLACE], CompiledChoice)
@@ -84,20 +88,20 @@ class Strategy:
             name: each.default for name, each in self._declared.items()
         }
         self.annotations: dict[str, object] = {}
-        self._takes_any = self._is_set_up = False
+        self._takes_any_parameter = self._is_set_up = False
         if self._class:
-            taken = inspect.signature(self._class).parameters.values()
-            self.parameters = {each.name: each.default for each in taken if each.kind in _NAMED}
-            self.annotations = {each.name: each.annotation for each in taken}
-            self._takes_any = any(each.kind is each.VAR_KEYWORD for each in taken)
-        #: By phase, what the game loop calls. Empty until `compile`.
+            arguments = inspect.signature(self._class).parameters.values()
+            self.parameters = {each.name: each.default for each in arguments if each.kind in _NAMED}
+            self.annotations = {each.name: each.annotation for each in arguments}
+            self._takes_any_parameter = any(each.kind is each.VAR_KEYWORD for each in arguments)
+        #: For each phase, a compiled function's address, IN_PYTHON or LEFT_OUT. Set by `compile`.
         self.deciders: tuple[int, ...] = ()
         self._check_functions(owner)
 
     def check(self, parameters: Mapping[str, Any]) -> dict[str, Any]:
-        """The given parameters, once they are known to suit this bot."""
+        """Return a copy of the parameters, or raise BadInputError if the bot does not take them."""
         for name, value in parameters.items():
-            if name not in self.parameters and not self._takes_any:
+            if name not in self.parameters and not self._takes_any_parameter:
                 raise unknown("parameter", name, self.parameters)
             if name in self._declared:
                 _check_value(name, value, self._declared[name])
@@ -106,11 +110,12 @@ class Strategy:
                 raise BadInputError(f"the parameter {name!r} has no default, so it must be given")
         return dict(parameters)
 
-    def numbers(self, parameters: Mapping[str, Any]) -> tuple[float, ...]:
-        """The parameters as compiled functions read them."""
+    def parameter_values(self, parameters: Mapping[str, Any]) -> tuple[float, ...]:
+        """Return every declared parameter's value, in the order that compiled code reads them."""
         return tuple(parameters.get(name, each.default) for name, each in self._declared.items())
 
     def weights(self, rules: Rules, learnt: Any) -> NDArray[np.int32]:
+        """Return the row that the bot's `WEIGHTS` gives for these rules; empty if it has none."""
         try:
             values = self._weights.function(rules, learnt) if self._weights else ()
             weights = np.ascontiguousarray(values, np.int32).ravel()
@@ -122,38 +127,39 @@ class Strategy:
 
     def compile(self, notify: Notify | None = None) -> None:
         if not self.deciders:
-            deciders = tuple(self._decider(function, notify) for function in self._functions)
+            deciders = tuple(self._address_of(function, notify) for function in self._functions)
             if IN_PYTHON in deciders:
                 for function in ALL:
-                    function.load(_compiling(notify))
+                    function.load(_announce_compiling(notify))
             self.deciders = deciders
 
     def prepare(self, notify: Notify | None = None) -> None:
-        """Do all that should not count as thinking: compile, and run the bot's `setup`."""
+        """Do the work that must not count as thinking time: compile, and run the bot's `setup`."""
         self.compile(notify)
         if not self._is_set_up and callable(setup := getattr(self._module, "setup", None)):
             setup()
         self._is_set_up = True
 
     def is_compiled(self, phase: int) -> bool:
-        """Whether this decision needs no Python."""
+        """Return whether this phase's decision needs no Python."""
         return isinstance(self._functions[phase], CompiledChoice | None)
 
     def makes(self, phase: int) -> bool:
+        """Return whether the bot, or its BASE, has a function for this phase."""
         return self._functions[phase] is not None
 
     @cached_property
     def evaluator(self) -> int:
         """The address of its compiled `evaluate`, or 0."""
         is_compiled = isinstance(self.evaluation, CompiledChoice)
-        return self._decider(self.evaluation, None, int) if is_compiled else 0
+        return self._address_of(self.evaluation, None, int) if is_compiled else 0
 
     @cached_property
     def guests(self) -> list[Any]:
         """The loaded bots that its compiled functions call, with any BASE first."""
         compiled = (f for f in (*self._functions, self.evaluation) if isinstance(f, CompiledChoice))
         found = callees_of(tuple(compiled))
-        if _TO_BASE in self._functions:
+        if _ASK_BASE in self._functions:
             found.insert(0, self._base)
         return list({guest.key: guest for guest in found}.values())
 
@@ -162,7 +168,7 @@ class Strategy:
         return all(map(self.is_compiled, range(len(DECISIONS))))
 
     def functions(self) -> tuple[tuple[str, ...], tuple[str, ...] | None]:
-        """The names of its module's functions, and of its class's if it has one."""
+        """Return the names of the module's functions, and those of its class `Bot` or None."""
 
         def names(owner: object) -> tuple[str, ...]:
             members = inspect.getmembers_static(owner)
@@ -170,29 +176,34 @@ class Strategy:
 
         return names(self._module), self._class and names(self._class)
 
-    def seated(self, parameters: Mapping[str, Any]) -> Any:
-        """What holds the `choose` functions for one seat of one game."""
+    def instantiate(self, parameters: Mapping[str, Any]) -> Any:
+        """Return a new `Bot` for one seat of one game, or the module if it has no class."""
         # A bot that changes a list it was given must not change the next game.
         return self._class(**copy.deepcopy(dict(parameters))) if self._class else self._module
 
-    def function(self, seated: Any, phase: int) -> Any:
-        """Its function in Python for a decision, given what `seated` gave."""
-        return getattr(seated, FUNCTIONS[phase], None) or self._functions[phase]
+    def function(self, instance: Any, phase: int) -> Any:
+        """Return the Python function for a phase, given what `instantiate` returned."""
+        return getattr(instance, FUNCTIONS[phase], None) or self._functions[phase]
 
-    def _of_base(self, phase: int, choose: object) -> object:
-        """A decision that the bot leaves out. It stays compiled if `choose` and BASE's are."""
+    def _inherited(self, phase: int, choose: object) -> object:
+        """Return BASE's function for a phase that the bot leaves out, or None.
+
+        The call stays in compiled code if BASE's function is compiled, and the bot's `choose` is
+        not Python.
+        """
         if self._base is None or not self._base.makes(phase):
             return None
         if isinstance(choose, CompiledChoice | None) and self._base.is_compiled(phase):
-            return _TO_BASE
+            return _ASK_BASE
         return getattr(self._base, FUNCTIONS[phase])
 
-    def _decider(self, function: object, notify: Notify | None, *more: type) -> int:
+    def _address_of(self, function: object, notify: Notify | None, *more: type) -> int:
+        """Compile a function and return its address; or return IN_PYTHON or LEFT_OUT."""
         if not isinstance(function, CompiledChoice):
             return LEFT_OUT if function is None else IN_PYTHON
         try:
-            takes, key = (Table, Hand, Mind, *more), "" if function is _TO_BASE else self._key
-            address, code = address_of(function.function, takes, key, _compiling(notify))
+            takes, key = (Table, Hand, Mind, *more), "" if function is _ASK_BASE else self._key
+            address, code = address_of(function.function, takes, key, _announce_compiling(notify))
         except CompileError as error:
             raise BadInputError(
                 f"{function.function.__name__} does not compile: {error}"
@@ -208,8 +219,8 @@ class Strategy:
             function = getattr(owner, name, None)
             if function is None or isinstance(function, CompiledChoice):
                 continue
-            on_self = self._class and inspect.isfunction(inspect.getattr_static(owner, name))
-            arguments = ("self", *takes) if on_self else takes
+            is_method = self._class and inspect.isfunction(inspect.getattr_static(owner, name))
+            arguments = ("self", *takes) if is_method else takes
             try:
                 inspect.signature(function).bind(*arguments)
             except TypeError:
@@ -232,11 +243,13 @@ def _check_value(name: str, value: object, declared: Parameter) -> None:
 
 
 class Player(NamedTuple):
+    """A strategy with the name and the parameters under which it plays."""
+
     name: str
     strategy: Strategy
     parameters: Mapping[str, Any]
     enter: Callable[[], None] = lambda: None  # called before each decision in Python
-    learnt: Any = None  # its weights for these rules
+    learnt: Any = None  # the weights that it has learnt for the rules being played
 
     @property
     def key(self) -> int:
