@@ -16,7 +16,7 @@ from simulator.game.rules import Rules
 from simulator.learning.evaluation import weights
 from simulator.learning.fitting import fit_weights
 from simulator.shipped_files import SHIPPED_WEIGHTS, STRATEGIES
-from simulator.tournament.teaching import learn_all
+from simulator.tournament.learning import run_fits
 from simulator.workers.pool import Workers
 
 SEED = 20_261_225  # Strength is measured on other seeds.
@@ -36,7 +36,7 @@ def main() -> None:
         for profile in sys.argv[1:] or PROFILES
     }
     with Workers() as workers:
-        for profile, learnt in learn_all(workers, fittings):
+        for profile, learnt in run_fits(workers, fittings):
             fits[profile] = learnt.weights
             print(profile, learnt.model_dump(exclude={"weights"}), flush=True)
     # Put each list of weights on one line.

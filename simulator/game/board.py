@@ -11,7 +11,7 @@ from simulator.engine.core import state
 from simulator.engine.core.grid import ORIGIN, STRIDE
 from simulator.engine.core.tiles import NONE
 from simulator.engine.kit import entries
-from simulator.engine.kit.rule_views import RuleMove, RuleTable
+from simulator.engine.kit.house_rules import RuleMove, RuleTable
 from simulator.game.faces import COLOURS, FACES, KINDS, Colour
 from simulator.game.notation import (
     PHASES,

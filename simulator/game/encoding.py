@@ -82,7 +82,7 @@ def number_for(view: View, action: Any, page: int) -> int:
     except TypeError:
         raise IllegalMoveError(f"an action is a whole number, not {action!r:.100}") from None
     number = kernels.decode(view._table, view._hand, page, index if 0 <= index < ACTIONS else -1)
-    if number == kernels.NONSENSE:
+    if number == kernels.INVALID:
         why = f"it is not in the mask of this {view.phase} step"
     elif broken := entries.rule_broken(view._table, view._hand, number):
         why = explain_refusal(broken, view.rules)

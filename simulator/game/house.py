@@ -14,17 +14,16 @@ from typing import Any
 
 from simulator.engine.core.house import (
     FAILED,
+    AllowedQuery,
     House,
-    Proposals,
-    Pulse,
-    Reckoning,
+    PointsQuery,
+    RuleActivity,
     RuleFunction,
     this_thread,
 )
 from simulator.engine.core.limits import MAX_HOUSE_POINTS
 from simulator.engine.core.state import Table
-from simulator.engine.kit import rule_calls
-from simulator.engine.kit.rule_views import RuleMove, RuleTable
+from simulator.engine.kit.house_rules import RuleMove, RuleTable, wrap_allowed, wrap_points
 from simulator.engine.native import plain
 from simulator.engine.native.compiler import address_of
 from simulator.errors import HouseRuleError, unknown
@@ -33,9 +32,9 @@ from simulator.game.rule_files import RuleFile, at_line
 
 #: Shows whether a rule is running. It is in shared memory, so that after a fork the parent can tell
 #: a rule that hangs from a bot that hangs.
-PULSE = Pulse.from_buffer(mmap.mmap(-1, ctypes.sizeof(Pulse)))
+RULE_ACTIVITY = RuleActivity.from_buffer(mmap.mmap(-1, ctypes.sizeof(RuleActivity)))
 
-_REQUEST_TYPES: dict[str, Any] = {"allowed": Proposals, "points": Reckoning}
+_REQUEST_TYPES: dict[str, Any] = {"allowed": AllowedQuery, "points": PointsQuery}
 _EXPECTED = {
     "allowed": "True or False",
     "points": f"a whole number that keeps the side's house points within ±{MAX_HOUSE_POINTS:,}",
@@ -69,7 +68,7 @@ def points_of(rule: HouseRule, table: RuleTable, side: int) -> int:
 @cache
 def _house(rules: tuple[HouseRule, ...]) -> tuple[House, list[object]]:
     """Build a `House`, and return it with the callbacks that must live as long as it does."""
-    house, callbacks = House(pulse=ctypes.addressof(PULSE)), list[object]()
+    house, callbacks = House(pulse=ctypes.addressof(RULE_ACTIVITY)), list[object]()
     for number, rule in enumerate(rules):
         assert rule.file is not None
         _namespace(rule.file, compiled=False)
@@ -116,20 +115,20 @@ def _namespace(file: RuleFile, *, compiled: bool) -> dict[str, Any]:
 @contextmanager
 def _running_file(file: RuleFile) -> Iterator[None]:
     """Mark a rule as running, and report any exception with its line in the rule's file."""
-    PULSE.working, PULSE.calls = 1, PULSE.calls + 1
+    RULE_ACTIVITY.working, RULE_ACTIVITY.calls = 1, RULE_ACTIVITY.calls + 1
     try:
         yield
     except Exception as error:
         raise at_line(file.path, _line_of(error, file), _describe_error(error)) from error
     finally:
-        PULSE.working = 0
+        RULE_ACTIVITY.working = 0
 
 
 def _engine_adapter(file: RuleFile, name: str, function: Any) -> Callable[..., int]:
     """Wrap a rule's `allowed` or `points` in the function that the engine calls."""
     if name == "allowed":
-        return rule_calls.sifting(function, "pieces" in file.reads)
-    return rule_calls.reckoning(function)
+        return wrap_allowed(function, "pieces" in file.reads)
+    return wrap_points(function)
 
 
 @cache
@@ -202,3 +201,6 @@ def _describe_error(error: Exception) -> str:
 def _line_of(error: Exception, file: RuleFile) -> int | None:
     frames = traceback.extract_tb(error.__traceback__)
     return next((frame.lineno for frame in reversed(frames) if frame.filename == file.path), None)
+
+
+PULSE = RULE_ACTIVITY  # MOVED

@@ -21,11 +21,11 @@ from simulator.learning.evaluation import weights
 from simulator.learning.planning import relative_game_cost
 from simulator.learning.regression import Floats
 from simulator.learning.self_play import self_play
-from simulator.records.weights import Learnt
+from simulator.records.weights import LearntWeights
 
 Job = Callable[[], Any]
 #: Each step yields jobs, and is sent their results in the same order.
-Fitting = Generator[list[Job], list[Any], Learnt]
+Fitting = Generator[list[Job], list[Any], LearntWeights]
 
 
 class _Budget(NamedTuple):
@@ -79,7 +79,7 @@ def fit_weights(rules: Rules, seed: int, effort: float = 1) -> Fitting:
             if settled := result <= 1 / rules.sides + _SETTLED_WITHIN:
                 break
     result, margin_of_error = yield from games.match(fit, shipped, _FINAL)
-    return Learnt(
+    return LearntWeights(
         games=games.count,
         settled=settled,
         against_shipped={"master": [result, margin_of_error]},  # run.json's name for those weights

@@ -14,7 +14,7 @@ from pydantic import ValidationError
 from simulator.errors import SchokolyError
 from simulator.files import write_file
 from simulator.game.rules import Rules
-from simulator.records.weights import Learnt, digest_of
+from simulator.records.weights import LearntWeights, digest_of
 from simulator.shipped_files import STRATEGIES
 
 Learn = bool | Literal["auto"]
@@ -45,17 +45,17 @@ def relative_game_cost(rules: Rules) -> float:
     return length * length * math.prod(factor for factor, applies in factors if applies)
 
 
-def from_cache(rules: Rules, seed: int) -> Learnt | None:
+def from_cache(rules: Rules, seed: int) -> LearntWeights | None:
     """Return the weights that were learnt for these rules with this seed, if they are intact."""
     with suppress(OSError, ValidationError):
         if path := _cache_path(rules, seed):
             digest, _, content = path.read_bytes().partition(b"\n")
             if digest == digest_of(content).encode():
-                return Learnt.model_validate_json(content)
+                return LearntWeights.model_validate_json(content)
     return None
 
 
-def save_in_cache(learnt: Learnt, rules: Rules, seed: int) -> None:
+def save_in_cache(learnt: LearntWeights, rules: Rules, seed: int) -> None:
     """Keep learnt weights for later runs, if the cache can be written."""
     content = learnt.model_dump_json()
     with suppress(SchokolyError):

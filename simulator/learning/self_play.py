@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 from simulator.engine.core import placements, samples, scoring, state, streams, tiles, turns
 from simulator.engine.core.state import COLOUR, OVER, PLACE, SECURE, World
 from simulator.engine.core.tiles import NONE
-from simulator.engine.kit import reading
-from simulator.engine.kit.mind import Mind
+from simulator.engine.kit.mind import Mind, draw, draw_bit
+from simulator.engine.kit.queries import turn_under
 from simulator.engine.native.compiler import EntryPoint, kernel
 from simulator.engine.native.structs import Row, clear, scratch
 from simulator.game.notation import settings_of
@@ -39,9 +39,11 @@ _this_thread = threading.local()
 @kernel
 def _perturb(world: World, mind: Mind, turn_weights: f.Weights) -> None:
     """At random, vary what placements cannot: a seat's smarties, a securing, or a tile kept."""
-    table, now, kind = world.table, world.table.now, reading.draw(mind, 12)
-    hand, seat = world.hands[now.seat], reading.draw(mind, table.rules.players)
-    if kind < 2 and not table.rules.gives_points:  # House points would not follow the change.
+    table, now, kind = world.table, world.table.now, draw(mind, 12)
+    hand, seat = world.hands[now.seat], draw(mind, table.rules.players)
+    # Of 12 kinds, 0 adds a smartie and 1 takes one, unless house points would have to follow.
+    # 2 secures a threatened tile, 3 and 4 swap a tile with the pile, and the rest change nothing.
+    if kind < 2 and not table.rules.gives_points:
         change = max(1 - 2 * kind, -now.smarties[seat])
         if table.rules.forbids:  # A rule may assume that smarties never exceed those dealt.
             change = min(change, table.rules.smarties[seat] - now.smarties[seat])
@@ -53,9 +55,9 @@ def _perturb(world: World, mind: Mind, turn_weights: f.Weights) -> None:
     elif kind <= 2 and now.smarties[now.seat] > 0:
         spot = full.worth_now(table, hand, mind, turn_weights, True)[1].spot
         if spot != NONE:
-            turns.secure_tile(table, reading.turn_under(table, spot, reading.draw(mind, 4)))
+            turns.secure_tile(table, turn_under(table, spot, draw(mind, 4)))
     elif 2 < kind < 5 and hand.tiles.size and world.drawn < table.rules.turns:
-        kept, at = reading.draw_bit(mind, hand.tiles.types), table.rules.turns - 1
+        kept, at = draw_bit(mind, hand.tiles.types), table.rules.turns - 1
         tiles.take(hand.tiles, kept)
         tiles.put(hand.tiles, world.pile[at])
         world.pile[at] = kept
@@ -91,7 +93,7 @@ def _play_game(
 ) -> None:
     """Play one game, and write a row to `rows_out` for each sibling of each sampled turn."""
     game, table = mind.worlds[_GAME], mind.worlds[_GAME].table
-    mind.stream.state = streams.branched(seed, deal)
+    mind.stream.state = streams.derive_state(seed, deal)
     turns.shuffle_deck(game, rules, seed, deal)
     turns.start_game(game, rules)
     listed, row = scratch(), scratch()
@@ -106,7 +108,7 @@ def _play_game(
         if table.now.phase == PLACE and turn >= 2 and is_sampled:
             count = quick.shortlist(table, hand, mind, turn_weights, True, listed, SHORTLIST)
             for sibling in range(SIBLINGS):
-                near_the_top = listed[reading.draw(mind, 1 + reading.draw(mind, count))]
+                near_the_top = listed[draw(mind, 1 + draw(mind, count))]
                 _try_sibling(mind, quick.choice_in(near_the_top) if sibling else choice, row)
                 for i in range(f.COUNT + 1):
                     rows_out[(turn * SIBLINGS + sibling) * (f.COUNT + 1) + i] = row[i]

@@ -12,9 +12,9 @@ from simulator.api import Rules
 from simulator.bots.match.play import ForcedForfeit, play_games
 from simulator.engine.core.limits import NO_SCORE
 from simulator.errors import BadInputError
-from simulator.game.audit import replay_games
 from simulator.game.faces import FACES
 from simulator.game.played import ENDS
+from simulator.game.replays import replay_games
 from tests.engine.helpers import built_in, columns_of, plain, play, random_rules
 
 

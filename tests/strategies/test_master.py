@@ -5,8 +5,8 @@ import random
 import pytest
 
 from simulator.api import Game, Placement, Rules
-from simulator.game.audit import replay_games
 from simulator.game.faces import COLOURS, FACES
+from simulator.game.replays import replay_games
 from tests.engine.helpers import built_in, columns_of, play
 from tests.house_rules.helpers import random_house
 from tests.strategies.duels import duel

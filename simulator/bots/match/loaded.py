@@ -12,9 +12,8 @@ from simulator.bots.match.strategy import DECISIONS, Player
 from simulator.engine.core import state
 from simulator.engine.core.tiles import NONE
 from simulator.engine.kit import entries, guests
-from simulator.engine.kit.guests import POINT, Guest
-from simulator.engine.kit.playouts import play_worlds
-from simulator.engine.native.callees import Callee
+from simulator.engine.kit.guests import POINT, Guest, play_worlds
+from simulator.engine.native.calls import KernelNamespace
 from simulator.game.choices import (
     IllegalMoveError,
     choice_from_number,
@@ -67,7 +66,7 @@ class _SeatMemory:
         self.guests: GuestList | None = None
 
 
-class LoadedBot(Decider, Callee):
+class LoadedBot(Decider, KernelNamespace):
     """The object that `load_bot` returns. It has all `choose` functions, `decide` and `play_out`.
 
     If the bot has an `evaluate`, as `expert` and `master` do, so has this object. It remembers one
@@ -90,7 +89,7 @@ class LoadedBot(Decider, Callee):
         if strategy.evaluation is not None:
             self.evaluate = self._evaluate
         title = f"{player.name}, of which compiled code can call only what is compiled"
-        Callee.__init__(self, title, player.key, kernels)
+        KernelNamespace.__init__(self, title, player.key, kernels)
         for function in (*entries.ALL, guests.ask_guest, guests.evaluate_placements):
             function.load()  # Compile now, so that no decision has to wait for it.
 

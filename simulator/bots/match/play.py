@@ -27,34 +27,34 @@ from simulator.engine.core.columns import PLAYED, Columns, record
 from simulator.engine.core.tiles import NONE
 from simulator.engine.kit.batch import (
     FINISHED,
+    FORFEIT_DUE,
+    ILLEGAL_CHOICE,
     PAUSED,
-    REFUSED,
-    RULED_ON,
     TOO_SLOW,
     Batch,
-    Beacon,
+    BotActivity,
     Entrant,
-    play_on,
+    play_batch,
 )
 from simulator.engine.native.compiler import entry
 from simulator.engine.native.primitives import clock_address
 from simulator.errors import HouseRuleError
 from simulator.game.batches import (
+    as_int64,
     batch_for,
     blank_columns,
-    filled,
     point_at,
     pointer_to,
-    whole_numbers,
+    trim_columns,
 )
 from simulator.game.choices import IllegalMoveError, choice_from_number, explain_refusal
 from simulator.game.house import take_rule_failure
 from simulator.game.notation import PlacedTile
-from simulator.game.played import ENDS, End, Fault, Played, storable
+from simulator.game.played import ENDS, End, Fault, PlayedGames, storable
 from simulator.game.recorded import Transcript
 from simulator.game.rules import Rules
 
-BEACON_SIZE = ctypes.sizeof(Beacon) // 8  # in 64-bit integers
+ACTIVITY_SIZE = ctypes.sizeof(BotActivity) // 8  # in 64-bit integers
 
 _record = entry(record)
 
@@ -75,9 +75,9 @@ class ForcedForfeit(NamedTuple):
     detail: str
 
 
-def read_beacon(beacon: NDArray[np.int64]) -> Thinking | None:
+def read_activity(activity: NDArray[np.int64]) -> Thinking | None:
     """Return the decision that a bot is making now, or None if none is."""
-    thinking, *decision = beacon.tolist()
+    thinking, *decision = activity.tolist()
     return Thinking(*decision) if thinking else None
 
 
@@ -94,7 +94,7 @@ def play_games(
     verdicts: Mapping[int, ForcedForfeit] | None = None,
     debug: bool = False,
     shortage: OnResourceError = "forfeit",
-) -> Played:
+) -> PlayedGames:
     """Play one game for each deal, repeat and row of `seatings`, which has a player per side.
 
     This process cannot survive a bot that calls `os._exit` or loops forever in compiled code. For
@@ -102,7 +102,7 @@ def play_games(
     are keyed by game. With `debug`, a bot's exception is raised and forfeits nothing. A house rule
     that fails raises HouseRuleError.
     """
-    deals, repeats, seatings = map(whole_numbers, (deals, repeats, seatings))
+    deals, repeats, seatings = map(as_int64, (deals, repeats, seatings))
     if repeats.shape != deals.shape or seatings.shape != (len(deals), rules.sides):
         raise ValueError("each game needs a deal, a repeat, and a player for each side")
     if seatings.size and not 0 <= seatings.min() <= seatings.max() < len(players):
@@ -117,23 +117,23 @@ def play_games(
     ]
     entrants = (Entrant * len(players))(*map(_entrant, players, weights, guest_lists))
     verdicts = verdicts or {}
-    rulings = np.full(len(deals), NONE, np.int64)
-    rulings[list(verdicts)] = [forfeit.decision for forfeit in verdicts.values()]
+    forfeit_at = np.full(len(deals), NONE, np.int64)
+    forfeit_at[list(verdicts)] = [forfeit.decision for forfeit in verdicts.values()]
     played = blank_columns(rules, len(deals))
     with batch_for(rules, seed, deals) as batch:
         batch.repeats, batch.seatings = pointer_to(repeats), pointer_to(seatings)
-        batch.rulings = pointer_to(rulings)
+        batch.rulings = pointer_to(forfeit_at)
         batch.entrants = ctypes.cast(entrants, ctypes.POINTER(Entrant))
         batch.clock = clock_address()
         batch.limit = max(1, int(min(move_seconds, 1e9) * 1e9)) if move_seconds else 0
         point_at(batch.columns, played)
         seconds = move_seconds and min(move_seconds, 1e6)
         seats = PythonSeats(batch, rules, players, seconds, watch_resources=shortage == "watch")
-        shared = Beacon() if beacon is None else Beacon.from_buffer(beacon.data)
+        activity = BotActivity() if beacon is None else BotActivity.from_buffer(beacon.data)
         with seats.time_limit():
-            faults = _run_batch(batch, rules, shared, seats, verdicts, debug, shortage)
+            faults = _run_batch(batch, rules, activity, seats, verdicts, debug, shortage)
         return replace(
-            filled(played, batch.columns, faults),
+            trim_columns(played, batch.columns, faults),
             timed_seconds=[entrant.timed_ns / 1e9 for entrant in entrants],
             timed_moves=[entrant.timed_moves for entrant in entrants],
         )
@@ -142,7 +142,7 @@ def play_games(
 def _run_batch(
     batch: Batch,
     rules: Rules,
-    beacon: Beacon,
+    activity: BotActivity,
     seats: PythonSeats,
     verdicts: Mapping[int, ForcedForfeit],
     debug: bool,
@@ -155,12 +155,12 @@ def _run_batch(
     take_rule_failure()  # Discard any that is left from before.
     while True:
         try:
-            stop = play_on(batch, beacon, choice, ending)
+            stop = play_batch(batch, activity, choice, ending)
             while stop < FINISHED:  # It is a phase, in which a Python bot must decide.
                 choice = seats.ask(stop)
                 if rules.house_rules and (rule_failure := take_rule_failure()):
                     raise rule_failure
-                stop = play_on(batch, beacon, choice, PLAYED)
+                stop = play_batch(batch, activity, choice, PLAYED)
             if stop == FINISHED:
                 return faults
             if stop == PAUSED:
@@ -182,7 +182,7 @@ def _run_batch(
             else:
                 end, detail = "crash", describe_error(error)
         faults.append(Fault(batch.columns.games, now.asked, now.turn, end, storable(detail)))
-        ending, beacon.thinking = ENDS.index(end), 0
+        ending, activity.thinking = ENDS.index(end), 0
         Program.start_all(rules.players)
 
 
@@ -190,12 +190,12 @@ def _why_stopped(
     batch: Batch, rules: Rules, stop: int, verdicts: Mapping[int, ForcedForfeit]
 ) -> tuple[End, str]:
     """Return the end and the detail of a forfeit that the compiled loop has detected."""
-    if stop == RULED_ON:
+    if stop == FORFEIT_DUE:
         forfeit = verdicts[batch.columns.games]
         return forfeit.end, forfeit.detail
     if stop == TOO_SLOW:
         return "timeout", _timeout_message(batch)
-    assert stop == REFUSED
+    assert stop == ILLEGAL_CHOICE
     function = FUNCTIONS[batch.game.table.now.phase]
     why = explain_refusal(batch.broken, rules)
     return "illegal", f"{function}: {batch.choice} is illegal: {why}"
@@ -221,8 +221,8 @@ def decide_once(bot: LoadedBot, transcript: Transcript, beacon: NDArray[np.int64
     game, (rules, seed, deal, answers) = transcript.game(), transcript
     if game.turn < rules.players:
         Program.start_all(rules.players)
-    shared = Beacon() if beacon is None else Beacon.from_buffer(beacon.data)
-    shared.decision, shared.seat, shared.thinking = len(answers), game.seat, 1
+    activity = BotActivity() if beacon is None else BotActivity.from_buffer(beacon.data)
+    activity.decision, activity.seat, activity.thinking = len(answers), game.seat, 1
     has_answered = False
     try:
         choice = bot.decide(game.view(), random.Random(f"{seed} {deal} {len(answers)}"))
@@ -237,16 +237,18 @@ def decide_once(bot: LoadedBot, transcript: Transcript, beacon: NDArray[np.int64
             return Fault(0, game.seat, game.turn, "illegal", storable(str(error)))
         return Fault(0, game.seat, game.turn, "crash", storable(describe_error(error)))
     finally:
-        shared.thinking = 0
+        activity.thinking = 0
     return answer.turn if isinstance(answer, PlacedTile) else answer
 
 
-def transcript_columns(transcript: Transcript, end: End) -> Played:
+def transcript_columns(transcript: Transcript, end: End) -> PlayedGames:
     """Return the columns of a game that is over, or that the seat to decide has forfeited."""
     game, columns, played = transcript.game(), Columns(), blank_columns(transcript.rules, 1)
     point_at(columns, played)
     _record(columns, game._game, ENDS.index(end), game.seat)
-    return filled(played, columns, [])
+    return trim_columns(played, columns, [])
 
 
 Verdict = ForcedForfeit  # MOVED
+BEACON_SIZE = ACTIVITY_SIZE  # MOVED
+read_beacon = read_activity  # MOVED

@@ -12,12 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simulator.engine.core.state import PLACE, Hand, Table
-from simulator.engine.kit.batch import IN_PYTHON, LEFT_OUT, play_on
+from simulator.engine.kit.batch import IN_PYTHON, USE_DEFAULT, play_batch
 from simulator.engine.kit.entries import ALL
-from simulator.engine.kit.guests import ask_first
+from simulator.engine.kit.guests import ask_first_guest
 from simulator.engine.kit.mind import MOST_WEIGHTS, Mind
 from simulator.engine.native.compiler import CompileError, Notify, address_of
-from simulator.engine.native.fingerprints import callees_of
+from simulator.engine.native.fingerprints import namespaces_used_by
 from simulator.errors import BadInputError, unknown
 from simulator.game.deciders import Decider
 from simulator.game.declarations import CompiledChoice, Parameter, Parameters, WeightsByRules
@@ -35,7 +35,7 @@ DECISIONS = {
 FUNCTIONS = tuple(DECISIONS)
 _NAMED = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
 _UNCALLABLE = (CompiledChoice, classmethod)  # functions that `callable` does not recognise
-_ASK_BASE = CompiledChoice(ask_first)  # passes a decision on to the bot's BASE
+_ASK_BASE = CompiledChoice(ask_first_guest)  # passes a decision on to the bot's BASE
 _has_announced = False
 
 
@@ -53,7 +53,7 @@ def _announce_compiling(notify: Notify | None) -> Callable[[], None]:
 
 def prepare_engine(notify: Notify | None = None) -> None:
     """Compile the game loop, or load it from the disk."""
-    play_on.load(_announce_compiling(notify))
+    play_batch.load(_announce_compiling(notify))
 
 
 class Strategy:
@@ -158,7 +158,7 @@ class Strategy:
     def guests(self) -> list[Any]:
         """The loaded bots that its compiled functions call, with any BASE first."""
         compiled = (f for f in (*self._functions, self.evaluation) if isinstance(f, CompiledChoice))
-        found = callees_of(tuple(compiled))
+        found = namespaces_used_by(tuple(compiled))
         if _ASK_BASE in self._functions:
             found.insert(0, self._base)
         return list({guest.key: guest for guest in found}.values())
@@ -200,7 +200,7 @@ class Strategy:
     def _address_of(self, function: object, notify: Notify | None, *more: type) -> int:
         """Compile a function and return its address; or return IN_PYTHON or LEFT_OUT."""
         if not isinstance(function, CompiledChoice):
-            return LEFT_OUT if function is None else IN_PYTHON
+            return USE_DEFAULT if function is None else IN_PYTHON
         try:
             takes, key = (Table, Hand, Mind, *more), "" if function is _ASK_BASE else self._key
             address, code = address_of(function.function, takes, key, _announce_compiling(notify))
