@@ -53,9 +53,9 @@ def test_expert_saves_no_smartie_for_a_turn_that_forbids_stacking():
 
 
 def test_regression_adapts_the_weights_to_a_house_rule():
-    rules = Rules(house_rules=["calm_finish:turns=8"])
+    rules = Rules(house_rules=["calm_finish:turns=16"])
     learnt = expert_with(refit_by_self_play(rules, SHIPPED))
-    assert duel(learnt, built_in("expert"), 300, rules).result > 0.6
+    assert duel(learnt, built_in("expert"), 300, rules).result > 0.65
 
 
 def test_regression_restores_weights_that_were_erased():
