@@ -28,7 +28,7 @@ from simulator.engine.native import plain
 from simulator.engine.native.compiler import address_of
 from simulator.errors import HouseRuleError, unknown
 from simulator.game.house_rules import HouseRule, check_runnable
-from simulator.game.rule_files import RuleFile, at_line
+from simulator.game.rule_files import RuleFile, rule_error
 
 #: Shows whether a rule is running. It is in shared memory, so that after a fork the parent can tell
 #: a rule that hangs from a bot that hangs.
@@ -119,7 +119,7 @@ def _running_file(file: RuleFile) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        raise at_line(file.path, _line_of(error, file), _describe_error(error)) from error
+        raise rule_error(file.path, _line_of(error, file), _describe_error(error)) from error
     finally:
         RULE_ACTIVITY.working = 0
 
@@ -142,7 +142,7 @@ def _compiled(file: RuleFile, name: str) -> tuple[int, object]:
                 wrapped, (Table, RuleFunction, _REQUEST_TYPES[name]), "", lambda: None
             )
     except plain.NotCompilableError as error:
-        raise at_line(file.path, error.line, _explain_compile_error(str(error))) from error
+        raise rule_error(file.path, error.line, _explain_compile_error(str(error))) from error
 
 
 def _explain_compile_error(message: str) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from simulator.api import Rules
-from simulator.game.fitting import is_as_fitted, lesson_of
+from simulator.game.fitting import has_shipped_weights, rules_for_fitting
 from simulator.learning import regression, spsa
 from simulator.learning.evaluation import features, weights
 from simulator.learning.fitting import FIRST_DEAL, fit_weights
@@ -100,7 +100,7 @@ def test_any_rules_can_be_learnt_and_then_played(hasty):
     rng = random.Random(4)
     for trial in range(12):
         rules = random_house(rng, probing=trial % 6 == 0)
-        learnt = expert_with(learn(lesson_of(rules)).weights)
+        learnt = expert_with(learn(rules_for_fitting(rules)).weights)
         assert play([learnt], 4, rules).faults == []
 
 
@@ -109,13 +109,15 @@ def test_variants_that_share_a_fit_would_have_learnt_the_same():
     for rules in (random_rules(rng) for _ in range(25)):
         if rules.sides == 2:  # A handicap shifts every worth alike, but changes their rounding.
             rules = replace(rules, handicap=None)
-        fit = weights.shipped_fit(lesson_of(rules))
+        fit = weights.shipped_fit(rules_for_fitting(rules))
         # Passing on a trade draws no random number, so even trading changes nothing.
-        both = (self_play(each, fit, 1, range(1)) for each in (rules, lesson_of(rules)))
+        both = (self_play(each, fit, 1, range(1)) for each in (rules, rules_for_fitting(rules)))
         assert np.array_equal(*both), rules
-    assert lesson_of(Rules(players=3, handicap=[1, 0, 0])) != Rules(players=3)
-    assert is_as_fitted(Rules(handicap=[7, 0])) and is_as_fitted(Rules(neutral_scoring=False))
-    assert not is_as_fitted(Rules(hand_size=2))
+    assert rules_for_fitting(Rules(players=3, handicap=[1, 0, 0])) != Rules(players=3)
+    assert has_shipped_weights(Rules(handicap=[7, 0])) and has_shipped_weights(
+        Rules(neutral_scoring=False)
+    )
+    assert not has_shipped_weights(Rules(hand_size=2))
 
 
 def test_the_shipped_weights_cover_every_profile():
