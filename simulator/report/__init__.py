@@ -1,1 +1,1 @@
-"""What people read: terminal tables, charts and pages."""
+"""What people read: terminal tables, charts and pages. The figures come from `analysis`."""

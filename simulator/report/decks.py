@@ -1,4 +1,4 @@
-"""A deck for people to check against the box: its tiles as pictures, and what they add up to."""
+"""Decks for people to check against the box, and how tiles are drawn in a terminal."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,67 +9,102 @@ from rich.text import Text
 
 from simulator.game.decks import DECKS, on_lopsided, pieces_in, tiles_of
 from simulator.progress import printable
-from simulator.report.chocolate import half_face, has_browns
 from simulator.words import listed
 
-#: Of a sweep's decks, so many are pictured, the odd ones first.
+#: At most this many of a sweep's decks are drawn.
 MAX_DECKS = 4
-_TILE_WIDTH = 9
+#: For each kind of piece, its colour and the colour of the mark on it.
+PIECE_COLOURS = {
+    "D": ("#3d1c0e", "#7a4c30"),
+    "M": ("#9c5a28", "#cf9560"),
+    "W": ("#fff0d7", "#d7af87"),
+}
+#: The columns that a tile and the gap after it take, in colour and in letters.
+_COLOUR_TILE_WIDTH, _LETTER_TILE_WIDTH = 9, 5
+_MAX_WIDTH = 110
 
 
-class ShownDeck(NamedTuple):
+class DeckSummary(NamedTuple):
     title: str
-    copies: list[tuple[str, int]]
+    copies: list[tuple[str, int]]  # each face, and how many tiles have it
     totals: str
     remarks: list[str]
 
 
-def shown_decks(variants: Iterable[tuple[str, str, Sequence[str]]]) -> list[ShownDeck]:
-    """Each distinct one, from each variant's name, deck and `deck_remarks`."""
+def summarise_decks(variants: Iterable[tuple[str, str, Sequence[str]]]) -> list[DeckSummary]:
+    """Summarise each distinct deck, given each variant's name, deck and remarks on that deck.
+
+    The decks that have remarks come first.
+    """
     names: dict[str, list[str]] = {}
-    remarks: dict[str, dict[str, None]] = {}
-    for name, deck, own in variants:
+    remarks: dict[str, list[str]] = {}
+    for name, deck, variant_remarks in variants:
         names.setdefault(deck, []).append(name)
-        remarks.setdefault(deck, {}).update(dict.fromkeys(own))
-    decks = []
-    for deck, users in names.items():
-        tiles, pieces = tiles_of(deck), (f"{n} {colour}" for colour, n in pieces_in(deck).items())
+        remarks.setdefault(deck, []).extend(variant_remarks)
+    summaries = []
+    for deck in names:
         title = f"The deck {deck}" if deck in DECKS else "The deck"
-        decks.append(
-            ShownDeck(
-                title + f", in {listed(users, 2)}"[:80] * (len(names) > 1),
-                list(Counter(tiles).items()),
-                f"{len(tiles)} tiles, with {listed(pieces)} pieces",
-                [*remarks[deck], *on_lopsided(deck)],
+        if len(names) > 1:
+            title += f", in {listed(names[deck], 2)}"[:80]
+        tiles = tiles_of(deck)
+        pieces = listed(f"{count} {colour}" for colour, count in pieces_in(deck).items())
+        summaries.append(
+            DeckSummary(
+                title=title,
+                copies=list(Counter(tiles).items()),
+                totals=f"{len(tiles)} tiles, with {pieces} pieces",
+                remarks=[*dict.fromkeys(remarks[deck]), *on_lopsided(deck)],
             )
         )
-    return sorted(decks, key=lambda deck: not deck.remarks)
+    return sorted(summaries, key=lambda summary: not summary.remarks)
 
 
-def deck_remarks(decks: Sequence[ShownDeck]) -> list[str]:
+def deck_remarks(decks: Sequence[DeckSummary]) -> list[str]:
     odd = [deck for deck in decks if deck.remarks]
-    more = [f"{len(odd) - MAX_DECKS:,} more decks look odd."] * (len(odd) > MAX_DECKS)
-    return [*(remark for deck in odd[:MAX_DECKS] for remark in deck.remarks), *more]
+    remarks = [remark for deck in odd[:MAX_DECKS] for remark in deck.remarks]
+    if len(odd) > MAX_DECKS:
+        remarks.append(f"{len(odd) - MAX_DECKS:,} more decks look odd.")
+    return remarks
 
 
-def print_decks(decks: Sequence[ShownDeck], *, stderr: bool = False) -> None:
+def print_decks(decks: Sequence[DeckSummary], *, stderr: bool = False) -> None:
     console = Console(highlight=False, soft_wrap=True, stderr=stderr)
+    tiles_per_row = max(min(console.width, _MAX_WIDTH) // _COLOUR_TILE_WIDTH, 1)
     for deck in decks[:MAX_DECKS]:
         heading = Text.assemble((f"{printable(deck.title)}: ", "bold"), deck.totals)
-        rows = _rows(deck, has_browns(console), max(min(console.width, 110) // _TILE_WIDTH, 1))
-        console.print(Text("\n").join([Text(), heading, *rows]))
-    if left_out := len(decks[MAX_DECKS:]):
-        console.print(Text(f"\nMore decks, not shown: {left_out:,}."))
+        lines = _deck_lines(deck, supports_colour(console), tiles_per_row)
+        console.print(Text("\n").join([Text(), heading, *lines]))
+    if len(decks) > MAX_DECKS:
+        console.print(Text(f"\nMore decks, not shown: {len(decks) - MAX_DECKS:,}."))
 
 
-def _rows(deck: ShownDeck, painted: bool, across: int) -> Iterator[Text]:
-    for start in range(0, len(deck.copies), across):
-        lines = [Text(), Text(), Text(), Text()]
-        for face, copies in deck.copies[start : start + across]:
-            halves = (half_face(half, painted) for half in (face[:2], face[2:]))
-            for line, cell in zip(lines[1:], (*halves, Text(f"×{copies}")), strict=True):
-                line.append(cell).append(" " * ((_TILE_WIDTH if painted else 5) - len(cell)))
-        if not painted:
-            for line in lines:
+def supports_colour(console: Console) -> bool:
+    """Tell whether pieces can be drawn in colour. The 16 basic colours have no brown."""
+    return console.color_system in ("256", "truecolor") and not console.no_color
+
+
+def draw_pieces(kinds: str, in_colour: bool) -> Text:
+    """Draw a row of pieces, such as "DM"."""
+    if not in_colour:
+        return Text(kinds)
+    colours = (PIECE_COLOURS[kind] for kind in kinds)
+    return Text.assemble(*((" ■ ", f"{mark} on {body}") for body, mark in colours))
+
+
+def _deck_lines(deck: DeckSummary, in_colour: bool, tiles_per_row: int) -> Iterator[Text]:
+    width = _COLOUR_TILE_WIDTH if in_colour else _LETTER_TILE_WIDTH
+    for start in range(0, len(deck.copies), tiles_per_row):
+        tiles = [
+            (draw_pieces(face[:2], in_colour), draw_pieces(face[2:], in_colour), Text(f"×{copies}"))
+            for face, copies in deck.copies[start : start + tiles_per_row]
+        ]
+        yield Text()
+        for cells in zip(*tiles, strict=True):
+            line = Text().join(cell + " " * (width - len(cell)) for cell in cells)
+            if not in_colour:
                 line.rstrip()
-        yield from lines
+            yield line
+
+
+ShownDeck = DeckSummary  # MOVED
+shown_decks = summarise_decks  # MOVED

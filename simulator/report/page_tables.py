@@ -1,147 +1,159 @@
-"""The tables of a report, as text ready for its cells."""
+"""The tables on a report's page."""
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 
-from simulator.analysis.evidence import Evidence, Family, Reading
-from simulator.analysis.evidence.axes import label
-from simulator.analysis.evidence.claims import Claims
+from simulator.analysis.evidence.bots import Row, head_to_head_pairs, league_history
+from simulator.analysis.evidence.collect import Evidence
+from simulator.analysis.evidence.measurements import Measurement, VariantGroup
+from simulator.analysis.evidence.sweep import label
 from simulator.analysis.learning import learnt_cell
 from simulator.analysis.metrics import HEADLINE
-from simulator.report.phrases import amount, bare, percent, places_for, wins
-from simulator.report.tables import MISSING
-from simulator.report.wording import duration, number, plus_minus
+from simulator.records.manifest import VariantEntry
+from simulator.report.tables import MISSING, Table
+from simulator.report.wording import (
+    column_heading,
+    duration,
+    number,
+    percent,
+    plus_minus,
+    true_minus,
+    win_count,
+    with_margin,
+)
 
 _MAX_ROWS = 40
+_MAX_VERSIONS = 500
 _MAX_LINEUPS = 4
-_MAX_OWN = 12
-_HEADINGS = {
-    "first_seat_result": "First seat's wins",
-    "seat_gap": "Seat gap",
-    "draw_rate": "Draws",
-    "mean_margin": "Margin",
-    "mean_legal": "Placements",
-    "lead_changes": "Lead changes",
-}
+_MAX_OWN_METRICS = 12
+_MAX_REMARK_LENGTH = 400
 
 
-class PageTable(NamedTuple):
-    title: str
-    caption: str
-    headings: list[str]
-    #: The first cell says whose row it is, and stays in view. A lone cell heads the rows below.
-    rows: list[list[str]]
-
-
-def leaderboard_tables(evidence: Evidence) -> list[PageTable]:
-    rows = [
-        [
-            f"{row['rank']}.\N{NO-BREAK SPACE}{row['bot']}",
-            elo_cell(row),
-            share_cell(row),
-            *(number(row[name], 0) for name in ("games", "wins", "draws", "losses", "forfeits")),
-            number(row["mean_score"], 1),
-            duration(row["seconds_per_move"]),
-        ]
+def standings_tables(evidence: Evidence) -> Iterator[Table]:
+    counts = ("games", "wins", "draws", "losses", "forfeits")
+    records = [
+        {
+            "Bot": f"{row['rank']}.\N{NO-BREAK SPACE}{row['bot']}",
+            "Elo": _elo_cell(row),
+            "Games won": _share_cell(row),
+            **{name.capitalize(): number(row[name], 0) for name in counts},
+            "Mean score": number(row["mean_score"], 1),
+            "Time a move": duration(row["seconds_per_move"]),
+        }
         for row in evidence.ratings.iter_rows(named=True)
     ]
-    counts = ["Games", "Wins", "Draws", "Losses", "Forfeits"]
-    headings = ["Bot", "Elo", "Games won", *counts, "Mean score", "Time a move"]
-    where = f"In the variant “{evidence.base.name}”. " * (len(evidence.games) > 1)
-    remarks = (r[:400] for r in evidence.leaderboard.on_standings)
-    caption = " ".join([f"{where}Ratings average 0, and ± is a 95% interval.", *remarks])
-    return [PageTable("Standings", caption, headings, rows), *_pair_tables(evidence)] * bool(rows)
+    if records:
+        caption = [f"In the variant “{evidence.base.name}”."] if len(evidence.games) > 1 else []
+        caption.append("Ratings average 0, and ± is a 95% interval.")
+        caption += [remark[:_MAX_REMARK_LENGTH] for remark in evidence.leaderboard.on_standings]
+        yield Table.from_records(records, "Standings", " ".join(caption))
 
 
-def _pair_tables(evidence: Evidence) -> list[PageTable]:
-    """Each pair once, the stronger first."""
-    rank = {bot: place for place, bot in enumerate(evidence.ratings["bot"])}
-    pairs = evidence.leaderboard.head_to_head.iter_rows(named=True)
-    once = [row for row in pairs if rank[row["bot"]] < rank[row["opponent"]]]
-    three = evidence.base.parsed_rules().sides == 3
-    rows = [
-        [
-            f"{row['bot']} v {row['opponent']}",
-            number(row["games"], 0),
-            wins(row["wins"]),
-            wins(row["opponent_wins"]),
-            *[wins(row["games"] - row["wins"] - row["opponent_wins"])] * three,
-            MISSING if row["result"] is None else share_cell(row),
-        ]
-        for row in once[:_MAX_ROWS]
-    ]
-    headings = [
-        "Pair",
-        "Games",
-        "First won",
-        "Second won",
-        *["Others won"] * three,
-        "First's share",
-    ]
+def head_to_head_tables(evidence: Evidence) -> Iterator[Table]:
+    if not (pairs := head_to_head_pairs(evidence)):
+        return
+    wins = {"First won": "wins", "Second won": "opponent_wins"}
     caption = "Of the wins that the two took, with a 95% interval. A shared win is a part of one."
-    caption += " The share is for each seat held." * three
-    caption += f" These are the first {_MAX_ROWS} pairs." * (len(once) > _MAX_ROWS)
-    return [PageTable("Head to head in figures", caption, headings, rows)] * bool(rows)
-
-
-def variant_tables(evidence: Evidence, claims: Claims) -> list[PageTable]:
-    return [
-        _variant_table(evidence, claims, family) for family in evidence.families if family.others
+    if evidence.base.parsed_rules().sides == 3:
+        wins["Others won"] = "other_wins"
+        caption += " The share is for each seat held."
+    if len(pairs) > _MAX_ROWS:
+        caption += f" These are the first {_MAX_ROWS} pairs."
+    records = [
+        {
+            "Pair": f"{row['bot']} v {row['opponent']}",
+            "Games": number(row["games"], 0),
+            **{heading: win_count(row[column]) for heading, column in wins.items()},
+            "First's share": _share_cell(row),
+        }
+        for row in pairs[:_MAX_ROWS]
     ]
+    yield Table.from_records(records, "Head to head in figures", caption)
 
 
-def _variant_table(evidence: Evidence, claims: Claims, family: Family) -> PageTable:
-    lineups = family.lineups[:_MAX_LINEUPS]
-    others = [entry for entry in evidence.by_fairness(family) if entry is not family.base]
-    shown = others[: _MAX_ROWS // len(lineups) - 1]
-    names = [*HEADLINE, *(metric.name for metric in evidence.own[:_MAX_OWN])]
-    metrics = [m for m in names if evidence.reading(family.base, lineups[0], m)]
-    learnt = any(entry.fit for entry in family.entries)
-    several, rows = len(lineups) > 1, []
-    for entry in (family.base, *shown):
-        name = label(entry, family.base)
-        rows += [[name]] * several + [
-            [
-                lineup if several else name,
-                *(_cell(evidence.reading(entry, lineup, metric), claims) for metric in metrics),
-                *[learnt_cell(entry) * (lineup == lineups[0])] * learnt,
-            ]
-            for lineup in lineups
-        ]
-    which = (
-        f"the {len(shown)} fairest of {len(others):,}" if others != shown else "the fairest first"
-    )
+def history_tables(evidence: Evidence) -> Iterator[Table]:
+    history = sorted(league_history(evidence), key=lambda r: (r.version.bot, r.version.number))
+    rows = []
+    for bot, records in groupby(history[:_MAX_VERSIONS], key=lambda record: record.version.bot):
+        rows.append([bot])
+        for version, rating, result in records:
+            name = f"{version.name} (retired)" if version.retired else version.name
+            rows.append([name, str(version.entered), _elo_cell(rating), _share_cell(result)])
+    if rows:
+        yield Table(
+            ["Bot and version", "Entered", "Elo", "Against the version before"],
+            rows,
+            "Each bot's versions",
+            "The last column is its share of the wins that the two took. ± is a 95% interval.",
+        )
+
+
+def variant_tables(evidence: Evidence) -> Iterator[Table]:
+    for group in evidence.groups:
+        if group.others:
+            yield _variant_table(evidence, group)
+
+
+def _variant_table(evidence: Evidence, group: VariantGroup) -> Table:
+    lineups = group.lineups[:_MAX_LINEUPS]
+    shown = group.others_by_fairness()[: _MAX_ROWS // len(lineups) - 1]
+    names = [*HEADLINE, *(metric.name for metric in evidence.own_metrics[:_MAX_OWN_METRICS])]
+    metrics = [name for name in names if group.get(group.base, lineups[0], name)]
+    any_learnt = any(entry.fit for entry in group.entries)
+
+    def cells(entry: VariantEntry, lineup: str) -> list[str]:
+        row = [_figure_cell(evidence, group.get(entry, lineup, name)) for name in metrics]
+        if any_learnt:
+            row.append(learnt_cell(entry) if lineup == lineups[0] else "")
+        return row
+
+    rows = []
+    for entry in (group.base, *shown):
+        name = label(entry, group.base)
+        if len(lineups) == 1:
+            rows.append([name, *cells(entry, lineups[0])])
+        else:
+            rows.append([name])
+            rows += [[lineup, *cells(entry, lineup)] for lineup in lineups]
+
+    headings = ["Variant", *map(column_heading, metrics)]
+    if len(lineups) > 1:
+        headings[0] += " and bot" if group.self_play else " and lineup"
+    if any_learnt:
+        headings.append("Learnt")
+    title = "The variants in figures"
+    if len(evidence.groups) > 1:
+        title += f", with {group.players} players"
+    return Table(headings, rows, title, _variant_caption(len(shown), len(group.others), lineups))
+
+
+def _variant_caption(shown: int, others: int, lineups: Sequence[str]) -> str:
+    which = f"the {shown} fairest of {others:,}" if shown < others else "the fairest first"
     caption = (
         f"The base, then {which}. ± is a 95% interval. ▲ and ▼ mark a rise or a fall from the base "
         "that is more than chance. The seat gap is in percentage points."
-        + f" The games are those of {lineups[0]}."
-        * (not several)
     )
-    title = "The variants in figures" + f", with {family.players} players" * bool(
-        evidence.families[1:]
-    )
-    headings = [
-        "Variant" + f" and {'bot' if family.self_play else 'lineup'}" * several,
-        *(_HEADINGS.get(metric, metric) for metric in metrics),
-        *["Learnt"] * learnt,
-    ]
-    return PageTable(title, caption, headings, rows)
+    return caption if len(lineups) > 1 else f"{caption} The games are those of {lineups[0]}."
 
 
-def _cell(reading: Reading | None, claims: Claims) -> str:
-    if reading is None:
+def _figure_cell(evidence: Evidence, measurement: Measurement | None) -> str:
+    if measurement is None:
         return MISSING
-    reach = max(reading.value - reading.low, reading.high - reading.value)
-    places = places_for(reading.metric, reading.low, reading.high)
-    mark = ("▲ " if (reading.difference or 0) > 0 else "▼ ") * (reading in claims.variants)
-    return f"{mark}{bare(reading)} ±{amount(reading.metric, reach, places)}"
+    if not evidence.claims.variants.is_clear(measurement):
+        return with_margin(measurement)
+    return f"{'▲' if measurement.change.value > 0 else '▼'} {with_margin(measurement)}"
 
 
-def elo_cell(row: Mapping[str, Any]) -> str:
-    return plus_minus(row["elo"], row["elo_low"], row["elo_high"], 0, "+").replace("-", "−")
+def _elo_cell(row: Row | None) -> str:
+    if row is None:
+        return MISSING
+    return true_minus(plus_minus(row["elo"], row["elo_low"], row["elo_high"], 0, "+"))
 
 
-def share_cell(row: Mapping[str, Any]) -> str:
+def _share_cell(row: Row | None) -> str:
+    if row is None or row["result"] is None:
+        return MISSING
     value, low, high = row["result"], row["result_low"], row["result_high"]
-    reach = "" if low is None or high is None else f" ±{100 * max(value - low, high - value):.1f}"
-    return f"{percent(value)}%{reach}"
+    if low is None or high is None:
+        return f"{percent(value)}%"
+    return f"{percent(value)}% ±{100 * max(value - low, high - value):.1f}"

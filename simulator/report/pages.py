@@ -1,4 +1,4 @@
-"""Filling the templates, and writing what comes of them."""
+"""Rendering the HTML templates, and saving a page or showing it in a notebook."""
 
 from dataclasses import dataclass, field
 from functools import cache
@@ -14,17 +14,19 @@ from simulator.errors import BadInputError
 from simulator.files import write_file
 from simulator.progress import printable
 
+#: The height of a page's frame in a notebook, in pixels.
+_FRAME_HEIGHT = 720
+
 
 @dataclass(frozen=True)
 class Page:
-    """A whole HTML file. A notebook shows it in a frame so many pixels high."""
+    """A self-contained HTML file. A notebook shows it in a frame."""
 
     title: str
     html: str = field(repr=False)
-    height: int = field(repr=False)
 
     def save(self, path: str | PathLike[str]) -> Path:
-        """Write it, though never over a file that is no page."""
+        """Write the page and return its path. An existing file is replaced only if it is HTML."""
         write_file(file := page_path(path), self.html)
         return file
 
@@ -34,18 +36,18 @@ class Page:
         framed = framed.replace('<body class="', '<body class="compact ', 1)
         return (
             f'<iframe sandbox="allow-scripts" title="{escape(printable(self.title))}" '
-            f'style="width: 100%; height: {self.height}px; border: 0" srcdoc="{escape(framed)}">'
-            "</iframe>"
+            f'style="width: 100%; height: {_FRAME_HEIGHT}px; border: 0" '
+            f'srcdoc="{escape(framed)}"></iframe>'
         )
 
 
 def render(template: str, **values: object) -> str:
-    """Every value is escaped, unless it is `Markup`."""
+    """Fill a template. Every value is escaped, unless it is `Markup`."""
     return _templates().get_template(template).render(values, version=__version__)
 
 
 def page_path(given: str | PathLike[str]) -> Path:
-    """BadInputError if a page written there would replace something that is no page."""
+    """Return the path, or raise BadInputError if a page there would replace another file."""
     path = Path(given).expanduser()
     if path.is_dir():
         raise BadInputError(f"{path} is a folder; name a file, such as {path / 'page.html'}")
@@ -62,14 +64,14 @@ def _templates() -> jinja2.Environment:
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        finalize=_shown,
+        finalize=_make_printable,
     )
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return templates
 
 
-def _shown(value: object) -> object:
-    """A name that turns the writing direction must not take the sentence around it along."""
+def _make_printable(value: object) -> object:
+    """Escape control characters, so that a name cannot reverse the text around it."""
     if isinstance(value, str) and not isinstance(value, Markup):
         return "\n".join(map(printable, value.split("\n")))
     return value

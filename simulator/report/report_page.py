@@ -1,7 +1,7 @@
 """A run's report: its findings, then the charts, tables and games behind them."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
-from simulator.analysis.evidence import Evidence
-from simulator.analysis.evidence.claims import Claims
-from simulator.analysis.evidence.games import Occasion
+from simulator.analysis.evidence.collect import Evidence
+from simulator.analysis.evidence.play import HighlightKind
 from simulator.analysis.house_rules import described
 from simulator.analysis.runs import Readable, Runs
 from simulator.analysis.variants import differing_rules
@@ -19,183 +18,234 @@ from simulator.analysis.wanted import Wanted
 from simulator.errors import SchokolyError
 from simulator.files import write_file
 from simulator.game.house_rules import HouseRule
-from simulator.report import settings
-from simulator.report.charts import base
+from simulator.records.folder import RunFolder
+from simulator.report import page_tables
+from simulator.report.charts import base_variant, variants
 from simulator.report.charts.chart import Chart
-from simulator.report.charts.ladder import ladder_charts
-from simulator.report.charts.sweep import Sweep
-from simulator.report.charts.tactics import smartie_charts, start_charts
-from simulator.report.decks import MAX_DECKS, deck_remarks, shown_decks
-from simulator.report.findings import findings_of
-from simulator.report.findings.answer import answer_of
+from simulator.report.decks import MAX_DECKS, deck_remarks, summarise_decks
 from simulator.report.findings.finding import Finding
-from simulator.report.history import history_charts, history_tables
-from simulator.report.page_tables import PageTable, leaderboard_tables, variant_tables
+from simulator.report.findings.overview import all_findings, opening_sentences
 from simulator.report.pages import Page, page_path, render
-from simulator.report.summary import facts_of
+from simulator.report.rules import FIXED_ASSUMPTIONS, MAX_SUMMARY_LENGTH, rule_settings
+from simulator.report.tables import Table
+from simulator.report.wording import run_facts
+from simulator.typed_values import as_toml
 from simulator.words import counted, listed
 
-#: Under 5 MB, with a margin for the charts' captions.
+#: A page must stay under 5 MB. This leaves room for the charts' captions.
 MAX_BYTES = 4_500_000
-#: A chart is drawn for each, and the page shows the widest that fits, so that no text is shrunk.
-_WIDTHS, _MINOR_WIDTHS = (330, 630, 980), (330, 470)
-_ON_FAIRNESS = ("Seats", "Remedy", "Variants")
-_MAX_CAUTIONS = 12
-_HEIGHT = 720
+_MAX_WARNINGS, _MAX_WARNING_LENGTH = 12, 600
+_MAX_HOUSE_RULES = 12
+_MAX_CONFIG_LENGTH = 30_000
+#: A chart is drawn at each width, and the page shows the widest that fits, so no text is shrunk.
+_WIDTHS, _NARROW_WIDTHS = (330, 630, 980), (330, 470)
+#: The gauges of these findings share one scale.
+_FAIRNESS_TOPICS = ("Seats", "Remedy", "Variants")
 
-_OCCASIONS: dict[Occasion, tuple[str, str]] = {
-    "typical": ("A typical game", "The winner's lead runs nearest to its average course."),
-    "closest": ("The closest game", "Of those with the least margin, the tightest all the way."),
-    "comeback": ("The greatest comeback", "The winner was {deficit} behind after a round."),
-}
+#: The sections after the findings, in order: anchor, title, and what makes their charts and tables.
+#: A section that gets neither is left out.
+_SECTIONS: list[tuple[str, str, list[Callable[[Evidence], Iterable[Chart | Table]]]]] = [
+    (
+        "bots",
+        "Leaderboard",
+        [base_variant.bot_charts, page_tables.standings_tables, page_tables.head_to_head_tables],
+    ),
+    ("history", "History", [base_variant.history_charts, page_tables.history_tables]),
+    ("seats", "Seats", [base_variant.seat_charts]),
+    ("variants", "Variants", [variants.sweep_charts, page_tables.variant_tables]),
+    ("skill", "Skill", [variants.skill_charts]),
+    ("side-effects", "Side effects", [variants.side_effect_charts]),
+    ("own-metrics", "Own metrics", [base_variant.own_metric_charts]),
+    (
+        "play",
+        "How it is played",
+        [base_variant.smartie_charts, base_variant.opening_charts, base_variant.colour_charts],
+    ),
+    ("lead", "Lead over time", [base_variant.lead_charts]),
+    ("scores", "Scores", [base_variant.score_charts]),
+]
+
+#: The games to watch, in order, each with its title and why it was chosen.
+_HIGHLIGHTS: list[tuple[HighlightKind, str, str]] = [
+    ("typical", "A typical game", "The winner's lead runs nearest to its average course."),
+    ("closest", "The closest game", "Of those with the least margin, the tightest all the way."),
+    ("comeback", "The greatest comeback", "The winner was {deficit} behind after a round."),
+]
 
 
-class ShownGame(NamedTuple):
-    title: str
-    caption: str
-    game: dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Section:
+class Section(NamedTuple):
     anchor: str
     title: str
     charts: Sequence[Chart]
-    tables: Sequence[PageTable] = field(default_factory=list)
+    tables: Sequence[Table]
+
+
+class GameToWatch(NamedTuple):
+    title: str
+    caption: str
+    data: dict[str, Any]
 
 
 class Report:
-    """`base` is a variant's number or name. `metrics` are what the charts of a sweep show."""
+    """The report on some runs.
 
-    def __init__(self, run: Readable, base: int | str | None = None, metrics: Wanted = ()) -> None:
-        self.evidence = Evidence(run, base, metrics)
-        self.claims = Claims(self.evidence)
-        self.findings = findings_of(self.evidence, self.claims)
-        self.answer = answer_of(self.evidence, self.findings)
-        self.sections = self._sections()
+    `base` is the number or name of the variant to describe. `metrics` are those that the charts
+    of a sweep show, in place of the default ones.
+    """
+
+    def __init__(self, runs: Readable, base: int | str | None = None, metrics: Wanted = ()) -> None:
+        self.evidence = Evidence(runs, base, metrics)
+        self.findings = all_findings(self.evidence)
+        self.answer = opening_sentences(self.evidence, self.findings)
+        self.sections = list(_make_sections(self.evidence))
+        self.charts = [chart for section in self.sections for chart in section.charts]
 
     def page(self) -> str:
-        evidence, runs = self.evidence, self.evidence.run
-        games, trouble = self._games()
-        decks = shown_decks((e.name, e.rules["deck"], e.deck_remarks) for e in runs.entries)
-        told = [*deck_remarks(decks), *evidence.cautions()]
-        cautions = [caution[:600] for caution in told][:_MAX_CAUTIONS] + trouble
-        house_rules = {
-            rule.version: described(runs, rule).summary[:600]
-            for entry in runs.entries
-            for rule in map(HouseRule.recorded, entry.rules["house_rules"])
-        }
-        filled = partial(
+        """Return the whole page as HTML."""
+        evidence, runs = self.evidence, self.evidence.runs
+        games, replay_warnings = _games_to_watch(evidence)
+        decks = summarise_decks((e.name, e.rules["deck"], e.deck_remarks) for e in runs.entries)
+        warnings = [*deck_remarks(decks), *evidence.warnings()][:_MAX_WARNINGS]
+        warnings = [warning[:_MAX_WARNING_LENGTH] for warning in warnings] + replay_warnings
+        render_page = partial(
             render,
             "report.html",
             name=runs.name,
-            facts=list(facts_of(runs, evidence.base.variant)),
+            facts=run_facts(runs, evidence.base.variant),
             answer=self.answer,
             findings=self.findings,
-            reach=self._reach,
-            tests=self.claims.tests,
+            gauge_range=self._gauge_range,
+            comparisons=evidence.claims.count,
             sections=self.sections,
             games=games,
-            config=settings.configs_text(runs.folders),
+            config=_configs_as_toml(runs.folders),
             base=evidence.base if len(runs.entries) > 1 else None,
-            rules=list(
-                settings.rule_settings(evidence.base.parsed_rules(), differing_rules(runs.entries))
-            ),
-            house_rules=list(house_rules.items())[:_MAX_CAUTIONS],
+            rules=list(rule_settings(evidence.base.parsed_rules(), differing_rules(runs.entries))),
+            house_rules=_house_rule_summaries(runs),
             decks=decks[:MAX_DECKS],
-            assumptions=settings.FIXED_ASSUMPTIONS,
+            assumptions=FIXED_ASSUMPTIONS,
             played_with=listed(dict.fromkeys(folder.manifest.version for folder in runs.folders)),
         )
-        # All else has limits of its own, and the charts get the room that is left.
-        room = MAX_BYTES - len(filled(pictures={}, cautions=cautions).encode(errors="replace"))
-        pictures = dict(self._pictures(room))
-        if left_out := sum(len(section.charts) for section in self.sections) - len(pictures):
-            cautions.append(
+        # Everything else has its own limits, and the charts get the bytes that are left.
+        without_charts = render_page(pictures={}, warnings=warnings).encode(errors="replace")
+        pictures = dict(self._draw_charts(MAX_BYTES - len(without_charts)))
+        if left_out := len(self.charts) - len(pictures):
+            warnings.append(
                 f"To keep this page small, it leaves out {counted(left_out, 'chart')}; "
                 "the option --charts saves them all."
             )
-        return filled(pictures=pictures, cautions=cautions)
+        return render_page(pictures=pictures, warnings=warnings)
 
     def save_charts(self, folder: Path, form: str) -> Iterator[Path]:
-        """Write every chart, as `svg` or `png`, and give each file's path once it is written."""
+        """Write every chart as "svg" or "png", and yield each file's path once it is written."""
         taken: set[str] = set()
-        for number, chart in enumerate(c for section in self.sections for c in section.charts):
+        for number, chart in enumerate(self.charts):
             name = f"{chart.name}-{number}" if chart.name in taken else chart.name
             taken.add(name)
-            write_file(path := folder / f"{name}.{form}", chart.file(form))
+            path = folder / f"{name}.{form}"
+            write_file(path, chart.file(form))
             yield path
 
-    def _sections(self) -> list[Section]:
-        evidence = self.evidence
-        sweep = Sweep(evidence, self.claims)
-        across = [*sweep.curve_charts(), *sweep.heat_charts(), *sweep.difference_charts()]
-        besides = [*sweep.curve_charts(minor=True), *sweep.difference_charts(minor=True)]
-        sections = [
-            Section(
-                "bots", "Leaderboard", [*base.bot_charts(evidence)], leaderboard_tables(evidence)
-            ),
-            Section("history", "History", [*history_charts(evidence)], history_tables(evidence)),
-            Section("seats", "Seats", [*base.seat_charts(evidence)]),
-            Section("variants", "Variants", across, variant_tables(evidence, self.claims)),
-            Section("skill", "Skill", [*ladder_charts(evidence)]),
-            Section("side-effects", "Side effects", besides),
-            Section("own-metrics", "Own metrics", [*base.own_charts(evidence)]),
-            Section(
-                "play", "How it is played", [*smartie_charts(evidence), *start_charts(evidence)]
-            ),
-            Section("lead", "Lead over time", [*base.lead_charts(evidence)]),
-            Section("scores", "Scores", [*base.score_charts(evidence)]),
-        ]
-        return [section for section in sections if section.charts or section.tables]
-
-    def _pictures(self, room: int) -> Iterator[tuple[Chart, dict[int, Markup]]]:
-        """As many as there is room for, with the side effects last in line."""
+    def _draw_charts(self, max_bytes: int) -> Iterator[tuple[Chart, dict[int, Markup]]]:
+        """Yield charts with their SVG at each width while they fit. Side effects come last."""
         for section in sorted(self.sections, key=lambda section: section.anchor == "side-effects"):
             for chart in section.charts:
-                widths = _MINOR_WIDTHS if chart.minor else _WIDTHS
-                drawn = {width: Markup(chart.svg(width)) for width in widths}
-                if (room := room - sum(len(svg.encode()) for svg in drawn.values())) < 0:
+                widths = _NARROW_WIDTHS if chart.narrow else _WIDTHS
+                pictures = {width: Markup(chart.svg(width)) for width in widths}
+                max_bytes -= sum(len(svg.encode()) for svg in pictures.values())
+                if max_bytes < 0:
                     return
-                yield chart, drawn
+                yield chart, pictures
 
-    def _games(self) -> tuple[list[ShownGame], list[str]]:
-        """The games to watch, and a caution for any that cannot be replayed."""
-        if not (picks := self.evidence.picks):
-            return [], []
-        from simulator.report.replay.page import game_data  # these load the compiled engine
-        from simulator.report.replay.story import Story
-
-        games, broken = [], []
-        for occasion, (title, why) in _OCCASIONS.items():
-            if pick := picks.get(occasion):
-                try:
-                    story = Story.of(self.evidence.run, pick.game_id)
-                except SchokolyError:
-                    broken.append(pick.game_id)
-                    continue
-                reason = why.format(deficit=counted(pick.deficit, "point"))
-                games.append(ShownGame(title, f"{story.title}. {reason}", game_data(story)))
-        caution = (
-            f"The moves of game {listed(broken)} break the rules; the verify command tells how."
-        )
-        return games, [caution] * bool(broken)
-
-    def _reach(self, finding: Finding) -> float:
-        """How far a finding's gauges go each way. Those on fairness share one scale."""
-        topics = _ON_FAIRNESS if finding.topic in _ON_FAIRNESS else (finding.topic,)
-        alike = (f for f in self.findings if f.topic in topics)
-        gauges = [gauge for one in alike for line in one.lines for gauge in line.gauges]
-        return max(0.1, *(max(g.high - g.even, g.even - g.low) for g in gauges))
+    def _gauge_range(self, finding: Finding) -> float:
+        """Return how far a finding's gauges extend on each side of their middle."""
+        topics = _FAIRNESS_TOPICS if finding.topic in _FAIRNESS_TOPICS else (finding.topic,)
+        lines = [line for other in self.findings if other.topic in topics for line in other.lines]
+        gauges = [gauge for line in lines for gauge in line.gauges]
+        return max(0.1, *(max(g.high - g.middle, g.middle - g.low) for g in gauges))
 
 
 def report_page(
     runs: Runs, path: str | PathLike[str] | None, base: int | str | None, metrics: Wanted
 ) -> tuple[Report, Page]:
-    """A report and its page, which is saved at `path` if there is one."""
+    """Make a report and its page, and save the page if `path` is given."""
     if path is not None:
-        page_path(path)  # before the wait
+        page_path(path)  # refuse a bad path before the slow work
     report = Report(runs, base, metrics)
-    page = Page(f"Schokoly report: {runs.name}", report.page(), _HEIGHT)
+    page = Page(f"Schokoly report: {runs.name}", report.page())
     if path is not None:
         page.save(path)
     return report, page
+
+
+def _make_sections(evidence: Evidence) -> Iterator[Section]:
+    for anchor, title, makers in _SECTIONS:
+        if items := [item for make in makers for item in make(evidence)]:
+            charts = [item for item in items if isinstance(item, Chart)]
+            tables = [item for item in items if isinstance(item, Table)]
+            yield Section(anchor, title, charts, tables)
+
+
+def _games_to_watch(evidence: Evidence) -> tuple[list[GameToWatch], list[str]]:
+    """Return the games, and a warning if some cannot be replayed."""
+    if not evidence.highlights:
+        return [], []
+    # These load the compiled engine, which a run without moves does not need.
+    from simulator.report.replay.game import Replay
+    from simulator.report.replay.page import replay_data
+
+    games, broken = [], []
+    for kind, title, reason in _HIGHLIGHTS:
+        if not (highlight := evidence.highlights.get(kind)):
+            continue
+        try:
+            replay = Replay.load(evidence.runs, highlight.game_id)
+        except SchokolyError:
+            broken.append(highlight.game_id)
+            continue
+        caption = f"{replay.title}. {reason.format(deficit=counted(highlight.deficit, 'point'))}"
+        games.append(GameToWatch(title, caption, replay_data(replay)))
+    warning = f"The moves of game {listed(broken)} break the rules; the verify command tells how."
+    return games, [warning] if broken else []
+
+
+def _house_rule_summaries(runs: Runs) -> list[tuple[str, str]]:
+    summaries = {
+        rule.version: described(runs, rule).summary[:MAX_SUMMARY_LENGTH]
+        for entry in runs.entries
+        for rule in map(HouseRule.recorded, entry.rules["house_rules"])
+    }
+    return list(summaries.items())[:_MAX_HOUSE_RULES]
+
+
+def _configs_as_toml(runs: Sequence[RunFolder]) -> str:
+    """Write the config that would play each run again, cut short if it is huge."""
+    configs = []
+    for run in runs:
+        heading = f"# {run.path.resolve().name}\n" if len(runs) > 1 else ""
+        configs.append(heading + _config_as_toml(run.manifest.config | {"seed": run.manifest.seed}))
+    text = "\n\n".join(configs)
+    if len(text) > _MAX_CONFIG_LENGTH:
+        return f"{text[:_MAX_CONFIG_LENGTH]}\n\n# The rest is in the run's run.json."
+    return text
+
+
+def _config_as_toml(config: Mapping[str, Any]) -> str:
+    tables = {name: table for name, table in config.items() if isinstance(table, dict)}
+    top = {name: value for name, value in config.items() if name not in tables}
+    # A config file has no table for the base's parameters: they are dotted keys at the top.
+    blocks = [_toml_lines(top | tables.pop("parameters", {}))]
+    for name, table in tables.items():
+        if name == "variants":
+            blocks += [f"[variants.{_toml_key(v)}]\n{_toml_lines(table[v])}" for v in table]
+        elif table:
+            blocks.append(f"[{name}]\n{_toml_lines(table)}")
+    return "\n\n".join(blocks)
+
+
+def _toml_lines(table: Mapping[str, Any]) -> str:
+    return "\n".join(f"{_toml_key(k)} = {as_toml(v)}" for k, v in table.items() if v is not None)
+
+
+def _toml_key(name: str) -> str:
+    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else as_toml(name)

@@ -1,6 +1,6 @@
-"""Frames as text: aligned columns for people, CSV and JSON for programs.
+"""Tables as text: aligned columns for people, and CSV or JSON for programs.
 
-Whatever a user named stays text: it is never read as markup, a terminal's escape or a formula.
+Whatever a user named stays text. It is never read as markup, a terminal escape or a formula.
 """
 
 import csv
@@ -9,8 +9,9 @@ import math
 import re
 import sys
 import textwrap
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import Any, Literal
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
 
 import polars as pl
 from rich.cells import cell_len
@@ -24,20 +25,82 @@ Format = Literal["table", "csv", "json"]
 MISSING = "–"
 _GAP = "  "
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
-_NUMBER = re.compile(r"-\d+(\.\d+)?")
+_NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d+)?")
 
 
-def cell(value: object) -> str:
-    """Any value of a frame, as a person would write it."""
+@dataclass(frozen=True)
+class Table:
+    """A table of text for a terminal, a page or a notebook. `macros.html` turns it into HTML."""
+
+    #: In a terminal, a line break in a heading gives it two lines.
+    headings: Sequence[str]
+    #: In HTML, a row of one cell is a subheading for the rows below it.
+    rows: Sequence[Sequence[str]]
+    title: str = ""
+    caption: str = ""
+    #: How many of the first columns say what a row is about.
+    keys: int = 1
+    #: The columns that align to the left in a terminal, by index. By default they are the keys.
+    left: Collection[int] | None = None
+
+    @classmethod
+    def from_records(
+        cls, records: Sequence[Mapping[str, str]], title: str = "", caption: str = "", keys: int = 1
+    ) -> Self:
+        """Make a table from one or more rows, each a mapping from heading to cell."""
+        return cls(list(records[0]), [list(row.values()) for row in records], title, caption, keys)
+
+    def select(self, columns: Sequence[int], keys: int) -> "Table":
+        """Return only these columns, of which the first `keys` are the new keys."""
+        headings, *rows = ([row[n] for n in columns] for row in (self.headings, *self.rows))
+        return replace(self, headings=headings, rows=rows, keys=keys, left=None)
+
+    def fits_terminal(self) -> bool:
+        """Tell whether all of the columns fit side by side."""
+        width = _terminal_width(Console())
+        return width is None or _width_of(self._aligned_columns()) <= width
+
+    def print(self) -> None:
+        """Print aligned columns on standard output, without cutting anything off.
+
+        In a pipe, a row is one line. In a terminal, the columns that do not fit follow below,
+        beside the keys again.
+        """
+        console = Console(highlight=False, soft_wrap=True)
+        if self.title:
+            console.print(Text(printable(self.title), style="bold"))
+        panels = _split(self._aligned_columns(), self.keys, _terminal_width(console))
+        for number, columns in enumerate(panels):
+            lines = [_GAP.join(cells).rstrip() for cells in zip(*columns, strict=True)]
+            depth = len(lines) - len(self.rows)
+            if number:
+                print()
+            console.print(Text("\n".join(filter(None, lines[:depth])), style="bold"))
+            print("\n".join(lines[depth:]))
+
+    def _aligned_columns(self) -> list[list[str]]:
+        """Return the lines of each column, heading first, padded to the same width."""
+        headings = [heading.split("\n") for heading in self.headings]
+        depth = max(map(len, headings), default=1)
+        left = range(self.keys) if self.left is None else self.left
+        columns = []
+        for index, heading in enumerate(headings):
+            lines = [""] * (depth - len(heading)) + heading + [row[index] for row in self.rows]
+            columns.append(_pad(list(map(printable, lines)), left=index in left))
+        return columns
+
+
+def format_cell(value: object) -> str:
+    """Write any value of a frame as a person would."""
     if value is None:
         return MISSING
     if isinstance(value, float):
         return f"{value:z.6g}" if abs(value) < 1e5 else f"{value:.0f}"
-    return printable(value if isinstance(value, str) else _as_text(value))
+    return _as_text(value)
 
 
 def print_frame(frame: pl.DataFrame, form: Format) -> None:
-    """Print a frame as it is, on standard output."""
+    """Print a frame on standard output, in the given format."""
     if form == "table":
         print_table(frame)
     else:
@@ -47,83 +110,65 @@ def print_frame(frame: pl.DataFrame, form: Format) -> None:
 def print_table(
     frame: pl.DataFrame, *, title: str = "", keys: int = 1, right: Collection[str] = ()
 ) -> None:
-    """Print aligned columns. Numbers, and the columns named in `right`, align to the right.
-
-    Nothing is cut off. In a pipe a row is one line. In a terminal that is too narrow, the
-    columns that do not fit follow below, beside the first `keys` columns again. A line break in
-    a column's name makes a heading of two lines.
-    """
-    console = Console(highlight=False, soft_wrap=True)
-    depth = max((name.count("\n") + 1 for name in frame.columns), default=1)
-    columns = [
-        _aligned(column, depth, column.dtype.is_numeric() or column.name in right)
-        for column in frame.iter_columns()
+    """Print a frame as a `Table`. Numbers, and the columns named in `right`, align to the right."""
+    left = [
+        index
+        for index, (name, dtype) in enumerate(frame.schema.items())
+        if not dtype.is_numeric() and name not in right
     ]
-    if title:
-        console.print(Text(printable(title), style="bold"))
-    for number, panel in enumerate(_panels(columns, keys, _room(console))):
-        lines = [_GAP.join(cells).rstrip() for cells in zip(*panel, strict=True)]
-        if number:
-            print()
-        heading = "\n".join(line for line in lines[:depth] if line)
-        console.print(Text(heading, style="bold"))
-        print("\n".join(lines[depth:]))
+    rows = [list(map(format_cell, row)) for row in frame.iter_rows()]
+    Table(frame.columns, rows, title, keys=keys, left=left).print()
 
 
 def print_remarks(remarks: Iterable[str]) -> None:
     """Print what a reader should know about a table, on standard error."""
     sys.stdout.flush()
-    room = _room(Console(stderr=True))
+    width = _terminal_width(Console(stderr=True))
     for remark in remarks:
         text = printable(remark)
-        lines = [text] if room is None else textwrap.wrap(text, room, subsequent_indent="  ")
+        lines = [text] if width is None else textwrap.wrap(text, width, subsequent_indent="  ")
         print("\n".join(lines), file=sys.stderr)
 
 
 def print_data(batches: Iterable[pl.DataFrame], form: Literal["csv", "json"]) -> None:
-    """Print frames with the same columns as one CSV table or one JSON list, in flat memory."""
+    """Print frames that have the same columns as one CSV table or JSON list, a frame at a time."""
     if form == "json":
         rows = (row for batch in batches for row in batch.iter_rows(named=True))
         sys.stdout.write("[")
         for number, row in enumerate(rows):
-            sys.stdout.write((",\n " if number else "") + json.dumps(_finite(row), default=str))
+            sys.stdout.write((",\n " if number else "") + json.dumps(_json_safe(row), default=str))
         sys.stdout.write("]\n")
         return
     writer = csv.writer(sys.stdout, lineterminator="\n")
     for number, batch in enumerate(batches):
         if not number:
-            writer.writerow(map(_for_spreadsheet, batch.columns))
-        writer.writerows(map(_for_spreadsheet, row) for row in batch.iter_rows())
+            writer.writerow(map(_csv_safe, batch.columns))
+        writer.writerows(map(_csv_safe, row) for row in batch.iter_rows())
 
 
-def fits(frame: pl.DataFrame) -> bool:
-    """Whether `print_table` would put all of these columns side by side."""
-    columns = [_aligned(column, 1, right=False) for column in frame.iter_columns()]
-    return len(list(_panels(columns, 0, _room(Console())))) == 1
-
-
-def _room(console: Console) -> int | None:
+def _terminal_width(console: Console) -> int | None:
     return console.width if console.is_terminal else None
 
 
-def _aligned(column: pl.Series, depth: int, right: bool) -> list[str]:
-    heading = [printable(line) for line in column.name.split("\n")]
-    cells = [""] * (depth - len(heading)) + heading + [cell(value) for value in column.to_list()]
-    lengths = [cell_len(text) for text in cells]
+def _pad(lines: list[str], left: bool) -> list[str]:
+    # A wide character takes two cells of a terminal, which str.ljust does not know.
+    lengths = [cell_len(line) for line in lines]
     width = max(lengths)
-    padding = [" " * (width - length) for length in lengths]
-    return [pad + text if right else text + pad for pad, text in zip(padding, cells, strict=True)]
+    padding = (" " * (width - length) for length in lengths)
+    return [line + pad if left else pad + line for line, pad in zip(lines, padding, strict=True)]
 
 
-def _panels(
-    columns: Sequence[list[str]], keys: int, room: int | None
-) -> Iterator[Sequence[list[str]]]:
-    panel = list(columns[:keys])
+def _width_of(columns: Sequence[list[str]]) -> int:
+    return cell_len(_GAP.join(column[0] for column in columns))
+
+
+def _split(columns: list[list[str]], keys: int, width: int | None) -> Iterator[list[list[str]]]:
+    """Split the columns into panels that fit `width`. Each panel starts with the key columns."""
+    panel = columns[:keys]
     for column in columns[keys:]:
-        width = sum(cell_len(shown[0]) + len(_GAP) for shown in panel) + cell_len(column[0])
-        if room is not None and width > room and len(panel) > keys:
+        if width is not None and len(panel) > keys and _width_of([*panel, column]) > width:
             yield panel
-            panel = list(columns[:keys])
+            panel = columns[:keys]
         panel.append(column)
     yield panel
 
@@ -134,20 +179,20 @@ def _as_text(value: object) -> str:
     return str(value)
 
 
-def _for_spreadsheet(value: object) -> object:
-    """A spreadsheet runs a cell that begins like a formula, unless an apostrophe comes first."""
+def _csv_safe(value: object) -> object:
     if isinstance(value, str):
-        formula = _FORMULA.match(value) and not _NUMBER.fullmatch(value)
-        return "'" * bool(formula) + printable(value)
+        # A spreadsheet runs a cell that begins like a formula, unless an apostrophe comes first.
+        is_formula = _FORMULA.match(value) and not _NEGATIVE_NUMBER.fullmatch(value)
+        return f"'{printable(value)}" if is_formula else printable(value)
     if isinstance(value, bool):
         return "true" if value else "false"
     return value if value is None or isinstance(value, int | float) else _as_text(value)
 
 
-def _finite(value: Any) -> Any:
-    """JSON has no NaN and no infinity."""
+def _json_safe(value: Any) -> Any:
+    """Replace NaN and infinity, which JSON lacks, by null."""
     if isinstance(value, dict):
-        return {name: _finite(item) for name, item in value.items()}
+        return {name: _json_safe(item) for name, item in value.items()}
     if isinstance(value, list):
-        return [_finite(item) for item in value]
+        return [_json_safe(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value

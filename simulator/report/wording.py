@@ -1,34 +1,63 @@
-"""Figures and variants as the terminal's tables spell them."""
+"""How numbers, metrics, seats and runs are written.
 
-import re
-from typing import Any
+A terminal's table gives a figure as it is stored, such as `0.383 ±0.003`. A report is for readers
+who know the game and no statistics, so it uses percentages, units and a true minus sign.
+"""
 
-import polars as pl
+import math
+from collections.abc import Iterable
 
-from simulator.report.tables import MISSING, cell
+from simulator.analysis.evidence.measurements import Figure, VariantGroup
+from simulator.analysis.measures import Metric
+from simulator.analysis.metrics import METRICS
+from simulator.analysis.runs import Runs
+from simulator.report.tables import MISSING
+from simulator.words import capital, counted, listed
 
-#: With more swept keys than this, a variant shows only those in which it differs.
-_MAX_COLUMNS = 3
+#: For each metric: what a sentence calls it, the title of its axis, and the heading of its column.
+_METRIC_WORDS = {
+    "first_seat_result": (
+        "the first seat's share of the wins",
+        "Share of the wins",
+        "First seat's wins",
+    ),
+    "seat_gap": (
+        "the gap between the best and the worst seat",
+        "Gap, in percentage points",
+        "Seat gap",
+    ),
+    "draw_rate": ("the share of drawn games", "Share of games", "Draws"),
+    "mean_margin": ("the winning margin", "Points", "Margin"),
+    "mean_legal": ("the number of legal placements a turn", "Placements", "Placements"),
+    "lead_changes": ("the number of lead changes a game", "Lead changes", "Lead changes"),
+    "skill": ("the stronger bot's share of the wins", "Share of the wins", "Skill"),
+    "bot_result": ("the share of its games that the bot wins", "Games won", "Games won"),
+}
+ORDINALS = ("first", "second", "third")
+_MAX_BOT_LIST_LENGTH = 60
+
+
+# Plain numbers
 
 
 def number(value: float | None, places: int, sign: str = "") -> str:
-    """`sign="+"` shows the sign of a positive number too."""
+    """Round to `places` decimal places. With `sign="+"`, a positive number shows its sign."""
     return MISSING if value is None else f"{value:{sign}z,.{places}f}"
 
 
 def plus_minus(
     value: float | None, low: float | None, high: float | None, places: int, sign: str = ""
 ) -> str:
-    """`0.383 ±0.003`. An uneven interval is given by its longer arm."""
+    """Write `0.383 ±0.003`. If the interval is uneven, its further end gives the margin."""
     if value is None or low is None or high is None:
         return number(value, places, sign)
     return f"{number(value, places, sign)} ±{number(max(value - low, high - value), places)}"
 
 
 def from_to(low: float | None, high: float | None, places: int, sign: str = "") -> str:
-    return (
-        MISSING if low is None else f"{number(low, places, sign)} to {number(high, places, sign)}"
-    )
+    if low is None:
+        return MISSING
+    return f"{number(low, places, sign)} to {number(high, places, sign)}"
 
 
 def duration(seconds: float | None) -> str:
@@ -38,49 +67,158 @@ def duration(seconds: float | None) -> str:
     return f"{number(seconds / size, 1 if seconds / size < 10 else 0)} {unit}"
 
 
-def variant_labels(variants: pl.DataFrame) -> dict[int, dict[str, str]]:
-    """For each row of `analysis.variants.swept_values`, the cells that tell it from the others."""
-    rows = {row.pop("variant"): row for row in variants.to_dicts()}
-    if len(rows) == 1:
-        return {variant: {} for variant in rows}
-    names = {variant: row.pop("variant_name") for variant, row in rows.items()}
-    learnt = {v: {"learnt": row.pop("learnt")} for v, row in rows.items() if "learnt" in row}
-    first = next(iter(rows.values()))
-    # The grid's own names only repeat the swept values.
-    automatic = ("base", *(re.sub(r"^(bots|house_rules)\.", "", key) + "=" for key in first))
-    named = any(not name.startswith(automatic) for name in names.values())
-
-    def changes(row: dict[str, Any]) -> dict[str, str]:
-        if len(row) <= _MAX_COLUMNS:
-            return {key: _setting(key, value) for key, value in row.items()}
-        changed = (f"{key}={_setting(key, row[key])}" for key in row if row[key] != first[key])
-        return {"changes": " ".join(changed)}
-
-    return {
-        variant: {"variant": str(variant)}
-        | ({"name": names[variant]} if named else {})
-        | changes(row)
-        | learnt.get(variant, {})
-        for variant, row in rows.items()
-    }
+def rough_count(count: float) -> str:
+    """Round up to two significant digits."""
+    step = 10 ** max(math.floor(math.log10(max(count, 1))) - 1, 0)
+    return f"{math.ceil(count / step) * step:,}"
 
 
-def _setting(key: str, value: Any) -> str:
-    """An order that is clockwise for most of the game is `[0, 1]×23 + [1, 0]`."""
-    if key == "turn_order":
-        seats, rounds = sorted(set(value)), 0
-        while value[rounds * len(seats) :][: len(seats)] == seats:
-            rounds += 1
-        if rounds > 2:
-            return f"{seats}×{rounds} + {value[rounds * len(seats) :]}"
-    return cell(value)
+def win_count(wins: float) -> str:
+    """Write a number of wins, which has a fraction if some were shared."""
+    return number(wins, 1).removesuffix(".0")
 
 
-def variant_title(label: dict[str, str]) -> str:
-    """One of `variant_labels` as a heading; empty for a run's only variant."""
-    words = [
-        text if key in ("name", "changes") else f"{key}={text}"
-        for key, text in label.items()
-        if key != "variant" and text
+def table_places(metric: Metric, values: Iterable[float] = ()) -> int:
+    """Choose a metric's decimal places in a terminal. A user's metric goes by its `values`."""
+    if metric.in_hundredths:
+        return 3
+    largest = max(map(abs, values), default=0) if metric.formula else 0
+    return min(max(2 - math.floor(math.log10(largest or 1)), 2), 9)
+
+
+# Figures in a report
+
+
+def true_minus(text: str) -> str:
+    return text.replace("-", "−")
+
+
+def elo(rating: float) -> str:
+    return true_minus(f"{rating:+z.0f}")
+
+
+def percent(share: float) -> str:
+    """Write a share as a percentage, without the percent sign."""
+    return amount(METRICS["seat_result"], share)
+
+
+def in_units(metric: Metric, value: float) -> float:
+    """Scale a share, or a difference of shares, to percent."""
+    return value * 100 if metric.in_hundredths else value
+
+
+def amount(metric: Metric, value: float, places: int = 1, sign: str = "") -> str:
+    """Write a value without its unit. A share is never rounded to 0 or to 100."""
+    if metric.kind == "share" and not sign and 1e-12 < value < 1 - 1e-12:
+        smallest = 10.0 ** -(places + 2)
+        value = min(max(value, smallest), 1 - smallest)
+    return true_minus(number(in_units(metric, value), places, sign))
+
+
+def places_for_width(metric: Metric, width: float) -> int:
+    """Choose enough decimal places to tell apart the ends of an interval of this width."""
+    width = in_units(metric, width)
+    if metric.formula and width > 0:  # a user's metric may be of any size
+        return min(max(math.ceil(math.log10(2.5 / width)), 1), 9)
+    return 2 if 0 < width < 0.25 else 1
+
+
+def percent_sign(metric: Metric) -> str:
+    return "%" if metric.kind in ("share", "portion") else ""
+
+
+def difference_unit(metric: Metric) -> str:
+    """Return the unit of a difference in the metric, or "" if it has none."""
+    if metric.in_hundredths:
+        return "percentage points"
+    return "points" if metric.name == "mean_margin" else ""
+
+
+def with_unit(text: str, unit: str) -> str:
+    return f"{text} {unit}" if unit else text
+
+
+def value_only(figure: Figure) -> str:
+    """Write `41.4%`."""
+    return _round_like(figure, figure.value) + percent_sign(figure.metric)
+
+
+def with_margin(figure: Figure) -> str:
+    """Write `41.4% ±0.5`."""
+    return f"{value_only(figure)} ±{_round_like(figure, figure.margin)}"
+
+
+def with_interval(figure: Figure, unit: str = "") -> str:
+    """Write `41.4% of the wins (40.9% to 41.9%)`, where `unit` is "of the wins"."""
+    sign = percent_sign(figure.metric)
+    if not unit and not sign:
+        unit = difference_unit(figure.metric)
+    low, high = (_round_like(figure, end) + sign for end in (figure.low, figure.high))
+    interval = "too few deals for an interval" if math.isnan(figure.low) else f"{low} to {high}"
+    return f"{with_unit(value_only(figure), unit)} ({interval})"
+
+
+def signed_value(change: Figure) -> str:
+    """Write `+8.4`."""
+    return _round_like(change, change.value, "+")
+
+
+def signed_with_interval(change: Figure) -> str:
+    """Write `+8.4 percentage points (+7.9 to +8.9)`."""
+    low, high = (_round_like(change, end, "+") for end in (change.low, change.high))
+    return f"{with_unit(signed_value(change), difference_unit(change.metric))} ({low} to {high})"
+
+
+def _round_like(figure: Figure, value: float, sign: str = "") -> str:
+    return amount(figure.metric, value, places_for_width(figure.metric, figure.width), sign)
+
+
+# Metrics, seats and runs
+
+
+def metric_phrase(metric: Metric) -> str:
+    """Return what a sentence calls the metric."""
+    return _metric_words(metric.name)[0]
+
+
+def metric_title(metric: Metric) -> str:
+    """Return `metric_phrase` for the start of a sentence. A user's name for it is not changed."""
+    return metric.name if metric.formula else capital(metric_phrase(metric))
+
+
+def axis_title(metric: Metric) -> str:
+    return _metric_words(metric.name)[1]
+
+
+def column_heading(name: str) -> str:
+    return _metric_words(name)[2]
+
+
+def _metric_words(name: str) -> tuple[str, str, str]:
+    return _METRIC_WORDS.get(name, (name, name, name))
+
+
+def side_name(group: VariantGroup, side: int) -> str:
+    """Write `first seat`, or with four players `first team`."""
+    return f"{ORDINALS[side]} {'team' if group.players == 4 else 'seat'}"
+
+
+def lineup_clause(group: VariantGroup, lineup: str) -> str:
+    """Return the words that open a sentence about a lineup's games."""
+    return f"When {lineup} plays itself" if group.self_play else f"In {lineup}"
+
+
+def run_facts(runs: Runs, variant: int = 0) -> list[str]:
+    """Describe the runs in a few words each: games, variants, players, a variant's bots, seeds."""
+    facts = [counted(runs.games, "game")]
+    if len(runs.entries) > 1:
+        facts.append(counted(len(runs.entries), "variant"))
+    players = sorted({entry.rules["players"] for entry in runs.entries})
+    bots = [bot.name for bot in runs.entries[variant].bots]
+    seeds = dict.fromkeys(folder.manifest.seed for folder in runs.folders)
+    return [
+        *facts,
+        f"{listed(players)} players",
+        listed(bots) if len(listed(bots)) <= _MAX_BOT_LIST_LENGTH else counted(len(bots), "bot"),
+        f"{'seeds' if len(seeds) > 1 else 'seed'} {listed(seeds)}",
     ]
-    return f"Variant {label['variant']}: {', '.join(words)}".rstrip(": ") if label else ""

@@ -1,4 +1,4 @@
-"""Opening pages in a real Chromium, and noting everything that a page must never do."""
+"""Opening pages in a real Chromium, and checking that they behave."""
 
 import shutil
 from contextlib import contextmanager
@@ -32,9 +32,9 @@ def chromium():
 
 @contextmanager
 def opened(browser, path, width=DESKTOP, height=900, **options):
-    """The page of a file or an address.
+    """Open a file or an address, and yield its page.
 
-    On leaving, it must have logged nothing, asked nobody else for anything, and fitted the width.
+    On exit, check that the page logged nothing, made no request elsewhere, and fitted the width.
     """
     address = path if isinstance(path, str) else path.as_uri()
     home = address.partition("?")[0]
@@ -56,7 +56,7 @@ def opened(browser, path, width=DESKTOP, height=900, **options):
 
 
 def in_view(page, *selectors):
-    """Whether all of these are on the screen together."""
+    """Tell whether all of these elements are on the screen at once."""
     size = page.viewport_size
     boxes = [one.bounding_box() for selector in selectors for one in page.locator(selector).all()]
     assert len(boxes) >= len(selectors)

@@ -8,7 +8,7 @@ from tests.tournament.commands import play
 
 @pytest.fixture(scope="session")
 def hostile(tmp_path_factory):
-    """A real sweep with something for every section, and names that try to be markup."""
+    """A real sweep with something for every section, and names that look like markup."""
     folder = tmp_path_factory.mktemp("pages [é]")
     bots = [
         f"{bot}:name={json.dumps(name)}"

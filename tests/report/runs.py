@@ -1,4 +1,4 @@
-"""What the tests of pages make their runs from."""
+"""Names, bots and made-up variants for the runs that the tests of pages read."""
 
 import numpy as np
 
@@ -22,7 +22,7 @@ def choose(view, moves, rng):
 
 
 def variant(rng, shares, deals=2000, **rest):
-    """Self-play in which each bot's sides truly win so often: `shares` is by bot, then side."""
+    """Make up self-play games. `shares` has each bot's true share of the wins, by side."""
     sides = len(next(iter(shares.values())))
     rules = rest.pop("rules", Rules(players=sides))
     results = luce_results(rng, np.log(list(shares.values())), deals, luck=0.3)

@@ -4,12 +4,10 @@ import numpy as np
 import pytest
 
 import simulator
-from simulator.analysis.evidence import Evidence
-from simulator.analysis.evidence.claims import Claims
+from simulator.analysis.evidence.collect import Evidence
 from simulator.game.rules import Rules
 from simulator.records.folder import RunFolder
-from simulator.report.findings import findings_of
-from simulator.report.findings.answer import answer_of
+from simulator.report.findings.overview import all_findings, opening_sentences
 from tests.analysis.made_up import MadeUp, luce_results, random_moves, round_robin, write_run
 from tests.report.runs import handicap, variant
 
@@ -22,11 +20,10 @@ def rng():
 
 
 def findings(path, *variants, **config):
-    evidence = Evidence(RunFolder.open(write_run(path, *variants, **config)))
-    return findings_of(evidence, Claims(evidence))
+    return all_findings(Evidence(RunFolder.open(write_run(path, *variants, **config))))
 
 
-def on(topic, found):
+def finding_on(topic, found):
     return next(finding for finding in found if finding.topic == topic)
 
 
@@ -49,14 +46,14 @@ def test_a_planted_bias_is_named_with_its_bot_and_interval(
 ):
     made = variant(rng, {"ann": shares}, 4000, rules=Rules(players=players))
     seats = findings(tmp_path, made)[0]
-    assert (seats.verdict, seats.headline) == ("found", headline)
+    assert (seats.verdict, seats.headline) == ("clear", headline)
     value, low, high = percentages(seats.lines[0])[:3]
     assert "ann" in seats.lines[0].text
     assert value == pytest.approx(100 * made.results[:, 0, 0].mean(), abs=0.051)
     assert high - low == pytest.approx(392 * (shares[0] * (1 - shares[0]) / 4000) ** 0.5, abs=0.2)
 
 
-def test_a_bias_is_pinned_on_the_bot_that_has_it(tmp_path, rng):
+def test_a_bias_is_attributed_to_the_bot_that_has_it(tmp_path, rng):
     lines = findings(tmp_path, variant(rng, {"ann": EVEN, "bob": (0.4, 0.6)}))[0].lines
     assert [("bob" in line.text, "cannot tell" in line.text) for line in lines] == [
         (True, False),
@@ -70,36 +67,36 @@ def test_bots_that_disagree_are_not_pooled_into_fairness(tmp_path, rng):
 
 
 def test_fair_runs_seldom_give_any_claim_however_much_is_compared(tmp_path, rng):
-    """Each has 24 seats' intervals, so without a correction 7 runs in 10 would claim a bias."""
+    """Each run has 24 seat intervals, so without a correction 7 runs in 10 would claim a bias."""
     fair = dict.fromkeys("abcd", EVEN)
     runs = [
         findings(tmp_path / str(n), *(handicap(rng, points, fair, 300) for points in range(6)))
         for n in range(30)
     ]
-    assert sum(any(finding.verdict == "found" for finding in found) for found in runs) <= 3
+    assert sum(any(finding.verdict == "clear" for finding in found) for found in runs) <= 3
 
 
 def test_many_fair_games_are_called_even(tmp_path, rng):
     seats = findings(tmp_path, variant(rng, {"ann": EVEN}, 20_000))[0]
-    assert seats.verdict == "absent" and seats.headline.startswith("The seats are even, to within")
+    assert seats.verdict == "even" and seats.headline.startswith("The seats are even, to within")
 
 
-def test_the_games_asked_for_do_show_the_edge(tmp_path, rng):
+def test_the_games_needed_show_the_edge_four_times_in_five(tmp_path, rng):
     few = variant(rng, {"ann": EVEN}, 100)
     few.results[:, 0] = np.eye(2)[(np.arange(100) < 47).astype(int)]
     seats = findings(tmp_path / "few", few)[0]
-    assert seats.verdict == "open" and "cannot tell" in seats.headline
+    assert seats.verdict == "unclear" and "cannot tell" in seats.headline
     games, edge = re.search(r"About ([\d,]+) games.* edge of ([\d.]+) ", seats.notes[-1]).groups()
     games, share = int(games.replace(",", "")), 0.5 + float(edge) / 100
     again = (variant(rng, {"ann": (share, 1 - share)}, games) for _ in range(20))
-    shown = [findings(tmp_path / str(n), v)[0].verdict == "found" for n, v in enumerate(again)]
+    shown = [findings(tmp_path / str(n), v)[0].verdict == "clear" for n, v in enumerate(again)]
     assert 12 <= sum(shown) < 20  # four times in five
 
 
-def test_the_variant_that_mends_the_bias_is_named(tmp_path, rng):
+def test_the_variant_that_removes_the_bias_is_named(tmp_path, rng):
     shares = {0: 0.4, 2: 0.45, 4: 0.5, 6: 0.55}
     made = (handicap(rng, h, {"ann": (p, 1 - p)}, 20_000) for h, p in shares.items())
-    remedy = on("Remedy", findings(tmp_path, *made))
+    remedy = finding_on("Remedy", findings(tmp_path, *made))
     assert remedy.headline == "The variant “handicap = [4, 0]” evens out the seats"
     assert "gives the first seat 4 points" in remedy.notes[0]
 
@@ -109,26 +106,26 @@ def test_a_variant_is_as_fair_as_its_worst_bot(tmp_path, rng):
     made = (
         handicap(rng, h, {"a": (p, 1 - p), "b": (q, 1 - q)}, 5000) for h, (p, q) in shares.items()
     )
-    remedy = on("Remedy", findings(tmp_path, *made))
+    remedy = finding_on("Remedy", findings(tmp_path, *made))
     assert "[4, 0]”, but the seats are still uneven" in remedy.headline
     assert "“handicap = [2, 0]” with a and “handicap = [6, 0]” with b" in " ".join(remedy.notes)
 
 
-def test_seats_that_are_still_uneven_are_shown_by_a_bot_that_finds_them_so(tmp_path, rng):
+def test_a_remedy_that_leaves_a_bias_shows_the_biased_bot_first(tmp_path, rng):
     shares = {0: (0.2, 0.4, 0.25), 4: (0.5, 0.58, 0.5)}
     made = (
         handicap(rng, h, {bot: (p, 1 - p) for bot, p in zip("abc", each, strict=True)}, 5000)
         for h, each in shares.items()
     )
-    remedy = on("Remedy", findings(tmp_path, *made))
+    remedy = finding_on("Remedy", findings(tmp_path, *made))
     assert "still uneven" in remedy.headline and remedy.lines[0].text.startswith("When b plays")
 
 
 def test_no_remedy_is_claimed_where_none_helps(tmp_path, rng):
     made = (handicap(rng, points, {"ann": (0.4, 0.6)}) for points in range(8))
-    remedy = on("Remedy", findings(tmp_path, *made))
+    remedy = finding_on("Remedy", findings(tmp_path, *made))
     assert (remedy.verdict, remedy.headline) == (
-        "open",
+        "unclear",
         "No variant is clearly fairer than the base",
     )
 
@@ -137,8 +134,8 @@ def test_a_likely_remedy_is_named_but_not_claimed(tmp_path, rng):
     base, mended = (handicap(rng, points, {"ann": EVEN}, 1000) for points in (0, 4))
     for made, wins in ((base, 440), (mended, 520)):
         made.results[:, 0] = np.eye(2)[(np.arange(1000) >= wins).astype(int)]
-    remedy = on("Remedy", findings(tmp_path, base, mended))
-    assert remedy.verdict == "open" and "[4, 0]” looks the fairest so far" in remedy.headline
+    remedy = finding_on("Remedy", findings(tmp_path, base, mended))
+    assert remedy.verdict == "unclear" and "[4, 0]” looks the fairest so far" in remedy.headline
 
 
 def test_another_bot_is_no_remedy(tmp_path, rng):
@@ -148,7 +145,7 @@ def test_another_bot_is_no_remedy(tmp_path, rng):
 
 def test_a_bias_planted_in_one_variant_is_named(tmp_path, rng):
     made = [handicap(rng, h, {"ann": (0.6, 0.4) if h == 2 else EVEN}) for h in range(4)]
-    assert on("Variants", findings(tmp_path, *made)).headline == (
+    assert finding_on("Variants", findings(tmp_path, *made)).headline == (
         "In the variant “handicap = [2, 0]”, the first seat is favoured over the second"
     )
 
@@ -158,8 +155,8 @@ def test_each_number_of_players_is_judged_by_its_own_fair_share(tmp_path, rng):
     three = variant(rng, {"ann": (1 / 3,) * 3}, swept={"rules.players": 3})
     found = findings(tmp_path, two, three)
     assert [(f.verdict, f.headline[:14]) for f in found if f.verdict != "measured"] == [
-        ("found", "With 2 players"),
-        ("open", "With 3 players"),
+        ("clear", "With 2 players"),
+        ("unclear", "With 3 players"),
     ]
 
 
@@ -168,9 +165,9 @@ def test_bots_are_ranked_only_as_far_as_the_games_tell(tmp_path, rng):
     seatings = round_robin(list(strengths))
     results = luce_results(rng, np.array([[strengths[b] for b in s] for s in seatings]), 500)
     bots, seats = findings(tmp_path, MadeUp(seatings, results))[:2]
-    assert (bots.verdict, bots.headline) == ("found", "ace is the strongest bot")
+    assert (bots.verdict, bots.headline) == ("clear", "ace is the strongest bot")
     assert re.search(r"cannot tell tw\w+ from tw\w+\..* about [\d,]+ games", bots.notes[-1])
-    assert seats.verdict == "open" and "strength masks" in " ".join(seats.notes)
+    assert seats.verdict == "unclear" and "strength masks" in " ".join(seats.notes)
 
 
 def test_the_better_value_of_a_parameter_is_named(tmp_path, rng):
@@ -187,25 +184,25 @@ def test_a_planted_colour_is_named(tmp_path, rng):
     made = variant(rng, {"ann": EVEN})
     won = made.results == 1
     made.seats["colour"][:400] = np.where(won, "milk", np.array(["dark", "white"]))[:400]
-    assert "the side with milk" in on("Colours", findings(tmp_path, made)).lines[0].text
+    assert "the side with milk" in finding_on("Colours", findings(tmp_path, made)).lines[0].text
 
 
 def test_a_few_games_that_all_go_one_way_prove_nothing(tmp_path, rng):
     found = findings(tmp_path, variant(rng, {"ann": (1, 1e-9)}, 4))
-    assert found[0].verdict == "open"
+    assert found[0].verdict == "unclear"
 
 
 def test_a_remedy_is_not_clear_while_another_may_be_as_good(tmp_path, rng):
     shares = {0: 0.3, 3: 0.49, 4: 0.5}
     made = (handicap(rng, h, {"ann": (p, 1 - p)}) for h, p in shares.items())
-    remedy = on("Remedy", findings(tmp_path, *made))
-    assert remedy.verdict == "open" and "cannot tell it from" in remedy.headline
+    remedy = finding_on("Remedy", findings(tmp_path, *made))
+    assert remedy.verdict == "unclear" and "cannot tell it from" in remedy.headline
     assert "[3, 0]" in remedy.headline and "[4, 0]" in remedy.headline
 
 
 def test_few_games_do_not_clear_the_variants_of_bias(tmp_path, rng):
     made = [handicap(rng, points, {"ann": EVEN}, 30) for points in range(3)]
-    headline = on("Variants", findings(tmp_path, *made)).headline
+    headline = finding_on("Variants", findings(tmp_path, *made)).headline
     assert headline == "These games cannot tell whether any variant has a bias"
 
 
@@ -213,7 +210,9 @@ def test_few_games_do_not_clear_the_variants_of_bias(tmp_path, rng):
 def test_hoarding_is_named_where_smarties_go_late(tmp_path, rng, first, hoarded):
     moves = random_moves(rng, (200, 1), Rules())
     moves["stacked"][..., :first], moves["secured"][:] = False, np.nan
-    smarties = on("Smarties", findings(tmp_path, variant(rng, {"ann": EVEN}, 200, moves=moves)))
+    smarties = finding_on(
+        "Smarties", findings(tmp_path, variant(rng, {"ann": EVEN}, 200, moves=moves))
+    )
     assert smarties.headline.endswith("hoarded for the end by ann") == hoarded
     share = moves["stacked"][..., 36:].sum() / moves["stacked"].sum()
     assert percentages(smarties.lines[0])[0] == round(100 * share, 1)
@@ -225,8 +224,8 @@ def test_an_opening_is_named_only_if_it_pays(tmp_path, rng, planted):
     tile = Rules().tiles[0]
     if planted:
         made.moves["face"][:300, 0, 0][made.results[:300, 0, 0] == 1] = tile
-    openings = on("Openings", findings(tmp_path, made))
-    assert (openings.verdict == "found") == planted
+    openings = finding_on("Openings", findings(tmp_path, made))
+    assert (openings.verdict == "clear") == planted
     assert not planted or f"after opening with {tile}" in openings.lines[0].text
 
 
@@ -234,7 +233,7 @@ def test_an_opening_is_named_only_if_it_pays(tmp_path, rng, planted):
 def test_a_report_opens_with_three_sentences(tmp_path, rng, deals):
     made = (handicap(rng, h, {"ann": (p, 1 - p)}, deals) for h, p in {0: 0.3, 4: 0.5}.items())
     evidence = Evidence(RunFolder.open(write_run(tmp_path, *made)))
-    answer = answer_of(evidence, findings_of(evidence, Claims(evidence)))
+    answer = opening_sentences(evidence, all_findings(evidence))
     assert [len(re.findall(r"\.( |$)", sentence)) for sentence in answer] == [1, 1, 1]
     if deals > 4:
         assert answer[0].startswith("The second seat is favoured") and "[4, 0]" in answer[1]
@@ -246,8 +245,7 @@ def test_a_tune_names_its_winner_with_the_figure_of_the_confirmation(tmp_path):
         bots=["greedy"], games=3000, seed=1, sweep=sweep, target={"seat_gap": [0, 0.2]},
         out=tmp_path, workers=0, progress=False,
     )  # fmt: skip
-    evidence = Evidence(RunFolder.open(tmp_path))
-    found = findings_of(evidence, Claims(evidence))
+    found = all_findings(Evidence(RunFolder.open(tmp_path)))
     assert tuned.verdict == "meets" and "Remedy" not in [finding.topic for finding in found]
     assert found[0].headline == (
         "The search picked “handicap = [4, 0]”, and fresh deals confirm that it meets the target"

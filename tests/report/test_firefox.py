@@ -1,4 +1,4 @@
-"""The static pages in Firefox, which is given a probe to run and a machine with no way out."""
+"""The static pages in Firefox, with no network. A script added to each page reports on it."""
 
 import json
 import re

@@ -4,14 +4,14 @@ import pytest
 
 from simulator import open_run
 from simulator.records.folder import RunFolder
-from simulator.report.replay.story import Story
+from simulator.report.replay.game import Replay
 from tests.report.browser import DESKTOP, PHONE, in_view, opened
 from tests.report.runs import BOT_NAMES
 from tests.tournament.commands import play, refused, schokoly
 
 
 def table_in(text):
-    """The letters of a printed table by cell."""
+    """Return the letter in each cell of a printed table."""
     lines = text.splitlines()
     start = next(n for n, line in enumerate(lines) if re.fullmatch(r"[ \d-]+", line))
     xs = [int(lines[start][at : at + 3]) for at in range(4, len(lines[start]), 3)]
@@ -25,7 +25,7 @@ def table_in(text):
 
 
 @pytest.mark.parametrize("turn", [0, 1, 20, 47])
-def test_the_piped_table_is_that_of_the_recorded_moves(trading, turn):
+def test_the_piped_table_matches_the_recorded_moves(trading, turn):
     moves = open_run(trading).game(0).moves[: turn + 1]
     marked = {m["turn"] for m in moves if m["stacked"]} | {m["secured"] for m in moves}
     expected = {
@@ -42,9 +42,9 @@ def test_every_scene_agrees_with_the_records(tmp_path, players):
     handicap = "[3,0,-2]" if players == 3 else "[3,-2]"
     settings = ("--set", f"rules.handicap={handicap}", "--set", "rules.neutral_ties=both")
     play(tmp_path, "--bot", "random", "--players", players, "--games", 2, "--seed", 1, *settings)
-    story, record = Story.of(RunFolder.open(tmp_path), 1), open_run(tmp_path).game(1)
-    for scene, move in zip(story.scenes[2:], record.moves[1:], strict=True):
-        for side, words in enumerate(map(scene.sum_of, range(record.rules.sides))):
+    replay, record = Replay.load(RunFolder.open(tmp_path), 1), open_run(tmp_path).game(1)
+    for scene, move in zip(replay.scenes[2:], record.moves[1:], strict=True):
+        for side, words in enumerate(map(scene.score_breakdown, range(record.rules.sides))):
             scored = sum(len(area.cells) for area in scene.areas if side in area.scored_by)
             summed = sum(
                 int(s + n) for s, n in re.findall(r"(-?) ?[a-z]+ (\d+)", words.replace("−", "-"))
@@ -53,10 +53,10 @@ def test_every_scene_agrees_with_the_records(tmp_path, players):
         assert len(scene.smarties) + sum(scene.smarties_left) == 12
         assert scene.pile == sum(bool(later["drawn"]) for later in record.moves[move["turn"] + 1 :])
     best = max(record.scores, key=lambda row: row["result"])
-    assert f" {best['seat']} " in story.ending and f", {best['score']} to " in story.ending
+    assert f" {best['seat']} " in replay.ending and f", {best['score']} to " in replay.ending
 
 
-def test_a_terminal_gets_chocolate_unless_it_asks_for_none(trading, monkeypatch):
+def test_a_terminal_gets_colour_unless_no_color_is_set(trading, monkeypatch):
     monkeypatch.delenv("NO_COLOR", raising=False)
     for name, value in {"FORCE_COLOR": "1", "COLORTERM": "truecolor", "TERM": "xterm"}.items():
         monkeypatch.setenv(name, value)
@@ -69,7 +69,7 @@ def test_a_terminal_gets_chocolate_unless_it_asks_for_none(trading, monkeypatch)
     assert "D dark" in (plain := schokoly("replay", trading, 0).out) and "48;2" not in plain
 
 
-def test_every_turn_tells_each_trade(trading):
+def test_every_turn_describes_each_trade(trading):
     printed = schokoly("replay", trading, 0, "--every-turn").out
     moves = open_run(trading).game(0).moves
     assert len(re.findall(r"^Turn \d+\.", printed, re.MULTILINE)) == 48
@@ -147,22 +147,12 @@ def test_names_stay_text(hostile, browser, tmp_path):
 
 @pytest.fixture(scope="module")
 def teams(tmp_path_factory):
-    """A page of a game that has every source of points, and the game."""
+    """Return the page and the record of a game that has every source of points."""
     folder = tmp_path_factory.mktemp("teams")
     rules = ("handicap=[3,0]", 'house_rules=["more_areas","smartie_bonus"]')
     settings = [word for rule in rules for word in ("--set", f"rules.{rule}")]
-    play(
-        folder / "run",
-        "--bot",
-        "random:secure=0.3",
-        "--players",
-        4,
-        "--games",
-        1,
-        "--seed",
-        2,
-        *settings,
-    )
+    options = ("--bot", "random:secure=0.3", "--players", 4, "--games", 1, "--seed", 2)
+    play(folder / "run", *options, *settings)
     schokoly("replay", folder / "run", 0, "--html", folder / "game.html")
     return folder / "game.html", open_run(folder / "run").game(0)
 
@@ -201,10 +191,10 @@ def test_a_neutral_area_shows_the_contacts_that_decide_it(teams, browser):
     ]
     contacts = [beside.count(kind) for kind in kinds]
     with opened(browser, path) as page:
-        page.locator(".ledger td button").first.click()
+        page.locator(".area-list td button").first.click()
         assert [page.locator(f".contact.side-{side}").count() for side in (0, 1)] == contacts
-        told = [int(n) for n in re.findall(r"\d+", page.inner_text(".note"))]
-        assert told[:3] == [len(area.cells), *contacts]
+        stated = [int(n) for n in re.findall(r"\d+", page.inner_text(".note"))]
+        assert stated[:3] == [len(area.cells), *contacts]
 
 
 def test_a_newly_secured_tile_is_marked(teams, browser):

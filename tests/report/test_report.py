@@ -1,3 +1,4 @@
+import html
 import re
 from functools import partial
 from xml.etree import ElementTree
@@ -7,12 +8,12 @@ import polars as pl
 import pytest
 
 from simulator import open_run
-from simulator.analysis.evidence import Evidence
+from simulator.analysis.runs import Runs
 from simulator.game.rules import RULE_NAMES, Rules
 from simulator.records.folder import RunFolder
-from simulator.report import report_page, settings
+from simulator.report import report_page
 from simulator.report.charts.chart import Chart
-from simulator.report.charts.drawing import Cell, heat_maps
+from simulator.report.charts.drawing import Cell, HeatAxis, heat_maps
 from simulator.report.report_page import Report
 from tests.analysis.made_up import MadeUp, luce_results, random_moves, round_robin, write_run
 from tests.report.browser import DESKTOP, PHONE, TABLET, opened
@@ -22,7 +23,7 @@ from tests.tournament.commands import manifest, play, refused, schokoly
 
 @pytest.fixture(scope="module")
 def full(hostile, tmp_path_factory):
-    """A folder with the report that has every section, and its charts."""
+    """Return a folder that holds a report with every section, and its charts."""
     folder = tmp_path_factory.mktemp("report")
     assert not schokoly("report", hostile, "--out", folder / "r.html", "--charts", folder).status
     return folder
@@ -36,8 +37,16 @@ def texts(svg):
     return ["".join(node.itertext()) for node in ElementTree.fromstring(svg).findall(".//{*}text")]
 
 
+def panels_of(chart):
+    return chart.draw.args[0]
+
+
+def chart_names(report):
+    return {chart.name for chart in report.charts}
+
+
 def chart_named(name, report):
-    return next(chart for s in report.sections for chart in s.charts if chart.name == name)
+    return next(chart for chart in report.charts if chart.name == name)
 
 
 @pytest.mark.parametrize("width", [DESKTOP, TABLET, PHONE])
@@ -50,7 +59,7 @@ def test_the_page_shows_every_section_and_names_stay_text(full, browser, width):
         assert page.locator("img").count() == 0 and page.locator("script").count() == 4
         charts = page.locator("figure svg:visible")
         assert charts.count() == page.locator("figure").count() >= 10
-        # Lettering that was shrunk to fit could not be read.
+        # Text that had been shrunk to fit would be illegible.
         scales = charts.evaluate_all("all => all.map(s => s.clientWidth / s.viewBox.baseVal.width)")
         assert min(scales) > 0.85
         assert all(name in page.inner_text("#findings") for name in BOT_NAMES)
@@ -66,7 +75,7 @@ def test_the_page_shows_every_section_and_names_stay_text(full, browser, width):
         assert page.locator(".player").first.locator(".tile").count() == 48
 
 
-def test_saved_charts_stand_alone(full):
+def test_saved_charts_have_their_titles_and_labels(full):
     saved = {path.stem: texts(path.read_bytes()) for path in full.glob("*.svg")}
     assert {"ratings", "head-to-head", "heat-handicap-smarties-first_seat_result"} <= saved.keys()
     curve = saved["curve-handicap-first_seat_result"]
@@ -84,7 +93,7 @@ def test_the_heat_map_holds_the_balance_figures(full, hostile):
     assert {text for text in drawn if re.fullmatch(r"[\d.]+%", text)} == expected
 
 
-def test_the_games_to_watch_are_the_closest_and_the_greatest_comeback(hostile):
+def test_the_games_to_watch_are_the_closest_and_the_greatest_comeback(full, hostile):
     run = open_run(hostile)
     games = run.games.filter(variant=0).collect()
     lead = (pl.col("score_0") - pl.col("score_1")) * (1 - 2 * pl.col("winner_side"))
@@ -95,26 +104,27 @@ def test_the_games_to_watch_are_the_closest_and_the_greatest_comeback(hostile):
         .group_by("game_id")
         .agg(deficit=-lead.min())
     )
-    picks = Evidence(RunFolder.open(hostile)).picks
-    comeback = deficits.filter(game_id=picks["comeback"].game_id)["deficit"].item()
-    assert comeback == picks["comeback"].deficit == deficits["deficit"].max()
-    assert games.filter(game_id=picks["closest"].game_id)["margin"].item() == games["margin"].min()
-    assert games.filter(game_id=picks["typical"].game_id)["lineup"].item() == BOT_NAMES[0]
+    page = (full / "r.html").read_text("utf-8")
+    typical, closest, comeback = map(int, re.findall(r'class="caption">Game (\d+):', page))
+    deficit = int(re.search(r"The winner was (\d+) points behind", page)[1])
+    assert deficits.filter(game_id=comeback)["deficit"].item() == deficit
+    assert deficit == deficits["deficit"].max()
+    assert games.filter(game_id=closest)["margin"].item() == games["margin"].min()
+    assert games.filter(game_id=typical)["lineup"].item() == BOT_NAMES[0]
 
 
 def test_the_config_shown_plays_the_same_run(tmp_path):
     changes = ("--set", "bots.thrifty.price=3", "--set", "rules.deck={DDMM=9,MMWW=9}")
     play(tmp_path / "one", "--bot", "thrifty", "--games", 2, *changes)
-    (tmp_path / "c.toml").write_text(
-        settings.config_text(RunFolder.open(tmp_path / "one").manifest)
-    )
+    page = open_run(tmp_path / "one").report().html
+    (tmp_path / "c.toml").write_text(html.unescape(re.search("<pre>(.*)</pre>", page, re.S)[1]))
     play(tmp_path / "two", tmp_path / "c.toml")
     assert manifest(tmp_path / "one")["config"] == manifest(tmp_path / "two")["config"]
 
 
-def test_every_rule_is_explained(trading):
-    rules = RunFolder.open(trading).manifest.variants[0].parsed_rules()
-    explained = [rule.name for rule in settings.rule_settings(rules) if rule.meaning]
+def test_every_rule_is_explained(full):
+    page = (full / "r.html").read_text("utf-8")
+    explained = re.findall(r"<dt><code>(\w+) = .*</dt>\s*<dd>\w", page)
     assert explained == list(RULE_NAMES)
 
 
@@ -127,7 +137,7 @@ def test_the_page_names_a_planted_bias_and_no_other(tmp_path, browser, shares, c
     assert schokoly("report", run).out == f"{run / 'report.html'}\n"
     assert sections(run / "report.html") == ["findings", "seats", "play", "scores", "setup"]
     with opened(browser, run / "report.html") as page:
-        assert page.locator(".found h3").all_inner_texts() == claims
+        assert page.locator(".clear h3").all_inner_texts() == claims
         assert str(tmp_path) not in page.content()
 
 
@@ -139,14 +149,14 @@ def test_named_variants_make_a_curve_for_each_number_of_players(tmp_path):
         return variant(rng, {"ann": (1,) * sides}, 50, rules=rules, swept=swept)
 
     run = write_run(tmp_path, *(made(players, h) for players in (2, 3, 4) for h in (0, 4, 2)))
-    chart = chart_named("curve-handicap-first_seat_result", Report(RunFolder.open(run)))
-    panels = chart.draw.args[0]
-    assert [(panel.title, round(panel.mark[0])) for panel in panels] == [
+    chart = chart_named("curve-handicap-first_seat_result", Report(Runs.open(run)))
+    panels = panels_of(chart)
+    assert [(panel.title, round(panel.reference.value)) for panel in panels] == [
         ("2 players", 50),
         ("3 players", 33),
         ("4 players", 50),
     ]
-    assert all([point.place for point in panel.points] == [0, 2, 4] for panel in panels)
+    assert all([point.position for point in panel.points] == [0, 2, 4] for panel in panels)
     assert chart.file("png").startswith(b"\x89PNG")
 
 
@@ -163,19 +173,19 @@ def test_the_base_and_the_metric_can_be_chosen(tmp_path):
     refused(schokoly("report", run, "--chart-format", "png"), "--charts")
 
 
-def test_forfeits_are_told_first(forfeited):
-    first = Report(RunFolder.open(forfeited)).findings[0]
+def test_forfeits_are_the_first_finding(forfeited):
+    first = Report(Runs.open(forfeited)).findings[0]
     assert first.lines[0].text == "quitter forfeited 2 games, first game 0 (crash)."
 
 
 @pytest.mark.parametrize("kept", [0, 1, 9, 10, 13, 24])
-def test_a_run_with_next_to_no_games_still_has_a_report(tmp_path, kept):
+def test_a_run_with_almost_no_games_still_has_a_report(tmp_path, kept):
     rng = np.random.default_rng(1)
     made = (handicap(rng, points, {"ann": (1, 1)}, 12) for points in range(3))
     run = write_run(tmp_path, *made, part_deals=1)
     for part in RunFolder.open(run).parts[kept:]:
         part.scores.unlink()
-    page = Report(RunFolder.open(run)).page()
+    page = Report(Runs.open(run)).page()
     assert ("too few games" in page) == (kept < 10) and ("is unfinished" in page) == (kept > 0)
 
 
@@ -195,9 +205,9 @@ def test_fifty_bots_with_long_names_fit_a_phone_and_five_megabytes(tmp_path, bro
         assert page.locator("#bots tbody").first.locator("tr").count() == 50
 
 
-def test_charts_give_way_when_the_page_is_full(tmp_path, monkeypatch):
+def test_charts_are_left_out_when_the_page_is_full(tmp_path, monkeypatch):
     report = Report(
-        RunFolder.open(write_run(tmp_path, variant(np.random.default_rng(1), {"a": (1, 1)})))
+        Runs.open(write_run(tmp_path, variant(np.random.default_rng(1), {"a": (1, 1)})))
     )
     most = len(report.page().encode()) - 5000
     monkeypatch.setattr(report_page, "MAX_BYTES", most)
@@ -211,7 +221,7 @@ def test_charts_give_way_when_the_page_is_full(tmp_path, monkeypatch):
 )
 def test_any_name_is_drawn_as_it_is(tmp_path, name):
     run = write_run(tmp_path, variant(np.random.default_rng(1), {name: (1, 1), "b": (1, 1)}, 50))
-    report = Report(RunFolder.open(run))
+    report = Report(Runs.open(run))
     for chart in ("seats", "scores-by-seat"):  # in a legend, and as a title
         svg = chart_named(chart, report).svg(600)
         assert name in texts(svg) and "NaN" not in svg
@@ -235,7 +245,7 @@ def test_a_folded_game_stops_and_a_swiped_table_keeps_its_names(full, browser):
         assert names and all(0 <= name.bounding_box()["x"] < 40 for name in names)
 
 
-def test_in_print_nothing_is_cut_off_or_waits_for_a_click(full, browser):
+def test_in_print_nothing_is_cut_off_and_no_control_shows(full, browser):
     with opened(browser, full / "r.html", 688) as page:  # A4 within its margins
         page.emulate_media(media="print")
         assert page.locator(".answer span:visible").count() == 3
@@ -247,19 +257,19 @@ def test_in_print_nothing_is_cut_off_or_waits_for_a_click(full, browser):
 def smarties_sweep(path, lists):
     sweep = ("--set", f"sweep.rules.smarties={lists}", "--set", "sweep.rules.unplayed_tiles=[0,1]")
     play(path, "--bot", "greedy", "--games", 40, "--seed", 1, *sweep, command="sweep")
-    return Report(RunFolder.open(path))
+    return Report(Runs.open(path))
 
 
-def test_a_curve_goes_through_the_base_however_its_smarties_are_spelt(tmp_path):
+def test_a_curve_includes_the_base_however_its_smarties_are_written(tmp_path):
     report = smarties_sweep(tmp_path, "[[6,6],[7,6]]")
     assert "With" not in chart_named("curve-unplayed_tiles-first_seat_result", report).caption
-    [panel] = chart_named("curve-smarties-first_seat_result", report).draw.args[0]
-    assert [point.place for point in panel.points] == ["[6, 6]", "[7, 6]"]
+    [panel] = panels_of(chart_named("curve-smarties-first_seat_result", report))
+    assert [point.position for point in panel.points] == ["[6, 6]", "[7, 6]"]
 
 
 def test_lists_with_no_order_make_no_curve(tmp_path):
     report = smarties_sweep(tmp_path, "[[6,6],[7,5],[5,7]]")
-    names = [chart.name for section in report.sections for chart in section.charts]
+    names = chart_names(report)
     assert "curve-smarties-first_seat_result" not in names
     assert "smarties = [7, 5]" in texts(
         chart_named("differences-first_seat_result", report).svg(900)
@@ -268,10 +278,9 @@ def test_lists_with_no_order_make_no_curve(tmp_path):
 
 def test_figures_that_differ_have_different_shades():
     cells = [Cell(str(edge), "a", edge, "") for edge in (0.8, 4.5, 22)]
-    axes = (("x", [cell.column for cell in cells]), ("y", ["a"]))
-    svg = Chart("", "", "", partial(heat_maps, {"": cells}, axes, "", (0, 22), finer_low=True)).svg(
-        600
-    )
+    axes = HeatAxis("x", [cell.column for cell in cells]), HeatAxis("y", ["a"])
+    draw = partial(heat_maps, {"": cells}, *axes, "", (0, 22), finer_low=True)
+    svg = Chart("", "", "", draw).svg(600)
     shades = [sum(map(int, rgb)) for rgb in re.findall(r'fill="rgb\((\d+), (\d+), (\d+)\)', svg)]
     assert len(shades) == 3 and shades[0] - shades[1] > 80 and shades[1] > shades[2]
 
@@ -280,7 +289,7 @@ def test_figures_that_differ_have_different_shades():
 def test_head_to_head_gives_counts_and_never_rounds_to_all(tmp_path, lost, shown):
     results = np.tile(np.eye(2), (2000, 1, 1))
     results[: lost - 1, 0] = 0, 1
-    report = Report(RunFolder.open(write_run(tmp_path, MadeUp(round_robin("ab"), results))))
+    report = Report(Runs.open(write_run(tmp_path, MadeUp(round_robin("ab"), results))))
     drawn = texts(chart_named("head-to-head", report).svg(470))
     assert {shown, f"{4001 - lost:,} to {lost - 1}"} <= set(drawn)
     assert "of the wins" not in " ".join(line.text for line in report.findings[0].lines)
@@ -291,7 +300,7 @@ def test_three_bots_head_to_head_add_up_to_their_games(tmp_path):
     results = luce_results(np.random.default_rng(1), np.zeros((6, 3)), 50)
     run = write_run(tmp_path, MadeUp(seatings, results, rules=Rules(players=3)))
     won = {bot: int(results[:, np.array(seatings) == bot].sum()) for bot in "abc"}
-    for pair, *counts, _ in Report(RunFolder.open(run)).sections[0].tables[1].rows:
+    for pair, *counts, _ in Report(Runs.open(run)).sections[0].tables[1].rows:
         one, other = (won[bot] for bot in pair.split(" v "))
         assert list(map(int, counts)) == [300, one, other, 300 - one - other]
 
@@ -299,16 +308,47 @@ def test_three_bots_head_to_head_add_up_to_their_games(tmp_path):
 def test_with_three_players_an_even_lead_is_level(tmp_path):
     rng, rules = np.random.default_rng(1), Rules(players=3)
     made = variant(rng, {"ann": (1, 1, 1)}, 400, moves=random_moves(rng, (400, 1), rules))
-    [panel] = chart_named(
-        "first-seat-lead", Report(RunFolder.open(write_run(tmp_path, made)))
-    ).draw.args[0]
+    report = Report(Runs.open(write_run(tmp_path, made)))
+    [panel] = panels_of(chart_named("first-seat-lead", report))
     assert panel.points[-1].low < 0 < panel.points[-1].high
 
 
 def test_long_names_that_differ_late_keep_labels_of_their_own(tmp_path):
     names = [f"{'a_rather_long_name_' * 3}{n}{tail}" for n in (1, 2) for tail in ("", "_x" * 20)]
     results = luce_results(np.random.default_rng(1), np.zeros((12, 2)), 20)
-    report = Report(RunFolder.open(write_run(tmp_path, MadeUp(round_robin(names), results))))
+    report = Report(Runs.open(write_run(tmp_path, MadeUp(round_robin(names), results))))
     for chart in ("ratings", "scores-by-bot"):
         labels = [text for text in texts(chart_named(chart, report).svg(330)) if "…" in text]
         assert len(set(labels)) == 4 and all(re.search("[12]", label) for label in labels)
+
+
+def test_own_metrics_get_findings_charts_and_columns(tmp_path):
+    rng = np.random.default_rng(1)
+    made = (handicap(rng, points, {"ann": (1 + points, 1)}, 300) for points in range(3))
+    path = write_run(tmp_path, *made, metrics={"tiny": "score_0 / 1e4 -- <b>"})
+    report = Report(Runs.open(path))
+    assert {"curve-handicap-tiny", "metric-tiny"} < chart_names(report)
+    page = report.page()
+    assert "tiny is 0.002" in page and "<th>tiny</th>" in page and "<b>" not in page
+    asked = Report(Runs.open(path), metrics=["first=winner_side = 0"])
+    assert "curve-handicap-first" in chart_names(asked)
+
+
+def test_keys_that_move_together_and_runs_of_other_rules_are_charted(tmp_path):
+    def made(size, smarties):
+        swept = {"rules.hand_size": size, "rules.smarties": smarties}
+        rules, name = Rules(hand_size=size, smarties=smarties), f"hand_size={size} smarties=…"
+        return variant(
+            np.random.default_rng(size), {"a": (1, 1)}, 50, rules=rules, swept=swept, name=name
+        )
+
+    steps = [[4, 12], [2, 6], [3, 8]]
+    sweep = {"rules.hand_size, rules.smarties": steps}
+    diagonal = write_run(tmp_path / "diagonal", *(made(*step) for step in steps), sweep=sweep)
+    assert "differences-first_seat_result" in chart_names(Report(Runs.open(diagonal)))
+    rng = np.random.default_rng(0)
+    paths = [
+        write_run(tmp_path / str(n), variant(rng, {"a": (1, 1)}, 50, rules=Rules(smarties=n)))
+        for n in (4, 8, 12)
+    ]
+    assert "curve-smarties-first_seat_result" in chart_names(Report(Runs.open(*paths)))

@@ -1,1 +1,1 @@
-"""A report's charts: what each shows, and how it is drawn."""
+"""A report's charts. `base_variant` and `variants` say what they show; `drawing` draws them."""

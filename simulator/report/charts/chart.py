@@ -1,41 +1,21 @@
-"""A chart with its words, and its way to SVG and PNG."""
+"""A chart with its title and caption, and the parts that many charts share."""
 
 import re
 import textwrap
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import altair as alt
 import vl_convert
 
+from simulator.analysis.evidence.collect import Evidence
+from simulator.analysis.evidence.measurements import Figure, VariantGroup
 from simulator.progress import printable
+from simulator.report.charts.drawing import MAX_SERIES, MUTED, THEME, Point, Reference
+from simulator.report.wording import in_units
 
-Item = TypeVar("Item")
-
-INK, MUTED, FAINT = "#2f1b10", "#6d5747", "#eee5d6"
-
-_FONT = "Helvetica, Arial, Liberation Sans, sans-serif"
-_SAVED_WIDTH, _SAVED_MINOR_WIDTH = 820, 560
-_CONFIG = {
-    "font": _FONT,
-    "aria": False,  # a label on every mark would double the size, and the page describes each chart
-    "view": {"stroke": None},
-    "axis": {
-        "labelColor": MUTED,
-        "labelFontSize": 12,
-        "titleColor": INK,
-        "titleFontSize": 12,
-        "titleFontWeight": "normal",
-        "titlePadding": 8,
-        "gridColor": FAINT,
-        "domainColor": "#c9b89f",
-        "tickColor": "#c9b89f",
-    },
-    "legend": {"labelColor": INK, "labelFontSize": 12, "titleColor": INK, "offset": 12},
-    "title": {"color": INK, "fontSize": 13, "anchor": "start", "frame": "group"},
-    "concat": {"spacing": 22},
-}
+_FILE_WIDTH, _NARROW_FILE_WIDTH = 820, 560
 
 
 @dataclass(frozen=True)
@@ -43,16 +23,18 @@ class Chart:
     name: str  # of its file
     title: str
     caption: str
-    draw: Callable[[int], alt.ConcatChart]  # given about how many pixels wide
-    minor: bool = False  # half as wide, where there is room for two
+    #: Draws the chart at about the given width, in pixels.
+    draw: Callable[[int], alt.ConcatChart]
+    #: Two narrow charts stand side by side if there is room.
+    narrow: bool = False
 
     def svg(self, width: int) -> str:
-        """The picture alone, for a page that sets the words itself."""
-        return _to_svg(self._spec(width) | {"padding": 2})
+        """Render the chart without its title and caption, which a page sets as HTML."""
+        return self._render(width, {"padding": 2})
 
     def file(self, form: str) -> bytes:
-        """With its title and caption, as `svg` or `png`."""
-        width = _SAVED_MINOR_WIDTH if self.minor else _SAVED_WIDTH
+        """Render the chart with its title and caption, as "svg" or "png"."""
+        width = _NARROW_FILE_WIDTH if self.narrow else _FILE_WIDTH
         title = {
             "text": textwrap.wrap(printable(self.title), width // 10),
             "subtitle": textwrap.wrap(printable(self.caption), int(width / 6.2)),
@@ -64,25 +46,47 @@ class Chart:
             "offset": 16,
             "frame": "bounds",
         }
-        svg = _to_svg(self._spec(width) | {"title": title, "padding": 20})
+        svg = self._render(width, {"title": title, "padding": 20})
         return svg.encode() if form == "svg" else vl_convert.svg_to_png(svg, scale=2)
 
-    def _spec(self, width: int) -> dict[str, Any]:
-        return self.draw(width).to_dict(validate=False) | {"config": _CONFIG}
+    def _render(self, width: int, properties: dict[str, Any]) -> str:
+        spec = self.draw(width).to_dict(validate=False) | {"config": THEME} | properties
+        svg = vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
+        return re.sub("[\ufffe\uffff]", "\ufffd", svg)  # XML does not allow these two
 
 
 def file_name(*words: str) -> str:
-    """A name that is safe in any file system, whatever the user called things."""
+    """Join words into a name that is safe in any file system, whatever the user called things."""
     return "-".join(re.sub(r"[^a-z0-9_]+", "-", word.lower()).strip("-")[:40] for word in words)
 
 
-def thinned(items: Sequence[Item], most: int) -> list[Item]:
-    """At most so many, evenly spread, with both ends."""
-    if len(items) <= most:
-        return list(items)
-    return [items[round(step * (len(items) - 1) / (most - 1))] for step in range(most)]
+def to_point(figure: Figure, series: str, position: float | str, text: str = "") -> Point:
+    value, low, high = (in_units(figure.metric, x) for x in (figure.value, figure.low, figure.high))
+    return Point(series, position, value, low, high, text)
 
 
-def _to_svg(spec: dict[str, Any]) -> str:
-    svg = vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
-    return re.sub("[\ufffe\uffff]", "\ufffd", svg)  # XML has no way to spell these two
+def fair_line(group: VariantGroup, metric: str) -> Reference | None:
+    """Return the value that the metric would have if nobody had an advantage, if it has one."""
+    lines = {
+        "first_seat_result": Reference(100 * group.fair, "fair"),
+        "seat_gap": Reference(0.0, "fair"),
+        "skill": Reference(50.0, "a lottery"),
+        "bot_result": Reference(100 * group.fair, "even"),
+    }
+    return lines.get(metric)
+
+
+def panel_title(evidence: Evidence, group: VariantGroup) -> str:
+    return f"{group.players} players" if len(evidence.groups) > 1 else ""
+
+
+def who_plays(group: VariantGroup, shown: int = MAX_SERIES) -> str:
+    """Say whose games a chart has, if it shows at most `shown` of the group's lineups."""
+    lineups = group.lineups
+    if len(lineups) == 1:
+        return f"{lineups[0]} plays itself." if group.self_play else f"Games of {lineups[0]}."
+    if len(lineups) <= shown:
+        return "Each bot plays itself." if group.self_play else "Each lineup plays from every seat."
+    if group.self_play:
+        return f"Each bot plays itself; these are {shown} of {len(lineups)}."
+    return f"These are the {shown} closest of {len(lineups):,} lineups."

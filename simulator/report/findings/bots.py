@@ -1,116 +1,95 @@
-"""Which bot is the strongest, with which parameters, and which ones fail."""
+"""Findings on the bots: which is the strongest, with which parameters, and which ones forfeit."""
 
-import itertools
 from collections.abc import Iterator
-from statistics import fmean
-from typing import Any
+from itertools import islice
 
-from simulator.analysis.evidence import Evidence
-from simulator.analysis.evidence.axes import bot_of, changes, label, swept_keys
-from simulator.analysis.evidence.claims import Claims
-from simulator.report.findings.finding import MAX_LINES, Finding, Gauge, Line
-from simulator.report.phrases import change, figure, percent, roughly
+from simulator.analysis.evidence.bots import (
+    Ranking,
+    Row,
+    best_parameters,
+    count_forfeits,
+    rank_bots,
+)
+from simulator.analysis.evidence.collect import Evidence
+from simulator.analysis.evidence.sweep import quoted_label
+from simulator.report.findings.finding import MAX_LINES, Finding, Gauge, Line, games_needed_note
+from simulator.report.wording import elo, percent, rough_count, signed_with_interval, with_interval
 from simulator.words import counted, listed
 
 
-def on_forfeits(evidence: Evidence) -> Iterator[Finding]:
-    if counts := evidence.forfeits:
-        first = evidence.run.first_forfeits
+def forfeit_findings(evidence: Evidence) -> Iterator[Finding]:
+    if not (counts := count_forfeits(evidence)):
+        return
+    lines = []
+    for bot, count in counts[:MAX_LINES]:
+        text = f"{bot} forfeited {counted(count, 'game')}"
+        if first := evidence.runs.first_forfeits.get(bot):
+            text += f", first game {first.game_id} ({first.end})"
+        lines.append(Line(f"{text}."))
+    note = "A forfeit counts as a loss in the ratings, and is left out of every other figure."
+    headline = f"{listed((bot for bot, _ in counts), MAX_LINES)} forfeited games"
+    yield Finding("Forfeits", "measured", headline, lines, [note])
+
+
+def ranking_findings(evidence: Evidence) -> Iterator[Finding]:
+    if not (ranking := rank_bots(evidence)):
+        return
+    rows, best = ranking.rows, ranking.rows[0]["bot"]
+    even_share = 1 / evidence.base.parsed_rules().sides
+    lines = [_rating_line(row, even_share) for row in rows[:MAX_LINES]]
+    notes = [_ranking_note(ranking, evidence.games[evidence.base.variant])]
+    if len(rows) > MAX_LINES:
+        notes.insert(0, f"{counted(len(rows) - MAX_LINES, 'more bot')} in the leaderboard below.")
+    if any(best in pair for pair in ranking.unsettled):
+        yield Finding("Bots", "unclear", "These games cannot tell the strongest bot", lines, notes)
+    else:
+        headline = f"{best} is the {'strongest' if len(rows) > 2 else 'stronger'} bot"
+        yield Finding("Bots", "clear", headline, lines, notes)
+
+
+def parameter_findings(evidence: Evidence) -> Iterator[Finding]:
+    if not (group := evidence.base_group):
+        return
+    for best in islice(best_parameters(evidence, group), MAX_LINES):
+        name = quoted_label(best.entry, group.base)
         lines = [
             Line(
-                f"{bot} forfeited {counted(count, 'game')}"
-                + (
-                    f", first game {first[bot].game_id} ({first[bot].end})."
-                    if bot in first
-                    else "."
-                )
+                f"In {result.lineup}, with {name}, it wins "
+                f"{with_interval(result, 'of its games')}: a change from the base of "
+                f"{signed_with_interval(result.change)}.",
+                [Gauge.around(group.fair, result)],
             )
-            for bot, count in counts[:MAX_LINES]
+            for result in best.results[:MAX_LINES]
         ]
-        note = "A forfeit counts as a loss in the ratings, and is left out of every other figure."
-        headline = f"{listed((bot for bot, _ in counts), MAX_LINES)} forfeited games"
-        yield Finding("Forfeits", "measured", headline, lines, [note])
+        notes = []
+        if best.is_gain:
+            if best.candidates > 1:
+                notes.append(f"Being picked from {best.candidates} flatters it a little.")
+            yield Finding("Parameters", "clear", f"{best.bot} gains from {name}", lines, notes)
+        else:
+            if best.games_needed:
+                notes.append(games_needed_note(best.games_needed, "a gain of one percentage point"))
+            headline = f"No other setting of {best.bot} is clearly better than the base's"
+            yield Finding("Parameters", "unclear", headline, lines, notes)
 
 
-def on_ranking(evidence: Evidence, claims: Claims) -> Iterator[Finding]:
-    ratings = evidence.ratings.drop_nulls(["elo_low", "elo_high", "result_low"])
-    if len(ratings) < 2:
-        return
-    rows = ratings.filter(league=ratings["league"][0]).to_dicts()
-    unsettled = [
-        (one, other)
-        for one, other in itertools.pairwise(rows)
-        if not claims.is_stronger(one["stronger_than_next"] or 0.5)
-    ]
-    even = 1 / evidence.base.parsed_rules().sides
-    lines = [_rating_line(row, even) for row in rows[:MAX_LINES]]
-    notes = [f"{counted(len(rows) - MAX_LINES, 'more bot')} in the leaderboard below."]
-    notes = notes if len(rows) > MAX_LINES else []
-    if unsettled:
-        games = evidence.games[evidence.base.variant]
-        growth = max(claims.ranking_growth(unsettled[0][0]["stronger_than_next"] or 0.5), 2)
-        pairs = listed((f"{one['bot']} from {other['bot']}" for one, other in unsettled), 3)
-        notes.append(
-            f"These games cannot tell {pairs}. If the {'first ' * (len(unsettled) > 1)}gap is as "
-            f"it seems, that takes about {roughly(games * growth)} games or more, where this run "
-            f"has {games:,}."
-        )
-    else:
-        notes.append("Each bot is clearly stronger than the next.")
-    if unsettled and unsettled[0][0] is rows[0]:
-        yield Finding("Bots", "open", "These games cannot tell the strongest bot", lines, notes)
-    else:
-        headline = f"{rows[0]['bot']} is the {'strongest' if rows[2:] else 'stronger'} bot"
-        yield Finding("Bots", "found", headline, lines, notes)
-
-
-def on_parameters(evidence: Evidence, claims: Claims) -> Iterator[Finding]:
-    """For each bot with a swept parameter, the variant under the base's rules that suits it."""
-    if not (home := evidence.home):
-        return
-    swept = dict.fromkeys(filter(None, map(bot_of, swept_keys(home.entries))))
-    for bot in itertools.islice(swept, MAX_LINES):
-        tried = {
-            entry.variant: (entry, readings)
-            for entry in home.others
-            if {bot_of(key) for key in changes(entry, home.base)} == {bot}
-            and (readings := evidence.results_of(home, entry, bot))
-        }
-        if not tried:
-            continue
-        best, readings = max(tried.values(), key=lambda found: fmean(r.low for r in found[1]))
-        name = f"“{label(best, home.base)}”"
-        lines = [
-            Line(
-                f"In {r.lineup}, with {name}, it wins {figure(r, ' of its games')}: a change from "
-                f"the base of {change(r)}.",
-                [Gauge(r.value, r.low, r.high, home.fair)],
-            )
-            for r in readings[:MAX_LINES]
-        ]
-        signs = {(r.difference or 0) > 0 for r in readings if r in claims.variants}
-        if signs == {True}:
-            notes = [f"Being picked from {len(tried)} flatters it a little."] * (len(tried) > 1)
-            yield Finding("Parameters", "found", f"{bot} gains from {name}", lines, notes)
-            continue
-        games, first = evidence.games[best.variant], readings[0]
-        growth = claims.variants.growth(first.difference_low or 0, first.difference_high or 0, 0.01)
-        needed = (
-            f"About {roughly(games * growth)} games a variant, where this run has {games:,}, would "
-            "show a gain of one percentage point."
-        )
-        headline = f"No other setting of {bot} is clearly better than the base's"
-        yield Finding("Parameters", "open", headline, lines, [needed] * (growth > 1 and not signs))
-
-
-def _rating_line(row: dict[str, Any], even: float) -> Line:
-    elo, low, high = (
-        f"{row[f'elo{end}']:+z.0f}".replace("-", "−") for end in ("", "_low", "_high")
-    )
-    result = [row[f"result{end}"] for end in ("", "_low", "_high")]
-    share, least, most = (f"{percent(end)}%" for end in result)
+def _rating_line(row: Row, even_share: float) -> Line:
+    gauge = Gauge(row["result"], row["result_low"], row["result_high"], even_share)
     return Line(
-        f"{row['bot']} rates {elo} Elo ({low} to {high}), and wins {share} of its games "
-        f"({least} to {most}).",
-        [Gauge(result[0], result[1], result[2], even)],
+        f"{row['bot']} rates {elo(row['elo'])} Elo "
+        f"({elo(row['elo_low'])} to {elo(row['elo_high'])}), "
+        f"and wins {percent(gauge.value)}% of its games "
+        f"({percent(gauge.low)}% to {percent(gauge.high)}%).",
+        [gauge],
+    )
+
+
+def _ranking_note(ranking: Ranking, games: int) -> str:
+    if not ranking.unsettled:
+        return "Each bot is clearly stronger than the next."
+    pairs = listed((f"{one} from {other}" for one, other in ranking.unsettled), 3)
+    gap = "first gap" if len(ranking.unsettled) > 1 else "gap"
+    return (
+        f"These games cannot tell {pairs}. If the {gap} is as it seems, that takes about "
+        f"{rough_count(ranking.games_needed)} games or more, where this run has {games:,}."
     )

@@ -1,1 +1,1 @@
-"""One recorded game, told turn by turn: in the terminal, or as a page."""
+"""One recorded game, shown turn by turn in a terminal or on a page."""

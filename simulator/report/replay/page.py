@@ -1,4 +1,4 @@
-"""A game as a page, and as the data that `player.js` plays."""
+"""A replay as a page, and the data that the page's scripts draw."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,10 +8,8 @@ from simulator.game.recorded import RecordedGame
 from simulator.game.rules import Rules
 from simulator.progress import printable
 from simulator.report.pages import Page, render
+from simulator.report.replay.game import Replay
 from simulator.report.replay.scenes import Row
-from simulator.report.replay.story import Story
-
-_HEIGHT = 720
 
 
 class WatchableGame(RecordedGame):
@@ -28,33 +26,40 @@ class WatchableGame(RecordedGame):
 
 
 def replay_page(runs: Runs, game_id: int, turn: int | None = None) -> Page:
-    """The page opens after `turn`, by default at the end."""
-    story = Story.of(runs, game_id)
-    return story_page(story, start=story.scenes.index(story.scene(turn)))
+    """Make the page of a game. It opens after `turn`, or by default at the end."""
+    return render_replay(Replay.load(runs, game_id), turn)
 
 
-def story_page(story: Story, **more: Any) -> Page:
-    game = game_data(story) | more
-    return Page(story.title, render("replay.html", story=story, game=game), _HEIGHT)
+def render_replay(
+    replay: Replay, turn: int | None = None, review: dict[str, Any] | None = None
+) -> Page:
+    game = replay_data(replay, turn, review)
+    return Page(replay.title, render("replay.html", replay=replay, game=game))
 
 
-def game_data(story: Story) -> dict[str, Any]:
-    return table_data(story.rules, story.bots, story.rulebook) | {
-        "ending": printable(story.ending),
-        "tiles": [tile._asdict() for tile in story.scenes[-1].tiles],
-        "scenes": [scene.data() for scene in story.scenes],
-        "start": len(story.scenes) - 1,
-        "review": None,
+def replay_data(
+    replay: Replay, turn: int | None = None, review: dict[str, Any] | None = None
+) -> dict[str, Any]:
+    """Return what `player.js` needs to step through a game, starting after `turn`."""
+    return board_data(replay.rules, replay.bots, replay.rulebook) | {
+        "ending": printable(replay.ending),
+        "tiles": [tile._asdict() for tile in replay.scenes[-1].tiles],
+        "scenes": [scene.data() for scene in replay.scenes],
+        "start": replay.scene_after(turn),
+        "review": review,
     }
 
 
-def table_data(
+def board_data(
     rules: Rules, bots: Sequence[str], rulebook: Sequence[tuple[str, str]]
 ) -> dict[str, Any]:
-    """What `board.js` knows of a game before its first turn."""
+    """Return what `board.js` needs to know about a game, apart from its scenes."""
     return {
         "bots": [printable(bot) for bot in bots],
         "sideOf": rules.side_by_seat,
         "contactsByPiece": rules.neutral_contacts == "pieces",
         "rulebook": [list(map(printable, section)) for section in rulebook],
     }
+
+
+table_data = board_data  # MOVED

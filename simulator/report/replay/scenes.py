@@ -1,12 +1,12 @@
-"""A table at one moment, with every point accounted for and what led there in words.
+"""The table at one moment, with where every point comes from, and a turn's events in words.
 
-It is made from what everyone can see. Hands and other secrets are added by whoever may show them.
+A scene is built from what everyone can see. A caller that may show the hands adds them itself.
 """
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from simulator.game.board import Board
 from simulator.game.faces import COLOURS, KIND_OF, Colour
@@ -25,8 +25,8 @@ class Smartie(NamedTuple):
     turn: int  # on which it was spent
 
 
-class Exchange(NamedTuple):
-    """A trade with nothing hidden."""
+class RevealedTrade(NamedTuple):
+    """A trade, with the faces of the tiles that were offered."""
 
     seat: int
     recipient: int
@@ -35,8 +35,8 @@ class Exchange(NamedTuple):
     done: bool
 
 
-class Extra(NamedTuple):
-    """Points that no area gives. They are None where only an untrusted house rule could tell."""
+class ExtraPoints(NamedTuple):
+    """Points from a handicap or a house rule. They are None if only an untrusted rule knows."""
 
     name: str
     points: int | None
@@ -44,7 +44,7 @@ class Extra(NamedTuple):
 
 @dataclass(frozen=True)
 class Scene:
-    """The table once the tile of `turn` is placed, or with None as it was dealt."""
+    """The table after the tile of `turn` is placed. `turn` is None for the deal."""
 
     turn: int | None
     tiles: tuple[PlacedTile, ...]
@@ -56,18 +56,18 @@ class Scene:
     neutral: Colour | None  # only if it scores
     areas: tuple[Area, ...]  # the largest first
     contacts: Mapping[Area, tuple[int, ...]]  # of each neutral area, with each side's colour
-    extras: tuple[tuple[Extra, ...], ...]  # by side
+    extras: tuple[tuple[ExtraPoints, ...], ...]  # by side
     events: tuple[str, ...] = ()
     drawn: str | None = None
-    trade: Exchange | None = None
+    trade: RevealedTrade | None = None
 
     @classmethod
-    def of(
-        cls, board: Board, scoring: Sequence[HouseRule], scores: Sequence[int] | None
-    ) -> "Scene":
-        """`scoring` are the house rules that give points, and `scores` include those, if known.
+    def from_board(
+        cls, board: Board, scoring_rules: Sequence[HouseRule], scores: Sequence[int] | None
+    ) -> Self:
+        """Build the scene of a board, which need not have any house rule in force.
 
-        So the board itself need not have any house rule in force.
+        `scoring_rules` are the house rules that give points. `scores`, if known, include those.
         """
         rules, tiles, colours = board.rules, board.tiles, board.colours
         free = [colour for colour in COLOURS if colour not in colours]
@@ -87,33 +87,38 @@ class Scene:
             colours=colours,
             neutral=neutral,
             areas=areas,
-            contacts=_contacts(board, areas, KIND_OF[neutral]) if neutral else {},
+            contacts=_neutral_contacts(board, areas, KIND_OF[neutral]) if neutral else {},
             extras=tuple(
-                tuple(_extras(board, areas, side, scoring, scores)) for side in range(rules.sides)
+                tuple(_extra_points(board, areas, side, scoring_rules, scores))
+                for side in range(rules.sides)
             ),
         )
 
+    of = from_board
+
     @property
     def scores(self) -> tuple[int, ...]:
-        """A handicap counts from the deal."""
+        """Each side's score. A handicap counts from the deal onwards."""
         return tuple(
             _area_points(self.areas, side) + sum(extra.points or 0 for extra in extras)
             for side, extras in enumerate(self.extras)
         )
 
-    def sum_of(self, side: int) -> str:
-        """What a side's score is made of."""
-        own = [area for area in self.areas if side in area.scored_by]
-        neutral = sum(len(area.cells) for area in own if area in self.contacts)
-        terms = [Extra("neutral", neutral)] * bool(neutral) + list(self.extras[side])
-        signed = (
-            f" {'−' if (n or 0) < 0 else '+'} {name} {'?' if n is None else abs(n)}"
-            for name, n in terms
-        )
-        return f"area {_area_points(own, side) - neutral}{''.join(signed)}"
+    def score_breakdown(self, side: int) -> str:
+        """Write a side's score as a sum, such as `area 12 + neutral 5 − handicap 2`."""
+        neutral = _area_points(list(self.contacts), side)
+        terms = [f"area {_area_points(self.areas, side) - neutral}"]
+        if neutral:
+            terms.append(f"+ neutral {neutral}")
+        for name, points in self.extras[side]:
+            if points is None:
+                terms.append(f"+ {name} ?")
+            else:
+                terms.append(f"{'−' if points < 0 else '+'} {name} {abs(points)}")
+        return " ".join(terms)
 
     def data(self) -> dict[str, Any]:
-        """As `board.js` draws it."""
+        """Return the scene in the form that `board.js` draws."""
         return {
             "placed": len(self.tiles),
             "smarties": self.smarties,
@@ -134,42 +139,48 @@ class Scene:
         }
 
 
-def events_of(board: Board, turn: int, secrets: Row | None = None) -> Iterator[str]:
-    """What everyone saw of a turn, so far as it has come. `secrets` is its row of `moves`."""
+def describe_turn(board: Board, turn: int, move: Row | None = None) -> Iterator[str]:
+    """Yield sentences on what everyone saw of a turn, which may still be in progress.
+
+    Given `move`, the turn's row of `moves`, they also name the tiles that were traded and drawn.
+    """
     seat, tiles = board.rules.seat_on(turn), board.tiles
-    done = board.history[turn] if turn < board.turn else None
-    if trade := done.trade if done else board.offer:
-        yield from _trading(board, turn, trade, secrets)
+    completed = board.history[turn] if turn < board.turn else None
+    if trade := completed.trade if completed else board.offer:
+        yield from _describe_trade(board, turn, trade, move)
     if turn == len(tiles):
         return
     tile = tiles[turn]
-    deeds = [f"{'stacks' if tile.stacked else 'lays'} {tile.face} at ({tile.x}, {tile.y})"]
-    if secrets and secrets["waived"] and turn and not tile.stacked:
-        deeds[0] += " with the match waived"
+    actions = [f"{'stacks' if tile.stacked else 'lays'} {tile.face} at ({tile.x}, {tile.y})"]
+    if move and move["waived"] and turn and not tile.stacked:
+        actions[0] += " with the match waived"
     if turn < 2 and board.colours[seat]:
-        deeds.append(f"picks {board.colours[seat]}")
-    if done and done.secured is not None:
-        _, _, _, x, y, *_ = tiles[done.secured]
-        deeds.append("secures " + ("it" if done.secured == turn else f"the tile at ({x}, {y})"))
-    if secrets and secrets["drawn"]:
-        deeds.append(f"draws {secrets['drawn']}")
-    yield f"Seat {seat} {listed(deeds)}."
+        actions.append(f"picks {board.colours[seat]}")
+    if completed and completed.secured is not None:
+        secured = tiles[completed.secured]
+        which = "it" if secured.turn == turn else f"the tile at ({secured.x}, {secured.y})"
+        actions.append(f"secures {which}")
+    if move and move["drawn"]:
+        actions.append(f"draws {move['drawn']}")
+    yield f"Seat {seat} {listed(actions)}."
 
 
-def _trading(board: Board, turn: int, trade: Trade, secrets: Row | None) -> Iterator[str]:
-    seat, awaited = board.rules.seat_on(turn), board.phase if turn == board.turn else None
-    offered, counter = (
-        secrets[f"trade_{n}"] if secrets else "a tile" for n in ("offered", "counter")
-    )
+def _describe_trade(board: Board, turn: int, trade: Trade, move: Row | None) -> Iterator[str]:
+    seat = board.rules.seat_on(turn)
+    awaited = board.phase if turn == board.turn else None
+    offered = move["trade_offered"] if move else "a tile"
+    counter = move["trade_counter"] if move else "a tile"
     yield (
         f"Seat {seat} offers {offered} to seat {trade.seat}, "
         f"announcing {trade.announced} {board.colours[trade.seat]}."
     )
     if trade.counter_announced is not None:
-        answer = f", and seat {seat} {'accepts' if trade.done else 'declines'}"
+        answer = ""
+        if awaited != "accept":
+            answer = f", and seat {seat} {'accepts' if trade.done else 'declines'}"
         yield (
             f"Seat {trade.seat} offers {counter} back, announcing "
-            f"{trade.counter_announced} {board.colours[seat]}{answer * (awaited != 'accept')}."
+            f"{trade.counter_announced} {board.colours[seat]}{answer}."
         )
     elif awaited != "counter":
         yield f"Seat {trade.seat} refuses."
@@ -179,10 +190,13 @@ def _area_points(areas: Sequence[Area], side: int) -> int:
     return sum(len(area.cells) for area in areas if side in area.scored_by)
 
 
-def _contacts(board: Board, areas: Sequence[Area], neutral: str) -> dict[Area, tuple[int, ...]]:
+def _neutral_contacts(
+    board: Board, areas: Sequence[Area], neutral: str
+) -> dict[Area, tuple[int, ...]]:
+    """Count the contacts of each neutral area with each side's colour."""
     kind_at = {cell: area.kind for area in areas for cell in area.cells}
 
-    def of(area: Area) -> tuple[int, ...]:
+    def contacts(area: Area) -> tuple[int, ...]:
         beside = [
             c for x, y in area.cells for c in ((x - 1, y), (x + 1, y), (x, y - 1), (x, y + 1))
         ]
@@ -190,24 +204,28 @@ def _contacts(board: Board, areas: Sequence[Area], neutral: str) -> dict[Area, t
         counts = Counter(map(kind_at.get, set(beside) if by_piece else beside))
         return tuple(counts[KIND_OF[colour]] for colour in board.colours if colour)
 
-    return {area: of(area) for area in areas if area.kind == neutral}
+    return {area: contacts(area) for area in areas if area.kind == neutral}
 
 
-def _extras(
+def _extra_points(
     board: Board,
     areas: Sequence[Area],
     side: int,
-    scoring: Sequence[HouseRule],
+    scoring_rules: Sequence[HouseRule],
     scores: Sequence[int] | None,
-) -> Iterator[Extra]:
+) -> Iterator[ExtraPoints]:
     if handicap := board.rules.handicap[side]:
-        yield Extra("handicap", handicap)
-    if board.colours[side] is None or not scoring:
+        yield ExtraPoints("handicap", handicap)
+    if board.colours[side] is None or not scoring_rules:
         return
-    # A lone rule's points are what the score leaves unexplained, and nothing need be run.
-    asked = [rule for rule in scoring if rule.file and (scoring[1:] or scores is None)]
-    given = [Extra(rule.label, points_of(rule, board.for_points(), side)) for rule in asked]
+    # A single rule need not be run, because its points are whatever else the score holds.
+    must_run = len(scoring_rules) > 1 or scores is None
+    run = [rule for rule in scoring_rules if rule.file and must_run]
+    given = [ExtraPoints(rule.label, points_of(rule, board.for_points(), side)) for rule in run]
     yield from given
-    if others := [rule.label for rule in scoring if rule not in asked]:
+    if others := [rule.label for rule in scoring_rules if rule not in run]:
         known = _area_points(areas, side) + handicap + sum(extra.points or 0 for extra in given)
-        yield Extra(listed(others), None if scores is None else scores[side] - known)
+        yield ExtraPoints(listed(others), None if scores is None else scores[side] - known)
+
+
+events_of = describe_turn  # MOVED

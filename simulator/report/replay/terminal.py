@@ -1,4 +1,4 @@
-"""A game's scenes in the terminal: in chocolate where it has the colours, else in letters."""
+"""A replay in a terminal: in colour if the terminal supports that, and otherwise in letters."""
 
 from collections.abc import Iterator
 
@@ -7,40 +7,43 @@ from rich.text import Text
 
 from simulator.game.notation import PlacedTile
 from simulator.progress import printable
-from simulator.report.chocolate import CHOCOLATE, half_face, has_browns
+from simulator.report.decks import PIECE_COLOURS, draw_pieces, supports_colour
+from simulator.report.replay.game import Replay
 from simulator.report.replay.scenes import Cell, Scene
-from simulator.report.replay.story import Story
 from simulator.words import counted, listed
 
-_TABLE = "#5f8787"
-_SIDES = ("#00afff", "#ff5f87", "#5fd75f")
+_TABLE_COLOUR = "#5f8787"
+_SIDE_COLOURS = ("#00afff", "#ff5f87", "#5fd75f")
 
 _COLOUR_KEY = "■ scores   ▲ stacked   ● secured   [ ] the latest tile"
 _LETTER_KEY = "D dark, M milk, W white; small letters have a smartie; [ ] is the latest tile"
 
 
-def print_replay(story: Story, turn: int | None = None, *, every_turn: bool = False) -> None:
-    """Print the table after `turn`, by default the last; or every scene up to that one."""
-    place = story.scenes.index(story.scene(turn))
+def print_replay(replay: Replay, turn: int | None = None, *, every_turn: bool = False) -> None:
+    """Print the table after `turn`, by default the last. `every_turn` adds those before it."""
+    last = replay.scene_after(turn)
     console = Console(highlight=False, soft_wrap=True)
-    painted = has_browns(console)
-    console.print(Text(printable(story.title), style="bold"))
-    console.print(Text(printable(story.setting)))
-    for scene in story.scenes[0 if every_turn else place : place + 1]:
+    in_colour = supports_colour(console)
+    width = console.width if console.is_terminal else None
+    console.print(Text(printable(replay.title), style="bold"))
+    console.print(Text(printable(replay.subtitle)))
+    for scene in replay.scenes[0 if every_turn else last : last + 1]:
         heading = "The deal" if scene.turn is None else f"Turn {scene.turn}"
-        last = scene is story.scenes[-1]
         blocks = [
             [Text.assemble((f"{heading}. ", "bold"), "\n".join(scene.events))],
-            list(_table(story, scene, painted, console.width if console.is_terminal else None)),
-            list(_seats(story, scene, painted)),
-            list(_neutral(scene)),
-            [Text(printable(story.ending), style="bold")] * last,
+            list(_table_lines(replay, scene, in_colour, width)),
+            list(_seat_lines(replay, scene, in_colour)),
+            list(_neutral_lines(scene)),
         ]
+        if scene is replay.scenes[-1]:
+            blocks.append([Text(printable(replay.ending), style="bold")])
         for block in filter(None, blocks):
             console.print(Text("\n").join([Text(), *block]))
 
 
-def _table(story: Story, scene: Scene, painted: bool, room: int | None) -> Iterator[Text]:
+def _table_lines(
+    replay: Replay, scene: Scene, in_colour: bool, width: int | None
+) -> Iterator[Text]:
     top = {
         (tile.x + corner % 2, tile.y + corner // 2): (tile, kind)
         for tile in scene.tiles
@@ -48,59 +51,60 @@ def _table(story: Story, scene: Scene, painted: bool, room: int | None) -> Itera
     }
     if not top:
         return
-    owners = {smartie.tile: story.rules.side_of(smartie.seat) for smartie in scene.smarties}
+    owners = {smartie.tile: replay.rules.side_of(smartie.seat) for smartie in scene.smarties}
     scoring = {cell for area in scene.areas if area.scored_by for cell in area.cells}
 
     def piece(cell: Cell) -> Text:
         if cell not in top:
-            return Text("   ", f"on {_TABLE}") if painted else Text(" . ")
+            return Text("   ", f"on {_TABLE_COLOUR}") if in_colour else Text(" . ")
         tile, kind = top[cell]
         left, right = _brackets(tile, cell, scene.turn)
-        if not painted:
+        if not in_colour:
             return Text(left + (kind.lower() if tile.turn in owners else kind) + right)
-        body, mark = CHOCOLATE[kind]
+        body, mark = PIECE_COLOURS[kind]
         middle = ("■" if cell in scoring else "·", mark)
         if tile.turn in owners:
-            middle = ("▲" if tile.stacked else "●", _SIDES[owners[tile.turn]])
+            middle = ("▲" if tile.stacked else "●", _SIDE_COLOURS[owners[tile.turn]])
         ink = "#000000" if kind == "W" else "#ffffff"
         return Text.assemble(left, middle, right, style=f"bold {ink} on {body}")
 
     xs, ys = (range(min(values), max(values) + 1) for values in zip(*top, strict=True))
-    # A table wider than the terminal goes on below, since wrapped rows could not be read.
-    across = len(xs) if room is None else max((room - 5) // 3, 1)
-    for start in range(0, len(xs), across):
-        columns = xs[start : start + across]
+    # A table wider than the terminal continues below, because wrapped rows could not be read.
+    max_columns = len(xs) if width is None else max((width - 5) // 3, 1)
+    for start in range(0, len(xs), max_columns):
+        columns = xs[start : start + max_columns]
         yield Text("    " + "".join(f"{x:3}" if x > -100 else "  …" for x in columns), "dim")
         for y in ys:
             row = Text.assemble((f"{y:4} ", "dim"), *(piece((x, y)) for x in columns))
-            if not painted:
+            if not in_colour:
                 row.rstrip()
             yield row
-    yield Text(_COLOUR_KEY if painted else _LETTER_KEY, "dim")
+    yield Text(_COLOUR_KEY if in_colour else _LETTER_KEY, "dim")
 
 
 def _brackets(tile: PlacedTile, cell: Cell, latest: int | None) -> tuple[str, str]:
+    """Return what stands left and right of a piece: brackets enclose the latest tile."""
     if tile.turn != latest:
         return " ", " "
     return ("[", " ") if cell[0] == tile.x else (" ", "]")
 
 
-def _seats(story: Story, scene: Scene, painted: bool) -> Iterator[Text]:
-    for seat, bot in enumerate(story.bots):
-        side, left = story.rules.side_of(seat), scene.smarties_left[seat]
+def _seat_lines(replay: Replay, scene: Scene, in_colour: bool) -> Iterator[Text]:
+    for seat, bot in enumerate(replay.bots):
+        side, left = replay.rules.side_of(seat), scene.smarties_left[seat]
         colour = scene.colours[side]
-        score = f"{colour or 'no colour yet'}, score {scene.scores[side]} = {scene.sum_of(side)}"
+        score = f"{scene.scores[side]} = {scene.score_breakdown(side)}"
         yield Text.assemble(
-            ("● " * painted, _SIDES[side]),
+            ("● " if in_colour else "", _SIDE_COLOURS[side]),
             (f"Seat {seat}, {printable(bot)}: ", "bold"),
-            f"{score}; {counted(left, 'smartie')}",
+            f"{colour or 'no colour yet'}, score {score}; {counted(left, 'smartie')}",
         )
         for half in (slice(0, 2), slice(2, 4)) if scene.hands[seat] else ():
-            faces = (half_face(face[half], painted) for face in scene.hands[seat] if face)
+            faces = (draw_pieces(face[half], in_colour) for face in scene.hands[seat] if face)
             yield Text("  ").join([Text(), *faces])
 
 
-def _neutral(scene: Scene) -> Iterator[Text]:
+def _neutral_lines(scene: Scene) -> Iterator[Text]:
     if scene.neutral:
         yield Text(f"Neutral is {scene.neutral}. Its areas go to the side with more contacts:")
     for area, contacts in scene.contacts.items():

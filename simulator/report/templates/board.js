@@ -1,14 +1,14 @@
-// Draws a scene: the table, each side's score, and what accounts for it. The replay and `play` share it.
+// Draws a scene: the table, each side's score, and where its points come from. Replays and `play` share this script.
 // Text enters the page as text nodes only, so no name can become markup.
 "use strict";
 
 const KINDS = { dark: "D", milk: "M", white: "W" };
 const COLOURS = { D: "dark", M: "milk", W: "white" };
 const STEPS = [[0, -1], [0, 1], [-1, 0], [1, 0]];
-const MOST_SMARTIES_DRAWN = 6;
-const LEAST_LABEL_PIXELS = 11;
+const MAX_SMARTIES_DRAWN = 6;
+const MIN_LABEL_PIXELS = 11;
 
-function filled(element, attributes, children = []) {
+function fillElement(element, attributes, children = []) {
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) element[name] = value;
     else if (value !== undefined) element.setAttribute(name, value);
@@ -16,10 +16,10 @@ function filled(element, attributes, children = []) {
   element.append(...children.flat(Infinity).filter(Boolean));
   return element;
 }
-const html = (tag, attributes, ...children) => filled(document.createElement(tag), attributes, children);
+const html = (tag, attributes, ...children) => fillElement(document.createElement(tag), attributes, children);
 const svg = (tag, attributes, ...children) =>
-  filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
-const refill = (element, ...children) => element.replaceChildren(...children.flat(Infinity).filter(Boolean));
+  fillElement(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+const setChildren = (element, ...children) => element.replaceChildren(...children.flat(Infinity).filter(Boolean));
 const at = (x, y, ...children) => svg("g", { transform: `translate(${x} ${y})` }, children);
 const cellsOf = ({ x, y }) => [[x, y], [x + 1, y], [x, y + 1], [x + 1, y + 1]];
 const middleOf = (cells) => [0, 1].map((i) => cells.reduce((sum, cell) => sum + cell[i], 0) / cells.length);
@@ -28,10 +28,10 @@ const counted = (count, thing) => `${count} ${thing}${count === 1 ? "" : "s"}`;
 const signed = (number) => (number < 0 ? `−${-number}` : `+${number}`);
 const isPlainKey = (event) => !(event.altKey || event.ctrlKey || event.metaKey);
 
-// Chocolate
+// Tiles and smarties
 
 function pieces(face) {
-  // A little smaller than its cells, so that the seams between tiles show.
+  // The tile is a little smaller than its cells, so that the seams between tiles show.
   return svg("g", { transform: "translate(.035 .035) scale(.965)" },
     [...face].map((kind, i) => svg("use", { href: `#piece-${kind}`, x: i % 2, y: i >> 1 })));
 }
@@ -40,14 +40,14 @@ const frame = (name) => svg("rect", { class: name, width: 2, height: 2, rx: 0.12
 const swatch = (colour) =>
   svg("svg", { class: "swatch", viewBox: "0 0 1 1", "aria-hidden": true }, svg("use", { href: `#piece-${KINDS[colour]}` }));
 
-/** A tile off the table. With no face, its back. */
+/** Draws a tile that is not on the table. Without a face, draws its back. */
 function looseTile(face, framed) {
   return svg("svg", { class: face ? "face" : "back", viewBox: "-.1 -.1 2.3 2.3", role: "img", "aria-label": face ?? "A hidden tile" },
     svg("use", { href: "#shadow" }), face ? pieces(face) : frame("foil"), framed && frame("latest"));
 }
 
-/** A placement that has not been made. */
-const ghost = ({ face, x, y }, look = "") => at(x, y, svg("g", { class: `ghost ${look}` }, pieces(face), frame("edge")));
+/** Draws a placement that has not been made. */
+const ghost = ({ face, x, y }, classes = "") => at(x, y, svg("g", { class: `ghost ${classes}` }, pieces(face), frame("edge")));
 
 function placedTile(tile, landing) {
   // A stacked tile shows its edge, and throws a longer shadow on those below.
@@ -67,16 +67,17 @@ function visibleCells(tile, tiles) {
   return cellsOf(tile).filter((cell) => !covered.has(String(cell)));
 }
 
+/** Returns where a smartie lies on a tile: at the centre of what is still visible of it. */
 function smartieSpot(tile, tiles) {
   const shown = visibleCells(tile, tiles);
   const diagonal = shown.length === 2 && shown[0][0] !== shown[1][0] && shown[0][1] !== shown[1][1];
   return middleOf(diagonal ? [shown[0]] : shown).map((value) => value + 0.5);
 }
 
-function smartieOn(tile, seat, side, fresh) {
+function smartieOn(tile, seat, side, isNew) {
   return svg("g", { class: `smartie side-${side}` },
     svg("title", {}, `Seat ${seat} ${tile.stacked ? "stacked" : "secured"} this tile`),
-    fresh && !tile.stacked && svg("circle", { class: "latest newly-secured", r: 0.72 }),
+    isNew && !tile.stacked && svg("circle", { class: "latest newly-secured", r: 0.72 }),
     svg("use", { href: "#smartie" }), !tile.stacked && svg("use", { href: "#lock" }));
 }
 
@@ -86,26 +87,27 @@ const areasOf = (scene) => scene.areas.map(([kind, cells, sides, contacts]) => (
 const areaAt = (scene, cell) => cell && areasOf(scene).find(({ cells }) => cells.some((own) => String(own) === String(cell)));
 const edgeOf = ([x, y], [dx, dy]) => `M${x + (dx > 0)} ${y + (dy > 0)}${dx ? "v" : "h"}1`;
 
-/** Each cell of an area with a step that leads out of it. */
-function exits(cells) {
+/** Lists the edges of an area's border: the cell inside, the step out, and the cell beyond. */
+function borderOf(cells) {
   const inside = new Set(cells.map(String));
   return cells.flatMap((cell) => STEPS
     .map((step) => ({ cell, step, beyond: [cell[0] + step[0], cell[1] + step[1]] }))
     .filter(({ beyond }) => !inside.has(String(beyond))));
 }
 
-let clips = 0;
+let clipCount = 0;
 
-function outline(cells, look) {
+function outline(cells, classes) {
   // Only the inner half of the line is kept, so that two areas that touch both show theirs.
-  const id = `area-${clips++}`, d = exits(cells).map(({ cell, step }) => edgeOf(cell, step)).join("");
-  return svg("g", { class: look },
+  const id = `area-${clipCount++}`, d = borderOf(cells).map(({ cell, step }) => edgeOf(cell, step)).join("");
+  return svg("g", { class: classes },
     svg("clipPath", { id }, svg("path", { d: cells.map(([x, y]) => `M${x} ${y}h1v1h-1z`).join("") })),
     svg("path", { class: "outline", d, "clip-path": `url(#${id})` }));
 }
 
-const lookOf = (area, side) => `${area.contacts ? "neutral" : "own"} side-${side}`;
+const areaClasses = (area, side) => `${area.contacts ? "neutral" : "own"} side-${side}`;
 
+/** Labels an area with its size, on the cell nearest its centre that no smartie hides. */
 function badges(area, smarties, scale) {
   const [mx, my] = middleOf(area.cells);
   const hides = ([x, y]) => smarties.some(([sx, sy]) => Math.hypot(sx - x - 0.5, sy - y - 0.5) < 0.9);
@@ -113,15 +115,15 @@ function badges(area, smarties, scale) {
   const [x, y] = area.cells.reduce((best, cell) => (cost(cell) < cost(best) ? cell : best));
   const text = `${area.cells.length}`, width = 0.32 + 0.28 * text.length, size = scale * (area.contacts ? 1 : 1.3);
   return area.sides.map((side, i) => at(x + 0.5 + (i - (area.sides.length - 1) / 2) * width * size, y + 0.5,
-    svg("g", { class: `badge ${lookOf(area, side)}`, transform: `scale(${size})` },
+    svg("g", { class: `badge ${areaClasses(area, side)}`, transform: `scale(${size})` },
       svg("rect", { x: -width / 2, y: -0.3, width, height: 0.6, rx: area.contacts ? 0.3 : 0.08 }), svg("text", {}, text))));
 }
 
 /** Shades all but one area, and marks each contact that counts for it. */
-function spotlight(game, scene, area) {
+function highlightArea(game, scene, area) {
   const kindAt = new Map(areasOf(scene).flatMap(({ kind, cells }) => cells.map((cell) => [String(cell), kind])));
   const own = new Set(area.cells.map(String)), marks = new Map();
-  for (const { beyond, step } of area.contacts ? exits(area.cells) : []) {
+  for (const { beyond, step } of area.contacts ? borderOf(area.cells) : []) {
     const side = scene.colours.indexOf(COLOURS[kindAt.get(String(beyond))]);
     const [cx, cy] = beyond.map((value, i) => value + 0.5 - (game.contactsByPiece ? 0 : step[i] / 2));
     if (side >= 0) marks.set(`${cx} ${cy}`, svg("circle", { class: `contact side-${side}`, cx, cy, r: 0.19 }));
@@ -130,14 +132,15 @@ function spotlight(game, scene, area) {
   return [svg("path", { class: "shade", d: others.map((cell) => `M${cell}h1v1h-1z`).join("") }), [...marks.values()]];
 }
 
-/** Why an area scores what it does. */
-function accountOf(game, scene, area) {
+/** Says why an area scores what it does. */
+function explainArea(game, scene, area) {
   const colour = COLOURS[area.kind], size = area.cells.length, owners = area.sides.map((side) => scene.colours[side]);
   const opening = `${capital(colour)} area of ${counted(size, "piece")}`;
   if (area.contacts) {
-    const [first, second] = scene.colours, verdict = [, `${owners[0]} scores ${size}`, `both score ${size}`][owners.length];
+    const [first, second] = scene.colours;
+    const verdict = ["nobody scores it", `${owners[0]} scores ${size}`, `both score ${size}`][owners.length];
     return `${opening}, neutral. ${capital(first)} touches it ${game.contactsByPiece ? "with" : "along"} ` +
-      `${counted(area.contacts[0], game.contactsByPiece ? "piece" : "edge")} and ${second} ${area.contacts[1]}, so ${verdict ?? "nobody scores it"}.`;
+      `${counted(area.contacts[0], game.contactsByPiece ? "piece" : "edge")} and ${second} ${area.contacts[1]}, so ${verdict}.`;
   }
   if (owners.length) return `${opening}. It is ${colour}'s largest, so it scores ${size}.`;
   return `${opening}. ${scene.colours.includes(colour) ? "Only one largest area counts, and it is another" : "That is nobody's colour"}.`;
@@ -145,23 +148,26 @@ function accountOf(game, scene, area) {
 
 // The table
 
-/** `table` is the <svg>. `chosen` is a cell whose area stands out, and `above` is drawn over the rest. */
+/**
+ * Draws a scene into the <svg> `table`. `chosen` is a cell whose area is highlighted, the last `framed` tiles are
+ * marked as new, `landing` animates the last tile, and `above` is drawn over everything else.
+ */
 function drawTable(table, game, scene, { areas = true, landing = false, chosen = null, framed = 1, above = [] }) {
   const tiles = game.tiles.slice(0, scene.placed), latest = tiles.at(-1), area = areaAt(scene, chosen);
   const spots = scene.smarties.map(([turn]) => smartieSpot(tiles[turn], tiles));
   const flat = tiles.filter((tile) => !tile.stacked), raised = tiles.filter((tile) => tile.stacked);
   const scoring = areas ? areasOf(scene).filter(({ sides }) => sides.length) : [];
-  const scale = Math.min(Math.max(0.75, 2 * LEAST_LABEL_PIXELS / (table.getScreenCTM()?.a || 99)), 1.7);
+  const scale = Math.min(Math.max(0.75, 2 * MIN_LABEL_PIXELS / (table.getScreenCTM()?.a || 99)), 1.7);
   table.setAttribute("aria-label", `The table, with ${counted(tiles.length, "tile")}`);
-  refill(table,
+  setChildren(table,
     flat.map((tile) => svg("use", { href: "#shadow", x: tile.x, y: tile.y })),
     [...flat, ...raised].map((tile) => placedTile(tile, landing && tile === latest)),
-    scoring.map((each) => outline(each.cells, `area ${lookOf(each, each.sides[0])}`)),
+    scoring.map((each) => outline(each.cells, `area ${areaClasses(each, each.sides[0])}`)),
     tiles.slice(Math.max(tiles.length - framed, 0)).map((tile) => at(tile.x, tile.y, frame("latest"))),
     scene.smarties.map(([turn, seat, spent], i) =>
       at(...spots[i], smartieOn(tiles[turn], seat, game.sideOf[seat], spent >= tiles.length - framed))),
     scoring.map((each) => badges(each, spots, scale)),
-    area && spotlight(game, scene, area), above);
+    area && highlightArea(game, scene, area), above);
 }
 
 function viewBoxOf(tiles, margin) {
@@ -173,7 +179,7 @@ function viewBoxOf(tiles, margin) {
   return `${left} ${top} ${width} ${height}`;
 }
 
-/** Where on the table a pointer is, in cells. */
+/** Returns where on the table a pointer is, in cells. */
 function pointOf(table, event) {
   const { x, y } = new DOMPoint(event.clientX, event.clientY).matrixTransform(table.getScreenCTM().inverse());
   return [x, y];
@@ -182,10 +188,10 @@ function pointOf(table, event) {
 // Beside the table
 
 const seatsOf = (game, side) => game.sideOf.flatMap((own, seat) => (own === side ? [seat] : []));
-const chip = (area, side) => html("b", { class: `chip ${lookOf(area, side)}` }, `${area.cells.length}`);
+const chip = (area, side) => html("b", { class: `chip ${areaClasses(area, side)}` }, `${area.cells.length}`);
 
-/** A card for each side: who it is, its score, and the sum that gives it. Its chips are the table's labels. */
-function sidesOf(game, scene, before) {
+/** Makes a card for each side, with its score and the sum that gives it. The chips match the labels on the table. */
+function sideCards(game, scene, before) {
   return scene.scores.map((score, side) => {
     const colour = scene.colours[side], seats = seatsOf(game, side), change = before ? score - before.scores[side] : 0;
     const scored = areasOf(scene).filter(({ sides }) => sides.includes(side));
@@ -203,17 +209,17 @@ function sidesOf(game, scene, before) {
   });
 }
 
-/** The line under the table. */
-function noteOf(game, scene, chosen) {
+/** Returns the line of text under the table. */
+function tableNote(game, scene, chosen) {
   const area = areaAt(scene, chosen);
-  if (area) return accountOf(game, scene, area);
+  if (area) return explainArea(game, scene, area);
   const neutral = scene.neutral && [swatch(scene.neutral), html("b", {}, ` ${capital(scene.neutral)} is neutral: `),
     "each area goes to the colour that touches it more. "];
   return [neutral || "A colour's largest area scores a point a piece. "];
 }
 
-/** Every area in figures. `choose` is called with a cell of the one that is picked. */
-function ledgerOf(scene, choose) {
+/** Lists every area with its size and contacts. Clicking one calls `choose` with one of its cells. */
+function areaList(scene, choose) {
   const areas = areasOf(scene), neutral = areas.filter(({ contacts }) => contacts);
   const button = (area) => html("button", { type: "button", class: "link", onclick: () => choose(area.cells[0]) }, `${area.cells.length}`);
   const own = scene.colours.filter(Boolean).map((colour) => html("p", {}, swatch(colour), ` ${capital(colour)} areas: `,
@@ -225,17 +231,17 @@ function ledgerOf(scene, choose) {
   return [own, neutral.length > 0 && html("table", {}, html("tr", {}, headings.map((text) => html("th", {}, text))), neutral.map(row))];
 }
 
-function smartiesOf(left) {
-  const sweet = () => svg("svg", { viewBox: "-.52 -.52 1.04 1.04" }, svg("use", { href: "#smartie" }));
-  return html("div", { class: "sweets", role: "img", "aria-label": `Smarties left: ${left}`, title: `Smarties left: ${left}` },
-    left > MOST_SMARTIES_DRAWN ? [sweet(), html("span", {}, `×${left}`)] : Array.from({ length: left }, sweet));
+function smartieCount(left) {
+  const icon = () => svg("svg", { viewBox: "-.52 -.52 1.04 1.04" }, svg("use", { href: "#smartie" }));
+  return html("div", { class: "smarties", role: "img", "aria-label": `Smarties left: ${left}`, title: `Smarties left: ${left}` },
+    left > MAX_SMARTIES_DRAWN ? [icon(), html("span", {}, `×${left}`)] : Array.from({ length: left }, icon));
 }
 
-function seatOf(game, scene, seat, active) {
+function seatCard(game, scene, seat, active) {
   const drawn = active && scene.drawn ? scene.hands[seat].indexOf(scene.drawn) : -1;
   return html("div", { class: `seat side-${game.sideOf[seat]}${active ? " active" : ""}` },
     html("div", { class: "name" }, `Seat ${seat} · ${game.bots[seat]}`),
-    html("div", { class: "holds" }, scene.hands[seat].map((face, i) => looseTile(face, i === drawn)), smartiesOf(scene.left[seat])));
+    html("div", { class: "holds" }, scene.hands[seat].map((face, i) => looseTile(face, i === drawn)), smartieCount(scene.left[seat])));
 }
 
 const rulebookOf = (game) => game.rulebook.map(([heading, text]) => html("p", {}, html("b", {}, `${heading}. `), text));

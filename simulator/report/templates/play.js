@@ -1,4 +1,4 @@
-// The page of `schokoly play`. The server knows the rules and keeps the game: this shows its state, and sends choices.
+// The page of `schokoly play`. The server holds the game and enforces the rules. This script shows its state and sends the person's choices.
 "use strict";
 
 const BOT_PAUSE = matchMedia("(prefers-reduced-motion)").matches ? 0 : 450;
@@ -10,21 +10,79 @@ const game = JSON.parse(part("script").textContent), table = part(".table");
 
 let state = null; // as the server last sent it
 let busy = false, botTimer = null, buttons = [];
-/** What the person has done towards a choice. `faces` is their hand as they have turned it. */
-let doing = null;
+/** The person's choice in progress. `faces` is their hand, as they have turned its tiles. */
+let pending = null;
 
 const isMine = (...phases) => state.waiting === "person" && phases.includes(state.phase);
 const isPlacing = () => isMine("place", "offer");
-const isSecuring = () => isMine("secure") && doing.securing;
+const isSecuring = () => isMine("secure") && pending.securing;
 const mySide = () => game.sideOf[state.viewer];
-const heldFace = () => doing.faces[doing.held];
+const heldFace = () => pending.faces[pending.held];
 const movesOf = (face) => state.moves?.[face] ?? [];
-const aimedMove = () => movesOf(heldFace()).find((move) => isAt(move, doing.aim));
+const aimedMove = () => movesOf(heldFace()).find((move) => isAt(move, pending.aim));
 const seatName = (seat) => `Seat ${seat}${game.people.includes(seat) ? "" : ` (${game.bots[seat]})`}`;
 
 function targets() {
   if (isSecuring()) return securable(state.options, state.tiles);
-  return isPlacing() ? movesOf(heldFace()).filter(({ stacked }) => stacked === doing.stacking) : [];
+  return isPlacing() ? movesOf(heldFace()).filter(({ stacked }) => stacked === pending.stacking) : [];
+}
+
+// Aiming a tile or a smartie. A target is { x, y }.
+
+/** A pointer snaps to a legal target within this many cells. */
+const MOUSE_SNAP = 0.75, FINGER_SNAP = 1.1;
+
+const turned = (face) => face[2] + face[0] + face[3] + face[1];
+const rotationsOf = (face) => [face, turned(face), turned(turned(face)), turned(turned(turned(face)))];
+const isAt = (one, other) => !!one && !!other && one.x === other.x && one.y === other.y;
+const inReadingOrder = (targets) => [...targets].sort((a, b) => a.y - b.y || a.x - b.x);
+const leadOf = (scores, side) => scores[side] - Math.max(...scores.filter((_, other) => other !== side));
+
+function nearest(targets, [x, y], maxDistance) {
+  const distance = (target) => Math.hypot(target.x - x, target.y - y);
+  const best = targets.reduce((found, target) => (found && distance(found) <= distance(target) ? found : target), null);
+  return best && distance(best) <= maxDistance ? best : null;
+}
+
+/** Returns where a tile centred on this point would go, snapping to a legal move nearby. */
+function spotNear(moves, [x, y], maxDistance) {
+  return nearest(moves, [x - 1, y - 1], maxDistance) ?? { x: Math.round(x - 1), y: Math.round(y - 1) };
+}
+
+/** Returns the next (`step` 1) or previous (-1) target in reading order. */
+function neighbourOf(targets, current, step) {
+  const ordered = inReadingOrder(targets), place = ordered.findIndex((target) => isAt(target, current));
+  return ordered.at(place < 0 ? Math.min(step, 0) : (place + step) % ordered.length) ?? null;
+}
+
+/** Draws a dot at the centre of each placement, labelled with how it changes the lead. */
+function placementDots(moves, gainOf) {
+  return moves.map((move) => {
+    const gain = gainOf(move);
+    return at(move.x + 1, move.y + 1,
+      svg("g", { class: `spot${move.stacked ? " stack" : ""}${gain > 0 ? " gain" : ""}`, "data-x": move.x, "data-y": move.y },
+        svg("circle", { r: gain ? 0.42 : 0.24 }), gain !== 0 && svg("text", {}, signed(gain))));
+  });
+}
+
+function aimedTile(face, aim, legal) {
+  return [ghost({ ...aim, face }, legal ? "" : "illegal"),
+    !legal && at(aim.x, aim.y, svg("g", { class: "ghost" }, svg("path", { class: "cross", d: "M.6.6l.8.8m0-.8l-.8.8" })))];
+}
+
+/** Returns a target for each tile that may be secured, at the place where its smartie would lie. */
+function securable(turns, tiles) {
+  return turns.map((turn) => {
+    const [x, y] = smartieSpot(tiles[turn], tiles);
+    return { x, y, turn };
+  });
+}
+
+function securingDots(targets, aim, tiles, side) {
+  const dot = ({ x, y, turn }) => at(x, y, svg("g", { class: "spot stack", "data-turn": turn }, svg("circle", { r: 0.28 })));
+  return [targets.map(dot), aim && svg("g", { class: "ghost" },
+    at(tiles[aim.turn].x, tiles[aim.turn].y, frame("edge")),
+    at(aim.x, aim.y, svg("use", { href: "#smartie", class: `side-${side}` }), svg("use", { href: "#lock" })))];
 }
 
 // Talking to the server
@@ -35,12 +93,12 @@ async function request(path, body) {
     throw new Error("The game's server does not answer. Is `schokoly play` still running?");
   });
   const reply = await response.json();
-  if (response.status === 409) return request("state"); // another window has played on
+  if (response.status === 409) return request("state"); // another window has moved the game on
   if (!response.ok) throw new Error(`${capital(reply.error)}.`);
   return reply;
 }
 
-/** One request at a time, so that a double click is not a second move. */
+/** Sends one request at a time, so that a double click is not a second move. `wait` is shown meanwhile. */
 async function send(path, more, wait) {
   if (busy) return;
   busy = true;
@@ -53,7 +111,7 @@ async function send(path, more, wait) {
     say(error.message, true);
   }
   busy = false;
-  board.ariaBusy = state?.waiting === "bot" && !doing.problem;
+  board.ariaBusy = state?.waiting === "bot" && !pending.problem;
 }
 
 const answer = (phase, choice) => send("answer", { phase, choice });
@@ -62,11 +120,11 @@ function receive(reply) {
   const landing = !!state && reply.tiles.length === state.tiles.length + 1;
   state = reply;
   game.tiles = state.tiles;
-  doing = { faces: [...(state.scene.hands[state.viewer] ?? [])], held: 0, aim: null, stacking: false, securing: false, chosen: null };
+  pending = { faces: [...(state.scene.hands[state.viewer] ?? [])], held: 0, aim: null, stacking: false, securing: false, chosen: null };
   if (isPlacing()) holdSomethingPlayable();
   if (state.hint) showHint(state.hint);
   table.setAttribute("viewBox", viewBoxOf(state.tiles, state.waiting === "over" ? 0.6 : 2.2));
-  drawBeside();
+  drawSidePanels();
   draw(landing);
   if (state.waiting === "bot") botTimer = setTimeout(() => send("bot"), BOT_PAUSE);
 }
@@ -74,100 +132,118 @@ function receive(reply) {
 // Choosing
 
 function hold(face) {
-  doing.held = doing.faces.findIndex((own) => rotationsOf(own).includes(face));
-  doing.faces[doing.held] = face;
+  pending.held = pending.faces.findIndex((own) => rotationsOf(own).includes(face));
+  pending.faces[pending.held] = face;
 }
 
 function holdSomethingPlayable() {
-  const faces = doing.faces.flatMap(rotationsOf), lays = (face) => movesOf(face).some(({ stacked }) => !stacked);
-  doing.stacking = !faces.some(lays);
-  hold(faces.find(doing.stacking ? (face) => movesOf(face).length : lays));
-  if (!state.tiles.length) doing.aim = { x: 0, y: 0 };
+  const faces = pending.faces.flatMap(rotationsOf), lays = (face) => movesOf(face).some(({ stacked }) => !stacked);
+  pending.stacking = !faces.some(lays);
+  hold(faces.find(pending.stacking ? (face) => movesOf(face).length : lays));
+  if (!state.tiles.length) pending.aim = { x: 0, y: 0 };
 }
 
 function showHint({ phase, choice }) {
   const advice = {
-    place: () => (hold(choice.face), Object.assign(doing, { aim: choice, stacking: choice.stacked }), `${choice.stacked ? "stack" : "lay"} this tile here`),
-    offer: () => (hold(choice.face), `offer this tile to seat ${choice.seat}`),
-    counter: () => (choice ? (hold(choice), "offer this tile back") : "refuse"),
+    place() {
+      hold(choice.face);
+      Object.assign(pending, { aim: choice, stacking: choice.stacked });
+      return `${choice.stacked ? "stack" : "lay"} this tile here`;
+    },
+    offer() {
+      hold(choice.face);
+      return `offer this tile to seat ${choice.seat}`;
+    },
+    counter() {
+      if (!choice) return "refuse";
+      hold(choice);
+      return "offer this tile back";
+    },
     accept: () => (choice ? "accept" : "decline"),
     colour: () => `pick ${choice}`,
     secure() {
       if (choice === null) return "keep the smartie";
-      Object.assign(doing, { securing: true, aim: securable([choice], state.tiles)[0] });
+      Object.assign(pending, { securing: true, aim: securable([choice], state.tiles)[0] });
       return "secure this tile";
     },
   };
-  doing.message = `master would ${advice[phase]()}. ${phase === "place" ? outcomeOf(aimedMove()) : ""}`;
+  pending.message = `master would ${advice[phase]()}. ${phase === "place" ? describeOutcome(aimedMove()) : ""}`;
 }
 
 function change(changes) {
-  Object.assign(doing, { message: null, problem: false, chosen: null }, changes);
+  Object.assign(pending, { message: null, problem: false, chosen: null }, changes);
   draw();
 }
 
 function say(message, problem = false) {
   if (state) change({ message, problem });
-  else refill(part(".prompt"), message);
+  else setChildren(part(".prompt"), message);
 }
 
 function turnTile() {
-  doing.faces[doing.held] = turned(heldFace());
+  pending.faces[pending.held] = turned(heldFace());
   change({});
 }
 
 function aimAt(aim) {
-  const covered = new Set(state.tiles.flatMap(cellsOf).map(String)), count = cellsOf(aim).filter((cell) => covered.has(String(cell))).length;
-  change({ aim, stacking: count % 4 ? doing.stacking : count === 4 && canStack() });
+  if (isSecuring()) return change({ aim });
+  const covered = new Set(state.tiles.flatMap(cellsOf).map(String));
+  const count = cellsOf(aim).filter((cell) => covered.has(String(cell))).length;
+  // Wholly over tiles the person means to stack, and wholly off them to lay. In between, nothing changes.
+  if (count === 4) change({ aim, stacking: canStack() });
+  else change({ aim, stacking: count > 0 && pending.stacking });
 }
 
 const canStack = () => Object.values(state.moves ?? {}).some((moves) => moves.some(({ stacked }) => stacked));
 
 async function explainAim() {
-  const { aim } = doing, face = heldFace();
+  const { aim } = pending, face = heldFace();
   try {
     const { refusal } = await request("try", { version: state.version, phase: "place", choice: [face, aim.x, aim.y] });
-    if (refusal && doing.aim === aim && heldFace() === face) say(`Not there: ${refusal}.`, true);
+    if (refusal && pending.aim === aim && heldFace() === face) say(`Not there: ${refusal}.`, true);
   } catch (error) {
     say(error.message, true);
   }
 }
 
 function confirmAim() {
-  if (!doing.aim) return change({ aim: neighbourOf(targets(), null, 1) });
-  if (isSecuring()) return answer("secure", doing.aim.turn);
-  return aimedMove() ? answer("place", [heldFace(), doing.aim.x, doing.aim.y]) : explainAim();
+  if (!pending.aim) return change({ aim: neighbourOf(targets(), null, 1) });
+  if (isSecuring()) return answer("secure", pending.aim.turn);
+  return aimedMove() ? answer("place", [heldFace(), pending.aim.x, pending.aim.y]) : explainAim();
 }
 
-function targetAt(event, reach) {
+function targetAt(event, maxDistance) {
   const point = pointOf(table, event);
-  if (!isSecuring()) return spotNear(movesOf(heldFace()), point, reach);
+  if (!isSecuring()) return spotNear(movesOf(heldFace()), point, maxDistance);
   const under = (target) => visibleCells(state.tiles[target.turn], state.tiles).some((cell) => String(cell) === String(point.map(Math.floor)));
-  return targets().find(under) ?? nearest(targets(), point, reach);
+  return targets().find(under) ?? nearest(targets(), point, maxDistance);
 }
 
 let byFinger = false;
 table.onpointerdown = (event) => { byFinger = event.pointerType === "touch"; };
 table.onpointermove = (event) => {
   if (!state || busy || event.pointerType === "touch" || !(isPlacing() || isSecuring())) return;
-  const aim = targetAt(event, MOUSE_REACH);
-  if (aim && !isAt(aim, doing.aim)) isSecuring() ? change({ aim }) : aimAt(aim);
+  const aim = targetAt(event, MOUSE_SNAP);
+  if (aim && !isAt(aim, pending.aim)) aimAt(aim);
 };
 table.onclick = (event) => {
   if (!state || busy) return;
   if (!isPlacing() && !isSecuring()) return change({ chosen: pointOf(table, event).map(Math.floor) });
-  const aim = targetAt(event, byFinger ? FINGER_REACH : MOUSE_REACH);
+  const aim = targetAt(event, byFinger ? FINGER_SNAP : MOUSE_SNAP);
   if (!aim) return say("Not there: a smartie goes on a tile that has none.", true);
   // A finger cannot hover, so its first tap only aims.
-  const confirms = !byFinger || isAt(aim, doing.aim);
-  isSecuring() ? change({ aim }) : aimAt(aim);
+  const confirms = !byFinger || isAt(aim, pending.aim);
+  aimAt(aim);
   if (confirms || (isPlacing() && !aimedMove())) confirmAim();
 };
-table.oncontextmenu = (event) => state && isPlacing() && !byFinger && (event.preventDefault(), turnTile());
+table.oncontextmenu = (event) => {
+  event.preventDefault();
+  if (state && isPlacing() && !byFinger) turnTile();
+};
 
-// What is said, and what can be pressed
+// Prompts and buttons
 
-function outcomeOf(move) {
+function describeOutcome(move) {
   if (!state.scene.colours.every(Boolean)) return "";
   const scores = state.scene.colours.map((colour, side) => {
     const gain = move.scores[side] - state.scene.scores[side];
@@ -178,26 +254,26 @@ function outcomeOf(move) {
 
 function placingPrompt() {
   if (!state.tiles.length) return "Pick a tile to open with, and place it. Then you choose the colour that you will score.";
-  if (doing.aim) return aimedMove() ? outcomeOf(aimedMove()) || "It may go there. You choose your colour next." : "It may not go there. Turn it, or try it to hear why.";
-  if (!targets().length) return `Turned this way, this tile cannot be ${doing.stacking ? "stacked" : "laid"}. Turn it, or pick another.`;
+  if (pending.aim) return aimedMove() ? describeOutcome(aimedMove()) || "It may go there. You choose your colour next." : "It may not go there. Turn it, or try it to hear why.";
+  if (!targets().length) return `Turned this way, this tile cannot be ${pending.stacking ? "stacked" : "laid"}. Turn it, or pick another.`;
   const mine = state.scene.colours[mySide()];
   return `Pick a tile, turn it, and put it on a dot.${mine ? ` You are ${mine}; each number adds to your lead.` : ""}`;
 }
 
 const act = (label, key, run, more) => ({ label, key, run, ...more });
-const stepOf = (step) => () => change({ aim: neighbourOf(targets(), doing.aim, step) });
+const stepAim = (step) => () => change({ aim: neighbourOf(targets(), pending.aim, step) });
 const myPieces = (count) => `${counted(count, `${state.scene.colours[mySide()]} piece`)}`;
 
-/** By what is awaited: a sentence, and the buttons under it. */
-const STAGES = {
+/** For each thing that the game may be waiting for, a function that returns the prompt and its buttons. */
+const PROMPTS = {
   place: () => [placingPrompt(), [
     act("Turn", "r", turnTile),
     state.scene.left[state.seat] > 0 && canStack() &&
-      act(doing.stacking ? "Show lays" : "Show stacks", "s", () => change({ stacking: !doing.stacking, aim: null })),
-    act(aimedMove()?.stacked ? "Stack it" : "Place it", "enter", confirmAim, { main: true, disabled: !doing.aim }),
+      act(pending.stacking ? "Show lays" : "Show stacks", "s", () => change({ stacking: !pending.stacking, aim: null })),
+    act(aimedMove()?.stacked ? "Stack it" : "Place it", "enter", confirmAim, { main: true, disabled: !pending.aim }),
   ]],
   offer() {
-    const [prompt, placing] = STAGES.place();
+    const [prompt, placing] = PROMPTS.place();
     return [prompt, [...placing, ...state.options.map((seat, i) => act(`Offer it to seat ${seat}`, "ot"[i], () => answer("offer", [seat, heldFace()])))]];
   },
   counter: () => [`${seatName(state.trader)} offers you a hidden tile with ${myPieces(state.offer.announced)}. Pick one to offer back, or refuse.`, [
@@ -210,14 +286,14 @@ const STAGES = {
   ]],
   colour: () => ["Choose your colour. You will score its largest area, so look at your hand.",
     state.options.map((colour) => act([swatch(colour), ` ${capital(colour)}`], colour[0], () => answer("colour", colour)))],
-  secure: () => (doing.securing ? ["Pick the tile to secure. Nothing can then be stacked on it.", [
+  secure: () => (pending.securing ? ["Pick the tile to secure. Nothing can then be stacked on it.", [
     act("Back", "s", () => change({ securing: false, aim: null })),
-    act("Secure it", "enter", confirmAim, { main: true, disabled: !doing.aim }),
+    act("Secure it", "enter", confirmAim, { main: true, disabled: !pending.aim }),
   ]] : ["End your turn, or first spend a smartie to secure a tile against stacking.", [
     state.options.length > 0 && act("Secure a tile", "s", () => change({ securing: true })),
     act("End turn", "enter", () => answer("secure", null), { main: true }),
   ]]),
-  bot: () => [`${seatName(state.seat)} is thinking…`, [doing.problem && act("Try again", "enter", () => send("bot"))]],
+  bot: () => [`${seatName(state.seat)} is thinking…`, [pending.problem && act("Try again", "enter", () => send("bot"))]],
   cover: () => [`Pass the screen to seat ${state.seat}.`, [act(`Show seat ${state.seat}'s tiles`, "enter", () => send("uncover"), { main: true })]],
   over: () => [
     [html("b", { class: "ending" }, state.ending), state.fault && html("pre", {}, state.fault.join("\n")),
@@ -245,53 +321,56 @@ const buttonOf = ({ label, key, run, main, disabled }) =>
 
 function handOf() {
   const picks = isMine("place", "offer", "counter");
-  const pick = (held) => () => (held === doing.held && isPlacing() ? turnTile() : change({ held }));
-  return state.viewer !== null && doing.faces.length > 0 && [
-    doing.faces.map((face, i) => html("button", {
-      type: "button", "aria-pressed": picks && i === doing.held, disabled: picks ? undefined : "", "data-key": `${i + 1}`, onclick: pick(i),
+  const pick = (held) => () => (held === pending.held && isPlacing() ? turnTile() : change({ held }));
+  return state.viewer !== null && pending.faces.length > 0 && [
+    pending.faces.map((face, i) => html("button", {
+      type: "button", "aria-pressed": picks && i === pending.held, disabled: picks ? undefined : "", "data-key": `${i + 1}`, onclick: pick(i),
     }, looseTile(face), picks && html("kbd", { "aria-hidden": true }, `${i + 1}`))),
-    filled(smartiesOf(state.scene.left[state.viewer]), { class: `sweets side-${mySide()}` }),
+    fillElement(smartieCount(state.scene.left[state.viewer]), { class: `smarties side-${mySide()}` }),
   ];
 }
 
 // Drawing
 
 function draw(landing = false) {
-  const { scene } = state, [prompt, offered] = STAGES[state.waiting === "person" ? state.phase : state.waiting]();
+  const { scene } = state, [prompt, offered] = PROMPTS[state.waiting === "person" ? state.phase : state.waiting]();
   const focused = document.activeElement.dataset?.key, isTurn = state.waiting === "person";
   buttons = [...offered.filter(Boolean), ...tools()];
-  refill(part(".prompt"), isTurn && !doing.message && html("b", {}, game.people.length > 1 ? `Seat ${state.seat}. ` : "Your move. "), doing.message ?? prompt);
-  part(".prompt").classList.toggle("problem", !!doing.problem);
-  refill(part(".hand"), handOf());
-  refill(part(".actions"), offered.filter(Boolean).map(buttonOf));
-  refill(part(".tools"), tools().map(buttonOf));
+  setChildren(part(".prompt"), isTurn && !pending.message && html("b", {}, game.people.length > 1 ? `Seat ${state.seat}. ` : "Your move. "), pending.message ?? prompt);
+  part(".prompt").classList.toggle("problem", !!pending.problem);
+  setChildren(part(".hand"), handOf());
+  setChildren(part(".actions"), offered.filter(Boolean).map(buttonOf));
+  setChildren(part(".tools"), tools().map(buttonOf));
   if (focused) (part(`[data-key="${focused}"]:enabled`) ?? board).focus({ preventScroll: true });
-  refill(part(".note"), noteOf(game, scene, doing.chosen));
+  setChildren(part(".note"), tableNote(game, scene, pending.chosen));
 
   const gainOf = ({ scores }) => (scene.colours.every(Boolean) ? leadOf(scores, mySide()) - leadOf(scene.scores, mySide()) : 0);
-  const above = isSecuring() ? securingsOf(targets(), doing.aim, state.tiles, mySide()) :
-    isPlacing() && [spotsOf(targets(), gainOf), doing.aim && aimedTile(heldFace(), doing.aim, aimedMove())];
+  const above = isSecuring() ? securingDots(targets(), pending.aim, state.tiles, mySide()) :
+    isPlacing() && [placementDots(targets(), gainOf), pending.aim && aimedTile(heldFace(), pending.aim, aimedMove())];
   const framed = Math.max(state.tiles.length - 1 - state.tiles.findLastIndex(({ seat }) => seat === state.viewer), 1);
-  // The areas' labels would be taken for those of the stacks.
-  drawTable(table, game, scene, { landing, chosen: doing.chosen, framed, above, areas: !(isPlacing() && doing.stacking) });
+  // While stacks are shown the areas are not, because their labels would be mistaken for the stacks' gains.
+  drawTable(table, game, scene, { landing, chosen: pending.chosen, framed, above, areas: !(isPlacing() && pending.stacking) });
 }
 
-function drawBeside() {
+function drawSidePanels() {
   const { scene, log } = state, others = game.bots.map((_, seat) => seat).filter((seat) => seat !== state.viewer);
-  refill(part(".sides"), sidesOf(game, scene, state.before));
-  refill(part(".seats"), others.map((seat) => seatOf(game, scene, seat, state.waiting !== "over" && seat === state.seat)));
-  refill(part(".told h3"), state.waiting === "over" ? "The game" : `${counted(game.turns - state.tiles.length, "tile")} still to place`);
-  refill(part(".log"), log.map((events, turn) => events.length > 0 && html("li", {}, html("b", {}, `Turn ${turn}. `), events.join(" "))).reverse());
-  refill(part(".ledger div"), ledgerOf(scene, (chosen) => (change({ chosen }), table.scrollIntoView({ block: "nearest" }))));
+  setChildren(part(".sides"), sideCards(game, scene, state.before));
+  setChildren(part(".seats"), others.map((seat) => seatCard(game, scene, seat, state.waiting !== "over" && seat === state.seat)));
+  setChildren(part(".events h3"), state.waiting === "over" ? "The game" : `${counted(game.turns - state.tiles.length, "tile")} still to place`);
+  setChildren(part(".log"), log.map((events, turn) => events.length > 0 && html("li", {}, html("b", {}, `Turn ${turn}. `), events.join(" "))).reverse());
+  setChildren(part(".area-list div"), areaList(scene, (chosen) => {
+    change({ chosen });
+    table.scrollIntoView({ block: "nearest" });
+  }));
 }
 
 function keyAction(key) {
   const aims = isPlacing() || isSecuring(), [dx, dy] = ARROWS[key] ?? [];
   if (aims && key in ARROWS) {
-    const moves = isPlacing() && doing.aim;
-    return moves ? () => aimAt({ x: doing.aim.x + dx, y: doing.aim.y + dy }) : stepOf(dx + dy);
+    const moves = isPlacing() && pending.aim;
+    return moves ? () => aimAt({ x: pending.aim.x + dx, y: pending.aim.y + dy }) : stepAim(dx + dy);
   }
-  if (aims && (key === "n" || key === "p")) return stepOf(key === "n" ? 1 : -1);
+  if (aims && (key === "n" || key === "p")) return stepAim(key === "n" ? 1 : -1);
   if (aims && key === "enter") return confirmAim;
   if (key === "escape") return () => change({ aim: null });
   return buttons.find((button) => button.key === key && !button.disabled)?.run ?? part(`.hand [data-key="${CSS.escape(key)}"]:enabled`)?.onclick;
@@ -304,10 +383,10 @@ document.onkeydown = (event) => {
   event.preventDefault();
   if (!busy && !(event.repeat && event.key === "Enter")) action();
 };
-// Left on a button that the mouse pressed, the focus would have Enter press it again.
+// Take the focus off a clicked button, or Enter would press it again.
 board.onclick = (event) => event.detail && !dialog.open && board.focus({ preventScroll: true });
 dialog.onclose = () => board.focus({ preventScroll: true });
 window.onpageshow = (event) => event.persisted && change({});
 new ResizeObserver(() => state && draw()).observe(table);
-refill(dialog.querySelector("div"), rulebookOf(game));
+setChildren(dialog.querySelector("div"), rulebookOf(game));
 send("state");

@@ -1,12 +1,12 @@
-// Steps through the games of a page. Scene n is the game once n turns are complete.
+// Steps through the replays on a page. Scene n is the game after n turns, so scene 0 is the deal.
 "use strict";
 
-const MILLISECONDS_A_TURN = 700;
+const MILLISECONDS_PER_TURN = 700;
 const ICONS = { play: "M2 1l9 5-9 5z", pause: "M2 1h3v10H2zM7 1h3v10H7z" };
 
 const headingOf = (shown) => (shown ? `Turn ${shown - 1}` : "The deal");
 
-function toldOf(game, shown) {
+function turnSummary(game, shown) {
   const { trade, events, pile } = game.scenes[shown], verdict = game.review?.turns[shown - 1];
   return [
     html("h3", {}, html("span", {}, headingOf(shown)), html("span", { class: "pile" }, `${pile} to draw`)),
@@ -18,7 +18,7 @@ function toldOf(game, shown) {
   ];
 }
 
-/** Fills a `.chart` with a line for each of `series`, by scene. Returns what moves its cursor. */
+/** Fills a `.chart` with a line for each of `series`, which have a value for each scene. Returns a function that moves its cursor. */
 function drawChart(chart, { series, ticks, unit, marks = [] }, go) {
   const last = Math.max(series[0].length - 1, 1), [bottom, top] = [ticks[0], ticks.at(-1)];
   const across = (shown) => `${100 * shown / last}%`, down = (value) => `${100 * (top - value) / (top - bottom)}%`;
@@ -37,7 +37,7 @@ function drawChart(chart, { series, ticks, unit, marks = [] }, go) {
     go(Math.round(last * (event.clientX - left) / width));
   } }, plot);
   chart.querySelector(".lines").after(box);
-  return (shown) => filled(cursor, { x1: across(shown), x2: across(shown) });
+  return (shown) => fillElement(cursor, { x1: across(shown), x2: across(shown) });
 }
 
 function scoreChart(game) {
@@ -54,16 +54,16 @@ function chanceChart({ review, scenes, sideOf, tiles }) {
   };
 }
 
-const lineKey = (game) => game.scenes.at(-1).colours.map((colour, side) => html("span", {},
+const chartLegend = (game) => game.scenes.at(-1).colours.map((colour, side) => html("span", {},
   svg("svg", { viewBox: "0 -2 24 4", "aria-hidden": true }, svg("polyline", { class: `side-${side}`, points: "0,0 24,0" })), colour ?? `side ${side}`));
 
-/** Bring one `.player` to life. Returns what handles its keys, and what stops it. */
+/** Sets up one `.player`. Returns its key handler, and a function that pauses it. */
 function start(player) {
   const part = (selector) => player.querySelector(selector);
   const game = JSON.parse(part("script").textContent), last = game.scenes.length - 1, review = game.review;
   const slider = part("[type=range]"), areas = part("[name=areas]"), ghosts = part("[name=ghosts]"), table = part(".table");
   let shown = game.start, timer = null, chosen = null;
-  let untouched = true; // the end is then only a cover picture, and going forward begins the game
+  let untouched = true; // until the first step, going forward from the last scene starts the game over
 
   function show(wanted = shown) {
     const landing = wanted === shown + 1 && wanted <= last;
@@ -72,10 +72,10 @@ function start(player) {
     slider.value = shown;
     slider.setAttribute("aria-valuetext", headingOf(shown));
     for (const move of cursors) move(shown);
-    refill(part(".sides"), sidesOf(game, scene, game.scenes[shown - 1]));
-    refill(part(".note"), noteOf(game, scene, chosen), !areaAt(scene, chosen) && "Pick any area to see what it scores, and why.");
-    refill(part(".seats"), game.bots.map((_, seat) => seatOf(game, scene, seat, game.tiles[shown - 1]?.seat === seat)));
-    refill(part(".told"), toldOf(game, shown));
+    setChildren(part(".sides"), sideCards(game, scene, game.scenes[shown - 1]));
+    setChildren(part(".note"), tableNote(game, scene, chosen), !areaAt(scene, chosen) && "Pick any area to see what it scores, and why.");
+    setChildren(part(".seats"), game.bots.map((_, seat) => seatCard(game, scene, seat, game.tiles[shown - 1]?.seat === seat)));
+    setChildren(part(".events"), turnSummary(game, shown));
     drawTable(table, game, scene, { areas: areas.checked, landing, chosen, above: better && ghost(better, "better") });
   }
 
@@ -87,14 +87,14 @@ function start(player) {
 
   function setPlaying(playing) {
     clearInterval(timer);
-    timer = playing ? setInterval(() => (shown < last ? turnTo(shown + 1) : setPlaying(false)), MILLISECONDS_A_TURN) : null;
+    timer = playing ? setInterval(() => (shown < last ? turnTo(shown + 1) : setPlaying(false)), MILLISECONDS_PER_TURN) : null;
     part("[data-action=play] path").setAttribute("d", playing ? ICONS.pause : ICONS.play);
   }
 
   function turnTo(wanted) {
     chosen = null;
     show(wanted);
-    refill(part(".ledger div"), ledgerOf(game.scenes[shown], choose));
+    setChildren(part(".area-list div"), areaList(game.scenes[shown], choose));
   }
 
   function go(wanted) {
@@ -120,26 +120,26 @@ function start(player) {
     " ": actions.play, a: () => areas.click(), g: () => ghosts?.click(), escape: () => choose(null),
   };
 
-  const cursors = [drawChart(part(".race"), scoreChart(game), go)];
+  const cursors = [drawChart(part(".score-chart"), scoreChart(game), go)];
   if (review) {
     cursors.push(drawChart(part(".chances"), chanceChart(game), go));
-    refill(part(".turning-points"), review.turningPoints.map(({ turn, text }) => html("li", {},
+    setChildren(part(".turning-points"), review.turningPoints.map(({ turn, text }) => html("li", {},
       html("button", { type: "button", class: "link", onclick: () => (go(turn + 1), choose(null)) }, `Turn ${turn}`), `: ${text}`)));
   }
-  for (const key of player.querySelectorAll(".lines")) refill(key, lineKey(game));
+  for (const key of player.querySelectorAll(".lines")) setChildren(key, chartLegend(game));
   for (const button of player.querySelectorAll("[data-action]")) button.onclick = actions[button.dataset.action];
-  refill(part(".rulebook div"), rulebookOf(game));
+  setChildren(part(".rulebook div"), rulebookOf(game));
   slider.oninput = () => go(slider.valueAsNumber);
   player.onchange = () => show();
   table.onclick = (event) => {
     const cell = pointOf(table, event).map(Math.floor), cellsAt = (one) => String(areaAt(game.scenes[shown], one)?.cells);
     choose(cellsAt(cell) === cellsAt(chosen) ? null : cell);
   };
-  // Left on a button that the mouse pressed, the focus would have the space bar press it again.
+  // Take the focus off a clicked button, or the space bar would press it again.
   player.onclick = (event) => event.detail && player.focus({ preventScroll: true });
   table.setAttribute("viewBox", viewBoxOf([...game.tiles, ...(review?.turns.flatMap(({ better }) => better ?? []) ?? [])], 0.6));
   turnTo(shown);
-  new ResizeObserver(() => show()).observe(table); // the labels keep a size that can be read
+  new ResizeObserver(() => show()).observe(table); // redraw, so that the labels stay legible
 
   function onKey(event) {
     const action = keys[event.key.toLowerCase()], presses = event.key === " " && event.target.matches("button, summary, [type=checkbox]");
@@ -151,11 +151,11 @@ function start(player) {
 }
 
 for (const player of document.querySelectorAll(".player")) {
-  const { onKey, stop } = start(player), fold = player.closest("details");
-  // A page that is nothing but a game takes its keys wherever the focus is.
-  (fold ?? document.body).addEventListener("keydown", (event) => fold?.open === false || onKey(event));
-  fold?.addEventListener("toggle", () => fold.open || stop());
-  fold?.querySelector("summary").addEventListener("click", () => {
-    if (!fold.open) setTimeout(() => player.focus());
+  const { onKey, stop } = start(player), details = player.closest("details");
+  // In a report, a replay hears only the keys pressed inside its <details>. On its own page it hears all.
+  (details ?? document.body).addEventListener("keydown", (event) => details?.open === false || onKey(event));
+  details?.addEventListener("toggle", () => details.open || stop());
+  details?.querySelector("summary").addEventListener("click", () => {
+    if (!details.open) setTimeout(() => player.focus());
   });
 }

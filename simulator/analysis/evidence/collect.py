@@ -1,0 +1,234 @@
+"""Measuring everything that a report needs, in one pass over the runs."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import polars as pl
+
+from simulator.analysis.balance import Balance, ladder
+from simulator.analysis.cautions import metrics_for, on_few_deals, on_idle_rules
+from simulator.analysis.evidence.claims import Claims
+from simulator.analysis.evidence.measurements import VariantGroup, read_measurements
+from simulator.analysis.evidence.play import GameScan, Highlight, HighlightKind, typical_game
+from simulator.analysis.evidence.sweep import SweepShape, changes, quoted_label
+from simulator.analysis.house_rules import on_house_rules
+from simulator.analysis.leaderboard import Leaderboard
+from simulator.analysis.learning import on_learning
+from simulator.analysis.measures import Focus, Metric, measure_variants
+from simulator.analysis.metrics import HEADLINE, METRICS
+from simulator.analysis.runs import Readable, Runs
+from simulator.analysis.standings import Standing, standing_of
+from simulator.analysis.targets import read_targets, with_known_keys
+from simulator.analysis.variants import find_variant
+from simulator.analysis.wanted import Wanted, known_metrics, wanted_metrics
+from simulator.config.model import Config
+from simulator.errors import BadInputError
+from simulator.records.folder import RunFolder
+from simulator.records.manifest import CONFIRMATION, MANIFEST, VariantEntry
+
+#: These are measured in every variant, besides `Evidence.metrics`.
+_EXTRA_METRICS = ("seat_result", "bot_result", "skill")
+#: These are measured only in the base variant.
+_BASE_METRICS = (
+    "colour_result",
+    "tile_effect",
+    "opening_result",
+    "late_smarties",
+    "stacks",
+    "secures",
+    "stacks_by_turn",
+    "secures_by_turn",
+    "luck",
+    "comeback_rate",
+    "decisive_round",
+    "first_seat_edge",
+    "winner_lead",
+    "leader_result",
+)
+
+
+class Tuning(NamedTuple):
+    """The variant that `tune` picked, and how it did on the fresh deals of the confirmation."""
+
+    winner: VariantEntry
+    games: int
+    is_complete: bool
+    standing: Standing | None  # None if the targets cannot be measured
+
+
+class Evidence:
+    """The measurements and tests of some runs.
+
+    `base` is the number or name of the variant to describe, and to compare the others with. By
+    default it is the first that has games. `metrics` are compared across the variants, together
+    with the headline metrics, the targets and the user's own.
+    """
+
+    def __init__(self, runs: Readable, base: int | str | None = None, metrics: Wanted = ()) -> None:
+        self.runs = runs = Runs.of(runs)
+        #: The number of games of each variant that has any.
+        self.games = Counter({pool.number: pool.games for pool in runs.pools if pool.games})
+        self.base = find_variant(runs.entries, min(self.games, default=0) if base is None else base)
+        if base is not None and not self.games[self.base.variant]:
+            raise BadInputError(f"variant {base!r} has no games yet; choose another --base")
+
+        self.requested_metrics = wanted_metrics(runs, metrics)
+        _check_one_figure_each(self.requested_metrics)
+        targets = [
+            name for table in runs.configured("target") for name in table if _has_one_figure(name)
+        ]
+        self.metrics = wanted_metrics(
+            runs, [*HEADLINE, *targets, *known_metrics(runs), *self.requested_metrics]
+        )
+        self.own_metrics = [metric for metric in self.metrics if metric.formula]
+
+        self.leaderboard = Leaderboard(runs, variant=self.base.variant)
+        #: The base's ratings, without the bots that met no other.
+        self.ratings = self.leaderboard.ratings.filter(pl.len().over("league") > 1)
+        base_pool = runs.pools[self.base.variant]
+        self.scan = GameScan(base_pool.has_moves)
+        self.any_forfeits = False
+        self._metric_warnings: list[str] = []
+        self._tables: list[pl.DataFrame] = []
+        groups = [self._measure(entries) for entries in self._entries_by_players()]
+        #: The base's group comes first. A group is left out if its base has too few games.
+        self.groups = [group for group in groups if group.lineups]
+        self.base_group = next((group for group in self.groups if group.base is self.base), None)
+        self.claims = Claims(
+            self.groups, self.metrics, self.base_group, base_pool.deals, len(self.ratings)
+        )
+
+    @cached_property
+    def sweep(self) -> SweepShape:
+        return SweepShape(self.runs, self.groups, self.base)
+
+    @cached_property
+    def highlights(self) -> dict[HighlightKind, Highlight]:
+        """The base's games to watch."""
+        found = dict(self.scan.highlights)
+        if self.base_group and (typical := typical_game(self.runs, self.base_group)):
+            found["typical"] = typical
+        return found
+
+    @cached_property
+    def tuning(self) -> Tuning | None:
+        """The outcome of the first run, if it is a `tune` whose confirmation has begun."""
+        search = self.runs.folders[0]
+        path = search.path / CONFIRMATION
+        if search.manifest.command != "tune" or not (path / MANIFEST).exists():
+            return None
+        run = RunFolder.open(path)
+        winner = max(run.manifest.variants, key=lambda entry: entry.deal_count)
+        standing = self._judge_by_targets(run, winner) if run.games else None
+        return Tuning(self.runs.entries[winner.variant], run.games, not run.missing(), standing)
+
+    def warnings(self) -> Iterator[str]:
+        """Yield what a reader must know before trusting the findings. No warning names a path."""
+        runs = self.runs
+        for run in runs.folders:
+            yield from self._run_warnings(run)
+        yield from runs.on_pooling
+        yield from self._metric_warnings
+
+        def quoted(variant: int) -> str:
+            return quoted_label(runs.entries[variant], self.base)
+
+        yield from on_learning(runs.entries, self.games, quoted)
+        yield from on_house_rules(runs, self.games, quoted)
+        if self._tables:
+            table = pl.concat(self._tables)
+            yield from on_few_deals(table, (pool.deals for pool in runs.pools))
+            yield from on_idle_rules(table, runs.entries, runs.has_moves)
+
+    def _run_warnings(self, run: RunFolder) -> Iterator[str]:
+        name = f"The run {run.path.resolve().name}" if len(self.runs.folders) > 1 else "The run"
+        if run.games and run.missing():
+            yield (
+                f"{name} is unfinished: this report rests on {run.games:,} of its "
+                f"{run.manifest.games:,} games."
+            )
+        if run.unaccounted():
+            yield f"{name} has parts that its run.json knows nothing of, which are left out."
+        if run.manifest.command in ("compare", "tune"):
+            yield (
+                f"The {run.manifest.command} command chose when to stop by the results, which "
+                "these intervals do not allow for. Its own verdict does."
+            )
+        if not run.has_moves and not self.runs.has_moves:
+            yield f"{name} holds scores only, so it has no leads over time and no games to watch."
+
+    def _entries_by_players(self) -> Iterator[list[VariantEntry]]:
+        """Yield the variants of each number of players, with the one most like the base first."""
+        played = [entry for entry in self.runs.entries if self.games[entry.variant]]
+        counts = {entry.rules["players"] for entry in played}
+        for players in sorted(counts, key=lambda n: (n != self.base.rules["players"], n)):
+            entries = [entry for entry in played if entry.rules["players"] == players]
+            base = min(entries, key=lambda e: (e is not self.base, len(changes(e, self.base))))
+            yield [base, *(entry for entry in entries if entry is not base)]
+
+    def _measure(self, entries: Sequence[VariantEntry]) -> VariantGroup:
+        """Measure these variants against the first of them."""
+        runs, base = self.runs, entries[0]
+        metrics = wanted_metrics(runs, [*self.metrics, *_EXTRA_METRICS, *metrics_for(runs.entries)])
+        focus = strongest_first = None
+        if base is self.base:
+            focus = Focus(base.variant, wanted_metrics(runs, _BASE_METRICS), self.scan.add)
+            strongest_first = self.leaderboard.ratings["bot"].to_list()
+        balance = Balance(
+            runs,
+            metrics,
+            variants=[entry.variant for entry in entries],
+            base=base.variant,
+            focus=focus,
+            strongest_first=strongest_first,
+        )
+        table = balance.table.filter(pl.col("metric").is_in([metric.name for metric in metrics]))
+        self._tables.append(table)
+        self._metric_warnings += balance.on_own_metrics()
+        self.any_forfeits |= balance.any_forfeits
+
+        # The closer two bots are, the less their strength hides a seat's advantage.
+        margins = table.filter(variant=base.variant, metric="mean_margin").drop_nulls("low")
+        mixed = tuple(margins.filter(~pl.col("self_play")).sort("value", "lineup")["lineup"])
+        self_playing = set(margins.filter("self_play")["lineup"])
+        bots = tuple(bot for bot in self._strongest_first(base) if bot in self_playing)
+        return VariantGroup(
+            base=base,
+            others=tuple(entries[1:]),
+            lineups=bots or mixed,
+            self_play=bool(self_playing),
+            mixed=mixed,
+            measurements=read_measurements(balance.detailed, balance.metrics),
+        )
+
+    def _strongest_first(self, entry: VariantEntry) -> list[str]:
+        """Order a variant's bots by rating. Of bots that never met, the slowest comes first."""
+        elo = dict(self.ratings.select("bot", "elo").iter_rows())
+        strength = {b.name: (elo.get(b.name, 0), b.seconds_per_move or 0) for b in entry.bots}
+        return sorted(strength, key=strength.__getitem__, reverse=True)
+
+    def _judge_by_targets(self, run: RunFolder, entry: VariantEntry) -> Standing | None:
+        try:
+            config = Config.checked(run.manifest.config | {"metrics": dict(self.runs.definitions)})
+            bots = [bot.name for bot in entry.bots]
+            targets = with_known_keys(read_targets(config), [entry.parsed_rules()], bots)
+        except BadInputError:  # a metric that was a polars expression is not stored
+            return None
+        metrics = list(dict.fromkeys(target.metric for target in targets))
+        [(_, lineups)] = measure_variants(run, [entry.variant], metrics, ladder(run, metrics))
+        return standing_of(lineups, targets)
+
+
+def _has_one_figure(name: str) -> bool:
+    return name in METRICS and not METRICS[name].key
+
+
+def _check_one_figure_each(metrics: Sequence[Metric]) -> None:
+    for metric in metrics:
+        if metric.key:
+            raise BadInputError(
+                f"{metric.name} has a figure for each {metric.key}, and a chart follows one "
+                f"figure; choose from {', '.join(filter(_has_one_figure, METRICS))}"
+            )

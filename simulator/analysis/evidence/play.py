@@ -1,0 +1,180 @@
+"""How the base variant is played: smarties, openings, final scores, and the games to watch."""
+
+import math
+import threading
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from simulator.analysis.evidence.claims import Claims
+from simulator.analysis.evidence.measurements import Measurement, VariantGroup
+from simulator.analysis.games import Games, read_games
+from simulator.analysis.intervals import Array
+from simulator.analysis.runs import Runs
+
+#: A bot hoards if it clearly spends more than this share of its smarties in the last quarter of the
+#: game. That is twice what even spending would give.
+_HOARDING_SHARE = 0.5
+_MIN_BINS, _MAX_BINS = 8, 60
+_BATCH_GAMES = 20_000
+#: The typical game is chosen from this many of the first games.
+_TYPICAL_CANDIDATES = 10_000
+
+HighlightKind = Literal["typical", "closest", "comeback"]
+
+
+class LateSpending(NamedTuple):
+    """How many of the smarties are spent in the last quarter of the game."""
+
+    shares: list[Measurement]  # one for each lineup
+    last_turns: int
+    even_share: float  # what even spending would give
+    hoarders: list[str]
+
+
+class Openings(NamedTuple):
+    """A bot's best and worst openings, beside its first seat's share of the wins in all games."""
+
+    extremes: list[Measurement]
+    overall: Measurement
+    is_clear: bool
+
+
+class Highlight(NamedTuple):
+    """A game to watch. Of two candidates, the one that sorts first is the better."""
+
+    rank: tuple[float, ...]
+    game_id: int
+    deficit: int  # the most points that the winner was behind after a round
+
+
+class GameScan:
+    """Counts a variant's final scores, and finds its closest game and its greatest comeback.
+
+    Batches of games may be added in any order, and from any thread.
+    """
+
+    def __init__(self, has_moves: bool) -> None:
+        #: From self-play, by bot and side.
+        self.scores_by_side: dict[tuple[str, int], Counter[int]] = defaultdict(Counter)
+        #: From games against other bots.
+        self.scores_by_bot: dict[str, Counter[int]] = defaultdict(Counter)
+        self.highlights: dict[HighlightKind, Highlight] = {}
+        self._has_moves = has_moves
+        self._lock = threading.Lock()
+
+    def add(self, games: Games) -> None:
+        if not len(games):
+            return
+        scores = games.by_side("score")
+        candidates = list(_highlights(games)) if self._has_moves else []
+        with self._lock:
+            if len(games.bots) == 1:
+                for side, side_scores in enumerate(scores.T):
+                    self.scores_by_side[games.lineup, side].update(_count(side_scores))
+            else:
+                for number, bot in enumerate(games.bots):
+                    self.scores_by_bot[bot].update(_count(scores[games.bot == number]))
+            for kind, candidate in candidates:
+                self.highlights[kind] = min(candidate, self.highlights.get(kind, candidate))
+
+
+def late_spending(group: VariantGroup) -> LateSpending:
+    shares = group.by_lineup(group.base, group.lineups, "late_smarties")
+    last_turns = math.ceil(group.rules.turns / 4)
+    hoarders = [share.lineup for share in shares if share.low > _HOARDING_SHARE]
+    return LateSpending(shares, last_turns, last_turns / group.rules.turns, hoarders)
+
+
+def compare_openings(group: VariantGroup, claims: Claims) -> Iterator[Openings]:
+    """Yield the openings of each of the strongest bots: the clear ones, or else the likeliest."""
+    for bot in group.strongest_bots:
+        if not (openings := group.get_all(group.base, bot, "opening_result")):
+            continue
+        overall = group.seats(group.base, bot)[0]
+        if clear := _clear_extremes(openings, claims):
+            yield Openings(clear, overall, is_clear=True)
+        else:
+            best, worst = max(openings, key=lambda m: m.low), min(openings, key=lambda m: m.high)
+            yield Openings(list(dict.fromkeys((best, worst))), overall, is_clear=False)
+
+
+def clear_tile_effects(group: VariantGroup, claims: Claims) -> Iterator[list[Measurement]]:
+    """Yield the best and worst tiles to start with, for each strong bot that has clear ones."""
+    for bot in group.strongest_bots:
+        if tiles := _clear_extremes(group.get_all(group.base, bot, "tile_effect"), claims):
+            yield tiles
+
+
+def histograms(counts: Sequence[Counter[int]]) -> list[dict[float, float]]:
+    """Put several counts of scores into the same bins, with an empty bin at each end.
+
+    Each histogram maps a bin's middle to the percentage of games per point of score.
+    """
+    low, high = min(map(min, counts)), max(map(max, counts))
+    # Few games need wide bins, or the curve is mostly noise.
+    bins = round(2 * min(count.total() for count in counts) ** (1 / 3))
+    step = (high - low) // min(max(bins, _MIN_BINS), _MAX_BINS) + 1
+
+    def density(count: Counter[int], start: int) -> float:
+        games = sum(count[score] for score in range(start, start + step))
+        return 100 * games / count.total() / step
+
+    starts = range(low - step, high + step + 1, step)
+    return [{start + (step - 1) / 2: density(count, start) for start in starts} for count in counts]
+
+
+def typical_game(runs: Runs, group: VariantGroup) -> Highlight | None:
+    """Find a game of the first lineup whose winner's lead stays nearest the mean of each round."""
+    lineup = group.lineups[0]
+    mean_lead = np.array([m.value for m in group.get_all(group.base, lineup, "winner_lead")])
+    if not len(mean_lead):
+        return None
+    candidates, remaining = [], _TYPICAL_CANDIDATES
+    for batch in runs.batches([group.base.variant], games=_BATCH_GAMES):
+        if not batch.run.has_moves:
+            continue
+        for games in read_games(batch, ("score_0", "score_1", "score_2")):
+            if games.lineup != lineup:
+                continue
+            rows = np.flatnonzero(games.decided[:remaining])
+            if len(rows) and len(mean_lead) == len(games.rounds):
+                distance = ((games.winners_lead[rows] - mean_lead) ** 2).sum(axis=1)
+                candidates.append(_best_game(games, rows, distance))
+            remaining = max(remaining - len(games), 0)
+        if not remaining:
+            break
+    return min(candidates, default=None)
+
+
+def _clear_extremes(measurements: Sequence[Measurement], claims: Claims) -> list[Measurement]:
+    """Return the highest and the lowest of the measurements that are clear."""
+    if not (clear := [m for m in measurements if claims.starts.is_clear(m)]):
+        return []
+    highest, lowest = max(clear, key=lambda m: m.value), min(clear, key=lambda m: m.value)
+    return [highest] if highest is lowest else [highest, lowest]
+
+
+def _count(scores: Array) -> dict[int, int]:
+    values, counts = np.unique(scores, return_counts=True)
+    return dict(zip(values.tolist(), counts.tolist(), strict=True))
+
+
+def _highlights(games: Games) -> Iterator[tuple[HighlightKind, Highlight]]:
+    margin = games.margin.max(axis=1)
+    rows = np.flatnonzero(margin == margin.min())
+    leaders_lead = np.maximum.reduce([lead[rows] for lead in games.leads])
+    yield "closest", _best_game(games, rows, margin[rows], leaders_lead.mean(axis=1))
+    if (worst := games.winners_lead.min()) < 0:
+        rows = np.flatnonzero(games.winners_lead == worst) // len(games.rounds)
+        yield "comeback", _best_game(games, rows, np.full(len(rows), worst))
+
+
+def _best_game(games: Games, rows: Array, *sort_keys: Array) -> Highlight:
+    """Pick the one of these rows that sorts first. Each key has a value for each of the rows."""
+    best = np.lexsort((games.game_id[rows], *reversed(sort_keys)))[0]
+    deficit = -games.winners_lead[rows[best]].min(initial=0)
+    rank = tuple(float(values[best]) for values in sort_keys)
+    return Highlight(rank, int(games.game_id[rows[best]]), int(deficit))

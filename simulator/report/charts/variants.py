@@ -1,0 +1,315 @@
+"""The charts that compare variants: curves, heat maps, changes from the base, and skill."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import TypeVar
+
+from simulator.analysis.evidence.collect import Evidence
+from simulator.analysis.evidence.fairness import variants_with_same_bots
+from simulator.analysis.evidence.measurements import Measurement, VariantGroup
+from simulator.analysis.evidence.sweep import (
+    Selection,
+    bot_of_key,
+    changes,
+    format_changes,
+    label,
+    scale_along,
+    short_key,
+)
+from simulator.analysis.measures import Metric
+from simulator.analysis.metrics import METRICS
+from simulator.records.manifest import VariantEntry
+from simulator.report.charts.chart import (
+    Chart,
+    fair_line,
+    file_name,
+    panel_title,
+    to_point,
+    who_plays,
+)
+from simulator.report.charts.drawing import (
+    MAX_SERIES,
+    Cell,
+    HeatAxis,
+    Panel,
+    Reference,
+    curves,
+    dots,
+    heat_maps,
+)
+from simulator.report.wording import (
+    amount,
+    axis_title,
+    difference_unit,
+    in_units,
+    metric_phrase,
+    metric_title,
+    percent_sign,
+    places_for_width,
+    signed_value,
+    value_only,
+    with_unit,
+)
+from simulator.words import listed
+
+_MAX_CURVE_POINTS = 50
+_MAX_CHANGES = 20
+_MAX_GRID_SIDE = 25
+_MAX_HEAT_LINEUPS = 2
+
+_T = TypeVar("_T")
+
+
+def sweep_charts(evidence: Evidence) -> Iterator[Chart]:
+    """Chart the main metrics along each line, over each grid, and for the single changes."""
+    metrics, shape = _main_metrics(evidence), evidence.sweep
+    for key, line in shape.lines.items():
+        for metric in [METRICS["bot_result"], *metrics] if bot_of_key(key) else metrics:
+            yield from _curve_chart(evidence, key, line, metric)
+    for keys, entries in shape.grids.items():
+        for metric in metrics:
+            yield from _heat_chart(evidence, keys, entries, metric)
+    for metric in metrics:
+        yield from _change_chart(evidence, shape.singles, metric)
+
+
+def side_effect_charts(evidence: Evidence) -> Iterator[Chart]:
+    """Chart each of the other metrics wherever it clearly changes."""
+    skipped, shape = [*_main_metrics(evidence), METRICS["seat_gap"]], evidence.sweep
+    metrics = [metric for metric in (*evidence.metrics, METRICS["skill"]) if metric not in skipped]
+    for key, line in shape.lines.items():
+        for metric in metrics:
+            if _shows_clear_change(evidence, line, metric):
+                yield from _curve_chart(evidence, key, line, metric, narrow=True)
+    for metric in metrics:
+        if _shows_clear_change(evidence, shape.singles, metric):
+            yield from _change_chart(evidence, shape.singles, metric, narrow=True)
+
+
+def skill_charts(evidence: Evidence) -> Iterator[Chart]:
+    """Chart each metric against the skill of the bots, for the base and the fairest variants."""
+    if not (groups := [group for group in evidence.groups if group.skill_levels]):
+        return
+    main = [*_fairness_metrics(groups), *evidence.requested_metrics]
+    caption = "Each bot plays itself, the weakest on the left."
+    if groups[0].others:
+        caption += " The lines are the base and the fairest variants."
+    for metric in dict.fromkeys([*main, *(m for m in evidence.metrics if m.name != "seat_gap")]):
+        panels = []
+        for group in groups:
+            points = [
+                to_point(measurement, label(entry, group.base), measurement.lineup)
+                for entry in [group.base, *variants_with_same_bots(group)][:MAX_SERIES]
+                for measurement in group.by_lineup(entry, group.skill_levels, metric.name)
+            ]
+            if points:
+                title = panel_title(evidence, group)
+                panels.append(Panel(points, title, "Skill", fair_line(group, metric.name)))
+        if panels:
+            yield Chart(
+                file_name("skill", metric.name),
+                f"{metric_title(metric)}, by skill",
+                f"{caption} Bands are 95% intervals.",
+                partial(curves, panels, axis_title(metric), percent_sign(metric)),
+                narrow=metric not in main and len(panels) == 1,
+            )
+
+
+def _main_metrics(evidence: Evidence) -> list[Metric]:
+    return evidence.requested_metrics or [
+        *_fairness_metrics(evidence.groups),
+        *evidence.own_metrics,
+    ]
+
+
+def _fairness_metrics(groups: Sequence[VariantGroup]) -> list[Metric]:
+    # Of three seats, the first may have its fair share while the others do not.
+    if any(group.sides == 3 for group in groups):
+        return [METRICS["first_seat_result"], METRICS["seat_gap"]]
+    return [METRICS["first_seat_result"]]
+
+
+def _series(
+    group: VariantGroup, entry: VariantEntry, metric: Metric, bot: str = ""
+) -> list[Measurement]:
+    """Return a variant's measurement in each lineup that is drawn. `bot` is for `bot_result`."""
+    if metric.name in ("skill", "bot_result"):
+        key = bot if metric.name == "bot_result" else None
+        return group.by_lineup(entry, group.mixed, metric.name, key)[:MAX_SERIES]
+    return group.by_lineup(entry, group.lineups[:MAX_SERIES], metric.name)
+
+
+def _shows_clear_change(evidence: Evidence, selection: Selection, metric: Metric) -> bool:
+    return any(
+        evidence.claims.variants.is_clear(measurement)
+        for group, entries in selection
+        for entry in entries
+        for measurement in _series(group, entry, metric)
+    )
+
+
+def _curve_chart(
+    evidence: Evidence, key: str, line: Selection, metric: Metric, narrow: bool = False
+) -> Iterator[Chart]:
+    bot, panels = bot_of_key(key), []
+    for group, entries in line:
+        scale, by_number = scale_along(entries, key), {e.variant: e for e in entries}
+        points = [
+            to_point(measurement, measurement.lineup, position)
+            for variant, position in _thin_out(list(scale.positions.items()), _MAX_CURVE_POINTS)
+            for measurement in _series(group, by_number[variant], metric, bot)
+        ]
+        if points:
+            title = panel_title(evidence, group)
+            panels.append(Panel(points, title, scale.title, fair_line(group, metric.name)))
+    if not panels:
+        return
+    group, entries = line[0]
+    subject = f"The games that {bot} wins" if metric.name == "bot_result" else metric_title(metric)
+    fixed = _fixed_values(entries[0], group.base, [key])
+    yield Chart(
+        file_name("curve", short_key(key), metric.name),
+        f"{subject}, by {short_key(key)}",
+        f"{_games_caption(evidence, line, metric)}{fixed} Bands are 95% intervals.",
+        partial(curves, panels, axis_title(metric), percent_sign(metric)),
+        narrow and len(panels) == 1,
+    )
+
+
+def _heat_chart(
+    evidence: Evidence, keys: tuple[str, str], entries: list[VariantEntry], metric: Metric
+) -> Iterator[Chart]:
+    columns, column_of = _heat_axis(entries, keys[0])
+    rows, row_of = _heat_axis(entries, keys[1])
+    groups = {group.players: group for group in evidence.groups}
+    from_fair = metric.name == "first_seat_result"  # it is shaded by its distance from fair
+    maps: dict[str, list[Cell]] = defaultdict(list)
+    margin = 0.0
+    for entry in entries:
+        column, row = column_of[entry.variant], row_of[entry.variant]
+        if column not in columns.labels or row not in rows.labels:
+            continue
+        group = groups[entry.rules["players"]]
+        for m in _series(group, entry, metric)[:_MAX_HEAT_LINEUPS]:
+            shade, sign = m.value, ""
+            if from_fair:
+                shade, sign = abs(group.edge(m)), "+" if group.edge(m) > 0 else "−"
+            maps[m.lineup].append(Cell(column, row, in_units(metric, shade), value_only(m), sign))
+            margin = max(margin, m.margin)
+    if not maps:
+        return
+
+    shades = [cell.shade for cells in maps.values() for cell in cells]
+    low, high = _shade_range(shades, metric, margin)
+    selection = [(group, entries) for group in evidence.groups]
+    margin_text = amount(metric, margin, max(places_for_width(metric, margin), 2))
+    caption = _games_caption(evidence, selection, metric, _MAX_HEAT_LINEUPS)
+    caption += _fixed_values(entries[0], evidence.base, keys)
+    caption += f" The 95% intervals are ±{with_unit(margin_text, difference_unit(metric))} or less."
+    legend = axis_title(metric)
+    if from_fair:
+        low, legend = 0, "Distance from fair, in percentage points"
+        caption += " The palest cells are the fairest."
+    rising_rows = HeatAxis(rows.title, rows.labels[::-1])
+    yield Chart(
+        file_name("heat", *map(short_key, keys), metric.name),
+        f"{metric_title(metric)}, by {' and '.join(map(short_key, keys))}",
+        caption,
+        partial(heat_maps, maps, columns, rising_rows, legend, (low, high), finer_low=from_fair),
+    )
+
+
+def _heat_axis(entries: Sequence[VariantEntry], key: str) -> tuple[HeatAxis, dict[int, str]]:
+    """Return an axis for the key, and each variant's label, which a long axis may leave out."""
+    title, positions = scale_along(entries, key)
+    labels = {v: at if isinstance(at, str) else f"{at:.10g}" for v, at in positions.items()}
+    return HeatAxis(title, _thin_out(list(dict.fromkeys(labels.values())), _MAX_GRID_SIDE)), labels
+
+
+def _shade_range(shades: Sequence[float], metric: Metric, margin: float) -> tuple[float, float]:
+    """Cover the shades, with a range wide enough that nearly equal figures look alike."""
+    low = min(shades)
+    # A user's metric may be of any size.
+    min_range = max(in_units(metric, margin), abs(low) / 1000) if metric.formula else 0
+    return low, max(*shades, low + (min_range or 0.1))
+
+
+def _change_chart(
+    evidence: Evidence, selection: Selection, metric: Metric, narrow: bool = False
+) -> Iterator[Chart]:
+    panels, cut = [], ""
+    for group, entries in selection:
+        rows = [
+            (label(entry, group.base), compared)
+            for entry in entries
+            if (compared := [m for m in _series(group, entry, metric) if m.p_value is not None])
+        ]
+        if len(rows) > _MAX_CHANGES:
+            rows = sorted(rows, key=lambda row: -abs(row[1][0].change.value))[:_MAX_CHANGES]
+            cut = f" These are the {_MAX_CHANGES} largest changes."
+        if rows:
+            panels.append(_change_panel(evidence, group, metric, rows))
+    if not panels:
+        return
+    unit = difference_unit(metric)
+    axis = f"Change from the base, in {unit}" if unit else "Change from the base"
+    yield Chart(
+        file_name("differences", metric.name),
+        f"How each variant changes {metric_phrase(metric)}",
+        f"{_games_caption(evidence, selection, metric)} Changes are paired by deal. Bars are 95% "
+        f"intervals; a hollow mark could be chance, given the number of comparisons.{cut}",
+        partial(dots, panels, axis, ""),
+        narrow,
+    )
+
+
+def _change_panel(
+    evidence: Evidence,
+    group: VariantGroup,
+    metric: Metric,
+    rows: Sequence[tuple[str, list[Measurement]]],
+) -> Panel:
+    """Make a panel of `rows`, each a variant's label and its measurements, greatest rise first."""
+    points = []
+    for name, measurements in sorted(rows, key=lambda row: -row[1][0].change.value):
+        for m in measurements:
+            point = to_point(m.change, m.lineup, name, signed_value(m.change))
+            points.append(point._replace(hollow=not evidence.claims.variants.is_clear(m)))
+    title = panel_title(evidence, group)
+    if title and group.base is not evidence.base:
+        title += f", against {label(group.base, evidence.base)}"
+    in_base = [value_only(m) for m in _series(group, group.base, metric)]
+    base_label = f"base: {', '.join(in_base)}" if 0 < len(in_base) <= 2 else "base"
+    return Panel(points, title, reference=Reference(0, base_label))
+
+
+def _games_caption(
+    evidence: Evidence, selection: Selection, metric: Metric, lineups_shown: int = MAX_SERIES
+) -> str:
+    """Say how many games the variants have and who played them."""
+    entries = [entry for _, some in selection for entry in some]
+    games = sorted({evidence.games[entry.variant] for entry in entries})
+    caption = f"{games[0]:,} to {games[-1]:,}" if len(games) > 1 else f"{games[0]:,}"
+    players = {entry.rules["players"] for entry in entries}
+    if len(players) == 1:  # otherwise the panels say it
+        caption = f"{players.pop()} players, {caption}"
+    if metric.name in ("skill", "bot_result"):
+        lineups = sorted({lineup for group, _ in selection for lineup in group.mixed})
+        who = f"Games of {listed(lineups)}." if len(lineups) <= 2 else "By lineup."
+    else:
+        who = who_plays(evidence.groups[0], lineups_shown)
+    return f"{caption} games a variant. {who}"
+
+
+def _fixed_values(entry: VariantEntry, base: VariantEntry, keys: Sequence[str]) -> str:
+    """Name the values that a chart along `keys` holds fixed, where they are not the base's."""
+    fixed = changes(entry, base, ignoring=keys)
+    return f" With {format_changes(fixed)}." if fixed else ""
+
+
+def _thin_out(items: list[_T], count: int) -> list[_T]:
+    """Keep at most `count` items, evenly spread, including the first and the last."""
+    if len(items) <= count:
+        return items
+    return [items[round(step * (len(items) - 1) / (count - 1))] for step in range(count)]

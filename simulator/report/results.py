@@ -1,0 +1,333 @@
+"""A run's leaderboard and balance, as a terminal prints them and a notebook shows them."""
+
+import re
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Literal
+
+import polars as pl
+
+from simulator.analysis.balance import Balance
+from simulator.analysis.evidence.measurements import rank_by_seat_gap
+from simulator.analysis.leaderboard import Leaderboard
+from simulator.analysis.measures import Metric
+from simulator.analysis.metrics import HEADLINE
+from simulator.analysis.runs import Runs
+from simulator.analysis.wanted import known_metrics
+from simulator.report.tables import MISSING, Format, Table, format_cell, print_frame, print_remarks
+from simulator.report.wording import duration, from_to, number, plus_minus, run_facts, table_places
+
+LeaderboardView = Literal["ratings", "head_to_head", "by_seat"]
+#: By variant, the cells that tell it from the others, each under its heading.
+_Labels = dict[int, dict[str, str]]
+
+#: A terminal shows about this many rows of headline metrics. A pipe gets them all.
+_MAX_TERMINAL_ROWS = 40
+_MAX_NOTEBOOK_ROWS = 24
+#: A notebook shows no figures for a larger run, because they would keep it waiting.
+_MAX_NOTEBOOK_GAMES = 2_000_000
+#: With more swept keys than this, one column lists the changes in place of a column for each key.
+_MAX_SWEPT_COLUMNS = 3
+
+
+def print_leaderboard(
+    paths: Sequence[Path],
+    form: Format = "table",
+    *,
+    show: Sequence[LeaderboardView] = ("ratings",),
+    anchor: str | None = None,
+    variant: str | None = None,
+) -> None:
+    """Print the tables in `show` for each variant, then remarks. CSV and JSON get only the last."""
+    board = Leaderboard(Runs.open(*paths), anchor=anchor, variant=variant)
+    if form != "table":
+        print_frame(getattr(board, show[-1]), form)
+    else:
+        labels = _variant_labels(board.variants)
+        parts = [
+            (rows["variant"][0], view, rows)
+            for view in show
+            for rows in getattr(board, view).partition_by("variant")
+        ]
+        tables = []
+        for variant_number, view, rows in sorted(parts, key=lambda part: part[0]):
+            title = _variant_title(labels[variant_number]) if view == show[0] else ""
+            tables.append(replace(_leaderboard_table(rows, view), title=title))
+        _print_tables(tables)
+    print_remarks(board.remarks)
+
+
+def print_balance(
+    paths: Sequence[Path],
+    form: Format = "table",
+    *,
+    metrics: Sequence[str] = (),
+    variants: Sequence[str] = (),
+    base: str | int = 0,
+) -> None:
+    """Print `metrics`. By default a table has the headline and own ones, and CSV or JSON all."""
+    runs = Runs.open(*paths)
+    if form != "table":
+        balance = Balance(runs, metrics or None, variants=variants, base=base)
+        print_frame(balance.table, form)
+        print_remarks(balance.remarks)
+    elif metrics:
+        balance = Balance(runs, metrics, variants=variants, base=base)
+        _print_tables(_metric_tables(balance, balance.table))
+        print_remarks([*_legend(balance), *balance.remarks])
+    else:
+        _print_headline_metrics(runs, variants, base)
+
+
+def notebook_summary(runs: Runs) -> str:
+    """Return HTML that says what the runs hold, with their leaderboard or their balance."""
+    from simulator.report.pages import render  # a terminal need not wait for Jinja
+
+    if runs.games > _MAX_NOTEBOOK_GAMES:
+        table, remarks = (
+            None,
+            [*runs.remarks, "For its figures, call .leaderboard() or .balance()."],
+        )
+    else:
+        table, remarks = _summary_table(runs)
+    if table and len(table.rows) > _MAX_NOTEBOOK_ROWS:
+        remarks.insert(0, f"These are the first {_MAX_NOTEBOOK_ROWS} of {len(table.rows):,} rows.")
+        table = replace(table, rows=table.rows[:_MAX_NOTEBOOK_ROWS])
+    facts = run_facts(runs)
+    return render("summary.html", name=runs.name, facts=facts, table=table, remarks=remarks)
+
+
+def _summary_table(runs: Runs) -> tuple[Table | None, list[str]]:
+    if len(runs.pools) == 1:
+        board = Leaderboard(runs)
+        if board.ratings["league"].is_duplicated().any():  # some bots met each other
+            return _ratings_table(board.ratings), ["Intervals are 95%.", *board.remarks]
+    balance = Balance(runs, [*HEADLINE, *known_metrics(runs)])
+    return _headline_table(balance, balance.table), [*_legend(balance), *balance.remarks]
+
+
+def _print_tables(tables: Sequence[Table]) -> None:
+    for index, table in enumerate(tables):
+        if index:
+            print()
+        table.print()
+
+
+# The leaderboard
+
+
+def _leaderboard_table(rows: pl.DataFrame, view: LeaderboardView) -> Table:
+    if view == "ratings":
+        return _ratings_table(rows)
+    bots = rows["bot"].unique(maintain_order=True).to_list()
+    if view == "head_to_head":
+        key, headings = "opponent", {bot: f"v {bot}" for bot in bots}
+    else:
+        key, headings = "seat", {seat: f"in seat {seat}" for seat in sorted(set(rows["seat"]))}
+    results = {(row["bot"], row[key]): _result(row) for row in rows.iter_rows(named=True)}
+    cells = [[bot, *(results.get((bot, column), MISSING) for column in headings)] for bot in bots]
+    return Table(["result of", *headings.values()], cells)
+
+
+def _ratings_table(ratings: pl.DataFrame) -> Table:
+    leagues = ratings["league"].to_list()
+    is_precise = (ratings["elo_high"] - ratings["elo"]).is_between(0, 5, closed="none").any()
+    records = []
+    for row in ratings.iter_rows(named=True):
+        elo = plus_minus(row["elo"], row["elo_low"], row["elo_high"], 1 if is_precise else 0, "+")
+        records.append(
+            {
+                "rank": format_cell(row["rank"]),
+                "bot": row["bot"],
+                "elo": elo if leagues.count(row["league"]) > 1 else MISSING,
+                "stronger\nthan next": _likelihood(row["stronger_than_next"]),
+                "result": _result(row),
+                **{name: number(row[name], 0) for name in ("games", "wins", "draws", "losses")},
+                "mean\nscore": number(row["mean_score"], 1),
+                "time\na move": duration(row["seconds_per_move"]),
+                "forfeits": number(row["forfeits"], 0),
+            }
+        )
+    return replace(Table.from_records(records, keys=2), left=[1])
+
+
+def _result(row: dict[str, Any]) -> str:
+    return plus_minus(row["result"], row["result_low"], row["result_high"], 3)
+
+
+def _likelihood(value: float | None) -> str:
+    if value is None:
+        return MISSING
+    return ">99.9%" if value > 0.999 else f"{value:.1%}"
+
+
+# The balance
+
+
+def _print_headline_metrics(runs: Runs, variants: Sequence[str], base: str | int) -> None:
+    # If there is self-play as well, the games between different bots appear only under `skill`.
+    with_skill = "all" in runs.configured("schedule") and len(runs.entries[0].bots) > 1
+    metrics: list[str | Metric] = [*HEADLINE, *known_metrics(runs)]
+    if with_skill:
+        metrics.append("skill")
+    balance = Balance(runs, metrics, variants=variants, base=base)
+    rows, remarks = balance.table, _legend(balance)
+    if sys.stdout.isatty() and not variants:
+        rows, note = _keep_fairest(rows, balance.base)
+        remarks += note
+    headline = _headline_table(balance, rows.filter("self_play") if with_skill else rows)
+    tables = _fit_to_terminal(headline, min_figures=2) if headline else []
+    _print_tables([*tables, *_metric_tables(balance, rows.filter(metric="skill"))])
+    print_remarks([*remarks, *balance.remarks])
+
+
+def _keep_fairest(rows: pl.DataFrame, base: int) -> tuple[pl.DataFrame, list[str]]:
+    """If there are too many variants for a terminal, keep the fairest and return a remark on it."""
+    ranked = rank_by_seat_gap(rows)
+    max_variants = max(_MAX_TERMINAL_ROWS // max(rows["lineup"].n_unique(), 1), 5)
+    if len(ranked) <= max_variants:
+        return rows, []
+    fairest = [variant for variant in ranked if variant != base][: max_variants // 2]
+    return rows.filter(pl.col("variant").is_in([base, *fairest])), [
+        f"Of {len(ranked):,} variants, these are the base and the {len(fairest)} with the least "
+        "seat_gap, which being picked flatters. `schokoly balance` into a pipe or file gives all."
+    ]
+
+
+def _legend(balance: Balance) -> list[str]:
+    if balance.table.is_empty():
+        return []
+    legend = "Intervals are 95%."
+    if balance.table["significant"].is_not_null().any():
+        legend += f" * differs from variant {balance.base}, allowing for the number of comparisons."
+    return [legend]
+
+
+def _headline_table(balance: Balance, rows: pl.DataFrame) -> Table | None:
+    """Make a row for each variant and lineup, with a column for each metric that has no keys."""
+    labels = _variant_labels(balance.variants)
+    places = {
+        name: 1 if name == "mean_legal" else table_places(metric, rows.filter(metric=name)["value"])
+        for name, metric in balance.metrics.items()
+        if not metric.key and name in rows["metric"]
+    }
+    figures: dict[tuple[int, str, int], dict[str, str]] = {}
+    for row in rows.filter(pl.col("metric").is_in(list(places))).iter_rows(named=True):
+        text = plus_minus(row["value"], row["low"], row["high"], places[row["metric"]])
+        by_metric = figures.setdefault((row["variant"], row["lineup"], row["games"]), {})
+        by_metric[row["metric"]] = text + _star(row) if len(labels) > 1 else text
+    if not figures:
+        return None
+    keys = [*next(iter(labels.values())), "lineup"]
+    cells = [
+        [
+            *labels[variant].values(),
+            lineup,
+            *(by_metric.get(name, MISSING) for name in places),
+            number(games, 0),
+        ]
+        for (variant, lineup, games), by_metric in figures.items()
+    ]
+    return Table([*keys, *places, "games"], cells, keys=len(keys))
+
+
+def _metric_tables(balance: Balance, rows: pl.DataFrame) -> list[Table]:
+    """Make a table for each metric in `rows`, with its intervals and differences."""
+    labels, by_metric = _variant_labels(balance.variants), rows.partition_by("metric", as_dict=True)
+    tables = []
+    for name, metric in balance.metrics.items():
+        if (name,) in by_metric:
+            table = _metric_table(metric, by_metric[name,], labels)
+            tables += _fit_to_terminal(table, min_figures=3)
+    return tables
+
+
+def _metric_table(metric: Metric, rows: pl.DataFrame, labels: _Labels) -> Table:
+    places = table_places(metric, rows["value"])
+    is_compared = rows["difference"].is_not_null().any()
+    records = []
+    for row in rows.iter_rows(named=True):
+        record = labels[row["variant"]] | {"lineup": row["lineup"]}
+        if metric.key:
+            record[metric.key] = format_cell(row["key"])
+        record["value"] = number(row["value"], places)
+        record["interval"] = from_to(row["low"], row["high"], places)
+        if is_compared:
+            difference = (row["difference"], row["difference_low"], row["difference_high"])
+            record["difference"] = plus_minus(*difference, places, "+") + _star(row)
+        records.append(record)
+    title = f"{metric.name}: {metric.summary}".replace("`", "")
+    return Table.from_records(records, title, keys=list(records[0]).index("value"))
+
+
+def _star(row: dict[str, Any]) -> str:
+    return "*" if row["significant"] else " "
+
+
+def _fit_to_terminal(table: Table, min_figures: int) -> list[Table]:
+    """Drop the variants' labels, last first, until `min_figures` figures fit beside the keys.
+
+    If any is dropped, a table of all the labels comes first.
+    """
+    labels = range(1, table.headings.index("lineup"))  # column 0 is the variant's number
+    keys, figures = list(range(table.keys)), range(table.keys, len(table.headings))
+    for label in reversed(labels):
+        if table.select([*keys, *figures[:min_figures]], len(keys)).fits_terminal():
+            break
+        keys.remove(label)
+    if len(keys) == table.keys:
+        return [table]
+    variants = dict.fromkeys(tuple(row[: labels.stop]) for row in table.rows)
+    legend = Table(table.headings[: labels.stop], list(variants), left=range(labels.stop))
+    return [legend, table.select([*keys, *figures], len(keys))]
+
+
+# The variants' labels
+
+
+def _variant_labels(variants: pl.DataFrame) -> _Labels:
+    """Label the `variants` of a `Balance` or a `Leaderboard`. A run's only variant gets none."""
+    if len(variants) == 1:
+        return {variants["variant"][0]: {}}
+    keys = [key for key in variants.columns if key not in ("variant", "variant_name", "learnt")]
+    # A generated name only repeats the swept values.
+    generated = ("base", *(re.sub(r"^(bots|house_rules)\.", "", key) + "=" for key in keys))
+    any_named = any(not name.startswith(generated) for name in variants["variant_name"])
+    rows, labels = variants.to_dicts(), {}
+    for row in rows:
+        label = {"variant": str(row["variant"])}
+        if any_named:
+            label["name"] = row["variant_name"]
+        if len(keys) <= _MAX_SWEPT_COLUMNS:
+            label |= {key: _swept_value(key, row[key]) for key in keys}
+        else:
+            changed = [key for key in keys if row[key] != rows[0][key]]
+            label["changes"] = " ".join(f"{key}={_swept_value(key, row[key])}" for key in changed)
+        if "learnt" in row:
+            label["learnt"] = format_cell(row["learnt"])
+        labels[row["variant"]] = label
+    return labels
+
+
+def _swept_value(key: str, value: Any) -> str:
+    """Write a swept value. A turn order that is mostly clockwise becomes `[0, 1]×23 + [1, 0]`."""
+    if key == "turn_order":
+        seats, rounds = sorted(set(value)), 0
+        while value[rounds * len(seats) :][: len(seats)] == seats:
+            rounds += 1
+        if rounds > 2:
+            return f"{seats}×{rounds} + {value[rounds * len(seats) :]}"
+    return format_cell(value)
+
+
+def _variant_title(label: dict[str, str]) -> str:
+    if not label:
+        return ""
+    words = [
+        text if key in ("name", "changes") else f"{key}={text}"
+        for key, text in label.items()
+        if key != "variant" and text
+    ]
+    return f"Variant {label['variant']}: {', '.join(words)}".rstrip(": ")
