@@ -7,9 +7,8 @@ from typing import NamedTuple
 from rich.console import Console
 from rich.text import Text
 
-from simulator.game.decks import DECKS, on_lopsided, pieces_in, tiles_of
-from simulator.progress import printable
-from simulator.words import listed
+from simulator.game.decks import DECKS, lopsided_remarks, pieces_in, tiles_of
+from simulator.words import listed, printable
 
 #: At most this many of a sweep's decks are drawn.
 MAX_DECKS = 4
@@ -53,7 +52,7 @@ def summarise_decks(variants: Iterable[tuple[str, str, Sequence[str]]]) -> list[
                 title=title,
                 copies=list(Counter(tiles).items()),
                 totals=f"{len(tiles)} tiles, with {pieces} pieces",
-                remarks=[*dict.fromkeys(remarks[deck]), *on_lopsided(deck)],
+                remarks=[*dict.fromkeys(remarks[deck]), *lopsided_remarks(deck)],
             )
         )
     return sorted(summaries, key=lambda summary: not summary.remarks)

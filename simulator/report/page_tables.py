@@ -7,8 +7,8 @@ from simulator.analysis.evidence.bots import Row, head_to_head_pairs, league_his
 from simulator.analysis.evidence.collect import Evidence
 from simulator.analysis.evidence.measurements import Measurement, VariantGroup
 from simulator.analysis.evidence.sweep import label
-from simulator.analysis.learning import learnt_cell
 from simulator.analysis.metrics import HEADLINE
+from simulator.analysis.remarks import learning_result
 from simulator.records.manifest import VariantEntry
 from simulator.report.tables import MISSING, Table
 from simulator.report.wording import (
@@ -45,7 +45,7 @@ def standings_tables(evidence: Evidence) -> Iterator[Table]:
     if records:
         caption = [f"In the variant “{evidence.base.name}”."] if len(evidence.games) > 1 else []
         caption.append("Ratings average 0, and ± is a 95% interval.")
-        caption += [remark[:_MAX_REMARK_LENGTH] for remark in evidence.leaderboard.on_standings]
+        caption += [remark[:_MAX_REMARK_LENGTH] for remark in evidence.leaderboard.rating_remarks]
         yield Table.from_records(records, "Standings", " ".join(caption))
 
 
@@ -104,7 +104,7 @@ def _variant_table(evidence: Evidence, group: VariantGroup) -> Table:
     def cells(entry: VariantEntry, lineup: str) -> list[str]:
         row = [_figure_cell(evidence, group.get(entry, lineup, name)) for name in metrics]
         if any_learnt:
-            row.append(learnt_cell(entry) if lineup == lineups[0] else "")
+            row.append(learning_result(entry) if lineup == lineups[0] else "")
         return row
 
     rows = []

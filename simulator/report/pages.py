@@ -12,7 +12,7 @@ from markupsafe import Markup
 from simulator import __version__
 from simulator.errors import BadInputError
 from simulator.files import write_file
-from simulator.progress import printable
+from simulator.words import printable
 
 #: The height of a page's frame in a notebook, in pixels.
 _FRAME_HEIGHT = 720

@@ -6,8 +6,8 @@ This is apart from `results` so that the `sql` command does not wait for SciPy t
 import itertools
 import sys
 
-from simulator.analysis.query import answer, tables_in
-from simulator.analysis.runs import Runs
+from simulator.analysis.runs import Runs, query_runs
+from simulator.analysis.tables import tables_in
 from simulator.report.tables import Format, print_data, print_remarks, print_table
 from simulator.words import listed
 
@@ -16,7 +16,7 @@ _BATCH_ROWS = 10_000
 
 
 def print_query(runs: Runs, query: str, form: Format) -> None:
-    batches = answer(runs, query, _BATCH_ROWS)
+    batches = query_runs(runs, query, _BATCH_ROWS)
     first = next(batches)  # a bad query fails here, before anything is printed
     if form != "table":
         print_data(itertools.chain([first], batches), form)

@@ -11,10 +11,10 @@ from markupsafe import Markup
 
 from simulator.analysis.evidence.collect import Evidence
 from simulator.analysis.evidence.play import HighlightKind
-from simulator.analysis.house_rules import described
-from simulator.analysis.runs import Readable, Runs
+from simulator.analysis.metric_selection import MetricSelection
+from simulator.analysis.remarks import house_rule_entry
+from simulator.analysis.runs import Runs, RunsLike
 from simulator.analysis.variants import differing_rules
-from simulator.analysis.wanted import Wanted
 from simulator.errors import SchokolyError
 from simulator.files import write_file
 from simulator.game.house_rules import HouseRule
@@ -93,7 +93,9 @@ class Report:
     of a sweep show, in place of the default ones.
     """
 
-    def __init__(self, runs: Readable, base: int | str | None = None, metrics: Wanted = ()) -> None:
+    def __init__(
+        self, runs: RunsLike, base: int | str | None = None, metrics: MetricSelection = ()
+    ) -> None:
         self.evidence = Evidence(runs, base, metrics)
         self.findings = all_findings(self.evidence)
         self.answer = opening_sentences(self.evidence, self.findings)
@@ -166,7 +168,7 @@ class Report:
 
 
 def report_page(
-    runs: Runs, path: str | PathLike[str] | None, base: int | str | None, metrics: Wanted
+    runs: Runs, path: str | PathLike[str] | None, base: int | str | None, metrics: MetricSelection
 ) -> tuple[Report, Page]:
     """Make a report and its page, and save the page if `path` is given."""
     if path is not None:
@@ -211,7 +213,7 @@ def _games_to_watch(evidence: Evidence) -> tuple[list[GameToWatch], list[str]]:
 
 def _house_rule_summaries(runs: Runs) -> list[tuple[str, str]]:
     summaries = {
-        rule.version: described(runs, rule).summary[:MAX_SUMMARY_LENGTH]
+        rule.version: house_rule_entry(runs, rule).summary[:MAX_SUMMARY_LENGTH]
         for entry in runs.entries
         for rule in map(HouseRule.recorded, entry.rules["house_rules"])
     }

@@ -13,9 +13,9 @@ from simulator.analysis.balance import Balance
 from simulator.analysis.evidence.measurements import rank_by_seat_gap
 from simulator.analysis.leaderboard import Leaderboard
 from simulator.analysis.measures import Metric
+from simulator.analysis.metric_selection import stored_metrics
 from simulator.analysis.metrics import HEADLINE
 from simulator.analysis.runs import Runs
-from simulator.analysis.wanted import known_metrics
 from simulator.report.tables import MISSING, Format, Table, format_cell, print_frame, print_remarks
 from simulator.report.wording import duration, from_to, number, plus_minus, run_facts, table_places
 
@@ -104,7 +104,7 @@ def _summary_table(runs: Runs) -> tuple[Table | None, list[str]]:
         board = Leaderboard(runs)
         if board.ratings["league"].is_duplicated().any():  # some bots met each other
             return _ratings_table(board.ratings), ["Intervals are 95%.", *board.remarks]
-    balance = Balance(runs, [*HEADLINE, *known_metrics(runs)])
+    balance = Balance(runs, [*HEADLINE, *stored_metrics(runs)])
     return _headline_table(balance, balance.table), [*_legend(balance), *balance.remarks]
 
 
@@ -169,7 +169,7 @@ def _likelihood(value: float | None) -> str:
 def _print_headline_metrics(runs: Runs, variants: Sequence[str], base: str | int) -> None:
     # If there is self-play as well, the games between different bots appear only under `skill`.
     with_skill = "all" in runs.configured("schedule") and len(runs.entries[0].bots) > 1
-    metrics: list[str | Metric] = [*HEADLINE, *known_metrics(runs)]
+    metrics: list[str | Metric] = [*HEADLINE, *stored_metrics(runs)]
     if with_skill:
         metrics.append("skill")
     balance = Balance(runs, metrics, variants=variants, base=base)

@@ -18,7 +18,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from simulator.progress import printable
+from simulator.words import printable
 
 Format = Literal["table", "csv", "json"]
 

@@ -1,6 +1,5 @@
 """What a run shows about its bots: their ranking, best parameters, forfeits and versions."""
 
-from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 from statistics import fmean
@@ -12,10 +11,10 @@ from simulator.analysis.evidence.claims import GamesNeeded
 from simulator.analysis.evidence.collect import Evidence
 from simulator.analysis.evidence.measurements import Measurement, VariantGroup
 from simulator.analysis.evidence.sweep import bot_of_key, changed_bots, swept_keys
-from simulator.records.league import Version
+from simulator.analysis.tables import PartBatch
+from simulator.records.league import BotVersion
 from simulator.records.manifest import VariantEntry
 
-_BATCH_GAMES = 250_000
 #: The gain in a bot's result for which the games needed are given.
 _MIN_GAIN = 0.01
 
@@ -45,7 +44,7 @@ class BestParameters(NamedTuple):
 class VersionRecord(NamedTuple):
     """A version of a league's bot, with its rating and its result against the version before."""
 
-    version: Version
+    version: BotVersion
     rating: Row | None
     against_previous: Row | None
 
@@ -101,13 +100,14 @@ def count_forfeits(evidence: Evidence) -> list[tuple[str, int]]:
     """Count the games that each bot forfeited in all variants, the most first."""
     if not evidence.any_forfeits:
         return []
-    counts: Counter[str] = Counter()
-    at_fault = pl.col("score").is_null() & (pl.col("result") == 0)
-    for batch in evidence.runs.batches(evidence.games, games=_BATCH_GAMES):
+
+    def forfeits(batch: PartBatch) -> pl.LazyFrame:
+        at_fault = pl.col("score").is_null() & (pl.col("result") == 0)
         sides = batch.stored_scores().filter(at_fault, pl.col("seat") == pl.col("side"))
-        with batch.run.reading():
-            counts.update(dict(sides.group_by("bot").len().collect().rows()))
-    return sorted(counts.items(), key=lambda count: (-count[1], count[0]))
+        return sides.group_by("bot").len()
+
+    counts = evidence.runs.totals(evidence.games, forfeits, by=["bot"])
+    return sorted(counts.rows(), key=lambda count: (-count[1], count[0]))
 
 
 def league_history(evidence: Evidence) -> list[VersionRecord]:

@@ -7,22 +7,25 @@ from typing import NamedTuple
 
 import polars as pl
 
-from simulator.analysis.balance import Balance, ladder
-from simulator.analysis.cautions import metrics_for, on_few_deals, on_idle_rules
+from simulator.analysis.balance import Balance, skill_ranking
 from simulator.analysis.evidence.claims import Claims
 from simulator.analysis.evidence.measurements import VariantGroup, read_measurements
 from simulator.analysis.evidence.play import GameScan, Highlight, HighlightKind, typical_game
 from simulator.analysis.evidence.sweep import SweepShape, changes, quoted_label
-from simulator.analysis.house_rules import on_house_rules
 from simulator.analysis.leaderboard import Leaderboard
-from simulator.analysis.learning import on_learning
 from simulator.analysis.measures import Focus, Metric, measure_variants
+from simulator.analysis.metric_selection import MetricSelection, select_metrics, stored_metrics
 from simulator.analysis.metrics import HEADLINE, METRICS
-from simulator.analysis.runs import Readable, Runs
-from simulator.analysis.standings import Standing, standing_of
-from simulator.analysis.targets import read_targets, with_known_keys
+from simulator.analysis.remarks import (
+    few_deals_remarks,
+    house_rule_remarks,
+    learning_remarks,
+    metrics_needed,
+    unused_rule_remarks,
+)
+from simulator.analysis.runs import RunsLike, as_runs
+from simulator.analysis.targets import Standing, evaluate_targets, read_targets, with_known_keys
 from simulator.analysis.variants import find_variant
-from simulator.analysis.wanted import Wanted, known_metrics, wanted_metrics
 from simulator.config.model import Config
 from simulator.errors import BadInputError
 from simulator.records.folder import RunFolder
@@ -66,21 +69,23 @@ class Evidence:
     with the headline metrics, the targets and the user's own.
     """
 
-    def __init__(self, runs: Readable, base: int | str | None = None, metrics: Wanted = ()) -> None:
-        self.runs = runs = Runs.of(runs)
+    def __init__(
+        self, runs: RunsLike, base: int | str | None = None, metrics: MetricSelection = ()
+    ) -> None:
+        self.runs = runs = as_runs(runs)
         #: The number of games of each variant that has any.
         self.games = Counter({pool.number: pool.games for pool in runs.pools if pool.games})
         self.base = find_variant(runs.entries, min(self.games, default=0) if base is None else base)
         if base is not None and not self.games[self.base.variant]:
             raise BadInputError(f"variant {base!r} has no games yet; choose another --base")
 
-        self.requested_metrics = wanted_metrics(runs, metrics)
+        self.requested_metrics = select_metrics(runs, metrics)
         _check_one_figure_each(self.requested_metrics)
         targets = [
             name for table in runs.configured("target") for name in table if _has_one_figure(name)
         ]
-        self.metrics = wanted_metrics(
-            runs, [*HEADLINE, *targets, *known_metrics(runs), *self.requested_metrics]
+        self.metrics = select_metrics(
+            runs, [*HEADLINE, *targets, *stored_metrics(runs), *self.requested_metrics]
         )
         self.own_metrics = [metric for metric in self.metrics if metric.formula]
 
@@ -129,18 +134,18 @@ class Evidence:
         runs = self.runs
         for run in runs.folders:
             yield from self._run_warnings(run)
-        yield from runs.on_pooling
+        yield from runs.pooling_remarks
         yield from self._metric_warnings
 
         def quoted(variant: int) -> str:
             return quoted_label(runs.entries[variant], self.base)
 
-        yield from on_learning(runs.entries, self.games, quoted)
-        yield from on_house_rules(runs, self.games, quoted)
+        yield from learning_remarks(runs.entries, self.games, quoted)
+        yield from house_rule_remarks(runs, self.games, quoted)
         if self._tables:
             table = pl.concat(self._tables)
-            yield from on_few_deals(table, (pool.deals for pool in runs.pools))
-            yield from on_idle_rules(table, runs.entries, runs.has_moves)
+            yield from few_deals_remarks(table, (pool.deals for pool in runs.pools))
+            yield from unused_rule_remarks(table, runs.entries, runs.has_moves)
 
     def _run_warnings(self, run: RunFolder) -> Iterator[str]:
         name = f"The run {run.path.resolve().name}" if len(self.runs.folders) > 1 else "The run"
@@ -171,10 +176,12 @@ class Evidence:
     def _measure(self, entries: Sequence[VariantEntry]) -> VariantGroup:
         """Measure these variants against the first of them."""
         runs, base = self.runs, entries[0]
-        metrics = wanted_metrics(runs, [*self.metrics, *_EXTRA_METRICS, *metrics_for(runs.entries)])
+        metrics = select_metrics(
+            runs, [*self.metrics, *_EXTRA_METRICS, *metrics_needed(runs.entries)]
+        )
         focus = strongest_first = None
         if base is self.base:
-            focus = Focus(base.variant, wanted_metrics(runs, _BASE_METRICS), self.scan.add)
+            focus = Focus(base.variant, select_metrics(runs, _BASE_METRICS), self.scan.add)
             strongest_first = self.leaderboard.ratings["bot"].to_list()
         balance = Balance(
             runs,
@@ -186,7 +193,7 @@ class Evidence:
         )
         table = balance.table.filter(pl.col("metric").is_in([metric.name for metric in metrics]))
         self._tables.append(table)
-        self._metric_warnings += balance.on_own_metrics()
+        self._metric_warnings += balance.user_metric_remarks()
         self.any_forfeits |= balance.any_forfeits
 
         # The closer two bots are, the less their strength hides a seat's advantage.
@@ -217,8 +224,10 @@ class Evidence:
         except BadInputError:  # a metric that was a polars expression is not stored
             return None
         metrics = list(dict.fromkeys(target.metric for target in targets))
-        [(_, lineups)] = measure_variants(run, [entry.variant], metrics, ladder(run, metrics))
-        return standing_of(lineups, targets)
+        [(_, lineups)] = measure_variants(
+            run, [entry.variant], metrics, skill_ranking(run, metrics)
+        )
+        return evaluate_targets(lineups, targets)
 
 
 def _has_one_figure(name: str) -> bool:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from simulator.analysis.evidence.measurements import VariantGroup
 from simulator.analysis.runs import Runs
-from simulator.config.keys import keys_of
+from simulator.config.keys import axis_keys
 from simulator.records.manifest import VariantEntry
 from simulator.typed_values import as_toml
 
@@ -39,7 +39,7 @@ class SweepShape:
         entries = [entry for group in groups for entry in group.entries]
         keys = swept_keys(entries)
         # An axis of the config's grid has several keys if they move together.
-        axes = [keys_of(axis) for sweep in runs.configured("sweep") for axis in sweep]
+        axes = [axis_keys(axis) for sweep in runs.configured("sweep") for axis in sweep]
 
         #: By key, the variants that differ in that key alone. The longest lines come first.
         self.lines = _find_lines(groups, keys, {key for axis in axes for key in axis})

@@ -11,9 +11,9 @@ import vl_convert
 
 from simulator.analysis.evidence.collect import Evidence
 from simulator.analysis.evidence.measurements import Figure, VariantGroup
-from simulator.progress import printable
 from simulator.report.charts.drawing import MAX_SERIES, MUTED, THEME, Point, Reference
 from simulator.report.wording import in_units
+from simulator.words import printable
 
 _FILE_WIDTH, _NARROW_FILE_WIDTH = 820, 560
 

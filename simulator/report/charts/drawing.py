@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import altair as alt
 
-from simulator.progress import printable
+from simulator.words import printable
 
 MAX_SERIES = 6
 

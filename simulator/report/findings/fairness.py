@@ -23,7 +23,7 @@ from simulator.analysis.evidence.sweep import (
     is_named,
     quoted_label,
 )
-from simulator.analysis.standings import TargetReading
+from simulator.analysis.targets import TargetReading
 from simulator.records.manifest import VariantEntry
 from simulator.report.findings.finding import (
     MAX_LINES,

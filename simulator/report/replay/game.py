@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
-from simulator.analysis.house_rules import described
-from simulator.analysis.runs import Readable, Runs
+from simulator.analysis.remarks import house_rule_entry
+from simulator.analysis.runs import RunsLike, as_runs
 from simulator.engine.kit import entries
 from simulator.errors import BadInputError, SchokolyError
 from simulator.game.house_rules import HouseRule
@@ -32,9 +32,9 @@ class Replay:
     ending: str
 
     @classmethod
-    def load(cls, runs: Readable, game_id: int) -> Self:
+    def load(cls, runs: RunsLike, game_id: int) -> Self:
         """Read and replay a game. Raise BadInputError if the runs lack the game or its moves."""
-        runs = Runs.of(runs)
+        runs = as_runs(runs)
         source, (entry, scores, moves) = runs.game_rows(game_id)
         if moves is None:
             raise BadInputError(
@@ -43,7 +43,7 @@ class Replay:
         entries.answer.load(lambda: print_remarks([_COMPILING]))
         rules = entry.parsed_rules()
         record = RecordedGame(rules, scores, moves)
-        files = {rule: described(runs, rule) for rule in rules.house_rules}
+        files = {rule: house_rule_entry(runs, rule) for rule in rules.house_rules}
         try:
             scenes = list(_scenes(record, [r for r in files if "points" in files[r].functions]))
         except (ValueError, TypeError, LookupError) as error:
@@ -77,7 +77,7 @@ class Replay:
             ending=describe_ending(rules, record.scores, record.turns),
         )
 
-    of = load
+    of = load  # RENAMED
 
     def scene_after(self, turn: int | None) -> int:
         """Return the index of the scene after `turn`, or of the last scene for None.

@@ -6,10 +6,10 @@ from typing import Any
 from simulator.analysis.runs import Runs
 from simulator.game.recorded import RecordedGame
 from simulator.game.rules import Rules
-from simulator.progress import printable
 from simulator.report.pages import Page, render
 from simulator.report.replay.game import Replay
 from simulator.report.replay.scenes import Row
+from simulator.words import printable
 
 
 class WatchableGame(RecordedGame):

@@ -94,7 +94,7 @@ class Scene:
             ),
         )
 
-    of = from_board
+    of = from_board  # RENAMED
 
     @property
     def scores(self) -> tuple[int, ...]:

@@ -6,11 +6,10 @@ from rich.console import Console
 from rich.text import Text
 
 from simulator.game.notation import PlacedTile
-from simulator.progress import printable
 from simulator.report.decks import PIECE_COLOURS, draw_pieces, supports_colour
 from simulator.report.replay.game import Replay
 from simulator.report.replay.scenes import Cell, Scene
-from simulator.words import counted, listed
+from simulator.words import counted, listed, printable
 
 _TABLE_COLOUR = "#5f8787"
 _SIDE_COLOURS = ("#00afff", "#ff5f87", "#5fd75f")
