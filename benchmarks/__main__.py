@@ -16,7 +16,7 @@ OTHERS = [
     "pages",
     "review",
     "intake",
-    "guard",
+    "supervisor",
     "tune",
     "faults",
 ]

@@ -12,10 +12,10 @@ import numpy as np
 
 import simulator
 from simulator import api
-from simulator.authoring.starter import write_starter
-from simulator.bots.entering import make_bots
-from simulator.bots.guard import play_guarded
-from simulator.bots.loading import DealtGames
+from simulator.authoring.starters import write_starter
+from simulator.bots.load.jobs import DealtGames
+from simulator.bots.make import make_bots
+from simulator.bots.supervise.client import play_supervised
 from simulator.game.rules import Rules
 
 ROUNDS = 7
@@ -49,7 +49,7 @@ def rate(work):
 
 def milliseconds_a_move(bot, players):
     bots, games = make_bots([str(bot)]), DealtGames.of_one_bot(Rules(players=players), 40)
-    return 1000 / rate(lambda: len(play_guarded(bots, games).moves.turn))
+    return 1000 / rate(lambda: len(play_supervised(bots, games).moves.turn))
 
 
 def steps_a_second(players):

@@ -13,7 +13,7 @@ import numpy as np
 from benchmarks.analysis import schokoly
 from simulator.analysis.games import read_games
 from simulator.analysis.intervals import GROUPS
-from simulator.analysis.measures import Measured
+from simulator.analysis.measures import LineupSums
 from simulator.analysis.metrics import METRICS
 from simulator.analysis.ratings import fit_ratings
 from simulator.analysis.runs import Runs
@@ -33,9 +33,9 @@ def some_deals(games, deals):
 def intervals(base, other):
     """By name: `[value, low, high]`, each with a figure for every key."""
     rows = np.arange(GROUPS) % len(set(base.deal))
-    one, two = (Measured.of(g, METRICS.values(), rows).figures() for g in (base, other))
+    one, two = (LineupSums.from_games(g, METRICS.values(), rows).figures() for g in (base, other))
     found = {name: figures.interval() for name, figures in one.items()}
-    found |= {f"{name}, difference": two[name].less(one[name])[:3] for name in one}
+    found |= {f"{name}, difference": two[name].minus(one[name])[:3] for name in one}
     found["Elo"] = fit_ratings(2, base.bot, base.result, base.deal).interval()
     halves = np.bincount(base.deal, 2 * base.result[base.bot == 0]).round().astype(int)
     found["Elo of compare"] = elo_interval(np.bincount(halves, minlength=2 * base.per_deal + 1))

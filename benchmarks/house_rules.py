@@ -8,7 +8,7 @@ from statistics import median
 
 from benchmarks import baseline
 from benchmarks.engine import BASELINE_GAMES, ROUNDS, self_play_rate
-from simulator.authoring.starter import write_starter
+from simulator.authoring.starters import write_starter
 from simulator.game.rules import Rules
 from tests.engine.helpers import built_in
 

@@ -4,12 +4,12 @@ import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 
-from simulator.game.fitting import lesson_of
-from simulator.game.house_rules import SHIPPED
+from simulator.game.fitting import rules_for_fitting
+from simulator.game.house_rules import SHIPPED_DIGESTS
 from simulator.game.rules import Rules
-from simulator.learning.course import course, seconds_for
-from simulator.learning.practice import play_game
-from simulator.tournament.teaching import learn_all
+from simulator.learning.fitting import estimate_seconds, fit_weights
+from simulator.learning.self_play import play_game
+from simulator.tournament.learning import run_fits
 from simulator.workers.pool import Workers
 from tests.engine.helpers import built_in, play
 from tests.strategies.duels import SEED, duel
@@ -26,7 +26,7 @@ GOALS = [
 SHIPPED_RULES = [
     (each | {"players": players}, 1, 600)
     for players in (2, 3, 4)
-    for each in ({"turn_order": "snake"}, *({"house_rules": [rule]} for rule in SHIPPED))
+    for each in ({"turn_order": "snake"}, *({"house_rules": [rule]} for rule in SHIPPED_DIGESTS))
 ]
 
 
@@ -34,10 +34,10 @@ def line(row):
     settings, effort, games = row
     rules, expert = Rules(**settings), built_in("expert")
     play_game.load()
-    seconds_for(rules)  # compiling is no part of a fit
+    estimate_seconds(rules)  # compiling is no part of a fit
     began = time.process_time()
     with Workers(0) as here:
-        _, learnt = next(learn_all(here, {0: course(lesson_of(rules), 1, effort)}))
+        _, learnt = next(run_fits(here, {0: fit_weights(rules_for_fitting(rules), 1, effort)}))
     seconds, taught = time.process_time() - began, expert._replace(learnt=learnt.weights)
     outcome = duel(taught, expert, games, rules)
     firsts = play([taught], games, rules, SEED).seats.result[:: rules.players]

@@ -13,7 +13,7 @@ from pathlib import Path
 from statistics import median, quantiles
 
 from benchmarks import baseline
-from simulator.config.overrides import Overrides, load_config
+from simulator.config.loading import Overrides, load_config
 from simulator.tournament.tournament import Tournament
 from simulator.tournament.variants import resolve_variants
 from simulator.workers.pool import Workers

@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from simulator.workers.pool import Workers
-from tests.experiments.grids import both_ways
+from tests.experiments.grids import tune_against_sweep
 
 SEEDS = range(1, 6)
 GAMES = 20_000
@@ -22,7 +22,7 @@ def main():
         for seed in SEEDS:
             with tempfile.TemporaryDirectory() as folder:
                 by_seed.append(
-                    [*both_ways(pool, Path(folder), seed, range(max(SIZES)), SIZES, GAMES)]
+                    [*tune_against_sweep(pool, Path(folder), seed, range(max(SIZES)), SIZES, GAMES)]
                 )
     for size, outcomes in zip(SIZES, zip(*by_seed, strict=True), strict=True):
         misses = [f"{tuned} for {grid}" for grid, tuned, _ in outcomes if grid != tuned]

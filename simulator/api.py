@@ -21,8 +21,8 @@ A call outside the ranges that a function states forfeits the game.
 from simulator.bots.load_bot import load_bot as load_bot
 from simulator.bots.match.loaded import LoadedBot as LoadedBot
 from simulator.engine.kit.exports import *  # noqa: F403
-from simulator.engine.kit.rule_views import RuleMove as RuleMove
-from simulator.engine.kit.rule_views import RuleTable as RuleTable
+from simulator.engine.kit.house_rules import RuleMove as RuleMove
+from simulator.engine.kit.house_rules import RuleTable as RuleTable
 from simulator.errors import HouseRuleError as HouseRuleError
 from simulator.game import encoding as encoding
 from simulator.game.board import Planes as Planes

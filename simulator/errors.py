@@ -53,6 +53,3 @@ def unknown(what: str, given: object, choices: Iterable[str]) -> BadInputError:
         if len(names) > _MAX_LISTED:
             advice += f" and {len(names) - _MAX_LISTED:,} more"
     return BadInputError(f"unknown {what} {given!r}; {advice}")
-
-
-nearest = closest_name  # MOVED

@@ -104,6 +104,3 @@ def make_executable(file: Path) -> None:
     """Let everyone who may read the file execute it."""
     mode = file.stat().st_mode
     file.chmod(mode | (mode & 0o444) >> 2)
-
-
-path_from = absolute_path  # MOVED

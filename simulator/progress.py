@@ -140,8 +140,3 @@ def _terminal_bar(stack: ExitStack) -> Show:
             stack.enter_context(live)
 
     return show
-
-
-from simulator.words import as_duration as as_duration  # noqa: E402, F401, RUF100  # MOVED
-from simulator.words import as_rate as as_rate  # noqa: E402, F401, RUF100  # MOVED
-from simulator.words import printable as printable  # noqa: E402, F401, RUF100  # MOVED

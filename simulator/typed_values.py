@@ -230,8 +230,3 @@ def as_label(value: object) -> str:
     if isinstance(value, str) and value and "," not in value and parse_value(value) == value:
         return value
     return as_toml(value)
-
-
-as_word = as_label  # MOVED
-plain = json_value  # MOVED
-whole_number = parse_count  # MOVED

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from simulator import api
-from tests.tournament.commands import schokoly
+from tests.commands import schokoly
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "results/README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -146,8 +146,6 @@ class Balance:
                     "an overflow or a division by zero; NULLIF(x, 0) leaves such games out."
                 )
 
-    on_own_metrics = user_metric_remarks  # RENAMED
-
     def _absent_metric_remarks(self) -> Iterator[str]:
         """Say why a metric that was asked for has no rows."""
         runs = self.run
@@ -251,6 +249,3 @@ def _with_significance(table: pl.DataFrame) -> pl.DataFrame:
         passed[rows] = holm(p_values[rows], level)
     significant = pl.when(pl.col("p_value").is_not_null()).then(pl.Series(passed))
     return table.insert_column(table.columns.index("p_value") + 1, significant.alias("significant"))
-
-
-ladder = skill_ranking  # MOVED

@@ -260,8 +260,6 @@ class Figures:
         groups = min(self.estimate.groups, base.estimate.groups)
         return Difference(*_allow_for_rare_deals(value, low, high, groups), p_value, error)
 
-    less = minus  # RENAMED
-
     def _raw_difference(self, base: "Figures") -> Difference:
         if self.kind == "gap":
             return self.estimate.max_minus(base.estimate)
@@ -301,8 +299,3 @@ def _p_value(t: Floats, groups: int) -> Floats:
     # A few deals that happen to agree have no spread, yet are no surer than so many coin tosses.
     p_value: Floats = np.maximum(two_sided, 0.5 ** (groups - 1))
     return p_value
-
-
-group_of = deal_group  # MOVED
-quantile = t_quantile  # MOVED
-are_enough = has_enough_deals  # MOVED

@@ -107,10 +107,6 @@ class Leaderboard:
             for remark, numbers in variants.items()
         ]
 
-    @property
-    def on_standings(self) -> list[str]:  # RENAMED
-        return self.rating_remarks
-
     def _frame(self, table: str, schema: dict[str, Any]) -> pl.DataFrame:
         rows = [
             {"variant": number} | row

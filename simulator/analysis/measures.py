@@ -31,7 +31,7 @@ from simulator.analysis.intervals import (
 )
 from simulator.analysis.runs import Runs, RunsLike, as_runs
 from simulator.analysis.tables import PartBatch
-from simulator.records.reading_ahead import ahead
+from simulator.records.folder import map_ahead
 
 _THREADS = min(4, (os.cpu_count() or 1) + 1)  # one is usually waiting for the GIL
 _GAMES_PER_BATCH = 20_000
@@ -150,8 +150,6 @@ class LineupSums:
             games_by_group=counts[:, 0],
             metrics=sums,
         )
-
-    of = from_games  # RENAMED
 
     @property
     def self_play(self) -> bool:
@@ -293,7 +291,7 @@ def measure_variants(
     parts = sum(len(folder.parts) for folder in runs.folders)
     threads = 1 if runs.games < _SMALL_PART * parts else _THREADS
     batches = runs.batches(variants, games=_GAMES_PER_BATCH, same_rules=SHAPE_RULES)
-    pieces = itertools.chain.from_iterable(ahead(measure, batches, threads))
+    pieces = itertools.chain.from_iterable(map_ahead(measure, batches, threads))
     for variant, in_variant in itertools.groupby(pieces, lambda piece: piece.variant):
         totals: dict[tuple[str, tuple[str, ...]], LineupSums] = {}
         for piece in in_variant:
@@ -329,6 +327,3 @@ def _without_empty_rows(group_rows: Array, runs: Runs, seed_offset: int) -> Arra
         groups = pl.select(deal_group(pl.int_range(deals.start, deals.stop), seed))
         used[group_rows[groups.to_series().to_numpy()]] = True
     return np.asarray(np.maximum(used.cumsum() - 1, 0)[group_rows])
-
-
-Measured = LineupSums  # MOVED

@@ -385,9 +385,3 @@ def bot_result(games: Games) -> Measure | None:
 def bot_margin(games: Games) -> Measure | None:
     """Each bot's score less the best other side's, in a lineup of several."""
     return _by_holder(games.margin, games.bot, games.bots) if len(games.bots) > 1 else None
-
-
-def own_metrics(definitions: dict[str, object]) -> dict[str, Metric]:  # RENAMED
-    from simulator.analysis.metric_selection import parse_metrics
-
-    return parse_metrics(definitions)

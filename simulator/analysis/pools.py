@@ -66,10 +66,6 @@ class Origin:
         with self.run.reading():
             return int(scores.select(pl.len()).collect(engine="streaming").item())
 
-    @property
-    def doubled_games(self) -> int:  # RENAMED
-        return self.duplicate_games
-
     @cached_property
     def _games_key(self) -> object:
         """Origins with equal keys play the same game on a deal. People never repeat a game."""
@@ -95,10 +91,6 @@ class Pool:
     number: int  # its variant's number in the combined runs
     origins: list[Origin] = field(default_factory=list)
     identities: dict[str, str] = field(default_factory=dict)  # by the bots' names
-
-    @property
-    def holdings(self) -> list[Origin]:  # RENAMED
-        return self.origins
 
     @property
     def bots(self) -> list[str]:
@@ -190,6 +182,3 @@ def pool_runs(runs: Sequence[RunFolder]) -> tuple[list[Pool], list[str]]:
                 same_rules.append(pool)
             pool.add(run, entry, parts[entry.variant], deal_shift)
     return pools, list(remarks.values())
-
-
-Holding = Origin  # MOVED

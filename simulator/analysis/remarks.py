@@ -16,7 +16,7 @@ from simulator.analysis.intervals import FEW_DEALS, MIN_DEALS
 from simulator.analysis.runs import Runs
 from simulator.analysis.tables import PartBatch
 from simulator.analysis.variants import Label, differing_rules, name_variants
-from simulator.game.fitting import is_as_fitted
+from simulator.game.fitting import has_shipped_weights
 from simulator.game.house_rules import HouseRule
 from simulator.records.manifest import BotEntry, RuleEntry, VariantEntry
 from simulator.words import listed
@@ -269,7 +269,7 @@ def learning_remarks(
         )
 
     not_learnt = [entry for entry in chosen if _could_learn(entry) and not entry.learns]
-    if unfitted := [entry for entry in not_learnt if not is_as_fitted(entry.parsed_rules())]:
+    if unfitted := [entry for entry in not_learnt if not has_shipped_weights(entry.parsed_rules())]:
         names = listed(dict.fromkeys(name for entry in unfitted for name in _could_learn(entry)))
         yield (
             f"The weights of {names} were not fitted for {named(unfitted)}, which can make a rule "

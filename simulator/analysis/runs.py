@@ -13,7 +13,7 @@ from simulator.analysis.tables import PartBatch, empty_table, part_batches, tabl
 from simulator.analysis.variants import find_variant, pooled_entries
 from simulator.errors import BadInputError
 from simulator.records.folder import GameRows, RunFolder
-from simulator.records.league import Roster
+from simulator.records.league import LeagueManifest
 from simulator.records.manifest import IDS_PER_VARIANT, MANIFEST, Forfeit
 from simulator.records.variants import variants_table
 from simulator.words import counted, listed
@@ -40,7 +40,7 @@ class Runs:
     ) -> None:
         self.folders = list(folders)
         #: The leagues whose runs these are, by their folders.
-        self.leagues: dict[Path, Roster] = {}
+        self.leagues: dict[Path, LeagueManifest] = {}
         #: `pools` and `entries` are both indexed by a variant's number.
         self.pools, self._kept_apart = pool_runs(folders)
         self.entries = pooled_entries(self.pools)
@@ -59,7 +59,7 @@ class Runs:
         """
         folders, leagues = [], {}
         for path in (Path(path).expanduser() for path in paths):
-            if (roster := Roster.read(path)) is None:
+            if (roster := LeagueManifest.read(path)) is None:
                 folders.append(RunFolder.open(path))
             elif runs := roster.runs_in(path):
                 folders += runs
@@ -74,10 +74,6 @@ class Runs:
         opened = cls(folders, metrics)
         opened.leagues = leagues
         return opened
-
-    @staticmethod
-    def of(given: "RunsLike") -> "Runs":  # RENAMED
-        return as_runs(given)
 
     @property
     def name(self) -> str:
@@ -100,8 +96,6 @@ class Runs:
     @property
     def origins(self) -> list[Origin]:
         return [origin for pool in self.pools for origin in pool.origins]
-
-    holdings = origins  # RENAMED
 
     def pools_of(self, variant: int | str | None) -> Sequence[Pool]:
         """The pool of the variant with this number or name, or all pools for None."""
@@ -215,10 +209,6 @@ class Runs:
         ]
         return list(dict.fromkeys(remarks))
 
-    @property
-    def on_pooling(self) -> list[str]:  # RENAMED
-        return self.pooling_remarks
-
     def _check_size(self, table: str) -> None:
         rows = sum(origin.recorded_games * _rows_per_game(origin, table) for origin in self.origins)
         if rows > _MAX_ROWS:
@@ -279,7 +269,3 @@ def _rows_per_game(origin: Origin, table: str) -> int:
     if table != "moves":
         return rules.players
     return rules.turns if origin.run.has_moves else 0
-
-
-Readable = RunsLike  # MOVED
-unaccounted = stray_part_remarks  # MOVED

@@ -29,10 +29,6 @@ class PartBatch:
         #: By the run's own number for the variant.
         self.origins = {part.variant: origin for origin, part in parts}
 
-    @classmethod
-    def of(cls, parts: Sequence[tuple[Origin, Part]]) -> "PartBatch":  # RENAMED
-        return cls(parts)
-
     @cached_property
     def rules(self) -> Rules:
         """The rules of the first part."""

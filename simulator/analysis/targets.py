@@ -13,7 +13,7 @@ from simulator.analysis.measures import LineupSums, Metric
 from simulator.analysis.metric_selection import find_metric, parse_metrics
 from simulator.analysis.metrics import LUCK_SOURCES, REQUIREMENTS
 from simulator.config.model import Config
-from simulator.config.variants import bot_named
+from simulator.config.variants import find_bot_name
 from simulator.errors import BadInputError, unknown
 from simulator.game.faces import COLOURS
 from simulator.game.rules import Rules
@@ -117,7 +117,7 @@ def _key(target: Target, rules: Sequence[Rules], bots: Sequence[str]) -> str | N
     if written is None:
         return None
     if kind == "bot":
-        return bot_named(where, written, bots)
+        return find_bot_name(where, written, bots)
     keys = {str(key).lower(): str(key) for each in rules for key in _keys(kind, each)}
     if written.lower() not in keys:
         raise BadInputError(f"{where}: {unknown(kind, written, keys.values())}")

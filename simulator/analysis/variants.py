@@ -129,6 +129,3 @@ def _values(entries: Sequence[VariantEntry], key: str) -> list[Any]:
     if name == "smarties" and all(len(set(by_seat)) == 1 for by_seat in values):
         return [sum(by_seat) for by_seat in values]  # a total, which a chart can put on an axis
     return values
-
-
-variants_called = name_variants  # MOVED

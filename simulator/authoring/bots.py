@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from simulator.bots.bot import Bot
-from simulator.bots.entering import make_bots, plain_bots
-from simulator.bots.finding import built_in_bots, installed_bots
-from simulator.bots.guard import Guard, play_guarded, prepare_bots
-from simulator.bots.loading import DealtGames
+from simulator.bots.find.targets import built_in_bots, installed_bots
+from simulator.bots.load.jobs import DealtGames
+from simulator.bots.make import base_bots, make_bots
+from simulator.bots.supervise.client import SupervisorClient, play_supervised, prepare_bots
 from simulator.errors import BadInputError, SchokolyError
-from simulator.game.played import FAULTS, Fault, Played
+from simulator.game.played import FAULTS, Fault, PlayedGames
 from simulator.game.rules import Rules
 from simulator.specs import BotSpec
-from simulator.typed_values import as_word
+from simulator.typed_values import as_label
 
 PLAYER_COUNTS = (2, 3, 4)
 _MAX_GAMES = 200
@@ -36,11 +36,11 @@ class BotRow(NamedTuple):
 def describe_bot(text: str) -> BotRow:
     """Describe a bot written as for `--bot`. Each parameter shows its given or default value."""
     spec = BotSpec.parse(text)
-    (bot,) = make_bots([text]) if spec.parameters else plain_bots([spec])
+    (bot,) = make_bots([text]) if spec.parameters else base_bots([spec])
     description = bot.description
     values = description.defaults | bot.parameters
     parameters = ", ".join(
-        f"{name}={as_word(values[name])}" if name in values else name
+        f"{name}={as_label(values[name])}" if name in values else name
         for name in dict.fromkeys([*description.parameters, *values])
     )
     source = "built in" if bot.source.built_in else "file" if spec.is_path else "installed"
@@ -101,7 +101,9 @@ def check_bot(
     (bot,) = make_bots([text])
     bots = [bot, replace(make_bots(["random"])[0], name=f"opponent of {bot.name}")]
     prepare_bots(bots, notify)
-    second_process = Guard(hash_seed="1")  # exposes a bot that depends on the order of a set
+    second_process = SupervisorClient(
+        hash_seed="1"
+    )  # exposes a bot that depends on the order of a set
     trials, deals = [], np.arange(_MAX_GAMES)
     try:
         for players in PLAYER_COUNTS:
@@ -121,7 +123,7 @@ def bot_verdict(bot: Bot, trials: Sequence[BotTrial], notify: Callable[[str], No
     if bot.near_misses():
         causes.append("it has a function that is never called")
     for remark in dict.fromkeys(remark for trial in trials for remark in trial.remarks):
-        if remark not in bot.occasion.told:
+        if remark not in bot.session.shown_remarks:
             notify(remark)
     if failed := next((trial for trial in trials if trial.faults), None):
         fault = failed.faults[0]
@@ -140,20 +142,20 @@ def bot_verdict(bot: Bot, trials: Sequence[BotTrial], notify: Callable[[str], No
     return f"{bot.name} passes: every move was legal, and every game the same in two processes."
 
 
-def same_games(one: Played, other: Played) -> bool:
+def same_games(one: PlayedGames, other: PlayedGames) -> bool:
     pairs: Iterator[Any] = zip(one.seats + one.moves, other.seats + other.moves, strict=True)
     return all(np.array_equal(*columns) for columns in pairs)
 
 
 def _run_trial(
-    bots: list[Bot], games: DealtGames, seconds: float, second_process: Guard
+    bots: list[Bot], games: DealtGames, seconds: float, second_process: SupervisorClient
 ) -> BotTrial:
-    play_guarded(bots, games.between(0, 0))  # load the bots before the clock starts
+    play_supervised(bots, games.between(0, 0))  # load the bots before the clock starts
     deadline = time.monotonic() + seconds
-    played: list[Played] = []
+    played: list[PlayedGames] = []
     results = []
     for index in range(_MAX_GAMES):
-        game = play_guarded(bots, games.between(index, index + 1))
+        game = play_supervised(bots, games.between(index, index + 1))
         side = index % games.rules.sides
         played.append(game)
         results.append(game.seats.result[games.rules.side_by_seat.index(side)])

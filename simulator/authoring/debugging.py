@@ -17,19 +17,20 @@ from unittest.mock import patch
 import numpy as np
 
 from simulator.authoring.house_rules import TRIAL_BOTS, UNCOMPILED_GAMES, trial_games
+from simulator.bots.bot import LocalBot
 from simulator.bots.copies import copy_folder, restore_rule_files, restore_sources
-from simulator.bots.entering import as_recorded, make_bots, plain_bots
-from simulator.bots.guard import stop_guard
-from simulator.bots.loading import DealtGames, UnpackedBot, play, prepare
-from simulator.bots.match.processes import Process
-from simulator.bots.source import IN_MEMORY, BotSource, Unpacked
+from simulator.bots.load.jobs import DealtGames, play, prepare
+from simulator.bots.make import as_recorded, base_bots, make_bots
+from simulator.bots.match.programs import Process
+from simulator.bots.source import IN_MEMORY, BotSource, LocalFiles
+from simulator.bots.supervise.client import stop_supervisor
 from simulator.errors import HouseRuleError, SchokolyError
 from simulator.game.game import View
 from simulator.game.house_rules import HouseRule
-from simulator.game.played import Played
+from simulator.game.played import PlayedGames
 from simulator.records.folder import GameRows, RunFolder
 from simulator.records.parts import BOTS
-from simulator.records.weights import from_run
+from simulator.records.weights import load_weights
 from simulator.shipped_files import STRATEGIES
 from simulator.specs import BotSpec
 
@@ -80,7 +81,7 @@ def debug_rule(text: str, games: int) -> str:
     Returns a sentence if it never does. Otherwise its HouseRuleError is raised afterwards.
     """
     rule = replace(HouseRule.find(text), uncompiled=True)
-    bots = [bot.unpacked(lambda source: source.at(STRATEGIES)) for bot in make_bots(TRIAL_BOTS)]
+    bots = [bot.to_local(lambda source: source.at(STRATEGIES)) for bot in make_bots(TRIAL_BOTS)]
     try:
         for dealt in trial_games(rule, min(games, UNCOMPILED_GAMES)):
             for bot in bots:
@@ -133,7 +134,7 @@ def debug_game(
 
 def _load_bots(
     run: RunFolder, rows: GameRows, edited: bool, notify: Callable[[str], None]
-) -> list[UnpackedBot]:
+) -> list[LocalBot]:
     """Load the bots that played this game, with the parameters and weights that they had."""
     folder = run.path.absolute() / BOTS
     copies = restore_sources(folder)
@@ -146,20 +147,20 @@ def _load_bots(
         if entry.name in names
     }
 
-    def locate(source: BotSource) -> Unpacked:
+    def locate(source: BotSource) -> LocalFiles:
         is_copy = source.target in copies
         return source.at(copy_folder(source, folder) if is_copy else Path(source.origin))
 
     bots = []
-    loaded = plain_bots([BotSpec.parse(text) for text in entries], copies)
+    loaded = base_bots([BotSpec.parse(text) for text in entries], copies)
     for plain, entry in zip(loaded, entries.values(), strict=True):
         bot = as_recorded(plain, entry.name, entry.parameters, entry.base_identity)
         if entry.unlearnt and rows.variant.weights:
-            bot = replace(bot, learnt=from_run(run.path, rows.variant.weights).weights)
+            bot = replace(bot, learnt=load_weights(run.path, rows.variant.weights).weights)
         if bot.identity != entry.identity and not edited:
             notify(f"{entry.name} has changed since the run, so the game may go another way.")
-        bots.append(bot.unpacked(locate))
-    stop_guard()
+        bots.append(bot.to_local(locate))
+    stop_supervisor()
     return bots
 
 
@@ -177,8 +178,8 @@ def _deal_again(run: RunFolder, rows: GameRows, bot_names: list[str]) -> DealtGa
 
 
 def _play_in_debugger(
-    bots: Sequence[UnpackedBot], game: DealtGames, turn: int | None, debugger: _Debugger
-) -> Played | None:
+    bots: Sequence[LocalBot], game: DealtGames, turn: int | None, debugger: _Debugger
+) -> PlayedGames | None:
     """Return the game, or None if a bot raised or the user quit the debugger."""
     try:
         if turn is not None:

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from simulator.authoring.bots import PLAYER_COUNTS, same_games
 from simulator.bots.bot import Bot
-from simulator.bots.entering import make_bots
-from simulator.bots.guard import play_guarded, prepare_bots, prepare_rules
-from simulator.bots.loading import DealtGames
+from simulator.bots.load.jobs import DealtGames
+from simulator.bots.make import make_bots
+from simulator.bots.supervise.client import play_supervised, prepare_bots, prepare_rules
 from simulator.errors import SchokolyError
 from simulator.game.house_rules import HouseRule
 from simulator.game.rules import Rules
@@ -74,7 +74,7 @@ def trial_games(rule: HouseRule, games: int) -> Iterator[DealtGames]:
 
 def _run_trial(rule: HouseRule, bot: Bot, dealt: DealtGames, games: int) -> RuleTrial:
     rules = dealt.rules
-    seats = play_guarded([bot], dealt).seats
+    seats = play_supervised([bot], dealt).seats
 
     def share_of_games(by_seat: NDArray[Any]) -> float:
         return float(by_seat.reshape(-1, rules.players).any(axis=1).mean())
@@ -91,5 +91,7 @@ def _run_trial(rule: HouseRule, bot: Bot, dealt: DealtGames, games: int) -> Rule
         waived=int(seats.house_waived.sum()) / games / rules.turns,
         scored=share_of_games(seats.house_scored),
         points=float(seats.house_points.mean()),
-        as_in_python=same_games(play_guarded([bot], compiled), play_guarded([bot], uncompiled)),
+        as_in_python=same_games(
+            play_supervised([bot], compiled), play_supervised([bot], uncompiled)
+        ),
     )

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from simulator.bots.description import Description, misnamed_functions
-from simulator.bots.parameters import doubt
+from simulator.bots.parameters import not_text_warning
 from simulator.bots.source import BotSource, LocalFiles
 from simulator.shipped_files import SHIPPED_WEIGHTS
 
@@ -31,8 +31,6 @@ class Session:
     sources: dict[str, BotSource | None] = field(default_factory=dict)
     token: str = field(default_factory=secrets.token_hex)
     shown_remarks: set[str] = field(default_factory=set)
-
-    told = property(lambda self: self.shown_remarks)  # TEMPORARY
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Session, (None, {}, self.token)  # a worker needs only the token
@@ -63,8 +61,6 @@ class Bot:
     loaded_built_ins: Mapping[str, str] | None = field(default=None, repr=False)
     #: The weights that it has learnt for one variant.
     learnt: Mapping[str, Any] | None = field(default=None, repr=False)
-
-    occasion = property(lambda self: self.session)  # TEMPORARY
 
     @cached_property
     def identity(self) -> str:
@@ -118,7 +114,7 @@ class Bot:
         """The warnings that the user should see before any game."""
         remarks = self.near_misses()
         for key, value in self.parameters.items():
-            if remark := doubt(key, value, self.description.forms.get(key, frozenset())):
+            if remark := not_text_warning(key, value, self.description.forms.get(key, frozenset())):
                 remarks.append(f"{self.name}: {remark}")
         return remarks + [outside_file_remark(self.name, path) for path in self.too_large]
 
@@ -133,8 +129,6 @@ class Bot:
         """Return the bot ready to import. `locate` says where each of its sources lies."""
         named = {text: locate(source) for text, source in self.named.items()}
         return LocalBot(self.name, locate(self.source), self.parameters, named, self.learnt)
-
-    unpacked = to_local  # TEMPORARY
 
 
 def distinct_by_files(lineups: Iterable[tuple[Bot, ...]]) -> list[Bot]:
@@ -156,6 +150,3 @@ def outside_file_remark(name: str, path: str) -> str:
         f"{name} depends on {path}, which is not one of its files: the run has no copy, and a "
         "change there is noticed neither on resuming nor in a leaderboard."
     )
-
-
-distinct = distinct_by_files  # MOVED

@@ -13,11 +13,10 @@ from typing import Any
 
 from simulator.bots.bot import Bot
 from simulator.bots.source import BotSource, Entry, loaded_copy
-from simulator.bots.source import originals_changed as edited_since  # noqa: F401  # MOVED
 from simulator.errors import BadInputError
 from simulator.files import flush, write_file
 from simulator.game.house_rules import HouseRule
-from simulator.game.rule_files import RuleFile, rule_file
+from simulator.game.rule_files import RuleFile, parse_rule_file
 from simulator.game.rules import Rules
 from simulator.records.parts import RULES
 
@@ -60,7 +59,7 @@ def restore_sources(folder: Path, what: str = "bot") -> dict[str, BotSource]:
 def restore_rule_files(run: Path) -> dict[str, RuleFile]:
     """Read the run's copies of house rules, by the path of each original."""
     return {
-        path: rule_file(path, b"".join(source.files.values()).decode(errors="replace"))
+        path: parse_rule_file(path, b"".join(source.files.values()).decode(errors="replace"))
         for path, source in restore_sources(run / RULES, "house rule").items()
     }
 

@@ -7,10 +7,10 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from simulator.bots.parameters import Form, as_meant, forms_of
+from simulator.bots.parameters import ParameterType, parameter_types, read_parameter
 from simulator.bots.source import BotSource, source_code_files
 from simulator.errors import BadInputError
-from simulator.typed_values import plain
+from simulator.typed_values import json_value
 
 if TYPE_CHECKING:
     from simulator.bots.match.strategy import Strategy
@@ -40,7 +40,7 @@ class Description(NamedTuple):
     compiled: bool
     parameters: tuple[str, ...]
     defaults: dict[str, Any]  # a default that TOML cannot express is given as its repr
-    forms: dict[str, frozenset[Form]]
+    forms: dict[str, frozenset[ParameterType]]
     functions: tuple[str, ...]
     methods: tuple[str, ...] | None  # None if the bot has no class
 
@@ -54,7 +54,9 @@ class Description(NamedTuple):
         """Return the parameters under the bot's own names, each read by the type of its default."""
         renamed = {self.parameter_name(written): value for written, value in given.items()}
         return {
-            name: as_meant(name, value, self.defaults.get(name), self.forms.get(name, frozenset()))
+            name: read_parameter(
+                name, value, self.defaults.get(name), self.forms.get(name, frozenset())
+            )
             for name, value in renamed.items()
         }
 
@@ -72,7 +74,7 @@ def describe_strategy(strategy: "Strategy") -> Description:
             if default is not inspect.Parameter.empty
         },
         forms={
-            name: forms_of(default, strategy.annotations.get(name, ""))
+            name: parameter_types(default, strategy.annotations.get(name, ""))
             for name, default in strategy.parameters.items()
         },
         functions=functions,
@@ -103,7 +105,7 @@ def misnamed_functions(source: BotSource, description: Description) -> Iterator[
 
 def _plain_default(name: str, default: object) -> Any:
     try:
-        return None if default is None else json.loads(json.dumps(plain(name, default)))
+        return None if default is None else json.loads(json.dumps(json_value(name, default)))
     except (BadInputError, TypeError):
         return repr(default)
 

@@ -87,9 +87,3 @@ def _is_list_of_numbers(value: object) -> bool:
     if not isinstance(value, list) or not value:
         return False
     return all(type(item) in (int, float) for item in value)
-
-
-Form = ParameterType  # MOVED
-as_meant = read_parameter  # MOVED
-doubt = not_text_warning  # MOVED
-forms_of = parameter_types  # MOVED

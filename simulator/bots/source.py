@@ -154,6 +154,3 @@ def files_under(folder: Path) -> Iterator[Path]:
         parts = path.relative_to(folder).parts
         if path.is_file() and not any(part.startswith((".", "__pycache__")) for part in parts):
             yield path
-
-
-Unpacked = LocalFiles  # MOVED

@@ -69,6 +69,6 @@ def command(
       schokoly balance results/handicap --metric seat_result --metric luck
       schokoly balance results/handicap --metric "close=margin <= 3"
     """
-    from simulator.report.balance_table import print_balance
+    from simulator.report.results import print_balance
 
     print_balance(runs, form, metrics=metrics, variants=variants, base=base)

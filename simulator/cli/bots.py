@@ -132,7 +132,7 @@ def debug(run: Path, game_id: int, turn: int | None, edited: bool) -> None:
     Example:
       schokoly bots debug results/first 17
     """
-    from simulator.bots.guard import call_with_hash_seed, has_hash_seed
+    from simulator.bots.supervise.client import call_with_hash_seed, has_hash_seed
 
     if not has_hash_seed():  # start again with the hash seed that bots have in a run
         options = ["--edited"] if edited else []

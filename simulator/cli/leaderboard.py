@@ -8,7 +8,7 @@ import click
 from simulator.cli._options import anchor_option, format_option, runs_argument
 
 if TYPE_CHECKING:
-    from simulator.report.leaderboard_table import Show
+    from simulator.report.results import LeaderboardView
     from simulator.report.tables import Format
 
 
@@ -37,10 +37,14 @@ def command(
     Example:
       schokoly leaderboard results/first results/second --anchor random --head-to-head
     """
-    from simulator.report.leaderboard_table import print_leaderboard
+    from simulator.report.results import print_leaderboard
 
     if head_to_head and by_seat and form != "table":
         raise click.UsageError(f"{form.upper()} holds one table: give --head-to-head or --by-seat")
-    wanted: dict[Show, bool] = {"ratings": True, "head_to_head": head_to_head, "by_seat": by_seat}
+    wanted: dict[LeaderboardView, bool] = {
+        "ratings": True,
+        "head_to_head": head_to_head,
+        "by_seat": by_seat,
+    }
     show = [name for name in wanted if wanted[name]]
     print_leaderboard(runs, form, show=show, anchor=anchor, variant=variant)

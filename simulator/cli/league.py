@@ -46,6 +46,6 @@ def command(folder: Path, anchor: str | None, form: "Format", **options: Any) ->
       schokoly league ladder ./mine.py --anchor greedy=1500
     """
     if simulator.league(folder, **library_arguments(options)):
-        from simulator.report.leaderboard_table import print_leaderboard
+        from simulator.report.results import print_leaderboard
 
         print_leaderboard([folder], form, anchor=anchor)

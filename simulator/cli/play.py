@@ -51,7 +51,7 @@ def command(
     arguments = library_arguments(options)
     progress = arguments.pop("progress")
 
-    from simulator.config.overrides import Overrides
+    from simulator.config.loading import Overrides
     from simulator.play_page.start import serve
 
     def on_ready(address: str) -> None:

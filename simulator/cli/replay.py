@@ -44,7 +44,7 @@ def command(
 
         click.echo(replay_page(opened, game_id, turn).save(html))
     else:
-        from simulator.report.replay.story import Story
+        from simulator.report.replay.game import Replay
         from simulator.report.replay.terminal import print_replay
 
-        print_replay(Story.of(opened, game_id), turn, every_turn=every_turn)
+        print_replay(Replay.load(opened, game_id), turn, every_turn=every_turn)

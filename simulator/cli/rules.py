@@ -54,24 +54,24 @@ def show(config: Path | None, form: "Format", **options: Any) -> None:
     """
     import polars as pl
 
-    from simulator.config.overrides import Overrides, load_config
+    from simulator.config.loading import Overrides, load_config
     from simulator.config.variants import base_rules
-    from simulator.game.house_rules import HouseRule, shipped_files
-    from simulator.report.decks import deck_remarks, print_decks, shown_decks
-    from simulator.report.settings import rule_settings
+    from simulator.game.house_rules import HouseRule, shipped_rule_files
+    from simulator.report.decks import deck_remarks, print_decks, summarise_decks
+    from simulator.report.rules import rule_settings
     from simulator.report.tables import print_frame, print_remarks, print_table
 
     # No bot is loaded and no rule is executed, but a config must name some bot.
     overrides = Overrides(**options, bots=["random"])
     loaded = load_config(config, overrides, default_schedule="self-play")
     rules = base_rules(loaded)
-    decks = shown_decks([("", rules.deck, loaded.origin.deck_remarks.get(rules.deck, ()))])
+    decks = summarise_decks([("", rules.deck, loaded.origin.deck_remarks.get(rules.deck, ()))])
     settings = _table(
         (setting.name, setting.value, setting.meaning, ", ".join(setting.marks))
         for setting in rule_settings(rules)
     )
     in_force = _house_rules_table(rules.house_rules, "in force")
-    shipped = _house_rules_table(map(HouseRule.find, shipped_files()), "shipped")
+    shipped = _house_rules_table(map(HouseRule.find, shipped_rule_files()), "shipped")
 
     if form == "table":
         custom_deck_below = pl.col("value").str.replace(r'^"\{.*', "below")

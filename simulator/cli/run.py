@@ -34,8 +34,7 @@ def command(config: Path | None, form: "Format", **options: Any) -> None:
 def print_run(run: "simulator.Run", form: "Format") -> None:
     """Print the table of the command that began the run, whichever command finished it."""
     from simulator.records.manifest import Manifest
-    from simulator.report.balance_table import print_balance
-    from simulator.report.leaderboard_table import print_leaderboard
+    from simulator.report.results import print_balance, print_leaderboard
 
     if Manifest.read(run.path).command in ("sweep", "tune"):
         print_balance(run.paths, form)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 def command(runs: tuple[Path, ...], query: str, form: "Format") -> None:
     """Query a run's tables: scores, moves, games and variants.
 
-    QUERY is in polars' SQL. "SELECT * FROM games LIMIT 1" shows a table's columns. Several runs
+    QUERY is in DuckDB's SQL. "SELECT * FROM games LIMIT 1" shows a table's columns. Several runs
     are read as one.
 
     \b
@@ -26,6 +26,6 @@ def command(runs: tuple[Path, ...], query: str, form: "Format") -> None:
       schokoly sql results/first "SELECT bot, AVG(score) FROM scores GROUP BY bot"
     """
     from simulator.analysis.runs import Runs
-    from simulator.report.query_table import print_query
+    from simulator.report.query import print_query
 
     print_query(Runs.open(*runs), query, form)

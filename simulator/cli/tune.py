@@ -52,12 +52,11 @@ def command(config: Path | None, form: "Format", **options: Any) -> None:
 def _print_stage(result: "TuneResult", stage: str, title: str) -> None:
     import polars as pl
 
-    from simulator.report.balance_table import places
     from simulator.report.tables import MISSING, print_table
-    from simulator.report.wording import from_to, number
+    from simulator.report.wording import from_to, number, table_places
 
     decimals = {
-        reading.target.metric.name: places(reading.target.metric, [reading.value])
+        reading.target.metric.name: table_places(reading.target.metric, [reading.value])
         for reading in result.confirmed.readings
     }
     rows = [
@@ -80,8 +79,8 @@ def _print_stage(result: "TuneResult", stage: str, title: str) -> None:
 def _print_winning_rules(result: "TuneResult") -> None:
     """Print them as TOML that can be pasted into a config."""
     from simulator.config.variants import changed_rules
-    from simulator.progress import printable
     from simulator.typed_values import as_toml
+    from simulator.words import printable
 
     rules = changed_rules(result.config.rules, result.changes)
     if "house_rules" in rules:

@@ -37,9 +37,10 @@ def command(run: Path, workers: int | None, trust: bool, form: "Format") -> None
     """
     import polars as pl
 
-    from simulator.progress import Progress, printable
+    from simulator.progress import Progress
     from simulator.report.tables import print_frame
     from simulator.tournament.verify import verify
+    from simulator.words import printable
 
     problems, summary = verify(run, workers, _MAX_PROBLEMS[form], Progress(), trust)
     if problems or form != "table":

@@ -147,6 +147,3 @@ def _unknown_key(written: Key, choices: tuple[str, ...]) -> BadInputError:
         closest = RULE_PREFIX + closest
     suggestion = ".".join([closest, *written[1:]])
     return BadInputError(f"unknown key {dotted!r}; did you mean {suggestion!r}?")
-
-
-keys_of = axis_keys  # MOVED

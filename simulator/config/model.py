@@ -105,14 +105,6 @@ class Config(BaseModel):
         config._origin = origin
         return config
 
-    @property
-    def folder(self) -> Path | None:
-        return self.origin.folder
-
-    @property
-    def deck_remarks(self) -> Mapping[str, list[str]]:
-        return self.origin.deck_remarks
-
 
 def _is_sql(metric: object) -> bool:
     return all(map(_is_sql, metric.values())) if isinstance(metric, dict) else type(metric) is str

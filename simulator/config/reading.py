@@ -142,6 +142,8 @@ def _as_toml_types(key: str, value: Any, depth: int = 0) -> Any:
     match value:
         case Mapping():
             return {_as_key(k): _as_toml_types(key, item, depth + 1) for k, item in value.items()}
+        case tuple() if hasattr(value, "function"):  # an `@api.compiled` bot is a named tuple
+            return value
         case list() | tuple() | range():
             if value[_MAX_ITEMS:]:  # `len` overflows on a huge range
                 raise BadInputError(f"{key}: a list has more than {_MAX_ITEMS:,} values")

@@ -294,6 +294,3 @@ def _unique_names(specs: Sequence[VariantSpec]) -> list[str]:
         if count > 1:
             raise BadInputError(f"two variants are named {name!r}; rename [variants.{name}]")
     return names
-
-
-bot_named = find_bot_name  # MOVED

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from simulator.analysis.metrics import own_metrics
+from simulator.analysis.metric_selection import parse_metrics
 from simulator.analysis.sequential import SequentialTest, Verdict, elo_interval
-from simulator.config.overrides import Overrides, Source, load_config
+from simulator.config.loading import ConfigSource, Overrides, load_config
 from simulator.errors import BadInputError
 from simulator.experiments.open_run import Run
 from simulator.experiments.session import Out, Session
@@ -21,7 +21,7 @@ from simulator.records.parts import Part
 from simulator.tournament.plan import games_per_deal
 from simulator.tournament.tournament import Tournament
 from simulator.tournament.variants import pack_objects, resolve_variants
-from simulator.typed_values import whole_number
+from simulator.typed_values import parse_count
 from simulator.workers.pool import Workers
 
 _DEFAULT_MAX_GAMES = 100_000
@@ -81,7 +81,7 @@ def compare(
     new: object = None,
     old: object = None,
     *,
-    config: Source = None,
+    config: ConfigSource = None,
     elo0: float | None = None,
     elo1: float | None = None,
     alpha: float | None = None,
@@ -107,7 +107,7 @@ def compare(
     bots = [bot for bot in (new, old) if bot is not None]
     if len(bots) != 2 and (bots or not resume):
         raise BadInputError("compare needs two bots, NEW and OLD, or --resume")
-    limit = None if max_games is None else whole_number("--max-games", max_games)
+    limit = None if max_games is None else parse_count("--max-games", max_games)
     if limit is not None and limit < 1:
         raise BadInputError(f"--max-games must be 1 or more, not {limit}")
     with Session(
@@ -133,7 +133,7 @@ def compare(
 
 def _begin_or_resume(
     session: Session,
-    source: Source,
+    source: ConfigSource,
     keys: dict[str, Any],
     max_games: int | None,
     test: SequentialTest,
@@ -144,7 +144,7 @@ def _begin_or_resume(
         return Tournament.resume(session.workers, path, source, overrides, command="compare")
     overrides = Overrides(**keys, games=max_games or _DEFAULT_MAX_GAMES)
     config = pack_objects(load_config(source, overrides, default_schedule="round-robin"))
-    own_metrics(config.metrics)  # refuse a bad metric before any game
+    parse_metrics(config.metrics)  # refuse a bad metric before any game
     variants = resolve_variants(config, base_only=True)
     deals = range(max(config.games // games_per_deal(config, variants[0]), 1))
     with session.new_folder() as path:

@@ -9,9 +9,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from simulator.bots.asking import load_bot
+from simulator.bots.load_bot import load_bot
 from simulator.bots.match.loaded import LoadedBot
-from simulator.config.overrides import Overrides, load_config
+from simulator.config.loading import Overrides, load_config
 from simulator.config.variants import base_rules
 from simulator.engine.core.state import OVER
 from simulator.engine.kit.entries import answer
@@ -110,7 +110,7 @@ class Environment(AECEnv):  # type: ignore[misc]
     def observe(self, agent: str) -> encoding.Position:
         seat = self._seats[agent]
         page = self._page if seat == self._game.seat else 0
-        return encoding.observe(self._game._lent(seat), page)
+        return encoding.observe(self._game._shared_view(seat), page)
 
     def view(self, agent: str | None = None) -> View:
         """Return the `View` of an agent, by default of the one that must act."""
@@ -123,7 +123,7 @@ class Environment(AECEnv):  # type: ignore[misc]
         if self.terminations[self.agent_selection]:
             self._was_dead_step(action)
             return
-        view = self._game._lent(self._game.seat)
+        view = self._game._shared_view(self._game.seat)
         if encoding.turns_page(view, action, self._page):
             self._page += 1
             return
@@ -146,7 +146,7 @@ class Environment(AECEnv):  # type: ignore[misc]
         """Let the bots play until an agent must decide or the game ends."""
         game, now = self._game, self._game._table.now
         while now.phase != OVER and (bot := self._bots.get(now.asked)):
-            game.answer(bot.decide(bot._view_of(game), self._rng))
+            game.answer(bot.decide(bot._view_for_deciding(game), self._rng))
         if now.phase == OVER:
             results, scores = game.results, game.scores
             for agent, seat in self._seats.items():

@@ -18,11 +18,11 @@ from typing import Any, NamedTuple
 
 from simulator.bots.bot import Bot
 from simulator.bots.copies import restore_rule_files, restore_sources, save_bots, save_rules
-from simulator.bots.entering import as_recorded, plain_bots
-from simulator.bots.named_files import target_of
-from simulator.config.house_rules import PREFIX
+from simulator.bots.find.parameter_files import parameter_target
+from simulator.bots.make import as_recorded, base_bots
+from simulator.config.keys import HOUSE_RULE_PREFIX
+from simulator.config.loading import ConfigSource, Overrides, load_config
 from simulator.config.model import MAX_BOTS, Config
-from simulator.config.overrides import Overrides, Source, load_config
 from simulator.config.variants import BASE, base_rules
 from simulator.errors import BadInputError, SchokolyError, unknown
 from simulator.experiments.open_run import Run
@@ -30,15 +30,15 @@ from simulator.experiments.session import Session
 from simulator.files import check_utf_8
 from simulator.progress import Progress
 from simulator.records.folder import RunFolder
-from simulator.records.league import Roster, Version
+from simulator.records.league import BotVersion, LeagueManifest
 from simulator.records.manifest import ENGINE_BEHAVIOUR, LEAGUE, RUNS
 from simulator.records.parts import BOTS, RULES, gaps
-from simulator.records.writer import LOCK, RunWriter, locked
+from simulator.records.writer import LOCK, RunWriter, acquire_lock
 from simulator.specs import BotSpec
 from simulator.tournament.forfeits import BrokenBotError
 from simulator.tournament.plan import end_deals_at, seeded
-from simulator.tournament.resume import CannotResumeError, difference_in
-from simulator.tournament.schedule import schedule_of
+from simulator.tournament.resume import CannotResumeError, first_difference
+from simulator.tournament.schedule import make_schedule
 from simulator.tournament.tournament import Tournament
 from simulator.tournament.variants import Variant, pack_objects, resolve_variants
 from simulator.words import counted
@@ -53,7 +53,7 @@ def league(
     folder: str | os.PathLike[str],
     bots: Any = None,
     *,
-    config: Source = None,
+    config: ConfigSource = None,
     retire: str | Sequence[str] = (),
     workers: int | Workers | None = None,
     address: str | None = None,
@@ -74,20 +74,20 @@ def league(
     ):
         roster = _read_roster(path)
         if roster:
-            locks.callback(locked(path).release)
+            locks.callback(acquire_lock(path).release)
             roster = _read_roster(path)  # again, now that no other command can change it
         is_new = roster is None
 
         # Check everything before anything is written.
         settings = _load_settings(roster, config, Overrides(bots=bots or None, **keys))
         entering = _load_new_bots(session, path, settings)
-        roster = roster or Roster(config={})
+        roster = roster or LeagueManifest(config={})
         _retire(roster, [retire] if isinstance(retire, str) else retire)
 
         if is_new:
             path.mkdir(parents=True, exist_ok=True)
-            locks.callback(locked(path).release)
-            if Roster.read(path):
+            locks.callback(acquire_lock(path).release)
+            if LeagueManifest.read(path):
                 raise BadInputError(f"another command has just begun a league in {path}; try again")
         if entering:
             save_rules(entering.rules.house_rules, path)
@@ -103,10 +103,10 @@ def league(
         return None
 
 
-def _read_roster(path: Path) -> Roster | None:
+def _read_roster(path: Path) -> LeagueManifest | None:
     """Return the league's roster, or None if a new league may begin in this folder."""
     check_utf_8(str(path.absolute()))
-    if (roster := Roster.read(path)) or not path.exists():
+    if (roster := LeagueManifest.read(path)) or not path.exists():
         return roster
     names = {entry.name for entry in path.iterdir()} if path.is_dir() else {path.name}
     if LOCK in names:  # left by a first call that was stopped before it saved the roster
@@ -119,7 +119,9 @@ def _read_roster(path: Path) -> Roster | None:
     return None
 
 
-def _load_settings(roster: Roster | None, source: Source, overrides: Overrides) -> Config:
+def _load_settings(
+    roster: LeagueManifest | None, source: ConfigSource, overrides: Overrides
+) -> Config:
     """Load this call's config, and refuse it if it changes an existing league's settings."""
     if roster is None:
         if source is None and "bots" not in overrides.keys and not overrides.settings:
@@ -128,7 +130,7 @@ def _load_settings(roster: Roster | None, source: Source, overrides: Overrides) 
     stored = Config.checked(roster.config)
     given = pack_objects(load_config(source, overrides, default_schedule="gauntlet", stored=stored))
     to_store = Config.checked(_config_to_store(given))
-    difference = difference_in(stored, to_store, _KEYS_THAT_MAY_CHANGE)
+    difference = first_difference(stored, to_store, _KEYS_THAT_MAY_CHANGE)
     if given.games < stored.games:
         difference = f"games is {stored.games:,} in the league and {given.games:,} here"
     if difference:
@@ -147,7 +149,9 @@ def _config_to_store(settings: Config) -> dict[str, Any]:
         "schedule": "gauntlet",
         "sweep": {},
         "variants": {},
-        "parameters": {key: value for key, value in parameters if key.startswith(PREFIX)},
+        "parameters": {
+            key: value for key, value in parameters if key.startswith(HOUSE_RULE_PREFIX)
+        },
     }
 
 
@@ -160,7 +164,7 @@ def _load_new_bots(session: Session, path: Path, settings: Config) -> Variant | 
     return base
 
 
-def _enter(roster: Roster, path: Path, bot: Bot, progress: Progress) -> None:
+def _enter(roster: LeagueManifest, path: Path, bot: Bot, progress: Progress) -> None:
     """Add the bot as a new version. If the league has this version already, make it active."""
     earlier = [version for version in roster.versions if version.bot == bot.name]
     for version in earlier:
@@ -172,7 +176,7 @@ def _enter(roster: Roster, path: Path, bot: Bot, progress: Progress) -> None:
     number = len(earlier) + 1
     names = (bot.name if n == 1 else f"{bot.name}@{n}" for n in itertools.count(number))
     taken = {version.name for version in roster.versions}
-    version = Version(
+    version = BotVersion(
         name=next(name for name in names if name not in taken),
         bot=bot.name,
         number=number,
@@ -193,13 +197,14 @@ def _save_copy(bot: Bot, path: Path) -> str:
     stem = re.sub(r"\W", "_", bot.source.stem)
     source = replace(bot.source, target=f"{stem}@{bot.identity[:12]}")
     named = {
-        text: replace(file, target=target_of(source, text)) for text, file in bot.named.items()
+        text: replace(file, target=parameter_target(source, text))
+        for text, file in bot.named.items()
     }
     save_bots([replace(bot, source=source, named=named)], path / BOTS)
     return source.target
 
 
-def _retire(roster: Roster, names: Sequence[str]) -> None:
+def _retire(roster: LeagueManifest, names: Sequence[str]) -> None:
     versions = {version.name: version for version in roster.versions}
     for name in names:
         if name not in versions:
@@ -210,19 +215,19 @@ def _retire(roster: Roster, names: Sequence[str]) -> None:
 class _Gauntlet(NamedTuple):
     """One run of a league: the challenger plays each opponent on these deals."""
 
-    challenger: Version
-    opponents: list[Version]
+    challenger: BotVersion
+    opponents: list[BotVersion]
     deals: range
 
 
 class _Scheduler:
     """Finds the games that a league lacks, and plays them one gauntlet at a time."""
 
-    def __init__(self, session: Session, path: Path, roster: Roster) -> None:
+    def __init__(self, session: Session, path: Path, roster: LeagueManifest) -> None:
         self._session, self._path, self._roster = session, path, roster
         self._config = config = Config.checked(roster.config)
         self._rules = base_rules(config, restore_rule_files(path))
-        pairing = schedule_of("gauntlet", ("one", "other"), self._rules.sides, config.repeats)
+        pairing = make_schedule("gauntlet", ("one", "other"), self._rules.sides, config.repeats)
         self._games_per_deal = pairing.games_per_deal
 
     def play_missing(self) -> None:
@@ -324,7 +329,7 @@ class _Scheduler:
         versions = self._roster.active
         specs = [BotSpec(version.target, {}) for version in versions]
         try:
-            loaded = plain_bots(specs, restore_sources(self._path / BOTS))
+            loaded = base_bots(specs, restore_sources(self._path / BOTS))
         except BadInputError as error:
             raise BadInputError(f"{error}; a bot that can no longer play needs --retire") from None
         bots = {
@@ -336,7 +341,7 @@ class _Scheduler:
                 self._retire_changed(version, bots.pop(version.name))
         return bots
 
-    def _retire_changed(self, version: Version, bot_now: Bot) -> None:
+    def _retire_changed(self, version: BotVersion, bot_now: Bot) -> None:
         version.retired = True
         self._roster.save(self._path)
         message = f"{version.name} is retired, because it has changed with this release."
@@ -370,7 +375,7 @@ class _Scheduler:
             deals=[deals],
         )
 
-    def _new_run_path(self, challenger: Version) -> Path:
+    def _new_run_path(self, challenger: BotVersion) -> Path:
         """Return a path such as runs/0007-mine@2, with a number that no run has had."""
         names = [*(run.name for run in self._path.glob(f"{RUNS}/*")), *self._roster.set_aside]
         numbers = [int(match[0]) for name in names if (match := re.match(r"\d+", name))]

@@ -11,14 +11,13 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from simulator.analysis.query import answer
-from simulator.analysis.runs import Runs, unaccounted
+from simulator.analysis.runs import Runs, query_runs, stray_part_remarks
 from simulator.errors import BadInputError
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from simulator.analysis.wanted import Wanted
+    from simulator.analysis.metric_selection import MetricSelection
     from simulator.report.pages import Page
     from simulator.report.replay.page import WatchableGame
     from simulator.report.replay.review import Review
@@ -44,16 +43,16 @@ class Run:
     ) -> None:
         self._trust = trust
         self._runs = Runs.open(path, *more, metrics=metrics)
-        _warn(remark for folder in self._runs.folders for remark in unaccounted(folder))
+        _warn(remark for folder in self._runs.folders for remark in stray_part_remarks(folder))
 
     def __repr__(self) -> str:
         paths = ", ".join(repr(str(path)) for path in self.paths)
         return f"<Run {paths}: {self._runs.games:,} games>"
 
     def _repr_html_(self) -> str:
-        from simulator.report.summary import summary_of
+        from simulator.report.results import notebook_summary
 
-        return summary_of(self._runs)
+        return notebook_summary(self._runs)
 
     @property
     def path(self) -> Path:
@@ -74,14 +73,14 @@ class Run:
         """A row for each variant of each folder, with the offsets of its game ids and deals."""
         rows = [
             (
-                str(holding.run.path),
-                holding.run.manifest.seed,
-                holding.entry.variant,
-                holding.pool.number,
-                holding.id_shift,
-                holding.deal_shift,
+                str(origin.run.path),
+                origin.run.manifest.seed,
+                origin.entry.variant,
+                origin.pool.number,
+                origin.id_shift,
+                origin.deal_shift,
             )
-            for holding in self._runs.holdings
+            for origin in self._runs.origins
         ]
         columns = ["path", "seed", "own_variant", "variant", "game_id_shift", "deal_shift"]
         return pl.DataFrame(rows, columns, orient="row").cast({"variant": pl.Int32})
@@ -111,22 +110,22 @@ class Run:
 
     def sql(self, query: str) -> pl.DataFrame:
         """Answer a query as `schokoly sql` does, with integers wide enough not to overflow."""
-        return pl.concat(answer(self._runs, query, _SQL_BATCH_ROWS))
+        return pl.concat(query_runs(self._runs, query, _SQL_BATCH_ROWS))
 
     def game(self, game_id: int, *, trust: bool = False) -> "WatchableGame":
         """Return one game, whose `.view(turn)` is what the bot saw on that turn.
 
         A view executes the house rules, so one that is not shipped needs `trust`.
         """
-        holding, (entry, scores, moves) = self._runs.game_rows(game_id)
+        origin, (entry, scores, moves) = self._runs.game_rows(game_id)
         if moves is None:
             raise BadInputError(
-                f"{holding.run.path} holds no moves of game {game_id}, only its scores"
+                f"{origin.run.path} holds no moves of game {game_id}, only its scores"
             )
         from simulator.bots.copies import rules_of_run
         from simulator.report.replay.page import WatchableGame
 
-        (rules,) = rules_of_run(holding.run.path, [entry.parsed_rules()], trust or self._trust)
+        (rules,) = rules_of_run(origin.run.path, [entry.parsed_rules()], trust or self._trust)
         return WatchableGame(rules, scores, moves, self._runs)
 
     def positions(
@@ -155,16 +154,22 @@ class Run:
 
         return Leaderboard(self._runs, anchor=anchor, variant=variant).ratings
 
-    def balance(self, metrics: "Wanted | None" = None, *, base: int | str = 0) -> pl.DataFrame:
+    def balance(
+        self, metrics: "MetricSelection | None" = None, *, base: int | str = 0
+    ) -> pl.DataFrame:
         """Return the table of `schokoly balance`, for all metrics or for those given."""
         from simulator.analysis.balance import Balance
 
         balance = Balance(self._runs, metrics, base=base)
-        _warn(balance.on_own_metrics())
+        _warn(balance.user_metric_remarks())
         return balance.table
 
     def report(
-        self, path: Folder | None = None, *, metrics: "Wanted" = (), base: int | str | None = None
+        self,
+        path: Folder | None = None,
+        *,
+        metrics: "MetricSelection" = (),
+        base: int | str | None = None,
     ) -> "Page":
         """Return the page of `schokoly report`, and save it if a `path` is given."""
         from simulator.report.report_page import report_page

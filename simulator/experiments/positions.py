@@ -5,16 +5,18 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import polars as pl
 
-from simulator.analysis.pools import Holding
-from simulator.analysis.runs import PartBatch, Runs
+from simulator.analysis.pools import Origin
+from simulator.analysis.runs import Runs
+from simulator.analysis.tables import PartBatch
 from simulator.bots.copies import rules_of_run
 from simulator.errors import BadInputError, unknown
 from simulator.game.notation import PHASES
 from simulator.game.played import MoveColumns, SeatColumns
-from simulator.game.positions import Positions, WholeGames, positions_in
+from simulator.game.replays import CompleteGames, Positions, positions_in
 from simulator.game.rules import Rules
-from simulator.records.columns import as_played, coded
+from simulator.records.parquet import decode_rows
 from simulator.records.parts import Part
+from simulator.records.rows import played_from_rows
 
 _MAX_BATCH_SIZE = 100_000
 
@@ -32,16 +34,16 @@ def read_positions(
     names = _chosen("bot", bots, sorted({name for pool in pools for name in pool.bots}))
     phases = _chosen("phase", phases, PHASES[:-1])  # the last is "over"
     phase_bits = sum(1 << PHASES.index(phase) for phase in phases)
-    holdings = [holding for pool in pools for holding in pool.holdings]
-    rules = [_runnable_rules(holding, trust) for holding in holdings]
-    for holding in holdings:
-        if not holding.run.has_moves and holding.doubled_games < holding.recorded_games:
-            raise BadInputError(f"{holding.run.path} holds only scores, and so no positions")
+    origins = [origin for pool in pools for origin in pool.origins]
+    rules = [_runnable_rules(origin, trust) for origin in origins]
+    for origin in origins:
+        if not origin.run.has_moves and origin.duplicate_games < origin.recorded_games:
+            raise BadInputError(f"{origin.run.path} holds only scores, and so no positions")
     parts = (
-        _read_games(holding, part, its_rules, names, phase_bits)
-        for holding, its_rules in zip(holdings, rules, strict=True)
-        if holding.run.has_moves
-        for part in holding.parts
+        _read_games(origin, part, its_rules, names, phase_bits)
+        for origin, its_rules in zip(origins, rules, strict=True)
+        if origin.run.has_moves
+        for part in origin.parts
     )
     return positions_in(parts, int(size))
 
@@ -57,8 +59,8 @@ def _chosen(what: str, given: Names, known: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def _runnable_rules(holding: Holding, trust: bool) -> Rules:
-    (rules,) = rules_of_run(holding.run.path, [holding.entry.parsed_rules()], trust)
+def _runnable_rules(origin: Origin, trust: bool) -> Rules:
+    (rules,) = rules_of_run(origin.run.path, [origin.entry.parsed_rules()], trust)
     if missing := [rule.name for rule in rules.house_rules if rule.file is None]:
         raise BadInputError(
             f"the masks need the run's own house rule {missing[0]}, which is code; "
@@ -68,24 +70,26 @@ def _runnable_rules(holding: Holding, trust: bool) -> Rules:
 
 
 def _read_games(
-    holding: Holding, part: Part, rules: Rules, bots: list[str], phase_bits: int
-) -> WholeGames:
+    origin: Origin, part: Part, rules: Rules, bots: list[str], phase_bits: int
+) -> CompleteGames:
     """Read the part's games that one of these bots played, and that nobody forfeited."""
-    run, is_wanted = holding.run, pl.col("bot").cast(pl.String).is_in(bots)
+    run, is_wanted = origin.run, pl.col("bot").cast(pl.String).is_in(bots)
     is_usable = ((pl.col("end") == "played").all() & is_wanted.any()).over("game_id")
     with run.reading():
-        scores = PartBatch.of([(holding, part)]).stored_scores().filter(is_usable)
+        scores = PartBatch([(origin, part)]).stored_scores().filter(is_usable)
         seats = scores.select("game_id", "deal", is_wanted, *SeatColumns._fields).collect()
         games = seats.gather_every(rules.players)
         kept = run.scan_moves([part]).filter(pl.col("game_id").is_in(games["game_id"].implode()))
         moves = kept.select("game_id", *MoveColumns._fields).collect()
     ids = games["game_id"].to_numpy()
     turns = np.bincount(ids.searchsorted(moves["game_id"].to_numpy()), minlength=len(ids))
-    return WholeGames(
+    return CompleteGames(
         rules,
         run.manifest.seed,
-        ids + holding.id_shift,
+        ids + origin.id_shift,
         games["deal"].to_numpy(),
-        as_played(turns, *(coded(rows.to_arrow(), rules.hand_size) for rows in (seats, moves))),
+        played_from_rows(
+            turns, *(decode_rows(rows.to_arrow(), rules.hand_size) for rows in (seats, moves))
+        ),
         np.where(seats["bot"].to_numpy(), phase_bits, 0).astype(np.int8),
     )

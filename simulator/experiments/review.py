@@ -12,27 +12,26 @@ from typing import Any, NamedTuple
 
 from scipy.special import softmax
 
+from simulator.analysis.evidence.review import Judgement
 from simulator.analysis.runs import Runs
-from simulator.bots.asking import load_bot
 from simulator.bots.copies import rules_of_run
-from simulator.bots.entering import make_bots
-from simulator.bots.guard import prepare_bots, under_rules
-from simulator.bots.match.loaded import LoadedBot
-from simulator.bots.match.playouts import Playouts
+from simulator.bots.load_bot import load_bot
+from simulator.bots.make import make_bots
+from simulator.bots.match.loaded import LoadedBot, Playouts
+from simulator.bots.supervise.client import prepare_bots, run_with_rules
 from simulator.errors import BadInputError
-from simulator.game.fitting import is_as_fitted
+from simulator.game.fitting import has_shipped_weights
 from simulator.game.game import Game
 from simulator.game.house_rules import check_runnable
 from simulator.game.notation import PlacedTile
 from simulator.game.recorded import RecordedGame
 from simulator.game.rules import Rules
-from simulator.learning.evaluation import shipped_fit
-from simulator.learning.lessons import work_for
-from simulator.records.weights import from_run
-from simulator.report.replay.review import Judgement, Review
-from simulator.report.replay.story import Story
+from simulator.learning.planning import relative_game_cost
+from simulator.records.weights import load_weights
+from simulator.report.replay.game import Replay
+from simulator.report.replay.review import Review
 from simulator.report.tables import print_remarks
-from simulator.workers.machine import usable_cores
+from simulator.workers.resources import usable_cores
 
 MASTER = "master"
 _MAX_WORLDS = 100_000
@@ -68,22 +67,22 @@ def review_game(runs: Runs, game_id: int, worlds: int | None, trust: bool) -> Re
     """Review a recorded game. Its own house rules are executed only with `trust`."""
     if worlds is not None and not (type(worlds) is int and 1 <= worlds <= _MAX_WORLDS):
         raise BadInputError(f"worlds must be from 1 to {_MAX_WORLDS:,}, not {worlds!r}")
-    story = Story.of(runs, game_id)
-    holding, (_, scores, moves) = runs.game_rows(game_id)
-    entry, path = holding.entry, holding.run.path
+    replay = Replay.load(runs, game_id)
+    origin, (_, scores, moves) = runs.game_rows(game_id)
+    entry, path = origin.entry, origin.run.path
     (rules,) = rules_of_run(path, [entry.parsed_rules()], trust)
     check_runnable(rules.house_rules)
-    weights = from_run(path, entry.weights).weights if entry.weights else None
+    weights = load_weights(path, entry.weights).weights if entry.weights else None
     prepare_bots(make_bots([MASTER]), lambda notice: print_remarks([notice]))
     worlds = worlds or _default_worlds(rules)
     record = RecordedGame(rules, scores, moves or ())
-    turns = under_rules(rules, judge_turns, record, weights, worlds)
-    return Review(story, turns, worlds, bool(weights) or is_as_fitted(rules))
+    turns = run_with_rules(rules, judge_turns, record, weights, worlds)
+    return Review(replay, turns, worlds, bool(weights) or has_shipped_weights(rules))
 
 
 def _default_worlds(rules: Rules) -> int:
     """Use fewer worlds where games are slower, so that any review takes about as long."""
-    cost = work_for(rules) * max(rules.turns / 48, 1) * (1.3 if rules.players == 3 else 1)
+    cost = relative_game_cost(rules) * max(rules.turns / 48, 1) * (1.3 if rules.players == 3 else 1)
     return max(min(round(_MAX_DEFAULT_WORLDS / cost), _MAX_DEFAULT_WORLDS), _MIN_DEFAULT_WORLDS)
 
 
@@ -104,9 +103,8 @@ class Reviewer:
     ) -> None:
         self._record, self._weights, self._worlds = record, weights, worlds
         self._master = load_bot(MASTER)
-        playout_weights = weights or shipped_fit(record.rules)
-        self._playout_bot = load_bot(_PLAYOUT_BOT).afresh(playout_weights)
-        self._endgame_bot = load_bot(_ENDGAME_BOT).afresh(playout_weights)
+        self._playout_bot = load_bot(_PLAYOUT_BOT).with_weights(weights)
+        self._endgame_bot = load_bot(_ENDGAME_BOT).with_weights(weights)
 
     def judge(self, turn: int) -> Judgement:
         """Compare three ways to play the turn.
@@ -116,7 +114,7 @@ class Reviewer:
         """
         record = self._record
         game, played = record.before_placing(turn), tuple(record.answers(turn))
-        master, rng = self._master.afresh(self._weights), random.Random(turn)
+        master, rng = self._master.with_weights(self._weights), random.Random(turn)
         steps = 2 if turn < 2 else 1  # on the first two turns, a colour follows the placement
         best = _finish_turn(master, game, rng)
         mixed = _finish_turn(master, game, rng, played[:steps])

@@ -4,22 +4,23 @@ import time
 from typing import Any
 
 from simulator.analysis.targets import read_targets
+from simulator.config.loading import ConfigSource, Overrides, load_config
 from simulator.config.model import Config, Schedule
-from simulator.config.overrides import Overrides, Source, load_config
 from simulator.experiments.open_run import Run
 from simulator.experiments.session import Out, Session
-from simulator.progress import Progress, as_duration, as_rate
-from simulator.report.decks import ShownDeck, deck_remarks, shown_decks
+from simulator.progress import Progress
+from simulator.records.manifest import FIXED_SIZE_COMMANDS
+from simulator.report.decks import DeckSummary, deck_remarks, summarise_decks
 from simulator.tournament.estimate import disk_bytes, disk_warning
-from simulator.tournament.plan import PLANNED, rounding_notice
+from simulator.tournament.plan import rounding_notice
 from simulator.tournament.tournament import Tournament
 from simulator.tournament.variants import Variant, pack_objects, resolve_variants
-from simulator.words import counted
+from simulator.words import as_duration, as_rate, counted
 from simulator.workers.pool import Workers
 
 
 def run(
-    config: Source = None,
+    config: ConfigSource = None,
     *,
     out: Out = None,
     workers: int | Workers | None = None,
@@ -49,7 +50,7 @@ def run(
         return play_config(session, config, Overrides(**keys))
 
 
-def play_config(session: Session, source: Source, overrides: Overrides) -> Run:
+def play_config(session: Session, source: ConfigSource, overrides: Overrides) -> Run:
     """Begin or resume the session's run, and play all its missing games."""
     command, progress = session.command, session.progress
     if session.resume_path:
@@ -71,7 +72,7 @@ def play_config(session: Session, source: Source, overrides: Overrides) -> Run:
 
 
 def load_variants(
-    command: str, source: Source, overrides: Overrides, progress: Progress
+    command: str, source: ConfigSource, overrides: Overrides, progress: Progress
 ) -> tuple[Config, list[Variant]]:
     """Load and check the config of a new run. Return it with the variants that `command` plays."""
     base_only = command == "run"
@@ -88,8 +89,8 @@ def load_variants(
     return config, variants
 
 
-def decks_of(variants: list[Variant]) -> list[ShownDeck]:
-    return shown_decks((each.name, each.rules.deck, each.deck_remarks) for each in variants)
+def decks_of(variants: list[Variant]) -> list[DeckSummary]:
+    return summarise_decks((each.name, each.rules.deck, each.deck_remarks) for each in variants)
 
 
 def _play_missing(session: Session, tournament: Tournament) -> None:
@@ -109,7 +110,7 @@ def _play_missing(session: Session, tournament: Tournament) -> None:
 
 def _announce(tournament: Tournament, games: int, progress: Progress) -> None:
     path, manifest = tournament.path, tournament.manifest
-    if manifest.command in PLANNED and (notice := rounding_notice(manifest)):
+    if manifest.command in FIXED_SIZE_COMMANDS and (notice := rounding_notice(manifest)):
         progress.say(notice)
     what = f"{games:,} games" if games == manifest.games else f"the last {games:,} games"
     if len(manifest.variants) > 1:

@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from simulator.config.overrides import Overrides, Source
+from simulator.config.loading import ConfigSource, Overrides
 from simulator.errors import BadInputError
 from simulator.experiments.open_run import Run
 from simulator.experiments.run import decks_of, load_variants, play_config
 from simulator.experiments.session import RESULTS, Out, Session
 from simulator.game.rules import Rules
-from simulator.learning.caching import from_cache
-from simulator.progress import Progress, as_duration
-from simulator.report.decks import ShownDeck
+from simulator.learning.planning import from_cache
+from simulator.progress import Progress
+from simulator.report.decks import DeckSummary
 from simulator.tournament.estimate import (
     as_size,
     core_seconds,
@@ -22,19 +22,18 @@ from simulator.tournament.estimate import (
     disk_warning,
     result_interval,
 )
-from simulator.tournament.learning import lessons_left
+from simulator.tournament.learning import pending_fits
 from simulator.tournament.plan import plan, rounding_notice
-from simulator.words import counted
-from simulator.workers.address import cluster_for
-from simulator.workers.machine import usable_cores
+from simulator.words import as_duration, counted
 from simulator.workers.pool import Workers
+from simulator.workers.resources import cluster_for, usable_cores
 
 #: A dry run times the learning of at most this many sets of rules, and scales up.
 _MAX_TIMED_FITS = 8
 
 
 def sweep(
-    config: Source = None,
+    config: ConfigSource = None,
     *,
     out: Out = None,
     workers: int | Workers | None = None,
@@ -58,11 +57,11 @@ class SweepEstimate(NamedTuple):
     table: pl.DataFrame  # one row for each variant
     summary: str
     remarks: list[str]
-    decks: list[ShownDeck]
+    decks: list[DeckSummary]
 
 
 def estimate_sweep(
-    config: Source,
+    config: ConfigSource,
     *,
     out: Path | None,
     workers: int | None,
@@ -89,7 +88,7 @@ def estimate_sweep(
         playing_seconds = core_seconds(in_process, manifest, variants)
     to_learn = [
         rules
-        for rules in lessons_left(manifest, variants, range(len(variants)))
+        for rules in pending_fits(manifest, variants, range(len(variants)))
         if from_cache(rules, manifest.seed) is None
     ]
     learning_seconds = _learning_seconds(to_learn)
@@ -119,7 +118,7 @@ def _cores(workers: int | None, address: str | None) -> int:
 def _learning_seconds(to_learn: list[Rules]) -> float:
     if not to_learn:
         return 0.0
-    from simulator.learning.course import seconds_for  # slow: it loads the bots' evaluation
+    from simulator.learning.fitting import estimate_seconds  # slow: it loads the bots' evaluation
 
     sample = to_learn[:: math.ceil(len(to_learn) / _MAX_TIMED_FITS)]
-    return sum(map(seconds_for, sample)) * len(to_learn) / len(sample)
+    return sum(map(estimate_seconds, sample)) * len(to_learn) / len(sample)

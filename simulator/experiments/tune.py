@@ -12,13 +12,20 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from simulator.analysis.balance import ladder
+from simulator.analysis.balance import skill_ranking
 from simulator.analysis.measures import measure_variants
-from simulator.analysis.standings import Judgement, Standing, TargetReading, standing_of
-from simulator.analysis.targets import Target, measurable_targets, read_targets
-from simulator.config.house_rules import PREFIX
+from simulator.analysis.targets import (
+    Judgement,
+    Standing,
+    Target,
+    TargetReading,
+    evaluate_targets,
+    measurable_targets,
+    read_targets,
+)
+from simulator.config.keys import HOUSE_RULE_PREFIX
+from simulator.config.loading import ConfigSource, Overrides
 from simulator.config.model import Config
-from simulator.config.overrides import Overrides, Source
 from simulator.errors import BadInputError, SchokolyError
 from simulator.experiments.open_run import Run
 from simulator.experiments.run import load_variants
@@ -27,12 +34,11 @@ from simulator.game.rules import Rules
 from simulator.progress import Progress
 from simulator.records.folder import RunFolder
 from simulator.records.manifest import CONFIRMATION, MANIFEST, Manifest
-from simulator.report.balance_table import places
-from simulator.report.wording import number
-from simulator.tournament.plan import learns
+from simulator.report.wording import number, table_places
+from simulator.tournament.plan import will_learn
 from simulator.tournament.tournament import Tournament
 from simulator.tournament.variants import Variant
-from simulator.typed_values import as_word
+from simulator.typed_values import as_label
 from simulator.words import listed
 from simulator.workers.pool import Workers
 
@@ -139,7 +145,7 @@ class TuneResult:
     def settings(self, variant: Variant) -> list[str]:
         """Return the values of `--set` that turn the base into this variant."""
         changes = _changes(variant, self.variants[0])
-        return [f"{key}={as_word(value)}" for key, value in changes.items()]
+        return [f"{key}={as_label(value)}" for key, value in changes.items()]
 
     def _rows(
         self, rank: int, variant: Variant, stage: str, standing: Standing
@@ -200,7 +206,7 @@ class TuneResult:
 
 
 def _figure(reading: TargetReading) -> str:
-    decimals = places(reading.target.metric, [reading.value])
+    decimals = table_places(reading.target.metric, [reading.value])
     return f"{number(reading.value, decimals)} with {reading.lineup}"
 
 
@@ -218,7 +224,9 @@ def _changes(variant: Variant, base: Variant) -> dict[str, Any]:
     """Return the swept keys in which a variant differs from the base, with its values."""
     changes = {key: value for key, value in variant.swept.items() if value != base.swept[key]}
     if "rules.house_rules" in changes:  # each rule is written with its parameters
-        changes = {key: value for key, value in changes.items() if not key.startswith(PREFIX)}
+        changes = {
+            key: value for key, value in changes.items() if not key.startswith(HOUSE_RULE_PREFIX)
+        }
         changes["rules.house_rules"] = [rule.written for rule in variant.rules.house_rules]
     if not any(variant.rules.handicap) and not any(base.rules.handicap):
         changes.pop("rules.handicap", None)  # [0, 0, 0] is no change from [0, 0]
@@ -226,7 +234,7 @@ def _changes(variant: Variant, base: Variant) -> dict[str, Any]:
 
 
 def tune(
-    config: Source = None,
+    config: ConfigSource = None,
     *,
     budget: float | None = None,
     out: Out = None,
@@ -253,7 +261,7 @@ def tune(
 
 
 def _begin_or_resume(
-    session: Session, source: Source, overrides: Overrides, options: Mapping[str, float]
+    session: Session, source: ConfigSource, overrides: Overrides, options: Mapping[str, float]
 ) -> Tournament:
     if path := session.resume_path:
         return Tournament.resume(
@@ -264,7 +272,7 @@ def _begin_or_resume(
     if len(variants) == 1:
         raise BadInputError("there is nothing to tune: the config needs a [sweep] or [variants]")
     # A variant that the screening drops must have no deals in the search, or it would be learnt.
-    has_screening = any(learns(config, variant) for variant in variants)
+    has_screening = any(will_learn(config, variant) for variant in variants)
     deals = [range(0 if has_screening else 1)] * len(variants)
     with session.new_folder() as path:
         return Tournament.begin(
@@ -387,8 +395,10 @@ class _Search:
         metrics = list(dict.fromkeys(target.metric for target in self._targets))
         return {
             variant: standing
-            for variant, lineups in measure_variants(run, variants, metrics, ladder(run, metrics))
-            if (standing := standing_of(lineups, self._targets))
+            for variant, lineups in measure_variants(
+                run, variants, metrics, skill_ranking(run, metrics)
+            )
+            if (standing := evaluate_targets(lineups, self._targets))
         }
 
     def _no_figures_error(self, whose: str) -> SchokolyError:

@@ -65,7 +65,3 @@ def trim_columns(played: PlayedGames, columns: Columns, faults: list[Fault]) -> 
     """Return the games with their faults, without the rows of moves that forfeits left unused."""
     moves = MoveColumns._make(column[: columns.moves] for column in played.moves)
     return PlayedGames(played.turns, played.seats, moves, faults)
-
-
-whole_numbers = as_int64  # MOVED
-filled = trim_columns  # MOVED

@@ -140,7 +140,7 @@ def choice_from_number(board: Board, number: int) -> Any:
     if phase == state.SECURE:
         return board.tiles[number]
     seat, tile = divmod(number, 1 << TILE_BITS)
-    face = FACES[table.rules.spelling[tile]]
+    face = FACES[table.rules.deck_face[tile]]
     return face if phase == state.COUNTER else Offer(seat, face)
 
 
@@ -154,6 +154,3 @@ def placement_numbers(
     if isinstance(moves, Moves):
         return moves._numbers & entries.STACKED - 1
     return np.array([to_legal_number(rules, table, hand, move) for move in moves], np.int64)
-
-
-reason = explain_refusal  # MOVED

@@ -56,7 +56,7 @@ class Decider(ABC):
     def play_out(self, game: Game, rng: random.Random) -> tuple[float, ...]:
         """Play every seat of a game to its end, and return the results."""
         while not game.over:
-            game.answer(self.decide(self._view_of(game), rng))
+            game.answer(self.decide(self._view_for_deciding(game), rng))
         return game.results
 
     def makes(self, phase: int) -> bool:
@@ -77,7 +77,7 @@ class Decider(ABC):
         check_asked(view, phase)
         return self._answer(view, options, rng)
 
-    def _view_of(self, game: Game) -> View:
+    def _view_for_deciding(self, game: Game) -> View:
         return game.view()
 
 

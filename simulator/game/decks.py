@@ -129,6 +129,3 @@ def _copies_by_face(table: Mapping[str, object]) -> dict[str, int]:
             face = first_faces.setdefault(tile_of(face), face)
             copies[face] = copies.get(face, 0) + count
     return copies
-
-
-on_lopsided = lopsided_remarks  # MOVED

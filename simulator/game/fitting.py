@@ -33,7 +33,3 @@ def has_shipped_weights(rules: Rules) -> bool:
     """
     neutral_scoring = rules.neutral_scoring or rules.players > 2
     return rules_for_fitting(rules) == Rules(players=rules.players, neutral_scoring=neutral_scoring)
-
-
-is_as_fitted = has_shipped_weights  # MOVED
-lesson_of = rules_for_fitting  # MOVED

@@ -168,7 +168,7 @@ class Game(Board):
         self._game = state.World.allocate()
         super().__init__(rules, self._game.table)
 
-    def _lent(self, seat: int) -> "View":
+    def _shared_view(self, seat: int) -> "View":
         """Return a view that shares this game's memory. It must never reach a user's code."""
         return View(self._rules, self._table, self._game.hands[seat])
 
@@ -257,7 +257,7 @@ class View(Board):
         table: Any = self._table
         held: Any = self._hand.tiles
         tiles = zip(
-            table.rules.spelling[:], table.now.unplaced.copies[:], held.copies[:], strict=True
+            table.rules.deck_face[:], table.now.unplaced.copies[:], held.copies[:], strict=True
         )
         return Counter({FACES[face]: left - own for face, left, own in tiles if left > own})
 

@@ -68,7 +68,7 @@ def points_of(rule: HouseRule, table: RuleTable, side: int) -> int:
 @cache
 def _house(rules: tuple[HouseRule, ...]) -> tuple[House, list[object]]:
     """Build a `House`, and return it with the callbacks that must live as long as it does."""
-    house, callbacks = House(pulse=ctypes.addressof(RULE_ACTIVITY)), list[object]()
+    house, callbacks = House(activity=ctypes.addressof(RULE_ACTIVITY)), list[object]()
     for number, rule in enumerate(rules):
         assert rule.file is not None
         _namespace(rule.file, compiled=False)
@@ -201,6 +201,3 @@ def _describe_error(error: Exception) -> str:
 def _line_of(error: Exception, file: RuleFile) -> int | None:
     frames = traceback.extract_tb(error.__traceback__)
     return next((frame.lineno for frame in reversed(frames) if frame.filename == file.path), None)
-
-
-PULSE = RULE_ACTIVITY  # MOVED

@@ -191,7 +191,3 @@ def _find_file(spec: RuleSpec, copies: Mapping[str, RuleFile]) -> RuleFile:
     if Path(path := f"./{spec.target}.py").is_file():
         raise BadInputError(f"unknown house rule {spec.target!r}; did you mean {path!r}?")
     raise unknown("house rule", spec.target, shipped_rule_files())
-
-
-SHIPPED = SHIPPED_DIGESTS  # MOVED
-shipped_files = shipped_rule_files  # MOVED

@@ -111,7 +111,7 @@ def number_of(spot: int, face: str) -> int:
 def faces_in(bag: tiles.Bag, settings: Settings) -> tuple[str, ...]:
     """Return every tile in a bag, in the rotation in which the deck lists it."""
     return tuple(
-        FACES[settings.spelling[tile]]
+        FACES[settings.deck_face[tile]]
         for tile in range(tiles.TILE_TYPES)
         if bag.types >> tile & 1
         for _ in range(bag.copies[tile])
@@ -164,7 +164,7 @@ def _settings(rules: Rules, house: int) -> Settings:
             settings.smarties[seat] = sum(rules.smarties[other] for other in team)
     for face in rules.tiles:
         tile = TILE_OF_FACE[face]
-        settings.spelling[tile] = FACE_NUMBER[face]
+        settings.deck_face[tile] = FACE_NUMBER[face]
         settings.deck.copies[tile] += 1
         settings.deck.types |= 1 << tile
     settings.deck.size = len(rules.tiles)

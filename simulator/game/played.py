@@ -162,6 +162,3 @@ def storable(text: str) -> str:
         line if len(line) <= _MAX_LINE_LENGTH else f"{line[:_MAX_LINE_LENGTH]}..." for line in lines
     ]
     return "\n".join(lines).encode(errors="backslashreplace").decode()
-
-
-Played = PlayedGames  # MOVED

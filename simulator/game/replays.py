@@ -8,11 +8,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from simulator.engine.core.columns import Columns
 from simulator.engine.kit.encoding import ACTIONS, OBSERVATION_SIZE
-from simulator.engine.kit.positions import LABELS, Bookmark, write_positions
-from simulator.engine.kit.replays import replay_on
+from simulator.engine.kit.replays import LABELS, WriteCursor, replay_batch, write_positions
 from simulator.errors import HouseRuleError, SchokolyError
 from simulator.game.batches import as_int64, batch_for, blank_columns, point_at, trim_columns
-from simulator.game.choices import reason
+from simulator.game.choices import explain_refusal
 from simulator.game.played import Array, Fault, MoveColumns, PlayedGames, SeatColumns
 from simulator.game.rules import Rules
 
@@ -34,8 +33,8 @@ def replay_games(rules: Rules, seed: int, deals: ArrayLike, recorded: PlayedGame
         point_at(source, recorded)
         now = batch.game.table.now
         try:
-            while broken_rule := replay_on(batch, source):
-                detail = reason(broken_rule, rules)
+            while broken_rule := replay_batch(batch, source):
+                detail = explain_refusal(broken_rule, rules)
                 faults.append(Fault(source.games - 1, now.asked, now.turn, "illegal", detail))
         except HouseRuleError as error:
             raise error.in_game(source.games) from None
@@ -55,7 +54,7 @@ class CompleteGames(NamedTuple):
 
 def positions_in(parts: Iterable[CompleteGames], size: int) -> Iterator[Positions]:
     """Yield the wanted positions in batches of `size`. The last batch may be smaller."""
-    cursor, out = Bookmark(), _blank_positions(size)
+    cursor, out = WriteCursor(), _blank_positions(size)
     labels = np.zeros((size, len(LABELS)), np.int64)
     for rules, seed, ids, deals, recorded, wanted in parts:
         if (recorded.turns != rules.turns).any():
@@ -78,7 +77,7 @@ def positions_in(parts: Iterable[CompleteGames], size: int) -> Iterator[Position
                 if broken_rule:
                     raise SchokolyError(
                         f"game {ids[source.games]} breaks the rules on turn "
-                        f"{batch.game.table.now.turn}: {reason(broken_rule, rules)}"
+                        f"{batch.game.table.now.turn}: {explain_refusal(broken_rule, rules)}"
                     )
                 new = slice(first, cursor.written)
                 seat_rows, out["turn"][new], out["phase"][new], out["action"][new] = labels[new].T

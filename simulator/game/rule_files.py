@@ -182,7 +182,3 @@ def _parameters(path: str, function: ast.FunctionDef, tree: ast.Module) -> dict[
         if isinstance(value, Number):
             parameters[argument.arg] = value
     return parameters
-
-
-at_line = rule_error  # MOVED
-rule_file = parse_rule_file  # MOVED

@@ -6,12 +6,12 @@ strategies/ lies outside this package, so its modules are loaded as part of the 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from simulator.bots.finding import find_source
-from simulator.bots.imported import first_import
-from simulator.bots.importing import package_name
+from simulator.bots.find.targets import find_source
+from simulator.bots.load.imports import first_import
+from simulator.bots.load.package import package_name
 from simulator.shipped_files import STRATEGIES
 
-__all__ = ["EXPERT", "decisions", "features", "full", "quick", "shipped_fit", "weights"]
+__all__ = ["EXPERT", "decisions", "features", "full", "quick", "weights"]
 _MODULES = ("decisions", "features", "full", "quick", "weights")
 
 EXPERT = find_source("expert").at(STRATEGIES)
@@ -27,6 +27,3 @@ else:
     decisions, features, full, quick, weights = (
         import_module(f"{package_name(EXPERT)}._{name}") for name in _MODULES
     )
-
-
-shipped_fit = weights.shipped_fit

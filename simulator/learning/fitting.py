@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from simulator.bots.guard import under_rules
+from simulator.bots.supervise.client import run_with_rules
 from simulator.game.rules import Rules
 from simulator.learning import regression, spsa
 from simulator.learning.evaluation import weights
@@ -100,7 +100,7 @@ def estimate_seconds(rules: Rules) -> float:
 
 
 def _job(function: Callable[..., Any], rules: Rules, *arguments: object) -> Job:
-    return partial(under_rules, rules, function, rules, *arguments)
+    return partial(run_with_rules, rules, function, rules, *arguments)
 
 
 class _Games:

@@ -12,7 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simulator.bots import loading
+from simulator.bots.bot import LocalBot
+from simulator.bots.load import jobs
+from simulator.bots.load.jobs import DealtGames
 from simulator.errors import SchokolyError
 from simulator.game.rules import Rules
 from simulator.learning.evaluation import EXPERT, weights
@@ -55,10 +57,8 @@ def play_match(
     sides, count = rules.sides, len(deals)
     seatings = np.tile(1 - np.eye(sides, dtype=np.int64), (count, 1))
     dealt = np.repeat(np.array(deals), sides)
-    bots = [loading.UnpackedBot("expert", EXPERT, {}, {}, fit) for fit in (first, second)]
-    played = loading.play(
-        bots, loading.DealtGames(rules, seed, dealt, np.zeros_like(dealt), seatings, None)
-    )
+    bots = [LocalBot("expert", EXPERT, {}, {}, fit) for fit in (first, second)]
+    played = jobs.play(bots, DealtGames(rules, seed, dealt, np.zeros_like(dealt), seatings, None))
     if played.faults:
         raise SchokolyError(f"expert forfeited a game while learning: {played.faults[0].detail}")
     results, scores = (

@@ -7,27 +7,27 @@ from pathlib import Path
 from typing import Any, Literal
 
 from simulator.bots.bot import Bot
-from simulator.bots.guard import decide_guarded, under_rules
-from simulator.bots.match.singly import columns_of
+from simulator.bots.match.play import transcript_columns
+from simulator.bots.supervise.client import decide_supervised, run_with_rules
 from simulator.config.model import Config
 from simulator.errors import BadInputError, SchokolyError
 from simulator.game.notation import Offer, Phase, Placement
-from simulator.game.played import Fault, Played
+from simulator.game.played import Fault, PlayedGames
+from simulator.game.recorded import Transcript
 from simulator.game.rules import Rules
-from simulator.game.transcript import Transcript
 from simulator.play_page.position import Position, check_choice, position_of
-from simulator.progress import printable
-from simulator.records.manifest import Aid, Forfeit
+from simulator.records.manifest import Forfeit, HintsAndUndos
+from simulator.records.parquet import moves_table, scores_table
 from simulator.records.parts import Span
-from simulator.records.tables import moves_table, scores_table
-from simulator.records.weights import Learnt, save_in_run
+from simulator.records.weights import LearntWeights, save_weights
 from simulator.records.writer import RunWriter
-from simulator.report.replay.story import ending_of
-from simulator.tournament.learning import note_fit
+from simulator.report.replay.game import describe_ending
+from simulator.tournament.learning import record_fit
 from simulator.tournament.plan import end_deals_at, plan
-from simulator.tournament.schedule import schedule_in
-from simulator.tournament.tournament import copies_of
+from simulator.tournament.schedule import variant_schedule
+from simulator.tournament.tournament import copy_saver
 from simulator.tournament.variants import Variant
+from simulator.words import printable
 
 Waiting = Literal["person", "bot", "cover", "over"]
 
@@ -52,7 +52,7 @@ class Recorder:
         config: Config,
         variant: Variant,
         seating: Sequence[str],
-        learnt: Learnt | None,
+        learnt: LearntWeights | None,
     ) -> None:
         self.path, self.games = path, 0
         self._variant, self._learnt = variant, learnt
@@ -60,21 +60,23 @@ class Recorder:
         self._writer: RunWriter | None = None
         self._lock = threading.Lock()
 
-    def tables(self, deal: int, played: Played) -> dict[str, Any]:
+    def tables(self, deal: int, played: PlayedGames) -> dict[str, Any]:
         """Return a game's `scores` and `moves` tables. Its id is the number of its deal."""
-        schedule = schedule_in(self.manifest, self.manifest.variants[0])
+        schedule = variant_schedule(self.manifest, self.manifest.variants[0])
         game = schedule.games(self._variant.rules, 0, range(deal, deal + 1))
         return {"scores": scores_table(game, played), "moves": moves_table(game, played)}
 
-    def save(self, deal: int, played: Played, aid: Aid, fault: Fault | None) -> None:
+    def save(self, deal: int, played: PlayedGames, aid: HintsAndUndos, fault: Fault | None) -> None:
         """Save a game. After a SchokolyError, this may be called again for the same game."""
         manifest, entry = self.manifest, self.manifest.variants[0]
         with self._lock:
             self._writer = self._writer or RunWriter.create(
-                self.path, manifest, copies_of([self._variant])
+                self.path, manifest, copy_saver([self._variant])
             )
             if self._learnt and not entry.weights:
-                note_fit(entry, self._variant, self._learnt, save_in_run(self._learnt, self.path))
+                record_fit(
+                    entry, self._variant, self._learnt, save_weights(self._learnt, self.path)
+                )
             end_deals_at(entry, deal + 1)
             manifest.status, manifest.config["games"] = "complete", deal + 1
             manifest.aids[str(deal)] = aid
@@ -117,7 +119,7 @@ class LiveGame:
     def answer(self, version: int, phase: Phase, choice: Any) -> None:
         with self._changing(version, "person"):
             before = self._transcript
-            answers = under_rules(self.rules, check_choice, before, phase, choice)
+            answers = run_with_rules(self.rules, check_choice, before, phase, choice)
             if isinstance(answers, str):
                 raise BadInputError(f"that is illegal: {answers}")
             self._go_to(before.plus(*answers))
@@ -127,7 +129,7 @@ class LiveGame:
     def refusal(self, version: int, phase: Phase, choice: Any) -> str | None:
         """Return the rule that a choice would break, or None if it is legal."""
         with self._locked(version, "person"):
-            answers = under_rules(self.rules, check_choice, self._transcript, phase, choice)
+            answers = run_with_rules(self.rules, check_choice, self._transcript, phase, choice)
         return answers if isinstance(answers, str) else None
 
     def ask_bot(self, version: int) -> None:
@@ -209,20 +211,20 @@ class LiveGame:
     def _deal(self, deal: int) -> None:
         self._go_to(Transcript(self.rules, self.recorder.manifest.seed, deal))
         self._undo_stack: list[Transcript] = []
-        self._aid, self._save_error = Aid(), ""
+        self._aid, self._save_error = HintsAndUndos(), ""
         self._viewer = self.people[0] if len(self.people) == 1 else None
 
     def _position_of(self, transcript: Transcript) -> Position:
-        position: Position = under_rules(self.rules, position_of, transcript, self.people)
+        position: Position = run_with_rules(self.rules, position_of, transcript, self.people)
         return position
 
     def _go_to(self, transcript: Transcript, fault: Fault | None = None) -> None:
         position, ending = self._position_of(transcript), ""
         if fault or position.phase == "over":
             end = fault.end if fault else "played"
-            self._played = under_rules(self.rules, columns_of, transcript, end)
+            self._played = run_with_rules(self.rules, transcript_columns, transcript, end)
             scores = self.recorder.tables(transcript.deal, self._played)["scores"].to_pylist()
-            ending = ending_of(self.rules, scores, position.turn)
+            ending = describe_ending(self.rules, scores, position.turn)
         self._transcript, self._position = transcript, position
         self._fault, self._ending = fault, ending
         if ending:
@@ -230,7 +232,7 @@ class LiveGame:
 
     def _ask(self, bot: Bot, transcript: Transcript, position: Position) -> object:
         limit = self.recorder.manifest.config["move_seconds"] if bot is not self._hint_bot else None
-        return decide_guarded(bot, transcript, position.turn, limit)
+        return decide_supervised(bot, transcript, position.turn, limit)
 
     def _save(self) -> None:
         try:

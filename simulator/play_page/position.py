@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from simulator.game.choices import IllegalMoveError
 from simulator.game.game import Game, View
 from simulator.game.notation import Phase, Placement
-from simulator.game.transcript import Transcript
-from simulator.report.replay.scenes import Scene, events_of
+from simulator.game.recorded import Transcript
+from simulator.report.replay.scenes import Scene, describe_turn
 
 
 class Position(NamedTuple):
@@ -62,9 +62,9 @@ def _public_state(view: View) -> dict[str, Any]:
     before = view.history[len(view.tiles) - 2].scores if len(view.tiles) > 2 else None
     return {
         "tiles": [tile._asdict() for tile in view.tiles],
-        "scene": Scene.of(view, scoring, view.scores).data(),
+        "scene": Scene.from_board(view, scoring, view.scores).data(),
         "before": before and {"scores": before},
-        "log": [list(events_of(view, turn)) for turn in turns],
+        "log": [list(describe_turn(view, turn)) for turn in turns],
         "offer": view.offer and view.offer._asdict(),
         "trader": view.rules.seat_on(view.turn),
     }

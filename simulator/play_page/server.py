@@ -16,10 +16,10 @@ from simulator.analysis.runs import Runs
 from simulator.errors import BadInputError, SchokolyError
 from simulator.experiments.review import review_game
 from simulator.play_page.live_game import LiveGame, OutOfTurnError
-from simulator.progress import printable
 from simulator.report.pages import render
-from simulator.report.replay.page import table_data
-from simulator.report.replay.rulebook import rulebook
+from simulator.report.replay.page import board_data
+from simulator.report.rules import rulebook
+from simulator.words import printable
 
 HOST = "127.0.0.1"
 _MAX_REQUEST_BYTES = 4096
@@ -120,7 +120,7 @@ def _add_pages(app: flask.Flask, game: LiveGame) -> None:
     recorder = game.recorder
     entry, files = recorder.manifest.variants[0], recorder.manifest.house_rules
     rules = rulebook(game.rules, {version: file.summary for version, file in files.items()})
-    data = table_data(game.rules, entry.seating or (), rules) | {
+    data = board_data(game.rules, entry.seating or (), rules) | {
         "people": game.people,
         "turns": game.rules.turns,
         "folder": printable(str(recorder.path)),

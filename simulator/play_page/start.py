@@ -6,23 +6,22 @@ from contextlib import closing, suppress
 from dataclasses import replace
 
 from simulator.bots.bot import Bot
-from simulator.bots.entering import make_bots
-from simulator.bots.guard import prepare_bots, prepare_rules
+from simulator.bots.make import make_bots
+from simulator.bots.supervise.client import prepare_bots, prepare_rules
+from simulator.config.loading import ConfigSource, Overrides, load_config
 from simulator.config.model import Config
-from simulator.config.overrides import Overrides, Source, load_config
 from simulator.errors import BadInputError, unknown
 from simulator.experiments.review import MASTER
 from simulator.experiments.session import Out, Session
-from simulator.game.fitting import lesson_of
-from simulator.learning.caching import from_cache
-from simulator.learning.lessons import is_to_learn
+from simulator.game.fitting import rules_for_fitting
+from simulator.learning.planning import from_cache, should_learn
 from simulator.play_page.live_game import LiveGame, Recorder
 from simulator.play_page.server import create_server, listen
 from simulator.progress import Progress
 from simulator.records.manifest import HUMAN
-from simulator.records.weights import Learnt
-from simulator.tournament.learning import learn_lessons, taught
-from simulator.tournament.plan import learns, seeded
+from simulator.records.weights import LearntWeights
+from simulator.tournament.learning import learn_rules, with_weights
+from simulator.tournament.plan import seeded, will_learn
 from simulator.tournament.variants import Variant, resolve_variants
 from simulator.words import counted, listed
 
@@ -32,7 +31,7 @@ _LEARNING_SEED = 0
 
 
 def serve(
-    source: Source,
+    source: ConfigSource,
     overrides: Overrides,
     *,
     people: Sequence[int],
@@ -73,8 +72,8 @@ def serve(
             recorder = Recorder(path, config, variant, seating, learnt)
             game = LiveGame(
                 variant.rules,
-                bots={seat: taught(bot, learnt) for seat, bot in bots.items()},
-                hint_bot=taught(make_bots([MASTER])[0], learnt),
+                bots={seat: with_weights(bot, learnt) for seat, bot in bots.items()},
+                hint_bot=with_weights(make_bots([MASTER])[0], learnt),
                 recorder=recorder,
             )
             server, address = create_server(game, listener)
@@ -118,13 +117,13 @@ def _seat_bots(
     return by_seat
 
 
-def _learn(session: Session, config: Config, variant: Variant) -> Learnt | None:
+def _learn(session: Session, config: Config, variant: Variant) -> LearntWeights | None:
     """Return weights for the variant's rules, if it needs any.
 
     If only the hints would use them, they are not worth the wait: they are then taken from the
     cache or left out, unless `learn` is true.
     """
-    rules = lesson_of(variant.rules)
-    if config.learn is True or learns(config, variant):
-        return dict(learn_lessons(session.workers, [rules], _LEARNING_SEED))[rules]
-    return from_cache(rules, _LEARNING_SEED) if is_to_learn(config.learn, variant.rules) else None
+    rules = rules_for_fitting(variant.rules)
+    if config.learn is True or will_learn(config, variant):
+        return dict(learn_rules(session.workers, [rules], _LEARNING_SEED))[rules]
+    return from_cache(rules, _LEARNING_SEED) if should_learn(config.learn, variant.rules) else None

@@ -58,7 +58,3 @@ class LeagueManifest(BaseModel):
         """Open the league's runs, except those that were set aside."""
         paths = (manifest.parent for manifest in sorted(folder.glob(f"{RUNS}/*/{MANIFEST}")))
         return [RunFolder.open(path) for path in paths if path.name not in self.set_aside]
-
-
-Version = BotVersion  # MOVED
-Roster = LeagueManifest  # MOVED

@@ -298,6 +298,3 @@ def _check_variant(entry: VariantEntry) -> None:
         raise BadInputError("it has more games or deals than a variant can")
     if entry.swept.get("rules.handicap", entry.rules["handicap"]) != entry.rules["handicap"]:
         raise BadInputError("its swept handicap is not that of its rules")
-
-
-Aid = HintsAndUndos  # MOVED

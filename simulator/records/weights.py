@@ -39,8 +39,3 @@ def load_weights(run: Path, name: str) -> LearntWeights:
 
 def digest_of(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:16]
-
-
-Learnt = LearntWeights  # MOVED
-save_in_run = save_weights  # MOVED
-from_run = load_weights  # MOVED

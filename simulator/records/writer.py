@@ -243,6 +243,3 @@ def _writing(folder: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise WriteError(f"cannot write to {folder}: {error.strerror}") from None
-
-
-locked = acquire_lock  # MOVED

@@ -103,7 +103,3 @@ def _deck_lines(deck: DeckSummary, in_colour: bool, tiles_per_row: int) -> Itera
             if not in_colour:
                 line.rstrip()
             yield line
-
-
-ShownDeck = DeckSummary  # MOVED
-shown_decks = summarise_decks  # MOVED

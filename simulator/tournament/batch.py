@@ -7,8 +7,8 @@ from math import inf
 from typing import NamedTuple, Self
 
 from simulator.bots.bot import Bot
-from simulator.bots.guard import play_guarded, prepare_bots, prepare_rules
-from simulator.bots.loading import DealtGames
+from simulator.bots.load.jobs import DealtGames
+from simulator.bots.supervise.client import play_supervised, prepare_bots, prepare_rules
 from simulator.errors import HouseRuleError
 from simulator.game.played import PlayedGames, concatenate_games, storable
 from simulator.game.rules import Rules
@@ -68,7 +68,7 @@ class Batch:
             self.rules, self.seed, games.deals, games.repeats, games.seatings, self.move_seconds
         )
         try:
-            return play_guarded(self.bots, dealt)
+            return play_supervised(self.bots, dealt)
         except HouseRuleError as error:
             raise error.in_game(games.ids[error.game or 0]) from error.__cause__
 

@@ -10,9 +10,9 @@ from typing import Any, Generic, TypeVar
 
 from simulator.bots.bot import Bot
 from simulator.errors import HouseRuleError
-from simulator.game.fitting import lesson_of
+from simulator.game.fitting import rules_for_fitting
 from simulator.game.rules import Rules
-from simulator.learning.caching import from_cache, save_in_cache
+from simulator.learning.planning import from_cache, save_in_cache
 from simulator.records.manifest import FitEntry, Manifest, VariantEntry
 from simulator.records.weights import LearntWeights, load_weights, save_weights
 from simulator.records.writer import RunWriter
@@ -41,7 +41,7 @@ class RunLearning:
             if name := entry.weights:
                 if name not in self._by_name:
                     self._by_name[name] = load_weights(writer.path, name)
-                self._by_rules[lesson_of(variant.rules)] = self._by_name[name]
+                self._by_rules[rules_for_fitting(variant.rules)] = self._by_name[name]
 
     def reuse_fits_of(self, other: "RunLearning") -> None:
         self._by_rules = other._by_rules | self._by_rules
@@ -81,7 +81,7 @@ def pending_fits(
     pending = defaultdict(list)
     for number in sorted(set(numbers)):
         if manifest.variants[number].learns and not manifest.variants[number].fit:
-            pending[lesson_of(variants[number].rules)].append(number)
+            pending[rules_for_fitting(variants[number].rules)].append(number)
     return pending
 
 
@@ -109,17 +109,17 @@ def learn_rules(
     if not uncached:
         return
     # These load the bots' evaluation, which most runs never need.
-    from simulator.learning.course import STEPS, course
-    from simulator.learning.practice import play_game
+    from simulator.learning.fitting import MAX_STEPS, fit_weights
+    from simulator.learning.self_play import play_game
 
     count = len(uncached)
     workers.progress.say(f"Learning {counted(count, 'set')} of rules by self-play.")
     workers.run_locally(play_game.load)
-    fits = {rules: course(rules, seed) for rules in uncached}
+    fits = {rules: fit_weights(rules, seed) for rules in uncached}
     with workers.progress.line() as show:
 
         def on_progress(finished: int, steps: list[float]) -> None:
-            done = finished + sum(min(step / STEPS, 1) for step in steps)
+            done = finished + sum(min(step / MAX_STEPS, 1) for step in steps)
             show(f"{done:,.1f} of {count:,} learnt", done / count)
 
         on_progress(0, [])
@@ -202,9 +202,3 @@ class _FitTasks(Generic[Key]):
         steps = [each.step + len(each.results) / len(each.jobs) for each in self._running]
         self._on_progress(self._finished, steps)
         return ended
-
-
-lessons_left = pending_fits  # MOVED
-learn_lessons = learn_rules  # MOVED
-note_fit = record_fit  # MOVED
-taught = with_weights  # MOVED

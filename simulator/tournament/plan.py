@@ -7,7 +7,7 @@ from simulator.bots.bot import Bot
 from simulator.config.model import Config
 from simulator.errors import BadInputError
 from simulator.game.house_rules import HouseRule
-from simulator.learning.lessons import is_to_learn
+from simulator.learning.planning import should_learn
 from simulator.records.manifest import (
     HUMAN,
     IDS_PER_VARIANT,
@@ -37,7 +37,7 @@ def games_per_deal(config: Config, variant: Variant) -> int:
 
 def will_learn(config: Config, variant: Variant) -> bool:
     """Whether the bots are to learn this variant before they play it."""
-    return is_to_learn(config.learn, variant.rules) and any(bot.learns for bot in variant.bots)
+    return should_learn(config.learn, variant.rules) and any(bot.learns for bot in variant.bots)
 
 
 def plan(
@@ -138,7 +138,3 @@ def rounding_notice(manifest: Manifest) -> str | None:
         f"Games are rounded up from {asked:,} to {rounded}, so that every lineup plays the same "
         "deals in whole blocks."
     )
-
-
-learns = will_learn  # MOVED
-from simulator.records.manifest import FIXED_SIZE_COMMANDS as PLANNED  # noqa: F401, E402, E501, I001, RUF100  # fmt: skip  # MOVED

@@ -7,18 +7,13 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from simulator.bots.bot import Bot, distinct
-from simulator.bots.copies import (
-    edited_since,
-    restore_rule_files,
-    restore_sources,
-    save_bots,
-    save_rules,
-)
-from simulator.bots.entering import as_recorded, plain_bots
-from simulator.config.house_rules import rules_with
+from simulator.bots.bot import Bot, distinct_by_files
+from simulator.bots.copies import restore_rule_files, restore_sources, save_bots, save_rules
+from simulator.bots.make import as_recorded, base_bots
+from simulator.bots.source import originals_changed
+from simulator.config.loading import ConfigSource, Overrides, load_config
 from simulator.config.model import Config
-from simulator.config.overrides import Overrides, Source, load_config
+from simulator.config.variants import build_rules
 from simulator.errors import BadInputError
 from simulator.game.rule_files import read_rule_file
 from simulator.game.rules import Rules
@@ -80,7 +75,7 @@ def extend_to_parts(manifest: Manifest, path: Path, intact: Iterable[Span]) -> i
 
 
 def apply_config(
-    manifest: Manifest, path: Path, source: Source, overrides: Overrides, command: str
+    manifest: Manifest, path: Path, source: ConfigSource, overrides: Overrides, command: str
 ) -> Config:
     """Extend the manifest to the games and variants now asked for, and return the new config.
 
@@ -174,7 +169,7 @@ def _flat_settings(config: Config, ignored: set[str]) -> dict[str, Any]:
     """Return a config's settings by dotted key, with every rule spelt out."""
     settings = {key: value for key, value in config.stored().items() if key not in ignored}
     house_rules = {"house_rules": sorted(config.rules.get("house_rules", ()))}
-    settings["rules"] = rules_with(config.rules, ()).settings() | house_rules
+    settings["rules"] = build_rules(config.rules, ()).settings() | house_rules
     return dict(_flatten("", settings))
 
 
@@ -226,8 +221,8 @@ def _restore_bots(
 ) -> list[tuple[Bot, ...]]:
     copies = restore_sources(path / BOTS)
     specs = list(map(BotSpec.parse, Config.checked(manifest.config).bots))
-    configured = plain_bots(specs, copies, folder)
-    for edited in dict.fromkeys(copy.path for copy in copies.values() if edited_since(copy)):
+    configured = base_bots(specs, copies, folder)
+    for edited in dict.fromkeys(copy.path for copy in copies.values() if originals_changed(copy)):
         warn(_EDITED.format(edited))
     if any(len(entry.bots) != len(configured) for entry in manifest.variants):
         raise BadInputError(
@@ -247,8 +242,5 @@ def _restore_bots(
         return cache[key]
 
     bots = [tuple(map(restore, configured, entry.bots)) for entry in manifest.variants]
-    save_bots(distinct(bots), path / BOTS)
+    save_bots(distinct_by_files(bots), path / BOTS)
     return bots
-
-
-difference_in = first_difference  # MOVED

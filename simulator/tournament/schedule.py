@@ -95,7 +95,3 @@ def _lineups(kind: str, bots: int, sides: int) -> Iterator[Lineup]:
         yield from [(0, 0, 1), (0, 1, 1)]
     elif kind != "self-play":
         yield from combinations(range(bots), sides)
-
-
-schedule_in = variant_schedule  # MOVED
-schedule_of = make_schedule  # MOVED

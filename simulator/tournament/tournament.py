@@ -7,10 +7,10 @@ from functools import partial
 from pathlib import Path
 from typing import Self
 
-from simulator.bots.bot import Bot, distinct
+from simulator.bots.bot import Bot, distinct_by_files
 from simulator.bots.copies import save_bots, save_rules
+from simulator.config.loading import ConfigSource, Overrides
 from simulator.config.model import Config
-from simulator.config.overrides import Overrides, Source
 from simulator.records.manifest import FIXED_SIZE_COMMANDS, IDS_PER_VARIANT, Manifest, Status
 from simulator.records.parts import BOTS, Part, Span, spans_in, without_overlaps
 from simulator.records.writer import RunWriter, WriteError, check_unused
@@ -79,7 +79,7 @@ class Tournament:
         cls,
         workers: Workers,
         path: Path,
-        source: Source,
+        source: ConfigSource,
         overrides: Overrides,
         *,
         command: str,
@@ -100,7 +100,7 @@ class Tournament:
             gained = resume.extend_to_parts(manifest, path, intact)
             config = resume.apply_config(manifest, path, source, overrides, command)
             check(config)
-            variants = resume.restore_variants(path, manifest, warn, config.folder)
+            variants = resume.restore_variants(path, manifest, warn, config.origin.folder)
             kept = list(without_overlaps(intact))
             tournament = cls(workers, writer, config, variants, kept)
             if tournament.missing():
@@ -276,7 +276,4 @@ def copy_saver(variants: Sequence[Variant]) -> Callable[[Path], None]:
 
 
 def _bots_of(variants: Iterable[Variant]) -> list[Bot]:
-    return distinct(variant.bots for variant in variants)
-
-
-copies_of = copy_saver  # MOVED
+    return distinct_by_files(variant.bots for variant in variants)

@@ -7,8 +7,8 @@ from typing import Any
 
 from simulator.bots.bot import Bot
 from simulator.bots.copies import restore_rule_files, restore_sources
-from simulator.bots.entering import make_bots, with_parameters
-from simulator.bots.objects import from_object
+from simulator.bots.find.objects import from_object
+from simulator.bots.make import make_bots, with_parameters
 from simulator.config.keys import BOT_PREFIX, split_parameter_key
 from simulator.config.model import Config
 from simulator.config.variants import (

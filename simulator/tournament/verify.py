@@ -158,10 +158,10 @@ def _part_problems(
 ) -> Iterator[Problem]:
     """Check the rows of every part. `rules` has those of each variant."""
     if run.has_moves and run.parts:
-        from simulator.engine.kit.replays import replay_on
+        from simulator.engine.kit.replays import replay_batch
 
         notice = "Compiling the replay for this machine. It happens once."
-        replay_on.load(lambda: progress.say(notice))
+        replay_batch.load(lambda: progress.say(notice))
 
     def check(part: Part) -> list[Problem]:
         return _PartCheck(run.manifest, rules[part.variant], part).run()

@@ -11,7 +11,7 @@ from queue import Empty, SimpleQueue
 from typing import Any, Self, TypeVar
 
 from simulator.bots.bot import Bot
-from simulator.bots.guard import prepare_bots, prepare_rules, stop_guard
+from simulator.bots.supervise.client import prepare_bots, prepare_rules, stop_supervisor
 from simulator.errors import BadInputError, SchokolyError
 from simulator.game.house_rules import HouseRule
 from simulator.progress import Progress
@@ -79,7 +79,7 @@ class Workers:
                 self._ray.close()
             self._local.close(join=wait)
             if not wait:
-                stop_guard()
+                stop_supervisor()
             self._reset()
 
     def check(self, bots: Collection[Bot], rules: Collection[HouseRule] = ()) -> None:
@@ -107,7 +107,7 @@ class Workers:
         if not self._may_play_locally and not was_running:
             # The bots' process here is idle from now on. If a later run starts it again to check
             # its bots, it is kept, so that not every run pays for that start.
-            self._local.submit(stop_guard)
+            self._local.submit(stop_supervisor)
 
     def start_ray_if_worthwhile(self, seconds_left: float) -> None:
         """Start Ray if the work left for one core, or the time spent so far, outlasts its start."""

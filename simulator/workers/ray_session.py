@@ -14,7 +14,7 @@ from multiprocessing.connection import Pipe
 from queue import SimpleQueue
 from typing import Any
 
-from simulator.bots.surroundings import place
+from simulator.bots.load.process_state import folder_and_environment
 from simulator.errors import SchokolyError
 from simulator.workers import relay
 from simulator.workers.relay.demand import RELEASE_SECONDS
@@ -155,7 +155,7 @@ class RaySession:
         """
         if self._address:
             return {}, None
-        folder, environment = place()
+        folder, environment = folder_and_environment()
         changed = (name for name, _ in environment.items() ^ self._initial_environment.items())
         self._changed_variables.update(
             name for name in changed if not name.startswith(("RAY_", "PYTHON"))

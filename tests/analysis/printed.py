@@ -1,7 +1,7 @@
 import csv
 import io
 
-from tests.tournament.commands import schokoly
+from tests.commands import schokoly
 
 
 def csv_rows(*words):

@@ -11,7 +11,7 @@ from simulator.analysis.balance import Balance
 from simulator.analysis.metrics import HEADLINE, METRICS
 from simulator.game.rules import Rules
 from simulator.records.folder import RunFolder
-from simulator.report.balance_table import print_balance
+from simulator.report.results import print_balance
 from tests.analysis.made_up import (
     MadeUp,
     luce_results,
@@ -21,7 +21,7 @@ from tests.analysis.made_up import (
     write_run,
 )
 from tests.analysis.printed import csv_rows
-from tests.tournament.commands import schokoly
+from tests.commands import schokoly
 
 
 def variant(chances, deals=400, seed=0, moves=False, name=None, **rules):

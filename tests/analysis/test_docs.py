@@ -3,7 +3,7 @@ import shlex
 from pathlib import Path
 
 from simulator.analysis.metrics import METRICS
-from tests.tournament.commands import schokoly
+from tests.commands import schokoly
 
 DOCS = Path(__file__).parents[2] / "docs"
 

@@ -9,7 +9,7 @@ from simulator.game.rules import Rules
 from simulator.records.folder import RunFolder
 from tests.analysis.made_up import MadeUp, luce_results, round_robin, self_play, write_run
 from tests.analysis.printed import csv_rows
-from tests.tournament.commands import schokoly
+from tests.commands import schokoly
 
 WIN, DRAW, LOSS = (1, 0), (0.5, 0.5), (0, 1)
 PAIR = [("a", "b"), ("b", "a")]

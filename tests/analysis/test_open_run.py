@@ -11,7 +11,7 @@ from simulator.errors import BadInputError
 from simulator.game.rules import Rules
 from tests.analysis.made_up import MadeUp, random_moves, write_run
 from tests.analysis.printed import csv_rows
-from tests.tournament.commands import bots, play, schokoly
+from tests.commands import bots, play, schokoly
 
 
 @pytest.fixture(scope="module")

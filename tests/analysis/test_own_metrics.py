@@ -8,7 +8,7 @@ from simulator.game.rules import Rules
 from tests.analysis.made_up import write_run
 from tests.analysis.printed import csv_rows
 from tests.analysis.test_metrics import made_up
-from tests.tournament.commands import refused, schokoly
+from tests.commands import refused, schokoly
 
 STORED = {"close": "margin <= 3", "games": {"moves": "stacked AND turn >= 36"}}
 FIGURES = ["value", "low", "high", "difference", "difference_low", "difference_high", "p_value"]

@@ -11,7 +11,7 @@ from simulator.game.rules import Rules
 from tests.analysis.made_up import MadeUp, luce_results, random_moves, round_robin, write_run
 from tests.analysis.printed import csv_rows
 from tests.analysis.test_balance import variant
-from tests.tournament.commands import schokoly
+from tests.commands import schokoly
 
 
 def test_deals_are_paired_where_the_seed_is_shared_and_nowhere_else(tmp_path):

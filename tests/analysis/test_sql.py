@@ -11,8 +11,8 @@ import pytest
 
 import simulator
 from simulator.analysis import runs
+from tests.commands import schokoly
 from tests.stored.test_format_1 import FIXTURE
-from tests.tournament.commands import schokoly
 
 TABLES = ("scores", "moves", "games", "variants")
 OF_ROWS = """

@@ -13,7 +13,7 @@ import simulator
 from simulator.bots.make import make_bots
 from simulator.shipped_files import STRATEGIES
 from tests.bots.helpers import FIRST, write
-from tests.tournament.commands import bots, play, schokoly
+from tests.commands import bots, play, schokoly
 
 LOADER = """
     from simulator import api

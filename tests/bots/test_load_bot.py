@@ -11,10 +11,10 @@ import pytest
 import simulator
 from simulator import api
 from simulator.api import Game, IllegalMoveError, Rules
-from simulator.authoring.checking import alike
+from simulator.authoring.bots import same_games
 from simulator.bots.make import make_bots
 from tests.bots.helpers import FIRST, ends, play, run, write
-from tests.tournament.commands import assert_same_rows
+from tests.commands import assert_same_rows
 
 
 def game_after(turns, rules=None, seed=3):
@@ -241,7 +241,7 @@ def test_a_compiled_bot_builds_on_expert(tmp_path):
             play(make_bots([f"{bot}name=same", "random:trade=1"]), 10, players)
             for bot in (f"{path}:", "expert:width=5,")
         )
-        assert alike(wrapped, plain) and (wrapped.moves.secured >= 0).any()
+        assert same_games(wrapped, plain) and (wrapped.moves.secured >= 0).any()
     *ways, opponent = make_bots([*(f"{path}:way={way}" for way in range(1, 7)), "random"])
     for way in ways[:2]:
         played = play([way, opponent])

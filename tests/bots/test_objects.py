@@ -163,6 +163,8 @@ def test_a_compiled_function_with_its_parameters_and_kernels(tmp_path):
         play([each]).moves.x[:2].tolist() for each in (with_parameters(bot, {"nth": 0}), plain)
     ]
     assert turns[0] == turns[1] and play([bot]).faults == []
+    scores = run(cell(code)["quick"]).scores.collect()
+    assert scores.select("bot", "end").unique().rows() == [("quick", "played")]
 
 
 def test_the_stored_files_name_no_internal_module():

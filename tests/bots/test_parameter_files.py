@@ -9,9 +9,9 @@ import pytest
 from simulator.bots.copies import restore_sources, save_bots
 from simulator.bots.find import parameter_files
 from simulator.bots.make import make_bots
+from tests import commands
 from tests.bots.helpers import FIRST, play, write
-from tests.tournament import commands
-from tests.tournament.commands import assert_same_rows, bots, manifest, schokoly
+from tests.commands import assert_same_rows, bots, manifest, schokoly
 
 CHECKPOINT = """
     from pathlib import Path

@@ -5,9 +5,9 @@ import re
 import pytest
 
 from simulator import BadInputError
-from simulator.authoring.listing import listed
-from simulator.bots.entering import make_bots, with_parameters
-from simulator.bots.guard import prepare_bots
+from simulator.authoring.bots import describe_bot
+from simulator.bots.make import make_bots, with_parameters
+from simulator.bots.supervise.client import prepare_bots
 from tests.bots.helpers import FIRST, write
 
 TYPED = """
@@ -83,9 +83,12 @@ def test_a_number_for_text_passes_with_a_remark(typed):
 
 
 def test_listing_a_bot_shows_and_checks_its_parameters():
-    assert listed("expert:width=9")[3] == "stack=true, secure=true, trade=true, learn=true, width=9"
+    assert (
+        describe_bot("expert:width=9")[3]
+        == "stack=true, secure=true, trade=true, learn=true, width=9"
+    )
     with pytest.raises(BadInputError, match="unknown parameter 'noise'"):
-        listed("expert:noise=0.2")
+        describe_bot("expert:noise=0.2")
 
 
 CLASS = "class Bot:\n    def choose(self, view, moves, rng): return moves[0]\n"

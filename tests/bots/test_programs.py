@@ -13,13 +13,13 @@ import pytest
 
 import simulator
 from simulator import api
-from simulator.authoring.checking import alike
-from simulator.bots.entering import make_bots
-from simulator.bots.guard import prepare_bots, stop_guard
+from simulator.authoring.bots import same_games
+from simulator.bots.make import make_bots
+from simulator.bots.supervise.client import prepare_bots, stop_supervisor
 from tests.bots.helpers import ends, eventually, is_running, play, write
 from tests.bots.helpers import schokoly as in_a_process
-from tests.tournament.commands import assert_same_rows, bots, refused, schokoly
-from tests.tournament.commands import play as run
+from tests.commands import assert_same_rows, bots, refused, schokoly
+from tests.commands import play as run
 
 needs_node = pytest.mark.skipif(not shutil.which("node"), reason="Node is not installed")
 
@@ -102,7 +102,7 @@ def test_null_is_the_default_and_each_seat_has_one_process(tmp_path):
     assert (played.moves.secured == -1).all() and (played.moves.trade_with == -1).all()
     started = (tmp_path / "started").read_text().split()
     assert len(started) == 3
-    stop_guard()
+    stop_supervisor()
     assert eventually(lambda: not any(map(is_running, started)))
 
 
@@ -148,7 +148,7 @@ def test_a_program_that_exits_after_some_games_loses_none(tmp_path):
     healthy = play(make_bots([program(tmp_path), "random"]), 4)
     body = "games += request['new_game']; games < 3 or sys.exit(1)"
     played = play(make_bots([program(tmp_path, body, "games = 0"), "random"]), 4)
-    assert alike(played, healthy) and "a program ended after some games" in played.remarks[0]
+    assert same_games(played, healthy) and "a program ended after some games" in played.remarks[0]
 
 
 def test_what_cannot_start_is_refused_before_any_game(tmp_path):

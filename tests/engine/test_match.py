@@ -141,7 +141,7 @@ def test_a_compiled_bot_forfeits_too():
 
 
 def test_a_forced_forfeit_does_not_ask_the_bot():
-    played = play([built_in("greedy")], 2, verdicts={1: ForcedForfeit(0, "crash", "it died")})
+    played = play([built_in("greedy")], 2, forfeits={1: ForcedForfeit(0, "crash", "it died")})
     assert played.turns.tolist() == [48, 0]
     assert played.faults[0].detail == "it died"
 

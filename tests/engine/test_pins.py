@@ -9,7 +9,7 @@ import random
 import pytest
 
 from simulator.api import Game, Rules
-from simulator.bots.finding import find_source
+from simulator.bots.find.targets import find_source
 from simulator.game.played import HOUSE_COLUMNS
 from simulator.records.manifest import ENGINE_BEHAVIOUR
 from tests.engine.helpers import built_in, columns_of, play, random_rules

@@ -17,6 +17,3 @@ def tune_against_sweep(workers, folder, seed, handicaps, sizes, games):
         tuned = simulator.tune(config, sweep=grid(size), out=folder / str(size), **quietly)
         fairest = gaps.head(size).sort("value")["variant_name"][0]
         yield fairest, tuned.winner.name, tuned.games / (size * games)
-
-
-both_ways = tune_against_sweep  # MOVED

@@ -11,7 +11,7 @@ from simulator.experiments.compare import Comparison
 from simulator.records.folder import RunFolder
 from tests.analysis.made_up import MadeUp, luce_results, round_robin, write_run
 from tests.analysis.printed import csv_rows
-from tests.tournament.commands import assert_same_rows, manifest, refused, rows, schokoly
+from tests.commands import assert_same_rows, manifest, refused, rows, schokoly
 from tests.tournament.namespaces import SCHOKOLY, Machine
 
 HERE = ("--workers", 0, "--seed", 1)

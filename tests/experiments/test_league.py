@@ -11,10 +11,10 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import simulator
-from simulator.records.writer import locked
+from simulator.records.writer import acquire_lock
 from simulator.tournament.tournament import Tournament
 from tests.bots.helpers import FIRST, write
-from tests.tournament.commands import edit_manifest, manifest, parts, refused, schokoly, snapshot
+from tests.commands import edit_manifest, manifest, parts, refused, schokoly, snapshot
 
 BETTER = """
 import pathlib
@@ -226,6 +226,6 @@ def test_bad_input_changes_nothing(tmp_path):
     refused(schokoly("leaderboard", folder, "--anchor", "greedy=high"), "a number")
     refused(schokoly("leaderboard", folder, "--anchor", "gredy=1500"), "did you mean 'greedy'")
     refused(schokoly("league", tmp_path, "greedy"), "is no league")
-    with locked(folder):
+    with acquire_lock(folder):
         assert "another" in schokoly("league", folder, "thrifty").err
     assert (snapshot(folder / "runs"), json.loads((folder / "league.json").read_text())) == before

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 from simulator.analysis.metrics import METRICS
-from simulator.analysis.standings import standing_of
-from simulator.analysis.targets import Target
+from simulator.analysis.targets import Target, evaluate_targets
 from simulator.experiments.tune import race
 from tests.analysis.made_up import measured
 
@@ -27,7 +26,8 @@ def search(chances, changes=None, *, draws=None, targets=(FAIR,), max_games=5000
         for variant in variants:
             played[variant] = games
         return {
-            v: standing_of([lineup(v, c, games) for c in chances[v]], targets) for v in variants
+            v: evaluate_targets([lineup(v, c, games) for c in chances[v]], targets)
+            for v in variants
         }
 
     budget = len(chances) * max_games // 4
@@ -95,7 +95,9 @@ def test_max_and_min_of_a_metric_or_of_one_key(metric, end, key, winner):
 
 def judged(target, chance, games, rng):
     first = (rng.random((games, 1)) < chance).astype(float)
-    return standing_of([measured([target.metric], np.stack([first, 1 - first], axis=2))], [target])
+    return evaluate_targets(
+        [measured([target.metric], np.stack([first, 1 - first], axis=2))], [target]
+    )
 
 
 @pytest.mark.parametrize(
@@ -117,7 +119,7 @@ def test_the_estimate_of_games_to_decide_is_enough():
     def standing(hundreds):
         first = np.random.default_rng(0).permutation(np.arange(100 * hundreds) % 100 < 54)
         results = np.stack([first[:, None], ~first[:, None]], axis=2).astype(float)
-        return standing_of([measured([FAIR.metric], results)], [FAIR])
+        return evaluate_targets([measured([FAIR.metric], results)], [FAIR])
 
     few = standing(5)
     hundreds = few.games_to_decide(few.readings[0]) // 100

@@ -4,8 +4,8 @@ import pytest
 
 from simulator import Workers
 from tests.analysis.printed import csv_rows
+from tests.commands import manifest, refused, rows, schokoly
 from tests.experiments.grids import tune_against_sweep
-from tests.tournament.commands import manifest, refused, rows, schokoly
 
 CONFIG = """
 games = 1500

@@ -13,8 +13,7 @@ import simulator
 from simulator import BadInputError, HouseRuleError
 from simulator.api import Rules
 from simulator.game import house
-from tests.house_rules.helpers import rule_in
-from tests.tournament.commands import (
+from tests.commands import (
     assert_same_rows,
     edit_manifest,
     manifest,
@@ -24,6 +23,7 @@ from tests.tournament.commands import (
     rows,
     schokoly,
 )
+from tests.house_rules.helpers import rule_in
 
 BONUS = """
 \"\"\"Points for the <b>second</b> seat.\"\"\"

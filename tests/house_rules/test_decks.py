@@ -8,7 +8,7 @@ import simulator
 from simulator import BadInputError
 from simulator.api import Rules
 from simulator.game.decks import DECKS
-from tests.tournament.commands import play, schokoly
+from tests.commands import play, schokoly
 
 FACES = list(DECKS["standard"])
 

@@ -11,9 +11,9 @@ import pytest
 from simulator import api
 from simulator.api import Game, IllegalMoveError, Rules
 from simulator.errors import BadInputError
-from simulator.game.audit import replay_games
 from simulator.game.faces import COLOURS, FACES
-from simulator.game.house_rules import SHIPPED, HouseRule, shipped_files
+from simulator.game.house_rules import SHIPPED_DIGESTS, HouseRule, shipped_rule_files
+from simulator.game.replays import replay_games
 from tests.engine.helpers import built_in, columns_of, plain, play
 from tests.engine.reference import Reference
 from tests.engine.test_reference import play_and_compare
@@ -216,8 +216,8 @@ def test_a_pickled_game_and_view_obey_their_rules_in_another_process():
 
 def test_the_shipped_rules_are_pinned():
     """Stored runs hold no copy of a shipped rule, so an edit to one must be deliberate."""
-    assert {name: file.digest for name, file in shipped_files().items()} == SHIPPED
-    assert [str(HouseRule.find(name)) for name in SHIPPED] == [
+    assert {name: file.digest for name, file in shipped_rule_files().items()} == SHIPPED_DIGESTS
+    assert [str(HouseRule.find(name)) for name in SHIPPED_DIGESTS] == [
         "calm_finish:turns=1",
         "more_areas:count=2",
         "small_table:size=16",

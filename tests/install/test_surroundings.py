@@ -10,7 +10,7 @@ import subprocess
 
 import pytest
 
-from tests.tournament.commands import bots, manifest, play, refused, schokoly
+from tests.commands import bots, manifest, play, refused, schokoly
 from tests.tournament.namespaces import PATIENCE, SCHOKOLY, Machine, wait_for
 
 

@@ -7,18 +7,10 @@ import pytest
 
 import simulator
 from simulator.errors import HouseRuleError
-from simulator.learning import course
+from simulator.learning import fitting
 from simulator.tournament import learning
+from tests.commands import assert_same_rows, manifest, parts, play, refused, rows, schokoly
 from tests.house_rules.helpers import rule_in
-from tests.tournament.commands import (
-    assert_same_rows,
-    manifest,
-    parts,
-    play,
-    refused,
-    rows,
-    schokoly,
-)
 
 pytestmark = pytest.mark.usefixtures("hasty")
 
@@ -120,7 +112,7 @@ def test_who_learns_and_what_is_said_of_those_who_do_not(monkeypatch):
 
 
 def test_learning_says_when_it_has_not_settled(monkeypatch):
-    monkeypatch.setattr(course, "_SETTLED_WITHIN", -1)
+    monkeypatch.setattr(fitting, "_SETTLED_WITHIN", -1)
     assert "Learning had not settled" in play(Path("run"), *CALM, command="sweep").err
 
 

@@ -12,7 +12,7 @@ import pytest
 import simulator
 from simulator import api
 from tests.bots.helpers import write
-from tests.tournament.commands import assert_same_rows, bots, manifest, play, schokoly, snapshot
+from tests.commands import assert_same_rows, bots, manifest, play, schokoly, snapshot
 
 SMALL = {"games": 20, "seed": 3, "workers": 0}
 CONFIG = """

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.tournament.commands import assert_same_rows, manifest
+from tests.commands import assert_same_rows, manifest
 from tests.tournament.namespaces import PATIENCE, Machine, wait_for
 
 SCRIPT = """

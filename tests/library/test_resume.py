@@ -10,7 +10,7 @@ import pytest
 import simulator
 from simulator.tournament import backlog
 from simulator.tournament.tournament import Tournament
-from tests.tournament.commands import (
+from tests.commands import (
     assert_same_rows,
     manifest,
     parts,

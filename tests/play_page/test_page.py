@@ -6,9 +6,9 @@ import re
 import pytest
 
 from simulator import open_run
+from tests.commands import schokoly
 from tests.play_page.client import SHORT, serving
 from tests.report.browser import in_view, opened
-from tests.tournament.commands import schokoly
 
 AT_ONCE = {"reduced_motion": "reduce"}
 SLOW = pytest.mark.slow

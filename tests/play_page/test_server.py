@@ -7,8 +7,8 @@ import pytest
 
 from simulator import open_run
 from simulator.game.faces import tile_of
+from tests.commands import manifest, refused, schokoly
 from tests.play_page.client import SHORT, serving
-from tests.tournament.commands import manifest, refused, schokoly
 
 
 def test_only_its_own_page_is_served_and_a_bad_request_changes_nothing(tmp_path):

@@ -13,7 +13,7 @@ from simulator.analysis import runs
 from simulator.errors import SchokolyError
 from simulator.records import seals
 from simulator.records.folder import RunFolder
-from tests.tournament.commands import bots, edit_manifest, manifest, parts, play, schokoly
+from tests.commands import bots, edit_manifest, manifest, parts, play, schokoly
 
 FIRST_RELEASE = Path(__file__).parents[1] / "stored/f8f0d84/three_variants"
 READERS = {

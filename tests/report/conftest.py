@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from tests.commands import play
 from tests.report.runs import BOT_NAMES, QUITTER, VARIANT_NAMES
-from tests.tournament.commands import play
 
 
 @pytest.fixture(scope="session")

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from tests.tournament.commands import schokoly
+from tests.commands import schokoly
 from tests.tournament.namespaces import PATIENCE, Machine
 
 _PREFERENCES = 'user_pref("browser.dom.window.dump.enabled", true);'

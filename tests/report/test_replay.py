@@ -5,9 +5,9 @@ import pytest
 from simulator import open_run
 from simulator.records.folder import RunFolder
 from simulator.report.replay.game import Replay
+from tests.commands import play, refused, schokoly
 from tests.report.browser import DESKTOP, PHONE, in_view, opened
 from tests.report.runs import BOT_NAMES
-from tests.tournament.commands import play, refused, schokoly
 
 
 def table_in(text):

@@ -16,9 +16,9 @@ from simulator.report.charts.chart import Chart
 from simulator.report.charts.drawing import Cell, HeatAxis, heat_maps
 from simulator.report.report_page import Report
 from tests.analysis.made_up import MadeUp, luce_results, random_moves, round_robin, write_run
+from tests.commands import manifest, play, refused, schokoly
 from tests.report.browser import DESKTOP, PHONE, TABLET, opened
 from tests.report.runs import BOT_NAMES, VARIANT_NAMES, handicap, variant
-from tests.tournament.commands import manifest, play, refused, schokoly
 
 
 @pytest.fixture(scope="module")

@@ -8,8 +8,8 @@ from polars.testing import assert_frame_equal
 import simulator
 from simulator.experiments.review import Reviewer
 from simulator.game.recorded import RecordedGame
+from tests.commands import refused, schokoly
 from tests.report.browser import opened
-from tests.tournament.commands import refused, schokoly
 
 WORLDS = 8
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import polars as pl
 
 from simulator import open_run
+from simulator.records.parquet import SCHEMAS
 from simulator.records.parts import Span
-from simulator.records.schema import SCHEMAS
 from simulator.records.seals import is_intact
 
 FIXTURE = Path(__file__).parent / "f8f0d84/three_variants"

@@ -12,7 +12,7 @@ import polars as pl
 import pytest
 
 import simulator
-from tests.tournament.commands import (
+from tests.commands import (
     assert_same_rows,
     edit_manifest,
     parts,

@@ -10,11 +10,11 @@ from simulator.api import Rules
 from simulator.records.folder import RunFolder
 from simulator.report.report_page import Report
 from tests.analysis.made_up import write_run
+from tests.commands import edit_manifest, manifest
 from tests.engine.helpers import built_in, play
 from tests.house_rules.helpers import random_house
 from tests.report.runs import handicap
 from tests.strategies.duels import duel
-from tests.tournament.commands import edit_manifest, manifest
 
 LEVELS = [built_in("casual", level=level) for level in range(1, 6)]
 

@@ -8,7 +8,7 @@ import signal
 import time
 from collections import Counter
 
-from tests.tournament.commands import assert_same_rows, manifest, parts, play, rows
+from tests.commands import assert_same_rows, manifest, parts, play, rows
 from tests.tournament.namespaces import PATIENCE, SCHOKOLY, Machine, wait_for
 
 CONFIG = """

@@ -9,8 +9,8 @@ import pytest
 import simulator
 from simulator.shipped_files import STRATEGIES
 from simulator.workers.relay import messages
+from tests.commands import assert_same_rows, bots, manifest, play
 from tests.tournament.clusters import ADDRESS, Cluster
-from tests.tournament.commands import assert_same_rows, bots, manifest, play
 from tests.tournament.namespaces import PATIENCE, SCHOKOLY, wait_for
 
 #: It leaves a file on each node, and is slow until the test lets the run end.

@@ -7,8 +7,8 @@ from importlib.util import find_spec
 
 import pytest
 
+from tests.commands import assert_same_rows, bots, play
 from tests.tournament.clusters import ADDRESS, HEAD, RAY, Cluster
-from tests.tournament.commands import assert_same_rows, bots, play
 from tests.tournament.namespaces import PATIENCE, SCHOKOLY, wait_for
 
 pytestmark = [

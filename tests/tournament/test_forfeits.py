@@ -1,6 +1,6 @@
 import polars as pl
 
-from tests.tournament.commands import bots, manifest, play, rows, schokoly
+from tests.commands import bots, manifest, play, rows, schokoly
 
 FICKLE = """
 def choose(view, moves, rng):

@@ -9,7 +9,7 @@ from simulator.errors import SchokolyError
 from simulator.records.weights import LearntWeights
 from simulator.tournament.learning import run_fits
 from simulator.workers.ray_session import LostJobError
-from tests.tournament.commands import assert_same_rows, manifest
+from tests.commands import assert_same_rows, manifest
 
 RUN = {"bots": ["random"], "games": 50, "seed": 1, "progress": False}
 

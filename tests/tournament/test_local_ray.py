@@ -12,7 +12,7 @@ import pytest
 
 import simulator
 from simulator.engine.native.cache import root
-from tests.tournament.commands import assert_same_rows, bots, manifest, parts, play
+from tests.commands import assert_same_rows, bots, manifest, parts, play
 from tests.tournament.namespaces import PATIENCE, SCHOKOLY, Machine, wait_for
 
 WITNESS = """

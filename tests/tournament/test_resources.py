@@ -3,7 +3,7 @@
 import pytest
 
 from simulator.workers import resources
-from tests.tournament.commands import bots, play, refused, schokoly
+from tests.commands import bots, play, refused, schokoly
 
 JOB = {"RAY_JOB_CONFIG_JSON_ENV_VAR": "{}", "RAY_ADDRESS": "127.0.0.1:1"}
 

@@ -6,7 +6,7 @@ import simulator
 from simulator.records.writer import RunWriter
 from simulator.tournament import backlog
 from simulator.tournament.resume import CannotResumeError
-from tests.tournament.commands import (
+from tests.commands import (
     assert_same_rows,
     bots,
     edit_manifest,

@@ -8,14 +8,14 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from simulator.config.overrides import Overrides, load_config
+from simulator.config.loading import Overrides, load_config
 from simulator.records.folder import RunFolder
 from simulator.records.parquet import SCHEMAS
 from simulator.tournament import backlog, batch
 from simulator.tournament.tournament import Tournament
 from simulator.tournament.variants import resolve_variants
 from simulator.workers import pool
-from tests.tournament.commands import (
+from tests.commands import (
     assert_same_rows,
     bots,
     manifest,

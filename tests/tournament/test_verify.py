@@ -8,7 +8,7 @@ import pytest
 from simulator.records.folder import RunFolder
 from simulator.records.writer import RunWriter
 from simulator.tournament import backlog
-from tests.tournament.commands import bots, parts, play, schokoly, snapshot
+from tests.commands import bots, parts, play, schokoly, snapshot
 
 GAME = 7
 THAT_GAME = pl.col("game_id") == GAME

@@ -155,13 +155,13 @@ def _try_copies(bot: Bot, named: Mapping[str, BotSource]) -> set[str]:
     return trial.inputs
 
 
-def _play_trial(bot: LocalBot, beacon: Any) -> _Trial:
+def _play_trial(bot: LocalBot, activity_buffer: Any) -> _Trial:
     """Play the trial game. This runs in the bot process."""
     for copy in bot.named.values():
         _add_empty_siblings(copy)
     before = {text: _file_stamps(copy.folder) for text, copy in bot.named.items()}
     game = jobs.DealtGames.of_one_bot(Rules(), 1, _TRIAL_SECONDS)
-    played, opened = jobs.play_and_watch(bot, game, beacon)
+    played, opened = jobs.play_and_watch(bot, game, activity_buffer)
     crashes = [fault.detail for fault in played.faults if fault.end == "crash"]
     trial = _Trial(set(), set())
     for text, copy in bot.named.items():

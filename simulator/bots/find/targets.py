@@ -23,7 +23,7 @@ from simulator.bots.source import (
     originals_changed,
 )
 from simulator.bots.supervise.client import shared_client
-from simulator.errors import BadInputError, nearest, unknown
+from simulator.errors import BadInputError, closest_name, unknown
 from simulator.shipped_files import STRATEGIES
 from simulator.specs import BotSpec
 
@@ -156,7 +156,7 @@ def _from_file(target: str, path: Path) -> BotSource:
                 "such as #!/usr/bin/env node, and chmod +x it"
             )
     elif path.name not in (present := _python_files_in(path.parent)):
-        advice = f"; did you mean {meant!r}?" if (meant := nearest(path.name, present)) else ""
+        advice = f"; did you mean {meant!r}?" if (meant := closest_name(path.name, present)) else ""
         raise BadInputError(f"there is no bot file {str(path)!r}{advice}")
     return _collect(target, path.stem, path.parent, path.name)
 

@@ -30,13 +30,13 @@ from simulator.bots.load.package import BotPackage
 from simulator.bots.load.process_state import ProcessState, restore_default_state
 from simulator.bots.source import LocalFiles
 from simulator.game.house_rules import HouseRule
-from simulator.game.played import Fault, Played
+from simulator.game.played import Fault, PlayedGames
 from simulator.game.rules import Rules
 
 if TYPE_CHECKING:
     from simulator.bots.match.loaded import LoadedBot
     from simulator.bots.match.strategy import Player
-    from simulator.game.transcript import Transcript
+    from simulator.game.recorded import Transcript
 
 #: How many of a bot's outside files get a remark.
 _MAX_OUTSIDE_REMARKS = 3
@@ -108,7 +108,7 @@ def prepare_rule(rule: HouseRule) -> None:
     house_of((rule,))
 
 
-def play(bots: Sequence[LocalBot], games: DealtGames, **options: Any) -> Played:
+def play(bots: Sequence[LocalBot], games: DealtGames, **options: Any) -> PlayedGames:
     """Play the games, and add remarks for the user. `options` are passed to `play_games`."""
     began, waited_before = time.monotonic(), _seconds_waited_for_a_core()
     imports = [_import(bot) for bot in bots]
@@ -122,21 +122,25 @@ def play(bots: Sequence[LocalBot], games: DealtGames, **options: Any) -> Played:
     return replace(played, faults=faults, remarks=remarks)
 
 
-def play_and_watch(bot: LocalBot, games: DealtGames, beacon: Any) -> tuple[Played, OpenedFiles]:
+def play_and_watch(
+    bot: LocalBot, games: DealtGames, activity_buffer: Any
+) -> tuple[PlayedGames, OpenedFiles]:
     """Play a user's bot against itself, and also return the files that it has opened."""
     imported = _import(bot)
-    return _play([bot], [imported], games, beacon=beacon), imported.opened or OpenedFiles()
+    return _play(
+        [bot], [imported], games, activity_buffer=activity_buffer
+    ), imported.opened or OpenedFiles()
 
 
-def decide(bot: LocalBot, transcript: "Transcript", beacon: Any = None) -> object:
+def decide(bot: LocalBot, transcript: "Transcript", activity_buffer: Any = None) -> object:
     """Return the bot's next answer in a game with people, or the Fault by which it forfeits."""
     from simulator.bots.match.loaded import LoadedBot
-    from simulator.bots.match.singly import decision_of
+    from simulator.bots.match.play import decide_once
 
     if (key := repr(bot)) not in _deciding:
         _deciding[key] = LoadedBot(_player(bot, _import(bot)), _cannot_reload)
     try:
-        answer = decision_of(_deciding[key], transcript, beacon)
+        answer = decide_once(_deciding[key], transcript, activity_buffer)
     finally:
         restore_default_state()
     return _with_original_paths(answer, [bot]) if isinstance(answer, Fault) else answer
@@ -159,7 +163,7 @@ def _player(bot: LocalBot, imported: ImportedBot) -> "Player":
 
 def _play(
     bots: Sequence[LocalBot], imports: Sequence[ImportedBot], games: DealtGames, **options: Any
-) -> Played:
+) -> PlayedGames:
     from simulator.bots.match.play import play_games
 
     players = list(map(_player, bots, imports))

@@ -104,7 +104,7 @@ class LoadedBot(Decider, KernelNamespace):
         """Make every loaded bot start a new game, even if the next one looks like the last."""
         cls._epoch += 1
 
-    def afresh(self, learnt: Any) -> "LoadedBot":
+    def with_weights(self, learnt: Any) -> "LoadedBot":
         """Return a copy with its own memory, which plays by the `learnt` weights if given."""
         return LoadedBot(self._player._replace(learnt=learnt), self._reload)
 
@@ -152,9 +152,11 @@ class LoadedBot(Decider, KernelNamespace):
             f"{choice!r} is not among these options"
         )
 
-    def _view_of(self, game: Game) -> View:
+    def _view_for_deciding(self, game: Game) -> View:
         # Compiled code is always given a copy, so the view need not be one.
-        return game._lent(game.seat) if self.is_compiled(game._table.now.phase) else game.view()
+        return (
+            game._shared_view(game.seat) if self.is_compiled(game._table.now.phase) else game.view()
+        )
 
     def _memory_for(self, view: View) -> _SeatMemory:
         """Return the seat's memory, after clearing it if this view belongs to a new game."""

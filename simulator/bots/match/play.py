@@ -90,17 +90,17 @@ def play_games(
     seatings: ArrayLike,
     *,
     move_seconds: float | None = None,
-    beacon: NDArray[np.int64] | None = None,
-    verdicts: Mapping[int, ForcedForfeit] | None = None,
+    activity_buffer: NDArray[np.int64] | None = None,
+    forfeits: Mapping[int, ForcedForfeit] | None = None,
     debug: bool = False,
-    shortage: OnResourceError = "forfeit",
+    on_resource_error: OnResourceError = "forfeit",
 ) -> PlayedGames:
     """Play one game for each deal, repeat and row of `seatings`, which has a player per side.
 
     This process cannot survive a bot that calls `os._exit` or loops forever in compiled code. For
-    those, a supervisor watches `beacon`, in shared memory, and plays again with `verdicts`, which
-    are keyed by game. With `debug`, a bot's exception is raised and forfeits nothing. A house rule
-    that fails raises HouseRuleError.
+    those, a supervisor watches `activity_buffer`, in shared memory, and plays again with
+    `forfeits`, which are keyed by game. With `debug`, a bot's exception is raised and forfeits
+    nothing. A house rule that fails raises HouseRuleError.
     """
     deals, repeats, seatings = map(as_int64, (deals, repeats, seatings))
     if repeats.shape != deals.shape or seatings.shape != (len(deals), rules.sides):
@@ -116,22 +116,28 @@ def play_games(
         [GuestList(p.strategy.guests, rules) for _ in range(rules.players)] for p in players
     ]
     entrants = (Entrant * len(players))(*map(_entrant, players, weights, guest_lists))
-    verdicts = verdicts or {}
+    forfeits = forfeits or {}
     forfeit_at = np.full(len(deals), NONE, np.int64)
-    forfeit_at[list(verdicts)] = [forfeit.decision for forfeit in verdicts.values()]
+    forfeit_at[list(forfeits)] = [forfeit.decision for forfeit in forfeits.values()]
     played = blank_columns(rules, len(deals))
     with batch_for(rules, seed, deals) as batch:
         batch.repeats, batch.seatings = pointer_to(repeats), pointer_to(seatings)
-        batch.rulings = pointer_to(forfeit_at)
+        batch.forfeit_at = pointer_to(forfeit_at)
         batch.entrants = ctypes.cast(entrants, ctypes.POINTER(Entrant))
         batch.clock = clock_address()
         batch.limit = max(1, int(min(move_seconds, 1e9) * 1e9)) if move_seconds else 0
         point_at(batch.columns, played)
         seconds = move_seconds and min(move_seconds, 1e6)
-        seats = PythonSeats(batch, rules, players, seconds, watch_resources=shortage == "watch")
-        activity = BotActivity() if beacon is None else BotActivity.from_buffer(beacon.data)
+        seats = PythonSeats(
+            batch, rules, players, seconds, watch_resources=on_resource_error == "watch"
+        )
+        activity = (
+            BotActivity()
+            if activity_buffer is None
+            else BotActivity.from_buffer(activity_buffer.data)
+        )
         with seats.time_limit():
-            faults = _run_batch(batch, rules, activity, seats, verdicts, debug, shortage)
+            faults = _run_batch(batch, rules, activity, seats, forfeits, debug, on_resource_error)
         return replace(
             trim_columns(played, batch.columns, faults),
             timed_seconds=[entrant.timed_ns / 1e9 for entrant in entrants],
@@ -144,9 +150,9 @@ def _run_batch(
     rules: Rules,
     activity: BotActivity,
     seats: PythonSeats,
-    verdicts: Mapping[int, ForcedForfeit],
+    forfeits: Mapping[int, ForcedForfeit],
     debug: bool,
-    shortage: OnResourceError,
+    on_resource_error: OnResourceError,
 ) -> list[Fault]:
     """Run the compiled loop to the batch's end, answering for Python bots. Return the faults."""
     faults: list[Fault] = []
@@ -166,7 +172,7 @@ def _run_batch(
             if stop == PAUSED:
                 ending = PLAYED
                 continue
-            end, detail = _why_stopped(batch, rules, stop, verdicts)
+            end, detail = _why_stopped(batch, rules, stop, forfeits)
         except (Exception, SystemExit, GeneratorExit, MoveTimeout) as error:
             # A bot may have caught a rule's exception and then failed itself: blame the rule.
             failure = take_rule_failure() or error
@@ -174,7 +180,11 @@ def _run_batch(
                 raise failure.in_game(batch.columns.games) from failure.__cause__
             if isinstance(error, IllegalAnswerError):
                 end, detail = "illegal", str(error)
-            elif debug or not batch.waiting or (shortage == "raise" and is_resource_error(error)):
+            elif (
+                debug
+                or not batch.waiting
+                or (on_resource_error == "raise" and is_resource_error(error))
+            ):
                 raise
             elif isinstance(error, MoveTimeout):
                 end = "timeout"
@@ -187,11 +197,11 @@ def _run_batch(
 
 
 def _why_stopped(
-    batch: Batch, rules: Rules, stop: int, verdicts: Mapping[int, ForcedForfeit]
+    batch: Batch, rules: Rules, stop: int, forfeits: Mapping[int, ForcedForfeit]
 ) -> tuple[End, str]:
     """Return the end and the detail of a forfeit that the compiled loop has detected."""
     if stop == FORFEIT_DUE:
-        forfeit = verdicts[batch.columns.games]
+        forfeit = forfeits[batch.columns.games]
         return forfeit.end, forfeit.detail
     if stop == TOO_SLOW:
         return "timeout", _timeout_message(batch)
@@ -216,12 +226,16 @@ def _entrant(player: Player, weights: NDArray[np.int32], guest_lists: list[Guest
     )
 
 
-def decide_once(bot: LoadedBot, transcript: Transcript, beacon: NDArray[np.int64] | None) -> object:
+def decide_once(
+    bot: LoadedBot, transcript: Transcript, activity_buffer: NDArray[np.int64] | None
+) -> object:
     """Return the bot's legal answer to the current decision, or the Fault that forfeits it."""
     game, (rules, seed, deal, answers) = transcript.game(), transcript
     if game.turn < rules.players:
         Program.start_all(rules.players)
-    activity = BotActivity() if beacon is None else BotActivity.from_buffer(beacon.data)
+    activity = (
+        BotActivity() if activity_buffer is None else BotActivity.from_buffer(activity_buffer.data)
+    )
     activity.decision, activity.seat, activity.thinking = len(answers), game.seat, 1
     has_answered = False
     try:
@@ -247,8 +261,3 @@ def transcript_columns(transcript: Transcript, end: End) -> PlayedGames:
     point_at(columns, played)
     _record(columns, game._game, ENDS.index(end), game.seat)
     return trim_columns(played, columns, [])
-
-
-Verdict = ForcedForfeit  # MOVED
-BEACON_SIZE = ACTIVITY_SIZE  # MOVED
-read_beacon = read_activity  # MOVED

@@ -20,8 +20,9 @@ from simulator.engine.native.compiler import CompileError, Notify, address_of
 from simulator.engine.native.fingerprints import namespaces_used_by
 from simulator.errors import BadInputError, unknown
 from simulator.game.deciders import Decider
-from simulator.game.declarations import CompiledChoice, Parameter, Parameters, WeightsByRules
+from simulator.game.declarations import CompiledChoice, Parameters, WeightsByRules
 from simulator.game.rules import Rules
+from simulator.typed_values import check_parameter
 
 #: The name of a bot's function for each phase, in order, with its arguments in Python.
 DECISIONS = {
@@ -100,15 +101,16 @@ class Strategy:
 
     def check(self, parameters: Mapping[str, Any]) -> dict[str, Any]:
         """Return a copy of the parameters, or raise BadInputError if the bot does not take them."""
+        checked = dict(parameters)
         for name, value in parameters.items():
             if name not in self.parameters and not self._takes_any_parameter:
                 raise unknown("parameter", name, self.parameters)
             if name in self._declared:
-                _check_value(name, value, self._declared[name])
+                checked[name] = check_parameter(name, value, *self._declared[name])
         for name, default in self.parameters.items():
             if default is inspect.Parameter.empty and name not in parameters:
                 raise BadInputError(f"the parameter {name!r} has no default, so it must be given")
-        return dict(parameters)
+        return checked
 
     def parameter_values(self, parameters: Mapping[str, Any]) -> tuple[float, ...]:
         """Return every declared parameter's value, in the order that compiled code reads them."""
@@ -225,21 +227,6 @@ class Strategy:
                 inspect.signature(function).bind(*arguments)
             except TypeError:
                 raise BadInputError(f"{name} must take ({', '.join(arguments)})") from None
-
-
-def _check_value(name: str, value: object, declared: Parameter) -> None:
-    if isinstance(declared.default, bool):
-        if not isinstance(value, bool):
-            raise BadInputError(f"{name} must be true or false, not {value!r}")
-        return
-    whole = isinstance(declared.default, int)
-    if isinstance(value, int | float) and not isinstance(value, bool):  # noqa: SIM102
-        if declared.low <= value <= declared.high and not (whole and value % 1):
-            return
-    number = "a whole number" if whole else "a number"
-    raise BadInputError(
-        f"{name} must be {number} from {declared.low} to {declared.high}, not {value!r}"
-    )
 
 
 class Player(NamedTuple):

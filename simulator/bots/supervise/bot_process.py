@@ -1,7 +1,7 @@
 """The process that runs users' code, and how the supervisor watches it for deaths and hangs.
 
-Two pieces of shared memory show what it is doing, even after it has died: the beacon holds the
-decision that a bot is making, and the pulse holds the house rule that is being called.
+Shared memory shows what it is doing, even after it has died: which decision a bot is making, and
+which house rule is being called.
 """
 
 import ctypes
@@ -24,11 +24,11 @@ from typing import IO, Any, NamedTuple, NoReturn
 
 import numpy as np
 
-from simulator.bots.match.play import BEACON_SIZE, Thinking, read_beacon
-from simulator.bots.match.shortage import WornOutError, is_shortage
-from simulator.engine.kit.batch import Beacon
+from simulator.bots.match.faults import ReusedProgramError, is_resource_error
+from simulator.bots.match.play import ACTIVITY_SIZE, Thinking, read_activity
+from simulator.engine.kit.batch import BotActivity
 from simulator.errors import SchokolyError
-from simulator.game.house import PULSE
+from simulator.game.house import RULE_ACTIVITY
 
 #: A house rule takes nanoseconds, so one call that lasts this long counts as a hang.
 RULE_SECONDS = 5
@@ -45,7 +45,7 @@ class Job(NamedTuple):
     """A function for the bot process to call. It must be picklable."""
 
     function: Callable[..., Any]
-    plays: bool = False  # whether bots make decisions in it; then it is passed `beacon=`
+    plays: bool = False  # whether bots make decisions in it; then it is passed `activity_buffer=`
     limit: float | None = None  # the seconds that one decision may take
     notices: bool = False  # whether it is passed `notify=`, which reaches the client
 
@@ -82,16 +82,16 @@ class BotProcess:
     def __init__(self, client: Connection, folder: Path) -> None:
         """Fork. `client` is the supervisor's connection, and `folder` is for temporary files."""
         self._client = client
-        self._beacon = np.frombuffer(mmap.mmap(-1, 8 * BEACON_SIZE), np.int64)
+        self._activity_buffer = np.frombuffer(mmap.mmap(-1, 8 * ACTIVITY_SIZE), np.int64)
         self._crash_log = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115 - closed by stop()
         self._connection, far_end = Pipe()
         self._wait_status: int | None = None
-        PULSE.working = 0
+        RULE_ACTIVITY.working = 0
         self._pid = os.fork()
         if self._pid == 0:
             client.close()
             self._connection.close()
-            _serve(far_end, self._beacon, self._crash_log)
+            _serve(far_end, self._activity_buffer, self._crash_log)
         far_end.close()
 
     def run(self, job: Job) -> Any:
@@ -103,7 +103,7 @@ class BotProcess:
             self._connection.send(job)
         last_decision, decision_began = None, time.monotonic()
         # A rule's time is counted in polls, so that suspending the machine is not taken for a hang.
-        rule_calls, polls_in_rule = PULSE.calls, 0
+        rule_calls, polls_in_rule = RULE_ACTIVITY.calls, 0
         while True:
             ready = wait([self._connection, self._client], _POLL_SECONDS)
             if self._client in ready:
@@ -117,13 +117,13 @@ class BotProcess:
                 self._client.send((kind, value))
             elif self._has_ended():  # a child of its own may hold the connection open
                 raise self._lost()
-            elif PULSE.working and PULSE.calls == rule_calls:
+            elif RULE_ACTIVITY.working and RULE_ACTIVITY.calls == rule_calls:
                 polls_in_rule += 1
                 if polls_in_rule * _POLL_SECONDS > RULE_SECONDS:
                     raise self._lost(rule_hung=True)
             else:
-                rule_calls, polls_in_rule = PULSE.calls, 0
-                decision = read_beacon(self._beacon)
+                rule_calls, polls_in_rule = RULE_ACTIVITY.calls, 0
+                decision = read_activity(self._activity_buffer)
                 if job.limit is None or decision is None or decision != last_decision:
                     last_decision, decision_began = decision, time.monotonic()
                 elif time.monotonic() - decision_began > job.limit + _GRACE_SECONDS:
@@ -168,12 +168,18 @@ class BotProcess:
             cause = f"signal {-code}, {signal.strsignal(-code)}"
         if hung_decision:
             return ProcessLostError(cause, crash_log, True, hung_decision, None)
-        game = Beacon.from_buffer(self._beacon.data).game
-        rule_call = RuleCall(game, PULSE.rule, PULSE.turn) if PULSE.working else None
-        return ProcessLostError(cause, crash_log, rule_hung, read_beacon(self._beacon), rule_call)
+        game = BotActivity.from_buffer(self._activity_buffer.data).game
+        rule_call = (
+            RuleCall(game, RULE_ACTIVITY.rule, RULE_ACTIVITY.turn)
+            if RULE_ACTIVITY.working
+            else None
+        )
+        return ProcessLostError(
+            cause, crash_log, rule_hung, read_activity(self._activity_buffer), rule_call
+        )
 
 
-def _serve(supervisor: Connection, beacon: Any, crash_log: IO[bytes]) -> NoReturn:
+def _serve(supervisor: Connection, activity_buffer: Any, crash_log: IO[bytes]) -> NoReturn:
     """Run the supervisor's jobs. This is all that the forked process does."""
     try:
         os.setpgid(0, 0)
@@ -184,15 +190,15 @@ def _serve(supervisor: Connection, beacon: Any, crash_log: IO[bytes]) -> NoRetur
         faulthandler.enable(crash_log, all_threads=False)
         for jobs_done in itertools.count():
             job: Job = supervisor.recv()
-            options = {"beacon": beacon} if job.plays else {}
+            options = {"activity_buffer": activity_buffer} if job.plays else {}
             if job.notices:
                 options["notify"] = lambda text: supervisor.send(("notice", text))
             try:
                 supervisor.send(("done", job.function(**options)))
             except Exception as error:
                 # Earlier jobs or games may have used up the memory, so a new process may succeed.
-                if (jobs_done or job.plays) and is_shortage(error):
-                    is_program = isinstance(error, WornOutError)
+                if (jobs_done or job.plays) and is_resource_error(error):
+                    is_program = isinstance(error, ReusedProgramError)
                     reason = _PROGRAM_ENDED if is_program else _OUT_OF_RESOURCES
                     os.write(crash_log.fileno(), reason.encode())
                     break

@@ -24,12 +24,12 @@ from simulator.bots.load.process_state import folder_and_environment
 from simulator.bots.source import BotSource, LocalFiles
 from simulator.errors import SchokolyError
 from simulator.game.house_rules import HouseRule
-from simulator.game.played import Played
+from simulator.game.played import PlayedGames
 from simulator.game.rules import Rules
 from simulator.shipped_files import STRATEGIES
 
 if TYPE_CHECKING:
-    from simulator.game.transcript import Transcript
+    from simulator.game.recorded import Transcript
 
 Result = TypeVar("Result")
 
@@ -106,9 +106,9 @@ class SupervisorClient:
         result: Result = self._request("run_with_rules", rules, job)
         return result
 
-    def play(self, bots: Sequence[Bot], games: DealtGames) -> Played:
-        def attempt() -> Played:
-            played: Played = self._request("play", self._to_local(bots), games)
+    def play(self, bots: Sequence[Bot], games: DealtGames) -> PlayedGames:
+        def attempt() -> PlayedGames:
+            played: PlayedGames = self._request("play", self._to_local(bots), games)
             return played
 
         with self._lock:
@@ -227,7 +227,7 @@ def run_with_rules(rules: Rules, job: Callable[..., Any], *arguments: Any) -> An
     return shared_client.run_with_rules(rules, partial(job, *arguments))
 
 
-def play_supervised(bots: Sequence[Bot], games: DealtGames) -> Played:
+def play_supervised(bots: Sequence[Bot], games: DealtGames) -> PlayedGames:
     """Play games so that whatever a bot does wrong costs it that one game and no more.
 
     With no time limit, built-in bots under shipped rules play in this process. Whatever a house

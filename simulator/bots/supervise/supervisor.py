@@ -19,14 +19,14 @@ from simulator.bots.bot import LocalBot
 from simulator.bots.load import jobs
 from simulator.bots.load.jobs import DealtGames
 from simulator.bots.load.process_state import set_folder_and_environment
-from simulator.bots.match.play import Verdict
+from simulator.bots.match.play import ForcedForfeit
 from simulator.bots.match.strategy import Strategy, prepare_engine
 from simulator.bots.source import BotSource, LocalFiles
 from simulator.bots.supervise.bot_process import BotProcess, Job, ProcessLostError
 from simulator.errors import BadInputError, HouseRuleError, SchokolyError
-from simulator.game.played import Fault, Played, storable
+from simulator.game.played import Fault, PlayedGames, storable
+from simulator.game.recorded import Transcript
 from simulator.game.rules import Rules
-from simulator.game.transcript import Transcript
 from simulator.scratch import ScratchFolder
 
 #: How often a job is tried when the process keeps dying and nobody is to blame.
@@ -75,7 +75,7 @@ class Supervisor:
         named: Mapping[str, BotSource],
         limit: float,
     ) -> Any:
-        """Run `function(bot, beacon)` with throwaway copies of the named files, and leave no trace.
+        """Run `function(bot, activity_buffer)` on throwaway copies of the named files.
 
         Returns None if the process dies, or if a decision overruns the limit and cannot be stopped.
         """
@@ -102,15 +102,17 @@ class Supervisor:
                     _raise_if_rule_failed(lost, rules)
         raise SchokolyError("the process that runs the house rules keeps dying")
 
-    def play(self, bots: Sequence[LocalBot], games: DealtGames) -> Played:
+    def play(self, bots: Sequence[LocalBot], games: DealtGames) -> PlayedGames:
         """Play a batch. If the process is lost, the game in hand is played again by itself."""
-        parts: dict[int, Played] = {}  # by first game
+        parts: dict[int, PlayedGames] = {}  # by first game
         ranges = [(0, len(games.deals))]
         while ranges:
             start, stop = ranges.pop()
             with _games_numbered_from(start):
-                outcome = self._try_to_play(bots, games.between(start, stop), shortage="raise")
-                if isinstance(outcome, Played):
+                outcome = self._try_to_play(
+                    bots, games.between(start, stop), on_resource_error="raise"
+                )
+                if isinstance(outcome, PlayedGames):
                     parts[start] = outcome
                     continue
                 if outcome.hung:
@@ -151,15 +153,17 @@ class Supervisor:
 
     def _play_alone(
         self, bots: Sequence[LocalBot], game: DealtGames, first_loss: ProcessLostError
-    ) -> Played:
+    ) -> PlayedGames:
         """Play one game in a new process. A hang is a forfeit, but a death only if it recurs."""
         _preload(bots)
         forfeits = {0: _forfeit(first_loss, game.move_seconds)} if first_loss.hung else {}
-        shortage = "watch" if first_loss.gave_up else "forfeit"
+        on_resource_error = "watch" if first_loss.gave_up else "forfeit"
         unexplained_deaths = 0
         while True:
-            outcome = self._try_to_play(bots, game, verdicts=forfeits, shortage=shortage)
-            if isinstance(outcome, Played):
+            outcome = self._try_to_play(
+                bots, game, forfeits=forfeits, on_resource_error=on_resource_error
+            )
+            if isinstance(outcome, PlayedGames):
                 break
             _raise_if_rule_failed(outcome, game.rules)
             if outcome.decision:  # it comes before any forfeit so far, so the loop ends
@@ -182,11 +186,11 @@ class Supervisor:
 
     def _try_to_play(
         self, bots: Sequence[LocalBot], games: DealtGames, **options: Any
-    ) -> Played | ProcessLostError:
+    ) -> PlayedGames | ProcessLostError:
         """Return the error, since a process forked in an `except` has it in every traceback."""
         function = partial(jobs.play, bots, games, **options)
         try:
-            played: Played = self._run(Job(function, plays=True, limit=games.move_seconds))
+            played: PlayedGames = self._run(Job(function, plays=True, limit=games.move_seconds))
         except ProcessLostError as lost:
             return lost
         return played
@@ -283,27 +287,31 @@ def _raise_if_rule_failed(lost: ProcessLostError, rules: Rules) -> None:
         raise HouseRuleError(rules.house_rules[rule].label, turn, cause, game)
 
 
-def _forfeit(lost: ProcessLostError, limit: float | None, *, is_repeat: bool = True) -> Verdict:
+def _forfeit(
+    lost: ProcessLostError, limit: float | None, *, is_repeat: bool = True
+) -> ForcedForfeit:
     """Return the forfeit for the decision in which the process was lost."""
     assert lost.decision is not None
     if lost.hung:
         detail = f"The bot took longer than {limit:g} s, and had to be killed."
-        return Verdict(lost.decision.decision, "timeout", detail)
+        return ForcedForfeit(lost.decision.decision, "timeout", detail)
     again = ", again when played alone" if is_repeat else ""
     detail = f"{lost.stack}The bot ended its process ({lost.cause}){again}."
-    return Verdict(lost.decision.decision, "crash", detail)
+    return ForcedForfeit(lost.decision.decision, "crash", detail)
 
 
-def _join(parts: dict[int, Played]) -> Played:
+def _join(parts: dict[int, PlayedGames]) -> PlayedGames:
     """Join the parts of a batch, which are given by their first games."""
     if len(parts) == 1:
         return parts[0]
-    from simulator.records.tables import joined  # it imports PyArrow, which is seldom needed here
+    from simulator.game.played import (
+        concatenate_games,  # it imports PyArrow, which is seldom needed here
+    )
 
     starts = sorted(parts)
     ordered = [parts[start] for start in starts]
     return replace(
-        joined(ordered),
+        concatenate_games(ordered),
         faults=[replace(f, game=start + f.game) for start in starts for f in parts[start].faults],
         remarks=list(dict.fromkeys(remark for part in ordered for remark in part.remarks)),
         timed_seconds=list(map(sum, zip(*(part.timed_seconds for part in ordered), strict=True))),

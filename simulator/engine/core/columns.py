@@ -78,7 +78,7 @@ def record(columns: Columns, game: World, end: int, at_fault: int) -> None:
         row, side = columns.games * rules.players + seat, rules.side_of[seat]
         for i in range(rules.hand_size):
             tile = game.pile[seat * rules.hand_size + i]
-            columns.start_hand[row * rules.hand_size + i] = rules.spelling[tile]
+            columns.start_hand[row * rules.hand_size + i] = rules.deck_face[tile]
         columns.colour[row] = now.colour[side] - 1 if now.turn > min(side, 1) else NONE
         columns.result[row] = (winning >> side & 1) / count_bits(winning)
         refund = just_stacked and uses_current_smarties(table, seat)

@@ -52,7 +52,7 @@ class RuleActivity(Struct):
 class House(Struct):
     """The house rules in force."""
 
-    pulse: int  # the address of a `RuleActivity`
+    activity: int  # the address of a `RuleActivity`
     by_face: bool  # whether any `allowed` looks at the pieces, and not at the spot alone
     forbidding: int  # how many functions `allowed` holds
     scoring: int  # how many functions `points` holds
@@ -110,7 +110,7 @@ def _call_rule(
     table: Table, function: RuleFunction, query: AllowedQuery | PointsQuery, turn: int
 ) -> int:
     """Call one rule's function. If it fails compiled, run it in Python to find out why."""
-    activity = _activity_at(house_at(table.rules.house).pulse)
+    activity = _activity_at(house_at(table.rules.house).activity)
     rule, calls = function.rule, activity.calls + 1
     activity.working, activity.rule, activity.turn, activity.calls = 1, rule, turn, calls
     compiled = function.compiled
@@ -244,8 +244,3 @@ def update_after_placing(table: Table) -> None:
     if unlikely(table.rules.ranks_areas):
         rank_areas(table)
     update_house_points(table)
-
-
-Pulse = RuleActivity  # MOVED
-Proposals = AllowedQuery  # MOVED
-Reckoning = PointsQuery  # MOVED

@@ -82,7 +82,7 @@ class Settings(Struct):
     turns_after: Annotated[Row[int], c_int8 * (MAX_SEATS * (MAX_TILES + 1))]
     deck: Bag
     #: For each tile, the number of the face by which the deck lists it.
-    spelling: Annotated[Row[int], c_int8 * TILE_TYPES]
+    deck_face: Annotated[Row[int], c_int8 * TILE_TYPES]
 
 
 @struct

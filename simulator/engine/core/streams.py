@@ -32,7 +32,3 @@ def random_below(stream: Stream, limit: int) -> int:
     """Return a random integer from 0 to `limit` - 1, in one draw. `limit` is at most 2**31."""
     stream.state = wrapping_sum(stream.state, _STEP)
     return shift_right_unsigned(_mix(stream.state), 32) * limit >> 32
-
-
-branched = derive_state  # MOVED
-below = random_below  # MOVED

@@ -149,12 +149,12 @@ def _trade(game: World, choice: int) -> None:
         hand.offered = tile_in(choice)
         history.trade_with[turn], history.trade_done[turn] = recipient_in(choice), 0
         history.offer_count[turn] = announcement(table, hand.offered, recipient_in(choice))
-        game.secrets.trade_offered[turn] = table.rules.spelling[hand.offered]
+        game.secrets.trade_offered[turn] = table.rules.deck_face[hand.offered]
         now.phase, now.asked = COUNTER, recipient_in(choice)
     elif now.phase == COUNTER and choice != NONE:
         hand.offered = choice
         history.counter_count[turn] = announcement(table, choice, now.seat)
-        game.secrets.trade_counter[turn] = table.rules.spelling[choice]
+        game.secrets.trade_counter[turn] = table.rules.deck_face[choice]
         now.phase, now.asked = ACCEPT, now.seat
     else:
         if now.phase == ACCEPT and choice:
@@ -231,7 +231,7 @@ def _end_turn(game: World) -> None:
         game.drawn += 1
         put(game.hands[now.seat].tiles, tile)
         now.held[now.seat] += 1
-        game.secrets.drawn[turn] = rules.spelling[tile]
+        game.secrets.drawn[turn] = rules.deck_face[tile]
     table.history.score_0[turn] = score(table, 0) if turn else NO_SCORE
     table.history.score_1[turn] = score(table, 1) if turn else NO_SCORE
     table.history.score_2[turn] = score(table, 2) if turn and rules.sides == 3 else NO_SCORE

@@ -71,7 +71,7 @@ class Batch(Struct):
     deals: Numbers  # for each game
     repeats: Numbers  # for each game, a number that varies the bots' random streams
     seatings: Numbers  # for each game and side, the index of an entrant
-    rulings: Numbers  # for each game, the decision at which to return FORFEIT_DUE, or NONE
+    forfeit_at: Numbers  # for each game, the decision at which to return FORFEIT_DUE, or NONE
     entrants: Annotated[Row[Entrant], POINTER(Entrant)]
     clock: int  # from `clock_address`
     limit: int  # the nanoseconds allowed for a decision, or 0 for no limit
@@ -120,7 +120,7 @@ def play_batch(batch: Batch, activity: BotActivity, choice: int, end: int) -> in
             _start_next_game(batch, time)
         batch.waiting = True
         batch.decision += 1
-        if batch.decision == batch.rulings[batch.columns.games]:
+        if batch.decision == batch.forfeit_at[batch.columns.games]:
             return FORFEIT_DUE
         seat = now.asked
         decider = batch.entrants[batch.entrant_at[seat]].deciders[now.phase]
@@ -178,10 +178,3 @@ def _start_next_game(batch: Batch, time: int) -> None:
     for seat in range(rules.players):
         clear(batch.minds[seat].notes)
         batch.minds[seat].stream.state = derive_state(state, seat)
-
-
-REFUSED = ILLEGAL_CHOICE  # MOVED
-RULED_ON = FORFEIT_DUE  # MOVED
-LEFT_OUT = USE_DEFAULT  # MOVED
-Beacon = BotActivity  # MOVED
-play_on = play_batch  # MOVED

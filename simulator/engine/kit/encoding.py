@@ -327,6 +327,3 @@ def has_next_page(table: Table, hand: Hand, page: int) -> bool:
 observe = entry(write_position)
 decode = entry(choice_for)
 encode = entry(action_for)
-
-
-NONSENSE = INVALID  # MOVED

@@ -224,6 +224,3 @@ def play_worlds(
             worths[world] = POINT * scoring.lead_now(guest.world.table, side)
         for each in range(sides):
             scores[world * sides + each] = scoring.score(guest.world.table, each)
-
-
-ask_first = ask_first_guest  # MOVED

@@ -114,7 +114,7 @@ def _bag(text: JsonText, literal: int, table: Table, bag: Bag) -> None:
     _literal(text, literal)
     for tile in range(TILE_TYPES):
         for _ in range(bag.copies[tile]):
-            _face(text, _EMPTY, table.rules.spelling[tile])
+            _face(text, _EMPTY, table.rules.deck_face[tile])
             _literal(text, _COMMA)
     _close(text, _CLOSE)
 
@@ -165,7 +165,7 @@ def write_view(text: JsonText, table: Table, hand: Hand) -> None:
     _literal(text, _UNSEEN)
     for tile in range(TILE_TYPES):
         if unseen_copies(table, hand, tile):
-            _face(text, _EMPTY, rules.spelling[tile])
+            _face(text, _EMPTY, rules.deck_face[tile])
             _literal(text, _COLON)
             _item(text, unseen_copies(table, hand, tile))
     _close(text, _CLOSE_OBJECT)

@@ -143,6 +143,3 @@ def write_positions(
             recorded.games += 1
             recorded.moves += batch.rules.turns
     return LEGAL
-
-
-replay_on = replay_batch  # MOVED

@@ -230,6 +230,3 @@ def type_of(hint: Any) -> Any:
         return hint._jit_type
     (scalar,) = get_args(get_args(hint)[-1]) or get_args(hint)  # NDArray[scalar], always flat
     return from_dtype(np.dtype(scalar))[::1]
-
-
-checked = with_checks  # MOVED

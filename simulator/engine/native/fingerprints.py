@@ -73,6 +73,3 @@ def _names_in(code: CodeType) -> Iterator[str]:
     for nested in code.co_consts:
         if isinstance(nested, CodeType):
             yield from _names_in(nested)
-
-
-callees_of = namespaces_used_by  # MOVED

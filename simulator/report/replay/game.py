@@ -77,8 +77,6 @@ class Replay:
             ending=describe_ending(rules, record.scores, record.turns),
         )
 
-    of = load  # RENAMED
-
     def scene_after(self, turn: int | None) -> int:
         """Return the index of the scene after `turn`, or of the last scene for None.
 

@@ -60,6 +60,3 @@ def board_data(
         "contactsByPiece": rules.neutral_contacts == "pieces",
         "rulebook": [list(map(printable, section)) for section in rulebook],
     }
-
-
-table_data = board_data  # MOVED

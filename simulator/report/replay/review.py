@@ -17,7 +17,6 @@ from simulator.analysis.evidence.review import (
     losses_by_seat,
     review_table,
 )
-from simulator.analysis.evidence.review import Judgement as Judgement  # noqa: F401, F811, I001, RUF100  # fmt: skip  # MOVED
 from simulator.game.notation import Placement
 from simulator.report.pages import Page
 from simulator.report.replay.game import Replay

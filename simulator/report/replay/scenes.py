@@ -94,8 +94,6 @@ class Scene:
             ),
         )
 
-    of = from_board  # RENAMED
-
     @property
     def scores(self) -> tuple[int, ...]:
         """Each side's score. A handicap counts from the deal onwards."""
@@ -226,6 +224,3 @@ def _extra_points(
     if others := [rule.label for rule in scoring_rules if rule not in run]:
         known = _area_points(areas, side) + handicap + sum(extra.points or 0 for extra in given)
         yield ExtraPoints(listed(others), None if scores is None else scores[side] - known)
-
-
-events_of = describe_turn  # MOVED

@@ -5,17 +5,18 @@ import tempfile
 import time
 from pathlib import Path
 
-from simulator.bots import loading
-from simulator.bots.bot import Bot
-from simulator.bots.entering import make_bots
-from simulator.bots.guard import play_guarded
+from simulator.bots.bot import Bot, LocalBot
+from simulator.bots.load import jobs
+from simulator.bots.load.jobs import DealtGames
+from simulator.bots.make import make_bots
+from simulator.bots.supervise.client import play_supervised
 from simulator.game.rules import Rules
 
 GAMES, ROUNDS, DEATHS = 300, 7, 20
 
 
-def games(count: int) -> loading.DealtGames:
-    return loading.DealtGames.of_one_bot(Rules(), count)
+def games(count: int) -> DealtGames:
+    return DealtGames.of_one_bot(Rules(), count)
 
 
 def bot_from(folder: Path, name: str, answer: str) -> Bot:
@@ -26,14 +27,14 @@ def bot_from(folder: Path, name: str, answer: str) -> Bot:
 
 def guarded_seconds(bot: Bot, count: int) -> float:
     began = time.perf_counter()
-    play_guarded([bot], games(count))
+    play_supervised([bot], games(count))
     return time.perf_counter() - began
 
 
 def unguarded_seconds(bot: Bot, count: int) -> float:
-    entrant = loading.UnpackedBot(bot.name, bot.source.at(bot.source.path.parent), {})
+    entrant = LocalBot(bot.name, bot.source.at(bot.source.path.parent), {})
     began = time.perf_counter()
-    loading.play([entrant], games(count))
+    jobs.play([entrant], games(count))
     return time.perf_counter() - began
 
 
@@ -43,7 +44,7 @@ def seconds_a_move(bot: Bot, names: str) -> float:
     dealt = games(GAMES)
     dealt.seatings[:, 1] = len(names) - 1
     began = time.process_time()
-    played = loading.play([loading.UnpackedBot(name, files, {}) for name in names], dealt)
+    played = jobs.play([LocalBot(name, files, {}) for name in names], dealt)
     return (time.process_time() - began) / len(played.moves.turn)
 
 

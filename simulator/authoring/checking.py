@@ -1,1 +1,0 @@
-from simulator.authoring.bots import same_games as alike  # noqa: F401  # MOVED

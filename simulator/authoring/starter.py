@@ -1,1 +1,0 @@
-from simulator.authoring.starters import write_starter  # noqa: F401  # MOVED

@@ -1,9 +1,0 @@
-from simulator.bots.supervise.client import SupervisorClient as Guard  # noqa: F401, RUF100  # MOVED
-from simulator.bots.supervise.client import call_with_hash_seed as call_with_hash_seed  # noqa: F401, RUF100  # MOVED
-from simulator.bots.supervise.client import decide_supervised as decide_guarded  # noqa: F401, RUF100  # MOVED
-from simulator.bots.supervise.client import has_hash_seed as has_hash_seed  # noqa: F401, RUF100  # MOVED
-from simulator.bots.supervise.client import play_supervised as play_guarded  # noqa: F401, RUF100  # MOVED
-from simulator.bots.supervise.client import prepare_bots as prepare_bots  # noqa: F401, RUF100  # MOVED
-from simulator.bots.supervise.client import prepare_rules as prepare_rules  # noqa: F401, RUF100  # MOVED
-from simulator.bots.supervise.client import run_with_rules as under_rules  # noqa: F401, RUF100  # MOVED
-from simulator.bots.supervise.client import stop_supervisor as stop_guard  # noqa: F401, RUF100  # MOVED

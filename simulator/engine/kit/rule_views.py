@@ -1,2 +1,0 @@
-from simulator.engine.kit.house_rules import RuleMove as RuleMove  # fmt: skip  # MOVED
-from simulator.engine.kit.house_rules import RuleTable as RuleTable  # fmt: skip  # MOVED

@@ -1,1 +1,0 @@
-from simulator.engine.native.calls import KernelNamespace as Callee  # noqa: F401  # fmt: skip  # MOVED
