@@ -31,17 +31,16 @@ from simulator.files import check_utf_8
 from simulator.progress import Progress
 from simulator.records.folder import RunFolder
 from simulator.records.league import BotVersion, LeagueManifest
-from simulator.records.manifest import ENGINE_BEHAVIOUR, LEAGUE, RUNS
+from simulator.records.manifest import LEAGUE, RUNS
 from simulator.records.parts import BOTS, RULES, gaps
-from simulator.records.writer import LOCK, RunWriter, acquire_lock
+from simulator.records.writer import LOCK, acquire_lock
 from simulator.specs import BotSpec
 from simulator.tournament.forfeits import BrokenBotError
-from simulator.tournament.plan import end_deals_at, seeded
+from simulator.tournament.plan import seeded
 from simulator.tournament.resume import CannotResumeError, first_difference
 from simulator.tournament.schedule import make_schedule
 from simulator.tournament.tournament import Tournament
 from simulator.tournament.variants import Variant, pack_objects, resolve_variants
-from simulator.words import counted
 from simulator.workers.pool import Workers
 
 #: Stands for the bots in the stored config, which must have some. The real ones are in the roster.
@@ -247,7 +246,7 @@ class _Scheduler:
             raise SchokolyError(f"{'; '.join(failures)}. The league's other games have been played")
 
     def _resumed_runs(self) -> Iterator[Tournament]:
-        """Yield each unfinished run that can go on, and end the others where they are."""
+        """Yield each unfinished run that can go on, and set the others aside."""
         for run in self._roster.runs_in(self._path):
             if not run.missing():
                 continue
@@ -255,7 +254,9 @@ class _Scheduler:
                 self._session.progress.say(f"Finishing {run.path}")
                 yield tournament
             else:
-                self._end_early(run.path)
+                self._session.progress.warn(f"{run.path} cannot be finished, and no longer counts.")
+                self._roster.set_aside.append(run.path.name)
+                self._roster.save(self._path)
 
     def _resume(self, run: RunFolder) -> Tournament | None:
         """Return None if the run has a retired bot, or this release would play it differently."""
@@ -269,31 +270,11 @@ class _Scheduler:
         except CannotResumeError:
             return None
 
-    def _end_early(self, path: Path) -> None:
-        """Make an unfinished run a complete one of fewer deals, or set it aside if it has none."""
-        kept, dropped = _truncate(path)
-        if not kept:
-            self._roster.set_aside.append(path.name)
-            self._roster.save(self._path)
-            self._session.progress.say(f"{path} cannot be finished, and no longer counts.")
-            return
-        self._session.progress.say(f"{path} cannot be finished, so it ends after {kept:,} games.")
-        if dropped:
-            self._session.progress.warn(
-                f"Dropped {counted(dropped, 'game')} of {path} that came after a missing deal."
-            )
-
     def _new_runs(self) -> Iterator[Tournament]:
         """Yield a new run for each gauntlet that is missing. Each must end before the next."""
         if not self._next_gauntlet():
             return
         bots = self._load_active_bots()
-        engines = {run.manifest.engine_behaviour for run in self._roster.runs_in(self._path)}
-        if engines and ENGINE_BEHAVIOUR not in engines:
-            self._session.progress.warn(
-                "The engine's behaviour has changed since this league last played, so every "
-                "pairing plays again. The earlier games are kept, and rated as a separate variant."
-            )
         while gauntlet := self._next_gauntlet():
             yield self._begin(gauntlet, bots)
 
@@ -301,11 +282,9 @@ class _Scheduler:
         """Find the earliest active version that still has to play some earlier ones."""
         played = defaultdict(list)
         for run in self._roster.runs_in(self._path):
-            # Games of another engine are never rated together with this one's.
-            if run.manifest.engine_behaviour == ENGINE_BEHAVIOUR:
-                entry = run.manifest.variants[0]
-                for bot in entry.bots[1:]:
-                    played[entry.bots[0].name, bot.name].append(entry.deals)
+            entry = run.manifest.variants[0]
+            for bot in entry.bots[1:]:
+                played[entry.bots[0].name, bot.name].append(entry.deals)
 
         wanted = range(math.ceil(self._config.games / self._games_per_deal))
         active = self._roster.active
@@ -344,7 +323,7 @@ class _Scheduler:
     def _retire_changed(self, version: BotVersion, bot_now: Bot) -> None:
         version.retired = True
         self._roster.save(self._path)
-        message = f"{version.name} is retired, because it has changed with this release."
+        message = f"{version.name} is retired, because its files have changed."
         if not any(other.identity == bot_now.identity for other in self._roster.active):
             if bot_now.source.built_in:
                 spec = BotSpec(version.target, version.parameters)
@@ -381,29 +360,3 @@ class _Scheduler:
         numbers = [int(match[0]) for name in names if (match := re.match(r"\d+", name))]
         name = f"{max(numbers, default=0) + 1:04}-{challenger.name[:40]}"
         return self._path / RUNS / re.sub(r"[^\w@.-]", "_", name)
-
-
-def _truncate(path: Path) -> tuple[int, int]:
-    """End an unfinished run at its first missing deal. Return the games kept and the games dropped.
-
-    A complete run has no gaps, so parts that were finished out of order after that deal are
-    deleted. If that would leave no game at all, the run is not changed.
-    """
-    with RunWriter.reopen(path) as writer:
-        manifest, entry = writer.manifest, writer.manifest.variants[0]
-        held = writer.intact_spans()
-        stop = manifest.missing(held)[0].deals.start
-        kept = [span for span in held if span.deals.stop <= stop]
-        if not kept:
-            return 0, 0
-        writer.repair(kept)
-        end_deals_at(entry, stop)
-        manifest.config["games"] = stop * entry.games_per_deal
-        manifest.first_forfeits = {
-            bot: forfeit
-            for bot, forfeit in manifest.first_forfeits.items()
-            if forfeit.game_id in entry.game_ids(entry.deals)
-        }
-        manifest.status = "complete"
-        writer.save_manifest()
-        return entry.games, manifest.games_in(held) - entry.games

@@ -14,7 +14,7 @@ import simulator
 from simulator.records.writer import acquire_lock
 from simulator.tournament.tournament import Tournament
 from tests.bots.helpers import FIRST, write
-from tests.commands import edit_manifest, manifest, parts, refused, schokoly, snapshot
+from tests.commands import edit_manifest, parts, refused, schokoly, snapshot
 
 BETTER = """
 import pathlib
@@ -117,79 +117,57 @@ def last_run(folder):
     return max((folder / "runs").iterdir())
 
 
-def games_by_lineup(folder, variant=0):
-    return dict(games(folder).filter(seat=0, variant=variant)["lineup"].value_counts().rows())
+def games_by_lineup(folder):
+    return dict(games(folder).filter(seat=0)["lineup"].value_counts().rows())
 
 
-def assert_all_runs_complete(folder):
-    for run in (folder / "runs").iterdir():
-        assert manifest(run)["status"] == "complete"
-        assert schokoly("verify", run).status == 0
-
-
-def test_a_bot_retired_from_an_unfinished_run_keeps_its_finished_games(tmp_path):
+@pytest.mark.parametrize("lost", [0, 1, -1])
+def test_an_unfinished_run_with_a_retired_bot_is_set_aside_and_kept(tmp_path, lost):
     league(tmp_path, "random", "greedy", "thrifty", *BEGIN)
     whole = games(tmp_path)
-    parts(last_run(tmp_path), "scores")[-1].unlink()
-    finished = games_by_lineup(tmp_path)["random v thrifty"]
-    assert 0 < finished < 40
+    parts(last_run(tmp_path), "scores")[lost].unlink()
+    before = snapshot(tmp_path / "runs")
 
-    assert "cannot be finished" in league(tmp_path, "--retire", "random").err
-    assert games_by_lineup(tmp_path) == {
-        "greedy v random": 40,
-        "greedy v thrifty": 40,
-        "random v thrifty": finished,
-    }
-    assert_all_runs_complete(tmp_path)
-    league(tmp_path, "random")
-    assert_frame_equal(games(tmp_path), whole)
-
-
-@pytest.mark.parametrize(("lost", "message"), [(0, "no longer counts"), (1, "Dropped")])
-def test_a_run_that_cannot_be_finished_counts_up_to_its_first_gap(tmp_path, lost, message):
-    league(tmp_path, "random", "greedy", "thrifty", *BEGIN)
-    whole, scores = games(tmp_path), parts(last_run(tmp_path), "scores")
-    assert len(scores) > 2
-    scores[lost].unlink()
-    assert message in league(tmp_path, "--retire", "random").err
-    assert games_by_lineup(tmp_path)["greedy v thrifty"] == 40
+    assert "no longer counts" in league(tmp_path, "--retire", "random").err
+    assert before.items() <= snapshot(tmp_path / "runs").items()
+    assert games_by_lineup(tmp_path) == {"greedy v random": 40, "greedy v thrifty": 40}
     assert simulator.open_run(tmp_path).remarks == []
     league(tmp_path, "random")
     assert_frame_equal(games(tmp_path), whole)
 
 
-def test_a_built_in_bot_that_has_changed_is_retired_with_the_way_to_enter_it_again(tmp_path):
+@pytest.mark.parametrize("finished", [True, False])
+def test_a_changed_built_in_bot_is_retired_with_the_way_to_enter_it_again(tmp_path, finished):
     league(tmp_path, "random", "thrifty:price=2,name=cheap", *BEGIN)
     identity = json.loads((tmp_path / "league.json").read_text())["versions"][1]["identity"]
     for path in (tmp_path / "league.json", last_run(tmp_path) / "run.json"):
         path.write_text(path.read_text().replace(identity, "0" * len(identity)))
-    parts(last_run(tmp_path), "scores")[-1].unlink()
-    finished = games_by_lineup(tmp_path)["cheap v random"]
+    if not finished:
+        parts(last_run(tmp_path), "scores")[-1].unlink()
+    old_scores = snapshot(last_run(tmp_path) / "scores")
 
-    (warning,) = (line for line in league(tmp_path).err.splitlines() if "is retired" in line)
+    err = league(tmp_path, "--games", 42).err
+    (warning,) = (line for line in err.splitlines() if "is retired" in line)
     assert warning.startswith("cheap is retired")
     league(*shlex.split(warning.partition("schokoly league")[2]))
-    assert games_by_lineup(tmp_path) == {"cheap v random": finished, "cheap@2 v random": 40}
-    assert_all_runs_complete(tmp_path)
+    old_games = {"cheap v random": 40} if finished else {}
+    assert games_by_lineup(tmp_path) == old_games | {"cheap@2 v random": 42}
+    assert old_scores.items() <= snapshot(tmp_path).items()
 
 
-def test_under_another_engine_every_pairing_plays_again_and_the_old_games_are_kept(tmp_path):
+def test_under_another_engine_finished_runs_still_count(tmp_path):
     league(tmp_path, "random", "greedy", "thrifty", *BEGIN)
+    whole = games(tmp_path)
     parts(last_run(tmp_path), "scores")[-1].unlink()
     for run in (tmp_path / "runs").iterdir():
         edit_manifest(run, lambda stored: stored.update(engine_behaviour=0))
-    old = games_by_lineup(tmp_path)
-
-    result = league(tmp_path, "thrifty:price=2", "--anchor", "greedy=1500")
-    assert "every pairing plays again" in result.err
-    assert games_by_lineup(tmp_path, variant=0) == old
-    assert list(games_by_lineup(tmp_path, variant=1).values()) == [40] * 6
-    assert board(result).filter(variant=1)["games"].to_list() == [120] * 4
-    assert_all_runs_complete(tmp_path)
-
     before = snapshot(tmp_path / "runs")
-    assert "plays again" not in league(tmp_path).err
-    assert snapshot(tmp_path / "runs") == before
+
+    err = league(tmp_path).err
+    assert "no longer counts" in err and "thrifty plays 2 others" in err
+    assert "greedy plays" not in err
+    assert before.items() <= snapshot(tmp_path / "runs").items()
+    assert_frame_equal(games(tmp_path), whole)
 
 
 def test_a_league_keeps_its_own_house_rule(tmp_path):
