@@ -12,6 +12,7 @@ from pathlib import Path
 from simulator.errors import BadInputError, SchokolyError, closest_name
 
 MAX_BYTES = 2**21
+_WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 
 
 def absolute_path(folder: Path, written: str) -> str:
@@ -43,14 +44,15 @@ def read_text(path: Path, what: str, suffix: str, advice: str) -> str:
         raise BadInputError(f"cannot read the {what} {str(path)!r}: {cause}") from None
     if len(data) > MAX_BYTES:
         raise BadInputError(f"{path} is too large for a {what}; the most is {MAX_BYTES >> 20} MB")
-    # The library scores samples as prose, by which valid UTF-8 code can lose to Windows-1252.
-    # A one-byte sample turns that off. The whole file must still decode.
+    # Only UTF-16 and UTF-32 hold zero bytes, and a sample shows their byte order. For the others
+    # it is one byte long, since scored as prose, valid UTF-8 code can lose to Windows-1252.
+    wide = b"\0" in data
     decoded = from_bytes(
         data,
-        cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"],
+        cp_isolation=_WIDE_ENCODINGS if wide else ["utf_8", "cp1252"],
         preemptive_behaviour=False,
         steps=1,
-        chunk_size=1,
+        chunk_size=512 if wide else 1,
         threshold=math.inf,
     ).best()
     if decoded is None or "\0" in str(decoded):

@@ -38,14 +38,10 @@ class Spec:
         target = target.strip()
         if not rest and target.lower().endswith(".py"):  # a file's name may hold a colon
             return cls(target, {})
-        if not target:
-            example = cls.EXAMPLE.partition(":")[0]
+        if not target or ":" in Path(target).name:
             raise BadInputError(
-                f"{text!r} names no {cls.WHAT}; give one such as {example} or ./mine.py"
-            )
-        if ":" in Path(target).name:
-            raise BadInputError(
-                f"{cls.WHAT} {text!r}: parameters are written KEY=VALUE, as in {cls.EXAMPLE}"
+                f"{cls.WHAT} {text!r} must be a name or a path, with any parameters written "
+                f"KEY=VALUE, as in {cls.EXAMPLE}"
             )
         written = _split_pairs(f"{cls.WHAT} {text!r}", rest[0]) if rest else {}
         names = [written.pop(key) for key in list(written) if key.lower() == "name"]

@@ -7,22 +7,18 @@ a setting or a parameter takes. `as_toml` and `as_label` write a value back.
 import ast
 import json
 import math
-import operator
 import re
 import tomllib
+from collections.abc import Iterator
 from contextlib import suppress
 from decimal import Decimal
-from functools import lru_cache, reduce
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from numbers import Real
+from typing import Any, Literal
 
 from simulator.errors import BadInputError
 
-if TYPE_CHECKING:
-    from pydantic import TypeAdapter
-
 ValueType = Literal["flag", "integer", "number", "list", "table", "text"]
 
-#: Each type as an error describes it. A value that suits several is read as the first of them.
 _DESCRIPTIONS: dict[ValueType, str] = {
     "flag": "true or false",
     "integer": "a whole number",
@@ -31,11 +27,11 @@ _DESCRIPTIONS: dict[ValueType, str] = {
     "table": "a table, such as {a = 1}",
     "text": "text",
 }
+_OTHER_TYPES: dict[type, ValueType] = {bool: "flag", list: "list", dict: "table", str: "text"}
 _FLAG_WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _MULTIPLES = {"": 1, "k": 10**3, "m": 10**6, "b": 10**9, "g": 10**9}
 _GROUPED_DIGITS = re.compile(r"\d{1,3}(?:(?:[,\s'’]\d{3})+|(?:\.\d{3}){2,})")
 _COUNT = re.compile(r"([+-]?\d{1,30}(?:\.\d{1,30})?(?:e[+-]?\d{1,2})?)\s*([kmbg]?)")
-_INNER_LIST = re.compile(r"\[[^][]*\]")
 _MAX_NAME_LENGTH = 200
 
 
@@ -81,7 +77,7 @@ def parse_unquoted_list(text: str) -> list[Any]:
     if items[:1] + items[-1:] in ("[]", "()"):
         items = items[1:-1]
     if re.fullmatch(r"\s*(\[[^][]*\]\s*(,\s*)?)+", items):
-        return [parse_unquoted_list(inner) for inner in _INNER_LIST.findall(items)]
+        return [parse_unquoted_list(inner) for inner in re.findall(r"\[.*?\]", items)]
     items = items.strip(", ")
     return [parse_value(item) for item in items.split(",")] if items else []
 
@@ -123,29 +119,36 @@ def json_value(key: str, value: Any) -> Any:
 
 
 def check_value(
-    key: str, value: object, *types: ValueType, bounds: tuple[float, float] | None = None
+    key: str, value: Any, *types: ValueType, bounds: tuple[float, float] | None = None
 ) -> Any:
     """Return the value as one of `types`, or raise a BadInputError that names `key`.
 
     Text is converted: "off" is a flag, "4" a number and "(1,2)" a list. 4.0 counts as an integer.
     A flag is never a number, nor a number a flag. `bounds` are the min and max of a number.
     """
-    try:
-        return _validator(frozenset(types), bounds).validate_python(value)
-    except ValueError:
-        wanted = " or ".join(words for name, words in _DESCRIPTIONS.items() if name in types)
-        if bounds:
-            wanted += f" from {bounds[0]:,} to {bounds[1]:,}"
-        given = repr(value) if isinstance(value, str) else as_toml(value)
-        raise BadInputError(f"{key} must be {wanted}, not {given}") from None
+    for reading in _readings(key, value) if isinstance(value, str) else [value]:
+        is_number = isinstance(reading, Real) and not isinstance(reading, bool)
+        if is_number and (not bounds or bounds[0] <= reading <= bounds[1]):
+            if "integer" in types and reading % 1 == 0:
+                return int(reading)
+            if "number" in types:
+                return reading
+        elif _OTHER_TYPES.get(type(reading)) in types:
+            return reading
+    wanted = " or ".join(words for name, words in _DESCRIPTIONS.items() if name in types)
+    if bounds:
+        wanted += f" from {bounds[0]:,} to {bounds[1]:,}"
+    given = repr(value) if isinstance(value, str) else as_toml(value)
+    raise BadInputError(f"{key} must be {wanted}, not {given}")
 
 
 def check_parameter(key: str, value: object, default: float, low: float, high: float) -> Any:
     """Return a compiled function's parameter in the type of its default: bool, int or float."""
     if isinstance(default, bool):
         return check_value(key, value, "flag")
-    number = check_value(key, value, "number", bounds=(low, high))
-    return check_value(key, number, "integer") if isinstance(default, int) else float(number)
+    if isinstance(default, int):
+        return check_value(key, value, "integer", bounds=(low, high))
+    return float(check_value(key, value, "number", bounds=(low, high)))
 
 
 def check_name(what: str, name: str) -> str:
@@ -159,55 +162,19 @@ def check_name(what: str, name: str) -> str:
     return name
 
 
-@lru_cache(maxsize=256)
-def _validator(
-    types: frozenset[ValueType], bounds: tuple[float, float] | None
-) -> "TypeAdapter[Any]":
-    # Imported here because `simulator.api`, which every bot's process loads, rarely needs it.
-    from pydantic import BeforeValidator, Field, FiniteFloat, StrictBool, StrictStr, TypeAdapter
-
-    in_bounds = Field(ge=bounds[0], le=bounds[1]) if bounds else Field()
-    annotations: dict[ValueType, Any] = {
-        "flag": Annotated[StrictBool, BeforeValidator(_read_flag)],
-        "integer": Annotated[int, in_bounds, BeforeValidator(_refuse_flag)],
-        "number": Annotated[int | FiniteFloat, in_bounds, BeforeValidator(_refuse_flag)],
-        "list": Annotated[list[Any], BeforeValidator(_read_literal)],
-        "table": Annotated[dict[Any, Any], BeforeValidator(_read_literal)],
-        "text": StrictStr,
-    }
-    choices = [annotations[name] for name in _DESCRIPTIONS if name in types]
-    if "list" in types:  # last, so that `a,b` stays text where text is allowed
-        choices.append(Annotated[list[Any], BeforeValidator(_read_unquoted_list)])
-    if len(choices) == 1:
-        return TypeAdapter(choices[0])
-    in_order: Any = Annotated[reduce(operator.or_, choices), Field(union_mode="left_to_right")]
-    return TypeAdapter(in_order)
-
-
-def _read_flag(value: object) -> object:
-    return _FLAG_WORDS.get(value.strip().lower(), value) if isinstance(value, str) else value
-
-
-def _refuse_flag(value: object) -> object:
-    if isinstance(value, bool):
-        raise ValueError("a flag is not a number")
-    return value
-
-
-def _read_literal(value: object) -> object:
-    """Read text as a TOML value, or else as a Python one."""
-    if not isinstance(value, str):
-        return value
-    if isinstance(literal := parse_value(value), str):
-        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            literal = ast.literal_eval(value.strip())
-    return json_value("the value", literal)
-
-
-def _read_unquoted_list(value: object) -> object:
-    if isinstance(value, str) and re.search(r",|^\s*(\(.*\)|\[.*\])\s*$", value):
-        return json_value("the value", parse_unquoted_list(value))
-    return value
+def _readings(key: str, text: str) -> Iterator[Any]:
+    """Yield what a text may stand for. The first that has a wanted type is the one that counts."""
+    yield _FLAG_WORDS.get(text.strip().lower())
+    is_list = re.search(r",|^\s*[(\[].*[)\]]\s*$", text)
+    with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        parsed = parse_value(text)
+        if isinstance(parsed, str) and (is_list or "{" in text):
+            parsed = ast.literal_eval(text.strip())
+        if not isinstance(parsed, str):
+            yield json_value(key, parsed)
+    yield text
+    with suppress(ValueError):  # These come last, so `007` and `a,b` stay text if that is wanted.
+        yield json_value(key, parse_unquoted_list(text) if is_list else float(text))
 
 
 # Writing text

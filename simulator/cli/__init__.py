@@ -1,13 +1,11 @@
 """The `schokoly` command.
 
-Each module here without a leading underscore is a subcommand: its `command` parses the options,
-calls the library and prints. It imports the library inside its functions, so that `--help` is fast.
+A subcommand parses its options, calls the library and prints. It imports the library inside its
+function, so that `--help` is fast.
 """
 
-import importlib
 import io
 import os
-import pkgutil
 import sys
 from contextlib import suppress
 from typing import NoReturn
@@ -15,6 +13,7 @@ from typing import NoReturn
 import click
 
 from simulator import __version__
+from simulator.cli import bots, playing, reading, rules
 from simulator.cli._signals import INTERRUPTED, interruptible
 from simulator.errors import BadInputError, SchokolyError
 from simulator.progress import Progress
@@ -22,19 +21,7 @@ from simulator.progress import Progress
 FAILED, BAD_INPUT = 1, 2
 
 
-class Commands(click.Group):
-    """Finds the subcommands by their modules, and imports only those that are needed."""
-
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        modules = pkgutil.iter_modules(__path__)
-        return sorted(module.name for module in modules if not module.name.startswith("_"))
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
-            return None
-        command: click.Command = importlib.import_module(f"{__name__}.{cmd_name}").command
-        return command
-
+class _Group(click.Group):
     def invoke(self, ctx: click.Context) -> object:
         try:
             return super().invoke(ctx)
@@ -42,7 +29,28 @@ class Commands(click.Group):
             raise click.Abort from None  # or Click would print an empty line
 
 
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Group,
+    commands={
+        "run": playing.run,
+        "sweep": playing.sweep,
+        "compare": playing.compare,
+        "tune": playing.tune,
+        "league": playing.league,
+        "play": playing.play,
+        "init": playing.init,
+        "leaderboard": reading.leaderboard,
+        "balance": reading.balance,
+        "report": reading.report,
+        "replay": reading.replay,
+        "review": reading.review,
+        "sql": reading.sql,
+        "verify": reading.verify,
+        "rules": rules.command,
+        "bots": bots.command,
+    },
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(__version__, prog_name="schokoly")
 def schokoly() -> None:
     """Play bots against each other at Schokoly, and measure whether the game is fair.

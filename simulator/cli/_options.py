@@ -1,17 +1,16 @@
 """The arguments and options that several commands share."""
 
-import shlex
-import signal
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
-from simulator.progress import Progress
 from simulator.shipped_files import STRATEGIES
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+
+PATH = click.Path(path_type=Path)
 
 
 def complete_bot(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
@@ -22,10 +21,7 @@ def complete_bot(context: click.Context, parameter: click.Parameter, typed: str)
     return sorted(word for word in (*names, *files) if word.startswith(typed))
 
 
-runs_argument = click.argument(
-    "runs", metavar="RUN...", nargs=-1, required=True, type=click.Path(path_type=Path)
-)
-config_argument = click.argument("config", required=False, type=click.Path(path_type=Path))
+config_argument = click.argument("config", required=False, type=PATH)
 format_option = click.option(
     "--format",
     "form",
@@ -33,9 +29,6 @@ format_option = click.option(
     default="table",
     show_default=True,
     help="A table for people, or every column for programs.",
-)
-trust_option = click.option(
-    "--trust", is_flag=True, help="Execute the run's own house rules, with your user's rights."
 )
 anchor_option = click.option(
     "--anchor",
@@ -67,7 +60,7 @@ PLAY_OPTIONS = {
     ),
     "out": click.option(
         "--out",
-        type=click.Path(path_type=Path),
+        type=PATH,
         metavar="DIR",
         help="The run's folder.  [default: a new one under results/]",
     ),
@@ -99,31 +92,6 @@ PLAY_OPTIONS = {
         "--resume", is_flag=True, help="Finish the run in --out; more games or variants extend it."
     ),
 }
-
-
-class CommandProgress(Progress):
-    """Progress messages that say how to resume with a command, rather than a Python call."""
-
-    def __init__(self, options: Mapping[str, Any]) -> None:
-        super().__init__()
-        self._worker_options: list[str] = []
-        for name in ("workers", "address"):
-            if options.get(name) is not None:
-                self._worker_options += [f"--{name}", str(options[name])]
-
-    def how_to_resume(self, command: str, path: Path) -> str:
-        resume = [] if command == "league" else ["--resume", "--out"]
-        return shlex.join(["schokoly", command, *resume, str(path), *self._worker_options])
-
-
-def library_arguments(options: dict[str, Any]) -> dict[str, Any]:
-    """Turn a command's options into keyword arguments for `simulator.run` and the like."""
-    # Importing polars stops Ctrl-C from interrupting system calls, so import it and undo that.
-    import polars  # noqa: F401
-
-    signal.siginterrupt(signal.SIGINT, True)
-    given = {name: value for name, value in options.items() if value != ()}
-    return given | {"progress": CommandProgress(options)}
 
 
 def play_options(*, without: tuple[str, ...] = ()) -> Callable[[Command], Command]:

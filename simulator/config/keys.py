@@ -34,6 +34,9 @@ _KEY_PART = re.compile(r"""\s*("[^"]*"|'[^']*'|[^.]*?)\s*(?:\.|$)""")
 def flatten(written: Key, value: Any) -> Iterator[Setting]:
     """Yield every setting that `written = value` makes. An unknown key is a BadInputError."""
     words = [normalise_word(part) for part in written]
+    if words[:1] == ["sweep"] and _is_range_part(written[-1], value):  # "rules.smarties.to" = 4
+        yield _normalise_key(written[:-1]), {written[-1]: value}
+        return
     if not isinstance(value, dict) or _is_one_value(words, value):
         yield _normalise_key(written), value
         return
@@ -72,70 +75,61 @@ def normalise_word(written: str) -> str:
 def _is_one_value(words: list[str], table: dict[str, Any]) -> bool:
     """Return whether a table is the value of one setting: a range, or a whole deck."""
     if words[:1] == ["sweep"]:
-        is_range = not table or any(normalise_word(key) in RANGE_KEYS for key in table)
+        is_range = not table or any(_is_range_part(*pair) for pair in table.items())
         return len(words) > 2 and is_range
     return words[-2:] == ["rules", "deck"]
 
 
+def _is_range_part(key: str, value: object) -> bool:
+    """A parameter may be called `step` too, but its axis is then a list or a table."""
+    return normalise_word(key) in RANGE_KEYS and not isinstance(value, list | dict)
+
+
 def _normalise_key(written: Key) -> Key:
     """Return a setting's key in its standard form. Users' own names stay as typed."""
-    first, rest, dotted = normalise_word(written[0]), written[1:], ".".join(written)
-    match first, len(rest):
-        case _, 0 if first in _TOP_KEYS:
-            return (first,)
-        case _, 0 if first in _TABLES:
+    dotted = ".".join(written)
+    match words := [normalise_word(part) for part in written]:
+        case [key] if key in _TOP_KEYS:
+            return (key,)
+        case ["rules" | "sweep" | "variants" | "metrics" | "target"] | ["variants", _]:
             raise BadInputError(f"{dotted} must be a table, as in [{dotted}]")
-        case ("rules" | "bots" | "house_rules", length) if length:
+        case ["rules" | "sweep" | "metrics" | "target", key] | ["variants", _, key] if (
+            key in _TOP_KEYS
+        ):
+            raise BadInputError(
+                f"{written[-1]} holds for the whole run: put it at the top, above the first [table]"
+            )
+        case ["rules" | "bots" | "house_rules", _, *_]:
             return _normalise_change(written)
-        case "sweep", _:
-            keys = axis_keys(".".join(rest))
-            changes = [rest] if len(keys) == 1 else map(split_key, keys)
-            return (first, ", ".join(".".join(_normalise_change(key)) for key in changes))
-        case "variants", 1:
-            raise BadInputError(f"{dotted} must be a table, as in [{dotted}]")
-        case "variants", _:
-            return (first, rest[0], ".".join(_normalise_change(rest[1:])))
-        case "target", _:
-            _refuse_top_key(rest)
-            return (first, ".".join([normalise_word(rest[0]), *rest[1:]]))
-        case "metrics", 1 | 2:
-            _refuse_top_key(rest)
-            return (first, *map(normalise_word, rest))
-        case "metrics", _:
-            raise BadInputError(f"{dotted}: a metric's name cannot hold a dot")
+        case ["sweep", *_]:
+            keys = axis_keys(".".join(written[1:]))
+            changes = [written[1:]] if len(keys) == 1 else map(split_key, keys)
+            return ("sweep", ", ".join(".".join(_normalise_change(key)) for key in changes))
+        case ["variants", *_]:
+            return ("variants", written[1], ".".join(_normalise_change(written[2:])))
+        case ["target", metric, *_]:
+            return ("target", ".".join([metric, *written[2:]]))
+        case ["metrics", *_]:
+            return tuple(words)
     raise _unknown_key(written, (*_TOP_KEYS, *_TABLES))
 
 
 def _normalise_change(written: Key) -> Key:
     """Return the standard form of a key that sets a rule, a face's copies or a parameter."""
-    dotted = ".".join(written)
     match [normalise_word(part) for part in written]:
         case ["rules", rule] if rule in RULE_NAMES:
             return ("rules", rule)
         case ["rules", "deck", _]:
-            _refuse_top_key(written[2:])
             return ("rules", "deck", parse_face(written[2]))
-        case ["rules", "house_rules", _, *_]:
-            return _normalise_change(written[1:])
         case ["rules", _, *_]:
-            _refuse_top_key(written[1:])
             raise unknown("rule", ".".join(written[1:]), RULE_NAMES)
         case ["bots" | "house_rules" as owner, _, _, *_]:
             return (owner, ".".join(written[1:-1]), written[-1])
-        case ["bots", _]:
-            raise BadInputError(f"{dotted} needs a parameter, as in bots.thrifty.price")
-        case ["house_rules", _]:
-            raise BadInputError(f"{dotted} needs a parameter, as in house_rules.calm_finish.turns")
-    _refuse_top_key(written)
-    raise _unknown_key(written, ("rules", "bots"))
-
-
-def _refuse_top_key(written: Key) -> None:
-    """Explain a key such as `games` that TOML has put into the table above it."""
-    if len(written) == 1 and normalise_word(written[0]) in _TOP_KEYS:
-        raise BadInputError(
-            f"{written[0]} holds for the whole run: put it at the top, above the first [table]"
-        )
+        case ["bots" | "house_rules" as owner, _]:
+            raise BadInputError(
+                f"{'.'.join(written)} needs a parameter, as in {owner}.NAME.PARAMETER"
+            )
+    raise _unknown_key(written, ("rules", "bots", "house_rules"))
 
 
 def _unknown_key(written: Key, choices: tuple[str, ...]) -> BadInputError:

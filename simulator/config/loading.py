@@ -2,8 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from datetime import date, time
-from decimal import Decimal
+from numbers import Number
 from pathlib import Path
 from typing import Any
 
@@ -101,8 +100,8 @@ class _ConfigBuilder:
                     variant[change_key] = changes.read(change_key, value)
                 case ("metrics", name):
                     self._table("metrics")[name] = value
-                case ("metrics", name, table):
-                    self._table("metrics")[name] = {table: value}
+                case ("metrics", name, *table):
+                    self._table("metrics")[name] = {".".join(table): value}
                 case ("target", metric):
                     self._table("target")[metric] = read_target(metric, value)
 
@@ -118,7 +117,7 @@ class _ConfigBuilder:
     def _set_bots(self, value: object, folder: Path) -> None:
         self.fields["bots"], self._bot_objects = [], {}
         for position, bot in enumerate(value if isinstance(value, list) else [value]):
-            if isinstance(bot, int | Decimal | list | dict | date | time):
+            if isinstance(bot, Number | list | dict):
                 raise BadInputError(f'bots must be a list such as ["greedy"], not {as_toml(value)}')
             if isinstance(bot, str):
                 self.fields["bots"].append(str(BotSpec.parse(bot).relative_to(folder)))

@@ -7,7 +7,6 @@ import os
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -37,12 +36,6 @@ _DOTTED_FACE = re.compile(
     r"""(?<=[.\s])(["']?)deck\1[ \t]*\.[ \t]*(["']?)([DMW]{4})\2(?=[ \t]*=)""", re.IGNORECASE
 )
 _ASSIGNMENT = re.compile(r"""(?P<key>(?:"[^"]*"|'[^']*'|[^="'])+)=(?P<value>.*\S.*)""", re.DOTALL)
-#: The fixes for common mistakes, by a pattern in the line that the parser refused.
-_ADVICE_BY_LINE = {
-    r"\\": "write paths with /",
-    r"\b(True|False|TRUE|FALSE)\b": "write true and false in lower case",
-    r"[=\[,]\s*[^\W\d]|=\s*[\d.,]+[kKmM,]": "text needs quotes",
-}
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -57,7 +50,13 @@ def read_toml(path: Path) -> dict[str, Any]:
     except ValueError as error:
         with suppress(ValueError):  # only now, since valid TOML may have curly quotes in its text
             return _parse(_MARKDOWN_FENCE.sub("", text).translate(_TYPOGRAPHY))
-        raise BadInputError(f"{path} is not TOML: {_explain(str(error), text)}") from None
+        message = f"{path} is not TOML: {error}"
+    if place := re.search(r"\(at line (\d+), column \d+\)$", message):
+        line = text.split("\n")[int(place[1]) - 1]
+        message += f": {line.strip()[:80]!r}"
+    if re.search("TOML: (Invalid value|Expected newline)", message):
+        message += "; text needs quotes, and true and false are in lower case"
+    raise BadInputError(message)
 
 
 def read_tables(tables: Mapping[str, Any]) -> list[Setting]:
@@ -66,7 +65,11 @@ def read_tables(tables: Mapping[str, Any]) -> list[Setting]:
     settings: dict[Key, Any] = {}
     for key, value in flatten((), _as_toml_types("the config", given)):
         if key in settings:
-            raise BadInputError(f"{'.'.join(key)} is given twice")
+            earlier = settings[key]
+            is_range = key[0] == "sweep" and isinstance(earlier, dict) and isinstance(value, dict)
+            if not is_range or earlier.keys() & value.keys():
+                raise BadInputError(f"{'.'.join(key)} is given twice")
+            value = earlier | value
         settings[key] = value
     # Single faces change the deck, so they come after it. With no deck, they are the deck.
     face_keys = [key for key in settings if key[:-1] == ("rules", "deck")]
@@ -112,24 +115,8 @@ def _parse(text: str) -> dict[str, Any]:
     return tables
 
 
-def _explain(message: str, text: str) -> str:
-    """Add the line that the parser's message is about, and the likely fix."""
-    last_line = text.rstrip().count("\n") + 1
-    message = message.replace("end of document", f"line {last_line}")
-    if not (place := re.search(r"line (\d+)", message)):
-        return message
-    line = text.split("\n")[int(place[1]) - 1]
-    explained = f"{message}: {line.strip()[:80]!r}"
-    if "overwrite" in message or "twice" in message:
-        return f"{explained}; it is given twice"
-    for pattern, advice in _ADVICE_BY_LINE.items():
-        if re.search(pattern, line):
-            return f"{explained}; {advice}"
-    return explained
-
-
 def _as_toml_types(key: str, value: Any, depth: int = 0) -> Any:
-    """Check a value's size, and convert a script's types to those that `parse_toml` gives.
+    """Check a value's size, and convert a script's types to those of a TOML file.
 
     Other objects, such as a function that is a bot, stay as they are.
     """
@@ -150,8 +137,6 @@ def _as_toml_types(key: str, value: Any, depth: int = 0) -> Any:
             return [_as_toml_types(key, item, depth + 1) for item in value]
         case int() if abs(value) >= 10**_MAX_DIGITS:
             raise BadInputError(f"{key}: a number has more than {_MAX_DIGITS} digits")
-        case float():
-            return Decimal(repr(value))
         case os.PathLike():
             return os.fspath(value)
         case HouseRule():

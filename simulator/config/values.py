@@ -13,15 +13,11 @@ from simulator.config.keys import RANGE_KEYS, RULE_PREFIX, axis_keys, normalise_
 from simulator.config.model import MAX_VARIANTS, TargetValue
 from simulator.errors import BadInputError, unknown
 from simulator.game.deck_files import read_deck
-from simulator.game.decks import deck_text, duplicate_remarks, is_deck_file
+from simulator.game.decks import add_up, deck_text, duplicate_remarks, is_deck_file
 from simulator.game.house_rules import as_rule_list, has_digest
 from simulator.game.rules import Rules
 from simulator.specs import RuleSpec
-from simulator.typed_values import as_toml, check_value, json_value, parse_count, parse_value
-
-#: The rules whose values are lists of numbers, each with an example of an axis.
-_LIST_AXES = {"rules.handicap": "[[0, 0], [2, 0]]", "rules.turn_order": "[[0, 1], [0, 1, 1, 0]]"}
-_MAX_IN_RANGE = 10**15
+from simulator.typed_values import as_toml, check_value, json_value, parse_count
 
 
 def read_top_value(key: str, written: Any) -> Any:
@@ -79,8 +75,6 @@ class ChangeReader(NamedTuple):
                 f"sweep: {axis} needs a list of values or {{ from = 0, to = 4 }}, "
                 f"not {as_toml(written)}"
             )
-        if axis in _LIST_AXES and all(type(step) is int for step in steps):
-            raise BadInputError(f"sweep: {axis} needs a list of lists, such as {_LIST_AXES[axis]}")
         keys = axis_keys(axis)
         values = (self._read_step(keys, step) for step in steps)
         return list({as_toml(value): value for value in values}.values())
@@ -97,14 +91,13 @@ class ChangeReader(NamedTuple):
 
     def _read_deck(self, written: Any) -> str:
         if is_deck_file(written):
-            copies, remarks = read_deck(self.folder, written)
+            entries = read_deck(self.folder, written)
         elif isinstance(written, dict):
-            copies = {face: _read_rule(f"rules.deck.{face}", n) for face, n in written.items()}
-            remarks = duplicate_remarks(copies)
+            entries = [(face, _read_rule(f"rules.deck.{face}", n)) for face, n in written.items()]
         else:
             return deck_text(written)
-        deck = deck_text(copies)
-        if remarks:
+        deck = deck_text(add_up(entries))
+        if remarks := duplicate_remarks(entries):
             self.deck_remarks[deck] = remarks
         return deck
 
@@ -123,10 +116,10 @@ def _read_rule(key: str, written: Any) -> Any:
     rule = key.removeprefix(RULE_PREFIX)
     default = 0 if rule.startswith("deck.") else getattr(Rules, rule)
     value = "none" if written is None else json_value(key, written)
-    if isinstance(value, list) and rule in ("smarties", "handicap", "turn_order"):
-        return [check_value(f"each number in {key}", item, "integer") for item in value]
     if isinstance(default, bool):
         return check_value(key, value, "flag")
+    if isinstance(value, list) and rule in ("smarties", "handicap", "turn_order"):
+        return [check_value(f"each number in {key}", item, "integer") for item in value]
     if isinstance(default, int):
         return check_value(key, value, "integer")
     return _normalise_choice(value)
@@ -139,25 +132,22 @@ def _normalise_choice(value: Any) -> Any:
 
 def _expand_range(axis: str, written: dict[str, Any]) -> list[Any]:
     """List the values of `{ from, to, step }`. Fractions are Decimals, so no rounding creeps in."""
-    given = {}
+    given: dict[str, Any] = {}
     for key, value in written.items():
-        name, number = normalise_word(key), parse_value(value) if isinstance(value, str) else value
-        if name not in RANGE_KEYS:
+        if (name := normalise_word(key)) not in RANGE_KEYS:
             raise BadInputError(f"sweep: {axis}: {unknown('key', name, RANGE_KEYS)}")
-        if type(number) not in (int, Decimal) or not abs(float(Decimal(number))) < _MAX_IN_RANGE:
-            raise BadInputError(f"sweep: {axis}: {name} must be a number, not {as_toml(number)}")
-        given[name] = number
+        where = f"sweep: {axis}: {name}"
+        number = check_value(where, json_value(where, value), "number")
+        given[name] = number if isinstance(number, int) else Decimal(repr(number))
     if "from" not in given or "to" not in given:
         raise BadInputError(f"sweep: {axis}: a range needs both from and to")
     first, last = given["from"], given["to"]
     step = given.get("step", 1 if first <= last else -1)
-    if float(step) == 0 or (last - first) * step < 0:
+    if step == 0 or (last - first) * step < 0:
         raise BadInputError(f"sweep: {axis}: steps of {step} never get from {first} to {last}")
     steps = Decimal(last - first) / step
     if steps >= MAX_VARIANTS:
-        raise BadInputError(
-            f"sweep: {axis} has {steps + 1:,.0f} values; the most variants is {MAX_VARIANTS:,}"
-        )
+        raise BadInputError(f"sweep: {axis} is too long; the most variants is {MAX_VARIANTS:,}")
     values = [first + step * count for count in range(int(steps) + 1)]
     if values[-1] != last:
         raise BadInputError(

@@ -7,17 +7,12 @@ import math
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from itertools import product
 from pathlib import Path
 from typing import Any, Self
 
-from simulator.config.keys import (
-    BOT_PREFIX,
-    HOUSE_RULE_PREFIX,
-    RULE_PREFIX,
-    axis_keys,
-    split_parameter_key,
-)
+from simulator.config.keys import HOUSE_RULE_PREFIX, RULE_PREFIX, axis_keys, split_parameter_key
 from simulator.config.model import MAX_VARIANTS, Config
 from simulator.errors import BadInputError, unknown
 from simulator.game.decks import deck_text, tiles_of
@@ -41,7 +36,8 @@ class VariantSpec:
     given_name: str | None  # NAME, if it comes from [variants.NAME]
     changes: Changes  # from the base variant
     rules: Rules
-    #: Its value for every key that any variant changes. A bot's parameter is None here.
+    #: Its value for every key that any variant changes. It is None for a bot's parameter, and
+    #: for that of a house rule that is not in force.
     swept: Changes
 
     @property
@@ -63,19 +59,21 @@ def expand_variants(config: Config, copies: Mapping[str, RuleFile] = {}) -> list
     _check_size(config)
     tables = [*map(axis_keys, config.sweep), *config.variants.values()]
     swept_keys = list(dict.fromkeys(key for keys in tables for key in keys))
-    finder = RuleFinder(copies)
+    find_rule = cache(partial(HouseRule.find, copies=copies))
     specs = []
     for given_name, changes in _list_changes(config):
         try:
             settings = changed_rules(config.rules, changes)
-            rules = finder.rules(settings, {**config.parameters, **changes})
+            rules = _variant_rules(settings, {**config.parameters, **changes}, find_rule)
         except BadInputError as error:
             if not changes:
                 raise
             raise impossible_variant(given_name or _default_name(changes), error) from None
         swept = _swept_values(swept_keys, settings, rules)
         specs.append(VariantSpec(given_name, changes, rules, swept))
-    finder.check_used([*config.parameters, *swept_keys])
+    for key in [*config.parameters, *swept_keys]:
+        if key.startswith(HOUSE_RULE_PREFIX):
+            _check_in_force(key, [s for s in specs if key in s.changes or key in config.parameters])
     return specs
 
 
@@ -104,7 +102,7 @@ def merge_equal_variants(
 
 def base_rules(config: Config, copies: Mapping[str, RuleFile] = {}) -> Rules:
     """Return the rules of the base variant. `copies` is as for `expand_variants`."""
-    return RuleFinder(copies).rules(config.rules, config.parameters)
+    return _variant_rules(config.rules, config.parameters, partial(HouseRule.find, copies=copies))
 
 
 def build_rules(settings: Mapping[str, Any], house_rules: Sequence[HouseRule]) -> Rules:
@@ -157,41 +155,25 @@ def find_bot_name(key: str, written: str, names: Collection[str]) -> str:
     return matches[0]
 
 
-class RuleFinder:
-    """Builds variants' rules. Each house rule's file is read once, so all get the same text."""
+def _variant_rules(
+    settings: Mapping[str, Any], changes: Changes, find_rule: Callable[[str], HouseRule]
+) -> Rules:
+    """Build rules, applying the changes to the parameters of the house rules in force."""
+    house_rules = list(map(find_rule, settings.get("house_rules", ())))
+    for key, value in changes.items():
+        if (index := _house_rule_index(key, house_rules)) is not None:
+            _, parameter = split_parameter_key(key)
+            house_rules[index] = house_rules[index].with_parameters({parameter: value})
+    return build_rules(settings, house_rules)
 
-    def __init__(self, copies: Mapping[str, RuleFile]) -> None:
-        self._files = dict(copies)  # by path
-        self._found: dict[str, HouseRule] = {}  # by how they are written
-        self._used_keys: set[str] = set()
 
-    def rules(self, settings: Mapping[str, Any], changes: Changes) -> Rules:
-        """Build rules, applying the changes to the parameters of the house rules in force."""
-        house_rules = [self._find(written) for written in settings.get("house_rules", ())]
-        for key, value in changes.items():
-            if key.startswith(HOUSE_RULE_PREFIX):
-                if (index := _house_rule_index(key, house_rules)) is None:
-                    continue
-                _, parameter = split_parameter_key(key)
-                house_rules[index] = house_rules[index].with_parameters({parameter: value})
-                self._used_keys.add(key)
-        return build_rules(settings, house_rules)
-
-    def check_used(self, keys: Iterable[str]) -> None:
-        """Refuse a parameter of a house rule that was in force in no variant."""
-        for key in keys:
-            if key.startswith(HOUSE_RULE_PREFIX) and key not in self._used_keys:
-                name, _ = split_parameter_key(key)
-                names = sorted({rule.name for rule in self._found.values()})
-                cause = unknown("house rule", name, names) if names else "none is in force"
-                raise BadInputError(f"{key}: {cause}; rules.house_rules lists those in force")
-
-    def _find(self, written: str) -> HouseRule:
-        if written not in self._found:
-            rule = self._found[written] = HouseRule.find(written, self._files)
-            if rule.file:
-                self._files[rule.file.path] = rule.file
-        return self._found[written]
+def _check_in_force(key: str, specs: Sequence[VariantSpec]) -> None:
+    """Refuse a parameter of a house rule that is in force in none of the variants that set it."""
+    if all(_house_rule_index(key, spec.rules.house_rules) is None for spec in specs):
+        name, _ = split_parameter_key(key)
+        names = sorted({rule.name for spec in specs for rule in spec.rules.house_rules})
+        cause = unknown("house rule", name, names) if names else "none is in force"
+        raise BadInputError(f"{key}: {cause}; rules.house_rules lists those in force")
 
 
 def _check_size(config: Config) -> None:
@@ -233,7 +215,9 @@ def _changed_deck(deck: str, faces: Mapping[str, Any]) -> str:
 
 
 def _house_rule_index(key: str, house_rules: Sequence[HouseRule]) -> int | None:
-    """Return the index of the rule that a key names, or None if it is not in force."""
+    """Return the index of the rule that a key names, or None if it names none that is in force."""
+    if not key.startswith(HOUSE_RULE_PREFIX):
+        return None
     name, _ = split_parameter_key(key)
     matches = [index for index, rule in enumerate(house_rules) if rule.name.lower() == name.lower()]
     if len(matches) > 1:
@@ -245,26 +229,17 @@ def _swept_values(keys: list[str], settings: Mapping[str, Any], rules: Rules) ->
     """Return a variant's value for each key, as a config would give it."""
     # A total of smarties stays a total, which a chart can put on an axis.
     by_rule = rules.settings() | {"smarties": settings.get("smarties", Rules.smarties)}
-    values: dict[str, Any] = {}
+    values: dict[str, Any] = dict.fromkeys(keys)
     for key in keys:
-        if key.startswith(BOT_PREFIX):
-            values[key] = None
-        elif key.startswith(HOUSE_RULE_PREFIX):
-            values[key] = _house_rule_value(key, rules.house_rules)
+        if (index := _house_rule_index(key, rules.house_rules)) is not None:
+            rule, (_, parameter) = rules.house_rules[index], split_parameter_key(key)
+            values[key] = dict(rule.parameters)[rule.parameter_name(parameter)]
         elif key.startswith("rules.deck."):
             faces = rotations(key.rpartition(".")[2])
             values[key] = sum(tile in faces for tile in rules.tiles)
-        else:
+        elif key.startswith(RULE_PREFIX):
             values[key] = by_rule[key.removeprefix(RULE_PREFIX)]
     return values
-
-
-def _house_rule_value(key: str, house_rules: Sequence[HouseRule]) -> Any:
-    """Return the value of the parameter that a key names, or None if its rule is not in force."""
-    if (index := _house_rule_index(key, house_rules)) is None:
-        return None
-    rule, (_, parameter) = house_rules[index], split_parameter_key(key)
-    return dict(rule.parameters)[rule.parameter_name(parameter)]
 
 
 def _default_name(changes: Changes) -> str:

@@ -11,17 +11,12 @@ from typing import NamedTuple
 from simulator.engine.core.limits import MAX_TILES
 from simulator.errors import BadInputError
 from simulator.files import absolute_path, read_text
-from simulator.game.faces import FACE_NUMBER, not_a_face, tile_of
+from simulator.game.faces import FACE_NUMBER, not_a_face
 from simulator.typed_values import parse_count
 
 _DELIMITERS = ";\t,| "
 _NUMBER = re.compile(r"'?[+-]?\d[\d.,]*(?:[eE][+-]?\d+)?")
 _TOTAL_LABELS = ("total", "sum", "summe", "gesamt")
-
-
-class DeckFile(NamedTuple):
-    copies: dict[str, int]  # by face
-    remarks: list[str]  # on tiles that are entered twice
 
 
 class _Row(NamedTuple):
@@ -43,35 +38,24 @@ class _Row(NamedTuple):
         return [cell for cell in self.cells if not _NUMBER.fullmatch(cell)]
 
 
-def read_deck(folder: Path, written: str | os.PathLike[str]) -> DeckFile:
-    """Read the deck at a path relative to `folder`.
+def read_deck(folder: Path, written: str | os.PathLike[str]) -> list[tuple[str, int]]:
+    """Return the face and the copies in each row of the deck at a path relative to `folder`.
 
     Comments, a title, a header and a correct total are skipped. Any other row must be a tile.
     """
     path = Path(absolute_path(folder, os.fspath(written).strip()))
     if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
         raise BadInputError(f"deck {path} is a spreadsheet's own file; save it as CSV")
-    copies: dict[str, int] = {}
-    first_entries: dict[str, tuple[int, str]] = {}  # by tile: its line, and its face there
-    remarks = []
+    entries: list[tuple[str, int]] = []
     for row in _read_rows(path):
         try:
-            if _is_skipped(row, copies):
-                continue
-            face, count = _parse_tile(row)
+            if not _is_skipped(row, entries):
+                entries.append(_parse_tile(row))
         except BadInputError as error:
             raise BadInputError(f"deck {path}, line {row.line}: {error}") from None
-        first_line, first_face = first_entries.setdefault(tile_of(face), (row.line, face))
-        if count and copies.get(first_face):
-            turned = "" if face == first_face else f", the second time turned as {face}"
-            remarks.append(
-                f"{first_face} is entered twice in {path.name}, on lines {first_line} and "
-                f"{row.line}{turned}; the copies are added up."
-            )
-        copies[first_face] = copies.get(first_face, 0) + count
-    if not copies:
+    if not entries:
         raise BadInputError(f"deck {path} has no tile; it needs lines such as DDMW,4")
-    return DeckFile(copies, remarks)
+    return entries
 
 
 def _read_rows(path: Path) -> list[_Row]:
@@ -94,18 +78,18 @@ def _tiles_found(rows: list[_Row]) -> float:
     return sum(1 if row.numbers else 0.5 for row in rows if row.faces)
 
 
-def _is_skipped(row: _Row, copies_above: dict[str, int]) -> bool:
+def _is_skipped(row: _Row, entries_above: list[tuple[str, int]]) -> bool:
     """Return whether a row is a comment, a heading or a total. A wrong total is an error."""
     if row.cells[0].startswith("#"):
         return True
     if row.faces:
         return False
-    if not copies_above:
+    if not entries_above:
         # A title may hold a year, but nothing that could be the copies of a mistyped face.
         return all(_parse_copies(number) is None for number in row.numbers)
     if not row.numbers or (row.words and row.words[0].lower().strip(":") not in _TOTAL_LABELS):
         return False
-    total = sum(copies_above.values())
+    total = sum(copies for _, copies in entries_above)
     if _parse_copies(row.numbers[0], total) != total:
         raise BadInputError(f"the total is {row.numbers[0]}, and the lines above have {total}")
     return True

@@ -6,9 +6,8 @@ Inside the program a deck is always text: a shipped deck's name, or an inline TO
 
 import os
 import re
-import tomllib
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import TypeGuard
@@ -17,6 +16,7 @@ from simulator.engine.core.limits import MAX_TILES
 from simulator.errors import BadInputError, unknown
 from simulator.game.deck_files import read_deck
 from simulator.game.faces import KIND_OF, Colour, parse_face, tile_of
+from simulator.typed_values import parse_toml_value
 
 _THREE_AND_ONE = "DDDM DDDW MMMD MMMW WWWD WWWM"
 _HALVES = "DDMM DDWW MMWW"
@@ -49,17 +49,17 @@ def is_deck_file(deck: object) -> TypeGuard[str | os.PathLike[str]]:
 def deck_text(deck: object) -> str:
     """Return the text of a deck given by name, table or file. Equal tables give equal text."""
     if is_deck_file(deck):
-        deck = read_deck(Path(), deck).copies
+        deck = add_up(read_deck(Path(), deck))
     if isinstance(deck, str) and not _is_inline_table(deck):
         if (name := deck.strip().lower()) not in DECKS:
             raise unknown("deck", deck, DECKS)
         return name
-    table = _parse_inline_table(deck) if isinstance(deck, str) else deck
+    table = parse_toml_value(deck.strip()) if isinstance(deck, str) else deck
     if not isinstance(table, Mapping):
         raise BadInputError(
             f"deck must be a name, a CSV file or a table of face = copies, not {deck!r}"
         )
-    copies = _copies_by_face(table)
+    copies = add_up(table.items())
     for name, shipped in DECKS.items():
         if copies == shipped:
             return name
@@ -69,8 +69,22 @@ def deck_text(deck: object) -> str:
 @lru_cache(maxsize=256)
 def tiles_of(deck: str) -> tuple[str, ...]:
     """Return every tile of a deck. The order does not depend on how the tiles are rotated."""
-    copies = DECKS.get(deck) or _copies_by_face(_parse_inline_table(deck))
+    copies = DECKS.get(deck) or add_up(parse_toml_value(deck).items())
     return tuple(face for face in sorted(copies, key=tile_of) for _ in range(copies[face]))
+
+
+def add_up(entries: Iterable[tuple[str, object]]) -> dict[str, int]:
+    """Check pairs of a face and its copies, and add up each tile's under its first face."""
+    first_faces: dict[str, str] = {}
+    copies: dict[str, int] = {}
+    for written, count in entries:
+        face = parse_face(written)
+        if type(count) is not int or not 0 <= count <= MAX_TILES:
+            raise BadInputError(f"deck: {face} needs from 0 to {MAX_TILES} copies, not {count!r}")
+        if count:
+            face = first_faces.setdefault(tile_of(face), face)
+            copies[face] = copies.get(face, 0) + count
+    return copies
 
 
 def pieces_in(deck: str) -> dict[Colour, int]:
@@ -79,10 +93,10 @@ def pieces_in(deck: str) -> dict[Colour, int]:
     return {colour: letters.count(kind) for colour, kind in KIND_OF.items()}
 
 
-def duplicate_remarks(table: Mapping[str, object]) -> list[str]:
-    """Return a remark for each tile that a valid table lists in more than one rotation."""
+def duplicate_remarks(entries: Iterable[tuple[str, int]]) -> list[str]:
+    """Return a remark for each tile that a valid deck lists more than once, in any rotation."""
     faces_by_tile = defaultdict(list)
-    for written, copies in table.items():
+    for written, copies in entries:
         if copies:
             face = parse_face(written)
             faces_by_tile[tile_of(face)].append(face)
@@ -107,25 +121,3 @@ def lopsided_remarks(deck: str) -> list[str]:
 
 def _is_inline_table(text: str) -> bool:
     return text.lstrip().startswith("{")
-
-
-def _parse_inline_table(text: str) -> Mapping[str, object]:
-    try:
-        table: Mapping[str, object] = tomllib.loads(f"deck = {text}")["deck"]
-    except tomllib.TOMLDecodeError:
-        raise BadInputError(f"deck {text!r} is not a table such as {{DDMM = 4}}") from None
-    return table
-
-
-def _copies_by_face(table: Mapping[str, object]) -> dict[str, int]:
-    """Check a table, and add up the rotations of each tile under the first that is listed."""
-    first_faces: dict[str, str] = {}
-    copies: dict[str, int] = {}
-    for written, count in table.items():
-        face = parse_face(written)
-        if type(count) is not int or not 0 <= count <= MAX_TILES:
-            raise BadInputError(f"deck: {face} needs from 0 to {MAX_TILES} copies, not {count!r}")
-        if count:
-            face = first_faces.setdefault(tile_of(face), face)
-            copies[face] = copies.get(face, 0) + count
-    return copies

@@ -1,4 +1,4 @@
-"""Runs and compiles house rules, and lays them out in the `House` that the engine calls."""
+"""Executes and compiles house rules, and builds the `House` through which the engine calls them."""
 
 import ctypes
 import linecache
@@ -34,7 +34,7 @@ from simulator.game.rule_files import RuleFile, rule_error
 #: a rule that hangs from a bot that hangs.
 RULE_ACTIVITY = RuleActivity.from_buffer(mmap.mmap(-1, ctypes.sizeof(RuleActivity)))
 
-_REQUEST_TYPES: dict[str, Any] = {"allowed": AllowedQuery, "points": PointsQuery}
+_QUERY_TYPES: dict[str, Any] = {"allowed": AllowedQuery, "points": PointsQuery}
 _EXPECTED = {
     "allowed": "True or False",
     "points": f"a whole number that keeps the side's house points within ±{MAX_HOUSE_POINTS:,}",
@@ -138,9 +138,7 @@ def _compiled(file: RuleFile, name: str) -> tuple[int, object]:
     wrapped.__qualname__ = f"{name}_{file.digest}"  # Compiled functions need unique names.
     try:
         with plain.plain_errors(file.path):
-            return address_of(
-                wrapped, (Table, RuleFunction, _REQUEST_TYPES[name]), "", lambda: None
-            )
+            return address_of(wrapped, (Table, RuleFunction, _QUERY_TYPES[name]), "", lambda: None)
     except plain.NotCompilableError as error:
         raise rule_error(file.path, error.line, _explain_compile_error(str(error))) from error
 
@@ -158,7 +156,7 @@ def _explain_compile_error(message: str) -> str:
 
 
 def _call_in_python(
-    rule: HouseRule, name: str, table: int, function: int, request_address: int
+    rule: HouseRule, name: str, table: int, function: int, query_address: int
 ) -> int:
     """Call a rule in Python, for the engine, which passes three addresses.
 
@@ -172,14 +170,14 @@ def _call_in_python(
         answers.append(_namespace(file, compiled=False)[f"{name}_by_row"](*arguments))
         return answers[-1]
 
-    current, request = Table.from_address(table), _REQUEST_TYPES[name].from_address(request_address)
+    current, query = Table.from_address(table), _QUERY_TYPES[name].from_address(query_address)
     if name == "allowed":
-        turn = current.now.placed + request.ahead
+        turn = current.now.placed + query.ahead
     else:  # With a face, the points are for a placement that has not been made yet.
-        turn = current.now.placed if request.face else current.now.placed - 1
+        turn = current.now.placed if query.face else current.now.placed - 1
     try:
         outcome = _engine_adapter(file, name, recording)(
-            current, RuleFunction.from_address(function), request
+            current, RuleFunction.from_address(function), query
         )
         if outcome != FAILED:
             return outcome

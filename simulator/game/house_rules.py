@@ -17,7 +17,7 @@ from simulator.errors import BadInputError, unknown
 from simulator.game.rule_files import Number, RuleFile, parse_rule_file, read_rule_file
 from simulator.shipped_files import HOUSE_RULES
 from simulator.specs import RuleSpec
-from simulator.typed_values import as_label, as_toml, check_name, check_parameter
+from simulator.typed_values import as_toml, check_name, check_parameter
 
 #: Runs record a shipped rule by its name alone, so that rewording it does not make it another
 #: rule. A file of that name with another digest is a user's. A test checks these against the files.
@@ -28,9 +28,6 @@ SHIPPED_DIGESTS = {
     "smartie_bonus": "d17993d2e813",
     "stack_cooldown": "5406a0c32faa",
 }
-
-#: With this environment variable set, house rules run as plain Python, where a debugger can stop.
-UNCOMPILED = "SCHOKOLY_UNCOMPILED_RULES"
 
 _RECORDED = re.compile(
     r"(?P<name>[^/]+?)(?:@(?P<digest>[0-9a-f]{12}))?(?P<parameters>:\w+=[\w=,.+-]+)?"
@@ -46,6 +43,7 @@ class HouseRule:
     digest: str  # of its file; empty for a shipped rule
     parameters: tuple[tuple[str, Number], ...]  # all of them, sorted by name
     file: RuleFile | None = field(compare=False, repr=False)
+    #: Whether it runs as plain Python, where a debugger can stop.
     uncompiled: bool = field(default=False, repr=False)
 
     @classmethod
@@ -63,7 +61,8 @@ class HouseRule:
         name = check_name("house rule", Path(file.path).stem)
         digest = "" if SHIPPED_DIGESTS.get(name) == file.digest else file.digest
         defaults = tuple(sorted(file.defaults.items()))
-        rule = cls(name, digest, defaults, file, bool(os.environ.get(UNCOMPILED)))
+        uncompiled = bool(os.environ.get("SCHOKOLY_UNCOMPILED_RULES"))
+        rule = cls(name, digest, defaults, file, uncompiled)
         return rule.with_parameters(spec.parameters)
 
     @classmethod
@@ -85,7 +84,7 @@ class HouseRule:
     @property
     def label(self) -> str:
         """`NAME:PARAMETERS`, for people to read."""
-        return str(replace(self, digest=""))
+        return str(RuleSpec(self.name, dict(self.parameters)))
 
     @property
     def version(self) -> str:
@@ -100,8 +99,7 @@ class HouseRule:
         return str(self)
 
     def __str__(self) -> str:
-        pairs = ",".join(f"{name}={as_label(value)}" for name, value in self.parameters)
-        return f"{self.version}:{pairs}" if pairs else self.version
+        return str(RuleSpec(self.version, dict(self.parameters)))
 
     def with_file_from(self, files: Iterable[RuleFile]) -> Self:
         """Return the rule with its file if that is among `files`, and otherwise unchanged."""

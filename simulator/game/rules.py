@@ -11,9 +11,6 @@ from simulator.game.house_rules import HouseRule, as_rule_list, find_house_rules
 from simulator.game.rule_files import RuleFile
 
 StackMatch = Literal["beside", "beneath", "none"]
-NeutralContacts = Literal["edges", "pieces"]
-NeutralTies = Literal["nobody", "both"]
-TieBreak = Literal["none", "next-area"]
 
 MAX_SMARTIES = 96
 MAX_HANDICAP = 1000
@@ -24,12 +21,6 @@ _RANGES = {
     "hand_size": (1, 8),
     "min_contacts": (1, 2),
     "stack_min_tiles": (1, 4),
-}
-_CHOICES = {
-    "stack_match": get_args(StackMatch),
-    "neutral_contacts": get_args(NeutralContacts),
-    "neutral_ties": get_args(NeutralTies),
-    "tie_break": get_args(TieBreak),
 }
 
 
@@ -57,9 +48,9 @@ class Rules:
     stack_match: StackMatch = "beside"
     stack_and_secure: bool = True
     neutral_scoring: bool = True
-    neutral_contacts: NeutralContacts = "edges"
-    neutral_ties: NeutralTies = "nobody"
-    tie_break: TieBreak = "none"
+    neutral_contacts: Literal["edges", "pieces"] = "edges"
+    neutral_ties: Literal["nobody", "both"] = "nobody"
+    tie_break: Literal["none", "next-area"] = "none"
     handicap: Any = None
     turn_order: Any = "clockwise"
     house_rules: Any = ()
@@ -205,6 +196,7 @@ class Rules:
 
 
 RULE_NAMES = tuple(field.name for field in fields(Rules))
+_CHOICES = {field.name: get_args(field.type) for field in fields(Rules) if get_args(field.type)}
 
 
 def seats_in_order(turn_order: str | Sequence[int], players: int) -> tuple[int, ...]:

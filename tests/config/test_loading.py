@@ -64,12 +64,14 @@ def test_a_config_loads_as_plain_data_and_can_be_stored(load, tmp_path):
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32", "cp1252"])
+@pytest.mark.parametrize(
+    "encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+)
 def test_encodings_and_line_endings_make_no_difference(load, encoding, newline):
     assert load(CLEAN.replace("\n", newline).encode(encoding)) == load()
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
 @pytest.mark.parametrize("name", ["Å", "€", "größe", "“q”"])
 @pytest.mark.parametrize("comment", ["", "# coding: latin-1\n", "# €\n"])
 def test_a_short_config_is_decoded_correctly(load, encoding, name, comment):
@@ -81,10 +83,10 @@ def test_big_endian_utf_16_with_a_byte_order_mark(load):
     assert load(codecs.BOM_UTF16_BE + CLEAN.encode("utf-16-be")) == load()
 
 
-@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
-def test_utf_16_without_a_byte_order_mark_is_refused(load, encoding):
+@pytest.mark.parametrize("saved", [b"\x81\x8d", b"PK\x03\x04\0\0\0\0"])
+def test_a_file_that_is_not_text_is_refused(load, saved):
     with pytest.raises(BadInputError, match="save it as UTF-8"):
-        load(CLEAN.encode(encoding))
+        load(saved)
 
 
 @pytest.mark.parametrize(
@@ -103,6 +105,10 @@ def test_utf_16_without_a_byte_order_mark_is_refused(load, encoding):
         ('"rules.smarties"', "rules.smarties"),
         ('"rules.smarties"', '" Rules . Smarties"'),
         ("from = 0", "FROM = 0"),
+        (
+            '" = { from = 0, to = 12, step = 6 }',
+            '.from" = 0\n"rules.smarties.to" = 12\nrules.smarties.step = 6',
+        ),
         ("{ from = 0, to = 12, step = 6 }", "[0, 6, 12, 6]"),
         ('"rules.deck.DDMM"', "rules.deck.ddmm"),
         ('"rules.deck.DDWW"', "rules.deck.DDWW"),
@@ -136,10 +142,10 @@ def test_spelling_and_quoting_make_no_difference(load, clean, typed):
         ("[rules]\nplayers = 2\nPlayers = 3", "rules.players is given twice"),
         ("[rules]\nhand_size = 2.5", "hand_size must be a whole number, not 2.5"),
         ("[rules]\nhandicap = [1, 'x']", "each number in rules.handicap must be a whole number"),
-        ("seed = 1\nseed = 2", "'seed = 2'; it is given twice"),
-        ('rules.deck = "C:\\my box.csv"', "write paths with /"),
+        ("seed = 1\nseed = 2", "Cannot overwrite a value (at line 3, column 9): 'seed = 2'"),
+        ('rules.deck = "C:\\my box.csv"', "Unescaped '\\' in a string (at line 2"),
         ("[rules]\nstacking = 1", "stacking must be true or false"),
-        ("[rules]\nstacking = True", "line 3, column 12): 'stacking = True'; write true and"),
+        ("[rules]\nstacking = True", "line 3, column 12): 'stacking = True'; text needs"),
         ("[rules]\ndeck = 'standart'", "did you mean 'standard'?"),
         ("[rules.deck]\nDDMX = 4", "'DDMX' is not a face"),
         ("[rules]\ndeck.DDMM = 8", "rules.deck.DDMM is ambiguous"),
@@ -161,7 +167,11 @@ def test_spelling_and_quoting_make_no_difference(load, clean, typed):
         ("[sweep]\nrules.smarties = 4", "needs a list of values"),
         ("[sweep]\nrules.smarties = []", "needs a list of values"),
         ("[sweep]\nrules.smarties = {}", "needs both from and to"),
-        ("[sweep]\nrules.handicap = [2, 0]", "needs a list of lists"),
+        ("[sweep]\nrules.handicap = [2, 0]", "'handicap=2' is impossible: handicap must be a list"),
+        ("[sweep]\n'rules.smarties.to' = 1\nrules.smarties.to = 2", "is given twice"),
+        ("[sweep]\nrules.smarties = {from = 0, to = inf}", "to must be a finite number"),
+        ("[variants.a]\ngames = 3", "above the first [table]"),
+        ("games = 1M", "'games = 1M'; text needs quotes"),
         ("[sweep]\nrules.smarties = {from = 0, to = 4, stepp = 2}", "did you mean 'step'?"),
         ("[sweep]\nrules.smarties = {from = 0}", "needs both from and to"),
         ("[sweep]\nrules.smarties = {from = 0, to = 4, step = 0}", "never get from 0 to 4"),
@@ -242,6 +252,11 @@ def test_a_table_is_a_whole_deck_and_a_dotted_face_changes_one(load):
 def test_a_range_of_fractions_has_no_rounding_error(load):
     config = load(settings=["sweep.bots.random.secure={from=0,to=0.3,step=0.1}"])
     assert config.sweep["bots.random.secure"] == [0, 0.1, 0.2, 0.3]
+
+
+def test_a_parameter_may_be_named_like_a_part_of_a_range(load):
+    config = load('bots = "mine"\n[sweep]\nbots.mine.step = [1, 2]\nbots.mine.to = {from=1, to=2}')
+    assert config.sweep == {"bots.mine.step": [1, 2], "bots.mine.to": [1, 2]}
 
 
 def test_paths_are_relative_to_where_they_were_written(load, tmp_path, monkeypatch):

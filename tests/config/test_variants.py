@@ -105,7 +105,7 @@ def test_a_bot_is_known_by_its_name_without_parameters(resolve):
             "[sweep]\nbots.thrifty.price = [1]\nbots.Thrifty.PRICE = [2]",
             "bots.thrifty.price is given twice",
         ),
-        ("[sweep]\nbots.thrifty.price = ['dear']", "variant 'thrifty.price=dear' is impossible"),
+        ("[sweep]\nbots.thrifty.price = ['high']", "variant 'thrifty.price=high' is impossible"),
         ("[sweep]\nrules.deck.DDMM = [1]\nrules.deck.MMDD = [2]", "are one tile, turned"),
         (
             "[sweep]\n" + "".join(f"bots.b.{key} = {{from = 1, to = 1000}}\n" for key in "wxyz"),
@@ -123,8 +123,9 @@ def test_an_impossible_sweep_is_refused_by_name(tmp_path, text, message):
     ("sweep", "message"),
     [
         ({"rules.hand_size": [4, 9]}, "'hand_size=9' is impossible"),
-        ({"rules.house_rules": [["calm_finish:turns=x"]]}, "turns must be a number"),
+        ({"rules.house_rules": [["calm_finish:turns=x"]]}, "turns must be a whole number"),
         ({"house_rules.calm_finish.turns": [1, 2]}, "none is in force"),
+        ({"rules.house_rules": ["calm_finish"], "house_rules.calm_finsh.turns": [1]}, "did you"),
     ],
 )
 def test_a_mistake_in_the_rules_is_refused_before_any_bot_is_loaded(tmp_path, sweep, message):

@@ -214,7 +214,7 @@ def test_a_rule_that_fails_stops_the_run_and_finished_games_are_kept(how, cause)
         ("rules.house_rules=[mine@0123456789ab]", "give its file's path"),
         ("sweep.house_rules.calm_finish.turns=[1,2]", "none is in force"),
         ("sweep.house_rules.calm_finish=[1,2]", "needs a parameter"),
-        ("sweep.rules.turn_order=[0,1,1,0]", "needs a list of lists"),
+        ("sweep.rules.turn_order=[0,1,1,0]", "or a list of up to 96 seats, not 0"),
     ],
 )
 def test_bad_input_is_refused_before_anything_is_written(setting, cause):

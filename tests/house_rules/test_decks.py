@@ -64,7 +64,7 @@ def test_an_odd_deck_is_shown_and_remarked_on_everywhere(tmp_path, monkeypatch):
     Path("box/my.toml").write_text('bots = ["greedy"]\ngames = 20\n[rules]\ndeck = "./box.csv"')
     totals = "84 tiles, with 102 dark, 68 milk and 166 white pieces"
     remarks = [
-        "DDMM is entered twice in box.csv, on lines 7 and 13, the second time turned as MMDD",
+        "A tile is entered twice in a deck, as DDMM and MMDD; the copies are added up.",
         "A deck of 84 tiles is lopsided, with 166 white pieces and only 68 milk.",
     ]
     for words in (["rules"], ["sweep", "--dry-run"]):

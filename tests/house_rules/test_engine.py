@@ -246,7 +246,7 @@ def test_rules_that_play_alike_are_equal():
         ({"house_rules": ["calm_finsh"]}, "did you mean 'calm_finish'"),
         ({"house_rules": ["calm_finish:turn=2"]}, "did you mean 'turns'"),
         ({"house_rules": ["calm_finish:turns=1.5"]}, "must be a whole number"),
-        ({"house_rules": ["calm_finish:turns=many"]}, "must be a number"),
+        ({"house_rules": ["calm_finish:turns=many"]}, "must be a whole number"),
         ({"house_rules": ["calm_finish", "calm_finish:turns=1"]}, "is given twice"),
         ({"house_rules": [f"calm_finish:turns={n}" for n in range(31)]}, "the most is 30"),
         ({"house_rules": ["./nowhere.py"]}, "there is no house rule"),

@@ -1,0 +1,108 @@
+"""Prints the results of the commands that play.
+
+This module loads the analysis, so the commands import it only when they run.
+"""
+
+import sys
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from simulator.config.variants import changed_rules
+from simulator.records.manifest import Manifest
+from simulator.report.decks import print_decks
+from simulator.report.results import print_balance, print_leaderboard
+from simulator.report.tables import MISSING, Format, print_frame, print_remarks, print_table
+from simulator.report.wording import from_to, number, table_places
+from simulator.typed_values import as_toml
+from simulator.words import printable
+
+if TYPE_CHECKING:
+    from simulator.experiments.compare import CompareResult
+    from simulator.experiments.open_run import Run
+    from simulator.experiments.sweep import SweepEstimate
+    from simulator.experiments.tune import TuneResult
+
+
+def print_run(run: "Run", form: Format) -> None:
+    """Print the table of the command that began the run, whichever command finished it."""
+    if Manifest.read(run.path).command in ("sweep", "tune"):
+        print_balance(run.paths, form)
+    else:
+        print_leaderboard(run.paths, form)
+
+
+def print_estimate(estimate: "SweepEstimate", form: Format) -> None:
+    table = estimate.table
+    if form == "table":
+        table = table.with_columns(pl.col("interval").round_sig_figs(2))
+    print_frame(table, form)
+    print_decks(estimate.decks, stderr=form != "table")
+    print(f"\n{estimate.summary}", file=sys.stdout if form == "table" else sys.stderr)
+    print_remarks(estimate.remarks)
+
+
+def print_comparison(result: "CompareResult", form: Format) -> None:
+    table = result.table
+    if form == "table":
+        row = {
+            "verdict": result.verdict,
+            "games": number(result.games, 0),
+            "result": number(result.result, 3),
+            "elo": number(result.elo, 1, "+"),
+            "interval": from_to(table["elo_low"][0], table["elo_high"][0], 1, "+"),
+            "llr": number(result.llr, 2, "+"),
+            "bounds": from_to(*result.test.bounds, 2, "+"),
+        }
+        print_table(pl.DataFrame([row]), right=list(row)[1:])
+    else:
+        print_frame(table, form)
+    print_remarks([result.conclusion])
+
+
+def print_tuning(result: "TuneResult", form: Format) -> None:
+    if form == "table":
+        _print_stage(result, "confirmation", "The winner, on fresh deals")
+        _print_stage(result, "search", "The search, which flatters its best")
+        _print_winning_rules(result)
+    else:
+        print_frame(result.table, form)
+    share = result.games / (result.config.games * len(result.variants))
+    cost = f"This took {result.games:,} games, {share:.0%} of the whole sweep's."
+    print_remarks([result.conclusion, cost])
+
+
+def _print_stage(result: "TuneResult", stage: str, title: str) -> None:
+    decimals = {
+        reading.target.metric.name: table_places(reading.target.metric, [reading.value])
+        for reading in result.confirmed.readings
+    }
+    rows = [
+        {
+            "rank": row["rank"],
+            "variant": row["variant_name"],
+            "metric": row["metric"] if row["key"] is None else f"{row['metric']} {row['key']}",
+            "value": number(row["value"], decimals[row["metric"]]),
+            "interval": from_to(row["low"], row["high"], decimals[row["metric"]]),
+            "games": number(row["games"], 0),
+            "worst bot": row["lineup"],
+            "target": row["verdict"] or MISSING,
+        }
+        for row in result.table.filter(stage=stage).iter_rows(named=True)
+    ]
+    print_table(pl.DataFrame(rows), title=title, keys=3, right=("value", "interval", "games"))
+    print()
+
+
+def _print_winning_rules(result: "TuneResult") -> None:
+    """Print them as TOML that can be pasted into a config."""
+    rules = changed_rules(result.config.rules, result.changes)
+    if "house_rules" in rules:
+        rules["house_rules"] = [rule.written for rule in result.rules.house_rules]
+    lines = ["[rules]", *(f"{rule} = {as_toml(value)}" for rule, value in rules.items())]
+    for setting in result.settings(result.winner):
+        if setting.startswith("bots."):
+            lines.append(f"# with --set {setting}")
+    if not result.changes:
+        lines.append("# the base variant: nothing needs to change")
+    print("\n".join(map(printable, lines)))

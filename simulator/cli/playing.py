@@ -1,0 +1,288 @@
+"""The commands that play games, and `init`, which copies the example configs for them."""
+
+import os
+import shlex
+import signal
+import threading
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import simulator
+from simulator.cli._options import (
+    PATH,
+    anchor_option,
+    complete_bot,
+    config_argument,
+    format_option,
+    play_options,
+)
+from simulator.errors import BadInputError
+from simulator.files import write_file
+from simulator.progress import Progress
+from simulator.shipped_files import CONFIGS
+
+if TYPE_CHECKING:
+    from simulator.report.tables import Format
+
+_float_option = partial(click.option, type=float, metavar="X")
+_config_option = click.option(
+    "--config", type=PATH, metavar="FILE", help="Take the rules from this config."
+)
+
+
+@click.command()
+@config_argument
+@play_options()
+@format_option
+def run(config: Path | None, form: "Format", **options: Any) -> None:
+    """Play a tournament, write its records, and print its leaderboard.
+
+    Options override CONFIG, a TOML file. One bot alone plays itself. Ctrl-C keeps the finished
+    games, and prints the command that resumes the run.
+
+    \b
+    Examples:
+      schokoly run --bot random --bot greedy --bot thrifty --games 1M
+      schokoly run --bot ./mine.py --bot expert --players 3 --out results/mine
+      schokoly run --resume --out results/mine --games 10000
+    """
+    result = simulator.run(config, **_library_arguments(options))
+
+    from simulator.cli._printing import print_run
+
+    print_run(result, form)
+
+
+@click.command()
+@config_argument
+@play_options()
+@click.option(
+    "--dry-run", is_flag=True, help="Write nothing; show the variants, and what they would cost."
+)
+@format_option
+def sweep(config: Path | None, dry_run: bool, form: "Format", **options: Any) -> None:
+    """Play every variant of the rules in a config, and print how balanced each is.
+
+    The variants are every combination in CONFIG's [sweep], and its named [variants]. All meet the
+    same deals, and all are checked before the first game. `schokoly init` copies out examples.
+
+    \b
+    Examples:
+      schokoly sweep configs/handicap.toml --dry-run
+      schokoly sweep configs/handicap.toml --games 20000
+      schokoly sweep --bot thrifty --set 'sweep.rules.hand_size=[2,4,6]'
+    """
+    if config is None and not options["resume"] and not options["settings"]:
+        raise click.UsageError("sweep needs a CONFIG; `schokoly init` copies out some examples")
+
+    arguments = _library_arguments(options)
+
+    from simulator.cli._printing import print_estimate, print_run
+    from simulator.experiments.sweep import estimate_sweep
+
+    if dry_run:
+        print_estimate(estimate_sweep(config, **arguments), form)
+    else:
+        print_run(simulator.sweep(config, **arguments), form)
+
+
+@click.command()
+@click.argument("new", required=False, shell_complete=complete_bot)
+@click.argument("old", required=False, shell_complete=complete_bot)
+@_float_option("--elo0", help="A lead in Elo that does not count as stronger.  [default: 0]")
+@_float_option("--elo1", help="A lead in Elo that counts as stronger.  [default: 10]")
+@_float_option("--alpha", help='The chance of "stronger" at a lead of --elo0.  [default: 0.05]')
+@_float_option("--beta", help='The chance of "not stronger" at a lead of --elo1.  [default: 0.05]')
+@click.option("--max-games", metavar="N", help="Stop undecided after N games.  [default: 100000]")
+@_config_option
+@play_options(without=("bots", "games"))
+@format_option
+def compare(form: "Format", **options: Any) -> None:
+    """Play until a sequential test decides whether NEW is stronger than OLD.
+
+    Both bots play every deal from every seat. The verdict and the number of games depend on the
+    seed alone, and the games are kept as an ordinary run.
+
+    \b
+    Examples:
+      schokoly compare ./v2/bot.py:name=new ./v1/bot.py:name=old
+      schokoly compare thrifty:price=6 thrifty --elo1 5 --max-games 1M
+    """
+    result = simulator.compare(**_library_arguments(options))
+
+    from simulator.cli._printing import print_comparison
+
+    print_comparison(result, form)
+
+
+@click.command()
+@config_argument
+@click.option(
+    "--budget",
+    type=float,
+    metavar="SHARE",
+    help="Play at most this share of the whole sweep's games.  [default: a third]",
+)
+@play_options()
+@format_option
+def tune(config: Path | None, form: "Format", **options: Any) -> None:
+    """Search CONFIG's sweep for the variant that best meets its [target].
+
+    Hopeless variants are dropped early, and the winner is confirmed on fresh deals. The search is
+    kept as a run in --out, and the confirmation as another inside it.
+
+    \b
+    Examples:
+      schokoly tune configs/handicap.toml
+      schokoly tune configs/smarties.toml --set "target.skill=[0.9, 1]"
+    """
+    result = simulator.tune(config, **_library_arguments(options))
+
+    from simulator.cli._printing import print_tuning
+
+    print_tuning(result, form)
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=PATH)
+@click.argument("bots", metavar="[BOT]...", nargs=-1, shell_complete=complete_bot)
+@_config_option
+@click.option("--games", metavar="N", help="Games for each pairing.  [default: 1000]")
+@play_options(without=("bots", "games", "out", "resume"))
+@click.option(
+    "--retire", metavar="NAME", multiple=True, help="This version plays no more. May be repeated."
+)
+@anchor_option
+@format_option
+def league(folder: Path, anchor: str | None, form: "Format", **options: Any) -> None:
+    """Enter bots into a standing league, and print its leaderboard.
+
+    A new or edited bot enters as a new version, and plays each earlier one on the same deals. The
+    first call fixes the rules and the seed. After Ctrl-C, the next call resumes.
+
+    \b
+    Examples:
+      schokoly league ladder random greedy expert ./mine.py
+      schokoly league ladder ./mine.py --anchor greedy=1500
+    """
+    if simulator.league(folder, **_library_arguments(options)):
+        from simulator.report.results import print_leaderboard
+
+        print_leaderboard([folder], form, anchor=anchor)
+
+
+@click.command()
+@config_argument
+@click.option(
+    "--seat",
+    "seats",
+    type=int,
+    multiple=True,
+    metavar="N",
+    help="Your seat. Repeat it for several people at one screen.  [default: 0]",
+)
+@click.option(
+    "--variant", metavar="NAME", help="A variant in CONFIG, by name or number.  [default: base]"
+)
+@play_options(without=("games", "workers", "address", "record", "resume"))
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="[default: any free one]"
+)
+@click.option("--no-browser", is_flag=True, help="Only print the page's address.")
+def play(
+    config: Path | None,
+    seats: tuple[int, ...],
+    variant: str | None,
+    out: Path | None,
+    port: int,
+    no_browser: bool,
+    **options: Any,
+) -> None:
+    """Play in a browser, under any rules and against any bots.
+
+    The bots take the other seats in order; by default they are CONFIG's, or casual:level=3.
+    Each finished game is saved at once, as a run. Ctrl-C ends it.
+
+    \b
+    Examples:
+      schokoly play
+      schokoly play --bot expert --seat 1 --set rules.house_rules=calm_finish
+      schokoly play --players 4 --seat 0 --seat 2 --bot casual:level=4
+    """
+    arguments = _library_arguments(options)
+    progress = arguments.pop("progress")
+
+    import webbrowser
+
+    from simulator.config.loading import Overrides
+    from simulator.play_page.start import serve
+
+    def on_ready(address: str) -> None:
+        click.echo(address)
+        if not no_browser:  # in a thread, because some browsers block until they are closed
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+
+    serve(
+        config,
+        Overrides(**arguments),
+        people=seats or [0],
+        variant_name=variant,
+        out=out,
+        port=port,
+        progress=progress,
+        on_ready=on_ready,
+    )
+
+
+@click.command()
+@click.argument("folder", metavar="[DIR]", type=PATH, default="configs")
+def init(folder: Path) -> None:
+    """Copy the example configs to DIR, by default ./configs.
+
+    A file that is already there is left as it is.
+
+    \b
+    Example:
+      schokoly init
+      schokoly run configs/quickstart.toml
+    """
+    if folder.exists() and not folder.is_dir():
+        raise BadInputError(f"{folder} is a file; give a folder for the configs")
+    # The Python files are house rules that some of the configs use.
+    for example in sorted([*CONFIGS.rglob("*.toml"), *CONFIGS.rglob("*.py")]):
+        copy = folder / example.relative_to(CONFIGS)
+        if not os.path.lexists(copy):
+            write_file(copy, example.read_bytes())
+            click.echo(click.format_filename(copy))
+        elif not copy.is_file() or copy.read_bytes() != example.read_bytes():
+            click.echo(f"Kept your own {click.format_filename(copy)}.", err=True)
+    click.echo(f"Next: schokoly run {shlex.quote(str(folder / 'quickstart.toml'))}", err=True)
+
+
+class _CommandProgress(Progress):
+    """Progress messages that say how to resume with a command, rather than a Python call."""
+
+    def __init__(self, options: Mapping[str, Any]) -> None:
+        super().__init__()
+        self._worker_options: list[str] = []
+        for name in ("workers", "address"):
+            if options.get(name) is not None:
+                self._worker_options += [f"--{name}", str(options[name])]
+
+    def how_to_resume(self, command: str, path: Path) -> str:
+        resume = [] if command == "league" else ["--resume", "--out"]
+        return shlex.join(["schokoly", command, *resume, str(path), *self._worker_options])
+
+
+def _library_arguments(options: dict[str, Any]) -> dict[str, Any]:
+    """Turn a command's options into keyword arguments for `simulator.run` and the like."""
+    # Importing polars stops Ctrl-C from interrupting system calls, so import it and undo that.
+    import polars  # noqa: F401
+
+    signal.siginterrupt(signal.SIGINT, True)
+    given = {name: value for name, value in options.items() if value != ()}
+    return given | {"progress": _CommandProgress(options)}

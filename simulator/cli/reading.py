@@ -1,0 +1,322 @@
+"""The commands that read runs."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from simulator.cli._options import PATH, anchor_option, format_option
+from simulator.errors import SchokolyError
+from simulator.progress import Progress
+from simulator.words import printable
+
+if TYPE_CHECKING:
+    from simulator.report.results import LeaderboardView
+    from simulator.report.tables import Format
+
+#: Listing every problem of a run that is wrong throughout would only fill the memory.
+_MAX_PROBLEMS = {"table": 50, "csv": 100_000, "json": 100_000}
+
+_runs_argument = click.argument("runs", metavar="RUN...", nargs=-1, required=True, type=PATH)
+_trust_option = click.option(
+    "--trust", is_flag=True, help="Execute the run's own house rules, with your user's rights."
+)
+
+
+@click.command()
+@_runs_argument
+@anchor_option
+@click.option("--variant", metavar="VARIANT", help="Only the variant of this number or name.")
+@click.option("--head-to-head", is_flag=True, help="Each bot's result against each other.")
+@click.option("--by-seat", is_flag=True, help="Each bot's result in each seat.")
+@format_option
+def leaderboard(
+    runs: tuple[Path, ...], head_to_head: bool, by_seat: bool, form: "Format", **options: Any
+) -> None:
+    """Rate the bots of one or more runs, with 95% intervals.
+
+    Runs with the same rules and the same bots behind their names are rated together, and a game
+    that several hold counts once. In CSV and JSON, --head-to-head or --by-seat takes the place of
+    the ratings.
+
+    \b
+    Example:
+      schokoly leaderboard results/first results/second --anchor random --head-to-head
+    """
+    from simulator.report.results import print_leaderboard
+
+    if head_to_head and by_seat and form != "table":
+        raise click.UsageError(f"{form.upper()} holds one table: give --head-to-head or --by-seat")
+    wanted: dict[LeaderboardView, bool] = {
+        "ratings": True,
+        "head_to_head": head_to_head,
+        "by_seat": by_seat,
+    }
+    show = [name for name in wanted if wanted[name]]
+    print_leaderboard(runs, form, show=show, **options)
+
+
+def _list_metrics(context: click.Context, _: click.Parameter, wanted: bool) -> None:
+    if wanted and not context.resilient_parsing:
+        from simulator.analysis.metrics import METRICS
+
+        formatter = context.make_formatter()
+        formatter.write_dl([(m.name, m.summary.replace("`", "")) for m in METRICS.values()])
+        click.echo(formatter.getvalue(), nl=False)
+        context.exit()
+
+
+@click.command()
+@_runs_argument
+@click.option(
+    "--metric",
+    "metrics",
+    metavar="NAME[=SQL]",
+    multiple=True,
+    help="Show this metric in full, with its differences from the base. May be repeated.",
+)
+@click.option(
+    "--variant",
+    "variants",
+    metavar="VARIANT",
+    multiple=True,
+    help="Only the variant of this number or name. May be repeated.",
+)
+@click.option(
+    "--base", metavar="VARIANT", default="0", help="Take differences from this one.  [default: 0]"
+)
+@click.option(
+    "--list-metrics",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_list_metrics,
+    help="Say what each metric measures, and exit.",
+)
+@format_option
+def balance(runs: tuple[Path, ...], form: "Format", **options: Any) -> None:
+    """Measure fairness, tension, choice and luck, with 95% intervals.
+
+    Each variant and lineup has its own figures. The table shows the headline metrics; CSV and
+    JSON hold every metric. Several runs are read as one, and paired on the deals that they share.
+
+    A metric of your own is NAME=SQL for a mean over the games, NAME.scores=SQL for one over the
+    seats, or NAME.moves=SQL for the mean of each game's sum over its moves.
+
+    \b
+    Examples:
+      schokoly balance results/handicap --metric seat_result --metric luck
+      schokoly balance results/handicap --metric "close=margin <= 3"
+    """
+    from simulator.report.results import print_balance
+
+    print_balance(runs, form, **options)
+
+
+@click.command()
+@_runs_argument
+@click.option(
+    "--out",
+    type=PATH,
+    metavar="FILE",
+    help="Where to write the page.  [default: report.html in the first RUN]",
+)
+@click.option(
+    "--charts",
+    type=click.Path(path_type=Path, file_okay=False),
+    metavar="DIR",
+    help="Also save each chart, with its title and caption, in this folder.",
+)
+@click.option(
+    "--chart-format",
+    type=click.Choice(["svg", "png"], case_sensitive=False),
+    help="The format for --charts.  [default: svg]",
+)
+@click.option(
+    "--metric",
+    "metrics",
+    metavar="NAME[=SQL]",
+    multiple=True,
+    help="Chart this metric across the variants, in place of fairness. May be repeated.",
+)
+@click.option(
+    "--base",
+    metavar="VARIANT",
+    help="Describe this variant, and take differences from it.  [default: 0]",
+)
+def report(
+    runs: tuple[Path, ...],
+    out: Path | None,
+    charts: Path | None,
+    chart_format: str | None,
+    metrics: tuple[str, ...],
+    base: str | None,
+) -> None:
+    """Write a run's findings, charts and games as one HTML page.
+
+    The page works offline and can be sent to anyone. The path of each file written is printed.
+    Several runs are read as one, and --metric may define a metric, as for `balance`.
+
+    \b
+    Examples:
+      schokoly report results/handicap
+      schokoly report results/handicap --charts charts --chart-format png
+    """
+    if chart_format and not charts:
+        raise click.UsageError("--chart-format needs --charts DIR, the folder to save them in")
+
+    from simulator.analysis.runs import Runs
+    from simulator.report.report_page import report_page
+
+    out = out or runs[0].expanduser() / "report.html"
+    page, _ = report_page(Runs.open(*runs), out, base, metrics)
+    click.echo(out)
+    if charts:
+        for path in page.save_charts(charts, chart_format or "svg"):
+            click.echo(path)
+
+
+@click.command()
+@_runs_argument
+@click.argument("game_id", type=int)
+@click.option(
+    "--turn",
+    type=int,
+    metavar="N",
+    help="Show the table after turn N. The first is 0, and -1 the last.  [default: the last]",
+)
+@click.option("--every-turn", is_flag=True, help="Print the deal and each turn, up to --turn.")
+@click.option(
+    "--html",
+    type=PATH,
+    metavar="FILE",
+    help="Write a page that steps through the game. It works offline.",
+)
+def replay(
+    runs: tuple[Path, ...], game_id: int, turn: int | None, every_turn: bool, html: Path | None
+) -> None:
+    """Show one game, in the terminal or as a page.
+
+    A forfeited game is shown up to the fault. `schokoly sql` finds the ids of games, which
+    with several runs are those of the same runs in the same order.
+
+    \b
+    Examples:
+      schokoly replay results/quickstart 7 --turn 20
+      schokoly replay results/quickstart 7 --html game.html
+    """
+    from simulator.analysis.runs import Runs
+
+    opened = Runs.open(*runs)
+    if html:
+        from simulator.report.replay.page import replay_page
+
+        click.echo(replay_page(opened, game_id, turn).save(html))
+    else:
+        from simulator.report.replay.game import Replay
+        from simulator.report.replay.terminal import print_replay
+
+        print_replay(Replay.load(opened, game_id), turn, every_turn=every_turn)
+
+
+@click.command()
+@_runs_argument
+@click.argument("game_id", type=int)
+@click.option(
+    "--html",
+    type=PATH,
+    metavar="FILE",
+    help="Write the replay, with the chances, the turning points and the better placements.",
+)
+@click.option(
+    "--worlds",
+    type=int,
+    metavar="N",
+    help="Playouts for each chance. Four times as many halve the noise.  [default: up to 256]",
+)
+@_trust_option
+@format_option
+def review(
+    runs: tuple[Path, ...],
+    game_id: int,
+    html: Path | None,
+    worlds: int | None,
+    trust: bool,
+    form: "Format",
+) -> None:
+    """Say where a game was won and lost.
+
+    For each turn: what master would have played from what that seat knew, the points lost, and
+    the seat's chance of winning. A house rule that is not a shipped one needs --trust.
+
+    \b
+    Examples:
+      schokoly review results/quickstart 7
+      schokoly review results/quickstart 7 --html game.html
+    """
+    from simulator.analysis.runs import Runs
+    from simulator.experiments.review import review_game
+    from simulator.report.pages import page_path
+    from simulator.report.replay.review import print_review
+
+    if html:
+        page_path(html)  # refuse a bad path before the slow part
+    reviewed = review_game(Runs.open(*runs), game_id, worlds, trust)
+    if html:
+        click.echo(reviewed.save(html), err=form != "table")
+    if not html or form != "table":
+        print_review(reviewed, form)
+
+
+@click.command()
+@_runs_argument
+@click.argument("query")
+@format_option
+def sql(runs: tuple[Path, ...], query: str, form: "Format") -> None:
+    """Query a run's tables: scores, moves, games and variants.
+
+    QUERY is in DuckDB's SQL. "SELECT * FROM games LIMIT 1" shows a table's columns. Several runs
+    are read as one.
+
+    \b
+    Example:
+      schokoly sql results/first "SELECT bot, AVG(score) FROM scores GROUP BY bot"
+    """
+    from simulator.analysis.runs import Runs
+    from simulator.report.query import print_query
+
+    print_query(Runs.open(*runs), query, form)
+
+
+@click.command()
+@click.argument("run", type=PATH)
+@click.option(
+    "--workers",
+    type=click.IntRange(0, 1024),
+    metavar="N",
+    help="How many parts to check at once.  [default: one for each core]",
+)
+@_trust_option
+@format_option
+def verify(run: Path, workers: int | None, trust: bool, form: "Format") -> None:
+    """Replay a run's records against the rules.
+
+    Names whatever is missing, doubled, damaged, illegal or wrong, and then exits with status 1.
+    It changes nothing, and runs no bot. A house rule that is not a shipped one needs --trust.
+
+    \b
+    Example:
+      schokoly verify results/mine
+    """
+    import polars as pl
+
+    from simulator.report.tables import print_frame
+    from simulator.tournament.verify import verify as verify_run
+
+    problems, summary = verify_run(run, workers, _MAX_PROBLEMS[form], Progress(), trust)
+    if problems or form != "table":
+        schema = {"problem": pl.String, "file": pl.String, "game_id": pl.Int64, "detail": pl.String}
+        print_frame(pl.DataFrame(problems, schema, orient="row"), form)
+    if problems:
+        raise SchokolyError(printable(summary))
+    click.echo(summary, err=form != "table")
