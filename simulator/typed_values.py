@@ -173,7 +173,8 @@ def _readings(key: str, text: str) -> Iterator[Any]:
         if not isinstance(parsed, str):
             yield json_value(key, parsed)
     yield text
-    with suppress(ValueError):  # These come last, so `007` and `a,b` stay text if that is wanted.
+    # These come last, so that `a,b` and `007` stay text where text is allowed.
+    with suppress(ValueError):
         yield json_value(key, parse_unquoted_list(text) if is_list else float(text))
 
 

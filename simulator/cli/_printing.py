@@ -95,7 +95,7 @@ def _print_stage(result: "TuneResult", stage: str, title: str) -> None:
 
 
 def _print_winning_rules(result: "TuneResult") -> None:
-    """Print them as TOML that can be pasted into a config."""
+    """Print the winner's rules as TOML that can be pasted into a config."""
     rules = changed_rules(result.config.rules, result.changes)
     if "house_rules" in rules:
         rules["house_rules"] = [rule.written for rule in result.rules.house_rules]

@@ -34,7 +34,8 @@ _KEY_PART = re.compile(r"""\s*("[^"]*"|'[^']*'|[^.]*?)\s*(?:\.|$)""")
 def flatten(written: Key, value: Any) -> Iterator[Setting]:
     """Yield every setting that `written = value` makes. An unknown key is a BadInputError."""
     words = [normalise_word(part) for part in written]
-    if words[:1] == ["sweep"] and _is_range_part(written[-1], value):  # "rules.smarties.to" = 4
+    if len(words) > 3 and words[0] == "sweep" and _is_range_part(written[-1], value):
+        # One part of a range, as in `"rules.smarties.to" = 4`. `read_tables` joins the parts.
         yield _normalise_key(written[:-1]), {written[-1]: value}
         return
     if not isinstance(value, dict) or _is_one_value(words, value):
@@ -81,7 +82,7 @@ def _is_one_value(words: list[str], table: dict[str, Any]) -> bool:
 
 
 def _is_range_part(key: str, value: object) -> bool:
-    """A parameter may be called `step` too, but its axis is then a list or a table."""
+    """Tell a range's `from`, `to` or `step` from the axis of a parameter that has such a name."""
     return normalise_word(key) in RANGE_KEYS and not isinstance(value, list | dict)
 
 

@@ -3,17 +3,16 @@ import shlex
 import tomllib
 
 import pytest
-from click.testing import CliRunner
 
-from simulator.cli import schokoly
 from simulator.shipped_files import CONFIGS
+from tests.commands import schokoly
 
 EXAMPLES = sorted(CONFIGS.rglob("*.toml"))
 
 
 def invoke(*arguments):
-    result = CliRunner().invoke(schokoly, list(map(str, arguments)), catch_exceptions=False)
-    assert result.exit_code == 0, result.stderr
+    result = schokoly(*arguments)
+    assert result.status == 0, result.err
     return result
 
 
@@ -29,7 +28,7 @@ def test_an_example_runs_by_the_command_in_its_comment(example, tmp_path):
     varies = {"sweep", "variants"} & set(tomllib.loads(example.read_text("utf-8")))
     assert (len(manifest["variants"]) > 1) == bool(varies)
     if command != "tune":  # which prints only its best few
-        assert {row["variant"] for row in json.loads(result.stdout)} == {
+        assert {row["variant"] for row in json.loads(result.out)} == {
             variant["variant"] for variant in manifest["variants"]
         }
 
@@ -39,9 +38,9 @@ def test_init_copies_the_examples_and_overwrites_nothing(tmp_path):
     invoke("init", folder)
     copies = sorted(folder.rglob("*.toml"))
     assert [path.read_bytes() for path in copies] == [path.read_bytes() for path in EXAMPLES]
-    assert "own-count" in invoke("sweep", folder / "study/candidates-3.toml", "--dry-run").stdout
+    assert "own-count" in invoke("sweep", folder / "study/candidates-3.toml", "--dry-run").out
     copies[0].write_text("mine")
     copies[1].unlink()
     again = invoke("init", folder)
-    assert copies[0].read_text() == "mine" and f"Kept your own {copies[0]}" in again.stderr
-    assert again.stdout == f"{copies[1]}\n"
+    assert copies[0].read_text() == "mine" and f"Kept your own {copies[0]}" in again.err
+    assert again.out == f"{copies[1]}\n"

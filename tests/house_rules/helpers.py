@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from simulator.errors import BadInputError
+from simulator import BadInputError
 from tests.engine.helpers import random_rules
 from tests.house_rules import probe
 

@@ -8,9 +8,8 @@ from dataclasses import replace
 
 import pytest
 
-from simulator import api
+from simulator import BadInputError, api
 from simulator.api import Game, IllegalMoveError, Rules
-from simulator.errors import BadInputError
 from simulator.game.faces import COLOURS, FACES
 from simulator.game.house_rules import SHIPPED_DIGESTS, HouseRule, shipped_rule_files
 from simulator.game.replays import replay_games
