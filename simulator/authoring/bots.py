@@ -48,15 +48,9 @@ def describe_bot(text: str) -> BotRow:
 
 
 def describe_all_bots() -> tuple[list[BotRow], list[str]]:
-    """Return a row for each built-in and installed bot, and warnings of hidden or broken ones."""
-    built_in, installed = built_in_bots(), installed_bots()
-    rows = []
-    warnings = [
-        f"A built-in bot hides the installed {name}; call it {entry_point.module}."
-        for name, entry_point in installed.items()
-        if name in built_in
-    ]
-    for name in dict.fromkeys([*built_in, *sorted(installed)]):
+    """Return a row for each built-in and installed bot, and a warning for each broken one."""
+    rows, warnings = [], []
+    for name in dict.fromkeys([*built_in_bots(), *sorted(installed_bots())]):
         try:
             rows.append(describe_bot(name))
         except BadInputError as error:
@@ -101,9 +95,8 @@ def check_bot(
     (bot,) = make_bots([text])
     bots = [bot, replace(make_bots(["random"])[0], name=f"opponent of {bot.name}")]
     prepare_bots(bots, notify)
-    second_process = SupervisorClient(
-        hash_seed="1"
-    )  # exposes a bot that depends on the order of a set
+    # Another hash seed exposes a bot that depends on the order of a set.
+    second_process = SupervisorClient(hash_seed="1")
     trials, deals = [], np.arange(_MAX_GAMES)
     try:
         for players in PLAYER_COUNTS:
@@ -123,7 +116,7 @@ def bot_verdict(bot: Bot, trials: Sequence[BotTrial], notify: Callable[[str], No
     if bot.near_misses():
         causes.append("it has a function that is never called")
     for remark in dict.fromkeys(remark for trial in trials for remark in trial.remarks):
-        if remark not in bot.session.shown_remarks:
+        if remark not in bot.group.shown_remarks:
             notify(remark)
     if failed := next((trial for trial in trials if trial.faults), None):
         fault = failed.faults[0]
@@ -162,7 +155,7 @@ def _run_trial(
         if time.monotonic() > deadline and (side == games.rules.sides - 1 or game.faults):
             break
     repeatable = all(
-        same_games(game, second_process.play(bots, games.between(index, index + 1)))
+        same_games(game, second_process.request_for(bots, "play", games.between(index, index + 1)))
         for index, game in reversed(list(enumerate(played)))
         if not any(fault.end == "timeout" for fault in game.faults)
     )

@@ -31,7 +31,6 @@ from simulator.game.played import PlayedGames
 from simulator.records.folder import GameRows, RunFolder
 from simulator.records.parts import BOTS
 from simulator.records.weights import load_weights
-from simulator.shipped_files import STRATEGIES
 from simulator.specs import BotSpec
 
 
@@ -81,7 +80,7 @@ def debug_rule(text: str, games: int) -> str:
     Returns a sentence if it never does. Otherwise its HouseRuleError is raised afterwards.
     """
     rule = replace(HouseRule.find(text), uncompiled=True)
-    bots = [bot.to_local(lambda source: source.at(STRATEGIES)) for bot in make_bots(TRIAL_BOTS)]
+    bots = [bot.to_local() for bot in make_bots(TRIAL_BOTS)]
     try:
         for dealt in trial_games(rule, min(games, UNCOMPILED_GAMES)):
             for bot in bots:
@@ -149,7 +148,7 @@ def _load_bots(
 
     def locate(source: BotSource) -> LocalFiles:
         is_copy = source.target in copies
-        return source.at(copy_folder(source, folder) if is_copy else Path(source.origin))
+        return source.at(copy_folder(source, folder)) if is_copy else source.at_origin()
 
     bots = []
     loaded = base_bots([BotSpec.parse(text) for text in entries], copies)

@@ -20,10 +20,10 @@ _LADDER = {"casual": "level", "expert": "width", "master": "effort"}
 
 
 @dataclass
-class Session:
+class BotGroup:
     """What the bots from one call of `make_bots` share.
 
-    A supervisor that meets a new session forgets all earlier bots, so each run imports its own.
+    A supervisor that meets a new group forgets all earlier bots, so each run imports its own.
     """
 
     config_folder: Path | None = None
@@ -33,7 +33,7 @@ class Session:
     shown_remarks: set[str] = field(default_factory=set)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Session, (None, {}, self.token)  # a worker needs only the token
+        return BotGroup, (None, {}, self.token)  # a worker needs only the token
 
 
 class LocalBot(NamedTuple):
@@ -52,11 +52,11 @@ class Bot:
     parameters: dict[str, Any]  # those that were given; the others keep their defaults
     source: BotSource
     description: Description
-    session: Session = field(compare=False, repr=False)
-    #: The files and folders that its parameters name, by the text that names each.
+    group: BotGroup = field(compare=False, repr=False)
+    #: Its inputs: the files and folders that its parameters name, by the text that names each.
     named: Mapping[str, BotSource] = field(default_factory=dict)
-    #: The paths that its parameters name and that are too large to copy.
-    too_large: tuple[str, ...] = field(default=(), compare=False)
+    #: Warnings of files that its parameters point to and that are not copied, without its name.
+    input_warnings: tuple[str, ...] = field(default=(), compare=False)
     #: The digests of the built-in bots that it may load, by name. None if it never calls load_bot.
     loaded_built_ins: Mapping[str, str] | None = field(default=None, repr=False)
     #: The weights that it has learnt for one variant.
@@ -106,6 +106,11 @@ class Bot:
         return [list(_LADDER).index(stem), int(self.value(_LADDER[stem]))]
 
     @property
+    def is_trusted(self) -> bool:
+        """Whether it may play unsupervised. Plain Python among the built-in bots is a user's."""
+        return self.source.built_in and self.description.compiled
+
+    @property
     def sources(self) -> list[BotSource]:
         return [self.source, *self.named.values()]
 
@@ -114,9 +119,9 @@ class Bot:
         """The warnings that the user should see before any game."""
         remarks = self.near_misses()
         for key, value in self.parameters.items():
-            if remark := not_text_warning(key, value, self.description.forms.get(key, frozenset())):
+            if remark := not_text_warning(key, value, self.description.types_of(key)):
                 remarks.append(f"{self.name}: {remark}")
-        return remarks + [outside_file_remark(self.name, path) for path in self.too_large]
+        return remarks + [f"{self.name} {warning}" for warning in self.input_warnings]
 
     def near_misses(self) -> list[str]:
         """Return a warning for each function whose name is nearly that of a decision."""
@@ -125,7 +130,7 @@ class Bot:
     def value(self, parameter: str) -> Any:
         return self.parameters.get(parameter, self.description.defaults.get(parameter))
 
-    def to_local(self, locate: Callable[[BotSource], LocalFiles]) -> LocalBot:
+    def to_local(self, locate: Callable[[BotSource], LocalFiles] = BotSource.at_origin) -> LocalBot:
         """Return the bot ready to import. `locate` says where each of its sources lies."""
         named = {text: locate(source) for text, source in self.named.items()}
         return LocalBot(self.name, locate(self.source), self.parameters, named, self.learnt)
@@ -145,8 +150,9 @@ def is_among_own_files(bot: BotSource, text: str, named: BotSource) -> bool:
     )
 
 
-def outside_file_remark(name: str, path: str) -> str:
+def outside_file_warning(path: str) -> str:
+    """Return the words that follow the name of a bot that reads a file which is not its own."""
     return (
-        f"{name} depends on {path}, which is not one of its files: the run has no copy, and a "
+        f"depends on {path}, which is not one of its files: the run has no copy, and a "
         "change there is noticed neither on resuming nor in a leaderboard."
     )

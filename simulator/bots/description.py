@@ -1,19 +1,14 @@
 """What a bot declares, as plain data: its name, its parameters and its functions."""
 
 import difflib
-import inspect
-import json
 import re
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from simulator.bots.parameters import ParameterType, parameter_types, read_parameter
+from simulator.bots.parameters import ParameterType, read_parameter
 from simulator.bots.source import BotSource, source_code_files
-from simulator.errors import BadInputError
-from simulator.typed_values import json_value
-
-if TYPE_CHECKING:
-    from simulator.bots.match.strategy import Strategy
+from simulator.errors import BadInputError, unknown
+from simulator.typed_values import check_parameter
 
 #: An author who misremembers a decision's name tends to write one of these verbs and nouns.
 _VERBS = "choose|chose|chooses|choice|pick|select|decide|on"
@@ -38,11 +33,15 @@ class Description(NamedTuple):
     name: str | None
     summary: str
     compiled: bool
-    parameters: tuple[str, ...]
+    parameters: dict[str, frozenset[ParameterType]]  # the types that each takes
     defaults: dict[str, Any]  # a default that TOML cannot express is given as its repr
-    forms: dict[str, frozenset[ParameterType]]
+    ranges: dict[str, tuple[float, ...]]  # a compiled bot's default, min and max for each
+    takes_any_parameter: bool
     functions: tuple[str, ...]
     methods: tuple[str, ...] | None  # None if the bot has no class
+
+    def types_of(self, parameter: str) -> frozenset[ParameterType]:
+        return self.parameters.get(parameter, frozenset())
 
     def parameter_name(self, written: str) -> str:
         """Return the bot's own spelling of a parameter, whatever letter case the user chose."""
@@ -54,32 +53,22 @@ class Description(NamedTuple):
         """Return the parameters under the bot's own names, each read by the type of its default."""
         renamed = {self.parameter_name(written): value for written, value in given.items()}
         return {
-            name: read_parameter(
-                name, value, self.defaults.get(name), self.forms.get(name, frozenset())
-            )
+            name: read_parameter(name, value, self.defaults.get(name), self.types_of(name))
             for name, value in renamed.items()
         }
 
-
-def describe_strategy(strategy: "Strategy") -> Description:
-    functions, methods = strategy.functions()
-    return Description(
-        name=None if strategy.name is None else str(strategy.name),
-        summary=strategy.summary,
-        compiled=strategy.compiled,
-        parameters=tuple(strategy.parameters),
-        defaults={
-            name: _plain_default(name, default)
-            for name, default in strategy.parameters.items()
-            if default is not inspect.Parameter.empty
-        },
-        forms={
-            name: parameter_types(default, strategy.annotations.get(name, ""))
-            for name, default in strategy.parameters.items()
-        },
-        functions=functions,
-        methods=methods,
-    )
+    def check(self, parameters: Mapping[str, Any]) -> dict[str, Any]:
+        """Return a copy of the parameters, or raise BadInputError if the bot does not take them."""
+        checked = dict(parameters)
+        for name, value in parameters.items():
+            if name not in self.parameters and not self.takes_any_parameter:
+                raise unknown("parameter", name, self.parameters)
+            if name in self.ranges:
+                checked[name] = check_parameter(name, value, *self.ranges[name])
+        for name in self.parameters:
+            if name not in self.defaults and name not in parameters:
+                raise BadInputError(f"the parameter {name!r} has no default, so it must be given")
+        return checked
 
 
 def misnamed_functions(source: BotSource, description: Description) -> Iterator[str]:
@@ -101,13 +90,6 @@ def misnamed_functions(source: BotSource, description: Description) -> Iterator[
                 yield f"{name} is never called; did you mean {intended}?"
             else:
                 yield f"{name} is never called; {intended} must be a method"
-
-
-def _plain_default(name: str, default: object) -> Any:
-    try:
-        return None if default is None else json.loads(json.dumps(json_value(name, default)))
-    except (BadInputError, TypeError):
-        return repr(default)
 
 
 def _intended_name(name: str) -> str | None:

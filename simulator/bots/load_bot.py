@@ -5,15 +5,14 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from simulator.bots.description import describe_strategy
 from simulator.bots.find.targets import built_in_bots, built_in_source, find_source, resolve_target
 from simulator.bots.load.imports import ImportedBot, first_import
+from simulator.bots.load.jobs import with_paths
 from simulator.bots.load.package import BotPackage
 from simulator.bots.match.loaded import LoadedBot
 from simulator.bots.match.strategy import Player
 from simulator.bots.source import LocalFiles
 from simulator.errors import BadInputError
-from simulator.shipped_files import STRATEGIES
 from simulator.specs import BotSpec
 
 
@@ -30,14 +29,13 @@ def load_bot(bot: str | os.PathLike[str]) -> LoadedBot:
         return host.loaded_bots[bot]
     spec = BotSpec.parse(bot if isinstance(bot, str) else os.path.join(".", bot))  # noqa: PTH118
     if spec.target.lower() in built_in_bots():
-        imported = first_import(built_in_source(spec.target.lower()).at(STRATEGIES))
+        imported = first_import(built_in_source(spec.target.lower()).at_origin())
     elif host and (copy := _copy_in_host(spec.target, host.files)):
         imported = ImportedBot(copy, own_state=False)
     else:
         calling_file = Path(sys._getframe(1).f_globals.get("__file__") or "")
         spec = replace(spec, target=resolve_target(spec.target, calling_file.parent))
-        source = find_source(spec.target)
-        imported = ImportedBot(source.at(Path(source.origin)), own_state=False)
+        imported = ImportedBot(find_source(spec.target).at_origin(), own_state=False)
     loaded = _prepare(imported, spec)
     if host:
         host.loaded_bots[bot] = loaded
@@ -52,10 +50,10 @@ def _copy_in_host(target: str, host: LocalFiles) -> LocalFiles | None:
 
 
 def _prepare(imported: ImportedBot, spec: BotSpec) -> LoadedBot:
-    strategy = imported.strategy
+    description = imported.strategy.description
     try:
-        parameters = strategy.check(describe_strategy(strategy).convert(spec.parameters))
+        parameters = description.check(with_paths(description.convert(spec.parameters), {}))
     except BadInputError as error:
         raise BadInputError(f"bot {spec.target}: {error}") from None
     imported.prepare()
-    return LoadedBot(Player(str(spec), strategy, parameters, imported.activate), load_bot)
+    return LoadedBot(Player(str(spec), imported.strategy, parameters, imported.activate), load_bot)

@@ -5,11 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from simulator.bots.bot import Bot, Session
-from simulator.bots.find.parameter_files import strings_in, with_known_files, with_named_files
+from simulator.bots.bot import Bot, BotGroup
+from simulator.bots.find.parameter_files import with_inputs, with_known_inputs
 from simulator.bots.find.targets import built_in_bots, find_source, loaded_built_ins
+from simulator.bots.parameters import strings_in
 from simulator.bots.source import IN_MEMORY, BotSource
-from simulator.bots.supervise.client import check_parameters, describe, shared_client
+from simulator.bots.supervise.client import shared_client
 from simulator.errors import BadInputError
 from simulator.specs import BotSpec
 from simulator.typed_values import check_name
@@ -46,24 +47,24 @@ def base_bots(
     specs: list[BotSpec], copies: Mapping[str, BotSource] | None = None, folder: Path | None = None
 ) -> list[Bot]:
     """Find and load bots as `make_bots` does, but ignore the specs' names and parameters."""
-    session = Session(folder, dict(copies or {}))
+    group = BotGroup(folder, dict(copies or {}))
     if any(spec.target.lower() not in built_in_bots() for spec in specs):
-        shared_client.begin(session)
+        shared_client.begin(group)
     sources = dict(copies or {})
     for spec in specs:  # find all before loading any, so that a typing error is reported at once
         if spec.target not in sources:
             sources[spec.target] = find_source(spec.target)
-    return [_base_bot(sources[spec.target], session) for spec in specs]
+    return [_base_bot(sources[spec.target], group) for spec in specs]
 
 
 def with_parameters(bot: Bot, changes: Mapping[str, Any]) -> Bot:
     """Return the bot with these parameters changed and checked, under the same name."""
     try:
         parameters = bot.parameters | bot.description.convert(changes)
-        check_parameters(bot.source, parameters)
+        bot.description.check(parameters)
     except BadInputError as error:
         raise BadInputError(f"bot {bot.name}: {error}") from None
-    return with_named_files(_set_parameters(bot, parameters))
+    return with_inputs(_set_parameters(bot, parameters))
 
 
 def as_recorded(bot: Bot, name: str, parameters: dict[str, Any], identity: str) -> Bot:
@@ -72,15 +73,15 @@ def as_recorded(bot: Bot, name: str, parameters: dict[str, Any], identity: str) 
     The parameters are taken as they stand. The disk is searched for the files that they name only
     if the run's own copies do not give the recorded `identity`.
     """
-    bot = with_known_files(_set_parameters(replace(bot, name=name), parameters))
-    return bot if bot.identity == identity else with_named_files(bot)
+    bot = with_known_inputs(_set_parameters(replace(bot, name=name), parameters))
+    return bot if bot.identity == identity else with_inputs(bot)
 
 
-def _base_bot(source: BotSource, session: Session) -> Bot:
-    description = describe(source)
+def _base_bot(source: BotSource, group: BotGroup) -> Bot:
+    description = shared_client.describe(source)
     name = (description.name or source.stem).lower()
     built_ins = loaded_built_ins(source, ())
-    return Bot(name, {}, source, description, session, loaded_built_ins=built_ins)
+    return Bot(name, {}, source, description, group, loaded_built_ins=built_ins)
 
 
 def _set_parameters(bot: Bot, parameters: dict[str, Any]) -> Bot:

@@ -1,12 +1,16 @@
-"""Reading a bot's parameter by the type of its default and of its annotation."""
+"""Reading the value of a bot's parameter: as which type, and whether it may name a file."""
 
 import inspect
 import re
+from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
 from simulator.typed_values import ValueType, as_toml, check_value
 
 ParameterType = ValueType | Literal["none"]
+
+#: A value such as `path:diary.txt` gives the bot the path of the file itself, and not of a copy.
+NO_COPY = "path:"
 
 #: The names by which annotations and classes refer to each type. Annotations are matched as text,
 #: since they may be strings that cannot be evaluated.
@@ -62,6 +66,29 @@ def not_text_warning(key: str, value: object, types: frozenset[ParameterType]) -
         f"{key} is text by default, and is given {as_toml(value)}, which is not. Put it in quotes "
         f"if it is meant as text, as in {key}='\"1.10\"' in a shell, or else annotate its types."
     )
+
+
+def strings_in(value: object) -> Iterator[str]:
+    """Yield the strings in a value, and in the lists and dict values within it."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from strings_in(item)
+
+
+def possible_inputs(parameters: Mapping[str, Any]) -> Iterator[str]:
+    """Yield the strings in the parameters, except logs and those marked with `NO_COPY`."""
+    for name, value in parameters.items():
+        for text in strings_in(value):
+            is_log = "log" in name.lower().split("_") or text.endswith(".log")
+            if not is_log and not text.startswith(NO_COPY):
+                yield text
+
+
+def looks_like_path(text: str) -> bool:
+    """Tell whether a text has a slash or a file extension, as opposed to being a bare word."""
+    return bool(re.search(r"\w/|/\W*\w|\w\.[^\W\d]", text))
 
 
 def _read_text(key: str, text: str, types: frozenset[ParameterType]) -> Any:

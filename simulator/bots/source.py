@@ -83,14 +83,17 @@ class BotSource:
         """The original of the bot's own file."""
         return Path(self.origin, self.entry.main)
 
-    def at(self, folder: Path) -> LocalFiles:
-        """Describe these files as lying in `folder`, which is their origin or holds a copy."""
-        is_origin = str(folder) == self.origin
+    def at_origin(self) -> LocalFiles:
+        """Describe the original files."""
+        loads = {target: each.at_origin() for target, each in self.loads.items()}
+        return self.at(Path(self.origin))._replace(loads=loads)
+
+    def at(self, copy: Path) -> LocalFiles:
+        """Describe the copy of these files that lies in a folder."""
         loads = {
-            target: each.at(Path(each.origin) if is_origin else loaded_copy(folder, each.digest))
-            for target, each in self.loads.items()
+            target: each.at(loaded_copy(copy, each.digest)) for target, each in self.loads.items()
         }
-        return LocalFiles(folder, tuple(self.files), self.entry, self.digest, self.origin, loads)
+        return LocalFiles(copy, tuple(self.files), self.entry, self.digest, self.origin, loads)
 
     def save(self, folder: Path) -> LocalFiles:
         for name, data in self.files.items():

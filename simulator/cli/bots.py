@@ -1,5 +1,6 @@
 """`schokoly bots`: list bots, start a new one, test one, and debug a forfeit."""
 
+import os
 import signal
 import sys
 from pathlib import Path
@@ -132,9 +133,9 @@ def debug(run: Path, game_id: int, turn: int | None, edited: bool) -> None:
     Example:
       schokoly bots debug results/first 17
     """
-    from simulator.bots.supervise.client import call_with_hash_seed, has_hash_seed
+    from simulator.bots.supervise.client import HASH_SEED, call_with_hash_seed
 
-    if not has_hash_seed():  # start again with the hash seed that bots have in a run
+    if os.environ.get("PYTHONHASHSEED") != HASH_SEED:  # start again, to play as in the run
         options = ["--edited"] if edited else []
         if turn is not None:
             options.append(f"--turn={turn}")

@@ -9,12 +9,11 @@ from typing import TYPE_CHECKING
 from simulator.bots.find.targets import find_source
 from simulator.bots.load.imports import first_import
 from simulator.bots.load.package import package_name
-from simulator.shipped_files import STRATEGIES
 
 __all__ = ["EXPERT", "decisions", "features", "full", "quick", "weights"]
 _MODULES = ("decisions", "features", "full", "quick", "weights")
 
-EXPERT = find_source("expert").at(STRATEGIES)
+EXPERT = find_source("expert").at_origin()
 
 if TYPE_CHECKING:
     from strategies import _decisions as decisions

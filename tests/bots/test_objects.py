@@ -231,7 +231,7 @@ def test_an_object_that_cannot_be_a_bot_is_refused():
         (cell(CELL)["Plan"], "the class Plan has no method choose"),
         (lambda view: None, "must take (view, moves, rng)"),
         (functools.partial(cell(CELL)["Mine"], 1), "keywords only"),
-        (locked["locked"], "cannot pickle '_thread.lock' object (in or after 'LOCK')"),
+        (locked["locked"], "cannot pickle '_thread.lock' object"),
     ]:
         with pytest.raises(BadInputError, match=re.escape(message)):
             from_object(bot)

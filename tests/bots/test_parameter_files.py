@@ -6,18 +6,20 @@ import sys
 
 import pytest
 
+from simulator import SchokolyError
 from simulator.bots.copies import restore_sources, save_bots
 from simulator.bots.find import parameter_files
 from simulator.bots.make import make_bots
 from tests import commands
-from tests.bots.helpers import FIRST, play, write
+from tests.bots.helpers import FIRST, play, run, write
+from tests.bots.test_programs import program
 from tests.commands import assert_same_rows, bots, manifest, schokoly
 
 CHECKPOINT = """
     from pathlib import Path
     class Bot:
-        def __init__(self, weights="", log="", style="slow", book=""):
-            self.weights, self.log, self.book = weights, log, book
+        def __init__(self, weights="", log="", style="slow", book="", diary=""):
+            self.weights, self.log, self.book = weights, log or diary, book
             assert style in ("slow", "fast")
         def choose(self, view, moves, rng):
             if self.log:
@@ -61,20 +63,66 @@ def test_a_named_file_is_rated_kept_and_played_from_the_copy(here):
 
 def test_inputs_are_copied_but_a_log_and_a_plain_word_are_not(here):
     write(here, {"log.txt": "", "fast": "", "tables/page": "1", "config/beside.txt": "0"})
-    written = "bots/point.py:weights=beside.txt,log=log.txt,style=fast,book=tables"
+    written = "bots/point.py:weights=beside.txt,log=log.txt,style=fast,book=./tables"
     (bot,) = make_bots([written], folder=here / "config")
-    assert set(bot.named) == {"beside.txt", "tables"}
+    assert set(bot.named) == {"beside.txt", "./tables"}
     (here / "tables/page").unlink()
     played = play([bot], 1)
     assert (played.faults, played.remarks) == ([], [])
     assert (here / "log.txt").read_text() == "x" * 48
 
 
-def test_a_file_that_needs_the_one_beside_it_is_not_copied_and_gets_a_remark(here):
+@pytest.mark.parametrize("parameter", ["log=out.txt", "diary=out.log", "diary=path:out.txt"])
+def test_a_log_is_written_in_place_by_the_first_run_and_the_next(here, parameter):
+    for games in (1, 2):
+        run(f"bots/point.py:weights=latest.txt,{parameter}")
+        assert next(here.glob("out.*")).read_text() == "x" * 48 * games
+
+
+def test_writing_to_a_copy_stops_the_run_and_says_what_to_do(here):
+    writer = program(here / "bots", "open(request['parameters']['diary'], 'a').write('x')")
+    for bot in ("bots/point.py", writer):
+        write(here, {"diary.txt": "before"})
+        with pytest.raises(SchokolyError, match=r"wrote to its copy of .* write path:diary\.txt"):
+            run(f"{bot}:diary=diary.txt")
+        assert (here / "diary.txt").read_text() == "before"
+        run(f"{bot}:diary=path:diary.txt")
+        assert (here / "diary.txt").read_text().startswith("before" + "x" * 48)
+
+
+def test_a_file_that_does_not_exist_yet_is_written_in_place(here):
+    run("bots/point.py:diary=diary.txt")
+    assert (here / "diary.txt").read_text() == "x" * 48
+
+
+def test_a_bare_word_that_the_bot_opens_must_be_written_as_a_path(here):
+    write(here, {"tables/page": "1"})
+    with pytest.raises(SchokolyError, match=r"write it as a path, \./tables"):
+        run("bots/point.py:book=tables")
+
+
+def test_a_file_that_needs_the_one_beside_it_gets_a_remark(here):
     code = CHECKPOINT.replace("Path(self.weights)", "Path(self.weights).with_suffix('.idx')")
     write(here, {"bots/point.py": code, "latest.idx": "0"})
-    played = play(make_bots(["bots/point.py:weights=latest.txt"]))
+    (bot,) = make_bots(["bots/point.py:weights=latest.txt"])
+    assert "without latest.idx beside it" in bot.remarks[0] and "path:latest.txt" in bot.remarks[0]
+    played = play(make_bots(["bots/point.py:weights=path:latest.txt"]))
     assert played.faults == [] and f"depends on {here}/latest.idx" in played.remarks[0]
+
+
+def test_a_bot_that_a_parameter_names_is_copied_with_its_own_files(here):
+    host = """
+        from simulator import api
+        class Bot:
+            def __init__(self, of="greedy"):
+                self.choose = api.load_bot(of).choose
+            def choose(self, view, moves, rng): ...
+    """
+    write(here, {"bots/host.py": host, "inner.py": "from helper import *", "helper.py": FIRST})
+    (bot,) = make_bots(["bots/host.py:of=inner.py"])
+    (here / "helper.py").unlink()
+    played = play([bot], 1)
+    assert (played.faults, played.remarks) == ([], [])
 
 
 def test_a_file_that_is_too_large_is_not_copied_and_gets_a_remark(here, monkeypatch):
@@ -123,4 +171,4 @@ def test_a_model_that_the_bots_file_pickled_as_a_script_loads(here):
     assert play(make_bots([path, f"{path}:name=twin"])).faults == []
     write(here, {"trained.py": code.replace("class Model", "class Renamed")})
     result = schokoly("run", *bots(path), "--workers", 0, "--out", "run")
-    assert result.status == 2 and "define that at the top level" in result.err
+    assert result.status == 2 and "Can't get attribute 'Model'" in result.err

@@ -1,14 +1,15 @@
 """A bot's parameters are read by their types, and its misspelt functions get a warning."""
 
+import json
 import re
 
 import pytest
 
 from simulator import BadInputError
-from simulator.authoring.bots import describe_bot
 from simulator.bots.make import make_bots, with_parameters
 from simulator.bots.supervise.client import prepare_bots
 from tests.bots.helpers import FIRST, write
+from tests.commands import refused, schokoly
 
 TYPED = """
     from pathlib import Path
@@ -83,12 +84,9 @@ def test_a_number_for_text_passes_with_a_remark(typed):
 
 
 def test_listing_a_bot_shows_and_checks_its_parameters():
-    assert (
-        describe_bot("expert:width=9")[3]
-        == "stack=true, secure=true, trade=true, learn=true, width=9"
-    )
-    with pytest.raises(BadInputError, match="unknown parameter 'noise'"):
-        describe_bot("expert:noise=0.2")
+    (row,) = json.loads(schokoly("bots", "--bot=expert:width=9", "--format=json").out)
+    assert row["parameters"] == "stack=true, secure=true, trade=true, learn=true, width=9"
+    refused(schokoly("bots", "--bot=expert:noise=0.2"), "unknown parameter 'noise'")
 
 
 CLASS = "class Bot:\n    def choose(self, view, moves, rng): return moves[0]\n"

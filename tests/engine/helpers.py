@@ -25,7 +25,7 @@ def _built_in(name):
 
 def built_in(name, **parameters):
     strategy = _built_in(name)
-    return Player(name + "".join(parameters), strategy, strategy.check(parameters))
+    return Player(name + "".join(parameters), strategy, strategy.description.check(parameters))
 
 
 def plain(name="plain", **functions):

@@ -13,6 +13,7 @@ import numpy as np
 from simulator.bots.find.pickling import pickle_by_value
 from simulator.bots.find.targets import with_loaded_bots
 from simulator.bots.load.objects import PYTHON_VERSION, STUB_MODULES
+from simulator.bots.parameters import NO_COPY
 from simulator.bots.source import IN_MEMORY, MAX_BYTES, BotSource, Entry
 from simulator.errors import BadInputError
 from simulator.specs import BotSpec
@@ -55,7 +56,9 @@ def _unwrap_partials(bot: object) -> tuple[object, dict[str, Any]]:
 def _is_simple(value: object) -> bool:
     if type(value) is float:
         return math.isfinite(value)
-    return type(value) in (bool, int) or (type(value) is str and len(value) <= 100)
+    if type(value) is str:
+        return len(value) <= 100 or value.startswith(NO_COPY)
+    return type(value) in (bool, int)
 
 
 def _definition_of(bot: Any) -> tuple[Any, object]:
@@ -82,9 +85,7 @@ def _definition_of(bot: Any) -> tuple[Any, object]:
         declared = bot.function.__globals__.get("PARAMETERS")
         return bot.function, declared if isinstance(declared, Parameters) else None
     owner = bot.__self__ if inspect.ismethod(bot) else bot
-    if inspect.ismodule(owner):
-        advice = "give its file's path, or its function or class"
-    elif hasattr(owner, "choose"):
+    if hasattr(owner, "choose") and not inspect.ismodule(owner):
         kind = type(owner).__name__
         advice = f"each game makes its own, so give {kind} or functools.partial({kind}, KEY=VALUE)"
     else:

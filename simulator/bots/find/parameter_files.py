@@ -1,53 +1,29 @@
-"""Finds the files and folders that a bot's parameters name, such as `weights=latest.txt`.
+"""Finds a bot's *inputs*: the files and folders that its parameters name, as `weights=a.txt` does.
 
-Such a file is an *input* if the bot only reads it. An input becomes one of the bot's files, and the
-bot is given the path of a copy. Any other value must reach the bot as it is: a log to append to, or
-a word that happens to be a file's name. Nothing in a value tells these apart, so the bot first
-plays one trial game with throwaway copies, which shows what it does with each.
+An input becomes one of the bot's files, and the bot is given the path of a copy. docs/bots.md
+states which values count. The supervisor stops a run in which a bot writes to such a copy.
 """
 
 import glob
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
 
-from simulator.bots.bot import Bot, LocalBot, is_among_own_files
-from simulator.bots.load import jobs
+from simulator.bots.bot import Bot, is_among_own_files, outside_file_warning
+from simulator.bots.find.targets import find_source, is_bot_file
+from simulator.bots.parameters import NO_COPY, looks_like_path, possible_inputs, strings_in
 from simulator.bots.source import (
     IN_MEMORY,
     MAX_BYTES,
     MAX_FILES,
     BotSource,
     Entry,
-    LocalFiles,
     files_under,
     is_executable,
 )
-from simulator.bots.supervise.client import shared_client
-from simulator.game.rules import Rules
-
-#: A decision that takes longer ends the trial game.
-_TRIAL_SECONDS = 1.0
-
-
-class _Trial(NamedTuple):
-    """What a trial game showed about the texts whose files were copied for it."""
-
-    inputs: set[str]
-    failed: set[str]  # the bot crashed on these copies, or needed the files beside them
-
-
-def strings_in(value: object) -> Iterator[str]:
-    """Yield the strings in a value, and in the lists and dict values within it."""
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, list | dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from strings_in(item)
 
 
 def parameter_target(bot: BotSource, text: str) -> str:
@@ -55,46 +31,39 @@ def parameter_target(bot: BotSource, text: str) -> str:
     return f"{bot.target}={text}"
 
 
-def with_known_files(bot: Bot) -> Bot:
-    """Return the bot with those of its inputs that its session already holds."""
-    named, too_large = {}, []
-    for text in strings_in(bot.parameters):
-        if source := bot.session.sources.get(parameter_target(bot.source, text)):
+def with_inputs(bot: Bot) -> Bot:
+    """Return the bot with all of its inputs. Each is read only once for a group of bots."""
+    for text in filter(looks_like_path, possible_inputs(bot.parameters)):
+        if (target := parameter_target(bot.source, text)) not in bot.group.sources:
+            bot.group.sources[target] = _find(bot, text)
+    return with_known_inputs(bot)
+
+
+def with_known_inputs(bot: Bot) -> Bot:
+    """Return the bot with those of its inputs that its group already holds."""
+    named, warnings = {}, []
+    for text in strings_in(bot.parameters):  # a run of 0.1 may hold a copy for any of them
+        if source := bot.group.sources.get(parameter_target(bot.source, text)):
             named[text] = source
-        elif _looks_like_path(text) and _is_too_large(Path(text)):
-            too_large.append(os.path.abspath(text))  # noqa: PTH100 - it also removes ".."
-    return replace(bot, named=named, too_large=tuple(too_large))
+        elif looks_like_path(text) and _is_too_large(Path(text)):
+            warnings.append(outside_file_warning(os.path.abspath(text)))  # noqa: PTH100
+    warnings += _left_behind(bot, named)
+    return replace(bot, named=named, input_warnings=tuple(warnings))
 
 
-def with_named_files(bot: Bot) -> Bot:
-    """Return the bot with all of its inputs. Each is read and tried once in a session."""
-    sources, new = bot.session.sources, {}
-    for text in strings_in(bot.parameters):
-        if (target := parameter_target(bot.source, text)) not in sources:
-            sources[target] = None
-            if source := _find(bot.source, text, bot.session.config_folder):
-                new[text] = source
-    if new:
-        for text in _inputs_among(new, with_known_files(bot)):
-            sources[new[text].target] = new[text]
-    return with_known_files(bot)
-
-
-def _looks_like_path(text: str) -> bool:
-    """Tell whether a text has a slash or a file extension, as opposed to being a bare word."""
-    return bool(re.search(r"\w/|/\w|\w\.[^\W\d]", text))
-
-
-def _find(bot: BotSource, text: str, config_folder: Path | None) -> BotSource | None:
+def _find(bot: Bot, text: str) -> BotSource | None:
     """Read what the text names in the working folder, or else beside the config or the bot."""
-    folders = [Path(), config_folder or Path()]
-    if bot.origin != IN_MEMORY:
-        folders.append(bot.path.parent)
+    folders = [Path(), bot.group.config_folder or Path()]
+    if bot.source.origin != IN_MEMORY:
+        folders.append(bot.source.path.parent)
     with suppress(OSError, ValueError):  # such as a text too long for a path
         for folder in folders:
-            path = folder / os.path.expanduser(text)  # noqa: PTH111 - it never raises
+            path = Path(os.path.abspath(folder / os.path.expanduser(text)))  # noqa: PTH100, PTH111
+            if bot.loaded_built_ins is not None and is_bot_file(str(path), folder):
+                # It may be for `load_bot`, and then it needs its own imports and data.
+                return replace(find_source(str(path)), target=parameter_target(bot.source, text))
             if path.exists():
-                return _read(bot, text, Path(os.path.abspath(path)))  # noqa: PTH100
+                return _read(bot.source, text, path)
     return None
 
 
@@ -132,61 +101,17 @@ def _is_too_large(path: Path) -> bool:
     return False
 
 
-def _inputs_among(new: Mapping[str, BotSource], bot: Bot) -> set[str]:
-    paths = {text: source for text, source in new.items() if _looks_like_path(text)}
-    inputs = paths.keys() & _try_copies(bot, {**bot.named, **paths}) if paths else set()
-    # Replacing a word that is no path may end the game, so each bare word has a trial of its own.
-    for word in new:
-        if word not in paths and word in _try_copies(bot, {**bot.named, **paths, word: new[word]}):
-            inputs.add(word)
-    return inputs
-
-
-def _try_copies(bot: Bot, named: Mapping[str, BotSource]) -> set[str]:
-    """Return the texts that a trial game with copies of these files shows to be inputs."""
-    trial: _Trial | None = shared_client.trial(
-        _play_trial, replace(bot, named=named), _TRIAL_SECONDS
-    )
-    if trial is None:  # the bot ended its process or had to be killed, which shows nothing
-        return set(filter(_looks_like_path, named))
-    others = {text: source for text, source in named.items() if text not in trial.failed}
-    if trial.failed and others:  # the game may have ended before the others were opened
-        return _try_copies(bot, others)
-    return trial.inputs
-
-
-def _play_trial(bot: LocalBot, activity_buffer: Any) -> _Trial:
-    """Play the trial game. This runs in the bot process."""
-    for copy in bot.named.values():
-        _add_empty_siblings(copy)
-    before = {text: _file_stamps(copy.folder) for text, copy in bot.named.items()}
-    game = jobs.DealtGames.of_one_bot(Rules(), 1, _TRIAL_SECONDS)
-    played, opened = jobs.play_and_watch(bot, game, activity_buffer)
-    crashes = [fault.detail for fault in played.faults if fault.end == "crash"]
-    trial = _Trial(set(), set())
-    for text, copy in bot.named.items():
-        prefix = f"{copy.folder}/"
-        read = {path.removeprefix(prefix) for path in opened.read if path.startswith(prefix)}
-        wrote = any(path.startswith(prefix) for path in opened.written)
-        needs_sibling = any(Path(copy.origin, name).exists() for name in read - set(copy.names))
-        may_have_crashed_it = any(prefix in crash or not (read or wrote) for crash in crashes)
-        # Programs and code in C open files unseen, so the text and the stamps count as well.
-        is_changed = wrote or _file_stamps(copy.folder) != before[text]
-        if needs_sibling or may_have_crashed_it:
-            trial.failed.add(text)
-        elif (read or _looks_like_path(text)) and not is_changed:
-            trial.inputs.add(text)
-    return trial
-
-
-def _add_empty_siblings(copy: LocalFiles) -> None:
-    """Make a bot that looks for `model.idx` beside `model.bin` open it, so that the need shows."""
-    pattern = f"{glob.escape(copy.main.stem)}*"
-    for sibling in Path(copy.origin).glob(pattern):
-        if sibling.name != copy.entry.main:
-            (copy.folder / sibling.name).touch()
-
-
-def _file_stamps(folder: Path) -> dict[Path, tuple[int, int]]:
-    files = (path for path in folder.rglob("*") if path.is_file() and path.suffix != ".pyc")
-    return {path: (path.stat().st_mtime_ns, path.stat().st_size) for path in files}
+def _left_behind(bot: Bot, named: dict[str, BotSource]) -> Iterator[str]:
+    """Warn of a file such as `model.idx`, which the bot may seek beside its copy of `model.bin`."""
+    held = {
+        Path(each.origin, name) for each in (bot.source, *named.values()) for name in each.files
+    }
+    for text, source in named.items():
+        if source.path.is_dir():
+            continue
+        namesakes = Path(source.origin).glob(f"{glob.escape(source.path.stem)}.*")
+        if names := sorted(p.name for p in namesakes if p not in held and p.suffix != ".log"):
+            yield (
+                f"is given a copy of {text}, without {names[0]} beside it. If it needs "
+                f"that, name their folder instead, or write {NO_COPY}{text}."
+            )

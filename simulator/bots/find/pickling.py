@@ -40,8 +40,7 @@ def pickle_by_value(value: object) -> tuple[bytes, str]:
         try:
             pickler.dump(value)
         except Exception as error:  # a value's own __reduce__ can raise anything
-            where = f" (in or after {pickler.last_global!r})" if pickler.last_global else ""
-            raise pickle.PicklingError(f"{error}{where}") from None
+            raise pickle.PicklingError(str(error)) from None
         finally:
             for module in pickler.registered:
                 cloudpickle.unregister_pickle_by_value(module)
@@ -71,12 +70,10 @@ class _Pickler(pickle._Pickler):  # the pickler in C does not let sets be overri
         super().__init__(file, _PROTOCOL)
         self.listing: list[str] = []
         self.registered: list[ModuleType] = []
-        self.last_global = ""  # for the error message
         self._cloudpickler = cloudpickle.Pickler(io.BytesIO(), _PROTOCOL)
-        # The keys of these three are the ids of objects.
+        # The keys of these two are the ids of objects.
         self._stable_names = _stable_names()
         self._namespace_numbers: dict[int, int] = {}
-        self._global_names: dict[int, str] = {}
 
     def persistent_id(self, value: Any) -> tuple[str, object] | None:
         reference = value if type(value) is _Reference else self._stable_names.get(id(value))
@@ -89,7 +86,6 @@ class _Pickler(pickle._Pickler):  # the pickler in C does not let sets be overri
     def reducer_override(self, value: Any) -> Any:
         if type(value) in (int, float, str, bool):
             return NotImplemented
-        self.last_global = self._global_names.get(id(value), self.last_global)
         if type(value) in (set, frozenset):
             return type(value), (sorted(value, key=repr),)
         if isinstance(value, FunctionType | type):
@@ -123,7 +119,6 @@ class _Pickler(pickle._Pickler):  # the pickler in C does not let sets be overri
         """Take out of cloudpickle's form of a function all that depends on where it was defined."""
         make, (code, _, *arguments), (attributes, slots), *rest = reduced
         _refuse_local_imports(code)
-        self._note_names(slots["__globals__"])
         del slots["__module__"]
         submodules = slots["_cloudpickle_submodules"]
         submodules[:] = sorted((m for m in submodules if not _is_lazy(m)), key=lambda m: m.__name__)
@@ -132,11 +127,7 @@ class _Pickler(pickle._Pickler):  # the pickler in C does not let sets be overri
 
     def _reduce_module(self, module: ModuleType) -> tuple[Any, ...]:
         contents = {name: each for name, each in vars(module).items() if not name.startswith("__")}
-        self._note_names(contents)
         return HELPERS["identity"], (self._reference_to("module", vars(module)),), contents
-
-    def _note_names(self, namespace: dict[str, Any]) -> None:
-        self._global_names |= {id(value): name for name, value in namespace.items()}
 
     def _reference_to(self, kind: str, namespace: dict[str, Any]) -> _Reference:
         numbers = self._namespace_numbers

@@ -62,7 +62,7 @@ def with_loaded_bots(source: BotSource, hosts: Sequence[Path] = ()) -> BotSource
     loads, hosts = {}, [*hosts, source.path]
     folder = Path() if source.origin == IN_MEMORY else source.path.parent
     for target, is_certain in load_candidates(source):
-        if target.lower() in built_in_bots() or not (is_certain or _is_bot_file(target, folder)):
+        if target.lower() in built_in_bots() or not (is_certain or is_bot_file(target, folder)):
             continue
         try:
             found = _find_own_files(resolve_target(target, folder))
@@ -102,7 +102,8 @@ def _is_file(path: str | Path) -> bool:
     return os.path.isfile(path)  # noqa: PTH113 - unlike Path.is_file, it never raises
 
 
-def _is_bot_file(target: str, folder: Path) -> bool:
+def is_bot_file(target: str, folder: Path) -> bool:
+    """Tell whether the target is the path of a Python file or of a program."""
     with suppress(OSError, ValueError):
         if BotSpec(target, {}).is_path:
             path = Path(resolve_target(target, folder))
@@ -131,11 +132,9 @@ def _find_own_files(target: str) -> BotSource:
         raise BadInputError(f"installed bot {name!r} needs the missing module {point.module!r}")
     if source := _from_module(target, target.rpartition(".")[2], target):
         return source
-    as_file = Path(f"{target.replace('.', '/')}.py")
-    if as_file.name in _python_files_in(as_file.parent):
-        raise BadInputError(f"unknown bot {target!r}; did you mean the file './{as_file}'?")
-    if _is_file(target):
-        raise BadInputError(f"unknown bot {target!r}; did you mean the file './{target}'?")
+    for file in (f"{target.replace('.', '/')}.py", target):
+        if _is_file(file):
+            raise BadInputError(f"unknown bot {target!r}; did you mean the file './{file}'?")
     raise unknown("bot", target, [*built_in_bots(), *installed])
 
 
@@ -204,7 +203,7 @@ def _collect(
     collector = FileCollector(folder, main, only_package)
     data = collector.declared_data()
     if data is ...:
-        code = collector.source(target, stem, attribute).at(folder)
-        data = shared_client.load(partial(jobs.evaluate_data, code), path=str(code.main))
+        code = collector.source(target, stem, attribute).at_origin()
+        data = shared_client.request("load", partial(jobs.evaluate_data, code), code.main)
     collector.add_data(data)
     return collector.source(target, stem, attribute)

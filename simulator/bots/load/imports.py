@@ -158,10 +158,6 @@ def for_the_author(message: str, copies: Sequence[LocalFiles]) -> str:
     """Make an error name the author's files instead of the copies that ran, and add any hint."""
     if re.search("FileNotFoundError|ENOENT|MODULE_NOT_FOUND", message):
         message += " (A bot runs from a copy of its files: is this one in its DATA?)"
-    if re.search(r"Can't get attribute .* on <module '__main__'", message):
-        message += (
-            " (It was pickled by a script: define that at the top level of the bot's own file.)"
-        )
     for copy in (each for host in copies for each in host.with_loads()):
         message = message.replace(str(copy.folder), copy.origin)
         # Numba gives paths relative to the working folder.

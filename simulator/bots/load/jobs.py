@@ -1,4 +1,4 @@
-"""The jobs that run a bot's code in this process: describe it, check it, prepare it and play it.
+"""The jobs that run a bot's code in this process: describe it, prepare it and play it.
 
 `supervise.client` runs them in the bot process, or directly if only built-in code is involved.
 Their arguments and results can be pickled. `match` is imported late, since it imports Numba.
@@ -6,17 +6,17 @@ Their arguments and results can be pickled. `match` is imported late, since it i
 
 import os
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import chdir, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from simulator.bots.bot import LocalBot, outside_file_remark
-from simulator.bots.description import Description, describe_strategy
+from simulator.bots.bot import LocalBot, outside_file_warning
+from simulator.bots.description import Description
 from simulator.bots.load.imports import (
     ImportedBot,
     Notify,
@@ -25,10 +25,11 @@ from simulator.bots.load.imports import (
     load_errors,
     prepared_import,
 )
-from simulator.bots.load.opened_files import OpenedFiles
 from simulator.bots.load.package import BotPackage
 from simulator.bots.load.process_state import ProcessState, restore_default_state
+from simulator.bots.parameters import NO_COPY, looks_like_path, possible_inputs
 from simulator.bots.source import LocalFiles
+from simulator.errors import BadInputError
 from simulator.game.house_rules import HouseRule
 from simulator.game.played import Fault, PlayedGames
 from simulator.game.rules import Rules
@@ -36,6 +37,7 @@ from simulator.game.rules import Rules
 if TYPE_CHECKING:
     from simulator.bots.match.loaded import LoadedBot
     from simulator.bots.match.strategy import Player
+    from simulator.engine.kit.batch import BotActivity
     from simulator.game.recorded import Transcript
 
 #: How many of a bot's outside files get a remark.
@@ -89,11 +91,7 @@ def evaluate_data(files: LocalFiles) -> list[str]:
 
 
 def describe(files: LocalFiles) -> Description:
-    return describe_strategy(first_import(files).strategy)
-
-
-def check_parameters(files: LocalFiles, parameters: Mapping[str, Any]) -> None:
-    first_import(files).strategy.check(parameters)
+    return first_import(files).strategy.description
 
 
 def prepare(bot: LocalBot, notify: Notify = None) -> None:
@@ -110,9 +108,18 @@ def prepare_rule(rule: HouseRule) -> None:
 
 def play(bots: Sequence[LocalBot], games: DealtGames, **options: Any) -> PlayedGames:
     """Play the games, and add remarks for the user. `options` are passed to `play_games`."""
+    from simulator.bots.match.play import play_games
+
     began, waited_before = time.monotonic(), _seconds_waited_for_a_core()
     imports = [_import(bot) for bot in bots]
-    played = _play(bots, imports, games, **options)
+    players = list(map(_player, bots, imports))
+    rules, seed, deals, repeats, seatings, move_seconds = games
+    try:
+        played = play_games(
+            rules, players, seed, deals, repeats, seatings, move_seconds=move_seconds, **options
+        )
+    finally:
+        restore_default_state()
     remarks = [text for pair in zip(bots, imports, strict=True) for text in _file_remarks(*pair)]
     waited = _seconds_waited_for_a_core() - waited_before
     was_busy = waited > _BUSY_SHARE * (time.monotonic() - began)
@@ -122,69 +129,48 @@ def play(bots: Sequence[LocalBot], games: DealtGames, **options: Any) -> PlayedG
     return replace(played, faults=faults, remarks=remarks)
 
 
-def play_and_watch(
-    bot: LocalBot, games: DealtGames, activity_buffer: Any
-) -> tuple[PlayedGames, OpenedFiles]:
-    """Play a user's bot against itself, and also return the files that it has opened."""
-    imported = _import(bot)
-    return _play(
-        [bot], [imported], games, activity_buffer=activity_buffer
-    ), imported.opened or OpenedFiles()
-
-
-def decide(bot: LocalBot, transcript: "Transcript", activity_buffer: Any = None) -> object:
+def decide(
+    bot: LocalBot, transcript: "Transcript", activity: "BotActivity | None" = None
+) -> object:
     """Return the bot's next answer in a game with people, or the Fault by which it forfeits."""
     from simulator.bots.match.loaded import LoadedBot
     from simulator.bots.match.play import decide_once
 
     if (key := repr(bot)) not in _deciding:
-        _deciding[key] = LoadedBot(_player(bot, _import(bot)), _cannot_reload)
+        _deciding[key] = LoadedBot(_player(bot, _import(bot)))
     try:
-        answer = decide_once(_deciding[key], transcript, activity_buffer)
+        answer = decide_once(_deciding[key], transcript, activity)
     finally:
         restore_default_state()
     return _with_original_paths(answer, [bot]) if isinstance(answer, Fault) else answer
 
 
-def _cannot_reload(name: str) -> NoReturn:
-    raise TypeError(f"{name} was not made by load_bot, so it cannot be pickled")
+def with_paths(value: Any, inputs: Mapping[str, LocalFiles]) -> Any:
+    """Replace each text that names an input by its copy's path, and `path:FILE` by the file's."""
+    if isinstance(value, Mapping):
+        return {key: with_paths(item, inputs) for key, item in value.items()}
+    if isinstance(value, list):
+        return [with_paths(item, inputs) for item in value]
+    if not isinstance(value, str):
+        return value
+    if value.startswith(NO_COPY):  # absolute, since a program runs in another folder
+        path = Path.cwd() / os.path.expanduser(value.removeprefix(NO_COPY))  # noqa: PTH111
+    elif value in inputs:
+        path = inputs[value].main
+    else:
+        return value
+    return f"{path}/" if value.endswith("/") else str(path)
 
 
 def _import(bot: LocalBot, notify: Notify = None) -> ImportedBot:
-    return prepared_import(bot.files, bot.name, _with_copies(bot.parameters, bot.named), notify)
+    return prepared_import(bot.files, bot.name, with_paths(bot.parameters, bot.named), notify)
 
 
 def _player(bot: LocalBot, imported: ImportedBot) -> "Player":
     from simulator.bots.match.strategy import Player
 
-    parameters = imported.strategy.check(_with_copies(bot.parameters, bot.named))
+    parameters = imported.strategy.description.check(with_paths(bot.parameters, bot.named))
     return Player(bot.name, imported.strategy, parameters, imported.activate, bot.learnt)
-
-
-def _play(
-    bots: Sequence[LocalBot], imports: Sequence[ImportedBot], games: DealtGames, **options: Any
-) -> PlayedGames:
-    from simulator.bots.match.play import play_games
-
-    players = list(map(_player, bots, imports))
-    rules, seed, deals, repeats, seatings, move_seconds = games
-    try:
-        return play_games(
-            rules, players, seed, deals, repeats, seatings, move_seconds=move_seconds, **options
-        )
-    finally:
-        restore_default_state()
-
-
-def _with_copies(value: Any, named: Mapping[str, LocalFiles]) -> Any:
-    """Replace each text that names one of the bot's inputs by the path of the copy."""
-    if isinstance(value, Mapping):
-        return {key: _with_copies(item, named) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_with_copies(item, named) for item in value]
-    if isinstance(value, str) and (copy := named.get(value)):
-        return f"{copy.main}/" if value.endswith("/") else str(copy.main)
-    return value
 
 
 def _with_original_paths(fault: Fault, bots: Sequence[LocalBot]) -> Fault:
@@ -192,18 +178,21 @@ def _with_original_paths(fault: Fault, bots: Sequence[LocalBot]) -> Fault:
     return replace(fault, detail=for_the_author(fault.detail, copies))
 
 
-def _file_remarks(bot: LocalBot, imported: ImportedBot) -> Iterator[str]:
-    """Warn of files that the bot read and the run does not hold, and of writes that are lost."""
-    copies = {f"{copy.folder}/": text for text, copy in bot.named.items()}
-    outside = [path for path in imported.outside_files() if not path.startswith(tuple(copies))]
-    for path in outside[:_MAX_OUTSIDE_REMARKS]:
-        yield outside_file_remark(bot.name, path)
-    for folder, text in copies.items():
-        if imported.opened and any(path.startswith(folder) for path in imported.opened.written):
-            yield (
-                f"{bot.name} wrote to its copy of {text}, which is not kept. To keep what it "
-                "writes, name a file that does not exist yet."
+def _file_remarks(bot: LocalBot, imported: ImportedBot) -> list[str]:
+    """Warn of files that the bot has read and that the run does not hold.
+
+    Raises BadInputError if a parameter names one by a bare word, which is never taken for an input.
+    """
+    copies = tuple(f"{copy.folder}/" for copy in bot.named.values())
+    outside = [path for path in imported.outside_files() if not path.startswith(copies)]
+    for word in possible_inputs(bot.parameters):
+        is_bare = word.strip("./") and not looks_like_path(word)
+        if is_bare and any(Path(path).is_relative_to(Path.cwd() / word) for path in outside):
+            raise BadInputError(
+                f"{bot.name} reads the file or folder {word}, of which the run has no copy; "
+                f"write it as a path, ./{word}"
             )
+    return [f"{bot.name} {outside_file_warning(path)}" for path in outside[:_MAX_OUTSIDE_REMARKS]]
 
 
 def _seconds_waited_for_a_core() -> float:

@@ -75,8 +75,8 @@ class LoadedBot(Decider, KernelNamespace):
 
     _epoch: ClassVar[int] = 0  # counts the calls of `forget_games`
 
-    def __init__(self, player: Player, reload: Callable[[str], "LoadedBot"]) -> None:
-        """`reload` loads the bot again from the player's name, and is used for unpickling."""
+    def __init__(self, player: Player, reload: Callable[[str], "LoadedBot"] | None = None) -> None:
+        """`reload` loads the bot again from the player's name. Without it, it cannot be pickled."""
         self._player, self._reload, strategy = player, reload, player.strategy
         self._memories = [_SeatMemory() for _ in range(state.MAX_SEATS)]
         kernels = {

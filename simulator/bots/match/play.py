@@ -54,17 +54,7 @@ from simulator.game.played import ENDS, End, Fault, PlayedGames, storable
 from simulator.game.recorded import Transcript
 from simulator.game.rules import Rules
 
-ACTIVITY_SIZE = ctypes.sizeof(BotActivity) // 8  # in 64-bit integers
-
 _record = entry(record)
-
-
-class Thinking(NamedTuple):
-    """A decision that a bot is making. `decision` counts the decisions of that game."""
-
-    game: int
-    decision: int
-    seat: int
 
 
 class ForcedForfeit(NamedTuple):
@@ -73,12 +63,6 @@ class ForcedForfeit(NamedTuple):
     decision: int
     end: End
     detail: str
-
-
-def read_activity(activity: NDArray[np.int64]) -> Thinking | None:
-    """Return the decision that a bot is making now, or None if none is."""
-    thinking, *decision = activity.tolist()
-    return Thinking(*decision) if thinking else None
 
 
 def play_games(
@@ -90,7 +74,7 @@ def play_games(
     seatings: ArrayLike,
     *,
     move_seconds: float | None = None,
-    activity_buffer: NDArray[np.int64] | None = None,
+    activity: BotActivity | None = None,
     forfeits: Mapping[int, ForcedForfeit] | None = None,
     debug: bool = False,
     on_resource_error: OnResourceError = "forfeit",
@@ -98,7 +82,7 @@ def play_games(
     """Play one game for each deal, repeat and row of `seatings`, which has a player per side.
 
     This process cannot survive a bot that calls `os._exit` or loops forever in compiled code. For
-    those, a supervisor watches `activity_buffer`, in shared memory, and plays again with
+    those, a supervisor watches `activity`, in shared memory, and plays again with
     `forfeits`, which are keyed by game. With `debug`, a bot's exception is raised and forfeits
     nothing. A house rule that fails raises HouseRuleError.
     """
@@ -107,6 +91,7 @@ def play_games(
         raise ValueError("each game needs a deal, a repeat, and a player for each side")
     if seatings.size and not 0 <= seatings.min() <= seatings.max() < len(players):
         raise ValueError("a seating names a player that is not there")
+    activity = activity or BotActivity()
     prepare_engine()
     weights = [player.strategy.weights(rules, player.learnt) for player in players]
     for player in players:
@@ -130,11 +115,6 @@ def play_games(
         seconds = move_seconds and min(move_seconds, 1e6)
         seats = PythonSeats(
             batch, rules, players, seconds, watch_resources=on_resource_error == "watch"
-        )
-        activity = (
-            BotActivity()
-            if activity_buffer is None
-            else BotActivity.from_buffer(activity_buffer.data)
         )
         with seats.time_limit():
             faults = _run_batch(batch, rules, activity, seats, forfeits, debug, on_resource_error)
@@ -226,16 +206,12 @@ def _entrant(player: Player, weights: NDArray[np.int32], guest_lists: list[Guest
     )
 
 
-def decide_once(
-    bot: LoadedBot, transcript: Transcript, activity_buffer: NDArray[np.int64] | None
-) -> object:
+def decide_once(bot: LoadedBot, transcript: Transcript, activity: BotActivity | None) -> object:
     """Return the bot's legal answer to the current decision, or the Fault that forfeits it."""
     game, (rules, seed, deal, answers) = transcript.game(), transcript
     if game.turn < rules.players:
         Program.start_all(rules.players)
-    activity = (
-        BotActivity() if activity_buffer is None else BotActivity.from_buffer(activity_buffer.data)
-    )
+    activity = activity or BotActivity()
     activity.decision, activity.seat, activity.thinking = len(answers), game.seat, 1
     has_answered = False
     try:

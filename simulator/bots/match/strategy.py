@@ -3,14 +3,18 @@
 import copy
 import hashlib
 import inspect
+import json
 from collections.abc import Callable, Mapping
 from functools import cached_property
+from inspect import Parameter
 from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from simulator.bots.description import Description
+from simulator.bots.parameters import parameter_types
 from simulator.engine.core.state import PLACE, Hand, Table
 from simulator.engine.kit.batch import IN_PYTHON, USE_DEFAULT, play_batch
 from simulator.engine.kit.entries import ALL
@@ -18,11 +22,11 @@ from simulator.engine.kit.guests import ask_first_guest
 from simulator.engine.kit.mind import MOST_WEIGHTS, Mind
 from simulator.engine.native.compiler import CompileError, Notify, address_of
 from simulator.engine.native.fingerprints import namespaces_used_by
-from simulator.errors import BadInputError, unknown
+from simulator.errors import BadInputError
 from simulator.game.deciders import Decider
 from simulator.game.declarations import CompiledChoice, Parameters, WeightsByRules
 from simulator.game.rules import Rules
-from simulator.typed_values import check_parameter
+from simulator.typed_values import json_value
 
 #: The name of a bot's function for each phase, in order, with its arguments in Python.
 DECISIONS = {
@@ -34,7 +38,7 @@ DECISIONS = {
     "choose_secure": ("view", "tiles", "rng"),
 }
 FUNCTIONS = tuple(DECISIONS)
-_NAMED = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
+_NAMED = (Parameter.POSITIONAL_OR_KEYWORD, Parameter.KEYWORD_ONLY)
 _UNCALLABLE = (CompiledChoice, classmethod)  # functions that `callable` does not recognise
 _ASK_BASE = CompiledChoice(ask_first_guest)  # passes a decision on to the bot's BASE
 _has_announced = False
@@ -82,35 +86,12 @@ class Strategy:
         weights = getattr(module, "WEIGHTS", None)
         self._weights = weights if isinstance(weights, WeightsByRules) else None
         self._code: list[object] = []  # keeps the compiled functions alive
-        self.name: str | None = getattr(module, "NAME", None)
-        self.summary = (inspect.getdoc(module) or "").partition("\n")[0]
-        self.compiled = isinstance(self._functions[PLACE], CompiledChoice)
-        self.parameters: dict[str, Any] = {
-            name: each.default for name, each in self._declared.items()
-        }
-        self.annotations: dict[str, object] = {}
-        self._takes_any_parameter = self._is_set_up = False
-        if self._class:
-            arguments = inspect.signature(self._class).parameters.values()
-            self.parameters = {each.name: each.default for each in arguments if each.kind in _NAMED}
-            self.annotations = {each.name: each.annotation for each in arguments}
-            self._takes_any_parameter = any(each.kind is each.VAR_KEYWORD for each in arguments)
-        #: For each phase, a compiled function's address, IN_PYTHON or LEFT_OUT. Set by `compile`.
+        self._is_set_up = False
+        #: For each phase, a compiled function's address, IN_PYTHON or USE_DEFAULT, once prepared.
         self.deciders: tuple[int, ...] = ()
         self._check_functions(owner)
-
-    def check(self, parameters: Mapping[str, Any]) -> dict[str, Any]:
-        """Return a copy of the parameters, or raise BadInputError if the bot does not take them."""
-        checked = dict(parameters)
-        for name, value in parameters.items():
-            if name not in self.parameters and not self._takes_any_parameter:
-                raise unknown("parameter", name, self.parameters)
-            if name in self._declared:
-                checked[name] = check_parameter(name, value, *self._declared[name])
-        for name, default in self.parameters.items():
-            if default is inspect.Parameter.empty and name not in parameters:
-                raise BadInputError(f"the parameter {name!r} has no default, so it must be given")
-        return checked
+        self.description = self._describe()
+        self.parameters = self.description.defaults  # TEMPORARY: for benchmarks/strength.py
 
     def parameter_values(self, parameters: Mapping[str, Any]) -> tuple[float, ...]:
         """Return every declared parameter's value, in the order that compiled code reads them."""
@@ -127,17 +108,14 @@ class Strategy:
             raise BadInputError(f"a bot has up to {MOST_WEIGHTS:,} weights, not {len(weights):,}")
         return weights
 
-    def compile(self, notify: Notify | None = None) -> None:
+    def prepare(self, notify: Notify | None = None) -> None:
+        """Do the work that must not count as thinking time: compile, and run the bot's `setup`."""
         if not self.deciders:
             deciders = tuple(self._address_of(function, notify) for function in self._functions)
             if IN_PYTHON in deciders:
                 for function in ALL:
                     function.load(_announce_compiling(notify))
             self.deciders = deciders
-
-    def prepare(self, notify: Notify | None = None) -> None:
-        """Do the work that must not count as thinking time: compile, and run the bot's `setup`."""
-        self.compile(notify)
         if not self._is_set_up and callable(setup := getattr(self._module, "setup", None)):
             setup()
         self._is_set_up = True
@@ -169,15 +147,6 @@ class Strategy:
     def is_all_compiled(self) -> bool:
         return all(map(self.is_compiled, range(len(DECISIONS))))
 
-    def functions(self) -> tuple[tuple[str, ...], tuple[str, ...] | None]:
-        """Return the names of the module's functions, and those of its class `Bot` or None."""
-
-        def names(owner: object) -> tuple[str, ...]:
-            members = inspect.getmembers_static(owner)
-            return tuple(n for n, m in members if callable(m) or isinstance(m, _UNCALLABLE))
-
-        return names(self._module), self._class and names(self._class)
-
     def instantiate(self, parameters: Mapping[str, Any]) -> Any:
         """Return a new `Bot` for one seat of one game, or the module if it has no class."""
         # A bot that changes a list it was given must not change the next game.
@@ -186,6 +155,33 @@ class Strategy:
     def function(self, instance: Any, phase: int) -> Any:
         """Return the Python function for a phase, given what `instantiate` returned."""
         return getattr(instance, FUNCTIONS[phase], None) or self._functions[phase]
+
+    def _describe(self) -> Description:
+        arguments = inspect.signature(self._class).parameters.values() if self._class else []
+        annotations = {each.name: each.annotation for each in arguments}
+        if self._class:
+            defaults = {each.name: each.default for each in arguments if each.kind in _NAMED}
+        else:
+            defaults = {name: each.default for name, each in self._declared.items()}
+        name = getattr(self._module, "NAME", None)
+        return Description(
+            name=None if name is None else str(name),
+            summary=(inspect.getdoc(self._module) or "").partition("\n")[0],
+            compiled=isinstance(self._functions[PLACE], CompiledChoice),
+            parameters={
+                key: parameter_types(default, annotations.get(key, ""))
+                for key, default in defaults.items()
+            },
+            defaults={
+                key: _plain_default(key, default)
+                for key, default in defaults.items()
+                if default is not Parameter.empty
+            },
+            ranges={key: tuple(each) for key, each in self._declared.items()},
+            takes_any_parameter=any(each.kind is each.VAR_KEYWORD for each in arguments),
+            functions=_function_names(self._module),
+            methods=self._class and _function_names(self._class),
+        )
 
     def _inherited(self, phase: int, choose: object) -> object:
         """Return BASE's function for a phase that the bot leaves out, or None.
@@ -200,7 +196,7 @@ class Strategy:
         return getattr(self._base, FUNCTIONS[phase])
 
     def _address_of(self, function: object, notify: Notify | None, *more: type) -> int:
-        """Compile a function and return its address; or return IN_PYTHON or LEFT_OUT."""
+        """Compile a function and return its address; or return IN_PYTHON or USE_DEFAULT."""
         if not isinstance(function, CompiledChoice):
             return USE_DEFAULT if function is None else IN_PYTHON
         try:
@@ -227,6 +223,18 @@ class Strategy:
                 inspect.signature(function).bind(*arguments)
             except TypeError:
                 raise BadInputError(f"{name} must take ({', '.join(arguments)})") from None
+
+
+def _function_names(owner: object) -> tuple[str, ...]:
+    members = inspect.getmembers_static(owner)
+    return tuple(name for name, each in members if callable(each) or isinstance(each, _UNCALLABLE))
+
+
+def _plain_default(name: str, default: object) -> Any:
+    try:
+        return None if default is None else json.loads(json.dumps(json_value(name, default)))
+    except (BadInputError, TypeError):
+        return repr(default)
 
 
 class Player(NamedTuple):

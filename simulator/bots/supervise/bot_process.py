@@ -22,10 +22,7 @@ from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import IO, Any, NamedTuple, NoReturn
 
-import numpy as np
-
 from simulator.bots.match.faults import ReusedProgramError, is_resource_error
-from simulator.bots.match.play import ACTIVITY_SIZE, Thinking, read_activity
 from simulator.engine.kit.batch import BotActivity
 from simulator.errors import SchokolyError
 from simulator.game.house import RULE_ACTIVITY
@@ -45,9 +42,15 @@ class Job(NamedTuple):
     """A function for the bot process to call. It must be picklable."""
 
     function: Callable[..., Any]
-    plays: bool = False  # whether bots make decisions in it; then it is passed `activity_buffer=`
+    plays: bool = False  # whether bots make decisions in it; then it is passed `activity=`
     limit: float | None = None  # the seconds that one decision may take
     notices: bool = False  # whether it is passed `notify=`, which reaches the client
+
+
+class Decision(NamedTuple):
+    game: int
+    number: int  # counts the decisions of that game
+    seat: int
 
 
 class RuleCall(NamedTuple):
@@ -64,7 +67,7 @@ class ProcessLostError(Exception):
         cause: str,
         crash_log: str,
         hung: bool,
-        decision: Thinking | None,
+        decision: Decision | None,
         rule_call: RuleCall | None,
     ) -> None:
         super().__init__(cause)
@@ -82,7 +85,7 @@ class BotProcess:
     def __init__(self, client: Connection, folder: Path) -> None:
         """Fork. `client` is the supervisor's connection, and `folder` is for temporary files."""
         self._client = client
-        self._activity_buffer = np.frombuffer(mmap.mmap(-1, 8 * ACTIVITY_SIZE), np.int64)
+        self._activity = BotActivity.from_buffer(mmap.mmap(-1, ctypes.sizeof(BotActivity)))
         self._crash_log = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115 - closed by stop()
         self._connection, far_end = Pipe()
         self._wait_status: int | None = None
@@ -91,7 +94,7 @@ class BotProcess:
         if self._pid == 0:
             client.close()
             self._connection.close()
-            _serve(far_end, self._activity_buffer, self._crash_log)
+            _serve(far_end, self._activity, self._crash_log)
         far_end.close()
 
     def run(self, job: Job) -> Any:
@@ -123,7 +126,7 @@ class BotProcess:
                     raise self._lost(rule_hung=True)
             else:
                 rule_calls, polls_in_rule = RULE_ACTIVITY.calls, 0
-                decision = read_activity(self._activity_buffer)
+                decision = self._decision()
                 if job.limit is None or decision is None or decision != last_decision:
                     last_decision, decision_began = decision, time.monotonic()
                 elif time.monotonic() - decision_began > job.limit + _GRACE_SECONDS:
@@ -149,13 +152,18 @@ class BotProcess:
             raise self._lost() from None
         return message
 
+    def _decision(self) -> Decision | None:
+        """Return the decision that a bot is making, if one is."""
+        now = self._activity
+        return Decision(now.game, now.decision, now.seat) if now.thinking else None
+
     def _has_ended(self) -> bool:
         pid, status = os.waitpid(self._pid, os.WNOHANG)
         self._wait_status = status if pid else None
         return bool(pid)
 
     def _lost(
-        self, hung_decision: Thinking | None = None, rule_hung: bool = False
+        self, hung_decision: Decision | None = None, rule_hung: bool = False
     ) -> ProcessLostError:
         """Stop the process, and return the error that says what it was doing."""
         crash_log = self.stop()
@@ -168,18 +176,13 @@ class BotProcess:
             cause = f"signal {-code}, {signal.strsignal(-code)}"
         if hung_decision:
             return ProcessLostError(cause, crash_log, True, hung_decision, None)
-        game = BotActivity.from_buffer(self._activity_buffer.data).game
-        rule_call = (
-            RuleCall(game, RULE_ACTIVITY.rule, RULE_ACTIVITY.turn)
-            if RULE_ACTIVITY.working
-            else None
-        )
-        return ProcessLostError(
-            cause, crash_log, rule_hung, read_activity(self._activity_buffer), rule_call
-        )
+        rule_call = None
+        if RULE_ACTIVITY.working:
+            rule_call = RuleCall(self._activity.game, RULE_ACTIVITY.rule, RULE_ACTIVITY.turn)
+        return ProcessLostError(cause, crash_log, rule_hung, self._decision(), rule_call)
 
 
-def _serve(supervisor: Connection, activity_buffer: Any, crash_log: IO[bytes]) -> NoReturn:
+def _serve(supervisor: Connection, activity: BotActivity, crash_log: IO[bytes]) -> NoReturn:
     """Run the supervisor's jobs. This is all that the forked process does."""
     try:
         os.setpgid(0, 0)
@@ -190,7 +193,7 @@ def _serve(supervisor: Connection, activity_buffer: Any, crash_log: IO[bytes]) -
         faulthandler.enable(crash_log, all_threads=False)
         for jobs_done in itertools.count():
             job: Job = supervisor.recv()
-            options = {"activity_buffer": activity_buffer} if job.plays else {}
+            options: dict[str, Any] = {"activity": activity} if job.plays else {}
             if job.notices:
                 options["notify"] = lambda text: supervisor.send(("notice", text))
             try:

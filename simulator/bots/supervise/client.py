@@ -9,13 +9,12 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
-from simulator.bots.bot import Bot, LocalBot, Session
+from simulator.bots.bot import Bot, BotGroup, LocalBot
 from simulator.bots.description import Description
 from simulator.bots.load import jobs
 from simulator.bots.load.imports import Notify
@@ -26,12 +25,9 @@ from simulator.errors import SchokolyError
 from simulator.game.house_rules import HouseRule
 from simulator.game.played import PlayedGames
 from simulator.game.rules import Rules
-from simulator.shipped_files import STRATEGIES
 
 if TYPE_CHECKING:
     from simulator.game.recorded import Transcript
-
-Result = TypeVar("Result")
 
 #: The time limit on a user's bot in a game with people, unless another is given.
 DEFAULT_DECISION_SECONDS = 30
@@ -48,7 +44,7 @@ class SupervisorClient:
 
     def __init__(self, hash_seed: str = HASH_SEED) -> None:
         self._variables = {"PYTHONHASHSEED": hash_seed}
-        self._session_tokens: set[str] = set()
+        self._group_tokens: set[str] = set()
         self.forget_supervisor()
 
     def forget_supervisor(self) -> None:
@@ -57,17 +53,17 @@ class SupervisorClient:
         self._copies: dict[str, LocalFiles] = {}  # by digest
         self._lock = threading.RLock()
 
-    def begin(self, session: Session) -> None:
-        """If the session is new, discard earlier bots, and pass on the folder and environment."""
+    def begin(self, group: BotGroup) -> None:
+        """If the group is new, discard earlier bots, and pass on the folder and environment."""
         with self._lock:
-            if session.token in self._session_tokens:
+            if group.token in self._group_tokens:
                 return
-            self._session_tokens.add(session.token)
+            self._group_tokens.add(group.token)
             if self._supervisor is not None:
                 self._copies = {}
                 folder, environment = folder_and_environment()
                 with suppress(_SupervisorLostError):  # a new supervisor needs no reset
-                    self._request("reset", folder, environment | self._variables)
+                    self.request("reset", folder, environment | self._variables)
 
     def stop(self) -> None:
         """End the supervisor and the bots. The next request starts another."""
@@ -80,78 +76,27 @@ class SupervisorClient:
             with suppress(subprocess.TimeoutExpired):
                 supervisor.wait(timeout=2)
 
-    # The following methods make requests, which `Supervisor` explains.
-
-    def load(self, job: Callable[[], Result], path: str) -> Result:
-        result: Result = self._request("load", job, path)
-        return result
-
-    def load_source(self, source: BotSource, job: Callable[..., Result], *arguments: Any) -> Result:
-        """Like `load`, for a job that takes a copy of these files as its first argument."""
+    def describe(self, source: BotSource) -> Description:
+        """Import a bot and return what it declares, or raise BadInputError."""
+        if source.built_in:
+            return jobs.describe(source.at_origin())
         with self._lock:
-            return self.load(partial(job, self._copy(source), *arguments), str(source.path))
+            job = partial(jobs.describe, self._copy(source))
+            description: Description = self.request("load", job, source.path)
+        return description
 
-    def prepare(self, bot: Bot, notify: Notify) -> None:
-        with self._lock:
-            (local,) = self._to_local([bot])
-            self._request("prepare", local, str(bot.source.path), bool(notify), notify=notify)
-
-    def trial(self, job: Callable[..., Result], bot: Bot, limit: float) -> Result | None:
-        with self._lock:
-            (local,) = self._to_local([replace(bot, named={})])
-            result: Result | None = self._request("trial", job, local, bot.named, limit)
-        return result
-
-    def run_with_rules(self, rules: Rules, job: Callable[[], Result]) -> Result:
-        result: Result = self._request("run_with_rules", rules, job)
-        return result
-
-    def play(self, bots: Sequence[Bot], games: DealtGames) -> PlayedGames:
-        def attempt() -> PlayedGames:
-            played: PlayedGames = self._request("play", self._to_local(bots), games)
-            return played
-
+    def request_for(
+        self, bots: Sequence[Bot], method: str, *arguments: Any, notify: Notify = None
+    ) -> Any:
+        """Make a request whose first argument is these bots, with their files copied."""
         with self._lock:
             try:
-                return attempt()
+                return self.request(method, self._to_local(bots), *arguments, notify=notify)
             except _SupervisorLostError:  # a new supervisor starts, and needs new copies
-                return attempt()
+                return self.request(method, self._to_local(bots), *arguments, notify=notify)
 
-    def decide(self, bot: Bot, transcript: "Transcript", turn: int, limit: float) -> object:
-        with self._lock:
-            (local,) = self._to_local([bot])
-            return self._request("decide", local, transcript, turn, limit)
-
-    def _to_local(self, bots: Sequence[Bot]) -> list[LocalBot]:
-        for bot in bots:  # a reset deletes the copies, so all must come before any copying
-            if not _is_trusted(bot):
-                self.begin(bot.session)
-        return [_in_place(bot) if _is_trusted(bot) else bot.to_local(self._copy) for bot in bots]
-
-    def _copy(self, source: BotSource) -> LocalFiles:
-        """Return the supervisor's copy of these files, which is made on first use."""
-        if self._supervisor is not None and self._supervisor.poll() is not None:
-            self.stop()  # its copies are gone with it
-        if source.digest not in self._copies:
-            copy = self._request("copy", source)
-            self._copies[source.digest] = copy
-        return self._copies[source.digest]._replace(origin=source.origin)
-
-    def _start(self) -> None:
-        self._socket, far_end = socket.socketpair()
-        with far_end:
-            self._supervisor = subprocess.Popen(
-                _python_command("simulator.bots.supervise.supervisor", far_end.fileno()),
-                pass_fds=[far_end.fileno()],
-                stdin=subprocess.DEVNULL,
-                stdout=2,  # what bots print must not mix with results
-                env=os.environ | self._variables,
-                start_new_session=True,  # Ctrl-C is for this process to deal with
-            )
-        self._connection = Connection(os.dup(self._socket.fileno()))
-
-    def _request(self, method: str, *arguments: Any, notify: Notify = None) -> Any:
-        """Call a method of the supervisor, and return its result or raise its error."""
+    def request(self, method: str, *arguments: Any, notify: Notify = None) -> Any:
+        """Call a method of `Supervisor`, and return its result or raise its error."""
         with self._lock:
             if self._supervisor is None:
                 self._start()
@@ -174,6 +119,34 @@ class SupervisorClient:
             raise value
         return value
 
+    def _to_local(self, bots: Sequence[Bot]) -> list[LocalBot]:
+        for bot in bots:  # a reset deletes the copies, so all must come before any copying
+            if not bot.is_trusted:
+                self.begin(bot.group)
+        return [bot.to_local() if bot.is_trusted else bot.to_local(self._copy) for bot in bots]
+
+    def _copy(self, source: BotSource) -> LocalFiles:
+        """Return the supervisor's copy of these files, which is made on first use."""
+        if self._supervisor is not None and self._supervisor.poll() is not None:
+            self.stop()  # its copies are gone with it
+        if source.digest not in self._copies:
+            copy = self.request("copy", source)
+            self._copies[source.digest] = copy
+        return self._copies[source.digest]._replace(origin=source.origin)
+
+    def _start(self) -> None:
+        self._socket, far_end = socket.socketpair()
+        with far_end:
+            self._supervisor = subprocess.Popen(
+                _python_command("simulator.bots.supervise.supervisor", far_end.fileno()),
+                pass_fds=[far_end.fileno()],
+                stdin=subprocess.DEVNULL,
+                stdout=2,  # what bots print must not mix with results
+                env=os.environ | self._variables,
+                start_new_session=True,  # Ctrl-C is for this process to deal with
+            )
+        self._connection = Connection(os.dup(self._socket.fileno()))
+
 
 #: The client that all of this process uses.
 shared_client = SupervisorClient()
@@ -185,30 +158,23 @@ def stop_supervisor() -> None:
     shared_client.stop()
 
 
-def describe(source: BotSource) -> Description:
-    """Import a bot and return what it declares, or raise BadInputError."""
-    return _load(source, jobs.describe)
-
-
-def check_parameters(source: BotSource, parameters: dict[str, Any]) -> None:
-    _load(source, jobs.check_parameters, parameters)
-
-
 def prepare_bots(bots: Sequence[Bot], notify: Notify = None) -> None:
     """Compile the engine and the bots and run their `setup`, or raise BadInputError.
 
-    `notify` also gets the bots' remarks, each once in a session.
+    `notify` also gets the bots' remarks, each once for a group.
     """
     for bot in bots:
         if notify:
             for remark in bot.remarks:
-                if remark not in bot.session.shown_remarks:
-                    bot.session.shown_remarks.add(remark)
+                if remark not in bot.group.shown_remarks:
+                    bot.group.shown_remarks.add(remark)
                     notify(remark)
-        if _is_trusted(bot):
-            jobs.prepare(_in_place(bot), notify)
+        if bot.is_trusted:
+            jobs.prepare(bot.to_local(), notify)
         else:
-            shared_client.prepare(bot, notify)
+            shared_client.request_for(
+                [bot], "prepare", bot.source.path, bool(notify), notify=notify
+            )
 
 
 def prepare_rules(rules: Iterable[HouseRule]) -> None:
@@ -217,14 +183,14 @@ def prepare_rules(rules: Iterable[HouseRule]) -> None:
         if rule.is_shipped or file is None:
             jobs.prepare_rule(rule)
         else:
-            shared_client.load(partial(jobs.prepare_rule, rule), file.path)
+            shared_client.request("load", partial(jobs.prepare_rule, rule), file.path)
 
 
 def run_with_rules(rules: Rules, job: Callable[..., Any], *arguments: Any) -> Any:
     """Run a job whose only code from users is in these rules. It may raise HouseRuleError."""
     if _are_shipped(rules):
         return job(*arguments)
-    return shared_client.run_with_rules(rules, partial(job, *arguments))
+    return shared_client.request("run_with_rules", rules, partial(job, *arguments))
 
 
 def play_supervised(bots: Sequence[Bot], games: DealtGames) -> PlayedGames:
@@ -234,21 +200,17 @@ def play_supervised(bots: Sequence[Bot], games: DealtGames) -> PlayedGames:
     rule does wrong raises HouseRuleError.
     """
     if _can_play_here(bots, games.rules, games.move_seconds):
-        return jobs.play([_in_place(bot) for bot in bots], games)
-    return shared_client.play(bots, games)
+        return jobs.play([bot.to_local() for bot in bots], games)
+    played: PlayedGames = shared_client.request_for(bots, "play", games)
+    return played
 
 
 def decide_supervised(bot: Bot, transcript: "Transcript", turn: int, limit: float | None) -> object:
     """Return a bot's answer on this turn of a game with people, or the Fault that forfeits it."""
     if _can_play_here([bot], transcript.rules, limit):
-        return jobs.decide(_in_place(bot), transcript)
-    default_limit = math.inf if _is_trusted(bot) else DEFAULT_DECISION_SECONDS
-    return shared_client.decide(bot, transcript, turn, limit or default_limit)
-
-
-def has_hash_seed() -> bool:
-    """Tell whether a bot would play in this process as it does in the bot process."""
-    return os.environ.get("PYTHONHASHSEED") == HASH_SEED
+        return jobs.decide(bot.to_local(), transcript)
+    default_limit = math.inf if bot.is_trusted else DEFAULT_DECISION_SECONDS
+    return shared_client.request_for([bot], "decide", transcript, turn, limit or default_limit)
 
 
 def call_with_hash_seed(module: str, *arguments: object) -> int:
@@ -268,24 +230,9 @@ def _python_command(module: str, *arguments: object) -> list[str]:
     return [sys.executable, "-P", "-c", code, *map(str, (root, *arguments))]
 
 
-def _load(source: BotSource, job: Callable[..., Result], *arguments: Any) -> Result:
-    if source.built_in:
-        return job(source.at(STRATEGIES), *arguments)
-    return shared_client.load_source(source, job, *arguments)
-
-
 def _can_play_here(bots: Sequence[Bot], rules: Rules, limit: float | None) -> bool:
-    return limit is None and _are_shipped(rules) and all(map(_is_trusted, bots))
+    return limit is None and _are_shipped(rules) and all(bot.is_trusted for bot in bots)
 
 
 def _are_shipped(rules: Rules) -> bool:
     return all(rule.is_shipped for rule in rules.house_rules)
-
-
-def _is_trusted(bot: Bot) -> bool:
-    # A file in plain Python that a user has put among the built-in bots is still supervised.
-    return bot.source.built_in and bot.description.compiled
-
-
-def _in_place(bot: Bot) -> LocalBot:
-    return bot.to_local(lambda source: source.at(STRATEGIES))

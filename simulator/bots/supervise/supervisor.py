@@ -2,11 +2,9 @@
 
 import io
 import os
-import shutil
 import signal
 import sys
-import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
@@ -21,10 +19,11 @@ from simulator.bots.load.jobs import DealtGames
 from simulator.bots.load.process_state import set_folder_and_environment
 from simulator.bots.match.play import ForcedForfeit
 from simulator.bots.match.strategy import Strategy, prepare_engine
+from simulator.bots.parameters import NO_COPY
 from simulator.bots.source import BotSource, LocalFiles
 from simulator.bots.supervise.bot_process import BotProcess, Job, ProcessLostError
 from simulator.errors import BadInputError, HouseRuleError, SchokolyError
-from simulator.game.played import Fault, PlayedGames, storable
+from simulator.game.played import Fault, PlayedGames, concatenate_games, storable
 from simulator.game.recorded import Transcript
 from simulator.game.rules import Rules
 from simulator.scratch import ScratchFolder
@@ -60,37 +59,21 @@ class Supervisor:
         with self._scratch_folder() as folder:
             return source.save(folder / source.digest[:16])
 
-    def load(self, function: Callable[[], Any], path: str) -> Any:
+    def load(self, function: Callable[..., Any], path: Path, notices: bool = False) -> Any:
         """Run a function that loads a user's file. If it kills the process, `path` is refused."""
-        return self._load(Job(function), path)
-
-    def prepare(self, bot: LocalBot, path: str, notices: bool) -> None:
-        self._recent_bots = self._recent_bots or []
-        self._load(Job(partial(jobs.prepare, bot), notices=notices), path)
-
-    def trial(
-        self,
-        function: Callable[..., Any],
-        bot: LocalBot,
-        named: Mapping[str, BotSource],
-        limit: float,
-    ) -> Any:
-        """Run `function(bot, activity_buffer)` on throwaway copies of the named files.
-
-        Returns None if the process dies, or if a decision overruns the limit and cannot be stopped.
-        """
-        with self._scratch_folder() as scratch:
-            folder = Path(tempfile.mkdtemp(dir=scratch))
-            copies = {text: named[text].save(folder / str(n)) for n, text in enumerate(named)}
+        job = Job(function, notices=notices)
+        with suppress(ProcessLostError):  # one death may be bad luck
+            return self._run(job)
         try:
-            return self._run(
-                Job(partial(function, bot._replace(named=copies)), plays=True, limit=limit)
-            )
-        except ProcessLostError:
-            return None
-        finally:
-            self._stop_process()
-            shutil.rmtree(folder, ignore_errors=True)
+            return self._run(job)
+        except ProcessLostError as lost:
+            cause = lost.cause if lost.hung else f"it ends its process ({lost.cause})"
+            raise BadInputError(f"cannot load {path}: {cause}") from None
+
+    def prepare(self, bots: Sequence[LocalBot], path: Path, notices: bool) -> None:
+        self._recent_bots = self._recent_bots or []
+        for bot in bots:
+            self.load(partial(jobs.prepare, bot), path, notices)
 
     def run_with_rules(self, rules: Rules, function: Callable[[], Any]) -> Any:
         """Run a function that calls house rules. One that crashes or hangs gives HouseRuleError."""
@@ -108,7 +91,7 @@ class Supervisor:
         ranges = [(0, len(games.deals))]
         while ranges:
             start, stop = ranges.pop()
-            with _games_numbered_from(start):
+            with _games_numbered_from(start), _inputs_unchanged(bots):
                 outcome = self._try_to_play(
                     bots, games.between(start, stop), on_resource_error="raise"
                 )
@@ -121,35 +104,29 @@ class Supervisor:
                 suspect = start + culprit.game
             else:  # halving the range closes in on the game
                 suspect = (start + stop) // 2
-            with _games_numbered_from(suspect):
+            with _games_numbered_from(suspect), _inputs_unchanged(bots):
                 game = games.between(suspect, suspect + 1)
                 parts[suspect] = self._play_alone(bots, game, outcome)
             ranges += [(a, b) for a, b in ((suspect + 1, stop), (start, suspect)) if a < b]
         self._recent_bots = bots
         return _join(parts)
 
-    def decide(self, bot: LocalBot, transcript: Transcript, turn: int, limit: float) -> object:
-        """Return the bot's answer in a game with people, or the Fault by which it forfeits."""
+    def decide(
+        self, bots: Sequence[LocalBot], transcript: Transcript, turn: int, limit: float
+    ) -> object:
+        """Return one bot's answer in a game with people, or the Fault by which it forfeits."""
+        (bot,) = bots
+        job = Job(partial(jobs.decide, bot, transcript), plays=True, limit=limit)
         for _ in range(_MAX_TRIES):
             try:
-                return self._run(
-                    Job(partial(jobs.decide, bot, transcript), plays=True, limit=limit)
-                )
+                with _inputs_unchanged(bots):
+                    return self._run(job)
             except ProcessLostError as lost:
                 _raise_if_rule_failed(lost, transcript.rules)
                 if lost.decision:
-                    _, end, detail = _forfeit(lost, limit, is_repeat=False)
+                    _, end, detail = _forfeit(lost, limit)
                     return Fault(0, lost.decision.seat, turn, end, storable(detail))
         raise SchokolyError(f"the process playing {bot.name} keeps dying outside its turns")
-
-    def _load(self, job: Job, path: str) -> Any:
-        with suppress(ProcessLostError):  # one death may be bad luck
-            return self._run(job)
-        try:
-            return self._run(job)
-        except ProcessLostError as lost:
-            cause = lost.cause if lost.hung else f"it ends its process ({lost.cause})"
-            raise BadInputError(f"cannot load {path}: {cause}") from None
 
     def _play_alone(
         self, bots: Sequence[LocalBot], game: DealtGames, first_loss: ProcessLostError
@@ -279,6 +256,26 @@ def _games_numbered_from(first: int) -> Iterator[None]:
         raise error.in_game(first + (error.game or 0)) from None
 
 
+@contextmanager
+def _inputs_unchanged(bots: Sequence[LocalBot]) -> Iterator[None]:
+    """Raise BadInputError if a bot writes to the copy of an input, or beside it, which is lost."""
+    inputs = [(bot.name, text, copy.folder) for bot in bots for text, copy in bot.named.items()]
+    before = {folder: _file_stamps(folder) for _, _, folder in inputs}
+    yield
+    for name, text, folder in inputs:
+        if _file_stamps(folder) != before[folder]:
+            raise BadInputError(
+                f"{name} wrote to its copy of {text}, which is not kept; to give it the original, "
+                f"write {NO_COPY}{text}"
+            )
+
+
+def _file_stamps(folder: Path) -> dict[Path, tuple[int, int]]:
+    files = (each for each in folder.rglob("*") if each.is_file())
+    stats = {file: file.stat() for file in files if file.parent.name != "__pycache__"}
+    return {file: (stat.st_mtime_ns, stat.st_size) for file, stat in stats.items()}
+
+
 def _raise_if_rule_failed(lost: ProcessLostError, rules: Rules) -> None:
     if lost.rule_call and rules.house_rules:
         game, rule, turn = lost.rule_call
@@ -287,27 +284,20 @@ def _raise_if_rule_failed(lost: ProcessLostError, rules: Rules) -> None:
         raise HouseRuleError(rules.house_rules[rule].label, turn, cause, game)
 
 
-def _forfeit(
-    lost: ProcessLostError, limit: float | None, *, is_repeat: bool = True
-) -> ForcedForfeit:
+def _forfeit(lost: ProcessLostError, limit: float | None) -> ForcedForfeit:
     """Return the forfeit for the decision in which the process was lost."""
     assert lost.decision is not None
     if lost.hung:
         detail = f"The bot took longer than {limit:g} s, and had to be killed."
-        return ForcedForfeit(lost.decision.decision, "timeout", detail)
-    again = ", again when played alone" if is_repeat else ""
-    detail = f"{lost.stack}The bot ended its process ({lost.cause}){again}."
-    return ForcedForfeit(lost.decision.decision, "crash", detail)
+        return ForcedForfeit(lost.decision.number, "timeout", detail)
+    detail = f"{lost.stack}The bot ended its process ({lost.cause})."
+    return ForcedForfeit(lost.decision.number, "crash", detail)
 
 
 def _join(parts: dict[int, PlayedGames]) -> PlayedGames:
     """Join the parts of a batch, which are given by their first games."""
     if len(parts) == 1:
         return parts[0]
-    from simulator.game.played import (
-        concatenate_games,  # it imports PyArrow, which is seldom needed here
-    )
-
     starts = sorted(parts)
     ordered = [parts[start] for start in starts]
     return replace(
