@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from simulator.analysis.metric_selection import parse_metrics
 from simulator.analysis.sequential import SequentialTest, Verdict, elo_interval
-from simulator.config.loading import ConfigSource, Overrides, load_config
+from simulator.config.loading import ConfigSource, Overrides
 from simulator.errors import BadInputError
 from simulator.experiments.open_run import Run
 from simulator.experiments.session import Out, Session
@@ -20,7 +19,6 @@ from simulator.records.manifest import Manifest
 from simulator.records.parts import Part
 from simulator.tournament.plan import games_per_deal
 from simulator.tournament.tournament import Tournament
-from simulator.tournament.variants import pack_objects, resolve_variants
 from simulator.typed_values import parse_count
 from simulator.workers.pool import Workers
 
@@ -116,47 +114,25 @@ def compare(
         given = {"elo0": elo0, "elo1": elo1, "alpha": alpha, "beta": beta}
         test = SequentialTest(**session.options(asdict(SequentialTest()), **given))
         keys |= {"bots": bots or None, "schedule": "round-robin"}
-        tournament = _begin_or_resume(session, config, keys, limit, test)
+        # The limit takes the place of any `games` in the config.
+        if path := session.resume_path:
+            keys["games"] = limit or Manifest.read(path).config.get("games")
+            tournament = session.resume(path, config, Overrides(**keys))
+        else:
+            keys["games"] = limit or _DEFAULT_MAX_GAMES
+            loaded, variants = session.load(config, Overrides(**keys))
+            deals = range(max(loaded.games // games_per_deal(loaded, variants[0]), 1))
+            tournament = session.begin(loaded, variants, [deals], asdict(test))
         comparison = Comparison(tournament, test)
         with session.running(tournament):
             session.progress.say(
                 f"Comparing with seed {tournament.manifest.seed} into {tournament.path}"
             )
-            if tournament.manifest.variants[0].learns:
-                tournament.prepare()  # before the gauge, because learning shows its own progress
             with session.progress.line() as show:
                 comparison.catch_up(RunFolder.open(tournament.path).parts)
                 comparison.play(lambda: show(comparison.gauge(), None))
         session.progress.say(comparison.gauge())
     return comparison.result()
-
-
-def _begin_or_resume(
-    session: Session,
-    source: ConfigSource,
-    keys: dict[str, Any],
-    max_games: int | None,
-    test: SequentialTest,
-) -> Tournament:
-    """Return the tournament, with `max_games` in place of any `games` in the config."""
-    if path := session.resume_path:
-        overrides = Overrides(**keys, games=max_games or Manifest.read(path).config.get("games"))
-        return Tournament.resume(session.workers, path, source, overrides, command="compare")
-    overrides = Overrides(**keys, games=max_games or _DEFAULT_MAX_GAMES)
-    config = pack_objects(load_config(source, overrides, default_schedule="round-robin"))
-    parse_metrics(config.metrics)  # refuse a bad metric before any game
-    variants = resolve_variants(config, base_only=True)
-    deals = range(max(config.games // games_per_deal(config, variants[0]), 1))
-    with session.new_folder() as path:
-        return Tournament.begin(
-            session.workers,
-            path,
-            config,
-            variants,
-            command="compare",
-            deals=[deals],
-            options=asdict(test),
-        )
 
 
 class Comparison:

@@ -71,23 +71,17 @@ def league(
         Session("league", workers=workers, address=address, progress=progress) as session,
         ExitStack() as locks,
     ):
-        roster = _read_roster(path)
-        if roster:
-            locks.callback(acquire_lock(path).release)
-            roster = _read_roster(path)  # again, now that no other command can change it
-        is_new = roster is None
-
         # Check everything before anything is written.
-        settings = _load_settings(roster, config, Overrides(bots=bots or None, **keys))
+        stored = _read_roster(path)
+        settings = _load_settings(stored, config, Overrides(bots=bots or None, **keys))
         entering = _load_new_bots(session, path, settings)
-        roster = roster or LeagueManifest(config={})
+        roster = stored.model_copy(deep=True) if stored else LeagueManifest(config={})
         _retire(roster, [retire] if isinstance(retire, str) else retire)
 
-        if is_new:
-            path.mkdir(parents=True, exist_ok=True)
-            locks.callback(acquire_lock(path).release)
-            if LeagueManifest.read(path):
-                raise BadInputError(f"another command has just begun a league in {path}; try again")
+        path.mkdir(parents=True, exist_ok=True)
+        locks.callback(acquire_lock(path).release)
+        if LeagueManifest.read(path) != stored:
+            raise BadInputError(f"another command has just changed the league in {path}; try again")
         if entering:
             save_rules(entering.rules.house_rules, path)
             for bot in entering.bots:
@@ -122,20 +116,24 @@ def _load_settings(
     roster: LeagueManifest | None, source: ConfigSource, overrides: Overrides
 ) -> Config:
     """Load this call's config, and refuse it if it changes an existing league's settings."""
-    if roster is None:
-        if source is None and "bots" not in overrides.keys and not overrides.settings:
-            raise BadInputError("there is no league here yet; name the bots that begin it")
-        return seeded(pack_objects(load_config(source, overrides, default_schedule="gauntlet")))
-    stored = Config.checked(roster.config)
+    if (
+        roster is None
+        and source is None
+        and "bots" not in overrides.keys
+        and not overrides.settings
+    ):
+        raise BadInputError("there is no league here yet; name the bots that begin it")
+    stored = Config.checked(roster.config) if roster else None
     given = pack_objects(load_config(source, overrides, default_schedule="gauntlet", stored=stored))
+    if stored is None:
+        return seeded(given)
     to_store = Config.checked(_config_to_store(given))
-    difference = first_difference(stored, to_store, _KEYS_THAT_MAY_CHANGE)
+    difference = first_difference(stored, to_store, _KEYS_THAT_MAY_CHANGE, stored_in="league")
     if given.games < stored.games:
         difference = f"games is {stored.games:,} in the league and {given.games:,} here"
     if difference:
         raise BadInputError(
-            "a league keeps its settings, and only games may be raised: "
-            + difference.replace(" in the run and ", " in the league and ")
+            f"a league keeps its settings, and only games may be raised: {difference}"
         )
     return given
 
@@ -191,7 +189,7 @@ def _enter(roster: LeagueManifest, path: Path, bot: Bot, progress: Progress) -> 
 def _save_copy(bot: Bot, path: Path) -> str:
     """Copy a user's bot into the league, and return the target by which the copy is found.
 
-    That is not the bot's path, since the next version may well have the same one.
+    The bot's path cannot be the target, since the next version may well have the same path.
     """
     stem = re.sub(r"\W", "_", bot.source.stem)
     source = replace(bot.source, target=f"{stem}@{bot.identity[:12]}")
@@ -230,7 +228,7 @@ class _Scheduler:
         self._games_per_deal = pairing.games_per_deal
 
     def play_missing(self) -> None:
-        """Play them all. If that retired a broken bot, raise SchokolyError at the end."""
+        """Play every missing game. If a broken bot is retired, raise SchokolyError at the end."""
         failures = []
         for tournament in itertools.chain(self._resumed_runs(), self._new_runs()):
             try:
@@ -259,7 +257,7 @@ class _Scheduler:
                 self._roster.save(self._path)
 
     def _resume(self, run: RunFolder) -> Tournament | None:
-        """Return None if the run has a retired bot, or this release would play it differently."""
+        """Take over a run, or return None if a bot of it is retired or the code has changed."""
         active = {version.name for version in self._roster.active}
         if any(bot.name not in active for bot in run.manifest.variants[0].bots):
             return None
@@ -274,7 +272,7 @@ class _Scheduler:
         """Yield a new run for each gauntlet that is missing. Each must end before the next."""
         if not self._next_gauntlet():
             return
-        bots = self._load_active_bots()
+        bots = self._load_active_bots()  # this may retire some, so the search begins again
         while gauntlet := self._next_gauntlet():
             yield self._begin(gauntlet, bots)
 

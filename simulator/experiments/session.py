@@ -1,21 +1,26 @@
-"""What every call that plays games needs: workers, an output folder and progress messages."""
+"""What all calls that play games share: the workers, the messages, and the way to a run."""
 
 import itertools
 import os
 import tempfile
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Literal, Self
 
+from simulator.analysis.targets import read_targets
+from simulator.config.loading import ConfigSource, Overrides, load_config
+from simulator.config.model import Config, Schedule
 from simulator.errors import BadInputError, HouseRuleError, SchokolyError
 from simulator.progress import Progress
 from simulator.records.manifest import Manifest
 from simulator.records.writer import check_unused
+from simulator.report.decks import DeckSummary, deck_remarks, summarise_decks
 from simulator.tournament.forfeits import BrokenBotError, forfeit_summary
 from simulator.tournament.tournament import Tournament
+from simulator.tournament.variants import Variant, pack_objects, resolve_variants
 from simulator.workers.pool import Workers
 
 #: A folder, None for a new one under results/, or False for one that is deleted when Python exits.
@@ -89,6 +94,46 @@ class Session:
                 )
         return options
 
+    def load(self, source: ConfigSource, overrides: Overrides) -> tuple[Config, list[Variant]]:
+        """Load and check the config of a new run, and the variants that this command plays."""
+        base_only = self.command in ("run", "compare")
+        schedule: Schedule = "round-robin" if base_only else "self-play"
+        config = pack_objects(load_config(source, overrides, default_schedule=schedule))
+        read_targets(config)  # refuse a bad metric or target before any game
+        variants = resolve_variants(config, base_only=base_only, notify=self.progress.warn)
+        for remark in deck_remarks(decks_of(variants)):
+            self.progress.warn(remark)
+        if self.command == "run" and (config.sweep or config.variants):
+            self.progress.say("`run` plays the base variant only; `sweep` plays the others too.")
+        if self.command == "sweep" and len(variants) == 1:
+            self.progress.say(
+                "No [sweep] or [variants] changes anything, so only the base is played."
+            )
+        return config, variants
+
+    def begin(
+        self,
+        config: Config,
+        variants: Sequence[Variant],
+        deals: Sequence[range] | None = None,
+        options: Mapping[str, float] | None = None,
+    ) -> Tournament:
+        with self.new_folder() as path:
+            return Tournament.begin(
+                self.workers,
+                path,
+                config,
+                variants,
+                command=self.command,
+                deals=deals,
+                options=options,
+            )
+
+    def resume(self, path: Path, source: ConfigSource, overrides: Overrides) -> Tournament:
+        return Tournament.resume(
+            self.workers, path, source, overrides, command=self.command, check=read_targets
+        )
+
     @contextmanager
     def new_folder(self) -> Iterator[Path]:
         """Yield the folder for a new run. A default folder is removed again if it stays empty."""
@@ -134,14 +179,21 @@ class Session:
 
     def play(self, tournament: Tournament) -> None:
         """Play the tournament's missing games under a progress bar."""
-        if tournament.missing():
-            tournament.prepare()  # before the bar, because learning shows its own progress
-        with self.progress.games() as on_progress:
-            tournament.play(on_progress=on_progress)
+        if not tournament.missing():
+            return
+        tournament.prepare()  # before the bar, because learning shows its own progress
+        wanted = tournament.manifest.games
+        with self.progress.games() as show:
+            show(tournament.games_held, wanted)
+            tournament.play(lambda part: show(tournament.games_held, wanted))
 
     def _report_forfeits(self, tournament: Tournament) -> None:
         for line in forfeit_summary(tournament.path):
             self.progress.warn(line)
+
+
+def decks_of(variants: Sequence[Variant]) -> list[DeckSummary]:
+    return summarise_decks((each.name, each.rules.deck, each.deck_remarks) for each in variants)
 
 
 @cache

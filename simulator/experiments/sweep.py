@@ -1,35 +1,43 @@
 """`simulator.sweep`: play every variant of a config, or estimate what that would cost."""
 
 import math
+import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import polars as pl
+from rich.filesize import decimal
 
 from simulator.config.loading import ConfigSource, Overrides
 from simulator.errors import BadInputError
 from simulator.experiments.open_run import Run
-from simulator.experiments.run import decks_of, load_variants, play_config
-from simulator.experiments.session import RESULTS, Out, Session
+from simulator.experiments.run import play_config
+from simulator.experiments.session import RESULTS, Out, Session, decks_of
 from simulator.game.rules import Rules
 from simulator.learning.planning import from_cache
 from simulator.progress import Progress
+from simulator.records.manifest import Manifest, VariantEntry
+from simulator.records.parts import Span
 from simulator.report.decks import DeckSummary
-from simulator.tournament.estimate import (
-    as_size,
-    core_seconds,
+from simulator.tournament.backlog import MAX_PART_GAMES
+from simulator.tournament.batch import Batch, Job
+from simulator.tournament.learning import pending_fits
+from simulator.tournament.plan import (
     disk_bytes,
     disk_warning,
-    result_interval,
+    house_rules_of,
+    plan,
+    rounding_notice,
 )
-from simulator.tournament.learning import pending_fits
-from simulator.tournament.plan import plan, rounding_notice
+from simulator.tournament.variants import Variant
 from simulator.words import as_duration, counted
 from simulator.workers.pool import Workers
 from simulator.workers.resources import cluster_for, usable_cores
 
-#: A dry run times the learning of at most this many sets of rules, and scales up.
-_MAX_TIMED_FITS = 8
+#: A dry run times at most this many variants and this many fits, and scales up.
+_MAX_TIMED_VARIANTS, _MAX_TIMED_FITS = 12, 8
+_SAMPLE_SECONDS = 2.0
 
 
 def sweep(
@@ -76,16 +84,16 @@ def estimate_sweep(
     """
     if resume:
         raise BadInputError("--dry-run is for a new sweep, so it cannot take --resume")
-    loaded, variants = load_variants("sweep", config, Overrides(**keys), progress)
-    manifest = plan(loaded, variants, "sweep")
+    with Session("sweep", workers=0, progress=progress) as session:
+        loaded, variants = session.load(config, Overrides(**keys))
+        manifest = plan(loaded, variants, "sweep")
+        playing_seconds = _playing_seconds(session.workers, manifest, variants)
     rows = [
-        (entry.variant, entry.name, entry.games, entry.deal_count, result_interval(entry))
+        (entry.variant, entry.name, entry.games, entry.deal_count, _margin_of_error(entry))
         for entry in manifest.variants
     ]
     table = pl.DataFrame(rows, ["variant", "name", "games", "deals", "interval"], orient="row")
 
-    with Workers(0) as in_process:
-        playing_seconds = core_seconds(in_process, manifest, variants)
     to_learn = [
         rules
         for rules in pending_fits(manifest, variants, range(len(variants)))
@@ -97,7 +105,7 @@ def estimate_sweep(
         f"{counted(len(variants), 'variant')}, {manifest.games:,} games. "
         "A seat's result will be known to within ± interval (95%), or better.\n"
         f"Estimated time: {as_duration((playing_seconds + learning_seconds) / cores)} on "
-        f"{counted(cores, 'core')} like this machine's. Estimated disk: {as_size(size)}."
+        f"{counted(cores, 'core')} like this machine's. Estimated disk: {decimal(size)}."
     )
 
     remarks = []
@@ -113,6 +121,33 @@ def estimate_sweep(
 def _cores(workers: int | None, address: str | None) -> int:
     cores = usable_cores() if workers is None else max(1, workers)
     return cores if cluster_for(address, workers) else min(cores, usable_cores())
+
+
+def _margin_of_error(entry: VariantEntry) -> float:
+    """Return an upper bound on the 95% margin of error of a seat's mean result in one lineup.
+
+    A deal counts as one game however often it is played, since its games are not independent.
+    """
+    fair = 1 / entry.parsed_rules().sides
+    return 1.96 * math.sqrt(fair * (1 - fair) / entry.deal_count)
+
+
+def _playing_seconds(workers: Workers, manifest: Manifest, variants: Sequence[Variant]) -> float:
+    """Estimate one core's time for the games, by playing some variants for a few seconds."""
+    workers.check([], house_rules_of(variants))
+    workers.prepare(variants[0].bots, timed=False)
+    sample = manifest.variants[:: math.ceil(len(variants) / _MAX_TIMED_VARIANTS)]
+    seconds = games = 0.0
+    deadline = time.monotonic() + 3 * _SAMPLE_SECONDS
+    for entry in sample:
+        span = Span(entry.variant, entry.deals[: MAX_PART_GAMES // entry.games_per_deal + 1])
+        batch = Batch.for_span(manifest, span, variants[entry.variant])
+        [outcome] = workers.run_locally(Job([batch], _SAMPLE_SECONDS / len(sample)).play)
+        seconds += outcome.seconds * entry.deal_count / len(outcome.span.deals)
+        games += entry.games
+        if time.monotonic() > deadline:
+            break
+    return seconds * manifest.games / games
 
 
 def _learning_seconds(to_learn: list[Rules]) -> float:

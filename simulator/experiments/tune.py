@@ -21,14 +21,12 @@ from simulator.analysis.targets import (
     TargetReading,
     evaluate_targets,
     measurable_targets,
-    read_targets,
 )
 from simulator.config.keys import HOUSE_RULE_PREFIX
 from simulator.config.loading import ConfigSource, Overrides
 from simulator.config.model import Config
 from simulator.errors import BadInputError, SchokolyError
 from simulator.experiments.open_run import Run
-from simulator.experiments.run import load_variants
 from simulator.experiments.session import Out, Session
 from simulator.game.rules import Rules
 from simulator.progress import Progress
@@ -51,7 +49,7 @@ _CONFIRMATION_SHARE = 0.25
 _FIRST_ROUND_SHARE = 0.25
 #: Fewer deals than this tell nothing, whatever the budget.
 _MIN_DEALS = 30
-#: A screening keeps this share of the variants if the budget allows, but never fewer than this.
+#: A screening keeps a third of the variants if the budget allows, and always at least three.
 _SCREENING_KEEPS_SHARE, _SCREENING_KEEPS_MIN = 1 / 3, 3
 #: The significance level at which a variant that is behind the leader leaves the race.
 _DROP_LEVEL = 0.01
@@ -264,20 +262,15 @@ def _begin_or_resume(
     session: Session, source: ConfigSource, overrides: Overrides, options: Mapping[str, float]
 ) -> Tournament:
     if path := session.resume_path:
-        return Tournament.resume(
-            session.workers, path, source, overrides, command="tune", check=read_targets
-        )
-    config, variants = load_variants("tune", source, overrides, session.progress)
+        return session.resume(path, source, overrides)
+    config, variants = session.load(source, overrides)
     _checked_targets(config, variants)
     if len(variants) == 1:
         raise BadInputError("there is nothing to tune: the config needs a [sweep] or [variants]")
     # A variant that the screening drops must have no deals in the search, or it would be learnt.
     has_screening = any(will_learn(config, variant) for variant in variants)
     deals = [range(0 if has_screening else 1)] * len(variants)
-    with session.new_folder() as path:
-        return Tournament.begin(
-            session.workers, path, config, variants, command="tune", deals=deals, options=options
-        )
+    return session.begin(config, variants, deals, options)
 
 
 def _checked_targets(config: Config, variants: Sequence[Variant]) -> list[Target]:
@@ -374,7 +367,7 @@ class _Search:
         deals = [range(first, first)] * len(self._variants)
         deals[winner] = range(first, first + self._deals_for(winner, games))
         confirmation = self._inner_run(CONFIRMATION, self._config, deals)
-        confirmation.learn_from(self._tournament)
+        confirmation.learning.reuse_fits_of(self._tournament.learning)
         return confirmation
 
     def _inner_run(self, name: str, config: Config, deals: list[range]) -> Tournament:

@@ -25,7 +25,7 @@ from simulator.report.replay.game import describe_ending
 from simulator.tournament.learning import record_fit
 from simulator.tournament.plan import end_deals_at, plan
 from simulator.tournament.schedule import variant_schedule
-from simulator.tournament.tournament import copy_saver
+from simulator.tournament.tournament import create_run
 from simulator.tournament.variants import Variant
 from simulator.words import printable
 
@@ -70,9 +70,7 @@ class Recorder:
         """Save a game. After a SchokolyError, this may be called again for the same game."""
         manifest, entry = self.manifest, self.manifest.variants[0]
         with self._lock:
-            self._writer = self._writer or RunWriter.create(
-                self.path, manifest, copy_saver([self._variant])
-            )
+            self._writer = self._writer or create_run(self.path, manifest, [self._variant])
             if self._learnt and not entry.weights:
                 record_fit(
                     entry, self._variant, self._learnt, save_weights(self._learnt, self.path)

@@ -16,6 +16,7 @@ from simulator.analysis.runs import Runs
 from simulator.errors import BadInputError, SchokolyError
 from simulator.experiments.review import review_game
 from simulator.play_page.live_game import LiveGame, OutOfTurnError
+from simulator.records.manifest import first_problem
 from simulator.report.pages import render
 from simulator.report.replay.page import board_data
 from simulator.report.rules import rulebook
@@ -104,9 +105,7 @@ def _add_error_handlers(app: flask.Flask) -> None:
 
     @app.errorhandler(ValidationError)
     def invalid_request(error: ValidationError) -> tuple[dict[str, Any], int]:
-        first = error.errors()[0]
-        field = ".".join(map(str, first["loc"])) or "the request"
-        return {"error": f"{field}: {first['msg']}"}, 400
+        return {"error": first_problem(error)}, 400
 
     @app.errorhandler(SchokolyError)
     def game_error(error: SchokolyError) -> tuple[dict[str, Any], int]:

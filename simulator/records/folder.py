@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import filterfalse
 from os import PathLike
 from pathlib import Path
@@ -14,13 +13,11 @@ from typing import Any, NamedTuple, Self, TypeVar
 
 import polars as pl
 
-from simulator import __version__
 from simulator.errors import BadInputError, SchokolyError
 from simulator.game.played import COLUMNS, HOUSE_COLUMNS, TABLES, StoredType
 from simulator.records.manifest import IDS_PER_VARIANT, MANIFEST, Manifest, VariantEntry
 from simulator.records.parts import Part, Span, spans_in, without_overlaps
 from simulator.records.seals import is_intact_file
-from simulator.records.variants import variants_table
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -68,15 +65,10 @@ class RunFolder:
 
     @classmethod
     def open(cls, path: str | PathLike[str]) -> Self:
-        """Raises BadInputError if `path` is not a run, or is one in a newer format."""
+        """List a run's parts. Raises BadInputError if it is not a run, or has a newer format."""
         folder = Path(path).expanduser()
         manifest = Manifest.read(folder)
         return cls(folder, manifest, tuple(_committed_parts(folder, manifest)))
-
-    @cached_property
-    def variants(self) -> pl.DataFrame:
-        """The table that `variants.parquet` should hold."""
-        return variants_table(self.manifest.variants)
 
     @property
     def has_moves(self) -> bool:
@@ -105,17 +97,10 @@ class RunFolder:
         with ThreadPoolExecutor(4) as threads:
             many = len(parts) >= _MIN_FILES_FOR_THREADS
             intact = list(threads.map(is_intact, parts) if many else map(is_intact, parts))
-        if all(intact):
-            return
-        # The seals include the seed, so an edited seed would make every file look damaged.
-        if (seed := self.manifest.config.get("seed")) not in (None, self.manifest.seed):
-            raise BadInputError(
-                f"{self.path / MANIFEST} is damaged: it has two seeds, "
-                f"{self.manifest.seed} and {seed}"
-            )
-        path = self.path / table / parts[intact.index(False)].span.file_name
-        state = "damaged" if path.exists() else "missing"
-        raise SchokolyError(f"{path} is {state}; {self.repair_advice()}")
+        if not all(intact):
+            path = self.path / table / parts[intact.index(False)].span.file_name
+            state = "damaged" if path.exists() else "missing"
+            raise SchokolyError(f"{path} is {state}; {self.repair_advice()}")
 
     def repair_advice(self) -> str:
         """Say how missing or damaged parts can be replaced."""
@@ -124,10 +109,7 @@ class RunFolder:
             return "this schokoly cannot play the run's games again, so restore them from a backup"
         command = "run" if manifest.resumes_as_run else manifest.command
         line = shlex.join(["schokoly", command, "--resume", "--out", str(self.path)])
-        advice = f"`{line}` plays missing and damaged parts"
-        if manifest.version != __version__:
-            advice += f", unless a built-in bot has changed since schokoly {manifest.version}"
-        return advice
+        return f"`{line}` plays missing and damaged parts"
 
     def scan_scores(self, parts: Sequence[Part] | None = None) -> pl.LazyFrame:
         """Scan the scores of these parts, or of all."""

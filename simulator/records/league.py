@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 from simulator.errors import BadInputError
 from simulator.files import flush, write_file
 from simulator.records.folder import RunFolder
-from simulator.records.manifest import LEAGUE, MANIFEST, RUNS
+from simulator.records.manifest import LEAGUE, MANIFEST, RUNS, first_problem
 
 
 class BotVersion(BaseModel):
@@ -39,14 +39,13 @@ class LeagueManifest(BaseModel):
 
     @classmethod
     def read(cls, folder: Path) -> Self | None:
-        """Returns None if the folder is not a league."""
+        """Read `league.json`, or return None if the folder is not a league."""
         if not (path := folder / LEAGUE).is_file():
             return None
         try:
             return cls.model_validate_json(path.read_bytes())
         except ValidationError as error:
-            first = error.errors()[0]
-            cause = ": ".join([*map(str, first["loc"]), first["msg"]])
+            cause = first_problem(error)
             raise BadInputError(f"{path} is damaged, or from a newer schokoly: {cause}") from None
 
     def save(self, folder: Path) -> None:

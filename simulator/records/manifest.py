@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, Field, ValidationError, model_validator
+from pydantic import BaseModel, Field, ValidationError, field_validator, model_validator
 
 from simulator import __version__
 from simulator.errors import BadInputError
@@ -16,10 +16,10 @@ from simulator.records.parts import Span, gaps
 
 #: Reading a run depends on this number alone. It covers the columns, the rules and the shuffle.
 FORMAT_VERSION = 1
-#: Only resuming depends on this. Raise it when the same bots and seed would play other games.
+#: Only resuming depends on this. Raise it when the same bots and seed would play different games.
 ENGINE_BEHAVIOUR = 1
 MANIFEST = "run.json"
-#: A league's folder has its own manifest in place of that, and a folder of runs.
+#: A league's folder has league.json in place of run.json, and a folder of runs.
 LEAGUE, RUNS = "league.json", "runs"
 #: The folder, inside a tune's, of the run that plays its winner on fresh deals.
 CONFIRMATION = "confirmation"
@@ -44,9 +44,9 @@ class BotEntry(BaseModel):
     name: str
     #: A hash of its files and parameters, and of the weights that it has learnt, if any.
     identity: str
-    #: If it has learnt the variant, its identity without the learnt weights.
+    #: Its identity without the learnt weights, or None if it has not learnt the variant.
     unlearnt: str | None = None
-    #: If it plays by fitted weights: the bot whose shipped weights it uses unless it has learnt.
+    #: The bot whose shipped weights it starts from, or None if it plays without weights.
     shipped_weights: str | None = None
     #: If it is on the ladder of skill, its place there.
     rung: list[int] | None = None
@@ -92,7 +92,7 @@ class VariantEntry(BaseModel):
     seating: list[str] | None = None
     #: Whether the bots learn this variant before its first game.
     learns: bool = False
-    #: Once they have: how the fit went, and the name of its file in `weights/`.
+    #: After learning: how the fit went, and the name of its file in `weights/`.
     fit: FitEntry | None = None
     weights: str | None = Field(default=None, pattern="^[0-9a-f]{16}$")
 
@@ -160,10 +160,19 @@ class Manifest(BaseModel):
     house_rules: dict[str, RuleEntry] = {}
     #: By `game_id`, for the games of `play`.
     aids: dict[str, HintsAndUndos] = {}
-    variants: list[VariantEntry]
+    variants: list[VariantEntry] = Field(min_length=1)
+
+    @field_validator("config")
+    @classmethod
+    def _check_config(cls, config: dict[str, Any]) -> dict[str, Any]:
+        _ReadConfigKeys.model_validate(config, strict=True)
+        return config
 
     @model_validator(mode="after")
-    def _numbered_in_order(self) -> Self:
+    def _check_consistency(self) -> Self:
+        # The seals include the seed, so an edited seed would make every part look damaged.
+        if (seed := self.config.get("seed", self.seed)) != self.seed:
+            raise ValueError(f"it has two seeds, {self.seed} and {seed!r}")
         if [entry.variant for entry in self.variants] != list(range(len(self.variants))):
             raise ValueError("the variants are not numbered 0, 1, ...")
         return self
@@ -247,11 +256,8 @@ class Manifest(BaseModel):
         stored.setdefault("house_columns", False)
         try:
             manifest = cls.model_validate(stored, strict=True)
-            _ReaderRequirements.model_validate(stored, strict=True)
         except ValidationError as error:
-            first = error.errors()[0]
-            where = ".".join(map(str, first["loc"])) or "variants"
-            raise BadInputError(f"{path} is damaged: {where}: {first['msg']}") from None
+            raise BadInputError(f"{path} is damaged: {first_problem(error)}") from None
         for entry in manifest.variants:
             try:
                 entry.rules = entry.parsed_rules().settings()  # a missing rule gets its default
@@ -277,9 +283,11 @@ class _ReadConfigKeys(BaseModel):
     metrics: dict[str, Any] = {}
 
 
-class _ReaderRequirements(BaseModel):
-    config: _ReadConfigKeys = _ReadConfigKeys()
-    variants: list[Any] = Field(min_length=1)
+def first_problem(error: ValidationError) -> str:
+    """Describe pydantic's first complaint in one line, such as "seed: Field required"."""
+    first = error.errors()[0]
+    where, cause = ".".join(map(str, first["loc"])), first["msg"].removeprefix("Value error, ")
+    return f"{where}: {cause}" if where else cause
 
 
 def _check_variant(entry: VariantEntry) -> None:

@@ -25,9 +25,8 @@ def variants_table(variants: Sequence[VariantEntry]) -> pl.DataFrame:
         pl.Series("variant", [entry.variant for entry in variants], pl.Int32),
         pl.Series("name", [entry.name for entry in variants], pl.String),
     ]
-    defaults = Rules().settings()
-    rows = [_as_cells(defaults | entry.rules) for entry in variants]
-    for rule, default in _as_cells(defaults).items():
+    rows = [_as_cells(entry.rules) for entry in variants]
+    for rule, default in _as_cells(Rules().settings()).items():
         columns.append(pl.Series(rule, [row[rule] for row in rows], _TYPES[type(default)]))
     for key in dict.fromkeys(key for entry in variants for key in entry.swept):
         if not key.startswith("rules."):

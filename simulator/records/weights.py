@@ -29,7 +29,7 @@ def save_weights(learnt: LearntWeights, run: Path) -> str:
 
 
 def load_weights(run: Path, name: str) -> LearntWeights:
-    """Raises BadInputError if the file is missing, or no longer matches its name."""
+    """Read a run's weights. Raises BadInputError if they are missing or have been changed."""
     path = run / WEIGHTS / f"{name}.json"
     with suppress(OSError, ValidationError):
         if digest_of(content := path.read_bytes()) == name:

@@ -9,7 +9,7 @@ import polars as pl
 from simulator.errors import SchokolyError
 from simulator.game.played import FAULTS
 from simulator.records.folder import RunFolder
-from simulator.records.manifest import Forfeit, Manifest
+from simulator.records.manifest import Manifest
 from simulator.records.parts import Span
 from simulator.tournament.schedule import variant_schedule
 from simulator.words import counted
@@ -83,16 +83,12 @@ def forfeit_summary(path: Path) -> Iterator[str]:
             total = sum(count for _, count in ends)
             kinds = ", ".join(f"{count:,} {end}" for end, count in ends)
             yield f"{bot} forfeited {counted(total, 'game')} ({kinds})."
-            yield from _describe_first(path, first)
+            yield f"The first was game {first.game_id}, on turn {first.turn}:"
+            yield from (f"    {line}" for line in first.detail.strip().splitlines())
+            yield "To play it again under a debugger:"
+            yield f"    {shlex.join(['schokoly', 'bots', 'debug', str(path), str(first.game_id)])}"
     if run.manifest.time_limit_struck:
         yield (
             "The time limit struck. It is wall-clock time, which a busy machine can use up too, "
             "so another run with this seed may give other records."
         )
-
-
-def _describe_first(path: Path, first: Forfeit) -> Iterator[str]:
-    yield f"The first was game {first.game_id}, on turn {first.turn}:"
-    yield from (f"    {line}" for line in first.detail.strip().splitlines())
-    yield "To play it again under a debugger:"
-    yield f"    {shlex.join(['schokoly', 'bots', 'debug', str(path), str(first.game_id)])}"

@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 from simulator.bots.bot import Bot
 from simulator.errors import HouseRuleError
@@ -44,6 +44,7 @@ class RunLearning:
                 self._by_rules[rules_for_fitting(variant.rules)] = self._by_name[name]
 
     def reuse_fits_of(self, other: "RunLearning") -> None:
+        """Take over the weights that another run with the same seed has learnt."""
         self._by_rules = other._by_rules | self._by_rules
 
     def variant_to_play(self, number: int) -> Variant:
@@ -146,24 +147,24 @@ def run_fits(
 
 
 @dataclass(eq=False)
-class _RunningFit(Generic[Key]):
-    key: Key
+class _RunningFit:
+    key: Any
     steps: FitSteps
     step: int = -1
-    jobs: list[Callable[[], Any]] = field(default_factory=list)
+    job_count: int = 0
     results: dict[int, Any] = field(default_factory=dict)  # by the job's index
 
 
-class _FitTasks(Generic[Key]):
+class _FitTasks:
     """The jobs of several fits. A fit begins only when cores would idle, so few are half done."""
 
     def __init__(
-        self, fits: Mapping[Key, FitSteps], on_progress: Callable[[int, list[float]], None]
+        self, fits: Mapping[Any, FitSteps], on_progress: Callable[[int, list[float]], None]
     ) -> None:
         self._not_begun = deque(_RunningFit(key, steps) for key, steps in fits.items())
-        self._running: list[_RunningFit[Key]] = []
+        self._running: list[_RunningFit] = []
         self._finished = 0
-        self._ready: deque[Task[tuple[Key, LearntWeights]]] = deque()
+        self._ready: deque[Task[Any]] = deque()
         self._on_progress = on_progress
 
     def __bool__(self) -> bool:
@@ -175,30 +176,30 @@ class _FitTasks(Generic[Key]):
     def useful_cores(self) -> int:
         return len(self._not_begun) + len(self._running)
 
-    def next_task(self, cores: int) -> Task[tuple[Key, LearntWeights]]:
+    def next_task(self, cores: int) -> Task[Any]:
         if not self._ready:
             self._running.append(fit := self._not_begun.popleft())
             self._begin_step(fit, next(fit.steps))
         return self._ready.popleft()
 
-    def _begin_step(self, fit: _RunningFit[Key], jobs: list[Callable[[], Any]]) -> None:
-        fit.step, fit.jobs, fit.results = fit.step + 1, jobs, {}
+    def _begin_step(self, fit: _RunningFit, jobs: list[Callable[[], Any]]) -> None:
+        fit.step, fit.job_count, fit.results = fit.step + 1, len(jobs), {}
         for index, job in reversed(list(enumerate(jobs))):
             on_result = partial(self._on_result, fit, index)
             self._ready.appendleft(Task("the games of a fit", job, on_result))
 
     def _on_result(
-        self, fit: _RunningFit[Key], index: int, result: Any
-    ) -> list[tuple[Key, LearntWeights]]:
+        self, fit: _RunningFit, index: int, result: Any
+    ) -> list[tuple[Any, LearntWeights]]:
         fit.results[index] = result
         ended = []
-        if len(fit.results) == len(fit.jobs):
+        if len(fit.results) == fit.job_count:
             try:
                 self._begin_step(fit, fit.steps.send([fit.results[i] for i in sorted(fit.results)]))
             except StopIteration as stop:
                 self._running.remove(fit)
                 self._finished += 1
                 ended.append((fit.key, stop.value))
-        steps = [each.step + len(each.results) / len(each.jobs) for each in self._running]
+        steps = [each.step + len(each.results) / each.job_count for each in self._running]
         self._on_progress(self._finished, steps)
         return ended

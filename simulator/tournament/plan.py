@@ -1,7 +1,11 @@
-"""Makes the manifest of a new run from a config and its variants."""
+"""Makes the manifest of a new run from a config and its variants, and tells the run's size."""
 
 import secrets
+import shutil
 from collections.abc import Sequence
+from pathlib import Path
+
+from rich.filesize import decimal
 
 from simulator.bots.bot import Bot
 from simulator.config.model import Config
@@ -21,6 +25,11 @@ from simulator.tournament.variants import Variant
 
 #: A part's name has eleven digits for a deal.
 MAX_DEALS = 10**11 - 1
+
+# Measured with the built-in bots, which differ by about a tenth.
+_BYTES_PER_SEAT = 5.5
+_BYTES_PER_TURN = 5.6
+_BYTES_PER_FILE = 3000
 
 
 def seeded(config: Config) -> Config:
@@ -137,4 +146,27 @@ def rounding_notice(manifest: Manifest) -> str | None:
     return (
         f"Games are rounded up from {asked:,} to {rounded}, so that every lineup plays the same "
         "deals in whole blocks."
+    )
+
+
+def disk_bytes(manifest: Manifest) -> int:
+    """Estimate the size of the complete run."""
+    total = 0.0
+    for entry in manifest.variants:
+        rules = entry.parsed_rules()
+        turns = rules.turns if "moves" in manifest.tables else 0
+        total += entry.games * (rules.players * _BYTES_PER_SEAT + turns * _BYTES_PER_TURN)
+        total += len(manifest.tables) * _BYTES_PER_FILE
+    return int(total)
+
+
+def disk_warning(path: Path, needed: int) -> str | None:
+    """Return a warning if the disk of `path` has fewer free bytes than are needed."""
+    existing = next(folder for folder in (path, *path.absolute().parents) if folder.exists())
+    free = shutil.disk_usage(existing).free
+    if needed <= free:
+        return None
+    return (
+        f"Warning: the records need about {decimal(needed)}, and the disk has {decimal(free)} "
+        "free. A run that fills the disk stops, and can be resumed; --record scores needs least."
     )

@@ -17,7 +17,13 @@ from simulator.config.variants import build_rules
 from simulator.errors import BadInputError
 from simulator.game.rule_files import read_rule_file
 from simulator.game.rules import Rules
-from simulator.records.manifest import FIXED_SIZE_COMMANDS, BotEntry, Manifest, VariantEntry
+from simulator.records.manifest import (
+    FIXED_SIZE_COMMANDS,
+    BotEntry,
+    Manifest,
+    VariantEntry,
+    first_problem,
+)
 from simulator.records.parts import BOTS, Span
 from simulator.specs import BotSpec
 from simulator.tournament.plan import deals_for, end_deals_at, plan
@@ -32,25 +38,16 @@ class CannotResumeError(BadInputError):
     """The run is readable, but this release would play or record its games differently."""
 
 
-def check_resumable(manifest: Manifest) -> None:
-    if obstacle := manifest.resume_obstacle():
-        raise CannotResumeError(f"cannot resume: {obstacle}")
-
-
 def stored_config(manifest: Manifest) -> Config:
     """Return a run's config. Raises BadInputError unless it is complete and valid."""
     try:
         config = Config.model_validate(manifest.config)
     except ValidationError as error:
-        first = error.errors()[0]
-        cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
-        raise BadInputError(f"run.json is damaged: config.{cause}") from None
+        raise BadInputError(f"run.json is damaged: config.{first_problem(error)}") from None
     # These are read from the manifest directly, so they cannot rely on defaults or conversion.
-    for key in ("games", "repeats", "move_seconds"):
+    for key in ("seed", "games", "repeats", "move_seconds"):
         if key not in manifest.config or manifest.config[key] != getattr(config, key):
-            raise BadInputError(f"run.json is damaged: config.{key} is missing or no number")
-    if config.seed != manifest.seed:
-        raise BadInputError(f"run.json has two seeds, {manifest.seed} and {config.seed}")
+            raise BadInputError(f"run.json is damaged: config.{key} is missing or not a number")
     return config
 
 
@@ -60,7 +57,7 @@ def extend_to_parts(manifest: Manifest, path: Path, intact: Iterable[Span]) -> i
     for span in intact:
         if span.variant >= len(entries) or span.deals.start < entries[span.variant].first_deal:
             raise BadInputError(
-                f"cannot resume: {path / 'scores' / span.file_name} holds sound games of which "
+                f"cannot resume: {path / 'scores' / span.file_name} holds games of which "
                 "run.json knows nothing; put the newer run.json back, or move such parts away"
             )
         entry = entries[span.variant]
@@ -107,15 +104,13 @@ def apply_config(
 
 
 def _check_command(manifest: Manifest, path: Path, command: str, *, extended: bool) -> None:
+    """Refuse another command than the original, unless it only has known deals to play."""
     original = manifest.command
-    if command == original:
-        return
-    if command not in FIXED_SIZE_COMMANDS:
-        raise BadInputError(f"{path} was begun by `schokoly {original}`, which also resumes it")
-    if not manifest.resumes_as_run or (extended and original not in FIXED_SIZE_COMMANDS):
+    deals_are_known = original in FIXED_SIZE_COMMANDS or (manifest.resumes_as_run and not extended)
+    if command != original and not (command in FIXED_SIZE_COMMANDS and deals_are_known):
         raise BadInputError(
-            f"`schokoly {original}` chose this run's deals as it went, so it cannot be resumed or "
-            f"extended by `{command}`; give --resume to `{original}`"
+            f"{path} was begun by `schokoly {original}`, and cannot be resumed or extended by "
+            f"`{command}`; give --resume to `{original}`"
         )
 
 
@@ -154,19 +149,21 @@ def _games_differ(stored: Config, given: Config) -> str:
     return f"games is {stored.games:,} in the run and {given.games:,} here; {_ONLY_OUT}"
 
 
-def first_difference(stored: Config, given: Config, may_differ: set[str]) -> str | None:
+def first_difference(
+    stored: Config, given: Config, may_differ: set[str], stored_in: str = "run"
+) -> str | None:
     """Describe the first setting that differs, ignoring the top-level keys in `may_differ`."""
     before, after = _flat_settings(stored, may_differ), _flat_settings(given, may_differ)
     for key in before | after:
         values = before.get(key), after.get(key)
         if values[0] != values[1]:
             old, new = ("not set" if value is None else as_toml(value) for value in values)
-            return f"{key} is {old} in the run and {new} here"
+            return f"{key} is {old} in the {stored_in} and {new} here"
     return None
 
 
 def _flat_settings(config: Config, ignored: set[str]) -> dict[str, Any]:
-    """Return a config's settings by dotted key, with every rule spelt out."""
+    """Return a config's settings by dotted key, with the defaults of all rules filled in."""
     settings = {key: value for key, value in config.stored().items() if key not in ignored}
     house_rules = {"house_rules": sorted(config.rules.get("house_rules", ()))}
     settings["rules"] = build_rules(config.rules, ()).settings() | house_rules
@@ -187,8 +184,8 @@ def restore_variants(
 ) -> list[Variant]:
     """Rebuild a run's variants from its own copies of bots and house rules.
 
-    Files that only newly added variants name are looked for, also in `folder`, and copied into
-    the run. Raises CannotResumeError if a bot no longer plays as it did.
+    A newly added variant may name further files. These are looked for, also in `folder`, and
+    copied into the run. Raises CannotResumeError if a built-in bot has changed.
     """
     all_rules = _restore_rules(path, manifest, warn)
     all_bots = _restore_bots(path, manifest, warn, folder)

@@ -13,7 +13,7 @@ from simulator.config.loading import ConfigSource, Overrides
 from simulator.config.model import Config
 from simulator.records.manifest import FIXED_SIZE_COMMANDS, IDS_PER_VARIANT, Manifest, Status
 from simulator.records.parts import BOTS, Part, Span, spans_in, without_overlaps
-from simulator.records.writer import RunWriter, WriteError, check_unused
+from simulator.records.writer import RunWriter, WriteError
 from simulator.tournament import resume
 from simulator.tournament.backlog import Backlog
 from simulator.tournament.batch import Batch, Job, Outcome
@@ -46,7 +46,8 @@ class Tournament:
         self._writer = writer
         self.variants = list(variants)
         self._held = list(held)  # the deals that are on disk
-        self._learning = RunLearning(writer, self.variants)
+        self.games_held = self.manifest.games_in(self._held)
+        self.learning = RunLearning(writer, self.variants)
 
     @classmethod
     def begin(
@@ -65,14 +66,11 @@ class Tournament:
         Variants are numbered in the order given. Each gets the deals that `config.games` asks
         for, or its range in `deals`, which may be empty.
         """
-        check_unused(path)
         config = seeded(config)
         manifest = plan(config, variants, command, deals)
         manifest.options.update(options or {})
         workers.check(_bots_of(variants), house_rules_of(variants))
-        return cls(
-            workers, RunWriter.create(path, manifest, copy_saver(variants)), config, variants
-        )
+        return cls(workers, create_run(path, manifest, variants), config, variants)
 
     @classmethod
     def resume(
@@ -90,12 +88,12 @@ class Tournament:
         `check` may refuse the config with which the run would go on. CannotResumeError means that
         this release would play or record the run's games differently.
         """
-        resume.check_resumable(Manifest.read(path))  # before even a lock file is written
+        if obstacle := Manifest.read(path).resume_obstacle():  # before even a lock file is written
+            raise resume.CannotResumeError(f"cannot resume: {obstacle}")
         warn = workers.progress.warn
         with ExitStack() as on_failure:
             writer = on_failure.enter_context(RunWriter.reopen(path))
             manifest, before = writer.manifest, writer.manifest.model_copy(deep=True)
-            resume.stored_config(manifest)  # or a wrong seed would make the parts look damaged
             intact = writer.intact_spans()
             gained = resume.extend_to_parts(manifest, path, intact)
             config = resume.apply_config(manifest, path, source, overrides, command)
@@ -122,57 +120,44 @@ class Tournament:
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         # An experiment that is stopped between two rounds misses no deal, and is still unfinished.
         stopped = kind is not None and self.manifest.command not in FIXED_SIZE_COMMANDS
+        status: Status = "interrupted" if stopped or self.missing() else "complete"
         with self._writer:
             try:
                 self._writer.flush()
-                self._set_status("interrupted" if stopped or self.missing() else "complete")
+                if self.manifest.status != status:
+                    self.manifest.status = status
+                    self._writer.save_manifest()
             except WriteError:
                 if kind is None:  # a full disk must not hide the first error
                     raise
 
-    @property
-    def games_held(self) -> int:
-        return self.manifest.games_in(self._held)
-
     def missing(self) -> list[Span]:
         return self.manifest.missing(self._held)
-
-    def learn_from(self, other: Self) -> None:
-        """Reuse the weights that another run with the same seed has learnt."""
-        self._learning.reuse_fits_of(other._learning)
 
     def prepare(self) -> None:
         """Compile the bots, and have them learn the variants that have games to play."""
         timed = self.manifest.config["move_seconds"] is not None
         self._workers.prepare(_bots_of(self.variants), timed=timed)
-        self._learning.learn(self._workers, (span.variant for span in self.missing()))
+        self.learning.learn(self._workers, (span.variant for span in self.missing()))
 
-    def play(
-        self,
-        on_part: Callable[[Part], bool | None] | None = None,
-        on_progress: Callable[[int, int], None] | None = None,
-    ) -> None:
+    def play(self, on_part: Callable[[Part], bool | None] = lambda part: False) -> None:
         """Play whatever is missing, lowest deals first.
 
         `on_part` is called after each commit, in whatever order the batches finish, and stops the
-        play by returning True. `on_progress` is given the games held and the games wanted.
+        play by returning True.
         """
-        backlog = _GameTasks(self.manifest, self.missing(), self._learning.variant_to_play)
+        backlog = _GameTasks(self.manifest, self.missing(), self.learning.variant_to_play)
         if not backlog:
             return
         broken_bots = BrokenBotCheck(self.path, self.manifest)
         broken_bots.check()
         self.prepare()
-        held, wanted, saved = self.games_held, self.manifest.games, time.monotonic()
-        on_progress = on_progress or (lambda held, wanted: None)
-        on_progress(held, wanted)
+        saved = time.monotonic()
         with closing(run_tasks(self._workers, backlog)) as outcomes:
             for outcome in outcomes:
                 part = self._commit(outcome)
-                held += backlog.games_in(part.span)
-                on_progress(held, wanted)
                 broken_bots.check(part.span)
-                if on_part and on_part(part):
+                if on_part(part):
                     break
                 if time.monotonic() - saved > _SAVE_SECONDS:
                     self._writer.flush()
@@ -186,7 +171,8 @@ class Tournament:
             entry = self.manifest.variants[variant]
             end_deals_at(entry, max(stop, entry.deals.stop))
         if self.manifest.games > before:
-            self._set_status("running", save=True)
+            self.manifest.status = "running"
+            self._writer.save_manifest()
 
     def split_at(self, stops: Mapping[int, int]) -> None:
         """Split each part that has deals on both sides of its variant's stop."""
@@ -201,6 +187,7 @@ class Tournament:
         self.split_at(stops)
         for span in [s for s in self._held if s.deals.start >= stops.get(s.variant, s.deals.stop)]:
             self._held.remove(span)
+            self.games_held -= self.manifest.games_in([span])
             self._writer.remove(span)
         for variant, stop in stops.items():
             entry = self.manifest.variants[variant]
@@ -228,14 +215,10 @@ class Tournament:
             self._writer.save_manifest()
         part = self._writer.commit(outcome.span, outcome.files)
         self._held.append(part.span)
+        self.games_held += manifest.games_in([part.span])
         for bot in manifest.variants[part.variant].bots:
             bot.add_timing(*outcome.timings.get(bot.name, (0.0, 0)))
         return part
-
-    def _set_status(self, status: Status, *, save: bool = False) -> None:
-        if save or self.manifest.status != status:
-            self.manifest.status = status
-            self._writer.save_manifest()
 
 
 class _GameTasks(Backlog):
@@ -265,14 +248,14 @@ class _GameTasks(Backlog):
         return outcomes
 
 
-def copy_saver(variants: Sequence[Variant]) -> Callable[[Path], None]:
-    """Return a function that copies these variants' bots and house rules into a run's folder."""
+def create_run(path: Path, manifest: Manifest, variants: Sequence[Variant]) -> RunWriter:
+    """Begin a run's folder, with copies of these variants' bots and house rules."""
 
     def save_copies(run: Path) -> None:
         save_bots(_bots_of(variants), run / BOTS)
         save_rules(house_rules_of(variants), run)
 
-    return save_copies
+    return RunWriter.create(path, manifest, save_copies)
 
 
 def _bots_of(variants: Iterable[Variant]) -> list[Bot]:

@@ -20,7 +20,7 @@ from simulator.records.parquet import ARROW_ERRORS, decode_rows, is_invalid, rea
 from simulator.records.parts import BOTS, EMPTY, RULES, WEIGHTS, Part, Span
 from simulator.records.rows import Rows, move_rows, played_from_rows, scheduled_rows, seat_rows
 from simulator.records.seals import is_intact
-from simulator.records.variants import VARIANTS
+from simulator.records.variants import VARIANTS, variants_table
 from simulator.records.weights import load_weights
 from simulator.tournament.resume import stored_config
 from simulator.tournament.schedule import variant_schedule
@@ -39,15 +39,10 @@ class Problem(NamedTuple):
     detail: str
 
 
-class Verification(NamedTuple):
-    problems: list[Problem]
-    summary: str
-
-
 def verify(
     path: Path, threads: int | None, max_listed: int, progress: Progress, trust: bool = False
-) -> Verification:
-    """Check a run, and list its first problems in an order that `threads` does not change.
+) -> tuple[list[Problem], str]:
+    """Check a run, and return its first problems and a summary. `threads` changes neither.
 
     No bot is run. A house rule that is not shipped is run only with `trust`.
     """
@@ -65,7 +60,7 @@ def verify(
             counts[problem.kind] += 1
             if len(listed) < max_listed:
                 listed.append(problem)
-    return Verification(listed, _summary(run, counts, len(listed)))
+    return listed, _summary(run, counts, len(listed))
 
 
 def _summary(run: RunFolder, counts: Counter[str], listed: int) -> str:
@@ -149,7 +144,8 @@ def _variants_problems(run: RunFolder) -> Iterator[Problem]:
     else:
         # A run without the house columns may lack these two rules as well.
         optional = () if run.manifest.house_columns else ("turn_order", "house_rules")
-        if not stored.drop(optional, strict=False).equals(run.variants.drop(optional)):
+        expected = variants_table(run.manifest.variants).drop(optional)
+        if not stored.drop(optional, strict=False).equals(expected):
             yield Problem("wrong", VARIANTS, None, "it differs from the variants in run.json")
 
 

@@ -85,9 +85,9 @@ class Workers:
     def check(self, bots: Collection[Bot], rules: Collection[HouseRule] = ()) -> None:
         """Load and compile house rules and users' bots. Raises BadInputError on failure."""
         if rules:
-            self._local.call(partial(prepare_rules, rules))
+            self.run_locally(partial(prepare_rules, rules))
         if users_bots := [bot for bot in bots if not bot.source.built_in]:
-            self._local.call(partial(prepare_bots, users_bots, self.progress.say))
+            self.run_locally(partial(prepare_bots, users_bots, self.progress.say))
 
     def prepare(self, bots: Collection[Bot], *, timed: bool) -> None:
         """Get ready to play these checked bots. `timed` is whether moves have a time limit."""
@@ -102,11 +102,11 @@ class Workers:
         new = [bot for bot in bots if bot.source.digest not in self._prepared]
         if new and self._address is None:
             # Compiled here, while Ray starts, the engine is in the cache for every worker.
-            self._local.call(partial(prepare_bots, new, self.progress.say))
+            self.run_locally(partial(prepare_bots, new, self.progress.say))
             self._prepared.update(bot.source.digest for bot in new)
         if not self._may_play_locally and not was_running:
-            # The bots' process here is idle from now on. If a later run starts it again to check
-            # its bots, it is kept, so that not every run pays for that start.
+            # Ray plays from now on, so the local supervisor would only idle. It is stopped just
+            # this once, or every later run would have to start it again to check its bots.
             self._local.submit(stop_supervisor)
 
     def start_ray_if_worthwhile(self, seconds_left: float) -> None:
@@ -147,7 +147,10 @@ class Workers:
 
     def run_locally(self, job: Callable[[], T]) -> T:
         """Run a job in this process, in such a way that Ctrl-C still works."""
-        return self._local.call(job)
+        future = self._local.submit(job)
+        while not future.done():
+            wait([future], 0.1)  # without a timeout, a signal to another thread would go unseen
+        return future.result()
 
     def submit(self, job: Callable[[], T]) -> Future[T]:
         """Start a job. The future raises LostJobError if the job should be submitted again."""
@@ -201,12 +204,6 @@ class _LocalThread:
                 self._thread.start()
             self._calls.put((future, call))
         return future
-
-    def call(self, call: Callable[[], T]) -> T:
-        future = self.submit(call)
-        while not future.done():
-            wait([future], 0.1)  # without a timeout, a signal to another thread would go unseen
-        return future.result()
 
     def close(self, *, join: bool) -> None:
         """Cancel the calls that have not begun. A later call gets a new thread."""

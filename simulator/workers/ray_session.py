@@ -57,9 +57,7 @@ class LostJobError(Exception):
 class RaySession:
     """One session with Ray. Creating it returns at once; `cores` is None until Ray is ready."""
 
-    def __init__(
-        self, address: str | None, workers: int | None, warn: Callable[[str], None]
-    ) -> None:
+    def __init__(self, address: str | None, workers: int, warn: Callable[[str], None]) -> None:
         self.cores: int | None = None
         self.has_delivered = False
         self._address = address

@@ -91,6 +91,7 @@ def test_a_config_gives_the_rules_and_repeats_stay_one_observation(tmp_path):
         (("gredy", "random"), "did you mean 'greedy'"),
         (("greedy", "random", "--elo0", 20), "elo0 must be below elo1"),
         (("greedy", "random", "--max-games", 0), "--max-games"),
+        (("greedy", "random", "--set", "target.seatgap=0"), "did you mean 'seat_gap'"),
     ],
 )
 def test_bad_input_writes_nothing(tmp_path, words, cause):

@@ -65,7 +65,6 @@ def test_every_reader_names_the_part(run, monkeypatch, table, harm, large):
         ({}, "`schokoly run --resume --out {}` plays missing and damaged parts\n"),
         ({"command": "compare"}, "`schokoly run --resume --out {}`"),
         ({"command": "tune", "status": "interrupted"}, "`schokoly tune --resume --out {}`"),
-        ({"version": "0.0.1"}, "unless a built-in bot has changed since schokoly 0.0.1"),
         ({"engine_behaviour": 0}, "restore them from a backup"),
         ({"command": "play"}, "restore them from a backup"),
     ],

@@ -170,6 +170,9 @@ def test_a_folder_whose_beginning_was_cut_short_can_be_used_again(tmp_path):
         ({"format_version": 2, "variants": "changed"}, "format 2, which is newer"),
         ({"format_version": None}, "is not a run"),
         ({"seed": "x"}, "is damaged: seed"),
+        ({"config": {"seed": 2}}, "is damaged: it has two seeds, 1 and 2"),
+        ({"config": {"repeats": "2"}}, "is damaged: config.repeats"),
+        ({"variants": []}, "is damaged: variants"),
     ],
 )
 def test_a_manifest_that_cannot_be_read_gets_one_line(writer, change, message):

@@ -2,6 +2,8 @@ import csv
 import io
 import json
 import re
+import shutil
+from unittest import mock
 
 import duckdb
 import pandas as pd
@@ -164,8 +166,14 @@ def test_a_dry_run_tells_the_cost_and_writes_nothing(tmp_path, sweep_config):
     table = json.loads(result.out)
     assert [(row["games"], row["deals"]) for row in table] == [(20_000, 10_000)] * 4
     assert table[0]["interval"] == pytest.approx(0.0098)
-    assert re.search(r"Estimated time: [\d.]+ s .* Estimated disk: [12]\d MB", result.err)
+    assert re.search(r"Estimated time: [\d.]+ s .* Estimated disk: [12]\d\.\d MB", result.err)
     assert not (tmp_path / "out").exists()
+
+
+def test_a_run_that_looks_too_large_for_the_disk_is_warned_of(tmp_path, monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda path: mock.Mock(free=2000))
+    err = play(tmp_path, *bots("random"), "--games", 100).err
+    assert "need about 34.0 kB, and the disk has 2.0 kB free" in err
 
 
 def test_deals_can_be_added_and_dropped_as_a_run_goes(tmp_path):

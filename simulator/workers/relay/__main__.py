@@ -97,7 +97,7 @@ class Relay:
         if self._start.address:
             self._ray.init(self._start.address, **log_options)
             return
-        workers = self._start.workers or 1
+        workers = self._start.workers
         store = _STORE_BYTES_PER_WORKER * (workers + 1)
         self._ray.init(
             "local",  # never a cluster that happens to be running

@@ -11,7 +11,7 @@ from simulator.shipped_files import STRATEGIES
 
 class Start(NamedTuple):
     address: str | None  # None starts a local Ray
-    workers: int | None
+    workers: int  # for a local Ray
     version: str  # the command's `code_version`
 
 
