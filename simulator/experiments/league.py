@@ -116,12 +116,8 @@ def _load_settings(
     roster: LeagueManifest | None, source: ConfigSource, overrides: Overrides
 ) -> Config:
     """Load this call's config, and refuse it if it changes an existing league's settings."""
-    if (
-        roster is None
-        and source is None
-        and "bots" not in overrides.keys
-        and not overrides.settings
-    ):
+    may_name_bots = source is not None or "bots" in overrides.keys or overrides.settings
+    if roster is None and not may_name_bots:
         raise BadInputError("there is no league here yet; name the bots that begin it")
     stored = Config.checked(roster.config) if roster else None
     given = pack_objects(load_config(source, overrides, default_schedule="gauntlet", stored=stored))
@@ -257,7 +253,7 @@ class _Scheduler:
                 self._roster.save(self._path)
 
     def _resume(self, run: RunFolder) -> Tournament | None:
-        """Take over a run, or return None if a bot of it is retired or the code has changed."""
+        """Take over a run. Return None if it has a retired bot, or would now play differently."""
         active = {version.name for version in self._roster.active}
         if any(bot.name not in active for bot in run.manifest.variants[0].bots):
             return None
@@ -321,7 +317,7 @@ class _Scheduler:
     def _retire_changed(self, version: BotVersion, bot_now: Bot) -> None:
         version.retired = True
         self._roster.save(self._path)
-        message = f"{version.name} is retired, because its files have changed."
+        message = f"{version.name} is retired, because it has changed since it entered."
         if not any(other.identity == bot_now.identity for other in self._roster.active):
             if bot_now.source.built_in:
                 spec = BotSpec(version.target, version.parameters)

@@ -1,4 +1,4 @@
-"""What all calls that play games share: the workers, the messages, and the way to a run."""
+"""What all calls that play games share: workers, messages, and beginning or resuming a run."""
 
 import itertools
 import os
@@ -118,6 +118,7 @@ class Session:
         deals: Sequence[range] | None = None,
         options: Mapping[str, float] | None = None,
     ) -> Tournament:
+        """Begin a run in `out`, or else in a new folder. See `Tournament.begin`."""
         with self.new_folder() as path:
             return Tournament.begin(
                 self.workers,
