@@ -17,7 +17,7 @@ from simulator.errors import BadInputError, unknown
 from simulator.game.rule_files import Number, RuleFile, parse_rule_file, read_rule_file
 from simulator.shipped_files import HOUSE_RULES
 from simulator.specs import RuleSpec
-from simulator.typed_values import as_toml, check_name, check_parameter
+from simulator.typed_values import as_label, as_toml, check_name, check_parameter
 
 #: Runs record a shipped rule by its name alone, so that rewording it does not make it another
 #: rule. A file of that name with another digest is a user's. A test checks these against the files.
@@ -99,7 +99,8 @@ class HouseRule:
         return str(self)
 
     def __str__(self) -> str:
-        return str(RuleSpec(self.version, dict(self.parameters)))
+        pairs = ",".join(f"{name}={as_label(value)}" for name, value in self.parameters)
+        return f"{self.version}:{pairs}" if pairs else self.version
 
     def with_file_from(self, files: Iterable[RuleFile]) -> Self:
         """Return the rule with its file if that is among `files`, and otherwise unchanged."""
