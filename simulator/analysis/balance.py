@@ -14,8 +14,8 @@ from simulator.analysis.measures import Focus, LineupSums, Metric, measure_varia
 from simulator.analysis.metric_selection import (
     MetricSelection,
     select_metrics,
-    stored_metric_errors,
     stored_metrics,
+    try_metrics,
 )
 from simulator.analysis.metrics import HEADLINE, MEAN_RESULTS, METRICS, REQUIREMENTS
 from simulator.analysis.remarks import (
@@ -30,7 +30,7 @@ from simulator.analysis.remarks import (
     unused_rule_remarks,
 )
 from simulator.analysis.runs import RunsLike, as_runs
-from simulator.analysis.variants import find_variant, find_variants, swept_values
+from simulator.analysis.variants import find_variant, swept_values
 from simulator.words import listed
 
 #: The chance that any row is wrongly `significant`: in one metric, or in all headline metrics.
@@ -89,7 +89,7 @@ class Balance:
         self._not_finite: set[str] = set()
 
         needed = [*self.metrics.values(), *(METRICS[name] for name in metrics_needed(entries))]
-        named = {entry.variant for entry in find_variants(entries, variants)}
+        named = {find_variant(entries, wanted).variant for wanted in variants}
         chosen = sorted(named or range(len(entries)))
         if strongest_first is None:
             strongest_first = skill_ranking(runs, needed, self.base)
@@ -135,7 +135,8 @@ class Balance:
 
     def user_metric_remarks(self) -> Iterator[str]:
         """Say where a user's metric had no number to give."""
-        for error in stored_metric_errors(self.run):
+        _, errors = try_metrics(self.run.definitions)
+        for error in errors:
             yield f"The tables leave out the stored {error}"
         for name, games in sorted(self._null_games.items()):
             if games:
@@ -189,7 +190,7 @@ class Balance:
         for name, sums in lineup.metrics.items():
             if sums.null_games is not None:
                 self._null_games[name] += sums.null_games
-                if not sums.is_finite:
+                if np.isnan(sums.arrays[0]).any():
                     self._not_finite.add(name)
 
 

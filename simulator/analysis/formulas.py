@@ -3,9 +3,10 @@
 import itertools
 import operator
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Protocol, Self
+from math import inf, nan
+from typing import Self
 
 import polars as pl
 
@@ -22,23 +23,18 @@ _SUMMARIES = {
 #: A formula that reads one of these is about forfeits, so it counts forfeited games too.
 _FORFEIT_COLUMNS = {"forfeited", "end"}
 
-
-class _Expression(Protocol):
-    """An expression that has been checked against its table."""
-
-    columns: list[str]  # those that it reads
-    dtype: pl.DataType
-
-    def values(self, rows: pl.LazyFrame) -> pl.LazyFrame:
-        """Each row's `game_id` and `value`, a float that is NaN after an overflow."""
+#: Gives each row's `game_id` and `value`, a float that is NaN after an overflow.
+_Evaluate = Callable[[pl.LazyFrame], pl.LazyFrame]
 
 
 @dataclass(frozen=True, eq=False)
 class Formula:
     name: str
     table: str
-    text: str
-    expression: _Expression
+    summary: str
+    columns: list[str]  # those that it reads
+    is_boolean: bool
+    evaluate: _Evaluate
 
     @classmethod
     def parse(cls, name: str, definition: object) -> Self:
@@ -51,66 +47,50 @@ class Formula:
             [(table, given)] = definition.items()
         if table not in _SUMMARIES:
             raise unknown("table", table, _SUMMARIES)
-        columns = widened(empty_table(table)).collect()
-        expression: _Expression
+        empty = widened(empty_table(table)).collect()
         if isinstance(given, pl.Expr):
-            expression = _PolarsExpression(given, columns)
+            columns, dtype, evaluate = _compile_polars(given, empty)
         elif isinstance(given, str):
-            from simulator.analysis.sql import RowExpression  # DuckDB is slow to import
+            from simulator.analysis.sql import compile_expression  # DuckDB is slow to import
 
-            expression = RowExpression(given, columns)
+            columns, dtype, evaluate = compile_expression(given, empty)
         else:
             raise BadInputError(
                 'it must be one expression, such as "margin <= 3" or { moves = "stacked" }'
             )
-        if not (expression.dtype.is_numeric() or expression.dtype == pl.Boolean):
-            raise BadInputError(f"it must be a number, or true or false, not {expression.dtype}")
-        return cls(name, table, " ".join(str(given).split()), expression)
-
-    @property
-    def summary(self) -> str:
-        return _SUMMARIES[self.table].format(self.text)
-
-    @property
-    def is_boolean(self) -> bool:
-        return self.expression.dtype == pl.Boolean
+        if not (dtype.is_numeric() or dtype == pl.Boolean):
+            raise BadInputError(f"it must be a number, or true or false, not {dtype}")
+        summary = _SUMMARIES[table].format(" ".join(str(given).split()))
+        return cls(name, table, summary, columns, dtype == pl.Boolean, evaluate)
 
     @property
     def counts_forfeits(self) -> bool:
-        return not _FORFEIT_COLUMNS.isdisjoint(self.expression.columns)
+        return not _FORFEIT_COLUMNS.isdisjoint(self.columns)
 
     def sum_by_game(self, rows: pl.LazyFrame) -> pl.DataFrame:
         """For each `game_id` in these rows of its table, the `total` and `count` of its values.
 
         Nulls are left out. The total is NaN if any value is not finite.
         """
-        value = pl.col("value")
+        value = pl.col("value").replace([inf, -inf], nan)
         try:
-            return (
-                self.expression.values(widened(rows))
-                .with_columns(
-                    value=pl.when(value.is_infinite()).then(float("nan")).otherwise(value)
-                )
-                .group_by("game_id")
-                .agg(total=value.sum(), count=value.count())
-                .collect()
-            )
+            games = self.evaluate(widened(rows)).with_columns(value).group_by("game_id")
+            return games.agg(total=pl.sum("value"), count=pl.count("value")).collect()
         except (*UNREADABLE, BadInputError) as error:
             raise BadInputError(f"metric {self.name!r}: {_bad_input(error, ())}") from None
 
 
-class _PolarsExpression:
-    def __init__(self, expression: pl.Expr, table: pl.DataFrame) -> None:
-        try:
-            self.dtype = _checked_dtype(expression, table)
-            overflowed = pl.any_horizontal(False, *_overflows(expression, table.lazy()))
-        except (*UNREADABLE, UnicodeError, RecursionError) as error:
-            raise _bad_input(error, table.columns) from None
-        self.columns = expression.meta.root_names()
-        self._value = pl.when(overflowed).then(float("nan")).otherwise(expression.cast(pl.Float64))
-
-    def values(self, rows: pl.LazyFrame) -> pl.LazyFrame:
-        return rows.select("game_id", value=self._value)
+def _compile_polars(
+    expression: pl.Expr, table: pl.DataFrame
+) -> tuple[list[str], pl.DataType, _Evaluate]:
+    """Return the columns that an expression reads, its type, and a function that evaluates it."""
+    try:
+        dtype = _checked_dtype(expression, table)
+        overflowed = pl.any_horizontal(False, *_overflows(expression, table.lazy()))
+    except (*UNREADABLE, UnicodeError, RecursionError) as error:
+        raise _bad_input(error, table.columns) from None
+    value = pl.when(overflowed).then(nan).otherwise(expression.cast(pl.Float64))
+    return expression.meta.root_names(), dtype, lambda rows: rows.select("game_id", value=value)
 
 
 def _checked_dtype(expression: pl.Expr, table: pl.DataFrame) -> pl.DataType:

@@ -24,12 +24,12 @@ from simulator.analysis.intervals import (
     t_quantile,
 )
 from simulator.analysis.pools import Pool
-from simulator.analysis.ratings import Ratings, fit_ratings, reachable
+from simulator.analysis.ratings import fit_ratings, reachable
 from simulator.analysis.runs import Runs, RunsLike, as_runs
 from simulator.analysis.tables import PartBatch
 from simulator.analysis.variants import name_variants, swept_values
 from simulator.errors import BadInputError, unknown
-from simulator.records.manifest import DEALS_PER_SEED, VariantEntry
+from simulator.records.manifest import DEALS_PER_SEED
 from simulator.words import capital, counted, listed
 
 Row = dict[str, Any]
@@ -66,11 +66,9 @@ class Leaderboard:
         pools = runs.pools_of(variant)
         #: `variant`, and with several, `variant_name` and the swept values.
         self.variants = swept_values(runs.entries)
-        parsed = _parse_anchor(anchor, sorted({name for pool in pools for name in pool.bots}))
+        bot, elo = _parse_anchor(anchor, sorted({name for pool in pools for name in pool.bots}))
         self._boards = {
-            pool.number: _variant_board(_Outcomes(runs, pool), runs.entries[pool.number], parsed)
-            for pool in pools
-            if pool.games
+            pool.number: _variant_board(runs, pool, bot, elo) for pool in pools if pool.games
         }
 
     @cached_property
@@ -117,21 +115,17 @@ class Leaderboard:
         return frame.join(self.variants, on="variant", maintain_order="left")
 
 
-class _Anchor(NamedTuple):
-    bot: str | None
-    elo: float = 0
-
-
-def _parse_anchor(anchor: str | None, names: list[str]) -> _Anchor:
+def _parse_anchor(anchor: str | None, names: list[str]) -> tuple[str | None, float]:
+    """The anchor's bot, and its rating."""
     if anchor is None or anchor in names:  # a bot's own name may hold an `=`
-        return _Anchor(anchor)
+        return anchor, 0
     bot, _, elo = (part.strip() for part in anchor.rpartition("="))
     is_number = re.fullmatch(r"[+-]?\d{1,6}(\.\d*)?", elo)
     if bot not in names:
         raise unknown("bot", bot if is_number and ":" not in bot else anchor, names)
     if not is_number:
         raise BadInputError(f"an anchor's rating is a number, as in {bot}=1500, not {elo!r}")
-    return _Anchor(bot, float(elo))
+    return bot, float(elo)
 
 
 class _Outcomes:
@@ -213,16 +207,17 @@ class _Board(NamedTuple):
     remarks: list[str]
 
 
-def _variant_board(outcomes: _Outcomes, entry: VariantEntry, anchor: _Anchor) -> _Board:
+def _variant_board(runs: Runs, pool: Pool, anchor: str | None, anchor_elo: float) -> _Board:
+    outcomes = _Outcomes(runs, pool)
     names = outcomes.names
     summed_results = outcomes.result * outcomes.games
     fit = fit_ratings(len(names), outcomes.bot, summed_results, outcomes.group[:, 0])
-    elo = fit.interval(names.index(anchor.bot) if anchor.bot in names else None, anchor.elo)
+    elo = fit.interval(names.index(anchor) if anchor in names else None, anchor_elo)
     results = _results_by_bot(outcomes)
     order = sorted(results, key=lambda bot: (fit.league[bot], -elo.value[bot].round(6)))
     leagues = [list(league) for _, league in itertools.groupby(order, lambda bot: fit.league[bot])]
 
-    seconds = {bot.name: bot.seconds_per_move for bot in entry.bots}
+    seconds = {bot.name: bot.seconds_per_move for bot in runs.entries[pool.number].bots}
     ratings = [
         results[bot]
         | {column: values[bot] for column, values in zip(_ELO, elo, strict=True)}
@@ -253,13 +248,17 @@ def _variant_board(outcomes: _Outcomes, entry: VariantEntry, anchor: _Anchor) ->
         *_counting_remarks(outcomes),
         *_few_deals_remarks(outcomes, ratings),
         *_circle_remarks(names, pairs),
-        *_padding_remarks(fit, ratings),
     ]
+    if fit.padded:
+        remarks.append(
+            "No finite ratings fit best, as a bot or a seat won or lost everything: one drawn game "
+            "was added to each lineup. The true gaps may be far wider."
+        )
     if len(leagues) > 1 and outcomes.met_others.any():
         groups = "; ".join(listed(names[bot] for bot in league) for league in leagues)
         remarks.append(f"These groups never met, so their ratings do not compare: {groups}.")
-    if anchor.bot is not None and anchor.bot not in names:
-        remarks.append(f"{anchor.bot} did not play, so the ratings average 0.")
+    if anchor is not None and anchor not in names:
+        remarks.append(f"{anchor} did not play, so the ratings average 0.")
     return _Board(ratings, head_to_head, by_seat, remarks)
 
 
@@ -293,12 +292,8 @@ def _results_by_seat(outcomes: _Outcomes) -> dict[tuple[int, int], Row]:
 
 def _results_by_pair(outcomes: _Outcomes) -> dict[tuple[int, int], Row]:
     """By bot and opponent, the games, both bots' wins, and the first one's share of those."""
-    bots, bot, result, held = (
-        len(outcomes.names),
-        outcomes.bot,
-        outcomes.result,
-        outcomes.sides_held,
-    )
+    bots = len(outcomes.names)
+    bot, result, held = outcomes.bot, outcomes.result, outcomes.sides_held
     own, other = np.array(list(itertools.permutations(range(outcomes.sides), 2))).T
     games = outcomes.games * (bot[:, own] != bot[:, other])
     key = bot[:, own] * bots + bot[:, other]
@@ -314,8 +309,7 @@ def _results_by_pair(outcomes: _Outcomes) -> dict[tuple[int, int], Row]:
 
 
 def _counting_remarks(outcomes: _Outcomes) -> Iterator[str]:
-    any_met = outcomes.met_others.any()
-    if not any_met:
+    if not outcomes.met_others.any():
         yield (
             "Self-play alone rates nobody, and each game is a win and a loss for its bot. "
             "`schokoly balance` shows what such games can tell."
@@ -324,8 +318,6 @@ def _counting_remarks(outcomes: _Outcomes) -> Iterator[str]:
         yield "A bot's games against itself count only towards its forfeits."
     if (outcomes.is_mixed & (outcomes.sides_held > 1)).any():
         yield "A bot that holds two sides of a game has a win, draw or loss for each."
-    if any_met and not (outcomes.counted * (outcomes.result == 1)).any():
-        yield "Every game was drawn."
 
 
 def _few_deals_remarks(outcomes: _Outcomes, ratings: list[Row]) -> Iterator[str]:
@@ -351,17 +343,3 @@ def _circle_remarks(names: list[str], pairs: dict[tuple[int, int], Row]) -> Iter
                 f"{listed(itertools.compress(names, circle))} beat each other in a circle, so one "
                 "scale cannot rank them; see --head-to-head."
             )
-
-
-def _padding_remarks(fit: Ratings, ratings: list[Row]) -> Iterator[str]:
-    if not fit.padded:
-        return
-    causes = [
-        f"{listed(names)} {did} every game"
-        for did, result in (("won", 1), ("lost", 0))
-        if (names := [row["bot"] for row in ratings if row["result"] == result])
-    ]
-    yield (
-        f"No finite ratings fit best, as {listed(causes) or 'some games all went one way'}: one "
-        "drawn game was added to each lineup. The true gaps may be far wider."
-    )

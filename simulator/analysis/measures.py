@@ -93,10 +93,6 @@ class MetricSums:
     arrays: list[Floats]  # `values`, `weights` and each of `extra`, as [group, column]
     null_games: int | None  # for a user's metric, the number of games in which it is null
 
-    @property
-    def is_finite(self) -> bool:
-        return not np.isnan(self.arrays[0]).any()
-
     def add(self, other: "MetricSums") -> None:
         self.arrays = [a + b for a, b in zip(self.arrays, other.arrays, strict=True)]
         if self.null_games is not None:

@@ -55,31 +55,31 @@ def find_metric(name: str, definitions: Mapping[str, Any]) -> Metric:
 
 def parse_metrics(definitions: Mapping[str, Any]) -> dict[str, Metric]:
     """Users' metrics by name, from what `[metrics]` holds. BadInputError for a bad one."""
-    metrics: dict[str, Metric] = {}
-    for name, definition in definitions.items():
-        metrics[name] = _parse_metric(name, definition, taken=metrics)
+    metrics, errors = try_metrics(definitions)
+    if errors:
+        raise errors[0]
     return metrics
 
 
 def stored_metrics(runs: Runs) -> list[Metric]:
-    """The users' metrics that the runs store or were opened with, except for bad ones."""
-    return [found for found in _parse_stored(runs) if isinstance(found, Metric)]
+    """The users' metrics that the runs store or were opened with.
+
+    A bad one is left out, so that it does not make the rest of a run unreadable.
+    """
+    metrics, _ = try_metrics(runs.definitions)
+    return list(metrics.values())
 
 
-def stored_metric_errors(runs: Runs) -> list[BadInputError]:
-    """What is wrong with each metric that `stored_metrics` leaves out."""
-    return [found for found in _parse_stored(runs) if isinstance(found, BadInputError)]
-
-
-def _parse_stored(runs: Runs) -> Iterator[Metric | BadInputError]:
-    # A bad definition must not make the rest of a run unreadable.
-    taken: list[str] = []
-    for name, definition in runs.definitions.items():
+def try_metrics(definitions: Mapping[str, Any]) -> tuple[dict[str, Metric], list[BadInputError]]:
+    """The metrics of the good definitions by name, and what is wrong with each of the others."""
+    metrics: dict[str, Metric] = {}
+    errors = []
+    for name, definition in definitions.items():
         try:
-            yield _parse_metric(name, definition, taken)
-            taken.append(name)
+            metrics[name] = _parse_metric(name, definition, taken=metrics)
         except BadInputError as error:
-            yield error
+            errors.append(error)
+    return metrics, errors
 
 
 def _parse_metric(name: str, definition: object, taken: Iterable[str] = ()) -> Metric:

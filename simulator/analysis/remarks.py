@@ -5,9 +5,8 @@ sentence for each case that it finds. Its `table` has the columns of `Balance.ta
 """
 
 import itertools
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -144,16 +143,6 @@ def _swept_rules(entries: Sequence[VariantEntry]) -> set[str]:
 # House rules
 
 
-@dataclass
-class _Activity:
-    """What the house rules did in a variant's finished games."""
-
-    forbade: int = 0  # a bit for each house rule that ever forbade something
-    scored: int = 0  # a bit for each that ever gave a point
-    waived_turns: int = 0
-    turns: int = 0
-
-
 def house_rule_entry(runs: Runs, rule: HouseRule) -> RuleEntry:
     """What the runs' manifests say about a house rule, or an empty entry."""
     known = (folder.manifest.house_rules.get(rule.version) for folder in runs.folders)
@@ -162,58 +151,61 @@ def house_rule_entry(runs: Runs, rule: HouseRule) -> RuleEntry:
 
 def house_rule_remarks(runs: Runs, variants: Iterable[int], label: Label = str) -> Iterator[str]:
     """Say which house rules did nothing, and how often those that forbid had to be waived."""
-    with_rules = [v for v in variants if runs.entries[v].rules["house_rules"]]
-    idle: dict[str, list[int]] = defaultdict(list)
-    forbidding: dict[int, _Activity] = {}
-    for variant, activity in _activities(runs, with_rules).items():
-        for bit, rule in enumerate(runs.entries[variant].parsed_rules().house_rules):
-            functions = house_rule_entry(runs, rule).functions
-            if "allowed" in functions:
-                forbidding[variant] = activity
-                if not activity.forbade & (1 << bit):
-                    idle[f"The house rule {rule.label} never forbade anything"].append(variant)
-            if "points" in functions and not activity.scored & (1 << bit):
-                idle[f"The house rule {rule.label} never gave a point"].append(variant)
 
     def where(variants: Iterable[int]) -> str:
         return f" in {name_variants(variants, label)}" if len(runs.entries) > 1 else ""
+
+    idle = defaultdict(list)
+    waivers = {}  # for each variant with a rule that forbids: its waived turns, and all its turns
+    for variant, forbade, scored, waived, games in _house_rule_activity(runs, variants):
+        rules = runs.entries[variant].parsed_rules()
+        for bit, rule in enumerate(rules.house_rules):
+            functions = house_rule_entry(runs, rule).functions
+            if "allowed" in functions:
+                waivers[variant] = waived, games * rules.turns
+                if not forbade & (1 << bit):
+                    idle[f"The house rule {rule.label} never forbade anything"].append(variant)
+            if "points" in functions and not scored & (1 << bit):
+                idle[f"The house rule {rule.label} never gave a point"].append(variant)
 
     for remark in list(idle)[:_MAX_LISTED]:
         yield f"{remark}{where(idle[remark])}."
     if len(idle) > _MAX_LISTED:
         yield f"{len(idle) - _MAX_LISTED:,} more house rules, or values of theirs, did nothing."
 
-    shares = Counter({v: a.waived_turns / a.turns for v, a in forbidding.items() if a.waived_turns})
-    for variant, share in shares.most_common(_MAX_LISTED):
-        activity = forbidding[variant]
+    shares = {variant: waived / turns for variant, (waived, turns) in waivers.items() if waived}
+    most_first = sorted(shares, key=lambda variant: -shares[variant])
+    for variant in most_first[:_MAX_LISTED]:
+        waived, turns = waivers[variant]
         yield (
             f"The house rules left no placement{where([variant])}, and so were waived, on "
-            f"{activity.waived_turns:,} of {activity.turns:,} turns ({100 * share:.2g}%)."
+            f"{waived:,} of {turns:,} turns ({100 * shares[variant]:.2g}%)."
         )
-    if rarer := [variant for variant, _ in shares.most_common()[_MAX_LISTED:]]:
-        yield f"They were waived less often{where(sorted(rarer))}; the metric house_waived has all."
-    if never := [variant for variant in forbidding if variant not in shares]:
+    if rarer := sorted(most_first[_MAX_LISTED:]):
+        yield f"They were waived less often{where(rarer)}; the metric house_waived has all."
+    if never := [variant for variant in waivers if variant not in shares]:
         yield f"The house rules never had to be waived{where(never)}."
 
 
-def _activities(runs: Runs, variants: list[int]) -> dict[int, _Activity]:
-    keys = ("variant", "house_forbade", "house_scored")
+def _house_rule_activity(runs: Runs, variants: Iterable[int]) -> list[tuple[int, ...]]:
+    """What the house rules did in the finished games, with a row for each variant that has any.
+
+    A row has the variant, a bit for each rule that ever forbade something, a bit for each that ever
+    gave a point, the number of waived turns, and the number of games.
+    """
+    bits = ("house_forbade", "house_scored")
 
     def rows(batch: PartBatch) -> pl.LazyFrame:
         finished = batch.table("scores").drop_nulls("score")
         games = (pl.col("seat") == 0).cast(pl.Int64)
-        return finished.select(*keys, "house_waived", games=games)
+        return finished.select("variant", *bits, "house_waived", games=games)
 
-    found: dict[int, _Activity] = defaultdict(_Activity)
-    games: Counter[int] = Counter()
-    for variant, forbade, scored, waived, count in runs.totals(variants, rows, keys).rows():
-        found[variant].forbade |= forbade
-        found[variant].scored |= scored
-        found[variant].waived_turns += waived
-        games[variant] += count
-    for variant, activity in found.items():
-        activity.turns = games[variant] * runs.entries[variant].parsed_rules().turns
-    return found
+    with_rules = [variant for variant in variants if runs.entries[variant].rules["house_rules"]]
+    sums = runs.totals(with_rules, rows, by=["variant", *bits])
+    if sums.is_empty():
+        return []
+    by_variant = sums.group_by("variant", maintain_order=True)
+    return by_variant.agg(pl.col(bits).bitwise_or(), pl.sum("house_waived", "games")).rows()
 
 
 # Learning
@@ -250,15 +242,11 @@ def learning_remarks(
 
     chosen = [entries[variant] for variant in variants]
     learnt = [entry for entry in chosen if entry.fit]
-    if len(learnt) == 1:
+    if learnt:
+        result = learning_result(learnt[0]) if len(learnt) == 1 else "in the column “learnt”"
         yield (
             f"The bots learnt {named(learnt)}. The learnt weights' result against the shipped "
-            f"ones, both played by expert, is {learning_result(learnt[0])}."
-        )
-    elif learnt:
-        yield (
-            f"The bots learnt {named(learnt)}. The column “learnt” has their weights' result "
-            "against the shipped ones, both played by expert."
+            f"ones, both played by expert, is {result}."
         )
     if opted_out := dict.fromkeys(bot.name for e in learnt for bot in _with_shipped_weights(e)):
         yield f"Only {listed(opted_out)} kept the shipped weights, as learn=false asks."

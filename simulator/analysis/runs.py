@@ -1,5 +1,6 @@
 """One run or several, read as one: equal variants are pooled, and each game counts once."""
 
+import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from os import PathLike
@@ -9,12 +10,13 @@ from typing import Any, Self
 import polars as pl
 
 from simulator.analysis.pools import Origin, Pool, pool_runs
-from simulator.analysis.tables import PartBatch, empty_table, part_batches, tables_in, widened
+from simulator.analysis.tables import PartBatch, empty_table, tables_in, widened
 from simulator.analysis.variants import find_variant, pooled_entries
 from simulator.errors import BadInputError
 from simulator.records.folder import GameRows, RunFolder
 from simulator.records.league import LeagueManifest
 from simulator.records.manifest import IDS_PER_VARIANT, MANIFEST, Forfeit
+from simulator.records.parts import Part
 from simulator.records.variants import variants_table
 from simulator.words import counted, listed
 
@@ -22,6 +24,8 @@ from simulator.words import counted, listed
 _GAMES_PER_BATCH = 250_000
 #: A query holds the moves of so many games in memory, with all their columns at worst.
 _GAMES_PER_MOVES_PIECE = 10_000
+#: Each part of a batch may be of another variant, and all their sums are in memory at once.
+_MAX_PARTS = 16
 #: A run of at most so many games is quick to check for damage, so that is done on opening it.
 _FEW_GAMES = 50_000
 #: Polars counts rows in 32 bits, unless it is the build with 64-bit indices.
@@ -89,10 +93,6 @@ class Runs:
     def has_moves(self) -> bool:
         return all(pool.has_moves for pool in self.pools)
 
-    @cached_property
-    def variants(self) -> pl.DataFrame:
-        return variants_table(self.entries)
-
     @property
     def origins(self) -> list[Origin]:
         return [origin for pool in self.pools for origin in pool.origins]
@@ -111,11 +111,29 @@ class Runs:
     def batches(
         self, variants: Iterable[int], *, games: int | None, same_rules: Sequence[str] = ()
     ) -> Iterator[PartBatch]:
-        """These variants' parts in order, in batches of about so many games at most.
+        """These variants' parts in order, in batches that are of one run and agree in `same_rules`.
 
-        The variants within a batch agree in the rules that `same_rules` names.
+        A batch has at most so many games, unless a single part has more.
         """
-        return part_batches((self.pools[variant] for variant in variants), games, same_rules)
+
+        def key(pair: tuple[Origin, Part]) -> object:
+            origin, _ = pair
+            return id(origin.run), [origin.entry.rules[rule] for rule in same_rules]
+
+        origins = (origin for variant in variants for origin in self.pools[variant].origins)
+        parts = ((origin, part) for origin in origins for part in origin.parts)
+        for _, compatible in itertools.groupby(parts, key):
+            batch: list[tuple[Origin, Part]] = []
+            total = 0
+            for origin, part in compatible:
+                if games:
+                    size = max(origin.games_in([part]), games // _MAX_PARTS)
+                    if batch and total + size > games:
+                        yield PartBatch(batch)
+                        batch, total = [], 0
+                    total += size
+                batch.append((origin, part))
+            yield PartBatch(batch)
 
     def totals(
         self, variants: Iterable[int], rows: Callable[[PartBatch], pl.LazyFrame], by: Sequence[str]
@@ -134,15 +152,19 @@ class Runs:
 
     def table(self, name: str) -> pl.LazyFrame:
         """`scores`, `moves`, `games` or `variants`, in the order of the games' ids."""
-        if name != "variants":
-            self._check_size(name)
+        rows = sum(origin.recorded_games * _rows_per_game(origin, name) for origin in self.origins)
+        if name != "variants" and rows > _MAX_ROWS:
+            raise BadInputError(
+                f"`{name}` is read from {rows:,} rows, and this build of polars counts only to "
+                f"{_MAX_ROWS:,}; `pip install 'polars[rt64]'` lifts the limit"
+            )
         games = None if name == "scores" else _GAMES_PER_BATCH  # `scores` needs no join
         return pl.concat(self.table_pieces(name, games), parallel=False)
 
     def table_pieces(self, name: str, games: int | None) -> list[pl.LazyFrame]:
         """A table in one or more pieces, each of about so many games at most."""
         if name == "variants":
-            return [self.variants.lazy()]
+            return [variants_table(self.entries).lazy()]
         same_rules = () if name == "scores" else ("players", "deck")
         batches = self.batches(range(len(self.pools)), games=games, same_rules=same_rules)
         return [batch.table(name) for batch in batches] or [empty_table(name)]
@@ -181,7 +203,14 @@ class Runs:
         """What a reader of any table must know about these games, in sentences."""
         remarks = []
         for run in self.folders:
-            remarks += [*_unfinished_remarks(run), *stray_part_remarks(run)]
+            if not run.games:
+                remarks.append(f"{run.path} holds no games yet.")
+            elif run.missing():
+                remarks.append(
+                    f"{run.path} is unfinished: these figures rest on {run.games:,} of its "
+                    f"{run.manifest.games:,} games, in whole blocks."
+                )
+            remarks += stray_part_remarks(run)
         return list(dict.fromkeys([*remarks, *self._kept_apart, *self.pooling_remarks]))
 
     @cached_property
@@ -209,14 +238,6 @@ class Runs:
         ]
         return list(dict.fromkeys(remarks))
 
-    def _check_size(self, table: str) -> None:
-        rows = sum(origin.recorded_games * _rows_per_game(origin, table) for origin in self.origins)
-        if rows > _MAX_ROWS:
-            raise BadInputError(
-                f"`{table}` is read from {rows:,} rows, and this build of polars counts only to "
-                f"{_MAX_ROWS:,}; `pip install 'polars[rt64]'` lifts the limit"
-            )
-
 
 RunsLike = Runs | RunFolder | Sequence[RunFolder]
 
@@ -232,13 +253,14 @@ def query_runs(runs: Runs, query: str, rows: int) -> Iterator[pl.DataFrame]:
 
     BadInputError if the query fails.
     """
-    from simulator.analysis import sql  # DuckDB and PyArrow are slow to import
+    from simulator.analysis.dataset import LazyDataset  # PyArrow and DuckDB are slow to import
+    from simulator.analysis.sql import run_query
 
     tables = {}
     for name in tables_in(query):
         games = _GAMES_PER_MOVES_PIECE if name == "moves" else _GAMES_PER_BATCH
-        tables[name] = [widened(piece) for piece in runs.table_pieces(name, games)]
-    return sql.run_query(query, tables, rows)
+        tables[name] = LazyDataset([widened(piece) for piece in runs.table_pieces(name, games)])
+    return run_query(query, tables, rows)
 
 
 def stray_part_remarks(run: RunFolder) -> list[str]:
@@ -249,17 +271,6 @@ def stray_part_remarks(run: RunFolder) -> list[str]:
         f"{run.path} has {counted(len(spans), 'part')} that its {MANIFEST} does not "
         f"account for, such as {spans[0].file_name}, and their games are left out. "
         f"Was an older {MANIFEST} put back?"
-    ]
-
-
-def _unfinished_remarks(run: RunFolder) -> list[str]:
-    if not run.games:
-        return [f"{run.path} holds no games yet."]
-    if not run.missing():
-        return []
-    return [
-        f"{run.path} is unfinished: these figures rest on {run.games:,} of its "
-        f"{run.manifest.games:,} games, in whole blocks."
     ]
 
 

@@ -6,22 +6,19 @@ metric may come with a stranger's run.
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 from typing import Any
 
 import duckdb
 import polars as pl
 import pyarrow as pa
-from duckdb._sources.nodes import Node
-from duckdb._sources.polars import LazyFrameSource
-from duckdb._sources.to_polars import to_polars
 
 from simulator.analysis.tables import TABLES
 from simulator.errors import BadInputError, unknown
 from simulator.records.folder import UNREADABLE
 
-_SANDBOX: dict[str, Any] = {
+_SETTINGS: dict[str, Any] = {
     "enable_external_access": False,
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
@@ -29,64 +26,52 @@ _SANDBOX: dict[str, Any] = {
     "temp_directory": "",  # or a large sort would spill into the working folder
     "lock_configuration": True,
 }
+if not duckdb.__version__.startswith("1."):
+    _SETTINGS["error_on_division_by_zero"] = False  # `x // 0` is null, as it is in DuckDB 1
 _ERRORS = (duckdb.Error, pa.ArrowException, UnicodeError, RecursionError, *UNREADABLE)
 
+#: The functions whose operands `_widened` converts.
+_ARITHMETIC = {"+", "-", "*", "/", "//", "%", "abs", "pow", "power", "avg", "stddev", "variance"}
 _ROW_BY_ROW = "it must give a value for each row from that row alone"
 
+_Node = dict[str, Any]  # of a syntax tree
 
-def run_query(
-    query: str, tables: Mapping[str, Sequence[pl.LazyFrame]], rows: int
-) -> Iterator[pl.DataFrame]:
-    """Yield the answer to a query, in at least one frame of up to so many rows each.
 
-    Each table is given as one or more pieces, which are read in turn.
+def run_query(query: str, tables: Mapping[str, Any], rows: int) -> Iterator[pl.DataFrame]:
+    """Yield the answer to a query over PyArrow datasets, in frames of up to so many rows.
+
+    There is always at least one frame.
     """
-    with duckdb.connect(config=_SANDBOX) as connection:
+    with _connect() as connection:
         try:
-            for name, pieces in tables.items():
-                connection.register(name, _StreamedTable(pieces))
-            answer = connection.sql(query)
-            if answer is None:
-                raise BadInputError("the query gives no table; begin it with SELECT")
-            # Selecting from the answer makes the names of its columns unique.
-            with answer.select("*").to_arrow_reader(rows) as batches:
-                yield _frame(next(batches, pa.Table.from_batches([], batches.schema)))
-                yield from map(_frame, batches)
+            for name, table in tables.items():
+                connection.register(name, table)
+            frames = _answer(connection, query, rows)
+            try:
+                first = next(frames)
+            except _ERRORS as error:
+                if not re.search("No function matches|Overflow", _first_line(error)):
+                    raise
+                frames = _answer(connection, _widened(query), rows)
+                try:
+                    first = next(frames)
+                except _ERRORS:
+                    raise error from None  # this one is about the query as it was written
+            yield first
+            yield from frames
         except _ERRORS as error:
-            schemas = (pieces[0].collect_schema() for pieces in tables.values())
-            columns = dict.fromkeys(name for schema in schemas for name in schema)
+            columns = dict.fromkeys(name for t in tables.values() for name in t.schema.names)
             raise _bad_input(error, columns, "cannot run the query: ") from None
 
 
-class _StreamedTable(LazyFrameSource):
-    """A table that DuckDB reads one piece at a time, so that memory stays flat.
-
-    DuckDB's adapter for a LazyFrame passes a scan's filters and columns on to polars, but collects
-    all rows at once. That adapter is not public, so pyproject.toml bounds DuckDB's version.
-    """
-
-    def __init__(self, pieces: Sequence[pl.LazyFrame]) -> None:
-        self._pieces, self._columns = pieces, pieces[0].collect_schema()
-        super().__init__(pl.LazyFrame(schema=self._columns))
-
-    def stream(self, columns: Sequence[int] | None, filters: Sequence[Node]) -> tuple[object, bool]:
-        """Return an Arrow stream of the rows, and whether it has just the `columns` asked for."""
-        conditions = [to_polars(condition, self._columns) for condition in filters]
-
-        def read(piece: pl.LazyFrame) -> pa.Table:
-            if conditions:
-                piece = piece.filter(conditions)
-            if columns:
-                piece = piece.select(pl.nth(column) for column in columns)
-            return piece.collect().to_arrow()
-
-        batches = (batch for piece in self._pieces for batch in read(piece).to_batches())
-        reader = pa.RecordBatchReader.from_batches(read(self.obj).schema, batches)
-        return reader.__arrow_c_stream__(), bool(columns)
-
-    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        """`register` takes only objects that have this method."""
-        return self.stream(None, ())[0]
+def _answer(connection: duckdb.DuckDBPyConnection, query: str, rows: int) -> Iterator[pl.DataFrame]:
+    answer = connection.sql(query)
+    if answer is None:
+        raise BadInputError("the query gives no table; begin it with SELECT")
+    # Selecting from the answer makes the names of its columns unique.
+    with answer.select("*").to_arrow_reader(rows) as batches:
+        yield _frame(next(batches, pa.Table.from_batches([], batches.schema)))
+        yield from map(_frame, batches)
 
 
 def _frame(rows: pa.RecordBatch | pa.Table) -> pl.DataFrame:
@@ -101,44 +86,40 @@ def _frame(rows: pa.RecordBatch | pa.Table) -> pl.DataFrame:
     )
 
 
-class RowExpression:
-    """A SQL expression that gives one value for each row of a table, from that row alone.
+def compile_expression(
+    text: str, table: pl.DataFrame
+) -> tuple[list[str], pl.DataType, Callable[[pl.LazyFrame], pl.LazyFrame]]:
+    """Check that an expression gives one value for each row of `table`, from that row alone.
 
-    It is checked against `table`, which needs no rows. BadInputError if it is anything else.
+    Returns the columns that it reads, its type, and a function that gives each row's `game_id` and
+    `value`, a float that is NaN after an error. `table` needs no rows. BadInputError if it is bad.
     """
+    sql = f"({text}\n)"  # the line break ends a comment
+    try:
+        duckdb.SQLExpression(text)  # refuses all but a single expression
+        names = _names_in(sql)
+        columns = [column for column in table.columns if column in names]
+        read = list(dict.fromkeys(["game_id", *columns]))
+        wide = _widened(f"SELECT {sql}").removeprefix("SELECT ")
+        dtypes = _dtypes([sql, f"({wide})"], table.select(read))
+    except _ERRORS as error:
+        raise _bad_input(error, table.columns) from None
+    first, *others = dtypes
 
-    def __init__(self, text: str, table: pl.DataFrame) -> None:
-        self._sql = f"({text}\n)"  # the line break ends a comment
-        try:
-            duckdb.SQLExpression(text)  # refuses all but a single expression
-            names = _names_in(self._sql)
-            #: The columns that it reads.
-            self.columns = [column for column in table.columns if column in names]
-            self.dtype = _checked_dtype(self._sql, self._inputs(table.lazy()))
-        except _ERRORS as error:
-            raise _bad_input(error, table.columns) from None
-
-    def values(self, rows: pl.LazyFrame) -> pl.LazyFrame:
-        """Each row's `game_id` and `value`, a float. It is NaN after an error, such as overflow."""
-        inputs = self._inputs(rows)
-        # TRY turns an error into null, which IS NULL itself never gives.
-        failed = f"TRY({self._sql} IS NULL) IS NULL"
-        try:
-            value = _select(f"IF({failed}, 'NaN'::DOUBLE, TRY({self._sql}::DOUBLE))", inputs)
-        except duckdb.Error as error:
-            raise _bad_input(error, ()) from None
+    def evaluate(rows: pl.LazyFrame) -> pl.LazyFrame:
+        inputs = rows.select(read).collect()
+        value = _floats(first, inputs)
+        if others and (failed := value.is_nan().fill_null(False)).any():
+            value = _floats(others[0], inputs).zip_with(failed, value)
         return inputs.select("game_id", value=value).lazy()
 
-    def _inputs(self, rows: pl.LazyFrame) -> pl.DataFrame:
-        return rows.select(list(dict.fromkeys(["game_id", *self.columns]))).collect()
+    return columns, dtypes[first], evaluate
 
 
 def _names_in(sql: str) -> set[str]:
     """The names of the columns in an expression. BadInputError if it has a subquery or a star."""
-    with _metrics_database().cursor() as cursor:
-        [(tree,)] = cursor.execute("SELECT json_serialize_sql(?)", [f"SELECT {sql}"]).fetchall()
-    nodes: list[dict[str, Any]] = []
-    json.loads(tree, object_hook=nodes.append)  # every node of the syntax tree, at any depth
+    nodes: list[_Node] = []  # at any depth
+    json.loads(_call("json_serialize_sql", f"SELECT {sql}"), object_hook=nodes.append)
     classes = {node.get("class") for node in nodes}
     if "SUBQUERY" in classes:
         raise BadInputError(f"{_ROW_BY_ROW}, with no subquery and no file")
@@ -147,32 +128,85 @@ def _names_in(sql: str) -> set[str]:
     return {name.lower() for node in nodes for name in node.get("column_names", ())}
 
 
-def _checked_dtype(sql: str, rows: pl.DataFrame) -> pl.DataType:
-    """The type of an expression. BadInputError unless it gives one value for each row."""
+def _dtypes(forms: list[str], rows: pl.DataFrame) -> dict[str, pl.DataType]:
+    """The type of each form of an expression that DuckDB accepts. Raises if it accepts none."""
+    dtypes, errors = {}, []
+    for sql in forms:
+        try:
+            # DuckDB allows no aggregate, window, UNNEST or random function inside TRY.
+            dtypes[sql] = _select(f"TRY({sql})", rows).dtype
+        except duckdb.Error as error:
+            errors.append(error)
+    if dtypes:
+        return dtypes
+    if re.search(r"(?i)\b(try|unnest)\b", _first_line(errors[0])):
+        raise BadInputError(
+            f"{_ROW_BY_ROW}, with no aggregate or window, and nothing random: "
+            "the mean is taken for you"
+        )
+    raise errors[0]
+
+
+def _floats(sql: str, rows: pl.DataFrame) -> pl.Series:
+    # TRY turns an error into null, which IS NULL itself never gives.
+    failed = f"TRY({sql} IS NULL) IS NULL"
     try:
-        # DuckDB allows no aggregate, window, UNNEST or random function inside TRY.
-        return _select(f"TRY({sql})", rows).dtype
-    except duckdb.BinderException as error:
-        if not re.search(r"(?i)\b(try|unnest)\b", _first_line(error)):
-            raise
-    raise BadInputError(
-        f"{_ROW_BY_ROW}, with no aggregate or window, and nothing random: the mean is taken for you"
-    )
+        return _select(f"IF({failed}, 'NaN'::DOUBLE, TRY({sql}::DOUBLE))", rows)
+    except duckdb.Error as error:
+        raise BadInputError(_first_line(error)) from None
 
 
 def _select(sql: str, rows: pl.DataFrame) -> pl.Series:
     """Evaluate an expression over some rows, keeping their order."""
-    with _metrics_database().cursor() as cursor:
+    with _shared_database().cursor() as cursor:
         cursor.register("rows", rows)
         values: pl.DataFrame = cursor.sql(f'SELECT {sql} FROM "rows"').pl()
     return values.to_series()
 
 
+def _widened(query: str) -> str:
+    """The query with each operand `x` of its arithmetic as `number(x)`.
+
+    DuckDB refuses arithmetic on true and false, and a result beyond 64 bits. This form allows both,
+    but is slower and names its columns otherwise, so it is only ever the second try.
+    """
+    [example] = json.loads(_call("json_serialize_sql", "SELECT number(x)"))["statements"]
+    [call] = example["node"]["select_list"]
+
+    def widen(node: _Node) -> _Node:
+        if node.get("function_name") in _ARITHMETIC:
+            if "children" in node:  # DuckDB 1
+                node["children"] = [call | {"children": [x]} for x in node["children"]]
+            for argument in node.get("arguments", ()):
+                argument["expression"] = call | {"arguments": [dict(argument)]}
+        return node
+
+    tree = json.loads(_call("json_serialize_sql", query), object_hook=widen)
+    try:
+        return _call("json_deserialize_sql", json.dumps(tree))
+    except duckdb.Error:  # it is no SELECT
+        return query
+
+
+def _call(function: str, text: str) -> str:
+    with _shared_database().cursor() as cursor:
+        [(result,)] = cursor.execute(f"SELECT {function}(?)", [text]).fetchall()
+    return str(result)
+
+
+def _connect(**settings: Any) -> duckdb.DuckDBPyConnection:
+    connection = duckdb.connect(config=settings | _SETTINGS)
+    # CASE gives its branches a common type: true and integers get 128 bits, and floats stay.
+    connection.sql("CREATE MACRO number(x) AS CASE WHEN true THEN x ELSE 0::HUGEINT END")
+    return connection
+
+
 @cache
-def _metrics_database() -> duckdb.DuckDBPyConnection:
+def _shared_database() -> duckdb.DuckDBPyConnection:
     """One database for all metrics, as it is slow to start. Each use takes a cursor of its own."""
-    # Batches are measured on several threads already. `x % 0` and `x // 0` are to be null.
-    return duckdb.connect(config={"threads": 1, "error_on_division_by_zero": False} | _SANDBOX)
+    # Batches are measured on several threads already. DuckDB 1 would move a common subexpression
+    # out of its TRY.
+    return _connect(threads=1, disabled_optimizers="common_subexpressions")
 
 
 def _bad_input(error: BaseException, columns: Iterable[str], prefix: str = "") -> BadInputError:

@@ -1,23 +1,19 @@
 """The tables `scores`, `moves` and `games`, read from a batch of parts at a time."""
 
-import itertools
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
 import polars as pl
 import polars.selectors as cs
 
-from simulator.analysis.pools import Origin, Pool
+from simulator.analysis.pools import Origin
 from simulator.game.faces import FACES, tile_of
 from simulator.game.rules import Rules
 from simulator.records.folder import no_rows
 from simulator.records.parts import Part
 
 TABLES = ("scores", "moves", "games", "variants")
-
-#: Each part of a batch may be of another variant, and all their sums are in memory at once.
-_MAX_PARTS = 16
 
 
 class PartBatch:
@@ -69,33 +65,6 @@ class PartBatch:
             # As a pattern, the name may be missing, as it is from `moves`.
             pl.col("^deal$") + self.origins[self.parts[0].variant].deal_shift,
         )
-
-
-def part_batches(
-    pools: Iterable[Pool], max_games: int | None, same_rules: Sequence[str]
-) -> Iterator[PartBatch]:
-    """These pools' parts in order, in batches that are of one run and agree in `same_rules`.
-
-    A batch has at most `max_games`, unless a single part has more.
-    """
-
-    def key(pair: tuple[Origin, Part]) -> object:
-        origin, _ = pair
-        return id(origin.run), [origin.entry.rules[rule] for rule in same_rules]
-
-    parts = ((origin, part) for pool in pools for origin in pool.origins for part in origin.parts)
-    for _, compatible in itertools.groupby(parts, key):
-        batch: list[tuple[Origin, Part]] = []
-        total = 0
-        for origin, part in compatible:
-            if max_games:
-                size = max(origin.games_in([part]), max_games // _MAX_PARTS)
-                if batch and total + size > max_games:
-                    yield PartBatch(batch)
-                    batch, total = [], 0
-                total += size
-            batch.append((origin, part))
-        yield PartBatch(batch)
 
 
 def empty_table(name: str) -> pl.LazyFrame:

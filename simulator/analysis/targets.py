@@ -108,7 +108,7 @@ def measurable_targets(config: Config, rules: Sequence[Rules], bots: Sequence[st
 def with_known_keys(
     targets: Sequence[Target], rules: Sequence[Rules], bots: Sequence[str]
 ) -> list[Target]:
-    """The targets with each key spelt as its metric spells it. BadInputError for a bad key."""
+    """The targets with each key as its metric writes it. BadInputError for a bad key."""
     return [target._replace(key=_key(target, rules, bots)) for target in targets]
 
 
@@ -118,14 +118,15 @@ def _key(target: Target, rules: Sequence[Rules], bots: Sequence[str]) -> str | N
         return None
     if kind == "bot":
         return find_bot_name(where, written, bots)
-    keys = {str(key).lower(): str(key) for each in rules for key in _keys(kind, each)}
+    keys = {str(key).lower(): str(key) for each in rules for key in _keys(each)[kind]}
     if written.lower() not in keys:
         raise BadInputError(f"{where}: {unknown(kind, written, keys.values())}")
     return keys[written.lower()]
 
 
-def _keys(kind: str, rules: Rules) -> Sequence[object]:
-    keys: dict[str, Sequence[object]] = {
+def _keys(rules: Rules) -> dict[str, Sequence[object]]:
+    """The keys of each kind that a metric can have under these rules."""
+    return {
         "seat": range(rules.players),
         "turn": range(rules.turns),
         "round": full_rounds(rules),
@@ -133,7 +134,6 @@ def _keys(kind: str, rules: Rules) -> Sequence[object]:
         "tile": distinct_tiles(rules),
         "source": LUCK_SOURCES,
     }
-    return keys[kind]
 
 
 class TargetReading(NamedTuple):

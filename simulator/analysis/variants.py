@@ -1,7 +1,7 @@
 """The variants of runs that are read as one: their entries, their names and how they differ."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import polars as pl
@@ -18,21 +18,14 @@ Label = Callable[[int], str]
 
 def find_variant(entries: Sequence[VariantEntry], wanted: int | str) -> VariantEntry:
     """The variant with this number, or else with this name. BadInputError if there is none."""
-    return next(find_variants(entries, [wanted]))
-
-
-def find_variants(
-    entries: Sequence[VariantEntry], all_wanted: Iterable[int | str]
-) -> Iterator[VariantEntry]:
+    if type(wanted) is int and 0 <= wanted < len(entries):  # quick, for a caller that asks for all
+        return entries[wanted]
     by_number = {str(entry.variant): entry for entry in entries}
     by_label = {entry.name: entry for entry in entries} | by_number
-    for wanted in all_wanted:
-        if (entry := by_label.get(str(wanted)) or by_label.get(str(wanted).strip())) is None:
-            numbers = list(by_number)
-            if len(numbers) >= 10:
-                numbers = [f"{numbers[0]} to {numbers[-1]}"]
-            raise unknown("variant", wanted, numbers if str(wanted).isdigit() else by_label)
-        yield entry
+    if entry := by_label.get(str(wanted)) or by_label.get(str(wanted).strip()):
+        return entry
+    numbers = by_number if len(entries) < 10 else [f"0 to {len(entries) - 1}"]
+    raise unknown("variant", wanted, numbers if str(wanted).isdigit() else by_label)
 
 
 def swept_values(entries: Sequence[VariantEntry]) -> pl.DataFrame:

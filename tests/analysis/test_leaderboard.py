@@ -130,14 +130,14 @@ def test_other_rules_or_another_bot_of_one_name_are_kept_apart(tmp_path):
 
 
 EDGES = {
-    "a won every game": MadeUp(PAIR, [[WIN, LOSS]] * 50),
-    "all went one way": MadeUp(PAIR, [[WIN, WIN]] * 50),
-    "Every game was drawn": MadeUp(PAIR, [[DRAW, DRAW]] * 50),
+    "No finite ratings fit best": MadeUp(PAIR, [[WIN, LOSS]] * 50),
+    "a seat won or lost everything": MadeUp(PAIR, [[WIN, WIN]] * 50),
+    "": MadeUp(PAIR, [[DRAW, DRAW]] * 50),  # draws alone need no remark
     "only 1 deal": MadeUp(PAIR, [[WIN, DRAW]]),
     "never met": drawn(PAIR + round_robin("cd"), 50, strength=dict.fromkeys("abcd", 0)),
     "Self-play alone": drawn(self_play("ab"), 50),
     "count only towards its forfeits": drawn(self_play("ab") + PAIR, 50),
-    "b lost every game": MadeUp(PAIR, [[WIN, WIN]], forfeits=[(0, 0, 1), (0, 1, 0)]),
+    "one drawn game was added": MadeUp(PAIR, [[WIN, WIN]], forfeits=[(0, 0, 1), (0, 1, 0)]),
 }
 
 

@@ -100,8 +100,9 @@ def test_a_long_answer_is_whole(path):
         ("SELECT * FROM game", "did you mean 'games'"),
         ("SELEKT 1", "syntax error"),
         ("", "gives no table"),
-        ("SELECT game_id * game_id FROM games", "Overflow"),
+        ("SELECT game_id * game_id * game_id * game_id FROM games", "Overflow"),
         ("SELECT '\udcff'", "cannot run the query"),
+        ("SELECT bot + 1 FROM scores", "+(VARCHAR"),
         ("SELECT CAST(bot AS INT) FROM scores", "Conversion"),
     ],
 )

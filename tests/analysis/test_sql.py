@@ -84,11 +84,11 @@ def test_seeded_queries_over_every_numeric_and_boolean_column(run, oracle, table
             "MAX(2 * seat * 1000 * 1000) AS n FROM scores",
             (-2, 4_000_000),
         ),
-        (
-            "SELECT MAX(game_id::HUGEINT * game_id) FROM games WHERE game_id = 10000000000",
-            (10**20,),
-        ),
-        ("SELECT MIN(stacked::INT + waived::INT - 2), MIN(-stacked::INT) FROM moves", (-2, -1)),
+        ("SELECT MAX(game_id * game_id) FROM games WHERE game_id = 10000000000", (10**20,)),
+        ("SELECT MIN(stacked + waived - 2), MIN(-(stacked + waived)) FROM moves", (-2, -1)),
+        ("SELECT 1.5 * AVG(seat = 0), AVG(seat < 9) FROM scores WHERE seat < 2", (0.75, 1)),
+        ("SELECT 100 * n + (n > 0) FROM (SELECT 0.125 AS n)", (13.5,)),
+        ("SELECT 1 // 0, 1 % 0", (None, None)),
         ("SELECT 12 / 10 <= 1.2, 49 / 49 = 1 FROM scores LIMIT 1", (True, True)),
         (
             "SELECT 'a*b' || '/' AS \"x-y\", 1e-1 /* 2 * 3 */ AS n, -7 // 2 AS m -- it's",
@@ -105,7 +105,7 @@ def test_answers_worked_out_by_hand(run, query, answer):
 def test_a_metric_divides_as_a_query_does(run):
     for condition in ("score / 10 <= 1.2", "score / 49 = 1"):
         table = run.balance({"share": {"scores": condition}}).filter(variant=0)
-        query = f"SELECT lineup, AVG(({condition})::INT) FROM scores WHERE variant = 0 GROUP BY 1"
+        query = f"SELECT lineup, AVG({condition}) FROM scores WHERE variant = 0 GROUP BY 1"
         shares = dict(table.select("lineup", "value").rows())
         assert shares == pytest.approx(dict(run.sql(query).rows()))
 
@@ -141,15 +141,13 @@ def test_duckdb_loads_no_extension_by_itself(run):
     assert run.sql(query).rows() == [(False, False)]
 
 
-def test_a_table_is_read_in_pieces_with_only_the_rows_and_columns_needed(run, monkeypatch):
-    collected, to_arrow = [], pl.DataFrame.to_arrow
-    monkeypatch.setattr(pl.DataFrame, "to_arrow", lambda df: collected.append(df) or to_arrow(df))
+def test_a_table_is_read_in_pieces_and_only_as_far_as_needed(run, monkeypatch):
+    read, collect = [], pl.LazyFrame.collect
+    monkeypatch.setattr(pl.LazyFrame, "collect", lambda df: read.append(collect(df)) or read[-1])
     monkeypatch.setattr(runs, "_GAMES_PER_MOVES_PIECE", 1)
-    openings = run.sql("SELECT COUNT(face) FROM moves WHERE turn = 0").item()
-    pieces = [frame for frame in collected if len(frame)]
-    assert len(pieces) == 3
-    assert sum(map(len, pieces)) == openings
-    assert {name for frame in pieces for name in frame.columns} <= {"face", "turn"}
+    assert run.sql("SELECT COUNT(face) FROM moves WHERE game_id = 1").item() == 48
+    columns = [frame.columns for frame in read if len(frame)]
+    assert columns == [["game_id"], ["face"], ["game_id"], ["game_id"]]
 
 
 def test_more_rows_than_polars_counts_are_refused_with_the_remedy(run, monkeypatch):
