@@ -251,8 +251,8 @@ def _variant_board(runs: Runs, pool: Pool, anchor: str | None, anchor_elo: float
     ]
     if fit.padded:
         remarks.append(
-            "No finite ratings fit best, as a bot or a seat won or lost everything: one drawn game "
-            "was added to each lineup. The true gaps may be far wider."
+            "No finite ratings fit best, as some bots or seats always beat the others: one drawn "
+            "game was added to each lineup. The true gaps may be far wider."
         )
     if len(leagues) > 1 and outcomes.met_others.any():
         groups = "; ".join(listed(names[bot] for bot in league) for league in leagues)

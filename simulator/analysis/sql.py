@@ -62,6 +62,10 @@ def run_query(query: str, tables: Mapping[str, Any], rows: int) -> Iterator[pl.D
         except _ERRORS as error:
             columns = dict.fromkeys(name for t in tables.values() for name in t.schema.names)
             raise _bad_input(error, columns, "cannot run the query: ") from None
+        except RuntimeError as error:
+            if str(error) == "Query interrupted":  # DuckDB's answer to Ctrl-C
+                raise KeyboardInterrupt from None
+            raise
 
 
 def _answer(connection: duckdb.DuckDBPyConnection, query: str, rows: int) -> Iterator[pl.DataFrame]:
@@ -139,7 +143,7 @@ def _dtypes(forms: list[str], rows: pl.DataFrame) -> dict[str, pl.DataType]:
             errors.append(error)
     if dtypes:
         return dtypes
-    if re.search(r"(?i)\b(try|unnest)\b", _first_line(errors[0])):
+    if re.search(r"(?i)\b(try|unnest|window)\b", _first_line(errors[0])):
         raise BadInputError(
             f"{_ROW_BY_ROW}, with no aggregate or window, and nothing random: "
             "the mean is taken for you"

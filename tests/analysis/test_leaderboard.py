@@ -131,7 +131,7 @@ def test_other_rules_or_another_bot_of_one_name_are_kept_apart(tmp_path):
 
 EDGES = {
     "No finite ratings fit best": MadeUp(PAIR, [[WIN, LOSS]] * 50),
-    "a seat won or lost everything": MadeUp(PAIR, [[WIN, WIN]] * 50),
+    "seats always beat the others": MadeUp(PAIR, [[WIN, WIN]] * 50),
     "": MadeUp(PAIR, [[DRAW, DRAW]] * 50),  # draws alone need no remark
     "only 1 deal": MadeUp(PAIR, [[WIN, DRAW]]),
     "never met": drawn(PAIR + round_robin("cd"), 50, strength=dict.fromkeys("abcd", 0)),
