@@ -59,13 +59,12 @@ def run_query(query: str, tables: Mapping[str, Any], rows: int) -> Iterator[pl.D
                     raise error from None  # this one is about the query as it was written
             yield first
             yield from frames
-        except _ERRORS as error:
+        except (*_ERRORS, RuntimeError) as error:
+            # Ctrl-C arrives as an error, from DuckDB itself or from the reading of a table.
+            if re.search(r"(?m)^(Query interrupted|KeyboardInterrupt)", str(error)):
+                raise KeyboardInterrupt from None
             columns = dict.fromkeys(name for t in tables.values() for name in t.schema.names)
             raise _bad_input(error, columns, "cannot run the query: ") from None
-        except RuntimeError as error:
-            if str(error) == "Query interrupted":  # DuckDB's answer to Ctrl-C
-                raise KeyboardInterrupt from None
-            raise
 
 
 def _answer(connection: duckdb.DuckDBPyConnection, query: str, rows: int) -> Iterator[pl.DataFrame]:
