@@ -9,6 +9,9 @@ from types import SimpleNamespace
 import polars as pl
 import pyarrow as pa
 import pyarrow.dataset as ds
+from pyarrow.fs import LocalFileSystem
+
+from simulator.analysis.tables import Piece
 
 
 class LazyDataset(ds.Dataset):  # type: ignore[misc]
@@ -17,9 +20,9 @@ class LazyDataset(ds.Dataset):  # type: ignore[misc]
     DuckDB would collect a LazyFrame whole, but it asks a dataset for a scanner of what it needs.
     """
 
-    def __init__(self, pieces: Sequence[pl.LazyFrame]) -> None:
+    def __init__(self, pieces: Sequence[Piece]) -> None:
         self._pieces = pieces
-        self._empty = pieces[0].clear().collect().to_arrow()
+        self._empty = pieces[0].rows.clear().collect().to_arrow()
 
     @property
     def schema(self) -> pa.Schema:
@@ -36,17 +39,33 @@ class LazyDataset(ds.Dataset):  # type: ignore[misc]
 
     def _batches(self, columns: list[str], keep: ds.Expression | None) -> Iterator[pa.RecordBatch]:
         if keep is None:
-            for piece in self._pieces:
-                yield from piece.select(columns).collect().to_arrow().to_batches()
+            for rows, _ in self._pieces:
+                yield from rows.select(columns).collect().to_arrow().to_batches()
             return
         # The filter's columns are read first, and the others only of a piece in which a row passes.
         # PyArrow does not list a filter's columns, but its text names them.
         tested = [name for name in self.schema.names if name in str(keep)] or columns
         others = [name for name in columns if name not in tested]
-        for piece in self._pieces:
-            rows = piece.select(tested).collect()
-            passed = pl.Series(ds.dataset(rows.to_arrow()).to_table({"passed": keep})["passed"])
+        for piece in self._pieces_that_may_pass(keep):
+            read = piece.select(tested).collect()
+            passed = pl.Series(ds.dataset(read.to_arrow()).to_table({"passed": keep})["passed"])
             if passed.any():
                 if others:
-                    rows = rows.hstack(piece.select(others).collect())
-                yield from rows.filter(passed).select(columns).to_arrow().to_batches()
+                    read = read.hstack(piece.select(others).collect())
+                yield from read.filter(passed).select(columns).to_arrow().to_batches()
+
+    def _pieces_that_may_pass(self, keep: ds.Expression) -> list[pl.LazyFrame]:
+        """Leave out the pieces whose games' ids rule them out, without reading any.
+
+        PyArrow does this for partitions, so each piece poses as one. No such file is opened.
+        """
+        game_id = ds.field("game_id")
+        bounds = [
+            (game_id >= ids.start) & (game_id < ids.stop) if ids else ds.scalar(True)
+            for _, ids in self._pieces
+        ]
+        names = [str(number) for number in range(len(bounds))]
+        partitions = ds.FileSystemDataset.from_paths(
+            names, self.schema, ds.ParquetFileFormat(), LocalFileSystem(), bounds
+        )
+        return [self._pieces[int(found.path)].rows for found in partitions.get_fragments(keep)]

@@ -10,7 +10,7 @@ from typing import Any, Self
 import polars as pl
 
 from simulator.analysis.pools import Origin, Pool, pool_runs
-from simulator.analysis.tables import PartBatch, empty_table, tables_in, widened
+from simulator.analysis.tables import PartBatch, Piece, empty_table, tables_in, widened
 from simulator.analysis.variants import find_variant, pooled_entries
 from simulator.errors import BadInputError
 from simulator.records.folder import GameRows, RunFolder
@@ -159,15 +159,16 @@ class Runs:
                 f"{_MAX_ROWS:,}; `pip install 'polars[rt64]'` lifts the limit"
             )
         games = None if name == "scores" else _GAMES_PER_BATCH  # `scores` needs no join
-        return pl.concat(self.table_pieces(name, games), parallel=False)
+        return pl.concat((piece.rows for piece in self.table_pieces(name, games)), parallel=False)
 
-    def table_pieces(self, name: str, games: int | None) -> list[pl.LazyFrame]:
+    def table_pieces(self, name: str, games: int | None) -> list[Piece]:
         """A table in one or more pieces, each of about so many games at most."""
         if name == "variants":
-            return [variants_table(self.entries).lazy()]
+            return [Piece(variants_table(self.entries).lazy())]
         same_rules = () if name == "scores" else ("players", "deck")
         batches = self.batches(range(len(self.pools)), games=games, same_rules=same_rules)
-        return [batch.table(name) for batch in batches] or [empty_table(name)]
+        pieces = [Piece(batch.table(name), batch.game_ids) for batch in batches]
+        return pieces or [Piece(empty_table(name))]
 
     def game_rows(self, game_id: int) -> tuple[Origin, GameRows]:
         """Find a game by reading one part. BadInputError if no run holds it."""
@@ -259,7 +260,8 @@ def query_runs(runs: Runs, query: str, rows: int) -> Iterator[pl.DataFrame]:
     tables = {}
     for name in tables_in(query):
         games = _GAMES_PER_MOVES_PIECE if name == "moves" else _GAMES_PER_BATCH
-        tables[name] = LazyDataset([widened(piece) for piece in runs.table_pieces(name, games)])
+        pieces = runs.table_pieces(name, games)
+        tables[name] = LazyDataset([Piece(widened(piece.rows), piece.game_ids) for piece in pieces])
     return run_query(query, tables, rows)
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import polars as pl
 import polars.selectors as cs
@@ -14,6 +15,13 @@ from simulator.records.folder import no_rows
 from simulator.records.parts import Part
 
 TABLES = ("scores", "moves", "games", "variants")
+
+
+class Piece(NamedTuple):
+    """Some rows of a table, and if known a range that holds their games' ids."""
+
+    rows: pl.LazyFrame
+    game_ids: range | None = None
 
 
 class PartBatch:
@@ -29,6 +37,16 @@ class PartBatch:
     def rules(self) -> Rules:
         """The rules of the first part."""
         return self.origins[self.parts[0].variant].entry.parsed_rules()
+
+    @property
+    def game_ids(self) -> range:
+        """A range that holds the ids of all its games, numbered as in the combined runs."""
+        ends = []
+        for part in self.parts:
+            origin = self.origins[part.variant]
+            ids = origin.entry.game_ids(part.deals)
+            ends += [ids.start + origin.id_shift, ids.stop + origin.id_shift]
+        return range(min(ends), max(ends))
 
     @cached_property
     def is_duplicate(self) -> pl.Expr | None:

@@ -147,7 +147,22 @@ def test_a_table_is_read_in_pieces_and_only_as_far_as_needed(run, monkeypatch):
     monkeypatch.setattr(runs, "_GAMES_PER_MOVES_PIECE", 1)
     assert run.sql("SELECT COUNT(face) FROM moves WHERE game_id = 1").item() == 48
     columns = [frame.columns for frame in read if len(frame)]
-    assert columns == [["game_id"], ["face"], ["game_id"], ["game_id"]]
+    assert columns == [["game_id"], ["face"]]
+    read.clear()
+    assert run.sql("SELECT COUNT(face) FROM moves WHERE seat = 2").item() == 6 * 16
+    columns = [frame.columns for frame in read if len(frame)]
+    assert columns == [["seat"], ["seat"], ["face"], ["seat"]]
+
+
+@pytest.mark.parametrize("table", ["scores", "moves", "games"])
+def test_no_game_is_skipped_by_its_id_in_runs_that_are_read_together(table, monkeypatch):
+    monkeypatch.setattr(runs, "_GAMES_PER_MOVES_PIECE", 1)
+    both = simulator.open_run(FIXTURE.with_name("sweep"), FIXTURE)
+    ids = getattr(both, table).collect()["game_id"]
+    for game_id in ids.unique().sort().gather_every(5):
+        for sign, wanted in {"=": ids == game_id, ">=": ids >= game_id, "<": ids < game_id}.items():
+            query = f"SELECT COUNT(*) FROM {table} WHERE game_id {sign} {game_id}"
+            assert both.sql(query).item() == wanted.sum(), query
 
 
 def test_more_rows_than_polars_counts_are_refused_with_the_remedy(run, monkeypatch):
