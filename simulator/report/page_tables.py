@@ -1,13 +1,13 @@
 """The tables on a report's page."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import groupby
 
 from simulator.analysis.evidence.bots import Row, head_to_head_pairs, league_history
 from simulator.analysis.evidence.collect import Evidence
-from simulator.analysis.evidence.measurements import Measurement, VariantGroup
+from simulator.analysis.evidence.measurements import Figure, Measurement, VariantGroup
 from simulator.analysis.evidence.sweep import label
-from simulator.analysis.metrics import HEADLINE
+from simulator.analysis.metrics import HEADLINE, METRICS
 from simulator.analysis.remarks import learning_result
 from simulator.records.manifest import VariantEntry
 from simulator.report.tables import MISSING, Table
@@ -88,13 +88,7 @@ def history_tables(evidence: Evidence) -> Iterator[Table]:
         )
 
 
-def variant_tables(evidence: Evidence) -> Iterator[Table]:
-    for group in evidence.groups:
-        if group.others:
-            yield _variant_table(evidence, group)
-
-
-def _variant_table(evidence: Evidence, group: VariantGroup) -> Table:
+def variant_table(evidence: Evidence, group: VariantGroup) -> Table:
     lineups = group.lineups[:_MAX_LINEUPS]
     shown = group.others_by_fairness()[: _MAX_ROWS // len(lineups) - 1]
     names = [*HEADLINE, *(metric.name for metric in evidence.own_metrics[:_MAX_OWN_METRICS])]
@@ -102,7 +96,7 @@ def _variant_table(evidence: Evidence, group: VariantGroup) -> Table:
     any_learnt = any(entry.fit for entry in group.entries)
 
     def cells(entry: VariantEntry, lineup: str) -> list[str]:
-        row = [_figure_cell(evidence, group.get(entry, lineup, name)) for name in metrics]
+        row = [_figure_cell(group.get(entry, lineup, name)) for name in metrics]
         if any_learnt:
             row.append(learning_result(entry) if lineup == lineups[0] else "")
         return row
@@ -124,22 +118,21 @@ def _variant_table(evidence: Evidence, group: VariantGroup) -> Table:
     title = "The variants in figures"
     if len(evidence.groups) > 1:
         title += f", with {group.players} players"
-    return Table(headings, rows, title, _variant_caption(len(shown), len(group.others), lineups))
-
-
-def _variant_caption(shown: int, others: int, lineups: Sequence[str]) -> str:
-    which = f"the {shown} fairest of {others:,}" if shown < others else "the fairest first"
+    cut = len(shown) < len(group.others)
+    which = f"the {len(shown)} fairest of {len(group.others):,}" if cut else "the fairest first"
     caption = (
         f"The base, then {which}. ± is a 95% interval. ▲ and ▼ mark a rise or a fall from the base "
         "that is more than chance. The seat gap is in percentage points."
     )
-    return caption if len(lineups) > 1 else f"{caption} The games are those of {lineups[0]}."
+    if len(lineups) == 1:
+        caption += f" The games are those of {lineups[0]}."
+    return Table(headings, rows, title, caption)
 
 
-def _figure_cell(evidence: Evidence, measurement: Measurement | None) -> str:
+def _figure_cell(measurement: Measurement | None) -> str:
     if measurement is None:
         return MISSING
-    if not evidence.claims.variants.is_clear(measurement):
+    if not measurement.is_clear:
         return with_margin(measurement)
     return f"{'▲' if measurement.change.value > 0 else '▼'} {with_margin(measurement)}"
 
@@ -156,4 +149,4 @@ def _share_cell(row: Row | None) -> str:
     value, low, high = row["result"], row["result_low"], row["result_high"]
     if low is None or high is None:
         return f"{percent(value)}%"
-    return f"{percent(value)}% ±{100 * max(value - low, high - value):.1f}"
+    return with_margin(Figure(METRICS["bot_result"], value, low, high))

@@ -1,11 +1,11 @@
 """A run's report: its findings, then the charts, tables and games behind them."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from markupsafe import Markup
 
@@ -21,7 +21,7 @@ from simulator.game.house_rules import HouseRule
 from simulator.records.folder import RunFolder
 from simulator.report import page_tables
 from simulator.report.charts import base_variant, variants
-from simulator.report.charts.chart import Chart
+from simulator.report.charts.drawing import Chart
 from simulator.report.decks import MAX_DECKS, deck_remarks, summarise_decks
 from simulator.report.findings.finding import Finding
 from simulator.report.findings.overview import all_findings, opening_sentences
@@ -42,29 +42,6 @@ _WIDTHS, _NARROW_WIDTHS = (330, 630, 980), (330, 470)
 #: The gauges of these findings share one scale.
 _FAIRNESS_TOPICS = ("Seats", "Remedy", "Variants")
 
-#: The sections after the findings, in order: anchor, title, and what makes their charts and tables.
-#: A section that gets neither is left out.
-_SECTIONS: list[tuple[str, str, list[Callable[[Evidence], Iterable[Chart | Table]]]]] = [
-    (
-        "bots",
-        "Leaderboard",
-        [base_variant.bot_charts, page_tables.standings_tables, page_tables.head_to_head_tables],
-    ),
-    ("history", "History", [base_variant.history_charts, page_tables.history_tables]),
-    ("seats", "Seats", [base_variant.seat_charts]),
-    ("variants", "Variants", [variants.sweep_charts, page_tables.variant_tables]),
-    ("skill", "Skill", [variants.skill_charts]),
-    ("side-effects", "Side effects", [variants.side_effect_charts]),
-    ("own-metrics", "Own metrics", [base_variant.own_metric_charts]),
-    (
-        "play",
-        "How it is played",
-        [base_variant.smartie_charts, base_variant.opening_charts, base_variant.colour_charts],
-    ),
-    ("lead", "Lead over time", [base_variant.lead_charts]),
-    ("scores", "Scores", [base_variant.score_charts]),
-]
-
 #: The games to watch, in order, each with its title and why it was chosen.
 _HIGHLIGHTS: list[tuple[HighlightKind, str, str]] = [
     ("typical", "A typical game", "The winner's lead runs nearest to its average course."),
@@ -73,17 +50,15 @@ _HIGHLIGHTS: list[tuple[HighlightKind, str, str]] = [
 ]
 
 
-class Section(NamedTuple):
-    anchor: str
-    title: str
-    charts: Sequence[Chart]
-    tables: Sequence[Table]
+class Section:
+    """A section after the findings. Its empty charts are dropped."""
 
-
-class GameToWatch(NamedTuple):
-    title: str
-    caption: str
-    data: dict[str, Any]
+    def __init__(
+        self, anchor: str, title: str, charts: Iterable[Chart], tables: Iterable[Table] = ()
+    ) -> None:
+        self.anchor, self.title = anchor, title
+        self.charts = [chart for chart in charts if not chart.is_empty]
+        self.tables = list(tables)
 
 
 class Report:
@@ -99,7 +74,7 @@ class Report:
         self.evidence = Evidence(runs, base, metrics)
         self.findings = all_findings(self.evidence)
         self.answer = opening_sentences(self.evidence, self.findings)
-        self.sections = list(_make_sections(self.evidence))
+        self.sections = [s for s in _sections(self.evidence) if s.charts or s.tables]
         self.charts = [chart for section in self.sections for chart in section.charts]
 
     def page(self) -> str:
@@ -117,7 +92,7 @@ class Report:
             answer=self.answer,
             findings=self.findings,
             gauge_range=self._gauge_range,
-            comparisons=evidence.claims.count,
+            comparisons=sum(evidence.claims.counts.values()),
             sections=self.sections,
             games=games,
             config=_configs_as_toml(runs.folders),
@@ -163,8 +138,8 @@ class Report:
         """Return how far a finding's gauges extend on each side of their middle."""
         topics = _FAIRNESS_TOPICS if finding.topic in _FAIRNESS_TOPICS else (finding.topic,)
         lines = [line for other in self.findings if other.topic in topics for line in other.lines]
-        gauges = [gauge for line in lines for gauge in line.gauges]
-        return max(0.1, *(max(g.high - g.middle, g.middle - g.low) for g in gauges))
+        ends = [end - line.middle for line in lines for s in line.shares for end in (s.low, s.high)]
+        return max(0.1, *map(abs, ends))
 
 
 def report_page(
@@ -180,16 +155,26 @@ def report_page(
     return report, page
 
 
-def _make_sections(evidence: Evidence) -> Iterator[Section]:
-    for anchor, title, makers in _SECTIONS:
-        if items := [item for make in makers for item in make(evidence)]:
-            charts = [item for item in items if isinstance(item, Chart)]
-            tables = [item for item in items if isinstance(item, Table)]
-            yield Section(anchor, title, charts, tables)
+def _sections(evidence: Evidence) -> Iterator[Section]:
+    tables = [*page_tables.standings_tables(evidence), *page_tables.head_to_head_tables(evidence)]
+    yield Section("bots", "Leaderboard", base_variant.bot_charts(evidence), tables)
+    history = base_variant.history_chart(evidence)
+    yield Section("history", "History", [history], page_tables.history_tables(evidence))
+    if evidence.groups:
+        yield Section("seats", "Seats", [base_variant.seat_chart(evidence)])
+    tables = [page_tables.variant_table(evidence, g) for g in evidence.groups if g.others]
+    yield Section("variants", "Variants", variants.sweep_charts(evidence), tables)
+    yield Section("skill", "Skill", variants.skill_charts(evidence))
+    yield Section("side-effects", "Side effects", variants.side_effect_charts(evidence))
+    if group := evidence.base_group:
+        yield Section("own-metrics", "Own metrics", base_variant.own_metric_charts(evidence, group))
+        yield Section("play", "How it is played", base_variant.play_charts(group))
+        yield Section("lead", "Lead over time", base_variant.lead_charts(group))
+        yield Section("scores", "Scores", base_variant.score_charts(evidence, group))
 
 
-def _games_to_watch(evidence: Evidence) -> tuple[list[GameToWatch], list[str]]:
-    """Return the games, and a warning if some cannot be replayed."""
+def _games_to_watch(evidence: Evidence) -> tuple[list[tuple[str, str, dict[str, Any]]], list[str]]:
+    """Return each game's title, caption and data, and a warning if some cannot be replayed."""
     if not evidence.highlights:
         return [], []
     # These load the compiled engine, which a run without moves does not need.
@@ -206,7 +191,7 @@ def _games_to_watch(evidence: Evidence) -> tuple[list[GameToWatch], list[str]]:
             broken.append(highlight.game_id)
             continue
         caption = f"{replay.title}. {reason.format(deficit=counted(highlight.deficit, 'point'))}"
-        games.append(GameToWatch(title, caption, replay_data(replay)))
+        games.append((title, caption, replay_data(replay)))
     warning = f"The moves of game {listed(broken)} break the rules; the verify command tells how."
     return games, [warning] if broken else []
 
@@ -237,11 +222,7 @@ def _config_as_toml(config: Mapping[str, Any]) -> str:
     top = {name: value for name, value in config.items() if name not in tables}
     # A config file has no table for the base's parameters: they are dotted keys at the top.
     blocks = [_toml_lines(top | tables.pop("parameters", {}))]
-    for name, table in tables.items():
-        if name == "variants":
-            blocks += [f"[variants.{_toml_key(v)}]\n{_toml_lines(table[v])}" for v in table]
-        elif table:
-            blocks.append(f"[{name}]\n{_toml_lines(table)}")
+    blocks += [f"[{name}]\n{_toml_lines(table)}" for name, table in tables.items() if table]
     return "\n\n".join(blocks)
 
 

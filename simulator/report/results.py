@@ -1,6 +1,5 @@
 """A run's leaderboard and balance, as a terminal prints them and a notebook shows them."""
 
-import re
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,6 +10,7 @@ import polars as pl
 
 from simulator.analysis.balance import Balance
 from simulator.analysis.evidence.measurements import rank_by_seat_gap
+from simulator.analysis.evidence.sweep import is_named
 from simulator.analysis.leaderboard import Leaderboard
 from simulator.analysis.measures import Metric
 from simulator.analysis.metric_selection import stored_metrics
@@ -41,11 +41,12 @@ def print_leaderboard(
     variant: str | None = None,
 ) -> None:
     """Print the tables in `show` for each variant, then remarks. CSV and JSON get only the last."""
-    board = Leaderboard(Runs.open(*paths), anchor=anchor, variant=variant)
+    runs = Runs.open(*paths)
+    board = Leaderboard(runs, anchor=anchor, variant=variant)
     if form != "table":
         print_frame(getattr(board, show[-1]), form)
     else:
-        labels = _variant_labels(board.variants)
+        labels = _variant_labels(runs, board.variants)
         parts = [
             (rows["variant"][0], view, rows)
             for view in show
@@ -85,13 +86,7 @@ def notebook_summary(runs: Runs) -> str:
     """Return HTML that says what the runs hold, with their leaderboard or their balance."""
     from simulator.report.pages import render  # a terminal need not wait for Jinja
 
-    if runs.games > _MAX_NOTEBOOK_GAMES:
-        table, remarks = (
-            None,
-            [*runs.remarks, "For its figures, call .leaderboard() or .balance()."],
-        )
-    else:
-        table, remarks = _summary_table(runs)
+    table, remarks = _summary_table(runs)
     if table and len(table.rows) > _MAX_NOTEBOOK_ROWS:
         remarks.insert(0, f"These are the first {_MAX_NOTEBOOK_ROWS} of {len(table.rows):,} rows.")
         table = replace(table, rows=table.rows[:_MAX_NOTEBOOK_ROWS])
@@ -100,6 +95,8 @@ def notebook_summary(runs: Runs) -> str:
 
 
 def _summary_table(runs: Runs) -> tuple[Table | None, list[str]]:
+    if runs.games > _MAX_NOTEBOOK_GAMES:
+        return None, [*runs.remarks, "For its figures, call .leaderboard() or .balance()."]
     if len(runs.pools) == 1:
         board = Leaderboard(runs)
         if board.ratings["league"].is_duplicated().any():  # some bots met each other
@@ -207,7 +204,7 @@ def _legend(balance: Balance) -> list[str]:
 
 def _headline_table(balance: Balance, rows: pl.DataFrame) -> Table | None:
     """Make a row for each variant and lineup, with a column for each metric that has no keys."""
-    labels = _variant_labels(balance.variants)
+    labels = _variant_labels(balance.run, balance.variants)
     places = {
         name: 1 if name == "mean_legal" else table_places(metric, rows.filter(metric=name)["value"])
         for name, metric in balance.metrics.items()
@@ -235,11 +232,10 @@ def _headline_table(balance: Balance, rows: pl.DataFrame) -> Table | None:
 
 def _metric_tables(balance: Balance, rows: pl.DataFrame) -> list[Table]:
     """Make a table for each metric in `rows`, with its intervals and differences."""
-    labels, by_metric = _variant_labels(balance.variants), rows.partition_by("metric", as_dict=True)
-    tables = []
+    labels, tables = _variant_labels(balance.run, balance.variants), []
     for name, metric in balance.metrics.items():
-        if (name,) in by_metric:
-            table = _metric_table(metric, by_metric[name,], labels)
+        if name in rows["metric"]:
+            table = _metric_table(metric, rows.filter(metric=name), labels)
             tables += _fit_to_terminal(table, min_figures=3)
     return tables
 
@@ -287,14 +283,12 @@ def _fit_to_terminal(table: Table, min_figures: int) -> list[Table]:
 # The variants' labels
 
 
-def _variant_labels(variants: pl.DataFrame) -> _Labels:
+def _variant_labels(runs: Runs, variants: pl.DataFrame) -> _Labels:
     """Label the `variants` of a `Balance` or a `Leaderboard`. A run's only variant gets none."""
     if len(variants) == 1:
         return {variants["variant"][0]: {}}
     keys = [key for key in variants.columns if key not in ("variant", "variant_name", "learnt")]
-    # A generated name only repeats the swept values.
-    generated = ("base", *(re.sub(r"^(bots|house_rules)\.", "", key) + "=" for key in keys))
-    any_named = any(not name.startswith(generated) for name in variants["variant_name"])
+    any_named = any(is_named(entry) and entry.name != "base" for entry in runs.entries)
     rows, labels = variants.to_dicts(), {}
     for row in rows:
         label = {"variant": str(row["variant"])}

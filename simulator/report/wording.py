@@ -203,11 +203,6 @@ def side_name(group: VariantGroup, side: int) -> str:
     return f"{ORDINALS[side]} {'team' if group.players == 4 else 'seat'}"
 
 
-def lineup_clause(group: VariantGroup, lineup: str) -> str:
-    """Return the words that open a sentence about a lineup's games."""
-    return f"When {lineup} plays itself" if group.self_play else f"In {lineup}"
-
-
 def run_facts(runs: Runs, variant: int = 0) -> list[str]:
     """Describe the runs in a few words each: games, variants, players, a variant's bots, seeds."""
     facts = [counted(runs.games, "game")]

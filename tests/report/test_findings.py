@@ -63,7 +63,7 @@ def test_a_bias_is_attributed_to_the_bot_that_has_it(tmp_path, rng):
 
 def test_bots_that_disagree_are_not_pooled_into_fairness(tmp_path, rng):
     seats = findings(tmp_path, variant(rng, {"ann": (0.6, 0.4), "bob": (0.4, 0.6)}))[0]
-    assert seats.headline == "Which seat is favoured depends on the bots"
+    assert seats.headline == "The seats are uneven, in a way that depends on the bots"
 
 
 def test_fair_runs_seldom_give_any_claim_however_much_is_compared(tmp_path, rng):
@@ -124,10 +124,8 @@ def test_a_remedy_that_leaves_a_bias_shows_the_biased_bot_first(tmp_path, rng):
 def test_no_remedy_is_claimed_where_none_helps(tmp_path, rng):
     made = (handicap(rng, points, {"ann": (0.4, 0.6)}) for points in range(8))
     remedy = finding_on("Remedy", findings(tmp_path, *made))
-    assert (remedy.verdict, remedy.headline) == (
-        "unclear",
-        "No variant is clearly fairer than the base",
-    )
+    assert remedy.verdict == "unclear"
+    assert remedy.headline.startswith("No variant is clearly fairer than the base;")
 
 
 def test_a_likely_remedy_is_named_but_not_claimed(tmp_path, rng):
@@ -135,7 +133,7 @@ def test_a_likely_remedy_is_named_but_not_claimed(tmp_path, rng):
     for made, wins in ((base, 440), (mended, 520)):
         made.results[:, 0] = np.eye(2)[(np.arange(1000) >= wins).astype(int)]
     remedy = finding_on("Remedy", findings(tmp_path, base, mended))
-    assert remedy.verdict == "unclear" and "[4, 0]” looks the fairest so far" in remedy.headline
+    assert remedy.verdict == "unclear" and remedy.headline.endswith("is “handicap = [4, 0]”")
 
 
 def test_another_bot_is_no_remedy(tmp_path, rng):

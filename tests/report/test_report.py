@@ -1,6 +1,5 @@
 import html
 import re
-from functools import partial
 from xml.etree import ElementTree
 
 import numpy as np
@@ -12,8 +11,7 @@ from simulator.analysis.runs import Runs
 from simulator.game.rules import RULE_NAMES, Rules
 from simulator.records.folder import RunFolder
 from simulator.report import report_page
-from simulator.report.charts.chart import Chart
-from simulator.report.charts.drawing import Cell, HeatAxis, heat_maps
+from simulator.report.charts.drawing import Cell, HeatAxis, HeatMaps
 from simulator.report.report_page import Report
 from tests.analysis.made_up import MadeUp, luce_results, random_moves, round_robin, write_run
 from tests.commands import manifest, play, refused, schokoly
@@ -35,10 +33,6 @@ def sections(path):
 
 def texts(svg):
     return ["".join(node.itertext()) for node in ElementTree.fromstring(svg).findall(".//{*}text")]
-
-
-def panels_of(chart):
-    return chart.draw.args[0]
 
 
 def chart_names(report):
@@ -115,10 +109,11 @@ def test_the_games_to_watch_are_the_closest_and_the_greatest_comeback(full, host
 
 def test_the_config_shown_plays_the_same_run(tmp_path):
     changes = ("--set", "bots.thrifty.price=3", "--set", "rules.deck={DDMM=9,MMWW=9}")
-    play(tmp_path / "one", "--bot", "thrifty", "--games", 2, *changes)
+    changes += ("--set", "variants.small.rules.hand_size=2")
+    play(tmp_path / "one", "--bot", "thrifty", "--games", 2, *changes, command="sweep")
     page = open_run(tmp_path / "one").report().html
     (tmp_path / "c.toml").write_text(html.unescape(re.search("<pre>(.*)</pre>", page, re.S)[1]))
-    play(tmp_path / "two", tmp_path / "c.toml")
+    play(tmp_path / "two", tmp_path / "c.toml", command="sweep")
     assert manifest(tmp_path / "one")["config"] == manifest(tmp_path / "two")["config"]
 
 
@@ -150,7 +145,7 @@ def test_named_variants_make_a_curve_for_each_number_of_players(tmp_path):
 
     run = write_run(tmp_path, *(made(players, h) for players in (2, 3, 4) for h in (0, 4, 2)))
     chart = chart_named("curve-handicap-first_seat_result", Report(Runs.open(run)))
-    panels = panels_of(chart)
+    panels = chart.panels
     assert [(panel.title, round(panel.reference.value)) for panel in panels] == [
         ("2 players", 50),
         ("3 players", 33),
@@ -263,7 +258,7 @@ def smarties_sweep(path, lists):
 def test_a_curve_includes_the_base_however_its_smarties_are_written(tmp_path):
     report = smarties_sweep(tmp_path, "[[6,6],[7,6]]")
     assert "With" not in chart_named("curve-unplayed_tiles-first_seat_result", report).caption
-    [panel] = panels_of(chart_named("curve-smarties-first_seat_result", report))
+    [panel] = chart_named("curve-smarties-first_seat_result", report).panels
     assert [point.position for point in panel.points] == ["[6, 6]", "[7, 6]"]
 
 
@@ -279,8 +274,7 @@ def test_lists_with_no_order_make_no_curve(tmp_path):
 def test_figures_that_differ_have_different_shades():
     cells = [Cell(str(edge), "a", edge, "") for edge in (0.8, 4.5, 22)]
     axes = HeatAxis("x", [cell.column for cell in cells]), HeatAxis("y", ["a"])
-    draw = partial(heat_maps, {"": cells}, *axes, "", (0, 22), finer_low=True)
-    svg = Chart("", "", "", draw).svg(600)
+    svg = HeatMaps("", "", "", {"": cells}, *axes, "", (0, 22), exponent=0.5).svg(600)
     shades = [sum(map(int, rgb)) for rgb in re.findall(r'fill="rgb\((\d+), (\d+), (\d+)\)', svg)]
     assert len(shades) == 3 and shades[0] - shades[1] > 80 and shades[1] > shades[2]
 
@@ -291,7 +285,8 @@ def test_head_to_head_gives_counts_and_never_rounds_to_all(tmp_path, lost, shown
     results[: lost - 1, 0] = 0, 1
     report = Report(Runs.open(write_run(tmp_path, MadeUp(round_robin("ab"), results))))
     drawn = texts(chart_named("head-to-head", report).svg(470))
-    assert {shown, f"{4001 - lost:,} to {lost - 1}"} <= set(drawn)
+    assert shown in drawn
+    assert f"<td>{4001 - lost:,}</td><td>{lost - 1}</td>" in report.page()
     assert "of the wins" not in " ".join(line.text for line in report.findings[0].lines)
 
 
@@ -309,7 +304,7 @@ def test_with_three_players_an_even_lead_is_level(tmp_path):
     rng, rules = np.random.default_rng(1), Rules(players=3)
     made = variant(rng, {"ann": (1, 1, 1)}, 400, moves=random_moves(rng, (400, 1), rules))
     report = Report(Runs.open(write_run(tmp_path, made)))
-    [panel] = panels_of(chart_named("first-seat-lead", report))
+    [panel] = chart_named("first-seat-lead", report).panels
     assert panel.points[-1].low < 0 < panel.points[-1].high
 
 

@@ -67,9 +67,10 @@ def test_the_report_says_over_which_range_of_skill_a_remedy_holds(tmp_path):
     edit_manifest(path, set_rungs)
     report = Report(RunFolder.open(path))
     (finding,) = (finding for finding in report.findings if finding.topic == "Skill")
-    assert finding.headline == "The variant “handicap = [5, 0]” holds from b to a"
-    assert finding.lines[0].text.endswith("holds from b to a; fails for d; cannot be told for c.")
-    assert finding.in_brief == f"The variant {finding.lines[0].text}"
+    assert finding.headline == (
+        "The variant “handicap = [5, 0]” fails for d, is unclear for c and holds from b to a"
+    )
+    assert report.answer[2] == f"{finding.headline}."
     (section,) = (section for section in report.sections if section.anchor == "skill")
     picture = section.charts[0].svg(700)
     places = [picture.index(f">{name}</text>") for name in names]

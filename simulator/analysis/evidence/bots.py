@@ -36,9 +36,8 @@ class BestParameters(NamedTuple):
     bot: str
     entry: VariantEntry
     results: list[Measurement]  # the bot's, in each lineup
-    candidates: int
     is_gain: bool
-    games_needed: GamesNeeded | None  # given if no change is clear, and more games would help
+    games_needed: GamesNeeded | None  # only if no change is clear
 
 
 class VersionRecord(NamedTuple):
@@ -60,8 +59,9 @@ def rank_bots(evidence: Evidence) -> Ranking | None:
     if not unsettled:
         return Ranking(rows, [], 0)
     played = evidence.games[evidence.base.variant]
-    needed = evidence.claims.games_to_rank(played, likelihoods[unsettled[0]])
-    return Ranking(rows, unsettled, max(needed, 2 * played))
+    return Ranking(
+        rows, unsettled, evidence.claims.games_to_rank(played, likelihoods[unsettled[0]])
+    )
 
 
 def head_to_head_pairs(evidence: Evidence) -> list[Row]:
@@ -75,7 +75,6 @@ def head_to_head_pairs(evidence: Evidence) -> list[Row]:
 
 def best_parameters(evidence: Evidence, group: VariantGroup) -> Iterator[BestParameters]:
     """Yield the best parameters under the base's rules, for each bot that has swept ones."""
-    comparisons = evidence.claims.variants
     for bot in dict.fromkeys(filter(None, map(bot_of_key, swept_keys(group.entries)))):
         candidates = [
             (entry, results)
@@ -86,14 +85,12 @@ def best_parameters(evidence: Evidence, group: VariantGroup) -> Iterator[BestPar
         if not candidates:
             continue
         best, results = max(candidates, key=lambda found: fmean(m.low for m in found[1]))
-        clear = [m for m in results if comparisons.is_clear(m)]
-        is_gain = bool(clear) and all(m.change.value > 0 for m in clear)
-        error = results[0].difference_error or 0
-        size = comparisons.games_needed(evidence.games[best.variant], error, _MIN_GAIN)
-        would_help = not clear and size.needed > size.played
-        yield BestParameters(
-            bot, best, results, len(candidates), is_gain, size if would_help else None
-        )
+        if gains := [m.change.value > 0 for m in results if m.is_clear]:
+            yield BestParameters(bot, best, results, all(gains), None)
+        else:
+            played, error = evidence.games[best.variant], results[0].difference_error or 0
+            size = evidence.claims.games_needed("variants", played, error, _MIN_GAIN)
+            yield BestParameters(bot, best, results, False, size)
 
 
 def count_forfeits(evidence: Evidence) -> list[tuple[str, int]]:

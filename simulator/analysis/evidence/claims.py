@@ -6,9 +6,9 @@ find claims something at most about 5% of the time, however many variants and bo
 """
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from statistics import NormalDist
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.special import stdtr
@@ -18,7 +18,11 @@ from simulator.analysis.intervals import holm
 from simulator.analysis.measures import Metric
 from simulator.records.manifest import VariantEntry
 
-_SEATS_LEVEL, _VARIANTS_LEVEL, _RANKING_LEVEL, _STARTS_LEVEL = 0.02, 0.015, 0.01, 0.005
+#: "seats" are the base's. "variants" are the others' seats, and their differences from the base.
+#: "starts" are openings, colours and the tiles of first hands.
+Topic = Literal["seats", "variants", "ranking", "starts"]
+
+_LEVELS: dict[Topic, float] = {"seats": 0.02, "variants": 0.015, "ranking": 0.01, "starts": 0.005}
 #: The games needed for an effect are those that would show it with this probability.
 _POWER = 0.8
 #: A tile is in few first hands, and with few games the jackknife's error can be far too small.
@@ -38,26 +42,8 @@ class GamesNeeded(NamedTuple):
     effect: float
 
 
-class Comparisons:
-    """Tests that share one chance of error, `level`, by Holm's method."""
-
-    def __init__(self, tests: Iterable[_Test], level: float) -> None:
-        tested = list(tests)
-        passed = holm(np.array([p_value for _, p_value in tested], float), level)
-        self.count = len(tested)
-        self._clear = {m for (m, _), is_clear in zip(tested, passed, strict=True) if is_clear}
-        self._z_needed = _z_needed(level, self.count)
-
-    def is_clear(self, measurement: Measurement) -> bool:
-        return measurement in self._clear
-
-    def games_needed(self, played: int, error: float, effect: float) -> GamesNeeded:
-        """Estimate the games that would show `effect`, if `played` gave this standard error."""
-        return GamesNeeded(played * (self._z_needed * error / effect) ** 2, played, effect)
-
-
 class Claims:
-    """All the tests behind one report.
+    """Runs all the tests behind one report, and sets `is_clear` on the measurements that pass.
 
     `metrics` are compared across the variants. `base_group` holds the variant that the report
     describes, which was played on `base_deals` deals by `rated_bots` bots that met each other.
@@ -71,36 +57,33 @@ class Claims:
         base_deals: int,
         rated_bots: int,
     ) -> None:
-        self._base_seats = Comparisons(
-            (test for group in groups for test in _seat_tests(group, group.base)), _SEATS_LEVEL
-        )
-        #: Differences from the base, and each other variant's seats against the fair share.
-        self.variants = Comparisons(
-            (test for group in groups for test in _variant_tests(group, metrics)), _VARIANTS_LEVEL
-        )
-        #: Openings, colours and the tiles of first hands.
-        self.starts = Comparisons(
-            _start_tests(base_group, base_deals) if base_group else (), _STARTS_LEVEL
-        )
+        tests: dict[Topic, list[_Test]] = {
+            "seats": [test for group in groups for test in _seat_tests(group, group.base)],
+            "variants": [test for group in groups for test in _variant_tests(group, metrics)],
+            "starts": list(_start_tests(base_group, base_deals)) if base_group else [],
+        }
         # The order of the bots is itself a result, so every pair counts, and not only neighbours.
-        self._pairs = math.comb(rated_bots, 2)
-
-    @property
-    def count(self) -> int:
-        return self._base_seats.count + self.variants.count + self.starts.count + self._pairs
-
-    def seats(self, group: VariantGroup, entry: VariantEntry) -> Comparisons:
-        """Return the comparisons that include this variant's seats."""
-        return self._base_seats if entry is group.base else self.variants
+        self.counts: dict[Topic, int] = {"ranking": math.comb(rated_bots, 2)}
+        for topic, tested in tests.items():
+            self.counts[topic] = len(tested)
+            passed = holm(np.array([p_value for _, p_value in tested], float), _LEVELS[topic])
+            for (measurement, _), is_clear in zip(tested, passed.tolist(), strict=True):
+                measurement.is_clear = is_clear
 
     def is_stronger(self, likelihood: float) -> bool:
         """Tell whether a bot that is stronger than another with this likelihood is clearly so."""
-        return 2 * (1 - likelihood) * self._pairs <= _RANKING_LEVEL
+        return 2 * (1 - likelihood) * self.counts["ranking"] <= _LEVELS["ranking"]
+
+    def games_needed(self, topic: Topic, played: int, error: float, effect: float) -> GamesNeeded:
+        """Estimate the games that would show `effect`, if `played` gave this standard error."""
+        level = _LEVELS[topic] / max(self.counts[topic], 1)
+        errors_needed = _NORMAL.inv_cdf(1 - level / 2) + _NORMAL.inv_cdf(_POWER)
+        return GamesNeeded(played * (errors_needed * error / effect) ** 2, played, effect)
 
     def games_to_rank(self, played: int, likelihood: float) -> float:
-        """Estimate the games that would settle such a pair, if its gap is as large as it seems."""
-        z = _NORMAL.inv_cdf(min(max(likelihood, 0.6), 1 - 1e-12))
-        return played * (_z_needed(_RANKING_LEVEL, self._pairs) / z) ** 2
+        """Estimate the games that would settle a pair of bots: at least twice as many."""
+        gap = _NORMAL.inv_cdf(min(max(likelihood, 0.6), 1 - 1e-12))  # in standard errors
+        return max(self.games_needed("ranking", played, 1, gap).needed, 2 * played)
 
 
 def share_error(share: Measurement, true_share: float) -> float:
@@ -118,8 +101,8 @@ def _seat_tests(group: VariantGroup, entry: VariantEntry) -> Iterator[_Test]:
 
 
 def _variant_tests(group: VariantGroup, metrics: Sequence[Metric]) -> Iterator[_Test]:
-    compared = [(lineup, metric.name) for lineup in group.lineups for metric in metrics]
-    compared += [(lineup, name) for lineup in group.mixed for name in ("skill", "bot_result")]
+    names = [*(metric.name for metric in metrics), "skill", "bot_result"]
+    compared = [(lineup, name) for name in names for lineup in group.lineups_for(name)]
     for entry in group.others:
         yield from _seat_tests(group, entry)
         for lineup, metric in compared:
@@ -138,11 +121,6 @@ def _start_tests(group: VariantGroup, deals: int) -> Iterator[_Test]:
         if deals >= _MIN_DEALS_FOR_TILES:
             for tile in group.get_all(group.base, bot, "tile_effect"):
                 yield tile, _p_value(tile, 0, tile.standard_error)
-
-
-def _z_needed(level: float, tests: int) -> float:
-    """Return how many standard errors an effect must measure to be found with `_POWER`."""
-    return _NORMAL.inv_cdf(1 - level / 2 / max(tests, 1)) + _NORMAL.inv_cdf(_POWER)
 
 
 def _share_p_value(share: Measurement, expected: float) -> float:

@@ -1,7 +1,7 @@
 """The rows of a balance table as objects, grouped by the number of players."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 
 import polars as pl
@@ -49,6 +49,9 @@ class Measurement(Figure):
     difference_error: float | None
     sample_size: float | None  # of a share: the independent trials that its games are worth
     degrees_of_freedom: float
+    #: Set by `Claims`. A seat, opening, colour or tile is clear if it differs from what chance
+    #: would give, and anything else if it differs from the base.
+    is_clear: bool = field(default=False, init=False)
 
     @property
     def change(self) -> Figure:
@@ -63,7 +66,7 @@ Measurements = dict[tuple[int, str, str], list[Measurement]]
 
 def read_measurements(table: pl.DataFrame, metrics: Mapping[str, Metric]) -> Measurements:
     """Convert the rows of `Balance.detailed`, leaving out those that have no interval."""
-    rows = table.select(field.name for field in fields(Measurement)).drop_nulls(["low", "high"])
+    rows = table.select(f.name for f in fields(Measurement) if f.init).drop_nulls(["low", "high"])
     found: Measurements = {}
     for name, *values in rows.iter_rows():
         row = Measurement(metrics[name], *values)
@@ -134,6 +137,10 @@ class VariantGroup:
         names = [name for _, name in sorted((bot.rung, bot.name) for bot in bots if bot.rung)]
         return names if len(names) >= _MIN_SKILL_LEVELS else []
 
+    def lineups_for(self, metric: str) -> tuple[str, ...]:
+        """Return the lineups in which a metric is compared across the variants."""
+        return self.mixed if metric in ("skill", "bot_result") else self.lineups
+
     def get_all(self, entry: VariantEntry, lineup: str, metric: str) -> list[Measurement]:
         """Return a measurement for each key of the metric that has enough games."""
         return self.measurements.get((entry.variant, lineup, metric), [])
@@ -152,10 +159,6 @@ class VariantGroup:
     def seats(self, entry: VariantEntry, lineup: str) -> list[Measurement]:
         """Return each side's share of the wins."""
         return self.get_all(entry, lineup, "seat_result")[: self.sides]
-
-    def edge(self, share: Figure) -> float:
-        """Return how far a share of the wins lies above the fair share."""
-        return share.value - self.fair
 
     def max_edge(self, entry: VariantEntry, lineups: Sequence[str]) -> float:
         """Return how far from the fair share any seat's interval extends, or 1 if none has one."""

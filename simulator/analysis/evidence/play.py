@@ -1,6 +1,5 @@
 """How the base variant is played: smarties, openings, final scores, and the games to watch."""
 
-import math
 import threading
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -8,38 +7,17 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from simulator.analysis.evidence.claims import Claims
 from simulator.analysis.evidence.measurements import Measurement, VariantGroup
 from simulator.analysis.games import Games, read_games
 from simulator.analysis.intervals import Array
 from simulator.analysis.runs import Runs
 
-#: A bot hoards if it clearly spends more than this share of its smarties in the last quarter of the
-#: game. That is twice what even spending would give.
-_HOARDING_SHARE = 0.5
 _MIN_BINS, _MAX_BINS = 8, 60
 _BATCH_GAMES = 20_000
 #: The typical game is chosen from this many of the first games.
 _TYPICAL_CANDIDATES = 10_000
 
 HighlightKind = Literal["typical", "closest", "comeback"]
-
-
-class LateSpending(NamedTuple):
-    """How many of the smarties are spent in the last quarter of the game."""
-
-    shares: list[Measurement]  # one for each lineup
-    last_turns: int
-    even_share: float  # what even spending would give
-    hoarders: list[str]
-
-
-class Openings(NamedTuple):
-    """A bot's best and worst openings, beside its first seat's share of the wins in all games."""
-
-    extremes: list[Measurement]
-    overall: Measurement
-    is_clear: bool
 
 
 class Highlight(NamedTuple):
@@ -81,31 +59,21 @@ class GameScan:
                 self.highlights[kind] = min(candidate, self.highlights.get(kind, candidate))
 
 
-def late_spending(group: VariantGroup) -> LateSpending:
-    shares = group.by_lineup(group.base, group.lineups, "late_smarties")
-    last_turns = math.ceil(group.rules.turns / 4)
-    hoarders = [share.lineup for share in shares if share.low > _HOARDING_SHARE]
-    return LateSpending(shares, last_turns, last_turns / group.rules.turns, hoarders)
+def is_hoarding(late_smarties: Measurement) -> bool:
+    """Tell whether the last quarter clearly takes over half: twice what even spending gives it."""
+    return late_smarties.low > 0.5
 
 
-def compare_openings(group: VariantGroup, claims: Claims) -> Iterator[Openings]:
-    """Yield the openings of each of the strongest bots: the clear ones, or else the likeliest."""
-    for bot in group.strongest_bots:
-        if not (openings := group.get_all(group.base, bot, "opening_result")):
-            continue
-        overall = group.seats(group.base, bot)[0]
-        if clear := _clear_extremes(openings, claims):
-            yield Openings(clear, overall, is_clear=True)
-        else:
-            best, worst = max(openings, key=lambda m: m.low), min(openings, key=lambda m: m.high)
-            yield Openings(list(dict.fromkeys((best, worst))), overall, is_clear=False)
-
-
-def clear_tile_effects(group: VariantGroup, claims: Claims) -> Iterator[list[Measurement]]:
-    """Yield the best and worst tiles to start with, for each strong bot that has clear ones."""
-    for bot in group.strongest_bots:
-        if tiles := _clear_extremes(group.get_all(group.base, bot, "tile_effect"), claims):
-            yield tiles
+def best_and_worst(measurements: Sequence[Measurement]) -> list[Measurement]:
+    """Return the extremes of the clear measurements, or if none is clear, the likeliest ones."""
+    if clear := [m for m in measurements if m.is_clear]:
+        best, worst = max(clear, key=lambda m: m.value), min(clear, key=lambda m: m.value)
+    else:
+        best, worst = (
+            max(measurements, key=lambda m: m.low),
+            min(measurements, key=lambda m: m.high),
+        )
+    return [best] if best is worst else [best, worst]
 
 
 def histograms(counts: Sequence[Counter[int]]) -> list[dict[float, float]]:
@@ -147,14 +115,6 @@ def typical_game(runs: Runs, group: VariantGroup) -> Highlight | None:
         if not remaining:
             break
     return min(candidates, default=None)
-
-
-def _clear_extremes(measurements: Sequence[Measurement], claims: Claims) -> list[Measurement]:
-    """Return the highest and the lowest of the measurements that are clear."""
-    if not (clear := [m for m in measurements if claims.starts.is_clear(m)]):
-        return []
-    highest, lowest = max(clear, key=lambda m: m.value), min(clear, key=lambda m: m.value)
-    return [highest] if highest is lowest else [highest, lowest]
 
 
 def _count(scores: Array) -> dict[int, int]:

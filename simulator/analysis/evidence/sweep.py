@@ -57,8 +57,9 @@ class SweepShape:
                 return True
             return entry.variant not in on_lines and not linked.isdisjoint(changed)
 
+        singles = ((g, [entry for entry in g.others if is_single(entry, g)]) for g in groups)
         #: The named variants, and the changes along one axis that lie on no line.
-        self.singles: Selection = [(g, [e for e in g.others if is_single(e, g)]) for g in groups]
+        self.singles: Selection = [(group, some) for group, some in singles if some]
 
 
 def swept_keys(entries: Sequence[VariantEntry]) -> list[str]:

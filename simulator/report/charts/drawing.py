@@ -5,36 +5,48 @@ chart needs colour vision. Users' names reach Vega only as data, never in an exp
 name of a field. Widths are in pixels.
 """
 
+import re
 import textwrap
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
 from os.path import commonprefix
 from typing import Any, NamedTuple
 
 import altair as alt
+import vl_convert
 
 from simulator.words import printable
 
 MAX_SERIES = 6
 
-INK, MUTED = "#2f1b10", "#6d5747"
-THEME = {
+_INK, _MUTED = "#2f1b10", "#6d5747"
+_THEME = {
     "font": "Helvetica, Arial, Liberation Sans, sans-serif",
     "aria": False,  # a label on every mark would double the size, and the page describes each chart
     "view": {"stroke": None},
     "axis": {
-        "labelColor": MUTED,
+        "labelColor": _MUTED,
         "labelFontSize": 12,
-        "titleColor": INK,
+        "titleColor": _INK,
         "titleFontSize": 12,
         "titleFontWeight": "normal",
         "titlePadding": 8,
         "gridColor": "#eee5d6",
         "domainColor": "#c9b89f",
         "tickColor": "#c9b89f",
+        "labelLimit": 0,  # `_shorten` cuts labels, because Vega could make two of them the same
     },
-    "legend": {"labelColor": INK, "labelFontSize": 12, "titleColor": INK, "offset": 12},
-    "title": {"color": INK, "fontSize": 13, "anchor": "start", "frame": "group"},
+    "axisY": {"ticks": False, "domain": False, "labelPadding": 7},
+    "legend": {
+        "labelColor": _INK,
+        "labelFontSize": 12,
+        "labelLimit": 0,
+        "titleColor": _INK,
+        "titleFontWeight": "normal",
+        "offset": 12,
+    },
+    "title": {"color": _INK, "fontSize": 13, "anchor": "start", "frame": "group"},
     "concat": {"spacing": 22},
 }
 
@@ -44,11 +56,11 @@ _DASHES = [[1, 0], [7, 3], [2, 3], [9, 3, 2, 3], [4, 4], [12, 4]]
 _SHADES = ["#fdf5e3", "#f3dcae", "#e2b574", "#c4853f", "#8f4f1e", "#602f12", "#35190d"]
 #: Text is white on the shades from this far along.
 _WHITE_TEXT_FROM = 0.57
-_PLAIN_AXIS: dict[str, Any] = {"ticks": False, "domain": False, "labelPadding": 7}
 
 _LETTER_WIDTH = 6.4  # on average
 _LEGEND_LABEL_WIDTH, _TICK_LABEL_WIDTH = 260, 120
 _MIN_PANEL_WIDTH = 250
+_FILE_WIDTH, _NARROW_FILE_WIDTH = 820, 560
 _MIN_LABEL_LETTERS = 9
 
 
@@ -69,8 +81,7 @@ class Reference(NamedTuple):
     label: str
 
 
-@dataclass(frozen=True)
-class Panel:
+class Panel(NamedTuple):
     points: Sequence[Point]
     title: str = ""
     x_title: str = ""  # only for curves
@@ -83,7 +94,6 @@ class Cell(NamedTuple):
     shade: float
     text: str
     brief: str = ""  # replaces `text` if that does not fit
-    detail: str = ""  # shown under `text` if it fits
 
 
 class HeatAxis(NamedTuple):
@@ -91,144 +101,191 @@ class HeatAxis(NamedTuple):
     labels: Sequence[str]
 
 
-def curves(panels: Sequence[Panel], title: str, unit: str, width: int) -> alt.ConcatChart:
-    """Draw a line and a band for each series. `title` and `unit` are those of the y axis.
+@dataclass(eq=False)
+class Chart(ABC):
+    name: str  # of its file
+    title: str
+    caption: str
+    _: KW_ONLY
+    #: Two narrow charts stand side by side if there is room.
+    narrow: bool = False
 
-    The panels share its range if they have a unit, or if each has a reference line.
+    @property
+    @abstractmethod
+    def is_empty(self) -> bool: ...
+
+    @abstractmethod
+    def _draw(self, width: int) -> alt.ConcatChart: ...
+
+    def svg(self, width: int, **properties: Any) -> str:
+        """Render the chart at about this width. A page sets the title and caption as HTML."""
+        spec = self._draw(width).to_dict(validate=False) | {"config": _THEME, "padding": 2}
+        svg = vl_convert.vegalite_to_svg(spec | properties, allowed_base_urls=[])
+        return re.sub("[\ufffe\uffff]", "\ufffd", svg)  # XML does not allow these two
+
+    def file(self, form: str) -> bytes:
+        """Render the chart with its title and caption, as "svg" or "png"."""
+        width = _NARROW_FILE_WIDTH if self.narrow else _FILE_WIDTH
+        title = {
+            "text": textwrap.wrap(printable(self.title), width // 10),
+            "subtitle": textwrap.wrap(printable(self.caption), int(width / 6.2)),
+            "fontSize": 18,
+            "subtitleFontSize": 13,
+            "subtitleColor": _MUTED,
+            "subtitleLineHeight": 17,
+            "subtitlePadding": 7,
+            "offset": 16,
+            "frame": "bounds",
+        }
+        svg = self.svg(width, title=title, padding=20)
+        return svg.encode() if form == "svg" else vl_convert.svg_to_png(svg, scale=2)
+
+
+@dataclass(eq=False)
+class _PointChart(Chart):
+    #: Those without points are dropped.
+    panels: Sequence[Panel]
+    axis_title: str  # of the values
+    unit: str = ""
+
+    def __post_init__(self) -> None:
+        self.panels = [panel for panel in self.panels if panel.points]
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.panels
+
+    def _value_axis(self, ticks: int) -> alt.Axis:
+        return alt.Axis(tickCount=ticks, format=",.10~r", labelExpr=f"datum.label + '{self.unit}'")
+
+
+class Curves(_PointChart):
+    """A line and a band for each series.
+
+    The panels share their range if they have a unit, or if each has a reference line.
     """
-    columns = _panels_per_row(len(panels), width)
-    plot_width = width // columns - 62
-    plot_height = min(max(int(plot_width * 0.62), 190), 300)
-    panels = _shorten_labels(panels, _TICK_LABEL_WIDTH, plot_width)
-    share_range = unit or all(panel.reference for panel in panels)
-    series = _SeriesChannels(panels, width)
-    plots = []
-    for number, panel in enumerate(panels):
-        domain = list(_value_range(panels if share_range else [panel]))
-        x = _curve_x(panel, plot_width)
-        y = alt.Y(
-            field="value",
-            type="quantitative",
-            scale=alt.Scale(domain=domain, nice=False, zero=False),
-            axis=alt.Axis(tickCount=6, **_PLAIN_AXIS, **_tick_unit(unit)),
-            title=None if number % columns else title,
+
+    def _draw(self, width: int) -> alt.ConcatChart:
+        columns = _panels_per_row(len(self.panels), width)
+        plot_width = width // columns - 62
+        plot_height = min(max(int(plot_width * 0.62), 190), 300)
+        panels = _shorten_labels(self.panels, _TICK_LABEL_WIDTH)
+        series = _SeriesChannels(panels, width)
+        y = alt.Y(field="value", type="quantitative", axis=self._value_axis(6))
+        y = y.scale(zero=False).title(self.axis_title)
+        plots = []
+        for panel in panels:
+            x, points = _curve_x(panel, plot_width), _data(panel.points)
+            markers = _data(p for name in series.names for p in _markers(panel, name, plot_width))
+            layers = [
+                points.mark_area(opacity=0.17).encode(
+                    x, y.field("low"), alt.Y2(field="high"), series.colour
+                ),
+                *_reference_layers(panel, "y", x=plot_width, align="right"),
+                points.mark_line(strokeWidth=2).encode(x, y, series.colour, series.dash),
+                markers.mark_point(filled=True, size=55, opacity=1).encode(
+                    x, y, series.colour, series.shape
+                ),
+            ]
+            plots.append(_plot(layers, panel.title, plot_width, plot_height))
+        share_range = self.unit or all(panel.reference for panel in panels)
+        y_scales = "shared" if share_range else "independent"
+        return alt.concat(*plots, columns=columns, resolve={"scale": {"y": y_scales}})
+
+
+class Dots(_PointChart):
+    """A row for each position, in the order given, with a dot and an interval for each series."""
+
+    def _draw(self, width: int) -> alt.ConcatChart:
+        everything = [point for panel in self.panels for point in panel.points]
+        label_width = min(_text_width(str(p.position) for p in everything) + 8, width * 0.36)
+        # The texts beside the dots reach out of the plot, on the right.
+        plot_width = int(width - label_width - _text_width(p.text for p in everything) - 20)
+        panels = _shorten_labels(self.panels, label_width)
+        series = _SeriesChannels(panels, width)
+        x = alt.X(field="value", type="quantitative", axis=self._value_axis(plot_width // 110 + 2))
+        x = x.scale(zero=False, nice=False, padding=10).title(_wrap(self.axis_title, plot_width))
+        text_style: dict[str, Any] = {"align": "left", "dx": 9, "fontSize": 11}
+        plots = []
+        for panel in panels:
+            rows = _domain(point.position for point in panel.points)
+            y = alt.Y("position:N", title=None).scale(domain=rows, paddingInner=0, paddingOuter=0)
+            # Faint lines between the rows lead the eye from a label to its dots.
+            y = y.axis(labelColor=_INK, grid=True, tickBand="extent")
+            points = _data(panel.points).encode(y, series.offset)
+            texts = points.encode(x.field("high"), alt.Text("text:N"))
+            dots = points.encode(x, series.shape)
+            layers = [
+                *_reference_layers(panel, "x", y=0),
+                points.mark_rule(strokeWidth=2).encode(
+                    x.field("low"), alt.X2(field="high"), series.colour
+                ),
+                dots.mark_point(filled=True, size=90, opacity=1).encode(series.colour),
+                dots.mark_point(filled=True, size=30, opacity=1, color="white").transform_filter(
+                    alt.datum.hollow
+                ),
+                # A white copy keeps the text legible where it crosses the reference line.
+                texts.mark_text(**text_style, stroke="white", strokeWidth=4),
+                texts.mark_text(**text_style, color=_MUTED),
+            ]
+            height = len(rows) * (17 * len(series.names) + 13)
+            plots.append(_plot(layers, panel.title, plot_width, height))
+        return alt.concat(*plots, columns=1, resolve={"scale": {"x": "shared"}})
+
+
+@dataclass(eq=False)
+class HeatMaps(Chart):
+    maps: Mapping[str, Sequence[Cell]]  # by title
+    columns: HeatAxis
+    rows: HeatAxis
+    legend: str
+    shade_range: tuple[float, float]
+    #: Below 1, the shades change fastest at the low end.
+    exponent: float = 1
+
+    @property
+    def is_empty(self) -> bool:
+        return not any(self.maps.values())
+
+    def _draw(self, width: int) -> alt.ConcatChart:
+        columns, rows, (low, high) = self.columns, self.rows, self.shade_range
+        per_row = _panels_per_row(len(self.maps), width)
+        label_width = min(_text_width(rows.labels) + 8, width / per_row * 0.3)
+        cell_width = min((width // per_row - label_width - 44) / len(columns.labels), 170)
+        cell_height = min(max(cell_width * 0.6, 13), 42)
+        size = int(cell_width * len(columns.labels)), int(cell_height * len(rows.labels))
+        column_labels = _shorten(columns.labels, max(_TICK_LABEL_WIDTH, cell_width - 8))
+        row_labels = _shorten(rows.labels, label_width)
+
+        angle = 0 if _text_width(column_labels.values()) < cell_width else -90
+        x = alt.X("column:N", title=_vega_text(columns.title))
+        x = x.scale(domain=_domain(map(column_labels.get, columns.labels)))
+        x = x.axis(labelAngle=angle, labelOverlap=True, ticks=False, domain=False, labelPadding=7)
+        y = alt.Y("row:N", title=_vega_text(rows.title))
+        y = y.scale(domain=_domain(map(row_labels.get, rows.labels)))
+        fill = alt.Color("shade:Q", title=_wrap(self.legend, width - 60))
+        fill = fill.scale(
+            type="pow", exponent=self.exponent, domain=[low, high], range=_SHADES, nice=False
         )
-        points = _data(panel.points)
-        markers = _data(p for name in series.names for p in _markers(panel, name, plot_width))
-        layers = [
-            points.mark_area(opacity=0.17).encode(
-                x, y.field("low"), alt.Y2(field="high"), series.colour
-            ),
-            *_reference_layers(panel, "y", plot_width),
-            points.mark_line(strokeWidth=2).encode(x, y, series.colour, series.dash),
-            markers.mark_point(filled=True, size=55, opacity=1).encode(
-                x, y, series.colour, series.shape
-            ),
-        ]
-        plots.append(_plot(layers, panel.title, plot_width, plot_height))
-    return alt.concat(*plots, columns=columns)
+        fill = fill.legend(orient="bottom", gradientLength=230, format=".6~r", titleLimit=0)
+        is_dark = alt.datum.shade >= low + (high - low) * _WHITE_TEXT_FROM ** (1 / self.exponent)
+        ink = alt.when(is_dark).then(alt.value("white")).otherwise(alt.value(_INK))
 
-
-def dots(panels: Sequence[Panel], title: str, unit: str, width: int) -> alt.ConcatChart:
-    """Draw a row for each position, in the order given. `title` and `unit` are the x axis's."""
-    longest = max(len(str(point.position)) for panel in panels for point in panel.points)
-    label_width = int(min(longest * _LETTER_WIDTH + 8, width * 0.36))
-    plot_width = width - label_width - 24
-    panels = _shorten_labels(panels, label_width, plot_width)
-    # The range is widened on the right, to make room for the text beside the dots.
-    low, high = _value_range(panels)
-    text_share = (_text_width(p.text for panel in panels for p in panel.points) + 10) / plot_width
-    high += (high - low) * text_share / (1 - text_share)
-    scale = alt.Scale(domain=[low, high], nice=False, zero=False)
-    series = _SeriesChannels(panels, width)
-    text_style: dict[str, Any] = {"align": "left", "dx": 9, "fontSize": 11}
-    plots = []
-    for panel in panels:
-        rows = _domain(point.position for point in panel.points)
-        x = alt.X(
-            field="value",
-            type="quantitative",
-            scale=scale,
-            axis=alt.Axis(tickCount=max(plot_width // 80, 3), **_tick_unit(unit)),
-            title=_wrap(title, plot_width + 40) if panel is panels[-1] else None,
-        )
-        y = alt.Y("position:N", title=None).scale(domain=rows, paddingInner=0, paddingOuter=0)
-        # Faint lines between the rows lead the eye from a label to its dots.
-        y = y.axis(labelLimit=0, labelColor=INK, grid=True, tickBand="extent", **_PLAIN_AXIS)
-        points = _data(panel.points).encode(y, series.offset)
-        texts = points.encode(x.field("high"), alt.Text("text:N"))
-        hollow = _data(p for p in panel.points if p.hollow).encode(x, y, series.offset)
-        layers = [
-            *_reference_layers(panel, "x", plot_width),
-            points.mark_rule(strokeWidth=2).encode(
-                x.field("low"), alt.X2(field="high"), series.colour
-            ),
-            points.mark_point(filled=True, size=90, opacity=1).encode(
-                x, series.colour, series.shape
-            ),
-            hollow.mark_point(filled=True, size=30, opacity=1, color="white").encode(series.shape),
-            # A white copy keeps the text legible where it crosses the reference line.
-            texts.mark_text(**text_style, stroke="white", strokeWidth=4),
-            texts.mark_text(**text_style, color=MUTED),
-        ]
-        height = len(rows) * (17 * len(series.names) + 13)
-        plots.append(_plot(layers, panel.title, plot_width, height))
-    return alt.concat(*plots, columns=1)
-
-
-def heat_maps(
-    maps: dict[str, list[Cell]],
-    columns: HeatAxis,
-    rows: HeatAxis,
-    legend: str,
-    shade_range: tuple[float, float],
-    width: int,
-    finer_low: bool = False,
-) -> alt.ConcatChart:
-    """Draw a map under each title. With `finer_low`, the shades change fastest at the low end."""
-    per_row = _panels_per_row(len(maps), width)
-    label_width = int(min(_text_width(rows.labels) + 8, width / per_row * 0.3))
-    cell_width = min((width // per_row - label_width - 44) / len(columns.labels), 170)
-    cell_height = min(max(cell_width * 0.6, 13), 42)
-    map_width = cell_width * len(columns.labels)
-    column_labels = _shorten(columns.labels, max(_TICK_LABEL_WIDTH, cell_width - 8))
-    row_labels = _shorten(rows.labels, label_width)
-    titles = _shorten_titles(maps, map_width)
-
-    angle = 0 if _text_width(column_labels.values()) < cell_width else -90
-    x = alt.X("column:N", title=_vega_text(columns.title))
-    x = x.scale(domain=_domain(map(column_labels.get, columns.labels)))
-    x = x.axis(labelAngle=angle, labelLimit=0, labelOverlap=True, **_PLAIN_AXIS)
-    y = alt.Y("row:N", title=_vega_text(rows.title))
-    y = y.scale(domain=_domain(map(row_labels.get, rows.labels))).axis(labelLimit=0, **_PLAIN_AXIS)
-
-    (low, high), exponent = shade_range, 0.5 if finer_low else 1
-    fill = alt.Color("shade:Q", title=_wrap(legend, width - 60))
-    fill = fill.scale(type="pow", exponent=exponent, domain=[low, high], range=_SHADES, nice=False)
-    fill = fill.legend(
-        orient="bottom", gradientLength=230, format=".6~r", titleFontWeight="normal", titleLimit=0
-    )
-    is_dark = alt.datum.shade >= low + (high - low) * _WHITE_TEXT_FROM ** (1 / exponent)
-    ink = alt.when(is_dark).then(alt.value("white")).otherwise(alt.value(INK))
-
-    plots = []
-    for title, cells in maps.items():
-        text_fits = _text_width(cell.text for cell in cells) + 2 < cell_width
-        detail_width = max(len(cell.detail) for cell in cells) * 5.6  # its font is smaller
-        has_detail = cell_height >= 32 and 0 < detail_width < cell_width
-        grid = _data(
-            cell._replace(column=column_labels[cell.column], row=row_labels[cell.row])
-            for cell in cells
-        ).encode(x, y)
-        layers = [grid.mark_rect(stroke="white", cornerRadius=min(cell_width / 9, 4)).encode(fill)]
-        if text_fits or any(cell.brief for cell in cells):
-            text = grid.mark_text(fontSize=12, dy=-7 if has_detail else 0)
-            layers.append(text.encode(alt.Text("text:N" if text_fits else "brief:N"), color=ink))
-        if has_detail:
-            layers.append(grid.mark_text(fontSize=11, dy=8).encode(alt.Text("detail:N"), color=ink))
-        height = int(cell_height * len(rows.labels))
-        plots.append(_plot(layers, titles[title], int(map_width), height))
-    return alt.concat(*plots, columns=per_row)
+        plots = []
+        for title, cells in self.maps.items():
+            text_fits = _text_width(cell.text for cell in cells) + 2 < cell_width
+            grid = _data(
+                cell._replace(column=column_labels[cell.column], row=row_labels[cell.row])
+                for cell in cells
+            ).encode(x, y)
+            layers = [
+                grid.mark_rect(stroke="white", cornerRadius=min(cell_width / 9, 4)).encode(fill),
+                grid.mark_text(fontSize=12).encode(
+                    text="text:N" if text_fits else "brief:N", color=ink
+                ),
+            ]
+            plots.append(_plot(layers, title, *size))
+        return alt.concat(*plots, columns=per_row)
 
 
 class _SeriesChannels:
@@ -241,7 +298,6 @@ class _SeriesChannels:
         legend = alt.Legend(
             orient="top",
             columns=max(int((width - 60) // entry_width), 1),
-            labelLimit=0,
             columnPadding=16,
             symbolOpacity=1,
             symbolStrokeWidth=0,
@@ -267,21 +323,20 @@ def _data(rows: Iterable[Point | Cell]) -> alt.Chart:
 
 def _plot(layers: Sequence[alt.Chart], title: str, width: int, height: int) -> Any:
     plot = alt.layer(*layers).properties(width=width, height=height)
-    return plot.properties(title=alt.Title(_vega_text(title))) if title else plot
+    return plot.properties(title=alt.Title(_vega_text(title), limit=width)) if title else plot
 
 
-def _reference_layers(panel: Panel, axis: str, width: int) -> list[alt.Chart]:
+def _reference_layers(panel: Panel, axis: str, **label_place: Any) -> list[alt.Chart]:
     if panel.reference is None:
         return []
     value, label = panel.reference
     channel: dict[str, Any] = {axis: alt.datum(value)}
-    label_place: dict[str, Any] = (
-        {"x": width, "align": "right", "dy": -8} if axis == "y" else {"y": 0, "dy": -7}
-    )
     line = alt.Chart({"values": [{}]}).encode(**channel)
     return [
-        line.mark_rule(color=INK, strokeWidth=1, opacity=0.75),
-        line.mark_text(text=label, color=INK, fontSize=11, fontStyle="italic", **label_place),
+        line.mark_rule(color=_INK, strokeWidth=1, opacity=0.75),
+        line.mark_text(
+            text=label, color=_INK, fontSize=11, fontStyle="italic", dy=-8, **label_place
+        ),
     ]
 
 
@@ -291,7 +346,7 @@ def _curve_x(panel: Panel, width: int) -> alt.X:
     if isinstance(positions[0], str):
         angle = 0 if _text_width(positions) * len(positions) < width else -40
         x = alt.X("position:O", title=title).scale(type="point", domain=positions, padding=0.3)
-        return x.axis(labelAngle=angle, labelOverlap=True, labelLimit=0)
+        return x.axis(labelAngle=angle, labelOverlap=True)
     are_whole = all(position == int(position) for position in positions)
     ticks = min(width // 50, max(positions) - min(positions)) if are_whole else width // 60
     x = alt.X("position:Q", title=title).scale(zero=False, nice=False, padding=10)
@@ -304,21 +359,8 @@ def _markers(panel: Panel, series: str, width: int) -> list[Point]:
     return points[:: len(points) * 18 // width + 1]
 
 
-def _value_range(panels: Sequence[Panel]) -> tuple[float, float]:
-    ends = [end for panel in panels for point in panel.points for end in (point.low, point.high)]
-    ends += [panel.reference.value for panel in panels if panel.reference]
-    margin = (max(ends) - min(ends)) * 0.04 or 1
-    low, high = min(ends) - margin, max(ends) + margin
-    # The margin must not take a share above 100%, or a count below 0.
-    return max(low, 0) if min(ends) >= 0 else low, min(high, 100) if max(ends) <= 100 else high
-
-
 def _panels_per_row(panels: int, width: int) -> int:
     return max(min(panels, width // _MIN_PANEL_WIDTH, 2 if panels == 4 else 3), 1)
-
-
-def _tick_unit(unit: str) -> dict[str, Any]:
-    return {"labelExpr": f"datum.label + '{unit}'"} if unit else {}
 
 
 # Text
@@ -344,22 +386,17 @@ def _wrap(text: str, width: int) -> list[str]:
     return list(map(_vega_text, lines))
 
 
-def _shorten_labels(panels: Sequence[Panel], label_width: int, plot_width: int) -> list[Panel]:
-    """Return the panels with their titles, series and positions shortened to fit."""
+def _shorten_labels(panels: Sequence[Panel], label_width: float) -> list[Panel]:
+    """Return the panels with the names of their series and positions shortened to fit."""
     points = [point for panel in panels for point in panel.points]
     series = _shorten((point.series for point in points), _LEGEND_LABEL_WIDTH)
     positions = _shorten((p.position for p in points if isinstance(p.position, str)), label_width)
-    titles = _shorten_titles((panel.title for panel in panels), plot_width)
 
     def shorten(point: Point) -> Point:
         position = positions[point.position] if isinstance(point.position, str) else point.position
         return point._replace(series=series[point.series], position=position)
 
-    return [replace(p, title=titles[p.title], points=list(map(shorten, p.points))) for p in panels]
-
-
-def _shorten_titles(titles: Iterable[str], width: float) -> dict[str, str]:
-    return _shorten(titles, 0.85 * width)  # a title's letters are wider
+    return [panel._replace(points=list(map(shorten, panel.points))) for panel in panels]
 
 
 def _shorten(names: Iterable[str], width: float) -> dict[str, str]:

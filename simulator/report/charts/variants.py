@@ -1,8 +1,10 @@
-"""The charts that compare variants: curves, heat maps, changes from the base, and skill."""
+"""The charts that compare variants: curves, heat maps, changes from the base, and skill.
+
+A chart that the run has no figures for comes out empty, and the report leaves it out.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import partial
 from typing import TypeVar
 
 from simulator.analysis.evidence.collect import Evidence
@@ -20,23 +22,17 @@ from simulator.analysis.evidence.sweep import (
 from simulator.analysis.measures import Metric
 from simulator.analysis.metrics import METRICS
 from simulator.records.manifest import VariantEntry
-from simulator.report.charts.chart import (
-    Chart,
-    fair_line,
-    file_name,
-    panel_title,
-    to_point,
-    who_plays,
-)
+from simulator.report.charts.common import file_name, group_panel, to_point, who_plays
 from simulator.report.charts.drawing import (
     MAX_SERIES,
     Cell,
+    Chart,
+    Curves,
+    Dots,
     HeatAxis,
+    HeatMaps,
     Panel,
     Reference,
-    curves,
-    dots,
-    heat_maps,
 )
 from simulator.report.wording import (
     amount,
@@ -51,7 +47,6 @@ from simulator.report.wording import (
     value_only,
     with_unit,
 )
-from simulator.words import listed
 
 _MAX_CURVE_POINTS = 50
 _MAX_CHANGES = 20
@@ -66,12 +61,12 @@ def sweep_charts(evidence: Evidence) -> Iterator[Chart]:
     metrics, shape = _main_metrics(evidence), evidence.sweep
     for key, line in shape.lines.items():
         for metric in [METRICS["bot_result"], *metrics] if bot_of_key(key) else metrics:
-            yield from _curve_chart(evidence, key, line, metric)
+            yield _curve_chart(evidence, key, line, metric)
     for keys, entries in shape.grids.items():
         for metric in metrics:
             yield from _heat_chart(evidence, keys, entries, metric)
-    for metric in metrics:
-        yield from _change_chart(evidence, shape.singles, metric)
+    if shape.singles:
+        yield from (_change_chart(evidence, shape.singles, metric) for metric in metrics)
 
 
 def side_effect_charts(evidence: Evidence) -> Iterator[Chart]:
@@ -80,20 +75,19 @@ def side_effect_charts(evidence: Evidence) -> Iterator[Chart]:
     metrics = [metric for metric in (*evidence.metrics, METRICS["skill"]) if metric not in skipped]
     for key, line in shape.lines.items():
         for metric in metrics:
-            if _shows_clear_change(evidence, line, metric):
-                yield from _curve_chart(evidence, key, line, metric, narrow=True)
+            if _shows_clear_change(line, metric):
+                yield _curve_chart(evidence, key, line, metric, narrow=len(line) == 1)
     for metric in metrics:
-        if _shows_clear_change(evidence, shape.singles, metric):
-            yield from _change_chart(evidence, shape.singles, metric, narrow=True)
+        if _shows_clear_change(shape.singles, metric):
+            yield _change_chart(evidence, shape.singles, metric, narrow=True)
 
 
 def skill_charts(evidence: Evidence) -> Iterator[Chart]:
     """Chart each metric against the skill of the bots, for the base and the fairest variants."""
-    if not (groups := [group for group in evidence.groups if group.skill_levels]):
-        return
+    groups = [group for group in evidence.groups if group.skill_levels]
     main = [*_fairness_metrics(groups), *evidence.requested_metrics]
     caption = "Each bot plays itself, the weakest on the left."
-    if groups[0].others:
+    if any(group.others for group in groups):
         caption += " The lines are the base and the fairest variants."
     for metric in dict.fromkeys([*main, *(m for m in evidence.metrics if m.name != "seat_gap")]):
         panels = []
@@ -103,17 +97,16 @@ def skill_charts(evidence: Evidence) -> Iterator[Chart]:
                 for entry in [group.base, *variants_with_same_bots(group)][:MAX_SERIES]
                 for measurement in group.by_lineup(entry, group.skill_levels, metric.name)
             ]
-            if points:
-                title = panel_title(evidence, group)
-                panels.append(Panel(points, title, "Skill", fair_line(group, metric.name)))
-        if panels:
-            yield Chart(
-                file_name("skill", metric.name),
-                f"{metric_title(metric)}, by skill",
-                f"{caption} Bands are 95% intervals.",
-                partial(curves, panels, axis_title(metric), percent_sign(metric)),
-                narrow=metric not in main and len(panels) == 1,
-            )
+            panels.append(group_panel(evidence, group, metric.name, points, "Skill"))
+        yield Curves(
+            file_name("skill", metric.name),
+            f"{metric_title(metric)}, by skill",
+            f"{caption} Bands are 95% intervals.",
+            panels,
+            axis_title(metric),
+            percent_sign(metric),
+            narrow=metric not in main and len(panels) == 1,
+        )
 
 
 def _main_metrics(evidence: Evidence) -> list[Metric]:
@@ -134,15 +127,15 @@ def _series(
     group: VariantGroup, entry: VariantEntry, metric: Metric, bot: str = ""
 ) -> list[Measurement]:
     """Return a variant's measurement in each lineup that is drawn. `bot` is for `bot_result`."""
-    if metric.name in ("skill", "bot_result"):
-        key = bot if metric.name == "bot_result" else None
-        return group.by_lineup(entry, group.mixed, metric.name, key)[:MAX_SERIES]
-    return group.by_lineup(entry, group.lineups[:MAX_SERIES], metric.name)
+    lineups = group.lineups_for(metric.name)
+    if metric.name == "bot_result":  # only some lineups have the bot
+        return group.by_lineup(entry, lineups, metric.name, bot)[:MAX_SERIES]
+    return group.by_lineup(entry, lineups[:MAX_SERIES], metric.name)
 
 
-def _shows_clear_change(evidence: Evidence, selection: Selection, metric: Metric) -> bool:
+def _shows_clear_change(selection: Selection, metric: Metric) -> bool:
     return any(
-        evidence.claims.variants.is_clear(measurement)
+        measurement.is_clear
         for group, entries in selection
         for entry in entries
         for measurement in _series(group, entry, metric)
@@ -151,7 +144,7 @@ def _shows_clear_change(evidence: Evidence, selection: Selection, metric: Metric
 
 def _curve_chart(
     evidence: Evidence, key: str, line: Selection, metric: Metric, narrow: bool = False
-) -> Iterator[Chart]:
+) -> Chart:
     bot, panels = bot_of_key(key), []
     for group, entries in line:
         scale, by_number = scale_along(entries, key), {e.variant: e for e in entries}
@@ -160,20 +153,18 @@ def _curve_chart(
             for variant, position in _thin_out(list(scale.positions.items()), _MAX_CURVE_POINTS)
             for measurement in _series(group, by_number[variant], metric, bot)
         ]
-        if points:
-            title = panel_title(evidence, group)
-            panels.append(Panel(points, title, scale.title, fair_line(group, metric.name)))
-    if not panels:
-        return
+        panels.append(group_panel(evidence, group, metric.name, points, scale.title))
     group, entries = line[0]
     subject = f"The games that {bot} wins" if metric.name == "bot_result" else metric_title(metric)
     fixed = _fixed_values(entries[0], group.base, [key])
-    yield Chart(
+    return Curves(
         file_name("curve", short_key(key), metric.name),
         f"{subject}, by {short_key(key)}",
         f"{_games_caption(evidence, line, metric)}{fixed} Bands are 95% intervals.",
-        partial(curves, panels, axis_title(metric), percent_sign(metric)),
-        narrow and len(panels) == 1,
+        panels,
+        axis_title(metric),
+        percent_sign(metric),
+        narrow=narrow,
     )
 
 
@@ -194,29 +185,34 @@ def _heat_chart(
         for m in _series(group, entry, metric)[:_MAX_HEAT_LINEUPS]:
             shade, sign = m.value, ""
             if from_fair:
-                shade, sign = abs(group.edge(m)), "+" if group.edge(m) > 0 else "−"
+                shade, sign = abs(m.value - group.fair), "+" if m.value > group.fair else "−"
             maps[m.lineup].append(Cell(column, row, in_units(metric, shade), value_only(m), sign))
             margin = max(margin, m.margin)
     if not maps:
         return
 
     shades = [cell.shade for cells in maps.values() for cell in cells]
-    low, high = _shade_range(shades, metric, margin)
-    selection = [(group, entries) for group in evidence.groups]
+    low = 0 if from_fair else min(shades)
+    # The shades span at least the margin of error, so that figures which may be equal look alike.
+    high = max(*shades, low + (in_units(metric, margin) or 0.1))
     margin_text = amount(metric, margin, max(places_for_width(metric, margin), 2))
-    caption = _games_caption(evidence, selection, metric, _MAX_HEAT_LINEUPS)
+    caption = _games_caption(evidence, [(evidence.groups[0], entries)], metric, _MAX_HEAT_LINEUPS)
     caption += _fixed_values(entries[0], evidence.base, keys)
     caption += f" The 95% intervals are ±{with_unit(margin_text, difference_unit(metric))} or less."
     legend = axis_title(metric)
     if from_fair:
-        low, legend = 0, "Distance from fair, in percentage points"
+        legend = "Distance from fair, in percentage points"
         caption += " The palest cells are the fairest."
-    rising_rows = HeatAxis(rows.title, rows.labels[::-1])
-    yield Chart(
+    yield HeatMaps(
         file_name("heat", *map(short_key, keys), metric.name),
         f"{metric_title(metric)}, by {' and '.join(map(short_key, keys))}",
         caption,
-        partial(heat_maps, maps, columns, rising_rows, legend, (low, high), finer_low=from_fair),
+        maps,
+        columns,
+        HeatAxis(rows.title, rows.labels[::-1]),  # rising upwards
+        legend,
+        (low, high),
+        exponent=0.5 if from_fair else 1,
     )
 
 
@@ -227,17 +223,9 @@ def _heat_axis(entries: Sequence[VariantEntry], key: str) -> tuple[HeatAxis, dic
     return HeatAxis(title, _thin_out(list(dict.fromkeys(labels.values())), _MAX_GRID_SIDE)), labels
 
 
-def _shade_range(shades: Sequence[float], metric: Metric, margin: float) -> tuple[float, float]:
-    """Cover the shades, with a range wide enough that nearly equal figures look alike."""
-    low = min(shades)
-    # A user's metric may be of any size.
-    min_range = max(in_units(metric, margin), abs(low) / 1000) if metric.formula else 0
-    return low, max(*shades, low + (min_range or 0.1))
-
-
 def _change_chart(
     evidence: Evidence, selection: Selection, metric: Metric, narrow: bool = False
-) -> Iterator[Chart]:
+) -> Chart:
     panels, cut = [], ""
     for group, entries in selection:
         rows = [
@@ -248,40 +236,29 @@ def _change_chart(
         if len(rows) > _MAX_CHANGES:
             rows = sorted(rows, key=lambda row: -abs(row[1][0].change.value))[:_MAX_CHANGES]
             cut = f" These are the {_MAX_CHANGES} largest changes."
-        if rows:
-            panels.append(_change_panel(evidence, group, metric, rows))
-    if not panels:
-        return
+        points = [
+            to_point(m.change, m.lineup, name, signed_value(m.change))._replace(
+                hollow=not m.is_clear
+            )
+            for name, measurements in sorted(rows, key=lambda row: -row[1][0].change.value)
+            for m in measurements
+        ]
+        title = ""
+        if len(evidence.groups) > 1:
+            title = f"{group.players} players, against {label(group.base, evidence.base)}"
+        in_base = [value_only(m) for m in _series(group, group.base, metric)]
+        base_label = f"base: {', '.join(in_base)}" if 0 < len(in_base) <= 2 else "base"
+        panels.append(Panel(points, title, reference=Reference(0, base_label)))
     unit = difference_unit(metric)
-    axis = f"Change from the base, in {unit}" if unit else "Change from the base"
-    yield Chart(
+    return Dots(
         file_name("differences", metric.name),
         f"How each variant changes {metric_phrase(metric)}",
         f"{_games_caption(evidence, selection, metric)} Changes are paired by deal. Bars are 95% "
         f"intervals; a hollow mark could be chance, given the number of comparisons.{cut}",
-        partial(dots, panels, axis, ""),
-        narrow,
+        panels,
+        f"Change from the base, in {unit}" if unit else "Change from the base",
+        narrow=narrow,
     )
-
-
-def _change_panel(
-    evidence: Evidence,
-    group: VariantGroup,
-    metric: Metric,
-    rows: Sequence[tuple[str, list[Measurement]]],
-) -> Panel:
-    """Make a panel of `rows`, each a variant's label and its measurements, greatest rise first."""
-    points = []
-    for name, measurements in sorted(rows, key=lambda row: -row[1][0].change.value):
-        for m in measurements:
-            point = to_point(m.change, m.lineup, name, signed_value(m.change))
-            points.append(point._replace(hollow=not evidence.claims.variants.is_clear(m)))
-    title = panel_title(evidence, group)
-    if title and group.base is not evidence.base:
-        title += f", against {label(group.base, evidence.base)}"
-    in_base = [value_only(m) for m in _series(group, group.base, metric)]
-    base_label = f"base: {', '.join(in_base)}" if 0 < len(in_base) <= 2 else "base"
-    return Panel(points, title, reference=Reference(0, base_label))
 
 
 def _games_caption(
@@ -294,12 +271,7 @@ def _games_caption(
     players = {entry.rules["players"] for entry in entries}
     if len(players) == 1:  # otherwise the panels say it
         caption = f"{players.pop()} players, {caption}"
-    if metric.name in ("skill", "bot_result"):
-        lineups = sorted({lineup for group, _ in selection for lineup in group.mixed})
-        who = f"Games of {listed(lineups)}." if len(lineups) <= 2 else "By lineup."
-    else:
-        who = who_plays(evidence.groups[0], lineups_shown)
-    return f"{caption} games a variant. {who}"
+    return f"{caption} games a variant. {who_plays(selection[0][0], metric.name, lineups_shown)}"
 
 
 def _fixed_values(entry: VariantEntry, base: VariantEntry, keys: Sequence[str]) -> str:

@@ -1,18 +1,20 @@
 """Findings on the seats and the variants: who is favoured, what mends it, and what else changes."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 
 from simulator.analysis.evidence.collect import Evidence
 from simulator.analysis.evidence.fairness import (
+    FAIRNESS_METRICS,
     HOLDS_WITHIN,
-    Harm,
     Hold,
     Remedy,
     SeatBalance,
-    compare_fairness,
+    clear_changes,
     hold_by_skill,
-    side_effects,
+    least_even,
+    rule_changes,
 )
 from simulator.analysis.evidence.measurements import Figure, VariantGroup
 from simulator.analysis.evidence.sweep import (
@@ -28,14 +30,13 @@ from simulator.records.manifest import VariantEntry
 from simulator.report.findings.finding import (
     MAX_LINES,
     Finding,
-    Gauge,
     Line,
     Verdict,
-    games_needed_note,
+    lineup_line,
+    more_games,
 )
 from simulator.report.wording import (
     ORDINALS,
-    lineup_clause,
     metric_phrase,
     metric_title,
     percent,
@@ -46,7 +47,7 @@ from simulator.report.wording import (
 )
 from simulator.words import capital, counted, listed
 
-_HOLD_WORDS: dict[Hold, str] = {"holds": "holds", "fails": "fails", "unclear": "cannot be told"}
+_HOLD_WORDS: dict[Hold, str] = {"holds": "holds", "fails": "fails", "unclear": "is unclear"}
 #: By how the winner of a `tune` did against its targets: the verdict, and the end of the headline.
 _TUNING_OUTCOMES: dict[str | None, tuple[Verdict, str]] = {
     "meets": ("clear", ", and fresh deals confirm that it meets the target"),
@@ -62,11 +63,28 @@ _TARGET_WORDS = {
 }
 
 
-# The base's seats
+def fairness_findings(evidence: Evidence, group: VariantGroup) -> Iterator[Finding]:
+    """Judge the base's seats, then the fairest variant or the least fair, then skill."""
+    base = SeatBalance(group, group.base)
+    findings = [_seat_finding(evidence, base)]
+    if compared := rule_changes(evidence, group):
+        if base.biased:
+            findings.append(_remedy_finding(evidence, compared, base.biased))
+        else:
+            findings.append(_variants_finding(evidence, compared))
+    findings += _skill_findings(group)
+
+    def sentence(text: str) -> str:
+        return (
+            f"With {group.players} players, {text}" if len(evidence.groups) > 1 else capital(text)
+        )
+
+    for finding in findings:
+        yield replace(finding, headline=sentence(finding.headline))
 
 
-def seat_findings(evidence: Evidence, group: VariantGroup) -> Iterator[Finding]:
-    seats = SeatBalance(evidence, group, group.base)
+def _seat_finding(evidence: Evidence, seats: SeatBalance) -> Finding:
+    group = seats.group
     verdict: Verdict
     if seats.biased:
         verdict, headline = "clear", _describe_bias(seats)
@@ -79,169 +97,113 @@ def seat_findings(evidence: Evidence, group: VariantGroup) -> Iterator[Finding]:
     for lineup in (seats.biased + seats.unclear)[:MAX_LINES]:
         ending = "" if lineup in seats.biased else ", which these games cannot tell from fair"
         lines.append(_seat_line(group, group.base, lineup, ending))
-    notes = list(_seat_notes(evidence, seats))
-    yield Finding("Seats", verdict, _headline(evidence, group, headline), lines, notes)
 
-
-def _seat_notes(evidence: Evidence, seats: SeatBalance) -> Iterator[str]:
-    group = seats.group
-    yield f"Fair is {'33.3% each' if group.sides == 3 else '50%'}, and a draw is a shared win."
+    notes = [f"Fair is {'33.3% each' if group.sides == 3 else '50%'}, and a draw is a shared win."]
     if changed := changes(group.base, evidence.base, ignoring=[PLAYERS]):
-        yield f"This is with {format_changes(changed)}."
+        notes.append(f"This is with {format_changes(changed)}.")
     if len(group.lineups) > MAX_LINES:
-        lineups = counted(len(group.lineups), "bot" if group.self_play else "lineup")
-        yield f"A bias shows with {len(seats.biased) or 'none'} of the {lineups}."
+        notes.append(f"A bias shows in {len(seats.biased)} of {len(group.lineups):,} lineups.")
     if not group.self_play:
-        yield (
+        notes.append(
             "Between different bots, strength masks a seat's advantage, as the stronger wins from "
             'any seat. To measure it in full, play with schedule = "self-play" or "all".'
         )
     if seats.needs_games:
-        yield _games_for_seats(evidence, seats)
+        notes += more_games(evidence, seats.games_needed(evidence), "an edge")
+    return Finding("Seats", verdict, headline, lines, notes)
 
 
-def _headline(evidence: Evidence, group: VariantGroup, text: str) -> str:
-    """Start a sentence with `text`, after the number of players if the run has several."""
-    return f"With {group.players} players, {text}" if len(evidence.groups) > 1 else capital(text)
-
-
-def _describe_bias(seats: SeatBalance) -> str:
-    kind, side = seats.bias()
-    if kind == "depends on bots":
-        return "which seat is favoured depends on the bots"
-    if kind == "uneven":
-        return "the seats are not even"
-    name = side_name(seats.group, side)
-    if seats.group.sides == 2:
-        return f"the {name} is favoured over the {ORDINALS[1 - side]}"
-    return f"the {name} is {'favoured' if kind == 'favoured' else 'at a disadvantage'}"
-
-
-def _seat_line(group: VariantGroup, entry: VariantEntry, lineup: str, ending: str) -> Line:
-    """State the seats' shares of the wins. Of two sides, the first's share says it all."""
-    opening = lineup_clause(group, lineup)
-    if not (seats := group.seats(entry, lineup)):
-        return Line(f"{opening}, too few games were played to the end.")
-    numbers = [seat for seat, side in enumerate(group.rules.side_by_seat) if side == 0]
-    first = (
-        f"the {side_name(group, 0)} ({'seats' if len(numbers) > 1 else 'seat'} {listed(numbers)})"
-    )
-    shares = [f"{first} takes {with_interval(seats[0], 'of the wins')}"]
-    if group.sides == 3:
-        shares += [f"the {ORDINALS[side]} {with_interval(seats[side])}" for side in (1, 2)]
-    gauges = [Gauge.around(group.fair, seat) for seat in seats[: len(shares)]]
-    return Line(f"{opening}, {listed(shares)}{ending}.", gauges)
-
-
-def _games_for_seats(evidence: Evidence, seats: SeatBalance) -> str:
-    size = seats.games_needed()
-    effect = f"an edge of {percent(size.effect)} percentage points"
-    return games_needed_note(size, effect, per_variant=len(evidence.games) > 1)
-
-
-# The fairest variant, or the least fair
-
-
-def variant_findings(evidence: Evidence, group: VariantGroup) -> Iterator[Finding]:
-    comparison = compare_fairness(evidence, group)
-    if isinstance(comparison, Remedy):
-        yield _remedy_finding(evidence, comparison)
-    elif isinstance(comparison, Harm):
-        yield _harm_finding(evidence, comparison)
-
-
-def _remedy_finding(evidence: Evidence, remedy: Remedy) -> Finding:
-    group, seats = remedy.group, remedy.seats
+def _remedy_finding(evidence: Evidence, group: VariantGroup, biased_in_base: list[str]) -> Finding:
+    remedy = Remedy(group, biased_in_base)
     name = quoted_label(remedy.entry, group.base)
-    verdict: Verdict = "unclear"
-    if remedy.outcome == "clear":
-        notes = [*_change_notes(remedy), *_choice_notes(evidence, remedy)]
-        if seats.biased:
-            headline = f"the fairest variant is {name}, but the seats are still uneven"
-        elif seats.is_even:
-            headline = f"the variant {name} evens out the seats"
-        else:
-            headline = f"the variant {name} narrows the gap, and comes closest to fair"
-            notes.append(_games_for_seats(evidence, seats))
-        if rivals := [quoted_label(entry, group.base) for entry in remedy.rivals()]:
-            headline += f"; these games cannot tell it from {listed(rivals, 2)}"
-            notes.insert(0, "That it is fairer than the base is clear.")
-        else:
-            verdict = "clear"
-    elif remedy.outcome == "likely" and (first := remedy.first_seat):
-        headline = f"the variant {name} looks the fairest so far"
-        moves = (
-            f"With {first.lineup} it clearly moves {metric_phrase(first.metric)}, by "
-            f"{signed_with_interval(first.change)}, but the gap that is left is uncertain."
-        )
-        notes = [*_change_notes(remedy), moves, *_games_for_gap(remedy)]
-    else:
-        headline = "no variant is clearly fairer than the base"
-        notes = [f"The figures are those of {name}, which comes closest.", *_games_for_gap(remedy)]
-    lineups = list(dict.fromkeys([*seats.biased, *remedy.base.biased, *group.lineups]))
+    lineups = list(dict.fromkeys([*remedy.biased, *biased_in_base, *group.lineups]))
     lines = _lines_against_base(group, remedy.entry, lineups)
-    return Finding("Remedy", verdict, _headline(evidence, group, headline), lines, notes)
+    if not remedy.is_fairer:
+        headline = f"no variant is clearly fairer than the base; the best of them is {name}"
+        notes = more_games(evidence, remedy.games_to_narrow(evidence), "a fall in the seat gap")
+        return Finding("Remedy", "unclear", headline, lines, notes)
+
+    notes = list(_remedy_notes(evidence, remedy))
+    if remedy.biased:
+        headline = f"the fairest variant is {name}, but the seats are still uneven"
+    elif remedy.is_even:
+        headline = f"the variant {name} evens out the seats"
+    else:
+        headline = f"the variant {name} narrows the gap, and comes closest to fair"
+        notes += more_games(evidence, remedy.games_needed(evidence), "an edge")
+    if rivals := [quoted_label(entry, group.base) for entry in remedy.rivals]:
+        headline += f"; these games cannot tell it from {listed(rivals, 2)}"
+        notes.insert(0, "That it is fairer than the base is clear.")
+    return Finding("Remedy", "unclear" if rivals else "clear", headline, lines, notes)
 
 
-def _change_notes(remedy: Remedy) -> Iterator[str]:
-    """Say what the remedy changes, where its label does not."""
-    changed = changes(remedy.entry, remedy.group.base)
-    if changed and is_named(remedy.entry):
+def _remedy_notes(evidence: Evidence, remedy: Remedy) -> Iterator[str]:
+    """Say what the remedy changes, where its label does not, and what to weigh against it."""
+    group, entry = remedy.group, remedy.entry
+    changed = changes(entry, group.base)
+    if changed and is_named(entry):
         yield f"It sets {format_changes(changed)}."
     head_starts = [
-        f"the {side_name(remedy.group, side)} {counted(points, 'point')}"
+        f"the {side_name(group, side)} {counted(points, 'point')}"
         for side, points in enumerate(changed.get(HANDICAP) or ())
         if points
     ]
     if head_starts:
         yield f"That handicap gives {listed(head_starts)} from the start."
-
-
-def _choice_notes(evidence: Evidence, remedy: Remedy) -> Iterator[str]:
-    """Say what to weigh before adopting the remedy."""
-    group = remedy.group
     alternatives = [
         f"{quoted_label(fairest, group.base)} with {lineup}"
-        for lineup in remedy.seats.biased[:MAX_LINES]
-        if (fairest := group.by_fairness([lineup])[0]) is not remedy.entry
+        for lineup in remedy.biased[:MAX_LINES]
+        if (fairest := group.by_fairness([lineup])[0]) is not entry
     ]
     if alternatives:
         yield f"No one variant suits every bot: the fairest is {listed(alternatives)}."
+    measurements = (group.get(entry, group.lineups[0], metric.name) for metric in evidence.metrics)
     effects = [
         f"{metric_phrase(m.metric)} by {signed_with_interval(m.change)}"
-        for m in remedy.side_effects()
+        for m in measurements
+        if m and m.is_clear and m.metric.name not in FAIRNESS_METRICS
     ]
     if effects:
         yield f"With {group.lineups[0]} it also moves {listed(effects)}."
-    if len(group.others) > 1 and evidence.runs.folders[0].manifest.command != "tune":
-        yield (
-            f"Being picked from {len(group.others):,} flatters it a little; the tune command "
-            "confirms its pick on fresh deals."
-        )
 
 
-def _games_for_gap(remedy: Remedy) -> Iterator[str]:
-    if size := remedy.games_needed():
-        effect = f"a gap that is {100 * size.effect:.1f} percentage points narrower"
-        yield games_needed_note(size, effect)
-
-
-def _harm_finding(evidence: Evidence, harm: Harm) -> Finding:
-    worst, group = harm.worst, harm.worst.group
+def _variants_finding(evidence: Evidence, group: VariantGroup) -> Finding:
+    worst, *also_biased = least_even(group)
     name = quoted_label(worst.entry, group.base)
     verdict: Verdict
     if worst.biased:
         verdict, headline = "clear", f"in the variant {name}, {_describe_bias(worst)}"
-        others = listed(quoted_label(entry, group.base) for entry in harm.also_biased)
+        others = listed(quoted_label(seats.entry, group.base) for seats in also_biased)
         notes = [f"A bias also shows in {others}."] if others else []
     else:
         verdict, headline = "even" if worst.is_even else "unclear", "no variant shows a bias"
         notes = [f"The figures are those of {name}, which looks the least even."]
         if worst.needs_games:
             headline = "these games cannot tell whether any variant has a bias"
-            notes.append(_games_for_seats(evidence, worst))
+            notes += more_games(evidence, worst.games_needed(evidence), "an edge")
     lines = _lines_against_base(group, worst.entry, worst.biased or group.lineups)
-    return Finding("Variants", verdict, _headline(evidence, group, headline), lines, notes)
+    return Finding("Variants", verdict, headline, lines, notes)
+
+
+def _describe_bias(seats: SeatBalance) -> str:
+    (side, is_favoured), *others = seats.outliers()
+    if others:
+        return "the seats are uneven, in a way that depends on the bots"
+    name = side_name(seats.group, side)
+    if seats.group.sides == 2:
+        return f"the {name} is favoured over the {ORDINALS[1 - side]}"
+    return f"the {name} is {'favoured' if is_favoured else 'at a disadvantage'}"
+
+
+def _seat_line(group: VariantGroup, entry: VariantEntry, lineup: str, ending: str) -> Line:
+    """State the seats' shares of the wins. Of two sides, the first's share says it all."""
+    if not (seats := group.seats(entry, lineup)):
+        return lineup_line(group, lineup, "too few games were played to the end")
+    first = f"the {side_name(group, 0)} ({'seats 0 and 2' if group.players == 4 else 'seat 0'})"
+    shares = [f"{first} takes {with_interval(seats[0], 'of the wins')}"]
+    if group.sides == 3:
+        shares += [f"the {ORDINALS[side]} {with_interval(seats[side])}" for side in (1, 2)]
+    return lineup_line(group, lineup, listed(shares) + ending, seats[: len(shares)], group.fair)
 
 
 def _lines_against_base(
@@ -263,58 +225,51 @@ def _lines_against_base(
 # The range of skill over which a variant holds
 
 
-def skill_findings(evidence: Evidence, group: VariantGroup) -> Iterator[Finding]:
+def _skill_findings(group: VariantGroup) -> Iterator[Finding]:
+    """Make a headline of the variant that holds most often, and a note of each of the next."""
     if not (judged := hold_by_skill(group)[:MAX_LINES]):
         return
-    lines = []
-    for entry, holds in judged:
-        spans = {words: _skill_spans(group, holds, hold) for hold, words in _HOLD_WORDS.items()}
-        text = "; ".join(f"{words} {span}" for words, span in spans.items() if span)
-        lines.append(Line(f"{quoted_label(entry, group.base)} {text}."))
-    headline, in_brief = "no variant is shown to hold at any level of skill", ""
-    best, holds = judged[0]
-    if span := _skill_spans(group, holds, "holds"):
-        headline = f"the variant {quoted_label(best, group.base)} holds {span}"
-        in_brief = _headline(evidence, group, f"the variant {lines[0].text}")
+    best, *others = (
+        f"{quoted_label(entry, group.base)} {_describe_holds(group, holds)}"
+        for entry, holds in judged
+    )
     note = (
         f"To hold is to keep every seat's interval within {100 * HOLDS_WITHIN:g} percentage points "
         "of fair. The casual bots are a model, and were not calibrated on people."
     )
-    headline = _headline(evidence, group, headline)
-    yield Finding("Skill", "measured", headline, lines, [note], in_brief=in_brief)
+    notes = [*(f"{text}." for text in others), note]
+    yield Finding("Skill", "measured", f"the variant {best}", [], notes)
 
 
-def _skill_spans(group: VariantGroup, holds: Sequence[Hold], wanted: Hold) -> str:
-    """Name the levels that got `wanted`, as in `from casual:level=1 to expert and for master`."""
+def _describe_holds(group: VariantGroup, holds: Sequence[Hold]) -> str:
+    """Write, for example, `fails for casual:level=1 and holds from casual:level=3 to master`."""
     spans = []
     for hold, levels in groupby(zip(group.skill_levels, holds, strict=True), lambda pair: pair[1]):
-        if hold == wanted:
-            first, *rest = (bot for bot, _ in levels)
-            spans.append(f"from {first} to {rest[-1]}" if rest else f"for {first}")
-    return listed(spans)
+        first, *rest = (bot for bot, _ in levels)
+        span = f"from {first} to {rest[-1]}" if rest else f"for {first}"
+        spans.append(f"{_HOLD_WORDS[hold]} {span}")
+    return listed(spans, len(spans))
 
 
 # Side effects
 
 
 def side_effect_findings(evidence: Evidence) -> Iterator[Finding]:
-    effects, unchanged = side_effects(evidence)
-    lines = []
-    for largest, entry, group, count in effects:
-        name = quoted_label(entry, group.base)
-        where = f"most in {name}" if count > 1 else name
-        players = f" and {group.players} players" if len(evidence.groups) > 1 else ""
-        lines.append(
-            Line(
-                f"{metric_title(largest.metric)} moves in {counted(count, 'variant')}, {where}: "
-                f"with {largest.lineup}{players} it is {value_only(largest)}, a change of "
-                f"{signed_with_interval(largest.change)}."
-            )
+    lines, unchanged = [], []
+    for metric, clear in clear_changes(evidence).items():
+        if not clear:
+            unchanged.append(metric_phrase(metric))
+            continue
+        largest, count = clear[0], len({measurement.variant for measurement in clear})
+        name = quoted_label(evidence.runs.entries[largest.variant], evidence.base)
+        text = (
+            f"{metric_title(metric)} moves in {counted(count, 'variant')}, "
+            f"{f'most in {name}' if count > 1 else name}: with {largest.lineup} it is "
+            f"{value_only(largest)}, a change of {signed_with_interval(largest.change)}."
         )
+        lines.append(Line(text))
     if lines:
-        notes = (
-            [f"No change shows in {listed(map(metric_phrase, unchanged))}."] if unchanged else []
-        )
+        notes = [f"No change shows in {listed(unchanged)}."] if unchanged else []
         headline = "What the variants change"
         yield Finding("Side effects", "clear", headline, lines, notes, is_minor=True)
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, Self
+from typing import Literal, NamedTuple
 
 from simulator.analysis.evidence.claims import GamesNeeded
-from simulator.analysis.evidence.measurements import Figure
-from simulator.report.wording import rough_count
+from simulator.analysis.evidence.collect import Evidence
+from simulator.analysis.evidence.measurements import Figure, VariantGroup
+from simulator.report.wording import percent, rough_count
 
 #: "clear" is a claim that survived the correction for many comparisons. "even" says that any effect
 #: is small, and "unclear" that the games cannot tell. "measured" describes, and claims nothing.
@@ -16,22 +17,12 @@ Verdict = Literal["clear", "even", "unclear", "measured"]
 MAX_LINES = 4
 
 
-class Gauge(NamedTuple):
-    """A small picture of a share and its interval, around the share that it is compared with."""
-
-    value: float
-    low: float
-    high: float
-    middle: float
-
-    @classmethod
-    def around(cls, middle: float, share: Figure) -> Self:
-        return cls(share.value, share.low, share.high, middle)
-
-
 class Line(NamedTuple):
+    """A sentence. Each of its `shares` gets a small gauge, which is centred on `middle`."""
+
     text: str
-    gauges: Sequence[Gauge] = ()
+    shares: Sequence[Figure] = ()
+    middle: float = 0
 
 
 @dataclass(frozen=True)
@@ -43,14 +34,22 @@ class Finding:
     notes: Sequence[str] = ()
     #: A minor finding is left out of the report's opening sentences.
     is_minor: bool = False
-    #: Its opening sentence, where the headline and the first line would repeat each other.
-    in_brief: str = ""
 
 
-def games_needed_note(size: GamesNeeded, effect: str, per_variant: bool = True) -> str:
-    """Say how many games would show an effect, such as "an edge of 2.0 percentage points"."""
-    games = "games a variant" if per_variant else "games"
-    return (
+def lineup_line(
+    group: VariantGroup, lineup: str, text: str, shares: Sequence[Figure] = (), middle: float = 0
+) -> Line:
+    """Make a sentence of `text`, which is about the games of one lineup."""
+    opening = f"When {lineup} plays itself" if group.self_play else f"In {lineup}"
+    return Line(f"{opening}, {text}.", shares, middle)
+
+
+def more_games(evidence: Evidence, size: GamesNeeded | None, effect: str) -> list[str]:
+    """Return a note on the games that would show an effect, such as "an edge", if more would."""
+    if size is None or size.needed <= size.played:
+        return []
+    games = "games a variant" if len(evidence.games) > 1 else "games"
+    return [
         f"About {rough_count(size.needed)} {games}, where this run has {size.played:,}, "
-        f"would show {effect}."
-    )
+        f"would show {effect} of {percent(size.effect)} percentage points."
+    ]

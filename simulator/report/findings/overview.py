@@ -40,36 +40,26 @@ def _findings(evidence: Evidence) -> Iterator[Finding]:
     yield from fairness.tuning_findings(evidence)
 
     about_bots = [*bots.parameter_findings(evidence), *bots.ranking_findings(evidence)]
-    about_fairness: list[Finding] = []
-    for group in evidence.groups:
-        about_fairness += fairness.seat_findings(evidence, group)
-        about_fairness += fairness.variant_findings(evidence, group)
-        about_fairness += fairness.skill_findings(evidence, group)
+    about_fairness = [
+        finding
+        for group in evidence.groups
+        for finding in fairness.fairness_findings(evidence, group)
+    ]
     if any(group.self_play for group in evidence.groups):
         yield from about_fairness + about_bots
     else:
         yield from about_bots + about_fairness
 
     yield from fairness.side_effect_findings(evidence)
-    if base_group := evidence.base_group:
-        yield from play.own_metric_findings(base_group, evidence.own_metrics)
-        yield from play.smartie_findings(base_group)
-        yield from play.tension_findings(base_group)
-        yield from play.opening_findings(base_group, evidence.claims)
-        yield from play.colour_findings(base_group, evidence.claims)
-        yield from play.tile_findings(base_group, evidence.claims)
-        yield from play.luck_findings(base_group)
+    if evidence.base_group:
+        yield from play.play_findings(evidence.base_group, evidence.own_metrics)
 
 
 def _sum_up(findings: Sequence[Finding]) -> str:
     """Make one sentence of a topic's findings. It has one for each number of players, or bot."""
     first, *rest = findings
-    if rest:
+    if rest or not first.lines:
         return "; ".join([first.headline, *(_as_clause(other.headline) for other in rest)]) + "."
-    if first.in_brief:
-        return first.in_brief
-    if not first.lines:
-        return f"{first.headline}."
     return f"{first.headline}: {_as_clause(first.lines[0].text)}"
 
 

@@ -1,75 +1,74 @@
 """Findings on how the base of a group of variants is played."""
 
+import math
 from collections.abc import Iterator, Sequence
 
-from simulator.analysis.evidence.claims import Claims
-from simulator.analysis.evidence.measurements import VariantGroup
-from simulator.analysis.evidence.play import clear_tile_effects, compare_openings, late_spending
+from simulator.analysis.evidence.measurements import Measurement, VariantGroup
+from simulator.analysis.evidence.play import best_and_worst, is_hoarding
 from simulator.analysis.measures import Metric
-from simulator.report.findings.finding import MAX_LINES, Finding, Gauge, Line
-from simulator.report.wording import lineup_clause, with_interval
+from simulator.report.findings.finding import MAX_LINES, Finding, Line, lineup_line
+from simulator.report.wording import with_interval
 from simulator.words import listed
 
 #: Tension and luck are described for this many lineups.
 _MAX_DESCRIBED = 2
 _MAX_OWN_METRICS = 12
-#: Each metric of tension, the phrase that states it, and its unit.
-_TENSION = (
-    ("lead_changes", "the lead changes {}", "times a game"),
-    ("comeback_rate", "{} were behind at halfway", "of winners"),
-    ("mean_margin", "the mean margin is {}", ""),
-    ("draw_rate", "{} are drawn", "of games"),
-)
+#: By metric: the phrase that states a figure, and the figure's unit.
+_PHRASES = {
+    "lead_changes": ("the lead changes {}", "times a game"),
+    "comeback_rate": ("{} were behind at halfway", "of winners"),
+    "mean_margin": ("the mean margin is {}", ""),
+    "draw_rate": ("{} are drawn", "of games"),
+    "stacks": ("a game has {}", "stacks"),
+    "secures": ("{}", "securings"),
+}
+_TENSION = ("lead_changes", "comeback_rate", "mean_margin", "draw_rate")
 _SOURCES_OF_LUCK = {"deal": "the deal", "seating": "who sits where", "rest": "the bots' own dice"}
 
 
-def own_metric_findings(group: VariantGroup, metrics: Sequence[Metric]) -> Iterator[Finding]:
+def play_findings(group: VariantGroup, own_metrics: Sequence[Metric]) -> list[Finding]:
+    """Return those of the findings that the run has figures for."""
+    findings = [_own_metrics(group, own_metrics)]
+    findings += [make(group) for make in (_smarties, _tension, _openings, _colours, _tiles, _luck)]
+    return [finding for finding in findings if finding.lines]
+
+
+def _own_metrics(group: VariantGroup, metrics: Sequence[Metric]) -> Finding:
     lines = []
     for lineup in group.lineups[:MAX_LINES]:
         found = (group.get(group.base, lineup, metric.name) for metric in metrics)
         if phrases := [f"{m.metric.name} is {with_interval(m)}" for m in found if m]:
-            lines.append(_line(group, lineup, listed(phrases, _MAX_OWN_METRICS)))
-    if lines:
-        notes = [f"{m.name}: {m.summary[:300]}." for m in metrics[:_MAX_OWN_METRICS]]
-        yield Finding("Own metrics", "measured", "What this run was asked to measure", lines, notes)
+            lines.append(lineup_line(group, lineup, listed(phrases, _MAX_OWN_METRICS)))
+    notes = [f"{m.name}: {m.summary[:300]}." for m in metrics[:_MAX_OWN_METRICS]]
+    return Finding("Own metrics", "measured", "What this run was asked to measure", lines, notes)
 
 
-def smartie_findings(group: VariantGroup) -> Iterator[Finding]:
-    shares, last_turns, even_share, hoarders = late_spending(group)
-    if not shares:
-        return
+def _smarties(group: VariantGroup) -> Finding:
+    shares, turns = group.by_lineup(group.base, group.lineups, "late_smarties"), group.rules.turns
+    last_turns = math.ceil(turns / 4)
     lines = []
     for share in shares[:MAX_LINES]:
         text = (
             f"{with_interval(share, 'of the smarties spent')} go in the last {last_turns} of "
-            f"{group.rules.turns} turns"
+            f"{turns} turns; {_describe(group, share.lineup, ('stacks', 'secures'))}"
         )
-        stacks = group.get(group.base, share.lineup, "stacks")
-        secures = group.get(group.base, share.lineup, "secures")
-        if stacks and secures:
-            text += f"; a game has {with_interval(stacks, 'stacks')}"
-            text += f" and {with_interval(secures, 'securings')}"
-        lines.append(_line(group, share.lineup, text, [Gauge.around(even_share, share)]))
+        lines.append(lineup_line(group, share.lineup, text, [share], last_turns / turns))
     headline = "Smarties are not shown to be hoarded"
-    notes = [f"Spent evenly, {even_share:.0%} would go in those turns."]
-    if hoarders:
+    notes = [f"Spent evenly, {last_turns / turns:.0%} would go in those turns."]
+    if hoarders := [share.lineup for share in shares if is_hoarding(share)]:
         headline = f"Smarties are hoarded for the end by {listed(hoarders, MAX_LINES)}"
         notes.append(
             "If the strongest players do so, that looks degenerate: when to spend is then no real "
             "choice, and the last turns undo the rest."
         )
-    yield Finding("Smarties", "measured", headline, lines, notes, is_minor=not hoarders)
+    return Finding("Smarties", "measured", headline, lines, notes, is_minor=not hoarders)
 
 
-def tension_findings(group: VariantGroup) -> Iterator[Finding]:
-    lines = []
-    for lineup in group.lineups[:_MAX_DESCRIBED]:
-        phrases = [
-            phrase.format(with_interval(measurement, unit))
-            for metric, phrase, unit in _TENSION
-            if (measurement := group.get(group.base, lineup, metric))
-        ]
-        lines.append(_line(group, lineup, listed(phrases)))
+def _tension(group: VariantGroup) -> Finding:
+    lines = [
+        lineup_line(group, lineup, _describe(group, lineup, _TENSION))
+        for lineup in group.lineups[:_MAX_DESCRIBED]
+    ]
     headline, notes = "How close the games are", []
     if decisive := group.get(group.base, group.lineups[0], "decisive_round"):
         rounds = group.rules.turns // group.players
@@ -81,61 +80,50 @@ def tension_findings(group: VariantGroup) -> Iterator[Finding]:
             f"On average the winner stays ahead from round {with_interval(decisive)}. Leads are "
             "taken after full rounds."
         )
-    yield Finding("Tension", "measured", headline, lines, notes)
+    return Finding("Tension", "measured", headline, lines, notes)
 
 
-def opening_findings(group: VariantGroup, claims: Claims) -> Iterator[Finding]:
-    by_bot = list(compare_openings(group, claims))
-    lines = []
-    for extremes, overall, is_clear in by_bot:
+def _openings(group: VariantGroup) -> Finding:
+    lines, any_clear = [], False
+    for bot, openings in _by_strong_bot(group, "opening_result"):
+        shown, overall = best_and_worst(openings), group.seats(group.base, bot)[0]
         results = listed(
-            f"{with_interval(m, 'of its games')} after opening with {m.key}" for m in extremes
+            f"{with_interval(m, 'of its games')} after opening with {m.key}" for m in shown
         )
         text = f"the first seat wins {results}, against {with_interval(overall)} in all"
-        if not is_clear:
+        if shown[0].is_clear:
+            any_clear = True
+        else:
             text += ", which may be chance"
-        gauges = [Gauge.around(overall.value, opening) for opening in extremes]
-        lines.append(_line(group, overall.lineup, text, gauges))
-    notes = ["A bot opens with what its hand allows, so the hand may be the cause."]
-    if any(openings.is_clear for openings in by_bot):
-        yield Finding("Openings", "clear", "Some openings pay more than others", lines, notes)
-    elif lines:
-        headline = "No opening is shown to pay"
-        yield Finding("Openings", "measured", headline, lines, notes, is_minor=True)
+        lines.append(lineup_line(group, bot, text, shown, overall.value))
+    note = "A bot opens with what its hand allows, so the hand may be the cause."
+    return _choice_finding("opening", any_clear, lines, note)
 
 
-def colour_findings(group: VariantGroup, claims: Claims) -> Iterator[Finding]:
+def _colours(group: VariantGroup) -> Finding:
     lines, any_clear = [], False
-    for bot in group.strongest_bots:
-        colours = sorted(group.get_all(group.base, bot, "colour_result"), key=lambda m: -m.value)
-        if not colours:
-            continue
-        best, *others = colours
+    for bot, colours in _by_strong_bot(group, "colour_result"):
+        best, *others = sorted(colours, key=lambda m: -m.value)
         results = [f"the side with {best.key} wins {with_interval(best, 'of its games')}"]
         results += [f"{colour.key} {with_interval(colour)}" for colour in others]
-        gauges = [Gauge.around(group.fair, colour) for colour in colours]
-        lines.append(_line(group, bot, listed(results), gauges))
-        any_clear |= any(map(claims.starts.is_clear, colours))
-    notes = ["This compares within each seat. Bots pick by their hands, which may be the cause."]
-    if any_clear:
-        yield Finding("Colours", "clear", "The colours do not win equally often", lines, notes)
-    elif lines:
-        headline = "No colour is shown to pay"
-        yield Finding("Colours", "measured", headline, lines, notes, is_minor=True)
+        lines.append(lineup_line(group, bot, listed(results), [best, *others], group.fair))
+        any_clear |= any(colour.is_clear for colour in colours)
+    note = "This compares within each seat. Bots pick by their hands, which may be the cause."
+    return _choice_finding("colour", any_clear, lines, note)
 
 
-def tile_findings(group: VariantGroup, claims: Claims) -> Iterator[Finding]:
-    """Report only clear effects, because nobody chooses their first hand."""
+def _tiles(group: VariantGroup) -> Finding:
+    """State only clear effects, because nobody chooses their first hand."""
     lines = []
-    for tiles in clear_tile_effects(group, claims):
-        worth = listed(f"{tile.key} is worth {with_interval(tile)}" for tile in tiles)
-        lines.append(_line(group, tiles[0].lineup, f"starting with {worth}"))
-    if lines:
-        note = "That is a seat's share of the wins with the tile in its first hand, less without."
-        yield Finding("Tiles", "clear", "The first hand matters", lines, [note])
+    for bot, tiles in _by_strong_bot(group, "tile_effect"):
+        shown = [tile for tile in best_and_worst(tiles) if tile.is_clear]
+        if worth := listed(f"{tile.key} is worth {with_interval(tile)}" for tile in shown):
+            lines.append(lineup_line(group, bot, f"starting with {worth}"))
+    note = "That is a seat's share of the wins with the tile in its first hand, less without."
+    return Finding("Tiles", "clear", "The first hand matters", lines, [note])
 
 
-def luck_findings(group: VariantGroup) -> Iterator[Finding]:
+def _luck(group: VariantGroup) -> Finding:
     lines = []
     for lineup in group.lineups[:_MAX_DESCRIBED]:
         phrases = [
@@ -144,10 +132,29 @@ def luck_findings(group: VariantGroup) -> Iterator[Finding]:
             if not (group.self_play and share.key == "seating")  # self-play has one seating
         ]
         if phrases:
-            lines.append(_line(group, lineup, f"the variance in results is {listed(phrases)}"))
-    if lines:
-        yield Finding("Luck", "measured", "How much the deal decides", lines)
+            text = f"the variance in results is {listed(phrases)}"
+            lines.append(lineup_line(group, lineup, text))
+    return Finding("Luck", "measured", "How much the deal decides", lines)
 
 
-def _line(group: VariantGroup, lineup: str, text: str, gauges: Sequence[Gauge] = ()) -> Line:
-    return Line(f"{lineup_clause(group, lineup)}, {text}.", gauges)
+def _describe(group: VariantGroup, lineup: str, metrics: Sequence[str]) -> str:
+    phrases = []
+    for metric in metrics:
+        if measurement := group.get(group.base, lineup, metric):
+            phrase, unit = _PHRASES[metric]
+            phrases.append(phrase.format(with_interval(measurement, unit)))
+    return listed(phrases)
+
+
+def _by_strong_bot(group: VariantGroup, metric: str) -> Iterator[tuple[str, list[Measurement]]]:
+    for bot in group.strongest_bots:
+        if measurements := group.get_all(group.base, bot, metric):
+            yield bot, measurements
+
+
+def _choice_finding(choice: str, is_clear: bool, lines: Sequence[Line], note: str) -> Finding:
+    """Say whether a choice, "opening" or "colour", pays."""
+    topic = f"{choice.capitalize()}s"
+    if is_clear:
+        return Finding(topic, "clear", f"Some {choice}s pay more than others", lines, [note])
+    return Finding(topic, "measured", f"No {choice} is shown to pay", lines, [note], is_minor=True)

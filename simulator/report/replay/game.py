@@ -11,7 +11,7 @@ from simulator.errors import BadInputError, SchokolyError
 from simulator.game.house_rules import HouseRule
 from simulator.game.recorded import RecordedGame
 from simulator.game.rules import Rules
-from simulator.report.replay.scenes import RevealedTrade, Row, Scene, describe_turn
+from simulator.report.replay.scenes import Row, Scene, describe_turn
 from simulator.report.rules import rulebook
 from simulator.report.tables import print_remarks
 from simulator.words import capital, counted, listed
@@ -122,20 +122,14 @@ def _scenes(record: RecordedGame, scoring_rules: Sequence[HouseRule]) -> Iterato
         game = record.without_house_rules(turn + 1)
         # Turn 0 has no recorded score.
         scores = [move[f"score_{side}"] for side in range(game.rules.sides)] if turn else None
+        trade = {name: move[f"trade_{name}"] for name in ("offered", "counter", "done")}
         yield replace(
             Scene.from_board(game, scoring_rules, scores),
             hands=game.hands,
             events=tuple(describe_turn(game, turn, move)),
             drawn=move["drawn"],
-            trade=_trade_in(move),
+            trade=trade if trade["offered"] else None,
         )
-
-
-def _trade_in(move: Row) -> RevealedTrade | None:
-    if move["trade_with"] is None:
-        return None
-    trade = (move[f"trade_{name}"] for name in ("with", "offered", "counter", "done"))
-    return RevealedTrade(move["seat"], *trade)
 
 
 def _add_event(scenes: list[Scene], turns: Sequence[int], event: str) -> None:

@@ -25,16 +25,6 @@ class Smartie(NamedTuple):
     turn: int  # on which it was spent
 
 
-class RevealedTrade(NamedTuple):
-    """A trade, with the faces of the tiles that were offered."""
-
-    seat: int
-    recipient: int
-    offered: str
-    counter: str | None
-    done: bool
-
-
 class ExtraPoints(NamedTuple):
     """Points from a handicap or a house rule. They are None if only an untrusted rule knows."""
 
@@ -59,7 +49,7 @@ class Scene:
     extras: tuple[tuple[ExtraPoints, ...], ...]  # by side
     events: tuple[str, ...] = ()
     drawn: str | None = None
-    trade: RevealedTrade | None = None
+    trade: Row | None = None  # the faces `offered` and `counter`, and whether it was `done`
 
     @classmethod
     def from_board(
@@ -132,7 +122,7 @@ class Scene:
                 (area.kind, sorted(area.cells), area.scored_by, self.contacts.get(area))
                 for area in self.areas
             ],
-            "trade": self.trade and self.trade._asdict(),
+            "trade": self.trade,
             "events": self.events,
         }
 
