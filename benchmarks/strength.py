@@ -7,7 +7,7 @@ from simulator.game.rules import Rules
 from tests.engine.helpers import built_in
 from tests.strategies.duels import duel
 
-DEFAULT = built_in("mcts").strategy.parameters["iterations"]
+DEFAULT = built_in("mcts").strategy.description.defaults["iterations"]
 #: The bot, its parameters, its rivals, the rules, the games and the goal.
 DUELS = [
     ("master", {}, "mcts", {}, 600, 0.75),

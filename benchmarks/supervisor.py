@@ -25,14 +25,14 @@ def bot_from(folder: Path, name: str, answer: str) -> Bot:
     return make_bots([str(path)])[0]
 
 
-def guarded_seconds(bot: Bot, count: int) -> float:
+def supervised_seconds(bot: Bot, count: int) -> float:
     began = time.perf_counter()
     play_supervised([bot], games(count))
     return time.perf_counter() - began
 
 
-def unguarded_seconds(bot: Bot, count: int) -> float:
-    entrant = LocalBot(bot.name, bot.source.at(bot.source.path.parent), {})
+def unsupervised_seconds(bot: Bot, count: int) -> float:
+    entrant = LocalBot(bot.name, bot.source.at_origin(), {})
     began = time.perf_counter()
     jobs.play([entrant], games(count))
     return time.perf_counter() - began
@@ -40,7 +40,7 @@ def unguarded_seconds(bot: Bot, count: int) -> float:
 
 def seconds_a_move(bot: Bot, names: str) -> float:
     """With one name in both seats, or with two, whose surroundings are exchanged at each move."""
-    files = bot.source.at(bot.source.path.parent)
+    files = bot.source.at_origin()
     dealt = games(GAMES)
     dealt.seatings[:, 1] = len(names) - 1
     began = time.process_time()
@@ -52,15 +52,16 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         bot = bot_from(Path(name), "plain", "rng.choice(moves)")
         shares = [
-            unguarded_seconds(bot, GAMES) / guarded_seconds(bot, GAMES) for _ in range(1 + ROUNDS)
+            unsupervised_seconds(bot, GAMES) / supervised_seconds(bot, GAMES)
+            for _ in range(1 + ROUNDS)
         ]
         share = statistics.median(shares[1:])  # the first round loads the bot
-        print(f"a guarded Python bot's rate: {share:.2f} of its unguarded rate (goal: 0.95)")
+        print(f"a supervised Python bot's rate: {share:.2f} of its unsupervised rate (goal: 0.95)")
         extra = [seconds_a_move(bot, "ab") - seconds_a_move(bot, "a") for _ in range(ROUNDS)]
         print(f"keeping two Python bots apart: {statistics.median(extra) * 1e6:.0f} µs a move")
         doomed = bot_from(Path(name), "doomed", "os._exit(1)")
-        guarded_seconds(doomed, 1)
-        each = guarded_seconds(doomed, DEATHS) / DEATHS
+        supervised_seconds(doomed, 1)
+        each = supervised_seconds(doomed, DEATHS) / DEATHS
         print(f"a game that kills its process: {each * 1000:.0f} ms (no goal)")
 
 

@@ -168,7 +168,7 @@ class Session:
         except BrokenBotError:
             self._report_forfeits(tournament)
             raise
-        except HouseRuleError:
+        except (HouseRuleError, BadInputError):  # resuming would only fail again
             if held := tournament.games_held:
                 self.progress.warn(f"Finished games are kept in {tournament.path}: {held:,}.")
             raise

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from simulator import SchokolyError
+from simulator import BadInputError
 from simulator.bots.copies import restore_sources, save_bots
 from simulator.bots.find import parameter_files
 from simulator.bots.make import make_bots
@@ -83,7 +83,7 @@ def test_writing_to_a_copy_stops_the_run_and_says_what_to_do(here):
     writer = program(here / "bots", "open(request['parameters']['diary'], 'a').write('x')")
     for bot in ("bots/point.py", writer):
         write(here, {"diary.txt": "before"})
-        with pytest.raises(SchokolyError, match=r"wrote to its copy of .* write path:diary\.txt"):
+        with pytest.raises(BadInputError, match=r"wrote to its copy of .* write path:diary\.txt"):
             run(f"{bot}:diary=diary.txt")
         assert (here / "diary.txt").read_text() == "before"
         run(f"{bot}:diary=path:diary.txt")
@@ -97,7 +97,7 @@ def test_a_file_that_does_not_exist_yet_is_written_in_place(here):
 
 def test_a_bare_word_that_the_bot_opens_must_be_written_as_a_path(here):
     write(here, {"tables/page": "1"})
-    with pytest.raises(SchokolyError, match=r"write it as a path, \./tables"):
+    with pytest.raises(BadInputError, match=r"write it as a path, \./tables"):
         run("bots/point.py:book=tables")
 
 

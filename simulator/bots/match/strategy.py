@@ -91,7 +91,6 @@ class Strategy:
         self.deciders: tuple[int, ...] = ()
         self._check_functions(owner)
         self.description = self._describe()
-        self.parameters = self.description.defaults  # TEMPORARY: for benchmarks/strength.py
 
     def parameter_values(self, parameters: Mapping[str, Any]) -> tuple[float, ...]:
         """Return every declared parameter's value, in the order that compiled code reads them."""
