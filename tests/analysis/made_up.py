@@ -9,8 +9,8 @@ import polars as pl
 from simulator.analysis.games import Games
 from simulator.analysis.intervals import deal_group
 from simulator.analysis.measures import LineupSums
+from simulator.api import Rules
 from simulator.game.faces import COLOURS
-from simulator.game.rules import Rules
 from simulator.records.manifest import Manifest
 from simulator.records.parts import Span
 from simulator.records.writer import RunWriter

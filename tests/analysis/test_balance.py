@@ -9,7 +9,7 @@ from scipy.special import stdtrit
 import simulator
 from simulator.analysis.balance import Balance
 from simulator.analysis.metrics import HEADLINE, METRICS
-from simulator.game.rules import Rules
+from simulator.api import Rules
 from simulator.records.folder import RunFolder
 from simulator.report.results import print_balance
 from tests.analysis.made_up import (

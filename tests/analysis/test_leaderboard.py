@@ -5,7 +5,7 @@ import pytest
 
 from simulator.analysis.leaderboard import Leaderboard
 from simulator.analysis.ratings import ELO
-from simulator.game.rules import Rules
+from simulator.api import Rules
 from simulator.records.folder import RunFolder
 from tests.analysis.made_up import MadeUp, luce_results, round_robin, self_play, write_run
 from tests.analysis.printed import csv_rows

@@ -9,8 +9,8 @@ import pytest
 
 import simulator
 from simulator.analysis.metrics import METRICS
+from simulator.api import Rules
 from simulator.game.faces import COLOURS
-from simulator.game.rules import Rules
 from tests.analysis.made_up import (
     MadeUp,
     luce_results,

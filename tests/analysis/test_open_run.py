@@ -7,8 +7,8 @@ import polars as pl
 import pytest
 
 import simulator
-from simulator.errors import BadInputError
-from simulator.game.rules import Rules
+from simulator import BadInputError
+from simulator.api import Rules
 from tests.analysis.made_up import MadeUp, random_moves, write_run
 from tests.analysis.printed import csv_rows
 from tests.commands import bots, play, schokoly

@@ -3,8 +3,8 @@ import polars as pl
 import pytest
 
 import simulator
-from simulator.errors import BadInputError
-from simulator.game.rules import Rules
+from simulator import BadInputError
+from simulator.api import Rules
 from tests.analysis.made_up import write_run
 from tests.analysis.printed import csv_rows
 from tests.analysis.test_metrics import made_up

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from simulator import BadInputError
 from simulator.analysis.ratings import ELO
 from simulator.analysis.sequential import SequentialTest, elo_interval, expected_share
-from simulator.errors import BadInputError
 from tests.analysis.made_up import luce_results, round_robin
 
 

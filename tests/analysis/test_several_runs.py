@@ -6,8 +6,8 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import simulator
-from simulator.errors import BadInputError
-from simulator.game.rules import Rules
+from simulator import BadInputError
+from simulator.api import Rules
 from tests.analysis.made_up import MadeUp, luce_results, random_moves, round_robin, write_run
 from tests.analysis.printed import csv_rows
 from tests.analysis.test_balance import variant

@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 
 import simulator
+from simulator.api import Rules
 from simulator.bots.load.jobs import DealtGames
 from simulator.bots.supervise.client import play_supervised
 from simulator.game.played import ENDS
-from simulator.game.rules import Rules
 
 FIRST = "def choose(view, moves, rng):\n    return moves[0]\n"
 

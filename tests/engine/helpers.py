@@ -9,10 +9,10 @@ from types import ModuleType
 
 import numpy as np
 
+from simulator.api import Rules
 from simulator.bots.match.play import play_games
 from simulator.bots.match.strategy import Player, Strategy
 from simulator.game.decks import DECKS
-from simulator.game.rules import Rules
 from simulator.shipped_files import STRATEGIES
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numba
 import pytest
 
-from simulator.engine.core.state import Table
+from simulator.api import Table
 from simulator.engine.native.compiler import EntryPoint
 
 HERE = Path(__file__).parent

@@ -10,10 +10,9 @@ import numpy as np
 import pytest
 
 import simulator
-from simulator import api
+from simulator import SchokolyError, api
 from simulator.engine.native import cache
 from simulator.engine.native.compiler import EntryPoint
-from simulator.errors import SchokolyError
 
 SCRIPT = """
 from simulator.engine.native.compiler import entry

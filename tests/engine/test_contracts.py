@@ -17,13 +17,13 @@ from typing import Annotated, NamedTuple, get_args
 import numpy as np
 import pytest
 
-from simulator import api
+from simulator import BadInputError, api
+from simulator.api import Row
 from simulator.bots.match.strategy import Player, Strategy
 from simulator.engine.core.grid import CELLS
 from simulator.engine.kit import entries
 from simulator.engine.native.compiler import EntryPoint
-from simulator.engine.native.structs import Row, Struct, struct
-from simulator.errors import BadInputError
+from simulator.engine.native.structs import Struct, struct
 from simulator.shipped_files import STRATEGIES
 from tests.engine.helpers import built_in, plain, play, random_rules
 from tests.house_rules.helpers import random_house

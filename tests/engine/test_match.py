@@ -7,11 +7,10 @@ import time
 import numpy as np
 import pytest
 
-from simulator import api
+from simulator import BadInputError, api
 from simulator.api import Rules
 from simulator.bots.match.play import ForcedForfeit, play_games
 from simulator.engine.core.limits import NO_SCORE
-from simulator.errors import BadInputError
 from simulator.game.faces import FACES
 from simulator.game.played import ENDS
 from simulator.game.replays import replay_games

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import simulator
-from simulator.errors import HouseRuleError
+from simulator import HouseRuleError
 from simulator.learning import fitting
 from simulator.tournament import learning
 from tests.commands import assert_same_rows, manifest, parts, play, refused, rows, schokoly

@@ -2,8 +2,8 @@
 
 import polars as pl
 
+from simulator.api import Rules
 from simulator.game.played import HOUSE_COLUMNS, TABLES
-from simulator.game.rules import Rules
 from simulator.records.manifest import BotEntry, VariantEntry
 
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 import simulator
+from simulator import SchokolyError
 from simulator.analysis import runs
-from simulator.errors import SchokolyError
 from simulator.records import seals
 from simulator.records.folder import RunFolder
 from tests.commands import bots, edit_manifest, manifest, parts, play, schokoly

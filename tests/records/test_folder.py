@@ -7,8 +7,9 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from simulator.errors import BadInputError, SchokolyError
-from simulator.game.rules import RULE_NAMES, Rules
+from simulator import BadInputError, SchokolyError
+from simulator.api import Rules
+from simulator.game.rules import RULE_NAMES
 from simulator.records.folder import RunFolder
 from simulator.records.manifest import Manifest
 from simulator.records.parts import Span, gaps

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from simulator.api import Rules
 from simulator.game.faces import COLOURS
-from simulator.game.rules import Rules
 from tests.analysis.made_up import MadeUp, luce_results, self_play
 
 BOT_NAMES = ("</script><script>alert(1)</script>", "<img src=x onerror=alert(2)>")

@@ -5,7 +5,7 @@ import pytest
 
 import simulator
 from simulator.analysis.evidence.collect import Evidence
-from simulator.game.rules import Rules
+from simulator.api import Rules
 from simulator.records.folder import RunFolder
 from simulator.report.findings.overview import all_findings, opening_sentences
 from tests.analysis.made_up import MadeUp, luce_results, random_moves, round_robin, write_run

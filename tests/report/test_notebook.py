@@ -3,7 +3,7 @@
 import pytest
 
 import simulator
-from simulator.errors import BadInputError
+from simulator import BadInputError
 from simulator.game.recorded import RecordedGame
 from tests.report.browser import opened
 from tests.report.runs import BOT_NAMES

@@ -8,7 +8,8 @@ import pytest
 
 from simulator import open_run
 from simulator.analysis.runs import Runs
-from simulator.game.rules import RULE_NAMES, Rules
+from simulator.api import Rules
+from simulator.game.rules import RULE_NAMES
 from simulator.records.folder import RunFolder
 from simulator.report import report_page
 from simulator.report.charts.drawing import Cell, HeatAxis, HeatMaps

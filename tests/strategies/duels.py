@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from simulator.api import Rules
 from simulator.bots.match.play import play_games
-from simulator.game.rules import Rules
 
 SEED = 7_000_001  # No fitting or tuning has used this seed.
 

@@ -5,7 +5,7 @@ from concurrent.futures import Future
 import pytest
 
 import simulator
-from simulator.errors import SchokolyError
+from simulator import SchokolyError
 from simulator.records.weights import LearntWeights
 from simulator.tournament.learning import run_fits
 from simulator.workers.ray_session import LostJobError

@@ -1,7 +1,7 @@
 import pytest
 
-from simulator.errors import BadInputError
-from simulator.game.rules import Rules
+from simulator import BadInputError
+from simulator.api import Rules
 from simulator.tournament.schedule import make_schedule
 
 
