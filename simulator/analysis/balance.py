@@ -29,7 +29,7 @@ from simulator.analysis.remarks import (
     mixed_lineup_remarks,
     unused_rule_remarks,
 )
-from simulator.analysis.runs import RunsLike, as_runs
+from simulator.analysis.runs import Runs
 from simulator.analysis.variants import find_variant, swept_values
 from simulator.words import listed
 
@@ -62,7 +62,7 @@ class Balance:
 
     def __init__(
         self,
-        run: RunsLike,
+        runs: Runs,
         metrics: MetricSelection | None = None,
         *,
         variants: Iterable[int | str] = (),
@@ -70,7 +70,7 @@ class Balance:
         focus: Focus | None = None,
         strongest_first: Sequence[str] | None = None,
     ) -> None:
-        self.run = runs = as_runs(run)
+        self.run = runs
         entries = runs.entries
         self.base = find_variant(entries, base).variant
         #: `variant`; with several, `variant_name` and the swept values; `learnt` if any was.
@@ -194,14 +194,13 @@ class Balance:
                     self._not_finite.add(name)
 
 
-def skill_ranking(run: RunsLike, metrics: Sequence[Metric], base: int = 0) -> list[str]:
+def skill_ranking(runs: Runs, metrics: Sequence[Metric], base: int = 0) -> list[str]:
     """The bots, strongest first, if `skill` is among the metrics and different bots met.
 
     The base ranks them for all variants, so that every variant's figure is of the same pair.
     """
     if METRICS["skill"] not in metrics:
         return []
-    runs = as_runs(run)
     if runs.configured("schedule") == ["self-play"] * len(runs.folders):
         return []
     played = [pool.number for pool in runs.pools if pool.games] or [base]

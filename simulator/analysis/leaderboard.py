@@ -25,7 +25,7 @@ from simulator.analysis.intervals import (
 )
 from simulator.analysis.pools import Pool
 from simulator.analysis.ratings import fit_ratings, reachable
-from simulator.analysis.runs import Runs, RunsLike, as_runs
+from simulator.analysis.runs import Runs
 from simulator.analysis.tables import PartBatch
 from simulator.analysis.variants import name_variants, swept_values
 from simulator.errors import BadInputError, unknown
@@ -60,9 +60,9 @@ class Leaderboard:
     """
 
     def __init__(
-        self, runs: RunsLike, *, anchor: str | None = None, variant: int | str | None = None
+        self, runs: Runs, *, anchor: str | None = None, variant: int | str | None = None
     ) -> None:
-        self._runs = runs = as_runs(runs)
+        self._runs = runs
         pools = runs.pools_of(variant)
         #: `variant`, and with several, `variant_name` and the swept values.
         self.variants = swept_values(runs.entries)

@@ -29,7 +29,7 @@ from simulator.analysis.intervals import (
     jackknife,
     ratio,
 )
-from simulator.analysis.runs import Runs, RunsLike, as_runs
+from simulator.analysis.runs import Runs
 from simulator.analysis.tables import PartBatch
 from simulator.records.folder import map_ahead
 
@@ -248,7 +248,7 @@ class Focus(NamedTuple):
 
 
 def measure_variants(
-    run: RunsLike,
+    runs: Runs,
     variants: Iterable[int],
     metrics: Sequence[Metric],
     ranking: Sequence[str] = (),
@@ -262,7 +262,6 @@ def measure_variants(
     out of a variant that lacks some. `compact` is quicker on few deals, but its figures can be
     paired only with others from the same call.
     """
-    runs = as_runs(run)
     seed_offset = min(folder.manifest.seed for folder in runs.folders)
     group_rows = _group_rows(runs)
     if compact:

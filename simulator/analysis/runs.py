@@ -240,15 +240,6 @@ class Runs:
         return list(dict.fromkeys(remarks))
 
 
-RunsLike = Runs | RunFolder | Sequence[RunFolder]
-
-
-def as_runs(given: RunsLike) -> Runs:
-    if isinstance(given, Runs):
-        return given
-    return Runs([given] if isinstance(given, RunFolder) else given)
-
-
 def query_runs(runs: Runs, query: str, rows: int) -> Iterator[pl.DataFrame]:
     """Answer a SQL query, in at least one frame of up to so many rows each.
 

@@ -14,6 +14,7 @@ import polars as pl
 
 from simulator.analysis.balance import skill_ranking
 from simulator.analysis.measures import measure_variants
+from simulator.analysis.runs import Runs
 from simulator.analysis.targets import (
     Judgement,
     Standing,
@@ -386,10 +387,11 @@ class _Search:
 
     def _standings(self, run: RunFolder, variants: Sequence[int]) -> dict[int, Standing]:
         metrics = list(dict.fromkeys(target.metric for target in self._targets))
+        runs = Runs([run])
         return {
             variant: standing
             for variant, lineups in measure_variants(
-                run, variants, metrics, skill_ranking(run, metrics)
+                runs, variants, metrics, skill_ranking(runs, metrics)
             )
             if (standing := evaluate_targets(lineups, self._targets))
         }

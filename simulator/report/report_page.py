@@ -13,7 +13,7 @@ from simulator.analysis.evidence.collect import Evidence
 from simulator.analysis.evidence.play import HighlightKind
 from simulator.analysis.metric_selection import MetricSelection
 from simulator.analysis.remarks import house_rule_entry
-from simulator.analysis.runs import Runs, RunsLike
+from simulator.analysis.runs import Runs
 from simulator.analysis.variants import differing_rules
 from simulator.errors import SchokolyError
 from simulator.files import write_file
@@ -69,7 +69,7 @@ class Report:
     """
 
     def __init__(
-        self, runs: RunsLike, base: int | str | None = None, metrics: MetricSelection = ()
+        self, runs: Runs, base: int | str | None = None, metrics: MetricSelection = ()
     ) -> None:
         self.evidence = Evidence(runs, base, metrics)
         self.findings = all_findings(self.evidence)

@@ -1,6 +1,7 @@
 """Runs of made-up games whose true figures are known, for tests and benchmarks."""
 
 import itertools
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,12 +11,14 @@ from simulator.analysis.games import Games
 from simulator.analysis.intervals import deal_group
 from simulator.analysis.measures import LineupSums
 from simulator.api import Rules
-from simulator.game.faces import COLOURS
 from simulator.records.manifest import Manifest
 from simulator.records.parts import Span
 from simulator.records.writer import RunWriter
 from tests.records.made_up import tables, variant_entry
 
+COLOURS = ("dark", "milk", "white")
+#: The Elo points in one unit of strength, as `luce_results` takes it.
+ELO = 400 / math.log(10)
 RULES = {2: Rules(), 3: Rules(players=3)}
 GROUP = pl.select(deal_group(pl.int_range(50_000))).to_series().to_numpy()
 

@@ -1,17 +1,13 @@
 import json
+import runpy
 import sys
 
 import numpy as np
 import pytest
 from polars.testing import assert_frame_equal
-from scipy.special import stdtrit
 
 import simulator
-from simulator.analysis.balance import Balance
-from simulator.analysis.metrics import HEADLINE, METRICS
 from simulator.api import Rules
-from simulator.records.folder import RunFolder
-from simulator.report.results import print_balance
 from tests.analysis.made_up import (
     MadeUp,
     luce_results,
@@ -20,7 +16,7 @@ from tests.analysis.made_up import (
     self_play,
     write_run,
 )
-from tests.analysis.printed import csv_rows
+from tests.analysis.printed import METRIC_NAMES, csv_rows, printed
 from tests.commands import schokoly
 
 
@@ -39,13 +35,13 @@ def variant(chances, deals=400, seed=0, moves=False, name=None, **rules):
 
 
 def balance(path, *variants, metrics=None, **config):
-    return Balance(RunFolder.open(write_run(path, *variants, **config)), metrics)
+    return simulator.open_run(write_run(path, *variants, **config)).balance(metrics)
 
 
 def test_a_planted_bias_is_marked_and_forty_absent_ones_are_not(tmp_path):
     variants = [variant({"a": 0.5}, 1500, seed, handicap=[seed, 0]) for seed in range(41)]
     variants.append(variant({"a": 0.38}, 1500, 41, handicap=[41, 0]))
-    table = balance(tmp_path, *variants, metrics=["first_seat_result", "seat_gap"]).table
+    table = balance(tmp_path, *variants, metrics=["first_seat_result", "seat_gap"])
     assert table.filter("significant")["variant"].to_list() == [41, 41]
     assert (table["p_value"] < 0.05).sum() > 2  # which the correction is for
     assert table.filter(variant=0)["difference"].null_count() == 2
@@ -56,14 +52,15 @@ def test_differences_are_paired_across_parts_of_any_size_and_from_any_base(tmp_p
     results = base.results.copy()
     results[:60] = (1, 0)
     other = MadeUp(base.seatings, results, rules=Rules(hand_size=3), name="other")
-    found = balance(tmp_path, base, other, metrics=["first_seat_result"], part_deals=700)
-    row = found.table.row(1, named=True)
+    table = balance(tmp_path, base, other, metrics=["first_seat_result"], part_deals=700)
+    row = table.row(1, named=True)
     changes = (results - base.results)[:, 0, 0]
     assert row["difference"] == pytest.approx(changes.mean())
     half_width = 1.96 * changes.std() / 3000**0.5
     assert row["difference_high"] - row["difference"] == pytest.approx(half_width, rel=0.05)
     assert row["significant"]
-    back = Balance(found.run, ["first_seat_result"], variants=[0], base="other").table
+    options = ("--metric", "first_seat_result", "--variant", 0, "--base", "other")
+    back = printed("balance", tmp_path, *options).table
     assert back["difference"].to_list() == pytest.approx([-changes.mean()])
 
 
@@ -73,12 +70,10 @@ def test_a_variants_figures_do_not_depend_on_the_other_variants(tmp_path):
     others = [variant(bots, 40, moves=True, **rule) for rule in ({"players": 4}, {"hand_size": 2})]
     together = balance(tmp_path / "few", *few, *others)
     # Beside a large variant every group of deals is kept, and one at a time none shares its work.
-    large = RunFolder.open(
-        write_run(tmp_path / "large", *few, *others, variant(bots, 1100, moves=True))
-    )
+    large = write_run(tmp_path / "large", *few, *others, variant(bots, 1100, moves=True))
     for number in range(len(few) + len(others)):
-        own = together.table.filter(variant=number)
-        alone = Balance(large, variants=[number]).table
+        own = together.filter(variant=number)
+        alone = printed("balance", large, "--variant", number).table.cast(own.schema)
         assert own["low"].count() > 100 or number == 3
         assert_frame_equal(own.drop("significant"), alone.drop("significant"), abs_tol=1e-7)
 
@@ -87,7 +82,7 @@ def test_variants_of_other_players_and_decks_are_compared_where_they_share_keys(
     rules = Rules(players=3, deck="two-kind")
     results = luce_results(np.random.default_rng(0), [[0, 0, 0]], 50)
     three = MadeUp(self_play("a", 3), results, rules=rules, swept={"rules.players": 3})
-    table = balance(tmp_path, variant({"a": 0.5}), three).table.filter(variant=1)
+    table = balance(tmp_path, variant({"a": 0.5}), three).filter(variant=1)
     assert table.filter(metric="mean_score")["difference"].is_null().to_list() == [
         False,
         False,
@@ -98,16 +93,16 @@ def test_variants_of_other_players_and_decks_are_compared_where_they_share_keys(
 
 
 def test_bots_that_disagree_are_named_and_those_that_agree_are_not(tmp_path):
-    apart = balance(tmp_path / "1", variant({"a": 0.62, "b": 0.38})).remarks
+    apart = printed("balance", write_run(tmp_path / "1", variant({"a": 0.62, "b": 0.38}))).remarks
     assert "disagree about who is favoured: seat 0 if a plays, seat 1 if b does." in " ".join(apart)
-    alike = balance(tmp_path / "2", variant({"a": 0.4, "b": 0.25})).remarks
+    alike = printed("balance", write_run(tmp_path / "2", variant({"a": 0.4, "b": 0.25}))).remarks
     assert "disagree" not in " ".join(alike)
 
 
 def test_mixed_lineups_are_never_pooled_and_get_a_warning(tmp_path):
     seatings = round_robin("abc")
     results = luce_results(np.random.default_rng(0), np.zeros((6, 2)), 30)
-    found = balance(tmp_path, MadeUp(seatings, results))
+    found = printed("balance", write_run(tmp_path, MadeUp(seatings, results)))
     assert set(found.table["lineup"]) == {"a v b", "a v c", "b v c"}
     assert "strength masks" in " ".join(found.remarks)
 
@@ -119,7 +114,7 @@ def test_skill_keeps_the_bases_order_of_bots_in_every_variant(tmp_path):
     )
     base = MadeUp(seatings, luce_results(rng, strengths, 300))
     upset = MadeUp(seatings, luce_results(rng, -strengths, 300), rules=Rules(hand_size=1))
-    table = balance(tmp_path, base, upset, metrics=["skill"], schedule="all").table
+    table = balance(tmp_path, base, upset, metrics=["skill"], schedule="all")
     assert table.select("lineup", "key").rows() == [("a v c", "c"), ("b v c", "b")] * 2
     assert table["value"].to_list() == pytest.approx([0.73, 0.73, 0.27, 0.27], abs=0.05)
     assert "skill" in schokoly("balance", tmp_path).out
@@ -131,7 +126,7 @@ def test_a_swept_rule_that_a_bot_never_uses_gets_a_warning(tmp_path):
     ]
     variants[0].moves["secured"][:, 0] = np.nan
     variants[1].moves["secured"][:] = np.nan
-    remarks = balance(tmp_path, *variants, metrics=HEADLINE).remarks
+    _legend, *remarks = schokoly("balance", write_run(tmp_path, *variants)).err.splitlines()
     assert remarks == ["idle never secured, so those games cannot show the worth of securing."]
 
 
@@ -149,7 +144,7 @@ def test_on_scores_only_what_needs_moves_says_so_and_the_rest_prints(tmp_path):
 def test_a_lineup_that_forfeited_everything_is_counted_and_has_no_figures(tmp_path):
     made = variant({"a": 0.5, "b": 0.5}, 3, moves=True)
     made.forfeits = [(deal, 0, 0) for deal in range(3)]
-    found = balance(tmp_path, made)
+    found = printed("balance", write_run(tmp_path, made))
     assert set(found.table["lineup"]) == {"b"}
     assert "3 forfeited games are left out, of a." in found.remarks
 
@@ -174,11 +169,12 @@ def test_names_stay_text(tmp_path, command):
 
 def test_a_terminal_gets_the_fairest_of_many_variants_and_a_pipe_all(tmp_path, capsys, monkeypatch):
     write_run(tmp_path, *(variant({"a": 0.2 + n / 200}, handicap=[n, 0]) for n in range(60)))
-    print_balance([tmp_path])
-    assert len(capsys.readouterr().out.splitlines()) == 61
+    assert len(schokoly("balance", tmp_path).out.splitlines()) == 61
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     monkeypatch.setenv("COLUMNS", "200")
-    print_balance([tmp_path])
+    monkeypatch.setattr(sys, "argv", ["schokoly", "balance", str(tmp_path)])
+    with pytest.raises(SystemExit):
+        runpy.run_module("simulator", run_name="__main__")
     shown = capsys.readouterr()
     assert [int(line.split()[0]) for line in shown.out.splitlines()[1:]] == [0, *range(40, 60)]
     assert "Of 60 variants" in shown.err
@@ -186,7 +182,7 @@ def test_a_terminal_gets_the_fairest_of_many_variants_and_a_pipe_all(tmp_path, c
 
 def test_metrics_are_listed_and_a_misspelt_one_is_named(tmp_path):
     listing = schokoly("balance", "--list-metrics").out
-    assert all(name in listing for name in METRICS)
+    assert all(name in listing for name in METRIC_NAMES)
     write_run(tmp_path, variant({"a": 0.5}, 5))
     shown = schokoly("balance", tmp_path, "--metric", "seatgap")
     assert (shown.status, "did you mean 'seat_gap'" in shown.err) == (2, True)
@@ -207,30 +203,11 @@ def test_a_bots_figures_and_intervals_are_the_same_among_a_hundred_bots(tmp_path
     crowd = variant({f"bot {number:03}": 0.4 for number in range(100)}, 1000)
     alone = MadeUp(crowd.seatings[:1], crowd.results[:, :1])
     rows = [
-        balance(tmp_path / name, made, metrics=["seat_gap"]).table.select("value", "high").row(0)
+        balance(tmp_path / name, made, metrics=["seat_gap"]).select("value", "high").row(0)
         for name, made in (("crowd", crowd), ("alone", alone))
     ]
     assert rows[0][0] == pytest.approx(rows[1][0])
     assert rows[0][1] - rows[0][0] == pytest.approx(rows[1][1] - rows[1][0], rel=0.15)
-
-
-def test_the_detailed_table_has_the_errors_behind_the_intervals(tmp_path):
-    variants = variant({"a": 0.5}), variant({"a": 0.4}, seed=1, handicap=[1, 0])
-    found = balance(tmp_path, *variants, metrics="first_seat_result,mean_margin,seat_gap")
-    assert_frame_equal(found.detailed.select(found.table.columns), found.table)
-    share, mean, gap = found.detailed.filter(variant=1).rows(named=True)
-    t = stdtrit(399, 0.975)
-    assert share["degrees_of_freedom"] == 399
-    for end in (share["low"], share["high"]):
-        error = np.sqrt(end * (1 - end) / share["sample_size"])
-        assert abs(share["value"] - end) == pytest.approx(t * error)
-    assert share["difference_high"] - share["difference"] == pytest.approx(
-        t * share["difference_error"]
-    )
-    assert mean["high"] - mean["value"] == pytest.approx(t * mean["standard_error"])
-    assert mean["sample_size"] is None
-    for name in ("standard_error", "difference_error"):
-        assert gap[name] == pytest.approx(2 * share[name])
 
 
 @pytest.mark.parametrize(

@@ -4,13 +4,18 @@ from collections import defaultdict
 
 import numpy as np
 import pytest
+from polars.testing import assert_frame_equal
+from scipy.special import stdtrit
 
+from simulator.analysis.balance import Balance
 from simulator.analysis.intervals import GROUPS, holm
 from simulator.analysis.measures import Measure, Metric
 from simulator.analysis.metrics import METRICS
 from simulator.analysis.ratings import fit_ratings
+from simulator.analysis.runs import Runs
 from simulator.analysis.sequential import elo_interval
-from tests.analysis.made_up import GROUP, luce_results, measured
+from tests.analysis.made_up import GROUP, luce_results, measured, write_run
+from tests.analysis.test_balance import variant
 
 TRIALS = 1000
 
@@ -137,3 +142,23 @@ def test_twenty_deals_with_many_repeats_keep_their_coverage():
         for name, truth, (_, low, high) in few_deals(rng, 20):
             held[name].append(low <= truth <= high)
     assert {name: np.mean(own) for name, own in held.items() if np.mean(own) < 0.91} == {}
+
+
+def test_the_detailed_table_has_the_errors_behind_the_intervals(tmp_path):
+    variants = variant({"a": 0.5}), variant({"a": 0.4}, seed=1, handicap=[1, 0])
+    runs = Runs.open(write_run(tmp_path, *variants))
+    found = Balance(runs, "first_seat_result,mean_margin,seat_gap")
+    assert_frame_equal(found.detailed.select(found.table.columns), found.table)
+    share, mean, gap = found.detailed.filter(variant=1).rows(named=True)
+    t = stdtrit(399, 0.975)
+    assert share["degrees_of_freedom"] == 399
+    for end in (share["low"], share["high"]):
+        error = np.sqrt(end * (1 - end) / share["sample_size"])
+        assert abs(share["value"] - end) == pytest.approx(t * error)
+    assert share["difference_high"] - share["difference"] == pytest.approx(
+        t * share["difference_error"]
+    )
+    assert mean["high"] - mean["value"] == pytest.approx(t * mean["standard_error"])
+    assert mean["sample_size"] is None
+    for name in ("standard_error", "difference_error"):
+        assert gap[name] == pytest.approx(2 * share[name])

@@ -1,17 +1,13 @@
 import re
 import shlex
-from pathlib import Path
 
 from simulator.analysis.metrics import METRICS
+from tests.analysis.printed import DOCS, documented_metrics
 from tests.commands import schokoly
-
-DOCS = Path(__file__).parents[2] / "docs"
 
 
 def test_the_manual_defines_each_metric_as_the_code_does():
-    manual = (DOCS / "metrics.md").read_text(encoding="utf-8")
-    rows = re.findall(r"^\| `(\w+)` \|([^|]*)\|([^|]*)\| ([^|]*) \|$", manual, re.MULTILINE)
-    assert [(name, key.strip(), "moves" in needs, text) for name, key, needs, text in rows] == [
+    assert documented_metrics() == [
         (metric.name, metric.key, metric.needs_moves, metric.summary) for metric in METRICS.values()
     ]
 

@@ -8,10 +8,9 @@ import numpy as np
 import pytest
 
 import simulator
-from simulator.analysis.metrics import METRICS
 from simulator.api import Rules
-from simulator.game.faces import COLOURS
 from tests.analysis.made_up import (
+    COLOURS,
     MadeUp,
     luce_results,
     random_moves,
@@ -19,6 +18,7 @@ from tests.analysis.made_up import (
     self_play,
     write_run,
 )
+from tests.analysis.printed import METRIC_NAMES
 
 DEALS = 40
 
@@ -128,7 +128,7 @@ def by_hand(games, rules):
     if ("bot_result", "a") in means:
         a, b = means["bot_result", "a"], means["bot_result", "b"]
         means["skill", "a"] = a / (a + b)
-    return {key: value for key, value in means.items() if key[0] in METRICS}
+    return {key: value for key, value in means.items() if key[0] in METRIC_NAMES}
 
 
 @pytest.mark.parametrize(
@@ -154,7 +154,7 @@ def test_every_metric_equals_its_plain_reading(tmp_path, rules):
         assert {row["games"] for row in rows} == {len(games)}
     assert table.unique("lineup")["forfeits"].sum() == 2
     elsewhere = {"neutral_share"} if rules.players == 3 else {"trades_offered", "trades_done"}
-    assert METRICS.keys() - set(table["metric"]) == {
+    assert METRIC_NAMES - set(table["metric"]) == {
         "luck",
         "house_points",
         "house_waived",

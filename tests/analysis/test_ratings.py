@@ -3,8 +3,8 @@ import itertools
 import numpy as np
 import pytest
 
-from simulator.analysis.ratings import ELO, fit_ratings
-from tests.analysis.made_up import luce_results, round_robin
+from simulator.analysis.ratings import fit_ratings
+from tests.analysis.made_up import ELO, luce_results, round_robin
 
 # The 1987 American League East, as in the R package BradleyTerry2: home wins and away wins.
 SEASON = """

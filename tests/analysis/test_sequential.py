@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 
 from simulator import BadInputError
-from simulator.analysis.ratings import ELO
 from simulator.analysis.sequential import SequentialTest, elo_interval, expected_share
-from tests.analysis.made_up import luce_results, round_robin
+from tests.analysis.made_up import ELO, luce_results, round_robin
 
 
 def test_fastchess_ratios():

@@ -6,9 +6,13 @@ from pathlib import Path
 import pytest
 
 from simulator import open_run
-from simulator.game.faces import tile_of
+from simulator.api import rotations
 from tests.commands import manifest, refused, schokoly
 from tests.play_page.client import SHORT, serving
+
+
+def tile_of(face):
+    return min(rotations(face))
 
 
 def test_only_its_own_page_is_served_and_a_bad_request_changes_nothing(tmp_path):

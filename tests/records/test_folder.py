@@ -7,9 +7,8 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from simulator import BadInputError, SchokolyError
+from simulator import BadInputError, SchokolyError, open_run
 from simulator.api import Rules
-from simulator.game.rules import RULE_NAMES
 from simulator.records.folder import RunFolder
 from simulator.records.manifest import Manifest
 from simulator.records.parts import Span, gaps
@@ -81,8 +80,9 @@ def test_stray_and_overlapping_files_are_not_read(writer):
     commit(writer, 0, 9, 11)
     (writer.path / "scores" / "notes.parquet").write_text("not Parquet")
     (writer.path / "scores" / Span(7, range(3)).file_name).write_text("no such variant")
-    run = RunFolder.open(writer.path)
-    assert run.scan_scores().collect()["game_id"].to_list() == list(range(10))
+    with pytest.warns(UserWarning, match="2 parts that its run.json does not account for"):
+        run = open_run(writer.path)
+    assert run.scores.collect()["game_id"].to_list() == list(range(10))
 
 
 def test_a_game_is_found_without_reading_another_part(writer):
@@ -102,7 +102,7 @@ def test_a_game_is_found_without_reading_another_part(writer):
 
 def test_the_variants_table_has_every_rule_in_a_fixed_type(writer):
     table = pl.read_parquet(writer.path / "variants.parquet", glob=False)
-    assert table.columns == ["variant", "name", *RULE_NAMES, "bots.a.price"]
+    assert table.columns == ["variant", "name", *Rules().settings(), "bots.a.price"]
     assert table["smarties"].to_list() == [[6, 6], [4, 4, 4]]
     assert table["deck"].to_list() == ["standard", "{DDMM = 20}"]
     assert table["bots.a.price"].to_list() == [8, 4.5]
@@ -180,4 +180,4 @@ def test_a_manifest_that_cannot_be_read_gets_one_line(writer, change, message):
     path = writer.path / "run.json"
     path.write_text(json.dumps(json.loads(path.read_text()) | change))
     with pytest.raises(BadInputError, match=message):
-        RunFolder.open(writer.path)
+        open_run(writer.path)

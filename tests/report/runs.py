@@ -3,8 +3,7 @@
 import numpy as np
 
 from simulator.api import Rules
-from simulator.game.faces import COLOURS
-from tests.analysis.made_up import MadeUp, luce_results, self_play
+from tests.analysis.made_up import COLOURS, MadeUp, luce_results, self_play
 
 BOT_NAMES = ("</script><script>alert(1)</script>", "<img src=x onerror=alert(2)>")
 VARIANT_NAMES = ("'+alert(3)+'\"]}<!--", "__proto__", "</svg>{{ 7*7 }} [red]\u202e&amp;")

@@ -4,12 +4,10 @@ import numpy as np
 import pytest
 
 import simulator
-from simulator.analysis.evidence.collect import Evidence
 from simulator.api import Rules
-from simulator.records.folder import RunFolder
-from simulator.report.findings.overview import all_findings, opening_sentences
 from tests.analysis.made_up import MadeUp, luce_results, random_moves, round_robin, write_run
 from tests.report.runs import handicap, variant
+from tests.report.undrawn import findings_in, report_on
 
 EVEN = (0.5, 0.5)
 
@@ -20,7 +18,7 @@ def rng():
 
 
 def findings(path, *variants, **config):
-    return all_findings(Evidence(RunFolder.open(write_run(path, *variants, **config))))
+    return findings_in(write_run(path, *variants, **config))
 
 
 def finding_on(topic, found):
@@ -230,8 +228,7 @@ def test_an_opening_is_named_only_if_it_pays(tmp_path, rng, planted):
 @pytest.mark.parametrize("deals", [4, 2000])
 def test_a_report_opens_with_three_sentences(tmp_path, rng, deals):
     made = (handicap(rng, h, {"ann": (p, 1 - p)}, deals) for h, p in {0: 0.3, 4: 0.5}.items())
-    evidence = Evidence(RunFolder.open(write_run(tmp_path, *made)))
-    answer = opening_sentences(evidence, all_findings(evidence))
+    answer = report_on(write_run(tmp_path, *made)).answer
     assert [len(re.findall(r"\.( |$)", sentence)) for sentence in answer] == [1, 1, 1]
     if deals > 4:
         assert answer[0].startswith("The second seat is favoured") and "[4, 0]" in answer[1]
@@ -243,9 +240,14 @@ def test_a_tune_names_its_winner_with_the_figure_of_the_confirmation(tmp_path):
         bots=["greedy"], games=3000, seed=1, sweep=sweep, target={"seat_gap": [0, 0.2]},
         out=tmp_path, workers=0, progress=False,
     )  # fmt: skip
-    found = all_findings(Evidence(RunFolder.open(tmp_path)))
+    found = findings_in(tmp_path)
     assert tuned.verdict == "meets" and "Remedy" not in [finding.topic for finding in found]
     assert found[0].headline == (
         "The search picked “handicap = [4, 0]”, and fresh deals confirm that it meets the target"
     )
     assert f" is {100 * tuned.table['value'][0]:.1f} " in found[0].lines[0].text
+
+
+def test_forfeits_are_the_first_finding(forfeited):
+    first = findings_in(forfeited)[0]
+    assert first.lines[0].text == "quitter forfeited 2 games, first game 0 (crash)."

@@ -4,14 +4,13 @@ import pytest
 
 import simulator
 from simulator import BadInputError
-from simulator.game.recorded import RecordedGame
 from tests.report.browser import opened
 from tests.report.runs import BOT_NAMES
 
 
 def test_pages_work_in_their_frames_and_leave_the_notebook_alone(tmp_path, browser, trading):
     run = simulator.open_run(trading)
-    assert isinstance(run.game(1), RecordedGame)
+    assert (run.game(1).turns, run.game(1).view(5).turn) == (48, 5)
     cells = "".join(shown._repr_html_() for shown in (run.game(1), run.report()))
     (path := tmp_path / "notebook.html").write_text(f"<meta charset=utf-8><h1>Mine</h1>{cells}")
     with opened(browser, path) as page:

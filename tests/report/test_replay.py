@@ -3,11 +3,10 @@ import re
 import pytest
 
 from simulator import open_run
-from simulator.records.folder import RunFolder
-from simulator.report.replay.game import Replay
 from tests.commands import play, refused, schokoly
 from tests.report.browser import DESKTOP, PHONE, in_view, opened
 from tests.report.runs import BOT_NAMES
+from tests.report.undrawn import replay_of
 
 
 def table_in(text):
@@ -42,7 +41,7 @@ def test_every_scene_agrees_with_the_records(tmp_path, players):
     handicap = "[3,0,-2]" if players == 3 else "[3,-2]"
     settings = ("--set", f"rules.handicap={handicap}", "--set", "rules.neutral_ties=both")
     play(tmp_path, "--bot", "random", "--players", players, "--games", 2, "--seed", 1, *settings)
-    replay, record = Replay.load(RunFolder.open(tmp_path), 1), open_run(tmp_path).game(1)
+    replay, record = replay_of(tmp_path, 1), open_run(tmp_path).game(1)
     for scene, move in zip(replay.scenes[2:], record.moves[1:], strict=True):
         for side, words in enumerate(map(scene.score_breakdown, range(record.rules.sides))):
             scored = sum(len(area.cells) for area in scene.areas if side in area.scored_by)

@@ -1,3 +1,4 @@
+import copy
 import dataclasses
 import json
 
@@ -7,7 +8,6 @@ from polars.testing import assert_frame_equal
 
 import simulator
 from simulator.experiments.review import Reviewer
-from simulator.game.recorded import RecordedGame
 from tests.commands import refused, schokoly
 from tests.report.browser import opened
 
@@ -60,11 +60,11 @@ def test_the_loss_on_the_last_turn_is_the_change_in_the_final_lead(run):
 
 def test_what_the_seat_could_not_know_changes_nothing(run):
     game, turn = run.game(0), 6
-    moves = [dict(move) for move in game.moves]
-    later = [move for move in moves[turn:] if move["drawn"]]
+    other = copy.copy(game)
+    other.moves = [dict(move) for move in game.moves]
+    later = [move for move in other.moves[turn:] if move["drawn"]]
     for move, drawn in zip(later, [move["drawn"] for move in reversed(later)], strict=True):
         move["drawn"] = drawn
-    other = RecordedGame(game.rules, game.scores, moves)
     assert other.moves[turn]["drawn"] != game.moves[turn]["drawn"]
     assert Reviewer(other, None, WORLDS).judge(turn) == Reviewer(game, None, WORLDS).judge(turn)
 

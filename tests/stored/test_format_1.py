@@ -1,13 +1,13 @@
 """The first run of format 1, in detail: its values, names, checksums and columns."""
 
+import re
+import zlib
 from pathlib import Path
 
 import polars as pl
 
 from simulator import open_run
-from simulator.records.parquet import SCHEMAS
-from simulator.records.parts import Span
-from simulator.records.seals import is_intact
+from tests.commands import bots, play
 
 FIXTURE = Path(__file__).parent / "f8f0d84/three_variants"
 
@@ -36,11 +36,20 @@ def test_it_can_be_analysed():
     assert set(run.balance()["variant"]) == {0, 1, 2}
 
 
-def test_its_names_checksums_and_columns_are_those_written_today():
-    for table, schema in SCHEMAS.items():
-        paths = list((FIXTURE / table).iterdir())
-        assert len(paths) == 4
-        for path in paths:
-            assert is_intact(1, Span.named(path.name), path.read_bytes())
-            stored = pl.read_parquet(path, glob=False).schema
-            assert stored.items() <= pl.Schema(schema).items()
+def assert_named_and_sealed(path, seed):
+    assert re.fullmatch(r"v\d{5}-\d{11}-\d{11}\.parquet", path.name)
+    before, mark, after = path.read_bytes().rpartition(b"crc32:")
+    checksum = zlib.crc32(f"{seed}/{path.name}".encode() + before + mark + after[8:])
+    assert after[:8] == b"%08x" % checksum
+
+
+def test_its_names_checksums_and_columns_are_those_written_today(tmp_path):
+    play(tmp_path, *bots("random"), "--games", 1, "--seed", 1)
+    for table in ("scores", "moves"):
+        stored, today = (list((run / table).iterdir()) for run in (FIXTURE, tmp_path))
+        assert (len(stored), len(today)) == (4, 2)
+        for path in (*stored, *today):
+            assert_named_and_sealed(path, seed=1)
+        columns = pl.read_parquet(today, glob=False).schema
+        for path in stored:
+            assert pl.read_parquet(path, glob=False).schema.items() <= columns.items()

@@ -7,13 +7,12 @@ import numpy as np
 
 import simulator
 from simulator.api import Rules
-from simulator.records.folder import RunFolder
-from simulator.report.report_page import Report
 from tests.analysis.made_up import write_run
 from tests.commands import edit_manifest, manifest
 from tests.engine.helpers import built_in, play
 from tests.house_rules.helpers import random_house
 from tests.report.runs import handicap
+from tests.report.undrawn import report_on
 from tests.strategies.duels import duel
 
 LEVELS = [built_in("casual", level=level) for level in range(1, 6)]
@@ -65,7 +64,7 @@ def test_the_report_says_over_which_range_of_skill_a_remedy_holds(tmp_path):
         made_up_variant([0.62, 0.535, 0.51, 0.5], 5),
     )
     edit_manifest(path, set_rungs)
-    report = Report(RunFolder.open(path))
+    report = report_on(path)
     (finding,) = (finding for finding in report.findings if finding.topic == "Skill")
     assert finding.headline == (
         "The variant “handicap = [5, 0]” fails for d, is unclear for c and holds from b to a"

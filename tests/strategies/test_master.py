@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from simulator.api import Game, Placement, Rules
-from simulator.game.faces import COLOURS, FACES
+import simulator
+from simulator.api import Rules
 from simulator.game.replays import replay_games
 from tests.engine.helpers import built_in, columns_of, play
 from tests.house_rules.helpers import random_house
@@ -21,20 +21,6 @@ def test_a_small_effort_beats_expert(players):
     assert outcome.result - outcome.error > 1 / rules.sides
 
 
-def before_the_last_two_turns(rules, played, deal):
-    game = Game(rules, seed=1, deal=deal)
-    colours, moves = played.seats.colour.reshape(-1, 2)[deal], played.moves
-    for turn in range(rules.turns - 2):
-        at = deal * rules.turns + turn
-        face, secured = FACES[moves.face[at]], int(moves.secured[at])
-        game.play(
-            Placement(face, int(moves.x[at]), int(moves.y[at]), bool(moves.stacked[at])),
-            colour=COLOURS[colours[turn]] if turn < 2 else None,
-            secure=secured if secured >= 0 else None,
-        )
-    return game
-
-
 def after(game, choice):
     copy = game.copy()
     copy.answer(choice)
@@ -46,12 +32,23 @@ def lead_after_the_best_reply(game):
     return (scores[:, 0] - scores[:, 1]).min()
 
 
-def test_the_last_two_turns_match_brute_force_even_where_only_securing_wins():
-    rules, games = Rules(deck=SMALL, hand_size=2, smarties=40), 40
-    played = play([built_in("master", effort=100), built_in("expert")], games, rules)
+def test_the_last_two_turns_match_brute_force_even_where_only_securing_wins(tmp_path):
+    run = simulator.run(
+        bots=["master:effort=100", "expert"],
+        rules={"deck": SMALL, "hand_size": 2, "smarties": 40},
+        games=80,
+        seed=1,
+        learn=False,
+        out=tmp_path,
+        workers=0,
+        progress=False,
+    )
+    games = run.games.filter(bot_1="expert").select("game_id", "score_0", "score_1").collect()
+    assert len(games) == 40
     wins_by_securing = 0
-    for deal, (first, second) in enumerate(played.seats.score.reshape(-1, 2)):
-        game, unsecured, secured = before_the_last_two_turns(rules, played, deal), [], []
+    for game_id, first, second in games.rows():
+        record = run.game(game_id)
+        game, unsecured, secured = record.after(record.turns - 2), [], []
         for placed in (after(game, placement) for placement in game.moves()):
             for tile in placed.options():
                 lead = lead_after_the_best_reply(after(placed, tile))

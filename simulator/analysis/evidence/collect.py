@@ -23,7 +23,7 @@ from simulator.analysis.remarks import (
     metrics_needed,
     unused_rule_remarks,
 )
-from simulator.analysis.runs import RunsLike, as_runs
+from simulator.analysis.runs import Runs
 from simulator.analysis.targets import Standing, evaluate_targets, read_targets, with_known_keys
 from simulator.analysis.variants import find_variant
 from simulator.config.model import Config
@@ -70,9 +70,9 @@ class Evidence:
     """
 
     def __init__(
-        self, runs: RunsLike, base: int | str | None = None, metrics: MetricSelection = ()
+        self, runs: Runs, base: int | str | None = None, metrics: MetricSelection = ()
     ) -> None:
-        self.runs = runs = as_runs(runs)
+        self.runs = runs
         #: The number of games of each variant that has any.
         self.games = Counter({pool.number: pool.games for pool in runs.pools if pool.games})
         self.base = find_variant(runs.entries, min(self.games, default=0) if base is None else base)
@@ -224,8 +224,9 @@ class Evidence:
         except BadInputError:  # a metric that was a polars expression is not stored
             return None
         metrics = list(dict.fromkeys(target.metric for target in targets))
+        runs = Runs([run])
         [(_, lineups)] = measure_variants(
-            run, [entry.variant], metrics, skill_ranking(run, metrics)
+            runs, [entry.variant], metrics, skill_ranking(runs, metrics)
         )
         return evaluate_targets(lineups, targets)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from simulator.analysis.remarks import house_rule_entry
-from simulator.analysis.runs import RunsLike, as_runs
+from simulator.analysis.runs import Runs
 from simulator.engine.kit import entries
 from simulator.errors import BadInputError, SchokolyError
 from simulator.game.house_rules import HouseRule
@@ -32,9 +32,8 @@ class Replay:
     ending: str
 
     @classmethod
-    def load(cls, runs: RunsLike, game_id: int) -> Self:
+    def load(cls, runs: Runs, game_id: int) -> Self:
         """Read and replay a game. Raise BadInputError if the runs lack the game or its moves."""
-        runs = as_runs(runs)
         source, (entry, scores, moves) = runs.game_rows(game_id)
         if moves is None:
             raise BadInputError(
