@@ -18,7 +18,6 @@ A call outside the ranges that a function states forfeits the game.
 """
 
 # Editors offer a name only if it is imported by `*` or with `as`.
-from simulator.bots.load_bot import load_bot as load_bot
 from simulator.bots.match.loaded import LoadedBot as LoadedBot
 from simulator.engine.kit.exports import *  # noqa: F403
 from simulator.engine.kit.house_rules import RuleMove as RuleMove
@@ -44,5 +43,6 @@ from simulator.game.notation import Placement as Placement
 from simulator.game.notation import Trade as Trade
 from simulator.game.notation import Turn as Turn
 from simulator.game.rules import Rules as Rules
+from simulator.load_bot import load_bot as load_bot
 
 __all__ = sorted(name for name in globals() if not name.startswith("_"))

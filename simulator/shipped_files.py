@@ -8,5 +8,6 @@ _ROOT = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.pa
 STRATEGIES = _ROOT / "strategies"
 HOUSE_RULES = _ROOT / "house_rules"
 CONFIGS = _ROOT / "configs"
-#: The name of the file in STRATEGIES that holds the built-in bots' fitted weights.
+#: The name of the file in STRATEGIES that holds the weights from which learning starts.
 SHIPPED_WEIGHTS = "weights.json"
+BOTS_WITH_WEIGHTS = frozenset({"casual", "expert", "mcts", "master"})

@@ -1,4 +1,4 @@
-"""Alpha-beta search of one world to the game's end, for `master`.
+"""Alpha-beta search of one world to the game's end, for `master` in a game of two sides.
 
 The search is a loop, not a recursion. Each level has a world and a *frame* in the mind's workspace,
 which holds its bounds and a stack of moves to try. `at` is where a frame starts.
@@ -7,14 +7,12 @@ A level's *width* is how many placements it lists. Later placements get a narrow
 searched again in full if they look best (late move reduction). The *killer*, the placement that was
 last best at a level, is tried before any are listed. A securing is tried only against the reply
 that refuted the same placement without it.
-
-With three sides, each rival takes whichever of its own good placements hurts the searcher most.
 """
 
 from simulator import api
 from simulator.api import Mind, Row, World
+from strategies import _decisions, _quick, _search
 from strategies import _features as f
-from strategies import _quick, _search
 from strategies._decisions import INFINITY
 from strategies._quick import choice_in, worth_in
 from strategies._search import Searcher, answer_in, hand_asked, may_stack, move_of, side_asked
@@ -38,8 +36,8 @@ from strategies._search import Searcher, answer_in, hand_asked, may_stack, move_
 ) = range(14)
 _MAX_LISTED = 64
 _FRAME_SIZE = _MOVES + _MAX_LISTED + 4
-#: Per unit of width, how far a placement's quick worth may trail the best and still be tried.
-_MAX_GAP = 2 * f.POINT >> _quick.LANE_SHIFT
+#: Per unit of width, how far a placement's worth may trail the best and still be tried.
+_MAX_GAP = 2 * f.POINT
 _SEARCH_AGAIN = 1 << 48  # marks a move that is to be searched at the full width
 #: A frame's first `width / _SECURING_SHARE` placements are *promising*: see `_may_secure`.
 _SECURING_SHARE = 6
@@ -99,19 +97,24 @@ def _is_legal(world: World, placement: int, stacks: bool) -> bool:
 
 @api.kernel
 def _push_placements(world: World, mind: Mind, searcher: Searcher, at: int) -> int:
-    """Push the best placements by quick worth, except a killer already tried. Return the work."""
+    """Push the best placements, except a killer that has been tried. Return the work."""
     table, frames, best = api.table_of(world), api.workspace(mind), api.scratch()
+    weights, stacks = f.weights_for(searcher.all_weights, table), may_stack(table, searcher)
     width, count, work = frames[at + _WIDTH], 1, _search.LIST_WORK
+    gap = _MAX_GAP >> _quick.LANE_SHIFT
     if api.turns_left(table) == 0:
         best[0], work = _search.quick_placement(world, mind, searcher)
+    elif width > 1 and api.turns_left(table) > 2:  # High in the tree, a good order repays its cost.
+        limit = min(2 * width, _MAX_LISTED)
+        count = _decisions.rank(table, hand_asked(world), mind, weights, stacks, best, limit)
+        work, count, gap = work + count * _search.EVALUATION_WORK, min(count, width), _MAX_GAP
     else:
-        weights, stacks = f.weights_for(searcher.all_weights, table), may_stack(table, searcher)
         # The last turn needs no listing, so the one before it can afford more.
-        limit = min(2 * width if api.turns_left(table) == 1 else width, _MAX_LISTED)
+        limit = min(4 * width if api.turns_left(table) == 1 else width, _MAX_LISTED)
         count = _quick.shortlist(table, hand_asked(world), mind, weights, stacks, best, limit)
     for i in range(count - 1, -1, -1):
         tried = frames[at + _TRIED] > 0 and choice_in(best[i]) == frames[at + _KILLER]
-        if not tried and worth_in(best[0]) - worth_in(best[i]) <= _MAX_GAP * width:
+        if not tried and worth_in(best[0]) - worth_in(best[i]) <= gap * width:
             _push(frames, at, move_of(choice_in(best[i]), api.NONE))
     frames[at + _LISTED] = 1
     return work
@@ -167,7 +170,7 @@ def _try_next(world: World, mind: Mind, searcher: Searcher, level: int) -> bool:
     promising = _SECURING_SHARE * frames[at + _TRIED] <= width
     frames[at + _MAY_SECURE] = int(could_secure and _may_secure(child, searcher, seat, promising))
     alpha, beta = frames[at + _ALPHA], frames[at + _BETA]
-    narrower = max(width // (frames[at + _TRIED] + secured), 1)
+    narrower = max(2 * width // (frames[at + _TRIED] + secured + 1), 1)
     is_late = not again and frames[at + _BEST_WORTH] > -INFINITY
     if is_late and narrower < width and api.turns_left(table) > 0:
         frames[at + _REDUCED], width, beta = 1, narrower, alpha + 1
@@ -176,8 +179,7 @@ def _try_next(world: World, mind: Mind, searcher: Searcher, level: int) -> bool:
         alpha, beta = -beta, -alpha
     _open_frame(frames, below, sign, alpha, beta, width)
     killer = frames[below + _KILLER]
-    # With three sides, a rival's killer may hurt the searcher without being good for the rival.
-    if (sign > 0 or api.sides(table) == 2) and _is_legal(child, killer, may_stack(table, searcher)):
+    if _is_legal(child, killer, may_stack(table, searcher)):
         _push(frames, below, move_of(killer, api.NONE))
     return True
 
@@ -256,7 +258,7 @@ def best_move(
     # With one turn left there is nothing to learn from a narrow search.
     width = _FULL_WIDTH if api.turns_left(api.table_of(world)) == 1 else 2
     while budget > 0 and width <= _FULL_WIDTH:
-        end = min(count, 3 * width)
+        end = min(count, 2 * width)
         best, _, work = search(worlds, mind, searcher, moves, 0, end, width, budget)
         budget -= work
         # A search that was cut short may not have reached the securing that the last one chose.
@@ -267,5 +269,5 @@ def best_move(
             at += 1
         for i in range(at, 0, -1):
             moves[i], moves[i - 1] = moves[i - 1], moves[i]
-        width += max(1, width // 2)
+        width *= 2
     return _try_all_placements(worlds, mind, searcher, moves, chosen, budget)

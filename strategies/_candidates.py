@@ -5,7 +5,7 @@ Candidates are kept in two parallel rows: `moves`, and their `worths` before any
 
 from simulator import api
 from simulator.api import Hand, Mind, Row, Table
-from strategies import _alphabeta, _decisions, _full, _search
+from strategies import _alphabeta, _decisions, _full, _last_round, _search
 from strategies import _features as f
 from strategies._quick import choice_in, worth_in
 from strategies._search import Searcher, answer_in, move_of
@@ -14,10 +14,11 @@ MAX_PLACEMENTS = 48
 _SECURED_PLACEMENTS = 4  # each adds up to four moves, and a row holds 64
 _HEAD_START = 4 * f.POINT
 
-_PRIOR = 5  # A move's worth before the search counts as this many playouts.
-_FINALISTS = 8  # Alpha-beta replaces the playouts only once this few moves remain.
+_PRIOR = 20  # A move's worth before the search counts as this many playouts.
+_FINALISTS = 4  # Alpha-beta replaces the playouts only once this few moves remain.
 _ENDGAME_TURNS = 10  # With fewer turns left, a playout goes to the game's end.
-_LATE_TURNS = 28  # With fewer turns left, playouts are longer.
+#: With fewer turns left than the first, a playout goes on until only the second are left.
+_LATE_TURNS, _LEFT_AFTER_LATE = 28, 11
 
 
 @api.kernel
@@ -109,16 +110,17 @@ def _turns_ahead(table: Table) -> int:
     left = api.turns_left(table)
     if left < _ENDGAME_TURNS:
         return left
-    return 3 if api.sides(table) == 3 else 8 if left < _LATE_TURNS else 4
+    if api.sides(table) == 3:
+        return 3
+    return max(left - _LEFT_AFTER_LATE, 8) if left < _LATE_TURNS else 4
 
 
 @api.inline
 def _width_for(table: Table, budget: int) -> int:
     """Return a width for alpha-beta that leaves time for many worlds. 1 means a plain playout."""
     left, width = api.turns_left(table), 1
-    while (
-        api.phase(table) == api.PLACE and 0 < left < _ENDGAME_TURNS and budget >= 120 * left * left
-    ):
+    is_suited = api.phase(table) == api.PLACE and api.sides(table) == 2
+    while is_suited and 0 < left < _ENDGAME_TURNS and budget >= 120 * left * left:
         width, budget = width + 1, budget // 4
     return width
 
@@ -140,9 +142,10 @@ def best_move(
     """
     horizon = _search.horizon_for(table, searcher.seat, _turns_ahead(table))
     worlds = _alphabeta.prepare(api.sample(table, hand, mind, 0), mind)
-    width = _width_for(table, budget)
+    is_last_round = _last_round.has_begun(table) and api.phase(table) == api.PLACE
+    width = _last_round.width_for(budget) if is_last_round else _width_for(table, budget)
     for i in range(remaining):
-        worths[i] *= _PRIOR
+        worths[i] = worths[i] // 16 if is_last_round else worths[i] * _PRIOR
     while remaining > 1:
         for_later = budget - budget // _search.halving_rounds(remaining)
         while budget > max(for_later, 0):
@@ -150,7 +153,11 @@ def best_move(
             world = api.sample(table, hand, mind, 0)
             for i in range(remaining):
                 copy = api.copy_of(world, mind, 1)
-                if width > 1 and remaining <= _FINALISTS:
+                if is_last_round:
+                    _search.make_move(copy, mind, searcher, moves[i])
+                    worth = _last_round.play_out(copy, mind, searcher, width)
+                    work = _last_round.LINE_WORK
+                elif width > 1 and remaining <= _FINALISTS:
                     found = _alphabeta.search(worlds, mind, searcher, moves, i, i + 1, width, 0)
                     worth, work = found[1], found[2]
                 else:

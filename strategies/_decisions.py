@@ -16,6 +16,7 @@ _MAX_GAP = f.POINT // 2 >> _quick.LANE_SHIFT
 #: small, `best_securing` evaluates nothing. A blank note reads as an infinite threat.
 THREAT_NOTE = 0
 INFINITY = 1 << 60
+NO_STACK_PRICE = 1 << 30  # a price that no stack is worth
 
 
 @api.kernel
@@ -150,6 +151,27 @@ def best_securing(table: Table, hand: Hand, mind: Mind, weights: Weights, stacks
             worth = _full.worth_now(api.table_of(draft), hand, mind, weights, stacks)[0]
             chosen, best_worth = (turn, worth) if worth > best_worth else (chosen, best_worth)
     return chosen
+
+
+@api.kernel
+def hopeless_placement(table: Table, hand: Hand, mind: Mind, stacks: bool) -> int:
+    """Return a random placement if the seat cannot win, and otherwise NONE. Uses draft 0.
+
+    It cannot win if this is its last turn and no placement takes the lead or a share of it. With
+    two sides a loser's move decides nothing, so the answer is always NONE.
+    """
+    if api.sides(table) == 2 or api.own_turns_left(table) > 0 or api.turn(table) < 2:
+        return api.NONE
+    draft = api.draft_of(table, mind, 0)
+    api.place(draft, api.best_scoring(table, hand, mind, 0 if stacks else NO_STACK_PRICE))
+    if api.winners(api.table_of(draft)) >> api.side_of(table, api.seat(hand)) & 1:
+        return api.NONE
+    count = api.legal_count(hand)
+    while True:  # Lays come first, so drawing again below a stack ends at a lay if there is one.
+        count = api.draw(mind, count)
+        placement = api.nth_placement(table, hand, count)
+        if stacks or count == 0 or not api.is_stack(table, api.spot_in(placement)):
+            return placement
 
 
 @api.inline

@@ -28,6 +28,8 @@ NAMES = (
     *(f"{whose}_smarties_{cap}" for whose in ("own", "next") for cap in (1, 3, 6, 12)),
     "partner_smarties",
     "other_smarties",
+    # All of the seat's smarties, also those that it will have no turn to stack with.
+    "own_hoard",
     # Sums over the tiles kept in hand.
     "kept_own",
     "kept_own_squared",
@@ -40,7 +42,7 @@ NAMES = (
     "next_last_stack",
     # Whether it has a smartie, but may not stack on its next turn.
     "own_held_back",
-    # The lead in house points. This weight is added to their face value.
+    # The lead in `final_house_points`. This weight is added to their face value.
     "house_lead",
     # What a tile could gain next, in sixteenths of a point. From here on, full weights only.
     *(
@@ -62,6 +64,8 @@ NAMES = (
     "their_second_lay",
     "own_spread",
     "rival_spread",
+    # The house points that the next rival's best stack would gain it.
+    "their_stack_house",
 )
 COUNT = len(NAMES)
 
@@ -73,7 +77,7 @@ NEUTRAL = NAMES.index("neutral_held")
 OWN_BULK, RIVAL_BULK = NAMES.index("own_bulk"), NAMES.index("rival_bulk")
 OWN_SMARTIES, NEXT_SMARTIES = NAMES.index("own_smarties_1"), NAMES.index("next_smarties_1")
 PARTNER_SMARTIES, OTHER_SMARTIES = NAMES.index("partner_smarties"), NAMES.index("other_smarties")
-KEPT = NAMES.index("kept_own")
+HOARD, KEPT = NAMES.index("own_hoard"), NAMES.index("kept_own")
 OWN_LAST, NEXT_LAST = NAMES.index("own_last_stack"), NAMES.index("next_last_stack")
 HELD_BACK, HOUSE_LEAD = NAMES.index("own_held_back"), NAMES.index("house_lead")
 OUR_LAY, OUR_STACK = NAMES.index("our_lay_best"), NAMES.index("our_stack_best")
@@ -85,6 +89,7 @@ OUR_SECOND_STACK = NAMES.index("our_second_stack")
 THEIR_SECOND_STACK = NAMES.index("their_second_stack")
 THEIR_SECOND_LAY = NAMES.index("their_second_lay")
 OWN_SPREAD, RIVAL_SPREAD = NAMES.index("own_spread"), NAMES.index("rival_spread")
+THEIR_HOUSE = NAMES.index("their_stack_house")
 QUICK_COUNT = OUR_LAY
 
 SMARTIE_CAPS = api.Lookup((1, 3, 6, 12))
@@ -172,11 +177,16 @@ def describe_areas(features: Row[int], table: Table, side: int) -> None:
 
 @api.inline
 def house_lead(table: Table, side: int) -> int:
-    """Return the side's house points minus its rivals' mean, as a worth."""
-    rivals = -api.house_points(table, side)
-    for each in range(api.sides(table)):
-        rivals += api.house_points(table, each)
-    return POINT * api.house_points(table, side) - (POINT * rivals >> api.sides(table) - 2)
+    """Return the side's house points minus its rivals' mean, as a worth.
+
+    The points are those that the table would give at the end. So the bots see a delayed payoff, and
+    two wordings of a rule that end in the same scores get the same play.
+    """
+    if not api.house_points_are_on(table):
+        return 0
+    points = api.final_house_points(table)
+    rivals = points[0] + points[1] + points[2] - points[side]
+    return POINT * points[side] - (POINT * rivals >> api.sides(table) - 2)
 
 
 @api.inline
@@ -236,7 +246,7 @@ def _is_held_back(table: Table, seat: int) -> bool:
 
 @api.kernel
 def describe_smarties(features: Row[int], table: Table, seat: int, stacks: bool) -> None:
-    rival = next_rival(table)
+    rival, features[HOARD] = next_rival(table), api.smarties(table, seat)
     for other in range(api.players(table)):
         smarties = _spendable(table, other) if stacks or other != seat else 0
         if other == seat or other == rival:  # noqa: SIM109 - a tuple compiles slowly
@@ -258,7 +268,7 @@ def describe_smarties(features: Row[int], table: Table, seat: int, stacks: bool)
 @api.kernel
 def smartie_price(table: Table, weights: Weights, seat: int) -> int:
     """Return the quick worth that the seat loses by spending one smartie."""
-    smarties, price = api.smarties(table, seat), 0
+    smarties, price = api.smarties(table, seat), quick_weight(weights, HOARD)
     if _spendable(table, seat) == smarties:
         for i in range(4):
             price += quick_weight(weights, OWN_SMARTIES + i) if smarties <= SMARTIE_CAPS[i] else 0

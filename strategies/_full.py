@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 from simulator import api
-from simulator.api import Hand, Lanes, Mind, Row, Table
+from simulator.api import Fan, Hand, Lanes, Mind, Row, Table
 from strategies import _features as f
 from strategies import _quick
 from strategies._features import Weights
-from strategies._quick import WORST, to_lanes
+from strategies._quick import WORST, AreaWeights, to_lanes
 
 _POINT = f.POINT >> _quick.LANE_SHIFT
 _SIXTEENTHS = 3  # the right shift from the lanes' unit to sixteenths of a point
@@ -121,7 +121,7 @@ def describe(
     area_weights = _quick.area_weights_for(table, weights, side)
     our_lay = their_lay = our_stack = their_stack = Gains(api.spread(-2 * _POINT), api.spread(0))
     we_stack, they_stack = features[f.OWN_SMARTIES] > 0, features[f.NEXT_SMARTIES] > 0
-    worst_spot, worst = api.NONE, 0
+    worst_spot, worst, worst_lane = api.NONE, 0, 0
     our_second = their_second = their_second_lay = api.spread(0)
     for index in range(api.spot_count(table, we_stack | they_stack)):
         spot = api.open_spot(table, index)
@@ -132,8 +132,9 @@ def describe(
             our_second = _second_best(our_second, our_stack, ours)
             their_second = _second_best(their_second, their_stack, theirs)
             our_stack, their_stack = _with_gain(our_stack, ours), _with_gain(their_stack, theirs)
-            threat = api.highest(theirs)
-            worst_spot, worst = (spot, threat) if threat > worst else (worst_spot, worst)
+            if api.highest(theirs) > worst:
+                worst_spot, worst = spot, api.highest(theirs)
+                worst_lane = _quick.best_lane(theirs)
         else:
             their_second_lay = _second_best(their_second_lay, their_lay, theirs)
             our_lay, their_lay = _with_gain(our_lay, ours), _with_gain(their_lay, theirs)
@@ -149,6 +150,9 @@ def describe(
         features[f.OUR_SECOND_STACK] = _mean_gain(our_second, our_copies)
     if they_stack:
         price = to_lanes(f.smartie_price(table, weights, f.next_rival(table)))
+        if api.house_points_are_on(table) and worst_spot != api.NONE:
+            house_loss = _house_loss(table, mind, fan, area_weights, worst_spot, worst_lane)
+            features[f.THEIR_HOUSE], price = house_loss >> _SIXTEENTHS, price - house_loss
         their_move = api.maximum(their_move, their_stack.best - price)
         excess = worst - price - (features[f.THEIR_LAY] << _SIXTEENTHS)
         _describe_gains(features, f.THEIR_STACK, their_stack, next_tiles.unseen)
@@ -161,6 +165,20 @@ def describe(
     f.describe_spread(features, table, side)
     _describe_order(features, table, side)
     return Threat(worst_spot if they_stack else api.NONE, excess << _quick.LANE_SHIFT)
+
+
+@api.kernel
+def _house_loss(
+    table: Table, mind: Mind, fan: Fan, area_weights: AreaWeights, spot: int, lane: int
+) -> int:
+    """Return the worth of the house points that a rival's reply would cost our side.
+
+    The rules can only be asked about the next turn, so this is 0 if that is our own side's.
+    """
+    if api.side_of(table, api.seat_on(table, api.turn(table) + 1)) == area_weights.side:
+        return 0
+    site, wanted = _quick.survey(table, mind, spot), api.numbered() == lane
+    return -api.lane(_quick.house_gains(table, site, fan, wanted, area_weights), lane)
 
 
 @api.inline

@@ -26,6 +26,8 @@ class AreaWeights(NamedTuple):
     neutral: tuple[int, int, int, int, int]
     own_bulk: int  # The two bulk weights are small, so they are not shifted.
     rival_bulk: int
+    house: int  # the worth of a house point
+    house_lead: int  # in points, times the number of rivals
 
 
 @api.inline
@@ -53,7 +55,9 @@ def area_weights_for(table: Table, weights: Weights, side: int) -> AreaWeights:
         sign * _lane_weight(weights, f.NEUTRAL + 4),
     )
     bulks = f.quick_weight(weights, f.OWN_BULK), f.quick_weight(weights, f.RIVAL_BULK)
-    return AreaWeights(side, own, leading, trailing, now, neutral, bulks[0], bulks[1])
+    house = to_lanes(max(min(f.POINT + f.quick_weight(weights, f.HOUSE_LEAD), 2 * f.POINT), 0))
+    lead = f.house_lead(table, side) * (api.sides(table) - 1) // f.POINT
+    return AreaWeights(side, own, leading, trailing, now, neutral, bulks[0], bulks[1], house, lead)
 
 
 @api.inline
@@ -106,18 +110,15 @@ def gains(table: Table, site: Site | Shore, fan: Fan, area_weights: AreaWeights)
     return gain + own * area_weights.own + rival * area_weights.leading - area_weights.now
 
 
-@api.kernel
-def _house_gains(
-    table: Table, site: Site, fan: Fan, legal: Lanes, weights: Weights, side: int
+@api.inline
+def house_gains(
+    table: Table, site: Site | Shore, fan: Fan, wanted: Lanes, area_weights: AreaWeights
 ) -> Lanes:
-    """Return the worth of each legal face's change to the side's `house_lead`."""
-    after, rivals = api.house_points_after(table, site, fan, legal), api.sides(table) - 1
-    gain = api.spread(0)
-    for each in range(api.sides(table)):
-        gain += (after[each] - api.house_points(table, each)) * (rivals if each == side else -1)
-    limit = _MAX_HOUSE_GAIN * rivals
-    point = max(min(f.POINT + f.quick_weight(weights, f.HOUSE_LEAD), 2 * f.POINT), 0)
-    return api.maximum(api.minimum(gain, limit), -limit) * (to_lanes(point) // rivals)
+    """Return the worth of each wanted placement's change to the side's `house_lead`."""
+    after, rivals = api.final_house_points_after(table, site, fan, wanted), api.sides(table) - 1
+    lead = after[area_weights.side] * (rivals + 1) - after[0] - after[1] - after[2]
+    gain, limit = lead - area_weights.house_lead, _MAX_HOUSE_GAIN * rivals
+    return api.maximum(api.minimum(gain, limit), -limit) * (area_weights.house // rivals)
 
 
 @api.inline
@@ -136,7 +137,6 @@ def worths_at(
     table: Table,
     hand: Hand,
     mind: Mind,
-    weights: Weights,
     fan: Fan,
     area_weights: AreaWeights,
     costs: Lanes,
@@ -152,7 +152,7 @@ def worths_at(
     site, cost = survey(table, mind, spot), price if api.is_stack(table, spot) else 0
     worths = gains(table, site, fan, area_weights) - costs - cost
     if api.house_points_are_on(table):
-        worths += _house_gains(table, site, fan, legal, weights, area_weights.side)
+        worths += house_gains(table, site, fan, legal, area_weights)
     return _if_legal(legal, worths)
 
 
@@ -170,15 +170,15 @@ def shortlist(
     costs = tile_costs(table, hand, weights)
     for i in range(limit):
         best[i] = pack(WORST, 0)
-    shore_spots = 0 if api.house_points_are_on(table) else api.shore_spots(table)
+    shore_spots = api.shore_spots(table)
     for start in range(0, shore_spots, api.WIDTH):
         _list_lays(table, hand, mind, area_weights, costs, start, best, limit)
     for index in range(shore_spots, api.spot_count(table, api.smarties(table, seat) > 0)):
         # Without `stacks`, it still stacks if the house rules leave nothing else.
-        if index == api.shore_spots(table) and not stacks and worth_in(best[0]) > WORST:
+        if index == shore_spots and not stacks and worth_in(best[0]) > WORST:
             break
         spot = api.open_spot(table, index)
-        worths = worths_at(table, hand, mind, weights, fan, area_weights, costs, price, index)
+        worths = worths_at(table, hand, mind, fan, area_weights, costs, price, index)
         for _ in range(2):
             if not api.bits_of(worths > worth_in(best[limit - 1])):
                 break
@@ -212,8 +212,12 @@ def _list_lays(
         at = api.lowest_bit(lanes)
         face, cost = api.lane(faces, at), api.lane(costs, at)
         lanes &= lanes - 1
-        worths = gains(table, shore, api.fan_of(table, api.spread(face)), area_weights) - cost
-        worths = _if_legal(api.fits_shore(shore, face, api.match_waived(hand)), worths)
+        fan = api.fan_of(table, api.spread(face))
+        worths = gains(table, shore, fan, area_weights) - cost
+        legal = api.fits_shore(shore, face, api.match_waived(hand))
+        if api.house_points_are_on(table):
+            worths += house_gains(table, shore, fan, legal, area_weights)
+        worths = _if_legal(legal, worths)
         second_face = api.where(
             worths > first, first_face, api.where(worths > second, face, second_face)
         )

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from simulator import api
 from simulator.api import Hand, Mind, Row, Table, World
-from strategies import _decisions, _full, _quick
+from strategies import _decisions, _quick
 from strategies import _features as f
 
 _SECURED_SHIFT = 32
@@ -20,21 +20,26 @@ MOVE_WORK = 1
 LIST_LAYS_WORK = 2
 LAST_PLACEMENT_WORK = 5
 LIST_WORK = EVALUATION_WORK = 11
+#: In a playout, the first and the last turn get the better of two placements by full worth.
+_CAREFUL_WIDTH, _CAREFUL_WORK = 2, 30
 
 WIN_BONUS = 12 * f.POINT  # what a win is worth to `master`, on top of its margin
-_NEVER = 1 << 30  # a price that no stack is worth
 #: A playout considers stacks only if the seat has a smartie for all but this many later turns.
-_STACK_SLACK = 3
+_STACK_SLACK = 1
 
 
 class Searcher(NamedTuple):
-    """The seat that is searching, its weights, and whether its side stacks and secures."""
+    """The seat that is searching, its weights, and whether its side stacks and secures.
+
+    If it `gives_up` when it cannot win, it expects its rivals to do so too.
+    """
 
     all_weights: Row[int]
     seat: int
     side: int
     stacks: bool
     secures: bool
+    gives_up: bool
 
 
 @api.inline
@@ -136,7 +141,8 @@ def quick_placement(world: World, mind: Mind, searcher: Searcher) -> tuple[int, 
     table, hand = api.table_of(world), hand_asked(world)
     weights, stacks = f.weights_for(searcher.all_weights, table), may_stack(table, searcher)
     if api.turns_left(table) == 0:
-        return api.best_scoring(table, hand, mind, 0 if stacks else _NEVER), LAST_PLACEMENT_WORK
+        price = 0 if stacks else _decisions.NO_STACK_PRICE
+        return api.best_scoring(table, hand, mind, price), LAST_PLACEMENT_WORK
     if api.turn(table) < 2:
         return _decisions.best_placement(table, hand, mind, weights, stacks, 1), 2 * LIST_WORK
     # Listing the stacks is most of the work, and a smartie is seldom spent while it can wait.
@@ -150,15 +156,18 @@ def quick_placement(world: World, mind: Mind, searcher: Searcher) -> tuple[int, 
 @api.kernel
 def play_out(world: World, mind: Mind, searcher: Searcher, horizon: int) -> tuple[int, int]:
     """Play up to the placement of turn `horizon`. Return the searcher's worth and the work done."""
-    table, work = api.table_of(world), 0
+    table, work, ranked = api.table_of(world), 0, api.scratch()
     while api.phase(table) != api.OVER:
-        placement, listing = quick_placement(world, mind, searcher)
+        is_careful = work == 0 or api.turn(table) == horizon
+        if is_careful and api.turn(table) > 1 and api.turns_left(table) > 0:
+            weights, stacks = f.weights_for(searcher.all_weights, table), may_stack(table, searcher)
+            _decisions.rank(table, hand_asked(world), mind, weights, stacks, ranked, _CAREFUL_WIDTH)
+            placement, listing = _quick.choice_in(ranked[0]), _CAREFUL_WORK
+            if api.turn(table) == horizon:
+                return _quick.worth_in(ranked[0]), work + listing
+        else:
+            placement, listing = quick_placement(world, mind, searcher)
         work += listing + MOVE_WORK
-        if api.turn(table) == horizon and api.turns_left(table) > 0:
-            hand, weights = hand_asked(world), f.weights_for(searcher.all_weights, table)
-            next_tiles, stacks = _full.next_tiles_for(table, hand), searcher.stacks
-            worth = _full.worth_after(table, hand, mind, weights, next_tiles, placement, stacks)[0]
-            return worth, work + EVALUATION_WORK
         make_move(world, mind, searcher, move_of(placement, api.NONE))
     return outcome(table, searcher.side, WIN_BONUS), work
 

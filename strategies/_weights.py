@@ -15,28 +15,31 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simulator import api
-from strategies._features import COUNT, MAX_TURNS, NAMES
+from strategies._features import COUNT, HOARD, MAX_TURNS, NAMES, POINT
 
 Fit = Mapping[str, Any]
 
+_MIDDLE_GAME = slice(5, 31)  # in turns left
+_SLOW_ASSETS = ("kept_", "neutral_")
+
 
 def profile_of(rules: api.Rules) -> str:
-    """Return the key in weights.json of the fit that serves these rules."""
+    """Return the key in weights.json of the starting weights for these rules."""
     if rules.sides == 2 and not rules.neutral_scoring:
         return "no neutral scoring"
     return f"{rules.players} players"
 
 
 @cache
-def shipped_fits() -> Mapping[str, Fit]:
-    """Return the fits in weights.json, by profile."""
+def starting_fits() -> Mapping[str, Fit]:
+    """Return the weights in weights.json, by profile."""
     fits: Mapping[str, Fit] = json.loads(Path(__file__).with_name("weights.json").read_bytes())
     return fits
 
 
-def shipped_fit(rules: api.Rules) -> Fit:
-    """Return the fit that a bot uses for these rules unless it has learnt them."""
-    return shipped_fits()[profile_of(rules)]
+def starting_fit(rules: api.Rules) -> Fit:
+    """Return the weights from which learning begins, and by which a bot plays without it."""
+    return starting_fits()[profile_of(rules)]
 
 
 def interpolate(fit: Fit) -> NDArray[np.int32]:
@@ -52,6 +55,25 @@ def interpolate(fit: Fit) -> NDArray[np.int32]:
     return np.ascontiguousarray(between.transpose(2, 0, 1), np.int32)
 
 
-shipped_fits()  # Read the file on import, so that it matches the identity taken from it.
-#: The `WEIGHTS` of every built-in bot that has any.
-WEIGHTS = api.WeightsByRules(lambda rules, learnt: interpolate(learnt or shipped_fit(rules)))
+def for_rules(rules: api.Rules, learnt: Fit | None) -> NDArray[np.int32]:
+    return interpolate(learnt or starting_fit(rules))
+
+
+def for_search(rules: api.Rules, learnt: Fit | None) -> NDArray[np.int32]:
+    """Return the weights as a search in a game of two sides does best with.
+
+    They were fitted for `expert`, which cannot tell when a smartie or a good tile is well spent,
+    and so does better to hold on to them. A search can tell.
+    """
+    weights = for_rules(rules, learnt)
+    if rules.sides == 2:
+        for feature, name in enumerate(NAMES):
+            percent = 75 if "_smarties_" in name else 88 if name.startswith(_SLOW_ASSETS) else 100
+            weights[_MIDDLE_GAME, :, feature] = weights[_MIDDLE_GAME, :, feature] * percent // 100
+        weights[2:20, 0, HOARD] -= POINT // 2  # so that more stacks get onto the shortlist
+    return weights
+
+
+starting_fits()  # Read the file on import, so that it matches the identity taken from it.
+#: The `WEIGHTS` of every built-in bot that has any, except `master`.
+WEIGHTS = api.WeightsByRules(for_rules)

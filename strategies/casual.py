@@ -26,8 +26,8 @@ def _level(mind: Mind) -> int:
 
 @api.compiled
 def choose(table: Table, hand: Hand, mind: Mind) -> int:
-    chosen = api.NONE
-    if api.turn(table) > 1:
+    chosen = expert.given_up(table, hand, mind)
+    if chosen == api.NONE and api.turn(table) > 1:
         chosen = _best_noticed(table, hand, mind, weights_now(table, mind))
     if chosen == api.NONE:
         return api.nth_placement(table, hand, api.draw(mind, api.legal_count(hand)))
@@ -51,9 +51,7 @@ def _best_noticed(table: Table, hand: Hand, mind: Mind, weights: Weights) -> int
         index = (first + step) % spots
         if chosen != api.NONE and api.draw(mind, 100) >= _PERCENT_NOTICED[_level(mind)]:
             continue
-        worths = _quick.worths_at(
-            table, hand, mind, weights, fan, area_weights, costs, price, index
-        )
+        worths = _quick.worths_at(table, hand, mind, fan, area_weights, costs, price, index)
         if api.highest(worths) > _quick.WORST:
             # Two draws make small errors commoner than large ones.
             worth = api.highest(worths) + api.draw(mind, error + 1) - api.draw(mind, error + 1)
@@ -66,10 +64,7 @@ def _best_noticed(table: Table, hand: Hand, mind: Mind, weights: Weights) -> int
 @api.compiled
 def choose_secure(table: Table, hand: Hand, mind: Mind) -> int:
     """Look for a threat only now and then, and then judge it as `expert` does."""
-    if (
-        not api.parameter(mind, expert.SECURE)
-        or api.draw(mind, 400) >= _PERCENT_NOTICED[_level(mind)]
-    ):
+    if not expert.secures(mind) or api.draw(mind, 400) >= _PERCENT_NOTICED[_level(mind)]:
         return api.NONE
     weights = weights_now(table, mind)
     return _decisions.best_securing(table, hand, mind, weights, stacks(mind))

@@ -10,23 +10,40 @@ WEIGHTS = _weights.WEIGHTS
 
 
 def add_switches(parameters: api.Parameters) -> list[int]:
-    """Declare the parameters that every bot with weights has, and return the first three indices.
+    """Declare the parameters that every bot with weights has, and return the indices of four.
 
     Call this before declaring any others: the bots share functions that read them by index.
     """
     switches = [parameters.add(action, True) for action in ("stack", "secure", "trade")]
-    parameters.add("learn", True)  # false keeps it on the shipped weights when a run learns
-    return switches
+    parameters.add("learn", True)  # false keeps it on the starting weights under any rules
+    return [*switches, parameters.add("give_up", False)]
 
 
 PARAMETERS = api.Parameters()
-STACK, SECURE, TRADE = add_switches(PARAMETERS)
+STACK, SECURE, TRADE, GIVE_UP = add_switches(PARAMETERS)
 WIDTH = PARAMETERS.add("width", 3, low=1, high=64)  # the most placements evaluated in full
+#: The note that is 1 once the seat has given up.
+GAVE_UP_NOTE = _decisions.THREAT_NOTE + 1
 
 
 @api.inline
 def stacks(mind: Mind) -> bool:
     return api.parameter(mind, STACK) != 0
+
+
+@api.inline
+def secures(mind: Mind) -> bool:
+    return api.parameter(mind, SECURE) != 0 and not api.notes(mind)[GAVE_UP_NOTE]
+
+
+@api.inline
+def given_up(table: Table, hand: Hand, mind: Mind) -> int:
+    """Return the placement of a bot with `give_up` that cannot win, or else NONE."""
+    if not api.parameter(mind, GIVE_UP):
+        return api.NONE
+    placement = _decisions.hopeless_placement(table, hand, mind, stacks(mind))
+    api.notes(mind)[GAVE_UP_NOTE] = int(placement != api.NONE)
+    return placement
 
 
 @api.inline
@@ -36,6 +53,9 @@ def weights_now(table: Table, mind: Mind) -> Weights:
 
 @api.compiled
 def choose(table: Table, hand: Hand, mind: Mind) -> int:
+    placement = given_up(table, hand, mind)
+    if placement != api.NONE:
+        return placement
     weights, width = weights_now(table, mind), int(api.parameter(mind, WIDTH))
     return _decisions.best_placement(table, hand, mind, weights, stacks(mind), width)
 
@@ -53,7 +73,7 @@ def choose_colour(table: Table, hand: Hand, mind: Mind) -> int:
 
 @api.compiled
 def choose_secure(table: Table, hand: Hand, mind: Mind) -> int:
-    if not api.parameter(mind, SECURE):
+    if not secures(mind):
         return api.NONE
     return _decisions.best_securing(table, hand, mind, weights_now(table, mind), stacks(mind))
 

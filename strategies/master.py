@@ -2,31 +2,37 @@
 
 from simulator import api
 from simulator.api import Hand, Mind, Table
-from strategies import _alphabeta, _candidates, _decisions, _search, expert
+from strategies import _alphabeta, _candidates, _decisions, _last_round, _search, _weights, expert
 from strategies import _features as f
 from strategies._search import Searcher, answer_in, move_of
 
 DATA = ["weights.json"]
-WEIGHTS = expert.WEIGHTS
+WEIGHTS = api.WeightsByRules(_weights.for_search)
 
 PARAMETERS = api.Parameters()
 expert.add_switches(PARAMETERS)
 EFFORT = PARAMETERS.add("effort", 100, low=1, high=1_000_000)
 
 #: By turns left, a turn's work for each unit of effort. Most games are decided in their last turns.
-_WORK = api.Lookup([140] * 8 + [80] * 4 + [100] * 6 + [60] * 10 + [6] * (f.MAX_TURNS - 28))
+_WORK = api.Lookup(
+    [240] * 6 + [155] * 2 + [32] * 4 + [60] * 6 + [42] * 10 + [7] * (f.MAX_TURNS - 28)
+)
 _MIN_WORK = 600  # A smaller budget is better spent on evaluating more placements than on searching.
 _WORK_PER_ANSWER = 100  # A colour or a trade is searched only with this much for each answer.
 _TRADE_DIVISOR = 16  # A step of a trade gets a turn's work divided by this.
 #: The note that holds the move that this turn's search chose, or 0 if there was no search.
-_MOVE_NOTE = _decisions.THREAT_NOTE + 1
+_MOVE_NOTE = expert.GAVE_UP_NOTE + 1
 
 
 @api.compiled
 def choose(table: Table, hand: Hand, mind: Mind) -> int:
     searcher, budget = _searcher(table, hand, mind), _budget(table, mind)
     api.notes(mind)[_MOVE_NOTE] = 0
-    if api.turn(table) < 2 or (budget < _MIN_WORK and not _can_search_exactly(table, hand)):
+    placement = expert.given_up(table, hand, mind)
+    if placement != api.NONE:
+        return placement
+    is_endgame = _last_round.has_begun(table) or _can_search_exactly(table, hand)
+    if api.turn(table) < 2 or (budget < _MIN_WORK and not is_endgame):
         weights = f.weights_for(searcher.all_weights, table)
         width = 4 + min(budget, _MIN_WORK) // 48
         return _decisions.best_placement(table, hand, mind, weights, searcher.stacks, width)
@@ -36,7 +42,7 @@ def choose(table: Table, hand: Hand, mind: Mind) -> int:
 
 @api.compiled
 def choose_secure(table: Table, hand: Hand, mind: Mind) -> int:
-    if not api.parameter(mind, expert.SECURE):
+    if not expert.secures(mind):
         return api.NONE
     if api.notes(mind)[_MOVE_NOTE]:
         turn = _search.secured_in(api.notes(mind)[_MOVE_NOTE])
@@ -68,8 +74,9 @@ evaluate = expert.evaluate
 
 @api.inline
 def _searcher(table: Table, hand: Hand, mind: Mind) -> Searcher:
-    seat, secures = api.seat(hand), api.parameter(mind, expert.SECURE) != 0
-    return Searcher(api.weights(mind), seat, api.side_of(table, seat), expert.stacks(mind), secures)
+    seat, gives_up = api.seat(hand), api.parameter(mind, expert.GIVE_UP) != 0
+    side, stacks, secures = api.side_of(table, seat), expert.stacks(mind), expert.secures(mind)
+    return Searcher(api.weights(mind), seat, side, stacks, secures, gives_up)
 
 
 @api.inline
@@ -79,7 +86,7 @@ def _budget(table: Table, mind: Mind) -> int:
 
 @api.kernel
 def _can_search_exactly(table: Table, hand: Hand) -> bool:
-    """Return whether this is the last turn, or the end is near and the hands can be deduced."""
+    """Return whether this is the last turn, or two sides are near the end and know the hands."""
     unseen, max_held = 0, 0
     for tile in range(api.TILE_TYPES):
         unseen += api.unseen_copies(table, hand, tile)
@@ -87,7 +94,9 @@ def _can_search_exactly(table: Table, hand: Hand) -> bool:
         if seat != api.seat(hand):
             max_held = max(max_held, api.tiles_held(table, seat))
     left = api.turns_left(table)
-    return left == 0 or (unseen == max_held and left < _alphabeta.MAX_DEPTH)
+    return left == 0 or (
+        api.sides(table) == 2 and unseen == max_held and left < _alphabeta.MAX_DEPTH
+    )
 
 
 @api.kernel
@@ -97,9 +106,9 @@ def _best_move(table: Table, hand: Hand, mind: Mind, searcher: Searcher, budget:
         last = _search.quick_placement(api.sample(table, hand, mind, 0), mind, searcher)[0]
         return move_of(last, api.NONE)
     moves, worths, exact = api.scratch(), api.scratch(), _can_search_exactly(table, hand)
-    limit = 4
-    # Alpha-beta refutes a poor placement cheaply, so it can afford more of them.
-    while limit < _candidates.MAX_PLACEMENTS and limit * limit * (6 if exact else 40) < budget:
+    # A search to the end refutes a poor placement cheaply, so it can afford more of them.
+    limit, cost = 4, 6 if exact or _last_round.has_begun(table) else 40
+    while limit < _candidates.MAX_PLACEMENTS and limit * limit * cost < budget:
         limit += 1
     count = _candidates.list_placements(table, hand, mind, searcher, moves, worths, limit)
     if exact:

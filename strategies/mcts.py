@@ -27,6 +27,9 @@ choose_accept = expert.choose_accept
 
 @api.compiled
 def choose(table: Table, hand: Hand, mind: Mind) -> int:
+    placement = expert.given_up(table, hand, mind)
+    if placement != api.NONE:
+        return placement
     weights, budget = weights_now(table, mind), int(api.parameter(mind, ITERATIONS))
     count = 2
     while count < MAX_CANDIDATES and count * count < budget:
@@ -35,9 +38,7 @@ def choose(table: Table, hand: Hand, mind: Mind) -> int:
         return _decisions.best_placement(table, hand, mind, weights, stacks(mind), 2 * count)
     ranked = api.scratch()
     count = min(count, _decisions.rank(table, hand, mind, weights, stacks(mind), ranked, 2 * count))
-    api.notes(mind)[_decisions.THREAT_NOTE] = (
-        0  # It may be for another placement than the one chosen.
-    )
+    api.notes(mind)[_decisions.THREAT_NOTE] = 0  # it may be for a placement that is not chosen
     return _halve(table, hand, mind, ranked, count, budget)
 
 

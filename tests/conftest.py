@@ -4,6 +4,9 @@ import pytest
 
 from tests.report.browser import chromium
 
+# The bots keep their starting weights, unless a test in learning/ gives them a budget.
+os.environ["SCHOKOLY_LEARNING_EFFORT"] = "0"
+
 
 @pytest.fixture(scope="module")
 def browser():

@@ -1,47 +1,41 @@
-"""Refit strategies/weights.json, as a run with `learn` would but for four times as long.
+"""Learn the fits that are shipped for the default rules, exactly as a run would.
 
-    python -m training.fit_weights [PROFILE...]
+    python -m training.fit_weights
 
-It fits the given profiles, such as "3 players", or else all of them. Each fit starts from the
-weights now in the file, so running it again gives other weights, and changes the games of `casual`,
-`expert`, `mcts` and `master`.
+Run it after any change to what a fit learns: the evaluation, the starting weights or the method.
+It also writes the fits' checksum into weights.json, which gives the bots new identities.
 """
 
 import json
 import re
-import sys
-from typing import Any
 
+from simulator.game.fitting import rules_for_fitting
 from simulator.game.rules import Rules
-from simulator.learning.evaluation import weights
-from simulator.learning.fitting import fit_weights
+from simulator.learning.known_fits import shipped_file
+from simulator.records.fits import digest_of
 from simulator.shipped_files import SHIPPED_WEIGHTS, STRATEGIES
-from simulator.tournament.learning import run_fits
+from simulator.tournament.fits import FitKey, learn
 from simulator.workers.pool import Workers
 
-SEED = 20_261_225  # Strength is measured on other seeds.
-EFFORT = 4
-PROFILES: dict[str, dict[str, Any]] = {
-    "2 players": {},
-    "3 players": {"players": 3},
-    "4 players": {"players": 4},
-    "no neutral scoring": {"neutral_scoring": False},
-}
+FITS = 20  # for each number of players
+PLAYERS = (2, 3, 4)
+
+
+def checksum() -> str:
+    return digest_of(b"".join(shipped_file(players).read_bytes() for players in PLAYERS))
 
 
 def main() -> None:
-    fits = dict(weights.shipped_fits())
-    fittings = {
-        profile: fit_weights(Rules(**PROFILES[profile]), SEED, EFFORT)
-        for profile in sys.argv[1:] or PROFILES
-    }
+    rules = {players: rules_for_fitting(Rules(players=players)) for players in PLAYERS}
     with Workers() as workers:
-        for profile, learnt in run_fits(workers, fittings):
-            fits[profile] = learnt.weights
-            print(profile, learnt.model_dump(exclude={"weights"}), flush=True)
-    # Put each list of weights on one line.
-    text = re.sub(r"\s+(?=[-\d\]])", " ", json.dumps(fits, indent=1))
-    (STRATEGIES / SHIPPED_WEIGHTS).write_text(text + "\n", encoding="utf-8")
+        fits = dict(learn(workers, [FitKey(r, n) for r in rules.values() for n in range(FITS)]))
+    for players, each in rules.items():
+        lines = (f"{fits[FitKey(each, number)].model_dump_json()}\n" for number in range(FITS))
+        shipped_file(players).write_text("".join(lines), encoding="utf-8")
+    path = STRATEGIES / SHIPPED_WEIGHTS
+    stored = json.loads(path.read_bytes()) | {"shipped fits": checksum()}
+    text = re.sub(r"\s+(?=[-\d\]])", " ", json.dumps(stored, indent=1))  # a list on one line
+    path.write_text(text + "\n", encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ import polars as pl
 
 from simulator.analysis.intervals import Difference, Figures, holm
 from simulator.analysis.leaderboard import Leaderboard
+from simulator.analysis.learning import doubt_remarks, learning_label, spread_remarks
 from simulator.analysis.measures import Focus, LineupSums, Metric, measure_variants, stacked_figures
 from simulator.analysis.metric_selection import (
     MetricSelection,
@@ -23,8 +24,7 @@ from simulator.analysis.remarks import (
     few_deals_remarks,
     forfeit_remarks,
     house_rule_remarks,
-    learning_remarks,
-    learning_result,
+    loser_remarks,
     metrics_needed,
     mixed_lineup_remarks,
     unused_rule_remarks,
@@ -38,7 +38,13 @@ SIGNIFICANCE_LEVEL = 0.05
 #: Lineups wait to be computed together until they hold so many sums.
 _MAX_PENDING_SUMS = 2**18
 
-_PRECISION = ("difference_error", "standard_error", "sample_size", "degrees_of_freedom")
+_PRECISION = (
+    "difference_error",
+    "standard_error",
+    "sample_size",
+    "degrees_of_freedom",
+    "fit_share",
+)
 _COLUMNS: dict[str, Any] = {
     "variant": pl.Int32,
     **dict.fromkeys(("lineup", "metric", "key"), pl.String),
@@ -73,11 +79,10 @@ class Balance:
         self.run = runs
         entries = runs.entries
         self.base = find_variant(entries, base).variant
-        #: `variant`; with several, `variant_name` and the swept values; `learnt` if any was.
+        #: `variant`; with several, `variant_name` and the swept values; and perhaps `learnt`.
         self.variants = swept_values(entries)
-        if any(entry.fit for entry in entries):
-            learnt = pl.Series("learnt", map(learning_result, entries))
-            self.variants = self.variants.with_columns(learnt)
+        if any(learnt := list(map(learning_label, entries))):
+            self.variants = self.variants.with_columns(learnt=pl.Series(learnt, dtype=pl.String))
 
         self._has_all_metrics = metrics is None
         if metrics is None:
@@ -95,8 +100,12 @@ class Balance:
             strongest_first = skill_ranking(runs, needed, self.base)
         order = dict.fromkeys((self.base, *chosen))
         sums = measure_variants(runs, order, needed, strongest_first, focus=focus, compact=True)
+        #: By lineup, the variants in which no difference can be put down to the rules.
+        self._untestable: dict[str, set[int]] = defaultdict(set)
         rows = list(self._rows(sums, compare=len(order) > 1))
-        measured = pl.DataFrame(rows, _COLUMNS, orient="row").fill_nan(None)
+        measured = self._without_untestable(
+            pl.DataFrame(rows, _COLUMNS, orient="row").fill_nan(None)
+        )
 
         self.any_forfeits = bool(measured["forfeits"].sum())
         if focus:
@@ -106,8 +115,8 @@ class Balance:
             "variant", maintain_order=True
         )
         asked = self._measured.filter(pl.col("metric").is_in(list(self.metrics)))
-        #: `table`, with `standard_error`, `difference_error`, `degrees_of_freedom`, and for a
-        #: share the effective `sample_size` of its Wilson interval.
+        #: `table`, with `standard_error`, `difference_error`, `degrees_of_freedom`, `fit_share`,
+        #: and for a share the effective `sample_size` of its Wilson interval.
         self.detailed = _with_significance(asked.drop_nulls("value")).join(
             self.variants, on="variant", maintain_order="left"
         )
@@ -116,8 +125,14 @@ class Balance:
         self.table = self.detailed.drop(_PRECISION)
 
     @cached_property
+    def doubts(self) -> list[str]:
+        """The remarks that come before all else: on variants without a verdict, or provisional."""
+        variants = self._measured["variant"].unique(maintain_order=True)
+        return list(doubt_remarks(self.run.entries, variants))
+
+    @cached_property
     def remarks(self) -> list[str]:
-        """What a reader of the table must know, in sentences."""
+        """What else a reader of the table must know, in sentences."""
         runs, measured = self.run, self._measured
         variants = measured["variant"].unique(maintain_order=True).to_list()
         return [
@@ -130,7 +145,8 @@ class Balance:
             *disagreement_remarks(measured, runs.entries),
             *unused_rule_remarks(measured, runs.entries, runs.has_moves),
             *house_rule_remarks(runs, variants),
-            *learning_remarks(runs.entries, variants),
+            *loser_remarks(measured, runs.entries),
+            *spread_remarks(runs.entries, variants),
         ]
 
     def user_metric_remarks(self) -> Iterator[str]:
@@ -174,6 +190,8 @@ class Balance:
         for variant, lineups in sums:
             for lineup in lineups:
                 self._note_missing_values(lineup)
+                if lineup.fits == 1 or self.run.entries[variant].beaten_by:
+                    self._untestable[lineup.lineup].add(variant)
                 pending.append(lineup)
                 pending_sums += lineup.size
                 if pending_sums > _MAX_PENDING_SUMS:
@@ -185,6 +203,15 @@ class Balance:
                 pending, pending_sums = [], 0
                 base = {lineup.lineup: lineup.figures() for lineup in lineups}
         yield from _lineup_rows(pending, base, base_sides)
+
+    def _without_untestable(self, table: pl.DataFrame) -> pl.DataFrame:
+        """Remove the p-values of differences that may be the bots' doing, and so their stars."""
+        rows = (
+            (pl.col("lineup") == lineup)
+            & (pl.col("variant").is_in(variants) | (self.base in variants))
+            for lineup, variants in self._untestable.items()
+        )
+        return table.with_columns(pl.when(~pl.any_horizontal(False, *rows)).then("p_value"))
 
     def _note_missing_values(self, lineup: LineupSums) -> None:
         for name, sums in lineup.metrics.items():

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from simulator.analysis.formulas import Formula
-from simulator.analysis.intervals import Array, deal_group
+from simulator.analysis.intervals import GROUPS, Array, deal_group
 from simulator.analysis.tables import PartBatch
 from simulator.game.faces import COLOURS, FACES
 from simulator.game.rules import Rules
@@ -30,7 +30,7 @@ MOVE_COLUMNS = {
 
 
 class FormulaSums(NamedTuple):
-    """For each game that a formula counts: its values' sum, their number, and the deal's group."""
+    """For each game that a formula counts: its values' sum, their number, and its group."""
 
     total: Array
     rows: Array
@@ -54,6 +54,7 @@ class Games:
     forfeits: int  # how many games were left out
     game_id: Array
     deal: Array
+    #: The deal's group. If a bot of the lineup learns, `GROUPS` times (1 + the fit) is added.
     group: Array
     bot: Array  # [game, side], indices into `bots`
     columns: dict[str, Array]
@@ -146,6 +147,8 @@ def read_games(
     minus `seed_offset`.
     """
     bots = sorted({bot.name for origin in batch.origins.values() for bot in origin.entry.bots})
+    if any(origin.entry.learns for origin in batch.origins.values()):
+        columns = {*columns, "fit"}
     lineups, games, by_seat, by_turn = _read_arrays(batch, columns, bots, seed_offset)
     played = games["played"]
     row_in_turns = played.cumsum() - 1
@@ -154,6 +157,9 @@ def read_games(
         rules = origin.entry.parsed_rules()
         bot = by_seat["bot"][:, : rules.sides]
         in_variant = np.flatnonzero(games["variant"] == variant)
+        if learners := [bots.index(each.name) for each in origin.entry.bots if each.learns]:
+            fitted = in_variant[np.isin(bot[in_variant], learners).any(axis=1)]
+            games["group"][fitted] += GROUPS * (1 + by_seat["fit"][fitted].max(axis=1).astype(int))
         # A lineup is identified by the bots on its sides, since its name may be ambiguous.
         codes = np.sort(bot[in_variant], axis=1) @ len(bots) ** np.arange(rules.sides)
         for code in np.unique(codes[: origin.entry.games_per_deal]):
@@ -216,6 +222,7 @@ def _read_arrays(
             if len(turns) != (sum(sizes) - len(forfeited)) * rules.turns:
                 raise run.misdescribed()
 
+    by_game["group"] = by_game["group"].astype(np.int64)
     by_game["variant"] = np.repeat([part.variant for part in parts], sizes)
     by_game["game_id"] = by_game["game_id"] + np.repeat([o.id_shift for o in origins], sizes)
     by_seat = {name: _reshaped(seats[name], rules.players) for name in seat_columns}

@@ -5,11 +5,15 @@ flat however long the run. A figure is any function of the sums. Computing it ag
 group left out (the jackknife) gives its standard error. A deal is in the same group in every
 variant, so differences between variants are paired.
 
+Where bots play by learnt weights, the games of one fit are alike too. The sums are then also kept
+for each fit, and the jackknife is done again with each fit left out. The larger error counts, with
+the fits' few degrees of freedom.
+
 Throughout, NaN stands for a number that the games are too few to give.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Any, Literal, NamedTuple
 
@@ -17,6 +21,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 from scipy.special import stdtr, stdtrit
+
+from simulator.records.fits import default_fit_count
 
 Floats = NDArray[np.float64]
 Array = NDArray[Any]
@@ -31,6 +37,9 @@ GROUPS = 1024
 MIN_DEALS = 10
 #: With fewer deals an interval is a rough guide, and a rare event may not have come up at all.
 FEW_DEALS = 30
+#: One fit cannot show how much fits differ, so they are taken to differ as samples of so many deals
+#: do. For a seat's result that is a standard deviation of 0.02, at the upper end of those measured.
+DEALS_PER_FIT = 650
 #: The chance of error at each end of a 95% interval.
 TAIL = 0.025
 #: The tail at which the three differences among three sides hold together (Tukey's range).
@@ -90,6 +99,25 @@ def has_enough_deals(weights: Array) -> NDArray[np.bool_]:
     return np.asarray(ratio(np.square(total, dtype=float), squares) > MIN_DEALS - 0.5)
 
 
+def effective_count(weights: Array) -> int:
+    """How many equal groups tell as much as groups of these weights do. Two count as at least 2."""
+    total, squares = float(weights.sum()), float(np.square(weights, dtype=float).sum())
+    return max(round(total**2 / squares), min(int(np.count_nonzero(weights)), 2)) if total else 0
+
+
+def growth_needed(shrinkage: float, fit_share: float, deals: int) -> float:
+    """The factor by which a run must grow to divide a variance by `shrinkage`; maybe infinity.
+
+    `fit_share` of the variance comes from the fits, whose number grows more slowly than the deals.
+    """
+    if not fit_share > 0:
+        return shrinkage
+    growth = 1.05 ** np.arange(300)
+    more_fits = default_fit_count(deals * growth) / default_fit_count(deals)
+    is_enough = (1 - fit_share) / growth + fit_share / more_fits <= 1 / shrinkage
+    return float(growth[is_enough.argmax()]) if is_enough.any() else np.inf
+
+
 def holm(p_values: Floats, level: float) -> NDArray[np.bool_]:
     """Which tests are significant, by Holm's method. A p-value of NaN does not count as a test.
 
@@ -110,17 +138,44 @@ class Estimate:
     """
 
     value: Floats  # [..., figure]
-    #: [..., group, figure]. The squares sum to the variance, and the products to a covariance.
+    #: [..., row, figure], with a row for each group of deals, and then `fit_rows` for the fits.
+    #: Over either kind, the squares sum to the variance.
     deviations: Floats
     groups: int  # how many groups hold a deal
+    fit_rows: int = 0
+    fits: int = 0  # the effective number of fits that played
 
     def __getitem__(self, figures: Any) -> "Estimate":
-        return Estimate(self.value[..., figures], self.deviations[..., figures], self.groups)
+        return replace(
+            self, value=self.value[..., figures], deviations=self.deviations[..., figures]
+        )
+
+    @property
+    def samples(self) -> int:
+        """How many independent observations the error is judged from, for Student's t."""
+        return self.fits if self.fits > 1 else self.groups
 
     @cached_property
     def error(self) -> Floats:
         """Each figure's standard error."""
-        return _standard_error(self.deviations)
+        return np.maximum(*self._errors(self.deviations))
+
+    @property
+    def fit_share(self) -> Floats:
+        """The share of each figure's variance that the deals do not explain."""
+        return 1 - np.square(ratio(self._errors(self.deviations)[0], self.error))
+
+    def _errors(self, deviations: Floats) -> tuple[Floats, Floats]:
+        """The standard errors over the groups of deals, and over the fits."""
+        by_group, by_fit = np.split(deviations, [deviations.shape[-2] - self.fit_rows], axis=-2)
+        return _standard_error(by_group), _standard_error(by_fit)
+
+    def _paired_error(self, deviations: Floats, base: "Estimate") -> Floats:
+        """The standard error of differences from `base`, given their deviations."""
+        by_group, by_fit = self._errors(deviations)
+        if (self.fits > 1) != (base.fits > 1):  # the fits' rows then miss the other side's luck
+            by_fit = np.hypot(by_fit, by_group)
+        return np.maximum(by_group, by_fit)
 
     @property
     def varied(self) -> NDArray[np.bool_]:
@@ -128,15 +183,15 @@ class Estimate:
         return self.error > _EPSILON
 
     def interval(self) -> Interval:
-        half_width = t_quantile(self.groups) * self.error
+        half_width = t_quantile(self.samples) * self.error
         return Interval(self.value, self.value - half_width, self.value + half_width)
 
     def minus(self, base: "Estimate") -> Difference:
         """Each figure minus the base's, paired on the deals that they share."""
-        groups = min(self.groups, base.groups)
-        value, error = self.value - base.value, _standard_error(self.deviations - base.deviations)
-        half_width = t_quantile(groups) * error
-        p_value = _p_value(_t_statistic(value, error), groups)
+        value = self.value - base.value
+        error = self._paired_error(self.deviations - base.deviations, base)
+        half_width = t_quantile(min(self.samples, base.samples)) * error
+        p_value = self._p_value(_t_statistic(value, error), base)
         return Difference(value, value - half_width, value + half_width, p_value, error)
 
     def sample_size(self, deals: float | Floats) -> Floats:
@@ -152,7 +207,7 @@ class Estimate:
     def share_interval(self, deals: float | Floats) -> Interval:
         """Wilson's interval for shares, at their effective sample size."""
         share = np.clip(self.value, 0, 1)
-        shrinkage = ratio(np.array(t_quantile(self.groups) ** 2), self.sample_size(deals))
+        shrinkage = ratio(np.array(t_quantile(self.samples) ** 2), self.sample_size(deals))
         centre = (share + shrinkage / 2) / (1 + shrinkage)
         half_width = np.sqrt(shrinkage * share * (1 - share) + shrinkage**2 / 4) / (1 + shrinkage)
         low, high = np.clip(centre - half_width, 0, share), np.clip(centre + half_width, share, 1)
@@ -168,26 +223,32 @@ class Estimate:
         The largest of noisy figures is biased upward, so the lower end must hold for all of them
         at once. The upper end need only hold for the one that truly is the largest.
         """
-        low = self.value - t_quantile(self.groups, self._joint_tail) * self.error
-        high = self.value + t_quantile(self.groups) * self.error
+        low = self.value - t_quantile(self.samples, self._joint_tail) * self.error
+        high = self.value + t_quantile(self.samples) * self.error
         return Interval(*(ends.max(axis=-1, keepdims=True) for ends in (self.value, low, high)))
 
     def max_minus(self, base: "Estimate") -> Difference:
         """The largest figure minus the base's largest. It holds even where either is a near tie."""
-        groups = min(self.groups, base.groups)
         tail = min(self._joint_tail, base._joint_tail)
         value = self.value[..., None] - base.value  # [..., own figure, base's figure]
         deviations = self.deviations[..., None] - base.deviations[:, None, :]
-        error = _standard_error(deviations.reshape(*deviations.shape[:-2], -1)).reshape(value.shape)
-        half_width = t_quantile(groups, tail) * error
+        pairs_in_a_row = deviations.reshape(*deviations.shape[:-2], -1)
+        error = self._paired_error(pairs_in_a_row, base).reshape(value.shape)
+        half_width = t_quantile(min(self.samples, base.samples), tail) * error
         # max(a) - max(b) is the maximum over a of the minimum over b of a - b; so are its bounds.
         difference, low, high, t = (
             pairs.min(axis=-1).max(axis=-1, keepdims=True)
             for pairs in (value, value - half_width, value + half_width, _t_statistic(value, error))
         )
-        p_value = np.minimum(_p_value(t, groups) * TAIL / tail, 1)
+        p_value = np.minimum(self._p_value(t, base) * TAIL / tail, 1)
         error_at_max = self.at_max(error[..., base.value.argmax()])
         return Difference(difference, low, high, p_value, error_at_max)
+
+    def _p_value(self, t: Floats, base: "Estimate") -> Floats:
+        two_sided = 2 * stdtr(degrees_of_freedom(min(self.samples, base.samples)), -np.abs(t))
+        # A few deals that happen to agree have no spread, yet are no surer than as many tosses.
+        p_value: Floats = np.maximum(two_sided, 0.5 ** (min(self.groups, base.groups) - 1))
+        return p_value
 
     @property
     def _joint_tail(self) -> float:
@@ -218,6 +279,15 @@ def jackknife(
     return Estimate(value, deviations, groups)
 
 
+def allow_for_fits(by_group: Estimate, by_fit: Estimate, fits: int, deals: Array) -> Estimate:
+    """Join the jackknife over the groups of deals with that over the `fits` that played them."""
+    deviations = by_group.deviations
+    if fits == 1:
+        deviations = deviations * np.sqrt(1 + deals / DEALS_PER_FIT)[..., None]
+    joined = np.concatenate([deviations, by_fit.deviations], axis=-2)
+    return Estimate(by_group.value, joined, by_group.groups, by_fit.deviations.shape[-2], fits)
+
+
 @dataclass(frozen=True)
 class Figures:
     """A metric's estimate for each of its keys, with the intervals that suit its kind."""
@@ -241,18 +311,20 @@ class Figures:
             value, low, high = _allow_for_rare_deals(*estimate.interval(), estimate.groups)
         return Interval(*np.clip((value, low, high), *_BOUNDS[self.kind]))
 
-    def precision(self) -> tuple[Floats, Floats, Floats]:
-        """Each figure's standard error, effective sample size and degrees of freedom.
+    def precision(self) -> tuple[Floats, Floats, Floats, Floats]:
+        """Each figure's standard error, effective sample size, degrees of freedom and `fit_share`.
 
         Only a share has a sample size.
         """
         estimate = self.estimate
-        error = estimate.at_max(estimate.error) if self.kind == "gap" else estimate.error
+        error, fit_share = estimate.error, estimate.fit_share
+        if self.kind == "gap":
+            error, fit_share = estimate.at_max(error), estimate.at_max(fit_share)
         if self.kind == "share":
             size = estimate.sample_size(self.max_trials)
         else:
             size = np.full_like(error, np.nan)
-        return error, size, np.full_like(error, degrees_of_freedom(estimate.groups))
+        return error, size, np.full_like(error, degrees_of_freedom(estimate.samples)), fit_share
 
     def minus(self, base: "Figures") -> Difference:
         """The paired difference for each key, or NaN for a key that the base lacks."""
@@ -292,10 +364,3 @@ def _standard_error(deviations: Floats) -> Floats:
 def _t_statistic(value: Floats, error: Floats) -> Floats:
     """A difference in standard errors. For identical games it is 0, and not 0 / 0."""
     return np.where(np.abs(value) < _EPSILON, 0, value) / np.maximum(error, _EPSILON)
-
-
-def _p_value(t: Floats, groups: int) -> Floats:
-    two_sided = 2 * stdtr(degrees_of_freedom(groups), -np.abs(t))
-    # A few deals that happen to agree have no spread, yet are no surer than so many coin tosses.
-    p_value: Floats = np.maximum(two_sided, 0.5 ** (groups - 1))
-    return p_value

@@ -4,25 +4,32 @@ import itertools
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
+from scipy.special import stdtrit
 
+from simulator.analysis.fit_spread import FitRows, has_one_fit
 from simulator.analysis.intervals import (
+    DEALS_PER_FIT,
     FEW_DEALS,
     GROUPS,
     MIN_DEALS,
     TAIL,
     Array,
+    Estimate,
     Floats,
     deal_group,
+    degrees_of_freedom,
     has_enough_deals,
     jackknife,
     ratio,
     t_quantile,
 )
+from simulator.analysis.learning import doubt_remarks, spread_remarks
 from simulator.analysis.pools import Pool
 from simulator.analysis.ratings import fit_ratings, reachable
 from simulator.analysis.runs import Runs
@@ -89,7 +96,13 @@ class Leaderboard:
     @cached_property
     def remarks(self) -> list[str]:
         """What a reader of the tables must know, in sentences."""
-        return [*self._runs.remarks, *self.rating_remarks]
+        entries = self._runs.entries
+        return [
+            *doubt_remarks(entries, self._boards),
+            *self._runs.remarks,
+            *self.rating_remarks,
+            *spread_remarks(entries, self._boards),
+        ]
 
     @cached_property
     def rating_remarks(self) -> list[str]:
@@ -129,7 +142,7 @@ def _parse_anchor(anchor: str | None, names: list[str]) -> tuple[str | None, flo
 
 
 class _Outcomes:
-    """A pool's games, with a row for each group of deals, seating and outcome.
+    """A pool's games, with a row for each group of deals, fit, seating and outcome.
 
     The arrays are `[row, side]`, or `[row, 1]` where all sides share a value.
     """
@@ -147,11 +160,12 @@ class _Outcomes:
                 pl.col(scores).cast(pl.Int64),
                 *results,
                 "forfeited",
+                pl.col("fit").fill_null(0).cast(pl.Int64),
                 group=deal_group(pl.col("deal") % DEALS_PER_SEED, batch.run.manifest.seed),
                 games=pl.lit(1, pl.Int64),
             )
 
-        sums = runs.totals([pool.number], rows, by=["group", "forfeited", *bots, *results])
+        sums = runs.totals([pool.number], rows, by=["group", "fit", "forfeited", *bots, *results])
         if sums["games"].sum() != pool.games:
             raise pool.origins[0].run.misdescribed()
 
@@ -160,6 +174,10 @@ class _Outcomes:
 
         self.group, self.games, self.forfeited = array("group"), array("games"), array("forfeited")
         self.bot = array(*bots).astype(np.int64)  # indices into `names`
+        learners = {bot.name for bot in runs.entries[pool.number].bots if bot.learns}
+        learns = np.array([name in learners for name in self.names])[self.bot]
+        #: The fit that a side's bot played by, or -1 if it does not learn. None if no bot does.
+        self.fit = np.where(learns, array("fit"), -1) if learners else None
         self.result = array(*results)  # of one game
         self.score = array(*scores)  # summed over the row's games
         self.is_mixed = (self.bot != self.bot[:, :1]).any(axis=1, keepdims=True)
@@ -177,13 +195,15 @@ class _Outcomes:
         """For each `key` that has games: their number, and the share `won` of those `at_stake`."""
         keys, index = np.unique(key, return_inverse=True)
         cell, cells = self.group.astype(np.int64) * len(keys) + index, GROUPS * len(keys)
-        won, at_stake = (_sum_by(cell, x, cells).reshape(GROUPS, -1) for x in (won, at_stake))
+        by_group = [_sum_by(cell, x, cells).reshape(GROUPS, -1) for x in (won, at_stake)]
         estimate = jackknife(
             lambda totals: ratio(*np.hsplit(totals, 2)),
-            np.hstack([won, at_stake]),
+            np.hstack(by_group),
             used=np.bincount(self.group[:, 0], minlength=GROUPS) > 0,
-            enough=has_enough_deals(at_stake),
+            enough=has_enough_deals(by_group[1]),
         )
+        if self.fit is not None:
+            estimate = self._allow_for_fits(estimate, index.reshape(key.shape), won, at_stake)
         intervals = zip(*estimate.share_interval(self.deals), strict=True)
         totals = _sum_by(index, games, len(keys))
         return {
@@ -191,6 +211,25 @@ class _Outcomes:
             for key, total, interval in zip(keys, totals, intervals, strict=True)
             if total
         }
+
+    def _allow_for_fits(
+        self, shares: Estimate, key: Array, won: Array, at_stake: Array
+    ) -> Estimate:
+        """Stretch the shares' deviations until their intervals allow for the fits too."""
+        assert self.fit is not None
+        keys, fit = len(shares.value), self.fit.max(axis=1)
+        errors = ratio(won - shares.value[key] * at_stake, _sum_by(key, at_stake, keys)[key])
+        seating = np.unique(
+            self.bot @ len(self.names) ** np.arange(self.sides), return_inverse=True
+        )
+        rows = FitRows(self.group[:, 0], fit, seating[1], self.games[:, 0])
+        sums = rows.sums(key, np.nan_to_num(errors), keys)
+        variance, freedom = sums.widen(shares.error**2, degrees_of_freedom(shares.groups))
+        is_single = has_one_fit(np.where(at_stake > 0, fit[:, None], -1), key, keys)
+        variance = variance + is_single * shares.value * (1 - shares.value) / DEALS_PER_FIT
+        half_width = stdtrit(freedom, 1 - TAIL) * np.sqrt(variance)
+        stretch = ratio(half_width, t_quantile(shares.groups) * shares.error)
+        return replace(shares, deviations=shares.deviations * np.nan_to_num(stretch, nan=1))
 
 
 def _sum_by(key: Array, amounts: Array, keys: int) -> Floats:
@@ -211,7 +250,7 @@ def _variant_board(runs: Runs, pool: Pool, anchor: str | None, anchor_elo: float
     outcomes = _Outcomes(runs, pool)
     names = outcomes.names
     summed_results = outcomes.result * outcomes.games
-    fit = fit_ratings(len(names), outcomes.bot, summed_results, outcomes.group[:, 0])
+    fit = fit_ratings(len(names), outcomes.bot, summed_results, outcomes.group[:, 0], outcomes.fit)
     elo = fit.interval(names.index(anchor) if anchor in names else None, anchor_elo)
     results = _results_by_bot(outcomes)
     order = sorted(results, key=lambda bot: (fit.league[bot], -elo.value[bot].round(6)))

@@ -24,7 +24,9 @@ from simulator.analysis.intervals import (
     Figures,
     Floats,
     Kind,
+    allow_for_fits,
     deal_group,
+    effective_count,
     has_enough_deals,
     jackknife,
     ratio,
@@ -38,7 +40,20 @@ _GAMES_PER_BATCH = 20_000
 #: Parts with fewer games than this keep Python busy, and threads would only fight over the GIL.
 _SMALL_PART = 500
 _MIN_GROUPS = 32
-_ROW_PER_GROUP = np.arange(GROUPS)
+
+
+class SumRows(NamedTuple):
+    """The rows of an array of sums: those of the groups of deals, and then one for each fit."""
+
+    by_group: Array  # each group's row
+    fits: int = 0
+
+    @property
+    def first_fit(self) -> int:
+        return int(self.by_group.max()) + 1
+
+
+_ROW_PER_GROUP = SumRows(np.arange(GROUPS))
 
 
 @dataclass(frozen=True)
@@ -56,7 +71,7 @@ class Measure:
     keys: Sequence[object] = (None,)
     extra: tuple[Array, ...] = ()
     figure: Callable[..., Floats] = ratio
-    #: Each row's group of deals. It is needed only if the rows include forfeited games.
+    #: Each row's group, as in `Games`. It is needed only if the rows include forfeited games.
     group: Array | None = None
 
 
@@ -90,7 +105,7 @@ class MetricSums:
     kind: Kind
     keys: tuple[str | None, ...]
     figure: Callable[..., Floats]
-    arrays: list[Floats]  # `values`, `weights` and each of `extra`, as [group, column]
+    arrays: list[Floats]  # `values`, `weights` and each of `extra`, as [row, column]
     null_games: int | None  # for a user's metric, the number of games in which it is null
 
     def add(self, other: "MetricSums") -> None:
@@ -110,23 +125,24 @@ class LineupSums:
     games: int
     forfeits: int
     deals: int
-    games_by_group: Floats
+    games_by_row: Floats
+    fit_rows: int  # how many of the rows, at their end, are for fits
     #: By name, the metrics that have a meaning for this lineup.
     metrics: dict[str, MetricSums]
 
     @classmethod
     def from_games(
-        cls, games: Games, metrics: Iterable[Metric], group_rows: Array = _ROW_PER_GROUP
+        cls, games: Games, metrics: Iterable[Metric], rows: SumRows = _ROW_PER_GROUP
     ) -> "LineupSums":
-        """Measure and sum some games. `group_rows` maps each group of deals to its row of sums."""
-        sum_games = _GroupSummer(games.group, group_rows)
+        """Measure and sum some games."""
+        sum_games = _GroupSummer(games.group, rows)
         counts = sum_games(np.ones(len(games)))
         sums = {}
         for metric in metrics:
             measure = metric.measure(games)
             if measure is None or not len(measure.keys):
                 continue
-            summed = sum_games if measure.group is None else _GroupSummer(measure.group, group_rows)
+            summed = sum_games if measure.group is None else _GroupSummer(measure.group, rows)
             weights = counts if measure.weights is None else summed(measure.weights)
             sums[metric.name] = MetricSums(
                 metric.kind,
@@ -143,13 +159,19 @@ class LineupSums:
             games=len(games),
             forfeits=games.forfeits,
             deals=1 + int(np.count_nonzero(np.diff(games.deal))) if len(games) else 0,
-            games_by_group=counts[:, 0],
+            games_by_row=counts[:, 0],
+            fit_rows=rows.fits,
             metrics=sums,
         )
 
     @property
     def self_play(self) -> bool:
         return len(self.bots) == 1
+
+    @property
+    def fits(self) -> int:
+        """The effective number of fits that played. It is 0 if no bot of the lineup learns."""
+        return effective_count(self.games_by_row[len(self.games_by_row) - self.fit_rows :])
 
     @property
     def size(self) -> int:
@@ -160,7 +182,7 @@ class LineupSums:
         self.games += other.games
         self.forfeits += other.forfeits
         self.deals += other.deals
-        self.games_by_group = self.games_by_group + other.games_by_group
+        self.games_by_row = self.games_by_row + other.games_by_row
         for name, sums in other.metrics.items():
             if name in self.metrics:
                 self.metrics[name].add(sums)
@@ -170,13 +192,13 @@ class LineupSums:
     def figures(self) -> dict[str, Figures]:
         """Each metric's figures, by its name."""
         return {
-            name: _figures(sums, sums.arrays, self.used_groups(name), np.array(self.deals))
+            name: _figures(self, name, sums.arrays, np.array([self.deals]))
             for name, sums in self.metrics.items()
         }
 
-    def used_groups(self, name: str) -> Array:
-        """Which groups count for a metric. A user's metric may count forfeited games too."""
-        sums, played = self.metrics[name], self.games_by_group > 0
+    def used_rows(self, name: str) -> Array:
+        """Which rows count for a metric. A user's metric may count forfeited games too."""
+        sums, played = self.metrics[name], self.games_by_row > 0
         return played if sums.null_games is None else played | sums.arrays[1].any(axis=1)
 
 
@@ -188,33 +210,39 @@ def stacked_figures(lineups: Sequence[LineupSums]) -> Iterator[tuple[str, list[i
     """
     stacks: dict[tuple[str, Hashable], list[int]] = defaultdict(list)
     for index, lineup in enumerate(lineups):
+        fits = lineup.fits
         for name, sums in lineup.metrics.items():
             shapes = tuple(array.shape for array in sums.arrays)
-            layout = sums.figure, sums.keys, shapes, lineup.used_groups(name).tobytes()
+            layout = sums.figure, sums.keys, shapes, lineup.used_rows(name).tobytes(), fits
             stacks[name, layout].append(index)
     for (name, _), indices in stacks.items():
         stack = [lineups[index] for index in indices]
         by_lineup = (lineup.metrics[name].arrays for lineup in stack)
         arrays = [np.array(each) for each in zip(*by_lineup, strict=True)]
         deals = np.array([[lineup.deals] for lineup in stack])
-        first = stack[0]
-        yield name, indices, _figures(first.metrics[name], arrays, first.used_groups(name), deals)
+        yield name, indices, _figures(stack[0], name, arrays, deals)
 
 
-def _figures(layout: MetricSums, arrays: Sequence[Floats], used: Array, deals: Array) -> Figures:
-    """Estimate a metric from `arrays[..., group, column]`, which are laid out as in `layout`."""
+def _figures(like: LineupSums, name: str, arrays: Sequence[Floats], deals: Array) -> Figures:
+    """Estimate a metric from `arrays[..., row, column]`, which are laid out as in `like`."""
+    layout, groups = like.metrics[name], len(like.games_by_row) - like.fit_rows
+    used, used_fits = np.split(like.used_rows(name), [groups])
     ends = list(itertools.accumulate((array.shape[-1] for array in arrays), initial=0))
 
     def figure(totals: Floats) -> Floats:
         return layout.figure(*(totals[:, start:stop] for start, stop in itertools.pairwise(ends)))
 
-    weights = np.moveaxis(arrays[1], -2, 0)
+    weights = np.moveaxis(arrays[1], -2, 0)[:groups]
     keys = min(weights.shape[-1], len(layout.keys))
     strata = weights.reshape(*weights.shape[:-1], -1, keys)  # [group, ..., stratum, key]
     # A figure that compares within strata needs enough deals in every stratum that has games.
     empty = strata.sum(axis=(0, -1))[..., None] == 0
     enough = (has_enough_deals(strata) | empty).all(axis=-2) & ~empty.all(axis=-2)
-    estimate = jackknife(figure, np.concatenate(arrays, axis=-1), used, np.asarray(enough))
+    sums, fit_sums = np.split(np.concatenate(arrays, axis=-1), [groups], axis=-2)
+    estimate = jackknife(figure, sums, used, np.asarray(enough))
+    if like.fit_rows:
+        by_fit = jackknife(figure, fit_sums, used_fits, np.asarray(enough))
+        estimate = allow_for_fits(estimate, by_fit, like.fits, deals)
 
     by_key = strata.sum(axis=-2)
     deals_by_key = (by_key > 0).sum(axis=0) * np.maximum(deals / max(used.sum(), 1), 1)
@@ -223,20 +251,27 @@ def _figures(layout: MetricSums, arrays: Sequence[Floats], used: Array, deals: A
 
 
 class _GroupSummer:
-    """Sums an array with a row for each game into one with a row for each group of deals."""
+    """Sums an array with a row for each game into its group's row, and also into its fit's."""
 
-    def __init__(self, group: Array, group_rows: Array) -> None:
-        self._row, self._rows = group_rows[group], int(group_rows.max()) + 1
+    def __init__(self, group: Array, rows: SumRows) -> None:
+        fit_from_1, group = np.divmod(group, GROUPS)
+        self._count = rows.first_fit + rows.fits
+        self._rows = [rows.by_group[group]]
+        if fit_from_1.any():
+            self._rows.append(rows.first_fit + fit_from_1 - 1)
 
     def __call__(self, values: Array) -> Floats:
         if values.ndim == 1:
-            return np.bincount(self._row, values, self._rows).astype(float, copy=False)[:, None]
+            sums = sum(np.bincount(row, values, self._count) for row in self._rows)
+            return np.asarray(sums, float)[:, None]
         return np.asarray(self._matrix @ values)
 
     @cached_property
     def _matrix(self) -> csc_array:
-        games = len(self._row)
-        return csc_array((np.ones(games), self._row, np.arange(games + 1)), (self._rows, games))
+        rows = np.column_stack(self._rows)
+        games, each = rows.shape
+        starts = each * np.arange(games + 1)
+        return csc_array((np.ones(rows.size), rows.ravel(), starts), (self._count, games))
 
 
 class Focus(NamedTuple):
@@ -266,6 +301,8 @@ def measure_variants(
     group_rows = _group_rows(runs)
     if compact:
         group_rows = _without_empty_rows(group_rows, runs, seed_offset)
+    fits = (fit for o in runs.origins for fit in o.entry.fits_in(o.entry.deals)[-1:])
+    rows = SumRows(group_rows, max(fits, default=-1) + 1)
 
     def metrics_for(variants: Container[int], has_moves: bool) -> list[Metric]:
         extra = focus.metrics if focus and focus.variant in variants else ()
@@ -278,7 +315,7 @@ def measure_variants(
         sums = []
         for games in read_games(batch, columns, ranking, formulas, seed_offset):
             usable = metrics_for({games.variant}, runs.pools[games.variant].has_moves)
-            sums.append(LineupSums.from_games(games, usable, group_rows))
+            sums.append(LineupSums.from_games(games, usable, rows))
             if focus and focus.variant == games.variant:
                 focus.watch(games)
         return sums
@@ -309,7 +346,7 @@ def _group_rows(runs: Runs) -> Array:
     rows = GROUPS
     while rows > _MIN_GROUPS and rows * seatings > _MIN_GROUPS * GROUPS:
         rows //= 2
-    return _ROW_PER_GROUP % rows
+    return np.arange(GROUPS) % rows
 
 
 def _without_empty_rows(group_rows: Array, runs: Runs, seed_offset: int) -> Array:

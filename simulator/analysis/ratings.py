@@ -2,22 +2,24 @@
 
 A side wins in proportion to exp(its bot's strength + its seat's term). A shared win counts as that
 share of a win. Errors come from the sandwich estimator over groups of deals, so they hold however
-the games of a deal are correlated.
+the games of a deal are correlated. The spread between the bots' fits is added to them.
 """
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import log_softmax, softmax, stdtr
+from scipy.special import log_softmax, softmax, stdtr, stdtrit
 
+from simulator.analysis.fit_spread import FitRows, FitSums, has_one_fit
 from simulator.analysis.intervals import (
+    DEALS_PER_FIT,
+    TAIL,
     Array,
     Floats,
     Interval,
     degrees_of_freedom,
     has_enough_deals,
-    t_quantile,
 )
 
 ELO = 400 / math.log(10)
@@ -40,6 +42,7 @@ class Ratings:
     groups: int  # the number of groups of deals, for Student's t
     #: Whether a drawn game was added to each lineup, because no finite ratings fit best.
     padded: bool
+    fit_sums: FitSums | None = None  # with a figure for each bot
 
     def interval(self, anchor: int | None = None, level: float = 0) -> Interval:
         """The ratings, shifted to average 0 in each league, or to put `anchor` at `level`."""
@@ -49,8 +52,8 @@ class Ratings:
             origin[together[anchor]] = np.arange(len(self.elo)) == anchor
         contrast = np.eye(len(self.elo)) - origin
         elo = contrast @ self.elo + (0 if anchor is None else level * together[anchor])
-        variance = np.einsum("ij,ij->i", contrast @ self.covariance, contrast)
-        half_width = t_quantile(self.groups) * np.sqrt(np.maximum(variance, 0))
+        error, freedom = self._errors(contrast)
+        half_width = stdtrit(freedom, 1 - TAIL) * error
         weakly_linked = self.firm_league[:, None] != self.firm_league
         half_width[((origin > 0) & weakly_linked).any(axis=1)] = np.nan
         return Interval(elo, elo - half_width, elo + half_width)
@@ -59,16 +62,28 @@ class Ratings:
         """The chance that `bot` is the stronger, or None if too few deals link the two."""
         if self.firm_league[bot] != self.firm_league[other]:
             return None
-        covariance = self.covariance
-        variance = covariance[bot, bot] + covariance[other, other] - 2 * covariance[bot, other]
-        lead = self.elo[bot] - self.elo[other]
-        return float(stdtr(degrees_of_freedom(self.groups), lead / math.sqrt(variance)))
+        contrast = np.zeros((1, len(self.elo)))
+        contrast[0, [bot, other]] = 1, -1
+        error, freedom = self._errors(contrast)
+        return float(stdtr(freedom, contrast @ self.elo / error)[0])
+
+    def _errors(self, contrast: Floats) -> tuple[Floats, Floats]:
+        """The standard errors of `contrast @ elo`, and their degrees of freedom."""
+        variance = np.maximum(np.einsum("ij,ij->i", contrast @ self.covariance, contrast), 0)
+        freedom = degrees_of_freedom(self.groups)
+        if self.fit_sums is None:
+            return np.sqrt(variance), np.full_like(variance, freedom)
+        variance, freedoms = self.fit_sums.combined(contrast).widen(variance, freedom)
+        return np.sqrt(variance), freedoms
 
 
-def fit_ratings(bots: int, seatings: Array, results: Floats, group: Array) -> Ratings:
+def fit_ratings(
+    bots: int, seatings: Array, results: Floats, group: Array, fit: Array | None = None
+) -> Ratings:
     """Rate so many bots from `seatings[row, side]`, summed `results[row, side]` and `group[row]`.
 
     The games of different groups must be independent. A bot's games against itself are ignored.
+    `fit[row, side]` is the fit of the weights by which a bot played, or -1 if it does not learn.
     """
     mixed = (seatings != seatings[:, :1]).any(axis=1)
     seatings, results, group = seatings[mixed], results[mixed], group[mixed]
@@ -113,7 +128,14 @@ def fit_ratings(bots: int, seatings: Array, results: Floats, group: Array) -> Ra
     inverse[free] = np.linalg.pinv(model.information(terms, totals)[free], hermitian=True)
     covariance = (inverse @ gradient_covariance @ inverse)[:bots, :bots] * ELO**2
     firm = _firm_links(bots, cells, lineup, cell, group, results.sum(axis=1))
-    return Ratings(terms[:bots] * ELO, covariance, terms[bots:] * ELO, model.league, *firm, padded)
+    fit_sums = None
+    if fit is not None:
+        rows = FitRows(group, fit[mixed].max(axis=1), cell, results.sum(axis=1))
+        keys = np.hstack([seatings, np.broadcast_to(bots + np.arange(sides), seatings.shape)])
+        fit_sums = rows.sums(keys, np.tile(residual, 2), model.size).combined(inverse[:bots] * ELO)
+        covariance += np.diag(has_one_fit(fit[mixed], seatings, bots) * 4 / DEALS_PER_FIT * ELO**2)
+    elo, seat_elo = terms[:bots] * ELO, terms[bots:] * ELO
+    return Ratings(elo, covariance, seat_elo, model.league, *firm, padded, fit_sums)
 
 
 def _firm_links(

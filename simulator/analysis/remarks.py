@@ -12,12 +12,12 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from simulator.analysis.intervals import FEW_DEALS, MIN_DEALS
+from simulator.analysis.losers import untested_loser
 from simulator.analysis.runs import Runs
 from simulator.analysis.tables import PartBatch
 from simulator.analysis.variants import Label, differing_rules, name_variants
-from simulator.game.fitting import has_shipped_weights
 from simulator.game.house_rules import HouseRule
-from simulator.records.manifest import BotEntry, RuleEntry, VariantEntry
+from simulator.records.manifest import RuleEntry, VariantEntry
 from simulator.words import listed
 
 _FAIRNESS = ("first_seat_result", "seat_gap", "seat_result", "seat_margin", "colour_result")
@@ -114,6 +114,15 @@ def _disagreement(seats: dict[str, list[dict[str, Any]]], sides: int) -> str | N
     return None
 
 
+def loser_remarks(table: pl.DataFrame, entries: Sequence[VariantEntry]) -> Iterator[str]:
+    """Say where three players' seats were judged with only one kind of loser."""
+    seats = table.filter(pl.col("self_play"), metric="seat_result")
+    for (variant,), rows in seats.partition_by("variant", as_dict=True).items():
+        if remark := untested_loser(entries[variant], set(rows["lineup"])):
+            yield remark
+            return
+
+
 def unused_rule_remarks(
     table: pl.DataFrame, entries: Sequence[VariantEntry], has_moves: bool
 ) -> Iterator[str]:
@@ -206,74 +215,3 @@ def _house_rule_activity(runs: Runs, variants: Iterable[int]) -> list[tuple[int,
         return []
     by_variant = sums.group_by("variant", maintain_order=True)
     return by_variant.agg(pl.col(bits).bitwise_or(), pl.sum("house_waived", "games")).rows()
-
-
-# Learning
-
-
-def learning_result(entry: VariantEntry) -> str:
-    """For a table's cell: `no`, or the learnt weights' result against the shipped ones."""
-    if not entry.fit:
-        return "no"
-    # A stored run may have results against several bots' shipped weights. Those count that its
-    # own bots would have played by.
-    replaced = {bot.shipped_weights for bot in entry.bots if bot.unlearnt}
-    results = entry.fit.against_shipped
-    opponents = [name for name in results if name in replaced] or list(results)
-    cells = []
-    for name in opponents:
-        result, half_width = results[name]
-        against = f" v {name}'s" if len(opponents) > 1 else ""
-        cells.append(f"{result:.2f} ±{half_width:.2f}{against}")
-    if not entry.fit.settled:
-        cells.append("unsettled")
-    return ", ".join(cells)
-
-
-def learning_remarks(
-    entries: Sequence[VariantEntry], variants: Iterable[int], label: Label = str
-) -> Iterator[str]:
-    """Say which of these variants the bots learnt, with what success, and which they did not."""
-
-    def named(some: list[VariantEntry]) -> str:
-        if len(entries) == 1:
-            return "these rules"
-        return name_variants((entry.variant for entry in some), label)
-
-    chosen = [entries[variant] for variant in variants]
-    learnt = [entry for entry in chosen if entry.fit]
-    if learnt:
-        result = learning_result(learnt[0]) if len(learnt) == 1 else "in the column “learnt”"
-        yield (
-            f"The bots learnt {named(learnt)}. The learnt weights' result against the shipped "
-            f"ones, both played by expert, is {result}."
-        )
-    if opted_out := dict.fromkeys(bot.name for e in learnt for bot in _with_shipped_weights(e)):
-        yield f"Only {listed(opted_out)} kept the shipped weights, as learn=false asks."
-    if unsettled := [entry for entry in learnt if entry.fit and not entry.fit.settled]:
-        yield (
-            f"Learning had not settled for {named(unsettled)} when its budget ran out, so better "
-            "play might move those figures."
-        )
-
-    not_learnt = [entry for entry in chosen if _could_learn(entry) and not entry.learns]
-    if unfitted := [entry for entry in not_learnt if not has_shipped_weights(entry.parsed_rules())]:
-        names = listed(dict.fromkeys(name for entry in unfitted for name in _could_learn(entry)))
-        yield (
-            f"The weights of {names} were not fitted for {named(unfitted)}, which can make a rule "
-            "look fairer than it is. --learn fits them to each variant."
-        )
-    if learnt and not_learnt:
-        yield (
-            f"In {named(not_learnt)} the bots play by their shipped weights, so a difference from "
-            "there is partly one of skill. --learn has them learn every variant."
-        )
-
-
-def _with_shipped_weights(entry: VariantEntry) -> list[BotEntry]:
-    return [bot for bot in entry.bots if bot.shipped_weights and not bot.unlearnt]
-
-
-def _could_learn(entry: VariantEntry) -> list[str]:
-    """The names of the bots that play by shipped weights without having `learn=false`."""
-    return [bot.name for bot in _with_shipped_weights(entry) if bot.parameters.get("learn", True)]

@@ -15,7 +15,15 @@ from scipy.optimize import brentq
 from scipy.optimize.elementwise import find_root
 from scipy.special import expit, ndtri
 
-from simulator.analysis.intervals import MIN_DEALS, TAIL, Array, Floats, t_quantile
+from simulator.analysis.intervals import (
+    DEALS_PER_FIT,
+    MIN_DEALS,
+    TAIL,
+    Array,
+    Floats,
+    ratio,
+    t_quantile,
+)
 from simulator.analysis.ratings import ELO
 from simulator.errors import BadInputError
 
@@ -83,10 +91,26 @@ def expected_share(elo: float, sides: int = 2) -> float:
     return float(np.mean(expit(elo / ELO + np.array(odds))))
 
 
-def elo_interval(counts: Array, sides: int = 2) -> tuple[float, float, float]:
+def design_effect(counts: Array, fit_deals: Array, fit_points: Array) -> Floats:
+    """For each row, how many times the variance of the mean exceeds that of independent deals.
+
+    `counts` is as `llr` takes it. The other two are `[row, fit]`: the deals that each fit has
+    played, and the sum of their indices in `counts`.
+    """
+    deals, points = counts.sum(axis=1), np.arange(counts.shape[1])
+    mean, fits = counts @ points / deals, np.count_nonzero(fit_deals, axis=1)
+    within = counts @ points**2 - deals * mean**2
+    between = np.square(fit_points - fit_deals * mean[:, None]).sum(axis=1)
+    return np.fmax(ratio(between * fits, within * (fits - 1)), 1)
+
+
+def elo_interval(
+    counts: Array, sides: int = 2, fits: int = 0, effect: float = 1
+) -> tuple[float, float, float]:
     """The lead in Elo and its 95% interval, from one row of counts as `llr` takes them.
 
-    With too few deals the ends are NaN.
+    With too few deals the ends are NaN. If the bots played by `fits`, `effect` is their
+    `design_effect`.
     """
     weights, played = np.array(counts, float), int(np.sum(counts))
     if np.count_nonzero(weights) < 2:
@@ -99,6 +123,10 @@ def elo_interval(counts: Array, sides: int = 2) -> tuple[float, float, float]:
     quantile = ndtri(1 - TAIL)
     if played < _MANY_DEALS:
         quantile = t_quantile(played) * math.sqrt(deals / (deals - 1))
+    if fits > 1:
+        quantile = max(quantile, t_quantile(fits)) * math.sqrt(effect)
+    elif fits == 1:
+        quantile *= math.sqrt(1 + played / DEALS_PER_FIT)
     half_width = quantile * math.sqrt(weights @ (shares - mean) ** 2) / deals
     return _elo(mean, sides), _elo(mean - half_width, sides), _elo(mean + half_width, sides)
 

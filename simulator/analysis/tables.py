@@ -139,6 +139,7 @@ def _games(scores: pl.LazyFrame, rules: Rules) -> pl.LazyFrame:
     return scores.select(
         pl.col("game_id", "variant", "deal", "repeat", "lineup").gather_every(players),
         *(for_side(name, side) for name in ("bot", "score", "result") for side in range(3)),
+        fit=pl.max_horizontal(pl.col("fit").gather_every(players, seat) for seat in range(players)),
     ).with_columns(
         winner=for_winner(pl.col(f"bot_{side}") for side in range(3)),
         winner_side=for_winner(pl.lit(side, pl.Int16) for side in range(3)),

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from simulator.analysis.games import distinct_tiles, full_rounds
-from simulator.analysis.intervals import Estimate, Figures
+from simulator.analysis.intervals import Estimate, Figures, growth_needed
 from simulator.analysis.measures import LineupSums, Metric
 from simulator.analysis.metric_selection import find_metric, parse_metrics
 from simulator.analysis.metrics import LUCK_SOURCES, REQUIREMENTS
@@ -165,6 +165,7 @@ class Standing:
 
     readings: list[TargetReading]
     games: int
+    deals: int
     #: The total miss is the largest of these figures. It sums each target's miss for its worst
     #: lineup and key.
     miss: Estimate
@@ -201,7 +202,9 @@ class Standing:
         if reading.judgement != "undecided" or abs(reading.depth) < 1e-3:
             return None
         # With half as many, the interval would end at the edge, and decide every other time.
-        return math.ceil(2 * self.games / reading.depth**2)
+        fit_share = float(np.nan_to_num(self.miss.fit_share).max())
+        games = self.games * growth_needed(2 / reading.depth**2, fit_share, self.deals)
+        return math.ceil(games) if games < math.inf else None
 
 
 def evaluate_targets(lineups: Sequence[LineupSums], targets: Sequence[Target]) -> Standing | None:
@@ -222,7 +225,8 @@ def evaluate_targets(lineups: Sequence[LineupSums], targets: Sequence[Target]) -
         miss = _largest([miss for estimate in estimates for miss in _misses(target, estimate)])
         total = miss if total is None else _sum_of_maxima(total, miss)
     assert total is not None
-    return Standing(readings, sum(lineup.games + lineup.forfeits for lineup in lineups), total)
+    games = sum(lineup.games + lineup.forfeits for lineup in lineups)
+    return Standing(readings, games, max(lineup.deals for lineup in lineups), total)
 
 
 def _targeted(target: Target, figures: Figures) -> Estimate:
@@ -298,6 +302,8 @@ def _largest(estimates: Sequence[Estimate]) -> Estimate:
         np.concatenate([estimate.value for estimate in estimates]),
         np.hstack([estimate.deviations for estimate in estimates]),
         min(estimate.groups for estimate in estimates),
+        estimates[0].fit_rows,
+        min((estimate.fits for estimate in estimates if estimate.fits), default=0),
     )
     return joined[np.argsort(-joined.value, kind="stable")[:_MAX_CONTENDERS]]
 
@@ -306,7 +312,11 @@ def _sum_of_maxima(one: Estimate, other: Estimate) -> Estimate:
     """Add two misses. The sum of two maxima is the maximum of all the sums of a pair."""
     return _largest(
         [
-            Estimate(one.value + value, one.deviations + other.deviations[:, [n]], other.groups)
+            replace(
+                one if one.fits else other,
+                value=one.value + value,
+                deviations=one.deviations + other.deviations[:, [n]],
+            )
             for n, value in enumerate(other.value)
         ]
     )

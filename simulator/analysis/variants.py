@@ -82,7 +82,7 @@ def pooled_entries(pools: Sequence[Pool]) -> list[VariantEntry]:
 
 
 def _merged_entry(pool: Pool) -> VariantEntry:
-    """A copy of the pool's first entry, with the bots, timings and swept keys of all of them."""
+    """A copy of the pool's first entry, with the bots, timings, fits and swept keys of all."""
     bots: dict[str, BotEntry] = {}
     swept: dict[str, Any] = {}
     for origin in pool.origins:
@@ -94,7 +94,16 @@ def _merged_entry(pool: Pool) -> VariantEntry:
                 bots[bot.name] = bot.model_copy()
         for key, value in origin.entry.swept.items():
             swept.setdefault(key, value)
-    changes = {"variant": pool.number, "bots": list(bots.values()), "swept": swept}
+    learning = [origin.entry for origin in pool.origins if origin.entry.learns]
+    changes = {
+        "variant": pool.number,
+        "bots": list(bots.values()),
+        "swept": swept,
+        "learns": bool(learning),
+        "fit_count": max((each.fit_count for each in learning), key=lambda n: n != 1, default=None),
+        "fits": {number: name for each in learning for number, name in each.fits.items()},
+        "beaten_by": next(filter(None, (each.beaten_by for each in learning)), None),
+    }
     return pool.origins[0].entry.model_copy(update=changes)
 
 

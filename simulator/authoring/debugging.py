@@ -28,9 +28,9 @@ from simulator.errors import HouseRuleError, SchokolyError
 from simulator.game.game import View
 from simulator.game.house_rules import HouseRule
 from simulator.game.played import PlayedGames
+from simulator.records.fits import load_fit
 from simulator.records.folder import GameRows, RunFolder
 from simulator.records.parts import BOTS
-from simulator.records.weights import load_weights
 from simulator.specs import BotSpec
 
 
@@ -154,9 +154,10 @@ def _load_bots(
     loaded = base_bots([BotSpec.parse(text) for text in entries], copies)
     for plain, entry in zip(loaded, entries.values(), strict=True):
         bot = as_recorded(plain, entry.name, entry.parameters, entry.base_identity)
-        if entry.unlearnt and rows.variant.weights:
-            bot = replace(bot, learnt=load_weights(run.path, rows.variant.weights).weights)
-        if bot.identity != entry.identity and not edited:
+        fit = next(row["fit"] for row in rows.scores if row["bot"] == entry.name)
+        if entry.learns and (name := rows.variant.fits.get(str(fit))):
+            bot = replace(bot, learnt=load_fit(run.path, name).weights)
+        if bot.identity != entry.base_identity and not edited:
             notify(f"{entry.name} has changed since the run, so the game may go another way.")
         bots.append(bot.to_local(locate))
     stop_supervisor()

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from simulator.bots.description import Description, misnamed_functions
 from simulator.bots.parameters import not_text_warning
 from simulator.bots.source import BotSource, LocalFiles
-from simulator.shipped_files import SHIPPED_WEIGHTS
+from simulator.shipped_files import BOTS_WITH_WEIGHTS
 
 #: The bots of the skill ladder, the weakest first, each with the parameter that makes it stronger.
 _LADDER = {"casual": "level", "expert": "width", "master": "effort"}
@@ -59,12 +59,12 @@ class Bot:
     input_warnings: tuple[str, ...] = field(default=(), compare=False)
     #: The digests of the built-in bots that it may load, by name. None if it never calls load_bot.
     loaded_built_ins: Mapping[str, str] | None = field(default=None, repr=False)
-    #: The weights that it has learnt for one variant.
+    #: The weights of the fit in play, for itself or for the built-in bots that it loads.
     learnt: Mapping[str, Any] | None = field(default=None, repr=False)
 
     @cached_property
     def identity(self) -> str:
-        """A hash of all that decides how it plays. Giving a parameter its default changes nothing.
+        """A hash of its files and parameters. Giving a parameter its default changes nothing.
 
         Stored runs and leagues hold identities, so the formula must stay.
         """
@@ -84,18 +84,17 @@ class Bot:
             parts.append(other_files)
         if self.loaded_built_ins is not None:
             parts.append(self.loaded_built_ins)
-        if self.learnt:
-            parts.append(self.learnt)
         return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
 
     @property
     def shipped_weights(self) -> str | None:
-        """What run.json calls the fitted weights that it plays by, or None if it has none."""
-        return "master" if self.source.built_in and SHIPPED_WEIGHTS in self.source.files else None
+        """What run.json calls the weights of it or of the bots that it loads, or else None."""
+        built_ins = [self.source.stem] if self.source.built_in else self.loaded_built_ins or ()
+        return None if BOTS_WITH_WEIGHTS.isdisjoint(built_ins) else "master"
 
     @property
     def learns(self) -> bool:
-        return bool(self.shipped_weights and self.value("learn"))
+        return bool(self.shipped_weights and (not self.source.built_in or self.value("learn")))
 
     @property
     def rung(self) -> list[int] | None:

@@ -85,8 +85,8 @@ PLAY_OPTIONS = {
     "learn": click.option(
         "--learn/--no-learn",
         default=None,
-        help="Fit the bots' weights to each variant first.  "
-        "[default: where it has a house rule or another turn order]",
+        help="Fit the bots' weights to each variant first, or take a quick and provisional look.  "
+        "[default: learn]",
     ),
     "resume": click.option(
         "--resume", is_flag=True, help="Finish the run in --out; more games or variants extend it."

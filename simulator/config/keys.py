@@ -20,7 +20,17 @@ BOT_PREFIX = "bots."
 HOUSE_RULE_PREFIX = "house_rules."
 RANGE_KEYS = ("from", "to", "step")
 
-_TOP_KEYS = ("games", "seed", "bots", "schedule", "repeats", "record", "move_seconds", "learn")
+_TOP_KEYS = (
+    "games",
+    "seed",
+    "bots",
+    "schedule",
+    "repeats",
+    "record",
+    "move_seconds",
+    "learn",
+    "fits",
+)
 _TABLES = ("rules", "sweep", "variants", "metrics", "target")
 
 _CHANGE = "(?:rules|bots|house_rules)"

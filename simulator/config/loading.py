@@ -19,7 +19,17 @@ from simulator.typed_values import as_toml, check_name
 ConfigSource = str | os.PathLike[str] | Mapping[str, Any] | None
 
 #: A run that is resumed with a config keeps these settings, unless that config gives them.
-_INHERITED = {"seed", "games", "bots", "schedule", "record", "move_seconds", "learn", "metrics"}
+_INHERITED = {
+    "seed",
+    "games",
+    "bots",
+    "schedule",
+    "record",
+    "move_seconds",
+    "learn",
+    "fits",
+    "metrics",
+}
 
 
 class Overrides:

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, StrictBool, ValidationError
 
 from simulator.errors import BadInputError, unknown
 from simulator.files import check_utf_8
+from simulator.game.fitting import MAX_FITS
 from simulator.typed_values import as_toml
 
 Schedule = Literal["round-robin", "self-play", "gauntlet", "all"]
@@ -58,6 +59,8 @@ class Config(BaseModel):
         None, gt=0, le=10**6, strict=True, description="a number above 0 and up to 1,000,000"
     )
     learn: StrictBool | Literal["auto"] = Field("auto", description='true, false or "auto"')
+    #: How many fits play each variant. By default that grows with the deals.
+    fits: int | None = Field(None, ge=1, le=MAX_FITS, description=f"from 1 to {MAX_FITS}")
     #: Only the rules that were given, and as given: each variant shares out a total of smarties.
     rules: dict[str, Any] = {}
     #: Changes to bots' and house rules' parameters that hold in every variant.

@@ -1,6 +1,6 @@
 """`simulator.compare`: play two bots until a sequential test decides between them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from html import escape
 from typing import Any
@@ -8,11 +8,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from simulator.analysis.sequential import SequentialTest, Verdict, elo_interval
+from simulator.analysis.intervals import effective_count
+from simulator.analysis.learning import doubt_remarks
+from simulator.analysis.sequential import SequentialTest, Verdict, design_effect, elo_interval
 from simulator.config.loading import ConfigSource, Overrides
 from simulator.errors import BadInputError
 from simulator.experiments.open_run import Run
 from simulator.experiments.session import Out, Session
+from simulator.game.fitting import MAX_FITS
 from simulator.progress import Progress
 from simulator.records.folder import RunFolder
 from simulator.records.manifest import Manifest
@@ -41,19 +44,21 @@ class CompareResult:
     old: str
     test: SequentialTest = field(repr=False)
     run: Run = field(repr=False)
+    doubts: Sequence[str] = field(default=(), repr=False)
 
     def _repr_html_(self) -> str:
         return f"<p>{escape(self.conclusion)}</p>{self.table._repr_html_()}"
 
     @property
     def conclusion(self) -> str:
-        """The verdict as a sentence."""
+        """The verdict as a sentence, after any reason to doubt it."""
         new, old, test = self.new, self.old, self.test
-        return {
+        verdict = {
             "stronger": f"{new} leads {old} by more than {test.elo0:g} Elo.",
             "not stronger": f"{new} does not lead {old} by {test.elo1:g} Elo or more.",
             "undecided": "The games ran out first; to play on, --resume with a larger --max-games.",
         }[self.verdict]
+        return " ".join([*self.doubts, verdict])
 
     @property
     def table(self) -> pl.DataFrame:
@@ -152,6 +157,9 @@ class Comparison:
         self._points_per_win = 2 if self._sides == 2 else 6
         #: How many deals gave the new bot 0 points, 1 point, and so on.
         self._counts = np.zeros(self._entry.games_per_deal * self._points_per_win + 1, np.int64)
+        #: For each fit, the deals that it has played and the new bot's points in them.
+        self._fit_deals = self._fit_points = np.zeros(MAX_FITS, np.int64)
+        self._design_effect = 1.0
         #: The parts that wait for an earlier one, by their first deal.
         self._waiting: dict[int, Part] = {}
 
@@ -196,7 +204,8 @@ class Comparison:
 
     def result(self) -> CompareResult:
         new, old = (bot.name for bot in self._entry.bots)
-        elo, elo_low, elo_high = elo_interval(self._counts, self._sides)
+        fits = effective_count(self._fit_deals)
+        elo, elo_low, elo_high = elo_interval(self._counts, self._sides, fits, self._design_effect)
         return CompareResult(
             verdict=self.test.verdict(self.llr),
             games=self.games,
@@ -209,6 +218,7 @@ class Comparison:
             old=old,
             test=self.test,
             run=Run(self._tournament.path, metrics=self._tournament.config.metrics),
+            doubts=list(doubt_remarks([self._entry], [0])),
         )
 
     def _add(self, part: Part) -> None:
@@ -229,8 +239,18 @@ class Comparison:
         )
         one_hot = points[:, None] == np.arange(len(self._counts))
         counts = self._counts + one_hot.cumsum(axis=0)  # as they stand after each deal
-        ratios = self.test.llr(counts, self._sides)
+        effects = np.ones(len(points))
+        if self._entry.learns:  # The more that fits differ, the less their deals tell.
+            fits = self._entry.fits_of(np.array(part.deals))[:, None]
+            is_played_by = fits == np.arange(len(self._fit_deals))
+            fit_deals = self._fit_deals + is_played_by.cumsum(axis=0)
+            fit_points = self._fit_points + (is_played_by * points[:, None]).cumsum(axis=0)
+            effects = design_effect(counts, fit_deals, fit_points)
+        ratios = self.test.llr(counts, self._sides) / effects
         low, high = self.test.bounds
         past_a_bound = np.flatnonzero((ratios <= low) | (ratios >= high))
         last = past_a_bound[0] if len(past_a_bound) else -1
         self._counts, self.llr = counts[last], float(ratios[last])
+        if self._entry.learns:
+            self._fit_deals, self._fit_points = fit_deals[last], fit_points[last]
+            self._design_effect = float(effects[last])

@@ -9,7 +9,6 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from simulator.bots.load_bot import load_bot
 from simulator.bots.match.loaded import LoadedBot
 from simulator.config.loading import Overrides, load_config
 from simulator.config.variants import base_rules
@@ -21,6 +20,7 @@ from simulator.game.board import Board
 from simulator.game.deciders import Decider
 from simulator.game.game import Game, View
 from simulator.game.rules import Rules
+from simulator.load_bot import load_bot
 
 try:
     from gymnasium import spaces

@@ -15,19 +15,18 @@ from scipy.special import softmax
 from simulator.analysis.evidence.review import Judgement
 from simulator.analysis.runs import Runs
 from simulator.bots.copies import rules_of_run
-from simulator.bots.load_bot import load_bot
 from simulator.bots.make import make_bots
 from simulator.bots.match.loaded import LoadedBot, Playouts
 from simulator.bots.supervise.client import prepare_bots, run_with_rules
 from simulator.errors import BadInputError
-from simulator.game.fitting import has_shipped_weights
 from simulator.game.game import Game
 from simulator.game.house_rules import check_runnable
 from simulator.game.notation import PlacedTile
 from simulator.game.recorded import RecordedGame
 from simulator.game.rules import Rules
-from simulator.learning.planning import relative_game_cost
-from simulator.records.weights import load_weights
+from simulator.learning.known_fits import first_fit
+from simulator.load_bot import load_bot
+from simulator.records.fits import load_fit
 from simulator.report.replay.game import Replay
 from simulator.report.replay.review import Review
 from simulator.report.tables import print_remarks
@@ -72,17 +71,34 @@ def review_game(runs: Runs, game_id: int, worlds: int | None, trust: bool) -> Re
     entry, path = origin.entry, origin.run.path
     (rules,) = rules_of_run(path, [entry.parsed_rules()], trust)
     check_runnable(rules.house_rules)
-    weights = load_weights(path, entry.weights).weights if entry.weights else None
     prepare_bots(make_bots([MASTER]), lambda notice: print_remarks([notice]))
+    manifest = origin.run.manifest
+    weights, learns = None, manifest.config.get("learn") is not False
+    # Weights from before the column `fit` were learnt for another evaluation.
+    if manifest.fit_column and (name := entry.fits.get(str(max(r["fit"] or 0 for r in scores)))):
+        weights = load_fit(path, name).weights
+    elif learns:
+        weights = run_with_rules(rules, first_fit, rules).weights
     worlds = worlds or _default_worlds(rules)
     record = RecordedGame(rules, scores, moves or ())
     turns = run_with_rules(rules, judge_turns, record, weights, worlds)
-    return Review(replay, turns, worlds, bool(weights) or has_shipped_weights(rules))
+    return Review(replay, turns, worlds, learns)
 
 
 def _default_worlds(rules: Rules) -> int:
     """Use fewer worlds where games are slower, so that any review takes about as long."""
-    cost = relative_game_cost(rules) * max(rules.turns / 48, 1) * (1.3 if rules.players == 3 else 1)
+    functions = {name for rule in rules.house_rules if rule.file for name in rule.file.takes}
+    factors = (
+        (1.1, "allowed" in functions),
+        (3.2, "points" in functions),
+        (1.3, rules.neutral_contacts == "pieces"),
+        (1.3, rules.stack_min_tiles == 1),
+        (1.2, rules.min_contacts == 1),
+        (0.6, not rules.half_offsets),
+        (1.3, rules.players == 3),
+    )
+    length = rules.turns / 48  # a longer game has more turns to judge, and more spots on each
+    cost = max(length, 0.75) ** 2 * max(length, 1) * math.prod(f for f, on in factors if on)
     return max(min(round(_MAX_DEFAULT_WORLDS / cost), _MAX_DEFAULT_WORLDS), _MIN_DEFAULT_WORLDS)
 
 

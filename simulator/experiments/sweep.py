@@ -9,20 +9,20 @@ from typing import Any, NamedTuple
 import polars as pl
 from rich.filesize import decimal
 
+from simulator.analysis.intervals import DEALS_PER_FIT, t_quantile
 from simulator.config.loading import ConfigSource, Overrides
 from simulator.errors import BadInputError
 from simulator.experiments.open_run import Run
 from simulator.experiments.run import play_config
 from simulator.experiments.session import RESULTS, Out, Session, decks_of
-from simulator.game.rules import Rules
-from simulator.learning.planning import from_cache
+from simulator.learning.known_fits import known_fit
 from simulator.progress import Progress
 from simulator.records.manifest import Manifest, VariantEntry
 from simulator.records.parts import Span
 from simulator.report.decks import DeckSummary
 from simulator.tournament.backlog import MAX_PART_GAMES
 from simulator.tournament.batch import Batch, Job
-from simulator.tournament.learning import pending_fits
+from simulator.tournament.fits import describe_fits, learning_seconds, missing_fits
 from simulator.tournament.plan import (
     disk_bytes,
     disk_warning,
@@ -35,8 +35,8 @@ from simulator.words import as_duration, counted
 from simulator.workers.pool import Workers
 from simulator.workers.resources import cluster_for, usable_cores
 
-#: A dry run times at most this many variants and this many fits, and scales up.
-_MAX_TIMED_VARIANTS, _MAX_TIMED_FITS = 12, 8
+#: A dry run times at most this many variants, and scales up.
+_MAX_TIMED_VARIANTS = 12
 _SAMPLE_SECONDS = 2.0
 
 
@@ -88,31 +88,28 @@ def estimate_sweep(
         loaded, variants = session.load(config, Overrides(**keys))
         manifest = plan(loaded, variants, "sweep")
         playing_seconds = _playing_seconds(session.workers, manifest, variants)
+        wanted = missing_fits(manifest, variants, manifest.missing([]))
+        to_learn = [key for key in wanted if not known_fit(*key)]
+        learning = learning_seconds(session.workers, to_learn)
     rows = [
         (entry.variant, entry.name, entry.games, entry.deal_count, _margin_of_error(entry))
         for entry in manifest.variants
     ]
     table = pl.DataFrame(rows, ["variant", "name", "games", "deals", "interval"], orient="row")
 
-    to_learn = [
-        rules
-        for rules in pending_fits(manifest, variants, range(len(variants)))
-        if from_cache(rules, manifest.seed) is None
-    ]
-    learning_seconds = _learning_seconds(to_learn)
     cores, size = _cores(workers, address), disk_bytes(manifest)
     summary = (
         f"{counted(len(variants), 'variant')}, {manifest.games:,} games. "
-        "A seat's result will be known to within ± interval (95%), or better.\n"
-        f"Estimated time: {as_duration((playing_seconds + learning_seconds) / cores)} on "
+        "A seat's result will be known to about ± interval (95%), or better.\n"
+        f"Estimated time: {as_duration((playing_seconds + learning) / cores)} on "
         f"{counted(cores, 'core')} like this machine's. Estimated disk: {decimal(size)}."
     )
 
     remarks = []
     if to_learn:
         remarks.append(
-            f"Of that time, about {as_duration(learning_seconds / cores)} is for the bots to learn "
-            f"{counted(len(to_learn), 'set')} of rules; --no-learn leaves that out."
+            f"Of that time, about {as_duration(learning / cores)} is for the bots to learn "
+            f"{describe_fits(to_learn)}; --no-learn leaves that out."
         )
     remarks += filter(None, [rounding_notice(manifest), disk_warning(out or RESULTS, size)])
     return SweepEstimate(table, summary, remarks, decks_of(variants))
@@ -124,12 +121,14 @@ def _cores(workers: int | None, address: str | None) -> int:
 
 
 def _margin_of_error(entry: VariantEntry) -> float:
-    """Return an upper bound on the 95% margin of error of a seat's mean result in one lineup.
+    """Return the 95% margin of error to expect for a seat's mean result in one lineup.
 
     A deal counts as one game however often it is played, since its games are not independent.
     """
-    fair = 1 / entry.parsed_rules().sides
-    return 1.96 * math.sqrt(fair * (1 - fair) / entry.deal_count)
+    fair, deals = 1 / entry.parsed_rules().sides, entry.deal_count
+    fits = len(entry.fits_in(entry.deals))
+    variance = fair * (1 - fair) * (1 / deals + (1 / (DEALS_PER_FIT * fits) if fits else 0))
+    return (t_quantile(fits) if fits > 1 else 1.96) * math.sqrt(variance)
 
 
 def _playing_seconds(workers: Workers, manifest: Manifest, variants: Sequence[Variant]) -> float:
@@ -141,19 +140,10 @@ def _playing_seconds(workers: Workers, manifest: Manifest, variants: Sequence[Va
     deadline = time.monotonic() + 3 * _SAMPLE_SECONDS
     for entry in sample:
         span = Span(entry.variant, entry.deals[: MAX_PART_GAMES // entry.games_per_deal + 1])
-        batch = Batch.for_span(manifest, span, variants[entry.variant])
+        batch = Batch.for_span(manifest, span, variants[entry.variant], {})
         [outcome] = workers.run_locally(Job([batch], _SAMPLE_SECONDS / len(sample)).play)
         seconds += outcome.seconds * entry.deal_count / len(outcome.span.deals)
         games += entry.games
         if time.monotonic() > deadline:
             break
     return seconds * manifest.games / games
-
-
-def _learning_seconds(to_learn: list[Rules]) -> float:
-    if not to_learn:
-        return 0.0
-    from simulator.learning.fitting import estimate_seconds  # slow: it loads the bots' evaluation
-
-    sample = to_learn[:: math.ceil(len(to_learn) / _MAX_TIMED_FITS)]
-    return sum(map(estimate_seconds, sample)) * len(to_learn) / len(sample)

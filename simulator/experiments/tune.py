@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from simulator.analysis.balance import skill_ranking
+from simulator.analysis.learning import doubt_remarks
 from simulator.analysis.measures import measure_variants
 from simulator.analysis.runs import Runs
 from simulator.analysis.targets import (
@@ -31,18 +32,15 @@ from simulator.experiments.open_run import Run
 from simulator.experiments.session import Out, Session
 from simulator.game.rules import Rules
 from simulator.progress import Progress
+from simulator.records.fits import fits_among
 from simulator.records.folder import RunFolder
 from simulator.records.manifest import CONFIRMATION, MANIFEST, Manifest
 from simulator.report.wording import number, table_places
-from simulator.tournament.plan import will_learn
 from simulator.tournament.tournament import Tournament
 from simulator.tournament.variants import Variant
 from simulator.typed_values import as_label
 from simulator.words import listed
 from simulator.workers.pool import Workers
-
-#: The folder, inside the search's, of a first round that is played without learning.
-SCREENING = "screening"
 
 #: The confirmation gets this share of the budget, up to the config's `games`.
 _CONFIRMATION_SHARE = 0.25
@@ -50,8 +48,6 @@ _CONFIRMATION_SHARE = 0.25
 _FIRST_ROUND_SHARE = 0.25
 #: Fewer deals than this tell nothing, whatever the budget.
 _MIN_DEALS = 30
-#: A screening keeps a third of the variants if the budget allows, and always at least three.
-_SCREENING_KEEPS_SHARE, _SCREENING_KEEPS_MIN = 1 / 3, 3
 #: The significance level at which a variant that is behind the leader leaves the race.
 _DROP_LEVEL = 0.01
 #: A variant counts as tied with the leader unless it is behind at this significance level.
@@ -100,6 +96,8 @@ class TuneResult:
     ranking: list[Candidate]
     #: The winner's standing on fresh deals.
     confirmed: Standing
+    #: Which variants could not win because a challenger beats their bots, or what is provisional.
+    doubts: list[str]
 
     def __repr__(self) -> str:
         return f"<TuneResult: {self.conclusion}>"
@@ -139,7 +137,7 @@ class TuneResult:
     @property
     def conclusion(self) -> str:
         """The verdict in sentences."""
-        return " ".join([*self._verdict_sentences(), *self._max_and_min_sentences()])
+        return " ".join([*self.doubts, *self._verdict_sentences(), *self._max_and_min_sentences()])
 
     def settings(self, variant: Variant) -> list[str]:
         """Return the values of `--set` that turn the base into this variant."""
@@ -268,10 +266,7 @@ def _begin_or_resume(
     _checked_targets(config, variants)
     if len(variants) == 1:
         raise BadInputError("there is nothing to tune: the config needs a [sweep] or [variants]")
-    # A variant that the screening drops must have no deals in the search, or it would be learnt.
-    has_screening = any(will_learn(config, variant) for variant in variants)
-    deals = [range(0 if has_screening else 1)] * len(variants)
-    return session.begin(config, variants, deals, options)
+    return session.begin(config, variants, [range(1)] * len(variants), options)
 
 
 def _checked_targets(config: Config, variants: Sequence[Variant]) -> list[Target]:
@@ -293,7 +288,6 @@ class _Search:
         self._games_per_deal = [entry.games_per_deal for entry in tournament.manifest.variants]
         #: How many deals the rounds so far have asked for, by variant.
         self._deal_counts: dict[int, int] = {}
-        self._screening_games = 0
 
     def play(self, budget_share: float) -> TuneResult:
         config, variants, search = self._config, self._variants, self._tournament
@@ -301,7 +295,6 @@ class _Search:
         budget = int(budget_share * config.games * len(variants))
         min_games = min(_MIN_DEALS * max(self._games_per_deal), config.games)
         confirmation_games = min(max(int(budget * _CONFIRMATION_SHARE), min_games), config.games)
-        has_screening = any(entry.learns for entry in search.manifest.variants)
 
         with session.running(search):
             session.progress.say(
@@ -313,10 +306,9 @@ class _Search:
                 budget=budget - confirmation_games,
                 min_games=min_games,
                 max_games=config.games,
-                screen=self._screen if has_screening else None,
             )
         if not ranking:
-            raise self._no_figures_error("any variant")
+            raise self._no_figures_error("any variant", search)
 
         winner = ranking[0].variant
         confirmation = self._confirmation(winner, confirmation_games)
@@ -325,15 +317,16 @@ class _Search:
             session.play(confirmation)
         confirmed = self._standings(RunFolder.open(confirmation.path), [winner]).get(winner)
         if confirmed is None:
-            raise self._no_figures_error("the winner")
+            raise self._no_figures_error("the winner", confirmation)
         return TuneResult(
             search=Run(search.path, metrics=config.metrics),
             confirmation=Run(confirmation.path, metrics=config.metrics),
-            games=self._screening_games + search.games_held + confirmation.games_held,
+            games=search.games_held + confirmation.games_held,
             config=config,
             variants=variants,
             ranking=ranking,
             confirmed=confirmed,
+            doubts=_doubts(search),
         )
 
     def _play_round(self, variants: Sequence[int], games: int) -> Mapping[int, Standing]:
@@ -350,33 +343,24 @@ class _Search:
         parts = tuple(part for part in run.parts if part.deals.stop <= counts[part.variant])
         return self._standings(replace(run, parts=parts), variants)
 
-    def _screen(self, variants: Sequence[int], games: int) -> Mapping[int, Standing]:
-        """Play all the variants without learning them, in a run of its own."""
-        config = self._config.model_copy(update={"learn": False})
-        deals = [range(self._deals_for(variant, games)) for variant in variants]
-        with self._inner_run(SCREENING, config, deals) as screening:
-            self._session.progress.say(
-                f"Screening {len(variants):,} variants without learning them."
-            )
-            self._session.play(screening)
-        self._screening_games = screening.games_held
-        return self._standings(RunFolder.open(screening.path), variants)
-
     def _confirmation(self, winner: int, games: int) -> Tournament:
-        # Start after the last deal that the search, or a whole sweep with this seed, could play.
+        """Begin or resume the winner's run, in a folder inside the search's."""
+        # Start after the last deal and the last fit of the search, or of a whole sweep with this
+        # seed. The winner was picked for its luck with both.
         first = math.ceil(self._config.games / min(self._games_per_deal))
+        first_fit = len(fits_among(range(first), self._config.fits))
         deals = [range(first, first)] * len(self._variants)
         deals[winner] = range(first, first + self._deals_for(winner, games))
-        confirmation = self._inner_run(CONFIRMATION, self._config, deals)
-        confirmation.learning.reuse_fits_of(self._tournament.learning)
-        return confirmation
-
-    def _inner_run(self, name: str, config: Config, deals: list[range]) -> Tournament:
-        """Begin or resume a run in a folder inside the search's."""
-        workers, path = self._session.workers, self._tournament.path / name
+        workers, path = self._session.workers, self._tournament.path / CONFIRMATION
         if not (path / MANIFEST).exists():
             return Tournament.begin(
-                workers, path, config, self._variants, command="tune", deals=deals
+                workers,
+                path,
+                self._config,
+                self._variants,
+                command="tune",
+                deals=deals,
+                first_fit=first_fit,
             )
         if [entry.deals for entry in Manifest.read(path).variants] != deals:
             raise BadInputError(f"{path} belongs to another search; move it away")
@@ -388,6 +372,7 @@ class _Search:
     def _standings(self, run: RunFolder, variants: Sequence[int]) -> dict[int, Standing]:
         metrics = list(dict.fromkeys(target.metric for target in self._targets))
         runs = Runs([run])
+        variants = [variant for variant in variants if not runs.entries[variant].beaten_by]
         return {
             variant: standing
             for variant, lineups in measure_variants(
@@ -396,13 +381,20 @@ class _Search:
             if (standing := evaluate_targets(lineups, self._targets))
         }
 
-    def _no_figures_error(self, whose: str) -> SchokolyError:
+    def _no_figures_error(self, whose: str, tournament: Tournament) -> SchokolyError:
+        if any(entry.beaten_by for entry in tournament.manifest.variants):
+            return SchokolyError(f"no variant wins. {' '.join(_doubts(tournament))}")
         names = ", ".join(target.name for target in self._targets)
         return SchokolyError(f"the games of {whose} give no figure for every target ({names})")
 
 
+def _doubts(tournament: Tournament) -> list[str]:
+    entries = tournament.manifest.variants
+    return list(doubt_remarks(entries, range(len(entries)), lambda variant: entries[variant].name))
+
+
 #: Plays the given variants until each has the given number of games, and returns their standings.
-#: A variant whose games give no figure for some target is left out.
+#: A variant is left out if its games give no figure for some target, or its bots were beaten.
 PlayRound = Callable[[Sequence[int], int], Mapping[int, Standing]]
 
 
@@ -413,26 +405,16 @@ def race(
     budget: int,
     min_games: int,
     max_games: int,
-    screen: PlayRound | None = None,
 ) -> list[Candidate]:
     """Rank the variants, the winner first, with as few games as possible.
 
     `change_counts` says how many settings each variant changes, which breaks ties. The games of the
     variants still in the race double with each round. Each variant gets from `min_games` to
     `max_games`, and all together get at most `budget`, unless that is too small for `min_games`.
-
-    If `screen` is given, it plays a first round that only selects the variants that race. Its games
-    do not count afterwards, and the variants that it drops are not ranked.
     """
     racing = list(range(len(change_counts)))
     games = min(max(int(budget * _FIRST_ROUND_SHARE / len(racing)), min_games), max_games)
     budget -= games * len(racing)
-    if screen:
-        ranking = _ranked(screen(racing, games))
-        # Learning can move a figure far, so a share is kept however far behind it seems.
-        count = min(math.ceil(len(ranking) * _SCREENING_KEEPS_SHARE), budget // (2 * games))
-        racing = sorted(each.variant for each in ranking[: max(count, _SCREENING_KEEPS_MIN)])
-        budget -= games * len(racing)
 
     dropped: list[Candidate] = []
     while True:

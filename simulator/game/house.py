@@ -39,6 +39,9 @@ _EXPECTED = {
     "allowed": "True or False",
     "points": f"a whole number that keeps the side's house points within ±{MAX_HOUSE_POINTS:,}",
 }
+#: The attributes of a rule's table that are the same after every lay, and after every stack.
+_SAME_FOR_ALL_SPOTS = {"turn", "turns", "players", "sides", "neutral", "seat_on", "side_of"}
+_SAME_FOR_ALL_SPOTS |= {"smarties", "side_smarties", "colour", "stacked"}
 _Callback = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_void_p] * 3)
 _lock = threading.RLock()
 
@@ -78,6 +81,8 @@ def _house(rules: tuple[HouseRule, ...]) -> tuple[House, list[object]]:
                 house.by_face |= "pieces" in rule.file.reads
             else:
                 function, house.scoring = house.points[house.scoring], house.scoring + 1
+                read = rule.file.reads & vars(RuleTable).keys()
+                house.by_placement |= not read <= _SAME_FOR_ALL_SPOTS
             for at, parameter in enumerate(takes):
                 function.parameters[at] = dict(rule.parameters)[parameter]
             callbacks.append(callback := _Callback(partial(_call_in_python, rule, name)))
@@ -175,6 +180,7 @@ def _call_in_python(
         turn = current.now.placed + query.ahead
     else:  # With a face, the points are for a placement that has not been made yet.
         turn = current.now.placed if query.face else current.now.placed - 1
+    failure: BaseException
     try:
         outcome = _engine_adapter(file, name, recording)(
             current, RuleFunction.from_address(function), query
@@ -182,13 +188,16 @@ def _call_in_python(
         if outcome != FAILED:
             return outcome
         cause = f"{name} returned {answers[-1]!r:.80}, and must return {_EXPECTED[name]}"
-        this_thread.failure = HouseRuleError(rule.label, turn, cause)
+        failure = HouseRuleError(rule.label, turn, cause)
     except Exception as error:
         cause = f"{_describe_error(error)} ({file.path}, line {_line_of(error, file)})"
-        this_thread.failure = HouseRuleError(rule.label, turn, cause)
-        this_thread.failure.__cause__ = error
+        failure = HouseRuleError(rule.label, turn, cause)
+        failure.__cause__ = error
     except BaseException as error:  # such as Ctrl-C, which ctypes would swallow
         this_thread.failure = error
+        return FAILED
+    if name == "allowed" or not query.final:
+        this_thread.failure = failure
     return FAILED
 
 

@@ -4,8 +4,9 @@ The columns here are those of format 1: add to them, and change none. The Parque
 encoder, the decoder and `verify` all follow from them.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import zip_longest
 from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 import numpy as np
@@ -106,9 +107,10 @@ _SCHEDULED = {
     "bot": Column(np.int32, "string"),
     "lineup": Column(np.int32, "string"),
 }
-#: The stored tables: the columns that the schedule gives, and then the engine's.
+_FIT = {"fit": Column(np.int16, "int16", null=-1)}
+#: The stored tables. The engine fills its own columns, and the schedule the rest.
 TABLES = {
-    "scores": _GAME | _SCHEDULED | _columns_in(SeatColumns),
+    "scores": _GAME | _SCHEDULED | _columns_in(SeatColumns) | _FIT,
     "moves": _GAME | _columns_in(MoveColumns),
 }
 #: Every column by name. A name means the same in both tables.
@@ -150,6 +152,31 @@ def concatenate_games(batches: Sequence[PlayedGames]) -> PlayedGames:
         np.concatenate([batch.turns for batch in batches]),
         SeatColumns(*map(np.concatenate, zip(*(batch.seats for batch in batches), strict=True))),
         MoveColumns(*map(np.concatenate, zip(*(batch.moves for batch in batches), strict=True))),
+    )
+
+
+def interleave_games(batches: Sequence[PlayedGames], places: Sequence[Array]) -> PlayedGames:
+    """Merge batches into one. `places` has, for each batch, the index that each game is to get."""
+    joined, place = concatenate_games(batches), np.concatenate(places)
+    order = place.argsort()
+    move_order = place.repeat(joined.turns).argsort(kind="stable")
+    faults = (
+        replace(fault, game=int(own[fault.game]))
+        for batch, own in zip(batches, places, strict=True)
+        for fault in batch.faults
+    )
+
+    def summed(timings: Iterable[Sequence[Any]]) -> list[Any]:
+        return [sum(by_batch) for by_batch in zip_longest(*timings, fillvalue=0)]
+
+    return PlayedGames(
+        joined.turns[order],
+        SeatColumns(*(column.reshape(len(order), -1)[order].ravel() for column in joined.seats)),
+        MoveColumns(*(column[move_order] for column in joined.moves)),
+        list(faults),
+        summed(batch.timed_seconds for batch in batches),
+        summed(batch.timed_moves for batch in batches),
+        [remark for batch in batches for remark in batch.remarks],
     )
 
 

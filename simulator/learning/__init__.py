@@ -1,4 +1,4 @@
-"""Fits the built-in bots' weights to one variant's rules, by self-play, regression and SPSA.
+"""Fits the built-in bots' weights to one variant's rules, and examines the result.
 
-`fitting` has the outline of the method. Only `planning` can be imported without loading the engine.
+`fitting` has the outline of the method. Only `known_fits` can be imported without the engine.
 """

@@ -1,148 +1,148 @@
-"""Fits weights to a set of rules, in rounds, until they stop improving.
+"""Makes one fit: weights for a set of rules that no simple challenger beats.
 
-Each round collects data by self-play, refits the weights by regression, keeps those parts of the
-result that win matches, and then tunes the weights further by SPSA.
+Learning goes in rounds. Each collects data by self-play, refits the weights by regression, keeps
+those parts of the result that win matches, and then tunes the weights further by SPSA. Before and
+after, challengers examine the weights.
 
-A fit plays no games itself. It is a generator that yields lists of jobs, which may run anywhere and
-in any order, and is sent each list's results.
+A fit follows from the rules and its number alone. Its budget is counted in games, and is the same
+under all rules, so that no variant has better-trained bots than another.
 """
 
+import math
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any, NamedTuple
 
 import numpy as np
 
-from simulator.bots.supervise.client import run_with_rules
+from simulator.errors import HouseRuleError
 from simulator.game.rules import Rules
 from simulator.learning import regression, spsa
+from simulator.learning.challengers import challengers_of
 from simulator.learning.evaluation import weights
-from simulator.learning.planning import relative_game_cost
+from simulator.learning.matches import Match, play_match
 from simulator.learning.regression import Floats
 from simulator.learning.self_play import self_play
-from simulator.records.weights import LearntWeights
+from simulator.records.fits import Fit
 
-Job = Callable[[], Any]
-#: Each step yields jobs, and is sent their results in the same order.
-Fitting = Generator[list[Job], list[Any], LearntWeights]
+#: The games of each step, at an effort of 1.
+_SELF_PLAY_GAMES, _SPSA_MATCH_GAMES, _GATE_GAMES = 160, 54, 600
+#: A challenger plays these numbers of games in turn, for as long as it may yet win.
+_EXAM_GAMES = (36, 120, 480)
+#: A fit usually takes as long as this many plain games.
+_USUAL_GAMES = 7000
 
-
-class _Budget(NamedTuple):
-    """The size of one step under the default rules."""
-
-    games: int
-    games_per_job: int
-
-
-_SELF_PLAY = _Budget(280, 20)
-_SPSA = _Budget(1200, 24)
-_CHECK = _Budget(800, 100)  # against the previous round's weights
-_FINAL = _Budget(1200, 100)  # against the shipped weights
-_SELF_PLAY_COST = 8  # A game of self-play takes as long as this many plain games.
-
-MIN_ROUNDS, MAX_ROUNDS = 3, 4
-_SPSA_STEPS = 2  # in each round
-#: The most lists of jobs that a fit yields, at an effort of 1.
-MAX_STEPS = MAX_ROUNDS * (3 + _SPSA_STEPS) + 1
-#: Learning plays the deals from this one on, which no run reaches.
-FIRST_DEAL = 2 * 10**12
+_MIN_ROUNDS, _MAX_ROUNDS = 2, 6
+#: How often learning begins again from a challenger that has won.
+_MAX_ATTEMPTS = 3
+#: A lead of so many standard errors is clear.
+_CLEAR = 2.5
+#: Another round follows one in which some change gained so many.
+_STILL_GAINING = 4.5
 #: In each round, the data of earlier rounds is discounted by this factor.
 _DECAY = 0.6
-#: The weights have settled if their result against the previous round's is at most this above even.
-_SETTLED_WITHIN = 0.035
+#: Learning plays the deals from this one on, which no run reaches.
+FIRST_DEAL = 2 * 10**12
+_STARTING = "keeps the starting weights"
 
 
-def fit_weights(rules: Rules, seed: int, effort: float = 1) -> Fitting:
-    """Fit weights to the rules, starting from the shipped ones. `effort` multiplies the rounds."""
-    games = _Games(rules, seed)
-    shipped = weights.shipped_fit(rules)
-    fit = regression.to_fit(regression.to_array(shipped))
-    moments: Any = 0
-    sample_size, settled = 0.0, False
-    for round_number in range(1, round(MAX_ROUNDS * effort) + 1):
-        previous = fit
+def fit_weights(rules: Rules, number: int, effort: float = 1) -> Fit:
+    """Make the fit with this number. An `effort` above 1 gives more rounds, and below 1 smaller."""
+    try:
+        return _Fitting(rules, number, effort).run()
+    except HouseRuleError as error:
+        cause = f"{error.cause}; this was in a game that the bots played to learn it"
+        raise HouseRuleError(error.rule, error.turn, cause) from None
 
-        new_moments, new_games = yield from games.self_play(fit)
-        moments, sample_size = _DECAY * moments + new_moments, _DECAY * sample_size + new_games
-        proposed = regression.refit(fit, moments, sample_size)
-        gains = yield from games.gradient(partial(spsa.accept_parts, fit, proposed))
-        fit = spsa.accept_parts(fit, proposed, gains)
 
-        for _ in range(_SPSA_STEPS):
-            gradient = yield from games.gradient(partial(spsa.perturb, fit))
-            # Ever smaller steps let the noise of the matches average out.
-            fit = spsa.step(fit, gradient, min(2 / round_number, 1))
+def estimate_seconds(rules: Rules, effort: float) -> float:
+    """Estimate how long a fit takes on one core, by timing a few games."""
+    fit = weights.starting_fit(rules)
+    play_match(rules, fit, fit, 0, range(1))  # It may have to compile first.
+    began, deals = time.perf_counter(), range(10)
+    play_match(rules, fit, fit, 0, deals)
+    return (time.perf_counter() - began) / len(deals) / rules.sides * _USUAL_GAMES * effort
 
-        if round_number >= MIN_ROUNDS * effort:
-            result, _ = yield from games.match(fit, previous, _CHECK)
-            if settled := result <= 1 / rules.sides + _SETTLED_WITHIN:
+
+class _Fitting:
+    """The steps of one fit. Each plays deals that no earlier step has used."""
+
+    def __init__(self, rules: Rules, number: int, effort: float) -> None:
+        # The seed is the same under all rules, so that some luck cancels between two variants.
+        self._rules, self._seed = rules, number
+        self._size, self._length = min(effort, 1), max(effort, 1)
+        self._next_deal, self._games = FIRST_DEAL, 0
+
+    def run(self) -> Fit:
+        fit = start = regression.to_fit(regression.to_array(weights.starting_fit(self._rules)))
+        challengers = challengers_of(fit, self._rules)
+        winner = _clear_winner(self._examine(fit, challengers))
+        for _ in range(_MAX_ATTEMPTS):
+            begun_with = challengers[winner] if winner else fit
+            fit = self._learn(begun_with)
+            # Weights that do not beat those they began with are never used.
+            exam = {}
+            for earlier in [begun_with] if begun_with is start else [begun_with, start]:
+                exam = {_STARTING: self._match(earlier, fit, self._take_deals(_GATE_GAMES))}
+                if exam[_STARTING].lead >= 0:
+                    fit, exam = earlier, {}
+            challengers = challengers_of(fit, self._rules)
+            exam |= self._examine(fit, challengers)
+            if not (winner := _clear_winner(exam)):
                 break
-    result, margin_of_error = yield from games.match(fit, shipped, _FINAL)
-    return LearntWeights(
-        games=games.count,
-        settled=settled,
-        against_shipped={"master": [result, margin_of_error]},  # run.json's name for those weights
-        weights=dict(fit),
-    )
+        results = {name: round(match.result, 3) for name, match in exam.items()}
+        return Fit(games=self._games, challengers=results, beaten_by=winner, weights=dict(fit))
 
+    def _learn(self, fit: weights.Fit) -> weights.Fit:
+        """Play rounds for as long as they clearly gain, within limits."""
+        moments: Floats = np.zeros(1)
+        sample_size = 0.0
+        for round_number in range(1, round(_MAX_ROUNDS * self._length) + 1):
+            deals = self._take_deals(_SELF_PLAY_GAMES, games_per_deal=1)
+            self._games += len(deals)
+            sums = self_play(self._rules, fit, self._seed, deals)
+            moments = _DECAY * moments + regression.to_moments(sums)
+            sample_size = _DECAY * sample_size + len(deals)
+            proposed = regression.refit(fit, moments, sample_size)
+            gains = self._gains(partial(spsa.perturb, fit, proposed))
+            fit = spsa.step(fit, proposed, gains)
+            largest_gain = max(gains.max(), -gains[spsa.PARTS :].min())
+            if round_number >= _MIN_ROUNDS * self._length and largest_gain < _STILL_GAINING:
+                break
+        return fit
 
-def estimate_seconds(rules: Rules) -> float:
-    """Estimate how long a fit's whole budget takes on one core, by timing a few games."""
-    fit = weights.shipped_fit(rules)
-    _job(spsa.play_match, rules, fit, fit, 0, range(1))()  # It may have to compile first.
-    began, deals = time.perf_counter(), range(20)
-    _job(spsa.play_match, rules, fit, fit, 0, deals)()
-    seconds_per_game = (time.perf_counter() - began) / len(deals) / rules.sides
-    per_round = _SELF_PLAY.games * _SELF_PLAY_COST + (1 + _SPSA_STEPS) * _SPSA.games
-    checks = (MAX_ROUNDS - MIN_ROUNDS + 1) * _CHECK.games + _FINAL.games
-    return seconds_per_game * (MAX_ROUNDS * per_round + checks) / relative_game_cost(rules)
-
-
-def _job(function: Callable[..., Any], rules: Rules, *arguments: object) -> Job:
-    return partial(run_with_rules, rules, function, rules, *arguments)
-
-
-class _Games:
-    """The games of one fit. Each method is one step, on deals that no earlier step has used."""
-
-    def __init__(self, rules: Rules, seed: int) -> None:
-        self._rules, self._seed, self._next_deal = rules, seed, FIRST_DEAL
-        self.count = 0
-
-    def self_play(self, fit: weights.Fit) -> Generator[list[Job], list[Any], tuple[Floats, int]]:
-        """Return the moments for the regression, and the number of games behind them."""
-        by_job = self._take_deals(_SELF_PLAY, games_per_deal=1)
-        sums = yield [_job(self_play, self._rules, fit, self._seed, deals) for deals in by_job]
-        return regression.to_moments(np.sum(sums, axis=0)), sum(map(len, by_job))
-
-    def gradient(
-        self, change: Callable[[Floats], weights.Fit]
-    ) -> Generator[list[Job], list[Any], Floats]:
+    def _gains(self, change: Callable[[Floats], weights.Fit]) -> Floats:
         """Play `change(signs)` against `change(-signs)`, and return what each sign gains."""
-        by_job = self._take_deals(_SPSA, self._rules.sides)
-        all_signs = [spsa.random_signs(self._seed, deals.start) for deals in by_job]
-        matches = yield [
-            self._match_job(change(signs), change(-signs), deals)
-            for signs, deals in zip(all_signs, by_job, strict=True)
+        matches = [
+            self._match(change(signs), change(-signs), self._take_deals(_SPSA_MATCH_GAMES))
+            for signs in spsa.SIGNS
         ]
-        return spsa.estimate_gradient(all_signs, matches, self._rules.sides)
+        return spsa.estimate_gains(matches)
 
-    def match(
-        self, first: weights.Fit, second: weights.Fit, budget: _Budget
-    ) -> Generator[list[Job], list[Any], tuple[float, float]]:
-        """Return the first weights' mean result against the second, and its margin of error."""
-        by_job = self._take_deals(budget, self._rules.sides)
-        matches = yield [self._match_job(first, second, deals) for deals in by_job]
-        return spsa.mean_result(matches, self._rules.sides)
+    def _examine(
+        self, fit: weights.Fit, challengers: Mapping[str, weights.Fit]
+    ) -> dict[str, Match]:
+        """Return each challenger's match against the fit."""
+        exam: dict[str, Match] = {}
+        for deals in map(self._take_deals, _EXAM_GAMES):
+            for name, challenger in challengers.items():
+                if name not in exam:
+                    exam[name] = self._match(challenger, fit, deals)
+                elif exam[name].lead > -exam[name].error:
+                    exam[name] = exam[name].followed_by(self._match(challenger, fit, deals))
+        return exam
 
-    def _match_job(self, first: weights.Fit, second: weights.Fit, deals: range) -> Job:
-        return _job(spsa.play_match, self._rules, first, second, self._seed, deals)
+    def _match(self, first: weights.Fit, second: weights.Fit, deals: range) -> Match:
+        self._games += len(deals) * self._rules.sides
+        return play_match(self._rules, first, second, self._seed, deals)
 
-    def _take_deals(self, budget: _Budget, games_per_deal: int) -> list[range]:
-        """Return the deals of each job. There are fewer jobs under rules whose games cost more."""
-        jobs = max(round(budget.games / relative_game_cost(self._rules) / budget.games_per_job), 2)
-        size, first = budget.games_per_job // games_per_deal, self._next_deal
-        self._next_deal += jobs * size
-        self.count += jobs * size * games_per_deal
-        return [range(start, start + size) for start in range(first, self._next_deal, size)]
+    def _take_deals(self, games: int, games_per_deal: int | None = None) -> range:
+        count = max(math.ceil(games * self._size / (games_per_deal or self._rules.sides)), 2)
+        self._next_deal += count
+        return range(self._next_deal - count, self._next_deal)
+
+
+def _clear_winner(exam: Mapping[str, Match]) -> str | None:
+    """Return the name of the best challenger among those that clearly won, if any did."""
+    winners = [name for name, match in exam.items() if match.lead > _CLEAR * match.error]
+    return max(winners, key=lambda name: exam[name].lead, default=None)

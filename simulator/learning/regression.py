@@ -70,6 +70,11 @@ def to_fit(table: Floats) -> weights.Fit:
     }
 
 
+def named(prefixes: tuple[str, ...]) -> NDArray[np.bool_]:
+    """Return which features have a name that begins with one of these."""
+    return np.array([name.startswith(prefixes) for name in f.NAMES])
+
+
 def _ordered_sum(values: Floats) -> Any:
     """Sum along the first axis, strictly in order."""
     return values.cumsum(axis=0)[-1]

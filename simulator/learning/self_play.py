@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from simulator.engine.core import placements, samples, scoring, state, streams, tiles, turns
+from simulator.engine.core import house, placements, samples, scoring, state, streams, tiles, turns
 from simulator.engine.core.state import COLOUR, OVER, PLACE, SECURE, World
 from simulator.engine.core.tiles import NONE
 from simulator.engine.kit.mind import Mind, draw, draw_bit
@@ -41,18 +41,19 @@ def _perturb(world: World, mind: Mind, turn_weights: f.Weights) -> None:
     """At random, vary what placements cannot: a seat's smarties, a securing, or a tile kept."""
     table, now, kind = world.table, world.table.now, draw(mind, 12)
     hand, seat = world.hands[now.seat], draw(mind, table.rules.players)
-    # Of 12 kinds, 0 adds a smartie and 1 takes one, unless house points would have to follow.
-    # 2 secures a threatened tile, 3 and 4 swap a tile with the pile, and the rest change nothing.
-    if kind < 2 and not table.rules.gives_points:
+    # Of 12 kinds, 0 adds a smartie and 1 takes one, 2 secures a threatened tile, 3 and 4 swap a
+    # tile with the pile, and the rest change nothing.
+    if kind < 2:
         change = max(1 - 2 * kind, -now.smarties[seat])
-        if table.rules.forbids:  # A rule may assume that smarties never exceed those dealt.
-            change = min(change, table.rules.smarties[seat] - now.smarties[seat])
+        # A house rule may assume that smarties never exceed those dealt.
+        change = min(change, table.rules.smarties[seat] - now.smarties[seat])
         for other in range(table.rules.players):
             partners = table.rules.side_of[other] == table.rules.side_of[seat]
             pooled = partners and table.rules.shared_smarties
             if other == seat or pooled:
                 now.smarties[other] += change
-    elif kind <= 2 and now.smarties[now.seat] > 0:
+        house.update_house_points(table)
+    elif kind == 2 and now.smarties[now.seat] > 0:
         spot = full.worth_now(table, hand, mind, turn_weights, True)[1].spot
         if spot != NONE:
             turns.secure_tile(table, turn_under(table, spot, draw(mind, 4)))
@@ -124,16 +125,16 @@ def self_play(rules: Rules, fit: weights.Fit, seed: int, deals: range) -> NDArra
     """Play these deals, and return the regression's sums of products.
 
     The result is indexed by [turns left, feature, feature or value]. Rows are centred on their
-    siblings' mean and multiplied by SIBLINGS, which keeps them whole. So the sums are exact,
-    however the deals are divided among jobs.
+    siblings' mean and multiplied by SIBLINGS, which keeps them whole, and so the sums exact.
     """
     mind = vars(_this_thread).setdefault("mind", Mind.allocate())
     flat = weights.interpolate(fit).ravel()
     np.ctypeslib.as_array(mind.weights)[: len(flat)] = flat
-    games = np.zeros((len(deals), rules.turns, SIBLINGS, f.COUNT + 1), np.int64)
-    for deal, rows in zip(deals, games, strict=True):
+    sums = np.zeros((rules.turns, f.COUNT, f.COUNT + 1), np.int64)
+    for deal in deals:
+        rows = np.zeros((rules.turns, SIBLINGS, f.COUNT + 1), np.int64)
         play_game(mind, settings_of(rules), seed, deal, rows.ravel())
-    centred = SIBLINGS * games - games.sum(axis=2, keepdims=True)
-    by_turn = centred.transpose(1, 0, 2, 3).reshape(rules.turns, -1, f.COUNT + 1)[::-1]
-    sums: NDArray[np.int64] = np.einsum("tri,trj->tij", by_turn[..., :-1], by_turn)
-    return sums
+        sampled = rows.any(axis=(1, 2))
+        centred = SIBLINGS * rows[sampled] - rows[sampled].sum(axis=1, keepdims=True)
+        sums[sampled] += centred[..., :-1].transpose(0, 2, 1) @ centred
+    return sums[::-1]

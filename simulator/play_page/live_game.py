@@ -16,13 +16,12 @@ from simulator.game.played import Fault, PlayedGames
 from simulator.game.recorded import Transcript
 from simulator.game.rules import Rules
 from simulator.play_page.position import Position, check_choice, position_of
+from simulator.records.fits import Fit, save_fits
 from simulator.records.manifest import Forfeit, HintsAndUndos
 from simulator.records.parquet import moves_table, scores_table
 from simulator.records.parts import Span
-from simulator.records.weights import LearntWeights, save_weights
 from simulator.records.writer import RunWriter
 from simulator.report.replay.game import describe_ending
-from simulator.tournament.learning import record_fit
 from simulator.tournament.plan import end_deals_at, plan
 from simulator.tournament.schedule import variant_schedule
 from simulator.tournament.tournament import create_run
@@ -52,18 +51,19 @@ class Recorder:
         config: Config,
         variant: Variant,
         seating: Sequence[str],
-        learnt: LearntWeights | None,
+        fit: Fit | None,
     ) -> None:
         self.path, self.games = path, 0
-        self._variant, self._learnt = variant, learnt
+        self._variant, self._fit = variant, fit
         self.manifest = plan(config, [variant], "play", [range(0)], seating)
         self._writer: RunWriter | None = None
         self._lock = threading.Lock()
 
     def tables(self, deal: int, played: PlayedGames) -> dict[str, Any]:
         """Return a game's `scores` and `moves` tables. Its id is the number of its deal."""
-        schedule = variant_schedule(self.manifest, self.manifest.variants[0])
-        game = schedule.games(self._variant.rules, 0, range(deal, deal + 1))
+        entry = self.manifest.variants[0]
+        schedule = variant_schedule(self.manifest, entry)
+        game = schedule.games(self._variant.rules, entry, range(deal, deal + 1))
         return {"scores": scores_table(game, played), "moves": moves_table(game, played)}
 
     def save(self, deal: int, played: PlayedGames, aid: HintsAndUndos, fault: Fault | None) -> None:
@@ -71,10 +71,8 @@ class Recorder:
         manifest, entry = self.manifest, self.manifest.variants[0]
         with self._lock:
             self._writer = self._writer or create_run(self.path, manifest, [self._variant])
-            if self._learnt and not entry.weights:
-                record_fit(
-                    entry, self._variant, self._learnt, save_weights(self._learnt, self.path)
-                )
+            if self._fit and entry.learns and not entry.fits:
+                entry.add_fit(0, save_fits([self._fit], self.path)[0], self._fit.beaten_by)
             end_deals_at(entry, deal + 1)
             manifest.status, manifest.config["games"] = "complete", deal + 1
             manifest.aids[str(deal)] = aid

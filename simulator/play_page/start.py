@@ -4,30 +4,27 @@ import itertools
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
+from functools import partial
 
 from simulator.bots.bot import Bot
 from simulator.bots.make import make_bots
-from simulator.bots.supervise.client import prepare_bots, prepare_rules
+from simulator.bots.supervise.client import prepare_bots, prepare_rules, run_with_rules
 from simulator.config.loading import ConfigSource, Overrides, load_config
 from simulator.config.model import Config
 from simulator.errors import BadInputError, unknown
 from simulator.experiments.review import MASTER
 from simulator.experiments.session import Out, Session
-from simulator.game.fitting import rules_for_fitting
-from simulator.learning.planning import from_cache, should_learn
+from simulator.learning.known_fits import first_fit
 from simulator.play_page.live_game import LiveGame, Recorder
 from simulator.play_page.server import create_server, listen
 from simulator.progress import Progress
 from simulator.records.manifest import HUMAN
-from simulator.records.weights import LearntWeights
-from simulator.tournament.learning import learn_rules, with_weights
-from simulator.tournament.plan import seeded, will_learn
+from simulator.tournament.fits import with_weights
+from simulator.tournament.plan import seeded
 from simulator.tournament.variants import Variant, resolve_variants
 from simulator.words import counted, listed
 
 _DEFAULT_BOT = "casual:level=3"
-#: Learning ignores the seed of the deals, so that later calls find the weights in the cache.
-_LEARNING_SEED = 0
 
 
 def serve(
@@ -51,7 +48,8 @@ def serve(
         )
         # One bot may take several seats, but a run lists it once.
         specs, unique = config.bots, list(dict.fromkeys(config.bots))
-        config = seeded(config).model_copy(update={"bots": unique, "record": "all", "repeats": 1})
+        fixed = {"bots": unique, "record": "all", "repeats": 1, "fits": 1}
+        config = seeded(config).model_copy(update=fixed)
         variant = _find_variant(config, variant_name)
         by_spec = dict(zip(unique, variant.bots, strict=True))
         players = variant.rules.players
@@ -68,8 +66,10 @@ def serve(
         with session.new_folder() as path:
             prepare_rules(variant.rules.house_rules)
             prepare_bots(variant.bots, progress.say)
-            learnt = _learn(session, config, variant)
-            recorder = Recorder(path, config, variant, seating, learnt)
+            learn = partial(run_with_rules, variant.rules, first_fit, variant.rules)
+            fit = session.workers.run_locally(learn) if config.learn else None
+            learnt = fit.weights if fit else None
+            recorder = Recorder(path, config, variant, seating, fit)
             game = LiveGame(
                 variant.rules,
                 bots={seat: with_weights(bot, learnt) for seat, bot in bots.items()},
@@ -115,15 +115,3 @@ def _seat_bots(
     if any(bot.name == HUMAN for bot in by_seat.values()):
         raise BadInputError(f"the people here are named {HUMAN!r}; give that bot another name=")
     return by_seat
-
-
-def _learn(session: Session, config: Config, variant: Variant) -> LearntWeights | None:
-    """Return weights for the variant's rules, if it needs any.
-
-    If only the hints would use them, they are not worth the wait: they are then taken from the
-    cache or left out, unless `learn` is true.
-    """
-    rules = rules_for_fitting(variant.rules)
-    if config.learn is True or will_learn(config, variant):
-        return dict(learn_rules(session.workers, [rules], _LEARNING_SEED))[rules]
-    return from_cache(rules, _LEARNING_SEED) if should_learn(config.learn, variant.rules) else None

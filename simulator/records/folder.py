@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 import polars as pl
 
 from simulator.errors import BadInputError, SchokolyError
-from simulator.game.played import COLUMNS, HOUSE_COLUMNS, TABLES, StoredType
+from simulator.game.played import COLUMNS, TABLES, StoredType
 from simulator.records.manifest import IDS_PER_VARIANT, MANIFEST, Manifest, VariantEntry
 from simulator.records.parts import Part, Span, spans_in, without_overlaps
 from simulator.records.seals import is_intact_file
@@ -34,11 +34,6 @@ _POLARS_TYPES: dict[StoredType, pl.DataType] = {
     "string": pl.String(),
     "strings": pl.List(pl.String),
 }
-#: For a run without the house columns: 0, or null after a forfeit, as `score` is.
-_DEFAULT_HOUSE_COLUMNS = [
-    (pl.col("score") * 0).cast(_POLARS_TYPES[COLUMNS[name].stored]).alias(name)
-    for name in HOUSE_COLUMNS
-]
 #: Checking fewer files than this takes less time than starting threads.
 _MIN_FILES_FOR_THREADS = 32
 
@@ -155,9 +150,17 @@ class RunFolder:
         self.check_seals(table, parts)
         paths = [getattr(part, table) for part in parts]
         rows = pl.scan_parquet(paths, glob=False, hive_partitioning=False)
-        if table == "scores" and not self.manifest.house_columns:
-            return rows.with_columns(_DEFAULT_HOUSE_COLUMNS)
-        return rows
+        absent = self.manifest.absent_columns if table == "scores" else ()
+        return rows.with_columns(map(self._absent_column, absent)) if absent else rows
+
+    def _absent_column(self, name: str) -> pl.Expr:
+        """Work out a column of `scores` that the run was written without."""
+        values = pl.col("score") * 0  # the house columns are 0, or null after a forfeit
+        if name == "fit":
+            bots = (bot for entry in self.manifest.variants for bot in entry.bots)
+            with_weights = {bot.name for bot in bots if bot.shipped_weights}
+            values = pl.when(pl.col("bot").is_in(with_weights)).then(0)
+        return values.cast(_POLARS_TYPES[COLUMNS[name].stored]).alias(name)
 
     def _why_absent(self, game_id: int) -> str:
         variants = self.manifest.variants

@@ -6,13 +6,19 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel, Field, ValidationError, field_validator, model_validator
 
 from simulator import __version__
 from simulator.errors import BadInputError
 from simulator.files import check_utf_8
+from simulator.game.fitting import MAX_FITS
+from simulator.game.played import HOUSE_COLUMNS
 from simulator.game.rules import Rules
+from simulator.records.fits import fits_among, fits_of
 from simulator.records.parts import Span, gaps
+from simulator.shipped_files import BOTS_WITH_WEIGHTS
 
 #: Reading a run depends on this number alone. It covers the columns, the rules and the shuffle.
 FORMAT_VERSION = 1
@@ -36,17 +42,18 @@ DEALS_PER_SEED = 10**12
 HUMAN = "human"
 
 Status = Literal["running", "interrupted", "complete"]
+_FileName = Annotated[str, Field(pattern="^[0-9a-f]{16}$")]
 
 
 class BotEntry(BaseModel):
     """A bot as it plays in one variant."""
 
     name: str
-    #: A hash of its files and parameters, and of the weights that it has learnt, if any.
+    #: A hash of its files and parameters, and of whether it learns.
     identity: str
-    #: Its identity without the learnt weights, or None if it has not learnt the variant.
+    #: Its identity without learning, or None if it does not learn.
     unlearnt: str | None = None
-    #: The bot whose shipped weights it starts from, or None if it plays without weights.
+    #: The name of the weights that it starts from, or None if it plays without weights.
     shipped_weights: str | None = None
     #: If it is on the ladder of skill, its place there.
     rung: list[int] | None = None
@@ -56,8 +63,12 @@ class BotEntry(BaseModel):
     timed_moves: int = Field(default=0, ge=0, lt=2**63)
 
     @property
+    def learns(self) -> bool:
+        return self.unlearnt is not None
+
+    @property
     def base_identity(self) -> str:
-        """The identity of the bot as the config gives it, whether or not it has learnt since."""
+        """The identity of the bot as the config gives it, whether or not it learns."""
         return self.unlearnt or self.identity
 
     def add_timing(self, seconds: float, moves: int) -> None:
@@ -65,15 +76,6 @@ class BotEntry(BaseModel):
             total = (self.seconds_per_move or 0.0) * self.timed_moves + seconds
             self.timed_moves += moves
             self.seconds_per_move = total / self.timed_moves
-
-
-class FitEntry(BaseModel):
-    """A summary of the fit by which the bots learnt a variant."""
-
-    games: int
-    settled: bool
-    #: The learnt weights' result against a bot's shipped weights, and its margin of error.
-    against_shipped: dict[str, Annotated[list[float], Field(min_length=2, max_length=2)]]
 
 
 class VariantEntry(BaseModel):
@@ -90,11 +92,37 @@ class VariantEntry(BaseModel):
     games_per_deal: int = Field(ge=1)
     #: If people played, who had each seat. Otherwise the schedule seats the bots.
     seating: list[str] | None = None
-    #: Whether the bots learn this variant before its first game.
+    #: Whether any bot learns this variant, and so plays by its fits.
     learns: bool = False
-    #: After learning: how the fit went, and the name of its file in `weights/`.
-    fit: FitEntry | None = None
-    weights: str | None = Field(default=None, pattern="^[0-9a-f]{16}$")
+    #: How many fits take turns, from the number `first_fit` on. None: more as the deals go on.
+    fit_count: int | None = Field(default=None, ge=1, le=MAX_FITS)
+    first_fit: int = Field(default=0, ge=0, le=MAX_FITS)
+    #: By number, the name in `weights/` of each fit that has been learnt.
+    fits: dict[Annotated[str, Field(pattern="^[0-9]{1,3}$")], _FileName] = {}
+    #: A challenger that still clearly beats one of the fits, as `Fit.beaten_by` names it.
+    beaten_by: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_single_fit(cls, stored: Any) -> Any:
+        """Before the column `fit`, a variant that was learnt named its one fit as `weights`."""
+        has_one = isinstance(stored, dict) and stored.get("weights")
+        return stored | {"fits": {"0": stored["weights"]}} if has_one else stored
+
+    def fits_of(self, deals: NDArray[np.int64]) -> NDArray[np.int64]:
+        """Return the number of the fit that plays each of these deals."""
+        return self.first_fit + fits_of(deals, self.fit_count)
+
+    def fits_in(self, deals: range) -> list[int]:
+        """Return the numbers of the fits that these deals need."""
+        numbers = fits_among(deals, self.fit_count) if self.learns else []
+        return [self.first_fit + number for number in numbers]
+
+    def add_fit(self, number: int, name: str, beaten_by: str | None) -> None:
+        """Record a fit. The entry does not depend on the order in which they are learnt."""
+        fits = self.fits | {str(number): name}
+        self.fits = dict(sorted(fits.items(), key=lambda pair: int(pair[0])))
+        self.beaten_by = min(filter(None, (self.beaten_by, beaten_by)), default=None)
 
     @property
     def deals(self) -> range:
@@ -156,6 +184,8 @@ class Manifest(BaseModel):
     options: dict[str, float] = {}
     #: Whether `scores` has the `house_` columns. A stored run without this key lacks them.
     house_columns: bool = True
+    #: The same for the column `fit`.
+    fit_column: bool = True
     #: By `HouseRule.version`.
     house_rules: dict[str, RuleEntry] = {}
     #: By `game_id`, for the games of `play`.
@@ -181,6 +211,11 @@ class Manifest(BaseModel):
     def tables(self) -> tuple[str, ...]:
         """The tables that the run records, in the order in which a part's files are written."""
         return ("scores",) if self.config.get("record") == "scores" else ("moves", "scores")
+
+    @property
+    def absent_columns(self) -> tuple[str, ...]:
+        """The columns of `scores` that the release which wrote the run did not have."""
+        return HOUSE_COLUMNS * (not self.house_columns) + ("fit",) * (not self.fit_column)
 
     @property
     def games(self) -> int:
@@ -253,7 +288,7 @@ class Manifest(BaseModel):
                 f"{folder} is in format {found}, which is newer than the format {FORMAT_VERSION} "
                 f"that schokoly {__version__} reads; upgrade schokoly"
             )
-        stored.setdefault("house_columns", False)
+        stored = {"house_columns": False, "fit_column": False} | stored
         try:
             manifest = cls.model_validate(stored, strict=True)
         except ValidationError as error:
@@ -266,6 +301,8 @@ class Manifest(BaseModel):
                 raise BadInputError(
                     f"{path} is damaged: variant {entry.variant}: {error}"
                 ) from None
+            if not manifest.fit_column:
+                _treat_as_one_fit(entry, manifest.config)
         return manifest
 
     def to_bytes(self) -> bytes:
@@ -275,6 +312,7 @@ class Manifest(BaseModel):
 class _ReadConfigKeys(BaseModel):
     """The keys of a stored config that readers use. Only `--resume` and `verify` check the rest."""
 
+    bots: list[str] = []
     repeats: int = Field(default=1, ge=1)
     record: Literal["all", "scores"] = "all"
     sweep: dict[str, Any] = {}
@@ -288,6 +326,17 @@ def first_problem(error: ValidationError) -> str:
     first = error.errors()[0]
     where, cause = ".".join(map(str, first["loc"])), first["msg"].removeprefix("Value error, ")
     return f"{where}: {cause}" if where else cause
+
+
+def _treat_as_one_fit(entry: VariantEntry, config: dict[str, Any]) -> None:
+    """Describe a variant of a run without the column `fit`: each bot had one set of weights."""
+    for bot, written in zip(entry.bots, config.get("bots", ()), strict=False):
+        if written.partition(":")[0].lower() in BOTS_WITH_WEIGHTS:  # the first release does not say
+            bot.shipped_weights = bot.shipped_weights or "expert"
+    for bot in entry.bots:
+        if bot.shipped_weights and False not in (config.get("learn"), bot.parameters.get("learn")):
+            bot.unlearnt = bot.base_identity
+    entry.learns, entry.fit_count = any(bot.learns for bot in entry.bots), 1
 
 
 def _check_variant(entry: VariantEntry) -> None:

@@ -24,6 +24,7 @@ class ScheduledGames:
     seatings: Array  # indices into `bots`, with a column for each side, or else for each seat
     lineup_names: tuple[str, ...]
     lineups: Array  # indices into `lineup_names`
+    fits: Array  # like `seatings`: the fit by which each plays, or -1 if it has no weights
 
     @property
     def id_array(self) -> Array:
@@ -48,6 +49,7 @@ def scheduled_rows(games: ScheduledGames) -> Rows:
         "side": np.tile(np.array(games.rules.side_by_seat, np.int16), count),
         "bot": games.seatings[:, seats % games.seatings.shape[1]].ravel(),
         "lineup": games.lineups.repeat(players),
+        "fit": games.fits[:, seats % games.fits.shape[1]].ravel(),
     }
 
 

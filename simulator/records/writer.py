@@ -96,7 +96,8 @@ class RunWriter:
         """Encode and commit rows that have the table's columns, in any order."""
         files = {}
         for table in self.manifest.tables:
-            file, schema = PartFile(), SCHEMAS[table]
+            absent = self.manifest.absent_columns
+            file, schema = PartFile(), pa.schema(f for f in SCHEMAS[table] if f.name not in absent)
             file.add(tables[table].select(schema.names).cast(schema))
             files[table] = file.finish(self.manifest.seed, span)
         return self.commit(span, files)

@@ -7,8 +7,8 @@ from simulator.analysis.evidence.bots import Row, head_to_head_pairs, league_his
 from simulator.analysis.evidence.collect import Evidence
 from simulator.analysis.evidence.measurements import Figure, Measurement, VariantGroup
 from simulator.analysis.evidence.sweep import label
+from simulator.analysis.learning import doubt_about, learning_label
 from simulator.analysis.metrics import HEADLINE, METRICS
-from simulator.analysis.remarks import learning_result
 from simulator.records.manifest import VariantEntry
 from simulator.report.tables import MISSING, Table
 from simulator.report.wording import (
@@ -93,12 +93,12 @@ def variant_table(evidence: Evidence, group: VariantGroup) -> Table:
     shown = group.others_by_fairness()[: _MAX_ROWS // len(lineups) - 1]
     names = [*HEADLINE, *(metric.name for metric in evidence.own_metrics[:_MAX_OWN_METRICS])]
     metrics = [name for name in names if group.get(group.base, lineups[0], name)]
-    any_learnt = any(entry.fit for entry in group.entries)
+    any_doubt = any(map(doubt_about, group.entries))
 
     def cells(entry: VariantEntry, lineup: str) -> list[str]:
         row = [_figure_cell(group.get(entry, lineup, name)) for name in metrics]
-        if any_learnt:
-            row.append(learning_result(entry) if lineup == lineups[0] else "")
+        if any_doubt:
+            row.append((learning_label(entry) or "") if lineup == lineups[0] else "")
         return row
 
     rows = []
@@ -113,7 +113,7 @@ def variant_table(evidence: Evidence, group: VariantGroup) -> Table:
     headings = ["Variant", *map(column_heading, metrics)]
     if len(lineups) > 1:
         headings[0] += " and bot" if group.self_play else " and lineup"
-    if any_learnt:
+    if any_doubt:
         headings.append("Learnt")
     title = "The variants in figures"
     if len(evidence.groups) > 1:

@@ -11,6 +11,7 @@ from markupsafe import Markup
 
 from simulator.analysis.evidence.collect import Evidence
 from simulator.analysis.evidence.play import HighlightKind
+from simulator.analysis.learning import is_provisional
 from simulator.analysis.metric_selection import MetricSelection
 from simulator.analysis.remarks import house_rule_entry
 from simulator.analysis.runs import Runs
@@ -91,6 +92,9 @@ class Report:
             facts=run_facts(runs, evidence.base.variant),
             answer=self.answer,
             findings=self.findings,
+            is_provisional=any(
+                map(is_provisional, (e for g in evidence.groups for e in g.entries))
+            ),
             gauge_range=self._gauge_range,
             comparisons=sum(evidence.claims.counts.values()),
             sections=self.sections,

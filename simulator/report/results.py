@@ -12,6 +12,7 @@ from simulator.analysis.balance import Balance
 from simulator.analysis.evidence.measurements import rank_by_seat_gap
 from simulator.analysis.evidence.sweep import is_named
 from simulator.analysis.leaderboard import Leaderboard
+from simulator.analysis.learning import doubt_about
 from simulator.analysis.measures import Metric
 from simulator.analysis.metric_selection import stored_metrics
 from simulator.analysis.metrics import HEADLINE
@@ -73,7 +74,7 @@ def print_balance(
     if form != "table":
         balance = Balance(runs, metrics or None, variants=variants, base=base)
         print_frame(balance.table, form)
-        print_remarks(balance.remarks)
+        print_remarks([*balance.doubts, *balance.remarks])
     elif metrics:
         balance = Balance(runs, metrics, variants=variants, base=base)
         _print_tables(_metric_tables(balance, balance.table))
@@ -100,7 +101,7 @@ def _summary_table(runs: Runs) -> tuple[Table | None, list[str]]:
     if len(runs.pools) == 1:
         board = Leaderboard(runs)
         if board.ratings["league"].is_duplicated().any():  # some bots met each other
-            return _ratings_table(board.ratings), ["Intervals are 95%.", *board.remarks]
+            return _ratings_table(board.ratings), [*board.remarks, "Intervals are 95%."]
     balance = Balance(runs, [*HEADLINE, *stored_metrics(runs)])
     return _headline_table(balance, balance.table), [*_legend(balance), *balance.remarks]
 
@@ -194,12 +195,13 @@ def _keep_fairest(rows: pl.DataFrame, base: int) -> tuple[pl.DataFrame, list[str
 
 
 def _legend(balance: Balance) -> list[str]:
+    """Return the first remarks under a table: any doubts about it, and how to read it."""
     if balance.table.is_empty():
         return []
     legend = "Intervals are 95%."
     if balance.table["significant"].is_not_null().any():
         legend += f" * differs from variant {balance.base}, allowing for the number of comparisons."
-    return [legend]
+    return [*balance.doubts, legend]
 
 
 def _headline_table(balance: Balance, rows: pl.DataFrame) -> Table | None:
@@ -289,6 +291,7 @@ def _variant_labels(runs: Runs, variants: pl.DataFrame) -> _Labels:
         return {variants["variant"][0]: {}}
     keys = [key for key in variants.columns if key not in ("variant", "variant_name", "learnt")]
     any_named = any(is_named(entry) and entry.name != "base" for entry in runs.entries)
+    any_doubt = any(map(doubt_about, runs.entries))
     rows, labels = variants.to_dicts(), {}
     for row in rows:
         label = {"variant": str(row["variant"])}
@@ -299,7 +302,7 @@ def _variant_labels(runs: Runs, variants: pl.DataFrame) -> _Labels:
         else:
             changed = [key for key in keys if row[key] != rows[0][key]]
             label["changes"] = " ".join(f"{key}={_swept_value(key, row[key])}" for key in changed)
-        if "learnt" in row:
+        if "learnt" in row and any_doubt:
             label["learnt"] = format_cell(row["learnt"])
         labels[row["variant"]] = label
     return labels

@@ -1,21 +1,24 @@
 """A worker's job: play ranges of deals, and return the finished files of their parts."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from math import inf
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
+
+import numpy as np
 
 from simulator.bots.bot import Bot
 from simulator.bots.load.jobs import DealtGames
 from simulator.bots.supervise.client import play_supervised, prepare_bots, prepare_rules
 from simulator.errors import HouseRuleError
-from simulator.game.played import PlayedGames, concatenate_games, storable
+from simulator.game.played import Array, PlayedGames, concatenate_games, interleave_games, storable
 from simulator.game.rules import Rules
 from simulator.records.manifest import Forfeit, Manifest, VariantEntry
 from simulator.records.parquet import PartFile, moves_table, scores_table
 from simulator.records.parts import Span
 from simulator.records.rows import ScheduledGames
+from simulator.tournament.fits import with_weights
 from simulator.tournament.schedule import make_schedule
 from simulator.tournament.variants import Variant
 
@@ -39,10 +42,15 @@ class Batch:
     repeats: int
     seed: int
     tables: tuple[str, ...]
+    absent_columns: tuple[str, ...]  # all parts of a run must have the same columns
     move_seconds: float | None
+    #: By the number of their fit, the weights that play these deals. Empty if no bot learns.
+    weights: Mapping[int, Mapping[str, Any]]
 
     @classmethod
-    def for_span(cls, manifest: Manifest, span: Span, playing: Variant) -> Self:
+    def for_span(
+        cls, manifest: Manifest, span: Span, playing: Variant, weights: Mapping[int, Any]
+    ) -> Self:
         variant, config = manifest.variants[span.variant], manifest.config
         return cls(
             deals=span.deals,
@@ -53,7 +61,9 @@ class Batch:
             repeats=config["repeats"],
             seed=manifest.seed,
             tables=manifest.tables,
+            absent_columns=manifest.absent_columns,
             move_seconds=config["move_seconds"],
+            weights=weights,
         )
 
     def games(self, start: int, stop: int) -> ScheduledGames:
@@ -61,16 +71,26 @@ class Batch:
         names = tuple(bot.name for bot in self.bots)
         schedule = make_schedule(self.schedule_kind, names, self.rules.sides, self.repeats)
         ids = self.variant.game_ids(self.deals)[start:stop]
-        return schedule.games(self.rules, self.variant.first_deal, ids)
+        return schedule.games(self.rules, self.variant, ids)
 
     def play(self, games: ScheduledGames) -> PlayedGames:
-        dealt = DealtGames(
-            self.rules, self.seed, games.deals, games.repeats, games.seatings, self.move_seconds
-        )
+        """Play the games, those of each fit together."""
+        if not self.weights:
+            return self._play(games, np.arange(len(games.ids)), None)
+        fits = self.variant.fits_of(games.deals)
+        places = {fit: np.flatnonzero(fits == fit) for fit in np.unique(fits).tolist()}
+        played = [self._play(games, rows, self.weights[fit]) for fit, rows in places.items()]
+        return interleave_games(played, list(places.values()))
+
+    def _play(
+        self, games: ScheduledGames, rows: Array, weights: Mapping[str, Any] | None
+    ) -> PlayedGames:
+        deals, repeats, seatings = games.deals[rows], games.repeats[rows], games.seatings[rows]
+        dealt = DealtGames(self.rules, self.seed, deals, repeats, seatings, self.move_seconds)
         try:
-            return play_supervised(self.bots, dealt)
+            return play_supervised([with_weights(bot, weights) for bot in self.bots], dealt)
         except HouseRuleError as error:
-            raise error.in_game(games.ids[error.game or 0]) from error.__cause__
+            raise error.in_game(games.ids[rows[error.game or 0]]) from error.__cause__
 
 
 class Job(NamedTuple):
@@ -92,9 +112,7 @@ class Job(NamedTuple):
             try:
                 outcomes.append(_play_batch(batch, seconds_left))
             except HouseRuleError as error:
-                first = batch.variant.game_ids(batch.deals).start
-                if good := ((error.game or first) - first) // batch.variant.games_per_deal:
-                    outcomes.append(_play_batch(replace(batch, deals=batch.deals[:good]), inf))
+                outcomes += _play_before(batch, error)
                 if outcomes:
                     break
                 raise
@@ -117,6 +135,17 @@ class Outcome:
     first_forfeits: dict[str, Forfeit] = field(default_factory=dict)
     time_limit_struck: bool = False
     remarks: list[str] = field(default_factory=list)
+
+
+def _play_before(batch: Batch, error: HouseRuleError) -> list[Outcome]:
+    """Play the deals before the first in which a house rule fails, if there are any."""
+    first = batch.variant.game_ids(batch.deals).start
+    while good := ((error.game or first) - first) // batch.variant.games_per_deal:
+        try:
+            return [_play_batch(replace(batch, deals=batch.deals[:good]), inf)]
+        except HouseRuleError as earlier:  # under a fit whose games had not been reached
+            error = earlier
+    return []
 
 
 def _play_batch(batch: Batch, max_seconds: float) -> Outcome:
@@ -198,6 +227,9 @@ class _Recorder:
             concatenate_games(self._unencoded),
         )
         for table, file in self._files.items():
-            file.add(_ENCODERS[table](games, played))
+            rows = _ENCODERS[table](games, played)
+            file.add(
+                rows.drop_columns(list(self._batch.absent_columns)) if table == "scores" else rows
+            )
         self._unencoded.clear()
         self._encoded = self._added

@@ -1,5 +1,6 @@
 """Makes the manifest of a new run from a config and its variants, and tells the run's size."""
 
+import hashlib
 import secrets
 import shutil
 from collections.abc import Sequence
@@ -11,7 +12,6 @@ from simulator.bots.bot import Bot
 from simulator.config.model import Config
 from simulator.errors import BadInputError
 from simulator.game.house_rules import HouseRule
-from simulator.learning.planning import should_learn
 from simulator.records.manifest import (
     HUMAN,
     IDS_PER_VARIANT,
@@ -44,11 +44,6 @@ def games_per_deal(config: Config, variant: Variant) -> int:
     return make_schedule(config.schedule, names, variant.rules.sides, config.repeats).games_per_deal
 
 
-def will_learn(config: Config, variant: Variant) -> bool:
-    """Whether the bots are to learn this variant before they play it."""
-    return should_learn(config.learn, variant.rules) and any(bot.learns for bot in variant.bots)
-
-
 def plan(
     config: Config,
     variants: Sequence[Variant],
@@ -65,7 +60,7 @@ def plan(
     assert config.seed is not None
     entries = []
     for number, variant in enumerate(variants):
-        bots = [bot_entry(bot) for bot in variant.bots]
+        bots = [_bot_entry(bot, config) for bot in variant.bots]
         if seating:
             bots.append(BotEntry(name=HUMAN, identity=HUMAN))
         entry = VariantEntry(
@@ -78,7 +73,8 @@ def plan(
             seating=list(seating) or None,
             first_deal=deals[number].start if deals else 0,
             deal_count=0,
-            learns=will_learn(config, variant),
+            learns=any(bot.learns for bot in bots),
+            fit_count=config.fits,
             games_per_deal=1 if seating else games_per_deal(config, variant),
         )
         end_deals_at(entry, deals[number].stop if deals else deals_for(config.games, entry))
@@ -101,17 +97,18 @@ def plan(
     )
 
 
-def bot_entry(bot: Bot, playing: Bot | None = None) -> BotEntry:
-    """Describe a bot for the manifest. `playing` is the same bot with any weights it has learnt."""
-    playing = playing or bot
-    return BotEntry(
+def _bot_entry(bot: Bot, config: Config) -> BotEntry:
+    entry = BotEntry(
         name=bot.name,
-        identity=playing.identity,
-        unlearnt=bot.identity if playing.learnt else None,
+        identity=bot.identity,
         shipped_weights=bot.shipped_weights,
         rung=bot.rung,
         parameters=bot.parameters,
     )
+    if config.learn and bot.learns:  # its fits follow from the rules, so they need not be named
+        entry.unlearnt = bot.identity
+        entry.identity = hashlib.sha256(f"{bot.identity} learns".encode()).hexdigest()[:32]
+    return entry
 
 
 def house_rules_of(variants: Sequence[Variant]) -> list[HouseRule]:

@@ -37,21 +37,30 @@ class Schedule:
         """Count the games of a deal in which this bot plays."""
         return self.repeats * int((self.seatings == self.bots.index(bot)).any(axis=1).sum())
 
-    def games(self, rules: Rules, first_deal: int, ids: range) -> ScheduledGames:
-        """Return the games with these ids, in a variant whose deals begin at `first_deal`."""
+    def games(self, rules: Rules, entry: VariantEntry, ids: range) -> ScheduledGames:
+        """Return a variant's games with these ids."""
         variant, first = divmod(ids.start, IDS_PER_VARIANT)
         deals, places = np.divmod(np.arange(first, first + len(ids)), self.games_per_deal)
         repeats, rows = np.divmod(places, len(self.seatings))
+        deals, seatings = entry.first_deal + deals, self.seatings[rows]
+        # A bot that has weights and does not learn has just the one set, which counts as fit 0.
+        fits = np.array([0 if bot.shipped_weights else -1 for bot in entry.bots], np.int16)[
+            seatings
+        ]
+        if entry.learns:
+            learns = np.array([bot.learns for bot in entry.bots])[seatings]
+            fits += learns * entry.fits_of(deals).astype(np.int16)[:, None]
         return ScheduledGames(
             variant=variant,
             rules=rules,
             ids=ids,
-            deals=first_deal + deals,
+            deals=deals,
             repeats=repeats,
             bots=self.bots,
-            seatings=self.seatings[rows],
+            seatings=seatings,
             lineup_names=self.lineups,
             lineups=self.lineup_of_seating[rows],
+            fits=fits,
         )
 
 

@@ -17,8 +17,8 @@ from simulator.records.writer import RunWriter, WriteError
 from simulator.tournament import resume
 from simulator.tournament.backlog import Backlog
 from simulator.tournament.batch import Batch, Job, Outcome
+from simulator.tournament.fits import RunFits
 from simulator.tournament.forfeits import BrokenBotCheck
-from simulator.tournament.learning import RunLearning
 from simulator.tournament.plan import end_deals_at, house_rules_of, plan, seeded
 from simulator.tournament.variants import Variant
 from simulator.workers.jobs import Task, run_tasks
@@ -47,7 +47,7 @@ class Tournament:
         self.variants = list(variants)
         self._held = list(held)  # the deals that are on disk
         self.games_held = self.manifest.games_in(self._held)
-        self.learning = RunLearning(writer, self.variants)
+        self._fits = RunFits(writer, self.variants)
 
     @classmethod
     def begin(
@@ -60,15 +60,18 @@ class Tournament:
         command: str,
         deals: Sequence[range] | None = None,
         options: Mapping[str, float] | None = None,
+        first_fit: int = 0,
     ) -> Self:
         """Make the folder of a new run. Bad input is refused before anything is written.
 
         Variants are numbered in the order given. Each gets the deals that `config.games` asks
-        for, or its range in `deals`, which may be empty.
+        for, or its range in `deals`, which may be empty. The fits are numbered from `first_fit`.
         """
         config = seeded(config)
         manifest = plan(config, variants, command, deals)
         manifest.options.update(options or {})
+        for entry in manifest.variants:
+            entry.first_fit = first_fit
         workers.check(_bots_of(variants), house_rules_of(variants))
         return cls(workers, create_run(path, manifest, variants), config, variants)
 
@@ -138,7 +141,7 @@ class Tournament:
         """Compile the bots, and have them learn the variants that have games to play."""
         timed = self.manifest.config["move_seconds"] is not None
         self._workers.prepare(_bots_of(self.variants), timed=timed)
-        self.learning.learn(self._workers, (span.variant for span in self.missing()))
+        self._fits.prepare(self._workers, self.missing())
 
     def play(self, on_part: Callable[[Part], bool | None] = lambda part: False) -> None:
         """Play whatever is missing, lowest deals first.
@@ -146,7 +149,7 @@ class Tournament:
         `on_part` is called after each commit, in whatever order the batches finish, and stops the
         play by returning True.
         """
-        backlog = _GameTasks(self.manifest, self.missing(), self.learning.variant_to_play)
+        backlog = _GameTasks(self.manifest, self.missing(), self.variants, self._fits)
         if not backlog:
             return
         broken_bots = BrokenBotCheck(self.path, self.manifest)
@@ -225,15 +228,16 @@ class _GameTasks(Backlog):
     """Turns a backlog of deals into tasks, and takes back the deals that a worker did not reach."""
 
     def __init__(
-        self, manifest: Manifest, spans: Iterable[Span], variant_to_play: Callable[[int], Variant]
+        self, manifest: Manifest, spans: Iterable[Span], variants: Sequence[Variant], fits: RunFits
     ) -> None:
         super().__init__(spans, [entry.games_per_deal for entry in manifest.variants])
-        self._manifest, self._variant_to_play = manifest, variant_to_play
+        self._manifest, self._variants, self._fits = manifest, variants, fits
 
     def next_task(self, cores: int) -> Task[Outcome]:
         spans, max_seconds = self.take(cores)
+        manifest, weights_for = self._manifest, self._fits.weights_for
         batches = [
-            Batch.for_span(self._manifest, span, self._variant_to_play(span.variant))
+            Batch.for_span(manifest, span, self._variants[span.variant], weights_for(span))
             for span in spans
         ]
         description = f"deal {spans[0].deals.start} of variant {spans[0].variant}"

@@ -14,6 +14,7 @@ from simulator.game.house_rules import check_runnable
 from simulator.game.played import COLUMNS, ENDS, HOUSE_COLUMNS, TABLES, Array
 from simulator.game.rules import Rules
 from simulator.progress import Progress
+from simulator.records.fits import load_fit
 from simulator.records.folder import UNREADABLE, RunFolder, map_ahead
 from simulator.records.manifest import IDS_PER_VARIANT, Manifest
 from simulator.records.parquet import ARROW_ERRORS, decode_rows, is_invalid, read_table
@@ -21,7 +22,6 @@ from simulator.records.parts import BOTS, EMPTY, RULES, WEIGHTS, Part, Span
 from simulator.records.rows import Rows, move_rows, played_from_rows, scheduled_rows, seat_rows
 from simulator.records.seals import is_intact
 from simulator.records.variants import VARIANTS, variants_table
-from simulator.records.weights import load_weights
 from simulator.tournament.resume import stored_config
 from simulator.tournament.schedule import variant_schedule
 from simulator.workers.resources import usable_cores
@@ -95,9 +95,9 @@ def _file_problems(run: RunFolder) -> Iterator[Problem]:
         if empty.is_file() and not is_intact(run.manifest.seed, EMPTY, empty.read_bytes()):
             yield Problem("damaged", f"{table}/{empty.name}", None, "its checksum does not match")
     yield from _variants_problems(run)
-    for name in sorted({entry.weights for entry in run.manifest.variants if entry.weights}):
+    for name in sorted({name for entry in run.manifest.variants for name in entry.fits.values()}):
         try:
-            load_weights(run.path, name)
+            load_fit(run.path, name)
         except BadInputError as error:
             yield Problem("damaged", WEIGHTS, None, str(error))
     for folder, what in ((BOTS, "bot"), (RULES, "house rule")):
@@ -183,7 +183,7 @@ class _PartCheck:
         self._manifest, self._rules, self._part = manifest, rules, part
         entry = manifest.variants[part.variant]
         self._ids = entry.game_ids(part.deals)
-        self._games = variant_schedule(manifest, entry).games(rules, entry.first_deal, self._ids)
+        self._games = variant_schedule(manifest, entry).games(rules, entry, self._ids)
         self._passing = np.ones(len(self._ids), np.bool_)
         self._problems: list[Problem] = []
 
@@ -207,7 +207,7 @@ class _PartCheck:
         if path is None:
             self._report("missing", table, self._ids[0], "these games' scores have no moves")
             return None
-        absent = HOUSE_COLUMNS if table == "scores" and not self._manifest.house_columns else ()
+        absent = self._manifest.absent_columns if table == "scores" else ()
         try:
             content = path.read_bytes()
             stored = read_table(content, [name for name in TABLES[table] if name not in absent])
@@ -217,7 +217,7 @@ class _PartCheck:
             return None
         if not is_intact(self._manifest.seed, self._part.span, content):
             self._report("damaged", table, self._ids[0], "its checksum does not match")
-        for name in absent:  # 0, or null after a forfeit
+        for name in set(absent) & set(HOUSE_COLUMNS):  # 0, or null after a forfeit
             rows[name] = np.where(rows["score"] == COLUMNS["score"].null, rows["score"], 0)
         return rows
 
@@ -289,7 +289,11 @@ class _PartCheck:
         """Fail each game with a value that is not the expected one. Both have the same games."""
         stored, expected = self._passing_rows(stored), self._passing_rows(expected)
         for name in expected:
-            if name == "game_id" or np.array_equal(stored[name], expected[name]):
+            if (
+                name == "game_id"
+                or name not in stored
+                or np.array_equal(stored[name], expected[name])
+            ):
                 continue
             games, differs = self._game_of(stored), stored[name] != expected[name]
             cells = np.argwhere(differs)  # with two indices for `start_hand`, and else one

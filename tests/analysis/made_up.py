@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from simulator.analysis.games import Games
-from simulator.analysis.intervals import deal_group
-from simulator.analysis.measures import LineupSums
+from simulator.analysis.intervals import GROUPS, deal_group
+from simulator.analysis.measures import LineupSums, SumRows
 from simulator.api import Rules
 from simulator.records.manifest import Manifest
 from simulator.records.parts import Span
@@ -20,7 +20,7 @@ COLOURS = ("dark", "milk", "white")
 #: The Elo points in one unit of strength, as `luce_results` takes it.
 ELO = 400 / math.log(10)
 RULES = {2: Rules(), 3: Rules(players=3)}
-GROUP = pl.select(deal_group(pl.int_range(50_000))).to_series().to_numpy()
+GROUP = pl.select(deal_group(pl.int_range(100_000))).to_series().to_numpy()
 
 
 def self_play(bots, sides=2):
@@ -62,9 +62,12 @@ class MadeUp:
     moves: dict | None = None
     #: Games as (deal, game, seat at fault), which keep their first three moves.
     forfeits: tuple = ()
+    #: The bots that learn, and further fields of the entry, such as `fit_count` or `beaten_by`.
+    learners: tuple = ()
+    learning: dict = field(default_factory=dict)
 
     def entry(self, number):
-        return variant_entry(
+        entry = variant_entry(
             number,
             bots=sorted({bot for seating in self.seatings for bot in seating}),
             rules=self.rules,
@@ -73,7 +76,14 @@ class MadeUp:
             first_deal=self.first_deal,
             deal_count=len(self.results),
             games_per_deal=len(self.seatings) * self.repeats,
+            learns=bool(self.learners),
+            **self.learning,
         )
+        entry.fits = dict.fromkeys(map(str, entry.fits_in(entry.deals)), "0" * 16)
+        for bot in (bot for bot in entry.bots if bot.name in self.learners):
+            bot.shipped_weights, bot.unlearnt = "master", "before"
+            bot.parameters = {"give_up": True} if "give_up" in bot.name else {}
+        return entry
 
     def frames(self, entry):
         players, sides = self.rules.players, self.rules.sides
@@ -107,6 +117,8 @@ class MadeUp:
             )
             .with_columns(variant=entry.variant, start_hand=hand, smarties_left=0)
             .with_columns(_column(name, values) for name, values in self.seats.items())
+            .with_columns(fit=entry.fits_of(deal + self.first_deal))
+            .with_columns(pl.when(pl.col("bot").is_in(list(self.learners))).then("fit"))
         }
         if self.moves is not None:
             turns = self.rules.turns
@@ -159,8 +171,11 @@ def random_moves(rng, shape, rules):
     } | {f"score_{side}": rng.integers(0, 3, shape).cumsum(axis=2) for side in range(rules.sides)}
 
 
-def measured(metrics, results, repeats=1):
-    """Self-play with `results[deal, game of the deal, side]`, measured without any file."""
+def measured(metrics, results, repeats=1, fits=None):
+    """Self-play with `results[deal, game of the deal, side]`, measured without any file.
+
+    `fits` has the fit of each deal, if the bot learns.
+    """
     deals, per_deal, sides = results.shape
     deal = np.repeat(np.arange(deals), per_deal)
     games = Games(
@@ -174,8 +189,9 @@ def measured(metrics, results, repeats=1):
         forfeits=0,
         game_id=np.arange(len(deal)),
         deal=deal,
-        group=GROUP[deal],
+        group=GROUP[deal] + (0 if fits is None else GROUPS * (1 + fits[deal])),
         bot=np.zeros((len(deal), sides), int),
         columns={"result": results.reshape(-1, sides)},
     )
-    return LineupSums.from_games(games, metrics)
+    rows = SumRows(np.arange(GROUPS), 0 if fits is None else fits.max() + 1)
+    return LineupSums.from_games(games, metrics, rows)

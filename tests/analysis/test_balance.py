@@ -208,29 +208,3 @@ def test_a_bots_figures_and_intervals_are_the_same_among_a_hundred_bots(tmp_path
     ]
     assert rows[0][0] == pytest.approx(rows[1][0])
     assert rows[0][1] - rows[0][0] == pytest.approx(rows[1][1] - rows[1][0], rel=0.15)
-
-
-@pytest.mark.parametrize(
-    ("shipped", "results", "cell"),
-    [
-        (["master", "master"], ["master"], "0.60 ±0.02"),
-        (["expert", "expert"], ["master"], "0.60 ±0.02"),
-        (["expert", "expert"], ["expert", "master"], "0.70 ±0.02"),
-        (
-            ["expert", "master"],
-            ["expert", "master"],
-            "0.70 ±0.02 v expert's, 0.60 ±0.02 v master's",
-        ),
-    ],
-)
-def test_the_learnt_column_is_against_the_weights_that_were_replaced(
-    tmp_path, shipped, results, cell
-):
-    path = write_run(tmp_path, variant({"a": 0.5, "b": 0.5}, 12))
-    stored = json.loads((path / "run.json").read_text("utf-8"))
-    [entry], known = stored["variants"], {"expert": [0.7, 0.02], "master": [0.6, 0.02]}
-    entry["fit"] = {"games": 9, "settled": True, "against_shipped": {n: known[n] for n in results}}
-    for bot, weights in zip(entry["bots"], shipped, strict=True):
-        bot.update(unlearnt="before", shipped_weights=weights)
-    (path / "run.json").write_text(json.dumps(stored))
-    assert set(simulator.open_run(path).balance("seat_gap")["learnt"]) == {cell}

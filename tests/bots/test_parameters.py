@@ -85,7 +85,10 @@ def test_a_number_for_text_passes_with_a_remark(typed):
 
 def test_listing_a_bot_shows_and_checks_its_parameters():
     (row,) = json.loads(schokoly("bots", "--bot=expert:width=9", "--format=json").out)
-    assert row["parameters"] == "stack=true, secure=true, trade=true, learn=true, width=9"
+    assert (
+        row["parameters"]
+        == "stack=true, secure=true, trade=true, learn=true, give_up=false, width=9"
+    )
     refused(schokoly("bots", "--bot=expert:noise=0.2"), "unknown parameter 'noise'")
 
 

@@ -37,7 +37,9 @@ def test_with_bounds_checks():
 
 @pytest.mark.slow
 def test_on_a_cpu_with_no_special_instructions():
-    run_tests_with({"NUMBA_CPU_NAME": "generic"}, "test_pins.py::test_the_records_of_a_fixed_seed")
+    run_tests_with(
+        {"NUMBA_CPU_NAME": "generic"}, "test_pins.py::test_a_fixed_seed_gives_the_same_records"
+    )
 
 
 @pytest.mark.slow
@@ -45,7 +47,7 @@ def test_with_numbas_own_pipeline():
     """This tries only one bot, because Numba's own pipeline compiles slowly."""
     run_tests_with(
         {"SCHOKOLY_STOCK_NUMBA": "1"},
-        "test_pins.py::test_the_records_of_a_fixed_seed",
+        "test_pins.py::test_a_fixed_seed_gives_the_same_records",
         "test_builds.py::test_fast_compile_is_imported_only_if_it_is_used",
         "-k",
         "random or fast_compile",

@@ -1,22 +1,27 @@
 import pytest
 
-from simulator.learning import fitting, planning
+from simulator import load_bot
+from simulator.learning import known_fits
 
 
 @pytest.fixture(autouse=True)
 def cached(tmp_path, monkeypatch):
-    """Give the test its own cache, so that weights from a small budget never reach the user's."""
-    usual, folder = planning._cache_path, tmp_path / "cache"
-    monkeypatch.setattr(planning, "_cache_path", lambda *key: folder / usual(*key).name)
+    """Give the test a cache of fits of its own, and return its folder."""
+    usual, folder = known_fits._cache_path, tmp_path / "cache"
+    monkeypatch.setattr(known_fits, "_cache_path", lambda *key: folder / usual(*key).name)
     monkeypatch.chdir(tmp_path)
-    return folder
+    load_bot._learn.cache_clear()
+    yield folder
+    load_bot._learn.cache_clear()
 
 
 @pytest.fixture
 def hasty(monkeypatch):
     """Cut learning to a hundredth of its budget."""
-    small = {"_SELF_PLAY": (4, 2), "_SPSA": (12, 6), "_CHECK": (12, 6), "_FINAL": (12, 6)}
-    for name, sizes in small.items():
-        monkeypatch.setattr(fitting, name, fitting._Budget(*sizes))
-    monkeypatch.setattr(fitting, "MIN_ROUNDS", 1)
-    monkeypatch.setattr(fitting, "MAX_ROUNDS", 1)
+    monkeypatch.setenv("SCHOKOLY_LEARNING_EFFORT", "0.01")
+
+
+@pytest.fixture
+def thorough(monkeypatch):
+    """Learn as a user's run does."""
+    monkeypatch.delenv("SCHOKOLY_LEARNING_EFFORT")

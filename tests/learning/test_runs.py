@@ -1,57 +1,159 @@
-"""Learning as a part of `run`, `sweep` and `tune`."""
+"""Learning wherever a built-in bot plays: in runs, other bots, `tune`, leagues and reviews."""
 
+import json
 import shutil
 from pathlib import Path
 
+import polars as pl
 import pytest
 
 import simulator
-from simulator import HouseRuleError
-from simulator.learning import fitting
-from simulator.tournament import learning
+from simulator import HouseRuleError, SchokolyError, api
+from simulator.game.rules import Rules
+from simulator.learning import fitting, known_fits
+from simulator.learning.evaluation import weights
+from simulator.learning.regression import named, to_array, to_fit
+from simulator.records import fits as records
+from simulator.records.fits import Fit
+from simulator.tournament import fits
 from tests.commands import assert_same_rows, manifest, parts, play, refused, rows, schokoly
 from tests.house_rules.helpers import rule_in
 
 pytestmark = pytest.mark.usefixtures("hasty")
 
-SWEEP = {"rules.house_rules": [[], ["calm_finish"]], "rules.handicap": [[0, 0], [3, 0]]}
-KEYS = {"bots": ["expert"], "games": 12, "seed": 1, "progress": False}
-CALM = ("--bot=expert", "--games=12", "--seed=1", "--set=rules.house_rules=[calm_finish]")
+SHORT = {"unplayed_tiles": 36}
+KEYS = {"bots": ["expert"], "games": 12, "seed": 1, "fits": 2, "rules": SHORT, "progress": False}
+HERE = KEYS | {"workers": 0}
+WORDS = ("--bot=expert", "--games=12", "--set=fits=2", "--set=rules.unplayed_tiles=36")
+RUN = (*WORDS, "--seed=1")
+WRAPPERS = {
+    "compiled": 'from simulator import api\n\nBASE = api.load_bot("expert")\n',
+    "plain": (
+        'from simulator import api\n\nBASE = api.load_bot("expert")\n\n\n'
+        "def choose(view, moves, rng):\n    return BASE.choose(view, moves, rng)\n"
+    ),
+}
 
 
 def forbid_learning(monkeypatch):
-    monkeypatch.setattr(learning, "run_fits", None)
+    monkeypatch.setattr(fitting, "fit_weights", None)
 
 
-def test_a_sweep_learns_each_unusual_set_of_rules_once_and_the_same_on_ray(cached, monkeypatch):
+@pytest.fixture
+def marked(monkeypatch):
+    """Learn at once, and visibly: even fits spend every smartie early, and odd fits keep them."""
+
+    def fit_weights(rules, number, effort):
+        table = to_array(weights.starting_fit(rules))
+        table += (60 if number % 2 else -60) * named(("own_hoard",))
+        beaten_by = "never spends a smartie" if rules.hand_size == 3 else None
+        return Fit(games=number, beaten_by=beaten_by, weights=to_fit(table))
+
+    monkeypatch.setattr(fitting, "fit_weights", fit_weights)
+
+
+def early_stacks(run):
+    """By bot and fit, the stacks of a game before its last turn."""
+    moves = run.moves.filter(pl.col("turn") < 11).join(run.games, "game_id")
+    by_fit = moves.group_by("bot", "fit").agg(pl.sum("stacked") / pl.n_unique("game_id"))
+    return {(bot, fit): stacks for bot, fit, stacks in by_fit.collect().rows()}
+
+
+def test_a_sweep_learns_each_set_of_rules_once_for_any_seed_and_the_same_on_ray(
+    cached, monkeypatch
+):
     rule = rule_in(Path(), "def points(table, side): return table.side_smarties(side)")
-    keys = KEYS | {"sweep": SWEEP, "variants": {"own": {"rules.house_rules": [rule]}}}
-    run = simulator.sweep(**keys, workers=0, out="here")
-    variants = manifest(Path("here"))["variants"]
-    names = [variant["weights"] for variant in variants]
-    assert names[:2] == [None, None] and names[2] == names[3] != names[4]
-    assert len(list(Path("here/weights").iterdir())) == 2
-    assert len({variant["bots"][0]["identity"] for variant in variants}) == 3
+    sweep = {"rules.hand_size": [4, 2], "rules.handicap": [[0, 0], [3, 0]]}
+    keys = KEYS | {"sweep": sweep, "variants": {"own": {"rules.house_rules": [rule]}}}
+    simulator.sweep(**keys, workers=0, out="here")
+    learnt = [variant["fits"] for variant in manifest(Path("here"))["variants"]]
+    assert learnt[0] == learnt[1] != learnt[2] == learnt[3] != learnt[4]
+    assert [list(each) for each in learnt] == [["0", "1"]] * 5
+    assert len(list(cached.iterdir())) == 6
 
     shutil.rmtree(cached)
     simulator.sweep(**keys, workers=2, out="ray")
-    assert [variant["weights"] for variant in manifest(Path("ray"))["variants"]] == names
+    assert [variant["fits"] for variant in manifest(Path("ray"))["variants"]] == learnt
     assert_same_rows(Path("here"), Path("ray"))
 
     forbid_learning(monkeypatch)
-    simulator.sweep(**keys, workers=0, out="cached")
-    assert_same_rows(Path("here"), Path("cached"))
-
-    printed = schokoly("balance", "here")
-    result = f"{variants[2]['fit']['against_shipped']['master'][0]:.2f} ±"
-    assert "learnt" in printed.out and result in printed.out
-    assert "The bots learnt variants 2, 3 and 4" in printed.err
-    assert "In variants 0 and 1 the bots play by their shipped weights" in printed.err
-    assert "<th>Learnt</th>" in (page := run.report().html) and result in page
+    simulator.sweep(**keys | {"seed": 2}, workers=0, out="cached")
+    assert [variant["fits"] for variant in manifest(Path("cached"))["variants"]] == learnt
+    assert simulator.open_run("here", "cached").variants.collect().height == 5
 
 
-def test_a_run_resumes_with_its_own_weights_and_refuses_changed_ones(cached, monkeypatch):
-    play(Path("run"), *CALM)
+@pytest.mark.parametrize("players", [2, 3, 4])
+def test_an_ordinary_run_learns_nothing(thorough, monkeypatch, players):
+    forbid_learning(monkeypatch)
+    words = ("--bot=expert", "--bot=greedy", "--games=60", f"--set=rules.players={players}")
+    said = play(Path("run"), *words).err
+    assert "Learning" not in said and "Provisional" not in said and "8 independent fits" in said
+    scores = rows(Path("run"), "scores")
+    assert scores.filter(bot="greedy")["fit"].is_null().all()
+    assert (scores["fit"] == scores["deal"] % 8).all() and scores["fit"].n_unique() == 9
+    assert schokoly("verify", "run").status == 0
+
+
+def test_each_deal_is_played_by_its_fit_and_a_longer_run_gets_more(marked, monkeypatch):
+    monkeypatch.setattr(records, "_JOINS_AT", records._JOINS_AT // 1000)
+    keys = HERE | {"fits": None}
+    short = simulator.run(**keys | {"games": 24}, out="run")
+    assert len(manifest(Path("run"))["variants"][0]["fits"]) == 8
+    assert all((stacks == 0) == fit % 2 for (_, fit), stacks in early_stacks(short).items())
+    simulator.run(games=100, resume=True, workers=0, progress=False, out="run")
+    whole = simulator.run(**keys | {"games": 100}, out="whole")
+    assert_same_rows(Path("run"), Path("whole"))
+    assert 12 < len(early_stacks(whole)) == len(manifest(Path("run"))["variants"][0]["fits"])
+    assert schokoly("verify", "run").status == 0
+
+
+@pytest.mark.parametrize("kind", WRAPPERS)
+def test_a_bot_inside_another_plays_by_the_same_fits(marked, kind):
+    Path("wrapped.py").write_text(WRAPPERS[kind])
+    run = simulator.run(**HERE | {"bots": ["./wrapped.py", "greedy"]}, out="run")
+    stacks = early_stacks(run)
+    assert stacks["wrapped", 0] > 2 and stacks["wrapped", 1] == 0
+    assert "The intervals allow for the spread" in schokoly("leaderboard", "run").err
+    quick = simulator.run(**HERE | {"bots": ["./wrapped.py"], "learn": False}, out="quick")
+    assert 0 < early_stacks(quick)["wrapped", 0] < stacks["wrapped", 0]
+    assert "Provisional: wrapped did not learn" in schokoly("balance", "quick").err
+
+
+def test_outside_a_run_a_loaded_bot_learns_the_rules_once(marked, capsys):
+    def smarties_after_six_turns(bot):
+        env = simulator.env(SHORT, bots={1: bot})
+        env.reset(seed=1)
+        while env.view().turn < 6:
+            env.step(env.last()[0]["action_mask"].argmax())
+        return env.view().smarties[1]
+
+    assert smarties_after_six_turns("expert:learn=false") > 3
+    assert "learn" not in capsys.readouterr().err
+    assert smarties_after_six_turns("expert") < 3
+    assert "The bots learn these rules first: about" in capsys.readouterr().err
+    assert known_fits.known_fit(Rules(**SHORT), 0)
+    api.load_bot("casual").play_out(api.Game(Rules(**SHORT), seed=1))
+    assert "learn" not in capsys.readouterr().err
+
+
+def test_a_review_learns_the_rules_even_if_no_bot_of_the_run_did(marked):
+    run = simulator.run(**HERE | {"bots": ["greedy"]}, out="run")
+    assert known_fits.known_fit(Rules(**SHORT), 0) is None
+    assert not any("Provisional" in remark for remark in run.review(0, worlds=2).remarks)
+    assert known_fits.known_fit(Rules(**SHORT), 0)
+
+
+def test_a_league_stays_on_one_scale_whether_or_not_a_runs_bots_learn(marked):
+    keys = {"rules": SHORT, "games": 24, "seed": 1, "fits": 2, "workers": 0, "progress": False}
+    for bots in (["greedy", "thrifty"], ["expert"], ["casual"]):
+        league = simulator.league("ladder", bots, **keys)
+    assert league.leaderboard()["variant"].to_list() == [0] * 4
+    stacks = early_stacks(league)
+    assert stacks["expert", 0] > 2 and stacks["expert", 1] == stacks["casual", 1] == 0
+
+
+def test_a_run_resumes_with_its_own_fits_and_refuses_changed_ones(cached, marked, monkeypatch):
+    play(Path("run"), *RUN)
     shutil.copytree("run", "whole")
     shutil.rmtree(cached)
     forbid_learning(monkeypatch)
@@ -59,80 +161,105 @@ def test_a_run_resumes_with_its_own_weights_and_refuses_changed_ones(cached, mon
     play(Path("run"), "--resume")
     assert_same_rows(Path("run"), Path("whole"))
     play(Path("run"), "--resume", "--set=sweep.rules.handicap=[[2,0]]", command="sweep")
-    assert len({variant["weights"] for variant in manifest(Path("run"))["variants"]}) == 1
+    base, added = manifest(Path("run"))["variants"]
+    assert base["fits"] == added["fits"]
     assert schokoly("verify", "run").status == 0
-    scores = ", ".join(map(str, rows(Path("run"), "scores")["score"][:2]))
+    scores = ", ".join(map(str, rows(Path("run"), "scores")["score"][2:4]))
     monkeypatch.setenv("PYTHONHASHSEED", "0")
-    assert f"with scores {scores}." in schokoly("bots", "debug", "run", 0).out
+    assert f"with scores {scores}." in schokoly("bots", "debug", "run", 1).out
 
-    (file,) = Path("run/weights").iterdir()
+    file = next(Path("run/weights").iterdir())
     file.write_text(file.read_text().replace("1024", "1025"))
     refused(schokoly("run", "--resume", "--out=run", "--games=20"), "learnt weights", "changed")
     assert schokoly("verify", "run").status == 1
 
 
 def test_an_interrupt_keeps_the_finished_fits(cached, monkeypatch):
-    run_fits = learning.run_fits
+    learn = fits.learn
 
     def stop_after_one_fit(*arguments):
-        yield next(run_fits(*arguments))
+        yield next(learn(*arguments))
         raise KeyboardInterrupt
 
-    keys = KEYS | {"sweep": {"rules.hand_size": [2]}, "learn": True, "workers": 0}
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(learning, "run_fits", stop_after_one_fit)
-        simulator.sweep(**keys, out="run")
-    assert [bool(variant["fit"]) for variant in manifest(Path("run"))["variants"]] == [True, False]
+        patch.setattr(fits, "learn", stop_after_one_fit)
+        simulator.run(**HERE, out="run")
+    assert list(manifest(Path("run"))["variants"][0]["fits"]) == ["0"]
     shutil.rmtree(cached)
-    assert "Learning 1 set of rules" in play(Path("run"), "--resume", command="sweep").err
-    simulator.sweep(**keys, out="whole")
+    assert "Learning 1 fit for 1 set of rules: about" in play(Path("run"), "--resume").err
+    simulator.run(**HERE, out="whole")
     assert_same_rows(Path("run"), Path("whole"))
 
 
-def test_who_learns_and_what_is_said_of_those_who_do_not(monkeypatch):
-    both = play(Path("both"), *CALM, "--bot=expert:learn=false", "--bot=greedy", command="sweep")
+def test_who_learns_and_what_is_said_of_those_who_do_not(marked, monkeypatch):
+    dry = schokoly("sweep", *RUN, "--dry-run")
+    assert "Estimated" in dry.out and "is for the bots to learn 2 fits for 1 set" in dry.err
+    both = play(Path("both"), *RUN, "--bot=expert:learn=false", "--bot=greedy", command="sweep")
     bots = manifest(Path("both"))["variants"][0]["bots"]
     assert [bool(bot["unlearnt"]) for bot in bots] == [True, False, False]
-    assert "The bots learnt these rules" in both.err and "--learn" not in both.err
-    assert "Only expert:learn=false kept the shipped weights" in both.err
-    assert "Estimated" in (dry := schokoly("sweep", *CALM, "--seed=2", "--dry-run")).out
-    assert "is for the bots to learn 1 set of rules" in dry.err
-    assert "to learn" not in schokoly("sweep", *CALM, "--dry-run").err  # it is in the cache
+    assert "Provisional: expert:learn=false did not learn these rules" in both.err
+    assert "to learn" not in schokoly("sweep", *WORDS, "--dry-run").err  # they are in the cache
 
     forbid_learning(monkeypatch)
-    err = play(Path("naive"), *CALM, "--no-learn", command="sweep").err
-    assert "The weights of expert were not fitted for these rules" in err and "--learn" in err
-    assert "kept apart" in schokoly("leaderboard", "both", "naive").err
-    assert (
-        "learn"
-        not in play(Path("usual"), *CALM[:3], "--set=rules.handicap=[3,0]", command="sweep").err
-    )
-    refused(schokoly("run", *CALM, "--set=learn=maybe"), 'learn must be true, false or "auto"')
-    refused(schokoly("run", "--resume", "--out=naive", "--learn"), "learn is false in the run")
+    play(Path("quick"), *RUN, "--no-learn", "--set=sweep.rules.hand_size=[2]", command="sweep")
+    shown = schokoly("balance", "quick")
+    assert shown.err.startswith("Provisional: expert did not learn variants 0 and 1")
+    assert shown.out.count("not learnt, provisional") == 2
+    assert "<span>provisional</span>" in simulator.open_run("quick").report().html
+    assert "kept apart" in schokoly("leaderboard", "both", "quick").err
+    refused(schokoly("run", *RUN, "--set=learn=maybe"), 'learn must be true, false or "auto"')
+    refused(schokoly("run", "--bot=expert", "--set=fits=0"), "fits must be from 1 to 256")
+    refused(schokoly("run", "--resume", "--out=quick", "--learn"), "learn is false in the run")
+    refused(schokoly("run", "--resume", "--out=both", "--set=fits=3"), "fits is 2 in the run")
 
 
-def test_learning_says_when_it_has_not_settled(monkeypatch):
-    monkeypatch.setattr(fitting, "_SETTLED_WITHIN", -1)
-    assert "Learning had not settled" in play(Path("run"), *CALM, command="sweep").err
-
-
-def test_tune_learns_only_what_it_keeps_racing_and_its_winner(monkeypatch):
-    sweep = {"house_rules.calm_finish.turns": [1, 2, 3, 4, 5, 6]}
-    keys = KEYS | {"rules": {"house_rules": ["calm_finish"]}, "sweep": sweep, "games": 120}
-    tuned = simulator.tune(**keys, workers=0, out="tune")
-    search, screening, confirmation = (
-        manifest(Path("tune", name))["variants"] for name in ("", "screening", "confirmation")
-    )
-    assert [bool(v["fit"]) for v in search] == [v["deal_count"] > 0 for v in search]
-    assert sum(bool(variant["fit"]) for variant in search) == 3
-    assert all(variant["deal_count"] and not variant["fit"] for variant in screening)
-    winner = tuned.winner.number
-    assert confirmation[winner]["weights"] == search[winner]["weights"] is not None
+def test_tune_learns_every_variant_and_confirms_on_fresh_fits(marked, monkeypatch):
+    keys = HERE | {"sweep": {"rules.hand_size": [1, 2, 5]}, "games": 120}
+    tuned = simulator.tune(**keys, out="tune")
+    search, confirmation = (manifest(Path("tune", n))["variants"] for n in ("", "confirmation"))
+    assert [list(variant["fits"]) for variant in search] == [["0", "1"]] * 4
+    assert list(confirmation[tuned.winner.number]["fits"]) == ["2", "3"]
+    assert sum(map(bool, (variant["fits"] for variant in confirmation))) == 1
+    assert schokoly("verify", "tune/confirmation").status == 0
     forbid_learning(monkeypatch)
     assert simulator.tune(resume=True, workers=0, out="tune").table.equals(tuned.table)
 
 
+def test_a_variant_whose_bots_were_beaten_cannot_win_a_tune(marked):
+    keys = HERE | {"games": 120, "target": {"mean_legal": "max"}}
+    tuned = simulator.tune(
+        **keys | {"rules": SHORT | {"hand_size": 1}}, sweep={"rules.hand_size": [3]}, out=False
+    )
+    assert tuned.winner.number == 0
+    assert tuned.conclusion.startswith("No verdict on variant hand_size=3: a bot that never spends")
+    keys["rules"] = SHORT | {"hand_size": 3}
+    with pytest.raises(SchokolyError, match="no variant wins. No verdict on variants"):
+        simulator.tune(**keys, sweep={"rules.handicap": [[1, 0]]}, out=False)
+
+
+def test_compare_allows_for_fits_that_differ(marked):
+    keys = {"rules": SHORT, "seed": 1, "workers": 0, "progress": False, "out": False}
+    found = simulator.compare(
+        "expert", "thrifty", fits=8, max_games=800, elo0=-999, elo1=-998, **keys
+    )
+    (row,) = found.run.leaderboard(anchor="thrifty").filter(bot="expert").to_dicts()
+    by_fit = found.run.scores.filter(bot="expert").group_by("fit").agg(pl.mean("result")).collect()
+    spread = 2.36 * by_fit["result"].std() / 8**0.5
+    assert spread > 0.08 and row["result_high"] - row["result_low"] == pytest.approx(
+        2 * spread, rel=0.25
+    )
+    assert found.elo_high - found.elo_low == pytest.approx(
+        row["elo_high"] - row["elo_low"], rel=0.25
+    )
+
+
+def test_a_fits_file_says_how_each_challenger_did():
+    simulator.run(**HERE | {"fits": 1}, out="run")
+    (file,) = Path("run/weights").iterdir()
+    assert 0 <= json.loads(file.read_text())["challengers"]["never spends a smartie"] <= 1
+
+
 def test_a_rule_that_fails_while_it_is_learnt_stops_the_run():
-    rule = rule_in(Path(), "def points(table, side): return 1 // (table.turn - 20)")
-    with pytest.raises(HouseRuleError, match=r"turn 20: ZeroDivisionError.* to learn it"):
-        simulator.run(**KEYS, rules={"house_rules": [rule]}, workers=0, out="run")
+    rule = rule_in(Path(), "def points(table, side): return 1 // (table.turn - 7)")
+    with pytest.raises(HouseRuleError, match=r"turn 7: ZeroDivisionError.* to learn it"):
+        simulator.run(**HERE | {"rules": SHORT | {"house_rules": [rule]}}, out="run")

@@ -54,7 +54,7 @@ def test_a_run_that_has_just_begun_is_read_by_every_reader(tmp_path):
 
 def test_reading_a_run_imports_neither_pyarrow_nor_bots_nor_workers(writer):
     code = (
-        "import sys; from simulator.records import folder, league, weights\n"
+        "import sys; from simulator.records import fits, folder, league\n"
         "folder.RunFolder.open(sys.argv[1]).scan_scores().collect()\n"
         "print(*{'pyarrow', 'numba', 'simulator.bots', 'simulator.workers'} & sys.modules.keys())"
     )

@@ -14,9 +14,9 @@ from tests.report.browser import opened
 WORLDS = 8
 
 
-def played(out, *bots, **rules):
-    keys = {"seed": 3, "workers": 0, "progress": False, "learn": False}
-    return simulator.run(bots=bots, games=2, rules=rules, out=out, **keys)
+def played(out, *bots, learn=True, **rules):
+    keys = {"seed": 3, "workers": 0, "progress": False}
+    return simulator.run(bots=bots, games=2, rules=rules, learn=learn, out=out, **keys)
 
 
 @pytest.fixture(scope="module")
@@ -73,7 +73,9 @@ def test_what_the_seat_could_not_know_changes_nothing(run):
     "rules", [{"players": 3}, {"players": 4, "house_rules": ["smartie_bonus"]}]
 )
 def test_the_chances_add_up_under_any_rules(tmp_path, rules):
-    review = played(tmp_path, "random:trade=0.5", unplayed_tiles=32, **rules).review(0, worlds=2)
+    review = played(tmp_path, "random:trade=0.5", learn=False, unplayed_tiles=32, **rules).review(
+        0, worlds=2
+    )
     assert [sum(judged.chances) for judged in review.judgements] == pytest.approx([1] * 16)
     assert any("not learnt" in remark for remark in review.remarks)
 

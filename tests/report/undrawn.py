@@ -7,8 +7,8 @@ from simulator.report.replay.game import Replay
 from simulator.report.report_page import Report
 
 
-def report_on(*paths, metrics=()):
-    return Report(Runs.open(*paths), metrics=metrics)
+def report_on(*paths, **options):
+    return Report(Runs.open(*paths), **options)
 
 
 def findings_in(path):

@@ -2,6 +2,7 @@
 
 import random
 
+import numpy as np
 import pytest
 
 import simulator
@@ -86,3 +87,25 @@ def test_each_action_is_taken_unless_it_is_switched_off():
     assert taken() == {"stack", "secure", "trade"}
     for action in ("stack", "secure", "trade"):
         assert action not in taken(**{action: False})
+
+
+def outcomes_with_three(game, seat):
+    """For each placement on the last turn but one, the seat's result after the best last move."""
+    for placed in (after(game, placement) for placement in game.moves()):
+        scores = placed.view().scores_after(placed.moves())
+        last = placed.seat
+        leads = scores[:, last] - np.delete(scores, last, axis=1).max(axis=1)
+        yield {bool(row[seat] > np.delete(row, seat).max()) for row in scores[leads == leads.max()]}
+
+
+def test_of_three_the_last_but_one_takes_a_sure_win_against_a_rival_who_plays_for_itself(tmp_path):
+    rules = {"players": 3, "deck": SMALL, "hand_size": 1, "smarties": 0}
+    keys = {"games": 60, "seed": 1, "workers": 0, "progress": False}
+    run = simulator.run(bots=["master"], rules=rules | {"trading": False}, out=tmp_path, **keys)
+    sure_wins = 0
+    for record in map(run.game, range(60)):
+        game = record.after(record.turns - 2)
+        if {True} in outcomes_with_three(game, game.seat):
+            sure_wins += 1
+            assert record.scores[game.seat]["result"] == 1
+    assert sure_wins > 10

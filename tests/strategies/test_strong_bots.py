@@ -3,7 +3,7 @@
 import pytest
 
 from simulator.api import Rules
-from tests.engine.helpers import built_in, play
+from tests.engine.helpers import built_in, columns_of, play
 from tests.strategies.duels import duel
 
 
@@ -51,3 +51,20 @@ def test_each_action_is_taken_unless_it_is_switched_off(bot):
 def test_a_search_that_outgrows_its_tree_still_plays():
     rules = Rules(deck={"DDMM": 4, "DMWD": 4, "WWWD": 4, "MMMW": 2})
     assert play([built_in("mcts", iterations=20_000)], 1, rules).faults == []
+
+
+@pytest.mark.parametrize("bot", ["casual", "expert", "mcts", "master"])
+def test_giving_up_changes_only_the_last_turns_of_those_who_cannot_win(bot):
+    quick = {"mcts": {"iterations": 4}, "master": {"effort": 2}}.get(bot, {})
+
+    def both(rules, games):
+        players = (built_in(bot, give_up=each, **quick) for each in (False, True))
+        return [play([player], games, rules) for player in players]
+
+    fighting, quitting = both(Rules(players=3, deck="standard-36"), 20)
+    differs = (fighting.moves.x != quitting.moves.x).reshape(20, 36)
+    assert not differs[:, :33].any() and differs[:, 33:].any(axis=0).all()
+    leads = [each.seats.score.reshape(-1, 3) for each in (fighting, quitting)]
+    fought, gave_up = ((scores[:, 2] - scores[:, :2].max(axis=1)).mean() for scores in leads)
+    assert gave_up < fought
+    assert columns_of((two := both(Rules(deck="standard-36"), 2))[0]) == columns_of(two[1])

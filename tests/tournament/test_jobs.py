@@ -6,8 +6,7 @@ import pytest
 
 import simulator
 from simulator import SchokolyError
-from simulator.records.weights import LearntWeights
-from simulator.tournament.learning import run_fits
+from simulator.tournament import fits
 from simulator.workers.ray_session import LostJobError
 from tests.commands import assert_same_rows, manifest
 
@@ -46,14 +45,11 @@ def test_a_job_that_is_lost_12_times_stops_the_run(tmp_path):
     assert manifest(tmp_path)["status"] == "interrupted"
 
 
-def test_a_fit_gets_its_results_in_order_despite_lost_jobs():
-    def fit():
-        first = yield [lambda: 1, lambda: 2, lambda: 3]
-        second = yield [lambda: sum(first)]
-        return LearntWeights(
-            games=0, settled=True, against_shipped={}, weights={"": first + second}
-        )
-
+def test_a_lost_fit_is_learnt_again(tmp_path, monkeypatch):
+    monkeypatch.setenv("SCHOKOLY_LEARNING_EFFORT", "0.01")
+    monkeypatch.setattr(fits, "save_in_cache", lambda *arguments: None)
+    keys = RUN | {"bots": ["expert"], "fits": 2, "rules": {"unplayed_tiles": 39}}
+    simulator.run(**keys, workers=0, out=tmp_path / "undisturbed")
     with LosingWorkers(["crash"] * 3) as workers:
-        learnt = dict(run_fits(workers, {"a": fit(), "b": fit()}))
-    assert [learnt[key].weights[""] for key in "ab"] == [[1, 2, 3, 6]] * 2
+        simulator.run(**keys, workers=workers, out=tmp_path / "run")
+    assert_same_rows(tmp_path / "run", tmp_path / "undisturbed")

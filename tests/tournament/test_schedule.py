@@ -3,6 +3,7 @@ import pytest
 from simulator import BadInputError
 from simulator.api import Rules
 from simulator.tournament.schedule import make_schedule
+from tests.records.made_up import variant_entry
 
 
 @pytest.mark.parametrize(
@@ -34,7 +35,8 @@ def test_each_lineup_plays_each_of_its_seatings_once(sides, names, kind, blocks)
 
 def test_a_game_follows_from_its_id():
     schedule = make_schedule("round-robin", ("a", "b"), 2, 2)
-    games = schedule.games(Rules(), 50, range(30_000_000_003, 30_000_000_007))
+    entry = variant_entry(3, first_deal=50, deal_count=2, games_per_deal=4)
+    games = schedule.games(Rules(), entry, range(30_000_000_003, 30_000_000_007))
     assert games.variant == 3
     assert games.deals.tolist() == [50, 51, 51, 51]
     assert games.repeats.tolist() == [1, 0, 0, 1]

@@ -89,7 +89,7 @@ def best_parameters(evidence: Evidence, group: VariantGroup) -> Iterator[BestPar
             yield BestParameters(bot, best, results, all(gains), None)
         else:
             played, error = evidence.games[best.variant], results[0].difference_error or 0
-            size = evidence.claims.games_needed("variants", played, error, _MIN_GAIN)
+            size = evidence.claims.games_needed("variants", played, error, _MIN_GAIN, results[0])
             yield BestParameters(bot, best, results, False, size)
 
 

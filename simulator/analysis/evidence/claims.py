@@ -11,10 +11,10 @@ from statistics import NormalDist
 from typing import Literal, NamedTuple
 
 import numpy as np
-from scipy.special import stdtr
+from scipy.special import stdtr, stdtrit
 
 from simulator.analysis.evidence.measurements import Measurement, VariantGroup
-from simulator.analysis.intervals import holm
+from simulator.analysis.intervals import growth_needed, holm
 from simulator.analysis.measures import Metric
 from simulator.records.manifest import VariantEntry
 
@@ -57,6 +57,9 @@ class Claims:
         base_deals: int,
         rated_bots: int,
     ) -> None:
+        self._deals = base_deals
+        if base_group and base_group.base.beaten_by:  # then nothing can be said of it or against it
+            groups, base_group = [], None
         tests: dict[Topic, list[_Test]] = {
             "seats": [test for group in groups for test in _seat_tests(group, group.base)],
             "variants": [test for group in groups for test in _variant_tests(group, metrics)],
@@ -74,11 +77,23 @@ class Claims:
         """Tell whether a bot that is stronger than another with this likelihood is clearly so."""
         return 2 * (1 - likelihood) * self.counts["ranking"] <= _LEVELS["ranking"]
 
-    def games_needed(self, topic: Topic, played: int, error: float, effect: float) -> GamesNeeded:
-        """Estimate the games that would show `effect`, if `played` gave this standard error."""
+    def games_needed(
+        self,
+        topic: Topic,
+        played: int,
+        error: float,
+        effect: float,
+        like: Measurement | None = None,
+    ) -> GamesNeeded:
+        """Estimate the games that would show `effect`, if `played` gave this standard error.
+
+        The fits matter as much as they do in the measurement `like`. No number may be enough.
+        """
         level = _LEVELS[topic] / max(self.counts[topic], 1)
-        errors_needed = _NORMAL.inv_cdf(1 - level / 2) + _NORMAL.inv_cdf(_POWER)
-        return GamesNeeded(played * (errors_needed * error / effect) ** 2, played, effect)
+        freedom, fit_share = (like.degrees_of_freedom, like.fit_share) if like else (math.inf, 0)
+        errors_needed = float(stdtrit(freedom, 1 - level / 2) + stdtrit(freedom, _POWER))
+        growth = growth_needed((errors_needed * error / effect) ** 2, fit_share or 0, self._deals)
+        return GamesNeeded(played * growth, played, effect)
 
     def games_to_rank(self, played: int, likelihood: float) -> float:
         """Estimate the games that would settle a pair of bots: at least twice as many."""

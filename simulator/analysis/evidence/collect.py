@@ -13,13 +13,13 @@ from simulator.analysis.evidence.measurements import VariantGroup, read_measurem
 from simulator.analysis.evidence.play import GameScan, Highlight, HighlightKind, typical_game
 from simulator.analysis.evidence.sweep import SweepShape, changes, quoted_label
 from simulator.analysis.leaderboard import Leaderboard
+from simulator.analysis.learning import doubt_remarks, spread_remarks
 from simulator.analysis.measures import Focus, Metric, measure_variants
 from simulator.analysis.metric_selection import MetricSelection, select_metrics, stored_metrics
 from simulator.analysis.metrics import HEADLINE, METRICS
 from simulator.analysis.remarks import (
     few_deals_remarks,
     house_rule_remarks,
-    learning_remarks,
     metrics_needed,
     unused_rule_remarks,
 )
@@ -126,8 +126,18 @@ class Evidence:
             return None
         run = RunFolder.open(path)
         winner = max(run.manifest.variants, key=lambda entry: entry.deal_count)
+        if winner.beaten_by:
+            return None
         standing = self._judge_by_targets(run, winner) if run.games else None
         return Tuning(self.runs.entries[winner.variant], run.games, not run.missing(), standing)
+
+    @cached_property
+    def doubts(self) -> list[str]:
+        """Which variants get no verdict, or a provisional one, and why."""
+        return list(doubt_remarks(self.runs.entries, self.games, self._quoted))
+
+    def _quoted(self, variant: int) -> str:
+        return quoted_label(self.runs.entries[variant], self.base)
 
     def warnings(self) -> Iterator[str]:
         """Yield what a reader must know before trusting the findings. No warning names a path."""
@@ -136,12 +146,8 @@ class Evidence:
             yield from self._run_warnings(run)
         yield from runs.pooling_remarks
         yield from self._metric_warnings
-
-        def quoted(variant: int) -> str:
-            return quoted_label(runs.entries[variant], self.base)
-
-        yield from learning_remarks(runs.entries, self.games, quoted)
-        yield from house_rule_remarks(runs, self.games, quoted)
+        yield from spread_remarks(runs.entries, self.games)
+        yield from house_rule_remarks(runs, self.games, self._quoted)
         if self._tables:
             table = pl.concat(self._tables)
             yield from few_deals_remarks(table, (pool.deals for pool in runs.pools))
@@ -165,8 +171,12 @@ class Evidence:
             yield f"{name} holds scores only, so it has no leads over time and no games to watch."
 
     def _entries_by_players(self) -> Iterator[list[VariantEntry]]:
-        """Yield the variants of each number of players, with the one most like the base first."""
+        """Yield the variants of each number of players, with the one most like the base first.
+
+        Those whose bots were beaten are left out, except for the base.
+        """
         played = [entry for entry in self.runs.entries if self.games[entry.variant]]
+        played = [entry for entry in played if entry is self.base or not entry.beaten_by]
         counts = {entry.rules["players"] for entry in played}
         for players in sorted(counts, key=lambda n: (n != self.base.rules["players"], n)):
             entries = [entry for entry in played if entry.rules["players"] == players]

@@ -7,6 +7,7 @@ from simulator.analysis.evidence.claims import GamesNeeded, Topic, share_error
 from simulator.analysis.evidence.collect import Evidence
 from simulator.analysis.evidence.measurements import Measurement, VariantGroup
 from simulator.analysis.evidence.sweep import changed_bots
+from simulator.analysis.losers import loser_pairs
 from simulator.analysis.measures import Metric
 from simulator.analysis.metrics import METRICS
 from simulator.records.manifest import VariantEntry
@@ -48,12 +49,21 @@ class SeatBalance:
         Of two sides that is the better one. Of three it is the one furthest from the fair share,
         since only that one is sure to differ from it.
         """
-        found = set()
-        for lineup in self.biased:
-            edges = [seat.value - self.group.fair for seat in self.group.seats(self.entry, lineup)]
-            edge = max(edges) if self.group.sides == 2 else max(edges, key=abs)
-            found.add((edges.index(edge), edge > 0))
-        return found
+        return set(map(self._outlier, self.biased))
+
+    def _outlier(self, lineup: str) -> tuple[int, bool]:
+        edges = [seat.value - self.group.fair for seat in self.group.seats(self.entry, lineup)]
+        edge = max(edges) if self.group.sides == 2 else max(edges, key=abs)
+        return edges.index(edge), edge > 0
+
+    def survives_both_losers(self) -> bool | None:
+        """Whether bots that give up and bots that do not lead to one conclusion, if both played."""
+
+        def conclusion(bot: str) -> tuple[int, bool] | None:
+            return self._outlier(bot) if bot in self.biased else None
+
+        pairs = loser_pairs(self.entry, self.group.lineups)
+        return all(conclusion(a) == conclusion(b) for a, b in pairs) if pairs else None
 
     def games_needed(self, evidence: Evidence) -> GamesNeeded:
         """Estimate the games that would settle the unclear lineups: at least twice as many."""
@@ -61,9 +71,11 @@ class SeatBalance:
         seats = [seat for lineup in self.unclear for seat in group.seats(self.entry, lineup)]
         seen = max(abs(seat.value - group.fair) for seat in seats)
         edge = min(max(seen, _MIN_EDGE), EVEN_WITHIN)
-        error = max(share_error(seat, group.fair) for seat in seats)
+        widest = max(seats, key=lambda seat: share_error(seat, group.fair))
         topic: Topic = "seats" if self.entry is group.base else "variants"
-        size = evidence.claims.games_needed(topic, played, error, edge)
+        size = evidence.claims.games_needed(
+            topic, played, share_error(widest, group.fair), edge, widest
+        )
         return size._replace(needed=max(size.needed, 2 * played))
 
 
@@ -85,11 +97,11 @@ class Remedy(SeatBalance):
     def games_to_narrow(self, evidence: Evidence) -> GamesNeeded | None:
         """Estimate the games that would show a narrower gap, if it may be narrower."""
         gap = next((g for g in self._gaps if not g.is_clear and g.change.low < 0), None)
-        if gap is None:
+        if gap is None or gap.p_value is None:
             return None
         played, narrowing = evidence.games[gap.variant], max(-gap.change.value, _MIN_NARROWING)
         return evidence.claims.games_needed(
-            "variants", played, gap.difference_error or 0, narrowing
+            "variants", played, gap.difference_error or 0, narrowing, gap
         )
 
 

@@ -49,6 +49,7 @@ class Measurement(Figure):
     difference_error: float | None
     sample_size: float | None  # of a share: the independent trials that its games are worth
     degrees_of_freedom: float
+    fit_share: float | None  # of its variance: what more games shrink only by bringing more fits
     #: Set by `Claims`. A seat, opening, colour or tile is clear if it differs from what chance
     #: would give, and anything else if it differs from the base.
     is_clear: bool = field(default=False, init=False)

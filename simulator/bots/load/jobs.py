@@ -7,7 +7,7 @@ Their arguments and results can be pickled. `match` is imported late, since it i
 import os
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import chdir, suppress
+from contextlib import AbstractContextManager, chdir, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
@@ -115,9 +115,10 @@ def play(bots: Sequence[LocalBot], games: DealtGames, **options: Any) -> PlayedG
     players = list(map(_player, bots, imports))
     rules, seed, deals, repeats, seatings, move_seconds = games
     try:
-        played = play_games(
-            rules, players, seed, deals, repeats, seatings, move_seconds=move_seconds, **options
-        )
+        with _fit_for_loaded_bots(bots):
+            played = play_games(
+                rules, players, seed, deals, repeats, seatings, move_seconds=move_seconds, **options
+            )
     finally:
         restore_default_state()
     remarks = [text for pair in zip(bots, imports, strict=True) for text in _file_remarks(*pair)]
@@ -139,7 +140,8 @@ def decide(
     if (key := repr(bot)) not in _deciding:
         _deciding[key] = LoadedBot(_player(bot, _import(bot)))
     try:
-        answer = decide_once(_deciding[key], transcript, activity)
+        with _fit_for_loaded_bots([bot]):
+            answer = decide_once(_deciding[key], transcript, activity)
     finally:
         restore_default_state()
     return _with_original_paths(answer, [bot]) if isinstance(answer, Fault) else answer
@@ -170,7 +172,17 @@ def _player(bot: LocalBot, imported: ImportedBot) -> "Player":
     from simulator.bots.match.strategy import Player
 
     parameters = imported.strategy.description.check(with_paths(bot.parameters, bot.named))
-    return Player(bot.name, imported.strategy, parameters, imported.activate, bot.learnt)
+    player = Player(bot.name, imported.strategy, parameters, imported.activate)
+    return player._replace(learnt=bot.learnt) if player.learns else player
+
+
+def _fit_for_loaded_bots(bots: Sequence[LocalBot]) -> AbstractContextManager[None]:
+    """Have the built-in bots that these load play by the same fit as they do."""
+    from simulator.bots.match.loaded import LoadedBot
+
+    if all(bot.files.is_built_in for bot in bots):  # they load none, and may share the process
+        return nullcontext()
+    return LoadedBot.playing_by(next((bot.learnt for bot in bots if bot.learnt), {}))
 
 
 def _with_original_paths(fault: Fault, bots: Sequence[LocalBot]) -> Fault:

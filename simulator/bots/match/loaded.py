@@ -2,7 +2,8 @@
 
 import ctypes
 import random
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -42,7 +43,7 @@ class GuestList:
             guest.key, guest.next = bot.key, self.address
             guest.deciders, guest.evaluator = strategy.deciders, strategy.evaluator
             guest.mind.parameters = strategy.parameter_values(player.parameters)
-            weights = strategy.weights(rules, player.learnt)
+            weights = strategy.weights(rules, bot._learnt_for(rules))
             np.ctypeslib.as_array(guest.mind.weights)[: len(weights)] = weights
             its_guests = GuestList(strategy.guests, rules)
             guest.mind.guests = its_guests.address
@@ -59,6 +60,7 @@ class _SeatMemory:
 
     def __init__(self) -> None:
         self.rules: Rules | None = None
+        self.fit_in_play: Any = None
         self.epoch = 0  # `LoadedBot._epoch` when the current game began
         self.game = 0  # counts the games, so that a compiled bot notices a new one
         self.tiles: tuple[list[int], ...] = ()  # the faces, xs and ys of the tiles last seen
@@ -74,10 +76,20 @@ class LoadedBot(Decider, KernelNamespace):
     """
 
     _epoch: ClassVar[int] = 0  # counts the calls of `forget_games`
+    _fit_in_play: ClassVar[Any] = None  # see `playing_by`
 
-    def __init__(self, player: Player, reload: Callable[[str], "LoadedBot"] | None = None) -> None:
-        """`reload` loads the bot again from the player's name. Without it, it cannot be pickled."""
-        self._player, self._reload, strategy = player, reload, player.strategy
+    def __init__(
+        self,
+        player: Player,
+        reload: Callable[[str], "LoadedBot"] | None = None,
+        learn: Callable[[Rules], Any] | None = None,
+    ) -> None:
+        """`reload` loads the bot again from the player's name. Without it, it cannot be pickled.
+
+        `learn` gives the weights for any rules. Without it, the player's own are used.
+        """
+        self._player, self._reload, self._learn = player, reload, learn
+        strategy = player.strategy
         self._memories = [_SeatMemory() for _ in range(state.MAX_SEATS)]
         kernels = {
             name: guests.decision_kernel(name, player.key, phase)
@@ -103,6 +115,24 @@ class LoadedBot(Decider, KernelNamespace):
     def forget_games(cls) -> None:
         """Make every loaded bot start a new game, even if the next one looks like the last."""
         cls._epoch += 1
+
+    @classmethod
+    @contextmanager
+    def playing_by(cls, weights: Any) -> Iterator[None]:
+        """Within the block, give these weights to every loaded bot that learns, in any thread.
+
+        Empty ones stand for the starting weights.
+        """
+        before, cls._fit_in_play = cls._fit_in_play, weights
+        try:
+            yield
+        finally:
+            cls._fit_in_play = before
+
+    def _learnt_for(self, rules: Rules) -> Any:
+        if self._learn is None or not self._player.learns:
+            return self._player.learnt
+        return self._learn(rules) if self._fit_in_play is None else self._fit_in_play
 
     def with_weights(self, learnt: Any) -> "LoadedBot":
         """Return a copy with its own memory, which plays by the `learnt` weights if given."""
@@ -165,6 +195,8 @@ class LoadedBot(Decider, KernelNamespace):
         tiles = past.face[:placed], past.x[:placed], past.y[:placed]
         if memory.rules != view.rules:
             memory.rules, memory.guests, memory.epoch = view.rules, None, NONE
+        if memory.fit_in_play is not self._fit_in_play:
+            memory.fit_in_play, memory.guests = self._fit_in_play, None
         is_same_game = all(
             now[: len(before)] == before for now, before in zip(tiles, memory.tiles, strict=False)
         )

@@ -7,6 +7,7 @@ import json
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from inspect import Parameter
+from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
@@ -26,6 +27,7 @@ from simulator.errors import BadInputError
 from simulator.game.deciders import Decider
 from simulator.game.declarations import CompiledChoice, Parameters, WeightsByRules
 from simulator.game.rules import Rules
+from simulator.shipped_files import BOTS_WITH_WEIGHTS, STRATEGIES
 from simulator.typed_values import json_value
 
 #: The name of a bot's function for each phase, in order, with its arguments in Python.
@@ -69,6 +71,8 @@ class Strategy:
 
     def __init__(self, module: ModuleType, key: str) -> None:
         self._module, self._key = module, key
+        file = Path(getattr(module, "__file__", None) or "")
+        self.takes_fits = file.parent == STRATEGIES and file.stem in BOTS_WITH_WEIGHTS
         self._class = getattr(module, "Bot", None)
         if not inspect.isclass(self._class):
             self._class = None
@@ -244,6 +248,11 @@ class Player(NamedTuple):
     parameters: Mapping[str, Any]
     enter: Callable[[], None] = lambda: None  # called before each decision in Python
     learnt: Any = None  # the weights that it has learnt for the rules being played
+
+    @property
+    def learns(self) -> bool:
+        """Whether it takes learnt weights, as only the built-in bots do."""
+        return self.strategy.takes_fits and bool(self.parameters.get("learn", True))
 
     @property
     def key(self) -> int:

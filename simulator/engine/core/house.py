@@ -54,6 +54,7 @@ class House(Struct):
 
     activity: int  # the address of a `RuleActivity`
     by_face: bool  # whether any `allowed` looks at the pieces, and not at the spot alone
+    by_placement: bool  # whether any `points` can tell one lay, or one stack, from another
     forbidding: int  # how many functions `allowed` holds
     scoring: int  # how many functions `points` holds
     allowed: Annotated[Row[RuleFunction], RuleFunction * MAX_HOUSE_RULES]
@@ -82,6 +83,7 @@ class PointsQuery(Struct):
     x: int
     y: int
     stacked: bool
+    final: bool  # whether to ask as if this were the game's last turn
     given: BySide  # the answer of the rule that was called last
     points: BySide  # the sum over the rules before it
     scored: BySide  # a bit for each rule that gave the side any points
@@ -107,18 +109,21 @@ house_at, _activity_at = at_address(House), at_address(RuleActivity)
 
 @inline
 def _call_rule(
-    table: Table, function: RuleFunction, query: AllowedQuery | PointsQuery, turn: int
+    table: Table, function: RuleFunction, query: AllowedQuery | PointsQuery, turn: int, real: bool
 ) -> int:
-    """Call one rule's function. If it fails compiled, run it in Python to find out why."""
+    """Call one rule's function. If it fails compiled, run it in Python to find out why.
+
+    A rule may well fail on a table that is not `real`. The result is then FAILED, and no error.
+    """
     activity = _activity_at(house_at(table.rules.house).activity)
     rule, calls = function.rule, activity.calls + 1
     activity.working, activity.rule, activity.turn, activity.calls = 1, rule, turn, calls
     compiled = function.compiled
     outcome: int = try_call_at(compiled, table, function, query) if compiled else FAILED
-    if unlikely(outcome == FAILED):
+    if unlikely(outcome == FAILED) and (real or not compiled):
         outcome = call_c_function(function.plain, table, function, query)
     activity.working = 0
-    if unlikely(outcome == FAILED):
+    if unlikely(outcome == FAILED) and real:
         raise _RuleFailedError
     return outcome
 
@@ -145,7 +150,7 @@ def ask_allowed(table: Table, query: AllowedQuery) -> int:
     """Reduce `query.kept` to what all rules allow. Return a bit for each rule that forbade any."""
     house, forbade = house_at(table.rules.house), 0
     for i in range(house.forbidding):
-        outcome = _call_rule(table, house.allowed[i], query, table.now.placed + query.ahead)
+        outcome = _call_rule(table, house.allowed[i], query, table.now.placed + query.ahead, True)
         forbade |= int(outcome == FORBADE) << house.allowed[i].rule
     return forbade
 
@@ -216,10 +221,25 @@ def ask_points(table: Table, query: PointsQuery) -> None:
     for side in range(3):
         query.points[side] = 0
     for i in range(house.scoring):
-        _call_rule(table, house.points[i], query, turn)
+        if _call_rule(table, house.points[i], query, turn, not query.final) == FAILED:
+            continue
         for side in range(3):
             query.points[side] += query.given[side]
             query.scored[side] |= int(query.given[side] != 0) << house.points[i].rule
+
+
+@kernel
+def final_house_points(table: Table) -> tuple[int, int, int]:
+    """Return the house points that sides 0, 1 and 2 would have if the game ended like this.
+
+    The rules are asked as if the latest tile were the game's last, so a bonus that is only paid at
+    the end counts. A rule that fails on such a table gives nothing.
+    """
+    query = PointsQuery()
+    query.final = True
+    if table.rules.gives_points and table.now.placed:
+        ask_points(table, query)
+    return query.points[0], query.points[1], query.points[2]
 
 
 @kernel

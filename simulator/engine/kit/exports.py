@@ -7,6 +7,7 @@ The last line replaces each kernel by a copy that checks its arguments: see `nat
 
 from simulator.engine.core.areas import kind_at
 from simulator.engine.core.grid import spot_at
+from simulator.engine.core.house import final_house_points
 from simulator.engine.core.placements import (
     face_in,
     legal_faces,
@@ -128,7 +129,12 @@ from simulator.engine.preview.previews import (
     neutral_made,
     sizes_made,
 )
-from simulator.engine.preview.scores import house_points_after, lead_of, scores_after
+from simulator.engine.preview.scores import (
+    final_house_points_after,
+    house_points_after,
+    lead_of,
+    scores_after,
+)
 from simulator.engine.preview.shores import Shore, fits_shore, shore_spots
 from simulator.engine.preview.sites import Site
 

@@ -242,7 +242,8 @@ def wrap_points(points: Points) -> Callable[[Table, RuleFunction, PointsQuery], 
         seat = seen.rules.seat_on[turn]
         move = RuleMove(seat, seen.rules.side_of[seat], query.x, query.y, query.stacked, query.face)
         ranking = query.ranking if query.face else seen.ranking
-        table = RuleTable(turn, seen, ranking, seen.now.picked, move)
+        shown_turn = seen.rules.turns - 1 if query.final else turn
+        table = RuleTable(shown_turn, seen, ranking, seen.now.picked, move)
         for side in range(seen.now.picked):
             given = as_whole_number(points(table, side, function.parameters))
             if max(abs(given), abs(given + query.points[side])) > MAX_HOUSE_POINTS:

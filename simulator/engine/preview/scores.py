@@ -8,7 +8,7 @@ from ctypes import c_int16
 from typing import Annotated
 
 from simulator.engine.core.areas import add_area, copy_ranking, remove_area
-from simulator.engine.core.house import PointsQuery, ask_points
+from simulator.engine.core.house import PointsQuery, ask_points, house_at
 from simulator.engine.core.state import Ranking, Table
 from simulator.engine.core.table import coordinates
 from simulator.engine.native.checks import require
@@ -55,19 +55,32 @@ def house_points_after(table: Table, site: Surveyed, fan: Fan, wanted: Lanes) ->
     """
     require((fan.first.side == 0) & (fan.second.side == 1) & (fan.third.side == 2))
     if unlikely(table.rules.gives_points):
-        return _ask_points_by_lane(table, site, fan, wanted)
+        return _ask_points_by_lane(table, site, fan, wanted, False)
+    return spread(0), spread(0), spread(0)
+
+
+@inline
+def final_house_points_after(table: Table, site: Surveyed, fan: Fan, wanted: Lanes) -> Scores:
+    """Return `house_points_after` as `final_house_points` counts them: as at the game's end."""
+    require((fan.first.side == 0) & (fan.second.side == 1) & (fan.third.side == 2))
+    if unlikely(table.rules.gives_points):
+        return _ask_points_by_lane(table, site, fan, wanted, True)
     return spread(0), spread(0), spread(0)
 
 
 @kernel
-def _ask_points_by_lane(table: Table, site: Surveyed, fan: Fan, wanted: Lanes) -> Scores:
+def _ask_points_by_lane(
+    table: Table, site: Surveyed, fan: Fan, wanted: Lanes, final: bool
+) -> Scores:
     query, areas, found = PointsQuery(), PointsByLane(), PointsByLane()
+    query.final = final
     if table.rules.reads_scores:
         scores = area_points_after(table, site, fan)
         for side in range(3):
             store(areas.points, WIDTH * side, scores[side])
     spots = WIDTH if site.spot else table.now.lay_count - site.start
-    left = bits_of(wanted & (fan.faces != 0) & (numbered() < spots))
+    asked = wanted & (fan.faces != 0) & (numbered() < spots)
+    left = bits_of(asked)
     while left:
         at = lowest_bit(left)
         left &= left - 1
@@ -80,6 +93,8 @@ def _ask_points_by_lane(table: Table, site: Surveyed, fan: Fan, wanted: Lanes) -
         for side in range(3):
             query.ranking.area_points[side] = areas.points[WIDTH * side + at]
         ask_points(table, query)
+        if not house_at(table.rules.house).by_placement:  # one answer serves every lane
+            return asked & query.points[0], asked & query.points[1], asked & query.points[2]
         for side in range(3):
             found.points[WIDTH * side + at] = query.points[side]
     return load(found.points, 0), load(found.points, WIDTH), load(found.points, 2 * WIDTH)

@@ -25,6 +25,7 @@ from simulator.analysis.evidence.sweep import (
     is_named,
     quoted_label,
 )
+from simulator.analysis.losers import untested_loser
 from simulator.analysis.targets import TargetReading
 from simulator.records.manifest import VariantEntry
 from simulator.report.findings.finding import (
@@ -110,7 +111,20 @@ def _seat_finding(evidence: Evidence, seats: SeatBalance) -> Finding:
         )
     if seats.needs_games:
         notes += more_games(evidence, seats.games_needed(evidence), "an edge")
-    return Finding("Seats", verdict, headline, lines, notes)
+    return _with_losers(Finding("Seats", verdict, headline, lines, notes), seats)
+
+
+def _with_losers(finding: Finding, seats: SeatBalance) -> Finding:
+    """Add to a finding about three players whether it survives both kinds of loser."""
+    survives = seats.survives_both_losers()
+    if survives is None:
+        note = untested_loser(seats.entry, seats.group.lineups)
+        return replace(finding, notes=[*finding.notes, note]) if note else finding
+    loser = "a player who cannot win plays on or gives up"
+    if survives:
+        return replace(finding, headline=f"{finding.headline}, whether {loser}")
+    headline = f"{finding.headline}, but that depends on whether {loser}"
+    return replace(finding, verdict="unclear", headline=headline)
 
 
 def _remedy_finding(evidence: Evidence, group: VariantGroup, biased_in_base: list[str]) -> Finding:
@@ -134,7 +148,8 @@ def _remedy_finding(evidence: Evidence, group: VariantGroup, biased_in_base: lis
     if rivals := [quoted_label(entry, group.base) for entry in remedy.rivals]:
         headline += f"; these games cannot tell it from {listed(rivals, 2)}"
         notes.insert(0, "That it is fairer than the base is clear.")
-    return Finding("Remedy", "unclear" if rivals else "clear", headline, lines, notes)
+    finding = Finding("Remedy", "unclear" if rivals else "clear", headline, lines, notes)
+    return _with_losers(finding, remedy)
 
 
 def _remedy_notes(evidence: Evidence, remedy: Remedy) -> Iterator[str]:
@@ -182,7 +197,7 @@ def _variants_finding(evidence: Evidence, group: VariantGroup) -> Finding:
             headline = "these games cannot tell whether any variant has a bias"
             notes += more_games(evidence, worst.games_needed(evidence), "an edge")
     lines = _lines_against_base(group, worst.entry, worst.biased or group.lineups)
-    return Finding("Variants", verdict, headline, lines, notes)
+    return _with_losers(Finding("Variants", verdict, headline, lines, notes), worst)
 
 
 def _describe_bias(seats: SeatBalance) -> str:

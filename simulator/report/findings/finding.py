@@ -1,5 +1,6 @@
 """The parts of a finding. `report.html` lays them out."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -46,7 +47,7 @@ def lineup_line(
 
 def more_games(evidence: Evidence, size: GamesNeeded | None, effect: str) -> list[str]:
     """Return a note on the games that would show an effect, such as "an edge", if more would."""
-    if size is None or size.needed <= size.played:
+    if size is None or not size.played < size.needed < math.inf:
         return []
     games = "games a variant" if len(evidence.games) > 1 else "games"
     return [

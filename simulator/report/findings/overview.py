@@ -36,7 +36,12 @@ def opening_sentences(evidence: Evidence, findings: Sequence[Finding]) -> list[s
 
 
 def _findings(evidence: Evidence) -> Iterator[Finding]:
+    for doubt in evidence.doubts:
+        headline, _, rest = doubt.removesuffix(".").partition(". ")
+        yield Finding("Bots' skill", "unclear", headline, [], [f"{rest}."] * bool(rest))
     yield from bots.forfeit_findings(evidence)
+    if evidence.base.beaten_by:
+        return
     yield from fairness.tuning_findings(evidence)
 
     about_bots = [*bots.parameter_findings(evidence), *bots.ranking_findings(evidence)]

@@ -53,7 +53,7 @@ class Review:
         )
         if not self.knows_the_rules:
             remarks.append(
-                "master has not learnt these rules, as the run has not, and may misjudge them."
+                "Provisional: master has not learnt these rules, as the run was told not to."
             )
         return remarks
 

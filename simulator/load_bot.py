@@ -3,7 +3,9 @@
 import os
 import sys
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from simulator.bots.find.targets import built_in_bots, built_in_source, find_source, resolve_target
 from simulator.bots.load.imports import ImportedBot, first_import
@@ -13,6 +15,7 @@ from simulator.bots.match.loaded import LoadedBot
 from simulator.bots.match.strategy import Player
 from simulator.bots.source import LocalFiles
 from simulator.errors import BadInputError
+from simulator.game.rules import Rules
 from simulator.specs import BotSpec
 
 
@@ -20,7 +23,8 @@ def load_bot(bot: str | os.PathLike[str]) -> LoadedBot:
     """Return any bot that `--bot` takes, such as "expert:width=8", as an object to ask.
 
     A path is looked for beside the calling file, and then in the working folder. The bot runs in
-    this process, unsupervised, by its shipped weights. Raises BadInputError if it cannot be loaded.
+    this process, unsupervised. A built-in bot plays by the fit in play if it is part of a run, and
+    otherwise learns any new rules first. Raises BadInputError if it cannot be loaded.
     """
     if not isinstance(bot, str | os.PathLike):
         raise BadInputError(f'load_bot takes a name or a path, such as "expert", not {bot!r:.100}')
@@ -56,4 +60,12 @@ def _prepare(imported: ImportedBot, spec: BotSpec) -> LoadedBot:
     except BadInputError as error:
         raise BadInputError(f"bot {spec.target}: {error}") from None
     imported.prepare()
-    return LoadedBot(Player(str(spec), imported.strategy, parameters, imported.activate), load_bot)
+    player = Player(str(spec), imported.strategy, parameters, imported.activate)
+    return LoadedBot(player, load_bot, _learn)
+
+
+@lru_cache(maxsize=64)
+def _learn(rules: Rules) -> dict[str, Any]:
+    from simulator.learning.known_fits import first_fit  # most scripts never need pydantic
+
+    return first_fit(rules).weights
