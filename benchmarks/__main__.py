@@ -10,6 +10,7 @@ OTHERS = [
     "library",
     "authors",
     "strength",
+    "released",
     "analysis",
     "reading",
     "coverage",

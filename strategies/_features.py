@@ -268,13 +268,13 @@ def describe_smarties(features: Row[int], table: Table, seat: int, stacks: bool)
 @api.kernel
 def smartie_price(table: Table, weights: Weights, seat: int) -> int:
     """Return the quick worth that the seat loses by spending one smartie."""
-    smarties, price = api.smarties(table, seat), quick_weight(weights, HOARD)
+    smarties, price = api.smarties(table, seat), 0
     if _spendable(table, seat) == smarties:
         for i in range(4):
             price += quick_weight(weights, OWN_SMARTIES + i) if smarties <= SMARTIE_CAPS[i] else 0
         if smarties == 1 and _last_to_stack(table) == seat:
             price += quick_weight(weights, OWN_LAST)
-    return max(price, 0)
+    return max(price, 0) + quick_weight(weights, HOARD)
 
 
 @api.inline

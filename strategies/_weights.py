@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simulator import api
-from strategies._features import COUNT, HOARD, MAX_TURNS, NAMES, POINT
+from strategies._features import COUNT, MAX_TURNS, NAMES, POINT
 
 Fit = Mapping[str, Any]
 
@@ -32,7 +32,7 @@ def profile_of(rules: api.Rules) -> str:
 
 @cache
 def starting_fits() -> Mapping[str, Fit]:
-    """Return the weights in weights.json, by profile."""
+    """Return weights.json: the weights by profile, and the checksum of the shipped fits."""
     fits: Mapping[str, Fit] = json.loads(Path(__file__).with_name("weights.json").read_bytes())
     return fits
 
@@ -70,7 +70,8 @@ def for_search(rules: api.Rules, learnt: Fit | None) -> NDArray[np.int32]:
         for feature, name in enumerate(NAMES):
             percent = 75 if "_smarties_" in name else 88 if name.startswith(_SLOW_ASSETS) else 100
             weights[_MIDDLE_GAME, :, feature] = weights[_MIDDLE_GAME, :, feature] * percent // 100
-        weights[2:20, 0, HOARD] -= POINT // 2  # so that more stacks get onto the shortlist
+        # A lower quick price gets more stacks onto the shortlist.
+        weights[2:20, 0, NAMES.index("own_smarties_12")] -= POINT // 2
     return weights
 
 

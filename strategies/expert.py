@@ -10,17 +10,16 @@ WEIGHTS = _weights.WEIGHTS
 
 
 def add_switches(parameters: api.Parameters) -> list[int]:
-    """Declare the parameters that every bot with weights has, and return the indices of four.
+    """Declare the parameters that every bot with weights has, and return their indices.
 
     Call this before declaring any others: the bots share functions that read them by index.
     """
-    switches = [parameters.add(action, True) for action in ("stack", "secure", "trade")]
-    parameters.add("learn", True)  # false keeps it on the starting weights under any rules
-    return [*switches, parameters.add("give_up", False)]
+    names = ("stack", "secure", "trade", "learn", "give_up")
+    return [parameters.add(name, name != "give_up") for name in names]
 
 
 PARAMETERS = api.Parameters()
-STACK, SECURE, TRADE, GIVE_UP = add_switches(PARAMETERS)
+STACK, SECURE, TRADE, _, GIVE_UP = add_switches(PARAMETERS)  # the simulator reads `learn` itself
 WIDTH = PARAMETERS.add("width", 3, low=1, high=64)  # the most placements evaluated in full
 #: The note that is 1 once the seat has given up.
 GAVE_UP_NOTE = _decisions.THREAT_NOTE + 1

@@ -93,10 +93,8 @@ def _can_search_exactly(table: Table, hand: Hand) -> bool:
     for seat in range(api.players(table)):
         if seat != api.seat(hand):
             max_held = max(max_held, api.tiles_held(table, seat))
-    left = api.turns_left(table)
-    return left == 0 or (
-        api.sides(table) == 2 and unseen == max_held and left < _alphabeta.MAX_DEPTH
-    )
+    left, is_deducible = api.turns_left(table), api.sides(table) == 2 and unseen == max_held
+    return left == 0 or (is_deducible and left < _alphabeta.MAX_DEPTH)
 
 
 @api.kernel

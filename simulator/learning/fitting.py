@@ -10,12 +10,14 @@ under all rules, so that no variant has better-trained bots than another.
 
 import math
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
 
 import numpy as np
 
 from simulator.errors import HouseRuleError
+from simulator.game.played import Array
 from simulator.game.rules import Rules
 from simulator.learning import regression, spsa
 from simulator.learning.challengers import challengers_of
@@ -26,11 +28,11 @@ from simulator.learning.self_play import self_play
 from simulator.records.fits import Fit
 
 #: The games of each step, at an effort of 1.
-_SELF_PLAY_GAMES, _SPSA_MATCH_GAMES, _GATE_GAMES = 160, 54, 600
+_SELF_PLAY_GAMES, _ACCEPTANCE_GAMES, _SPSA_GAMES, _GATE_GAMES = 160, 576, 1152, 600
 #: A challenger plays these numbers of games in turn, for as long as it may yet win.
 _EXAM_GAMES = (36, 120, 480)
-#: A fit usually takes as long as this many plain games.
-_USUAL_GAMES = 7000
+#: A fit usually plays so many games in matches and in self-play. An estimate times a few.
+_USUAL_GAMES, _USUAL_SELF_PLAY, _TIMED_GAMES = 5400, 400, 30
 
 _MIN_ROUNDS, _MAX_ROUNDS = 2, 6
 #: How often learning begins again from a challenger that has won.
@@ -38,7 +40,7 @@ _MAX_ATTEMPTS = 3
 #: A lead of so many standard errors is clear.
 _CLEAR = 2.5
 #: Another round follows one in which some change gained so many.
-_STILL_GAINING = 4.5
+_STILL_GAINING = 4
 #: In each round, the data of earlier rounds is discounted by this factor.
 _DECAY = 0.6
 #: Learning plays the deals from this one on, which no run reaches.
@@ -46,22 +48,31 @@ FIRST_DEAL = 2 * 10**12
 _STARTING = "keeps the starting weights"
 
 
-def fit_weights(rules: Rules, number: int, effort: float = 1) -> Fit:
-    """Make the fit with this number. An `effort` above 1 gives more rounds, and below 1 smaller."""
+@contextmanager
+def _blaming_practice_games() -> Iterator[None]:
     try:
-        return _Fitting(rules, number, effort).run()
+        yield
     except HouseRuleError as error:
         cause = f"{error.cause}; this was in a game that the bots played to learn it"
         raise HouseRuleError(error.rule, error.turn, cause) from None
 
 
+@_blaming_practice_games()
+def fit_weights(rules: Rules, number: int, effort: float = 1) -> Fit:
+    """Make the fit with this number. An `effort` above 1 gives more rounds, and below 1 smaller."""
+    return _Fitting(rules, number, effort).run()
+
+
+@_blaming_practice_games()
 def estimate_seconds(rules: Rules, effort: float) -> float:
     """Estimate how long a fit takes on one core, by timing a few games."""
     fit = weights.starting_fit(rules)
     play_match(rules, fit, fit, 0, range(1))  # It may have to compile first.
-    began, deals = time.perf_counter(), range(10)
-    play_match(rules, fit, fit, 0, deals)
-    return (time.perf_counter() - began) / len(deals) / rules.sides * _USUAL_GAMES * effort
+    self_play(rules, fit, 0, range(1))
+    began = time.perf_counter()
+    play_match(rules, fit, fit, 0, range(_TIMED_GAMES // rules.sides))
+    self_play(rules, fit, 0, range(_TIMED_GAMES * _USUAL_SELF_PLAY // _USUAL_GAMES))
+    return (time.perf_counter() - began) * _USUAL_GAMES / _TIMED_GAMES * effort
 
 
 class _Fitting:
@@ -104,20 +115,23 @@ class _Fitting:
             moments = _DECAY * moments + regression.to_moments(sums)
             sample_size = _DECAY * sample_size + len(deals)
             proposed = regression.refit(fit, moments, sample_size)
-            gains = self._gains(partial(spsa.perturb, fit, proposed))
-            fit = spsa.step(fit, proposed, gains)
-            largest_gain = max(gains.max(), -gains[spsa.PARTS :].min())
+            accept = partial(spsa.accept_parts, fit, proposed)
+            by_part = self._gains(accept, spsa.PART_SIGNS, _ACCEPTANCE_GAMES)
+            fit = accept(by_part - spsa.ACCEPTED_FROM)
+            by_group = self._gains(partial(spsa.perturb, fit), spsa.GROUP_SIGNS, _SPSA_GAMES)
+            fit = spsa.step(fit, by_group)
+            largest_gain = max(by_part.max(), np.abs(by_group).max())
             if round_number >= _MIN_ROUNDS * self._length and largest_gain < _STILL_GAINING:
                 break
         return fit
 
-    def _gains(self, change: Callable[[Floats], weights.Fit]) -> Floats:
-        """Play `change(signs)` against `change(-signs)`, and return what each sign gains."""
+    def _gains(self, change: Callable[[Floats], weights.Fit], signs: Array, games: int) -> Floats:
+        """Play `change(row)` against `change(-row)` for each row, and return each sign's gain."""
         matches = [
-            self._match(change(signs), change(-signs), self._take_deals(_SPSA_MATCH_GAMES))
-            for signs in spsa.SIGNS
+            self._match(change(row), change(-row), self._take_deals(games // len(signs)))
+            for row in signs
         ]
-        return spsa.estimate_gains(matches)
+        return spsa.estimate_gains(signs, matches)
 
     def _examine(
         self, fit: weights.Fit, challengers: Mapping[str, weights.Fit]

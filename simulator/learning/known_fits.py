@@ -19,6 +19,7 @@ from simulator.game.fitting import rules_for_fitting
 from simulator.game.rules import Rules
 from simulator.records.fits import Fit, digest_of
 from simulator.shipped_files import STRATEGIES
+from simulator.words import as_duration
 
 _HERE = Path(__file__).parent
 
@@ -62,7 +63,6 @@ def first_fit(rules: Rules) -> Fit:
     if fit := known_fit(rules, 0):
         return fit
     from simulator.learning.fitting import estimate_seconds, fit_weights
-    from simulator.words import as_duration
 
     wait = as_duration(estimate_seconds(rules, effort()))
     print(f"The bots learn these rules first: about {wait}, once.", file=sys.stderr)

@@ -187,8 +187,8 @@ def restore_variants(
     A newly added variant may name further files. These are looked for, also in `folder`, and
     copied into the run. Raises CannotResumeError if a built-in bot has changed.
     """
-    all_rules = _restore_rules(path, manifest, warn)
     all_bots = _restore_bots(path, manifest, warn, folder)
+    all_rules = _restore_rules(path, manifest, warn)
     return [
         Variant(entry.variant, entry.name, rules, bots, entry.swept, entry.deck_remarks)
         for entry, rules, bots in zip(manifest.variants, all_rules, all_bots, strict=True)

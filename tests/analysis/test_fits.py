@@ -6,6 +6,7 @@ import pytest
 from scipy.special import logit
 
 import simulator
+from simulator.analysis.intervals import growth_needed
 from simulator.analysis.metrics import METRICS
 from simulator.analysis.ratings import fit_ratings
 from simulator.analysis.sequential import SequentialTest, design_effect
@@ -178,19 +179,17 @@ def test_a_variant_whose_bots_were_beaten_gets_no_star_and_no_verdict(tmp_path):
     assert first.headline.startswith("No verdict on variant “hand_size = 2”")
     text = " ".join(finding.headline for finding in findings)
     assert "hand_size = 3" in text and "hand_size = 2" not in text
-    assert not printed("balance", path, "--base", 1).table["significant"].any()
+    assert set(printed("balance", path, "--base", 1).table["significant"]) == {None}
     assert [f.headline[:10] for f in report_on(path, base=1).findings] == ["No verdict"]
     assert "No verdict on variant" in simulator.open_run(path).report(base=1).html
 
 
-def test_the_games_asked_for_allow_for_fits_that_come_slowly(tmp_path):
-    def games_needed(spread):
-        made = variant(5, 0.5, spread=spread)
-        made.seatings, made.results = made.seatings[:1], made.results[:, :1]
-        note = report_on(write_run(tmp_path / str(spread), made)).findings[0].notes[-1]
-        return int(note.split()[1].replace(",", ""))
-
-    assert games_needed(0.03) > 10 * games_needed(0)
+def test_the_games_asked_for_allow_for_fits_that_come_slowly():
+    assert growth_needed(4, 0, 20_000) == 4
+    assert growth_needed(4, 1, 20_000) == pytest.approx(16, rel=0.05)
+    assert growth_needed(4, 1, 2000) == pytest.approx(160, rel=0.05)
+    assert 4 < growth_needed(4, 0.3, 20_000) < 16
+    assert growth_needed(100, 0.9, 20_000) == np.inf
 
 
 @pytest.mark.parametrize(

@@ -78,24 +78,24 @@ def test_spsa_raises_weights_that_undervalue_the_tiles_kept():
     matches = [
         play_match(
             rules,
-            spsa.perturb(fit, fit, signs),
-            spsa.perturb(fit, fit, -signs),
+            spsa.perturb(fit, signs),
+            spsa.perturb(fit, -signs),
             1,
             range(20 * row, 20 * row + 20),
         )
-        for row, signs in enumerate(spsa.SIGNS)
+        for row, signs in enumerate(spsa.GROUP_SIGNS)
     ]
-    better = spsa.step(fit, fit, spsa.estimate_gains(matches))
+    better = spsa.step(fit, spsa.estimate_gains(spsa.GROUP_SIGNS, matches))
     before, after = (regression.to_array(each)[-4, 0, features.KEPT + 2] for each in (fit, better))
     assert after / before > 1.1
 
 
 def test_spsa_can_move_a_weight_of_zero_and_leaves_alone_what_may_be_noise():
-    gains = np.full(spsa.SIGNS.shape[1], -1.3)
-    assert spsa.step(SHIPPED, spoilt("kept_", 0), gains) == SHIPPED
+    gains = np.full(spsa.GROUP_SIGNS.shape[1], -1.3)
+    assert spsa.step(SHIPPED, gains) == SHIPPED
     gains[-1] = -5
     assert "own_hoard" not in SHIPPED["quick"]
-    assert spsa.step(SHIPPED, SHIPPED, gains)["quick"]["own_hoard"][-1] < 0
+    assert spsa.step(SHIPPED, gains)["quick"]["own_hoard"][-1] < 0
 
 
 def test_a_fit_follows_from_the_rules_and_its_number():

@@ -233,7 +233,7 @@ def test_a_variant_whose_bots_were_beaten_cannot_win_a_tune(marked):
     assert tuned.winner.number == 0
     assert tuned.conclusion.startswith("No verdict on variant hand_size=3: a bot that never spends")
     keys["rules"] = SHORT | {"hand_size": 3}
-    with pytest.raises(SchokolyError, match="no variant wins. No verdict on variants"):
+    with pytest.raises(SchokolyError, match=r"no variant wins\. No verdict on variants"):
         simulator.tune(**keys, sweep={"rules.handicap": [[1, 0]]}, out=False)
 
 

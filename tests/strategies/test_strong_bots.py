@@ -1,5 +1,6 @@
 """Quick checks that the strong bots are strong. benchmarks/strength.py measures them."""
 
+import numpy as np
 import pytest
 
 from simulator.api import Rules
@@ -64,7 +65,10 @@ def test_giving_up_changes_only_the_last_turns_of_those_who_cannot_win(bot):
     fighting, quitting = both(Rules(players=3, deck="standard-36"), 20)
     differs = (fighting.moves.x != quitting.moves.x).reshape(20, 36)
     assert not differs[:, :33].any() and differs[:, 33:].any(axis=0).all()
-    leads = [each.seats.score.reshape(-1, 3) for each in (fighting, quitting)]
-    fought, gave_up = ((scores[:, 2] - scores[:, :2].max(axis=1)).mean() for scores in leads)
-    assert gave_up < fought
+
+    def gain_on_the_last_turn(moves):
+        lead = (moves.score_2 - np.maximum(moves.score_0, moves.score_1)).reshape(20, 36)
+        return np.mean(lead[:, 35] - lead[:, 34])
+
+    assert gain_on_the_last_turn(quitting.moves) < gain_on_the_last_turn(fighting.moves)
     assert columns_of((two := both(Rules(deck="standard-36"), 2))[0]) == columns_of(two[1])
