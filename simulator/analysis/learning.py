@@ -51,7 +51,7 @@ def doubt_remarks(
         yield (
             f"Provisional: one set of weights played {named(single)}, and another set would give "
             "other figures. The intervals are widened by the usual spread between sets, and no "
-            "difference between variants is called clear. A new run plays several."
+            "difference between variants is called clear. A run with several fits settles it."
         )
     if unlearnt := [entry for entry in chosen if doubt_about(entry) == "not learnt"]:
         bots = listed(dict.fromkeys(name for entry in unlearnt for name in _not_learning(entry)))

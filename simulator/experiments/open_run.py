@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
+from simulator.analysis.learning import doubt_remarks
 from simulator.analysis.runs import Runs, query_runs, stray_part_remarks
 from simulator.errors import BadInputError
 
@@ -66,7 +67,8 @@ class Run:
     @property
     def remarks(self) -> list[str]:
         """The warnings that the commands print, such as that a run is unfinished."""
-        return list(self._runs.remarks)
+        runs = self._runs
+        return [*doubt_remarks(runs.entries, range(len(runs.entries))), *runs.remarks]
 
     @property
     def origins(self) -> pl.DataFrame:

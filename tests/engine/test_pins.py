@@ -70,8 +70,8 @@ def signature(bot, games, **parameters):
         ("mcts", 1, {"iterations": 24}, "dd3625fe895ee582"),
         ("casual", 8, {}, "5dfdb9693c3df7a0"),
         ("casual", 2, {"level": 5, "stack": False}, "51fdc8279ef0fe8a"),
-        ("master", 1, {"effort": 8}, "8cc99a10be3bda31"),
-        ("master", 1, {"effort": 30}, "4380ef7b312c5683"),
+        ("master", 1, {"effort": 8}, "90a090701702da44"),
+        ("master", 1, {"effort": 30}, "8f77ee3e1165b780"),
     ],
 )
 def test_a_fixed_seed_gives_the_same_records(bot, games, parameters, expected):

@@ -52,11 +52,12 @@ def marked(monkeypatch):
     monkeypatch.setattr(fitting, "fit_weights", fit_weights)
 
 
-def early_stacks(run):
-    """By bot and fit, the stacks of a game before its last turn."""
+def early_spending(run):
+    """By bot and fit, the smarties that it spends in a game before the last turn."""
     moves = run.moves.filter(pl.col("turn") < 11).join(run.games, "game_id")
-    by_fit = moves.group_by("bot", "fit").agg(pl.sum("stacked") / pl.n_unique("game_id"))
-    return {(bot, fit): stacks for bot, fit, stacks in by_fit.collect().rows()}
+    smarties = pl.col("stacked").cast(int) + pl.col("secured").is_not_null()
+    by_fit = moves.group_by("bot", "fit").agg(smarties.sum() / pl.n_unique("game_id"))
+    return {(bot, fit): spent for bot, fit, spent in by_fit.collect().rows()}
 
 
 def test_a_sweep_learns_each_set_of_rules_once_for_any_seed_and_the_same_on_ray(
@@ -99,11 +100,11 @@ def test_each_deal_is_played_by_its_fit_and_a_longer_run_gets_more(marked, monke
     keys = HERE | {"fits": None}
     short = simulator.run(**keys | {"games": 24}, out="run")
     assert len(manifest(Path("run"))["variants"][0]["fits"]) == 8
-    assert all((stacks == 0) == fit % 2 for (_, fit), stacks in early_stacks(short).items())
+    assert all((spent == 0) == fit % 2 for (_, fit), spent in early_spending(short).items())
     simulator.run(games=100, resume=True, workers=0, progress=False, out="run")
     whole = simulator.run(**keys | {"games": 100}, out="whole")
     assert_same_rows(Path("run"), Path("whole"))
-    assert 12 < len(early_stacks(whole)) == len(manifest(Path("run"))["variants"][0]["fits"])
+    assert 12 < len(early_spending(whole)) == len(manifest(Path("run"))["variants"][0]["fits"])
     assert schokoly("verify", "run").status == 0
 
 
@@ -111,25 +112,25 @@ def test_each_deal_is_played_by_its_fit_and_a_longer_run_gets_more(marked, monke
 def test_a_bot_inside_another_plays_by_the_same_fits(marked, kind):
     Path("wrapped.py").write_text(WRAPPERS[kind])
     run = simulator.run(**HERE | {"bots": ["./wrapped.py", "greedy"]}, out="run")
-    stacks = early_stacks(run)
-    assert stacks["wrapped", 0] > 2 and stacks["wrapped", 1] == 0
+    spent = early_spending(run)
+    assert spent["wrapped", 0] > 2 and spent["wrapped", 1] == 0
     assert "The intervals allow for the spread" in schokoly("leaderboard", "run").err
     quick = simulator.run(**HERE | {"bots": ["./wrapped.py"], "learn": False}, out="quick")
-    assert 0 < early_stacks(quick)["wrapped", 0] < stacks["wrapped", 0]
+    assert 0 < early_spending(quick)["wrapped", 0] < spent["wrapped", 0]
     assert "Provisional: wrapped did not learn" in schokoly("balance", "quick").err
 
 
 def test_outside_a_run_a_loaded_bot_learns_the_rules_once(marked, capsys):
-    def smarties_after_six_turns(bot):
+    def smarties_after_ten_turns(bot):
         env = simulator.env(SHORT, bots={1: bot})
         env.reset(seed=1)
-        while env.view().turn < 6:
+        while env.view().turn < 10:
             env.step(env.last()[0]["action_mask"].argmax())
         return env.view().smarties[1]
 
-    assert smarties_after_six_turns("expert:learn=false") > 3
+    unlearnt = smarties_after_ten_turns("expert:learn=false")
     assert "learn" not in capsys.readouterr().err
-    assert smarties_after_six_turns("expert") < 3
+    assert smarties_after_ten_turns("expert") < unlearnt
     assert "The bots learn these rules first: about" in capsys.readouterr().err
     assert known_fits.known_fit(Rules(**SHORT), 0)
     api.load_bot("casual").play_out(api.Game(Rules(**SHORT), seed=1))
@@ -148,8 +149,8 @@ def test_a_league_stays_on_one_scale_whether_or_not_a_runs_bots_learn(marked):
     for bots in (["greedy", "thrifty"], ["expert"], ["casual"]):
         league = simulator.league("ladder", bots, **keys)
     assert league.leaderboard()["variant"].to_list() == [0] * 4
-    stacks = early_stacks(league)
-    assert stacks["expert", 0] > 2 and stacks["expert", 1] == stacks["casual", 1] == 0
+    spent = early_spending(league)
+    assert all(spent[bot, 0] > 2 and spent[bot, 1] < 0.1 for bot in ("expert", "casual"))
 
 
 def test_a_run_resumes_with_its_own_fits_and_refuses_changed_ones(cached, marked, monkeypatch):

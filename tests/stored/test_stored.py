@@ -150,7 +150,8 @@ def test_a_league_that_was_stopped_goes_on_without_the_bots_that_changed(copy_of
     parts(runs_in(league)[-1], "scores")[-1].unlink()
     enter(league)
     assert opponents(league, "mine@2") >= {"random", "greedy", "mine", "first", "opener"}
-    assert simulator.open_run(league).remarks == []
+    (remark,) = simulator.open_run(league).remarks  # and none on an unfinished run
+    assert remark.startswith("Provisional: expert did not learn")
 
 
 @pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="its bot is Python 3.11's bytecode")

@@ -66,9 +66,12 @@ def test_giving_up_changes_only_the_last_turns_of_those_who_cannot_win(bot):
     differs = (fighting.moves.x != quitting.moves.x).reshape(20, 36)
     assert not differs[:, :33].any() and differs[:, 33:].any(axis=0).all()
 
-    def gain_on_the_last_turn(moves):
-        lead = (moves.score_2 - np.maximum(moves.score_0, moves.score_1)).reshape(20, 36)
-        return np.mean(lead[:, 35] - lead[:, 34])
+    def gain_in_the_last_round(moves):
+        scores = np.reshape([moves.score_0, moves.score_1, moves.score_2], (3, 20, 36))
+        leads = scores - np.maximum(np.roll(scores, 1, axis=0), np.roll(scores, -1, axis=0))
+        return sum(
+            np.mean(leads[seat, :, 33 + seat] - leads[seat, :, 32 + seat]) for seat in range(3)
+        )
 
-    assert gain_on_the_last_turn(quitting.moves) < gain_on_the_last_turn(fighting.moves)
+    assert gain_in_the_last_round(quitting.moves) < gain_in_the_last_round(fighting.moves)
     assert columns_of((two := both(Rules(deck="standard-36"), 2))[0]) == columns_of(two[1])
