@@ -69,10 +69,10 @@ def estimate_seconds(rules: Rules, effort: float) -> float:
     fit = weights.starting_fit(rules)
     play_match(rules, fit, fit, 0, range(1))  # It may have to compile first.
     self_play(rules, fit, 0, range(1))
-    began = time.perf_counter()
+    began = time.thread_time()
     play_match(rules, fit, fit, 0, range(_TIMED_GAMES // rules.sides))
     self_play(rules, fit, 0, range(_TIMED_GAMES * _USUAL_SELF_PLAY // _USUAL_GAMES))
-    return (time.perf_counter() - began) * _USUAL_GAMES / _TIMED_GAMES * effort
+    return (time.thread_time() - began) * _USUAL_GAMES / _TIMED_GAMES * effort
 
 
 class _Fitting:

@@ -197,7 +197,7 @@ def test_the_games_asked_for_allow_for_fits_that_come_slowly():
     [
         ({"a": 0}, "favoured"),
         ({"a": 0, "a:give_up=true": 0}, "whether a player who cannot win plays on or gives up"),
-        ({"a": 0, "a:give_up=true": 1}, "but that depends on whether a player who cannot win"),
+        ({"a": 0, "a:give_up=true": 1}, "but that may depend on whether a player who cannot win"),
     ],
 )
 def test_a_finding_on_three_players_says_whether_it_survives_both_losers(tmp_path, favoured, words):
@@ -211,9 +211,7 @@ def test_a_finding_on_three_players_says_whether_it_survives_both_losers(tmp_pat
         report_on(write_run(tmp_path, made)).findings,
         schokoly("balance", tmp_path).err,
     )
-    assert words in seats.headline and ("depends on whether" in seats.headline) == (
-        "depends" in words
-    )
-    assert (seats.verdict == "clear") == ("depends" not in words)
+    assert words in seats.headline and ("may depend" in seats.headline) == ("may" in words)
+    assert (seats.verdict == "clear") == ("may" not in words)
     for text in (" ".join(seats.notes), remarks):
         assert ("expert:give_up=true" in text) == (len(favoured) == 1)

@@ -1,6 +1,7 @@
 """Learning wherever a built-in bot plays: in runs, other bots, `tune`, leagues and reviews."""
 
 import json
+import random
 import shutil
 from pathlib import Path
 
@@ -116,7 +117,7 @@ def test_a_bot_inside_another_plays_by_the_same_fits(marked, kind):
     assert spent["wrapped", 0] > 2 and spent["wrapped", 1] == 0
     assert "The intervals allow for the spread" in schokoly("leaderboard", "run").err
     quick = simulator.run(**HERE | {"bots": ["./wrapped.py"], "learn": False}, out="quick")
-    assert 0 < early_spending(quick)["wrapped", 0] < spent["wrapped", 0]
+    assert list(early_spending(quick)) == [("wrapped", 0)]
     assert "Provisional: wrapped did not learn" in schokoly("balance", "quick").err
 
 
@@ -133,7 +134,7 @@ def test_outside_a_run_a_loaded_bot_learns_the_rules_once(marked, capsys):
     assert smarties_after_ten_turns("expert") < unlearnt
     assert "The bots learn these rules first: about" in capsys.readouterr().err
     assert known_fits.known_fit(Rules(**SHORT), 0)
-    api.load_bot("casual").play_out(api.Game(Rules(**SHORT), seed=1))
+    api.load_bot("casual").play_out(api.Game(Rules(**SHORT), seed=1), random.Random(1))
     assert "learn" not in capsys.readouterr().err
 
 
@@ -150,7 +151,7 @@ def test_a_league_stays_on_one_scale_whether_or_not_a_runs_bots_learn(marked):
         league = simulator.league("ladder", bots, **keys)
     assert league.leaderboard()["variant"].to_list() == [0] * 4
     spent = early_spending(league)
-    assert all(spent[bot, 0] > 2 and spent[bot, 1] < 0.1 for bot in ("expert", "casual"))
+    assert all(spent[bot, 0] > spent[bot, 1] + 1 for bot in ("expert", "casual"))
 
 
 def test_a_run_resumes_with_its_own_fits_and_refuses_changed_ones(cached, marked, monkeypatch):

@@ -122,8 +122,9 @@ def _with_losers(finding: Finding, seats: SeatBalance) -> Finding:
         return replace(finding, notes=[*finding.notes, note]) if note else finding
     loser = "a player who cannot win plays on or gives up"
     if survives:
-        return replace(finding, headline=f"{finding.headline}, whether {loser}")
-    headline = f"{finding.headline}, but that depends on whether {loser}"
+        suffix = "" if finding.verdict == "unclear" else f", whether {loser}"
+        return replace(finding, headline=finding.headline + suffix)
+    headline = f"{finding.headline}, but that may depend on whether {loser}"
     return replace(finding, verdict="unclear", headline=headline)
 
 
