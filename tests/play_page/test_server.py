@@ -111,3 +111,16 @@ def test_bad_options_are_refused(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         refused(play("--port", taken.getsockname()[1]), "cannot listen on port")
     assert not (tmp_path / "run").exists()
+
+
+def test_the_bot_learns_a_house_rule_first_and_the_run_keeps_its_fit(tmp_path, monkeypatch):
+    monkeypatch.setenv("SCHOKOLY_LEARNING_EFFORT", "0.01")
+    (rule := tmp_path / "mine.py").write_text("def allowed(table, move): return not move.stacked")
+    with serving(
+        run := tmp_path / "run", *SHORT, "--learn", f"--set=rules.house_rules={rule}"
+    ) as game:
+        game.play_out()
+    (name,) = manifest(run)["variants"][0]["fits"].values()
+    assert json.loads((run / "weights" / f"{name}.json").read_text())["games"] > 0
+    assert open_run(run).scores.collect()["fit"].to_list() == [None, 0]
+    assert schokoly("verify", run, "--trust").status == 0
