@@ -140,7 +140,7 @@ def best_move(
 
     Both rows are overwritten.
     """
-    horizon = _search.horizon_for(table, searcher.seat, _turns_ahead(table))
+    horizon = api.turn(table) + _turns_ahead(table)
     worlds = _alphabeta.prepare(api.sample(table, hand, mind, 0), mind)
     is_last_round = _last_round.has_begun(table) and api.phase(table) == api.PLACE
     width = _last_round.width_for(budget) if is_last_round else _width_for(table, budget)

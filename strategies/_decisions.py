@@ -40,6 +40,9 @@ def rank(
             return i
         placement = choice_in(listed[i])
         worth, threat = _full.worth_after(table, hand, mind, weights, next_tiles, placement, stacks)
+        if threat.has_won:
+            ranked[0] = _quick.pack(worth, placement)
+            return 1
         # The last bits are random, so that no direction is favoured among equals.
         _quick.insert(ranked, i + 1, _quick.pack(worth & ~15 | api.draw(mind, 16), placement))
         if choice_in(ranked[0]) == placement:
@@ -185,14 +188,14 @@ def skip_to_placement(world: World) -> bool:
 
 @api.kernel
 def play_until(
-    world: World, mind: Mind, all_weights: Row[int], no_stack_side: int, turn: int
+    world: World, mind: Mind, all_weights: Row[int], no_stack_side: int, seat: int, turn: int
 ) -> None:
-    """Play by the quick evaluation up to `turn`, or to the game's end if that is NONE.
+    """Play by the quick evaluation up to the seat's first turn from `turn` on.
 
-    `no_stack_side` is a side that does not stack, or NONE.
+    If `seat` is NONE, play to the game's end. `no_stack_side` does not stack; it may be NONE.
     """
     table, best = api.table_of(world), api.scratch()
-    while skip_to_placement(world) and api.turn(table) != turn:
+    while skip_to_placement(world) and (api.turn(table) < turn or api.seat_asked(table) != seat):
         hand, weights = api.hand_of(world, api.seat_asked(table)), f.weights_for(all_weights, table)
         stacks = api.side_of(table, api.seat(hand)) != no_stack_side
         _quick.shortlist(table, hand, mind, weights, stacks, best, 1)

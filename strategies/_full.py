@@ -7,7 +7,7 @@ from simulator.api import Fan, Hand, Lanes, Mind, Row, Table
 from strategies import _features as f
 from strategies import _quick
 from strategies._features import Weights
-from strategies._quick import WORST, AreaWeights, to_lanes
+from strategies._quick import WORST, to_lanes
 
 _POINT = f.POINT >> _quick.LANE_SHIFT
 _SIXTEENTHS = 3  # the right shift from the lanes' unit to sixteenths of a point
@@ -32,6 +32,7 @@ class Threat(NamedTuple):
 
     spot: int  # or NONE
     excess: int  # how much more it gains than laying, once the smartie is paid for
+    has_won: bool  # whether a house rule ends the game first, with our side the winner
 
 
 @api.kernel
@@ -113,10 +114,11 @@ def describe(
     side = api.side_of(table, seat)
     f.describe_areas(features, table, side)
     f.describe_smarties(features, table, seat, stacks)
-    features[f.HOUSE_LEAD] = f.house_lead(table, side) // f.POINT
+    if f.house_rules_act(table):
+        f.describe_house(features, table, side)
     f.describe_hand(features, table, hand, played)
-    if api.turns_left(table) == 0:
-        return Threat(api.NONE, 0)
+    if api.turns_left(table) == 0 or features[f.GAME_ENDS]:
+        return Threat(api.NONE, 0, features[f.GAME_ENDS] > 0)
     fan = api.fan_of(table, api.faces_of(next_tiles.tiles))
     area_weights = _quick.area_weights_for(table, weights, side)
     our_lay = their_lay = our_stack = their_stack = Gains(api.spread(-2 * _POINT), api.spread(0))
@@ -150,8 +152,8 @@ def describe(
         features[f.OUR_SECOND_STACK] = _mean_gain(our_second, our_copies)
     if they_stack:
         price = to_lanes(f.smartie_price(table, weights, f.next_rival(table)))
-        if api.house_points_are_on(table) and worst_spot != api.NONE:
-            house_loss = _house_loss(table, mind, fan, area_weights, worst_spot, worst_lane)
+        if api.house_points_are_on(table) and worst_spot != api.NONE and _rival_is_next(table):
+            house_loss = _house_loss(table, mind, fan, weights, seat, worst_spot, worst_lane)
             features[f.THEIR_HOUSE], price = house_loss >> _SIXTEENTHS, price - house_loss
         their_move = api.maximum(their_move, their_stack.best - price)
         excess = worst - price - (features[f.THEIR_LAY] << _SIXTEENTHS)
@@ -162,23 +164,41 @@ def describe(
     features[f.OUR_KEPT_LAY] = api.highest(our_lay.best & (kept > 0)) >> _SIXTEENTHS
     features[f.OUR_KEPT_MOVE] = api.highest(our_move & (kept > 0)) >> _SIXTEENTHS
     features[f.THEIR_SECOND_LAY] = _mean_gain(their_second_lay, next_tiles.unseen)
+    may_finish = api.house_rules_end_games(table) and _rival_is_next(table)
+    if may_finish and not f.spares_rules(table, weights):
+        finishes = _finishing_faces(table, mind, fan, side, they_stack)
+        features[f.THEIR_FINISH] = _mean_gain(finishes & _POINT, next_tiles.unseen)
     f.describe_spread(features, table, side)
     _describe_order(features, table, side)
-    return Threat(worst_spot if they_stack else api.NONE, excess << _quick.LANE_SHIFT)
+    return Threat(worst_spot if they_stack else api.NONE, excess << _quick.LANE_SHIFT, False)
+
+
+@api.inline
+def _rival_is_next(table: Table) -> bool:
+    """Return whether a rival plays next. The house rules can be asked only about the next turn."""
+    now, then = api.seat_on(table, api.turn(table)), api.seat_on(table, api.turn(table) + 1)
+    return api.side_of(table, now) != api.side_of(table, then)
 
 
 @api.kernel
 def _house_loss(
-    table: Table, mind: Mind, fan: Fan, area_weights: AreaWeights, spot: int, lane: int
+    table: Table, mind: Mind, fan: Fan, weights: Weights, seat: int, spot: int, lane: int
 ) -> int:
-    """Return the worth of the house points that a rival's reply would cost our side.
-
-    The rules can only be asked about the next turn, so this is 0 if that is our own side's.
-    """
-    if api.side_of(table, api.seat_on(table, api.turn(table) + 1)) == area_weights.side:
-        return 0
+    """Return the worth of the house points that a rival's reply would cost our side."""
     site, wanted = _quick.survey(table, mind, spot), api.numbered() == lane
-    return -api.lane(_quick.house_gains(table, site, fan, wanted, area_weights), lane)
+    house = _quick.house_weights_for(table, weights, seat)
+    return -api.lane(_quick.point_gains(table, site, fan, wanted, house), lane)
+
+
+@api.kernel
+def _finishing_faces(table: Table, mind: Mind, fan: Fan, side: int, stacks: bool) -> Lanes:
+    """Return the mask of the faces with which the next seat can end the game to a side's loss."""
+    found = api.spread(0)
+    for index in range(api.spot_count(table, stacks)):
+        site = _quick.survey(table, mind, api.open_spot(table, index))
+        wanted = api.legal_faces(table, index, fan.faces, False) & ~found
+        found |= _quick.endings(table, site, fan, wanted, side) < 0
+    return found
 
 
 @api.inline
@@ -195,7 +215,9 @@ def _describe_order(features: Row[int], table: Table, side: int) -> None:
 
 @api.inline
 def _worth(features: Row[int], weights: Weights, table: Table, hand: Hand) -> int:
-    return f.full_worth(features, weights) + f.house_lead(table, api.side_of(table, api.seat(hand)))
+    return f.full_worth(features, weights) + f.face_worth(
+        features, table, api.side_of(table, api.seat(hand))
+    )
 
 
 @api.kernel

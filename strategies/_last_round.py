@@ -38,6 +38,8 @@ def _given_up(world: World, mind: Mind, searcher: Searcher) -> int:
 @api.kernel
 def _play_last_turn(world: World, mind: Mind, searcher: Searcher) -> int:
     """Play the game's last turn, and return the tiles that it covered, as `tiles_under` does."""
+    if api.phase(api.table_of(world)) == api.OVER:  # a house rule has ended the game
+        return 0
     placement = _given_up(world, mind, searcher)
     if placement == api.NONE:
         placement = _search.quick_placement(world, mind, searcher)[0]

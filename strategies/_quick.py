@@ -12,7 +12,12 @@ from strategies._features import Weights
 
 LANE_SHIFT = 3  # Lanes hold 16 bits, so worths in them are shifted right by this many bits.
 WORST = -30000  # the worth of an illegal placement
-_MAX_HOUSE_GAIN = 60  # in points; more might not fit a lane
+# More than these might not fit a lane.
+_MAX_HOUSE_GAIN = 60  # in points
+_MAX_SMARTIES_GAINED = 2
+_MAX_EFFECT = 20 * f.POINT  # the worth of a smartie, of an ending, or of the last word
+#: A bot that `spares_rules` asks them about so many lays, and so many stacks.
+_SPARING = 10
 
 
 class AreaWeights(NamedTuple):
@@ -26,8 +31,17 @@ class AreaWeights(NamedTuple):
     neutral: tuple[int, int, int, int, int]
     own_bulk: int  # The two bulk weights are small, so they are not shifted.
     rival_bulk: int
-    house: int  # the worth of a house point
-    house_lead: int  # in points, times the number of rivals
+
+
+class HouseWeights(NamedTuple):
+    """The same for what the house rules do. They are not asked if `side` is NONE."""
+
+    side: int
+    point: int
+    lead: int  # the `house_lead` as it is, in points, times the number of rivals
+    smartie: int
+    ending: int
+    last_word: int
 
 
 @api.inline
@@ -55,9 +69,27 @@ def area_weights_for(table: Table, weights: Weights, side: int) -> AreaWeights:
         sign * _lane_weight(weights, f.NEUTRAL + 4),
     )
     bulks = f.quick_weight(weights, f.OWN_BULK), f.quick_weight(weights, f.RIVAL_BULK)
-    house = to_lanes(max(min(f.POINT + f.quick_weight(weights, f.HOUSE_LEAD), 2 * f.POINT), 0))
-    lead = f.house_lead(table, side) * (api.sides(table) - 1) // f.POINT
-    return AreaWeights(side, own, leading, trailing, now, neutral, bulks[0], bulks[1], house, lead)
+    return AreaWeights(side, own, leading, trailing, now, neutral, bulks[0], bulks[1])
+
+
+@api.inline
+def _limited(worth: int) -> int:
+    return to_lanes(max(min(worth, _MAX_EFFECT), -_MAX_EFFECT))
+
+
+@api.inline
+def house_weights_for(table: Table, weights: Weights, seat: int) -> HouseWeights:
+    if not f.house_rules_act(table):
+        return HouseWeights(api.NONE, 0, 0, 0, 0, 0)
+    side = api.side_of(table, seat)
+    return HouseWeights(
+        side,
+        to_lanes(max(min(f.POINT + f.quick_weight(weights, f.HOUSE_LEAD), 2 * f.POINT), 0)),
+        f.house_lead(table, side) * (api.sides(table) - 1) // f.POINT,
+        _limited(f.smartie_price(table, weights, seat)),
+        _limited(f.ENDING + f.quick_weight(weights, f.GAME_ENDS)),
+        _limited(f.quick_weight(weights, f.LAST_WORD)),
+    )
 
 
 @api.inline
@@ -111,14 +143,44 @@ def gains(table: Table, site: Site | Shore, fan: Fan, area_weights: AreaWeights)
 
 
 @api.inline
-def house_gains(
-    table: Table, site: Site | Shore, fan: Fan, wanted: Lanes, area_weights: AreaWeights
+def point_gains(
+    table: Table, site: Site | Shore, fan: Fan, wanted: Lanes, house: HouseWeights
 ) -> Lanes:
     """Return the worth of each wanted placement's change to the side's `house_lead`."""
     after, rivals = api.final_house_points_after(table, site, fan, wanted), api.sides(table) - 1
-    lead = after[area_weights.side] * (rivals + 1) - after[0] - after[1] - after[2]
-    gain, limit = lead - area_weights.house_lead, _MAX_HOUSE_GAIN * rivals
-    return api.maximum(api.minimum(gain, limit), -limit) * (area_weights.house // rivals)
+    lead = after[house.side] * (rivals + 1) - after[0] - after[1] - after[2]
+    gain, limit = lead - house.lead, _MAX_HOUSE_GAIN * rivals
+    return api.maximum(api.minimum(gain, limit), -limit) * (house.point // rivals)
+
+
+@api.kernel
+def endings(table: Table, site: Site | Shore, fan: Fan, wanted: Lanes, side: int) -> Lanes:
+    """Return 1 or -1 where a wanted placement ends the game with the side ahead or behind."""
+    ends = api.would_end_after(table, site, fan, wanted)
+    if not api.bits_of(ends):
+        return ends
+    lead = api.lead_of(table, side, api.scores_after(table, site, fan))
+    return ends & api.maximum(api.minimum(lead, 1), -1)
+
+
+@api.kernel
+def _house_gains(
+    table: Table, site: Site | Shore, fan: Fan, wanted: Lanes, house: HouseWeights
+) -> Lanes:
+    """Return the worth of all that the house rules would do after each wanted placement."""
+    worth = api.spread(0)
+    if api.house_points_are_on(table):
+        worth += point_gains(table, site, fan, wanted, house)
+    if api.house_rules_give_smarties(table):
+        gained = api.smarties_gained_after(table, site, fan, wanted)
+        worth += api.minimum(gained, _MAX_SMARTIES_GAINED) * house.smartie
+    if api.house_rules_end_games(table):
+        worth += endings(table, site, fan, wanted, house.side) * house.ending
+    if api.house_rules_set_order(table) and house.last_word:
+        starters = api.next_starter_after(table, site, fan, wanted)
+        for seat in range(api.players(table)):
+            worth += (starters == seat) & house.last_word * f.has_last_word(table, house.side, seat)
+    return worth
 
 
 @api.inline
@@ -139,6 +201,7 @@ def worths_at(
     mind: Mind,
     fan: Fan,
     area_weights: AreaWeights,
+    house: HouseWeights,
     costs: Lanes,
     price: int,
     index: int,
@@ -151,8 +214,8 @@ def worths_at(
     legal = api.legal_faces(table, index, fan.faces, api.match_waived(hand))
     site, cost = survey(table, mind, spot), price if api.is_stack(table, spot) else 0
     worths = gains(table, site, fan, area_weights) - costs - cost
-    if api.house_points_are_on(table):
-        worths += house_gains(table, site, fan, legal, area_weights)
+    if house.side != api.NONE:
+        worths += _house_gains(table, site, fan, legal, house)
     return _if_legal(legal, worths)
 
 
@@ -168,28 +231,58 @@ def shortlist(
     area_weights = area_weights_for(table, weights, api.side_of(table, seat))
     price = to_lanes(f.smartie_price(table, weights, seat))
     costs = tile_costs(table, hand, weights)
-    for i in range(limit):
-        best[i] = pack(WORST, 0)
+    house = house_weights_for(table, weights, seat)
+    spares, asked, listed, room = f.spares_rules(table, weights), house, best, limit
+    if spares:
+        asked, listed = HouseWeights(api.NONE, 0, 0, 0, 0, 0), api.scratch()
+        room = max(limit, _SPARING)
+    for i in range(room):
+        listed[i] = best[i] = pack(WORST, 0)
     shore_spots = api.shore_spots(table)
     for start in range(0, shore_spots, api.WIDTH):
-        _list_lays(table, hand, mind, area_weights, costs, start, best, limit)
-    for index in range(shore_spots, api.spot_count(table, api.smarties(table, seat) > 0)):
-        # Without `stacks`, it still stacks if the house rules leave nothing else.
-        if index == shore_spots and not stacks and worth_in(best[0]) > WORST:
-            break
+        _list_lays(table, hand, mind, area_weights, asked, costs, start, listed, room)
+    if spares:
+        _ask_about(table, mind, fan, house, listed, room, best, limit)
+    # Without `stacks`, it still stacks if the house rules leave nothing else.
+    stacks = (stacks or worth_in(best[0]) == WORST) and api.smarties(table, seat) > 0
+    for index in range(shore_spots, api.spot_count(table, stacks)):
         spot = api.open_spot(table, index)
-        worths = worths_at(table, hand, mind, fan, area_weights, costs, price, index)
+        worths = worths_at(table, hand, mind, fan, area_weights, asked, costs, price, index)
         for _ in range(2):
-            if not api.bits_of(worths > worth_in(best[limit - 1])):
+            if not api.bits_of(worths > worth_in(listed[room - 1])):
                 break
             at = best_lane(worths)
             placement = api.placement_of(spot, api.lane(fan.faces, at))
-            insert(best, limit, pack(api.lane(worths, at), placement))
+            insert(listed, room, pack(api.lane(worths, at), placement))
             worths = api.where(api.numbered() == at, WORST, worths)
+    if spares:
+        _ask_about(table, mind, fan, house, listed, room, best, limit)
     count = 0
     while count < limit and worth_in(best[count]) > WORST:
         count += 1
     return count
+
+
+@api.kernel
+def _ask_about(
+    table: Table,
+    mind: Mind,
+    fan: Fan,
+    house: HouseWeights,
+    listed: Row[int],
+    room: int,
+    best: Row[int],
+    limit: int,
+) -> None:
+    """Move the placements in `listed` to `best`, with the house rules' effects added."""
+    for i in range(room):
+        worth, placement, listed[i] = worth_in(listed[i]), choice_in(listed[i]), pack(WORST, 0)
+        if worth > WORST:
+            at = api.lowest_bit(api.bits_of(fan.faces == api.face_in(placement)))
+            site, wanted = survey(table, mind, api.spot_in(placement)), api.numbered() == at
+            worth += api.lane(_house_gains(table, site, fan, wanted, house), at)
+            if max(worth, WORST + 1) > worth_in(best[limit - 1]):
+                insert(best, limit, pack(max(worth, WORST + 1), placement))
 
 
 @api.inline
@@ -198,6 +291,7 @@ def _list_lays(
     hand: Hand,
     mind: Mind,
     area_weights: AreaWeights,
+    house: HouseWeights,
     costs: Lanes,
     start: int,
     best: Row[int],
@@ -215,8 +309,8 @@ def _list_lays(
         fan = api.fan_of(table, api.spread(face))
         worths = gains(table, shore, fan, area_weights) - cost
         legal = api.fits_shore(shore, face, api.match_waived(hand))
-        if api.house_points_are_on(table):
-            worths += house_gains(table, shore, fan, legal, area_weights)
+        if house.side != api.NONE:
+            worths += _house_gains(table, shore, fan, legal, house)
         worths = _if_legal(legal, worths)
         second_face = api.where(
             worths > first, first_face, api.where(worths > second, face, second_face)

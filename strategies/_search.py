@@ -125,16 +125,6 @@ def outcome(table: Table, side: int, win_bonus: int) -> int:
     return api.lead_now(table, side) * f.POINT + share
 
 
-@api.inline
-def horizon_for(table: Table, seat: int, turns: int) -> int:
-    """Return the seat's first turn that is at least `turns` away, or else the game's last turn."""
-    last = api.turn(table) + api.turns_left(table)
-    turn = min(api.turn(table) + turns, last)
-    while turn < last and api.seat_on(table, turn) != seat:
-        turn += 1
-    return turn
-
-
 @api.kernel
 def quick_placement(world: World, mind: Mind, searcher: Searcher) -> tuple[int, int]:
     """Return a good placement and the work done. On the game's last turn it is the best one."""
@@ -155,15 +145,19 @@ def quick_placement(world: World, mind: Mind, searcher: Searcher) -> tuple[int, 
 
 @api.kernel
 def play_out(world: World, mind: Mind, searcher: Searcher, horizon: int) -> tuple[int, int]:
-    """Play up to the placement of turn `horizon`. Return the searcher's worth and the work done."""
+    """Play up to the searcher's first placement from turn `horizon` on, or to the game's end.
+
+    Returns the searcher's worth and the work done.
+    """
     table, work, ranked = api.table_of(world), 0, api.scratch()
     while api.phase(table) != api.OVER:
-        is_careful = work == 0 or api.turn(table) == horizon
+        is_horizon = api.turn(table) >= horizon and api.seat_asked(table) == searcher.seat
+        is_careful = work == 0 or is_horizon
         if is_careful and api.turn(table) > 1 and api.turns_left(table) > 0:
             weights, stacks = f.weights_for(searcher.all_weights, table), may_stack(table, searcher)
             _decisions.rank(table, hand_asked(world), mind, weights, stacks, ranked, _CAREFUL_WIDTH)
             placement, listing = _quick.choice_in(ranked[0]), _CAREFUL_WORK
-            if api.turn(table) == horizon:
+            if is_horizon:
                 return _quick.worth_in(ranked[0]), work + listing
         else:
             placement, listing = quick_placement(world, mind, searcher)

@@ -118,7 +118,7 @@ def iterate(world: World, mind: Mind, all_weights: Row[int], node: int, no_stack
         side = api.side_of(table, api.seat(hand))
         moves = _move_list(table, hand, mind, all_weights, side != no_stack_side, node)
         node = _select(tree, moves, tree[node + VISITS]) if moves else 0
-    _decisions.play_until(world, mind, all_weights, no_stack_side, api.NONE)
+    _decisions.play_until(world, mind, all_weights, no_stack_side, api.NONE, 0)
     for i in range(length):
         tree[(path[i] >> 2) + VISITS] += 1
         tree[(path[i] >> 2) + TOTAL] += _search.outcome(table, path[i] & 3, _WIN_BONUS)

@@ -42,6 +42,7 @@ def _best_noticed(table: Table, hand: Hand, mind: Mind, weights: Weights) -> int
     """
     seat, fan = api.seat(hand), api.fan_of(table, api.faces_in(hand))
     area_weights = _quick.area_weights_for(table, weights, api.side_of(table, seat))
+    house = _quick.house_weights_for(table, weights, seat)
     costs = _quick.tile_costs(table, hand, weights)
     price = _quick.to_lanes(f.smartie_price(table, weights, seat))
     error = _quick.to_lanes(_MAX_ERROR[_level(mind)] * f.POINT // 10)
@@ -51,7 +52,7 @@ def _best_noticed(table: Table, hand: Hand, mind: Mind, weights: Weights) -> int
         index = (first + step) % spots
         if chosen != api.NONE and api.draw(mind, 100) >= _PERCENT_NOTICED[_level(mind)]:
             continue
-        worths = _quick.worths_at(table, hand, mind, fan, area_weights, costs, price, index)
+        worths = _quick.worths_at(table, hand, mind, fan, area_weights, house, costs, price, index)
         if api.highest(worths) > _quick.WORST:
             # Two draws make small errors commoner than large ones.
             worth = api.highest(worths) + api.draw(mind, error + 1) - api.draw(mind, error + 1)

@@ -11,7 +11,7 @@ from simulator.engine.core import state
 from simulator.engine.core.grid import ORIGIN, STRIDE
 from simulator.engine.core.tiles import NONE
 from simulator.engine.kit import entries
-from simulator.engine.kit.house_rules import RuleMove, RuleTable
+from simulator.engine.kit.rule_table import RuleMove, RuleTable
 from simulator.game.faces import COLOURS, FACES, KINDS, Colour
 from simulator.game.notation import (
     PHASES,
@@ -111,6 +111,13 @@ class Board:
         """What has been announced of a trade on this turn, or None if nothing was offered."""
         return None if self.over else self._trade(self.turn)
 
+    def seat_on(self, turn: int) -> int:
+        """Return the seat that plays a turn, from 0.
+
+        For a round that a house rule has yet to decide, this assumes that the latest order stays.
+        """
+        return RuleTable(0, self._table, 0, 0, RuleMove(0, 0, 0, 0, False, 0), 0).seat_on(turn)
+
     def kind_at(self, x: int, y: int) -> str | None:
         """`D`, `M` or `W` for the top piece of a cell, or None if it is empty."""
         kind = self._table.labels[spot_of(self._table.now, x, y)] >> state.KIND_SHIFT
@@ -144,13 +151,13 @@ class Board:
     def for_allowed(self, placement: Placement) -> tuple[RuleTable, RuleMove]:
         """Return the arguments that a house rule's `allowed` would get for this placement."""
         (face, x, y, stacked), turn = placement, self._table.now.placed
-        seat = self._rules.seat_on(turn)
+        seat = self.seat_on(turn)
         move = RuleMove(seat, self._rules.side_of(seat), x, y, stacked, number_of(0, face))
-        return self._rule_table(turn), move
+        return self._rule_table(turn, turn), move
 
     def for_points(self) -> RuleTable:
-        """Return the table that a house rule's `points` would get now."""
-        return self._rule_table(self._table.now.placed - 1)
+        """Return the table that a house rule's `points`, or another function, would get now."""
+        return self._rule_table(self._table.now.placed - 1, self._table.now.placed)
 
     def __str__(self) -> str:
         """Draw the table in letters, in lower case where the top tile has a smartie."""
@@ -167,10 +174,10 @@ class Board:
         """Make a notebook show the same as `print`."""
         printer.text(str(self))
 
-    def _rule_table(self, turn: int) -> RuleTable:
+    def _rule_table(self, turn: int, played: int) -> RuleTable:
         copy = state.Table.allocate()
         entries.copy_ranked(copy, self._table)
-        return RuleTable(turn, copy, copy.ranking, copy.now.picked, RuleMove(0, 0, 0, 0, False, 0))
+        return RuleTable(turn, copy, copy.now.picked, played, RuleMove(0, 0, 0, 0, False, 0), 0)
 
     def _neutral_owners(self, area: int) -> tuple[int, ...]:
         """Return the sides that score this area as a neutral one."""

@@ -151,7 +151,7 @@ class Game(Board):
     def __setstate__(self, pickled: tuple[Rules, bytes]) -> None:
         self._rules, self._game = pickled[0], state.World.unpacked(pickled[1])
         self._table = self._game.table
-        self._table.rules = settings_of(self._rules)  # They hold this process's addresses.
+        self._table.rules.house = settings_of(self._rules).house  # an address in this process
 
     def __str__(self) -> str:
         seats = enumerate(zip(self.hands, self.smarties, strict=True))
@@ -231,7 +231,7 @@ class View(Board):
     def __setstate__(self, pickled: tuple[Rules, bytes, bytes]) -> None:
         self._rules, table, hand = pickled
         self._table, self._hand = state.Table.unpacked(table), state.Hand.unpacked(hand)
-        self._table.rules = settings_of(self._rules)
+        self._table.rules.house = settings_of(self._rules).house
 
     @property
     def seat(self) -> int:

@@ -14,18 +14,21 @@ from typing import Any
 
 from simulator.engine.core.house import (
     FAILED,
+    FUNCTIONS,
+    INTERRUPTED,
     AllowedQuery,
     House,
-    PointsQuery,
     RuleActivity,
     RuleFunction,
     this_thread,
 )
-from simulator.engine.core.limits import MAX_HOUSE_POINTS
-from simulator.engine.core.state import Table
-from simulator.engine.kit.house_rules import RuleMove, RuleTable, wrap_allowed, wrap_points
+from simulator.engine.core.limits import MAX_HOUSE_POINTS, MAX_HOUSE_RULES
+from simulator.engine.core.state import Question, Table
+from simulator.engine.kit.house_rules import wrap_allowed, wrap_effect
+from simulator.engine.kit.rule_table import RuleMove, RuleTable
 from simulator.engine.native import plain
 from simulator.engine.native.compiler import address_of
+from simulator.engine.native.rewriting import NotExactError
 from simulator.errors import HouseRuleError, unknown
 from simulator.game.house_rules import HouseRule, check_runnable
 from simulator.game.rule_files import RuleFile, rule_error
@@ -34,14 +37,20 @@ from simulator.game.rule_files import RuleFile, rule_error
 #: a rule that hangs from a bot that hangs.
 RULE_ACTIVITY = RuleActivity.from_buffer(mmap.mmap(-1, ctypes.sizeof(RuleActivity)))
 
-_QUERY_TYPES: dict[str, Any] = {"allowed": AllowedQuery, "points": PointsQuery}
-_EXPECTED = {
-    "allowed": "True or False",
-    "points": f"a whole number that keeps the side's house points within ±{MAX_HOUSE_POINTS:,}",
+#: For each function, the arguments that its adapter passes on, and what it must return.
+_SIGNATURES = {
+    "allowed": ("table, move", "True or False"),
+    "points": (
+        "table, side",
+        f"a whole number that keeps the side's house points within ±{MAX_HOUSE_POINTS:,}",
+    ),
+    "smarties_gained": ("table, table.move(table.turn)", "a whole number from 0 up"),
+    "game_over": ("table", "True or False"),
+    "starting_seat": ("table", "a seat, from 0 to below table.players"),
 }
-#: The attributes of a rule's table that are the same after every lay, and after every stack.
-_SAME_FOR_ALL_SPOTS = {"turn", "turns", "players", "sides", "neutral", "seat_on", "side_of"}
-_SAME_FOR_ALL_SPOTS |= {"smarties", "side_smarties", "colour", "stacked"}
+_CELLS = {"kind_at", "height_at", "turn_at", "smartie_at", "rank_at"}
+#: The attributes by which a rule can tell one lay, or one stack, of a face from another.
+_BY_SPOT = _CELLS | {"x", "y", "left", "right", "top", "bottom", "area", "area_count", "score"}
 _Callback = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_void_p] * 3)
 _lock = threading.RLock()
 
@@ -65,7 +74,7 @@ def points_of(rule: HouseRule, table: RuleTable, side: int) -> int:
     """Return one rule's share of a side's house points, by running the rule in Python."""
     assert rule.file is not None
     row = [dict(rule.parameters)[name] for name in rule.file.takes["points"]]
-    return int(_namespace(rule.file, compiled=False)["points_by_row"](table, side, row))
+    return int(_namespace(rule.file, compiled=False)["points_by_row"](table, None, side, row))
 
 
 @cache
@@ -75,14 +84,19 @@ def _house(rules: tuple[HouseRule, ...]) -> tuple[House, list[object]]:
     for number, rule in enumerate(rules):
         assert rule.file is not None
         _namespace(rule.file, compiled=False)
+        reads = rule.file.reads
         for name, takes in rule.file.takes.items():
+            which = FUNCTIONS.index(name)
+            function = house.functions[MAX_HOUSE_RULES * which + house.count[which]]
+            house.count[which] += 1
             if name == "allowed":
-                function, house.forbidding = house.allowed[house.forbidding], house.forbidding + 1
-                house.by_face |= "pieces" in rule.file.reads
+                house.allows_by_face |= "pieces" in reads
             else:
-                function, house.scoring = house.points[house.scoring], house.scoring + 1
-                read = rule.file.reads & vars(RuleTable).keys()
-                house.by_placement |= not read <= _SAME_FOR_ALL_SPOTS
+                house.by_face |= "pieces" in reads
+                house.by_spot |= bool(reads & _BY_SPOT)
+                house.reads_cells |= bool(reads & _CELLS)
+                house.reads_scores |= "score" in reads
+                house.reads_turn |= "turn" in reads
             for at, parameter in enumerate(takes):
                 function.parameters[at] = dict(rule.parameters)[parameter]
             callbacks.append(callback := _Callback(partial(_call_in_python, rule, name)))
@@ -96,7 +110,7 @@ def _house(rules: tuple[HouseRule, ...]) -> tuple[House, list[object]]:
 def _namespace(file: RuleFile, *, compiled: bool) -> dict[str, Any]:
     """Run a rule's file, and return its globals.
 
-    For each function `f` of the rule, an `f_by_row` is added that takes its parameters as one row.
+    For each function `f` of the rule, an `f_by_row` is added that has the signature `Adapted`.
     """
     # Compiled code is named after its module, and finds it again by that name.
     module = ModuleType(f"schokoly_rule_{file.digest}{'' if compiled else '_plain'}")
@@ -107,8 +121,8 @@ def _namespace(file: RuleFile, *, compiled: bool) -> dict[str, Any]:
             f"{each}={type(file.defaults[each]).__name__}(row[{at}])"
             for at, each in enumerate(takes)
         )
-        adapter = f"def {name}_by_row(a, b, row): return {name}(a, b, {', '.join(values)})"
-        exec(adapter, names)
+        call = f"{name}({_SIGNATURES[name][0]}, {', '.join(values)})"
+        exec(f"def {name}_by_row(table, move, side, row): return {call}", names)
     with _running_file(file):
         if compiled:
             plain.run_for_compiling(tree, file.path, names)
@@ -123,6 +137,8 @@ def _running_file(file: RuleFile) -> Iterator[None]:
     RULE_ACTIVITY.working, RULE_ACTIVITY.calls = 1, RULE_ACTIVITY.calls + 1
     try:
         yield
+    except NotExactError:
+        raise
     except Exception as error:
         raise rule_error(file.path, _line_of(error, file), _describe_error(error)) from error
     finally:
@@ -130,20 +146,31 @@ def _running_file(file: RuleFile) -> Iterator[None]:
 
 
 def _engine_adapter(file: RuleFile, name: str, function: Any) -> Callable[..., int]:
-    """Wrap a rule's `allowed` or `points` in the function that the engine calls."""
+    """Wrap one of a rule's functions in the function that the engine calls."""
     if name == "allowed":
         return wrap_allowed(function, "pieces" in file.reads)
-    return wrap_points(function)
+    return wrap_effect(function, FUNCTIONS.index(name))
+
+
+def _query_type(name: str) -> Any:
+    return AllowedQuery if name == "allowed" else Question
 
 
 @cache
 def _compiled(file: RuleFile, name: str) -> tuple[int, object]:
-    """Return the address of a rule's compiled function, and an object that keeps it alive."""
-    wrapped = _engine_adapter(file, name, _namespace(file, compiled=True)[f"{name}_by_row"])
-    wrapped.__qualname__ = f"{name}_{file.digest}"  # Compiled functions need unique names.
+    """Return the address of a rule's compiled function, and an object that keeps it alive.
+
+    The address is 0 for a stored rule that only Python can run as it is meant.
+    """
     try:
+        wrapped = _engine_adapter(file, name, _namespace(file, compiled=True)[f"{name}_by_row"])
+        wrapped.__qualname__ = f"{name}_{file.digest}"  # Compiled functions need unique names.
         with plain.plain_errors(file.path):
-            return address_of(wrapped, (Table, RuleFunction, _QUERY_TYPES[name]), "", lambda: None)
+            return address_of(wrapped, (Table, RuleFunction, _query_type(name)), "", lambda: None)
+    except NotExactError as error:
+        if file.is_stored:
+            return 0, None
+        raise rule_error(file.path, error.line, error.reason) from None
     except plain.NotCompilableError as error:
         raise rule_error(file.path, error.line, _explain_compile_error(str(error))) from error
 
@@ -165,7 +192,7 @@ def _call_in_python(
 ) -> int:
     """Call a rule in Python, for the engine, which passes three addresses.
 
-    The engine does this for an uncompiled rule, and to find out why a compiled one has failed. A
+    The engine does this for an uncompiled rule, and whenever a compiled one has no answer. A
     failure is left for `take_rule_failure`.
     """
     assert rule.file is not None
@@ -175,11 +202,11 @@ def _call_in_python(
         answers.append(_namespace(file, compiled=False)[f"{name}_by_row"](*arguments))
         return answers[-1]
 
-    current, query = Table.from_address(table), _QUERY_TYPES[name].from_address(query_address)
+    current, query = Table.from_address(table), _query_type(name).from_address(query_address)
     if name == "allowed":
         turn = current.now.placed + query.ahead
-    else:  # With a face, the points are for a placement that has not been made yet.
-        turn = current.now.placed if query.face else current.now.placed - 1
+    else:
+        turn = current.now.placed - 1 + query.is_preview
     failure: BaseException
     try:
         outcome = _engine_adapter(file, name, recording)(
@@ -187,7 +214,7 @@ def _call_in_python(
         )
         if outcome != FAILED:
             return outcome
-        cause = f"{name} returned {answers[-1]!r:.80}, and must return {_EXPECTED[name]}"
+        cause = f"{name} returned {answers[-1]!r:.80}, and must return {_SIGNATURES[name][1]}"
         failure = HouseRuleError(rule.label, turn, cause)
     except Exception as error:
         cause = f"{_describe_error(error)} ({file.path}, line {_line_of(error, file)})"
@@ -195,8 +222,8 @@ def _call_in_python(
         failure.__cause__ = error
     except BaseException as error:  # such as Ctrl-C, which ctypes would swallow
         this_thread.failure = error
-        return FAILED
-    if name == "allowed" or not query.final:
+        return INTERRUPTED
+    if name == "allowed" or (query.turn == turn and not query.wanted_kind):
         this_thread.failure = failure
     return FAILED
 

@@ -127,10 +127,12 @@ def settings_of(rules: Rules) -> Settings:
 def _settings(rules: Rules, house: int) -> Settings:
     files = [rule.file for rule in rules.house_rules]
     settings = Settings(
-        forbids=any("allowed" in file.takes for file in files),
-        gives_points=any("points" in file.takes for file in files),
+        forbids=bool(rules.rules_with("allowed")),
+        gives_points=bool(rules.rules_with("points")),
+        gives_smarties=bool(rules.rules_with("smarties_gained")),
+        ends_game=bool(rules.rules_with("game_over")),
+        sets_order=bool(rules.rules_with("starting_seat")),
         ranks_areas=any(file.reads & {"area", "area_count"} for file in files),
-        reads_scores=any("score" in file.reads for file in files),
         house=house,
         order_length=len(rules.order),
         players=rules.players,

@@ -89,6 +89,7 @@ class MoveColumns(NamedTuple):
     trade_offered: Annotated[Array, _TILE_OR_NULL]
     trade_counter: Annotated[Array, _TILE_OR_NULL]
     trade_done: Annotated[Array, Column(np.int8, "bool", null=-1)]
+    gained: Annotated[Array, Column(np.int8, "int16")]
 
 
 def _columns_in(group: type) -> dict[str, Column]:

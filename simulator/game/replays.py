@@ -57,7 +57,7 @@ def positions_in(parts: Iterable[CompleteGames], size: int) -> Iterator[Position
     cursor, out = WriteCursor(), _blank_positions(size)
     labels = np.zeros((size, len(LABELS)), np.int64)
     for rules, seed, ids, deals, recorded, wanted in parts:
-        if (recorded.turns != rules.turns).any():
+        if not rules.rules_with("game_over") and (recorded.turns != rules.turns).any():
             raise SchokolyError(
                 f"a game from {ids[0]} on lacks moves; `schokoly verify` tells which"
             )

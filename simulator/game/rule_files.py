@@ -3,9 +3,10 @@
 import ast
 import builtins
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 
 from simulator.engine.core.limits import MAX_PARAMETERS
@@ -15,7 +16,13 @@ from simulator.files import read_text
 Number = bool | int | float
 
 #: The functions that a rule may define, with their arguments.
-FUNCTIONS = {"allowed": "table, move", "points": "table, side"}
+FUNCTIONS = {
+    "allowed": ("table", "move"),
+    "points": ("table", "side"),
+    "smarties_gained": ("table", "move"),
+    "game_over": ("table",),
+    "starting_seat": ("table",),
+}
 #: A rule may use only these, so that its answers depend on nothing but its text and the table.
 _BUILT_INS = frozenset(
     """abs all any bool breakpoint divmod enumerate float int len list max min pow print range
@@ -41,6 +48,8 @@ class RuleFile:
     defaults: dict[str, Number] = field(compare=False)
     #: Every attribute name in its code. The engine skips computing those that no rule reads.
     reads: frozenset[str] = field(compare=False)
+    #: Whether it is a run's copy, which must open even if this release would refuse it as new.
+    is_stored: bool = field(default=False, compare=False)
 
     @property
     def digest(self) -> str:
@@ -56,28 +65,33 @@ def read_rule_file(path: Path) -> RuleFile:
 
 
 @lru_cache(maxsize=256)
-def parse_rule_file(path: str, text: str) -> RuleFile:
-    """Check a rule's text. Anything that a rule may not hold is a BadInputError with its line."""
-    tree = _parse(path, text)
-    if violation := next(_violations(tree), None):
+def parse_rule_file(path: str, text: str, stored: tuple[str, ...] | None = None) -> RuleFile:
+    """Check a rule's text. Anything that a rule may not hold is a BadInputError with its line.
+
+    For a run's copy, `stored` names those of FUNCTIONS that the run's games knew.
+    """
+    tree, functions = _parse(path, text), stored or FUNCTIONS
+    unused = () if stored else _never_called(tree)
+    if violation := next(chain(_violations(tree, functions), unused), None):
         node, reason = violation
         raise rule_error(path, getattr(node, "lineno", None), reason)
     defined = {node.name: node for node in tree.body if isinstance(node, ast.FunctionDef)}
     takes: dict[str, tuple[str, ...]] = {}
     defaults: dict[str, Number] = {}
-    for function in (defined[name] for name in FUNCTIONS if name in defined):
+    for function in (defined[name] for name in functions if name in defined):
         parameters = _parameters(path, function, tree)
         for name, default in parameters.items():
             if repr(defaults.setdefault(name, default)) != repr(default):  # 1 is not 1.0
-                raise rule_error(path, function.lineno, f"{name} has another default in allowed")
+                reason = f"{name} has another default in another function"
+                raise rule_error(path, function.lineno, reason)
         takes[function.name] = tuple(parameters)
     if not takes:
-        raise rule_error(path, None, "it has neither allowed(table, move) nor points(table, side)")
+        raise rule_error(path, None, f"it has none of {', '.join(map(_heading, FUNCTIONS))}")
     if len(defaults) > MAX_PARAMETERS:
         raise rule_error(path, None, f"a rule has up to {MAX_PARAMETERS} parameters")
     summary = " ".join((ast.get_docstring(tree) or "").partition("\n\n")[0].split())
     reads = frozenset(node.attr for node in ast.walk(tree) if isinstance(node, ast.Attribute))
-    return RuleFile(path, text, summary, takes, defaults, reads)
+    return RuleFile(path, text, summary, takes, defaults, reads, bool(stored))
 
 
 def rule_error(path: str, line: int | None, reason: str) -> BadInputError:
@@ -103,11 +117,10 @@ def _parse(path: str, text: str) -> ast.Module:
     return tree
 
 
-def _violations(tree: ast.Module) -> Iterator[tuple[ast.AST, str]]:
+def _violations(tree: ast.Module, functions: Collection[str]) -> Iterator[tuple[ast.AST, str]]:
     """Yield each node that a rule may not hold, with the reason."""
     nodes = sorted(ast.walk(tree), key=lambda node: getattr(node, "lineno", 0))
     bound = set(map(_bound_name, nodes))
-    used = {node.id for node in nodes if isinstance(node, ast.Name)}
     for node in nodes:
         match node:
             case ast.Import(names=names) if {each.name for each in names} != {"math"}:
@@ -121,15 +134,26 @@ def _violations(tree: ast.Module) -> Iterator[tuple[ast.AST, str]]:
             case ast.Name(id=name) if name not in bound and not _is_allowed_built_in(name):
                 why = "cannot be used in a rule" if hasattr(builtins, name) else "is not defined"
                 yield node, f"{name} {why}"
-            case ast.FunctionDef(name=name) if name not in used and name not in FUNCTIONS:
-                if closest := closest_name(name.lower(), FUNCTIONS.keys() - bound):
-                    yield node, f"{name} would never be called; did you mean {closest}?"
             case _ if type(node) in _REFUSED:
                 yield node, _REFUSED[type(node)]
-    for name in FUNCTIONS:
+    for name in functions:
         found = [node for node in tree.body if _defines(node, name)]
         if found and not (len(found) == 1 and isinstance(found[0], ast.FunctionDef)):
-            yield found[-1], f"{name} must be defined once, by `def {name}({FUNCTIONS[name]})`"
+            yield found[-1], f"{name} must be defined once, by `def {_heading(name)}`"
+
+
+def _never_called(tree: ast.Module) -> Iterator[tuple[ast.AST, str]]:
+    """Yield each function that would have no effect, unless it is one of the author's tests."""
+    used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)} | FUNCTIONS.keys()
+    for node in tree.body:
+        if isinstance(node, ast.FunctionDef) and not (node.name in used or node.name[:4] == "test"):
+            closest = closest_name(node.name.lower(), FUNCTIONS)
+            advice = f"did you mean {closest}?" if closest else f"a rule has {', '.join(FUNCTIONS)}"
+            yield node, f"{node.name} would never be called; {advice}"
+
+
+def _heading(function: str) -> str:
+    return f"{function}({', '.join(FUNCTIONS[function])})"
 
 
 def _defines(statement: ast.stmt, name: str) -> bool:
@@ -154,14 +178,14 @@ def _is_allowed_built_in(name: str) -> bool:
 
 
 def _parameters(path: str, function: ast.FunctionDef, tree: ast.Module) -> dict[str, Number]:
-    """Return the defaults of the arguments after the first two, if they are numbers or flags.
+    """Return the defaults of the arguments after the fixed ones, if they are numbers or flags.
 
     A default must be a literal, or the name of a top-level constant that is one.
     """
-    args = function.args
+    args, fixed = function.args, len(FUNCTIONS[function.name])
     positional = [*args.posonlyargs, *args.args]
-    if len(positional) < 2 or len(args.posonlyargs) > 2 or args.vararg or args.kwarg:
-        wanted = f"{function.name} must take ({FUNCTIONS[function.name]})"
+    if len(positional) < fixed or len(args.posonlyargs) > fixed or args.vararg or args.kwarg:
+        wanted = f"{function.name} must take ({', '.join(FUNCTIONS[function.name])})"
         raise rule_error(path, function.lineno, f"{wanted}, and then any parameters by name")
     constants = {
         ast.unparse(node.targets[0]): node.value for node in tree.body if type(node) is ast.Assign
@@ -171,7 +195,7 @@ def _parameters(path: str, function: ast.FunctionDef, tree: ast.Module) -> dict[
     )
     defaults.update(zip(args.kwonlyargs, args.kw_defaults, strict=True))
     parameters = {}
-    for argument in [*positional[2:], *args.kwonlyargs]:
+    for argument in [*positional[fixed:], *args.kwonlyargs]:
         if isinstance(default := defaults.get(argument), ast.Name):
             default = constants.get(default.id)
         try:

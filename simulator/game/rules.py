@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, Literal, Self, get_args
 
-from simulator.engine.core.limits import MAX_TILES
+from simulator.engine.core.limits import MAX_SMARTIES, MAX_TILES
 from simulator.errors import BadInputError, unknown
 from simulator.game.decks import deck_text, is_deck_file, tiles_of
 from simulator.game.house_rules import HouseRule, as_rule_list, find_house_rules
@@ -12,7 +12,6 @@ from simulator.game.rule_files import RuleFile
 
 StackMatch = Literal["beside", "beneath", "none"]
 
-MAX_SMARTIES = 96
 MAX_HANDICAP = 1000
 
 _RANGES = {
@@ -71,6 +70,7 @@ class Rules:
         self._set("turn_order", self._shortest_order())
         self._set("house_rules", find_house_rules(self.house_rules))
         self._check_deal()
+        self._check_rounds()
 
     @classmethod
     def parse(cls, settings: Mapping[str, Any]) -> Self:
@@ -107,7 +107,9 @@ class Rules:
         return seat % self.sides
 
     def seat_on(self, turn: int) -> int:
-        """Return the seat that plays a turn, counting turns from 0."""
+        """Return the seat that `turn_order` gives a turn, from 0. A game's `seat_on` also knows
+        what a house rule has decided.
+        """
         order = self.order
         return order[turn % len(order)]
 
@@ -131,7 +133,12 @@ class Rules:
 
     @property
     def turns(self) -> int:
+        """How many turns the game has, unless a house rule ends it early."""
         return len(self.tiles) - self.unplayed_tiles
+
+    def rules_with(self, function: str) -> list[HouseRule]:
+        """Return the house rules that define this function, among those that have their files."""
+        return [rule for rule in self.house_rules if rule.file and function in rule.file.takes]
 
     def _set(self, name: str, value: object) -> None:
         object.__setattr__(self, name, value)
@@ -192,6 +199,20 @@ class Rules:
             raise BadInputError(
                 f"turn_order gives seat {seat} only {turns} of the {self.turns} turns, "
                 f"too few for a hand of {self.hand_size}"
+            )
+
+    def _check_rounds(self) -> None:
+        if not (ordering := self.rules_with("starting_seat")):
+            return
+        cause = f"the house rule {ordering[0].label} chooses who begins each round, so"
+        if len(ordering) > 1:
+            raise BadInputError(f"{cause} {ordering[1].label} cannot do that too")
+        if self.turn_order != "clockwise":
+            raise BadInputError(f"{cause} turn_order must be clockwise")
+        if self.turns % self.players:
+            raise BadInputError(
+                f"{cause} the game needs whole rounds, and {self.turns} turns are no multiple of "
+                f"{self.players} players"
             )
 
 

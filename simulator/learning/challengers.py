@@ -6,12 +6,15 @@ one such plan forced on it. Being weights too, a challenger that wins is where l
 
 import numpy as np
 
+from simulator.game.house import house_of
 from simulator.game.rules import Rules
 from simulator.learning.evaluation import weights
-from simulator.learning.regression import Floats, named, to_array, to_fit
+from simulator.learning.regression import KNOTS, Floats, named, to_array, to_fit
 
 #: In points: no stack is worth a smartie of this price.
 _PROHIBITIVE = 40
+#: The points that a bot which holds back gives up for the last word.
+_LAST_WORD = 9
 
 
 def challengers_of(fit: weights.Fit, rules: Rules) -> dict[str, weights.Fit]:
@@ -32,9 +35,21 @@ def challengers_of(fit: weights.Fit, rules: Rules) -> dict[str, weights.Fit]:
         found["never spends a smartie"] = changed(("own_hoard",), _PROHIBITIVE, unpriced)
         found["spends a smartie for any gain"] = unpriced
         found["spends its smarties at once"] = changed(("own_hoard",), -_PROHIBITIVE, unpriced)
-    if any(rule.file and "points" in rule.file.takes for rule in rules.house_rules):
+    if rules.rules_with("points"):
         # These weights are added to the points' face value.
         found["counts house points in full"] = changed(("house_lead",), 0)
         found["ignores house points"] = changed(("house_lead",), -1)
+    turns_left = np.array(KNOTS)[:, None, None]
+    if rules.rules_with("game_over"):
+        found["plays as if the game were nearly over"] = table[np.minimum(range(len(KNOTS)), 6)]
+    if rules.rules_with("starting_seat"):
+        # Who has the very last word is settled in the round before the last.
+        is_late = (rules.players <= turns_left) & (turns_left < 2 * rules.players)
+        held_back = changed(("last_word",), _LAST_WORD)
+        found["holds back points to get the last word"] = np.where(is_late, held_back, table)
+        found["holds back points all game long"] = changed(("last_word",), _LAST_WORD / 3)
+        found["ignores who has the last word"] = changed(("last_word",), 0)
+    if house_of(rules.house_rules).reads_cells:
+        found["asks the rules about every placement"] = changed(("asks_everywhere",), 1)
     fits = {name: to_fit(each) for name, each in found.items()}
     return {name: each for name, each in fits.items() if each != fit}

@@ -13,7 +13,16 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from simulator.engine.core import house, placements, samples, scoring, state, streams, tiles, turns
+from simulator.engine.core import (
+    effects,
+    placements,
+    samples,
+    scoring,
+    state,
+    streams,
+    tiles,
+    turns,
+)
 from simulator.engine.core.state import COLOUR, OVER, PLACE, SECURE, World
 from simulator.engine.core.tiles import NONE
 from simulator.engine.kit.mind import Mind, draw, draw_bit
@@ -46,13 +55,13 @@ def _perturb(world: World, mind: Mind, turn_weights: f.Weights) -> None:
     if kind < 2:
         change = max(1 - 2 * kind, -now.smarties[seat])
         # A house rule may assume that smarties never exceed those dealt.
-        change = min(change, table.rules.smarties[seat] - now.smarties[seat])
+        change = min(change, max(table.rules.smarties[seat] - now.smarties[seat], 0))
         for other in range(table.rules.players):
             partners = table.rules.side_of[other] == table.rules.side_of[seat]
             pooled = partners and table.rules.shared_smarties
             if other == seat or pooled:
                 now.smarties[other] += change
-        house.update_house_points(table)
+        effects.update_house_points(table)
     elif kind == 2 and now.smarties[now.seat] > 0:
         spot = full.worth_now(table, hand, mind, turn_weights, True)[1].spot
         if spot != NONE:
@@ -77,16 +86,15 @@ def _try_sibling(mind: Mind, placement: int, row: Row[int]) -> None:
     _perturb(world, mind, turn_weights)
     clear(row)
     full.describe(row, table, hand, mind, turn_weights, next_tiles, NONE, True)
-    house_lead_now, horizon = f.house_lead(table, side), table.now.turn + HORIZON
-    while horizon < table.rules.turns and table.rules.seat_on[horizon] != seat:
-        horizon += 1
-    decisions.play_until(world, mind, mind.weights, NONE, horizon)
+    face_worth = f.face_worth(row, table, side)
+    decisions.play_until(world, mind, mind.weights, NONE, seat, table.now.turn + HORIZON)
     if table.now.phase == OVER:
-        row[f.COUNT] = scoring.lead_now(table, side) * f.POINT - house_lead_now
+        ending = f.ENDING * f.sign_of_result(table, side) * table.rules.ends_game
+        row[f.COUNT] = scoring.lead_now(table, side) * f.POINT + ending - face_worth
     else:
         best = scratch()
         decisions.rank(table, hand, mind, f.weights_for(mind.weights, table), True, best, 1)
-        row[f.COUNT] = quick.worth_in(best[0]) - house_lead_now
+        row[f.COUNT] = quick.worth_in(best[0]) - face_worth
 
 
 def _play_game(

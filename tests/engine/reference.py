@@ -43,7 +43,8 @@ class Reference:
     """The state of one game. A test makes each move in it, and compares it with the engine.
 
     `rules` is a dict of every setting, with smarties and handicap as lists. The shipped house rules
-    are written out here. `others` holds any further ones, as functions named `allowed` or `points`.
+    are written out here. `others` holds any further ones, as functions with the names that
+    a rule's file gives them.
     """
 
     def __init__(self, rules, turns=None, others=()):
@@ -54,8 +55,9 @@ class Reference:
                 self.house[text.partition(":")[0]] = int(text.partition("=")[2])
         seats = list(range(rules["players"]))
         named = {"clockwise": seats, "snake": seats + seats[::-1]}
-        self.order = named.get(str(rules["turn_order"]), rules["turn_order"])
-        self.stacked = []
+        self.order = self.first_order = named.get(str(rules["turn_order"]), rules["turn_order"])
+        self.moves = []  # by turn: the seat, the face, x, y, and whether it was stacked
+        self.gained = 0  # on the latest turn
         self.before = []  # by turn, the table and the colours just before its tile
         self.house_waived = self.house_forbade = False
         self.sides = 3 if rules["players"] == 3 else 2
@@ -68,8 +70,31 @@ class Reference:
         for seat, smarties in enumerate(rules["smarties"]):
             self.pools[self.pool(seat)] += smarties
 
+    def functions(self, name):
+        return [other for other in self.others if other.__name__ == name]
+
     def seat_on(self, turn):
-        return self.order[turn % len(self.order)]
+        if 0 <= turn < len(self.moves):
+            return self.moves[turn][0]
+        return (self.order if turn >= 0 else self.first_order)[turn % len(self.order)]
+
+    def end_turn(self):
+        """Return whether the game is over. If it is not, settle who begins a new round."""
+        players, table = self.rules["players"], ReferenceTable(self, self.placed - 1)
+        points = self.area_points(self.kinds, self.colours, areas_of(self.kinds))
+        ends = [max(points) >= self.house.get("target_score", 10**6)]
+        ends += [rule(table) for rule in self.functions("game_over") if self.placed > 1]
+        if self.placed == self.turns or (self.placed > 1 and any(ends)):
+            return True
+        if self.placed % players == 0:
+            first = self.order[0]
+            if (self.turns - self.placed) // players <= self.house.get("leader_begins", 0):
+                first = max(self.order, key=lambda seat: points[seat % self.sides])
+            for rule in self.functions("starting_seat"):
+                first = rule(table)
+            if "leader_begins" in self.house or self.functions("starting_seat"):
+                self.order = [(first + later) % players for later in range(players)]
+        return False
 
     def hand_sizes(self):
         """Return the sizes between turns. No seat holds more tiles than it has turns to come."""
@@ -117,7 +142,7 @@ class Reference:
         return allowed or legal, not matched
 
     def allows(self, seat, face, x, y, stacked):
-        own = [was for turn, was in enumerate(self.stacked) if self.seat_on(turn) == seat]
+        own = [move[-1] for move in self.moves if move[0] == seat]
         if stacked and self.turns - self.placed <= self.house.get("calm_finish", 0):
             return False
         if stacked and any(own[::-1][: self.house.get("stack_cooldown", 0)]):
@@ -126,17 +151,29 @@ class Reference:
             spans = (max(at) - min(at) + 1 for at in zip(*self.kinds, *cells_of(x, y), strict=True))
             if max(spans) > self.house["small_table"]:
                 return False
+        move, rules = self.shown(seat, face, x, y, stacked), self.functions("allowed")
+        return all(allowed(ReferenceTable(self, self.placed), move) for allowed in rules)
+
+    def shown(self, seat, face, x, y, stacked):
         pieces = tuple(map(".DMW".index, face))
-        move = SimpleNamespace(
+        return SimpleNamespace(
             seat=seat, side=seat % self.sides, x=x, y=y, stacked=stacked, pieces=pieces
         )
-        rules = (other for other in self.others if other.__name__ == "allowed")
-        return all(allowed(ReferenceTable(self, self.placed), move) for allowed in rules)
+
+    def gain(self, move):
+        table = ReferenceTable(self, self.placed - 1)
+        gain = sum(rule(table, move) for rule in self.functions("smarties_gained"))
+        if "smartie_back" in self.house and not move.stacked and self.placed > 2:
+            before, after = (table.score(move.side, self.placed - back) for back in (2, 1))
+            gain += after - before >= self.house["smartie_back"]
+        return min(gain, 96 - self.smarties(move.seat))
 
     def house_points(self, side, sizes):
         points = self.house.get("smartie_bonus", 0) * self.side_smarties(side)
         points += sum(sorted(sizes, reverse=True)[1 : self.house.get("more_areas", 0)])
-        rules = (other for other in self.others if other.__name__ == "points")
+        upper = "".join(face for _, face, _, _, stacked in self.moves if stacked)
+        points += self.house.get("upper_level", 0) * upper.count(self.colours[side])
+        rules = self.functions("points")
         return points + sum(rule(ReferenceTable(self, self.placed - 1), side) for rule in rules)
 
     def side_smarties(self, side):
@@ -160,8 +197,10 @@ class Reference:
             self.kinds[cell], self.tile_at[cell] = kind, self.placed
         if stacked:
             self.secure(seat, self.placed)
-        self.stacked.append(stacked)
+        self.moves.append((seat, face, x, y, stacked))
         self.placed += 1
+        self.gained = self.gain(self.shown(*self.moves[-1])) if self.placed > 1 else 0
+        self.pools[self.pool(seat)] += self.gained
 
     def securable(self, seat, stacked):
         if not self.rules["securing"] or not self.smarties(seat):
@@ -182,7 +221,7 @@ class Reference:
     def scores(self, placement=None):
         if placement:
             after = copy.copy(self)
-            for name in ("kinds", "tile_at", "marked", "pools", "stacked", "before"):
+            for name in ("kinds", "tile_at", "marked", "pools", "moves", "before"):
                 setattr(after, name, getattr(self, name).copy())
             after.place(self.seat_on(self.placed), *placement)
             return after.scores()
@@ -234,9 +273,30 @@ class ReferenceTable:
         self.side_smarties, self.scored = game.side_smarties, {}
 
     @cached_property
+    def areas(self):
+        areas = areas_of(self.game.kinds)
+        areas.sort(key=lambda area: (-len(area), min((y, x) for x, y in area)))
+        return [[area for area in areas if self.kind_at(*area[0]) == k] for k in range(4)]
+
+    @cached_property
     def sizes(self):
-        areas = sorted(areas_of(self.game.kinds), key=len, reverse=True)
-        return [[len(area) for area in areas if self.kind_at(*area[0]) == k] for k in range(4)]
+        return [list(map(len, areas)) for areas in self.areas]
+
+    def rank_at(self, x, y):
+        areas = self.areas[self.kind_at(x, y)]
+        return next((rank for rank, area in enumerate(areas) if (x, y) in area), -1)
+
+    def height_at(self, x, y):
+        return sum((x, y) in cells_of(*move[2:4]) for move in self.game.moves)
+
+    def turn_at(self, x, y):
+        return self.game.tile_at.get((x, y), -1)
+
+    def smartie_at(self, x, y):
+        return self.turn_at(x, y) in self.game.marked
+
+    def move(self, turn):
+        return self.game.shown(*self.game.moves[turn])
 
     def side_of(self, seat):
         return seat % self.sides
@@ -254,7 +314,7 @@ class ReferenceTable:
         return len(self.sizes[kind])
 
     def stacked(self, turn):
-        return 0 <= turn < len(self.game.stacked) and self.game.stacked[turn]
+        return 0 <= turn < self.game.placed and self.game.moves[turn][-1]
 
     def score(self, side, turn):
         game, after = self.game, min(max(turn + 1, 0), self.game.placed)

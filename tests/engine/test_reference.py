@@ -45,8 +45,10 @@ def play_and_compare(rules, rng, prefer=None, others=()):
                 reference.secure(seat, tile.turn)
         assert list(game.scores) == reference.scores()
         assert list(game.smarties) == [reference.smarties(s) for s in range(rules.players)]
+        assert game.over == reference.end_turn()
+        turns = range(-3, rules.turns + 5)
+        assert list(map(game.seat_on, turns)) == list(map(reference.seat_on, turns))
     assert list(game.results) == reference.results()
-    assert game.turn == rules.turns
     return game
 
 

@@ -17,9 +17,8 @@ from tests.engine.helpers import built_in, columns_of, plain, play
 from tests.engine.reference import Reference
 from tests.engine.test_reference import play_and_compare
 from tests.house_rules import probe
-from tests.house_rules.helpers import PROBE, random_house, rule_in
+from tests.house_rules.helpers import PROBE, PROBE_ORDER, probes_in, random_house, rule_in
 
-PROBE_FUNCTIONS = (probe.allowed, probe.points)
 SMALL_DECK = {"DDDM": 3, "MMWW": 3, "DMWD": 3, "WWWD": 3, "DMMD": 2}
 
 
@@ -28,7 +27,8 @@ def test_the_reference_agrees_over_random_orders_and_rules(seed):
     rng = random.Random(seed)
     for _ in range(8):
         play_and_compare(random_house(rng, probing=False), rng)
-    play_and_compare(random_house(rng, probing=True), rng, others=PROBE_FUNCTIONS)
+    rules = random_house(rng, probing=True)
+    play_and_compare(rules, rng, others=probes_in(rules))
 
 
 def test_a_kind_may_have_more_areas_than_a_vector_has_lanes():
@@ -37,13 +37,13 @@ def test_a_kind_may_have_more_areas_than_a_vector_has_lanes():
     assert game.for_points().area_count(1) > 32
 
 
-def replay_on_reference(rules, played, others=()):
+def replay_on_reference(rules, played):
     """Replay a game on the reference. Yield (reference, legal moves, move) before each turn."""
-    reference, moves = Reference(rules.settings(), rules.turns, others), played.moves
+    reference, moves = Reference(rules.settings(), rules.turns, probes_in(rules)), played.moves
     hands = played.seats.start_hand.reshape(rules.players, -1)
     hands = [[FACES[face] for face in hand] for hand in hands]
     waived, forbade = [0] * rules.players, [False] * rules.players
-    for turn in range(rules.turns):
+    for turn in range(played.turns[0]):
         seat, face = reference.seat_on(turn), FACES[moves.face[turn]]
         move = (face, int(moves.x[turn]), int(moves.y[turn]), bool(moves.stacked[turn]))
         legal, no_match = reference.placements(seat, hands[seat])
@@ -58,6 +58,8 @@ def replay_on_reference(rules, played, others=()):
         reference.place(seat, *move)
         if turn < 2:
             reference.pick(COLOURS[played.seats.colour[seat]])
+        assert moves.gained[turn] == reference.gained
+        assert reference.end_turn() == (turn == played.turns[0] - 1)
     assert played.seats.score[: rules.sides].tolist() == reference.scores()
     assert played.seats.house_waived.tolist() == waived
     assert (played.seats.house_forbade != 0).tolist() == forbade
@@ -68,10 +70,13 @@ def test_greedy_finds_the_best_lead_and_its_records_are_right(seed):
     rng = random.Random(seed)
     for probing in (False, False, False, True):
         rules = random_house(rng, probing=probing)
-        rules = replace(rules, unplayed_tiles=0, hand_size=1, deck=SMALL_DECK, turn_order="snake")
+        order = "clockwise" if rules.rules_with("starting_seat") else "snake"
+        unplayed = 2 * (order == "clockwise")
+        rules = replace(
+            rules, unplayed_tiles=unplayed, hand_size=1, deck=SMALL_DECK, turn_order=order
+        )
         played = play([built_in("greedy")], 1, rules, seed)
-        others = PROBE_FUNCTIONS if probing else ()
-        for reference, legal, move in replay_on_reference(rules, played, others):
+        for reference, legal, move in replay_on_reference(rules, played):
             side = reference.seat_on(reference.placed) % rules.sides
             leads = {}
             for each in legal if reference.placed > 1 else [move]:
@@ -89,6 +94,7 @@ def test_greedy_finds_the_best_lead_and_its_records_are_right(seed):
         ("expert", {}),
         ("expert", {"stack": False}),
         ("mcts", {"iterations": 4, "stack": False}),
+        ("master", {"effort": 1}),
     ],
 )
 def test_no_built_in_bot_breaks_a_rule_and_the_records_replay(bot, parameters):
@@ -138,8 +144,7 @@ def test_the_previews_of_a_compiled_bot_include_the_house_rules():
         rules = Rules(deck=SMALL_DECK, hand_size=2, house_rules=house)
         played = play([bot], 1, rules)
         assert played.faults == []
-        others = PROBE_FUNCTIONS if PROBE in house else ()
-        for reference, legal, move in replay_on_reference(rules, played, others):
+        for reference, legal, move in replay_on_reference(rules, played):
             sign = 1 - 2 * reference.seat_on(reference.placed)
             scores = {each: reference.scores(each) for each in legal if reference.placed}
             leads = {each: sign * (first - second) for each, (first, second) in scores.items()}
@@ -188,14 +193,14 @@ def test_a_refused_move_names_the_rule_and_samples_obey_it():
 
 
 def test_a_rules_functions_can_be_called_with_for_allowed_and_for_points():
-    game, rng = Game(Rules(house_rules=[PROBE])), random.Random(3)
-    free = Game()
+    game, rng = Game(Rules(smarties=24, house_rules=[PROBE])), random.Random(3)
+    free = Game(Rules(smarties=24))
     for _ in range(12):
         allowed = [m for m in free.moves() if not free.turn or probe.allowed(*free.for_allowed(m))]
         assert allowed == list(game.moves())
         game.play(move := rng.choice(allowed))
         free.play(move)
-    assert game.house_points == tuple(probe.points(free.for_points(), side) for side in (0, 1))
+    assert game.house_points == tuple(probe.points(game.for_points(), side) for side in (0, 1))
     with pytest.raises(AttributeError):
         free.for_points().turn = 3
 
@@ -218,10 +223,14 @@ def test_the_shipped_rules_are_pinned():
     assert {name: file.digest for name, file in shipped_rule_files().items()} == SHIPPED_DIGESTS
     assert [str(HouseRule.find(name)) for name in SHIPPED_DIGESTS] == [
         "calm_finish:turns=1",
+        "leader_begins:rounds=48",
         "more_areas:count=2",
         "small_table:size=16",
+        "smartie_back:points=8",
         "smartie_bonus:points=2",
         "stack_cooldown:turns=1",
+        "target_score:target=30",
+        "upper_level:extra=1",
     ]
 
 
@@ -250,6 +259,9 @@ def test_rules_that_play_alike_are_equal():
         ({"house_rules": [f"calm_finish:turns={n}" for n in range(31)]}, "the most is 30"),
         ({"house_rules": ["./nowhere.py"]}, "there is no house rule"),
         ({"house_rules": 3}, "must be a list"),
+        ({"house_rules": ["leader_begins", PROBE_ORDER]}, "so probe_order cannot do that too"),
+        ({"house_rules": ["leader_begins"], "turn_order": "snake"}, "must be clockwise"),
+        ({"house_rules": ["leader_begins"], "unplayed_tiles": 1}, "47 turns are no multiple of 2"),
     ],
 )
 def test_bad_settings_name_their_cause(settings, cause):

@@ -278,26 +278,6 @@ def add_area(ranking: Ranking, kind: int, size: int) -> None:
     ranking.count[kind] = count + 1
 
 
-@inline
-def remove_area(ranking: Ranking, kind: int, size: int) -> None:
-    """Remove one area of this size from a kind's ranking."""
-    row, count = RANKS * (kind - 1) + 1, ranking.count[kind]
-    for at in range(row, row + count, WIDTH):
-        sizes = load(ranking.sizes, at)
-        store(ranking.sizes, at, where(sizes > size, sizes, load(ranking.sizes, at + 1)))
-    ranking.count[kind] = max(count - 1, 0)
-
-
-@inline
-def copy_ranking(target: Ranking, source: Ranking, kind: int) -> None:
-    """Copy one kind's ranking."""
-    row = RANKS * (kind - 1)
-    target.sizes[row] = PIECES
-    for at in range(row + 1, row + 1 + max(target.count[kind], source.count[kind]), WIDTH):
-        store(target.sizes, at, load(source.sizes, at))
-    target.count[kind] = source.count[kind]
-
-
 @kernel
 def rank_areas(table: Table) -> None:
     """Rebuild `table.ranking` from the areas on the table."""

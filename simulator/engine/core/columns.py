@@ -6,11 +6,11 @@ docs/records.md describes each column.
 from ctypes import POINTER, c_double, c_int8, c_int16, c_int32
 from typing import Annotated
 
+from simulator.engine.core.effects import uses_current_smarties
 from simulator.engine.core.limits import NO_SCORE
 from simulator.engine.core.scoring import score, winners
-from simulator.engine.core.state import PLACE, World
+from simulator.engine.core.state import OVER, PLACE, World
 from simulator.engine.core.tiles import NONE
-from simulator.engine.core.turns import uses_current_smarties
 from simulator.engine.native.compiler import inline, kernel
 from simulator.engine.native.primitives import count_bits
 from simulator.engine.native.structs import Row, Struct, copy_items, struct
@@ -62,6 +62,7 @@ class Columns(Struct):
     trade_offered: Bytes
     trade_counter: Bytes
     trade_done: Bytes
+    gained: Bytes
 
 
 @kernel
@@ -73,7 +74,9 @@ def record(columns: Columns, game: World, end: int, at_fault: int) -> None:
     table, rules, now = game.table, game.table.rules, game.table.now
     everyone = (1 << rules.sides) - 1
     winning = winners(table) if end == PLAYED else everyone ^ 1 << rules.side_of[at_fault]
-    just_stacked = end != PLAYED and now.phase > PLACE and table.history.stacked[now.turn] != 0
+    refund = 0
+    if end != PLAYED and PLACE < now.phase < OVER:
+        refund = table.history.stacked[now.turn] - table.history.gained[now.turn]
     for seat in range(rules.players):
         row, side = columns.games * rules.players + seat, rules.side_of[seat]
         for i in range(rules.hand_size):
@@ -81,8 +84,8 @@ def record(columns: Columns, game: World, end: int, at_fault: int) -> None:
             columns.start_hand[row * rules.hand_size + i] = rules.deck_face[tile]
         columns.colour[row] = now.colour[side] - 1 if now.turn > min(side, 1) else NONE
         columns.result[row] = (winning >> side & 1) / count_bits(winning)
-        refund = just_stacked and uses_current_smarties(table, seat)
-        columns.smarties_left[row] = now.smarties[seat] + refund
+        own_refund = refund * uses_current_smarties(table, seat)
+        columns.smarties_left[row] = now.smarties[seat] + own_refund
         if end == PLAYED:
             columns.end[row] = PLAYED
             columns.largest_area[row] = now.largest[now.colour[side]]
@@ -124,4 +127,5 @@ def _record_moves(columns: Columns, game: World) -> None:
     copy_items(columns.trade_offered, at, secrets.trade_offered, 0, turns)
     copy_items(columns.trade_counter, at, secrets.trade_counter, 0, turns)
     copy_items(columns.trade_done, at, history.trade_done, 0, turns)
+    copy_items(columns.gained, at, history.gained, 0, turns)
     columns.moves += turns

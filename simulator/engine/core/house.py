@@ -1,21 +1,20 @@
-"""Call the house rules from the engine.
+"""Call the house rules from the engine, and ask them which placements are allowed.
 
-A house rule is a user's file with a function `allowed`, a function `points`, or both. Each function
-is compiled by itself, inside a wrapper from `kit/house_rules.py`, and called by address. The engine
-passes it a *query*, which holds the question and receives the answer.
+A house rule is a user's file with some of the functions in `FUNCTIONS`. Each function is compiled
+by itself, inside a wrapper from `kit/house_rules.py`, and called by address. `allowed` is passed an
+`AllowedQuery`. The others, which `effects.py` asks, are passed the table's `Question`.
 
 No answer is cached, so these functions work on any table, a draft's included. The rules always
 judge a placement as the next one on that table, made by the seat that plays that turn.
 """
 
 import threading
-from ctypes import c_double, c_int8, c_int16, c_uint32
+from ctypes import c_double, c_int8, c_int16, c_int64, c_uint32
 from typing import Annotated
 
-from simulator.engine.core.areas import rank_areas
 from simulator.engine.core.grid import spot_at
 from simulator.engine.core.limits import MAX_HOUSE_RULES, MAX_PARAMETERS
-from simulator.engine.core.state import BySide, Ranking, Table
+from simulator.engine.core.state import BySide, Question, Table
 from simulator.engine.core.table import coordinates
 from simulator.engine.core.tiles import FACE_BY_NUMBER
 from simulator.engine.native.calls import call_c_function, try_call_at
@@ -24,17 +23,20 @@ from simulator.engine.native.lanes import WIDTH, Lanes, bits_of, mask_of, spread
 from simulator.engine.native.primitives import lowest_bit, unlikely
 from simulator.engine.native.structs import Row, Struct, at_address, struct
 
-# What a `RuleFunction` returns. Only `allowed` can return FORBADE.
-FAILED, ANSWERED, FORBADE = range(3)
+# What a `RuleFunction` returns. Only `allowed` can return FORBADE, and only Python INTERRUPTED.
+FAILED, ANSWERED, FORBADE, INTERRUPTED = range(4)
+FUNCTIONS = ("allowed", "points", "smarties_gained", "game_over", "starting_seat")
+ALLOWED, POINTS, SMARTIES_GAINED, GAME_OVER, STARTING_SEAT = range(len(FUNCTIONS))
 
 
 @struct
 class RuleFunction(Struct):
-    """One rule's `allowed` or `points`, with the values of its parameters."""
+    """One function of one rule, with the values of its parameters."""
 
     compiled: int  # the address of the compiled function, or 0
     plain: int  # the address of the function in Python, called if the compiled one fails
     rule: int  # the rule's index among the rules in force
+    fails_if_imagined: bool  # whether Python too has failed on a table that cannot come to be
     parameters: Annotated[Row[float], c_double * MAX_PARAMETERS]
 
 
@@ -53,12 +55,19 @@ class House(Struct):
     """The house rules in force."""
 
     activity: int  # the address of a `RuleActivity`
-    by_face: bool  # whether any `allowed` looks at the pieces, and not at the spot alone
-    by_placement: bool  # whether any `points` can tell one lay, or one stack, from another
-    forbidding: int  # how many functions `allowed` holds
-    scoring: int  # how many functions `points` holds
-    allowed: Annotated[Row[RuleFunction], RuleFunction * MAX_HOUSE_RULES]
-    points: Annotated[Row[RuleFunction], RuleFunction * MAX_HOUSE_RULES]
+    #: For each of FUNCTIONS, how many rules define it, and those at `MAX_HOUSE_RULES * which + i`.
+    count: Annotated[Row[int], c_int64 * len(FUNCTIONS)]
+    functions: Annotated[Row[RuleFunction], RuleFunction * (len(FUNCTIONS) * MAX_HOUSE_RULES)]
+    # What the rules' texts mention. The engine works out only that.
+    allows_by_face: bool  # whether an `allowed` can tell one face from another in the same spot
+    # These five are about the other functions.
+    by_face: bool
+    by_spot: bool  # whether they can tell one lay, or one stack, of a face from another
+    reads_cells: bool
+    reads_scores: bool
+    reads_turn: bool
+    #: For each side's colour, and the neutral kind, the most areas that a rule has asked for.
+    depth: BySide
 
 
 @struct
@@ -73,21 +82,6 @@ class AllowedQuery(Struct):
     stacked: Annotated[Row[int], c_int8 * WIDTH]
     asked: Annotated[Row[int], c_uint32 * WIDTH]  # for each spot, a bit for each face to judge
     kept: Annotated[Row[int], c_uint32 * WIDTH]  # the bits that no rule has forbidden so far
-
-
-@struct
-class PointsQuery(Struct):
-    """A placement for `points` to treat as made, if there is one, and the rules' answers."""
-
-    face: int  # 0 to ask about the table as it is
-    x: int
-    y: int
-    stacked: bool
-    final: bool  # whether to ask as if this were the game's last turn
-    given: BySide  # the answer of the rule that was called last
-    points: BySide  # the sum over the rules before it
-    scored: BySide  # a bit for each rule that gave the side any points
-    ranking: Ranking  # the areas as they would be after the placement
 
 
 #: Its attribute `failure` is the exception of the last house rule that failed in this thread.
@@ -108,23 +102,28 @@ house_at, _activity_at = at_address(House), at_address(RuleActivity)
 
 
 @inline
-def _call_rule(
-    table: Table, function: RuleFunction, query: AllowedQuery | PointsQuery, turn: int, real: bool
+def call_rule(
+    table: Table, function: RuleFunction, query: AllowedQuery | Question, turn: int, real: bool
 ) -> int:
-    """Call one rule's function. If it fails compiled, run it in Python to find out why.
+    """Call one rule's function. If it fails compiled, Python gives the answer or the error.
 
-    A rule may well fail on a table that is not `real`. The result is then FAILED, and no error.
+    The result is FAILED, and no error, if the table is not `real` or the rule wants more areas.
     """
-    activity = _activity_at(house_at(table.rules.house).activity)
+    activity, question = _activity_at(house_at(table.rules.house).activity), table.question
     rule, calls = function.rule, activity.calls + 1
     activity.working, activity.rule, activity.turn, activity.calls = 1, rule, turn, calls
-    compiled = function.compiled
+    compiled, question.wanted_kind = function.compiled, 0
     outcome: int = try_call_at(compiled, table, function, query) if compiled else FAILED
-    if unlikely(outcome == FAILED) and (real or not compiled):
-        outcome = call_c_function(function.plain, table, function, query)
+    if unlikely(outcome == FAILED):
+        is_hopeless = compiled != 0 and function.fails_if_imagined and not real
+        if not (question.wanted_kind or is_hopeless):
+            outcome = call_c_function(function.plain, table, function, query)
+        has_failed = outcome == FAILED and not question.wanted_kind
+        if outcome == INTERRUPTED or (has_failed and real):
+            activity.working = 0
+            raise _RuleFailedError
+        function.fails_if_imagined |= has_failed
     activity.working = 0
-    if unlikely(outcome == FAILED) and real:
-        raise _RuleFailedError
     return outcome
 
 
@@ -149,9 +148,10 @@ def add_spot(query: AllowedQuery, table: Table, spot: int, faces: int) -> None:
 def ask_allowed(table: Table, query: AllowedQuery) -> int:
     """Reduce `query.kept` to what all rules allow. Return a bit for each rule that forbade any."""
     house, forbade = house_at(table.rules.house), 0
-    for i in range(house.forbidding):
-        outcome = _call_rule(table, house.allowed[i], query, table.now.placed + query.ahead, True)
-        forbade |= int(outcome == FORBADE) << house.allowed[i].rule
+    for i in range(house.count[ALLOWED]):
+        function = house.functions[MAX_HOUSE_RULES * ALLOWED + i]
+        outcome = call_rule(table, function, query, table.now.placed + query.ahead, True)
+        forbade |= int(outcome == FORBADE) << function.rule
     return forbade
 
 
@@ -212,55 +212,3 @@ def allows_a_stack(table: Table, turn: int) -> bool:
         add_spot(query, table, table.stacks[i], 1)
     ask_allowed(table, query)
     return query.kept[0] + query.kept[1] + query.kept[2] > 0
-
-
-@inline
-def ask_points(table: Table, query: PointsQuery) -> None:
-    """Ask every rule that gives points, and add up each side's total in `query.points`."""
-    house, turn = house_at(table.rules.house), table.now.placed - (query.face == 0)
-    for side in range(3):
-        query.points[side] = 0
-    for i in range(house.scoring):
-        if _call_rule(table, house.points[i], query, turn, not query.final) == FAILED:
-            continue
-        for side in range(3):
-            query.points[side] += query.given[side]
-            query.scored[side] |= int(query.given[side] != 0) << house.points[i].rule
-
-
-@kernel
-def final_house_points(table: Table) -> tuple[int, int, int]:
-    """Return the house points that sides 0, 1 and 2 would have if the game ended like this.
-
-    The rules are asked as if the latest tile were the game's last, so a bonus that is only paid at
-    the end counts. A rule that fails on such a table gives nothing.
-    """
-    query = PointsQuery()
-    query.final = True
-    if table.rules.gives_points and table.now.placed:
-        ask_points(table, query)
-    return query.points[0], query.points[1], query.points[2]
-
-
-@kernel
-def _recount_house_points(table: Table) -> None:
-    now, query = table.now, PointsQuery()
-    ask_points(table, query)
-    for side in range(3):
-        now.house_points[side] = query.points[side]
-        now.house_scored[side] |= query.scored[side]
-
-
-@inline
-def update_house_points(table: Table) -> None:
-    """Recompute the house points. Call this after any change to the table."""
-    if unlikely(table.rules.gives_points) and table.now.placed:
-        _recount_house_points(table)
-
-
-@inline
-def update_after_placing(table: Table) -> None:
-    """Update what depends on the house rules, after a tile has been placed."""
-    if unlikely(table.rules.ranks_areas):
-        rank_areas(table)
-    update_house_points(table)

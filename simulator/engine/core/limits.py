@@ -4,6 +4,7 @@ This module imports nothing, so importing it does not load Numba.
 """
 
 MAX_TILES = 96
+MAX_SMARTIES = 96  # of a seat, or of a shared pool
 MAX_HOUSE_RULES = 30  # a column of the records has a bit for each
 MAX_HOUSE_POINTS = 1000  # for one side, positive or negative
 MAX_PARAMETERS = 16  # of a compiled bot, or of a house rule

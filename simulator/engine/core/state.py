@@ -42,6 +42,8 @@ ByKind = Annotated[Row[int], c_int64 * 4]
 ByLabel = Annotated[Row[int], c_int16 * (4 << KIND_SHIFT)]
 SmallByTurn = Annotated[Row[int], c_int8 * MAX_TILES]
 ByTurn = Annotated[Row[int], c_int16 * MAX_TILES]
+ByLane = Annotated[Row[int], c_int16 * WIDTH]
+ByPiece = Annotated[Row[int], c_int16 * (PIECES + 4)]  # with room for a previewed tile
 LargeByTurn = Annotated[Row[int], c_int32 * MAX_TILES]
 
 
@@ -66,15 +68,17 @@ class Settings(Struct):
     contacts_by_piece: bool
     ties_to_both: bool
     next_area: bool
-    # Whether any house rule forbids placements, gives points, reads areas by size, or reads scores.
+    # What any of the house rules does.
     forbids: bool
     gives_points: bool
-    ranks_areas: bool
-    reads_scores: bool
+    gives_smarties: bool
+    ends_game: bool
+    sets_order: bool
+    ranks_areas: bool  # it reads the areas by size
     house: int  # the address of the `House`
     handicap: BySide
     smarties: BySeat
-    # The teams and the order of play, as `Rules` worked them out.
+    # The teams and the order of play. A house rule may change the order in a table's own copy.
     side_of: Annotated[Row[int], c_int8 * MAX_SEATS]
     order_length: int
     seat_on: Annotated[Row[int], c_int8 * (MAX_TILES + 1)]
@@ -93,6 +97,7 @@ class History(Struct):
     x: ByTurn
     y: ByTurn
     stacked: SmallByTurn
+    gained: SmallByTurn  # the smarties that the house rules gave
     secured: SmallByTurn  # the turn of the tile that was secured, or NONE
     score_0: ByTurn
     score_1: ByTurn
@@ -148,7 +153,42 @@ class Ranking(Struct):
 
     count: ByKind
     sizes: Annotated[Row[int], c_int16 * (3 * RANKS)]
-    area_points: BySide  # set only in a preview, and only if `reads_scores`
+
+
+@struct
+class Question(Struct):
+    """What the house rules are being asked about a table, and their answers: working memory.
+
+    A question is about the table as it is, in lane 0, or about up to 32 placements on it, one in
+    each lane. A row with several values for each lane holds them at `WIDTH * which + lane`.
+    """
+
+    asked: int  # a bit for each lane
+    turn: int  # what the rules see as `table.turn`
+    is_preview: bool
+    # The placements. They are all in `spot`, or if that is 0, in the lay spots from `start` on.
+    spot: int
+    start: int
+    faces: ByLane
+    # What they would leave, as far as any rule reads it.
+    gained: ByLane
+    area_points: Annotated[Row[int], c_int16 * (3 * WIDTH)]
+    area_count: Annotated[Row[int], c_int16 * (4 * WIDTH)]
+    depth: ByKind  # how many of a kind's largest areas `sizes` holds
+    wanted_kind: int  # set by a rule that needs more than that, and otherwise 0
+    wanted_depth: int
+    # The answers: of the latest rule, and of all so far. Points have three, one for each side.
+    given: Annotated[Row[int], c_int16 * (3 * WIDTH)]
+    totals: Annotated[Row[int], c_int16 * (3 * WIDTH)]
+    # For `rank_at`, which finds a kind's areas when it is first asked about one of them.
+    flooded: int  # a bit for each such kind
+    area_of: ByPiece  # the number of a piece's area, from 1, or 0 if that is not known yet
+    areas: int  # how many numbers are in use
+    area_kind: ByPiece
+    area_size: ByPiece
+    queue_x: ByPiece
+    queue_y: ByPiece
+    sizes: Annotated[Row[int], c_int16 * (3 * RANKS * WIDTH)]  # `which` is as in a `Ranking`
 
 
 @struct
@@ -173,6 +213,7 @@ class Table(Struct):
     cells: Annotated[Row[int], c_int16 * CELLS]  # the top piece in each cell
     labels: Annotated[Row[int], c_int16 * CELLS]  # the label of that piece's area
     words: Annotated[Row[int], c_uint32 * CELLS]  # see grid.py
+    question: Question
 
 
 @struct

@@ -9,7 +9,13 @@ is. `answer` applies the seat's *choice*, which is always one integer:
 """
 
 from simulator.engine.core.areas import label_range
-from simulator.engine.core.house import update_after_placing, update_house_points
+from simulator.engine.core.effects import (
+    add_smarties,
+    begin_round,
+    update_after_placing,
+    update_house_points,
+    would_end,
+)
 from simulator.engine.core.limits import NO_SCORE
 from simulator.engine.core.placements import (
     count_placements,
@@ -51,7 +57,7 @@ from simulator.engine.core.trades import (
     tile_in,
 )
 from simulator.engine.native.compiler import inline, kernel
-from simulator.engine.native.primitives import count_bits
+from simulator.engine.native.primitives import count_bits, unlikely
 from simulator.engine.native.structs import clear
 
 
@@ -180,7 +186,7 @@ def play_tile(table: Table, placement: int) -> None:
     take(now.unplaced, tile_of(face_in(placement)))
     now.held[now.seat] -= 1
     if table.cells[spot_in(placement)]:
-        _spend_smartie(table)
+        add_smarties(table, -1)
     place(table, spot_in(placement), face_in(placement))
     update_after_placing(table)
 
@@ -190,20 +196,6 @@ def take_colour(table: Table, kind: int) -> None:
     """Give a kind to the next side, and update the house points."""
     pick_colour(table, kind)
     update_house_points(table)
-
-
-@inline
-def uses_current_smarties(table: Table, seat: int) -> bool:
-    """Return whether a seat is on turn, or shares its smarties with the seat on turn."""
-    rules, on_turn = table.rules, table.now.seat
-    partners = rules.side_of[seat] == rules.side_of[on_turn]
-    return (seat == on_turn) | (partners & rules.shared_smarties)
-
-
-@inline
-def _spend_smartie(table: Table) -> None:
-    for seat in range(MAX_SEATS):
-        table.now.smarties[seat] -= uses_current_smarties(table, seat)
 
 
 @inline
@@ -217,7 +209,7 @@ def _may_secure(table: Table) -> bool:
 def secure_tile(table: Table, turn: int) -> None:
     """Spend a smartie of the seat on turn to secure the tile that was placed on `turn`."""
     table.history.secured[table.now.turn] = turn
-    _spend_smartie(table)
+    add_smarties(table, -1)
     put_smartie(table, turn)
     update_house_points(table)
 
@@ -236,10 +228,12 @@ def _end_turn(game: World) -> None:
     table.history.score_1[turn] = score(table, 1) if turn else NO_SCORE
     table.history.score_2[turn] = score(table, 2) if turn and rules.sides == 3 else NO_SCORE
     now.turn += 1
-    if now.turn == rules.turns:
+    if now.turn == rules.turns or would_end(table):
         now.phase = OVER
-    else:
-        _start_turn(game)
+        return
+    if unlikely(rules.sets_order) and now.turn % rules.players == 0:
+        begin_round(table)
+    _start_turn(game)
 
 
 @kernel

@@ -6,8 +6,8 @@ The last line replaces each kernel by a copy that checks its arguments: see `nat
 # ruff: noqa: F401
 
 from simulator.engine.core.areas import kind_at
+from simulator.engine.core.effects import final_house_points, next_starter, would_end
 from simulator.engine.core.grid import spot_at
-from simulator.engine.core.house import final_house_points
 from simulator.engine.core.placements import (
     face_in,
     legal_faces,
@@ -73,7 +73,11 @@ from simulator.engine.kit.queries import (
     handicap,
     house_points,
     house_points_are_on,
+    house_rules_end_games,
     house_rules_forbid,
+    house_rules_give_smarties,
+    house_rules_read_cells,
+    house_rules_set_order,
     is_stack,
     largest_area,
     legal_count,
@@ -119,6 +123,13 @@ from simulator.engine.native.lanes import (
 )
 from simulator.engine.native.primitives import count_bits, lowest_bit
 from simulator.engine.native.structs import Lookup, Row, scratch
+from simulator.engine.preview.effects import (
+    final_house_points_after,
+    house_points_after,
+    next_starter_after,
+    smarties_gained_after,
+    would_end_after,
+)
 from simulator.engine.preview.fans import Corners, Fan, fan_of
 from simulator.engine.preview.previews import (
     Areas,
@@ -130,8 +141,6 @@ from simulator.engine.preview.previews import (
     sizes_made,
 )
 from simulator.engine.preview.scores import (
-    final_house_points_after,
-    house_points_after,
     lead_of,
     scores_after,
 )

@@ -6,7 +6,7 @@ are what a bot's author sees in `help`, and in the error for a bad argument.
 
 from simulator.engine.core.areas import label_range
 from simulator.engine.core.grid import CELLS, CORNER
-from simulator.engine.core.house import allows_a_stack
+from simulator.engine.core.house import allows_a_stack, house_at
 from simulator.engine.core.state import COUNTER, KIND_SHIFT, MAX_SEATS, OVER, Hand, Table
 from simulator.engine.core.tiles import TILE_TYPES, corners_showing, face_of
 from simulator.engine.native.checks import require
@@ -24,8 +24,8 @@ def turn(table: Table) -> int:
 
 @inline
 def turns_left(table: Table) -> int:
-    """Return how many turns come after this one, or -1 once the game is over."""
-    return table.rules.turns - 1 - table.now.turn
+    """Return how many turns come after this one if all tiles are placed; -1 once it is over."""
+    return table.rules.turns - 1 - table.now.turn if table.now.phase != OVER else -1
 
 
 @inline
@@ -102,6 +102,30 @@ def house_rules_forbid(table: Table) -> bool:
 def house_points_are_on(table: Table) -> bool:
     """Return whether any house rule can give points."""
     return unlikely(table.rules.gives_points)
+
+
+@inline
+def house_rules_give_smarties(table: Table) -> bool:
+    """Return whether any house rule can give smarties."""
+    return unlikely(table.rules.gives_smarties)
+
+
+@inline
+def house_rules_end_games(table: Table) -> bool:
+    """Return whether any house rule can end the game early."""
+    return unlikely(table.rules.ends_game)
+
+
+@inline
+def house_rules_set_order(table: Table) -> bool:
+    """Return whether a house rule chooses who begins each round."""
+    return unlikely(table.rules.sets_order)
+
+
+@inline
+def house_rules_read_cells(table: Table) -> bool:
+    """Return whether a house rule looks at single cells, which makes its previews slow."""
+    return unlikely(house_at(table.rules.house).reads_cells)
 
 
 @inline
@@ -212,7 +236,10 @@ def side_of(table: Table, seat: int) -> int:
 
 @inline
 def seat_on(table: Table, turn: int) -> int:
-    """Return the seat that plays a turn. The turn may be from 0 to one past the last."""
+    """Return the seat that plays a turn. The turn may be from 0 to one past the last.
+
+    For a round that a house rule has yet to decide, this assumes that the latest order stays.
+    """
     require(turn <= table.rules.turns)
     return table.rules.seat_on[turn]
 

@@ -124,6 +124,8 @@ def write_positions(
         if now.phase == OVER:
             shuffle_deck(game, batch.rules, batch.seed, batch.deals[recorded.games])
             start_game(game, batch.rules)
+        if now.turn == recorded.turns[recorded.games]:
+            return NOT_A_CHOICE  # the record stops before the game does
         hand, choice = game.hands[now.asked], recorded_choice(game, recorded)
         broken = rule_broken(table, hand, choice)
         if broken != LEGAL:
@@ -140,6 +142,6 @@ def write_positions(
         if cursor.page == 0:
             answer(game, choice)
         if now.phase == OVER:
+            recorded.moves += recorded.turns[recorded.games]
             recorded.games += 1
-            recorded.moves += batch.rules.turns
     return LEGAL

@@ -32,10 +32,14 @@ def is_trusted(module: str) -> bool:
     return Path(file).parent == STRATEGIES and not config.BOUNDSCHECK
 
 
+def is_users(module: str) -> bool:
+    return not in_engine(module) and not is_trusted(module)
+
+
 def is_checked(context: Any) -> bool:
     """Return whether the function that Numba is now compiling gets checks."""
     module = context.fndesc.modname
-    return module == API if in_engine(module) else not is_trusted(module)
+    return module == API or is_users(module)
 
 
 def contract_error(name: str, contract: str) -> ValueError:

@@ -25,10 +25,10 @@ from numba.core.errors import NumbaError, TypingError
 from numba.core.registry import CPUDispatcher
 
 from simulator.engine.native import cache
-from simulator.engine.native.checks import API, in_engine, is_trusted
-from simulator.engine.native.fingerprints import fingerprint
+from simulator.engine.native.checks import API, in_engine, is_trusted, is_users
+from simulator.engine.native.fingerprints import fingerprint, jitted_functions_in
 from simulator.engine.native.primitives import INT
-from simulator.engine.native.structs import Struct, StructType
+from simulator.engine.native.structs import SCRATCH, Struct, StructType
 
 _NUMBA_IS_TESTED = (0, 66) <= version_info.short <= (0, 68)
 #: `fast_compile` saves most of the time to compile. It relies on Numba's internals, so it is not
@@ -60,11 +60,17 @@ class _Kernel(CPUDispatcher):  # type: ignore[misc]
         # A bot's kernel may call a function that makes arrays, which inherits its options.
         allocates = not in_engine(function.__module__)
         options = _ENGINE_OPTIONS | {"no_cpython_wrapper": True, "_nrt": allocates} | options
+        options["boundscheck"] = is_users(function.__module__)
         super().__init__(function, targetoptions=options, pipeline_class=KernelCompiler)
 
     def get_call_template(self, arguments: Any, keywords: Any) -> Any:
         # Without this, Numba would compile a separate copy for each constant argument.
-        return super().get_call_template([types.unliteral(a) for a in arguments], keywords)
+        found = super().get_call_template([types.unliteral(a) for a in arguments], keywords)
+        if "scratch" in self.py_func.__code__.co_names:
+            for returned in (each.return_type for each in self.nopython_signatures):
+                if SCRATCH in (returned if isinstance(returned, types.BaseTuple) else [returned]):
+                    raise TypingError(f"{self.__name__} makes a scratch row, so it can return none")
+        return found
 
     def __call__(self, *arguments: object) -> None:
         raise TypeError(f"{self.__name__} can be called only from compiled code")
@@ -167,6 +173,9 @@ class Compiled:
         return result
 
     def _compile(self) -> Any:
+        for helper in jitted_functions_in(self._function):
+            if is_users(helper.py_func.__module__):
+                helper.targetoptions["boundscheck"] = True
         with faster_compilation():
             self._dispatcher.compile(self._signature)
         return self._dispatcher.overloads[self._dispatcher.signatures[0]]
@@ -210,7 +219,8 @@ def address_of(
     for as long as the address is used.
     """
     signature = INT(*map(type_of, takes))
-    result = Compiled(function, signature, key, dict(_OPTIONS)).load(notice)
+    options = _OPTIONS | {"boundscheck": is_users(function.__module__)}
+    result = Compiled(function, signature, key, options).load(notice)
     return result.library.get_pointer_to_function(result.fndesc.llvm_func_name), result
 
 

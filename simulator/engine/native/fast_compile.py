@@ -13,7 +13,6 @@ import hashlib
 import inspect
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from types import CodeType, SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -22,6 +21,7 @@ from llvmlite import ir
 from numba import types
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 from numba.core.typed_passes import NopythonRewrites
 from numba.core.untyped_passes import InlineClosureLikes
@@ -50,13 +50,35 @@ class MachineCode(NamedTuple):
 _loaded: dict[str, MachineCode] = {}
 
 
-@cache
-def tune_llvm() -> None:
-    """Tell LLVM, which assumes the opposite, that loops are short and branches unpredictable."""
-    llvm.set_option("schokoly", "-unroll-runtime=false")
-    llvm.set_option("schokoly", "-unroll-threshold=600")
-    if llvm.get_process_triple().startswith("x86"):
-        llvm.set_option("schokoly", "-x86-cmov-converter=false")
+#: LLVM assumes long loops and predictable branches. Each option, with our value and its default.
+_LLVM_OPTIONS = {"unroll-threshold-aggressive": ("600", "300")}
+if llvm.get_process_triple().startswith("x86"):
+    _LLVM_OPTIONS["x86-cmov-converter"] = ("false", "true")
+
+
+@contextmanager
+def _tuned_llvm() -> Iterator[None]:
+    """Set the options within this block only, since they also hold for the user's own code."""
+
+    def set_options(which: int) -> None:
+        for name, values in _LLVM_OPTIONS.items():
+            llvm.set_option("schokoly", f"-{name}={values[which]}")
+
+    with global_compiler_lock:
+        set_options(0)
+        try:
+            yield
+        finally:
+            set_options(1)
+
+
+def _mark_loops_as_short(module: ir.Module) -> None:
+    """Keep LLVM from unrolling a loop of unknown length. It reads that off the loop's branch."""
+    mark = ir.MDValue(module, [], str(len(module.metadata)))
+    mark.operands = (mark, module.add_metadata(["llvm.loop.unroll.runtime.disable"]))
+    for block in (block for function in module.functions for block in function.blocks):
+        if isinstance(block.terminator, ir.Branch | ir.ConditionalBranch):
+            block.terminator.set_metadata("llvm.loop", mark)
 
 
 class InlineLibrary(JITCodeLibrary):  # type: ignore[misc]
@@ -64,6 +86,10 @@ class InlineLibrary(JITCodeLibrary):  # type: ignore[misc]
 
     _linking_libraries: list[Any]
     codegen = SimpleNamespace(set_env=lambda name, environment: None)
+
+    def add_ir_module(self, module: ir.Module) -> None:
+        _mark_loops_as_short(module)
+        super().add_ir_module(module)
 
     def finalize(self) -> None:
         for library in self._linking_libraries:
@@ -178,12 +204,12 @@ def _resolve_once(function: Any, context: Any, arguments: Any, keywords: Any) ->
 @contextmanager
 def faster_compilation() -> Iterator[None]:
     """Speed up compilation within this block, without changing the code that it gives."""
-    tune_llvm()
     usual = gc.get_threshold(), types.Function.get_call_type
     gc.set_threshold(200_000)  # Numba makes millions of objects, and few become garbage
     types.Function.get_call_type = _resolve_once
     try:
-        yield
+        with _tuned_llvm():
+            yield
     finally:
         gc.set_threshold(*usual[0])
         types.Function.get_call_type = usual[1]
@@ -193,7 +219,6 @@ class KernelCompiler(Compiler):  # type: ignore[misc]
     """Numba's pipeline, with the libraries above and without the passes that kernels never need."""
 
     def compile_extra(self, function: Any) -> Any:
-        tune_llvm()
         library = InlineLibrary if self.state.flags.forceinline else KernelLibrary
         self.state.library = library(self.state.targetctx.codegen(), function.__qualname__)
         # The engine uses `Lanes` where vectors help, and its other loops are too short to gain.

@@ -11,6 +11,7 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
+from numba.core.dispatcher import Dispatcher
 
 from simulator.engine.native.calls import KernelNamespace
 from simulator.engine.native.checks import in_engine
@@ -20,6 +21,7 @@ from simulator.engine.native.structs import Lookup
 def fingerprint(function: Any) -> str:
     """Return a hash that is the same in every process for the same code and constants."""
     parts = _parts(function, (), set())
+    parts = (part for part in parts if not isinstance(part, Dispatcher))
     values = (part.key if isinstance(part, KernelNamespace) else part for part in parts)
     return hashlib.sha256("\0".join(map(repr, values)).encode()).hexdigest()
 
@@ -29,12 +31,19 @@ def namespaces_used_by(function: Any) -> list[Any]:
     return [each for each in _parts(function, (), set()) if isinstance(each, KernelNamespace)]
 
 
+def jitted_functions_in(function: Any) -> list[Any]:
+    """Return each function under one of Numba's decorators that a function may call."""
+    return [each for each in _parts(function, (), set()) if isinstance(each, Dispatcher)]
+
+
 def _parts(value: Any, names: tuple[str, ...], seen: set[object]) -> Iterator[object]:
     """Yield everything about a value that can affect the code compiled from it.
 
     `names` are the global and attribute names that the enclosing function uses. Only those members
     of a module or a class are followed.
     """
+    if isinstance(value, Dispatcher):
+        yield value
     value = getattr(value, "py_func", value) if callable(value) else value
     if isinstance(value, KernelNamespace):
         yield value

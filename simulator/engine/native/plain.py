@@ -7,9 +7,10 @@ both: see `jit_dataclass`, `first_bit` and `as_whole_number`.
 
 import ast
 import inspect
+import math
 import re
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import wraps
@@ -29,17 +30,20 @@ from numba.extending import (
     type_callable,
 )
 
+from simulator.engine.native.arithmetic import BUILT_INS, INLINED, MATH
 from simulator.engine.native.compiler import type_of
 from simulator.engine.native.primitives import INT, define
+from simulator.engine.native.rewriting import (
+    HELPERS,
+    LIST_LENGTHS,
+    TOO_LARGE,
+    CheckedCompiler,
+    NotExactError,
+    rewrite,
+)
 
 #: As in Python, a bad index or a division by zero raises.
-_OPTIONS = {
-    "nopython": True,
-    "boundscheck": True,
-    "error_model": "python",
-    "no_cfunc_wrapper": True,
-    "no_cpython_wrapper": True,
-}
+_OPTIONS = {"nopython": True, "boundscheck": True, "error_model": "python"} | INLINED
 #: Patterns of Numba's error messages, and what to tell the author. The first that matches wins.
 _REASONS = {
     r"Untyped global name '(\w+)'.*'(?:dict|set)'|reflected set": (
@@ -59,7 +63,6 @@ _REASONS = {
     r">>> \w+\(.*?BoundFunction\(\(.*?, '(\w+)'\)": "{} is a function, so it needs brackets",
     r">>> getitem\(Tuple": "a tuple of mixed types is indexed by a variable",
     r">>> setitem\((?:Uni)?Tuple": "a tuple cannot be changed",
-    r"operation: unknown operation": "a function here uses :=; assign on a line of its own instead",
     r"[Ii]mprecise type|Cannot infer the type": "the type of a list or dict there cannot be told",
     r">>> (\w+\(.*\))": "there is no {}",
 }
@@ -80,58 +83,40 @@ class NotCompilableError(Exception):
         self.line = line
 
 
-class _Simplifier(ast.NodeTransformer):
-    """Rewrites generator expressions and keyword-only parameters, which Numba cannot compile."""
-
-    def visit_GeneratorExp(self, node: ast.GeneratorExp) -> ast.AST:
-        self.generic_visit(node)
-        return ast.copy_location(ast.ListComp(node.elt, node.generators), node)
-
-    def visit_arguments(self, node: ast.arguments) -> ast.AST:
-        node.args += node.kwonlyargs
-        node.defaults += (default or ast.Constant(0) for default in node.kw_defaults)
-        node.kwonlyargs, node.kw_defaults = [], []
-        return node
-
-
-def _any(values: Iterable[object]) -> bool:
-    found = False
-    for value in values:
-        found |= bool(value)
-    return found
-
-
-def _all(values: Iterable[object]) -> bool:
-    found = True
-    for value in values:
-        found &= bool(value)
-    return found
-
-
 # Numba lacks `tuple.count`.
 overload_method(types.UniTuple, "count")(
     lambda values, wanted: lambda values, wanted: sum([value == wanted for value in values])
 )
 
 
-def _frozen(value: object) -> object:
-    """Turn lists into tuples, at any depth. Numba cannot read a global list."""
-    return tuple(map(_frozen, value)) if type(value) in (list, tuple) else value  # type: ignore[call-overload]
+def _frozen(value: Any, list_lengths: set[int]) -> object:
+    """Return what compiled code is to see of a value at the top of a file.
 
-
-def _jitted(function: Callable[..., Any]) -> Any:
-    """Wrap a function so that it is compiled together with its first compiled caller."""
-    return CPUDispatcher(function, targetoptions=dict(_OPTIONS))
+    Numba cannot read a global list, so each becomes a tuple, and its length is noted.
+    """
+    if type(value) is int and not -(2**63) <= value < 2**63:
+        raise NotExactError(None, TOO_LARGE)
+    if type(value) is list:
+        list_lengths.add(len(value))
+    if type(value) in (list, tuple):
+        return tuple(_frozen(each, list_lengths) for each in value)
+    if inspect.isfunction(value):  # it is compiled together with its first compiled caller
+        return CPUDispatcher(value, targetoptions=dict(_OPTIONS), pipeline_class=CheckedCompiler)
+    if inspect.isbuiltin(value) and value.__module__ == "math":
+        return getattr(MATH, value.__name__)
+    return MATH if value is math else value
 
 
 def run_for_compiling(tree: ast.Module, file: str, names: dict[str, Any]) -> None:
     """Run a parsed file in the namespace `names`, and make what it defines compilable.
 
-    This modifies `tree`, so do not use it again.
+    Raises NotExactError if it would then mean something else. This modifies `tree`.
     """
-    exec(compile(ast.fix_missing_locations(_Simplifier().visit(tree)), file, "exec"), names)
-    for name, value in ({"any": _any, "all": _all} | names).items():
-        names[name] = _jitted(value) if inspect.isfunction(value) else _frozen(value)
+    names.update(HELPERS)
+    exec(compile(rewrite(tree), file, "exec"), names)
+    list_lengths = set[int]()
+    own = {name: _frozen(names[name], list_lengths) for name in names.keys() - HELPERS.keys()}
+    names.update(BUILT_INS | own | {LIST_LENGTHS: list_lengths})
 
 
 @contextmanager
@@ -140,6 +125,8 @@ def plain_errors(file: str) -> Iterator[None]:
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
+    except NotExactError:
+        raise
     except Exception as error:  # Numba may raise anything on code that it does not expect
         message = re.sub(r"\x1b\[\d+m", "", str(error))
         name = re.escape(file.rpartition("/")[2])
@@ -161,7 +148,6 @@ Declared = TypeVar("Declared", bound=type)
 
 #: What `as_whole_number` returns for a value that is not a whole number.
 NOT_WHOLE = -(2**62)
-_INLINED = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
 @dataclass_transform(frozen_default=True)
@@ -190,9 +176,9 @@ def jit_dataclass(cls: Declared) -> Declared:
         make_attribute_wrapper(kind, name.lstrip("_"), name)
     for name, member in vars(cls).items():
         if isinstance(member, property) and member.fget:
-            overload_attribute(kind, name, jit_options=_INLINED)(_overload_by_itself(member.fget))
+            overload_attribute(kind, name, jit_options=INLINED)(_overload_by_itself(member.fget))
         elif inspect.isfunction(member) and not name.startswith("__"):
-            overload_method(kind, name, jit_options=_INLINED)(_overload_by_itself(member))
+            overload_method(kind, name, jit_options=INLINED)(_overload_by_itself(member))
     return dataclass(frozen=True, eq=False, repr=False)(cls)  # type: ignore[return-value]
 
 
@@ -227,4 +213,4 @@ def _overload_as_whole_number(value: Any) -> Callable[[Any], int]:
     return lambda value: NOT_WHOLE
 
 
-overload(as_whole_number, jit_options=_INLINED, strict=False)(_overload_as_whole_number)
+overload(as_whole_number, jit_options=INLINED, strict=False)(_overload_as_whole_number)

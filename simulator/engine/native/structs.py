@@ -297,10 +297,11 @@ def _address(typing: Any, given: Any) -> Any:
 
 #: `address(structure)` returns its address as an integer. `at_address` does the reverse.
 address: Emit = intrinsic(_address)
-scratch: Callable[[], Row[int]] = primitive(RowType(INT, 8, 64)(), lambda b: _zeroed(b, 8 * 64))
+SCRATCH = RowType(INT, 8, 64)
+scratch: Callable[[], Row[int]] = primitive(SCRATCH(), lambda b: _zeroed(b, 8 * 64))
 scratch.__doc__ = """`scratch()`: return a new row of 64 integers, all 0.
 
-The row lives only until the calling function returns, so never return it.
+The row lives only until the calling function returns, so that cannot return a row.
 """
 #: `copy_items(target, at, source, start, count)` copies between two rows of the same item type.
 copy_items: Emit = intrinsic(_copy_items)

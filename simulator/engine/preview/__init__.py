@@ -8,6 +8,7 @@ faces at one spot, or one face at 32 spots.
     piece_contacts  the extra survey for `neutral_contacts = "pieces"`
     fans            prepare the faces
     previews        the areas after each placement
+    effects         what the house rules would do after each placement
     scores          the scores and leads after each placement
     greedy          the placement with the best lead
 """

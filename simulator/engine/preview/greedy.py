@@ -8,12 +8,11 @@ from ctypes import c_int16, c_int32, c_uint32
 from typing import Annotated, NamedTuple
 
 from simulator.engine.core.areas import label_range
+from simulator.engine.core.house import house_at
 from simulator.engine.core.limits import MAX_TILES
 from simulator.engine.core.placements import (
     legal_faces,
     nth_bit,
-    open_spot,
-    open_spot_count,
     placement_of,
     random_placement,
     stack_spot_count,
@@ -33,16 +32,18 @@ from simulator.engine.native.lanes import (
     lane,
     load,
     maximum,
+    minimum,
     spread,
     store,
     where,
 )
 from simulator.engine.native.primitives import count_bits, lowest_bit, unlikely
 from simulator.engine.native.structs import Lookup, Row, Struct, struct
+from simulator.engine.preview.effects import house_points_after
 from simulator.engine.preview.fans import Fan, StoredFan, fan_of, one_face, store_fan
-from simulator.engine.preview.previews import survey, survey_shore
-from simulator.engine.preview.scores import lead_elsewhere, lead_near, lead_of, masked_scores_after
-from simulator.engine.preview.shores import Shore, allowed_spots, matching_spots
+from simulator.engine.preview.previews import Scores, survey, survey_shore
+from simulator.engine.preview.scores import lead_elsewhere, lead_near, lead_of, scores_with
+from simulator.engine.preview.shores import Shore, allowed_spots, fits_shore, matching_spots
 from simulator.engine.preview.sites import (
     EDGES,
     UNDER,
@@ -161,6 +162,7 @@ class Best(Struct):
     lanes: Annotated[Row[int], c_uint32 * _MAX_SPOTS]  # for each spot, a bit for each best face
     # Working memory: the hand's faces, and each face's values at the 32 spots of a shore.
     fan: StoredFan
+    house_points: Annotated[Row[int], c_int16 * (3 * WIDTH)]  # by face, if the spot has no say
     by_face: Annotated[Row[int], c_int16 * (WIDTH * WIDTH)]
 
 
@@ -195,15 +197,18 @@ def _try_lays(best: Best, table: Table, hand: Hand, shore: Shore, start: int) ->
     """Update `best` with the 32 lay spots from the index `start` on, trying one face at a time."""
     survey_shore(shore, table, start)
     side, faces = table.rules.side_of[hand.seat], bits_of(load(hand.faces, 0) != 0)
-    top, left = spread(LOWEST), faces
-    while left:
-        at = lowest_bit(left)
-        left &= left - 1
-        values = lead_near(table, shore, one_face(best.fan, at), side)
-        values = where(matching_spots(shore, hand.faces[at], hand.waived), values, LOWEST)
-        store(best.by_face, WIDTH * at, values)
-        top = maximum(top, values)
-    elsewhere = lead_elsewhere(table, shore, one_face(best.fan, 0), side)
+    top, left, elsewhere = spread(LOWEST), faces, spread(0)
+    if unlikely(table.rules.gives_points):
+        top = _leads_with_house_points(best, table, hand, shore)
+    else:
+        while left:
+            at = lowest_bit(left)
+            left &= left - 1
+            values = lead_near(table, shore, one_face(best.fan, at), side)
+            values = where(matching_spots(shore, hand.faces[at], hand.waived), values, LOWEST)
+            store(best.by_face, WIDTH * at, values)
+            top = maximum(top, values)
+        elsewhere = lead_elsewhere(table, shore, one_face(best.fan, 0), side)
     if unlikely(shore.table_address != 0):
         top = _drop_forbidden(best, hand, shore, elsewhere)
     leads = top + ((top != LOWEST) & elsewhere)
@@ -219,6 +224,26 @@ def _try_lays(best: Best, table: Table, hand: Hand, shore: Shore, start: int) ->
             best.spots[best.count] = table.lays[start + index]
             best.lanes[best.count] = (lane(low, index) & 0xFFFF | lane(high, index) << HALF) & faces
             best.count += 1
+
+
+@kernel
+def _leads_with_house_points(best: Best, table: Table, hand: Hand, shore: Shore) -> Lanes:
+    """Fill `best.by_face` with whole leads, and return each spot's top one."""
+    top, left, house = spread(LOWEST), bits_of(load(hand.faces, 0) != 0), best.house_points
+    while left:
+        at = lowest_bit(left)
+        left &= left - 1
+        fan, legal = one_face(best.fan, at), fits_shore(shore, hand.faces[at], hand.waived)
+        if house_at(table.rules.house).by_spot:
+            points = house_points_after(table, shore, fan, legal)
+        else:
+            points = spread(house[at]), spread(house[WIDTH + at]), spread(house[2 * WIDTH + at])
+        leads = lead_of(
+            table, table.rules.side_of[hand.seat], scores_with(table, shore, fan, points)
+        )
+        store(best.by_face, WIDTH * at, where(legal, leads, LOWEST))
+        top = maximum(top, where(legal, leads, LOWEST))
+    return top
 
 
 @kernel
@@ -267,15 +292,36 @@ def _try_stacks(best: Best, table: Table, side: int, site: Site, fan: Fan, price
 
 
 @kernel
-def _try_each_spot(best: Best, table: Table, hand: Hand, site: Site, fan: Fan, price: int) -> None:
-    """Update `best` with every open spot in turn. House points need this, as they have no bound."""
-    for index in range(open_spot_count(table, hand.seat)):
-        spot, legal = open_spot(table, index), legal_faces(table, index, fan.faces, hand.waived)
-        if bits_of(legal):
+def _house_points_by_face(table: Table, site: Site, fan: Fan, spot: int) -> Scores:
+    """Return the house points after each face in one spot, which stands for all of its sort."""
+    survey(site, table, spot, False)
+    return house_points_after(table, site, fan, spread(-1))
+
+
+@kernel
+def _try_stacks_with_house_points(
+    best: Best, table: Table, side: int, site: Site, fan: Fan, price: int
+) -> None:
+    """Do the work of `_try_stacks`. House points that depend on the spot have no bound."""
+    bound, by_spot = stack_bound(table, side, fan), house_at(table.rules.house).by_spot
+    points, most = (spread(0), spread(0), spread(0)), 0
+    if not by_spot:
+        points = _house_points_by_face(table, site, fan, table.stacks[0])
+        rivals = (
+            minimum(points[(side + 1) % 3], points[(side + 2) % 3])
+            if table.rules.sides == 3
+            else points[1 - side]
+        )
+        most = highest(where(fan.faces != 0, points[side] - rivals, LOWEST))
+    for index in range(table.now.stack_count):
+        spot = table.stacks[index]
+        if by_spot or may_lead_by(table, spot, bound, best.value + price - most):
+            legal = legal_faces(table, table.now.lay_count + index, fan.faces, False)
             survey(site, table, spot, False)
-            scores = masked_scores_after(table, site, fan, legal)
-            leads = lead_of(table, table.rules.side_of[hand.seat], scores)
-            _try_spot(best, spot, leads - (price if table.cells[spot] else 0), legal)
+            if by_spot:
+                points = house_points_after(table, site, fan, legal)
+            leads = lead_of(table, side, scores_with(table, site, fan, points))
+            _try_spot(best, spot, leads - price, legal)
 
 
 @kernel
@@ -291,12 +337,16 @@ def greedy_placement(
     fan = fan_of(table, load(hand.faces, 0))
     best.value, best.count = LOWEST + 1, 0
     price = max(min(price, _MAX_PRICE), -_MAX_PRICE)
-    if unlikely(table.rules.gives_points):
-        _try_each_spot(best, table, hand, site, fan, price)
-        return _pick_best(best, hand, stream)
+    has_points, side = unlikely(table.rules.gives_points), table.rules.side_of[hand.seat]
+    if has_points and not house_at(table.rules.house).by_spot:
+        points = _house_points_by_face(table, site, fan, table.lays[0])
+        for each in range(3):
+            store(best.house_points, WIDTH * each, points[each])
     store_fan(best.fan, fan)
     for start in range(0, table.now.lay_count, WIDTH):
         _try_lays(best, table, hand, shore, start)
-    if stack_spot_count(table, hand.seat):
-        _try_stacks(best, table, table.rules.side_of[hand.seat], site, fan, price)
+    if stack_spot_count(table, hand.seat) and has_points:
+        _try_stacks_with_house_points(best, table, side, site, fan, price)
+    elif stack_spot_count(table, hand.seat):
+        _try_stacks(best, table, side, site, fan, price)
     return _pick_best(best, hand, stream)

@@ -1,123 +1,21 @@
-"""Preview the house points, the scores and the leads that each placement would leave.
+"""Preview the scores and the leads that each placement would leave."""
 
-Area points come from the vector formulas in `previews.py`. House points can be any function of the
-table, so the house rules are called for one lane after another.
-"""
-
-from ctypes import c_int16
-from typing import Annotated
-
-from simulator.engine.core.areas import add_area, copy_ranking, remove_area
-from simulator.engine.core.house import PointsQuery, ask_points, house_at
-from simulator.engine.core.state import Ranking, Table
-from simulator.engine.core.table import coordinates
+from simulator.engine.core.state import Table
 from simulator.engine.native.checks import require
-from simulator.engine.native.compiler import inline, kernel
-from simulator.engine.native.lanes import (
-    WIDTH,
-    Lanes,
-    bits_of,
-    lane,
-    load,
-    maximum,
-    numbered,
-    spread,
-    store,
-)
-from simulator.engine.native.primitives import lowest_bit, unlikely
-from simulator.engine.native.structs import Row, Struct, struct
+from simulator.engine.native.compiler import inline
+from simulator.engine.native.lanes import Lanes, maximum, spread
+from simulator.engine.preview.effects import house_points_after
 from simulator.engine.preview.fans import Corners, Fan, without_diagonal
 from simulator.engine.preview.previews import (
     Scores,
     Surveyed,
     area_before,
-    area_left,
     area_points_after,
     areas_near,
     largest_after,
     neutral_after,
     neutral_lead,
-    sizes_made,
 )
-
-
-@struct
-class PointsByLane(Struct):
-    points: Annotated[Row[int], c_int16 * (3 * WIDTH)]
-
-
-@inline
-def house_points_after(table: Table, site: Surveyed, fan: Fan, wanted: Lanes) -> Scores:
-    """Return the house points of sides 0, 1 and 2 after each face of a fan is placed.
-
-    Only the lanes in the mask `wanted` are computed, and the rest hold 0. Each of them costs a call
-    of every house rule that gives points.
-    """
-    require((fan.first.side == 0) & (fan.second.side == 1) & (fan.third.side == 2))
-    if unlikely(table.rules.gives_points):
-        return _ask_points_by_lane(table, site, fan, wanted, False)
-    return spread(0), spread(0), spread(0)
-
-
-@inline
-def final_house_points_after(table: Table, site: Surveyed, fan: Fan, wanted: Lanes) -> Scores:
-    """Return `house_points_after` as `final_house_points` counts them: as at the game's end."""
-    require((fan.first.side == 0) & (fan.second.side == 1) & (fan.third.side == 2))
-    if unlikely(table.rules.gives_points):
-        return _ask_points_by_lane(table, site, fan, wanted, True)
-    return spread(0), spread(0), spread(0)
-
-
-@kernel
-def _ask_points_by_lane(
-    table: Table, site: Surveyed, fan: Fan, wanted: Lanes, final: bool
-) -> Scores:
-    query, areas, found = PointsQuery(), PointsByLane(), PointsByLane()
-    query.final = final
-    if table.rules.reads_scores:
-        scores = area_points_after(table, site, fan)
-        for side in range(3):
-            store(areas.points, WIDTH * side, scores[side])
-    spots = WIDTH if site.spot else table.now.lay_count - site.start
-    asked = wanted & (fan.faces != 0) & (numbered() < spots)
-    left = bits_of(asked)
-    while left:
-        at = lowest_bit(left)
-        left &= left - 1
-        spot = site.spot or table.lays[site.start + at]
-        query.x, query.y = coordinates(table, spot)
-        query.face, query.stacked = lane(fan.faces, at), table.cells[spot] != 0
-        if table.rules.ranks_areas:
-            for corners in (fan.first, fan.second, fan.third):
-                _rank_after(query.ranking, table, site, fan, corners, at)
-        for side in range(3):
-            query.ranking.area_points[side] = areas.points[WIDTH * side + at]
-        ask_points(table, query)
-        if not house_at(table.rules.house).by_placement:  # one answer serves every lane
-            return asked & query.points[0], asked & query.points[1], asked & query.points[2]
-        for side in range(3):
-            found.points[WIDTH * side + at] = query.points[side]
-    return load(found.points, 0), load(found.points, WIDTH), load(found.points, 2 * WIDTH)
-
-
-@inline
-def _rank_after(
-    ranking: Ranking, table: Table, site: Surveyed, fan: Fan, corners: Corners, at: int
-) -> None:
-    """Set one kind's row of `ranking` to the areas that the placement in lane `at` would leave."""
-    kind = table.now.colour[corners.side]
-    copy_ranking(ranking, table.ranking, kind)
-    for index in range(areas_near(site, corners)):
-        before = lane(area_before(site, corners, index).size, at)
-        after = lane(area_left(site, fan, corners, index).size, at)
-        if before and before != after:
-            remove_area(ranking, kind, before)
-        if after and before != after:
-            add_area(ranking, kind, after)
-    made, other = sizes_made(site, corners)
-    for size in (lane(made, at), lane(other, at)):
-        if size:
-            add_area(ranking, kind, size)
 
 
 @inline
@@ -137,8 +35,14 @@ def masked_scores_after(table: Table, site: Surveyed, fan: Fan, wanted: Lanes) -
 
     The other lanes are not valid.
     """
+    return scores_with(table, site, fan, house_points_after(table, site, fan, wanted))
+
+
+@inline
+def scores_with(table: Table, site: Surveyed, fan: Fan, house: Scores) -> Scores:
+    """Return `scores_after`, given the house points after each face."""
     handicap, picked = table.rules.handicap, table.now.picked
-    house, areas = house_points_after(table, site, fan, wanted), area_points_after(table, site, fan)
+    areas = area_points_after(table, site, fan)
     return (
         house[0] + areas[0] + handicap[0] & -int(picked > 0),
         house[1] + areas[1] + handicap[1] & -int(picked > 1),

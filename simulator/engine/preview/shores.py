@@ -142,7 +142,7 @@ def find_shore_neighbours(shore: Shore, table: Table, start: int) -> None:
     shore.match_bits = load(table.match_bits, start) & (numbered() < count)
     shore.start, shore.table_address, shore.visible = start, 0, table.now.visible + 4
     if may_forbid(table):
-        if house_at(table.rules.house).by_face:
+        if house_at(table.rules.house).allows_by_face:
             shore.table_address = address(table)
         else:
             shore.match_bits &= mask_of(allowed_lays(table, start, 0, (1 << count) - 1))
