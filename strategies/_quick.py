@@ -17,7 +17,7 @@ _MAX_HOUSE_GAIN = 60  # in points
 _MAX_SMARTIES_GAINED = 2
 _MAX_EFFECT = 20 * f.POINT  # the worth of a smartie, of an ending, or of the last word
 #: A bot that `spares_rules` asks them about so many lays, and so many stacks.
-_SPARING = 10
+_SPARING = 16
 
 
 class AreaWeights(NamedTuple):

@@ -116,9 +116,10 @@ def _namespace(file: RuleFile, *, compiled: bool) -> dict[str, Any]:
     module = ModuleType(f"schokoly_rule_{file.digest}{'' if compiled else '_plain'}")
     names, tree = vars(sys.modules.setdefault(module.__name__, module)), file.tree()
     linecache.cache[file.path] = len(file.text), None, file.text.splitlines(True), file.path
+    names.update(_as_bool=bool, _as_int=int, _as_float=float)
     for name, takes in file.takes.items():
         values = (
-            f"{each}={type(file.defaults[each]).__name__}(row[{at}])"
+            f"{each}=_as_{type(file.defaults[each]).__name__}(row[{at}])"
             for at, each in enumerate(takes)
         )
         call = f"{name}({_SIGNATURES[name][0]}, {', '.join(values)})"

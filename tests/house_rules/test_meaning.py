@@ -101,7 +101,7 @@ def points(table, side):
     ("body", "reason"),
     [
         ("for k in range(side / 2): return k\n    return 0", "cut a fraction off"),
-        ("return (side + 0.5) in [side, 2]", "cut a fraction off"),
+        ("ks = [1, 2]; return (side + 0.5) in ks", "cut a fraction off"),
         ("sums = [0, 0]; sums[side] += 0.5\n    return sums[0] > 0", "cut a fraction off"),
         ("seen = [False]; seen[0] = side + 2\n    return seen[0]", "cut a fraction off"),
         ("for k in {side, 9, 17}: return k\n    return 0", "set has another order"),

@@ -60,7 +60,7 @@ class House(Struct):
     functions: Annotated[Row[RuleFunction], RuleFunction * (len(FUNCTIONS) * MAX_HOUSE_RULES)]
     # What the rules' texts mention. The engine works out only that.
     allows_by_face: bool  # whether an `allowed` can tell one face from another in the same spot
-    # These five are about the other functions.
+    # The rest are about the other functions.
     by_face: bool
     by_spot: bool  # whether they can tell one lay, or one stack, of a face from another
     reads_cells: bool

@@ -173,7 +173,6 @@ class Question(Struct):
     # What they would leave, as far as any rule reads it.
     gained: ByLane
     area_points: Annotated[Row[int], c_int16 * (3 * WIDTH)]
-    area_count: Annotated[Row[int], c_int16 * (4 * WIDTH)]
     depth: ByKind  # how many of a kind's largest areas `sizes` holds
     wanted_kind: int  # set by a rule that needs more than that, and otherwise 0
     wanted_depth: int
@@ -188,7 +187,10 @@ class Question(Struct):
     area_size: ByPiece
     queue_x: ByPiece
     queue_y: ByPiece
-    sizes: Annotated[Row[int], c_int16 * (3 * RANKS * WIDTH)]  # `which` is as in a `Ranking`
+    #: From a kind's `first_row` on: how many areas it has, and then the sizes of the largest.
+    sizes: Annotated[Row[int], c_int16 * (3 * RANKS * WIDTH)]
+    first_row: ByKind
+    rows: int  # how many are in use
 
 
 @struct

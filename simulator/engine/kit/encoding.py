@@ -231,10 +231,11 @@ def _write_tiles(table: Table, hand: Hand, places: Row[int], out: Observation) -
 def _write_status(table: Table, hand: Hand, out: Observation) -> None:
     now, rules, past = table.now, table.rules, table.history
     out[_PHASE + now.phase] = 1
-    out[_CLOCK], out[_CLOCK + 1] = now.turn, rules.turns - now.turn
+    turns_left = 0 if now.phase == OVER else rules.turns - now.turn
+    out[_CLOCK], out[_CLOCK + 1] = now.turn, turns_left
     out[_SEATING], out[_SEATING + 1] = hand.seat, rules.players
     out[_SEATING + 2], out[_SEATING + 3] = (_relative_seat(table, hand, now.asked), now.picked)
-    for ahead in range(min(4, rules.turns - now.turn)):
+    for ahead in range(min(4, turns_left)):
         out[_NEXT_SEATS + ahead] = 1 + _relative_seat(table, hand, rules.seat_on[now.turn + ahead])
     for seat in range(rules.players):
         out[_SMARTIES + _relative_seat(table, hand, seat)] = now.smarties[seat]

@@ -41,7 +41,7 @@ def wrap_allowed(allowed: Adapted, by_face: bool) -> Callable[[Table, RuleFuncti
         side = seen.rules.side_of[seat]
         # On a draft a bot may pick its colour before its first tile. The rule must not see that.
         picked = seen.now.picked if turn > 1 else min(seen.now.picked, turn)
-        table = RuleTable(turn, seen, picked, turn, RuleMove(0, 0, 0, 0, False, 0), 0)
+        table = RuleTable(turn, seen, picked, turn, False, RuleMove(0, 0, 0, 0, False, 0), 0)
         seen.question.flooded = 0
         for at in range(query.count):
             x, y, stacked = query.x[at], query.y[at], query.stacked[at] != 0
@@ -71,15 +71,18 @@ def wrap_effect(effect: Adapted, which: int) -> Callable[[Table, RuleFunction, A
         seat = rules.seat_on[turn]
         # A gain comes before the pick of a colour, which a bot may have made early on a draft.
         picked = min(now.picked, 1) if which == SMARTIES_GAINED and turn == 1 else now.picked
+        # What is the same in all lanes is read once, since a rule's call may seem to change it.
+        side_on_turn, shown, is_preview = rules.side_of[seat], question.turn, question.is_preview
+        only_spot, start = question.spot if is_preview else 0, question.start
+        stacked = seen.cells[only_spot] != 0
         while left:
             lane = first_bit(left)
             left &= left - 1
-            spot = question.spot or seen.lays[question.start + lane] if question.is_preview else 0
+            spot = only_spot or seen.lays[start + lane] if is_preview else 0
             y = (spot - ORIGIN - now.left + 2) // STRIDE
-            face = question.faces[lane] if question.is_preview else 0
-            stacked = seen.cells[question.spot if question.is_preview else 0] != 0
-            move = RuleMove(seat, rules.side_of[seat], spot - ORIGIN - y * STRIDE, y, stacked, face)
-            table = RuleTable(question.turn, seen, picked, question.turn + 1, move, lane)
+            face = question.faces[lane] if is_preview else 0
+            move = RuleMove(seat, side_on_turn, spot - ORIGIN - y * STRIDE, y, stacked, face)
+            table = RuleTable(shown, seen, picked, shown + 1, is_preview, move, lane)
             question.flooded = 0
             for side in range(picked if which == POINTS else 1):
                 given = as_whole_number(effect(table, move, side, function.parameters))

@@ -41,6 +41,7 @@ _SEAT, _SIDE, _TURN, _HAND, _UNSEEN = _literals(
     '"view":{"seat": ,"side": ,"turn": ,"hand":[ "unseen":{'
 )
 _KNOWN, _SMARTIES, _HAND_SIZES = _literals('"known":[ "smarties":[ "hand_sizes":[')
+(_NEXT_SEATS,) = _literals('"next_seats":[')
 _COLOURS, _SCORES, _TRADES, _TILES = _literals('"colours":[ "scores":[ "trades":[ "tiles":[')
 _TURN_OF_ITEM, _SEAT_OF_ITEM, _FACE, _FIRST_FACE = _literals('{"turn": ,"seat": ,"face": {"face":')
 _X, _Y, _STACKED, _SECURED = _literals(',"x": ,"y": ,"stacked": ,"secured":')
@@ -172,6 +173,10 @@ def write_view(text: JsonText, table: Table, hand: Hand) -> None:
     _literal(text, _KNOWN)
     for seat in range(rules.players):
         _bag(text, _OPEN, table, hand.known[seat])
+    _close(text, _CLOSE)
+    _literal(text, _NEXT_SEATS)
+    for turn in range(now.turn, min(now.turn + 2 * rules.players, rules.turns)):
+        _item(text, rules.seat_on[turn])
     _close(text, _CLOSE)
     _by_seat(text, _SMARTIES, table, now.smarties)
     _by_seat(text, _HAND_SIZES, table, now.held)

@@ -51,7 +51,8 @@ class RuleTable:
     _table: Table
     _picked: int  # how many sides have a colour
     _played: int  # how many turns the rule is to believe have been played
-    _previewed: RuleMove  # a placement that counts as made, unless its face is 0
+    _is_preview: bool
+    _previewed: RuleMove  # if so, a placement that counts as made
     _lane: int  # its lane in the table's question
 
     @property
@@ -78,25 +79,25 @@ class RuleTable:
     def left(self) -> int:
         """The lowest x of any piece."""
         move, now = self._previewed, self._table.now
-        return min(now.left, move.x) if move._face else now.left
+        return min(now.left, move.x) if self._is_preview else now.left
 
     @property
     def right(self) -> int:
         """The highest x of any piece."""
         move, now = self._previewed, self._table.now
-        return max(now.right, move.x + 1) if move._face else now.right
+        return max(now.right, move.x + 1) if self._is_preview else now.right
 
     @property
     def top(self) -> int:
         """The lowest y of any piece."""
         move, now = self._previewed, self._table.now
-        return min(now.top, move.y) if move._face else now.top
+        return min(now.top, move.y) if self._is_preview else now.top
 
     @property
     def bottom(self) -> int:
         """The highest y of any piece."""
         move, now = self._previewed, self._table.now
-        return max(now.bottom, move.y + 1) if move._face else now.bottom
+        return max(now.bottom, move.y + 1) if self._is_preview else now.bottom
 
     def seat_on(self, turn: int) -> int:
         """Return the seat that plays a turn. The order repeats before and after the game too.
@@ -121,7 +122,7 @@ class RuleTable:
             raise ValueError("table.smarties takes a seat from 0 to below table.players")
         smarties = self._table.now.smarties[seat]
         pays = seat == move.seat or (rules.shared_smarties and rules.side_of[seat] == move.side)
-        if move._face and pays:
+        if self._is_preview and pays:
             return smarties - int(move.stacked) + self._table.question.gained[self._lane]
         return smarties
 
@@ -212,9 +213,8 @@ class RuleTable:
 
     def _is_previewed(self, x: int, y: int) -> bool:
         move = self._previewed
-        return ((x >= move.x) & (x <= move.x + 1) & (y >= move.y) & (y <= move.y + 1)) & (
-            move._face != 0
-        )
+        is_within = (x >= move.x) & (x <= move.x + 1) & (y >= move.y) & (y <= move.y + 1)
+        return is_within & self._is_preview
 
     def _cell(self, x: int, y: int) -> int:
         """Return the grid's cell for (x, y). All beyond the pieces share one, which is empty."""
@@ -230,11 +230,10 @@ class RuleTable:
 
     def area_count(self, kind: int) -> int:
         """Return how many areas a kind has. Kind 0 has none."""
+        if self._is_preview and 1 <= kind <= 3:
+            return self._ranked(kind, 0, 1)
         if not 0 <= kind <= 3:
             raise ValueError("a kind is from 0 to 3")
-        if kind and self._previewed._face:
-            self._need_areas(kind, 1)
-            return self._table.question.area_count[WIDTH * kind + self._lane]
         return self._table.ranking.count[kind]
 
     def area(self, kind: int, rank: int = 0) -> int:
@@ -242,21 +241,23 @@ class RuleTable:
 
         Rank 0 is the largest area, rank 1 the second largest, and so on.
         """
+        if self._is_preview and 1 <= kind <= 3 and 0 <= rank < self._table.question.depth[kind]:
+            return self._ranked(kind, 1 + rank, 0)
         if rank < 0:
             raise ValueError("table.area takes a rank from 0 up")
         if rank >= self.area_count(kind):
             return 0
-        if self._previewed._face:
-            self._need_areas(kind, rank + 1)
-            return self._table.question.sizes[WIDTH * (RANKS * (kind - 1) + rank) + self._lane]
+        if self._is_preview:
+            return self._ranked(kind, 1 + rank, 1 + rank)
         return self._table.ranking.sizes[RANKS * (kind - 1) + 1 + rank]
 
-    def _need_areas(self, kind: int, depth: int) -> None:
-        """Stop if a preview has ranked too few areas. The engine ranks more, and asks again."""
+    def _ranked(self, kind: int, row: int, depth: int) -> int:
+        """Return a row of a preview's `sizes`, if that holds at least `depth` areas."""
         question = self._table.question
-        if depth > question.depth[kind]:
+        if depth and depth > question.depth[kind]:
             question.wanted_kind, question.wanted_depth = kind, depth
-            raise LookupError
+            raise LookupError  # The engine ranks more areas, and asks again.
+        return question.sizes[WIDTH * (question.first_row[kind] + row) + self._lane]
 
     def move(self, turn: int) -> RuleMove:
         """Return the move of a turn that has been played.
@@ -266,7 +267,7 @@ class RuleTable:
         if not 0 <= turn < self._played:
             raise ValueError("table.move takes a turn that has been played")
         table, history = self._table, self._table.history
-        if turn == table.now.placed and self._previewed._face:
+        if turn == table.now.placed and self._is_preview:
             return self._previewed
         seat = table.rules.seat_on[turn]
         side = table.rules.side_of[seat]
@@ -291,7 +292,7 @@ class RuleTable:
         placed = self._table.now.placed
         if side >= self._picked:
             return 0
-        if self._previewed._face and turn >= placed:
+        if self._is_preview and turn >= placed:
             return self._table.question.area_points[WIDTH * side + self._lane]
         turn = min(turn, placed - 1)
         return self._table.past_points[3 * turn + side] if turn >= 0 else 0

@@ -83,9 +83,16 @@ class NotCompilableError(Exception):
         self.line = line
 
 
+def _count(values: Any, wanted: Any) -> int:
+    count = 0
+    for value in values:
+        count += value == wanted
+    return count
+
+
 # Numba lacks `tuple.count`.
-overload_method(types.UniTuple, "count")(
-    lambda values, wanted: lambda values, wanted: sum([value == wanted for value in values])
+overload_method(types.UniTuple, "count", jit_options=INLINED, strict=False)(
+    lambda values, wanted: _count
 )
 
 

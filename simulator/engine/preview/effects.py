@@ -37,6 +37,11 @@ from simulator.engine.preview.previews import (
 
 
 @inline
+def no_points() -> Scores:
+    return spread(0), spread(0), spread(0)
+
+
+@inline
 def house_points_after(table: Table, site: Surveyed, fan: Fan, wanted: Lanes) -> Scores:
     """Return the house points of sides 0, 1 and 2 after each face of a fan is placed.
 
@@ -46,7 +51,7 @@ def house_points_after(table: Table, site: Surveyed, fan: Fan, wanted: Lanes) ->
     require(_is_in_order(fan))
     if unlikely(table.rules.gives_points):
         return _ask_after(table, site, fan, wanted, POINTS, table.now.placed)
-    return spread(0), spread(0), spread(0)
+    return no_points()
 
 
 @inline
@@ -57,7 +62,7 @@ def final_house_points_after(table: Table, site: Surveyed, fan: Fan, wanted: Lan
         is_timed = house_at(table.rules.house).reads_turn
         turn = table.rules.turns - 1 if is_timed else table.now.placed
         return _ask_after(table, site, fan, wanted, POINTS, turn)
-    return spread(0), spread(0), spread(0)
+    return no_points()
 
 
 @inline
@@ -102,15 +107,14 @@ def _ask_after(
     house, question, now = house_at(table.rules.house), table.question, table.now
     spots = WIDTH if site.spot else now.lay_count - site.start
     wanted &= (fan.faces != 0) & (numbered() < spots)
-    asked = bits_of(wanted)
-    if not asked:
-        return spread(0), spread(0), spread(0)
-    first = lowest_bit(asked)
+    if not bits_of(wanted):
+        return no_points()
+    question.is_preview, question.spot, question.start = True, site.spot, site.start
     store(question.faces, 0, fan.faces)
-    is_one_face = not bits_of(wanted & (fan.faces != question.faces[first]))
-    is_one_answer = not house.by_spot and (is_one_face or not house.by_face)
-    question.asked, question.is_preview = 1 << first if is_one_answer else asked, True
-    question.spot, question.start = site.spot, site.start
+    at, is_one_answer = lowest_bit(bits_of(wanted)), not house.by_spot
+    if is_one_answer and house.by_face:
+        is_one_answer = not bits_of(wanted & (fan.faces != question.faces[at]))
+    question.asked = 1 << at if is_one_answer else bits_of(wanted)
     if house.reads_scores:
         area_points = area_points_after(table, site, fan)
         for side in range(3):
@@ -118,9 +122,11 @@ def _ask_after(
     store(question.gained, 0, spread(0))
     needs_gain = table.rules.gives_smarties and now.placed > 0
     while True:
+        question.rows = 0
         if table.rules.ranks_areas:
-            for corners in (fan.first, fan.second, fan.third):
-                _rank_after(table, site, fan, corners, house.depth[corners.side])
+            _rank_after(table, site, fan, fan.first, house.depth[0])
+            _rank_after(table, site, fan, fan.second, house.depth[1])
+            _rank_after(table, site, fan, fan.third, house.depth[2])
         question.turn = now.placed if needs_gain else turn
         ask_rules(table, SMARTIES_GAINED if needs_gain else which)
         if question.wanted_kind:
@@ -139,11 +145,7 @@ def _ask_after(
             break
     totals = question.totals
     if is_one_answer:
-        return (
-            wanted & totals[first],
-            wanted & totals[WIDTH + first],
-            wanted & totals[2 * WIDTH + first],
-        )
+        return wanted & totals[at], wanted & totals[WIDTH + at], wanted & totals[2 * WIDTH + at]
     return load(totals, 0), load(totals, WIDTH), load(totals, 2 * WIDTH)
 
 
@@ -155,20 +157,27 @@ def _rank_after(table: Table, site: Surveyed, fan: Fan, corners: Corners, depth:
     if depth == 0:
         return
     sizes, row, near = question.sizes, RANKS * (kind - 1), areas_near(site, corners)
-    count, first = spread(table.ranking.count[kind]), WIDTH * row
+    count, first = spread(table.ranking.count[kind]), WIDTH * (question.rows + 1)
+    is_stack = table.cells[site.spot] != 0
     for rank in range(depth + near):  # so many that `depth` remain without the nearby areas
         store(sizes, first + WIDTH * rank, spread(table.ranking.sizes[row + 1 + rank]))
     for index in range(near):
         size = area_before(site, corners, index).size
-        count += size > 0
+        if not is_stack:  # A lay either joins an area, or leaves it as it is.
+            size &= area_left(site, fan, corners, index).size == 0
+        count, here = count + (size > 0), load(sizes, first)
         for at in range(first, first + WIDTH * (depth + near - index - 1), WIDTH):
-            here = load(sizes, at)
-            store(sizes, at, where(here > size, here, load(sizes, at + WIDTH)))
-    for index in range(near):
+            below = load(sizes, at + WIDTH)
+            store(sizes, at, where(here > size, here, below))
+            here = below
+    for index in range(near if is_stack else 0):
         count -= _insert(sizes, first, depth, area_left(site, fan, corners, index).size)
     made, other = sizes_made(site, corners)
-    count -= _insert(sizes, first, depth, made) + _insert(sizes, first, depth, other)
-    store(question.area_count, WIDTH * kind, count)
+    count -= _insert(sizes, first, depth, made)
+    if corners.diagonal:
+        count -= _insert(sizes, first, depth, other)
+    store(sizes, first - WIDTH, count)
+    question.first_row[kind], question.rows = question.rows, question.rows + 1 + depth
 
 
 @inline

@@ -39,10 +39,10 @@ from simulator.engine.native.lanes import (
 )
 from simulator.engine.native.primitives import count_bits, lowest_bit, unlikely
 from simulator.engine.native.structs import Lookup, Row, Struct, struct
-from simulator.engine.preview.effects import house_points_after
+from simulator.engine.preview.effects import house_points_after, no_points
 from simulator.engine.preview.fans import Fan, StoredFan, fan_of, one_face, store_fan
 from simulator.engine.preview.previews import Scores, survey, survey_shore
-from simulator.engine.preview.scores import lead_elsewhere, lead_near, lead_of, scores_with
+from simulator.engine.preview.scores import lead_elsewhere, lead_near
 from simulator.engine.preview.shores import Shore, allowed_spots, fits_shore, matching_spots
 from simulator.engine.preview.sites import (
     EDGES,
@@ -197,18 +197,18 @@ def _try_lays(best: Best, table: Table, hand: Hand, shore: Shore, start: int) ->
     """Update `best` with the 32 lay spots from the index `start` on, trying one face at a time."""
     survey_shore(shore, table, start)
     side, faces = table.rules.side_of[hand.seat], bits_of(load(hand.faces, 0) != 0)
-    top, left, elsewhere = spread(LOWEST), faces, spread(0)
+    top, left = spread(LOWEST), faces
     if unlikely(table.rules.gives_points):
         top = _leads_with_house_points(best, table, hand, shore)
     else:
         while left:
             at = lowest_bit(left)
             left &= left - 1
-            values = lead_near(table, shore, one_face(best.fan, at), side)
+            values = lead_near(table, shore, one_face(best.fan, at), side, no_points())
             values = where(matching_spots(shore, hand.faces[at], hand.waived), values, LOWEST)
             store(best.by_face, WIDTH * at, values)
             top = maximum(top, values)
-        elsewhere = lead_elsewhere(table, shore, one_face(best.fan, 0), side)
+    elsewhere = lead_elsewhere(table, shore, one_face(best.fan, 0), side)
     if unlikely(shore.table_address != 0):
         top = _drop_forbidden(best, hand, shore, elsewhere)
     leads = top + ((top != LOWEST) & elsewhere)
@@ -228,8 +228,9 @@ def _try_lays(best: Best, table: Table, hand: Hand, shore: Shore, start: int) ->
 
 @kernel
 def _leads_with_house_points(best: Best, table: Table, hand: Hand, shore: Shore) -> Lanes:
-    """Fill `best.by_face` with whole leads, and return each spot's top one."""
+    """Fill `best.by_face` as `_try_lays` does but with house points, and return each spot's top."""
     top, left, house = spread(LOWEST), bits_of(load(hand.faces, 0) != 0), best.house_points
+    side = table.rules.side_of[hand.seat]
     while left:
         at = lowest_bit(left)
         left &= left - 1
@@ -238,11 +239,9 @@ def _leads_with_house_points(best: Best, table: Table, hand: Hand, shore: Shore)
             points = house_points_after(table, shore, fan, legal)
         else:
             points = spread(house[at]), spread(house[WIDTH + at]), spread(house[2 * WIDTH + at])
-        leads = lead_of(
-            table, table.rules.side_of[hand.seat], scores_with(table, shore, fan, points)
-        )
-        store(best.by_face, WIDTH * at, where(legal, leads, LOWEST))
-        top = maximum(top, where(legal, leads, LOWEST))
+        leads = where(legal, lead_near(table, shore, fan, side, points), LOWEST)
+        store(best.by_face, WIDTH * at, leads)
+        top = maximum(top, leads)
     return top
 
 
@@ -286,7 +285,8 @@ def _try_stacks(best: Best, table: Table, side: int, site: Site, fan: Fan, price
         spot = table.stacks[index]
         if may_lead_by(table, spot, bound, best.value + price):
             survey(site, table, spot, False)
-            leads = lead_near(table, site, fan, side) + lead_elsewhere(table, site, fan, side)
+            leads = lead_near(table, site, fan, side, no_points())
+            leads += lead_elsewhere(table, site, fan, side)
             legal = legal_faces(table, table.now.lay_count + index, fan.faces, False)
             _try_spot(best, spot, leads - price, legal)
 
@@ -304,7 +304,7 @@ def _try_stacks_with_house_points(
 ) -> None:
     """Do the work of `_try_stacks`. House points that depend on the spot have no bound."""
     bound, by_spot = stack_bound(table, side, fan), house_at(table.rules.house).by_spot
-    points, most = (spread(0), spread(0), spread(0)), 0
+    points, most = no_points(), 0
     if not by_spot:
         points = _house_points_by_face(table, site, fan, table.stacks[0])
         rivals = (
@@ -317,10 +317,13 @@ def _try_stacks_with_house_points(
         spot = table.stacks[index]
         if by_spot or may_lead_by(table, spot, bound, best.value + price - most):
             legal = legal_faces(table, table.now.lay_count + index, fan.faces, False)
+            if not bits_of(legal):
+                continue
             survey(site, table, spot, False)
             if by_spot:
                 points = house_points_after(table, site, fan, legal)
-            leads = lead_of(table, side, scores_with(table, site, fan, points))
+            leads = lead_near(table, site, fan, side, points)
+            leads += lead_elsewhere(table, site, fan, side)
             _try_spot(best, spot, leads - price, legal)
 
 

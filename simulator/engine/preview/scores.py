@@ -35,14 +35,8 @@ def masked_scores_after(table: Table, site: Surveyed, fan: Fan, wanted: Lanes) -
 
     The other lanes are not valid.
     """
-    return scores_with(table, site, fan, house_points_after(table, site, fan, wanted))
-
-
-@inline
-def scores_with(table: Table, site: Surveyed, fan: Fan, house: Scores) -> Scores:
-    """Return `scores_after`, given the house points after each face."""
     handicap, picked = table.rules.handicap, table.now.picked
-    areas = area_points_after(table, site, fan)
+    house, areas = house_points_after(table, site, fan, wanted), area_points_after(table, site, fan)
     return (
         house[0] + areas[0] + handicap[0] & -int(picked > 0),
         house[1] + areas[1] + handicap[1] & -int(picked > 1),
@@ -51,14 +45,15 @@ def scores_with(table: Table, site: Surveyed, fan: Fan, house: Scores) -> Scores
 
 
 @inline
-def lead_near(table: Table, site: Surveyed, fan: Fan, side: int) -> Lanes:
+def lead_near(table: Table, site: Surveyed, fan: Fan, side: int, house: Scores) -> Lanes:
     """Return the part of a side's lead that depends on the face. Add `lead_elsewhere` to it.
 
-    This is faster than `scores_after`, but ignores house points, and every side must have a colour.
+    `house` are the house points after each face. This is faster than `scores_after`, but every side
+    must have a colour.
     """
-    first, second = _largest(site, fan.first), _largest(site, fan.second)
+    first, second = _largest(site, fan.first) + house[0], _largest(site, fan.second) + house[1]
     if table.rules.sides == 3:
-        handicap, third = table.rules.handicap, _largest(site, fan.third)
+        handicap, third = table.rules.handicap, _largest(site, fan.third) + house[2]
         scores = first + handicap[0], second + handicap[1], third + handicap[2]
         return lead_of(table, side, scores)
     if table.rules.neutral_scoring and fan.third.diagonal:
