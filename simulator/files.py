@@ -1,12 +1,14 @@
 """Reading users' text files, and writing files so that a failure never leaves half of one."""
 
 import errno
+import fcntl
 import io
 import math
 import os
 import re
 import secrets
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from simulator.errors import BadInputError, SchokolyError, closest_name
@@ -94,6 +96,11 @@ def flush(path: Path) -> None:
     """Wait until a file's content, or a folder's list of names, is on the disk."""
     descriptor = os.open(path, os.O_RDONLY)
     try:
+        # On macOS, fsync leaves the data in the drive's cache. Not every file system has this call.
+        if full_sync := getattr(fcntl, "F_FULLFSYNC", None):
+            with suppress(OSError):
+                fcntl.fcntl(descriptor, full_sync)
+                return
         os.fsync(descriptor)
     except OSError as error:
         if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # some file systems have no fsync

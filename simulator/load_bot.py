@@ -7,6 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from simulator.bots.description import check_function_names
 from simulator.bots.find.targets import built_in_bots, built_in_source, find_source, resolve_target
 from simulator.bots.load.imports import ImportedBot, first_import
 from simulator.bots.load.jobs import with_paths
@@ -56,10 +57,11 @@ def _copy_in_host(target: str, host: LocalFiles) -> LocalFiles | None:
 def _prepare(imported: ImportedBot, spec: BotSpec) -> LoadedBot:
     description = imported.strategy.description
     try:
+        check_function_names(imported.files.read_code(), description)
         parameters = description.check(with_paths(description.convert(spec.parameters), {}))
     except BadInputError as error:
         raise BadInputError(f"bot {spec.target}: {error}") from None
-    imported.prepare()
+    imported.prepare(parameters)
     player = Player(str(spec), imported.strategy, parameters, imported.activate)
     return LoadedBot(player, load_bot, _learn)
 

@@ -45,8 +45,12 @@ class Spec:
             )
         written = _split_pairs(f"{cls.WHAT} {text!r}", rest[0]) if rest else {}
         names = [written.pop(key) for key in list(written) if key.lower() == "name"]
-        parameters = {key: json_value(key, parse_value(value)) for key, value in written.items()}
+        parameters = {key: cls._read(key, value) for key, value in written.items()}
         return cls(target, parameters, _parse_name(cls.WHAT, names[0]) if names else None)
+
+    @staticmethod
+    def _read(key: str, text: str) -> Any:
+        return json_value(key, parse_value(text))
 
     @property
     def is_path(self) -> bool:
@@ -68,6 +72,11 @@ class Spec:
 
 class BotSpec(Spec):
     WHAT, EXAMPLE = "bot", "thrifty:price=4"
+
+    @staticmethod
+    def _read(key: str, text: str) -> Any:
+        """Leave Python's flags as words, like its None. The parameter's type decides."""
+        return text if text in ("True", "False") else Spec._read(key, text)
 
 
 class RuleSpec(Spec):

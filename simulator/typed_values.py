@@ -9,7 +9,7 @@ import json
 import math
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from decimal import Decimal
 from numbers import Real
@@ -35,6 +35,34 @@ _COUNT = re.compile(r"([+-]?\d{1,30}(?:\.\d{1,30})?(?:e[+-]?\d{1,2})?)\s*([kmbg]
 _MAX_NAME_LENGTH = 200
 
 
+class Spelt:
+    """A number that remembers how it was typed, since a text parameter needs 1.10 and not 1.1."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class _SpeltDecimal(Spelt, Decimal): ...
+
+
+class _SpeltFloat(Spelt, float): ...
+
+
+class _SpeltInt(Spelt, int): ...
+
+
+def _spelt(kind: Callable[[Any], Spelt], number: object, text: str) -> Any:
+    spelt = kind(number)
+    spelt.text = text
+    return spelt
+
+
+def _decimal(text: str) -> Any:
+    return _spelt(_SpeltDecimal, text, text)
+
+
 # Reading text
 
 
@@ -44,7 +72,7 @@ def parse_toml(text: str) -> dict[str, Any]:
     Floats are returned as Decimal, which keeps 1.000 apart from 1.0 and makes ranges exact.
     """
     try:
-        return tomllib.loads(text, parse_float=Decimal)
+        return tomllib.loads(text, parse_float=_decimal)
     except RecursionError:
         raise ValueError("values are nested too deeply") from None
     except ArithmeticError:
@@ -65,9 +93,10 @@ def parse_value(text: str) -> Any:
     text = text.strip()
     has_comment = "#" in re.sub(r"\".*\"|'.*'", "", text)  # TOML would read `1#2` as 1
     if not has_comment and (value := parse_toml_value(text)) is not None:
-        return value
+        is_unusual = type(value) is int and str(value) != text  # such as 0x10
+        return _spelt(_SpeltInt, value, text) if is_unusual else value
     if re.fullmatch(r"[+-]?\.\d+", text):
-        return Decimal(text)
+        return _decimal(text)
     return {"true": True, "false": False}.get(text.lower(), text)
 
 
@@ -84,8 +113,8 @@ def parse_unquoted_list(text: str) -> list[Any]:
 
 def parse_count(key: str, value: object) -> int:
     """Read a whole number that may be written as 1000000, 1e6, 1_000_000, "1,000,000" or "1M"."""
-    if type(value) is int:
-        return value
+    if isinstance(value, int) and not isinstance(value, bool):
+        return int(value)
     text = str(value).strip().lower().replace("_", "")
     if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", text):
         raise BadInputError(
@@ -109,10 +138,23 @@ def json_value(key: str, value: Any) -> Any:
     if isinstance(value, Decimal | float):
         if not math.isfinite(value):
             raise BadInputError(f"{key} must be a finite number, not {float(value)}")
+        if isinstance(value, Spelt) and str(float(value)) != value.text:
+            return _spelt(_SpeltFloat, value, value.text)
         return float(value)
     if not isinstance(value, int | str):
         raise BadInputError(f"{key} cannot be {value}; put it in quotes if it is text")
     return value
+
+
+def without_spelling(value: Any) -> Any:
+    """Return a value from `json_value` with ordinary numbers in place of `Spelt` ones."""
+    if isinstance(value, list):
+        return list(map(without_spelling, value))
+    if isinstance(value, dict):
+        return {name: without_spelling(item) for name, item in value.items()}
+    if isinstance(value, _SpeltFloat):
+        return float(value)
+    return int(value) if isinstance(value, _SpeltInt) else value
 
 
 # Checking against a type
@@ -132,7 +174,7 @@ def check_value(
             if "integer" in types and reading % 1 == 0:
                 return int(reading)
             if "number" in types:
-                return reading
+                return without_spelling(reading)
         elif _OTHER_TYPES.get(type(reading)) in types:
             return reading
     wanted = " or ".join(words for name, words in _DESCRIPTIONS.items() if name in types)

@@ -113,8 +113,6 @@ def check_bot(
 def bot_verdict(bot: Bot, trials: Sequence[BotTrial], notify: Callable[[str], None]) -> str:
     """Return a sentence if the bot passes. Otherwise give the details and raise SchokolyError."""
     causes = []
-    if bot.near_misses():
-        causes.append("it has a function that is never called")
     for remark in dict.fromkeys(remark for trial in trials for remark in trial.remarks):
         if remark not in bot.group.shown_remarks:
             notify(remark)

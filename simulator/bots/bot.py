@@ -10,8 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from simulator.bots.description import Description, misnamed_functions
-from simulator.bots.parameters import not_text_warning
+from simulator.bots.description import Description
 from simulator.bots.source import BotSource, LocalFiles
 from simulator.shipped_files import BOTS_WITH_WEIGHTS
 
@@ -29,11 +28,13 @@ class BotGroup:
     config_folder: Path | None = None
     #: The files that parameters name, by target, so that each is read once. None: it is no input.
     sources: dict[str, BotSource | None] = field(default_factory=dict)
+    #: The digests of outside files, by path, so that every variant has the same.
+    outside: dict[str, str] = field(default_factory=dict)
     token: str = field(default_factory=secrets.token_hex)
     shown_remarks: set[str] = field(default_factory=set)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return BotGroup, (None, {}, self.token)  # a worker needs only the token
+        return BotGroup, (None, {}, {}, self.token)  # a worker needs only the token
 
 
 class LocalBot(NamedTuple):
@@ -44,6 +45,14 @@ class LocalBot(NamedTuple):
     parameters: Mapping[str, Any]
     named: Mapping[str, LocalFiles] = {}  # as in `Bot`
     learnt: Mapping[str, Any] | None = None
+    outside: Mapping[str, str] = {}  # as in `Bot`
+
+
+class BotLogs(NamedTuple):
+    """What bots have printed and logged."""
+
+    texts: dict[str, bytes]  # by the file in a run's logs that each is to be added to
+    remarks: list[str]
 
 
 @dataclass(frozen=True)
@@ -55,7 +64,9 @@ class Bot:
     group: BotGroup = field(compare=False, repr=False)
     #: Its inputs: the files and folders that its parameters name, by the text that names each.
     named: Mapping[str, BotSource] = field(default_factory=dict)
-    #: Warnings of files that its parameters point to and that are not copied, without its name.
+    #: The digests of its outside files and folders, by path.
+    outside: Mapping[str, str] = field(default_factory=dict)
+    #: Warnings of files beside its inputs that are not copied with them, without its name.
     input_warnings: tuple[str, ...] = field(default=(), compare=False)
     #: The digests of the built-in bots that it may load, by name. None if it never calls load_bot.
     loaded_built_ins: Mapping[str, str] | None = field(default=None, repr=False)
@@ -84,6 +95,8 @@ class Bot:
             parts.append(other_files)
         if self.loaded_built_ins is not None:
             parts.append(self.loaded_built_ins)
+        if self.outside:
+            parts.append([digest for _, digest in sorted(self.outside.items())])
         return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
 
     @property
@@ -116,15 +129,7 @@ class Bot:
     @cached_property
     def remarks(self) -> list[str]:
         """The warnings that the user should see before any game."""
-        remarks = self.near_misses()
-        for key, value in self.parameters.items():
-            if remark := not_text_warning(key, value, self.description.types_of(key)):
-                remarks.append(f"{self.name}: {remark}")
-        return remarks + [f"{self.name} {warning}" for warning in self.input_warnings]
-
-    def near_misses(self) -> list[str]:
-        """Return a warning for each function whose name is nearly that of a decision."""
-        return [f"{self.name}: {t}" for t in misnamed_functions(self.source, self.description)]
+        return [f"{self.name} {warning}" for warning in self.input_warnings]
 
     def value(self, parameter: str) -> Any:
         return self.parameters.get(parameter, self.description.defaults.get(parameter))
@@ -132,7 +137,8 @@ class Bot:
     def to_local(self, locate: Callable[[BotSource], LocalFiles] = BotSource.at_origin) -> LocalBot:
         """Return the bot ready to import. `locate` says where each of its sources lies."""
         named = {text: locate(source) for text, source in self.named.items()}
-        return LocalBot(self.name, locate(self.source), self.parameters, named, self.learnt)
+        files = locate(self.source)
+        return LocalBot(self.name, files, self.parameters, named, self.learnt, self.outside)
 
 
 def distinct_by_files(lineups: Iterable[tuple[Bot, ...]]) -> list[Bot]:
@@ -146,12 +152,4 @@ def is_among_own_files(bot: BotSource, text: str, named: BotSource) -> bool:
     folder = Path(bot.entry.main).parent / Path(text).parent
     return all(
         bot.files.get(os.path.normpath(folder / name)) == data for name, data in named.files.items()
-    )
-
-
-def outside_file_warning(path: str) -> str:
-    """Return the words that follow the name of a bot that reads a file which is not its own."""
-    return (
-        f"depends on {path}, which is not one of its files: the run has no copy, and a "
-        "change there is noticed neither on resuming nor in a leaderboard."
     )

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from simulator.bots.bot import Bot
-from simulator.bots.source import BotSource, Entry, loaded_copy
+from simulator.bots.source import BotSource, Entry, is_private, loaded_copy
 from simulator.errors import BadInputError
 from simulator.files import flush, write_file
 from simulator.game.house_rules import HouseRule
@@ -33,7 +33,12 @@ def save_rules(rules: Iterable[HouseRule], run: Path) -> None:
     texts = {Path(rule.file.path): rule.file.text for rule in rules if rule.file and rule.digest}
     sources = (
         BotSource(
-            str(path), path.stem, str(path.parent), Entry(path.name), {path.name: text.encode()}
+            str(path),
+            path.stem,
+            str(path.parent),
+            Entry(path.name),
+            {path.name: text.encode()},
+            private=frozenset([path.name] if is_private(path) else []),
         )
         for path, text in texts.items()
     )
@@ -47,7 +52,7 @@ def restore_sources(folder: Path, what: str = "bot") -> dict[str, BotSource]:
     try:
         sources = {}
         for target, record in json.loads((folder / _INDEX).read_bytes()).items():
-            copy = folder / _folder_name(record["stem"], record["digest"])
+            copy = folder / folder_name(record["stem"], record["digest"])
             sources[target] = _from_record(target, record, copy, what)
     except BadInputError:
         raise
@@ -72,10 +77,10 @@ def rules_of_run(run: Path, recorded: Iterable[Rules], trust: bool) -> list[Rule
 
 def copy_folder(source: BotSource, folder: Path) -> Path:
     """Return the subfolder of a folder of copies that holds this source."""
-    return folder / _folder_name(source.stem, source.digest)
+    return folder / folder_name(source.stem, source.digest)
 
 
-def _folder_name(stem: str, digest: str) -> str:
+def folder_name(stem: str, digest: str) -> str:
     return re.sub(r"[^\w-]", "_", f"{stem[:40]}-{digest[:12]}")
 
 
@@ -102,6 +107,7 @@ def _to_record(source: BotSource) -> dict[str, Any]:
         "entry": asdict(source.entry),
         "files": list(source.files),
         "executable": sorted(source.executable),
+        "outside": sorted(source.outside),
         "digest": source.digest,
         "loads": {target: _to_record(each) for target, each in source.loads.items()},
     }
@@ -114,8 +120,10 @@ def _from_record(target: str, record: dict[str, Any], copy: Path, what: str) -> 
         record["origin"],
         Entry(**record["entry"]),
         {name: (copy / name).read_bytes() for name in record["files"]},
-        # The oldest stored runs have neither of these keys.
+        private=frozenset(name for name in record["files"] if is_private(copy / name)),
+        # The oldest stored runs have none of these keys.
         executable=frozenset(record.get("executable", ())),
+        outside=frozenset(record.get("outside", ())),
         loads={
             text: _from_record(text, each, loaded_copy(copy, each["digest"]), what)
             for text, each in record.get("loads", {}).items()

@@ -2,17 +2,17 @@
 
 import difflib
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from simulator.bots.parameters import ParameterType, read_parameter
-from simulator.bots.source import BotSource, source_code_files
+from simulator.bots.parameters import ARGUMENTS, ParameterType, read_arguments, read_parameter
 from simulator.errors import BadInputError, unknown
 from simulator.typed_values import check_parameter
 
 #: An author who misremembers a decision's name tends to write one of these verbs and nouns.
 _VERBS = "choose|chose|chooses|choice|pick|select|decide|on"
 _NOUNS = {
+    "choose": ["move", "place", "placement"],
     "choose_colour": ["colour", "color"],
     "choose_secure": ["secure", "securing", "smartie"],
     "choose_offer": ["offer", "trade", "trading"],
@@ -21,6 +21,7 @@ _NOUNS = {
 }
 _WITHOUT_VERB = {
     "setup": "setup",
+    **dict.fromkeys(("choose", "chose", "chooses"), "choose"),
     "acceptoffer": "choose_accept",
     "accepttrade": "choose_accept",
     "counteroffer": "choose_counter",
@@ -39,6 +40,8 @@ class Description(NamedTuple):
     takes_any_parameter: bool
     functions: tuple[str, ...]
     methods: tuple[str, ...] | None  # None if the bot has no class
+    is_program: bool = False
+    outside: tuple[str, ...] = ()  # the outside files that importing it reads
 
     def types_of(self, parameter: str) -> frozenset[ParameterType]:
         return self.parameters.get(parameter, frozenset())
@@ -53,7 +56,9 @@ class Description(NamedTuple):
         """Return the parameters under the bot's own names, each read by the type of its default."""
         renamed = {self.parameter_name(written): value for written, value in given.items()}
         return {
-            name: read_parameter(name, value, self.defaults.get(name), self.types_of(name))
+            name: read_arguments(value)
+            if self.is_program and name == ARGUMENTS
+            else read_parameter(name, value, self.defaults.get(name), self.types_of(name))
             for name, value in renamed.items()
         }
 
@@ -71,25 +76,25 @@ class Description(NamedTuple):
         return checked
 
 
-def misnamed_functions(source: BotSource, description: Description) -> Iterator[str]:
-    """Yield a warning for each function that seems meant for the game, which will never call it.
+def check_function_names(code: Sequence[bytes], description: Description) -> None:
+    """Raise BadInputError if a function seems meant for the game, which will never call it.
 
-    A function that the bot's own code uses is a helper, whatever its name.
+    A function that the bot's own `code` uses is a helper, whatever its name.
     """
     functions, methods = description.functions, description.methods
     seen_by_game = functions if methods is None else methods
     for name in dict.fromkeys((*(methods or ()), *functions)):
         intended = _intended_name(name)
-        if intended is None or _is_used(name, source):
+        if intended is None or intended in (functions if intended == "setup" else seen_by_game):
             continue
         if intended == "setup":
-            if "setup" not in functions:
-                yield f"{name} is never called; a function setup(), outside any class, would be"
-        elif intended not in seen_by_game:
-            if name in seen_by_game:
-                yield f"{name} is never called; did you mean {intended}?"
-            else:
-                yield f"{name} is never called; {intended} must be a method"
+            advice = "a function setup(), outside any class, would be"
+        elif name in seen_by_game:
+            advice = f"did you mean {intended}?"
+        else:
+            advice = f"{intended} must be a method"
+        if _is_unused(name, code):
+            raise BadInputError(f"{name} is never called; {advice}")
 
 
 def _intended_name(name: str) -> str | None:
@@ -103,8 +108,8 @@ def _intended_name(name: str) -> str | None:
     return None
 
 
-def _is_used(name: str, source: BotSource) -> bool:
-    """Tell whether the name occurs in the code, outside comments and its own `def`."""
-    use = re.compile(rb"(?m)^[^#\n]*(?<!def )\b%b\b" % name.encode())
-    files = source_code_files(source.files, source.origin)
-    return any(use.search(source.files[file]) for file in files)
+def _is_unused(name: str, code: Sequence[bytes]) -> bool:
+    """Tell whether the code defines the function, and otherwise names it only in comments."""
+    text = b"\n".join(code)
+    is_defined = re.search(rb"\bdef +%b\b" % name.encode(), text)
+    return bool(is_defined) and not re.search(rb"(?m)^[^#\n]*(?<!def )\b%b\b" % name.encode(), text)

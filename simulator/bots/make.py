@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from simulator.bots.bot import Bot, BotGroup
+from simulator.bots.description import check_function_names
 from simulator.bots.find.parameter_files import with_inputs, with_known_inputs
 from simulator.bots.find.targets import built_in_bots, find_source, loaded_built_ins
 from simulator.bots.parameters import strings_in
-from simulator.bots.source import IN_MEMORY, BotSource
+from simulator.bots.source import IN_MEMORY, BotSource, source_code_files
 from simulator.bots.supervise.client import shared_client
 from simulator.errors import BadInputError
 from simulator.specs import BotSpec
@@ -29,6 +30,7 @@ def make_bots(
     specs = [BotSpec.parse(text) for text in written]
     bots: dict[str, Bot] = {}
     for spec, base in zip(specs, base_bots(specs, copies, folder), strict=True):
+        _check_functions(base)
         bot = with_parameters(base, spec.parameters)
         name = _checked_name(spec.name or str(BotSpec(base.name, bot.parameters)))
         if name in bots:
@@ -82,6 +84,16 @@ def _base_bot(source: BotSource, group: BotGroup) -> Bot:
     name = (description.name or source.stem).lower()
     built_ins = loaded_built_ins(source, ())
     return Bot(name, {}, source, description, group, loaded_built_ins=built_ins)
+
+
+def _check_functions(bot: Bot) -> None:
+    """Only a new bot is checked. One that a run or a league already holds plays on as it did."""
+    files = bot.source.files
+    code = [files[name] for name in source_code_files(files, bot.source.origin)]
+    try:
+        check_function_names(code, bot.description)
+    except BadInputError as error:
+        raise BadInputError(f"bot {bot.name}: {error}") from None
 
 
 def _set_parameters(bot: Bot, parameters: dict[str, Any]) -> Bot:

@@ -19,6 +19,8 @@ MAX_BYTES = 256 * 2**20
 MAX_FILES = 10_000
 
 MODULE_SUFFIXES = (".py", *EXTENSION_SUFFIXES)
+#: How the name of every module of a bot begins.
+PACKAGE_PREFIX = "schokoly_bot_"
 #: The origin of a bot that was given as a function or a class.
 IN_MEMORY = "<in memory>"
 
@@ -54,6 +56,10 @@ class LocalFiles(NamedTuple):
     def is_built_in(self) -> bool:
         return self.folder == STRATEGIES
 
+    def read_code(self) -> list[bytes]:
+        names = source_code_files(self.names, self.origin)
+        return [(self.folder / name).read_bytes() for name in names]
+
     def with_loads(self) -> list["LocalFiles"]:
         """Return these files and those of every bot that they load, the innermost first."""
         return [*(each for load in self.loads.values() for each in load.with_loads()), self]
@@ -70,8 +76,11 @@ class BotSource:
     files: Mapping[str, bytes] = field(repr=False)  # by path relative to that folder
     built_in: bool = False
     executable: frozenset[str] = frozenset()  # the names of the files that are executable
+    private: frozenset[str] = frozenset()  # and of those that other users cannot read
     #: The users' bots that it may pass to `load_bot`, by what its code calls them.
     loads: Mapping[str, "BotSource"] = field(default_factory=dict)
+    #: The outside files and folders that its code or its DATA names by an absolute path.
+    outside: frozenset[str] = frozenset()
 
     @cached_property
     def digest(self) -> str:
@@ -82,6 +91,10 @@ class BotSource:
     def path(self) -> Path:
         """The original of the bot's own file."""
         return Path(self.origin, self.entry.main)
+
+    def all_outside(self) -> frozenset[str]:
+        """Return its outside files and those of every bot that it loads."""
+        return self.outside.union(*(each.all_outside() for each in self.loads.values()))
 
     def at_origin(self) -> LocalFiles:
         """Describe the original files."""
@@ -98,6 +111,7 @@ class BotSource:
     def save(self, folder: Path) -> LocalFiles:
         for name, data in self.files.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).touch(0o600 if name in self.private else 0o666)
             (folder / name).write_bytes(data)
             if name in self.executable:
                 make_executable(folder / name)
@@ -149,6 +163,20 @@ def is_reserved_module(name: str) -> bool:
 
 def is_executable(file: Path) -> bool:
     return bool(file.stat().st_mode & stat.S_IXUSR)
+
+
+def is_private(file: Path) -> bool:
+    """Tell whether the file's mode, or that of a folder above it, keeps other users from it.
+
+    A folder that also holds the working folder does not count, since it hides the run as well.
+    """
+    try:
+        real, here = file.resolve(), Path.cwd()
+        folders = (folder for folder in real.parents if not here.is_relative_to(folder))
+        is_reachable = all(folder.stat().st_mode & stat.S_IXOTH for folder in folders)
+        return not (is_reachable and real.stat().st_mode & stat.S_IROTH)
+    except OSError:
+        return True
 
 
 def files_under(folder: Path) -> Iterator[Path]:

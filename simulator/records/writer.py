@@ -5,7 +5,6 @@ moves go first, and its scores are the commit.
 """
 
 import io
-import os
 import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -21,6 +20,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from simulator.errors import BadInputError, SchokolyError
 from simulator.files import check_utf_8, flush
+from simulator.records.logs import LOGS, MAX_LOG_BYTES
 from simulator.records.manifest import MANIFEST, Manifest
 from simulator.records.parquet import SCHEMAS, PartFile
 from simulator.records.parts import BOTS, EMPTY, RULES, Part, Span, spans_in
@@ -101,6 +101,19 @@ class RunWriter:
             file.add(tables[table].select(schema.names).cast(schema))
             files[table] = file.finish(self.manifest.seed, span)
         return self.commit(span, files)
+
+    def add_logs(self, texts: Mapping[str, bytes]) -> bool:
+        """Append to files in `logs/`, as far as the limit allows. Returns whether all was kept."""
+        folder = self.path / LOGS
+        with _writing(self.path):
+            room = MAX_LOG_BYTES - sum(f.stat().st_size for f in folder.rglob("*") if f.is_file())
+            for name, data in texts.items():
+                if room > 0:
+                    (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                    with (folder / name).open("ab") as file:
+                        file.write(data[:room])
+                room -= len(data)
+        return room >= 0
 
     def remove(self, span: Span) -> None:
         with _writing(self.path):
@@ -192,10 +205,8 @@ class RunWriter:
     def _stage(self, staged: Path, content: Content) -> None:
         self._staging.mkdir(exist_ok=True)
         try:
-            with staged.open("wb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
+            staged.write_bytes(content)
+            flush(staged)
         except OSError:
             staged.unlink(missing_ok=True)  # on a full disk, run.json needs the room
             raise

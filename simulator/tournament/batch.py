@@ -10,7 +10,13 @@ import numpy as np
 
 from simulator.bots.bot import Bot
 from simulator.bots.load.jobs import DealtGames
-from simulator.bots.supervise.client import play_supervised, prepare_bots, prepare_rules
+from simulator.bots.outside import OutsideFileError
+from simulator.bots.supervise.client import (
+    play_supervised,
+    prepare_bots,
+    prepare_rules,
+    shared_client,
+)
 from simulator.errors import HouseRuleError
 from simulator.game.played import Array, PlayedGames, concatenate_games, interleave_games, storable
 from simulator.game.rules import Rules
@@ -121,6 +127,13 @@ class Job(NamedTuple):
                 break
         return outcomes
 
+    def try_to_play(self) -> list["Outcome"] | OutsideFileError:
+        """Return that error, since one that a worker raises reaches the command only as text."""
+        try:
+            return self.play()
+        except OutsideFileError as error:
+            return error
+
 
 @dataclass
 class Outcome:
@@ -135,6 +148,7 @@ class Outcome:
     first_forfeits: dict[str, Forfeit] = field(default_factory=dict)
     time_limit_struck: bool = False
     remarks: list[str] = field(default_factory=list)
+    logs: dict[str, bytes] = field(default_factory=dict)  # as `BotLogs.texts`
 
 
 def _play_before(batch: Batch, error: HouseRuleError) -> list[Outcome]:
@@ -149,6 +163,14 @@ def _play_before(batch: Batch, error: HouseRuleError) -> list[Outcome]:
 
 
 def _play_batch(batch: Batch, max_seconds: float) -> Outcome:
+    with shared_client.collecting_logs(batch.bots) as logs:
+        outcome = _play_in_steps(batch, max_seconds)
+    outcome.logs = logs.texts
+    outcome.remarks += map(storable, logs.remarks)
+    return outcome
+
+
+def _play_in_steps(batch: Batch, max_seconds: float) -> Outcome:
     """Play one deal, and then in steps as many more as the time left seems to allow."""
     recorder = _Recorder(batch)
     games_per_deal = batch.variant.games_per_deal

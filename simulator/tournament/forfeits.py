@@ -9,6 +9,7 @@ import polars as pl
 from simulator.errors import SchokolyError
 from simulator.game.played import FAULTS
 from simulator.records.folder import RunFolder
+from simulator.records.logs import LOGS
 from simulator.records.manifest import Manifest
 from simulator.records.parts import Span
 from simulator.tournament.schedule import variant_schedule
@@ -20,7 +21,7 @@ _MAX_REMARKS = 12
 
 
 class BrokenBotError(SchokolyError):
-    """A bot forfeited all of its first games."""
+    """A bot forfeited all of its first games, or depends on a file that its identity lacks."""
 
     def __init__(self, bot: str, cause: str, advice: str) -> None:
         super().__init__(bot, cause, advice)
@@ -73,6 +74,8 @@ def forfeit_summary(path: Path) -> Iterator[str]:
     yield from run.manifest.remarks[:_MAX_REMARKS]
     if more := run.manifest.remarks[_MAX_REMARKS:]:
         yield f"run.json has {len(more):,} more remarks."
+    if (path / LOGS).is_dir():
+        yield f"What the bots printed and logged is in {path / LOGS}"
     if not run.manifest.first_forfeits:
         return
     at_fault = run.scan_scores().filter(pl.col("end").is_in(FAULTS))

@@ -1,5 +1,6 @@
 """A run that is being played. `run`, `sweep`, `compare` and `tune` are all built on it."""
 
+import threading
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing
@@ -9,8 +10,11 @@ from typing import Self
 
 from simulator.bots.bot import Bot, distinct_by_files
 from simulator.bots.copies import save_bots, save_rules
+from simulator.bots.outside import OutsideFileError
+from simulator.bots.program_files import FLUSH_HINT
 from simulator.config.loading import ConfigSource, Overrides
 from simulator.config.model import Config
+from simulator.records.logs import MAX_LOG_BYTES
 from simulator.records.manifest import FIXED_SIZE_COMMANDS, IDS_PER_VARIANT, Manifest, Status
 from simulator.records.parts import BOTS, Part, Span, spans_in, without_overlaps
 from simulator.records.writer import RunWriter, WriteError
@@ -18,7 +22,7 @@ from simulator.tournament import resume
 from simulator.tournament.backlog import Backlog
 from simulator.tournament.batch import Batch, Job, Outcome
 from simulator.tournament.fits import RunFits
-from simulator.tournament.forfeits import BrokenBotCheck
+from simulator.tournament.forfeits import BrokenBotCheck, BrokenBotError
 from simulator.tournament.plan import end_deals_at, house_rules_of, plan, seeded
 from simulator.tournament.variants import Variant
 from simulator.workers.jobs import Task, run_tasks
@@ -26,6 +30,12 @@ from simulator.workers.pool import Workers
 
 #: How often the bots' times for a move are saved, and the parts so far are flushed to the disk.
 _SAVE_SECONDS = 15.0
+#: After how long with no result the user is told who is waited for. The first job is one deal,
+#: and the later ones are meant to last up to 40 s.
+FIRST_WAIT_SECONDS, LATER_WAIT_SECONDS = 8.0, 60.0
+_LOGS_FULL = (
+    f"The bots' logs are cut short, since a run keeps only {MAX_LOG_BYTES >> 20} MB of them."
+)
 
 
 class Tournament:
@@ -149,15 +159,17 @@ class Tournament:
         `on_part` is called after each commit, in whatever order the batches finish, and stops the
         play by returning True.
         """
-        backlog = _GameTasks(self.manifest, self.missing(), self.variants, self._fits)
+        notice = _WaitNotice(_bots_of(self.variants), self._workers.progress.say)
+        backlog = _GameTasks(self.manifest, self.missing(), self.variants, self._fits, notice.start)
         if not backlog:
             return
         broken_bots = BrokenBotCheck(self.path, self.manifest)
         broken_bots.check()
         self.prepare()
         saved = time.monotonic()
-        with closing(run_tasks(self._workers, backlog)) as outcomes:
+        with closing(notice), closing(run_tasks(self._workers, backlog)) as outcomes:
             for outcome in outcomes:
+                notice.restart()
                 part = self._commit(outcome)
                 broken_bots.check(part.span)
                 if on_part(part):
@@ -208,6 +220,8 @@ class Tournament:
             for bot, forfeit in outcome.first_forfeits.items()
             if forfeit.game_id <= manifest.first_forfeits.get(bot, forfeit).game_id
         }
+        if outcome.logs and not self._writer.add_logs(outcome.logs):
+            outcome.remarks.append(_LOGS_FULL)
         remarks = [remark for remark in outcome.remarks if remark not in manifest.remarks]
         first_timeout = outcome.time_limit_struck and not manifest.time_limit_struck
         # Saved before the part, so that after a kill run.json never denies what the rows show.
@@ -224,14 +238,55 @@ class Tournament:
         return part
 
 
+class _WaitNotice:
+    """Says once which of the users' bots are playing, if no result comes for a long time."""
+
+    def __init__(self, bots: Iterable[Bot], say: Callable[[str], None]) -> None:
+        suspects = [bot for bot in bots if not bot.source.built_in]
+        self._programs = [bot for bot in suspects if bot.description.is_program]
+        self._names = " or ".join(dict.fromkeys(bot.name for bot in self._programs or suspects))
+        self._say = say
+        self._timer: threading.Timer | None = None
+
+    def start(self) -> None:
+        """Call this when a job is handed out, since until then there may be no worker."""
+        if self._timer is None:
+            self._set(FIRST_WAIT_SECONDS if self._programs else LATER_WAIT_SECONDS)
+
+    def restart(self) -> None:
+        self._set(LATER_WAIT_SECONDS)
+
+    def close(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+
+    def _set(self, seconds: float) -> None:
+        self.close()
+        if self._names:
+            self._timer = threading.Timer(seconds, self._show, [seconds])
+            self._timer.daemon = True
+            self._timer.start()
+
+    def _show(self, seconds: float) -> None:
+        names, self._names = self._names, ""
+        hint = FLUSH_HINT if self._programs else "If it may hang, give --move-seconds."
+        self._say(f"Still waiting for {names}, after {seconds:g} s with no result. {hint}")
+
+
 class _GameTasks(Backlog):
     """Turns a backlog of deals into tasks, and takes back the deals that a worker did not reach."""
 
     def __init__(
-        self, manifest: Manifest, spans: Iterable[Span], variants: Sequence[Variant], fits: RunFits
+        self,
+        manifest: Manifest,
+        spans: Iterable[Span],
+        variants: Sequence[Variant],
+        fits: RunFits,
+        on_task: Callable[[], None],
     ) -> None:
         super().__init__(spans, [entry.games_per_deal for entry in manifest.variants])
         self._manifest, self._variants, self._fits = manifest, variants, fits
+        self._on_task = on_task
 
     def next_task(self, cores: int) -> Task[Outcome]:
         spans, max_seconds = self.take(cores)
@@ -241,9 +296,18 @@ class _GameTasks(Backlog):
             for span in spans
         ]
         description = f"deal {spans[0].deals.start} of variant {spans[0].variant}"
-        return Task(description, Job(batches, max_seconds).play, partial(self._on_result, spans))
+        self._on_task()
+        return Task(
+            description,
+            Job(batches, max_seconds).try_to_play,
+            partial(self._on_result, spans),
+        )
 
-    def _on_result(self, spans: list[Span], outcomes: list[Outcome]) -> list[Outcome]:
+    def _on_result(
+        self, spans: list[Span], outcomes: list[Outcome] | OutsideFileError
+    ) -> list[Outcome]:
+        if isinstance(outcomes, OutsideFileError):  # a league retires such a bot, and plays on
+            raise BrokenBotError(outcomes.bot, outcomes.cause, f"{outcomes.advice},")
         for outcome, (variant, deals) in zip(outcomes, spans, strict=False):
             self.record_time(outcome.span, outcome.seconds)
             self.put(Span(variant, deals[len(outcome.span.deals) :]))

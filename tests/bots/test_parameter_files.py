@@ -105,9 +105,9 @@ def test_a_file_that_needs_the_one_beside_it_gets_a_remark(here):
     code = CHECKPOINT.replace("Path(self.weights)", "Path(self.weights).with_suffix('.idx')")
     write(here, {"bots/point.py": code, "latest.idx": "0"})
     (bot,) = make_bots(["bots/point.py:weights=latest.txt"])
-    assert "without latest.idx beside it" in bot.remarks[0] and "path:latest.txt" in bot.remarks[0]
-    played = play(make_bots(["bots/point.py:weights=path:latest.txt"]))
-    assert played.faults == [] and f"depends on {here}/latest.idx" in played.remarks[0]
+    assert "without latest.idx beside it" in bot.remarks[0]
+    with pytest.raises(BadInputError, match=f"uses {here}/latest.idx, which is not one of its"):
+        play(make_bots(["bots/point.py:weights=path:latest.txt"]))
 
 
 def test_a_bot_that_a_parameter_names_is_copied_with_its_own_files(here):
@@ -125,21 +125,27 @@ def test_a_bot_that_a_parameter_names_is_copied_with_its_own_files(here):
     assert (played.faults, played.remarks) == ([], [])
 
 
-def test_a_file_that_is_too_large_is_not_copied_and_gets_a_remark(here, monkeypatch):
+def test_a_file_that_is_too_large_is_not_copied_but_is_part_of_the_identity(here, monkeypatch):
     monkeypatch.setattr(parameter_files, "MAX_BYTES", 0)
-    (bot,) = make_bots([f"bots/point.py:weights={here}/latest.txt"])
-    played = play([bot])
-    assert bot.named == {} and played.faults == [] and played.remarks == bot.remarks != []
+    (bot,) = make_bots([written := f"bots/point.py:weights={here}/latest.txt"])
+    assert bot.named == {} and play([bot]).faults == []
+    write(here, {"latest.txt": "1"})
+    assert make_bots([written])[0].identity != bot.identity
 
 
-def test_the_summary_names_files_opened_or_imported_from_outside(here):
-    code = f"import sys, wave\nsys.path.append('{here}')\nimport far\nopen('latest.txt')\n{FIRST}"
-    write(here, {"bots/nosy.py": code, "far.py": ""})
-    result = commands.play("run", *bots("bots/nosy.py"), "--games", 2)
-    assert [line.split()[3] for line in result.err.splitlines() if "depends on" in line] == [
-        f"{here}/far.py,",
-        f"{here}/latest.txt,",
-    ]
+def test_a_copy_is_as_private_as_its_original(here):
+    write(here, {"hidden/page": "1"})
+    for name, mode in {"latest.txt": 0o600, "hidden": 0o700, "bots/point.py": 0o644}.items():
+        (here / name).chmod(mode)
+    save_bots(make_bots(["bots/point.py:weights=latest.txt,book=./hidden"]), here / "run")
+    restored = restore_sources(here / "run")  # as a league's runs are given theirs
+    save_bots(
+        make_bots(["bots/point.py:weights=latest.txt,book=./hidden"], restored), here / "next"
+    )
+    for folder in ("run", "next"):
+        modes = {file.name: file.stat().st_mode & 0o777 for file in (here / folder).rglob("*")}
+        assert (modes["latest.txt"], modes["page"]) == (0o600, 0o600)
+        assert modes["point.py"] == modes["index.json"]
 
 
 def test_an_executable_file_stays_so_in_every_copy(here):

@@ -1,21 +1,23 @@
-"""A bot's parameters are read by their types, and its misspelt functions get a warning."""
+"""A bot's parameters are read by their types, and its misspelt functions are refused."""
 
 import json
 import re
+from contextlib import nullcontext
 
 import pytest
 
-from simulator import BadInputError
+from simulator import BadInputError, api
 from simulator.bots.make import make_bots, with_parameters
-from simulator.bots.supervise.client import prepare_bots
 from tests.bots.helpers import FIRST, write
-from tests.commands import refused, schokoly
+from tests.commands import manifest, play, refused, schokoly
 
 TYPED = """
     from pathlib import Path
+    from typing import Any
     class Bot:
         def __init__(self, depth=None, prune=True, blend=(0.5, 0.5), tag="", n=3, words=("a",),
-                     either: int | str = 1, maybe: bool | None = None, where=Path("x"), table={}):
+                     either: int | str = 1, maybe: bool | None = None, where=Path("x"), table={},
+                     free: Any = None):
             pass
         def choose(self, view, moves, rng):
             return moves[0]
@@ -41,6 +43,9 @@ def typed(tmp_path_factory):
         ("blend", "1,.5", [1, 0.5]),
         ("blend", ["1", 2], [1, 2]),
         ("words", "[a,b]", ["a", "b"]),
+        ("words", "[1.10,b]", ["1.10", "b"]),
+        ("tag", 7, "7"),
+        ("free", 7, 7),
         ("tag", "none", "none"),
         ("tag", "(1,2)", "(1,2)"),
         ("n", "4", 4),
@@ -63,6 +68,7 @@ def test_a_value_is_read_by_the_type_of_the_default(typed, key, given, expected)
         ("prune", "of", "prune must be true or false, not 'of'"),
         ("n", "many", "n must be a number"),
         ("n", "yes", "n must be a number"),
+        ("tag", [1], "tag takes text, not [1]; put it in quotes"),
         ("table", "[1]", "table must be a table"),
         ("blend", "half", "blend must be a list"),
         ("blend", "(1,x)", "blend must be a number, not 'x'"),
@@ -73,14 +79,25 @@ def test_text_that_is_not_of_that_type_is_refused(typed, key, given, message):
         with_parameters(typed, {key: given})
 
 
-def test_a_number_for_text_passes_with_a_remark(typed):
-    path = typed.source.target
-    written = [f"{path}:tag={tag}" for tag in ("7", "1.10", "true", "007", '"1.10"')]
-    bots = make_bots([*written, f"{path}:depth=None,prune=off,blend=(1,2)"])
-    assert [bot.parameters.get("tag") for bot in bots] == [7, 1.1, True, "007", "1.10", None]
-    assert [len(bot.remarks) for bot in bots] == [1, 1, 1, 0, 0, 0]
-    assert "is given 1.1, which is not. Put it in quotes" in bots[1].remarks[0]
-    assert bots[-1].name == "typed:blend=[1,2],depth=None,prune=false"
+def test_a_text_parameter_gets_the_text_as_typed(typed):
+    path, tags = (
+        typed.source.target,
+        ["7", "1.10", "1.1", ".5", "1e3", "true", "True", "007", "0x10"],
+    )
+    bots = make_bots(f"{path}:tag={tag}" for tag in tags)
+    assert [bot.parameters["tag"] for bot in bots] == tags
+    (bot,) = make_bots([f"{path}:depth=True,prune=off,blend=(1,2.50),either=1.10,n=0x10"])
+    assert bot.name == "typed:blend=[1,2.5],depth=true,either=1.1,n=16,prune=false"
+
+
+def test_text_stays_as_typed_in_a_config_and_on_resuming(typed, tmp_path):
+    path, run = typed.source.target, tmp_path / "run"
+    words = ["--bot", f"{path}:tag=1.10,name=a", "--set", "bots.a.where=2.50", "--games", 1]
+    play(run, *words, "--set", "sweep.bots.a.tag=[1.1,1.100]", command="sweep")
+    play(run, "--resume", "--games", 2)
+    assert [variant["bots"][0]["parameters"] for variant in manifest(run)["variants"]] == [
+        {"tag": tag, "where": "2.50"} for tag in ("1.10", "1.1", "1.100")
+    ]
 
 
 def test_listing_a_bot_shows_and_checks_its_parameters():
@@ -96,12 +113,16 @@ CLASS = "class Bot:\n    def choose(self, view, moves, rng): return moves[0]\n"
 
 
 @pytest.mark.parametrize(
-    ("code", "warning"),
+    ("code", "message"),
     [
         (FIRST + "def choose_color(v, c, r): pass", "did you mean choose_colour?"),
         (FIRST + "def choose_securing(v, c, r): pass", "did you mean choose_secure?"),
         (FIRST + "def chooseOffers(v, c, r): pass", "did you mean choose_offer?"),
         (FIRST + "def accept_offer(v, c, r): pass", "did you mean choose_accept?"),
+        (
+            "from simulator import api\nBASE = api.load_bot('random')\ndef chose(v, m, r): pass",
+            "did you mean choose?",
+        ),
         (FIRST + "def set_up(): pass", "a function setup(), outside any class"),
         (CLASS + "    def setup(self): pass", "a function setup(), outside any class"),
         (CLASS + "def choose_colour(v, c, r): pass", "choose_colour must be a method"),
@@ -110,9 +131,8 @@ CLASS = "class Bot:\n    def choose(self, view, moves, rng): return moves[0]\n"
         (FIRST + "def pick_color(v, c, r): pass\nchoose_colour = pick_color", None),
     ],
 )
-def test_a_misspelt_function_gets_one_warning(tmp_path, code, warning):
-    bots, notices = make_bots([write(tmp_path, {"bot.py": code})]), []
-    for _ in range(2):
-        prepare_bots(bots, notices.append)
-    found = [warning in text for text in notices if "Compiling" not in text]
-    assert found == ([True] if warning else [])
+def test_a_misspelt_function_is_refused(tmp_path, code, message):
+    path = write(tmp_path, {"bot.py": code})
+    for load in (lambda: make_bots([path]), lambda: api.load_bot(path)):
+        with pytest.raises(BadInputError, match=re.escape(message)) if message else nullcontext():
+            load()

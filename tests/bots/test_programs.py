@@ -16,6 +16,7 @@ from simulator import api
 from simulator.authoring.bots import same_games
 from simulator.bots.make import make_bots
 from simulator.bots.supervise.client import prepare_bots, stop_supervisor
+from simulator.tournament import tournament
 from tests.bots.helpers import ends, eventually, is_running, play, write
 from tests.bots.helpers import schokoly as in_a_process
 from tests.commands import assert_same_rows, bots, refused, schokoly
@@ -30,6 +31,7 @@ def program(folder, body="", before="", name="program"):
 import json, os, sys, time
 {before}
 for line in sys.stdin:
+    assert line.startswith('{{"ask":"')
     request = json.loads(line)
     view, reply = request["view"], 0 if request["ask"] == "place" else None
     {body}
@@ -51,6 +53,7 @@ def test_the_javascript_starter_passes_the_check_and_beats_random(tmp_path, monk
     assert played.leaderboard()["bot"][0] == "mine:price=1000"
     stackers = played.moves.filter("stacked").collect()["bot"].unique()
     assert stackers.to_list() == ["random:secure=0"]
+    refused(schokoly("run", "--bot", "./mine.js:prise=0"), "did you mean 'price'?")
 
 
 @pytest.mark.parametrize(
@@ -161,6 +164,57 @@ def test_what_cannot_start_is_refused_before_any_game(tmp_path):
         schokoly("run", "--bot", path, "--workers", 0, "--out", tmp_path / "out"), "#!/usr/bin/env"
     )
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "advice"),
+    [
+        ("bot.c", "int main() {}", "is source code; compile it"),
+        ("bot", "#!/no/such/node\n", "its first line names /no/such/node: No such file"),
+        ("bot", "\x7fELF", "built for another kind of machine"),
+        ("bot", "#!/bin/sh\n# PARAMETERS = {price: 6}", "must be one line of JSON"),
+    ],
+)
+def test_the_advice_fits_what_cannot_start(tmp_path, name, content, advice):
+    Path(path := write(tmp_path, {name: content})).chmod(0o755)
+    with pytest.raises(simulator.BadInputError, match=advice):
+        prepare_bots(make_bots([path]))
+
+
+def test_a_script_that_was_saved_on_windows_plays(tmp_path):
+    path = Path(program(tmp_path))
+    path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
+    assert ends(play(make_bots([str(path)]), 1)) == ["played"]
+
+
+def test_declared_parameters_are_typed_and_sent_with_their_defaults(tmp_path):
+    before = '# PARAMETERS = {"price": 6, "version": "1"}'
+    path = program(
+        tmp_path, "assert request['parameters'] == dict(price=6, version='1.10')", before
+    )
+    plain, same = make_bots([f"{path}:version=1.10", f"{path}:version=1.10,Price=6"])
+    assert play([plain], 1).faults == [] and plain.identity == same.identity
+    refused(schokoly("run", "--bot", f"{path}:price=high"), "price must be a number")
+
+
+def test_arguments_reach_the_program_and_their_files_are_its_own(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    before = "assert sys.argv[1:3] == ['-n', 'a b'] and open(sys.argv[3]).read() == 'old'"
+    path = program(tmp_path / "bot", "assert request['parameters'] == {}", before)
+    write(tmp_path, {"book.txt": "old"})
+    (old,) = make_bots([f"{path}:args=-n 'a b' book.txt"])
+    assert make_bots([f'{path}:args=["-n","a b","book.txt"]']) == [old]
+    write(tmp_path, {"book.txt": "new"})
+    assert play([old], 1).faults == []
+    assert make_bots([f"{path}:args=-n 'a b' book.txt"])[0].identity != old.identity
+
+
+def test_a_program_that_forgets_to_flush_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(tournament, "FIRST_WAIT_SECONDS", 0)
+    words = *bots(program(tmp_path, "print(0); continue"), "random"), "--move-seconds", 0.2
+    said = run(tmp_path / "run", *words, "--games", 2).err
+    assert "Still waiting for program, after" in said
+    assert "did not reply. Does it end each reply with a newline, and flush" in said
 
 
 def test_a_program_and_its_data_are_kept_with_the_run(tmp_path):

@@ -1,7 +1,6 @@
 """Reads from a bot's code, without running it, which files it needs and which bots it may load."""
 
 import ast
-import json
 import os
 import pickletools
 import re
@@ -11,6 +10,8 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from simulator.bots.find import spelt_paths
+from simulator.bots.program_files import declared
 from simulator.bots.source import (
     IN_MEMORY,
     MAX_BYTES,
@@ -20,12 +21,11 @@ from simulator.bots.source import (
     Entry,
     files_under,
     is_executable,
+    is_private,
     is_reserved_module,
 )
 from simulator.errors import BadInputError
 
-#: How a program lists its files: in a comment, or in a text within a binary.
-_DATA_COMMENT = re.compile(rb"(?:#|//|--|/\*|;|%)[ \t]*DATA[ \t]*=[ \t]*(\[[^]\n]*\])")
 _MAX_TARGET_LENGTH = 1000
 
 
@@ -38,6 +38,7 @@ class FileCollector:
     def __init__(self, folder: Path, main: str, only_package: str | None = None) -> None:
         self._folder, self._main, self._only_package = folder, main, only_package
         self._files: dict[str, bytes] = {}
+        self._outside: set[str] = set()
         self._bytes = 0
         self._package: str | None = None
         self._is_python = not Entry(main).is_program
@@ -49,17 +50,29 @@ class FileCollector:
         """Return what has been collected so far."""
         files = dict(sorted(self._files.items()))
         executable = frozenset(name for name in files if is_executable(self._folder / name))
+        private = frozenset(name for name in files if is_private(self._folder / name))
         entry = Entry(self._main, self._package, attribute)
-        return BotSource(target, stem, str(self._folder), entry, files, executable=executable)
+        if self._is_python:
+            spelt = spelt_paths.in_python(files)
+        else:
+            spelt = spelt_paths.in_program(self._main, files)
+        return BotSource(
+            target,
+            stem,
+            str(self._folder),
+            entry,
+            files,
+            executable=executable,
+            private=private,
+            outside=frozenset(self._outside | spelt),
+        )
 
     def declared_data(self) -> object:
         """Return the bot's DATA, unchecked, or `...` if only running its file can tell."""
         if self._is_python:
             return _literal_data(self._parse(self._main))
-        if not (comment := _DATA_COMMENT.search(self._files[self._main])):
-            return []
         try:
-            return json.loads(comment[1])
+            return declared("DATA", "[", self._files[self._main]) or []
         except ValueError:
             return None  # which `add_data` refuses
 
@@ -70,9 +83,18 @@ class FileCollector:
         if not isinstance(names, list | tuple | set) or any(type(x) is not str for x in names):
             raise BadInputError(f'{bot}: DATA must be a list of files, such as ["weights.npz"]')
         for name in names:
-            path = Path(os.path.normpath(bot.parent / name))
+            written = Path(os.path.expanduser(name))  # noqa: PTH111 - it never raises
+            path = Path(os.path.normpath(bot.parent / written))
             if not path.is_relative_to(bot.parent):
-                raise BadInputError(f"{bot}: DATA file {name!r} must lie in the bot's own folder")
+                if not written.is_absolute():
+                    raise BadInputError(
+                        f"{bot}: DATA file {name!r} must lie in the bot's own folder, or be given "
+                        "by an absolute path"
+                    )
+                if not os.path.exists(path):  # noqa: PTH110 - it never raises
+                    raise BadInputError(f"{bot}: DATA file {name!r} does not exist")
+                self._outside.add(str(path))
+                continue
             if not path.exists():
                 raise BadInputError(f"{bot}: DATA file {name!r} is not beside the bot")
             for file in files_under(path) if path.is_dir() else [path]:

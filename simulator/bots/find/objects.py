@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from simulator.bots.find import spelt_paths
 from simulator.bots.find.pickling import pickle_by_value
 from simulator.bots.find.targets import with_loaded_bots
 from simulator.bots.load.objects import PYTHON_VERSION, STUB_MODULES
@@ -39,7 +40,9 @@ def from_object(bot: object) -> tuple[str, BotSource]:
     definition, declared = _definition_of(bot)
     stem = _stem_for(definition)
     files = _files_for(stem, (bot, others, declared))
-    source = with_loaded_bots(BotSource("", stem, IN_MEMORY, Entry(f"{stem}.py"), files))
+    outside = frozenset(spelt_paths.in_pickle(files[f"{stem}.pickle"], files[f"{stem}.txt"]))
+    source = BotSource("", stem, IN_MEMORY, Entry(f"{stem}.py"), files, outside=outside)
+    source = with_loaded_bots(source)
     source = replace(source, target=f"{stem}@{source.digest[:12]}")
     return str(BotSpec(source.target, parameters, None if name is None else str(name))), source
 

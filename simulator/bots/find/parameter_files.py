@@ -12,9 +12,11 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from simulator.bots.bot import Bot, is_among_own_files, outside_file_warning
+from simulator.bots.bot import Bot, is_among_own_files
+from simulator.bots.find import spelt_paths
 from simulator.bots.find.targets import find_source, is_bot_file
-from simulator.bots.parameters import NO_COPY, looks_like_path, possible_inputs, strings_in
+from simulator.bots.outside import content_digest
+from simulator.bots.parameters import looks_like_path, possible_inputs, strings_in
 from simulator.bots.source import (
     IN_MEMORY,
     MAX_BYTES,
@@ -23,6 +25,7 @@ from simulator.bots.source import (
     Entry,
     files_under,
     is_executable,
+    is_private,
 )
 
 
@@ -40,15 +43,30 @@ def with_inputs(bot: Bot) -> Bot:
 
 
 def with_known_inputs(bot: Bot) -> Bot:
-    """Return the bot with those of its inputs that its group already holds."""
-    named, warnings = {}, []
+    """Return the bot with those of its inputs that its group already holds.
+
+    Its outside files are taken as they are now.
+    """
+    named = {}
     for text in strings_in(bot.parameters):  # a run of 0.1 may hold a copy for any of them
         if source := bot.group.sources.get(parameter_target(bot.source, text)):
             named[text] = source
-        elif looks_like_path(text) and _is_too_large(Path(text)):
-            warnings.append(outside_file_warning(os.path.abspath(text)))  # noqa: PTH100
-    warnings += _left_behind(bot, named)
-    return replace(bot, named=named, input_warnings=tuple(warnings))
+    digests = bot.group.outside
+    paths = _outside_files(bot, named)
+    digests |= {path: content_digest(path) for path in paths - digests.keys()}
+    outside = {path: digests[path] for path in sorted(paths)}
+    return replace(bot, named=named, outside=outside, input_warnings=(*_left_behind(bot, named),))
+
+
+def _outside_files(bot: Bot, named: dict[str, BotSource]) -> set[str]:
+    texts = [text for text in possible_inputs(bot.parameters) if text not in named]
+    paths = (os.path.abspath(os.path.expanduser(t)) for t in filter(looks_like_path, texts))  # noqa: PTH100, PTH111
+    return {
+        *bot.description.outside,
+        *(path for source in (bot.source, *named.values()) for path in source.all_outside()),
+        *(path for path in paths if _is_too_large(Path(path))),
+        *spelt_paths.in_texts(text for text in texts if "=" in text),  # such as --book=/data/book
+    }
 
 
 def _find(bot: Bot, text: str) -> BotSource | None:
@@ -78,6 +96,7 @@ def _read(bot: BotSource, text: str, path: Path) -> BotSource | None:
         Entry(path.name),
         {name: files[name].read_bytes() for name in sorted(files)},
         executable=frozenset(name for name, file in files.items() if is_executable(file)),
+        private=frozenset(name for name, file in files.items() if is_private(file)),
     )
     # If the bot has a different file of its own by that name, the text may well mean that one.
     has_namesake = os.path.normpath(Path(bot.entry.main).parent / text) in bot.files
@@ -97,7 +116,7 @@ def _list_files(path: Path) -> dict[str, Path] | None:
 
 def _is_too_large(path: Path) -> bool:
     with suppress(OSError, ValueError):
-        return _list_files(path) is None
+        return not Path.cwd().is_relative_to(path) and _list_files(path) is None
     return False
 
 
@@ -113,5 +132,5 @@ def _left_behind(bot: Bot, named: dict[str, BotSource]) -> Iterator[str]:
         if names := sorted(p.name for p in namesakes if p not in held and p.suffix != ".log"):
             yield (
                 f"is given a copy of {text}, without {names[0]} beside it. If it needs "
-                f"that, name their folder instead, or write {NO_COPY}{text}."
+                "that, name their folder instead."
             )

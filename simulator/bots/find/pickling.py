@@ -21,7 +21,7 @@ from typing import Any, NamedTuple, TypeVar
 import cloudpickle
 
 from simulator.bots.load.objects import HELPERS, declaration_helpers, relocate_code
-from simulator.bots.load.opened_files import installed_folders
+from simulator.bots.outside import installed_folders
 
 _PROTOCOL = 5
 _CACHED_FUNCTION = type(functools.cache(len))

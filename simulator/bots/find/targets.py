@@ -14,6 +14,7 @@ from pathlib import Path
 
 from simulator.bots.find.dependencies import FileCollector, load_candidates, without_parameters
 from simulator.bots.load import jobs
+from simulator.bots.program_files import PROGRAM_STARTS, check_startable
 from simulator.bots.source import (
     IN_MEMORY,
     BotSource,
@@ -114,7 +115,7 @@ def is_bot_file(target: str, folder: Path) -> bool:
 def _is_program(path: Path) -> bool:
     # The mode alone is not enough: on some file systems every file is executable.
     with path.open("rb") as file:
-        return is_executable(path) and file.read(4).startswith((b"#!", b"\x7fELF"))
+        return is_executable(path) and file.read(8).startswith(PROGRAM_STARTS)
 
 
 def _find_own_files(target: str) -> BotSource:
@@ -149,11 +150,7 @@ def _from_built_in(name: str) -> BotSource:
 
 def _from_file(target: str, path: Path) -> BotSource:
     if Entry(path.name).is_program and _is_file(path):
-        if not is_executable(path):
-            raise BadInputError(
-                f"{path} is not Python, so it must be an executable program: give it a first line "
-                "such as #!/usr/bin/env node, and chmod +x it"
-            )
+        check_startable(path)
     elif path.name not in (present := _python_files_in(path.parent)):
         advice = f"; did you mean {meant!r}?" if (meant := closest_name(path.name, present)) else ""
         raise BadInputError(f"there is no bot file {str(path)!r}{advice}")

@@ -6,15 +6,17 @@ import os
 import re
 import threading
 import traceback
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
-from simulator.bots.load.opened_files import OpenedFiles
 from simulator.bots.load.package import BotPackage, package_name
 from simulator.bots.load.process_state import ProcessState, restore_default_state
-from simulator.bots.source import LocalFiles, digest_of, source_code_files
+from simulator.bots.opened_files import OpenedFiles
+from simulator.bots.parameters import ARGUMENTS
+from simulator.bots.source import LocalFiles, digest_of
 from simulator.errors import BadInputError
 from simulator.game.played import storable
 
@@ -48,8 +50,9 @@ class ImportedBot:
             )
         with self._running():
             module = self._import_module()
+            self.read_on_import = tuple(self.outside_files())
             # Compiled code holds the values of its globals, even those read from outside files.
-            stamps = (f"{path} {Path(path).stat().st_ctime_ns}" for path in self.outside_files())
+            stamps = (f"{path} {Path(path).stat().st_ctime_ns}" for path in self.read_on_import)
             self.strategy = Strategy(module, "".join([package_name(files), files.digest, *stamps]))
 
     def activate(self) -> None:
@@ -58,9 +61,11 @@ class ImportedBot:
         if self._state:
             self._state.activate()
 
-    def prepare(self, notify: Notify = None) -> None:
+    def prepare(self, parameters: Mapping[str, Any], notify: Notify = None) -> None:
         """Compile it if it is a compiled bot, and run its `setup`."""
         if not self._is_prepared:
+            if program := self.strategy.program:
+                program.arguments = parameters.get(ARGUMENTS, [])
             with self._running(), self._package.bare_names():
                 self.strategy.prepare(notify)
             self._is_prepared = True
@@ -109,7 +114,7 @@ def first_import(files: LocalFiles) -> ImportedBot:
 
 
 def prepared_import(
-    files: LocalFiles, name: str, parameters: object, notify: Notify = None
+    files: LocalFiles, name: str, parameters: Mapping[str, Any], notify: Notify = None
 ) -> ImportedBot:
     """Return the import that plays under this name with these parameters, ready to play."""
     from simulator.bots.match.strategy import prepare_engine
@@ -120,7 +125,7 @@ def prepared_import(
         # Compiled code can keep nothing in its globals, so one import serves all who play it.
         if not (files.is_built_in or imported.strategy.is_all_compiled):
             imported = _own_import(imported, files, name, repr(parameters))
-        imported.prepare(notify)
+        imported.prepare(parameters, notify)
     return imported
 
 
@@ -168,8 +173,7 @@ def for_the_author(message: str, copies: Sequence[LocalFiles]) -> str:
 
 def _may_seed(files: LocalFiles) -> bool:
     """Tell whether the bot's code seems to seed a random generator."""
-    names = source_code_files(files.names, files.origin)
-    return any(_SEEDING.search((files.folder / name).read_bytes()) for name in names)
+    return any(map(_SEEDING.search, files.read_code()))
 
 
 def _check_unchanged(files: LocalFiles) -> None:

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from simulator.bots.bot import LocalBot, outside_file_warning
+from simulator.bots.bot import LocalBot
 from simulator.bots.description import Description
 from simulator.bots.load.imports import (
     ImportedBot,
@@ -27,6 +27,7 @@ from simulator.bots.load.imports import (
 )
 from simulator.bots.load.package import BotPackage
 from simulator.bots.load.process_state import ProcessState, restore_default_state
+from simulator.bots.outside import OutsideFileError
 from simulator.bots.parameters import NO_COPY, looks_like_path, possible_inputs
 from simulator.bots.source import LocalFiles
 from simulator.errors import BadInputError
@@ -40,8 +41,6 @@ if TYPE_CHECKING:
     from simulator.engine.kit.batch import BotActivity
     from simulator.game.recorded import Transcript
 
-#: How many of a bot's outside files get a remark.
-_MAX_OUTSIDE_REMARKS = 3
 #: The machine counts as busy if the games wait for a core for this share of their time.
 _BUSY_SHARE = 0.2
 _BUSY_REMARK = (
@@ -91,12 +90,13 @@ def evaluate_data(files: LocalFiles) -> list[str]:
 
 
 def describe(files: LocalFiles) -> Description:
-    return first_import(files).strategy.description
+    imported = first_import(files)
+    return imported.strategy.description._replace(outside=imported.read_on_import)
 
 
 def prepare(bot: LocalBot, notify: Notify = None) -> None:
     """Import the bot, compile it if it is a compiled one, and run its `setup`."""
-    _import(bot, notify)
+    _check_files(bot, _import(bot, notify))
 
 
 def prepare_rule(rule: HouseRule) -> None:
@@ -121,11 +121,13 @@ def play(bots: Sequence[LocalBot], games: DealtGames, **options: Any) -> PlayedG
             )
     finally:
         restore_default_state()
-    remarks = [text for pair in zip(bots, imports, strict=True) for text in _file_remarks(*pair)]
+    if not options.get("debug"):  # the debugger reads files too
+        for bot, imported in zip(bots, imports, strict=True):
+            _check_files(bot, imported)
     waited = _seconds_waited_for_a_core() - waited_before
     was_busy = waited > _BUSY_SHARE * (time.monotonic() - began)
-    if was_busy and any(fault.end == "timeout" for fault in played.faults):
-        remarks.append(_BUSY_REMARK)
+    has_timeout = any(fault.end == "timeout" for fault in played.faults)
+    remarks = [_BUSY_REMARK] if was_busy and has_timeout else []
     faults = [_with_original_paths(fault, bots) for fault in played.faults]
     return replace(played, faults=faults, remarks=remarks)
 
@@ -190,13 +192,17 @@ def _with_original_paths(fault: Fault, bots: Sequence[LocalBot]) -> Fault:
     return replace(fault, detail=for_the_author(fault.detail, copies))
 
 
-def _file_remarks(bot: LocalBot, imported: ImportedBot) -> list[str]:
-    """Warn of files that the bot has read and that the run does not hold.
-
-    Raises BadInputError if a parameter names one by a bare word, which is never taken for an input.
-    """
-    copies = tuple(f"{copy.folder}/" for copy in bot.named.values())
-    outside = [path for path in imported.outside_files() if not path.startswith(copies)]
+def _check_files(bot: LocalBot, imported: ImportedBot) -> None:
+    """Raise BadInputError if the bot has read or started a file that its identity lacks."""
+    if imported.opened is None:
+        return
+    covered = [*(str(copy.folder) for copy in bot.named.values()), *bot.outside]
+    prefixes = tuple(f"{os.path.realpath(path)}/" for path in covered)
+    scripts = imported.opened.scripts
+    needed = {path: Path(path) for path in imported.outside_files()}
+    # A script may load those beside it unseen, so its whole folder must be covered.
+    needed |= {path: Path(path).parent for path in scripts & needed.keys() if Path(path).is_file()}
+    outside = [path for path, whole in needed.items() if not _is_under(whole, prefixes)]
     for word in possible_inputs(bot.parameters):
         is_bare = word.strip("./") and not looks_like_path(word)
         if is_bare and any(Path(path).is_relative_to(Path.cwd() / word) for path in outside):
@@ -204,7 +210,21 @@ def _file_remarks(bot: LocalBot, imported: ImportedBot) -> list[str]:
                 f"{bot.name} reads the file or folder {word}, of which the run has no copy; "
                 f"write it as a path, ./{word}"
             )
-    return [f"{bot.name} {outside_file_warning(path)}" for path in outside[:_MAX_OUTSIDE_REMARKS]]
+    if not outside:
+        return
+    path, advice = outside[0], "list that path in its DATA, or give it as a parameter"
+    if path in scripts:
+        advice = "move it beside the bot and list it in DATA, or list its folder's path there"
+    elif path in (str(Path(bot.files.origin, name)) for name in bot.files.names):
+        advice = "open the bot's own copy, beside the file that is running"
+    verb = "starts" if path in scripts else "uses"
+    raise OutsideFileError(bot.name, f"{verb} {path}, which is not one of its files", advice)
+
+
+def _is_under(path: Path, prefixes: tuple[str, ...]) -> bool:
+    """Tell whether the path, or else what it links to, lies in one of these real folders."""
+    beside = Path(os.path.realpath(path.parent), path.name)
+    return any(f"{each}/".startswith(prefixes) for each in (beside, os.path.realpath(path)))
 
 
 def _seconds_waited_for_a_core() -> float:

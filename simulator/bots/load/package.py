@@ -21,13 +21,11 @@ from types import CodeType, ModuleType
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from simulator.bots.load import objects
-from simulator.bots.source import MODULE_SUFFIXES, LocalFiles, is_reserved_module
+from simulator.bots.source import MODULE_SUFFIXES, PACKAGE_PREFIX, LocalFiles, is_reserved_module
 from simulator.shipped_files import SHIPPED_WEIGHTS
 
 if TYPE_CHECKING:
     from simulator.bots.match.loaded import LoadedBot
-
-_PREFIX = "schokoly_bot_"
 
 
 def package_name(files: LocalFiles) -> str:
@@ -35,7 +33,7 @@ def package_name(files: LocalFiles) -> str:
 
     The built-in bots share one package, so that their helpers are compiled once.
     """
-    return _PREFIX + ("built_in" if files.is_built_in else files.digest[:16])
+    return PACKAGE_PREFIX + ("built_in" if files.is_built_in else files.digest[:16])
 
 
 class BotPackage(importlib.abc.MetaPathFinder):
@@ -194,9 +192,11 @@ class _AliasFinder(importlib.abc.MetaPathFinder, importlib.abc.Loader):
 
 def _remove_aliases() -> None:
     """Remove every entry of `sys.modules` that holds a bot's module under a bare name."""
-    of_bots = {id(module) for name, module in sys.modules.items() if name.startswith(_PREFIX)}
+    of_bots = {
+        id(module) for name, module in sys.modules.items() if name.startswith(PACKAGE_PREFIX)
+    }
     for name, module in list(sys.modules.items()):
-        if id(module) in of_bots and not name.startswith(_PREFIX):
+        if id(module) in of_bots and not name.startswith(PACKAGE_PREFIX):
             del sys.modules[name]
 
 

@@ -18,7 +18,7 @@ from typing import Any
 
 import numpy as np
 
-from simulator.bots.load.opened_files import OpenedFiles
+from simulator.bots.opened_files import OpenedFiles
 
 #: The audit events that change the working folder or the environment.
 _CHANGES = {"os.chdir", "os.putenv", "os.unsetenv"}

@@ -14,7 +14,7 @@ import sys
 import termios
 import time
 import weakref
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -22,8 +22,17 @@ from types import ModuleType
 from typing import Any, ClassVar
 
 import numpy as np
+import psutil  # type: ignore[import-untyped]
 
 from simulator.bots.match.faults import IllegalAnswerError, ProgramError, ReusedProgramError
+from simulator.bots.opened_files import OpenedFiles
+from simulator.bots.parameters import ARGUMENTS
+from simulator.bots.program_files import (
+    FLUSH_HINT,
+    command_for,
+    declared_parameters,
+    why_it_cannot_start,
+)
 from simulator.engine.core import state
 from simulator.engine.kit import entries
 from simulator.engine.kit.json_lines import JsonText, write_options, write_view
@@ -34,8 +43,11 @@ from simulator.game.notation import PHASES, Offer
 from simulator.game.rules import Rules
 
 START_SECONDS = 30
+#: How long programs may take to end, once their input has.
+END_SECONDS = 1
 _MAX_BYTES = 4000  # of a reply, and of the standard error that is kept
 _POLL_MS = 200
+_CLOSED = select.POLLERR | select.POLLHUP  # as Linux and macOS report a pipe with no reader
 _NO_SCORES = np.zeros(0, np.int64)
 
 _encode = json.JSONEncoder(separators=(",", ":")).encode
@@ -44,10 +56,11 @@ _encode = json.JSONEncoder(separators=(",", ":")).encode
 class Process:
     """One running copy of a program. It never outlives this process."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, arguments: Sequence[str]) -> None:
         """Start the program and wait until it reads, so that starting counts against no move."""
         self.games = 0  # how many it has begun
         self._stderr_tail = b""
+        self._sent_ahead = 0  # how many bytes of the next request it has already
         # The watchdog leads the program's process group, and kills the group when its own input
         # closes. That happens however this process ends, even by SIGKILL.
         watchdog = subprocess.Popen(
@@ -55,22 +68,30 @@ class Process:
         )
         started = [watchdog]
         self._kill = weakref.finalize(self, _kill_group, os.getpid(), started)
-        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        try:
-            self._child = subprocess.Popen(
-                [path], cwd=path.parent, process_group=watchdog.pid, **pipes
-            )  # type: ignore[call-overload]
-        except OSError as error:
-            self._kill()
-            cause = f"{error.strerror}; a script needs a first line such as #!/usr/bin/env node"
-            raise ProgramError(f"the program cannot be started: {cause}") from None
-        started.append(self._child)
-        self._in, self._out, self._err = (getattr(self._child, name).fileno() for name in pipes)
-        self._poll = select.poll()
-        for descriptor in (self._in, self._out, self._err):
-            os.set_blocking(descriptor, False)
-            self._poll.register(descriptor, 0 if descriptor == self._in else select.POLLIN)
-        self._wait_until_reading()
+        pipes = dict.fromkeys(("stdout", "stderr"), subprocess.PIPE)
+        far_end, self._in = os.pipe()
+        self._input = os.fdopen(self._in, "wb", buffering=0)
+        weakref.finalize(self, self._input.close)
+        with os.fdopen(far_end, "rb", buffering=0):
+            try:
+                self._child = subprocess.Popen(
+                    [*command_for(path), *arguments],
+                    stdin=far_end,
+                    cwd=path.parent,
+                    process_group=watchdog.pid,
+                    **pipes,
+                )  # type: ignore[call-overload]
+            except OSError as error:
+                self._kill()
+                cause = why_it_cannot_start(path, error)
+                raise ProgramError(f"the program cannot be started: {cause}") from None
+            started.append(self._child)
+            self._out, self._err = (getattr(self._child, name).fileno() for name in pipes)
+            self._poll = select.poll()
+            for descriptor in (self._in, self._out, self._err):
+                os.set_blocking(descriptor, False)
+                self._poll.register(descriptor, 0 if descriptor == self._in else select.POLLIN)
+            self._wait_until_reading(far_end)
 
     @property
     def is_alive(self) -> bool:
@@ -78,7 +99,8 @@ class Process:
 
     def ask(self, request: bytes) -> bytes:
         """Send a request, and return the output up to a line's end, with any that came with it."""
-        unsent, reply = memoryview(request), b""
+        unsent, reply = memoryview(request)[self._sent_ahead :], b""
+        self._sent_ahead = 0
         if any(descriptor == self._out for descriptor, _ in self._poll.poll(0)):
             return self._read() + b" (before it was asked)"
         while len(reply) < _MAX_BYTES and (unsent or b"\n" not in reply):
@@ -93,9 +115,36 @@ class Process:
                 self._forward_stderr()
             if self._out in events:
                 reply += self._read()
-            elif events.get(self._in, 0) & select.POLLERR or not (events or self.is_alive):
+            elif events.get(self._in, 0) & _CLOSED or not (events or self.is_alive):
                 raise self._ended_error()
         return reply
+
+    def record_commands(self, opened: OpenedFiles) -> None:
+        """Record which files it runs, which for a wrapper are not only its own."""
+        for process in self._family():
+            with suppress(psutil.Error, ValueError):
+                opened.add_command([process.exe(), *process.cmdline()[1:]], process.cwd())
+
+    def is_writing_in(self, folder: Path) -> bool:
+        """Tell whether it has a file in this folder open for writing; on macOS, open at all."""
+        for process in self._family():
+            with suppress(psutil.Error):
+                for file in process.open_files():
+                    if getattr(file, "mode", "w") != "r" and Path(file.path).is_relative_to(folder):
+                        return True
+        return False
+
+    def end_input(self) -> None:
+        """Have it end by itself, which writes out its buffers. Call `wait` next."""
+        if self._sent_ahead:  # it would take the lone brace for a request
+            self.stop()
+        self._input.close()
+
+    def wait(self, deadline: float) -> None:
+        while self.is_alive and time.monotonic() < deadline:
+            self._forward_stderr()
+            time.sleep(0.002)
+        self.stop()
 
     def stop(self) -> str:
         """Kill the program and what it started. Return its standard error, for a message."""
@@ -105,12 +154,17 @@ class Process:
         tail = self._stderr_tail.decode(errors="replace").strip()
         return f"\nIts standard error:\n{tail}" if tail else ""
 
-    def _wait_until_reading(self) -> None:
-        """Send a space, which JSON ignores, and wait until it has left the pipe."""
+    def _family(self) -> Iterator[psutil.Process]:
+        with suppress(psutil.Error):
+            yield (process := psutil.Process(self._child.pid))
+            yield from process.children(recursive=True)
+
+    def _wait_until_reading(self, far_end: int) -> None:
+        """Send the brace with which every request begins, and wait until it has left the pipe."""
         deadline = time.monotonic() + START_SECONDS
-        with suppress(BrokenPipeError):
-            os.write(self._in, b" ")
-        while any(fcntl.ioctl(self._in, termios.FIONREAD, bytes(4))) and self.is_alive:
+        self._sent_ahead = os.write(self._in, b"{")
+        # On macOS only the reading end of a pipe tells how much it holds.
+        while any(fcntl.ioctl(far_end, termios.FIONREAD, bytes(4))) and self.is_alive:
             self._forward_stderr()
             if time.monotonic() > deadline:
                 raise ProgramError(f"the program read nothing in {START_SECONDS} s{self.stop()}")
@@ -209,6 +263,9 @@ class Program:
 
     def __init__(self, path: Path) -> None:
         self._path = path.absolute()
+        self.defaults = declared_parameters(self._path)
+        self.arguments: Sequence[str] = ()
+        self._opened: OpenedFiles | None = None
         self._processes: dict[int, Process] = {}
 
     @classmethod
@@ -219,16 +276,37 @@ class Program:
                 for seat in range(seats):
                     program.process(seat, restart=True)
 
+    @classmethod
+    def finish_all(cls, *, only_logging: bool = False) -> None:
+        """Let the programs end, or only those that have a file open for writing in their folder."""
+        ending = []
+        for program in cls._in_use:
+            folder = program._path.parent.resolve()
+            for seat, process in list(program._processes.items()):
+                if not only_logging or process.is_writing_in(folder):
+                    process.end_input()
+                    ending.append(program._processes.pop(seat))
+        deadline = time.monotonic() + END_SECONDS
+        for process in ending:
+            process.wait(deadline)
+
     def setup(self) -> None:
         self.requests = _RequestWriter()
+        self._opened = OpenedFiles.current
         self.process(0, restart=True)
         self._in_use.add(self)
 
     def process(self, seat: int, *, restart: bool) -> Process:
         """Return the seat's process, started if need be. `restart` replaces one that has ended."""
         if seat not in self._processes or (restart and not self._processes[seat].is_alive):
-            self._processes[seat] = Process(self._path)
+            with OpenedFiles.paused():  # another bot may be the active one
+                self._processes[seat] = Process(self._path, self.arguments)
+            self.record_commands(seat)
         return self._processes[seat]
+
+    def record_commands(self, seat: int) -> None:
+        if self._opened:
+            self._processes[seat].record_commands(self._opened)
 
     def stop(self, seat: int) -> str:
         """Stop the seat's process, and return what `Process.stop` returns."""
@@ -240,7 +318,9 @@ class _ProgramBot(Decider):
 
     program: Program
 
-    def __init__(self, **parameters: Any) -> None:
+    def __init__(self, /, **given: Any) -> None:
+        parameters = (self.program.defaults or {}) | given
+        parameters.pop(ARGUMENTS, None)
         self._members = {
             is_new: _json_members({"new_game": is_new, "parameters": parameters})
             for is_new in (False, True)
@@ -264,6 +344,7 @@ class _ProgramBot(Decider):
         except BaseException as error:  # Its late reply must not be taken for the next one.
             if stderr := self.program.stop(view.seat):
                 error.add_note(stderr.strip())
+            error.add_note(f"The program did not reply. {FLUSH_HINT}")
             raise
         with suppress(ValueError, RecursionError):
             index = json.loads(reply.decode())

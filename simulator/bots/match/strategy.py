@@ -15,7 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simulator.bots.description import Description
-from simulator.bots.parameters import parameter_types
+from simulator.bots.match.programs import Program
+from simulator.bots.parameters import ARGUMENTS, parameter_types
 from simulator.engine.core.state import PLACE, Hand, Table
 from simulator.engine.kit.batch import IN_PYTHON, USE_DEFAULT, play_batch
 from simulator.engine.kit.entries import ALL
@@ -77,6 +78,8 @@ class Strategy:
         if not inspect.isclass(self._class):
             self._class = None
         owner = self._class or module
+        program = getattr(owner, "program", None)
+        self.program = program if isinstance(program, Program) else None
         base = getattr(module, "BASE", None)
         self._base = base if isinstance(base, Decider) else None
         own = [getattr(owner, name, None) for name in DECISIONS]
@@ -166,6 +169,10 @@ class Strategy:
             defaults = {each.name: each.default for each in arguments if each.kind in _NAMED}
         else:
             defaults = {name: each.default for name, each in self._declared.items()}
+        takes_any = any(each.kind is each.VAR_KEYWORD for each in arguments)
+        if self.program:
+            takes_any = self.program.defaults is None
+            defaults = {**(self.program.defaults or {}), ARGUMENTS: []}
         name = getattr(self._module, "NAME", None)
         return Description(
             name=None if name is None else str(name),
@@ -181,9 +188,10 @@ class Strategy:
                 if default is not Parameter.empty
             },
             ranges={key: tuple(each) for key, each in self._declared.items()},
-            takes_any_parameter=any(each.kind is each.VAR_KEYWORD for each in arguments),
+            takes_any_parameter=takes_any,
             functions=_function_names(self._module),
             methods=self._class and _function_names(self._class),
+            is_program=self.program is not None,
         )
 
     def _inherited(self, phase: int, choose: object) -> object:

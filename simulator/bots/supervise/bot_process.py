@@ -4,8 +4,10 @@ Shared memory shows what it is doing, even after it has died: which decision a b
 which house rule is being called.
 """
 
+import atexit
 import ctypes
 import faulthandler
+import gc
 import itertools
 import mmap
 import os
@@ -23,6 +25,9 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple, NoReturn
 
 from simulator.bots.match.faults import ReusedProgramError, is_resource_error
+from simulator.bots.match.programs import END_SECONDS
+from simulator.bots.supervise import buffers
+from simulator.bots.supervise.logs import LogCollector
 from simulator.engine.kit.batch import BotActivity
 from simulator.errors import SchokolyError
 from simulator.game.house import RULE_ACTIVITY
@@ -82,9 +87,10 @@ class ProcessLostError(Exception):
 class BotProcess:
     """A fork of the supervisor that runs one job at a time."""
 
-    def __init__(self, client: Connection, folder: Path) -> None:
+    def __init__(self, client: Connection, folder: Path, logs: LogCollector) -> None:
         """Fork. `client` is the supervisor's connection, and `folder` is for temporary files."""
-        self._client = client
+        self._client, self._logs = client, logs
+        self._is_idle = True
         self._activity = BotActivity.from_buffer(mmap.mmap(-1, ctypes.sizeof(BotActivity)))
         self._crash_log = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115 - closed by stop()
         self._connection, far_end = Pipe()
@@ -94,7 +100,7 @@ class BotProcess:
         if self._pid == 0:
             client.close()
             self._connection.close()
-            _serve(far_end, self._activity, self._crash_log)
+            _serve(far_end, self._activity, self._crash_log, logs.output)
         far_end.close()
 
     def run(self, job: Job) -> Any:
@@ -104,15 +110,18 @@ class BotProcess:
         """
         with suppress(ConnectionError):  # if it is dead, the loop finds out
             self._connection.send(job)
+        self._is_idle = False
         last_decision, decision_began = None, time.monotonic()
         # A rule's time is counted in polls, so that suspending the machine is not taken for a hang.
         rule_calls, polls_in_rule = RULE_ACTIVITY.calls, 0
         while True:
             ready = wait([self._connection, self._client], _POLL_SECONDS)
+            self._logs.forward()
             if self._client in ready:
                 raise EOFError
             if ready:
                 kind, value = self._receive()
+                self._is_idle = kind != "notice"
                 if kind == "done":
                     return value
                 if kind == "error":
@@ -134,12 +143,17 @@ class BotProcess:
 
     def stop(self) -> str:
         """Kill it and all that it started. Returns its crash log, without this package's frames."""
+        if self._is_idle:  # it ends by itself when asked to, and loses nothing that it has buffered
+            with suppress(OSError):
+                self._connection.send(None)
+                wait([self._connection], END_SECONDS + _GRACE_SECONDS)
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self._pid, signal.SIGKILL)
         if self._wait_status is None:
             os.kill(self._pid, signal.SIGKILL)
             self._wait_status = os.waitpid(self._pid, 0)[1]
         self._connection.close()
+        self._logs.forward()
         with self._crash_log as file:
             file.seek(0)
             log = file.read().decode(errors="replace").partition("\nExtension modules")[0]
@@ -182,17 +196,27 @@ class BotProcess:
         return ProcessLostError(cause, crash_log, rule_hung, self._decision(), rule_call)
 
 
-def _serve(supervisor: Connection, activity: BotActivity, crash_log: IO[bytes]) -> NoReturn:
+def _serve(
+    supervisor: Connection, activity: BotActivity, crash_log: IO[bytes], output: IO[bytes]
+) -> NoReturn:
     """Run the supervisor's jobs. This is all that the forked process does."""
     try:
         os.setpgid(0, 0)
+        for descriptor in (1, 2):
+            os.dup2(output.fileno(), descriptor)
+        # So that `buffers` finds only the bots' own handlers and files.
+        atexit._clear()
+        gc.freeze()
         for number in (signal.SIGTERM, signal.SIGHUP):
             signal.signal(number, signal.SIG_DFL)
         if sys.platform == "linux":  # die with the supervisor
             ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
         faulthandler.enable(crash_log, all_threads=False)
         for jobs_done in itertools.count():
-            job: Job = supervisor.recv()
+            job: Job | None = supervisor.recv()
+            if job is None:
+                buffers.finish()
+                break
             options: dict[str, Any] = {"activity": activity} if job.plays else {}
             if job.notices:
                 options["notify"] = lambda text: supervisor.send(("notice", text))
@@ -204,6 +228,8 @@ def _serve(supervisor: Connection, activity: BotActivity, crash_log: IO[bytes]) 
                     is_program = isinstance(error, ReusedProgramError)
                     reason = _PROGRAM_ENDED if is_program else _OUT_OF_RESOURCES
                     os.write(crash_log.fileno(), reason.encode())
+                    with suppress(Exception):
+                        buffers.finish()
                     break
                 is_ours = isinstance(error, SchokolyError)
                 sent = error if is_ours else RuntimeError(traceback.format_exc())

@@ -7,14 +7,14 @@ import socket
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from simulator.bots.bot import Bot, BotGroup, LocalBot
+from simulator.bots.bot import Bot, BotGroup, BotLogs, LocalBot
 from simulator.bots.description import Description
 from simulator.bots.load import jobs
 from simulator.bots.load.imports import Notify
@@ -44,6 +44,8 @@ class SupervisorClient:
 
     def __init__(self, hash_seed: str = HASH_SEED) -> None:
         self._variables = {"PYTHONHASHSEED": hash_seed}
+        if sys.platform == "darwin":  # or else Objective-C aborts a fork that first uses a class
+            self._variables["OBJC_DISABLE_INITIALIZE_FORK_SAFETY"] = "YES"
         self._group_tokens: set[str] = set()
         self.forget_supervisor()
 
@@ -84,6 +86,19 @@ class SupervisorClient:
             job = partial(jobs.describe, self._copy(source))
             description: Description = self.request("load", job, source.path)
         return description
+
+    @contextmanager
+    def collecting_logs(self, bots: Sequence[Bot]) -> Iterator[BotLogs]:
+        """Yield logs that, once the block has ended, hold what these bots wrote within it."""
+        logs = BotLogs({}, [])
+        if all(bot.is_trusted for bot in bots):
+            yield logs
+            return
+        with self._lock:  # or else another thread's bots would print in between
+            yield logs
+            texts, remarks = self.request_for(bots, "take_logs")
+        logs.texts.update(texts)
+        logs.remarks.extend(remarks)
 
     def request_for(
         self, bots: Sequence[Bot], method: str, *arguments: Any, notify: Notify = None

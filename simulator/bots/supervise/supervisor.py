@@ -13,15 +13,18 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from simulator.bots.bot import LocalBot
+from simulator.bots.bot import BotLogs, LocalBot
 from simulator.bots.load import jobs
 from simulator.bots.load.jobs import DealtGames
 from simulator.bots.load.process_state import set_folder_and_environment
 from simulator.bots.match.play import ForcedForfeit
 from simulator.bots.match.strategy import Strategy, prepare_engine
+from simulator.bots.outside import check_unchanged
 from simulator.bots.parameters import NO_COPY
 from simulator.bots.source import BotSource, LocalFiles
+from simulator.bots.supervise import buffers
 from simulator.bots.supervise.bot_process import BotProcess, Job, ProcessLostError
+from simulator.bots.supervise.logs import LogCollector
 from simulator.errors import BadInputError, HouseRuleError, SchokolyError
 from simulator.game.played import Fault, PlayedGames, concatenate_games, storable
 from simulator.game.recorded import Transcript
@@ -39,6 +42,7 @@ class Supervisor:
         self._client = client
         self._process: BotProcess | None = None
         self._scratch: ScratchFolder | None = None
+        self._logs: LogCollector  # it comes and goes with the scratch folder
         #: The bots of the last batch, which are likely to play again. None until one is prepared.
         self._recent_bots: Sequence[LocalBot] | None = None
 
@@ -52,12 +56,21 @@ class Supervisor:
     def close(self) -> None:
         self._stop_process()
         if self._scratch:
+            self._logs.output.close()
             self._scratch.remove()
             self._scratch = None
 
     def copy(self, source: BotSource) -> LocalFiles:
         with self._scratch_folder() as folder:
-            return source.save(folder / source.digest[:16])
+            copy = source.save(folder / source.digest[:16])
+        self._logs.ignore_present(copy)
+        return copy
+
+    def take_logs(self, bots: Sequence[LocalBot]) -> BotLogs:
+        """Return what has been printed, and logged by these bots, since the last such request."""
+        with suppress(ProcessLostError):
+            self._run(Job(buffers.flush_output))
+        return self._logs.take(bot.files for bot in bots if not bot.files.is_built_in)
 
     def load(self, function: Callable[..., Any], path: Path, notices: bool = False) -> Any:
         """Run a function that loads a user's file. If it kills the process, `path` is refused."""
@@ -73,6 +86,7 @@ class Supervisor:
     def prepare(self, bots: Sequence[LocalBot], path: Path, notices: bool) -> None:
         self._recent_bots = self._recent_bots or []
         for bot in bots:
+            check_unchanged(bot.name, bot.outside)
             self.load(partial(jobs.prepare, bot), path, notices)
 
     def run_with_rules(self, rules: Rules, function: Callable[[], Any]) -> Any:
@@ -174,7 +188,7 @@ class Supervisor:
 
     def _run(self, job: Job) -> Any:
         with self._scratch_folder() as folder:
-            self._process = self._process or BotProcess(self._client, folder)
+            self._process = self._process or BotProcess(self._client, folder, self._logs)
         try:
             return self._process.run(job)
         except ProcessLostError:
@@ -189,7 +203,9 @@ class Supervisor:
     @contextmanager
     def _scratch_folder(self) -> Iterator[Path]:
         try:
-            self._scratch = self._scratch or ScratchFolder("schokoly-supervisor-")
+            if self._scratch is None:
+                scratch = ScratchFolder("schokoly-supervisor-")
+                self._scratch, self._logs = scratch, LogCollector(scratch.path)
             yield self._scratch.path
         except OSError as error:
             where = self._scratch.path.parent if self._scratch else "the temporary folder"
@@ -258,10 +274,15 @@ def _games_numbered_from(first: int) -> Iterator[None]:
 
 @contextmanager
 def _inputs_unchanged(bots: Sequence[LocalBot]) -> Iterator[None]:
-    """Raise BadInputError if a bot writes to the copy of an input, or beside it, which is lost."""
+    """Raise BadInputError if a bot writes to the copy of an input, or beside it, which is lost.
+
+    The same goes for a change in one of its outside files.
+    """
     inputs = [(bot.name, text, copy.folder) for bot in bots for text, copy in bot.named.items()]
     before = {folder: _file_stamps(folder) for _, _, folder in inputs}
     yield
+    for bot in bots:
+        check_unchanged(bot.name, bot.outside)
     for name, text, folder in inputs:
         if _file_stamps(folder) != before[folder]:
             raise BadInputError(
