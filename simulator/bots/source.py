@@ -76,7 +76,8 @@ class BotSource:
     files: Mapping[str, bytes] = field(repr=False)  # by path relative to that folder
     built_in: bool = False
     executable: frozenset[str] = frozenset()  # the names of the files that are executable
-    private: frozenset[str] = frozenset()  # and of those that other users cannot read
+    #: The names of the files that other users cannot read.
+    private: frozenset[str] = field(default=frozenset(), compare=False)
     #: The users' bots that it may pass to `load_bot`, by what its code calls them.
     loads: Mapping[str, "BotSource"] = field(default_factory=dict)
     #: The outside files and folders that its code or its DATA names by an absolute path.

@@ -79,7 +79,7 @@ def test_the_check_finds_what_is_wrong(tmp_path, answer, failures):
 def test_the_check_fails_a_misspelt_function(tmp_path):
     bot = write(tmp_path, {"bot.py": FIRST + "def choose_color(view, colours, rng): pass"})
     result = invoke("bots", "check", bot, "--seconds=0.01")
-    assert "never called" in str(result.exception) and "mean choose_colour?" in result.stderr
+    assert "never called; did you mean choose_colour?" in str(result.exception)
 
 
 UNRULY = {

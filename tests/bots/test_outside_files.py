@@ -58,6 +58,7 @@ def test_a_changed_file_makes_a_new_version_and_is_not_resumed_or_pooled(weights
     "code",
     [
         "import os; os.path.exists('WEIGHTS')",  # as unseen as a read by a native library
+        "import polars\ndef setup(): polars.scan_csv('far/weights.txt')",
         "open('far/' + 'weights.txt')",
         "DATA = ['FOLDER']\ndef setup(): open('FOLDER' + '/weights.txt')",
         "from simulator import api\napi.load_bot('./inner.py')",

@@ -1,4 +1,4 @@
-"""Finds the files that a bot's code names by an absolute path.
+"""Finds the files that a bot's code names by an absolute path, or hands to a reader.
 
 Nothing shows what a program or a native library reads, so each of these counts as an outside file.
 """
@@ -9,6 +9,7 @@ import pickletools
 import re
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
 
 from simulator.bots.outside import is_installed, is_interpreter
 from simulator.bots.parameters import is_log
@@ -24,6 +25,8 @@ _WRITES = re.compile(
     r""">\s*["']?\0|\btee\b|["'][wa][bt+]*["']|(?i:(write|append)_?(file|stream|text|bytes))"""
     r"|(?i:(?<![a-z])log_?(file|path|name)?\s*=)"
 )
+#: The functions that are given a file to read, such as `read_parquet` and `InferenceSession`.
+_READER = re.compile(r"(read|scan)_\w+|load(?!_bot)\w*|\w*Session")
 _MAX_TEXT_BYTES = 2**20
 
 
@@ -35,7 +38,16 @@ def in_python(files: Mapping[str, bytes]) -> set[str]:
             with warnings.catch_warnings(action="ignore"):
                 tree = ast.parse(data)
             lines = [line.decode(errors="replace") for line in data.splitlines()]
-            found |= _inputs((text, lines[line - 1]) for text, line in _strings_in(tree))
+            for node in _nodes_in(tree):
+                match node:
+                    case ast.Constant(str(text), lineno=line):
+                        found |= _inputs([(text, lines[line - 1])])
+                    case ast.Call(
+                        ast.Name(call) | ast.Attribute(_, call), [ast.Constant(str(text)), *_]
+                    ):
+                        own = os.path.normpath(Path(name).parent / text)
+                        if _READER.fullmatch(call) and own not in files:
+                            found |= _inputs([(str(Path(text).absolute()), "")])
     return found
 
 
@@ -80,12 +92,10 @@ def _inputs(mentions: Iterable[tuple[str, str]]) -> set[str]:
     return found
 
 
-def _strings_in(tree: ast.Module) -> Iterator[tuple[str, int]]:
-    """Yield each string with its line, except those that only running the file as a script uses."""
+def _nodes_in(tree: ast.Module) -> Iterator[ast.AST]:
+    """Yield every node, except those that run only when the file is a script."""
     for statement in tree.body:
         match statement:
             case ast.If(ast.Compare(ast.Name("__name__"), [ast.Eq()]), _, []):
                 continue
-        for node in ast.walk(statement):
-            if isinstance(node, ast.Constant) and isinstance(node.value, str):
-                yield node.value, node.lineno
+        yield from ast.walk(statement)

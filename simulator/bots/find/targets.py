@@ -72,7 +72,8 @@ def with_loaded_bots(source: BotSource, hosts: Sequence[Path] = ()) -> BotSource
         except BadInputError as error:
             if is_certain:
                 raise BadInputError(f"{source.path} loads another bot: {error}") from None
-    return replace(source, loads=loads) if loads else source
+    outside = source.outside - {str(each.path) for each in loads.values()}  # those are copied
+    return replace(source, loads=loads, outside=outside) if loads else source
 
 
 def loaded_built_ins(source: BotSource, parameter_texts: Iterable[str]) -> dict[str, str] | None:
