@@ -86,6 +86,15 @@ def why_it_cannot_start(path: Path, error: OSError) -> str:
     return f"{error.strerror}; {_NEEDS_INTERPRETER}"
 
 
+def windows_hint(path: Path) -> str:
+    """Return advice for a script whose interpreter may have stumbled over how Windows saved it."""
+    line = _first_line(path)
+    if line.startswith(BOM_UTF8):
+        return "; it begins with a byte order mark, so save it as UTF-8 without BOM"
+    has_crlf = line.startswith(b"#!") and line.endswith(b"\r\n")
+    return "; if its Windows line endings are the cause, save it with LF" if has_crlf else ""
+
+
 def _first_line(path: Path) -> bytes:
     with path.open("rb") as file:
         return file.readline(_MAX_LINE)

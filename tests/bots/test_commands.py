@@ -3,13 +3,17 @@
 import json
 import re
 import shlex
+from importlib import import_module
+from types import SimpleNamespace
 
 import polars as pl
 import pytest
 from click.testing import CliRunner
 
 import simulator
+from simulator import Workers
 from simulator.cli import schokoly as group
+from tests import commands
 from tests.bots.helpers import FIRST, schokoly, write
 
 BUILT_IN = ["casual", "expert", "greedy", "master", "mcts", "random", "thrifty"]
@@ -80,6 +84,21 @@ def test_the_check_fails_a_misspelt_function(tmp_path):
     bot = write(tmp_path, {"bot.py": FIRST + "def choose_color(view, colours, rng): pass"})
     result = invoke("bots", "check", bot, "--seconds=0.01")
     assert "never called; did you mean choose_colour?" in str(result.exception)
+
+
+def test_the_rate_leaves_out_compiling(tmp_path, monkeypatch):
+    clock, prepared, prepare = [0.0], set(), Workers.prepare
+
+    def prepare_slowly(self, *arguments, **options):
+        clock[0] += 2 if self in prepared else 1000
+        prepared.add(self)
+        prepare(self, *arguments, **options)
+
+    monkeypatch.setattr(Workers, "prepare", prepare_slowly)
+    timer = SimpleNamespace(monotonic=lambda: clock[0])
+    monkeypatch.setattr(import_module("simulator.experiments.run"), "time", timer)
+    said = commands.play(tmp_path / "run", "--bot", "random", "--games", 400).err
+    assert float(re.search(r"([\d.]+) games/s", said)[1]) >= 100
 
 
 UNRULY = {

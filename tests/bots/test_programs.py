@@ -171,6 +171,7 @@ def test_what_cannot_start_is_refused_before_any_game(tmp_path):
     [
         ("bot.c", "int main() {}", "is source code; compile it"),
         ("bot", "#!/no/such/node\n", "its first line names /no/such/node: No such file"),
+        ("bot", "\ufeff#!/bin/false\n", "save it as UTF-8 without BOM"),
         ("bot", "\x7fELF", "built for another kind of machine"),
         ("bot", "#!/bin/sh\n# PARAMETERS = {price: 6}", "must be one line of JSON"),
     ],

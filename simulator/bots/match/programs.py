@@ -32,6 +32,7 @@ from simulator.bots.program_files import (
     command_for,
     declared_parameters,
     why_it_cannot_start,
+    windows_hint,
 )
 from simulator.engine.core import state
 from simulator.engine.kit import entries
@@ -92,6 +93,8 @@ class Process:
                 os.set_blocking(descriptor, False)
                 self._poll.register(descriptor, 0 if descriptor == self._in else select.POLLIN)
             self._wait_until_reading(far_end)
+        if not self.is_alive:
+            raise self._ended_error(windows_hint(path))
 
     @property
     def is_alive(self) -> bool:
@@ -169,8 +172,6 @@ class Process:
             if time.monotonic() > deadline:
                 raise ProgramError(f"the program read nothing in {START_SECONDS} s{self.stop()}")
             time.sleep(0.002)
-        if not self.is_alive:
-            raise self._ended_error()
 
     def _read(self) -> bytes:
         if not (data := os.read(self._out, _MAX_BYTES)):
@@ -185,13 +186,13 @@ class Process:
             self._stderr_tail = (self._stderr_tail + data)[-_MAX_BYTES:]
             sys.stderr.write(data.decode(errors="replace"))
 
-    def _ended_error(self) -> ProgramError:
+    def _ended_error(self, hint: str = "") -> ProgramError:
         """Stop a program that no longer answers, and return an error that says why."""
         how = "closed its input or output"
         with suppress(subprocess.TimeoutExpired):
             code = self._child.wait(_POLL_MS / 1000)
             how = f"ended with {f'exit status {code}' if code >= 0 else signal.strsignal(-code)}"
-        return ProgramError(f"the program {how}{self.stop()}")
+        return ProgramError(f"the program {how}{hint}{self.stop()}")
 
 
 def _kill_group(owner: int, started: list[subprocess.Popen[bytes]]) -> None:
