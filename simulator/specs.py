@@ -12,6 +12,7 @@ from simulator.typed_values import (
     as_toml,
     check_name,
     json_value,
+    parse_parameter,
     parse_toml_value,
     parse_value,
 )
@@ -75,8 +76,7 @@ class BotSpec(Spec):
 
     @staticmethod
     def _read(key: str, text: str) -> Any:
-        """Leave Python's flags as words, like its None. The parameter's type decides."""
-        return text if text in ("True", "False") else Spec._read(key, text)
+        return parse_parameter(key, text)
 
 
 class RuleSpec(Spec):

@@ -53,6 +53,9 @@ class _SpeltFloat(Spelt, float): ...
 class _SpeltInt(Spelt, int): ...
 
 
+class _SpeltFlag(Spelt, int): ...  # bool cannot be subclassed
+
+
 def _spelt(kind: Callable[[Any], Spelt], number: object, text: str) -> Any:
     spelt = kind(number)
     spelt.text = text
@@ -146,14 +149,23 @@ def json_value(key: str, value: Any) -> Any:
     return value
 
 
+def parse_parameter(key: str, text: str) -> Any:
+    """Parse a bot's parameter, in which even `True` keeps its spelling until its type is known."""
+    value = json_value(key, parse_value(text))
+    is_unusual = isinstance(value, bool) and text != as_toml(value)
+    return _spelt(_SpeltFlag, value, text) if is_unusual else value
+
+
 def without_spelling(value: Any) -> Any:
-    """Return a value from `json_value` with ordinary numbers in place of `Spelt` ones."""
+    """Return a value from `json_value` with ordinary values in place of `Spelt` ones."""
     if isinstance(value, list):
         return list(map(without_spelling, value))
     if isinstance(value, dict):
         return {name: without_spelling(item) for name, item in value.items()}
     if isinstance(value, _SpeltFloat):
         return float(value)
+    if isinstance(value, _SpeltFlag):
+        return bool(value)
     return int(value) if isinstance(value, _SpeltInt) else value
 
 

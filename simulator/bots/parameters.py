@@ -28,7 +28,6 @@ _TYPE_NAMES: dict[ParameterType, str] = {
 }
 #: The annotations that allow text and also a number.
 _NOT_ONLY_TEXT = re.compile(r"\b(Any|object)\b|Literal\[(.*, )?-?\d")
-_PYTHON_FLAGS = {"True": True, "False": False}
 _CONTAINER = re.compile(rf"(?i)\b({_TYPE_NAMES['list']}|{_TYPE_NAMES['table']})\[.*\]")
 
 
@@ -121,7 +120,7 @@ def _read_text(key: str, text: str, types: frozenset[ParameterType]) -> Any:
         return check_value(key, text, *known)
     if text.lstrip().startswith(("(", "[", "{")):
         return check_value(key, text, "list", "table", "text")
-    return _PYTHON_FLAGS.get(text, text)
+    return text
 
 
 def _means_none(text: str, types: frozenset[ParameterType]) -> bool:

@@ -302,12 +302,9 @@ class Program:
         if seat not in self._processes or (restart and not self._processes[seat].is_alive):
             with OpenedFiles.paused():  # another bot may be the active one
                 self._processes[seat] = Process(self._path, self.arguments)
-            self.record_commands(seat)
+            if self._opened:
+                self._processes[seat].record_commands(self._opened)
         return self._processes[seat]
-
-    def record_commands(self, seat: int) -> None:
-        if self._opened:
-            self._processes[seat].record_commands(self._opened)
 
     def stop(self, seat: int) -> str:
         """Stop the seat's process, and return what `Process.stop` returns."""

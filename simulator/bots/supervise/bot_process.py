@@ -229,7 +229,7 @@ def _serve(
                     reason = _PROGRAM_ENDED if is_program else _OUT_OF_RESOURCES
                     os.write(crash_log.fileno(), reason.encode())
                     with suppress(Exception):
-                        buffers.finish()
+                        buffers.flush_files()
                     break
                 is_ours = isinstance(error, SchokolyError)
                 sent = error if is_ours else RuntimeError(traceback.format_exc())

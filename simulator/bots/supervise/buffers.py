@@ -15,6 +15,10 @@ from simulator.bots.opened_files import OpenedFiles
 def flush_output() -> None:
     """Have the bots write out all that they have buffered."""
     Program.finish_all(only_logging=True)
+    flush_files()
+
+
+def flush_files() -> None:
     _end_files("flush")
 
 
