@@ -12,6 +12,7 @@ from simulator.typed_values import (
     as_toml,
     check_name,
     json_value,
+    parse_parameter,
     parse_toml_value,
     parse_value,
 )
@@ -45,8 +46,12 @@ class Spec:
             )
         written = _split_pairs(f"{cls.WHAT} {text!r}", rest[0]) if rest else {}
         names = [written.pop(key) for key in list(written) if key.lower() == "name"]
-        parameters = {key: json_value(key, parse_value(value)) for key, value in written.items()}
+        parameters = {key: cls._read(key, value) for key, value in written.items()}
         return cls(target, parameters, _parse_name(cls.WHAT, names[0]) if names else None)
+
+    @staticmethod
+    def _read(key: str, text: str) -> Any:
+        return json_value(key, parse_value(text))
 
     @property
     def is_path(self) -> bool:
@@ -68,6 +73,10 @@ class Spec:
 
 class BotSpec(Spec):
     WHAT, EXAMPLE = "bot", "thrifty:price=4"
+
+    @staticmethod
+    def _read(key: str, text: str) -> Any:
+        return parse_parameter(key, text)
 
 
 class RuleSpec(Spec):
