@@ -8,8 +8,6 @@ import time
 from pathlib import Path
 from statistics import median
 
-import numpy as np
-
 import simulator
 from simulator import api
 from simulator.authoring.starters import write_starter
@@ -53,24 +51,24 @@ def milliseconds_a_move(bot, players):
 
 
 def steps_a_second(players):
-    """With an agent that searches the mask, and then with its actions known beforehand."""
-    env, rng, actions = simulator.env({"players": players}), random.Random(1), []
+    """In the manual's loop, and then with its actions known beforehand."""
+    env, actions = simulator.env({"players": players}), []
 
     def play(act):
         for deal in range(50):
             env.reset(seed=None if deal else 1)
-            for _ in env.agent_iter():
+            for agent in env.agent_iter():
                 position, _, over, _, _ = env.last()
-                env.step(None if over else act(position["action_mask"]))
+                env.step(None if over else act(agent, position["action_mask"]))
         return len(actions)
 
-    def draw(mask):
-        actions.append(rng.choice(np.flatnonzero(mask.view(bool))))
+    def draw(agent, mask):
+        actions.append(env.action_space(agent).sample(mask))
         return actions[-1]
 
     def again():
         drawn = iter(actions)
-        return play(lambda mask: next(drawn))
+        return play(lambda agent, mask: next(drawn))
 
     def afresh():
         actions.clear()

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import copy
+import os
 import random
 import secrets
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -24,9 +26,10 @@ from simulator.load_bot import load_bot
 
 try:
     from gymnasium import spaces
+    from gymnasium.spaces import Discrete
     from pettingzoo import AECEnv
 except ModuleNotFoundError:  # `from simulator import *` must work without them
-    AECEnv = object
+    AECEnv = Discrete = object  # type: ignore[assignment, misc]
 
 
 def env(
@@ -55,14 +58,20 @@ def env(
             f"bots must map some of the seats 0 to {seats[-1]}, but not all, to bots, as in "
             f'{{1: "greedy"}}; not {bots!r:.100}'
         )
-    loaded = {
-        seat: bot if isinstance(bot, Decider) else load_bot(bot) for seat, bot in bots.items()
-    }
+    loaded: dict[int, Decider] = {}
+    for seat, bot in bots.items():
+        if isinstance(bot, LoadedBot):
+            loaded[seat] = copy.copy(bot)  # with a memory that no other environment has
+        else:
+            loaded[seat] = bot if isinstance(bot, Decider) else load_bot(bot)
     return Environment(rules, loaded, render_mode)
 
 
 class Environment(AECEnv):  # type: ignore[misc]
-    """One game after another. A step is one decision, and the only reward is the final result."""
+    """One game after another. A step is one decision, and the only reward is the final result.
+
+    A copy, or a forked process, plays on any game that is under way, and then deals of its own.
+    """
 
     metadata: ClassVar[dict[str, Any]] = {
         "name": "schokoly_v0",
@@ -78,10 +87,21 @@ class Environment(AECEnv):  # type: ignore[misc]
         self._seats = {f"seat_{seat}": seat for seat in range(rules.players) if seat not in bots}
         self.possible_agents = list(self._seats)
         self.observation_spaces = {agent: _observation_space() for agent in self._seats}
-        self.action_spaces = {agent: spaces.Discrete(encoding.ACTIONS) for agent in self._seats}
-        self._seed, self._deal, self._page = secrets.randbelow(2**63), -1, 0
+        self.action_spaces = {agent: _Actions(encoding.ACTIONS) for agent in self._seats}
+        self._seed, self._deal, self._page = 0, 0, 0
+        self._seeded_in: int | None = None  # the process whose later deals follow from the seed
+        self._answers: list[int] = []  # those of this game, as the engine numbers them
         self.agents: list[str] = []
         encoding.load()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state, _seeded_in=None)
+        encoding.load()
+        if self.agents:
+            self._remind_bots()
+
+    def __copy__(self) -> Self:
+        return copy.deepcopy(self)
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self.observation_spaces[agent]
@@ -91,13 +111,15 @@ class Environment(AECEnv):  # type: ignore[misc]
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
         """Start the first deal of a run with this seed; without one, the next deal."""
+        if seed is None and self._seeded_in != os.getpid():
+            seed = secrets.randbelow(2**63)
         if seed is not None:
             if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**64:
                 raise BadInputError(f"a seed is a whole number from 0 to 2**64 - 1, not {seed!r}")
-            self._seed, self._deal = int(seed) % 2**63, -1
+            self._seed, self._deal, self._seeded_in = int(seed) % 2**63, -1, os.getpid()
         self._deal += 1
         self._game, self._page = Game(self.rules, self._seed, self._deal), 0
-        self._rng = random.Random(f"{self._seed} {self._deal}")
+        self._rngs, self._answers = self._new_rngs(), []
         LoadedBot.forget_games()
         self.agents = list(self.possible_agents)
         self.rewards = dict.fromkeys(self.agents, 0.0)
@@ -127,7 +149,7 @@ class Environment(AECEnv):  # type: ignore[misc]
         if encoding.turns_page(view, action, self._page):
             self._page += 1
             return
-        answer(self._game._game, encoding.number_for(view, action, self._page))
+        self._answer(encoding.number_for(view, action, self._page))
         self._page = 0
         self._advance()
 
@@ -142,11 +164,27 @@ class Environment(AECEnv):  # type: ignore[misc]
     def close(self) -> None:
         self.agents = []
 
+    def _new_rngs(self) -> dict[int, random.Random]:
+        return {seat: random.Random(f"{self._seed} {self._deal} {seat}") for seat in self._bots}
+
+    def _answer(self, number: int) -> None:
+        answer(self._game._game, number)
+        self._answers.append(number)
+
+    def _remind_bots(self) -> None:
+        """Take the loaded bots through the game so far, since a copy of one remembers nothing."""
+        game, rngs = Game(self.rules, self._seed, self._deal), self._new_rngs()
+        for number in self._answers:
+            if isinstance(bot := self._bots.get(game.seat), LoadedBot):
+                bot.decide(bot._view_for_deciding(game), rngs[game.seat])
+            answer(game._game, number)
+
     def _advance(self) -> None:
         """Let the bots play until an agent must decide or the game ends."""
         game, now = self._game, self._game._table.now
         while now.phase != OVER and (bot := self._bots.get(now.asked)):
-            game.answer(bot.decide(bot._view_for_deciding(game), self._rng))
+            choice = bot.decide(bot._view_for_deciding(game), self._rngs[now.asked])
+            self._answer(game._legal_number(choice))
         if now.phase == OVER:
             results, scores = game.results, game.scores
             for agent, seat in self._seats.items():
@@ -156,6 +194,18 @@ class Environment(AECEnv):  # type: ignore[misc]
         self.agent_selection = self.agents[0] if now.phase == OVER else f"seat_{now.asked}"
         if self.render_mode == "human":
             self.render()
+
+
+class _Actions(Discrete):
+    """Draws as `Discrete` does, which takes several times as long over a mask as a step takes."""
+
+    def sample(self, mask: Any = None, probability: Any = None) -> Any:
+        is_array = isinstance(mask, np.ndarray) and probability is None
+        if is_array and mask.dtype == np.int8 and mask.shape == (self.n,):
+            legal = np.flatnonzero(mask != 0)
+            if len(legal) and (mask[legal] == 1).all():
+                return legal[self.np_random.integers(len(legal))]
+        return super().sample(mask, probability)
 
 
 def _observation_space() -> spaces.Dict:

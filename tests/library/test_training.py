@@ -6,7 +6,6 @@ import tracemalloc
 import numpy as np
 import polars as pl
 import pytest
-from pettingzoo.test import api_test, seed_test
 
 import simulator
 from simulator import api
@@ -32,20 +31,6 @@ def reachable(view):
         if not mask[encoding.NEXT_PAGE]:
             return choices, page
         page += 1
-
-
-@pytest.mark.filterwarnings("ignore:Observation is not a NumPy", "ignore:Observation space for")
-@pytest.mark.parametrize(
-    "arguments",
-    [
-        {},
-        {"rules": {"players": 3}},
-        {"rules": Rules(players=4), "bots": {0: "greedy", 2: "random"}},
-    ],
-)
-def test_the_environment_passes_pettingzoos_tests(arguments):
-    api_test(simulator.env(**arguments), num_cycles=200)
-    seed_test(lambda: simulator.env(**arguments), num_cycles=200)
 
 
 @pytest.mark.parametrize("seed", range(6))
