@@ -82,6 +82,11 @@ class Workers:
                 stop_supervisor()
             self._reset()
 
+    def release_files(self) -> None:
+        """Let Ray drop the bots' files that it holds. A job that needs them sends them again."""
+        if ray := self._ray:
+            ray.release_sources()
+
     def check(self, bots: Collection[Bot], rules: Collection[HouseRule] = ()) -> None:
         """Load and compile house rules and users' bots. Raises BadInputError on failure."""
         if rules:

@@ -24,6 +24,7 @@ from simulator.workers.relay.messages import (
     Failed,
     Lost,
     Notice,
+    ReleaseSources,
     RequestCores,
     Start,
     Submit,
@@ -73,7 +74,8 @@ class RaySession:
         self._requested_cores, self._has_requested = 0, False
         self._ended = threading.Event()
         # Sending may block, which the main thread must never do.
-        self._outbox: SimpleQueue[Start | Submit | RequestCores | None] = SimpleQueue()
+        self._outbox: SimpleQueue[Start | Submit | ReleaseSources | RequestCores | None]
+        self._outbox = SimpleQueue()
         self._outbox.put(Start(address, workers, code_version(with_bots=address is not None)))
         self._sandbox = Sandbox()
         self._log = self._sandbox.path / "relay.log"
@@ -104,6 +106,11 @@ class RaySession:
             self._futures[job_id] = future
             self._outbox.put(Submit(job_id, packed, list(sources), new, variables, folder))
         return future
+
+    def release_sources(self) -> None:
+        with self._submit_lock:
+            self._sent_sources.clear()
+            self._outbox.put(ReleaseSources())
 
     def request_cores(self, cores: int) -> None:
         """Ask the cluster's autoscaler for this many cores in all. 0 releases them."""
@@ -162,7 +169,7 @@ class RaySession:
 
     def _send(self) -> None:
         with contextlib.suppress(OSError):
-            while message := self._outbox.get():
+            while (message := self._outbox.get()) is not None:
                 self._relay.send(message)
             self._relay.send(None)
 
@@ -194,5 +201,5 @@ class RaySession:
 
     def _last_log_line(self) -> str:
         with contextlib.suppress(OSError, IndexError):
-            return self._log.read_text(errors="replace").strip().splitlines()[-1][:300]
+            return self._log.read_text(errors="replace").strip().splitlines()[-1]
         return "its driver was killed"

@@ -27,6 +27,7 @@ from simulator.workers.relay.messages import (
     Failed,
     Lost,
     Notice,
+    ReleaseSources,
     RequestCores,
     Start,
     Submit,
@@ -40,7 +41,7 @@ _MAX_STORE_BYTES = 2**30
 #: The command submits a lost job again itself, and knows when to give up.
 _TASK_OPTIONS: dict[str, Any] = {"num_cpus": 1, "max_retries": 0}
 
-Events = SimpleQueue[Submit | RequestCores | tuple[int, Future[Any]]]
+Events = SimpleQueue[Submit | ReleaseSources | RequestCores | tuple[int, Future[Any]]]
 
 
 def schokoly_games(start: tuple[Any, ...], job: bytes, sources: dict[str, Any]) -> Any:
@@ -122,6 +123,8 @@ class Relay:
                 continue
             if isinstance(event, Submit):
                 self._submit(event, events)
+            elif isinstance(event, ReleaseSources):
+                self._sources.clear()
             elif isinstance(event, RequestCores):
                 self._request.set(event.cores)
             else:
@@ -182,7 +185,7 @@ class Relay:
 def listen(command: Connection, events: Events, request: CoreRequest) -> None:
     """Queue the command's messages. When the command has gone, clean up after Ray."""
     try:
-        while message := command.recv():
+        while (message := command.recv()) is not None:
             events.put(message)
     finally:
         request.release()

@@ -25,6 +25,10 @@ class Submit(NamedTuple):
     working_folder: str | None
 
 
+class ReleaseSources(NamedTuple):
+    """Drop all files that were sent. Ray keeps those of a job until it has ended."""
+
+
 class RequestCores(NamedTuple):
     """How many cores an autoscaling cluster should have for the work that is left."""
 

@@ -4,7 +4,7 @@ import io
 import pickle
 from collections.abc import Callable
 
-from simulator.bots.source import BotSource
+from simulator.bots.source import MAX_BYTES, BotSource
 from simulator.errors import HouseRuleError, SchokolyError
 
 _MAX_SOURCES = 128
@@ -38,7 +38,7 @@ def run_packed_job(packed: bytes, fetch: Callable[[str], bytes]) -> bytes:
     class Unpacker(pickle.Unpickler):
         def persistent_load(self, key: str) -> BotSource:
             _sources[key] = _sources.pop(key) if key in _sources else pickle.loads(fetch(key))
-            if len(_sources) > _MAX_SOURCES:
+            while len(_sources) > 1 and _is_cache_full():
                 del _sources[next(iter(_sources))]
             return _sources[key]
 
@@ -49,3 +49,8 @@ def run_packed_job(packed: bytes, fetch: Callable[[str], bytes]) -> bytes:
     except SchokolyError as error:
         result = SchokolyError(f"on a worker: {error}")
     return pickle.dumps(result, pickle.HIGHEST_PROTOCOL)
+
+
+def _is_cache_full() -> bool:
+    size = sum(len(data) for source in _sources.values() for data in source.files.values())
+    return len(_sources) > _MAX_SOURCES or size > MAX_BYTES
