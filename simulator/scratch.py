@@ -26,13 +26,15 @@ class ScratchFolder:
         self.path = Path(tempfile.mkdtemp(prefix=prefix, dir=parent)).absolute()
         self._lock = FileLock(self.path / _LOCK, thread_local=False)
         self._lock.acquire()
+        self._owner = os.getpid()
         (self.path / _READY).touch()
         for other in self.path.parent.glob(f"{prefix}*"):
             _remove_if_abandoned(other)
 
     def remove(self) -> None:
-        shutil.rmtree(self.path, ignore_errors=True)
-        self._lock.release()
+        if os.getpid() == self._owner:  # a fork must leave its parent's folder alone
+            shutil.rmtree(self.path, ignore_errors=True)
+            self._lock.release()
 
 
 def _remove_if_abandoned(folder: Path) -> None:

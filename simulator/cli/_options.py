@@ -1,16 +1,26 @@
 """The arguments and options that several commands share."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
+from simulator.paths import local_path
 from simulator.shipped_files import STRATEGIES
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
-PATH = click.Path(path_type=Path)
+
+class LocalPath(click.Path):
+    """A path that is not a URL."""
+
+    def coerce_path_result(self, value: str | os.PathLike[str]) -> Path:
+        return local_path(value)
+
+
+PATH = LocalPath()
 
 
 def complete_bot(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:

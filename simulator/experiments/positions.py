@@ -10,6 +10,7 @@ from simulator.analysis.runs import Runs
 from simulator.analysis.tables import PartBatch
 from simulator.bots.copies import rules_of_run
 from simulator.errors import BadInputError, unknown
+from simulator.forks import refuse_unsafe_fork
 from simulator.game.notation import PHASES
 from simulator.game.played import MoveColumns, SeatColumns
 from simulator.game.replays import CompleteGames, Positions, positions_in
@@ -73,6 +74,7 @@ def _read_games(
     origin: Origin, part: Part, rules: Rules, bots: list[str], phase_bits: int
 ) -> CompleteGames:
     """Read the part's games that one of these bots played, and that nobody forfeited."""
+    refuse_unsafe_fork()  # a data loader may have forked since the iterator was made
     run, is_wanted = origin.run, pl.col("bot").cast(pl.String).is_in(bots)
     is_usable = ((pl.col("end") == "played").all() & is_wanted.any()).over("game_id")
     with run.reading():

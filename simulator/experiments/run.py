@@ -6,6 +6,7 @@ from typing import Any
 from simulator.config.loading import ConfigSource, Overrides
 from simulator.experiments.open_run import Run
 from simulator.experiments.session import Out, Session
+from simulator.paths import shortened
 from simulator.progress import Progress
 from simulator.records.manifest import FIXED_SIZE_COMMANDS
 from simulator.tournament.plan import disk_bytes, disk_warning, rounding_notice
@@ -63,7 +64,7 @@ def play_config(session: Session, source: ConfigSource, overrides: Overrides) ->
                 f"Played {games:,} games in {as_duration(seconds)} ({as_rate(games / seconds)})."
             )
         else:
-            progress.say(f"{tournament.path} is complete: there is nothing to play.")
+            progress.say(f"{shortened(tournament.path)} is complete: there is nothing to play.")
     return Run(tournament.path, metrics=tournament.config.metrics)
 
 
@@ -75,6 +76,6 @@ def _announce(tournament: Tournament, games: int, progress: Progress) -> None:
     if len(manifest.variants) > 1:
         unfinished = {span.variant for span in tournament.missing()}
         what += f" of {counted(len(unfinished), 'variant')}"
-    progress.say(f"Playing {what} with seed {manifest.seed} into {path}")
+    progress.say(f"Playing {what} with seed {manifest.seed} into {shortened(path)}")
     if warning := disk_warning(path, disk_bytes(manifest) * games // manifest.games):
         progress.warn(warning)

@@ -1,8 +1,9 @@
 """What all calls that play games share: workers, messages, and beginning or resuming a run."""
 
+import atexit
 import itertools
 import os
-import tempfile
+import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -14,10 +15,13 @@ from simulator.analysis.targets import read_targets
 from simulator.config.loading import ConfigSource, Overrides, load_config
 from simulator.config.model import Config, Schedule
 from simulator.errors import BadInputError, HouseRuleError, SchokolyError
+from simulator.forks import begin_call
+from simulator.paths import local_path, shortened
 from simulator.progress import Progress
 from simulator.records.manifest import Manifest
 from simulator.records.writer import check_unused
 from simulator.report.decks import DeckSummary, deck_remarks, summarise_decks
+from simulator.scratch import ScratchFolder
 from simulator.tournament.forfeits import BrokenBotError, forfeit_summary
 from simulator.tournament.tournament import Tournament
 from simulator.tournament.variants import Variant, pack_objects, resolve_variants
@@ -27,6 +31,9 @@ from simulator.workers.pool import Workers
 Out = str | os.PathLike[str] | Literal[False] | None
 
 RESULTS = Path("results")
+#: Ray unpacks a job's working folder under this one, and deletes it when it needs the room.
+_RAY_WORKING_FOLDERS = "/runtime_resources/working_dir_files/"
+_temporary_lock = threading.Lock()
 
 
 class Session:
@@ -45,6 +52,7 @@ class Session:
         resume: bool = False,
         progress: bool | Progress,
     ) -> None:
+        begin_call()
         self.command = command
         self.progress = progress if isinstance(progress, Progress) else Progress(progress)
 
@@ -56,8 +64,8 @@ class Session:
 
         if not (out is None or out is False or isinstance(out, str | os.PathLike)):
             raise BadInputError(f"--out must be a folder's path, not {out!r}")
-        self._out = None if out is None or out is False else Path(out).expanduser()
-        self._is_temporary = out is False
+        self._out = None if out is None or out is False else lasting_folder(out)
+        self._results = lasting_folder(RESULTS) if out is None else None
         if resume and self._out is None:
             raise BadInputError("--resume needs --out, the folder of the run to finish")
         #: The folder of the run to resume, or None for a new run.
@@ -72,6 +80,7 @@ class Session:
         # An interrupt stops even the caller's workers, which a hung bot would block for ever.
         if self._owns_workers or kind is KeyboardInterrupt:
             self.workers.__exit__(kind)
+        self.workers.release_files()
 
     def options(self, defaults: Mapping[str, float], **given: float | None) -> dict[str, float]:
         """Return each numeric option as given, else as the resumed run has it, else its default.
@@ -141,7 +150,8 @@ class Session:
         if self._out is not None:
             yield self._out
             return
-        parent = Path(_temporary_folder().name) if self._is_temporary else RESULTS
+        with _temporary_lock:
+            parent = self._results or _temporary_folder()
         folder = _make_unique_folder(parent, f"{self.command}-{time.strftime('%Y%m%d-%H%M%S')}")
         try:
             yield folder
@@ -156,7 +166,7 @@ class Session:
         If the tournament is part of a league or a tune, `parent` is the folder to resume.
         """
         command = self.command if parent else tournament.manifest.command
-        how_to_resume = self.progress.how_to_resume(command, parent or tournament.path)
+        how_to_resume = self.progress.how_to_resume(command, shortened(parent or tournament.path))
         try:
             with tournament:
                 yield
@@ -170,7 +180,8 @@ class Session:
             raise
         except (HouseRuleError, BadInputError):  # resuming would only fail again
             if held := tournament.games_held:
-                self.progress.warn(f"Finished games are kept in {tournament.path}: {held:,}.")
+                path = shortened(tournament.path)
+                self.progress.warn(f"Finished games are kept in {path}: {held:,}.")
             raise
         except SchokolyError as error:
             raise SchokolyError(
@@ -193,14 +204,30 @@ class Session:
             self.progress.warn(line)
 
 
+def lasting_folder(given: str | os.PathLike[str]) -> Path:
+    """Return the folder for records as an absolute path, since any thread may call `os.chdir`.
+
+    Raises BadInputError for a URL, and for a folder that Ray will delete.
+    """
+    path = local_path(given).absolute()
+    if _RAY_WORKING_FOLDERS in os.path.realpath(path):
+        raise BadInputError(
+            f"{given} is in the working folder of a Ray job, which Ray deletes; "
+            "give the records an absolute path elsewhere, as in --out /records/big"
+        )
+    return path
+
+
 def decks_of(variants: Sequence[Variant]) -> list[DeckSummary]:
     return summarise_decks((each.name, each.rules.deck, each.deck_remarks) for each in variants)
 
 
 @cache
-def _temporary_folder() -> tempfile.TemporaryDirectory[str]:
+def _temporary_folder() -> Path:
     """Return a folder that lasts until Python exits, since a lazy frame may outlive its `Run`."""
-    return tempfile.TemporaryDirectory(prefix="schokoly-runs-", ignore_cleanup_errors=True)
+    folder = ScratchFolder("schokoly-out-")
+    atexit.register(folder.remove)
+    return folder.path
 
 
 def _make_unique_folder(parent: Path, name: str) -> Path:

@@ -84,7 +84,7 @@ def estimate_sweep(
     """
     if resume:
         raise BadInputError("--dry-run is for a new sweep, so it cannot take --resume")
-    with Session("sweep", workers=0, progress=progress) as session:
+    with Session("sweep", out=False, workers=0, progress=progress) as session:
         loaded, variants = session.load(config, Overrides(**keys))
         manifest = plan(loaded, variants, "sweep")
         playing_seconds = _playing_seconds(session.workers, manifest, variants)

@@ -31,6 +31,7 @@ from simulator.errors import BadInputError, SchokolyError
 from simulator.experiments.open_run import Run
 from simulator.experiments.session import Out, Session
 from simulator.game.rules import Rules
+from simulator.paths import shortened
 from simulator.progress import Progress
 from simulator.records.fits import fits_among
 from simulator.records.folder import RunFolder
@@ -298,7 +299,8 @@ class _Search:
 
         with session.running(search):
             session.progress.say(
-                f"Searching {len(variants):,} variants with seed {config.seed} into {search.path}"
+                f"Searching {len(variants):,} variants with seed {config.seed} "
+                f"into {shortened(search.path)}"
             )
             ranking = race(
                 self._play_round,
@@ -313,7 +315,9 @@ class _Search:
         winner = ranking[0].variant
         confirmation = self._confirmation(winner, confirmation_games)
         with session.running(confirmation, parent=search.path):
-            session.progress.say(f"Confirming {variants[winner].name} in {confirmation.path}")
+            session.progress.say(
+                f"Confirming {variants[winner].name} in {shortened(confirmation.path)}"
+            )
             session.play(confirmation)
         confirmed = self._standings(RunFolder.open(confirmation.path), [winner]).get(winner)
         if confirmed is None:

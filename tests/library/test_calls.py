@@ -1,7 +1,9 @@
 """`simulator.run`, `sweep`, `compare` and `tune` agree with the commands of those names."""
 
 import json
+import os
 import signal
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -11,8 +13,9 @@ import pytest
 
 import simulator
 from simulator import api
+from simulator.progress import Progress
 from tests.bots.helpers import write
-from tests.commands import assert_same_rows, bots, manifest, play, schokoly, snapshot
+from tests.commands import assert_same_rows, bots, manifest, play, refused, schokoly, snapshot
 
 SMALL = {"games": 20, "seed": 3, "workers": 0}
 CONFIG = """
@@ -39,9 +42,9 @@ def test_run_gives_the_commands_rows_and_leaderboard(capsys):
     printed = json.loads(play("command", *words, "--format", "json").out)
     assert_same_rows(run.path, Path("command"))
     assert run.leaderboard()["elo"].to_list() == [row["elo"] for row in printed]
-    assert isinstance(run, simulator.Run) and run.path.parent == Path("results")
+    assert isinstance(run, simulator.Run) and run.path.parent == Path.cwd() / "results"
     out, err = capsys.readouterr()
-    assert (out, f"with seed 3 into {run.path}" in err) == ("", True)
+    assert (out, f"with seed 3 into results/{run.path.name}" in err) == ("", True)
 
 
 def test_a_file_a_dict_and_keys_give_one_sweep():
@@ -220,6 +223,42 @@ def test_threads_can_share_workers():
     with simulator.Workers(0) as workers, ThreadPoolExecutor(3) as threads:
         together = list(threads.map(scores, range(6), [workers] * 6))
     assert all(frame.equals(scores(price)) for price, frame in enumerate(together))
+
+
+@pytest.mark.parametrize("command", ["run", "league"])
+def test_a_change_of_folder_has_no_effect_on_a_call(command, tmp_path):
+    class Wandering(Progress):
+        def say(self, text):
+            os.chdir(tempfile.mkdtemp(dir=tmp_path / "elsewhere"))
+
+    Path("elsewhere").mkdir()
+    folder = {"out" if command == "run" else "folder": "out"}
+    keys = {"bots": ["random", "greedy"], "progress": Wandering(), **folder, **SMALL}
+    assert getattr(simulator, command)(**keys).games.collect().height == 20
+    assert Path.cwd() != tmp_path and list(tmp_path.rglob("out")) == [tmp_path / "out"]
+
+
+@pytest.mark.parametrize("url", ["s3://games/one", "GS://games", "file:///one", "abfs://a@b/c"])
+def test_a_url_is_no_folder(url):
+    for words in (["run", "--bot=random", "--out"], ["league"], ["init"], ["sweep"], ["verify"]):
+        refused(schokoly(*words, url), f"{url} is a URL")
+    for given in (url, Path(url)):
+        with pytest.raises(simulator.BadInputError, match="is a URL"):
+            simulator.run(bots=["random"], out=given, **SMALL)
+        with pytest.raises(simulator.BadInputError, match="is a URL"):
+            simulator.league(given, ["random"], **SMALL)
+    assert list(Path().iterdir()) == [Path("config.toml")]
+
+
+def test_records_are_not_written_where_ray_deletes_them(tmp_path, monkeypatch):
+    job = tmp_path / "session_1/runtime_resources/working_dir_files/_ray_pkg_1"
+    job.mkdir(parents=True)
+    monkeypatch.chdir(job)
+    for words in (["run", "--bot=random"], ["run", "--bot=random", "--out=x"], ["league", "x"]):
+        refused(schokoly(*words, "--workers", 0), "which Ray deletes")
+    for out in (tmp_path / "kept", False):
+        simulator.run(bots=["random"], out=out, **SMALL)
+    assert list(job.iterdir()) == []
 
 
 def test_a_parameters_file_is_found_beside_the_config():
