@@ -7,6 +7,7 @@ Reading it runs none of the code.
 import json
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,8 @@ from simulator.game.rules import Rules
 from simulator.records.parts import RULES
 
 _INDEX = "index.json"
+#: What reading a damaged index or copy may raise.
+_DAMAGE = (OSError, ValueError, KeyError, TypeError, AttributeError)
 
 
 def save_bots(bots: Iterable[Bot], folder: Path) -> None:
@@ -51,16 +54,26 @@ def restore_sources(folder: Path, what: str = "bot") -> dict[str, BotSource]:
             sources[target] = _from_record(target, record, copy, what)
     except BadInputError:
         raise
-    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+    except _DAMAGE as error:
         raise BadInputError(f"the run's copies of its {what}s are damaged: {error}") from None
     return sources
 
 
+def intact_sources(folder: Path) -> dict[str, BotSource]:
+    """Read a folder of copies as `restore_sources` does, but leave out those that are damaged."""
+    copies = ((target, _if_intact(target, each, folder)) for target, each in _index(folder).items())
+    return {target: source for target, source in copies if source}
+
+
 def restore_rule_files(run: Path) -> dict[str, RuleFile]:
     """Read the run's copies of house rules, by the path of each original."""
+    return as_rule_files(restore_sources(run / RULES, "house rule"))
+
+
+def as_rule_files(copies: dict[str, BotSource]) -> dict[str, RuleFile]:
     return {
         path: parse_rule_file(path, b"".join(source.files.values()).decode(errors="replace"))
-        for path, source in restore_sources(run / RULES, "house rule").items()
+        for path, source in copies.items()
     }
 
 
@@ -80,19 +93,36 @@ def _folder_name(stem: str, digest: str) -> str:
 
 
 def _save(sources: Iterable[BotSource], folder: Path) -> None:
-    index_file = folder / _INDEX
-    index = json.loads(index_file.read_bytes()) if index_file.exists() else {}
-    new = {source.target: source for source in sources if source.target not in index}
-    if not new:
+    index_file, index, has_changed = folder / _INDEX, _index(folder), False
+    for target, source in {source.target: source for source in sources}.items():
+        record = _to_record(source)
+        # Targets with the same files share a copy, which a write that is cut short would ruin.
+        if not _if_intact(target, record, folder):
+            source.save(copy_folder(source, folder))
+        elif index.get(target, {}).get("digest") == source.digest:
+            continue
+        index[target], has_changed = record, True
+    if not has_changed:
         return
-    for target, source in new.items():
-        source.save(copy_folder(source, folder))
-        index[target] = _to_record(source)
     for path in folder.rglob("*"):  # after a power cut, the index must list only what is there
         flush(path)
     write_file(index_file, json.dumps(index, indent=2))
     flush(index_file)
     flush(folder)
+
+
+def _index(folder: Path) -> dict[str, Any]:
+    """Read the index. If it is lost or damaged, it lists nothing."""
+    with suppress(FileNotFoundError, ValueError, TypeError):
+        return dict(json.loads((folder / _INDEX).read_bytes()))
+    return {}
+
+
+def _if_intact(target: str, record: dict[str, Any], folder: Path) -> BotSource | None:
+    with suppress(*_DAMAGE):
+        copy = folder / _folder_name(record["stem"], record["digest"])
+        return _from_record(target, record, copy, "bot")
+    return None
 
 
 def _to_record(source: BotSource) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Builds one `Config` from a file or a dict, and from the options that override it."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from numbers import Number
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,8 @@ from simulator.config.reading import read_assignment, read_option, read_tables, 
 from simulator.config.values import ChangeReader, read_target, read_top_value
 from simulator.config.variants import build_rules, changed_rules
 from simulator.errors import BadInputError
-from simulator.specs import BotSpec
+from simulator.paths import local_path
+from simulator.specs import BotSpec, Spec
 from simulator.typed_values import as_toml, check_name
 
 #: A config as the user gives it: the path of a TOML file, a dict of the same keys, or nothing.
@@ -50,19 +51,21 @@ def load_config(
     default_schedule: Schedule,
     default_bots: Iterable[str] = (),
     stored: Config | None = None,
+    as_stored: Callable[[Spec], Spec] = lambda spec: spec,
 ) -> Config:
     """Read and check a config. The files of its bots and house rules are not opened.
 
     `stored` is the config of a run that is being resumed. Without a source it is the starting
     point. With one, it only fills in the bots, the seed and the options that the source lacks.
+    `as_stored` may rename or refuse each bot and house rule that the source or the overrides name.
     """
-    builder = _ConfigBuilder({"schedule": default_schedule, "bots": list(default_bots)})
+    builder = _ConfigBuilder({"schedule": default_schedule, "bots": list(default_bots)}, as_stored)
     if stored is not None:
         builder.fields |= stored.model_dump(include=None if source is None else _INHERITED)
     if isinstance(source, Mapping):
         builder.apply(read_tables(source))
     elif isinstance(source, str | os.PathLike):
-        builder.apply_file(Path(source).expanduser())
+        builder.apply_file(local_path(source))
     elif source is not None:
         raise BadInputError(f"a config is a path or a dict, not a {type(source).__name__}")
     for assignment in overrides.settings:
@@ -75,14 +78,15 @@ def load_config(
 class _ConfigBuilder:
     """Collects the fields of a `Config`. A later setting overrides an earlier one."""
 
-    def __init__(self, fields: dict[str, Any]) -> None:
+    def __init__(self, fields: dict[str, Any], as_stored: Callable[[Spec], Spec]) -> None:
         self.fields = fields
+        self._as_stored = as_stored
         self._folder: Path | None = None
         self._deck_remarks: dict[str, list[str]] = {}
         self._bot_objects: dict[int, object] = {}
 
     def apply_file(self, path: Path) -> None:
-        tables, self._folder = read_toml(path), path.parent
+        tables, self._folder = read_toml(path), path.parent.absolute()
         try:
             self.apply(read_tables(tables), path.parent)
         except BadInputError as error:
@@ -90,7 +94,7 @@ class _ConfigBuilder:
 
     def apply(self, settings: Iterable[Setting], folder: Path = Path()) -> None:
         """Read each setting's value into its field. Paths are relative to `folder`."""
-        changes = ChangeReader(folder, self._deck_remarks)
+        changes = ChangeReader(folder, self._deck_remarks, self._as_stored)
         for key, value in settings:
             dotted = ".".join(key)
             match key:
@@ -130,7 +134,8 @@ class _ConfigBuilder:
             if isinstance(bot, Number | list | dict):
                 raise BadInputError(f'bots must be a list such as ["greedy"], not {as_toml(value)}')
             if isinstance(bot, str):
-                self.fields["bots"].append(str(BotSpec.parse(bot).relative_to(folder)))
+                spec = BotSpec.parse(bot).relative_to(folder)
+                self.fields["bots"].append(str(self._as_stored(spec)))
             else:
                 self.fields["bots"].append("<object>")
                 self._bot_objects[position] = bot

@@ -4,6 +4,7 @@ Only types are checked here. `Config` and `Rules` check ranges and choices, and 
 checked once its bot or its house rule is known.
 """
 
+from collections.abc import Callable
 from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
@@ -16,7 +17,7 @@ from simulator.game.deck_files import read_deck
 from simulator.game.decks import add_up, deck_text, duplicate_remarks, is_deck_file
 from simulator.game.house_rules import as_rule_list, has_digest
 from simulator.game.rules import Rules
-from simulator.specs import RuleSpec
+from simulator.specs import RuleSpec, Spec
 from simulator.typed_values import as_toml, check_value, json_value, parse_count
 
 
@@ -56,6 +57,7 @@ class ChangeReader(NamedTuple):
 
     folder: Path  # that paths are relative to
     deck_remarks: dict[str, list[str]]  # filled in, by deck, as decks are read
+    as_stored: Callable[[Spec], Spec]  # see `load_config`
 
     def read(self, key: str, written: Any) -> Any:
         """Read the value of a rule, a face's copies or a parameter."""
@@ -108,7 +110,7 @@ class ChangeReader(NamedTuple):
             raise BadInputError(
                 f"{spec.target} is how a run names a house rule; give its file's path"
             )
-        return str(spec.relative_to(self.folder))
+        return str(self.as_stored(spec.relative_to(self.folder)))
 
 
 def _read_rule(key: str, written: Any) -> Any:

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from simulator.bots.bot import Bot
-from simulator.bots.copies import restore_rule_files, restore_sources, save_bots, save_rules
+from simulator.bots.copies import as_rule_files, intact_sources, save_bots, save_rules
 from simulator.bots.find.parameter_files import parameter_target
 from simulator.bots.make import as_recorded, base_bots
 from simulator.config.keys import HOUSE_RULE_PREFIX
@@ -26,16 +26,19 @@ from simulator.config.model import MAX_BOTS, Config
 from simulator.config.variants import BASE, base_rules
 from simulator.errors import BadInputError, SchokolyError, unknown
 from simulator.experiments.open_run import Run
-from simulator.experiments.session import Session
+from simulator.experiments.session import Session, lasting_folder
 from simulator.files import check_utf_8
+from simulator.game.rules import Rules
+from simulator.paths import shortened
 from simulator.progress import Progress
 from simulator.records.folder import RunFolder
 from simulator.records.league import BotVersion, LeagueManifest
 from simulator.records.manifest import LEAGUE, RUNS
 from simulator.records.parts import BOTS, RULES, gaps
-from simulator.records.writer import LOCK, acquire_lock
+from simulator.records.writer import LOCK, WriteError, acquire_lock
 from simulator.specs import BotSpec
 from simulator.tournament.forfeits import BrokenBotError
+from simulator.tournament.named_again import Copies
 from simulator.tournament.plan import seeded
 from simulator.tournament.resume import CannotResumeError, first_difference
 from simulator.tournament.schedule import make_schedule
@@ -46,6 +49,7 @@ from simulator.workers.pool import Workers
 #: Stands for the bots in the stored config, which must have some. The real ones are in the roster.
 _PLACEHOLDER_BOTS = ["(the league's)"]
 _KEYS_THAT_MAY_CHANGE = {"games", "metrics", "target"}
+_ENTER_AGAIN = " Enter it again, and it plays on."
 
 
 def league(
@@ -66,30 +70,39 @@ def league(
 
     Returns all the league's runs as one, or None if it has no games yet.
     """
-    path = Path(folder).expanduser()
+    path = lasting_folder(folder)
     with (
-        Session("league", workers=workers, address=address, progress=progress) as session,
+        Session(
+            "league", out=False, workers=workers, address=address, progress=progress
+        ) as session,
         ExitStack() as locks,
     ):
         # Check everything before anything is written.
         stored = _read_roster(path)
-        settings = _load_settings(stored, config, Overrides(bots=bots or None, **keys))
-        entering = _load_new_bots(session, path, settings)
+        copies = Copies("league", as_rule_files(intact_sources(path / RULES)) if stored else {})
+        settings = _load_settings(stored, copies, config, Overrides(bots=bots or None, **keys))
+        rules = base_rules(settings, copies.rules)
+        if stored:
+            _check_house_rules(rules, stored.runs_in(path))
+        entering = _load_new_bots(session, copies, settings)
         roster = stored.model_copy(deep=True) if stored else LeagueManifest(config={})
         _retire(roster, [retire] if isinstance(retire, str) else retire)
-
-        path.mkdir(parents=True, exist_ok=True)
-        locks.callback(acquire_lock(path).release)
-        if LeagueManifest.read(path) != stored:
-            raise BadInputError(f"another command has just changed the league in {path}; try again")
-        if entering:
-            save_rules(entering.rules.house_rules, path)
-            for bot in entering.bots:
-                _enter(roster, path, bot, session.progress)
         roster.config = _config_to_store(settings)
-        roster.save(path)
 
-        _Scheduler(session, path, roster).play_missing()
+        try:
+            path.mkdir(parents=True, exist_ok=True)
+            locks.callback(acquire_lock(path).release)
+            if LeagueManifest.read(path) != stored:
+                raise BadInputError(f"another command has just changed {path}; try again")
+            save_rules(rules.house_rules, path)
+            news = [_enter(roster, path, bot) for bot in entering]
+            roster.save(path)
+        except OSError as error:
+            raise WriteError(f"cannot write to {path}: {error.strerror}") from None
+        for line in news:
+            session.progress.say(line)
+
+        _Scheduler(session, path, roster, rules).play_missing()
         if roster.runs_in(path):
             return Run(path)
         session.progress.say("Enter another bot, and the games begin.")
@@ -98,12 +111,12 @@ def league(
 
 def _read_roster(path: Path) -> LeagueManifest | None:
     """Return the league's roster, or None if a new league may begin in this folder."""
-    check_utf_8(str(path.absolute()))
+    check_utf_8(str(path))
     if (roster := LeagueManifest.read(path)) or not path.exists():
         return roster
     names = {entry.name for entry in path.iterdir()} if path.is_dir() else {path.name}
     if LOCK in names:  # left by a first call that was stopped before it saved the roster
-        names -= {LOCK, BOTS, RULES}
+        names -= {LOCK, BOTS, RULES, *(staged.name for staged in path.glob(".*.part"))}
     if names:
         raise BadInputError(
             f"{path} is no league: it has no {LEAGUE}, and holds {min(names)!r}; "
@@ -113,14 +126,17 @@ def _read_roster(path: Path) -> LeagueManifest | None:
 
 
 def _load_settings(
-    roster: LeagueManifest | None, source: ConfigSource, overrides: Overrides
+    roster: LeagueManifest | None, copies: Copies, source: ConfigSource, overrides: Overrides
 ) -> Config:
     """Load this call's config, and refuse it if it changes an existing league's settings."""
     may_name_bots = source is not None or "bots" in overrides.keys or overrides.settings
     if roster is None and not may_name_bots:
         raise BadInputError("there is no league here yet; name the bots that begin it")
     stored = Config.checked(roster.config) if roster else None
-    given = pack_objects(load_config(source, overrides, default_schedule="gauntlet", stored=stored))
+    loaded = load_config(
+        source, overrides, default_schedule="gauntlet", stored=stored, as_stored=copies.as_stored
+    )
+    given = pack_objects(loaded)
     if stored is None:
         return seeded(given)
     to_store = Config.checked(_config_to_store(given))
@@ -132,6 +148,18 @@ def _load_settings(
             f"a league keeps its settings, and only games may be raised: {difference}"
         )
     return given
+
+
+def _check_house_rules(rules: Rules, runs: Sequence[RunFolder]) -> None:
+    """Refuse a house rule of which the league has no copy, and whose original has been edited."""
+    for run in runs[:1]:
+        played = {rule.version for rule in run.manifest.variants[0].parsed_rules().house_rules}
+        for rule in rules.house_rules:
+            if rule.version not in played:
+                raise BadInputError(
+                    f"the house rule {rule.written} has been edited since the league began, and "
+                    "the league has no copy; undo the edit, or start a new league"
+                )
 
 
 def _config_to_store(settings: Config) -> dict[str, Any]:
@@ -148,24 +176,25 @@ def _config_to_store(settings: Config) -> dict[str, Any]:
     }
 
 
-def _load_new_bots(session: Session, path: Path, settings: Config) -> Variant | None:
-    """Load and check the bots that this call names. Return them in a variant, if there are any."""
+def _load_new_bots(session: Session, copies: Copies, settings: Config) -> Sequence[Bot]:
+    """Load and check the bots that this call names."""
     if settings.bots == _PLACEHOLDER_BOTS:
-        return None
-    (base,) = resolve_variants(settings, base_only=True, copies=path)
+        return ()
+    (base,) = resolve_variants(settings, base_only=True, rule_copies=copies.rules)
     session.workers.check(base.bots, base.rules.house_rules)
-    return base
+    return base.bots
 
 
-def _enter(roster: LeagueManifest, path: Path, bot: Bot, progress: Progress) -> None:
-    """Add the bot as a new version. If the league has this version already, make it active."""
+def _enter(roster: LeagueManifest, path: Path, bot: Bot) -> str:
+    """Add the bot as a new version, or make its version active. Return which, in a sentence."""
     earlier = [version for version in roster.versions if version.bot == bot.name]
     for version in earlier:
         if version.identity == bot.identity:
             status = "plays again" if version.retired else "is in the league already"
-            progress.say(f"{version.name} {status}.")
             version.retired = False
-            return
+            if _is_copy(version.target) and not bot.source.built_in:
+                version.target = _save_copy(bot, path)  # which restores a copy that was lost
+            return f"{version.name} {status}."
     number = len(earlier) + 1
     names = (bot.name if n == 1 else f"{bot.name}@{n}" for n in itertools.count(number))
     taken = {version.name for version in roster.versions}
@@ -179,7 +208,7 @@ def _enter(roster: LeagueManifest, path: Path, bot: Bot, progress: Progress) -> 
         entered=date.today(),
     )
     roster.versions.append(version)
-    progress.say(f"{version.name} enters the league.")
+    return f"{version.name} enters the league."
 
 
 def _save_copy(bot: Bot, path: Path) -> str:
@@ -195,6 +224,11 @@ def _save_copy(bot: Bot, path: Path) -> str:
     }
     save_bots([replace(bot, source=source, named=named)], path / BOTS)
     return source.target
+
+
+def _is_copy(target: str) -> bool:
+    """Tell the target that `_save_copy` gave from the name of a built-in bot."""
+    return "@" in target
 
 
 def _retire(roster: LeagueManifest, names: Sequence[str]) -> None:
@@ -216,10 +250,9 @@ class _Gauntlet(NamedTuple):
 class _Scheduler:
     """Finds the games that a league lacks, and plays them one gauntlet at a time."""
 
-    def __init__(self, session: Session, path: Path, roster: LeagueManifest) -> None:
-        self._session, self._path, self._roster = session, path, roster
+    def __init__(self, session: Session, path: Path, roster: LeagueManifest, rules: Rules) -> None:
+        self._session, self._path, self._roster, self._rules = session, path, roster, rules
         self._config = config = Config.checked(roster.config)
-        self._rules = base_rules(config, restore_rule_files(path))
         pairing = make_schedule("gauntlet", ("one", "other"), self._rules.sides, config.repeats)
         self._games_per_deal = pairing.games_per_deal
 
@@ -245,10 +278,12 @@ class _Scheduler:
             if not run.missing():
                 continue
             if tournament := self._resume(run):
-                self._session.progress.say(f"Finishing {run.path}")
+                self._session.progress.say(f"Finishing {shortened(run.path)}")
                 yield tournament
             else:
-                self._session.progress.warn(f"{run.path} cannot be finished, and no longer counts.")
+                self._session.progress.warn(
+                    f"{shortened(run.path)} cannot be finished, and no longer counts."
+                )
                 self._roster.set_aside.append(run.path.name)
                 self._roster.save(self._path)
 
@@ -295,14 +330,20 @@ class _Scheduler:
         return None
 
     def _load_active_bots(self) -> dict[str, Bot]:
-        """Load the active versions by name, and retire any whose identity has changed.
+        """Load the active versions by name, and retire any that has changed or is lost.
 
         They are loaded together, so that each process loads them only once.
         """
+        copies = intact_sources(self._path / BOTS)
+        for version in self._roster.active:
+            if _is_copy(version.target) and version.target not in copies:
+                self._retire_now(
+                    version, "the league's copy of it is lost or damaged", _ENTER_AGAIN
+                )
         versions = self._roster.active
         specs = [BotSpec(version.target, {}) for version in versions]
         try:
-            loaded = base_bots(specs, restore_sources(self._path / BOTS))
+            loaded = base_bots(specs, copies)
         except BadInputError as error:
             raise BadInputError(f"{error}; a bot that can no longer play needs --retire") from None
         bots = {
@@ -315,19 +356,21 @@ class _Scheduler:
         return bots
 
     def _retire_changed(self, version: BotVersion, bot_now: Bot) -> None:
+        advice = _ENTER_AGAIN
+        if any(other.identity == bot_now.identity for other in self._roster.active):
+            advice = ""
+        elif bot_now.source.built_in:
+            spec = BotSpec(version.target, version.parameters)
+            if str(spec) != version.bot:
+                spec = replace(spec, name=version.bot)
+            command = shlex.join(["schokoly", "league", str(shortened(self._path)), str(spec)])
+            advice = f" To enter its new version: {command}"
+        self._retire_now(version, "it has changed since it entered", advice)
+
+    def _retire_now(self, version: BotVersion, cause: str, advice: str) -> None:
         version.retired = True
         self._roster.save(self._path)
-        message = f"{version.name} is retired, because it has changed since it entered."
-        if not any(other.identity == bot_now.identity for other in self._roster.active):
-            if bot_now.source.built_in:
-                spec = BotSpec(version.target, version.parameters)
-                if str(spec) != version.bot:
-                    spec = replace(spec, name=version.bot)
-                command = shlex.join(["schokoly", "league", str(self._path), str(spec)])
-                message += f" To enter its new version: {command}"
-            else:
-                message += " Enter it again, and it plays on as a new version."
-        self._session.progress.warn(message)
+        self._session.progress.warn(f"{version.name} is retired, because {cause}.{advice}")
 
     def _begin(self, gauntlet: _Gauntlet, bots: dict[str, Bot]) -> Tournament:
         challenger, opponents, deals = gauntlet

@@ -26,6 +26,7 @@ from simulator.records.manifest import (
 )
 from simulator.records.parts import BOTS, Span
 from simulator.specs import BotSpec
+from simulator.tournament.named_again import Copies
 from simulator.tournament.plan import deals_for, end_deals_at, plan
 from simulator.tournament.variants import Variant, pack_objects, resolve_variants
 from simulator.typed_values import as_toml
@@ -79,9 +80,15 @@ def apply_config(
     Raises BadInputError for any other difference from the stored config.
     """
     stored = stored_config(manifest)
-    given = pack_objects(
-        load_config(source, overrides, default_schedule=stored.schedule, stored=stored)
+    copies = Copies("run", restore_rule_files(path), restore_sources(path / BOTS))
+    loaded = load_config(
+        source,
+        overrides,
+        default_schedule=stored.schedule,
+        stored=stored,
+        as_stored=copies.as_stored,
     )
+    given = pack_objects(loaded)
     _check_command(manifest, path, command, extended=given.games != stored.games)
     may_differ = {"games"}
     if command != "tune":  # a tune's targets decided which games it played
@@ -94,7 +101,7 @@ def apply_config(
         # The stored config of a `run` may hold a sweep that it never played.
         may_have_unplayed = manifest.command == "run" and source is not None
         if "sweep" in (command, manifest.command) and (sweep_difference or may_have_unplayed):
-            _add_variants(manifest, path, given, sweep_difference)
+            _add_variants(manifest, copies, given, sweep_difference)
     elif given.games < stored.games or (command == "tune" and given.games != stored.games):
         raise BadInputError(f"cannot resume with other games: {_games_differ(stored, given)}")
     manifest.config["games"] = max(stored.games, given.games)
@@ -121,10 +128,13 @@ def _add_games(manifest: Manifest, stored: Config, given: Config) -> None:
         end_deals_at(entry, deals_for(given.games, entry))
 
 
-def _add_variants(manifest: Manifest, path: Path, given: Config, difference: str | None) -> None:
+def _add_variants(
+    manifest: Manifest, copies: Copies, given: Config, difference: str | None
+) -> None:
     """Append the new variants of `given`. The old keep their numbers, and take its names."""
     config = given.model_copy(update={"games": max(given.games, manifest.config["games"])})
-    wanted = plan(config, resolve_variants(config, copies=path), "sweep")
+    variants = resolve_variants(config, bot_copies=copies.bots, rule_copies=copies.rules)
+    wanted = plan(config, variants, "sweep")
     new = {_variant_key(entry): entry for entry in wanted.variants}
     for entry in manifest.variants:
         if (same := new.pop(_variant_key(entry), None)) is None:

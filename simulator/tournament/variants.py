@@ -1,14 +1,13 @@
 """Loads a config's bots, and attaches them to its variants."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from simulator.bots.bot import Bot
-from simulator.bots.copies import restore_rule_files, restore_sources
 from simulator.bots.find.objects import from_object
 from simulator.bots.make import make_bots, with_parameters
+from simulator.bots.source import BotSource
 from simulator.config.keys import BOT_PREFIX, split_parameter_key
 from simulator.config.model import Config
 from simulator.config.variants import (
@@ -21,8 +20,8 @@ from simulator.config.variants import (
     unique_changes,
 )
 from simulator.errors import BadInputError
+from simulator.game.rule_files import RuleFile
 from simulator.game.rules import Rules
-from simulator.records.parts import BOTS
 from simulator.typed_values import as_toml
 
 
@@ -54,18 +53,19 @@ def resolve_variants(
     config: Config,
     *,
     base_only: bool = False,
-    copies: Path | None = None,
+    bot_copies: Mapping[str, BotSource] = {},
+    rule_copies: Mapping[str, RuleFile] = {},
     notify: Callable[[str], None] | None = None,
 ) -> list[Variant]:
     """Return the distinct variants of a config, with their bots loaded.
 
-    All the rules are checked before any bot is loaded. `copies` is a run's folder, whose copies of
-    bots and house rules are then used in place of the originals.
+    All the rules are checked before any bot is loaded. The copies, which are by target or path,
+    are used in place of the originals.
     """
     if base_only:
         config = config.model_copy(update={"sweep": {}, "variants": {}})
-    specs = expand_variants(config, restore_rule_files(copies) if copies else {})
-    base = _load_bots(config, copies)
+    specs = expand_variants(config, rule_copies)
+    base = _load_bots(config, bot_copies)
     standard_keys = {key: base.standard_key(key) for key in specs[0].swept}
     if any(key != standard for key, standard in standard_keys.items()):
         specs = [spec.with_keys(standard_keys) for spec in specs]
@@ -115,11 +115,9 @@ class _BaseBots:
         return tuple(bots.values())
 
 
-def _load_bots(config: Config, copies: Path | None) -> _BaseBots:
+def _load_bots(config: Config, copies: Mapping[str, BotSource]) -> _BaseBots:
     """Load the bots, and apply the changes to their parameters that hold in every variant."""
-    sources = dict(config.origin.bot_sources)
-    if copies:
-        sources |= restore_sources(copies / BOTS)
+    sources = {**config.origin.bot_sources, **copies}
     bots = _BaseBots(make_bots(config.bots, sources, config.origin.folder))
     changes = ((bots.standard_key(key), value) for key, value in config.parameters.items())
     return _BaseBots(bots.with_changes(unique_changes(changes)))

@@ -1,9 +1,12 @@
 """A league grows by the pairings that it lacks, and by nothing else."""
 
+import errno
 import io
+import itertools
 import json
 import shlex
 import shutil
+from pathlib import Path
 from unittest import mock
 
 import polars as pl
@@ -26,6 +29,9 @@ class Bot:
     def choose(self, view, moves, rng):
         return moves[(self.weight * view.scores_after(moves)[:, view.side]).argmax()]
 """
+FLAT = "def allowed(table, move):\n    return not move.stacked\n"
+QUIETLY = {"games": 2, "seed": 1, "workers": 0, "progress": False}
+DISK_FULL = OSError(errno.ENOSPC, "No space left on device")
 BEGIN = ("--games", 40, "--seed", 1)
 
 
@@ -171,7 +177,7 @@ def test_under_another_engine_finished_runs_still_count(tmp_path):
 
 
 def test_a_league_keeps_its_own_house_rule(tmp_path):
-    rule = write(tmp_path, {"flat.py": "def allowed(table, move):\n    return not move.stacked\n"})
+    rule = write(tmp_path, {"flat.py": FLAT})
     keys = {"workers": 0, "progress": False}
     simulator.league(
         tmp_path / "league", ["random"], rules={"house_rules": [rule]}, games=4, **keys
@@ -183,6 +189,80 @@ def test_a_league_keeps_its_own_house_rule(tmp_path):
 
     run = simulator.league(tmp_path / "league", [last], **keys)
     assert run.moves.select(pl.len(), pl.sum("stacked")).collect().row(0) == (4 * 48, 0)
+
+
+def test_an_edited_house_rule_is_refused_and_a_moved_one_is_not(tmp_path):
+    folder, rule = tmp_path / "league", Path(write(tmp_path / "old", {"flat.py": FLAT}))
+    league(folder, "random", "greedy", "--set", f"rules.house_rules={rule}", *BEGIN)
+    moved = write(tmp_path / "new", {"flat.py": FLAT})
+    rule.write_text(FLAT.replace("not move.stacked", "True"))
+    before = snapshot(folder)
+    edited = schokoly("league", folder, "thrifty", "--set", f"rules.house_rules={rule}")
+    refused(edited, f"{rule} has been edited since the league began")
+    assert snapshot(folder) == before
+    assert board(league(folder, "thrifty", "--set", f"rules.house_rules={moved}")).height == 3
+
+    (copy,) = folder.glob("rules/*/flat.py")
+    copy.unlink()
+    refused(schokoly("league", folder), "has been edited", "no copy")
+    rule.write_text(FLAT)
+    league(folder)
+    assert copy.read_text() == FLAT
+
+
+def stopped_at_write(count, error):
+    """Cut the write with this number short, of those that copy a bot or save the roster."""
+    write_bytes, counts = Path.write_bytes, itertools.count()
+
+    def cut_short(path, data):
+        if next(counts) == count:
+            write_bytes(path, data[:5])
+            raise error
+        return write_bytes(path, data)
+
+    return mock.patch.object(Path, "write_bytes", cut_short)
+
+
+@pytest.mark.parametrize(("count", "error"), [*enumerate([DISK_FULL] * 5), (2, KeyboardInterrupt)])
+def test_a_first_call_that_is_cut_short_leaves_no_trace_in_the_next(tmp_path, count, error):
+    rule = write(tmp_path, {"flat.py": FLAT.replace("not move.stacked", "True")})
+    keys = {"bots": ["random", write(tmp_path, {"mine.py": FIRST})], **QUIETLY}
+    keys |= {"folder": tmp_path / "league", "rules": {"house_rules": [rule]}}
+    with (
+        stopped_at_write(count, error),
+        pytest.raises((KeyboardInterrupt, simulator.SchokolyError)),
+    ):
+        simulator.league(**keys)
+    (tmp_path / "league/.0123456789abcdef.part").touch()  # as a kill would leave it
+    write(tmp_path, {"flat.py": FLAT})
+    moves = simulator.league(**keys).moves
+    assert moves.select(pl.len(), pl.sum("stacked")).collect().row(0) == (2 * 48, 0)
+
+
+def test_a_full_disk_does_not_ruin_the_copy_that_two_versions_share(tmp_path):
+    mine = write(
+        tmp_path, {"mine.py": BETTER.replace("pathlib.Path(weight).read_text()", "weight")}
+    )
+    folder = tmp_path / "league"
+    simulator.league(folder, [f"{mine}:weight='1',name=mine"], **QUIETLY)
+    with stopped_at_write(0, DISK_FULL), pytest.raises(simulator.SchokolyError):
+        simulator.league(folder, [f"{mine}:weight='2',name=mine"], **QUIETLY)
+    simulator.league(folder, ["random"], **QUIETLY)
+    assert games_by_lineup(folder) == {"mine v random": 2}
+
+
+@pytest.mark.parametrize(
+    ("lost", "retire"), [("*/mine.py", ["--retire", "mine"]), ("*/mine.py", []), ("index.json", [])]
+)
+def test_the_others_play_on_when_a_bots_copy_is_lost(tmp_path, lost, retire):
+    folder, mine = tmp_path / "league", write(tmp_path, {"mine.py": FIRST})
+    league(folder, "random", mine, "--games", 2)
+    next((folder / "bots").glob(lost)).unlink()
+    err = league(folder, write(tmp_path, {"other.py": FIRST}), *retire).err
+    assert ("mine is retired, because the league's copy" in err) == (not retire)
+    assert games_by_lineup(folder) == {"mine v random": 2, "other v random": 2}
+    assert "mine plays again" in league(folder, mine).err
+    assert games_by_lineup(folder)["mine v other"] == 2
 
 
 def test_bad_input_changes_nothing(tmp_path):

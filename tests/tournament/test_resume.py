@@ -6,6 +6,7 @@ import simulator
 from simulator.records.writer import RunWriter
 from simulator.tournament import backlog
 from simulator.tournament.resume import CannotResumeError
+from tests.bots.helpers import write
 from tests.commands import (
     assert_same_rows,
     bots,
@@ -144,3 +145,20 @@ def test_the_runs_own_copy_of_a_bot_plays(tmp_path):
     moved = (tmp_path / "run").rename(tmp_path / "moved")
     play(moved, "--resume", "--games", 8)
     assert_same_rows(moved, tmp_path / "whole")
+
+
+def test_a_config_resumes_from_a_moved_folder_unless_its_files_were_edited(tmp_path):
+    files = {
+        "study.toml": 'bots = ["./mine.py"]\nsweep.rules.house_rules = [["./flat.py"]]',
+        "mine.py": BOT.format(0),
+        "flat.py": "def allowed(table, move):\n    return not move.stacked\n",
+    }
+    play(tmp_path / "old/run", write(tmp_path / "old", files), "--games", 1, command="sweep")
+    for name in ("mine.py", "flat.py"):
+        config = write(tmp_path / "old", files | {name: files[name] + "# edited"})
+        again = schokoly("sweep", config, "--resume", "--out", tmp_path / "old/run")
+        refused(again, f"{name} has been edited since the run began")
+    new = (tmp_path / "old").rename(tmp_path / "new")
+    refused(schokoly("sweep", new / "study.toml", "--resume", "--out", new / "run"), "flat.py")
+    play(new / "run", write(new, files), "--resume", "--games", 2, command="sweep")
+    assert simulator.open_run(new / "run").games.collect().height == 4
