@@ -185,7 +185,7 @@ class Session:
             raise
         except SchokolyError as error:
             raise SchokolyError(
-                f"{error}. Finished games are kept; to go on: {how_to_resume}"
+                f"{str(error).rstrip('.')}. Finished games are kept; to go on: {how_to_resume}"
             ) from None
         self._report_forfeits(tournament)
 

@@ -77,3 +77,24 @@ def test_a_scripts_own_ray_is_left_alone_and_ctrl_c_frees_the_workers(tmp_path):
         machine.assert_left_clean()
     assert_same_rows(tmp_path / "ray", tmp_path / "here")
     assert_same_rows(tmp_path / "after", tmp_path / "here")
+
+
+#: The versions together exceed the object store, so Ray would move the old ones to the disk.
+VERSIONS = """
+import os, pathlib
+import simulator
+
+pathlib.Path("mine.py").write_text("DATA = ['model']\\ndef choose(v, moves, rng): return moves[0]")
+with simulator.Workers(1) as workers:
+    for version in range(5):
+        pathlib.Path("model").write_bytes(bytes([version]) * 20 * 2**20)
+        simulator.run(bots=["./mine.py"], games=1, workers=workers, out=False)
+    spilled = pathlib.Path(os.environ["TMPDIR"]).glob("schokoly-ray-*/session_2*/*spilled*/*")
+    assert (size := sum(file.stat().st_size for file in spilled)) == 0, size
+"""
+
+
+@pytest.mark.slow
+def test_workers_keep_no_files_of_earlier_calls(tmp_path):
+    with Machine() as machine:
+        machine.run(sys.executable, "-c", VERSIONS, cwd=tmp_path)

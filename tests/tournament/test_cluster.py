@@ -84,6 +84,17 @@ def test_the_version_check_covers_all_that_a_worker_runs(tmp_path, monkeypatch):
     assert len(set(seen)) == 1 + len(played) and seen[-1] == seen[-2]
 
 
+@pytest.mark.slow
+def test_rays_advice_on_a_missing_token_is_passed_on_whole(cluster, tmp_path):
+    cluster.start_head()
+    del cluster.head.environment["RAY_AUTH_TOKEN"]
+    words = ["run", *bots("random"), "--address", ADDRESS, "--out", tmp_path / "run"]
+    driver = cluster.head.start(*SCHOKOLY, *words, environment={"HOME": str(tmp_path)})
+    _, err = driver.communicate(timeout=PATIENCE)
+    assert driver.returncode == 1
+    assert "get-auth-token" in err and "for more information." in err, err
+
+
 def test_an_address_that_does_not_answer_fails(cluster, tmp_path):
     impatient = (
         "import socket; from simulator.workers import ray_session\n"
