@@ -50,7 +50,7 @@ def restore_sources(folder: Path, what: str = "bot") -> dict[str, BotSource]:
     try:
         sources = {}
         for target, record in json.loads((folder / _INDEX).read_bytes()).items():
-            copy = folder / _folder_name(record["stem"], record["digest"])
+            copy = folder / folder_name(record["stem"], record["digest"])
             sources[target] = _from_record(target, record, copy, what)
     except BadInputError:
         raise
@@ -85,10 +85,10 @@ def rules_of_run(run: Path, recorded: Iterable[Rules], trust: bool) -> list[Rule
 
 def copy_folder(source: BotSource, folder: Path) -> Path:
     """Return the subfolder of a folder of copies that holds this source."""
-    return folder / _folder_name(source.stem, source.digest)
+    return folder / folder_name(source.stem, source.digest)
 
 
-def _folder_name(stem: str, digest: str) -> str:
+def folder_name(stem: str, digest: str) -> str:
     return re.sub(r"[^\w-]", "_", f"{stem[:40]}-{digest[:12]}")
 
 
@@ -120,7 +120,7 @@ def _index(folder: Path) -> dict[str, Any]:
 
 def _if_intact(target: str, record: dict[str, Any], folder: Path) -> BotSource | None:
     with suppress(*_DAMAGE):
-        copy = folder / _folder_name(record["stem"], record["digest"])
+        copy = folder / folder_name(record["stem"], record["digest"])
         return _from_record(target, record, copy, "bot")
     return None
 
