@@ -72,7 +72,7 @@ def schokoly_games(start: tuple[Any, ...], job: bytes, sources: dict[str, Any]) 
     if working_folder:  # a local Ray
         with contextlib.suppress(OSError):
             os.chdir(working_folder)
-        # What bots print would pile up in a log that nobody can read.
+        # The run keeps what bots print, so it need not pile up in Ray's log too.
         with Path(os.devnull).open("wb") as nowhere:
             os.dup2(nowhere.fileno(), 2)
     return run_packed_job(job, lambda key: ray.get(sources[key]))
