@@ -9,6 +9,7 @@ from simulator.bots.find.targets import find_source
 from simulator.bots.source import BotSource, originals_changed
 from simulator.errors import BadInputError
 from simulator.game.rule_files import RuleFile, read_rule_file
+from simulator.records.parts import BOTS, RULES
 from simulator.specs import RuleSpec, Spec
 
 
@@ -34,8 +35,9 @@ class Copies(NamedTuple):
             return spec if spec.target in same else replace(spec, target=same[0])
         if spec.target in held:
             raise BadInputError(
-                f"the {spec.WHAT} {path} has been edited since the {self.holder} began; leave it "
-                f"out to go on with the {self.holder}'s own copy, or start a new {self.holder}"
+                f"the {spec.WHAT} {path} has been edited since the {self.holder} began; start a "
+                f"new {self.holder}, or go on with the copy in its {RULES if is_rule else BOTS}/: "
+                "name that, or leave it out"
             )
         return spec
 
