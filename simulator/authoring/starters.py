@@ -7,6 +7,7 @@ from typing import Literal
 
 from simulator.errors import BadInputError
 from simulator.files import make_executable, write_file
+from simulator.paths import local_path
 from simulator.typed_values import as_toml
 
 _SUFFIXES = {"python": ".py", "javascript": ".js"}
@@ -19,7 +20,7 @@ def write_starter(
     if language is None:
         language = "javascript" if what == "bot" and name.lower().endswith(".js") else "python"
     suffix = _SUFFIXES[language]
-    path = Path(name if name.lower().endswith(suffix) else name + suffix)
+    path = local_path(name if name.lower().endswith(suffix) else name + suffix)
     if path.name.startswith(".") or ":" in path.name or not name.isprintable():
         raise BadInputError(f"{name!r} cannot name a {what}'s file; try a word, such as mine")
     if path.exists() or path.is_symlink():

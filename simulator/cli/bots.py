@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from simulator.cli._options import complete_bot, format_option
+from simulator.cli._options import PATH, complete_bot, format_option
 from simulator.errors import BadInputError
 from simulator.progress import Progress
 
@@ -114,7 +114,7 @@ def check(spec: str, form: "Format", **options: Any) -> None:
 
 
 @command.command()
-@click.argument("run", type=click.Path(path_type=Path))
+@click.argument("run", type=PATH)
 @click.argument("game_id", type=int)
 @click.option(
     "--turn",

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from simulator.cli._options import PATH, anchor_option, format_option
+from simulator.cli._options import PATH, LocalPath, anchor_option, format_option
 from simulator.errors import SchokolyError
 from simulator.progress import Progress
 from simulator.words import printable
@@ -123,7 +123,7 @@ def balance(runs: tuple[Path, ...], form: "Format", **options: Any) -> None:
 )
 @click.option(
     "--charts",
-    type=click.Path(path_type=Path, file_okay=False),
+    type=LocalPath(file_okay=False),
     metavar="DIR",
     help="Also save each chart, with its title and caption, in this folder.",
 )

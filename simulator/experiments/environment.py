@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from simulator.bots.match.loaded import LoadedBot
+from simulator.bots.match.loaded import GAME_IN_PLAY, LoadedBot
 from simulator.config.loading import Overrides, load_config
 from simulator.config.variants import base_rules
 from simulator.engine.core.state import OVER
@@ -120,7 +120,7 @@ class Environment(AECEnv):  # type: ignore[misc]
         self._deal += 1
         self._game, self._page = Game(self.rules, self._seed, self._deal), 0
         self._rngs, self._answers = self._new_rngs(), []
-        LoadedBot.forget_games()
+        self._game_key = object()
         self.agents = list(self.possible_agents)
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
@@ -171,19 +171,27 @@ class Environment(AECEnv):  # type: ignore[misc]
         answer(self._game._game, number)
         self._answers.append(number)
 
+    def _ask(self, bot: Decider, game: Game, rng: random.Random) -> object:
+        """Ask a bot so that it, and any bot that it has loaded, knows which game this is."""
+        before = GAME_IN_PLAY.set(self._game_key)
+        try:
+            return bot.decide(bot._view_for_deciding(game), rng)
+        finally:
+            GAME_IN_PLAY.reset(before)
+
     def _remind_bots(self) -> None:
         """Take the loaded bots through the game so far, since a copy of one remembers nothing."""
         game, rngs = Game(self.rules, self._seed, self._deal), self._new_rngs()
         for number in self._answers:
             if isinstance(bot := self._bots.get(game.seat), LoadedBot):
-                bot.decide(bot._view_for_deciding(game), rngs[game.seat])
+                self._ask(bot, game, rngs[game.seat])
             answer(game._game, number)
 
     def _advance(self) -> None:
         """Let the bots play until an agent must decide or the game ends."""
         game, now = self._game, self._game._table.now
         while now.phase != OVER and (bot := self._bots.get(now.asked)):
-            choice = bot.decide(bot._view_for_deciding(game), self._rngs[now.asked])
+            choice = self._ask(bot, game, self._rngs[now.asked])
             self._answer(game._legal_number(choice))
         if now.phase == OVER:
             results, scores = game.results, game.scores

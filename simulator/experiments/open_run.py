@@ -14,6 +14,8 @@ import polars as pl
 from simulator.analysis.learning import doubt_remarks
 from simulator.analysis.runs import Runs, query_runs, stray_part_remarks
 from simulator.errors import BadInputError
+from simulator.forks import refuse_unsafe_fork
+from simulator.paths import local_path
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -43,8 +45,15 @@ class Run:
         trust: bool = False,
     ) -> None:
         self._trust = trust
-        self._runs = Runs.open(path, *more, metrics=metrics)
+        refuse_unsafe_fork()
+        folders = (local_path(each).absolute() for each in (path, *more))
+        self._opened = Runs.open(*folders, metrics=metrics)
         _warn(remark for folder in self._runs.folders for remark in stray_part_remarks(folder))
+
+    @property
+    def _runs(self) -> Runs:
+        refuse_unsafe_fork()
+        return self._opened
 
     def __repr__(self) -> str:
         paths = ", ".join(repr(str(path)) for path in self.paths)

@@ -12,6 +12,7 @@ from markupsafe import Markup
 from simulator import __version__
 from simulator.errors import BadInputError
 from simulator.files import write_file
+from simulator.paths import local_path
 from simulator.words import printable
 
 #: The height of a page's frame in a notebook, in pixels.
@@ -48,7 +49,7 @@ def render(template: str, **values: object) -> str:
 
 def page_path(given: str | PathLike[str]) -> Path:
     """Return the path, or raise BadInputError if a page there would replace another file."""
-    path = Path(given).expanduser()
+    path = local_path(given)
     if path.is_dir():
         raise BadInputError(f"{path} is a folder; name a file, such as {path / 'page.html'}")
     if path.is_file() and path.stat().st_size and path.suffix.lower() not in (".html", ".htm"):

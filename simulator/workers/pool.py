@@ -11,7 +11,12 @@ from queue import Empty, SimpleQueue
 from typing import Any, Self, TypeVar
 
 from simulator.bots.bot import Bot
-from simulator.bots.supervise.client import prepare_bots, prepare_rules, stop_supervisor
+from simulator.bots.supervise.client import (
+    prepare_bots,
+    prepare_rules,
+    shared_client,
+    stop_supervisor,
+)
 from simulator.errors import BadInputError, SchokolyError
 from simulator.game.house_rules import HouseRule
 from simulator.progress import Progress
@@ -112,7 +117,7 @@ class Workers:
         if not self._may_play_locally and not was_running:
             # Ray plays from now on, so the local supervisor would only idle. It is stopped just
             # this once, or every later run would have to start it again to check its bots.
-            self._local.submit(stop_supervisor)
+            self._local.submit(shared_client.stop_when_idle)
 
     def start_ray_if_worthwhile(self, seconds_left: float) -> None:
         """Start Ray if the work left for one core, or the time spent so far, outlasts its start."""

@@ -147,7 +147,9 @@ def test_a_run_goes_on_with_its_own_copy_and_an_edit_is_another_variant():
     sweep("edited", "rules.house_rules=[./mine.py]")
     assert len(simulator.open_run("run", "edited").variants.collect()) == 2
     more = "--set=sweep.rules.house_rules=[[./mine.py],[./other.py]]"
-    play(Path("run"), "--resume", more, command="sweep")
+    refused(schokoly("sweep", "--resume", "--out", "run", more), "mine.py has been edited")
+    (copy,) = Path("run/rules").glob("*/mine.py")
+    play(Path("run"), "--resume", more.replace("./mine.py", str(copy)), command="sweep")
     Path("other.py").unlink()
     points = rows(Path("run"), "scores").select("variant", "seat", "house_points").unique()
     assert sorted(points.rows()) == [(0, 0, 0), (0, 1, 3), (1, 0, 7), (1, 1, 7)]

@@ -5,6 +5,7 @@ import os
 import signal
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from simulator import api
 from simulator.progress import Progress
 from tests.bots.helpers import write
 from tests.commands import assert_same_rows, bots, manifest, play, refused, schokoly, snapshot
+from tests.tournament.namespaces import wait_for
 
 SMALL = {"games": 20, "seed": 3, "workers": 0}
 CONFIG = """
@@ -247,6 +249,11 @@ def test_a_url_is_no_folder(url):
             simulator.run(bots=["random"], out=given, **SMALL)
         with pytest.raises(simulator.BadInputError, match="is a URL"):
             simulator.league(given, ["random"], **SMALL)
+    run = simulator.run(bots=["random"], out=False, **SMALL)
+    for call in (simulator.open_run, run.report, partial(run.replay, 0)):
+        with pytest.raises(simulator.BadInputError, match="is a URL"):
+            call(url)
+    refused(schokoly("report", run.path, "--charts", url), "is a URL")
     assert list(Path().iterdir()) == [Path("config.toml")]
 
 
@@ -259,6 +266,19 @@ def test_records_are_not_written_where_ray_deletes_them(tmp_path, monkeypatch):
     for out in (tmp_path / "kept", False):
         simulator.run(bots=["random"], out=out, **SMALL)
     assert list(job.iterdir()) == []
+
+
+def test_a_call_that_turns_to_ray_lets_another_threads_bots_play_on(monkeypatch):
+    waits = "import pathlib, time\ndef choose(view, moves, rng):\n"
+    waits += f"    if view.turn == 0:\n        pathlib.Path({str(Path.cwd())!r}, 'began').touch()\n"
+    waits += "        time.sleep(0.3)\n    return moves[0]"
+    monkeypatch.setattr(simulator.Workers, "_start_ray", lambda self: None)
+    with ThreadPoolExecutor(1) as thread, simulator.Workers(1) as workers:
+        bot = write(Path(), {"waits.py": waits})
+        other = thread.submit(simulator.run, bots=[bot], **SMALL | {"games": 2})
+        wait_for(lambda: Path("began").exists() or other.done(), "the bot")
+        workers.prepare([], timed=False)
+        assert set(other.result().scores.collect()["end"]) == {"played"}
 
 
 def test_a_parameters_file_is_found_beside_the_config():

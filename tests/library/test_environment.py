@@ -104,6 +104,20 @@ def test_environments_that_are_given_one_bot_do_not_share_its_memory(tmp_path):
     assert after_steps(one, 0) == expected
 
 
+@pytest.mark.parametrize("main", ["counting.py", "host.py"])
+def test_a_reset_clears_the_memory_of_its_own_bots_alone(main, tmp_path):
+    host = "from simulator.api import load_bot\nBASE = load_bot('./counting.py')"
+    write(tmp_path, {"counting.py": COUNTING, "host.py": host})
+    env, other = (simulator.env(bots={0: str(tmp_path / main)}) for _ in range(2))
+    env.reset(seed=1)
+    expected = after_steps(env, 10)
+    for _ in range(2):  # the second game begins like the first, which the bot must still forget
+        env.reset(seed=1)
+    after_steps(env, 5)
+    other.reset()
+    assert after_steps(env, 5) == expected
+
+
 def test_actions_are_drawn_as_gymnasium_draws_them():
     env = simulator.env()
     env.reset(seed=1)

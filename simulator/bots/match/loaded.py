@@ -4,6 +4,7 @@ import ctypes
 import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -26,6 +27,9 @@ from simulator.game.deciders import Decider, arguments_for, check_asked, default
 from simulator.game.game import Game, View
 from simulator.game.notation import Placement
 from simulator.game.rules import Rules
+
+#: Stands for the game in which this thread asks bots, where a process has several at once.
+GAME_IN_PLAY: ContextVar[object] = ContextVar("game_in_play")
 
 
 class GuestList:
@@ -61,7 +65,7 @@ class _SeatMemory:
     def __init__(self) -> None:
         self.rules: Rules | None = None
         self.fit_in_play: Any = None
-        self.epoch = 0  # `LoadedBot._epoch` when the current game began
+        self.epoch: object = 0  # GAME_IN_PLAY, or `LoadedBot._epoch`, when the current game began
         self.game = 0  # counts the games, so that a compiled bot notices a new one
         self.tiles: tuple[list[int], ...] = ()  # the faces, xs and ys of the tiles last seen
         self.instance: Any = None  # from `Strategy.instantiate`
@@ -200,8 +204,9 @@ class LoadedBot(Decider, KernelNamespace):
         is_same_game = all(
             now[: len(before)] == before for now, before in zip(tiles, memory.tiles, strict=False)
         )
-        if memory.epoch != self._epoch or not is_same_game:
-            memory.epoch, memory.instance = self._epoch, None
+        epoch = GAME_IN_PLAY.get(self._epoch)
+        if memory.epoch != epoch or not is_same_game:
+            memory.epoch, memory.instance = epoch, None
             memory.game += 1
         memory.tiles = tiles
         return memory

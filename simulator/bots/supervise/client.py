@@ -78,6 +78,11 @@ class SupervisorClient:
             with suppress(subprocess.TimeoutExpired):
                 supervisor.wait(timeout=2)
 
+    def stop_when_idle(self) -> None:
+        """Stop as `stop` does, but let another thread's request end first."""
+        with self._lock:
+            self.stop()
+
     def describe(self, source: BotSource) -> Description:
         """Import a bot and return what it declares, or raise BadInputError."""
         if source.built_in:
