@@ -1,9 +1,11 @@
 """`schokoly rules check`: see what a house rule does, compiled and in plain Python."""
 
+import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
 from simulator.authoring.bots import PLAYER_COUNTS, same_games
@@ -13,12 +15,13 @@ from simulator.bots.make import make_bots
 from simulator.bots.supervise.client import play_supervised, prepare_bots, prepare_rules
 from simulator.errors import SchokolyError
 from simulator.game.house_rules import HouseRule
+from simulator.game.played import PlayedGames
 from simulator.game.rules import Rules
 
-#: `random` secures and trades, and `greedy` has the rule score every possible placement.
-TRIAL_BOTS = ("random", "greedy")
+#: `random` secures and trades, and the others have the rule judge the placements that they weigh.
+TRIAL_BOTS = ("random", "greedy", "expert:learn=false,name=expert")
 #: An uncompiled rule is slow, so only this many games of each trial are played with it.
-UNCOMPILED_GAMES = 2
+UNCOMPILED_GAMES = 1
 
 
 class RuleTrial(NamedTuple):
@@ -31,7 +34,21 @@ class RuleTrial(NamedTuple):
     waived: float  # the share of turns on which it was waived
     scored: float  # the share of games in which it gave a point
     points: float  # the mean points that it gave a side, at the end
+    smarties: float  # the mean smarties that it gave in a game
+    ended: float  # the share of games that it ended early
+    reordered: float  # the share of games in which it changed the order of play
+    slowdown: float  # a turn's time, divided by that without the rule
     as_in_python: bool  # whether it gave the same games uncompiled
+
+
+#: For each function of a rule, the field of a trial that shows its effect, and words for none.
+EFFECTS = {
+    "allowed": ("forbade", "forbade anything"),
+    "points": ("scored", "gave a point"),
+    "smarties_gained": ("smarties", "gave a smartie"),
+    "game_over": ("ended", "ended a game early"),
+    "starting_seat": ("reordered", "changed the order"),
+}
 
 
 def check_rule(
@@ -54,15 +71,18 @@ def rule_verdict(rule: HouseRule, trials: Sequence[RuleTrial]) -> list[str]:
     """Return some sentences if the rule passes. Otherwise raise SchokolyError."""
     if not all(trial.as_in_python for trial in trials):
         raise SchokolyError(
-            f"{rule.label} fails the check: it answers differently once compiled. In compiled "
-            "code, a whole number has 64 bits, and its power with a negative exponent is 0"
+            f"{rule.label} fails the check: it answers differently once compiled, which is a fault "
+            "of schokoly's. Set SCHOKOLY_UNCOMPILED_RULES=1 to play it as it is meant"
         )
-    functions = rule.file.takes if rule.file else {}
     sentences = [f"{rule.label} passes: it compiles, and gives the same games as in plain Python."]
-    if "allowed" in functions and not any(trial.forbade for trial in trials):
-        sentences.append("But it never forbade anything in these games.")
-    if "points" in functions and not any(trial.scored for trial in trials):
-        sentences.append("But it never gave a point in these games.")
+    for field, words in (EFFECTS[name] for name in (rule.file.takes if rule.file else ())):
+        if not any(getattr(trial, field) for trial in trials):
+            sentences.append(f"But it never {words} in these games.")
+    slowdowns = {trial.bot: trial.slowdown for trial in trials if trial.players == 2}
+    sentences.append(
+        f"With two players, a turn of greedy takes {slowdowns['greedy']:.1f} times as long under "
+        f"it, and one of expert {slowdowns['expert']:.1f} times. Learning slows as expert does."
+    )
     return sentences
 
 
@@ -72,9 +92,20 @@ def trial_games(rule: HouseRule, games: int) -> Iterator[DealtGames]:
         yield DealtGames.of_one_bot(Rules(players=players, house_rules=[rule]), games)
 
 
+def _timed(bot: Bot, dealt: DealtGames) -> tuple[PlayedGames, float]:
+    """Play some games, and return them with the seconds that a turn took."""
+    play_supervised([bot], dealt.between(0, 1))  # It may have to load something first.
+    began = time.perf_counter()
+    played = play_supervised([bot], dealt)
+    return played, (time.perf_counter() - began) / len(played.moves.turn)
+
+
 def _run_trial(rule: HouseRule, bot: Bot, dealt: DealtGames, games: int) -> RuleTrial:
     rules = dealt.rules
-    seats = play_supervised([bot], dealt).seats
+    played, seconds = _timed(bot, dealt)
+    _, usual_seconds = _timed(bot, dealt._replace(rules=replace(rules, house_rules=())))
+    seats, moves = played.seats, played.moves
+    out_of_order = np.arange(games).repeat(played.turns)[moves.seat != moves.turn % rules.players]
 
     def share_of_games(by_seat: NDArray[Any]) -> float:
         return float(by_seat.reshape(-1, rules.players).any(axis=1).mean())
@@ -88,9 +119,13 @@ def _run_trial(rule: HouseRule, bot: Bot, dealt: DealtGames, games: int) -> Rule
         bot=bot.name,
         games=games,
         forbade=share_of_games(seats.house_forbade),
-        waived=int(seats.house_waived.sum()) / games / rules.turns,
+        waived=int(seats.house_waived.sum()) / len(moves.turn),
         scored=share_of_games(seats.house_scored),
         points=float(seats.house_points.mean()),
+        smarties=int(moves.gained.sum()) / games,
+        ended=float((played.turns < rules.turns).mean()),
+        reordered=len(np.unique(out_of_order)) / games,
+        slowdown=seconds / usual_seconds,
         as_in_python=same_games(
             play_supervised([bot], compiled), play_supervised([bot], uncompiled)
         ),

@@ -17,7 +17,7 @@ from simulator.bots.source import BotSource, Entry, is_private, loaded_copy
 from simulator.errors import BadInputError
 from simulator.files import flush, write_file
 from simulator.game.house_rules import HouseRule
-from simulator.game.rule_files import RuleFile, parse_rule_file
+from simulator.game.rule_files import FIRST_FUNCTIONS, RuleFile, parse_rule_file
 from simulator.game.rules import Rules
 from simulator.records.parts import RULES
 
@@ -33,17 +33,17 @@ def save_bots(bots: Iterable[Bot], folder: Path) -> None:
 
 def save_rules(rules: Iterable[HouseRule], run: Path) -> None:
     """Copy the house rules that are not shipped into the run's `rules/`."""
-    texts = {Path(rule.file.path): rule.file.text for rule in rules if rule.file and rule.digest}
+    files = {Path(rule.file.path): rule.file for rule in rules if rule.file and rule.digest}
     sources = (
         BotSource(
             str(path),
             path.stem,
             str(path.parent),
-            Entry(path.name),
-            {path.name: text.encode()},
+            Entry(path.name, attribute=" ".join(file.takes)),
+            {path.name: file.text.encode()},
             private=frozenset([path.name] if is_private(path) else []),
         )
-        for path, text in texts.items()
+        for path, file in files.items()
     )
     _save(sources, run / RULES)
 
@@ -77,7 +77,11 @@ def restore_rule_files(run: Path) -> dict[str, RuleFile]:
 
 def as_rule_files(copies: dict[str, BotSource]) -> dict[str, RuleFile]:
     return {
-        path: parse_rule_file(path, b"".join(source.files.values()).decode(errors="replace"))
+        path: parse_rule_file(
+            path,
+            b"".join(source.files.values()).decode(errors="replace"),
+            tuple((source.entry.attribute or "").split()) or FIRST_FUNCTIONS,
+        )
         for path, source in copies.items()
     }
 

@@ -31,7 +31,7 @@ class Entry:
 
     main: str  # the bot's own file, relative to the folder
     package: str | None = None  # the folder's name, if the files import each other by it
-    attribute: str | None = None  # the class or function that an entry point names
+    attribute: str | None = None  # what an entry point names; for a house rule, its functions
 
     @property
     def is_program(self) -> bool:

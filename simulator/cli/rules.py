@@ -134,7 +134,7 @@ def new(name: str) -> None:
 )
 @format_option
 def check(spec: str, games: int, debug: bool, form: "Format") -> None:
-    """Test a house rule with 2, 3 and 4 players, and show what it does.
+    """Test a house rule with 2, 3 and 4 players, and show what it does and costs.
 
     It passes if it compiles, never fails, and gives the same games as in plain Python. Otherwise
     the exit status is 1, or 2 if it cannot be compiled.
@@ -157,14 +157,20 @@ def check(spec: str, games: int, debug: bool, form: "Format") -> None:
     rule, trials = check_rule(spec, games, notify)
     table = pl.DataFrame(trials)
     if form == "table":
+        columns = {
+            "allowed": {"forbade": "games with a\nplacement forbidden", "waived": "turns\nwaived"},
+            "points": {"scored": "games with\npoints", "points": "mean\npoints"},
+            "smarties_gained": {"smarties": "smarties\na game"},
+            "game_over": {"ended": "games ended\nearly"},
+            "starting_seat": {"reordered": "games in\nanother order"},
+        }
+        shown = (columns[name].items() for name in (rule.file.takes if rule.file else ()))
         table = table.select(
             "players",
             "bot",
             "games",
-            pl.col("forbade").round(3).alias("games with a\nplacement forbidden"),
-            pl.col("waived").round(3).alias("turns\nwaived"),
-            pl.col("scored").round(3).alias("games with\npoints"),
-            pl.col("points").round(1).alias("mean\npoints"),
+            *(pl.col(field).round(3).alias(title) for each in shown for field, title in each),
+            pl.col("slowdown").round(1).alias("times\nas slow"),
         )
     print_frame(table, form)
     print_remarks(rule_verdict(rule, trials))

@@ -195,7 +195,9 @@ class Board:
         past, turn = self._table.history, tile.turn
         scores = (past.score_0[turn], past.score_1[turn], past.score_2[turn])[: self._rules.sides]
         secured = None if past.secured[turn] == NONE else past.secured[turn]
-        return Turn(*tile[:6], secured, scores if turn else None, self._trade(turn))
+        return Turn(
+            *tile[:6], secured, scores if turn else None, self._trade(turn), past.gained[turn]
+        )
 
     def _trade(self, turn: int) -> Trade | None:
         past = self._table.history

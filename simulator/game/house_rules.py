@@ -23,13 +23,13 @@ from simulator.typed_values import as_label, as_toml, check_name, check_paramete
 #: rule. A file of that name with another digest is a user's. A test checks these against the files.
 SHIPPED_DIGESTS = {
     "calm_finish": "b2aa6036177e",
-    "leader_begins": "4eb46a083b6d",
+    "leader_begins": "52cee4ea5168",
     "more_areas": "3c83d0a831ec",
     "small_table": "9c2d69f0bc43",
-    "smartie_back": "03c9a0a2f475",
+    "smartie_back": "2cb1c174615e",
     "smartie_bonus": "d17993d2e813",
     "stack_cooldown": "5406a0c32faa",
-    "target_score": "d22417372e88",
+    "target_score": "1c5717e2987a",
     "upper_level": "6091b3c480f9",
 }
 

@@ -69,6 +69,7 @@ class Turn(NamedTuple):
     secured: int | None  # the turn on which the secured tile was placed
     scores: tuple[int, ...] | None  # None on turn 0
     trade: Trade | None
+    gained: int = 0  # the smarties that house rules gave
 
 
 class Area(NamedTuple):

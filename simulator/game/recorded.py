@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
+from simulator.engine.core.state import OVER
 from simulator.errors import BadInputError
 from simulator.game.game import Game, View
 from simulator.game.notation import Offer, Placement
@@ -30,8 +31,24 @@ class RecordedGame:
         return self._after(turns, self.rules)
 
     def without_house_rules(self, turns: int) -> Game:
-        """Like `after`, but no rule is executed, so the scores lack the house points."""
-        return self._after(turns, replace(self.rules, house_rules=()))
+        """Like `after`, but no rule is executed, so the scores lack the house points.
+
+        The order of play, the smarties gained and the end are taken from the record.
+        """
+        rules, players = replace(self.rules, house_rules=()), self.rules.players
+        if any(row["seat"] != rules.seat_on(row["turn"]) for row in self.moves):
+            starters = [row["seat"] for row in self.moves[::players]]
+            starters += starters[-1:] * (rules.turns // players - len(starters))
+            order = [(first + later) % players for first in starters for later in range(players)]
+            rules = replace(rules, turn_order=order)
+        game = self._after(turns, rules)
+        if turns == self.turns and self._is_finished:
+            game._table.now.phase = OVER
+        return game
+
+    @property
+    def _is_finished(self) -> bool:
+        return all(row["end"] == "played" for row in self.scores)
 
     def _after(self, turns: int, rules: Rules) -> Game:
         if not 0 <= turns <= self.turns:
@@ -41,6 +58,8 @@ class RecordedGame:
         game = Game.from_pile(rules, dealt + drawn)
         for row in self.moves[:turns]:
             _trade(game, row)
+            if row["gained"] and not rules.house_rules:
+                _gain_early(game, row["gained"])
             self._finish_turn(game)
         return game
 
@@ -71,7 +90,7 @@ class RecordedGame:
 
     def before_placing(self, turn: int) -> Game:
         """Return the whole game just before this turn's placement, after any trade."""
-        last = min(self.turns, self.rules.turns - 1)
+        last = self.turns - self._is_finished
         if not 0 <= turn <= last:
             raise BadInputError(f"this game has turns 0 to {last}, not {turn}")
         game = self.after(turn)
@@ -90,6 +109,16 @@ class RecordedGame:
         return "\n".join(lines)
 
     _repr_pretty_ = Game._repr_pretty_
+
+
+def _gain_early(game: Game, gained: int) -> None:
+    """Give the seat on turn its smarties before it places, so that it may secure with them."""
+    table, rules = game._table, game.rules
+    table.history.gained[game.turn] = gained
+    for seat in range(rules.players):
+        is_partner = rules.side_of(seat) == rules.side_of(game.seat)
+        if seat == game.seat or (is_partner and table.rules.shared_smarties):
+            table.now.smarties[seat] += gained
 
 
 def _trade(game: Game, row: Row) -> None:

@@ -23,6 +23,8 @@ FUNCTIONS = {
     "game_over": ("table",),
     "starting_seat": ("table",),
 }
+#: The only ones that had an effect in a stored run whose copy of a rule does not list its own.
+FIRST_FUNCTIONS = ("allowed", "points")
 #: A rule may use only these, so that its answers depend on nothing but its text and the table.
 _BUILT_INS = frozenset(
     """abs all any bool breakpoint divmod enumerate float int len list max min pow print range
@@ -44,7 +46,7 @@ class RuleFile:
     #: The first paragraph of its docstring.
     summary: str = field(compare=False)
     #: For each of FUNCTIONS that it defines, the names of the parameters that the function takes.
-    takes: dict[str, tuple[str, ...]] = field(compare=False)
+    takes: dict[str, tuple[str, ...]] = field(hash=False)
     defaults: dict[str, Number] = field(compare=False)
     #: Every attribute name in its code. The engine skips computing those that no rule reads.
     reads: frozenset[str] = field(compare=False)
@@ -53,7 +55,9 @@ class RuleFile:
 
     @property
     def digest(self) -> str:
-        return hashlib.sha256(self.text.encode()).hexdigest()[:12]
+        """A hash of its text, and of any function that a stored run may have had without effect."""
+        later = (name for name in self.takes if name not in FIRST_FUNCTIONS)
+        return hashlib.sha256("".join([self.text, *later]).encode()).hexdigest()[:12]
 
     def tree(self) -> ast.Module:
         return _parse(self.path, self.text)

@@ -186,6 +186,8 @@ class Manifest(BaseModel):
     house_columns: bool = True
     #: The same for the column `fit`.
     fit_column: bool = True
+    #: The same for the column `gained` of `moves`.
+    gained_column: bool = True
     #: By `HouseRule.version`.
     house_rules: dict[str, RuleEntry] = {}
     #: By `game_id`, for the games of `play`.
@@ -212,10 +214,16 @@ class Manifest(BaseModel):
         """The tables that the run records, in the order in which a part's files are written."""
         return ("scores",) if self.config.get("record") == "scores" else ("moves", "scores")
 
-    @property
-    def absent_columns(self) -> tuple[str, ...]:
-        """The columns of `scores` that the release which wrote the run did not have."""
+    def absent_columns(self, table: str) -> tuple[str, ...]:
+        """Return the columns of a table that the release which wrote the run did not have."""
+        if table == "moves":
+            return ("gained",) * (not self.gained_column)
         return HOUSE_COLUMNS * (not self.house_columns) + ("fit",) * (not self.fit_column)
+
+    def rule_functions(self, rules: Rules) -> set[str]:
+        """Return the names of the functions that these house rules have, without their files."""
+        entries = (self.house_rules.get(rule.version) for rule in rules.house_rules)
+        return {name for entry in entries if entry for name in entry.functions}
 
     @property
     def games(self) -> int:
@@ -288,7 +296,7 @@ class Manifest(BaseModel):
                 f"{folder} is in format {found}, which is newer than the format {FORMAT_VERSION} "
                 f"that schokoly {__version__} reads; upgrade schokoly"
             )
-        stored = {"house_columns": False, "fit_column": False} | stored
+        stored = {"house_columns": False, "fit_column": False, "gained_column": False} | stored
         try:
             manifest = cls.model_validate(stored, strict=True)
         except ValidationError as error:

@@ -96,7 +96,7 @@ class RunWriter:
         """Encode and commit rows that have the table's columns, in any order."""
         files = {}
         for table in self.manifest.tables:
-            absent = self.manifest.absent_columns
+            absent = self.manifest.absent_columns(table)
             file, schema = PartFile(), pa.schema(f for f in SCHEMAS[table] if f.name not in absent)
             file.add(tables[table].select(schema.names).cast(schema))
             files[table] = file.finish(self.manifest.seed, span)

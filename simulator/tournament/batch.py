@@ -48,7 +48,7 @@ class Batch:
     repeats: int
     seed: int
     tables: tuple[str, ...]
-    absent_columns: tuple[str, ...]  # all parts of a run must have the same columns
+    absent_columns: Mapping[str, tuple[str, ...]]  # all parts of a table have the same columns
     move_seconds: float | None
     #: By the number of their fit, the weights that play these deals. Empty if no bot learns.
     weights: Mapping[int, Mapping[str, Any]]
@@ -67,7 +67,7 @@ class Batch:
             repeats=config["repeats"],
             seed=manifest.seed,
             tables=manifest.tables,
-            absent_columns=manifest.absent_columns,
+            absent_columns={table: manifest.absent_columns(table) for table in manifest.tables},
             move_seconds=config["move_seconds"],
             weights=weights,
         )
@@ -250,8 +250,6 @@ class _Recorder:
         )
         for table, file in self._files.items():
             rows = _ENCODERS[table](games, played)
-            file.add(
-                rows.drop_columns(list(self._batch.absent_columns)) if table == "scores" else rows
-            )
+            file.add(rows.drop_columns(list(self._batch.absent_columns[table])))
         self._unencoded.clear()
         self._encoded = self._added

@@ -42,8 +42,8 @@ class Copies(NamedTuple):
         return spec
 
     def _same_rules(self, path: Path, targets: list[str]) -> list[str]:
-        text = read_rule_file(path).text
-        return [target for target in targets if self.rules[target].text == text]
+        digest = read_rule_file(path).digest
+        return [target for target in targets if self.rules[target].digest == digest]
 
     def _same_bots(self, path: Path, targets: list[str]) -> list[str]:
         if str(path) in targets and not originals_changed(self.bots[str(path)]):

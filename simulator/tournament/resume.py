@@ -30,6 +30,7 @@ from simulator.tournament.named_again import Copies
 from simulator.tournament.plan import deals_for, end_deals_at, plan
 from simulator.tournament.variants import Variant, pack_objects, resolve_variants
 from simulator.typed_values import as_toml
+from simulator.words import listed
 
 _ONLY_OUT = "--resume needs only --out"
 _EDITED = "{} has been edited or removed since the run began; the run's own copy plays."
@@ -241,6 +242,11 @@ def _restore_bots(
         key = repr([entry.name, entry.parameters, entry.base_identity])
         if key not in cache:
             cache[key] = as_recorded(bot, entry.name, entry.parameters, entry.base_identity)
+        if cache[key].identity != entry.base_identity and cache[key].outside:
+            raise CannotResumeError(
+                f"cannot resume: the bot {entry.name} has changed, or a file that it depends on "
+                f"({listed(cache[key].outside)}); put that back, or start a new run"
+            )
         if cache[key].identity != entry.base_identity:
             raise CannotResumeError(
                 f"cannot resume: the bot {entry.name} has changed since schokoly "

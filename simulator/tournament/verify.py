@@ -198,7 +198,8 @@ class _PartCheck:
         self._check_results(self._passing_rows(scores))
         if moves is not None:
             required = np.zeros(len(self._ids), np.int64)  # a forfeited game can end on any turn
-            required[self._game_of(scores)[scores["end"] == ENDS.index("played")]] = turns
+            if not self._rules.rules_with("game_over"):  # which the replay alone can judge
+                required[self._game_of(scores)[scores["end"] == ENDS.index("played")]] = turns
             moves = self._check_rows("moves", moves, "turn", turns, required)
             self._check_replay(self._passing_rows(scores), moves)
         return self._problems
@@ -207,7 +208,7 @@ class _PartCheck:
         if path is None:
             self._report("missing", table, self._ids[0], "these games' scores have no moves")
             return None
-        absent = self._manifest.absent_columns if table == "scores" else ()
+        absent = self._manifest.absent_columns(table)
         try:
             content = path.read_bytes()
             stored = read_table(content, [name for name in TABLES[table] if name not in absent])
@@ -219,6 +220,8 @@ class _PartCheck:
             self._report("damaged", table, self._ids[0], "its checksum does not match")
         for name in set(absent) & set(HOUSE_COLUMNS):  # 0, or null after a forfeit
             rows[name] = np.where(rows["score"] == COLUMNS["score"].null, rows["score"], 0)
+        if "gained" in absent:
+            rows["gained"] = np.zeros_like(rows["turn"])
         return rows
 
     def _check_rows(
