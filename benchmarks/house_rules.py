@@ -1,19 +1,42 @@
-"""What turn orders and house rules cost, on one core: medians of interleaved rounds."""
+"""What turn orders and house rules cost, on one core: medians of interleaved rounds.
+
+Goals: `greedy` keeps 0.25 of its rate under every shipped rule, and `expert` under the square.
+"""
 
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 from statistics import median
 
-from benchmarks import baseline
-from benchmarks.engine import BASELINE_GAMES, ROUNDS, self_play_rate
+from benchmarks.engine import ROUNDS
 from simulator.authoring.starters import write_starter
+from simulator.game.house_rules import SHIPPED_DIGESTS
 from simulator.game.rules import Rules
-from tests.engine.helpers import built_in
+from simulator.learning.challengers import challengers_of
+from simulator.learning.evaluation import weights
+from tests.engine.helpers import built_in, play
+from tests.strategies.duels import duel
 
 GAMES = {"random": 600, "greedy": 100, "expert": 8}
 BY_FACE = "def allowed(table, move):\n    return move.pieces[0] != 1 or move.x % 4 > 0\n"
+#: A rule that looks at every cell: six points for a solid square of nine pieces.
+BAR = """
+def is_solid(table, kind, left, top):
+    for y in range(top, top + 3):
+        for x in range(left, left + 3):
+            if table.kind_at(x, y) != kind:
+                return False
+    return True
+
+def points(table, side):
+    for y in range(table.top, table.bottom + 1):
+        for x in range(table.left, table.right + 1):
+            if is_solid(table, table.colour(side), x, y):
+                return 6
+    return 0
+"""
 COMPILE = """
 import sys, time
 from simulator.api import Rules
@@ -25,33 +48,46 @@ for parameters in ("", ":bonus=1"):
 """
 
 
+def turns_a_second(bot, games, rules, seed):
+    """Turns are counted, and not games, since a rule may shorten those."""
+    began = time.thread_time()
+    turns = len(play([bot], games, rules, seed).moves.turn)
+    return turns / (time.thread_time() - began)
+
+
 def shares(label, rules):
     figures = []
     for name, games in GAMES.items():
         bot = built_in(name)
-        self_play_rate(bot, 1, rules)
+        turns_a_second(bot, 1, rules, 0)
         share = median(
-            self_play_rate(bot, games, rules, seed) / self_play_rate(bot, games, seed=seed)
+            turns_a_second(bot, games, rules, seed) / turns_a_second(bot, games, Rules(), seed)
             for seed in range(ROUNDS // 2)
         )
         figures.append(f"{name} {share:.2f}")
-    against_c = median(
-        self_play_rate(built_in("greedy"), GAMES["greedy"], rules, seed)
-        / baseline.rate("greedy", "greedy", BASELINE_GAMES["greedy"])
-        for seed in range(9)
+    print(f"{label}: {', '.join(figures)} of their usual rates", flush=True)
+
+
+def cost_of_sparing(rules):
+    """How `expert` does against a copy that asks the rule about every placement."""
+    fit = weights.starting_fit(rules)
+    thorough = challengers_of(fit, rules)["asks the rules about every placement"]
+    met = duel(
+        built_in("expert"), built_in("expert")._replace(name="all", learnt=thorough), 3000, rules
     )
-    print(
-        f"{label}: {', '.join(figures)} of their usual rates; greedy {against_c:.2f} × the baseline"
-    )
+    print(f"expert against one that asks everywhere: {met.result:.3f} ± {met.error:.3f}")
 
 
 def main():
     shares("snake", Rules(turn_order="snake"))
-    for rule in ("calm_finish", "stack_cooldown", "small_table", "smartie_bonus", "more_areas"):
+    for rule in SHIPPED_DIGESTS:
         shares(rule, Rules(house_rules=[rule]))
     with tempfile.TemporaryDirectory() as folder:
         (by_face := Path(folder, "by_face.py")).write_text(BY_FACE)
         shares("a rule that forbids by the pieces", Rules(house_rules=[by_face]))
+        (bar := Path(folder, "bar.py")).write_text(BAR)
+        shares("a bonus for a solid square", Rules(house_rules=[bar]))
+        cost_of_sparing(Rules(house_rules=[bar]))
         starter, _ = write_starter(f"{folder}/starter", "house rule")  # its text names the folder
         printed = subprocess.check_output([sys.executable, "-c", COMPILE, starter], text=True)
     first, again = map(float, printed.split())

@@ -170,9 +170,34 @@ def challengers():
     print(*in_parallel(examined, [*PAYOFFS, *SHIPPED_DIGESTS, "swing"]), sep="\n")
 
 
+def mastered(rule_and_players):
+    name, players = rule_and_players
+    rules = Rules(house_rules=[name], players=players)
+    fit, seconds = timed_fit(rules, 0)
+    master = built_in("master")._replace(learnt=fit.weights)
+    met = duel(master, expert_with(fit.weights), 120, rules)
+    best = max(fit.challengers, key=fit.challengers.get)
+    return (
+        f"{name}, {players} players: {seconds:.0f} CPU-s; beaten by {fit.beaten_by}; the best "
+        f"challenger {fit.challengers[best]:.2f}, {best}; master {met.result:.2f} ± {met.error:.2f}"
+    )
+
+
+def effects():
+    print("Goals: no fit is beaten, and master beats expert.")
+    names = [
+        "leader_begins",
+        "leader_begins:rounds=1",
+        "target_score",
+        "smartie_back",
+        "upper_level",
+    ]
+    print(*in_parallel(mastered, [(name, n) for n in (2, 3, 4) for name in names]), sep="\n")
+
+
 def main():
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # its idle threads would count as the fits' time
-    for part in (spread, challengers):
+    for part in (spread, challengers, effects):
         if part.__name__ in (sys.argv[1:] or [part.__name__]):
             part()
 

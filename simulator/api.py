@@ -20,8 +20,8 @@ A call outside the ranges that a function states forfeits the game.
 # Editors offer a name only if it is imported by `*` or with `as`.
 from simulator.bots.match.loaded import LoadedBot as LoadedBot
 from simulator.engine.kit.exports import *  # noqa: F403
-from simulator.engine.kit.house_rules import RuleMove as RuleMove
-from simulator.engine.kit.house_rules import RuleTable as RuleTable
+from simulator.engine.kit.rule_table import RuleMove as RuleMove
+from simulator.engine.kit.rule_table import RuleTable as RuleTable
 from simulator.errors import HouseRuleError as HouseRuleError
 from simulator.game import encoding as encoding
 from simulator.game.board import Planes as Planes

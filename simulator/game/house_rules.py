@@ -29,7 +29,7 @@ SHIPPED_DIGESTS = {
     "smartie_back": "2cb1c174615e",
     "smartie_bonus": "d17993d2e813",
     "stack_cooldown": "5406a0c32faa",
-    "target_score": "1c5717e2987a",
+    "target_score": "d75db2a50381",
     "upper_level": "6091b3c480f9",
 }
 

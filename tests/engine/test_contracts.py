@@ -14,6 +14,7 @@ from collections import Counter
 from itertools import product
 from typing import Annotated, NamedTuple, get_args
 
+import numba
 import numpy as np
 import pytest
 
@@ -230,7 +231,15 @@ ERRORS = {
     "api.place was called against its contract": 5,
     "api.answer was called against its contract": 6,
     "api.best_scoring was called against its contract": 7,
+    "IndexError: index is out of bounds": 8,
+    "index is out of bounds": 9,
 }
+OWN = np.arange(8)
+
+
+@numba.njit
+def own_item(index):
+    return OWN[index]
 
 
 @api.compiled
@@ -242,6 +251,7 @@ def misbehave(table, hand, mind):
     api.notes(mind)[63 + (way == 1)] = 1
     api.scratch()[-(way == 2)] = 1
     api.workspace(mind)[api.WORKSPACE - (way != 3)] = SQUARES[4 + (way == 4)]
+    api.notes(mind)[0] = OWN[7 + (way == 8)] + own_item(7 + (way == 9))
     draft = api.draft_of(table, mind, api.DRAFTS - 1)
     face = api.lane(api.faces_in(hand), 0)
     while api.tiles_placed(api.table_of(draft)) < 96 + (way == 5):
@@ -276,6 +286,11 @@ def overwrite_a_lookup(table, hand, mind):
     return 0
 
 
+@api.kernel
+def dangling_row():
+    return api.scratch()
+
+
 @pytest.mark.parametrize(
     ("choose", "message"),
     [
@@ -284,6 +299,7 @@ def overwrite_a_lookup(table, hand, mind):
         (lambda table, hand, mind: api.answer(hand, 0), "api.answer takes a World"),
         (lambda table, hand, mind: api.turn(api.table_of(api.World())), "its own World"),
         (overwrite_a_lookup, "a Lookup is constant"),
+        (lambda table, hand, mind: dangling_row()[0], "makes a scratch row"),
     ],
 )
 def test_a_call_that_is_always_wrong_does_not_compile(choose, message):

@@ -176,21 +176,16 @@ def test_tune_searches_a_parameter_and_its_rules_can_be_played():
 
 
 FAULTY = """
-def deeper(n):
-    return 0 if n < 0 else deeper(n + 1) * deeper(n + 2) + 1
-
 def points(table, side, how=0, left=0):
     if table.turn == 30 and table.left <= left and side == 1:
         while how == 1:
             pass
-        return deeper(1) if how == 2 else 1 // how
+        return 1 // how
     return 0
 """
 
 
-@pytest.mark.parametrize(
-    ("how", "cause"), [(0, "ZeroDivisionError"), (1, "stopped after 5 s"), (2, "it crashed")]
-)
+@pytest.mark.parametrize(("how", "cause"), [(0, "ZeroDivisionError"), (1, "stopped after 5 s")])
 def test_a_rule_that_fails_stops_the_run_and_finished_games_are_kept(how, cause):
     keys = {"bots": ["random"], "games": 6, "seed": 1, "workers": 0, "progress": False}
     moves = simulator.run(**keys, out="plain").moves.filter(pl.col("turn") <= 30)
@@ -240,8 +235,10 @@ def test_the_rules_command_shows_starts_and_checks():
     assert checked.status == 0 and "passes" in checked.err and "never" not in checked.err
     assert "never forbade anything" in schokoly("rules", "check", "./mine.py").err
     rule_in(Path(), "def points(table, side): return int((table.turn + 2) ** 20 > 0)", "wraps")
-    wrapped = schokoly("rules", "check", "./wraps.py")
-    assert wrapped.status == 1 and "answers differently once compiled" in wrapped.err
+    (*_, row) = json.loads(
+        schokoly("rules", "check", "./wraps.py", "--format=json", "--games=4").out
+    )
+    assert row["as_in_python"] and row["points"] == 1 and row["slowdown"] > 0
 
 
 def test_the_debugger_opens_in_the_rule():

@@ -229,7 +229,7 @@ def test_the_shipped_rules_are_pinned():
         "smartie_back:points=8",
         "smartie_bonus:points=2",
         "stack_cooldown:turns=1",
-        "target_score:target=30",
+        "target_score:target=40",
         "upper_level:extra=1",
     ]
 
