@@ -58,7 +58,7 @@ class RecordedGame:
         game = Game.from_pile(rules, dealt + drawn)
         for row in self.moves[:turns]:
             _trade(game, row)
-            if row["gained"] and not rules.house_rules:
+            if row.get("gained") and not rules.house_rules:
                 _gain_early(game, row["gained"])
             self._finish_turn(game)
         return game
