@@ -46,7 +46,7 @@ _PRECISION = (
     "fit_share",
 )
 _COLUMNS: dict[str, Any] = {
-    "variant": pl.Int32,
+    "variant": pl.Int64,
     **dict.fromkeys(("lineup", "metric", "key"), pl.String),
     **dict.fromkeys(("value", "low", "high"), pl.Float64),
     **dict.fromkeys(("difference", "difference_low", "difference_high", "p_value"), pl.Float64),

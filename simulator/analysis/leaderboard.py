@@ -124,7 +124,7 @@ class Leaderboard:
             for number, board in self._boards.items()
             for row in getattr(board, table)
         ]
-        frame = pl.DataFrame(rows, schema={"variant": pl.Int32} | schema).fill_nan(None)
+        frame = pl.DataFrame(rows, schema={"variant": int} | schema).fill_nan(None)
         return frame.join(self.variants, on="variant", maintain_order="left")
 
 

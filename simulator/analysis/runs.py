@@ -162,13 +162,13 @@ class Runs:
         return pl.concat((piece.rows for piece in self.table_pieces(name, games)), parallel=False)
 
     def table_pieces(self, name: str, games: int | None) -> list[Piece]:
-        """A table in one or more pieces, each of about so many games at most."""
+        """A table with 64-bit integers, in one or more pieces of about so many games at most."""
         if name == "variants":
-            return [Piece(variants_table(self.entries).lazy())]
+            return [Piece(widened(variants_table(self.entries).lazy()))]
         same_rules = () if name == "scores" else ("players", "deck")
         batches = self.batches(range(len(self.pools)), games=games, same_rules=same_rules)
-        pieces = [Piece(batch.table(name), batch.game_ids) for batch in batches]
-        return pieces or [Piece(empty_table(name))]
+        pieces = [Piece(widened(batch.table(name)), batch.game_ids) for batch in batches]
+        return pieces or [Piece(widened(empty_table(name)))]
 
     def game_rows(self, game_id: int) -> tuple[Origin, GameRows]:
         """Find a game by reading one part. BadInputError if no run holds it."""
@@ -251,8 +251,7 @@ def query_runs(runs: Runs, query: str, rows: int) -> Iterator[pl.DataFrame]:
     tables = {}
     for name in tables_in(query):
         games = _GAMES_PER_MOVES_PIECE if name == "moves" else _GAMES_PER_BATCH
-        pieces = runs.table_pieces(name, games)
-        tables[name] = LazyDataset([Piece(widened(piece.rows), piece.game_ids) for piece in pieces])
+        tables[name] = LazyDataset(runs.table_pieces(name, games))
     return run_query(query, tables, rows)
 
 

@@ -6,7 +6,7 @@ metric may come with a stranger's run.
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from typing import Any
 
@@ -14,7 +14,7 @@ import duckdb
 import polars as pl
 import pyarrow as pa
 
-from simulator.analysis.tables import TABLES
+from simulator.analysis.tables import TABLES, Compiled
 from simulator.errors import BadInputError, unknown
 from simulator.records.folder import UNREADABLE
 
@@ -32,6 +32,11 @@ _ERRORS = (duckdb.Error, pa.ArrowException, UnicodeError, RecursionError, *UNREA
 
 #: The functions whose operands `_widened` converts.
 _ARITHMETIC = {"+", "-", "*", "/", "//", "%", "abs", "pow", "power", "avg", "stddev", "variance"}
+#: The functions that can make NaN of ordinary numbers.
+_PARTIAL = ("/", "//", "%", "mod", "fmod", "pow", "power", "**", "^")
+#: Kinds of node in a syntax tree. A difference, such as `turn - secured`, compares too.
+_COMPARISON = re.compile(r"COMPARE_\w+|OPERATOR_IS_(NOT_)?NULL|-|bit_count")
+_LOGIC = re.compile(r"CONJUNCTION_\w+|OPERATOR_NOT")
 _ROW_BY_ROW = "it must give a value for each row from that row alone"
 
 _Node = dict[str, Any]  # of a syntax tree
@@ -89,19 +94,16 @@ def _frame(rows: pa.RecordBatch | pa.Table) -> pl.DataFrame:
     )
 
 
-def compile_expression(
-    text: str, table: pl.DataFrame
-) -> tuple[list[str], pl.DataType, Callable[[pl.LazyFrame], pl.LazyFrame]]:
+def compile_expression(text: str, table: pl.DataFrame) -> Compiled:
     """Check that an expression gives one value for each row of `table`, from that row alone.
 
-    Returns the columns that it reads, its type, and a function that gives each row's `game_id` and
-    `value`, a float that is NaN after an error. `table` needs no rows. BadInputError if it is bad.
+    `table` needs no rows. BadInputError if the expression is bad.
     """
     sql = f"({text}\n)"  # the line break ends a comment
     try:
         duckdb.SQLExpression(text)  # refuses all but a single expression
-        names = _names_in(sql)
-        columns = [column for column in table.columns if column in names]
+        uses = list(_column_uses(json.loads(_call("json_serialize_sql", f"SELECT {sql}"))))
+        columns = [column for column in table.columns if column in dict(uses)]
         read = list(dict.fromkeys(["game_id", *columns]))
         wide = _widened(f"SELECT {sql}").removeprefix("SELECT ")
         dtypes = _dtypes([sql, f"({wide})"], table.select(read))
@@ -116,19 +118,33 @@ def compile_expression(
             value = _floats(others[0], inputs).zip_with(failed, value)
         return inputs.select("game_id", value=value).lazy()
 
-    return columns, dtypes[first], evaluate
+    uncompared = {name for name, is_compared in uses if not is_compared}
+    return Compiled(columns, uncompared, dtypes[first], evaluate)
 
 
-def _names_in(sql: str) -> set[str]:
-    """The names of the columns in an expression. BadInputError if it has a subquery or a star."""
-    nodes: list[_Node] = []  # at any depth
-    json.loads(_call("json_serialize_sql", f"SELECT {sql}"), object_hook=nodes.append)
-    classes = {node.get("class") for node in nodes}
-    if "SUBQUERY" in classes:
+def _column_uses(tree: object, is_compared: bool = False) -> Iterator[tuple[str, bool]]:
+    """Yield the name of each column in a syntax tree, and whether it is compared there.
+
+    BadInputError if the tree has a subquery or a star.
+    """
+    if isinstance(tree, list):
+        for item in tree:
+            yield from _column_uses(item, is_compared)
+    if not isinstance(tree, dict):
+        return
+    if tree.get("class") == "SUBQUERY":
         raise BadInputError(f"{_ROW_BY_ROW}, with no subquery and no file")
-    if "STAR" in classes:
+    if tree.get("class") == "STAR":
         raise BadInputError("it must give one column, and name those that it reads")
-    return {name.lower() for node in nodes for name in node.get("column_names", ())}
+    kind = str(tree.get("function_name", tree.get("type")))
+    if _COMPARISON.fullmatch(kind):
+        is_compared = '"BOOLEAN"' not in json.dumps(tree.get("right"))  # as in `x IS TRUE`
+    elif _LOGIC.fullmatch(kind):
+        is_compared = False
+    for name in tree.get("column_names", ()):
+        yield name.lower(), is_compared
+    for key, branch in tree.items():
+        yield from _column_uses(branch, is_compared and key != "when_expr")
 
 
 def _dtypes(forms: list[str], rows: pl.DataFrame) -> dict[str, pl.DataType]:
@@ -201,6 +217,11 @@ def _connect(**settings: Any) -> duckdb.DuckDBPyConnection:
     connection = duckdb.connect(config=settings | _SETTINGS)
     # CASE gives its branches a common type: true and integers get 128 bits, and floats stay.
     connection.sql("CREATE MACRO number(x) AS CASE WHEN true THEN x ELSE 0::HUGEINT END")
+    # DuckDB ranks NaN above every number, so `0 / 0 > 1` would be true. These give null instead.
+    for name in _PARTIAL:
+        value = f'system.main."{name}"(x, y)'
+        body = f"CASE WHEN TRY_CAST({value} AS DOUBLE) = 'NaN' THEN NULL ELSE {value} END"
+        connection.sql(f'CREATE MACRO "{name}"(x, y) AS {body}')
     return connection
 
 

@@ -24,6 +24,16 @@ class Piece(NamedTuple):
     game_ids: range | None = None
 
 
+class Compiled(NamedTuple):
+    """An expression over a table's rows, in SQL or polars, that is ready to be evaluated."""
+
+    columns: list[str]  # those that it reads
+    uncompared: set[str]  # those that it somewhere takes for an amount, or for true or false
+    dtype: pl.DataType
+    #: Gives each row's `game_id` and `value`, a float that is NaN after an error or an overflow.
+    evaluate: Callable[[pl.LazyFrame], pl.LazyFrame]
+
+
 class PartBatch:
     """Some parts of one run, to be read together. Each is given with its origin."""
 
@@ -92,7 +102,7 @@ def empty_table(name: str) -> pl.LazyFrame:
 
 def widened(table: pl.LazyFrame) -> pl.LazyFrame:
     """The table with 64-bit integers, since users' arithmetic soon overflows the stored 16 bits."""
-    return table.with_columns(cs.integer().cast(pl.Int64))
+    return table.with_columns((cs.integer() - cs.by_dtype(pl.Int64)).cast(pl.Int64))
 
 
 def tables_in(query: str) -> list[str]:

@@ -85,7 +85,7 @@ class Run:
             for origin in self._runs.origins
         ]
         columns = ["path", "seed", "own_variant", "variant", "game_id_shift", "deal_shift"]
-        return pl.DataFrame(rows, columns, orient="row").cast({"variant": pl.Int32})
+        return pl.DataFrame(rows, columns, orient="row")
 
     @property
     def variants(self) -> pl.LazyFrame:

@@ -11,6 +11,7 @@ from tests.analysis.test_metrics import made_up
 from tests.commands import refused, schokoly
 
 STORED = {"close": "margin <= 3", "games": {"moves": "stacked AND turn >= 36"}}
+MARGIN = pl.col("margin")
 FIGURES = ["value", "low", "high", "difference", "difference_low", "difference_high", "p_value"]
 
 
@@ -43,6 +44,17 @@ def no_games(tmp_path_factory):
         ("stacks", {"moves": "stacked + waived - waived"}),
         ("stacks", {"moves": "stacked AND bot IN ('a', 'b')"}),
         ("secures", {"moves": pl.col("secured").is_not_null()}),
+        ("secures", {"moves": "secured IS NOT NULL"}),
+        ("secures", {"moves": "COALESCE(secured, -1) >= 0"}),
+        ("secures", {"moves": "1 + 0 * (turn - secured)"}),
+        ("secures", {"moves": 1 + 0 * (pl.col("turn") - pl.col("secured"))}),
+        # A guard keeps a division of zero by zero from counting.
+        ("draw_rate", "margin = 0 OR margin / margin > 1"),
+        ("draw_rate", (MARGIN == 0) | (MARGIN / MARGIN > 1)),
+        ("draw_rate", ~((MARGIN > 0) & (MARGIN / MARGIN == 1))),
+        ("draw_rate", pl.when(MARGIN > 0).then(MARGIN / MARGIN > 1).otherwise(True)),
+        ("draw_rate", (MARGIN / MARGIN).is_nan()),
+        ("draw_rate", (MARGIN / MARGIN).fill_nan(2) > 1),
     ],
 )
 def test_a_users_metric_gets_the_figures_of_the_equal_built_in_one(run, built_in, definition):
@@ -82,12 +94,41 @@ def test_nulls_are_left_out_with_a_remark(run, if_wide):
         f"margin * {2**126} % 7 > 0",
         pl.col("margin") * 2**62,
         pl.col("margin") * 2**62 > 0,
+        {"scores": pl.col("house_points") / pl.col("house_points") > 1},
+        (MARGIN * 0 / 0).is_between(0, 1),
         {"moves": pl.col("stacked") + pl.col("waived") - 1},
     ],
 )
 def test_what_is_not_finite_or_wraps_gives_no_figure(run, definition):
     with pytest.warns(UserWarning, match="not a finite number"):
         assert run.balance({"odd": definition}).is_empty()
+
+
+def test_zero_over_zero_is_not_greater_than_one(run):
+    with pytest.warns(UserWarning, match="is null in"):
+        assert run.balance({"odd": {"scores": "house_points / house_points > 1"}}).is_empty()
+
+
+@pytest.mark.parametrize(
+    "definition",
+    [
+        {"moves": "secured"},
+        {"moves": "stacked + SECURED"},
+        {"moves": "secured AND turn > 3"},
+        {"moves": "NOT secured"},
+        {"moves": "secured = true"},
+        {"moves": "secured IS TRUE"},
+        {"moves": "1 - CASE WHEN secured THEN 1 ELSE 0 END"},
+        {"moves": "trade_with"},
+        {"scores": "house_scored"},
+        {"moves": pl.col("secured")},
+        {"moves": pl.col("stacked") & pl.col("secured").cast(pl.Boolean)},
+        {"scores": pl.col("house_forbade").fill_null(0)},
+    ],
+)
+def test_a_column_that_only_sounds_like_a_flag_is_refused_as_one(no_games, definition):
+    with pytest.raises(BadInputError, match="neither a flag nor an amount; compare it, as in"):
+        no_games.balance({"m": definition})
 
 
 def test_the_commands_show_stored_ones_and_take_new_ones(run):

@@ -89,6 +89,8 @@ def test_seeded_queries_over_every_numeric_and_boolean_column(run, oracle, table
         ("SELECT 1.5 * AVG(seat = 0), AVG(seat < 9) FROM scores WHERE seat < 2", (0.75, 1)),
         ("SELECT 100 * n + (n > 0) FROM (SELECT 0.125 AS n)", (13.5,)),
         ("SELECT 1 // 0, 1 % 0", (None, None)),
+        ("SELECT AVG(house_points / house_points > 1) FROM scores", (None,)),
+        ("SELECT 1.5::DOUBLE % 0 > 1, POW(-1, 0.5) > 1, 1 / 0 > 1", (None, None, True)),
         ("SELECT 12 / 10 <= 1.2, 49 / 49 = 1 FROM scores LIMIT 1", (True, True)),
         (
             "SELECT 'a*b' || '/' AS \"x-y\", 1e-1 /* 2 * 3 */ AS n, -7 // 2 AS m -- it's",
@@ -110,11 +112,19 @@ def test_a_metric_divides_as_a_query_does(run):
         assert shares == pytest.approx(dict(run.sql(query).rows()))
 
 
-def test_columns_get_unique_names_and_plain_numbers_and_the_frames_keep_their_types(run):
+def test_columns_get_unique_names_and_plain_numbers():
     query = "SELECT SUM(seat = 9), 1.5 AS x, 2 AS x FROM scores"
     [row] = json.loads(schokoly("sql", FIXTURE, query, "--format", "json").out)
     assert list(row.values()) == [0, 1.5, 2]
-    assert run.scores.collect_schema()["score"] == run.moves.collect_schema()["side"] == pl.Int16
+
+
+def test_every_frame_has_64_bit_integers_though_the_files_are_narrow(run):
+    frames = [getattr(run, name) for name in (*TABLES, "origins")]
+    for frame in (*frames, run.leaderboard(), run.balance("seat_gap")):
+        assert set(frame.select(cs.integer()).collect_schema().dtypes()) == {pl.Int64}
+    stored = pl.read_parquet(FIXTURE / "scores")["score"]
+    largest = run.scores.select((pl.col("score") * 1000).max()).collect().item()
+    assert stored.dtype == pl.Int16 and largest == 1000 * stored.max() > 2**15
 
 
 @pytest.mark.parametrize(

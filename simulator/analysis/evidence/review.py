@@ -16,16 +16,16 @@ _MAX_TURNING_POINTS = 3
 #: A turning point changes a chance by at least this much, and by this many standard errors.
 _MIN_SWING, _MIN_SWING_ERRORS = 0.15, 3.5
 
-_PLACEMENT = {"face": pl.String, "x": pl.Int16, "y": pl.Int16, "stacked": pl.Boolean}
+_PLACEMENT = {"face": pl.String, "x": pl.Int64, "y": pl.Int64, "stacked": pl.Boolean}
 _SCHEMA: dict[str, Any] = {
-    "turn": pl.Int16,
-    "seat": pl.Int16,
+    "turn": pl.Int64,
+    "seat": pl.Int64,
     **_PLACEMENT,
     **{f"best_{name}": dtype for name, dtype in _PLACEMENT.items()},
     "loss": pl.Float64,
     "chance": pl.Float64,
-    "secured": pl.Int16,
-    "best_secured": pl.Int16,
+    "secured": pl.Int64,
+    "best_secured": pl.Int64,
     "secure_loss": pl.Float64,
 }
 
