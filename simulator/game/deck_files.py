@@ -1,9 +1,13 @@
-"""Reading a deck from a CSV file as a spreadsheet saves it: a column of faces and one of copies."""
+"""Reading a deck from a CSV file, as people type it into a spreadsheet.
+
+A row has a face, in one cell or spread over several, and perhaps its copies and its own number.
+"""
 
 import csv
 import io
 import os
 import re
+from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -11,51 +15,77 @@ from typing import NamedTuple
 from simulator.engine.core.limits import MAX_TILES
 from simulator.errors import BadInputError
 from simulator.files import absolute_path, read_text
-from simulator.game.faces import FACE_NUMBER, not_a_face
+from simulator.game.faces import FACE_NUMBER, KIND_OF, not_a_face, tile_of
 from simulator.typed_values import parse_count
 
 _DELIMITERS = ";\t,| "
 _NUMBER = re.compile(r"'?[+-]?\d[\d.,]*(?:[eE][+-]?\d+)?")
 _TOTAL_LABELS = ("total", "sum", "summe", "gesamt")
+_KINDS = {str(colour): kind for colour, kind in KIND_OF.items()} | {
+    "dunkel": "D",
+    "milch": "M",
+    "weiss": "W",
+}
+#: What the headings of columns may say, in lower case.
+_COPIES = re.compile(r"cop(y|ies)|count|quantity|qty|amount|how many|number of|anzahl|menge|stück")
+_NUMBERING = re.compile(r"(#|no|nr|number|nummer|id|index|tile|tile (#|no|number|id))\.?")
+_BOTTOM = re.compile(r"bottom|lower|unten|^b[lr]$|^s[we]$")
+_RIGHT = re.compile(r"right|rechts|^[tb]r$|^[ns]e$")
+#: A face with one letter wrong, missing or too many.
+_NEARLY_A_FACE = re.compile(r"(?=.{3,6}$)[DMW]*.?[DMW]*")
 
 
 class _Row(NamedTuple):
     line: int
-    cells: list[str]  # without the empty ones
+    cells: dict[int, str]  # by column, without the empty ones
 
     @property
-    def faces(self) -> list[str]:
-        """The cells that are faces, which may be written as `DD MW` or `DD/MW`."""
-        cells = (re.sub(r"[\s/]", "", cell).upper() for cell in self.cells)
-        return [cell for cell in cells if cell in FACE_NUMBER]
+    def pieces(self) -> dict[int, str]:
+        """The cells that hold a face or a part of one, such as `DD/MW`, `DD` or `dark`."""
+        found = {column: _letters(cell) for column, cell in self.words.items()}
+        found = {column: text for column, text in found.items() if re.fullmatch("[DMW]+", text)}
+        # Beside a whole face, `dark` is only a note.
+        return {column: text for column, text in found.items() if len(text) >= 4} or found
 
     @property
-    def numbers(self) -> list[str]:
-        return [cell for cell in self.cells if _NUMBER.fullmatch(cell)]
+    def has_face(self) -> bool:
+        return "".join(self.pieces.values()) in FACE_NUMBER
 
     @property
-    def words(self) -> list[str]:
-        return [cell for cell in self.cells if not _NUMBER.fullmatch(cell)]
+    def numbers(self) -> dict[int, str]:
+        return {column: cell for column, cell in self.cells.items() if _NUMBER.fullmatch(cell)}
+
+    @property
+    def words(self) -> dict[int, str]:
+        return {column: cell for column, cell in self.cells.items() if not _NUMBER.fullmatch(cell)}
 
 
 def read_deck(folder: Path, written: str | os.PathLike[str]) -> list[tuple[str, int]]:
     """Return the face and the copies in each row of the deck at a path relative to `folder`.
 
-    Comments, a title, a header and a correct total are skipped. Any other row must be a tile.
+    Comments, a title, a header and a correct total are skipped. Any other row must be a tile. In a
+    file without copies each row is one tile, and the rows of a tile are returned as one.
     """
     path = Path(absolute_path(folder, os.fspath(written).strip()))
     if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
         raise BadInputError(f"deck {path} is a spreadsheet's own file; save it as CSV")
+    rows = _read_rows(path)
+    tiles = [row for row in rows if row.has_face and not _is_comment(row)]
+    headings = _headings(rows[: rows.index(tiles[0])] if tiles else [])
+    columns = _columns_of_copies(tiles, headings)
     entries: list[tuple[str, int]] = []
-    for row in _read_rows(path):
+    for row in rows:
         try:
             if not _is_skipped(row, entries):
-                entries.append(_parse_tile(row))
+                entries.append((_parse_face(row, headings), _parse_copies(row, columns)))
         except BadInputError as error:
             raise BadInputError(f"deck {path}, line {row.line}: {error}") from None
     if not entries:
         raise BadInputError(f"deck {path} has no tile; it needs lines such as DDMW,4")
-    return entries
+    if columns:
+        return entries
+    first_faces = {tile_of(face): face for face, _ in reversed(entries)}
+    return list(Counter(first_faces[tile_of(face)] for face, _ in entries).items())
 
 
 def _read_rows(path: Path) -> list[_Row]:
@@ -69,46 +99,112 @@ def _read_rows(path: Path) -> list[_Row]:
 
 def _split(text: str, delimiter: str) -> list[_Row]:
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-    rows = (_Row(reader.line_num, [c.strip() for c in cells if c.strip()]) for cells in reader)
+    rows = (
+        _Row(reader.line_num, {n: cell.strip() for n, cell in enumerate(cells) if cell.strip()})
+        for cells in reader
+    )
     return [row for row in rows if row.cells]
 
 
-def _tiles_found(rows: list[_Row]) -> float:
-    """A face without a number beside it counts half."""
-    return sum(1 if row.numbers else 0.5 for row in rows if row.faces)
+def _tiles_found(rows: list[_Row]) -> int:
+    """A face counts most, and then a number beside it, or what may be a mistyped face."""
+    return sum(2 * row.has_face + bool(row.numbers) + 1 for row in rows if row.pieces)
+
+
+def _letters(cell: str) -> str:
+    """Write `dd/mw` or `dark dark, milk white` as `DDMW`."""
+    words = re.split(r"[\s/-]+|, ", cell.casefold())
+    return "".join(_KINDS.get(word, word) for word in words).upper()
+
+
+def _headings(rows_above: list[_Row]) -> dict[int, str]:
+    """By column, the last text above the tiles. A row of one cell is a title."""
+    rows = (row for row in rows_above if len(row.cells) > 1)
+    return {column: cell.lower() for row in rows for column, cell in row.words.items()}
+
+
+def _columns_of_copies(tiles: list[_Row], headings: dict[int, str]) -> set[int]:
+    """The columns in which a row's copies may stand. There are none if each row is one tile."""
+    named = {column for column, heading in headings.items() if _COPIES.search(heading)}
+    columns = {column for row in tiles for column in row.numbers}
+    if named & columns:
+        return named
+    for column in sorted(columns):
+        numbers = [_parse_count(row.cells.get(column, "")) for row in tiles]
+        is_labelled = _NUMBERING.fullmatch(headings.get(column, ""))
+        if is_labelled:  # the rows may have been sorted since
+            numbers.sort(key=lambda number: number or 0)
+        counts_rows = any(numbers == list(range(n, n + len(tiles))) for n in (0, 1))
+        # Alone and without a heading, 1, 2, 3 are copies for as long as a deck can hold them.
+        is_too_many = sum(range(len(tiles) + 1)) > MAX_TILES
+        if counts_rows and (is_labelled or len(columns) > 1 or is_too_many):
+            return (columns - {column}) or named
+    return columns or named
+
+
+def _is_comment(row: _Row) -> bool:
+    return next(iter(row.cells.values())).startswith("#")
 
 
 def _is_skipped(row: _Row, entries_above: list[tuple[str, int]]) -> bool:
     """Return whether a row is a comment, a heading or a total. A wrong total is an error."""
-    if row.cells[0].startswith("#"):
+    if _is_comment(row):
         return True
-    if row.faces:
+    if row.has_face:
         return False
+    words, numbers = list(row.words.values()), list(row.numbers.values())
     if not entries_above:
-        # A title may hold a year, but nothing that could be the copies of a mistyped face.
-        return all(_parse_copies(number) is None for number in row.numbers)
-    if not row.numbers or (row.words and row.words[0].lower().strip(":") not in _TOTAL_LABELS):
+        # A title may hold a year, but nothing that could be a mistyped face or its copies.
+        has_copies = any(_parse_count(number) is not None for number in numbers)
+        is_mistyped = len(row.pieces) > len(words) / 2 or any(
+            _NEARLY_A_FACE.fullmatch(_letters(word)) for word in words[:1]
+        )
+        is_header = any(_COPIES.search(word.lower()) for word in words)
+        return not has_copies and (is_header or not is_mistyped)
+    if not numbers or (words and words[0].lower().strip(":") not in _TOTAL_LABELS):
         return False
     total = sum(copies for _, copies in entries_above)
-    if _parse_copies(row.numbers[0], total) != total:
-        raise BadInputError(f"the total is {row.numbers[0]}, and the lines above have {total}")
+    if total not in (_parse_count(number, total) for number in numbers):
+        raise BadInputError(f"the total is {numbers[-1]}, and the lines above have {total}")
     return True
 
 
-def _parse_tile(row: _Row) -> tuple[str, int]:
-    """Return a row's face and its number of copies."""
-    faces, numbers = row.faces, row.numbers
-    if not faces:
-        raise not_a_face((row.words or row.cells)[0])
-    if len(faces) > 1 or len(numbers) > 1:
-        raise BadInputError("it has several faces or numbers; keep two columns, face and copies")
-    if not numbers or (count := _parse_copies(numbers[0])) is None:
+def _parse_face(row: _Row, headings: dict[int, str]) -> str:
+    """Join a row's pieces in reading order, or in the order that their headings give."""
+    pieces = row.pieces
+    if not row.has_face:
+        if len(pieces) > 1 and all(text in FACE_NUMBER for text in pieces.values()):
+            raise BadInputError("it has several faces; give each a line of its own")
+        cells = list((row.words or row.cells).values())
+        raise not_a_face(" ".join(cells) if pieces else cells[0])
+
+    def place(column: int) -> tuple[bool, bool]:
+        heading = headings.get(column, "")
+        return bool(_BOTTOM.search(heading)), bool(_RIGHT.search(heading))
+
+    is_placed = len(set(map(place, pieces))) == len(pieces)
+    return "".join(
+        pieces[column] for column in (sorted(pieces, key=place) if is_placed else pieces)
+    )
+
+
+def _parse_copies(row: _Row, columns: set[int]) -> int:
+    if not columns:
+        # Anything else on the row might be its copies, as `4x` or `four` is.
+        if others := [word for column, word in row.words.items() if column not in row.pieces]:
+            raise BadInputError(f"{others[0]!r} is not a number; give a column of copies")
+        return 1
+    numbers = [cell for column, cell in row.numbers.items() if column in columns]
+    if len(numbers) > 1:
+        raise BadInputError("it has several numbers; put the heading `copies` over one column")
+    if not numbers or (count := _parse_count(numbers[0])) is None:
+        face = " ".join(row.pieces.values())
         given = f", not {numbers[0]!r}" if numbers else " beside it"
-        raise BadInputError(f"{faces[0]} needs a number of copies from 0 to {MAX_TILES}{given}")
-    return faces[0], count
+        raise BadInputError(f"{face} needs a number of copies from 0 to {MAX_TILES}{given}")
+    return count
 
 
-def _parse_copies(cell: str, limit: int = MAX_TILES) -> int | None:
+def _parse_count(cell: str, limit: int = MAX_TILES) -> int | None:
     """Read a count up to `limit`, or return None. A spreadsheet may write 4 as `'4` or `4,00`."""
     with suppress(BadInputError):
         if 0 <= (count := parse_count("copies", re.sub(r"^'|,0?0$", "", cell))) <= limit:

@@ -34,6 +34,35 @@ def test_a_deck_as_a_spreadsheet_saves_it(tmp_path, text, encoding):
     assert Rules(deck=tmp_path / "box.csv") == Rules()
 
 
+BOX = {"DDDM": 6, "MMMW": 6, "WWWD": 6, "DDMM": 10, "DDWW": 10, "MMWW": 10}
+NAMES = {"D": "Dark", "M": "Milk", "W": "White"}
+
+
+@pytest.mark.parametrize(
+    ("header", "form"),
+    [
+        ("No,Face,Copies", "{number},{face},{copies}"),
+        ("", "{number},{face},{copies}"),
+        ("Face,Count,Dark,Milk,White", "{face},{copies},2,1,1"),
+        ("Top row,Bottom row,Copies", "{face[0]}{face[1]},{face[2]}{face[3]},{copies}"),
+        ("Tile,Top left,Top right,Bottom left,Bottom right,Count", "{number},{},{},{},{},{copies}"),
+        ("Top left;Top right;Bottom right;Bottom left;Count", "{0};{1};{3};{2};{copies}"),
+        ("face", "{face}"),
+        ("#,face", "{number},{face}"),
+        ("", "{number},{},{},{},{}"),
+    ],
+)
+def test_a_deck_as_people_lay_it_out(tmp_path, header, form):
+    rows = BOX.items() if "copies" in form else [(f, 1) for f in BOX for _ in range(BOX[f])]
+    typed = (
+        form.format(*map(NAMES.get, face), number=number, face=face, copies=copies)
+        for number, (face, copies) in enumerate(rows, 1)
+    )
+    (tmp_path / "box.csv").write_text("\n".join([header, *typed]))
+    assert Rules(deck=tmp_path / "box.csv") == Rules(deck=BOX)
+    assert schokoly("rules", f"--set=rules.deck={tmp_path / 'box.csv'}").err == ""
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
@@ -45,7 +74,12 @@ def test_a_deck_as_a_spreadsheet_saves_it(tmp_path, text, encoding):
         (lines("{},4\n") + "DDDD,\n", "line 13: DDDD needs a number of copies"),
         (lines("{};4\n") + "DDDD;2,5\n", "not '2,5'"),
         (lines("{},4\n") + "DDDD,-1\n", "from 0 to 96, not '-1'"),
-        (lines("1,{},4\n"), "line 1: it has several faces or numbers"),
+        (lines("1,{},4\n"), "line 1: it has several numbers"),
+        (lines("{0},{0},4\n"), "line 1: it has several faces"),
+        ("face\nDDMX\n" + lines("{}\n"), "line 2: 'DDMX' is not a face"),
+        ("dark,drak,milk,milk\n" + lines("{}\n"), "line 1: 'dark drak milk milk' is not a face"),
+        (lines("{},4x\n"), "line 1: '4x' is not a number"),
+        ("face,copies\n" + lines("{},\n"), "line 2: DDDM needs a number of copies"),
         (lines("{},4\n") + "Total,50\n", "the total is 50, and the lines above have 48"),
         ("face,copies\n", "has no tile"),
         (lines("{},9\n"), "deck has 108 tiles"),
