@@ -26,6 +26,7 @@ from simulator.report.charts.drawing import Chart
 from simulator.report.decks import MAX_DECKS, deck_remarks, summarise_decks
 from simulator.report.findings.finding import Finding
 from simulator.report.findings.overview import all_findings, opening_sentences
+from simulator.report.local_paths import PathHider
 from simulator.report.pages import Page, page_path, render
 from simulator.report.rules import FIXED_ASSUMPTIONS, MAX_SUMMARY_LENGTH, rule_settings
 from simulator.report.tables import Table
@@ -73,23 +74,30 @@ class Report:
         self, runs: Runs, base: int | str | None = None, metrics: MetricSelection = ()
     ) -> None:
         self.evidence = Evidence(runs, base, metrics)
-        self.findings = all_findings(self.evidence)
-        self.answer = opening_sentences(self.evidence, self.findings)
-        self.sections = [s for s in _sections(self.evidence) if s.charts or s.tables]
+        self._hide = PathHider(runs)
+        self.findings = self._hide(all_findings(self.evidence))
+        self.answer = self._hide(opening_sentences(self.evidence, self.findings))
+        self.sections = [
+            Section(section.anchor, section.title, *self._hide((section.charts, section.tables)))
+            for section in _sections(self.evidence)
+            if section.charts or section.tables
+        ]
         self.charts = [chart for section in self.sections for chart in section.charts]
 
     def page(self) -> str:
         """Return the whole page as HTML."""
-        evidence, runs = self.evidence, self.evidence.runs
+        evidence, runs, hide = self.evidence, self.evidence.runs, self._hide
         games, replay_warnings = _games_to_watch(evidence)
-        decks = summarise_decks((e.name, e.rules["deck"], e.deck_remarks) for e in runs.entries)
+        decks = summarise_decks(
+            hide((e.name, e.rules["deck"], e.deck_remarks)) for e in runs.entries
+        )
         warnings = [*deck_remarks(decks), *evidence.warnings()][:_MAX_WARNINGS]
-        warnings = [warning[:_MAX_WARNING_LENGTH] for warning in warnings] + replay_warnings
+        warnings = [warning[:_MAX_WARNING_LENGTH] for warning in hide(warnings)] + replay_warnings
         render_page = partial(
             render,
             "report.html",
             name=runs.name,
-            facts=run_facts(runs, evidence.base.variant),
+            facts=hide(run_facts(runs, evidence.base.variant)),
             answer=self.answer,
             findings=self.findings,
             is_provisional=any(
@@ -99,8 +107,8 @@ class Report:
             comparisons=sum(evidence.claims.counts.values()),
             sections=self.sections,
             games=games,
-            config=_configs_as_toml(runs.folders),
-            base=evidence.base if len(runs.entries) > 1 else None,
+            config=_configs_as_toml(runs.folders, hide),
+            base=hide(evidence.base.name) if len(runs.entries) > 1 else None,
             rules=list(rule_settings(evidence.base.parsed_rules(), differing_rules(runs.entries))),
             house_rules=_house_rule_summaries(runs),
             decks=decks[:MAX_DECKS],
@@ -209,12 +217,13 @@ def _house_rule_summaries(runs: Runs) -> list[tuple[str, str]]:
     return list(summaries.items())[:_MAX_HOUSE_RULES]
 
 
-def _configs_as_toml(runs: Sequence[RunFolder]) -> str:
+def _configs_as_toml(runs: Sequence[RunFolder], hide: PathHider) -> str:
     """Write the config that would play each run again, cut short if it is huge."""
     configs = []
     for run in runs:
         heading = f"# {run.path.resolve().name}\n" if len(runs) > 1 else ""
-        configs.append(heading + _config_as_toml(run.manifest.config | {"seed": run.manifest.seed}))
+        config = hide(run.manifest.config) | {"seed": run.manifest.seed}
+        configs.append(heading + _config_as_toml(config))
     text = "\n\n".join(configs)
     if len(text) > _MAX_CONFIG_LENGTH:
         return f"{text[:_MAX_CONFIG_LENGTH]}\n\n# The rest is in the run's run.json."

@@ -8,7 +8,7 @@ import pytest
 from simulator import open_run
 from simulator.api import Rules
 from tests.analysis.made_up import MadeUp, luce_results, round_robin, write_run
-from tests.commands import manifest, parts, play, refused, schokoly
+from tests.commands import bots, manifest, parts, play, refused, schokoly
 from tests.report.browser import DESKTOP, PHONE, TABLET, opened
 from tests.report.runs import BOT_NAMES, VARIANT_NAMES, handicap, variant
 from tests.report.svg import texts
@@ -20,6 +20,35 @@ def full(hostile, tmp_path_factory):
     folder = tmp_path_factory.mktemp("report")
     assert not schokoly("report", hostile, "--out", folder / "r.html", "--charts", folder).status
     return folder
+
+
+def test_no_page_or_chart_holds_a_local_path(tmp_path):
+    home = tmp_path / "zq home"
+    files = {
+        "mine.py": "class Bot:\n  def __init__(self, table='', n=0): pass\n"
+        "  def choose(self, view, moves, rng): return rng.choice(moves)",
+        "idea.py": "def allowed(table, move): return not move.stacked",
+        "old/table.txt": "1",
+        "new/table.txt": "2",
+    }
+    for name, text in files.items():
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
+        (home / name).write_text(text)
+    players = bots(*(f"{home}/mine.py:table={home}/{age}/table.txt" for age in ("old", "new")))
+    settings = ("rules.unplayed_tiles=36", f'sweep.rules.house_rules=[[],["{home}/idea.py"]]')
+    words = (f"--set={setting}" for setting in (*settings, "schedule=round-robin"))
+    play(home / "run", *players, *words, "--games", 24, command="sweep")
+    assert schokoly("report", home / "run", "--charts", home / "charts").status == 0
+    run = open_run(home / "run")
+    pages = [run.replay(10**10).html, run.review(0, worlds=2).page.html]
+    pages += [
+        path.read_text("utf-8") for path in (run.path / "report.html", *home.glob("charts/*"))
+    ]
+    assert len(pages) > 5
+    for page in pages:
+        assert "zq home" not in page and str(tmp_path)[:12] not in page
+    assert all(f"./{name}" in pages[2] for name in files)
+    assert "mine:table=./old/table.txt" in pages[0]
 
 
 def sections(path):

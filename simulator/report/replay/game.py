@@ -11,6 +11,7 @@ from simulator.errors import BadInputError, SchokolyError
 from simulator.game.house_rules import HouseRule
 from simulator.game.recorded import RecordedGame
 from simulator.game.rules import Rules
+from simulator.report.local_paths import PathHider
 from simulator.report.replay.scenes import Row, Scene, describe_turn
 from simulator.report.rules import rulebook
 from simulator.report.tables import print_remarks
@@ -64,16 +65,17 @@ class Replay:
             facts.append(f"with {hints} and {undos}")
             _add_event(scenes, aid.undos, "Play was taken back to here.")
             _add_event(scenes, aid.hints, "A hint was given.")
-        bots = tuple(row["bot"] for row in record.scores)
+        hide = PathHider(runs)
+        bots = hide(tuple(row["bot"] for row in record.scores))
         return cls(
             game_id=game_id,
             title=f"Game {game_id}: {' v '.join(rules.side_names(bots))}",
-            subtitle=", ".join(facts),
+            subtitle=hide(", ".join(facts)),
             rules=rules,
             rulebook=rulebook(rules, {rule.version: files[rule].summary for rule in files}),
             bots=bots,
             scenes=tuple(scenes),
-            ending=describe_ending(rules, record.scores, record.turns),
+            ending=hide(describe_ending(rules, record.scores, record.turns)),
         )
 
     def scene_after(self, turn: int | None) -> int:
