@@ -1,10 +1,14 @@
 """Sets up a game from a config, and serves its page until Ctrl-C."""
 
 import itertools
-from collections.abc import Callable, Sequence
-from contextlib import closing, suppress
+import tempfile
+import threading
+import webbrowser
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from simulator.bots.bot import Bot
 from simulator.bots.make import make_bots
@@ -14,6 +18,7 @@ from simulator.config.model import Config
 from simulator.errors import BadInputError, unknown
 from simulator.experiments.review import MASTER
 from simulator.experiments.session import Out, Session
+from simulator.files import write_file
 from simulator.learning.known_fits import first_fit
 from simulator.play_page.live_game import LiveGame, Recorder
 from simulator.play_page.server import create_server, listen
@@ -37,6 +42,7 @@ def serve(
     port: int,
     progress: Progress,
     on_ready: Callable[[str], None],
+    open_browser: bool = False,
 ) -> None:
     """Serve games with people in the seats `people`. `on_ready` is given the page's address."""
     with (
@@ -77,7 +83,8 @@ def serve(
                 recorder=recorder,
             )
             server, address = create_server(game, listener)
-            with closing(recorder), suppress(KeyboardInterrupt):
+            browser = _opened_in_browser(address) if open_browser else nullcontext()
+            with closing(recorder), suppress(KeyboardInterrupt), browser:
                 on_ready(address)
                 seats = listed(f"seat {seat} is {name}" for seat, name in enumerate(seating))
                 progress.say(
@@ -88,6 +95,19 @@ def serve(
             progress.say(f"{counted(recorder.games, 'game')} saved in {path}.")
         else:
             progress.say("No game was finished, so none is saved.")
+
+
+@contextmanager
+def _opened_in_browser(address: str) -> Iterator[None]:
+    """Open the address by way of a private file, since any user can read a command line."""
+    # A browser from a snap, as on Ubuntu, sees neither /tmp nor hidden folders.
+    parent = Path.home() if (Path.home() / "snap").is_dir() else None
+    with tempfile.TemporaryDirectory(prefix="schokoly-play-", dir=parent) as folder:
+        page = Path(folder, "play.html")
+        write_file(page, f'<!doctype html><meta http-equiv="refresh" content="0; url={address}">')
+        # In a thread, because some browsers block until they are closed.
+        threading.Thread(target=webbrowser.open, args=[page.as_uri()], daemon=True).start()
+        yield
 
 
 def _find_variant(config: Config, name: str | None) -> Variant:
