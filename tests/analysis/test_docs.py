@@ -1,7 +1,10 @@
 import re
 import shlex
 
+import pytest
+
 from simulator.analysis.metrics import METRICS
+from simulator.game.faces import tile_of
 from tests.analysis.printed import DOCS, documented_metrics
 from tests.commands import schokoly
 
@@ -28,3 +31,13 @@ def test_the_recipes_run(tmp_path, monkeypatch, capsys):
             result = schokoly(*words, *["--workers", 0] * (words[0] == "sweep"))
             assert result.status == 0, result.err
             assert "thrifty" in result.out
+
+    # Rotations are one tile, and neither bots nor variants are pooled.
+    openings = names["openings"].pl()
+    expected = {
+        (row["variant"], row["lineup"], tile_of(row["key"])): row["value"]
+        for row in names["run"].balance("opening_result").filter("self_play").to_dicts()
+    }
+    found = {(variant, bot, tile): result for variant, bot, tile, _, result in openings.rows()}
+    assert found == pytest.approx(expected, abs=0.0051)
+    assert openings["tile"].n_unique() == 12
