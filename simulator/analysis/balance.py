@@ -20,6 +20,7 @@ from simulator.analysis.metric_selection import (
 )
 from simulator.analysis.metrics import HEADLINE, MEAN_RESULTS, METRICS, REQUIREMENTS
 from simulator.analysis.remarks import (
+    base_remarks,
     disagreement_remarks,
     few_deals_remarks,
     forfeit_remarks,
@@ -72,13 +73,13 @@ class Balance:
         metrics: MetricSelection | None = None,
         *,
         variants: Iterable[int | str] = (),
-        base: int | str = 0,
+        base: int | str | None = None,
         focus: Focus | None = None,
         strongest_first: Sequence[str] | None = None,
     ) -> None:
         self.run = runs
         entries = runs.entries
-        self.base = find_variant(entries, base).variant
+        self.base = runs.base if base is None else find_variant(entries, base).variant
         #: `variant`; with several, `variant_name` and the swept values; and perhaps `learnt`.
         self.variants = swept_values(entries)
         if any(learnt := list(map(learning_label, entries))):
@@ -136,6 +137,7 @@ class Balance:
         runs, measured = self.run, self._measured
         variants = measured["variant"].unique(maintain_order=True).to_list()
         return [
+            *base_remarks(runs, self.base),
             *runs.remarks,
             *self._absent_metric_remarks(),
             *self.user_metric_remarks(),
@@ -189,6 +191,7 @@ class Balance:
         pending_sums = 0
         for variant, lineups in sums:
             for lineup in lineups:
+                lineup.error_factor = self.run.pools[variant].error_factor
                 self._note_missing_values(lineup)
                 if lineup.fits == 1 or self.run.entries[variant].beaten_by:
                     self._untestable[lineup.lineup].add(variant)

@@ -150,6 +150,10 @@ class Estimate:
             self, value=self.value[..., figures], deviations=self.deviations[..., figures]
         )
 
+    def times(self, factor: float) -> "Estimate":
+        """The same figures, with their errors multiplied by `factor`."""
+        return self if factor == 1 else replace(self, deviations=self.deviations * factor)
+
     @property
     def samples(self) -> int:
         """How many independent observations the error is judged from, for Student's t."""

@@ -148,7 +148,7 @@ class _Outcomes:
     """
 
     def __init__(self, runs: Runs, pool: Pool) -> None:
-        self.names, self.deals = pool.bots, pool.deals
+        self.names, self.deals, self._error_factor = pool.bots, pool.deals, pool.error_factor
         self.sides = runs.entries[pool.number].parsed_rules().sides
         bots, results, scores = (
             [f"{name}_{side}" for side in range(self.sides)] for name in ("bot", "result", "score")
@@ -204,7 +204,7 @@ class _Outcomes:
         )
         if self.fit is not None:
             estimate = self._allow_for_fits(estimate, index.reshape(key.shape), won, at_stake)
-        intervals = zip(*estimate.share_interval(self.deals), strict=True)
+        intervals = zip(*estimate.times(self._error_factor).share_interval(self.deals), strict=True)
         totals = _sum_by(index, games, len(keys))
         return {
             int(key): {"games": round(total), **dict(zip(_RESULT, interval, strict=True))}
@@ -251,6 +251,7 @@ def _variant_board(runs: Runs, pool: Pool, anchor: str | None, anchor_elo: float
     names = outcomes.names
     summed_results = outcomes.result * outcomes.games
     fit = fit_ratings(len(names), outcomes.bot, summed_results, outcomes.group[:, 0], outcomes.fit)
+    fit = replace(fit, error_factor=pool.error_factor)
     elo = fit.interval(names.index(anchor) if anchor in names else None, anchor_elo)
     results = _results_by_bot(outcomes)
     order = sorted(results, key=lambda bot: (fit.league[bot], -elo.value[bot].round(6)))

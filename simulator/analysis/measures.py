@@ -129,6 +129,7 @@ class LineupSums:
     fit_rows: int  # how many of the rows, at their end, are for fits
     #: By name, the metrics that have a meaning for this lineup.
     metrics: dict[str, MetricSums]
+    error_factor: float = 1  # as in `Pool`
 
     @classmethod
     def from_games(
@@ -214,7 +215,7 @@ def stacked_figures(lineups: Sequence[LineupSums]) -> Iterator[tuple[str, list[i
         for name, sums in lineup.metrics.items():
             shapes = tuple(array.shape for array in sums.arrays)
             layout = sums.figure, sums.keys, shapes, lineup.used_rows(name).tobytes(), fits
-            stacks[name, layout].append(index)
+            stacks[name, (layout, lineup.error_factor)].append(index)
     for (name, _), indices in stacks.items():
         stack = [lineups[index] for index in indices]
         by_lineup = (lineup.metrics[name].arrays for lineup in stack)
@@ -247,7 +248,7 @@ def _figures(like: LineupSums, name: str, arrays: Sequence[Floats], deals: Array
     by_key = strata.sum(axis=-2)
     deals_by_key = (by_key > 0).sum(axis=0) * np.maximum(deals / max(used.sum(), 1), 1)
     max_trials = np.minimum(by_key.sum(axis=0), deals_by_key)
-    return Figures(layout.kind, list(layout.keys), estimate, max_trials)
+    return Figures(layout.kind, list(layout.keys), estimate.times(like.error_factor), max_trials)
 
 
 class _GroupSummer:

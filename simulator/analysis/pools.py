@@ -15,8 +15,17 @@ import polars as pl
 
 from simulator.errors import BadInputError
 from simulator.records.folder import RunFolder
-from simulator.records.manifest import DEALS_PER_SEED, IDS_PER_VARIANT, VariantEntry
+from simulator.records.manifest import CONFIRMATION, DEALS_PER_SEED, IDS_PER_VARIANT, VariantEntry
 from simulator.records.parts import Part
+
+#: Errors are this much larger where a command chose when to stop by the results. In simulations
+#: `compare` needs up to 1.3, and for six looks by `tune` this is Bonferroni's bound.
+_STOPPING_ALLOWANCE = 1.35
+
+
+def _stopped_by_results(run: RunFolder) -> bool:
+    """Whether the results decided how many games the run has. A confirmation's size is fixed."""
+    return run.manifest.command in ("compare", "tune") and run.path.resolve().name != CONFIRMATION
 
 
 class _Schedule(NamedTuple):
@@ -121,6 +130,11 @@ class Pool:
             origin.run.has_moves or origin.duplicate_games == origin.recorded_games > 0
             for origin in self.origins
         )
+
+    @cached_property
+    def error_factor(self) -> float:
+        """What its figures' standard errors must be multiplied by."""
+        return _STOPPING_ALLOWANCE if any(_stopped_by_results(o.run) for o in self.origins) else 1
 
     def mismatch(self, run: RunFolder, entry: VariantEntry) -> str | None:
         """The reason why a run's variant cannot join this pool, or None if it can."""

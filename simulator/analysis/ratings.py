@@ -43,6 +43,7 @@ class Ratings:
     #: Whether a drawn game was added to each lineup, because no finite ratings fit best.
     padded: bool
     fit_sums: FitSums | None = None  # with a figure for each bot
+    error_factor: float = 1  # as in `Pool`
 
     def interval(self, anchor: int | None = None, level: float = 0) -> Interval:
         """The ratings, shifted to average 0 in each league, or to put `anchor` at `level`."""
@@ -71,10 +72,10 @@ class Ratings:
         """The standard errors of `contrast @ elo`, and their degrees of freedom."""
         variance = np.maximum(np.einsum("ij,ij->i", contrast @ self.covariance, contrast), 0)
         freedom = degrees_of_freedom(self.groups)
-        if self.fit_sums is None:
-            return np.sqrt(variance), np.full_like(variance, freedom)
-        variance, freedoms = self.fit_sums.combined(contrast).widen(variance, freedom)
-        return np.sqrt(variance), freedoms
+        freedoms = np.full_like(variance, freedom)
+        if self.fit_sums is not None:
+            variance, freedoms = self.fit_sums.combined(contrast).widen(variance, freedom)
+        return np.sqrt(variance) * self.error_factor, freedoms
 
 
 def fit_ratings(

@@ -15,9 +15,10 @@ from simulator.analysis.intervals import FEW_DEALS, MIN_DEALS
 from simulator.analysis.losers import untested_loser
 from simulator.analysis.runs import Runs
 from simulator.analysis.tables import PartBatch
-from simulator.analysis.variants import Label, differing_rules, name_variants
+from simulator.analysis.variants import Label, differing_rules, name_variants, unusual_rules
 from simulator.game.house_rules import HouseRule
 from simulator.records.manifest import RuleEntry, VariantEntry
+from simulator.typed_values import as_toml
 from simulator.words import listed
 
 _FAIRNESS = ("first_seat_result", "seat_gap", "seat_result", "seat_margin", "colour_result")
@@ -49,6 +50,13 @@ def metrics_needed(entries: Sequence[VariantEntry]) -> list[str]:
     swept = _swept_rules(entries)
     actions = (action for action in _ACTIONS if swept.intersection(action.rules))
     return ["seat_result", *(name for action in actions for name in action.metrics)]
+
+
+def base_remarks(runs: Runs, base: int) -> Iterator[str]:
+    """Give the base's rules if they are unusual, since several runs have no one config to read."""
+    if len(runs.folders) > 1 and (rules := unusual_rules(runs.entries[base])):
+        settings = ", ".join(f"{rule} = {as_toml(value)}" for rule, value in rules.items())
+        yield f"The base, variant {base}, does not have the default rules: it has {settings}."
 
 
 def forfeit_remarks(table: pl.DataFrame) -> Iterator[str]:

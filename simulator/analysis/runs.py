@@ -11,7 +11,7 @@ import polars as pl
 
 from simulator.analysis.pools import Origin, Pool, pool_runs
 from simulator.analysis.tables import PartBatch, Piece, empty_table, tables_in, widened
-from simulator.analysis.variants import find_variant, pooled_entries
+from simulator.analysis.variants import default_base, find_variant, pooled_entries
 from simulator.errors import BadInputError
 from simulator.records.folder import GameRows, RunFolder
 from simulator.records.league import LeagueManifest
@@ -35,7 +35,7 @@ _MAX_ROWS = 2**32 - 1 if pl.get_index_type() == pl.UInt32 else 2**63
 class Runs:
     """The records of one run or several.
 
-    The first run keeps its variants' numbers and names and its games' ids, and later runs follow
+    The first run keeps its variants' numbers and its games' ids, and later runs follow
     on from those. `metrics` defines users' metrics, in addition to those that the runs store.
     """
 
@@ -47,7 +47,9 @@ class Runs:
         self.leagues: dict[Path, LeagueManifest] = {}
         #: `pools` and `entries` are both indexed by a variant's number.
         self.pools, self._kept_apart = pool_runs(folders)
-        self.entries = pooled_entries(self.pools)
+        #: The variant that the others are compared with, unless the user picks one.
+        self.base = default_base(self.pools)
+        self.entries = pooled_entries(self.pools, self.base)
         #: The users' metrics by name, as `[metrics]` holds them.
         self.definitions: dict[str, Any] = {}
         for stored in self.configured("metrics"):

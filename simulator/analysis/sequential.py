@@ -11,9 +11,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from scipy.integrate import fixed_quad
 from scipy.optimize import brentq
 from scipy.optimize.elementwise import find_root
-from scipy.special import expit, ndtri
+from scipy.special import expit, log_ndtr, logit, ndtri
 
 from simulator.analysis.intervals import (
     DEALS_PER_FIT,
@@ -105,12 +106,17 @@ def design_effect(counts: Array, fit_deals: Array, fit_points: Array) -> Floats:
 
 
 def elo_interval(
-    counts: Array, sides: int = 2, fits: int = 0, effect: float = 1
+    counts: Array,
+    sides: int = 2,
+    fits: int = 0,
+    effect: float = 1,
+    stopped: tuple[SequentialTest, float] | None = None,
 ) -> tuple[float, float, float]:
     """The lead in Elo and its 95% interval, from one row of counts as `llr` takes them.
 
     With too few deals the ends are NaN. If the bots played by `fits`, `effect` is their
-    `design_effect`.
+    `design_effect`. `stopped` is the test that chose when to stop, with its last log-likelihood
+    ratio. All three figures then allow for that choice.
     """
     weights, played = np.array(counts, float), int(np.sum(counts))
     if np.count_nonzero(weights) < 2:
@@ -120,15 +126,71 @@ def elo_interval(
     mean = weights @ shares / deals
     if played < MIN_DEALS:
         return _elo(mean, sides), math.nan, math.nan
-    quantile = ndtri(1 - TAIL)
+    quantile = normal = ndtri(1 - TAIL)
     if played < _MANY_DEALS:
         quantile = t_quantile(played) * math.sqrt(deals / (deals - 1))
     if fits > 1:
-        quantile = max(quantile, t_quantile(fits)) * math.sqrt(effect)
+        quantile = max(quantile, t_quantile(fits))
     elif fits == 1:
         quantile *= math.sqrt(1 + played / DEALS_PER_FIT)
-    half_width = quantile * math.sqrt(weights @ (shares - mean) ** 2) / deals
-    return _elo(mean, sides), _elo(mean - half_width, sides), _elo(mean + half_width, sides)
+    variance = weights @ (shares - mean) ** 2 / deals
+    error = math.sqrt(variance * effect / deals)
+    outward = np.array([0, -1, 1])
+    found = mean + outward * quantile * error
+    if stopped:
+        test, llr = stopped
+        null, other = (expected_share(elo, sides) for elo in (test.elo0, test.elo1))
+        # How far the log-likelihood ratio moves with one standard error of the mean.
+        slope = (other - null) / error * variance / (variance + (mean - (null + other) / 2) ** 2)
+        steps = _steps_after_stopping(llr, test.bounds, slope) + outward * (quantile - normal)
+        # A large lead stops after few losses, whose share is far from normal but for its log odds.
+        found = expit(logit(mean) + steps * error / (mean * (1 - mean)))
+    value, low, high = (_elo(share, sides) for share in found)
+    return value, low, high
+
+
+def _steps_after_stopping(llr: float, bounds: tuple[float, float], slope: float) -> Floats:
+    """How many standard errors from the mean the estimate and its interval's ends lie.
+
+    A test tends to stop on a lucky streak. So its possible outcomes are ranked as the test sees
+    them, an earlier verdict being the more extreme (the stagewise ordering). The three figures are
+    the leads at which 50%, 2.5% and 97.5% of all tests would end better than this one.
+    """
+    if llr < 0:
+        return -_steps_after_stopping(-llr, (-bounds[1], -bounds[0]), slope)[[0, 2, 1]]
+    overshoot = max(llr - bounds[1], 0)
+    end, low, high = np.array([llr, bounds[0] - overshoot, bounds[1] + overshoot]) / slope
+    reach = 10 + 10 / min(high, -low)
+
+    def step_for(chance: float) -> float:
+        def excess(step: float) -> float:
+            return _chance_of_better(end + step, end, low, high) - chance
+
+        return float(brentq(excess, -reach, reach, xtol=1e-3))
+
+    return np.array([step_for(chance) for chance in (0.5, TAIL, 1 - TAIL)])
+
+
+def _chance_of_better(drift: float, end: float, low: float, high: float) -> float:
+    """The chance that a Brownian motion has stopped at `high` by time 1, or is then above `end`.
+
+    It begins at 0, and stops at `low` or `high`. Both sums are over the start's mirror images.
+    """
+    count = math.ceil(5 / (high - low)) + 1
+    images = 2 * (high - low) * np.arange(-count, count + 1)
+    distance = np.abs(high + images)
+    stopped = sum(
+        np.exp(drift * (high - way * distance) + log_ndtr(way * drift - distance))
+        for way in (1, -1)
+    )
+
+    def density(at: Floats) -> Floats:
+        starts = np.stack([images, images + 2 * high])[..., None]
+        plus, minus = np.exp(drift * starts - (at - starts - drift) ** 2 / 2).sum(axis=1)
+        return np.asarray(plus - minus) / math.sqrt(2 * math.pi)
+
+    running, _ = fixed_quad(density, end, min(high, max(end, drift) + 6), n=40)
+    return float(np.sign(high + images) @ stopped + running)
 
 
 def _elo(share: float, sides: int) -> float:

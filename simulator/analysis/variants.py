@@ -7,7 +7,9 @@ from typing import Any
 import polars as pl
 
 from simulator.analysis.pools import Pool
+from simulator.config.variants import BASE
 from simulator.errors import unknown
+from simulator.game.rules import Rules
 from simulator.records.manifest import BotEntry, VariantEntry
 from simulator.records.variants import variants_table
 from simulator.words import listed
@@ -55,15 +57,36 @@ def name_variants(variants: Iterable[int], label: Label = str) -> str:
     return f"{'variants' if len(labels) > 1 else 'variant'} {listed(labels)}"
 
 
-def pooled_entries(pools: Sequence[Pool]) -> list[VariantEntry]:
+def default_base(pools: Sequence[Pool]) -> int:
+    """The number of the variant that the others are compared with, unless the user picks one.
+
+    It is the runs' own base if they agree on one, and otherwise the first with the default rules.
+    """
+    if sum(any(origin.entry.variant == 0 for origin in pool.origins) for pool in pools) == 1:
+        return 0
+    defaults = Rules().settings()
+    usual = (pool for pool in pools if pool.origins[0].entry.rules == defaults and pool.games)
+    return next(usual, pools[0]).number
+
+
+def unusual_rules(entry: VariantEntry) -> dict[str, Any]:
+    """The rules of a variant that are not the defaults, or those for its number of players."""
+    rules = entry.parsed_rules()
+    defaults = Rules(players=rules.players).settings() | {"players": Rules().players}
+    values = entry.rules | {"house_rules": [rule.label for rule in rules.house_rules]}
+    return {rule: value for rule, value in values.items() if value != defaults[rule]}
+
+
+def pooled_entries(pools: Sequence[Pool], base: int) -> list[VariantEntry]:
     """An entry for each pool, as if one sweep had played them all.
 
-    The names are unique, and all entries have the same swept keys.
+    The names are unique, only `base` may be named so, and all entries have the same swept keys.
     """
     entries = [_merged_entry(pool) for pool in pools]
     taken: set[str] = set()
-    for pool, entry in zip(pools, entries, strict=True):
-        if entry.name in taken:
+    for pool in sorted(pools, key=lambda pool: pool.number != base):
+        entry = entries[pool.number]
+        if entry.name in taken or (entry.name == BASE and base and pool.number != base):
             run = pool.origins[0].run
             name = run.path.resolve().name
             if len(run.manifest.variants) > 1:

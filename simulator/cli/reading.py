@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 #: Listing every problem of a run that is wrong throughout would only fill the memory.
 _MAX_PROBLEMS = {"table": 50, "csv": 100_000, "json": 100_000}
+_DEFAULT_BASE = "[default: 0, or among runs with different bases the default rules]"
 
 _runs_argument = click.argument("runs", metavar="RUN...", nargs=-1, required=True, type=PATH)
 _trust_option = click.option(
@@ -82,9 +83,7 @@ def _list_metrics(context: click.Context, _: click.Parameter, wanted: bool) -> N
     multiple=True,
     help="Only the variant of this number or name. May be repeated.",
 )
-@click.option(
-    "--base", metavar="VARIANT", default="0", help="Take differences from this one.  [default: 0]"
-)
+@click.option("--base", metavar="VARIANT", help=f"Take differences from this one.  {_DEFAULT_BASE}")
 @click.option(
     "--list-metrics",
     is_flag=True,
@@ -142,7 +141,7 @@ def balance(runs: tuple[Path, ...], form: "Format", **options: Any) -> None:
 @click.option(
     "--base",
     metavar="VARIANT",
-    help="Describe this variant, and take differences from it.  [default: 0]",
+    help=f"Describe this variant, and take differences from it.  {_DEFAULT_BASE}",
 )
 def report(
     runs: tuple[Path, ...],

@@ -31,7 +31,10 @@ _GAUGE_WIDTH = 31
 
 @dataclass(frozen=True)
 class CompareResult:
-    """What `compare` found. `elo` is the lead of `new` over `old`, with its 95% interval."""
+    """What `compare` found.
+
+    `elo` is the lead of `new` over `old`. It and its 95% interval allow for the stopping rule.
+    """
 
     verdict: Verdict
     games: int
@@ -205,7 +208,9 @@ class Comparison:
     def result(self) -> CompareResult:
         new, old = (bot.name for bot in self._entry.bots)
         fits = effective_count(self._fit_deals)
-        elo, elo_low, elo_high = elo_interval(self._counts, self._sides, fits, self._design_effect)
+        elo, elo_low, elo_high = elo_interval(
+            self._counts, self._sides, fits, self._design_effect, stopped=(self.test, self.llr)
+        )
         return CompareResult(
             verdict=self.test.verdict(self.llr),
             games=self.games,

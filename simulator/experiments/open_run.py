@@ -157,7 +157,7 @@ class Run:
         return Leaderboard(self._runs, anchor=anchor, variant=variant).ratings
 
     def balance(
-        self, metrics: "MetricSelection | None" = None, *, base: int | str = 0
+        self, metrics: "MetricSelection | None" = None, *, base: int | str | None = None
     ) -> pl.DataFrame:
         """Return the table of `schokoly balance`, for all metrics or for those given."""
         from simulator.analysis.balance import Balance

@@ -67,7 +67,7 @@ def print_balance(
     *,
     metrics: Sequence[str] = (),
     variants: Sequence[str] = (),
-    base: str | int = 0,
+    base: str | None = None,
 ) -> None:
     """Print `metrics`. By default a table has the headline and own ones, and CSV or JSON all."""
     runs = Runs.open(*paths)
@@ -164,7 +164,7 @@ def _likelihood(value: float | None) -> str:
 # The balance
 
 
-def _print_headline_metrics(runs: Runs, variants: Sequence[str], base: str | int) -> None:
+def _print_headline_metrics(runs: Runs, variants: Sequence[str], base: str | None) -> None:
     # If there is self-play as well, the games between different bots appear only under `skill`.
     with_skill = "all" in runs.configured("schedule") and len(runs.entries[0].bots) > 1
     metrics: list[str | Metric] = [*HEADLINE, *stored_metrics(runs)]
@@ -300,7 +300,7 @@ def _variant_labels(runs: Runs, variants: pl.DataFrame) -> _Labels:
         if len(keys) <= _MAX_SWEPT_COLUMNS:
             label |= {key: _swept_value(key, row[key]) for key in keys}
         else:
-            changed = [key for key in keys if row[key] != rows[0][key]]
+            changed = [key for key in keys if row[key] != rows[runs.base][key]]
             label["changes"] = " ".join(f"{key}={_swept_value(key, row[key])}" for key in changed)
         if "learnt" in row and any_doubt:
             label["learnt"] = format_cell(row["learnt"])

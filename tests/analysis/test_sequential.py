@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.stats import binom
 
 from simulator import BadInputError
 from simulator.analysis.sequential import SequentialTest, elo_interval, expected_share
@@ -60,6 +61,24 @@ def test_error_rates(sides, elo, wrong, rate):
         counts = counts[found == "undecided"]
     noise = 2 * (rate * (1 - rate) / trials) ** 0.5
     assert rate / 2 < verdicts.count(wrong) / trials < rate + noise
+
+
+@pytest.mark.parametrize(
+    ("elo", "elo1", "max_deals"), [(0, 50, 5000), (25, 50, 150), (50, 50, 5000), (500, 10, 5000)]
+)
+def test_the_lead_is_covered_and_not_flattered_after_stopping(elo, elo1, max_deals):
+    """An interval that ignores the stopping rule covers about 91% of the time here."""
+    rng, test, trials = np.random.default_rng(elo), SequentialTest(0, elo1), 600
+    counts, llr, (lower, upper) = np.zeros((trials, 3)), np.zeros(trials), test.bounds
+    chances = binom.pmf(range(3), 2, expected_share(elo))
+    while (live := (lower < llr) & (llr < upper) & (counts.sum(axis=1) < max_deals)).any():
+        counts[live] += rng.multinomial(3, chances, live.sum())
+        llr[live] = test.llr(counts[live])
+    ends, first, which = np.unique(counts, axis=0, return_index=True, return_inverse=True)
+    found = [elo_interval(c, stopped=(test, r)) for c, r in zip(ends, llr[first], strict=True)]
+    value, low, high = np.array(found)[which].T
+    assert np.mean((low <= elo) & (elo <= high)) == pytest.approx(0.955, abs=0.022)
+    assert np.mean(value > elo) == pytest.approx(0.5, abs=0.08)
 
 
 @pytest.mark.parametrize(

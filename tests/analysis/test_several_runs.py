@@ -7,6 +7,8 @@ from polars.testing import assert_frame_equal
 
 import simulator
 from simulator import BadInputError
+from simulator.analysis.evidence.collect import Evidence
+from simulator.analysis.runs import Runs
 from simulator.api import Rules
 from tests.analysis.made_up import MadeUp, luce_results, random_moves, round_robin, write_run
 from tests.analysis.printed import csv_rows
@@ -89,6 +91,32 @@ def test_ids_variants_and_deals_stay_unique_across_runs(tmp_path):
         assert game.moves == moves.collect().to_dicts()
     with pytest.raises(BadInputError, match="variant 0 are 0 to 23"):
         run.game(24)
+
+
+def test_the_default_rules_are_the_base_or_else_the_bases_rules_are_given(tmp_path):
+    three, usual, five = (
+        write_run(
+            tmp_path / str(size), replace(variant({"a": 0.5}, 20, hand_size=size), name="base")
+        )
+        for size in (3, 4, 5)
+    )
+    table = simulator.open_run(three, usual, five).balance("first_seat_result")
+    assert table["variant_name"].to_list() == ["3", "base", "5"]
+    assert table["difference"].is_null().to_list() == [False, True, False]
+    shown = schokoly("balance", three, usual, five).err
+    assert "differs from variant 1" in shown and "default rules" not in shown
+    assert Evidence(Runs.open(three, usual)).base.variant == 1
+
+    remark = "The base, variant 0, does not have the default rules: it has hand_size = 3."
+    assert remark in schokoly("balance", three, five).err
+    assert remark in schokoly("balance", three, usual, "--base", 0).err
+    assert remark in Evidence(Runs.open(three, five)).warnings()
+
+
+def test_runs_of_one_sweep_keep_its_base(tmp_path):
+    made = [variant({"a": 0.5}, 12, hand_size=size) for size in (3, 4)]
+    run = simulator.open_run(*(write_run(tmp_path / str(n), *made, seed=n) for n in (1, 2)))
+    assert run.balance("first_seat_result")["difference"].is_null().to_list() == [True, False]
 
 
 def test_runs_of_a_few_deals_add_up_to_an_interval(tmp_path):

@@ -6,12 +6,13 @@ import numpy as np
 import polars as pl
 import pytest
 
-from simulator.analysis.sequential import SequentialTest
+from simulator import open_run
+from simulator.analysis.sequential import SequentialTest, elo_interval
 from simulator.experiments.compare import Comparison
 from simulator.records.folder import RunFolder
 from tests.analysis.made_up import MadeUp, luce_results, round_robin, write_run
 from tests.analysis.printed import csv_rows
-from tests.commands import assert_same_rows, manifest, refused, rows, schokoly
+from tests.commands import assert_same_rows, edit_manifest, manifest, refused, rows, schokoly
 from tests.tournament.namespaces import SCHOKOLY, Machine
 
 HERE = ("--workers", 0, "--seed", 1)
@@ -62,6 +63,25 @@ def test_it_stops_at_the_first_deal_beyond_a_bound_however_the_parts_arrive(tmp_
         comparison.play(lambda: None)
         assert (comparison.deals, comparison.llr) == (expected, ratios[expected - 1])
         tournament.keep.assert_called_once_with({0: expected})
+
+
+def test_every_interval_of_a_comparison_allows_for_its_stopping(tmp_path):
+    words = ("thrifty", "thrifty:price=7", "--elo1", 40, "--out", tmp_path)
+    (row,) = csv_rows("compare", *words, *HERE)
+    won = rows(tmp_path, "scores").filter(bot="thrifty").group_by("deal").agg(pl.sum("result"))
+    counts = np.bincount((2 * won["result"]).cast(int), minlength=5)
+    expected = elo_interval(counts, stopped=(SequentialTest(0, 40), float(row["llr"])))
+    assert [float(row[name]) for name in ("elo", "elo_low", "elo_high")] == pytest.approx(expected)
+
+    def widths():
+        run = open_run(tmp_path)
+        bot, margin = run.leaderboard()[0], run.balance("bot_margin")[0]
+        ends = [(bot, "elo_"), (bot, "result_"), (margin, "")]
+        return np.array([(of[f"{name}high"] - of[f"{name}low"]).item() for of, name in ends])
+
+    stopped = widths()
+    edit_manifest(tmp_path, lambda stored: stored.update(command="run"))
+    assert stopped / widths() == pytest.approx(1.35, abs=0.03)
 
 
 def test_ray_keeps_the_same_games_as_one_process(tmp_path):

@@ -18,6 +18,7 @@ from simulator.analysis.measures import Focus, Metric, measure_variants
 from simulator.analysis.metric_selection import MetricSelection, select_metrics, stored_metrics
 from simulator.analysis.metrics import HEADLINE, METRICS
 from simulator.analysis.remarks import (
+    base_remarks,
     few_deals_remarks,
     house_rule_remarks,
     metrics_needed,
@@ -65,8 +66,8 @@ class Evidence:
     """The measurements and tests of some runs.
 
     `base` is the number or name of the variant to describe, and to compare the others with. By
-    default it is the first that has games. `metrics` are compared across the variants, together
-    with the headline metrics, the targets and the user's own.
+    default it is the runs' base, or else the first that has games. `metrics` are compared across
+    the variants, together with the headline metrics, the targets and the user's own.
     """
 
     def __init__(
@@ -75,7 +76,8 @@ class Evidence:
         self.runs = runs
         #: The number of games of each variant that has any.
         self.games = Counter({pool.number: pool.games for pool in runs.pools if pool.games})
-        self.base = find_variant(runs.entries, min(self.games, default=0) if base is None else base)
+        default = runs.base if self.games[runs.base] else min(self.games, default=0)
+        self.base = find_variant(runs.entries, default if base is None else base)
         if base is not None and not self.games[self.base.variant]:
             raise BadInputError(f"variant {base!r} has no games yet; choose another --base")
 
@@ -142,6 +144,7 @@ class Evidence:
     def warnings(self) -> Iterator[str]:
         """Yield what a reader must know before trusting the findings. No warning names a path."""
         runs = self.runs
+        yield from base_remarks(runs, self.base.variant)
         for run in runs.folders:
             yield from self._run_warnings(run)
         yield from runs.pooling_remarks
@@ -162,11 +165,6 @@ class Evidence:
             )
         if run.unaccounted():
             yield f"{name} has parts that its run.json knows nothing of, which are left out."
-        if run.manifest.command in ("compare", "tune"):
-            yield (
-                f"The {run.manifest.command} command chose when to stop by the results, which "
-                "these intervals do not allow for. Its own verdict does."
-            )
         if not run.has_moves and not self.runs.has_moves:
             yield f"{name} holds scores only, so it has no leads over time and no games to watch."
 
