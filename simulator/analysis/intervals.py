@@ -35,7 +35,7 @@ Kind = Literal["share", "portion", "gap", "amount", "signed"]
 GROUPS = 1024
 #: A figure that rests on fewer deals has no interval: they cannot show how much deals differ.
 MIN_DEALS = 10
-#: With fewer deals an interval is a rough guide, and a rare event may not have come up at all.
+#: With fewer deals an interval is a rough guide.
 FEW_DEALS = 30
 #: One fit cannot show how much fits differ, so they are taken to differ as samples of so many deals
 #: do. For a seat's result that is a standard deviation of 0.02, at the upper end of those measured.
@@ -312,7 +312,7 @@ class Figures:
             slack = np.where(varied, 0, 2 * _unseen_share(self.max_trials))
             low, high = low - slack, high + slack
         else:
-            value, low, high = _allow_for_rare_deals(*estimate.interval(), estimate.groups)
+            value, low, high = _allow_for_rare_deals(*estimate.interval(), self.max_trials)
         return Interval(*np.clip((value, low, high), *_BOUNDS[self.kind]))
 
     def precision(self) -> tuple[Floats, Floats, Floats, Floats]:
@@ -333,8 +333,8 @@ class Figures:
     def minus(self, base: "Figures") -> Difference:
         """The paired difference for each key, or NaN for a key that the base lacks."""
         value, low, high, p_value, error = self._raw_difference(base)
-        groups = min(self.estimate.groups, base.estimate.groups)
-        return Difference(*_allow_for_rare_deals(value, low, high, groups), p_value, error)
+        deals = np.minimum(self.max_trials, base.max_trials.max())
+        return Difference(*_allow_for_rare_deals(value, low, high, deals), p_value, error)
 
     def _raw_difference(self, base: "Figures") -> Difference:
         if self.kind == "gap":
@@ -352,10 +352,8 @@ def _unseen_share(deals: float | Floats) -> Floats:
     return np.asarray(1 - TAIL ** (1 / np.maximum(deals, 1)))
 
 
-def _allow_for_rare_deals(value: Floats, low: Floats, high: Floats, deals: int) -> Interval:
-    """Widen an interval on which a few deals all agreed, as if unseen ones differed by 1."""
-    if deals >= FEW_DEALS:
-        return Interval(value, low, high)
+def _allow_for_rare_deals(value: Floats, low: Floats, high: Floats, deals: Floats) -> Interval:
+    """Widen an interval on which all deals agreed, as if unseen ones differed by 1."""
     slack = np.where(high - low < 1e-9, _unseen_share(deals), 0)
     return Interval(value, low - slack, high + slack)
 

@@ -157,7 +157,8 @@ def _steps_after_stopping(llr: float, bounds: tuple[float, float], slope: float)
     the leads at which 50%, 2.5% and 97.5% of all tests would end better than this one.
     """
     if llr < 0:
-        return -_steps_after_stopping(-llr, (-bounds[1], -bounds[0]), slope)[[0, 2, 1]]
+        mirrored = _steps_after_stopping(-llr, (-bounds[1], -bounds[0]), slope)
+        return -mirrored.take([0, 2, 1])
     overshoot = max(llr - bounds[1], 0)
     end, low, high = np.array([llr, bounds[0] - overshoot, bounds[1] + overshoot]) / slope
     reach = 10 + 10 / min(high, -low)

@@ -7,6 +7,7 @@ import csv
 import io
 import os
 import re
+import unicodedata
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
@@ -31,8 +32,9 @@ _COPIES = re.compile(r"cop(y|ies)|count|quantity|qty|amount|how many|number of|a
 _NUMBERING = re.compile(r"(#|no|nr|number|nummer|id|index|tile|tile (#|no|number|id))\.?")
 _BOTTOM = re.compile(r"bottom|lower|unten|^b[lr]$|^s[we]$")
 _RIGHT = re.compile(r"right|rechts|^[tb]r$|^[ns]e$")
-#: A face with one letter wrong, missing or too many.
-_NEARLY_A_FACE = re.compile(r"(?=.{3,6}$)[DMW]*.?[DMW]*")
+_FACES = re.compile(r"face|tile|pattern|piece|row|top|left|deck|box|plättchen|muster|oben|^tl$")
+#: Neither `#1` nor a spreadsheet's error, such as `#REF!`, begins a comment.
+_COMMENT = re.compile(r"#(?!\d+$|N/A$|[A-Z/0]+[!?]$)")
 
 
 class _Row(NamedTuple):
@@ -71,13 +73,16 @@ def read_deck(folder: Path, written: str | os.PathLike[str]) -> list[tuple[str, 
         raise BadInputError(f"deck {path} is a spreadsheet's own file; save it as CSV")
     rows = _read_rows(path)
     tiles = [row for row in rows if row.has_face and not _is_comment(row)]
-    headings = _headings(rows[: rows.index(tiles[0])] if tiles else [])
+    above = rows[: rows.index(tiles[0])] if tiles else []
+    headings = _headings(above)
     columns = _columns_of_copies(tiles, headings)
+    # Without copies beside it, a mistyped first face would pass for a heading.
+    doubtful = [row for row in above[-1:] if not columns and not _names_faces(row)]
     entries: list[tuple[str, int]] = []
     for row in rows:
         try:
-            if not _is_skipped(row, entries):
-                entries.append((_parse_face(row, headings), _parse_copies(row, columns)))
+            if row in doubtful or not _is_skipped(row, entries):
+                entries.append((_parse_face(row, headings), _parse_copies(row, columns, headings)))
         except BadInputError as error:
             raise BadInputError(f"deck {path}, line {row.line}: {error}") from None
     if not entries:
@@ -113,7 +118,7 @@ def _tiles_found(rows: list[_Row]) -> int:
 
 def _letters(cell: str) -> str:
     """Write `dd/mw` or `dark dark, milk white` as `DDMW`."""
-    words = re.split(r"[\s/-]+|, ", cell.casefold())
+    words = re.split(r"[\s/-]+|, ", unicodedata.normalize("NFKC", cell).casefold())
     return "".join(_KINDS.get(word, word) for word in words).upper()
 
 
@@ -143,7 +148,12 @@ def _columns_of_copies(tiles: list[_Row], headings: dict[int, str]) -> set[int]:
 
 
 def _is_comment(row: _Row) -> bool:
-    return next(iter(row.cells.values())).startswith("#")
+    return bool(_COMMENT.match(next(iter(row.cells.values()))))
+
+
+def _names_faces(row: _Row) -> bool:
+    """Return whether a row is plainly about the faces below it, and not one of them."""
+    return _is_comment(row) or any(_FACES.search(word.lower()) for word in row.words.values())
 
 
 def _is_skipped(row: _Row, entries_above: list[tuple[str, int]]) -> bool:
@@ -154,13 +164,8 @@ def _is_skipped(row: _Row, entries_above: list[tuple[str, int]]) -> bool:
         return False
     words, numbers = list(row.words.values()), list(row.numbers.values())
     if not entries_above:
-        # A title may hold a year, but nothing that could be a mistyped face or its copies.
-        has_copies = any(_parse_count(number) is not None for number in numbers)
-        is_mistyped = len(row.pieces) > len(words) / 2 or any(
-            _NEARLY_A_FACE.fullmatch(_letters(word)) for word in words[:1]
-        )
-        is_header = any(_COPIES.search(word.lower()) for word in words)
-        return not has_copies and (is_header or not is_mistyped)
+        # A title may hold a year, but nothing that could be the copies of a mistyped face.
+        return all(_parse_count(number) is None for number in numbers)
     if not numbers or (words and words[0].lower().strip(":") not in _TOTAL_LABELS):
         return False
     total = sum(copies for _, copies in entries_above)
@@ -188,11 +193,12 @@ def _parse_face(row: _Row, headings: dict[int, str]) -> str:
     )
 
 
-def _parse_copies(row: _Row, columns: set[int]) -> int:
+def _parse_copies(row: _Row, columns: set[int], headings: dict[int, str]) -> int:
     if not columns:
-        # Anything else on the row might be its copies, as `4x` or `four` is.
-        if others := [word for column, word in row.words.items() if column not in row.pieces]:
-            raise BadInputError(f"{others[0]!r} is not a number; give a column of copies")
+        for column, word in row.words.items():
+            # A note has a heading. Anything else might be the copies, as `4x` or `four` is.
+            if column not in row.pieces and (column not in headings or word[0].isdigit()):
+                raise BadInputError(f"{word!r} is not a number; give a column of copies")
         return 1
     numbers = [cell for column, cell in row.numbers.items() if column in columns]
     if len(numbers) > 1:

@@ -147,9 +147,9 @@ def test_twenty_deals_with_many_repeats_keep_their_coverage():
 def test_the_detailed_table_has_the_errors_behind_the_intervals(tmp_path):
     variants = variant({"a": 0.5}), variant({"a": 0.4}, seed=1, handicap=[1, 0])
     runs = Runs.open(write_run(tmp_path, *variants))
-    found = Balance(runs, "first_seat_result,mean_margin,seat_gap")
+    found = Balance(runs, ["first_seat_result", {"mean": "score_0"}, "seat_gap,mean_margin"])
     assert_frame_equal(found.detailed.select(found.table.columns), found.table)
-    share, mean, gap = found.detailed.filter(variant=1).rows(named=True)
+    share, mean, gap, constant = found.detailed.filter(variant=1).rows(named=True)
     t = stdtrit(399, 0.975)
     assert share["degrees_of_freedom"] == 399
     for end in (share["low"], share["high"]):
@@ -160,5 +160,8 @@ def test_the_detailed_table_has_the_errors_behind_the_intervals(tmp_path):
     )
     assert mean["high"] - mean["value"] == pytest.approx(t * mean["standard_error"])
     assert mean["sample_size"] is None
+    # What 400 deals never showed may yet happen in about one of a hundred.
+    for end in (constant["high"] - constant["value"], constant["difference_high"]):
+        assert end == pytest.approx(1 - 0.025 ** (1 / 400))
     for name in ("standard_error", "difference_error"):
         assert gap[name] == pytest.approx(2 * share[name])

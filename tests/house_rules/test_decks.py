@@ -49,6 +49,8 @@ NAMES = {"D": "Dark", "M": "Milk", "W": "White"}
         ("Top left;Top right;Bottom right;Bottom left;Count", "{0};{1};{3};{2};{copies}"),
         ("face", "{face}"),
         ("#,face", "{number},{face}"),
+        ("My game\nface,note", "{face},checked"),
+        ("No,Face,Copies", "#REF!,{face},{copies}"),
         ("", "{number},{},{},{},{}"),
     ],
 )

@@ -22,6 +22,7 @@ def full(hostile, tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 def test_no_page_or_chart_holds_a_local_path(tmp_path):
     home = tmp_path / "zq home"
     files = {
@@ -49,6 +50,13 @@ def test_no_page_or_chart_holds_a_local_path(tmp_path):
         assert "zq home" not in page and str(tmp_path)[:12] not in page
     assert all(f"./{name}" in pages[2] for name in files)
     assert "mine:table=./old/table.txt" in pages[0]
+
+
+def test_a_reports_config_holds_no_local_path(tmp_path):
+    config = {"bots": ["/home/zq/my bots/a.py:data=~/zq/a.txt"], "metrics": {"m": "margin /2/ 3"}}
+    made = variant(np.random.default_rng(0), {"a": (0.5, 0.5)}, deals=5)
+    page = html.unescape(open_run(write_run(tmp_path, made, **config)).report().html)
+    assert "zq" not in page and '["./a.py:data=./a.txt"]' in page and "margin /2/ 3" in page
 
 
 def sections(path):
