@@ -157,8 +157,8 @@ def _steps_after_stopping(llr: float, bounds: tuple[float, float], slope: float)
     the leads at which 50%, 2.5% and 97.5% of all tests would end better than this one.
     """
     if llr < 0:
-        mirrored = _steps_after_stopping(-llr, (-bounds[1], -bounds[0]), slope)
-        return -mirrored.take([0, 2, 1])
+        middle, lower, upper = _steps_after_stopping(-llr, (-bounds[1], -bounds[0]), slope)
+        return np.array([-middle, -upper, -lower])
     overshoot = max(llr - bounds[1], 0)
     end, low, high = np.array([llr, bounds[0] - overshoot, bounds[1] + overshoot]) / slope
     reach = 10 + 10 / min(high, -low)
@@ -188,7 +188,7 @@ def _chance_of_better(drift: float, end: float, low: float, high: float) -> floa
     def density(at: Floats) -> Floats:
         starts = np.stack([images, images + 2 * high])[..., None]
         plus, minus = np.exp(drift * starts - (at - starts - drift) ** 2 / 2).sum(axis=1)
-        return np.asarray(plus - minus) / math.sqrt(2 * math.pi)
+        return np.asarray((plus - minus) / math.sqrt(2 * math.pi))
 
     running, _ = fixed_quad(density, end, min(high, max(end, drift) + 6), n=40)
     return float(np.sign(high + images) @ stopped + running)
