@@ -11,7 +11,7 @@ import polars as pl
 
 from simulator.analysis.pools import Origin, Pool, pool_runs
 from simulator.analysis.tables import PartBatch, Piece, empty_table, tables_in, widened
-from simulator.analysis.variants import find_variant, pooled_entries
+from simulator.analysis.variants import default_base, find_variant, pooled_entries
 from simulator.errors import BadInputError
 from simulator.records.folder import GameRows, RunFolder
 from simulator.records.league import LeagueManifest
@@ -35,7 +35,7 @@ _MAX_ROWS = 2**32 - 1 if pl.get_index_type() == pl.UInt32 else 2**63
 class Runs:
     """The records of one run or several.
 
-    The first run keeps its variants' numbers and names and its games' ids, and later runs follow
+    The first run keeps its variants' numbers and its games' ids, and later runs follow
     on from those. `metrics` defines users' metrics, in addition to those that the runs store.
     """
 
@@ -47,7 +47,9 @@ class Runs:
         self.leagues: dict[Path, LeagueManifest] = {}
         #: `pools` and `entries` are both indexed by a variant's number.
         self.pools, self._kept_apart = pool_runs(folders)
-        self.entries = pooled_entries(self.pools)
+        #: The variant that the others are compared with, unless the user picks one.
+        self.base = default_base(self.pools)
+        self.entries = pooled_entries(self.pools, self.base)
         #: The users' metrics by name, as `[metrics]` holds them.
         self.definitions: dict[str, Any] = {}
         for stored in self.configured("metrics"):
@@ -162,13 +164,13 @@ class Runs:
         return pl.concat((piece.rows for piece in self.table_pieces(name, games)), parallel=False)
 
     def table_pieces(self, name: str, games: int | None) -> list[Piece]:
-        """A table in one or more pieces, each of about so many games at most."""
+        """A table with 64-bit integers, in one or more pieces of about so many games at most."""
         if name == "variants":
-            return [Piece(variants_table(self.entries).lazy())]
+            return [Piece(widened(variants_table(self.entries).lazy()))]
         same_rules = () if name == "scores" else ("players", "deck")
         batches = self.batches(range(len(self.pools)), games=games, same_rules=same_rules)
-        pieces = [Piece(batch.table(name), batch.game_ids) for batch in batches]
-        return pieces or [Piece(empty_table(name))]
+        pieces = [Piece(widened(batch.table(name)), batch.game_ids) for batch in batches]
+        return pieces or [Piece(widened(empty_table(name)))]
 
     def game_rows(self, game_id: int) -> tuple[Origin, GameRows]:
         """Find a game by reading one part. BadInputError if no run holds it."""
@@ -251,8 +253,7 @@ def query_runs(runs: Runs, query: str, rows: int) -> Iterator[pl.DataFrame]:
     tables = {}
     for name in tables_in(query):
         games = _GAMES_PER_MOVES_PIECE if name == "moves" else _GAMES_PER_BATCH
-        pieces = runs.table_pieces(name, games)
-        tables[name] = LazyDataset([Piece(widened(piece.rows), piece.game_ids) for piece in pieces])
+        tables[name] = LazyDataset(runs.table_pieces(name, games))
     return run_query(query, tables, rows)
 
 

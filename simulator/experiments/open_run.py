@@ -94,7 +94,7 @@ class Run:
             for origin in self._runs.origins
         ]
         columns = ["path", "seed", "own_variant", "variant", "game_id_shift", "deal_shift"]
-        return pl.DataFrame(rows, columns, orient="row").cast({"variant": pl.Int32})
+        return pl.DataFrame(rows, columns, orient="row")
 
     @property
     def variants(self) -> pl.LazyFrame:
@@ -166,7 +166,7 @@ class Run:
         return Leaderboard(self._runs, anchor=anchor, variant=variant).ratings
 
     def balance(
-        self, metrics: "MetricSelection | None" = None, *, base: int | str = 0
+        self, metrics: "MetricSelection | None" = None, *, base: int | str | None = None
     ) -> pl.DataFrame:
         """Return the table of `schokoly balance`, for all metrics or for those given."""
         from simulator.analysis.balance import Balance
