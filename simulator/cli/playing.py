@@ -3,7 +3,6 @@
 import os
 import shlex
 import signal
-import threading
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
@@ -216,15 +215,8 @@ def play(
     arguments = _library_arguments(options)
     progress = arguments.pop("progress")
 
-    import webbrowser
-
     from simulator.config.loading import Overrides
     from simulator.play_page.start import serve
-
-    def on_ready(address: str) -> None:
-        click.echo(address)
-        if not no_browser:  # in a thread, because some browsers block until they are closed
-            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
     serve(
         config,
@@ -234,7 +226,8 @@ def play(
         out=out,
         port=port,
         progress=progress,
-        on_ready=on_ready,
+        on_ready=click.echo,
+        open_browser=not no_browser,
     )
 
 

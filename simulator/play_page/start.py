@@ -42,7 +42,7 @@ def serve(
     port: int,
     progress: Progress,
     on_ready: Callable[[str], None],
-    open_browser: bool = False,
+    open_browser: bool,
 ) -> None:
     """Serve games with people in the seats `people`. `on_ready` is given the page's address."""
     with (

@@ -56,9 +56,10 @@ class Client:
 
 
 @contextmanager
-def serving(out, *words):
+def serving(out, *words, browser=False):
     """Yield a client of a new server. Afterwards, check that Ctrl-C ends the server cleanly."""
-    command = [*SCHOKOLY, "play", "--no-browser", "--seed", 1, "--no-learn", "--out", out, *words]
+    command = [*SCHOKOLY, "play", "--seed", 1, "--no-learn", "--out", out, *words]
+    command += [] if browser else ["--no-browser"]
     with subprocess.Popen(
         list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
     ) as process:

@@ -1,7 +1,9 @@
 import json
+import os
 import re
 import socket
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -54,6 +56,20 @@ def test_only_its_own_page_is_served_and_a_bad_request_changes_nothing(tmp_path)
             f"0100007F:{game.port:04X}"
         }
     assert not (tmp_path / "run" / "run.json").exists()
+
+
+def test_the_browser_gets_the_token_from_a_private_file(tmp_path, monkeypatch):
+    os.mkfifo(arguments := tmp_path / "arguments")
+    (browser := tmp_path / "browser").write_text(f'#!/bin/sh\necho "$@" > {arguments}')
+    browser.chmod(0o700)
+    monkeypatch.setenv("BROWSER", str(browser))
+    with serving(tmp_path / "run", "--bot", "greedy", browser=True) as game:
+        given = arguments.read_text().strip()
+        assert game.query.removeprefix("token=") not in given
+        page = Path(urlsplit(given).path)
+        assert f'url={game.address}"' in page.read_text()
+        assert page.parent.stat().st_mode & 0o777 == 0o700
+    assert not page.parent.exists()
 
 
 def test_the_page_is_sent_no_hand_but_that_of_the_person_on_turn(tmp_path):
