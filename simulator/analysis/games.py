@@ -25,6 +25,7 @@ MOVE_COLUMNS = {
     "secured": pl.col("secured").is_not_null(),
     "offered": pl.col("trade_done").is_not_null(),
     "traded": pl.col("trade_done").fill_null(False),
+    "gained": pl.col("gained"),
     **{f"score_{side}": pl.col(f"score_{side}").fill_null(0) for side in range(3)},
 }
 
@@ -57,6 +58,8 @@ class Games:
     #: The deal's group. If a bot of the lineup learns, `GROUPS` times (1 + the fit) is added.
     group: Array
     bot: Array  # [game, side], indices into `bots`
+    may_end_early: bool  # by a house rule
+    turns: Array  # [game]: its length; 0 if it may have ended early, and no moves are recorded
     columns: dict[str, Array]
     formula_sums: dict[str, FormulaSums] = field(default_factory=dict)  # by the metric's name
 
@@ -64,7 +67,10 @@ class Games:
         return len(self.deal)
 
     def __getitem__(self, name: str) -> Array:
-        """A column of `scores` as `[game, seat]`, or one of `MOVE_COLUMNS` as `[game, turn]`."""
+        """A column of `scores` as `[game, seat]`, or one of `MOVE_COLUMNS` as `[game, turn]`.
+
+        After a game's end, the running scores stay as they are and the other columns hold 0.
+        """
         return self.columns[name]
 
     def by_side(self, name: str) -> Array:
@@ -90,8 +96,19 @@ class Games:
         return full_rounds(self.rules)
 
     @cached_property
+    def in_turn(self) -> Array | None:
+        """[game, turn]: whether the game had that turn. None if the rules end no game early."""
+        return np.arange(self.rules.turns) < self.turns[:, None] if self.may_end_early else None
+
+    @cached_property
+    def in_round(self) -> Array | None:
+        """[game, round]: the same for whether it reached that round."""
+        players = self.rules.players
+        return None if self.in_turn is None else self.in_turn[:, ::players][:, : len(self.rounds)]
+
+    @cached_property
     def running(self) -> list[Array]:
-        """[side][game, round]: the side's score after each full round."""
+        """[side][game, round]: the side's score after each full round, or at an early end."""
         players = self.rules.players
         scores = (self[f"score_{side}"] for side in range(self.rules.sides))
         return [np.ascontiguousarray(score[:, players - 1 :: players]) for score in scores]
@@ -157,6 +174,8 @@ def read_games(
         rules = origin.entry.parsed_rules()
         bot = by_seat["bot"][:, : rules.sides]
         in_variant = np.flatnonzero(games["variant"] == variant)
+        if origin.may_end_early and not batch.run.has_moves:
+            games["turns"][in_variant] = 0
         if learners := [bots.index(each.name) for each in origin.entry.bots if each.learns]:
             fitted = in_variant[np.isin(bot[in_variant], learners).any(axis=1)]
             games["group"][fitted] += GROUPS * (1 + by_seat["fit"][fitted].max(axis=1).astype(int))
@@ -181,6 +200,8 @@ def read_games(
                 deal=games["deal"][kept],
                 group=games["group"][kept],
                 bot=np.searchsorted(seated, bot[kept]),
+                may_end_early=origin.may_end_early,
+                turns=games["turns"][kept],
                 columns={name: _take(column, kept) for name, column in by_seat.items()}
                 | {name: _take(column, kept_turns) for name, column in by_turn.items()},
                 formula_sums={
@@ -196,6 +217,7 @@ def _read_arrays(
     run, parts, rules = batch.run, batch.parts, batch.rules
     origins = [batch.origins[part.variant] for part in parts]
     sizes = [origin.games_in([part]) for origin, part in zip(origins, parts, strict=True)]
+    may_end_early = any(origin.may_end_early for origin in batch.origins.values())
     game_columns = {name: pl.col(name) for name in ("game_id", "deal", "repeat")} | {
         "played": pl.col("score").is_not_null(),
         "group": deal_group(pl.col("deal"), run.manifest.seed - seed_offset),
@@ -213,21 +235,37 @@ def _read_arrays(
         if len(seats) != sum(sizes) * rules.players:
             raise run.misdescribed()
         by_game = {name: seats[name].to_numpy()[:: rules.players] for name in game_columns}
-        turns = pl.DataFrame()
-        if turn_columns:
+        turns, played = pl.DataFrame(), by_game["played"]
+        if turn_columns or (may_end_early and run.has_moves):
             moves = run.scan_moves(parts)
-            if len(forfeited := by_game["game_id"][~by_game["played"]]):
+            if len(forfeited := by_game["game_id"][~played]):
                 moves = moves.filter(~pl.col("game_id").is_in(forfeited.tolist()))
-            turns = moves.select(**turn_columns).collect()
-            if len(turns) != (sum(sizes) - len(forfeited)) * rules.turns:
-                raise run.misdescribed()
+            turns = moves.select(*["turn"] * may_end_early, **turn_columns).collect()
+        lengths = np.full(played.sum(), rules.turns)
+        if "turn" in turns:
+            lengths = np.diff(np.flatnonzero(turns["turn"] == 0), append=len(turns))
+        fits = len(lengths) == played.sum() and (lengths <= rules.turns).all()
+        if turns.width and not (fits and len(turns) == lengths.sum()):
+            raise run.misdescribed()
 
+    by_game["turns"] = np.zeros(len(played), np.int64)
+    by_game["turns"][played] = lengths
     by_game["group"] = by_game["group"].astype(np.int64)
     by_game["variant"] = np.repeat([part.variant for part in parts], sizes)
     by_game["game_id"] = by_game["game_id"] + np.repeat([o.id_shift for o in origins], sizes)
     by_seat = {name: _reshaped(seats[name], rules.players) for name in seat_columns}
-    by_turn = {name: _reshaped(turns[name], rules.turns) for name in turn_columns}
+    by_turn = {name: _by_turn(turns[name], lengths, rules.turns) for name in turn_columns}
     return _Arrays(seats["lineup"], by_game, by_seat, by_turn)
+
+
+def _by_turn(column: pl.Series, lengths: Array, turns: int) -> Array:
+    """A column of `moves` as `[game, turn]`, with the short games padded as `Games` says."""
+    if len(column) == len(lengths) * turns:
+        return _reshaped(column, turns)
+    ends = lengths.cumsum()[:, None]
+    rows = ends - lengths[:, None] + np.arange(turns)
+    values = column.to_numpy()[np.minimum(rows, ends - 1)]
+    return values if column.name.startswith("score_") else values * (rows < ends)
 
 
 def _formula_sums(batch: PartBatch, formula: Formula, games: dict[str, Array]) -> FormulaSums:

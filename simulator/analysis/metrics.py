@@ -42,7 +42,9 @@ REQUIREMENTS = {
     "neutral_share": "two or four players",
     **dict.fromkeys(("skill", "bot_result", "bot_margin"), _SEVERAL_BOTS),
     **dict.fromkeys(("trades_offered", "trades_done"), "three players"),
-    **dict.fromkeys(("house_points", "house_waived"), "a house rule"),
+    **dict.fromkeys(("house_points", "smarties_gained"), "a house rule"),
+    "house_waived": "a house rule, and the moves if one can end the game",
+    "game_length": "the moves, as a house rule can end the game",
 }
 LUCK_SOURCES = ("deal", "seating", "rest")
 
@@ -64,6 +66,26 @@ def metric(
 def _by_column(values: Array) -> Measure:
     """The mean of each column of `values`, keyed by its number."""
     return Measure(values, keys=range(values.shape[1]))
+
+
+def _by_turn(games: Games, name: str) -> Measure:
+    """The mean of a column of `moves` on each turn, over the games that had that turn."""
+    return Measure(games[name], games.in_turn, range(games.rules.turns))
+
+
+def _by_round(games: Games, values: Array, counted: Array | None = None) -> Measure:
+    """The mean of `values[game, round]` over the `counted` games that reached each round."""
+    if (reached := games.in_round) is None:
+        return Measure(values, counted, games.rounds)
+    if counted is not None:
+        reached = reached & counted.reshape(len(games), -1)
+    return Measure(values * reached, reached, games.rounds)
+
+
+def _per_turn(games: Games, totals: Array) -> Measure:
+    """The mean over all turns, given each game's total."""
+    weights = games.turns / games.rules.turns if games.may_end_early else None
+    return Measure(totals / games.rules.turns, weights)
 
 
 def _by_holder(values: Array, holder: Array, keys: tuple[str, ...]) -> Measure:
@@ -178,7 +200,8 @@ def lead_changes(games: Games) -> Measure:
 @metric("share", *_RUNNING_SCORE)
 def comeback_rate(games: Games) -> Measure:
     """The share of sole winners who were behind after half of the rounds."""
-    halfway = games.winners_lead[:, max(len(games.rounds) // 2 - 1, 0)]
+    rounds = games.turns // games.rules.players
+    halfway = games.winners_lead[np.arange(len(games)), np.maximum(rounds // 2 - 1, 0)]
     return Measure(halfway < 0, games.decided)
 
 
@@ -191,7 +214,10 @@ def mean_comeback(games: Games) -> Measure:
 @metric("amount", *_RUNNING_SCORE)
 def decisive_round(games: Games) -> Measure:
     """The round from which a sole winner stays ahead; one past the last if it never does."""
-    last_in_doubt = ((games.winners_lead <= 0) * np.array(games.rounds, np.int16)).max(axis=1)
+    in_doubt = games.winners_lead <= 0
+    if games.in_round is not None:
+        in_doubt &= games.in_round
+    last_in_doubt = (in_doubt * np.array(games.rounds, np.int16)).max(axis=1)
     return Measure((last_in_doubt + 1) * games.decided, games.decided)
 
 
@@ -200,26 +226,32 @@ def leader_result(games: Games) -> Measure:
     """The final result of the sole leader after each round: how well that lead predicts."""
     ahead = [lead > 0 for lead in games.leads]
     won = sum(leading * games.result[:, [side]] for side, leading in enumerate(ahead))
-    return Measure(np.asarray(won), np.logical_or.reduce(ahead), games.rounds)
+    return _by_round(games, np.asarray(won), np.logical_or.reduce(ahead))
 
 
 @metric("signed", *_RUNNING_SCORE, key="round")
 def first_seat_lead(games: Games) -> Measure:
     """Seat 0's score less the best other side's, after each round."""
-    return Measure(games.leads[0], keys=games.rounds)
+    return _by_round(games, games.leads[0])
 
 
 @metric("signed", *_RUNNING_SCORE, key="round")
 def first_seat_edge(games: Games) -> Measure:
     """Seat 0's score less the other sides' mean, after each round. Level is 0 with three too."""
     own, *others = games.running
-    return Measure(own - sum(others) / len(others), keys=games.rounds)
+    return _by_round(games, own - sum(others) / len(others))
 
 
 @metric("signed", *_RUNNING_SCORE, key="round")
 def winner_lead(games: Games) -> Measure:
     """A sole winner's score less the best other side's, after each round."""
-    return Measure(games.winners_lead, games.decided, games.rounds)
+    return _by_round(games, games.winners_lead, games.decided)
+
+
+@metric("amount")
+def game_length(games: Games) -> Measure | None:
+    """The turns that a game lasts."""
+    return Measure(games.turns) if games.turns.all() else None
 
 
 # Choice
@@ -228,26 +260,27 @@ def winner_lead(games: Games) -> Measure:
 @metric("amount", "legal")
 def mean_legal(games: Games) -> Measure:
     """Legal placements a turn."""
-    return Measure(games["legal"].sum(axis=1) / games.rules.turns)
+    return _per_turn(games, games["legal"].sum(axis=1))
 
 
 @metric("amount", "legal", key="turn")
 def legal_by_turn(games: Games) -> Measure:
     """Legal placements on each turn."""
-    return _by_column(games["legal"])
+    return _by_turn(games, "legal")
 
 
 @metric("share", "waived")
 def waived_rate(games: Games) -> Measure:
     """The share of turns on which the match was waived."""
-    return Measure(games["waived"].sum(axis=1) / games.rules.turns)
+    return _per_turn(games, games["waived"].sum(axis=1))
 
 
 @metric("share", "house_waived")
 def house_waived(games: Games) -> Measure | None:
     """The share of turns on which the house rules left no placement, and were waived."""
-    turns = games["house_waived"].sum(axis=1)
-    return Measure(turns / games.rules.turns) if games.rules.house_rules else None
+    if not (games.rules.house_rules and games.turns.all()):
+        return None
+    return _per_turn(games, games["house_waived"].sum(axis=1))
 
 
 @metric("amount", "stacked")
@@ -259,7 +292,7 @@ def stacks(games: Games) -> Measure:
 @metric("share", "stacked", key="turn")
 def stacks_by_turn(games: Games) -> Measure:
     """The share of games with a stack on each turn."""
-    return _by_column(games["stacked"])
+    return _by_turn(games, "stacked")
 
 
 @metric("amount", "secured")
@@ -271,14 +304,21 @@ def secures(games: Games) -> Measure:
 @metric("share", "secured", key="turn")
 def secures_by_turn(games: Games) -> Measure:
     """The share of games in which a tile is secured on each turn."""
-    return _by_column(games["secured"])
+    return _by_turn(games, "secured")
 
 
 @metric("share", "stacked", "secured")
 def late_smarties(games: Games) -> Measure:
     """Of the smarties that are spent, the share spent in the last quarter of the turns."""
     spent = games["stacked"].astype(np.int8) + games["secured"]
-    return Measure(spent[:, 3 * games.rules.turns // 4 :].sum(axis=1), spent.sum(axis=1))
+    is_late = np.arange(games.rules.turns) >= 3 * games.turns[:, None] // 4
+    return Measure((spent * is_late).sum(axis=1), spent.sum(axis=1))
+
+
+@metric("amount", "gained")
+def smarties_gained(games: Games) -> Measure | None:
+    """The smarties that the house rules give in a game."""
+    return Measure(games["gained"].sum(axis=1)) if games.rules.house_rules else None
 
 
 @metric("amount", "smarties_left", key="seat")

@@ -53,6 +53,13 @@ class Origin:
         return sum(len(part.deals) for part in parts) * self.entry.games_per_deal
 
     @cached_property
+    def may_end_early(self) -> bool:
+        """Whether a house rule can end its games before every tile is placed."""
+        entries = self.run.manifest.house_rules
+        versions = (rule.version for rule in self.entry.parsed_rules().house_rules)
+        return any("game_over" in entries[each].functions for each in versions if each in entries)
+
+    @cached_property
     def is_duplicate(self) -> pl.Expr | None:
         """For a stored row of `scores`, whether its game is counted in another origin instead.
 

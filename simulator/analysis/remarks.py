@@ -19,7 +19,7 @@ from simulator.analysis.variants import Label, differing_rules, name_variants, u
 from simulator.game.house_rules import HouseRule
 from simulator.records.manifest import RuleEntry, VariantEntry
 from simulator.typed_values import as_toml
-from simulator.words import listed
+from simulator.words import counted, listed
 
 _FAIRNESS = ("first_seat_result", "seat_gap", "seat_result", "seat_margin", "colour_result")
 #: At most so many remarks of one kind are made about house rules.
@@ -194,10 +194,10 @@ def house_rule_remarks(runs: Runs, variants: Iterable[int], label: Label = str) 
     most_first = sorted(shares, key=lambda variant: -shares[variant])
     for variant in most_first[:_MAX_LISTED]:
         waived, turns = waivers[variant]
-        yield (
-            f"The house rules left no placement{where([variant])}, and so were waived, on "
-            f"{waived:,} of {turns:,} turns ({100 * shares[variant]:.2g}%)."
-        )
+        often = f"{waived:,} of {turns:,} turns ({100 * shares[variant]:.2g}%)"
+        if runs.pools[variant].origins[0].may_end_early:  # only the moves tell how many there were
+            often = counted(waived, "turn")
+        yield f"The house rules left no placement{where([variant])}, and so were waived, on {often}."
     if rarer := sorted(most_first[_MAX_LISTED:]):
         yield f"They were waived less often{where(rarer)}; the metric house_waived has all."
     if never := [variant for variant in waivers if variant not in shares]:

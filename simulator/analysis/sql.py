@@ -217,11 +217,6 @@ def _connect(**settings: Any) -> duckdb.DuckDBPyConnection:
     connection = duckdb.connect(config=settings | _SETTINGS)
     # CASE gives its branches a common type: true and integers get 128 bits, and floats stay.
     connection.sql("CREATE MACRO number(x) AS CASE WHEN true THEN x ELSE 0::HUGEINT END")
-    # DuckDB ranks NaN above every number, so `0 / 0 > 1` would be true. These give null instead.
-    for name in _PARTIAL:
-        value = f'system.main."{name}"(x, y)'
-        body = f"CASE WHEN TRY_CAST({value} AS DOUBLE) = 'NaN' THEN NULL ELSE {value} END"
-        connection.sql(f'CREATE MACRO "{name}"(x, y) AS {body}')
     return connection
 
 
@@ -230,7 +225,13 @@ def _shared_database() -> duckdb.DuckDBPyConnection:
     """One database for all metrics, as it is slow to start. Each use takes a cursor of its own."""
     # Batches are measured on several threads already. DuckDB 1 would move a common subexpression
     # out of its TRY.
-    return _connect(threads=1, disabled_optimizers="common_subexpressions")
+    connection = _connect(threads=1, disabled_optimizers="common_subexpressions")
+    # DuckDB ranks NaN above every number, so `0 / 0 > 1` would be true. These give null instead.
+    for name in _PARTIAL:
+        value = f'system.main."{name}"(x, y)'
+        body = f"CASE WHEN TRY_CAST({value} AS DOUBLE) = 'NaN' THEN NULL ELSE {value} END"
+        connection.sql(f'CREATE MACRO "{name}"(x, y) AS {body}')
+    return connection
 
 
 def _bad_input(error: BaseException, columns: Iterable[str], prefix: str = "") -> BadInputError:

@@ -87,10 +87,10 @@ def review_game(runs: Runs, game_id: int, worlds: int | None, trust: bool) -> Re
 
 def _default_worlds(rules: Rules) -> int:
     """Use fewer worlds where games are slower, so that any review takes about as long."""
-    functions = {name for rule in rules.house_rules if rule.file for name in rule.file.takes}
     factors = (
-        (1.1, "allowed" in functions),
-        (3.2, "points" in functions),
+        (1.1, bool(rules.rules_with("allowed"))),
+        (3.2, bool(rules.rules_with("points"))),
+        (2.0, bool(rules.rules_with("game_over"))),
         (1.3, rules.neutral_contacts == "pieces"),
         (1.3, rules.stack_min_tiles == 1),
         (1.2, rules.min_contacts == 1),
@@ -153,7 +153,7 @@ class Reviewer:
         """Return each side's expected result after this turn, from what the mover knew."""
         record, rules = self._record, self._record.rules
         turns_left = rules.turns - turn - 1
-        if not turns_left:
+        if turn == record.turns - 1 and record.is_finished:
             return tuple(row["result"] for row in record.scores[: rules.sides])
         game, seed = record.before_placing(turn), ~turn  # other worlds than those of the losses
         endings = self._playouts(game).after(record.answers(turn), seed, self._worlds, rules.turns)
@@ -161,7 +161,7 @@ class Reviewer:
         scores, calibration = endings.scores.astype(float), _calibration_for(record)
         fade = min(turns_left / _ENDGAME_TURNS, 1)
         scores[:, rules.side_of(game.seat)] -= calibration.mover_bias * fade
-        last_seat = rules.seat_on(rules.turns - 1)
+        last_seat = game.seat_on(rules.turns - 1)
         if game.smarties[last_seat] > 0:
             scores[:, rules.side_of(last_seat)] += calibration.last_stack_bonus * fade
         chances = softmax(scores / (calibration.temperature * fade**calibration.exponent), axis=1)

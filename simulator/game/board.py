@@ -118,7 +118,8 @@ class Board:
 
         For a round that a house rule has yet to decide, this assumes that the latest order stays.
         """
-        return RuleTable(0, self._table, 0, 0, False, _NO_MOVE, 0).seat_on(turn)
+        table = self._table
+        return RuleTable(0, table, 0, 0, False, _NO_MOVE, table.question, 0).seat_on(turn)
 
     def kind_at(self, x: int, y: int) -> str | None:
         """`D`, `M` or `W` for the top piece of a cell, or None if it is empty."""
@@ -179,7 +180,7 @@ class Board:
     def _rule_table(self, turn: int, played: int) -> RuleTable:
         copy = state.Table.allocate()
         entries.copy_ranked(copy, self._table)
-        return RuleTable(turn, copy, copy.now.picked, played, False, _NO_MOVE, 0)
+        return RuleTable(turn, copy, copy.now.picked, played, False, _NO_MOVE, copy.question, 0)
 
     def _neutral_owners(self, area: int) -> tuple[int, ...]:
         """Return the sides that score this area as a neutral one."""

@@ -42,12 +42,13 @@ class RecordedGame:
             order = [(first + later) % players for first in starters for later in range(players)]
             rules = replace(rules, turn_order=order)
         game = self._after(turns, rules)
-        if turns == self.turns and self._is_finished:
+        if turns == self.turns and self.is_finished:
             game._table.now.phase = OVER
         return game
 
     @property
-    def _is_finished(self) -> bool:
+    def is_finished(self) -> bool:
+        """Whether it was played to its end, and not forfeited."""
         return all(row["end"] == "played" for row in self.scores)
 
     def _after(self, turns: int, rules: Rules) -> Game:
@@ -90,7 +91,7 @@ class RecordedGame:
 
     def before_placing(self, turn: int) -> Game:
         """Return the whole game just before this turn's placement, after any trade."""
-        last = self.turns - self._is_finished
+        last = self.turns - self.is_finished
         if not 0 <= turn <= last:
             raise BadInputError(f"this game has turns 0 to {last}, not {turn}")
         game = self.after(turn)

@@ -57,8 +57,8 @@ def check_choice(transcript: Transcript, phase: Phase, choice: Any) -> list[obje
 
 
 def _public_state(view: View) -> dict[str, Any]:
-    scoring = [rule for rule in view.rules.house_rules if "points" in rule.file.takes]
-    turns = range(min(view.turn + 1, view.rules.turns))
+    scoring = view.rules.rules_with("points")
+    turns = range(view.turn + (not view.over))
     before = view.history[len(view.tiles) - 2].scores if len(view.tiles) > 2 else None
     return {
         "tiles": [tile._asdict() for tile in view.tiles],
@@ -66,7 +66,7 @@ def _public_state(view: View) -> dict[str, Any]:
         "before": before and {"scores": before},
         "log": [list(describe_turn(view, turn)) for turn in turns],
         "offer": view.offer and view.offer._asdict(),
-        "trader": view.rules.seat_on(view.turn),
+        "trader": view.seat_on(view.turn),
     }
 
 

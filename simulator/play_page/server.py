@@ -118,7 +118,7 @@ def _add_error_handlers(app: flask.Flask) -> None:
 def _add_pages(app: flask.Flask, game: LiveGame) -> None:
     recorder = game.recorder
     entry, files = recorder.manifest.variants[0], recorder.manifest.house_rules
-    rules = rulebook(game.rules, {version: file.summary for version, file in files.items()})
+    rules = rulebook(game.rules, files)
     data = board_data(game.rules, entry.seating or (), rules) | {
         "people": game.people,
         "turns": game.rules.turns,

@@ -150,13 +150,15 @@ class RunFolder:
         self.check_seals(table, parts)
         paths = [getattr(part, table) for part in parts]
         rows = pl.scan_parquet(paths, glob=False, hive_partitioning=False)
-        absent = self.manifest.absent_columns if table == "scores" else ()
+        absent = self.manifest.absent_columns(table)
         return rows.with_columns(map(self._absent_column, absent)) if absent else rows
 
     def _absent_column(self, name: str) -> pl.Expr:
-        """Work out a column of `scores` that the run was written without."""
+        """Work out a column that the run was written without."""
         values = pl.col("score") * 0  # the house columns are 0, or null after a forfeit
-        if name == "fit":
+        if name == "gained":
+            values = pl.lit(0)
+        elif name == "fit":
             bots = (bot for entry in self.manifest.variants for bot in entry.bots)
             with_weights = {bot.name for bot in bots if bot.shipped_weights}
             values = pl.when(pl.col("bot").is_in(with_weights)).then(0)

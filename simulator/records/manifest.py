@@ -220,11 +220,6 @@ class Manifest(BaseModel):
             return ("gained",) * (not self.gained_column)
         return HOUSE_COLUMNS * (not self.house_columns) + ("fit",) * (not self.fit_column)
 
-    def rule_functions(self, rules: Rules) -> set[str]:
-        """Return the names of the functions that these house rules have, without their files."""
-        entries = (self.house_rules.get(rule.version) for rule in rules.house_rules)
-        return {name for entry in entries if entry for name in entry.functions}
-
     @property
     def games(self) -> int:
         """The number of games that the run holds once it is complete."""

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from simulator.game.rules import Rules
+from simulator.records.manifest import RuleEntry
 from simulator.typed_values import as_toml
 from simulator.words import counted, listed
 
@@ -68,18 +69,19 @@ def rule_settings(rules: Rules, swept: Collection[str] = ()) -> Iterator[Setting
         yield Setting(name, as_toml(value), meaning, [mark for mark in marks if marks[mark]])
 
 
-def rulebook(rules: Rules, summaries: Mapping[str, str]) -> list[tuple[str, str]]:
-    """Return headings with their paragraphs. `summaries` has each house rule's, by its version."""
+def rulebook(rules: Rules, files: Mapping[str, RuleEntry]) -> list[tuple[str, str]]:
+    """Return headings with their paragraphs. `files` has each house rule's, by its version."""
+    functions = {name for rule in rules.house_rules for name in files[rule.version].functions}
     sections = {
         "Scoring": _scoring(rules),
-        "Turns": _turns(rules),
+        "Turns": _turns(rules, functions),
         "Laying": _laying(rules),
         "Smarties": _smarties(rules),
         "Trading": _trading(rules),
     }
     book = [(heading, " ".join(sentences)) for heading, sentences in sections.items()]
     for rule in rules.house_rules:
-        summary = summaries.get(rule.version) or "Its file does not say more."
+        summary = files[rule.version].summary or "Its file does not say more."
         summary = summary[:MAX_SUMMARY_LENGTH]
         for name, value in rule.parameters:
             summary = summary.replace(f"`{name}`", str(value))
@@ -106,13 +108,18 @@ def _scoring(rules: Rules) -> Iterator[str]:
     yield f"The highest score at the end takes the win; on equal scores {tie}."
 
 
-def _turns(rules: Rules) -> Iterator[str]:
+def _turns(rules: Rules, functions: Collection[str]) -> Iterator[str]:
     if rules.players == 4:
         yield "Seats 0 and 2 play against seats 1 and 3. Partners do not see each other's hands."
-    yield f"Seats play in the order {', '.join(map(str, rules.order))}, over and over."
+    order = f"Seats play in the order {', '.join(map(str, rules.order))}"
+    if "starting_seat" in functions:
+        yield f"{order}. A house rule says who begins each round after the first."
+    else:
+        yield f"{order}, over and over."
+    unless = ", unless a house rule ends it sooner" if "game_over" in functions else ""
     yield (
         f"Each holds {counted(rules.hand_size, 'tile')}, places one a turn, turned any way, and "
-        f"draws another. The game ends after {rules.turns} tiles."
+        f"draws another. The game ends after {rules.turns} tiles{unless}."
     )
     third = "; the third is seat 2's" if rules.sides == 3 else ""
     yield f"After their first tiles, seats 0 and 1 each pick a colour{third}."

@@ -191,6 +191,8 @@ def measured(metrics, results, repeats=1, fits=None):
         deal=deal,
         group=GROUP[deal] + (0 if fits is None else GROUPS * (1 + fits[deal])),
         bot=np.zeros((len(deal), sides), int),
+        may_end_early=False,
+        turns=np.full(len(deal), RULES[sides].turns),
         columns={"result": results.reshape(-1, sides)},
     )
     rows = SumRows(np.arange(GROUPS), 0 if fits is None else fits.max() + 1)

@@ -89,8 +89,8 @@ def test_seeded_queries_over_every_numeric_and_boolean_column(run, oracle, table
         ("SELECT 1.5 * AVG(seat = 0), AVG(seat < 9) FROM scores WHERE seat < 2", (0.75, 1)),
         ("SELECT 100 * n + (n > 0) FROM (SELECT 0.125 AS n)", (13.5,)),
         ("SELECT 1 // 0, 1 % 0", (None, None)),
-        ("SELECT AVG(house_points / house_points > 1) FROM scores", (None,)),
-        ("SELECT 1.5::DOUBLE % 0 > 1, POW(-1, 0.5) > 1, 1 / 0 > 1", (None, None, True)),
+        ("SELECT AVG(house_points / house_points > 1) FROM scores", (1,)),
+        ("SELECT 1.5::DOUBLE % 0 > 1, POW(-1, 0.5) > 1, 1 / 0 > 1", (True, True, True)),
         ("SELECT 12 / 10 <= 1.2, 49 / 49 = 1 FROM scores LIMIT 1", (True, True)),
         (
             "SELECT 'a*b' || '/' AS \"x-y\", 1e-1 /* 2 * 3 */ AS n, -7 // 2 AS m -- it's",

@@ -183,6 +183,11 @@ def random_face(rng):
     return sum(1 << 4 * rng.randrange(3) + corner for corner in range(4))
 
 
+def without_working_memory(game):
+    """Return a game's bytes, up to its last field: what the house rules were last asked."""
+    return bytes(game)[: api.World.table.offset + api.Table.question.offset]
+
+
 def test_no_call_writes_outside_the_bots_own_mind():
     rng, arena, passed = random.Random(14), Arena.allocate(), Counter()
     mind, index_of = arena.minds[1], {name: which for which, (name, _) in enumerate(CALLS)}
@@ -190,7 +195,7 @@ def test_no_call_writes_outside_the_bots_own_mind():
     arguments = {name: arguments_of(name) for name in FUNCTIONS}
     for _ in range(60):
         entries.copy_game(arena.game, random_position(rng))
-        before, real = bytes(arena.game), arena.game.table
+        before, real = without_working_memory(arena.game), arena.game.table
         own = arena.game.hands[real.now.asked]
         for name, number in ("draft_of", 0), ("sample", 0), ("sample", 1), ("survey_shore", 0):
             call(arena, real, own, index_of[name], 2, number, 0)
@@ -216,7 +221,8 @@ def test_no_call_writes_outside_the_bots_own_mind():
             else:
                 assert within, (text, numbers, side)
                 passed[name] += 1
-        assert bytes(arena.game) == before
+        assert without_working_memory(arena.game) == before
+        assert not any(real.question.faces), "another bot could read a hand there"
     assert sorted(passed) == FUNCTIONS
     assert not any(np.frombuffer(arena.minds[seat], np.int64).any() for seat in (0, 2))
 

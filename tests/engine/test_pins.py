@@ -55,7 +55,7 @@ def signature(bot, games, **parameters):
         played = play([built_in(bot, **parameters)], games, rules)
         assert played.faults == []
         columns = columns_of(played)
-        assert not any(any(columns.pop(name)) for name in HOUSE_COLUMNS)
+        assert not any(any(columns.pop(name)) for name in (*HOUSE_COLUMNS, "gained"))
         digest.update(repr(columns).encode())
     return digest.hexdigest()[:16]
 

@@ -47,6 +47,7 @@ _BASE_METRICS = (
     "luck",
     "comeback_rate",
     "decisive_round",
+    "game_length",
     "first_seat_edge",
     "winner_lead",
     "leader_result",

@@ -108,9 +108,11 @@ def typical_game(runs: Runs, group: VariantGroup) -> Highlight | None:
             if games.lineup != lineup:
                 continue
             rows = np.flatnonzero(games.decided[:remaining])
-            if len(rows) and len(mean_lead) == len(games.rounds):
-                distance = ((games.winners_lead[rows] - mean_lead) ** 2).sum(axis=1)
-                candidates.append(_best_game(games, rows, distance))
+            if len(rows):
+                reached = slice(len(mean_lead))  # no game may have had the last rounds
+                squares = (games.winners_lead[rows, reached] - mean_lead) ** 2
+                counted = True if games.in_round is None else games.in_round[rows, reached]
+                candidates.append(_best_game(games, rows, squares.mean(axis=1, where=counted)))
             remaining = max(remaining - len(games), 0)
         if not remaining:
             break

@@ -11,20 +11,20 @@ from simulator.engine.core.house import (
     house_at,
 )
 from simulator.engine.core.limits import MAX_HOUSE_RULES, MAX_SMARTIES
-from simulator.engine.core.state import MAX_SEATS, Table
+from simulator.engine.core.state import MAX_SEATS, Question, Table
 from simulator.engine.native.compiler import inline, kernel
 from simulator.engine.native.lanes import WIDTH, lane, load, mask_of, spread, store
 from simulator.engine.native.primitives import unlikely
 
 
 @kernel
-def ask_rules(table: Table, which: int) -> None:
-    """Put the table's question to every rule that has this function, and add up their `totals`.
+def ask_rules(table: Table, question: Question, which: int) -> None:
+    """Put a question to every rule that has this function, and add up their `totals`.
 
     If the question shows another turn than the true one, a rule that fails adds nothing. A rule
     that sets `wanted_kind` ends the asking.
     """
-    house, question = house_at(table.rules.house), table.question
+    house = house_at(table.rules.house)
     turn, asked = table.now.placed - 1 + question.is_preview, mask_of(question.asked)
     for side in range(3):
         store(question.totals, WIDTH * side, spread(0))
@@ -32,7 +32,7 @@ def ask_rules(table: Table, which: int) -> None:
         function = house.functions[MAX_HOUSE_RULES * which + i]
         for side in range(3):
             store(question.given, WIDTH * side, spread(0))
-        outcome = call_rule(table, function, question, turn, question.turn == turn)
+        outcome = call_rule(table, function, question, question, turn, question.turn == turn)
         if question.wanted_kind:
             return
         for side in range(3 if outcome != FAILED else 0):
@@ -47,7 +47,7 @@ def _ask_about_table(table: Table, which: int, turn: int) -> int:
     """Ask about the table as it is, shown as on `turn`, and return the first total."""
     question = table.question
     question.asked, question.turn, question.is_preview = 1, turn, False
-    ask_rules(table, which)
+    ask_rules(table, question, which)
     return question.totals[0]
 
 

@@ -2,7 +2,7 @@
 
 A house rule is a user's file with some of the functions in `FUNCTIONS`. Each function is compiled
 by itself, inside a wrapper from `kit/house_rules.py`, and called by address. `allowed` is passed an
-`AllowedQuery`. The others, which `effects.py` asks, are passed the table's `Question`.
+`AllowedQuery`. The others, which `effects.py` asks, are passed a `Question`.
 
 No answer is cached, so these functions work on any table, a draft's included. The rules always
 judge a placement as the next one on that table, made by the seat that plays that turn.
@@ -103,13 +103,18 @@ house_at, _activity_at = at_address(House), at_address(RuleActivity)
 
 @inline
 def call_rule(
-    table: Table, function: RuleFunction, query: AllowedQuery | Question, turn: int, real: bool
+    table: Table,
+    function: RuleFunction,
+    query: AllowedQuery | Question,
+    question: Question,
+    turn: int,
+    real: bool,
 ) -> int:
     """Call one rule's function. If it fails compiled, Python gives the answer or the error.
 
     The result is FAILED, and no error, if the table is not `real` or the rule wants more areas.
     """
-    activity, question = _activity_at(house_at(table.rules.house).activity), table.question
+    activity = _activity_at(house_at(table.rules.house).activity)
     rule, calls = function.rule, activity.calls + 1
     activity.working, activity.rule, activity.turn, activity.calls = 1, rule, turn, calls
     compiled, question.wanted_kind = function.compiled, 0
@@ -150,7 +155,9 @@ def ask_allowed(table: Table, query: AllowedQuery) -> int:
     house, forbade = house_at(table.rules.house), 0
     for i in range(house.count[ALLOWED]):
         function = house.functions[MAX_HOUSE_RULES * ALLOWED + i]
-        outcome = call_rule(table, function, query, table.now.placed + query.ahead, True)
+        outcome = call_rule(
+            table, function, query, table.question, table.now.placed + query.ahead, True
+        )
         forbade |= int(outcome == FORBADE) << function.rule
     return forbade
 

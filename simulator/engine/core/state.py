@@ -215,7 +215,7 @@ class Table(Struct):
     cells: Annotated[Row[int], c_int16 * CELLS]  # the top piece in each cell
     labels: Annotated[Row[int], c_int16 * CELLS]  # the label of that piece's area
     words: Annotated[Row[int], c_uint32 * CELLS]  # see grid.py
-    question: Question
+    question: Question  # only ever about the table as it is, since a preview shows a hand
 
 
 @struct

@@ -41,7 +41,9 @@ def wrap_allowed(allowed: Adapted, by_face: bool) -> Callable[[Table, RuleFuncti
         side = seen.rules.side_of[seat]
         # On a draft a bot may pick its colour before its first tile. The rule must not see that.
         picked = seen.now.picked if turn > 1 else min(seen.now.picked, turn)
-        table = RuleTable(turn, seen, picked, turn, False, RuleMove(0, 0, 0, 0, False, 0), 0)
+        table = RuleTable(
+            turn, seen, picked, turn, False, RuleMove(0, 0, 0, 0, False, 0), seen.question, 0
+        )
         seen.question.flooded = 0
         for at in range(query.count):
             x, y, stacked = query.x[at], query.y[at], query.stacked[at] != 0
@@ -82,7 +84,7 @@ def wrap_effect(effect: Adapted, which: int) -> Callable[[Table, RuleFunction, A
             y = (spot - ORIGIN - now.left + 2) // STRIDE
             face = question.faces[lane] if is_preview else 0
             move = RuleMove(seat, side_on_turn, spot - ORIGIN - y * STRIDE, y, stacked, face)
-            table = RuleTable(shown, seen, picked, shown + 1, is_preview, move, lane)
+            table = RuleTable(shown, seen, picked, shown + 1, is_preview, move, question, lane)
             question.flooded = 0
             for side in range(picked if which == POINTS else 1):
                 given = as_whole_number(effect(table, move, side, function.parameters))

@@ -5,7 +5,7 @@ the line. A method is compiled only for a rule that calls it.
 """
 
 from simulator.engine.core.grid import ORIGIN, STRIDE
-from simulator.engine.core.state import KIND_SHIFT, RANKS, Table
+from simulator.engine.core.state import KIND_SHIFT, RANKS, Question, Table
 from simulator.engine.core.tiles import FACE_BY_NUMBER
 from simulator.engine.native.lanes import WIDTH
 from simulator.engine.native.plain import jit_dataclass
@@ -53,7 +53,8 @@ class RuleTable:
     _played: int  # how many turns the rule is to believe have been played
     _is_preview: bool
     _previewed: RuleMove  # if so, a placement that counts as made
-    _lane: int  # its lane in the table's question
+    _question: Question
+    _lane: int  # that of the placement in the question
 
     @property
     def turns(self) -> int:
@@ -123,7 +124,7 @@ class RuleTable:
         smarties = self._table.now.smarties[seat]
         pays = seat == move.seat or (rules.shared_smarties and rules.side_of[seat] == move.side)
         if self._is_preview and pays:
-            return smarties - int(move.stacked) + self._table.question.gained[self._lane]
+            return smarties - int(move.stacked) + self._question.gained[self._lane]
         return smarties
 
     def side_smarties(self, side: int) -> int:
@@ -170,7 +171,7 @@ class RuleTable:
 
         Of two areas of one size, the one whose first cell comes first in reading order is ahead.
         """
-        kind, found = self.kind_at(x, y), self._table.question
+        kind, found = self.kind_at(x, y), self._question
         if kind == 0:
             return -1
         if not found.flooded >> kind & 1:
@@ -183,7 +184,7 @@ class RuleTable:
 
     def _find_areas(self, kind: int) -> None:
         """Number a kind's areas in reading order. A previewed tile has no labels to go by."""
-        found = self._table.question
+        found = self._question
         if not found.flooded:
             found.areas = 0
             for piece in range(4 * self._table.now.placed + 8):
@@ -198,7 +199,7 @@ class RuleTable:
 
     def _flood(self, kind: int, x: int, y: int) -> int:
         """Give the latest number to the area that holds a cell, and return its size."""
-        found, done, size = self._table.question, 0, 1
+        found, done, size = self._question, 0, 1
         found.queue_x[0], found.queue_y[0] = x, y
         found.area_of[self._piece_at(x, y)] = found.areas
         while done < size:
@@ -241,7 +242,7 @@ class RuleTable:
 
         Rank 0 is the largest area, rank 1 the second largest, and so on.
         """
-        if self._is_preview and 1 <= kind <= 3 and 0 <= rank < self._table.question.depth[kind]:
+        if self._is_preview and 1 <= kind <= 3 and 0 <= rank < self._question.depth[kind]:
             return self._ranked(kind, 1 + rank, 0)
         if rank < 0:
             raise ValueError("table.area takes a rank from 0 up")
@@ -253,7 +254,7 @@ class RuleTable:
 
     def _ranked(self, kind: int, row: int, depth: int) -> int:
         """Return a row of a preview's `sizes`, if that holds at least `depth` areas."""
-        question = self._table.question
+        question = self._question
         if depth and depth > question.depth[kind]:
             question.wanted_kind, question.wanted_depth = kind, depth
             raise LookupError  # The engine ranks more areas, and asks again.
@@ -293,7 +294,7 @@ class RuleTable:
         if side >= self._picked:
             return 0
         if self._is_preview and turn >= placed:
-            return self._table.question.area_points[WIDTH * side + self._lane]
+            return self._question.area_points[WIDTH * side + self._lane]
         turn = min(turn, placed - 1)
         return self._table.past_points[3 * turn + side] if turn >= 0 else 0
 

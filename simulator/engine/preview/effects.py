@@ -104,7 +104,7 @@ def _ask_after(
     table: Table, site: Surveyed, fan: Fan, wanted: Lanes, which: int, turn: int
 ) -> Scores:
     """Return the totals of one of the rules' functions, which sees `turn` as the table's."""
-    house, question, now = house_at(table.rules.house), table.question, table.now
+    house, question, now = house_at(table.rules.house), site.question, table.now
     spots = WIDTH if site.spot else now.lay_count - site.start
     wanted &= (fan.faces != 0) & (numbered() < spots)
     if not bits_of(wanted):
@@ -128,7 +128,7 @@ def _ask_after(
             _rank_after(table, site, fan, fan.second, house.depth[1])
             _rank_after(table, site, fan, fan.third, house.depth[2])
         question.turn = now.placed if needs_gain else turn
-        ask_rules(table, SMARTIES_GAINED if needs_gain else which)
+        ask_rules(table, question, SMARTIES_GAINED if needs_gain else which)
         if question.wanted_kind:
             for side in range(3):
                 if now.colour[side] == question.wanted_kind:
@@ -152,7 +152,7 @@ def _ask_after(
 @inline
 def _rank_after(table: Table, site: Surveyed, fan: Fan, corners: Corners, depth: int) -> None:
     """Work out how many areas of one kind each placement would leave, and the `depth` largest."""
-    question, kind = table.question, table.now.colour[corners.side]
+    question, kind = site.question, table.now.colour[corners.side]
     question.depth[kind] = depth
     if depth == 0:
         return

@@ -12,7 +12,7 @@ from typing import Annotated
 from simulator.engine.core.areas import label_range
 from simulator.engine.core.grid import ACROSS
 from simulator.engine.core.house import allowed_lays, house_at, may_forbid
-from simulator.engine.core.state import Table
+from simulator.engine.core.state import Question, Table
 from simulator.engine.core.tiles import ANY_FACE, dot
 from simulator.engine.native.checks import require
 from simulator.engine.native.compiler import inline, kernel
@@ -92,6 +92,7 @@ class Shore(Struct):
     spot: int  # always 0, which tells a shore from a site
     start: int  # the index of the first lane's spot
     table_address: int  # the table's address if house rules must judge each face, or else 0
+    question: Question
 
 
 @inline

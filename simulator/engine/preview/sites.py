@@ -15,7 +15,7 @@ from typing import Annotated
 
 from simulator.engine.core.areas import Queue, block_at, flood, label_range
 from simulator.engine.core.grid import ACROSS, BLOCK, CORNER, DIAGONAL
-from simulator.engine.core.state import KIND_SHIFT, PIECES, Table
+from simulator.engine.core.state import KIND_SHIFT, PIECES, Question, Table
 from simulator.engine.native.compiler import inline, kernel
 from simulator.engine.native.lanes import (
     WIDTH,
@@ -130,6 +130,7 @@ class Site(Struct):
     seen: Annotated[Row[int], c_int64 * PIECES]
     stamp: int
     queue: Queue
+    question: Question
 
 
 @inline

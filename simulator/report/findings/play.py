@@ -43,18 +43,27 @@ def _own_metrics(group: VariantGroup, metrics: Sequence[Metric]) -> Finding:
     return Finding("Own metrics", "measured", "What this run was asked to measure", lines, notes)
 
 
+def _shortened(group: VariantGroup, lineup: str) -> Measurement | None:
+    """Return the length of a lineup's games, if a house rule has ended some early."""
+    length = group.get(group.base, lineup, "game_length")
+    return length if length and length.value < group.rules.turns - 1e-6 else None
+
+
 def _smarties(group: VariantGroup) -> Finding:
     shares, turns = group.by_lineup(group.base, group.lineups, "late_smarties"), group.rules.turns
     last_turns = math.ceil(turns / 4)
+    late, even = f"the last {last_turns} of {turns} turns", last_turns / turns
+    if any(_shortened(group, lineup) for lineup in group.lineups):
+        late, even = "the last quarter of a game's turns", 1 / 4
     lines = []
     for share in shares[:MAX_LINES]:
         text = (
-            f"{with_interval(share, 'of the smarties spent')} go in the last {last_turns} of "
-            f"{turns} turns; {_describe(group, share.lineup, ('stacks', 'secures'))}"
+            f"{with_interval(share, 'of the smarties spent')} go in {late}; "
+            f"{_describe(group, share.lineup, ('stacks', 'secures'))}"
         )
-        lines.append(lineup_line(group, share.lineup, text, [share], last_turns / turns))
+        lines.append(lineup_line(group, share.lineup, text, [share], even))
     headline = "Smarties are not shown to be hoarded"
-    notes = [f"Spent evenly, {last_turns / turns:.0%} would go in those turns."]
+    notes = [f"Spent evenly, {even:.0%} would go in those turns."]
     if hoarders := [share.lineup for share in shares if is_hoarding(share)]:
         headline = f"Smarties are hoarded for the end by {listed(hoarders, MAX_LINES)}"
         notes.append(
@@ -72,6 +81,9 @@ def _tension(group: VariantGroup) -> Finding:
     headline, notes = "How close the games are", []
     if decisive := group.get(group.base, group.lineups[0], "decisive_round"):
         rounds = group.rules.turns // group.players
+        if length := _shortened(group, decisive.lineup):
+            rounds = round(length.value / group.players)
+            notes.append(f"A game lasts {with_interval(length, 'turns')}, of {group.rules.turns}.")
         headline = (
             f"With {decisive.lineup}, a game is decided around round "
             f"{min(round(decisive.value), rounds)} of {rounds}"

@@ -72,7 +72,7 @@ class Replay:
             title=f"Game {game_id}: {' v '.join(rules.side_names(bots))}",
             subtitle=hide(", ".join(facts)),
             rules=rules,
-            rulebook=rulebook(rules, {rule.version: files[rule].summary for rule in files}),
+            rulebook=rulebook(rules, {rule.version: files[rule] for rule in files}),
             bots=bots,
             scenes=tuple(scenes),
             ending=hide(describe_ending(rules, record.scores, record.turns)),
@@ -109,6 +109,8 @@ def describe_ending(rules: Rules, scores: Sequence[Row], turns: int) -> str:
             f"Seat {fault['seat']} ({fault['bot']}) {_FAULTS[fault['end']]} on turn "
             f"{turns} and forfeits; {outcome}."
         )
+    if turns < rules.turns:
+        outcome = f"a house rule ends the game after {turns} tiles: {outcome}"
     points = sorted((row["score"] for row in sides), reverse=True)
     if points[0] == points[1] and len(winners) == 1:
         outcome += " on the tie-break"

@@ -13,7 +13,7 @@ from simulator.game.faces import COLOURS, KIND_OF, Colour
 from simulator.game.house import points_of
 from simulator.game.house_rules import HouseRule
 from simulator.game.notation import Area, PlacedTile, Trade
-from simulator.words import listed
+from simulator.words import counted, listed
 
 Cell = tuple[int, int]
 Row = Mapping[str, Any]
@@ -132,7 +132,7 @@ def describe_turn(board: Board, turn: int, move: Row | None = None) -> Iterator[
 
     Given `move`, the turn's row of `moves`, they also name the tiles that were traded and drawn.
     """
-    seat, tiles = board.rules.seat_on(turn), board.tiles
+    seat, tiles = board.seat_on(turn), board.tiles
     completed = board.history[turn] if turn < board.turn else None
     if trade := completed.trade if completed else board.offer:
         yield from _describe_trade(board, turn, trade, move)
@@ -144,6 +144,8 @@ def describe_turn(board: Board, turn: int, move: Row | None = None) -> Iterator[
         actions[0] += " with the match waived"
     if turn < 2 and board.colours[seat]:
         actions.append(f"picks {board.colours[seat]}")
+    if gained := board._table.history.gained[turn]:
+        actions.append(f"gains {counted(gained, 'smartie')}")
     if completed and completed.secured is not None:
         secured = tiles[completed.secured]
         which = "it" if secured.turn == turn else f"the tile at ({secured.x}, {secured.y})"
@@ -154,7 +156,7 @@ def describe_turn(board: Board, turn: int, move: Row | None = None) -> Iterator[
 
 
 def _describe_trade(board: Board, turn: int, trade: Trade, move: Row | None) -> Iterator[str]:
-    seat = board.rules.seat_on(turn)
+    seat = board.seat_on(turn)
     awaited = board.phase if turn == board.turn else None
     offered = move["trade_offered"] if move else "a tile"
     counter = move["trade_counter"] if move else "a tile"
