@@ -264,7 +264,7 @@ def _by_turn(column: pl.Series, lengths: Array, turns: int) -> Array:
         return _reshaped(column, turns)
     ends = lengths.cumsum()[:, None]
     rows = ends - lengths[:, None] + np.arange(turns)
-    values = column.to_numpy()[np.minimum(rows, ends - 1)]
+    values: Array = column.to_numpy()[np.minimum(rows, ends - 1)]
     return values if column.name.startswith("score_") else values * (rows < ends)
 
 

@@ -197,7 +197,8 @@ def house_rule_remarks(runs: Runs, variants: Iterable[int], label: Label = str) 
         often = f"{waived:,} of {turns:,} turns ({100 * shares[variant]:.2g}%)"
         if runs.pools[variant].origins[0].may_end_early:  # only the moves tell how many there were
             often = counted(waived, "turn")
-        yield f"The house rules left no placement{where([variant])}, and so were waived, on {often}."
+        cause = f"The house rules left no placement{where([variant])}"
+        yield f"{cause}, and so were waived, on {often}."
     if rarer := sorted(most_first[_MAX_LISTED:]):
         yield f"They were waived less often{where(rarer)}; the metric house_waived has all."
     if never := [variant for variant in waivers if variant not in shares]:

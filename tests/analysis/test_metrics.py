@@ -71,6 +71,7 @@ def observations(seats, moves, rules):
         if " v " in seat["lineup"]:
             yield "bot_result", seat["bot"], seat["result"]
             yield "bot_margin", seat["bot"], lead(scores, seat["side"])
+    yield "game_length", None, len(moves)
     for move in moves:
         yield "mean_legal", None, move["legal"]
         yield "waived_rate", None, move["waived"]

@@ -94,6 +94,8 @@ def test_a_request_is_the_view_and_the_options(tmp_path):
         assert seen.pop("rules")["handicap"] == [-200, 0, 7]
         trades = [*(turn.trade for turn in view.history), view.offer]
         assert seen.pop("trades") == [{"turn": n, **t._asdict()} for n, t in enumerate(trades) if t]
+        coming = range(view.turn, min(view.turn + 6, view.rules.turns))
+        assert seen.pop("next_seats") == list(map(view.seat_on, coming))
         assert seen == json.loads(json.dumps({name: getattr(view, name) for name in seen}))
     assert len({phase for _, phase in asked}) == 6
 

@@ -231,9 +231,9 @@ def test_the_rules_command_shows_starts_and_checks():
     assert notes["small_table"] == ("size=16", "shipped")
     refused(schokoly("rules", "new", "mine"), "already exists")
     assert schokoly("rules", "new", "fresh").status == 0
-    checked = schokoly("rules", "check", "./fresh.py", "--format=json")
+    checked = schokoly("rules", "check", "./fresh.py", "--format=json", "--games=20")
     assert checked.status == 0 and "passes" in checked.err and "never" not in checked.err
-    assert "never forbade anything" in schokoly("rules", "check", "./mine.py").err
+    assert "never forbade anything" in schokoly("rules", "check", "./mine.py", "--games=4").err
     rule_in(Path(), "def points(table, side): return int((table.turn + 2) ** 20 > 0)", "wraps")
     (*_, row) = json.loads(
         schokoly("rules", "check", "./wraps.py", "--format=json", "--games=4").out

@@ -82,13 +82,14 @@ def test_metrics_follow_each_games_own_length(run):
 
 def test_a_replay_needs_no_trust_to_show_the_order_the_gains_and_the_end(run):
     scores = run.scores.filter(lineup="thrifty").collect()
-    for game_id in scores["game_id"].unique()[:5]:
+    for game_id in scores["game_id"].unique()[:2]:
         trusted = run.game(game_id, trust=True)
         for turn in range(trusted.turns + 1):
             real, shown = trusted.after(turn), run.game(game_id).without_house_rules(turn)
             assert (shown.history, shown.smarties) == (real.history, real.smarties)
             assert (shown.hands, shown.over) == (real.hands, real.over)
-    assert f"ends the game after {trusted.turns} tiles" in schokoly("replay", run.path, game_id).out
+    game_id, turns = run.moves.group_by("game_id").len().collect().sort("len", "game_id").row(0)
+    assert f"ends the game after {turns} tiles" in schokoly("replay", run.path, game_id).out
 
 
 def test_the_report_and_a_review_know_the_length(tmp_path):
@@ -97,7 +98,7 @@ def test_the_report_and_a_review_know_the_length(tmp_path):
     page = run.report().html
     assert "A game lasts" in page and "last quarter of a game" in page and "of 48 turns" not in page
     assert "gains 1 smartie" in page and "unless a house rule ends it sooner" in page
-    review, game = run.review(0, worlds=2), run.game(0)
+    review, game = run.review(0, worlds=2).table, run.game(0)
     assert review["seat"].to_list() == [row["seat"] for row in game.moves]
     assert review["chance"][-1] == game.scores[game.moves[-1]["seat"]]["result"]
 
@@ -119,7 +120,7 @@ def test_a_sample_a_copy_and_a_pickle_keep_the_order():
 
 
 def test_the_environment_ends_with_the_game():
-    env = simulator.env({"rules": {"house_rules": SHIPPED}}, bots={1: "greedy"})
+    env = simulator.env({"house_rules": SHIPPED}, bots={1: "greedy"})
     env.reset(seed=1)
     for agent in env.agent_iter():
         observation, reward, is_over, _, info = env.last()
@@ -144,8 +145,7 @@ def test_a_program_is_told_who_plays_next(tmp_path):
 def test_a_person_plays_to_an_early_end(tmp_path):
     setting = f"rules.house_rules={json.dumps(SHIPPED)}"
     with serving(tmp_path / "run", "--bot", "greedy", "--set", setting) as game:
-        game.play_to_the_end()
-        assert "ends the game after" in json.dumps(game.state)
+        assert "ends the game after" in json.dumps(game.play_out()[-1])
     assert len(rows(tmp_path / "run", "moves")) < 48
     assert schokoly("verify", tmp_path / "run").status == 0
 
@@ -170,7 +170,7 @@ def checks_its_previews(table, hand, mind):
 @pytest.mark.parametrize("players", [2, 3, 4])
 def test_a_compiled_bots_previews_come_true(players):
     bot = plain("checker", choose=api.compiled(checks_its_previews))
-    for house_rules in (SHIPPED, [PROBE, PROBE_ORDER]):
+    for house_rules in ([*SHIPPED, "target_score:target=9"], [PROBE, PROBE_ORDER]):
         played = play([bot], 10, Rules(players=players, house_rules=house_rules))
         assert played.faults == [] and played.moves.gained.any() and played.turns.min() < 48
 

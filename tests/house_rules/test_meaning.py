@@ -51,6 +51,7 @@ STATEMENTS = [
     "if n > 2:\n    best = 3\nreturn 1 if n > 2 and best > 2 else 0",
     "grown = 3\nfor _ in range(n + 3):\n    grown *= grown\nreturn grown % 907",
     "rows, at = [[BIG], [1]], [1, 0]\nrows[at.pop()][0] *= n\nreturn rows[0][0] % 887 + len(at)",
+    "ks = [1, 2]\nreturn (n + 0.5) in ks",
     "seen = set([n])\nseen.add(2)\nreturn len(seen) + (3 in seen) + sorted(seen)[0]",
 ]
 
@@ -101,7 +102,6 @@ def points(table, side):
     ("body", "reason"),
     [
         ("for k in range(side / 2): return k\n    return 0", "cut a fraction off"),
-        ("ks = [1, 2]; return (side + 0.5) in ks", "cut a fraction off"),
         ("sums = [0, 0]; sums[side] += 0.5\n    return sums[0] > 0", "cut a fraction off"),
         ("seen = [False]; seen[0] = side + 2\n    return seen[0]", "cut a fraction off"),
         ("for k in {side, 9, 17}: return k\n    return 0", "set has another order"),

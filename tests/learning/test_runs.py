@@ -247,12 +247,10 @@ def test_compare_allows_for_fits_that_differ(marked):
     (row,) = found.run.leaderboard(anchor="thrifty").filter(bot="expert").to_dicts()
     by_fit = found.run.scores.filter(bot="expert").group_by("fit").agg(pl.mean("result")).collect()
     spread = 2.36 * by_fit["result"].std() / 8**0.5
-    assert spread > 0.08 and row["result_high"] - row["result_low"] == pytest.approx(
-        2 * spread, rel=0.25
-    )
-    assert found.elo_high - found.elo_low == pytest.approx(
-        row["elo_high"] - row["elo_low"], rel=0.25
-    )
+    # A leaderboard allows for the stopping rule by a factor, and `compare` exactly.
+    result, elo = ((row[f"{n}_high"] - row[f"{n}_low"]) / 1.35 for n in ("result", "elo"))
+    assert spread > 0.08 and result == pytest.approx(2 * spread, rel=0.25)
+    assert found.elo_high - found.elo_low == pytest.approx(elo, rel=0.25)
 
 
 def test_a_fits_file_says_how_each_challenger_did():
