@@ -88,6 +88,9 @@ def main():
         (bar := Path(folder, "bar.py")).write_text(BAR)
         shares("a bonus for a solid square", Rules(house_rules=[bar]))
         cost_of_sparing(Rules(house_rules=[bar]))
+        bar.write_text(BAR.replace("top + 3", "top + 2"))
+        print("the same for a bar of 3 × 2, which is earned far more often:")
+        cost_of_sparing(Rules(house_rules=[bar]))
         starter, _ = write_starter(f"{folder}/starter", "house rule")  # its text names the folder
         printed = subprocess.check_output([sys.executable, "-c", COMPILE, starter], text=True)
     first, again = map(float, printed.split())

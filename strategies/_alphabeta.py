@@ -101,7 +101,7 @@ def _push_placements(world: World, mind: Mind, searcher: Searcher, at: int) -> i
     table, frames, best = api.table_of(world), api.workspace(mind), api.scratch()
     weights, stacks = f.weights_for(searcher.all_weights, table), may_stack(table, searcher)
     width, count, work = frames[at + _WIDTH], 1, _search.LIST_WORK
-    gap = _MAX_GAP >> _quick.LANE_SHIFT
+    gap = _MAX_GAP >> f.LANE_SHIFT
     if api.turns_left(table) == 0:
         best[0], work = _search.quick_placement(world, mind, searcher)
     elif width > 1 and api.turns_left(table) > 2:  # High in the tree, a good order repays its cost.

@@ -11,7 +11,7 @@ from strategies._features import Weights
 from strategies._quick import choice_in, worth_in
 
 #: Per unit of width, how far a placement's quick worth may trail the best and still be evaluated.
-_MAX_GAP = f.POINT // 2 >> _quick.LANE_SHIFT
+_MAX_GAP = f.POINT // 2 >> f.LANE_SHIFT
 #: The note that holds INFINITY minus the threat left by this turn's placement. If the threat is
 #: small, `best_securing` evaluates nothing. A blank note reads as an infinite threat.
 THREAT_NOTE = 0

@@ -44,11 +44,11 @@ NAMES = (
     "own_held_back",
     # The lead in `final_house_points`. This weight is added to their face value.
     "house_lead",
-    # 1 or -1 if a house rule now ends the game in a win or a loss. This is added to ENDING.
+    # 1 or -1 if a house rule now ends the game in a win or a loss. See `_house.ENDING`.
     "game_ends",
     # Whether a house rule would now let our side play last in the next round.
     "last_word",
-    # No feature, but a switch that learning can set: see `spares_rules`.
+    # No feature, but a switch that learning can set: see `_house.spares_rules`.
     "asks_everywhere",
     # What a tile could gain next, in sixteenths of a point. From here on, full weights only.
     *(
@@ -105,7 +105,7 @@ QUICK_COUNT = OUR_LAY
 SMARTIE_CAPS = api.Lookup((1, 3, 6, 12))
 POINT = api.POINT  # one point, in the unit of worths and weights
 MAX_TURNS = 96
-ENDING = 16 * POINT  # what it is worth to win by a house rule that ends the game
+LANE_SHIFT = 3  # Lanes hold 16 bits, so worths in them are shifted right by this many bits.
 
 
 class Weights(NamedTuple):
@@ -123,6 +123,12 @@ def weights_for(all_weights: Row[int], table: Table) -> Weights:
 @api.inline
 def quick_weight(weights: Weights, feature: int) -> int:
     return weights.values[weights.start + feature]
+
+
+@api.inline
+def to_lanes(worth: int) -> int:
+    """Round a worth to the lanes' unit."""
+    return (worth + (1 << LANE_SHIFT - 1)) >> LANE_SHIFT
 
 
 @api.inline
@@ -184,70 +190,6 @@ def describe_areas(features: Row[int], table: Table, side: int) -> None:
             for other in range(api.sides(table)):
                 total = api.total(bulk(api.areas_of(table, other, batch).size))
                 features[OWN_BULK if other == side else RIVAL_BULK] += total
-
-
-@api.inline
-def house_lead(table: Table, side: int) -> int:
-    """Return the side's house points minus its rivals' mean, as a worth.
-
-    The points are those that the table would give at the end. So the bots see a delayed payoff, and
-    two wordings of a rule that end in the same scores get the same play.
-    """
-    if not api.house_points_are_on(table):
-        return 0
-    points = api.final_house_points(table)
-    rivals = points[0] + points[1] + points[2] - points[side]
-    return POINT * points[side] - (POINT * rivals >> api.sides(table) - 2)
-
-
-@api.inline
-def house_rules_act(table: Table) -> bool:
-    """Return whether any house rule does more than forbid placements."""
-    gives = api.house_points_are_on(table) | api.house_rules_give_smarties(table)
-    return gives | api.house_rules_end_games(table) | api.house_rules_set_order(table)
-
-
-@api.inline
-def spares_rules(table: Table, weights: Weights) -> bool:
-    """Return whether to ask the house rules only about the placements that are best without them.
-
-    A rule that looks at single cells is slow. If sparing it loses games, a challenger that asks
-    about every placement wins, and learning goes on from there.
-    """
-    is_slow = api.house_rules_read_cells(table) and api.turns_left(table) > 0
-    return is_slow and quick_weight(weights, ASKS_EVERYWHERE) <= 0
-
-
-@api.inline
-def sign_of_result(table: Table, side: int) -> int:
-    """Return 1 if the side alone would win now, -1 if it would lose, and 0 for a shared win."""
-    winners = api.winners(table)
-    return int(winners == 1 << side) - int(not winners >> side & 1)
-
-
-@api.inline
-def has_last_word(table: Table, side: int, starter: int) -> bool:
-    """Return whether a side plays last in a round that this seat begins."""
-    return api.side_of(table, (starter or api.players(table)) - 1) == side
-
-
-@api.kernel
-def describe_house(features: Row[int], table: Table, side: int) -> None:
-    features[HOUSE_LEAD] = house_lead(table, side) // POINT
-    if api.would_end(table):
-        features[GAME_ENDS] = sign_of_result(table, side)
-    if api.house_rules_set_order(table):
-        features[LAST_WORD] = has_last_word(table, side, api.next_starter(table))
-
-
-@api.inline
-def face_worth(features: Row[int], table: Table, side: int) -> int:
-    """Return what the house rules' features are worth before any weight is learnt for them."""
-    if not house_rules_act(table):
-        return 0
-    # With three sides the lead has half points, which the feature has dropped.
-    points = house_lead(table, side) if api.sides(table) == 3 else POINT * features[HOUSE_LEAD]
-    return points + ENDING * (16 * features[GAME_ENDS] - features[THEIR_FINISH]) // 16
 
 
 @api.inline

@@ -5,11 +5,11 @@ from typing import NamedTuple
 from simulator import api
 from simulator.api import Fan, Hand, Lanes, Mind, Row, Table
 from strategies import _features as f
-from strategies import _quick
-from strategies._features import Weights
-from strategies._quick import WORST, to_lanes
+from strategies import _house, _quick
+from strategies._features import Weights, to_lanes
+from strategies._quick import WORST
 
-_POINT = f.POINT >> _quick.LANE_SHIFT
+_POINT = f.POINT >> f.LANE_SHIFT
 _SIXTEENTHS = 3  # the right shift from the lanes' unit to sixteenths of a point
 
 
@@ -114,8 +114,8 @@ def describe(
     side = api.side_of(table, seat)
     f.describe_areas(features, table, side)
     f.describe_smarties(features, table, seat, stacks)
-    if f.house_rules_act(table):
-        f.describe_house(features, table, side)
+    if _house.rules_act(table):
+        _house.describe(features, table, side)
     f.describe_hand(features, table, hand, played)
     if api.turns_left(table) == 0 or features[f.GAME_ENDS]:
         return Threat(api.NONE, 0, features[f.GAME_ENDS] > 0)
@@ -165,12 +165,12 @@ def describe(
     features[f.OUR_KEPT_MOVE] = api.highest(our_move & (kept > 0)) >> _SIXTEENTHS
     features[f.THEIR_SECOND_LAY] = _mean_gain(their_second_lay, next_tiles.unseen)
     may_finish = api.house_rules_end_games(table) and _rival_is_next(table)
-    if may_finish and not f.spares_rules(table, weights):
+    if may_finish and not _house.spares_rules(table, weights):
         finishes = _finishing_faces(table, mind, fan, side, they_stack)
         features[f.THEIR_FINISH] = _mean_gain(finishes & _POINT, next_tiles.unseen)
     f.describe_spread(features, table, side)
     _describe_order(features, table, side)
-    return Threat(worst_spot if they_stack else api.NONE, excess << _quick.LANE_SHIFT, False)
+    return Threat(worst_spot if they_stack else api.NONE, excess << f.LANE_SHIFT, False)
 
 
 @api.inline
@@ -186,8 +186,8 @@ def _house_loss(
 ) -> int:
     """Return the worth of the house points that a rival's reply would cost our side."""
     site, wanted = _quick.survey(table, mind, spot), api.numbered() == lane
-    house = _quick.house_weights_for(table, weights, seat)
-    return -api.lane(_quick.point_gains(table, site, fan, wanted, house), lane)
+    house = _house.weights_for(table, weights, seat)
+    return -api.lane(_house.point_gains(table, site, fan, wanted, house), lane)
 
 
 @api.kernel
@@ -197,7 +197,7 @@ def _finishing_faces(table: Table, mind: Mind, fan: Fan, side: int, stacks: bool
     for index in range(api.spot_count(table, stacks)):
         site = _quick.survey(table, mind, api.open_spot(table, index))
         wanted = api.legal_faces(table, index, fan.faces, False) & ~found
-        found |= _quick.endings(table, site, fan, wanted, side) < 0
+        found |= _house.endings(table, site, fan, wanted, side) < 0
     return found
 
 
@@ -215,7 +215,7 @@ def _describe_order(features: Row[int], table: Table, side: int) -> None:
 
 @api.inline
 def _worth(features: Row[int], weights: Weights, table: Table, hand: Hand) -> int:
-    return f.full_worth(features, weights) + f.face_worth(
+    return f.full_worth(features, weights) + _house.face_worth(
         features, table, api.side_of(table, api.seat(hand))
     )
 

@@ -8,16 +8,13 @@ from typing import NamedTuple
 from simulator import api
 from simulator.api import Areas, Corners, Fan, Hand, Lanes, Mind, Row, Shore, Site, Table
 from strategies import _features as f
-from strategies._features import Weights
+from strategies import _house
+from strategies._features import LANE_SHIFT, Weights, to_lanes
+from strategies._house import HouseWeights
 
-LANE_SHIFT = 3  # Lanes hold 16 bits, so worths in them are shifted right by this many bits.
 WORST = -30000  # the worth of an illegal placement
-# More than these might not fit a lane.
-_MAX_HOUSE_GAIN = 60  # in points
-_MAX_SMARTIES_GAINED = 2
-_MAX_EFFECT = 20 * f.POINT  # the worth of a smartie, of an ending, or of the last word
-#: A bot that `spares_rules` asks them about so many lays, and so many stacks.
-_SPARING = 16
+#: A bot that `_house.spares_rules` asks them about so many lays, and so many stacks.
+_SPARING = 24
 
 
 class AreaWeights(NamedTuple):
@@ -31,23 +28,6 @@ class AreaWeights(NamedTuple):
     neutral: tuple[int, int, int, int, int]
     own_bulk: int  # The two bulk weights are small, so they are not shifted.
     rival_bulk: int
-
-
-class HouseWeights(NamedTuple):
-    """The same for what the house rules do. They are not asked if `side` is NONE."""
-
-    side: int
-    point: int
-    lead: int  # the `house_lead` as it is, in points, times the number of rivals
-    smartie: int
-    ending: int
-    last_word: int
-
-
-@api.inline
-def to_lanes(worth: int) -> int:
-    """Round a worth to the lanes' unit."""
-    return (worth + (1 << LANE_SHIFT - 1)) >> LANE_SHIFT
 
 
 @api.inline
@@ -70,26 +50,6 @@ def area_weights_for(table: Table, weights: Weights, side: int) -> AreaWeights:
     )
     bulks = f.quick_weight(weights, f.OWN_BULK), f.quick_weight(weights, f.RIVAL_BULK)
     return AreaWeights(side, own, leading, trailing, now, neutral, bulks[0], bulks[1])
-
-
-@api.inline
-def _limited(worth: int) -> int:
-    return to_lanes(max(min(worth, _MAX_EFFECT), -_MAX_EFFECT))
-
-
-@api.inline
-def house_weights_for(table: Table, weights: Weights, seat: int) -> HouseWeights:
-    if not f.house_rules_act(table):
-        return HouseWeights(api.NONE, 0, 0, 0, 0, 0)
-    side = api.side_of(table, seat)
-    return HouseWeights(
-        side,
-        to_lanes(max(min(f.POINT + f.quick_weight(weights, f.HOUSE_LEAD), 2 * f.POINT), 0)),
-        f.house_lead(table, side) * (api.sides(table) - 1) // f.POINT,
-        _limited(f.smartie_price(table, weights, seat)),
-        _limited(f.ENDING + f.quick_weight(weights, f.GAME_ENDS)),
-        _limited(f.quick_weight(weights, f.LAST_WORD)),
-    )
 
 
 @api.inline
@@ -143,47 +103,6 @@ def gains(table: Table, site: Site | Shore, fan: Fan, area_weights: AreaWeights)
 
 
 @api.inline
-def point_gains(
-    table: Table, site: Site | Shore, fan: Fan, wanted: Lanes, house: HouseWeights
-) -> Lanes:
-    """Return the worth of each wanted placement's change to the side's `house_lead`."""
-    after, rivals = api.final_house_points_after(table, site, fan, wanted), api.sides(table) - 1
-    lead = after[house.side] * (rivals + 1) - after[0] - after[1] - after[2]
-    gain, limit = lead - house.lead, _MAX_HOUSE_GAIN * rivals
-    return api.maximum(api.minimum(gain, limit), -limit) * (house.point // rivals)
-
-
-@api.kernel
-def endings(table: Table, site: Site | Shore, fan: Fan, wanted: Lanes, side: int) -> Lanes:
-    """Return 1 or -1 where a wanted placement ends the game with the side ahead or behind."""
-    ends = api.would_end_after(table, site, fan, wanted)
-    if not api.bits_of(ends):
-        return ends
-    lead = api.lead_of(table, side, api.scores_after(table, site, fan))
-    return ends & api.maximum(api.minimum(lead, 1), -1)
-
-
-@api.kernel
-def _house_gains(
-    table: Table, site: Site | Shore, fan: Fan, wanted: Lanes, house: HouseWeights
-) -> Lanes:
-    """Return the worth of all that the house rules would do after each wanted placement."""
-    worth = api.spread(0)
-    if api.house_points_are_on(table):
-        worth += point_gains(table, site, fan, wanted, house)
-    if api.house_rules_give_smarties(table):
-        gained = api.smarties_gained_after(table, site, fan, wanted)
-        worth += api.minimum(gained, _MAX_SMARTIES_GAINED) * house.smartie
-    if api.house_rules_end_games(table):
-        worth += endings(table, site, fan, wanted, house.side) * house.ending
-    if api.house_rules_set_order(table) and house.last_word:
-        starters = api.next_starter_after(table, site, fan, wanted)
-        for seat in range(api.players(table)):
-            worth += (starters == seat) & house.last_word * f.has_last_word(table, house.side, seat)
-    return worth
-
-
-@api.inline
 def tile_costs(table: Table, hand: Hand, weights: Weights) -> Lanes:
     """Return, for each face in the hand, the worth that is lost by no longer holding its tile."""
     costs, tiles, side = api.spread(0), api.tiles_in(hand), api.side_of(table, api.seat(hand))
@@ -215,7 +134,7 @@ def worths_at(
     site, cost = survey(table, mind, spot), price if api.is_stack(table, spot) else 0
     worths = gains(table, site, fan, area_weights) - costs - cost
     if house.side != api.NONE:
-        worths += _house_gains(table, site, fan, legal, house)
+        worths += _house.gains(table, site, fan, legal, house)
     return _if_legal(legal, worths)
 
 
@@ -231,8 +150,8 @@ def shortlist(
     area_weights = area_weights_for(table, weights, api.side_of(table, seat))
     price = to_lanes(f.smartie_price(table, weights, seat))
     costs = tile_costs(table, hand, weights)
-    house = house_weights_for(table, weights, seat)
-    spares, asked, listed, room = f.spares_rules(table, weights), house, best, limit
+    house = _house.weights_for(table, weights, seat)
+    spares, asked, listed, room = _house.spares_rules(table, weights), house, best, limit
     if spares:
         asked, listed = HouseWeights(api.NONE, 0, 0, 0, 0, 0), api.scratch()
         room = max(limit, _SPARING)
@@ -280,7 +199,7 @@ def _ask_about(
         if worth > WORST:
             at = api.lowest_bit(api.bits_of(fan.faces == api.face_in(placement)))
             site, wanted = survey(table, mind, api.spot_in(placement)), api.numbered() == at
-            worth += api.lane(_house_gains(table, site, fan, wanted, house), at)
+            worth += api.lane(_house.gains(table, site, fan, wanted, house), at)
             if max(worth, WORST + 1) > worth_in(best[limit - 1]):
                 insert(best, limit, pack(max(worth, WORST + 1), placement))
 
@@ -310,7 +229,7 @@ def _list_lays(
         worths = gains(table, shore, fan, area_weights) - cost
         legal = api.fits_shore(shore, face, api.match_waived(hand))
         if house.side != api.NONE:
-            worths += _house_gains(table, shore, fan, legal, house)
+            worths += _house.gains(table, shore, fan, legal, house)
         worths = _if_legal(legal, worths)
         second_face = api.where(
             worths > first, first_face, api.where(worths > second, face, second_face)

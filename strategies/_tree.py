@@ -74,7 +74,7 @@ def _move_list(
     tree[moves + TILES], tree[moves + LENGTH] = api.tiles_in(hand), count
     tree[moves + NEXT_LIST], tree[node + FIRST_LIST] = tree[node + FIRST_LIST], moves
     for i in range(count):
-        behind = worth_in(best[i]) - worth_in(best[0]) << _quick.LANE_SHIFT
+        behind = worth_in(best[i]) - worth_in(best[0]) << f.LANE_SHIFT
         tree[moves + LIST_HEADER + i] = _quick.pack(behind, _child(tree, node, choice_in(best[i])))
     return moves
 

@@ -2,7 +2,7 @@
 
 from simulator import api
 from simulator.api import Hand, Mind, Table
-from strategies import _decisions, _quick, expert
+from strategies import _decisions, _house, _quick, expert
 from strategies import _features as f
 from strategies._features import Weights
 from strategies.expert import stacks, weights_now
@@ -42,10 +42,10 @@ def _best_noticed(table: Table, hand: Hand, mind: Mind, weights: Weights) -> int
     """
     seat, fan = api.seat(hand), api.fan_of(table, api.faces_in(hand))
     area_weights = _quick.area_weights_for(table, weights, api.side_of(table, seat))
-    house = _quick.house_weights_for(table, weights, seat)
+    house = _house.weights_for(table, weights, seat)
     costs = _quick.tile_costs(table, hand, weights)
-    price = _quick.to_lanes(f.smartie_price(table, weights, seat))
-    error = _quick.to_lanes(_MAX_ERROR[_level(mind)] * f.POINT // 10)
+    price = f.to_lanes(f.smartie_price(table, weights, seat))
+    error = f.to_lanes(_MAX_ERROR[_level(mind)] * f.POINT // 10)
     spots = api.spot_count(table, stacks(mind) & (api.smarties(table, seat) > 0))
     first, chosen, best_worth = api.draw(mind, max(spots, 1)), api.NONE, 0
     for step in range(spots):

@@ -1,8 +1,10 @@
 """`schokoly rules check`: see what a house rule does, compiled and in plain Python."""
 
+import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from statistics import median
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,13 +17,14 @@ from simulator.bots.make import make_bots
 from simulator.bots.supervise.client import play_supervised, prepare_bots, prepare_rules
 from simulator.errors import SchokolyError
 from simulator.game.house_rules import HouseRule
-from simulator.game.played import PlayedGames
+from simulator.game.played import PlayedGames, concatenate_games
 from simulator.game.rules import Rules
 
 #: `random` secures and trades, and the others have the rule judge the placements that they weigh.
 TRIAL_BOTS = ("random", "greedy", "expert:learn=false,name=expert")
 #: An uncompiled rule is slow, so only this many games of each trial are played with it.
 UNCOMPILED_GAMES = 1
+_STRETCHES = 5
 
 
 class RuleTrial(NamedTuple):
@@ -92,18 +95,29 @@ def trial_games(rule: HouseRule, games: int) -> Iterator[DealtGames]:
         yield DealtGames.of_one_bot(Rules(players=players, house_rules=[rule]), games)
 
 
-def _timed(bot: Bot, dealt: DealtGames) -> tuple[PlayedGames, float]:
-    """Play some games, and return them with the seconds that a turn took."""
-    play_supervised([bot], dealt.between(0, 1))  # It may have to load something first.
-    began = time.perf_counter()
-    played = play_supervised([bot], dealt)
-    return played, (time.perf_counter() - began) / len(played.moves.turn)
+def _play_timed(bot: Bot, dealt: DealtGames, games: int) -> tuple[PlayedGames, float]:
+    """Play the games, and return them with the factor by which the rule slows a turn.
+
+    A machine's speed varies, so short stretches with and without the rule take turns.
+    """
+
+    def timed(some: DealtGames) -> tuple[PlayedGames, float]:
+        began = time.perf_counter()
+        played = play_supervised([bot], some)
+        return played, (time.perf_counter() - began) / len(played.moves.turn)
+
+    usual = dealt._replace(rules=replace(dealt.rules, house_rules=()))
+    stretches, factors, step = [], [], math.ceil(games / _STRETCHES)
+    for start in range(0, games, step):
+        played, seconds = timed(dealt.between(start, start + step))
+        stretches.append(played)
+        factors.append(seconds / timed(usual.between(start, start + step))[1])
+    return concatenate_games(stretches), median(factors)
 
 
 def _run_trial(rule: HouseRule, bot: Bot, dealt: DealtGames, games: int) -> RuleTrial:
     rules = dealt.rules
-    played, seconds = _timed(bot, dealt)
-    _, usual_seconds = _timed(bot, dealt._replace(rules=replace(rules, house_rules=())))
+    played, slowdown = _play_timed(bot, dealt, games)
     seats, moves = played.seats, played.moves
     out_of_order = np.arange(games).repeat(played.turns)[moves.seat != moves.turn % rules.players]
 
@@ -125,7 +139,7 @@ def _run_trial(rule: HouseRule, bot: Bot, dealt: DealtGames, games: int) -> Rule
         smarties=int(moves.gained.sum()) / games,
         ended=float((played.turns < rules.turns).mean()),
         reordered=len(np.unique(out_of_order)) / games,
-        slowdown=seconds / usual_seconds,
+        slowdown=slowdown,
         as_in_python=same_games(
             play_supervised([bot], compiled), play_supervised([bot], uncompiled)
         ),

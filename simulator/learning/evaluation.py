@@ -10,8 +10,8 @@ from simulator.bots.find.targets import find_source
 from simulator.bots.load.imports import first_import
 from simulator.bots.load.package import package_name
 
-__all__ = ["EXPERT", "decisions", "features", "full", "quick", "weights"]
-_MODULES = ("decisions", "features", "full", "quick", "weights")
+__all__ = ["EXPERT", "decisions", "features", "full", "house", "quick", "weights"]
+_MODULES = ("decisions", "features", "full", "house", "quick", "weights")
 
 EXPERT = find_source("expert").at_origin()
 
@@ -19,10 +19,11 @@ if TYPE_CHECKING:
     from strategies import _decisions as decisions
     from strategies import _features as features
     from strategies import _full as full
+    from strategies import _house as house
     from strategies import _quick as quick
     from strategies import _weights as weights
 else:
     first_import(EXPERT)
-    decisions, features, full, quick, weights = (
+    decisions, features, full, house, quick, weights = (
         import_module(f"{package_name(EXPERT)}._{name}") for name in _MODULES
     )

@@ -31,7 +31,7 @@ from simulator.engine.native.compiler import EntryPoint, kernel
 from simulator.engine.native.structs import Row, clear, scratch
 from simulator.game.notation import settings_of
 from simulator.game.rules import Rules
-from simulator.learning.evaluation import EXPERT, decisions, full, quick, weights
+from simulator.learning.evaluation import EXPERT, decisions, full, house, quick, weights
 from simulator.learning.evaluation import features as f
 
 SIBLINGS = 8  # the moves compared in each position
@@ -86,10 +86,10 @@ def _try_sibling(mind: Mind, placement: int, row: Row[int]) -> None:
     _perturb(world, mind, turn_weights)
     clear(row)
     full.describe(row, table, hand, mind, turn_weights, next_tiles, NONE, True)
-    face_worth = f.face_worth(row, table, side)
+    face_worth = house.face_worth(row, table, side)
     decisions.play_until(world, mind, mind.weights, NONE, seat, table.now.turn + HORIZON)
     if table.now.phase == OVER:
-        ending = f.ENDING * f.sign_of_result(table, side) * table.rules.ends_game
+        ending = house.ENDING * house.sign_of_result(table, side) * table.rules.ends_game
         row[f.COUNT] = scoring.lead_now(table, side) * f.POINT + ending - face_worth
     else:
         best = scratch()

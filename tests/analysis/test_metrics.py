@@ -158,6 +158,7 @@ def test_every_metric_equals_its_plain_reading(tmp_path, rules):
     assert METRIC_NAMES - set(table["metric"]) == {
         "luck",
         "house_points",
+        "smarties_gained",
         "house_waived",
         *elsewhere,
     }
