@@ -1,4 +1,6 @@
+import compileall
 import os
+from pathlib import Path
 
 import pytest
 
@@ -6,6 +8,8 @@ from tests.report.browser import chromium
 
 # The bots keep their starting weights, unless a test in learning/ gives them a budget.
 os.environ["SCHOKOLY_LEARNING_EFFORT"] = "0"
+# The tests start hundreds of processes, and under PYTHONDONTWRITEBYTECODE each would compile it.
+compileall.compile_dir(Path(__file__).parents[1] / "simulator", quiet=2)
 
 
 @pytest.fixture(scope="module")
