@@ -18,7 +18,7 @@ _MAX_EFFECT = 20 * f.POINT  # the worth of a smartie, of an ending, or of the la
 
 
 class HouseWeights(NamedTuple):
-    """The same for what the house rules do. They are not asked if `side` is NONE."""
+    """The quick weights of what the house rules do. They are not asked if `side` is NONE."""
 
     side: int
     point: int

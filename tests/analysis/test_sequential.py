@@ -47,6 +47,7 @@ def test_three_sides_have_the_leaderboards_scale():
 @pytest.mark.parametrize(
     ("elo", "wrong", "rate"), [(0, "stronger", 0.05), (40, "not stronger", 0.1)]
 )
+@pytest.mark.slow
 def test_error_rates(sides, elo, wrong, rate):
     """Each rate is kept, and not by a test that wastes games: it errs at least half as often."""
     rng = np.random.default_rng(elo + sides)
@@ -66,6 +67,7 @@ def test_error_rates(sides, elo, wrong, rate):
 @pytest.mark.parametrize(
     ("elo", "elo1", "max_deals"), [(0, 50, 5000), (25, 50, 150), (50, 50, 5000), (500, 10, 5000)]
 )
+@pytest.mark.slow
 def test_the_lead_is_covered_and_not_flattered_after_stopping(elo, elo1, max_deals):
     """An interval that ignores the stopping rule covers about 91% of the time here."""
     rng, test, trials = np.random.default_rng(elo), SequentialTest(0, elo1), 600

@@ -57,6 +57,7 @@ def test_the_starter_beats_random_also_with_its_comments_switched_on(tmp_path):
 
 
 @pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.slow
 def test_every_built_in_bot_passes_the_check(name):
     checked = rows("bots", "check", name, "--seconds=0.01")
     assert [(row["players"], row["passed"]) for row in checked] == [(2, True), (3, True), (4, True)]
@@ -142,6 +143,7 @@ def table(run, name):
     return pl.read_parquet(parts, glob=False).sort("game_id", maintain_order=True)
 
 
+@pytest.mark.slow
 def test_forfeits_are_the_same_on_ray_and_in_one_process(unruly):
     folder, run, here = unruly
     on_ray = run(2)

@@ -17,6 +17,7 @@ def invoke(*arguments):
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.stem)
+@pytest.mark.slow
 def test_an_example_runs_by_the_command_in_its_comment(example, tmp_path):
     comment = next(line for line in example.read_text("utf-8").splitlines() if "  schokoly" in line)
     command, named = shlex.split(comment)[2:4]

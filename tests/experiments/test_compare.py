@@ -84,6 +84,7 @@ def test_every_interval_of_a_comparison_allows_for_its_stopping(tmp_path):
     assert stopped / widths() == pytest.approx(1.35, abs=0.03)
 
 
+@pytest.mark.slow
 def test_ray_keeps_the_same_games_as_one_process(tmp_path):
     words = ("compare", "thrifty", "thrifty:price=7", "--seed", 1)
     (row,) = csv_rows(*words, "--workers", 0, "--out", tmp_path / "here")

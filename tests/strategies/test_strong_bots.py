@@ -20,11 +20,13 @@ from tests.strategies.duels import duel
         ({"players": 3}, 0.7),
     ],
 )
+@pytest.mark.slow
 def test_expert_beats_thrifty(settings, goal):
     assert duel(built_in("expert"), built_in("thrifty"), 600, Rules(**settings)).result >= goal
 
 
 @pytest.mark.parametrize("players", [2, 3, 4])
+@pytest.mark.slow
 def test_mcts_beats_expert(players):
     rules = Rules(players=players)
     outcome = duel(built_in("mcts", iterations=16), built_in("expert"), 150, rules)

@@ -70,6 +70,7 @@ def test_ray_keeps_to_loopback_and_gives_the_rows_of_one_process(machine, tmp_pa
     assert [a for a in addresses if not (getattr(a, "ipv4_mapped", None) or a).is_loopback] == []
 
 
+@pytest.mark.slow
 def test_a_billion_games_begin_at_once_and_a_full_disk_leaves_a_run_that_resumes(machine, tmp_path):
     disk = tmp_path / "disk"
     disk.mkdir()
@@ -102,6 +103,7 @@ def test_hundreds_of_workers_need_no_large_shared_memory(machine, tmp_path):
     assert manifest(tmp_path / "run")["status"] == "complete"
 
 
+@pytest.mark.slow
 def test_a_full_temporary_folder_is_one_line(machine, tmp_path):
     machine.run("mount", "-t", "tmpfs", "-o", "size=8k", "tmpfs", machine.temporary)
     (tmp_path / "big.py").write_text(f"{WITNESS}# {'x' * 9999}")
@@ -133,6 +135,7 @@ def test_sigterm_stops_a_run_whose_bot_never_answers(machine, tmp_path):
     machine.assert_left_clean()
 
 
+@pytest.mark.slow
 def test_two_runs_start_a_ray_each_on_one_core_with_nothing_writable_at_home(machine, tmp_path):
     play(tmp_path / "warm", *bots("greedy"), "--games", 1)
     # The command falls back on a cache in TMPDIR. Having the usual one there saves a compile.
