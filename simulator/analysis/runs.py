@@ -1,5 +1,6 @@
 """One run or several, read as one: equal variants are pooled, and each game counts once."""
 
+import copy
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -14,8 +15,9 @@ from simulator.analysis.tables import PartBatch, Piece, empty_table, tables_in, 
 from simulator.analysis.variants import default_base, find_variant, pooled_entries
 from simulator.errors import BadInputError
 from simulator.records.folder import GameRows, RunFolder
+from simulator.records.labels import variant_labels
 from simulator.records.league import LeagueManifest
-from simulator.records.manifest import IDS_PER_VARIANT, MANIFEST, Forfeit
+from simulator.records.manifest import IDS_PER_VARIANT, MANIFEST, Forfeit, RuleEntry
 from simulator.records.parts import Part
 from simulator.records.variants import variants_table
 from simulator.words import counted, listed
@@ -56,6 +58,9 @@ class Runs:
             for name, definition in stored.items():
                 self.definitions.setdefault(name, definition)
         self.definitions |= metrics or {}
+        #: The runs' titles and notes, or "" if they have none.
+        self.title = listed(dict.fromkeys(filter(None, self.configured("title"))), 4)
+        self.note = "\n\n".join(dict.fromkeys(filter(None, self.configured("note"))))
 
     @classmethod
     def open(cls, *paths: str | PathLike[str], metrics: Mapping[str, Any] | None = None) -> Self:
@@ -81,9 +86,28 @@ class Runs:
         opened.leagues = leagues
         return opened
 
+    def titled(self, title: str | None, note: str | None) -> Self:
+        """Return the same runs under another title or note. None keeps the runs' own."""
+        runs = copy.copy(self)
+        runs.title = self.title if title is None else title
+        runs.note = self.note if note is None else note
+        return runs
+
+    @cached_property
+    def house_rules(self) -> dict[str, RuleEntry]:
+        """The entry of every house rule of these runs, by its version."""
+        return {v: rule for run in self.folders for v, rule in run.manifest.house_rules.items()}
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """What people call each variant, by its number."""
+        return variant_labels(self.entries, self.house_rules, self.base)
+
     @property
     def name(self) -> str:
-        """The folders' names, for a heading. It gives away no path."""
+        """The title, or else the folders' names, for a heading. It gives away no path."""
+        if self.title:
+            return self.title
         runs = (run.path for run in self.folders if run.path.parent.parent not in self.leagues)
         return listed(dict.fromkeys(path.resolve().name for path in (*self.leagues, *runs)), 4)
 
@@ -166,7 +190,7 @@ class Runs:
     def table_pieces(self, name: str, games: int | None) -> list[Piece]:
         """A table with 64-bit integers, in one or more pieces of about so many games at most."""
         if name == "variants":
-            return [Piece(widened(variants_table(self.entries).lazy()))]
+            return [Piece(widened(variants_table(self.entries, self.labels).lazy()))]
         same_rules = () if name == "scores" else ("players", "deck")
         batches = self.batches(range(len(self.pools)), games=games, same_rules=same_rules)
         pieces = [Piece(widened(batch.table(name)), batch.game_ids) for batch in batches]

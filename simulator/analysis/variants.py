@@ -32,7 +32,7 @@ def find_variant(entries: Sequence[VariantEntry], wanted: int | str) -> VariantE
 
 def swept_values(entries: Sequence[VariantEntry]) -> pl.DataFrame:
     """A table of `variant`; with several variants, also `variant_name` and each swept key."""
-    table = variants_table(entries).cast({"variant": pl.Int64})
+    table = variants_table(entries, [entry.name for entry in entries]).cast({"variant": pl.Int64})
     if len(entries) == 1:
         return table.select("variant")
     swept = (key.removeprefix("rules.") for entry in entries for key in entry.swept)

@@ -13,7 +13,7 @@ from typing import NoReturn
 import click
 
 from simulator import __version__
-from simulator.cli import bots, playing, reading, rules
+from simulator.cli import bots, one_game, playing, reading, rules
 from simulator.cli._signals import INTERRUPTED, interruptible
 from simulator.errors import BadInputError, SchokolyError
 from simulator.progress import Progress
@@ -37,13 +37,13 @@ class _Group(click.Group):
         "compare": playing.compare,
         "tune": playing.tune,
         "league": playing.league,
-        "play": playing.play,
+        "play": one_game.play,
         "init": playing.init,
         "leaderboard": reading.leaderboard,
         "balance": reading.balance,
         "report": reading.report,
-        "replay": reading.replay,
-        "review": reading.review,
+        "replay": one_game.replay,
+        "review": one_game.review,
         "sql": reading.sql,
         "verify": reading.verify,
         "rules": rules.command,

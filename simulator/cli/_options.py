@@ -1,13 +1,16 @@
-"""The arguments and options that several commands share."""
+"""The arguments and options that several commands share, and how the library gets them."""
 
 import os
-from collections.abc import Callable
+import shlex
+import signal
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
 from simulator.paths import local_path
+from simulator.progress import Progress
 from simulator.shipped_files import STRATEGIES
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -32,6 +35,10 @@ def complete_bot(context: click.Context, parameter: click.Parameter, typed: str)
 
 
 config_argument = click.argument("config", required=False, type=PATH)
+runs_argument = click.argument("runs", metavar="RUN...", nargs=-1, required=True, type=PATH)
+trust_option = click.option(
+    "--trust", is_flag=True, help="Execute the run's own house rules, with your user's rights."
+)
 format_option = click.option(
     "--format",
     "form",
@@ -74,6 +81,10 @@ PLAY_OPTIONS = {
         metavar="DIR",
         help="The run's folder.  [default: a new one under results/]",
     ),
+    "title": click.option(
+        "--title", metavar="TEXT", help="A name for the run, in its report and in `schokoly runs`."
+    ),
+    "note": click.option("--note", metavar="TEXT", help="Words to stand under the report's title."),
     "workers": click.option(
         "--workers",
         type=int,
@@ -99,7 +110,7 @@ PLAY_OPTIONS = {
         "[default: learn]",
     ),
     "resume": click.option(
-        "--resume", is_flag=True, help="Finish the run in --out; more games or variants extend it."
+        "--resume", is_flag=True, help="Finish the run in --out, or add games, variants or bots."
     ),
 }
 
@@ -114,3 +125,28 @@ def play_options(*, without: tuple[str, ...] = ()) -> Callable[[Command], Comman
         return command
 
     return decorate
+
+
+class _CommandProgress(Progress):
+    """Progress messages that say how to resume with a command, rather than a Python call."""
+
+    def __init__(self, options: Mapping[str, Any]) -> None:
+        super().__init__()
+        self._worker_options: list[str] = []
+        for name in ("workers", "address"):
+            if options.get(name) is not None:
+                self._worker_options += [f"--{name}", str(options[name])]
+
+    def how_to_resume(self, command: str, path: Path) -> str:
+        resume = [] if command == "league" else ["--resume", "--out"]
+        return shlex.join(["schokoly", command, *resume, str(path), *self._worker_options])
+
+
+def library_arguments(options: dict[str, Any]) -> dict[str, Any]:
+    """Turn a command's options into keyword arguments for `simulator.run` and the like."""
+    # Importing polars stops Ctrl-C from interrupting system calls, so import it and undo that.
+    import polars  # noqa: F401
+
+    signal.siginterrupt(signal.SIGINT, True)
+    given = {name: value for name, value in options.items() if value != ()}
+    return given | {"progress": _CommandProgress(options)}

@@ -2,8 +2,6 @@
 
 import os
 import shlex
-import signal
-from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,11 +15,11 @@ from simulator.cli._options import (
     complete_bot,
     config_argument,
     format_option,
+    library_arguments,
     play_options,
 )
 from simulator.errors import BadInputError
 from simulator.files import write_file
-from simulator.progress import Progress
 from simulator.shipped_files import CONFIGS
 
 if TYPE_CHECKING:
@@ -49,7 +47,7 @@ def run(config: Path | None, form: "Format", **options: Any) -> None:
       schokoly run --bot ./mine.py --bot expert --players 3 --out results/mine
       schokoly run --resume --out results/mine --games 10000
     """
-    result = simulator.run(config, **_library_arguments(options))
+    result = simulator.run(config, **library_arguments(options))
 
     from simulator.cli._printing import print_run
 
@@ -78,7 +76,7 @@ def sweep(config: Path | None, dry_run: bool, form: "Format", **options: Any) ->
     if config is None and not options["resume"] and not options["settings"]:
         raise click.UsageError("sweep needs a CONFIG; `schokoly init` copies out some examples")
 
-    arguments = _library_arguments(options)
+    arguments = library_arguments(options)
 
     from simulator.cli._printing import print_estimate, print_run
     from simulator.experiments.sweep import estimate_sweep
@@ -111,7 +109,7 @@ def compare(form: "Format", **options: Any) -> None:
       schokoly compare ./v2/bot.py:name=new ./v1/bot.py:name=old
       schokoly compare thrifty:price=6 thrifty --elo1 5 --max-games 1M
     """
-    result = simulator.compare(**_library_arguments(options))
+    result = simulator.compare(**library_arguments(options))
 
     from simulator.cli._printing import print_comparison
 
@@ -139,7 +137,7 @@ def tune(config: Path | None, form: "Format", **options: Any) -> None:
       schokoly tune configs/handicap.toml
       schokoly tune configs/smarties.toml --set "target.skill=[0.9, 1]"
     """
-    result = simulator.tune(config, **_library_arguments(options))
+    result = simulator.tune(config, **library_arguments(options))
 
     from simulator.cli._printing import print_tuning
 
@@ -151,7 +149,7 @@ def tune(config: Path | None, form: "Format", **options: Any) -> None:
 @click.argument("bots", metavar="[BOT]...", nargs=-1, shell_complete=complete_bot)
 @_config_option
 @click.option("--games", metavar="N", help="Games for each pairing.  [default: 1000]")
-@play_options(without=("bots", "games", "out", "resume"))
+@play_options(without=("bots", "games", "out", "resume", "title", "note"))
 @click.option(
     "--retire", metavar="NAME", multiple=True, help="This version plays no more. May be repeated."
 )
@@ -168,67 +166,10 @@ def league(folder: Path, anchor: str | None, form: "Format", **options: Any) -> 
       schokoly league ladder random greedy expert ./mine.py
       schokoly league ladder ./mine.py --anchor greedy=1500
     """
-    if simulator.league(folder, **_library_arguments(options)):
+    if simulator.league(folder, **library_arguments(options)):
         from simulator.report.results import print_leaderboard
 
         print_leaderboard([folder], form, anchor=anchor)
-
-
-@click.command()
-@config_argument
-@click.option(
-    "--seat",
-    "seats",
-    type=int,
-    multiple=True,
-    metavar="N",
-    help="Your seat. Repeat it for several people at one screen.  [default: 0]",
-)
-@click.option(
-    "--variant", metavar="NAME", help="A variant in CONFIG, by name or number.  [default: base]"
-)
-@play_options(without=("games", "workers", "address", "record", "resume"))
-@click.option(
-    "--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="[default: any free one]"
-)
-@click.option("--no-browser", is_flag=True, help="Only print the page's address.")
-def play(
-    config: Path | None,
-    seats: tuple[int, ...],
-    variant: str | None,
-    out: Path | None,
-    port: int,
-    no_browser: bool,
-    **options: Any,
-) -> None:
-    """Play in a browser, under any rules and against any bots.
-
-    The bots take the other seats in order; by default they are CONFIG's, or casual:level=3.
-    Each finished game is saved at once, as a run. Ctrl-C ends it.
-
-    \b
-    Examples:
-      schokoly play
-      schokoly play --bot expert --seat 1 --set rules.house_rules=calm_finish
-      schokoly play --players 4 --seat 0 --seat 2 --bot casual:level=4
-    """
-    arguments = _library_arguments(options)
-    progress = arguments.pop("progress")
-
-    from simulator.config.loading import Overrides
-    from simulator.play_page.start import serve
-
-    serve(
-        config,
-        Overrides(**arguments),
-        people=seats or [0],
-        variant_name=variant,
-        out=out,
-        port=port,
-        progress=progress,
-        on_ready=click.echo,
-        open_browser=not no_browser,
-    )
 
 
 @click.command()
@@ -254,28 +195,3 @@ def init(folder: Path) -> None:
         elif not copy.is_file() or copy.read_bytes() != example.read_bytes():
             click.echo(f"Kept your own {click.format_filename(copy)}.", err=True)
     click.echo(f"Next: schokoly run {shlex.quote(str(folder / 'quickstart.toml'))}", err=True)
-
-
-class _CommandProgress(Progress):
-    """Progress messages that say how to resume with a command, rather than a Python call."""
-
-    def __init__(self, options: Mapping[str, Any]) -> None:
-        super().__init__()
-        self._worker_options: list[str] = []
-        for name in ("workers", "address"):
-            if options.get(name) is not None:
-                self._worker_options += [f"--{name}", str(options[name])]
-
-    def how_to_resume(self, command: str, path: Path) -> str:
-        resume = [] if command == "league" else ["--resume", "--out"]
-        return shlex.join(["schokoly", command, *resume, str(path), *self._worker_options])
-
-
-def _library_arguments(options: dict[str, Any]) -> dict[str, Any]:
-    """Turn a command's options into keyword arguments for `simulator.run` and the like."""
-    # Importing polars stops Ctrl-C from interrupting system calls, so import it and undo that.
-    import polars  # noqa: F401
-
-    signal.siginterrupt(signal.SIGINT, True)
-    given = {name: value for name, value in options.items() if value != ()}
-    return given | {"progress": _CommandProgress(options)}

@@ -5,7 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from simulator.cli._options import PATH, LocalPath, anchor_option, format_option
+from simulator.cli._options import (
+    PATH,
+    LocalPath,
+    anchor_option,
+    format_option,
+    runs_argument,
+    trust_option,
+)
 from simulator.errors import SchokolyError
 from simulator.progress import Progress
 from simulator.words import printable
@@ -18,14 +25,9 @@ if TYPE_CHECKING:
 _MAX_PROBLEMS = {"table": 50, "csv": 100_000, "json": 100_000}
 _DEFAULT_BASE = "[default: 0, or among runs with different bases the default rules]"
 
-_runs_argument = click.argument("runs", metavar="RUN...", nargs=-1, required=True, type=PATH)
-_trust_option = click.option(
-    "--trust", is_flag=True, help="Execute the run's own house rules, with your user's rights."
-)
-
 
 @click.command()
-@_runs_argument
+@runs_argument
 @anchor_option
 @click.option("--variant", metavar="VARIANT", help="Only the variant of this number or name.")
 @click.option("--head-to-head", is_flag=True, help="Each bot's result against each other.")
@@ -68,7 +70,7 @@ def _list_metrics(context: click.Context, _: click.Parameter, wanted: bool) -> N
 
 
 @click.command()
-@_runs_argument
+@runs_argument
 @click.option(
     "--metric",
     "metrics",
@@ -113,7 +115,7 @@ def balance(runs: tuple[Path, ...], form: "Format", **options: Any) -> None:
 
 
 @click.command()
-@_runs_argument
+@runs_argument
 @click.option(
     "--out",
     type=PATH,
@@ -138,6 +140,8 @@ def balance(runs: tuple[Path, ...], form: "Format", **options: Any) -> None:
     multiple=True,
     help="Chart this metric across the variants, in place of fairness. May be repeated.",
 )
+@click.option("--title", metavar="TEXT", help="The page's heading.  [default: the run's title]")
+@click.option("--note", metavar="TEXT", help="Words under the heading.  [default: the run's note]")
 @click.option(
     "--base",
     metavar="VARIANT",
@@ -150,6 +154,8 @@ def report(
     chart_format: str | None,
     metrics: tuple[str, ...],
     base: str | None,
+    title: str | None,
+    note: str | None,
 ) -> None:
     """Write a run's findings, charts and games as one HTML page.
 
@@ -168,7 +174,7 @@ def report(
     from simulator.report.report_page import report_page
 
     out = out or runs[0].expanduser() / "report.html"
-    page, _ = report_page(Runs.open(*runs), out, base, metrics)
+    page, _ = report_page(Runs.open(*runs).titled(title, note), out, base, metrics)
     click.echo(out)
     if charts:
         for path in page.save_charts(charts, chart_format or "svg"):
@@ -176,99 +182,7 @@ def report(
 
 
 @click.command()
-@_runs_argument
-@click.argument("game_id", type=int)
-@click.option(
-    "--turn",
-    type=int,
-    metavar="N",
-    help="Show the table after turn N. The first is 0, and -1 the last.  [default: the last]",
-)
-@click.option("--every-turn", is_flag=True, help="Print the deal and each turn, up to --turn.")
-@click.option(
-    "--html",
-    type=PATH,
-    metavar="FILE",
-    help="Write a page that steps through the game. It works offline.",
-)
-def replay(
-    runs: tuple[Path, ...], game_id: int, turn: int | None, every_turn: bool, html: Path | None
-) -> None:
-    """Show one game, in the terminal or as a page.
-
-    A forfeited game is shown up to the fault. `schokoly sql` finds the ids of games, which
-    with several runs are those of the same runs in the same order.
-
-    \b
-    Examples:
-      schokoly replay results/quickstart 7 --turn 20
-      schokoly replay results/quickstart 7 --html game.html
-    """
-    from simulator.analysis.runs import Runs
-
-    opened = Runs.open(*runs)
-    if html:
-        from simulator.report.replay.page import replay_page
-
-        click.echo(replay_page(opened, game_id, turn).save(html))
-    else:
-        from simulator.report.replay.game import Replay
-        from simulator.report.replay.terminal import print_replay
-
-        print_replay(Replay.load(opened, game_id), turn, every_turn=every_turn)
-
-
-@click.command()
-@_runs_argument
-@click.argument("game_id", type=int)
-@click.option(
-    "--html",
-    type=PATH,
-    metavar="FILE",
-    help="Write the replay, with the chances, the turning points and the better placements.",
-)
-@click.option(
-    "--worlds",
-    type=int,
-    metavar="N",
-    help="Playouts for each chance. Four times as many halve the noise.  [default: up to 256]",
-)
-@_trust_option
-@format_option
-def review(
-    runs: tuple[Path, ...],
-    game_id: int,
-    html: Path | None,
-    worlds: int | None,
-    trust: bool,
-    form: "Format",
-) -> None:
-    """Say where a game was won and lost.
-
-    For each turn: what master would have played from what that seat knew, the points lost, and
-    the seat's chance of winning. A house rule that is not a shipped one needs --trust.
-
-    \b
-    Examples:
-      schokoly review results/quickstart 7
-      schokoly review results/quickstart 7 --html game.html
-    """
-    from simulator.analysis.runs import Runs
-    from simulator.experiments.review import review_game
-    from simulator.report.pages import page_path
-    from simulator.report.replay.review import print_review
-
-    if html:
-        page_path(html)  # refuse a bad path before the slow part
-    reviewed = review_game(Runs.open(*runs), game_id, worlds, trust)
-    if html:
-        click.echo(reviewed.save(html), err=form != "table")
-    if not html or form != "table":
-        print_review(reviewed, form)
-
-
-@click.command()
-@_runs_argument
+@runs_argument
 @click.argument("query")
 @format_option
 def sql(runs: tuple[Path, ...], query: str, form: "Format") -> None:
@@ -295,7 +209,7 @@ def sql(runs: tuple[Path, ...], query: str, form: "Format") -> None:
     metavar="N",
     help="How many parts to check at once.  [default: one for each core]",
 )
-@_trust_option
+@trust_option
 @format_option
 def verify(run: Path, workers: int | None, trust: bool, form: "Format") -> None:
     """Replay a run's records against the rules.

@@ -21,6 +21,8 @@ HOUSE_RULE_PREFIX = "house_rules."
 RANGE_KEYS = ("from", "to", "step")
 
 _TOP_KEYS = (
+    "title",
+    "note",
     "games",
     "seed",
     "bots",

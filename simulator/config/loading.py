@@ -21,6 +21,8 @@ ConfigSource = str | os.PathLike[str] | Mapping[str, Any] | None
 
 #: A run that is resumed with a config keeps these settings, unless that config gives them.
 _INHERITED = {
+    "title",
+    "note",
     "seed",
     "games",
     "bots",

@@ -49,6 +49,8 @@ class Config(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     # A description completes the error "KEY must be ...".
+    title: str = Field("", max_length=200, description="at most 200 characters")
+    note: str = Field("", max_length=5000, description="at most 5,000 characters")
     games: int = Field(1000, ge=1, le=MAX_GAMES, description=f"from 1 to {MAX_GAMES:,}")
     seed: int | None = Field(None, ge=0, le=MAX_SEED, description=f"from 0 to {MAX_SEED}")
     bots: list[str] = Field(min_length=1, max_length=MAX_BOTS)  # as --bot takes them

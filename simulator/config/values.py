@@ -26,6 +26,8 @@ def read_top_value(key: str, written: Any) -> Any:
     if key in ("games", "seed", "repeats", "fits"):
         return parse_count(key, written)
     value = json_value(key, written)
+    if key in ("title", "note"):
+        return value.strip() if isinstance(value, str) else as_toml(value)  # such as a year
     if key == "move_seconds":
         return check_value(key, value, "number")
     if key == "learn":

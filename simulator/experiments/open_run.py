@@ -181,11 +181,13 @@ class Run:
         *,
         metrics: "MetricSelection" = (),
         base: int | str | None = None,
+        title: str | None = None,
+        note: str | None = None,
     ) -> "Page":
         """Return the page of `schokoly report`, and save it if a `path` is given."""
         from simulator.report.report_page import report_page
 
-        return report_page(self._runs, path, base, metrics)[1]
+        return report_page(self._runs.titled(title, note), path, base, metrics)[1]
 
     def replay(
         self, game_id: int, path: Folder | None = None, *, turn: int | None = None

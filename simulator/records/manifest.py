@@ -315,6 +315,8 @@ class Manifest(BaseModel):
 class _ReadConfigKeys(BaseModel):
     """The keys of a stored config that readers use. Only `--resume` and `verify` check the rest."""
 
+    title: str = ""
+    note: str = ""
     bots: list[str] = []
     repeats: int = Field(default=1, ge=1)
     record: Literal["all", "scores"] = "all"

@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from simulator.game.faces import KIND_OF
 from simulator.game.rules import Rules, seats_in_order
 from simulator.records.manifest import VariantEntry
 
@@ -17,10 +18,12 @@ _TYPES: dict[type, pl.DataType] = {
     str: pl.String(),
     list: pl.List(pl.Int64),
 }
+#: What follows from a variant's rules, without playing.
+DERIVED = ("tiles", "turns", "last_seat", *(f"{colour}_pieces" for colour in KIND_OF))
 
 
-def variants_table(variants: Sequence[VariantEntry]) -> pl.DataFrame:
-    """Return a row for each variant: its number, its name, every rule and every swept key."""
+def variants_table(variants: Sequence[VariantEntry], labels: Sequence[str]) -> pl.DataFrame:
+    """Return a row for each variant: its number and names, its rules, and every swept key."""
     columns = [
         pl.Series("variant", [entry.variant for entry in variants], pl.Int32),
         pl.Series("name", [entry.name for entry in variants], pl.String),
@@ -31,7 +34,15 @@ def variants_table(variants: Sequence[VariantEntry]) -> pl.DataFrame:
     for key in dict.fromkeys(key for entry in variants for key in entry.swept):
         if not key.startswith("rules."):
             columns.append(_parameter_column(key, [entry.swept.get(key) for entry in variants]))
-    return pl.DataFrame(columns)
+    derived = [_derived(entry.parsed_rules()) for entry in variants]
+    table = pl.DataFrame(derived, dict.fromkeys(DERIVED, pl.Int64), orient="row")
+    return pl.DataFrame([*columns, *table, pl.Series("label", labels, pl.String)])
+
+
+def _derived(rules: Rules) -> list[int]:
+    pieces = "".join(rules.tiles)
+    counts = [pieces.count(kind) for kind in KIND_OF.values()]
+    return [len(rules.tiles), rules.turns, rules.seat_on(rules.turns - 1), *counts]
 
 
 def _as_cells(settings: dict[str, Any]) -> dict[str, Any]:

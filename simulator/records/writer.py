@@ -20,6 +20,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from simulator.errors import BadInputError, SchokolyError
 from simulator.files import check_utf_8, flush
+from simulator.records.labels import variant_labels
 from simulator.records.logs import LOGS, MAX_LOG_BYTES
 from simulator.records.manifest import MANIFEST, Manifest
 from simulator.records.parquet import SCHEMAS, PartFile
@@ -187,7 +188,8 @@ class RunWriter:
         if not self._is_intact(EMPTY):
             self.commit_tables(EMPTY, {t: pa.Table.from_batches([], SCHEMAS[t]) for t in SCHEMAS})
         variants = io.BytesIO()
-        variants_table(self.manifest.variants).write_parquet(variants)
+        labels = variant_labels(self.manifest.variants, self.manifest.house_rules)
+        variants_table(self.manifest.variants, labels).write_parquet(variants)
         path = self.path / VARIANTS
         if not path.is_file() or path.read_bytes() != variants.getvalue():
             self._put(path, variants.getvalue())

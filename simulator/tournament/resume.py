@@ -33,6 +33,8 @@ from simulator.typed_values import as_toml
 from simulator.words import listed
 
 _ONLY_OUT = "--resume needs only --out"
+#: These say what a run is for, and change none of its games.
+_CAPTIONS = ("title", "note")
 _EDITED = "{} has been edited or removed since the run began; the run's own copy plays."
 
 
@@ -91,14 +93,16 @@ def apply_config(
     )
     given = pack_objects(loaded)
     _check_command(manifest, path, command, extended=given.games != stored.games)
-    may_differ = {"games"}
+    may_differ = {"games", *_CAPTIONS}
     if command != "tune":  # a tune's targets decided which games it played
         may_differ |= {"target", "metrics", "sweep", "variants"}
     if difference := first_difference(stored, given, may_differ):
         raise BadInputError(f"cannot resume with another config: {difference}; {_ONLY_OUT}")
     if command in FIXED_SIZE_COMMANDS and manifest.command in FIXED_SIZE_COMMANDS:
         _add_games(manifest, stored, given)
-        sweep_difference = first_difference(stored, given, {"games", "target", "metrics"})
+        sweep_difference = first_difference(
+            stored, given, {"games", "target", "metrics", *_CAPTIONS}
+        )
         # The stored config of a `run` may hold a sweep that it never played.
         may_have_unplayed = manifest.command == "run" and source is not None
         if "sweep" in (command, manifest.command) and (sweep_difference or may_have_unplayed):
@@ -106,6 +110,7 @@ def apply_config(
     elif given.games < stored.games or (command == "tune" and given.games != stored.games):
         raise BadInputError(f"cannot resume with other games: {_games_differ(stored, given)}")
     manifest.config["games"] = max(stored.games, given.games)
+    manifest.config |= {key: text for key in _CAPTIONS if (text := getattr(given, key))}
     if given.stored()["metrics"] != stored.metrics and command != "tune":
         manifest.config["metrics"] = given.stored()["metrics"]
     return given.model_copy(update={"games": manifest.config["games"]})

@@ -21,7 +21,7 @@ from simulator.records.parquet import ARROW_ERRORS, decode_rows, is_invalid, rea
 from simulator.records.parts import BOTS, EMPTY, RULES, WEIGHTS, Part, Span
 from simulator.records.rows import Rows, move_rows, played_from_rows, scheduled_rows, seat_rows
 from simulator.records.seals import is_intact
-from simulator.records.variants import VARIANTS, variants_table
+from simulator.records.variants import DERIVED, VARIANTS, variants_table
 from simulator.tournament.resume import stored_config
 from simulator.tournament.schedule import variant_schedule
 from simulator.workers.resources import usable_cores
@@ -143,8 +143,11 @@ def _variants_problems(run: RunFolder) -> Iterator[Problem]:
         yield Problem("damaged", VARIANTS, None, "it cannot be read")
     else:
         # A run without the house columns may lack these two rules as well.
-        optional = () if run.manifest.house_columns else ("turn_order", "house_rules")
-        expected = variants_table(run.manifest.variants).drop(optional)
+        optional = [] if run.manifest.house_columns else ["turn_order", "house_rules"]
+        # Older runs lack the derived columns, and a label's words change between releases.
+        optional += ["label", *(() if "label" in stored.columns else DERIVED)]
+        variants = run.manifest.variants
+        expected = variants_table(variants, [""] * len(variants)).drop(optional)
         if not stored.drop(optional, strict=False).equals(expected):
             yield Problem("wrong", VARIANTS, None, "it differs from the variants in run.json")
 
