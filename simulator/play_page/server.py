@@ -19,7 +19,7 @@ from simulator.play_page.live_game import LiveGame, OutOfTurnError
 from simulator.records.manifest import first_problem
 from simulator.report.pages import render
 from simulator.report.replay.page import board_data
-from simulator.report.rules import rulebook
+from simulator.report.rulebook import rulebook
 from simulator.words import printable
 
 HOST = "127.0.0.1"

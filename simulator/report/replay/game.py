@@ -13,7 +13,7 @@ from simulator.game.recorded import RecordedGame
 from simulator.game.rules import Rules
 from simulator.report.local_paths import PathHider
 from simulator.report.replay.scenes import Row, Scene, describe_turn
-from simulator.report.rules import rulebook
+from simulator.report.rulebook import rulebook
 from simulator.report.tables import print_remarks
 from simulator.words import capital, counted, listed
 
