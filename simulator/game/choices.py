@@ -13,6 +13,7 @@ from simulator.engine.core.trades import TILE_BITS
 from simulator.engine.kit import entries
 from simulator.game.board import Board
 from simulator.game.faces import COLOURS, FACES
+from simulator.game.house_rules import HouseRule
 from simulator.game.moves import Moves
 from simulator.game.notation import (
     TILE_OF_FACE,
@@ -24,34 +25,48 @@ from simulator.game.notation import (
     spot_of,
 )
 from simulator.game.rules import Rules
+from simulator.words import counted
 
 
 class IllegalMoveError(ValueError):
     """A choice against the rules. The message names the rule."""
 
-    rule = ""
+    #: The referee's code for that rule.
+    code = referee.NOT_A_CHOICE
 
 
 _REASONS = {
     referee.GAME_OVER: "the game is over",
     referee.NOT_A_CHOICE: "it is not one of the options",
     referee.NOT_IN_HAND: "that tile is not in the hand",
-    referee.NOT_AT_ORIGIN: "the first tile lies at (0, 0)",
-    referee.OVERHANG: "a tile needs four empty cells to be laid, or four covered to be stacked",
-    referee.HALF_OFFSET: "with half_offsets off, tiles are laid at even x and y",
-    referee.FEW_CONTACTS: "a laid tile needs more contacts with the table (min_contacts)",
-    referee.NO_MATCH_BESIDE: "a laid tile needs a match: a contact between pieces of one kind",
+    referee.NOT_AT_ORIGIN: "the first tile goes in the middle of the table",
+    referee.OVERHANG: (
+        "a tile cannot overhang: it needs four empty cells, or four covered ones for a stack"
+    ),
+    referee.HALF_OFFSET: "a tile must be laid in line with the others, not half a tile out",
+    referee.FEW_CONTACTS: "a laid tile must touch the other tiles along at least {edges}",
+    referee.NO_MATCH_BESIDE: (
+        "a laid tile needs a match: one of its pieces must touch a piece of the same colour"
+    ),
     referee.STACKING_OFF: "stacking is off",
     referee.NO_SMARTIE: "stacking costs a smartie, and none is left",
     referee.ON_A_SMARTIE: "nothing may be stacked on a tile that has a smartie",
-    referee.FEW_TILES_UNDER: "a stack must cover more tiles (stack_min_tiles)",
-    referee.NO_STACK_MATCH: "a stack needs a match (stack_match)",
+    referee.FEW_TILES_UNDER: "a stack must rest on at least {tiles}",
+    referee.NO_STACK_MATCH: "a stack needs a match: one of its pieces must {meet} the same colour",
     referee.COLOUR_TAKEN: "that colour is taken",
     referee.NO_SUCH_TILE: "only a tile on the table can be secured",
     referee.ALREADY_MARKED: "a tile that has a smartie cannot be secured",
     referee.HIDDEN_TILE: "a tile that shows no piece cannot be secured",
     referee.NOT_ANOTHER_SEAT: "an offer goes to another player",
     referee.EMPTY_HANDED: "an offer goes to a player who holds a tile",
+}
+#: What a programmer needs to know besides.
+_DETAILS = {
+    referee.NOT_AT_ORIGIN: ", so it lies at (0, 0)",
+    referee.HALF_OFFSET: ", so at even x and y (half_offsets)",
+    referee.FEW_CONTACTS: " (min_contacts)",
+    referee.FEW_TILES_UNDER: " (stack_min_tiles)",
+    referee.NO_STACK_MATCH: " (stack_match)",
 }
 _EXPECTED = {
     state.OFFER: "an Offer or None",
@@ -63,19 +78,31 @@ _EXPECTED = {
 }
 
 
-def explain_refusal(rule_broken: int, rules: Rules) -> str:
-    """Put one of the referee's codes for a broken rule into words."""
-    if rule_broken >= referee.FORBIDDEN:
-        rule = rules.house_rules[rule_broken - referee.FORBIDDEN]
+def house_rule_of(rule_broken: int, rules: Rules) -> HouseRule | None:
+    """Return the house rule that one of the referee's codes stands for, if it is one."""
+    number = rule_broken - referee.FORBIDDEN
+    return rules.house_rules[number] if number >= 0 else None
+
+
+def rule_in_words(rule_broken: int, rules: Rules) -> str:
+    """Put one of the referee's codes into words for someone who plays."""
+    if rule := house_rule_of(rule_broken, rules):
         return f"the house rule {rule.label} forbids it"
-    return _REASONS[rule_broken]
+    return _REASONS[rule_broken].format(
+        edges=counted(rules.min_contacts, "edge"),
+        tiles=counted(rules.stack_min_tiles, "tile"),
+        meet="cover" if rules.stack_match == "beneath" else "lie beside",
+    )
+
+
+def explain_refusal(rule_broken: int, rules: Rules) -> str:
+    """Like `rule_in_words`, for a programmer: it also names the setting."""
+    return rule_in_words(rule_broken, rules) + _DETAILS.get(rule_broken, "")
 
 
 def illegal_move(choice: object, why: str) -> IllegalMoveError:
     """Return the error to raise for an illegal choice."""
-    error = IllegalMoveError(f"{choice!r:.200} is illegal: {why}")
-    error.rule = why
-    return error
+    return IllegalMoveError(f"{choice!r:.200} is illegal: {why}")
 
 
 def to_legal_number(rules: Rules, table: state.Table, hand: state.Hand, choice: object) -> int:
@@ -89,7 +116,9 @@ def to_legal_number(rules: Rules, table: state.Table, hand: state.Hand, choice: 
     except (TypeError, ValueError, KeyError):
         raise illegal_move(choice, f"the choice must be {_EXPECTED[table.now.phase]}") from None
     if broken := entries.rule_broken(table, hand, number):
-        raise illegal_move(choice, explain_refusal(broken, rules))
+        error = illegal_move(choice, explain_refusal(broken, rules))
+        error.code = broken
+        raise error
     return number
 
 

@@ -7,7 +7,7 @@ this module. That is why it stands alone and imports little.
 from collections import defaultdict
 from typing import Any, NamedTuple
 
-from simulator.game.choices import IllegalMoveError
+from simulator.game.choices import IllegalMoveError, rule_in_words
 from simulator.game.game import Game, View
 from simulator.game.notation import Phase, Placement
 from simulator.game.recorded import Transcript
@@ -52,7 +52,7 @@ def check_choice(transcript: Transcript, phase: Phase, choice: Any) -> list[obje
         for answer in answers:
             game.answer(answer)
     except IllegalMoveError as error:
-        return error.rule
+        return rule_in_words(error.code, game.rules)
     return answers
 
 

@@ -156,7 +156,7 @@ def test_previews_refusals_hints_undo_rules_and_the_review(tmp_path, browser):
 
         press("Enter", "d", "Enter", "n", *["ArrowUp"] * 4, "Enter")
         page.get_by_text("Not there:").wait_for()
-        assert "min_contacts" in page.inner_text(".prompt") and page.locator(".tile").count() == 2
+        assert "2 edges" in page.inner_text(".prompt") and page.locator(".tile").count() == 2
 
         press("h")
         promised = re.findall(r"(?:dark|milk|white) (\d+)", page.inner_text(".prompt"))
