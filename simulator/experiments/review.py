@@ -5,8 +5,7 @@ review holds under any rules, and never uses hidden information.
 """
 
 import math
-import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
@@ -16,12 +15,12 @@ from simulator.analysis.evidence.review import Judgement
 from simulator.analysis.runs import Runs
 from simulator.bots.copies import rules_of_run
 from simulator.bots.make import make_bots
-from simulator.bots.match.loaded import LoadedBot, Playouts
+from simulator.bots.match.loaded import Playouts
 from simulator.bots.supervise.client import prepare_bots, run_with_rules
 from simulator.errors import BadInputError
+from simulator.experiments.advice import MASTER, advised_turn
 from simulator.game.game import Game
 from simulator.game.house_rules import check_runnable
-from simulator.game.notation import PlacedTile
 from simulator.game.recorded import RecordedGame
 from simulator.game.rules import Rules
 from simulator.learning.known_fits import first_fit
@@ -32,7 +31,6 @@ from simulator.report.replay.review import Review
 from simulator.report.tables import print_remarks
 from simulator.workers.resources import usable_cores
 
-MASTER = "master"
 _MAX_WORLDS = 100_000
 _MIN_DEFAULT_WORLDS, _MAX_DEFAULT_WORLDS = 32, 256
 #: Playouts are played by the first bot, or by the second if they begin in the endgame.
@@ -118,7 +116,6 @@ class Reviewer:
         self, record: RecordedGame, weights: Mapping[str, Any] | None, worlds: int
     ) -> None:
         self._record, self._weights, self._worlds = record, weights, worlds
-        self._master = load_bot(MASTER)
         self._playout_bot = load_bot(_PLAYOUT_BOT).with_weights(weights)
         self._endgame_bot = load_bot(_ENDGAME_BOT).with_weights(weights)
 
@@ -130,12 +127,10 @@ class Reviewer:
         """
         record = self._record
         game, played = record.before_placing(turn), tuple(record.answers(turn))
-        master, rng = self._master.with_weights(self._weights), random.Random(turn)
         steps = 2 if turn < 2 else 1  # on the first two turns, a colour follows the placement
-        best = _finish_turn(master, game, rng)
-        mixed = _finish_turn(master, game, rng, played[:steps])
-        if mixed[:steps] == best[:steps]:
-            mixed = best
+        mixed = best = advised_turn(game, self._weights)
+        if played[:steps] != best[:steps]:
+            mixed = advised_turn(game, self._weights, played[:steps])
         leads = self._mean_leads(game, [best, mixed, played])
         return Judgement(
             turn=turn,
@@ -181,7 +176,7 @@ class Reviewer:
 
     def _playouts(self, game: Game) -> Playouts:
         is_endgame = game.turn >= game.rules.turns - _ENDGAME_TURNS
-        return Playouts(game, self._endgame_bot if is_endgame else self._playout_bot)
+        return Playouts(game, [self._endgame_bot if is_endgame else self._playout_bot])
 
 
 def _calibration_for(record: RecordedGame) -> _Calibration:
@@ -190,16 +185,3 @@ def _calibration_for(record: RecordedGame) -> _Calibration:
     if rules.players > 2 or rules.house_rules or not rules.stacking:
         return _ANY_GAME
     return _TWO_MASTERS if all(row["bot"] == MASTER for row in record.scores) else _TWO_PLAYERS
-
-
-def _finish_turn(
-    bot: LoadedBot, game: Game, rng: random.Random, first_answers: Sequence[Any] = ()
-) -> _Answers:
-    """Return the answers of a whole turn: `first_answers`, and then the bot's own."""
-    game, turn, given = game.copy(), game.turn, iter(first_answers)
-    answers = []
-    while game.turn == turn:
-        answer = next(given, None) or bot.decide(game.view(), rng)
-        answers.append(answer.turn if isinstance(answer, PlacedTile) else answer)
-        game.answer(answer)
-    return tuple(answers)

@@ -224,40 +224,52 @@ class LoadedBot(Decider, KernelNamespace):
 
 
 class PlayoutResults(NamedTuple):
-    leads: NDArray[np.float64]  # by world, for the seat that answered
+    leads: NDArray[np.float64]  # by world, for the seat that had to decide
     scores: NDArray[np.int64]  # by world and side, when the playout stopped
+    results: NDArray[np.float64]  # likewise: 1, 0, or 1/k in a tie of k
 
 
 class Playouts:
-    """Tries a turn's answers in many sampled worlds, with a compiled bot playing on.
+    """Plays a game on in many worlds, with compiled bots. An instance is not thread-safe."""
 
-    The worlds fit what the seat to decide in `game` knows. An instance is not thread-safe.
-    """
-
-    def __init__(self, game: Game, player: LoadedBot) -> None:
-        self._game, self._guests = game, GuestList([player], game.rules)
+    def __init__(self, game: Game, bots: Sequence[LoadedBot]) -> None:
+        """`bots` has one for each seat, or one for all."""
+        self._game, self._guests = game, GuestList(bots, game.rules)
 
     def after(
         self, answers: Iterable[object], seed: int, worlds: int, horizon: int
     ) -> PlayoutResults:
-        """Give these answers in each world, and play on.
+        """Give these answers in worlds that fit what the seat to decide knows, and play on.
 
-        A playout stops at the turn `horizon`, where the bot's evaluation replaces the rest of the
-        game.
+        A playout stops at the turn `horizon`, where the first bot's evaluation replaces the rest
+        of the game.
         """
-        view, game, numbers = self._game.view(), self._game.copy(), []
+        game, numbers = self._game.copy(), []
         for answer in answers:
             numbers.append(game._legal_number(answer))
             game.answer(answer)
-        worths, scores = np.empty(worlds, np.int64), np.empty((worlds, game.rules.sides), np.int64)
+        return self._play(False, numbers, seed, worlds, horizon)
+
+    def to_the_end(self, seed: int, worlds: int) -> PlayoutResults:
+        """Play on from the hands as they are, with the pile in another order in each world."""
+        return self._play(True, [], seed, worlds, self._game.rules.turns)
+
+    def _play(
+        self, keep_hands: bool, numbers: list[int], seed: int, worlds: int, horizon: int
+    ) -> PlayoutResults:
+        sides = self._game.rules.sides
+        worths, winners = np.empty((2, worlds), np.int64)
+        scores = np.empty((worlds, sides), np.int64)
         play_worlds(
             self._guests.first,
-            view._table,
-            view._hand,
+            self._game._game,
+            keep_hands,
             np.array(numbers, np.int64),
             seed,
             horizon,
             worths,
             scores.ravel(),
+            winners,
         )
-        return PlayoutResults(worths / POINT, scores)
+        won = winners[:, None] >> np.arange(sides) & 1
+        return PlayoutResults(worths / POINT, scores, won / won.sum(axis=1, keepdims=True))

@@ -94,10 +94,10 @@ def _was_overruled(guest: Guest, table: Table) -> bool:
 
 
 @kernel
-def decide(guest: Guest, stream: Stream) -> int:
-    """Return the guest's choice for the decision that is due in its world."""
-    table = guest.world.table
-    hand, decider = guest.world.hands[table.now.asked], guest.deciders[table.now.phase]
+def decide(guest: Guest, world: World, stream: Stream) -> int:
+    """Return the guest's choice for the decision that is due in a world."""
+    table = world.table
+    hand, decider = world.hands[table.now.asked], guest.deciders[table.now.phase]
     if decider == USE_DEFAULT:
         return default_choice(table, hand, stream)
     guest.mind.stream.state = stream.state
@@ -128,7 +128,7 @@ def ask_first_guest(table: Table, hand: Hand, mind: Mind) -> int:
     """Leave a decision to the bot's first guest, which is its `BASE`."""
     guest = _guest_at(mind.guests)
     _show_position(guest, table, hand, mind.game)
-    return decide(guest, mind.stream)
+    return decide(guest, guest.world, mind.stream)
 
 
 def decision_kernel(name: str, key: int, phase: int) -> object:
@@ -139,7 +139,7 @@ def decision_kernel(name: str, key: int, phase: int) -> object:
         address = _find_guest(mind, key)
         require(address != 0 and _may_ask(table, hand, phase))
         require(_show_position(_guest_at(address), table, hand, mind.game))
-        return decide(_guest_at(address), mind.stream)
+        return decide(_guest_at(address), _guest_at(address).world, mind.stream)
 
     return _as_checked_method(name, decision)
 
@@ -169,7 +169,7 @@ def ask_guest(guest: Guest, table: Table, hand: Hand, game: int, state: int) -> 
     stream = Stream()
     stream.state = state
     _show_position(guest, table, hand, game)
-    return decide(guest, stream)
+    return decide(guest, guest.world, stream)
 
 
 @entry
@@ -188,39 +188,59 @@ def evaluate_placements(
     return NONE
 
 
+@inline
+def _guest_in_seat(first: Guest, seat: int) -> Guest:
+    """Return the guest at this place in a list, or the last one if the list is shorter."""
+    guest = first
+    for _ in range(seat):
+        if guest.next:
+            guest = _guest_at(guest.next)
+    return guest
+
+
 @nogil_entry
 def play_worlds(
-    guest: Guest,
-    table: Table,
-    hand: Hand,
+    first: Guest,
+    game: World,
+    keep_hands: bool,
     answers: NDArray[np.int64],
     state: int,
     horizon: int,
     worths: NDArray[np.int64],
     scores: NDArray[np.int64],
+    winners: NDArray[np.int64],
 ) -> None:
-    """Estimate what a seat's `answers` are worth, by playing on from them in sampled worlds.
+    """Give the `answers` of the seat that must decide in many worlds, and play on.
 
-    The guest plays every seat. A playout stops at the end of the game, or at the seat's first
-    placement from the turn `horizon` on. For each world, `worths` gets the seat's final lead, or
-    the guest's evaluation of that placement, with POINT as one point. `scores` gets each side's
-    score where the playout stopped.
+    The guests from `first` on take the seats. A world fits what that seat knows, or with
+    `keep_hands` it is the game itself with its pile shuffled. A playout stops at the end of the
+    game, or at the seat's first placement from the turn `horizon` on.
+
+    For each world, `worths` gets the seat's final lead, or the first guest's evaluation of that
+    placement, with POINT as one point. `scores` gets each side's score where the playout stopped,
+    and `winners` a bit for each side that was winning there.
 
     The same `state` gives the same worlds, so luck cancels out between two sets of answers.
     """
-    stream, side, sides = Stream(), table.rules.side_of[hand.seat], table.rules.sides
-    for world in range(len(worths)):
-        stream.state = derive_state(state, world)
-        samples.sample(guest.world, table, hand, stream)
-        for answer in answers:
-            turns.answer(guest.world, answer)
-        while guest.world.table.now.phase != OVER:
-            now, choice = guest.world.table.now, decide(guest, stream)
-            if now.phase == PLACE and now.turn >= horizon and now.asked == hand.seat:
-                worths[world] = evaluate_placement(guest, choice)
-                break
-            turns.answer(guest.world, choice)
+    stream, world, rules, seat = Stream(), first.world, game.table.rules, game.table.now.asked
+    for i in range(len(worths)):
+        stream.state = derive_state(state, i)
+        if keep_hands:
+            samples.copy_game(world, game)
+            turns.shuffle(world, world.drawn, rules.deck.size, stream)
         else:
-            worths[world] = POINT * scoring.lead_now(guest.world.table, side)
-        for each in range(sides):
-            scores[world * sides + each] = scoring.score(guest.world.table, each)
+            samples.sample(world, game.table, game.hands[seat], stream)
+        for answer in answers:
+            turns.answer(world, answer)
+        now = world.table.now
+        while now.phase != OVER:
+            choice = decide(_guest_in_seat(first, now.asked), world, stream)
+            if now.phase == PLACE and now.turn >= horizon and now.asked == seat:
+                worths[i] = evaluate_placement(first, choice)
+                break
+            turns.answer(world, choice)
+        else:
+            worths[i] = POINT * scoring.lead_now(world.table, rules.side_of[seat])
+        for side in range(rules.sides):
+            scores[i * rules.sides + side] = scoring.score(world.table, side)
+        winners[i] = scoring.winners(world.table)

@@ -49,6 +49,20 @@ function looseTile(face, framed) {
 /** Draws a placement that has not been made. */
 const ghost = ({ face, x, y }, classes = "") => at(x, y, svg("g", { class: `ghost ${classes}` }, pieces(face), frame("edge")));
 
+/** Draws advice: a faint `placement`, and a ring round the tile to `secure` (its turn) with a faint smartie on it. */
+function adviceMarks({ placement, secure }, tiles) {
+  const tile = tiles[secure];
+  return svg("g", { class: "advice" }, placement && ghost(placement),
+    tile && svg("g", { class: "ghost to-secure" }, at(tile.x, tile.y, frame("edge")),
+      at(...smartieSpot(tile, tiles), svg("use", { href: "#smartie" }), svg("use", { href: "#lock" }))));
+}
+
+/** Returns the points of the table that a label must keep clear of, so as not to hide the advice. */
+const adviceSpots = ({ placement, secure }, tiles) => [
+  ...(placement ? cellsOf(placement).map((cell) => cell.map((value) => value + 0.5)) : []),
+  ...(tiles[secure] ? [smartieSpot(tiles[secure], tiles)] : []),
+];
+
 function placedTile(tile, landing) {
   // A stacked tile shows its edge, and throws a longer shadow on those below.
   const edge = tile.stacked && [
@@ -107,10 +121,10 @@ function outline(cells, classes) {
 
 const areaClasses = (area, side) => `${area.contacts ? "neutral" : "own"} side-${side}`;
 
-/** Labels an area with its size, on the cell nearest its centre that no smartie hides. */
-function badges(area, smarties, scale) {
+/** Labels an area with its size, on the cell nearest its centre that is clear of the points `taken`. */
+function badges(area, taken, scale) {
   const [mx, my] = middleOf(area.cells);
-  const hides = ([x, y]) => smarties.some(([sx, sy]) => Math.hypot(sx - x - 0.5, sy - y - 0.5) < 0.9);
+  const hides = ([x, y]) => taken.some(([sx, sy]) => Math.hypot(sx - x - 0.5, sy - y - 0.5) < 0.9);
   const cost = (cell) => Math.hypot(cell[0] - mx, cell[1] - my) + 100 * hides(cell);
   const [x, y] = area.cells.reduce((best, cell) => (cost(cell) < cost(best) ? cell : best));
   const text = `${area.cells.length}`, width = 0.32 + 0.28 * text.length, size = scale * (area.contacts ? 1 : 1.3);
@@ -150,9 +164,9 @@ function explainArea(game, scene, area) {
 
 /**
  * Draws a scene into the <svg> `table`. `chosen` is a cell whose area is highlighted, the last `framed` tiles are
- * marked as new, `landing` animates the last tile, and `above` is drawn over everything else.
+ * marked as new, `landing` animates the last tile, `advice` is drawn beneath the labels, and `above` over everything.
  */
-function drawTable(table, game, scene, { areas = true, landing = false, chosen = null, framed = 1, above = [] }) {
+function drawTable(table, game, scene, { areas = true, landing = false, chosen = null, framed = 1, advice = {}, above = [] }) {
   const tiles = game.tiles.slice(0, scene.placed), latest = tiles.at(-1), area = areaAt(scene, chosen);
   const spots = scene.smarties.map(([turn]) => smartieSpot(tiles[turn], tiles));
   const flat = tiles.filter((tile) => !tile.stacked), raised = tiles.filter((tile) => tile.stacked);
@@ -166,7 +180,8 @@ function drawTable(table, game, scene, { areas = true, landing = false, chosen =
     tiles.slice(Math.max(tiles.length - framed, 0)).map((tile) => at(tile.x, tile.y, frame("latest"))),
     scene.smarties.map(([turn, seat, spent], i) =>
       at(...spots[i], smartieOn(tiles[turn], seat, game.sideOf[seat], spent >= tiles.length - framed))),
-    scoring.map((each) => badges(each, spots, scale)),
+    adviceMarks(advice, tiles),
+    scoring.map((each) => badges(each, [...spots, ...adviceSpots(advice, tiles)], scale)),
     area && highlightArea(game, scene, area), above);
 }
 

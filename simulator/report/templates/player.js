@@ -76,7 +76,7 @@ function start(player) {
     setChildren(part(".note"), tableNote(game, scene, chosen), !areaAt(scene, chosen) && "Pick any area to see what it scores, and why.");
     setChildren(part(".seats"), game.bots.map((_, seat) => seatCard(game, scene, seat, game.tiles[shown - 1]?.seat === seat)));
     setChildren(part(".events"), turnSummary(game, shown));
-    drawTable(table, game, scene, { areas: areas.checked, landing, chosen, above: better && ghost(better, "better") });
+    drawTable(table, game, scene, { areas: areas.checked, landing, chosen, advice: { placement: better } });
   }
 
   function choose(cell) {
