@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 from typing import Any, Literal
 
@@ -10,9 +11,8 @@ import polars as pl
 
 from simulator.analysis.balance import Balance
 from simulator.analysis.evidence.measurements import rank_by_seat_gap
-from simulator.analysis.evidence.sweep import is_named
 from simulator.analysis.leaderboard import Leaderboard
-from simulator.analysis.learning import doubt_about
+from simulator.analysis.learning import doubt_about, learning_label
 from simulator.analysis.measures import Metric
 from simulator.analysis.metric_selection import stored_metrics
 from simulator.analysis.metrics import HEADLINE
@@ -21,16 +21,14 @@ from simulator.report.tables import MISSING, Format, Table, format_cell, print_f
 from simulator.report.wording import duration, from_to, number, plus_minus, run_facts, table_places
 
 LeaderboardView = Literal["ratings", "head_to_head", "by_seat"]
-#: By variant, the cells that tell it from the others, each under its heading.
-_Labels = dict[int, dict[str, str]]
 
 #: A terminal shows about this many rows of headline metrics. A pipe gets them all.
 _MAX_TERMINAL_ROWS = 40
 _MAX_NOTEBOOK_ROWS = 24
+#: The decimal places of the headline metrics whose usual ones would make the table too wide.
+_PLACES = {"mean_legal": 0, "mean_margin": 1}
 #: A notebook shows no figures for a larger run, because they would keep it waiting.
 _MAX_NOTEBOOK_GAMES = 2_000_000
-#: With more swept keys than this, one column lists the changes in place of a column for each key.
-_MAX_SWEPT_COLUMNS = 3
 
 
 def print_leaderboard(
@@ -47,7 +45,6 @@ def print_leaderboard(
     if form != "table":
         print_frame(getattr(board, show[-1]), form)
     else:
-        labels = _variant_labels(runs, board.variants)
         parts = [
             (rows["variant"][0], view, rows)
             for view in show
@@ -55,7 +52,8 @@ def print_leaderboard(
         ]
         tables = []
         for variant_number, view, rows in sorted(parts, key=lambda part: part[0]):
-            title = _variant_title(labels[variant_number]) if view == show[0] else ""
+            is_titled = view == show[0] and len(runs.entries) > 1
+            title = f"Variant {variant_number}: {_label(runs, variant_number)}" if is_titled else ""
             tables.append(replace(_leaderboard_table(rows, view), title=title))
         _print_tables(tables)
     print_remarks(board.remarks)
@@ -176,7 +174,7 @@ def _print_headline_metrics(runs: Runs, variants: Sequence[str], base: str | Non
         rows, note = _keep_fairest(rows, balance.base)
         remarks += note
     headline = _headline_table(balance, rows.filter("self_play") if with_skill else rows)
-    tables = _fit_to_terminal(headline, min_figures=2) if headline else []
+    tables = [_fitted(headline)] if headline else []
     _print_tables([*tables, *_metric_tables(balance, rows.filter(metric="skill"))])
     print_remarks([*remarks, *balance.remarks])
 
@@ -184,7 +182,7 @@ def _print_headline_metrics(runs: Runs, variants: Sequence[str], base: str | Non
 def _keep_fairest(rows: pl.DataFrame, base: int) -> tuple[pl.DataFrame, list[str]]:
     """If there are too many variants for a terminal, keep the fairest and return a remark on it."""
     ranked = rank_by_seat_gap(rows)
-    max_variants = max(_MAX_TERMINAL_ROWS // max(rows["lineup"].n_unique(), 1), 5)
+    max_variants = max(_MAX_TERMINAL_ROWS // (rows["lineup"].n_unique() + 1), 5)
     if len(ranked) <= max_variants:
         return rows, []
     fairest = [variant for variant in ranked if variant != base][: max_variants // 2]
@@ -206,9 +204,9 @@ def _legend(balance: Balance) -> list[str]:
 
 def _headline_table(balance: Balance, rows: pl.DataFrame) -> Table | None:
     """Make a row for each variant and lineup, with a column for each metric that has no keys."""
-    labels = _variant_labels(balance.run, balance.variants)
+    is_sweep = len(balance.run.entries) > 1
     places = {
-        name: 1 if name == "mean_legal" else table_places(metric, rows.filter(metric=name)["value"])
+        name: _PLACES.get(name, table_places(metric, rows.filter(metric=name)["value"]))
         for name, metric in balance.metrics.items()
         if not metric.key and name in rows["metric"]
     }
@@ -216,13 +214,13 @@ def _headline_table(balance: Balance, rows: pl.DataFrame) -> Table | None:
     for row in rows.filter(pl.col("metric").is_in(list(places))).iter_rows(named=True):
         text = plus_minus(row["value"], row["low"], row["high"], places[row["metric"]])
         by_metric = figures.setdefault((row["variant"], row["lineup"], row["games"]), {})
-        by_metric[row["metric"]] = text + _star(row) if len(labels) > 1 else text
+        by_metric[row["metric"]] = text + _star(row) if is_sweep else text
     if not figures:
         return None
-    keys = [*next(iter(labels.values())), "lineup"]
+    keys = [*_variant_cells(balance.run, 0), "lineup"]
     cells = [
         [
-            *labels[variant].values(),
+            *_variant_cells(balance.run, variant).values(),
             lineup,
             *(by_metric.get(name, MISSING) for name in places),
             number(games, 0),
@@ -234,20 +232,19 @@ def _headline_table(balance: Balance, rows: pl.DataFrame) -> Table | None:
 
 def _metric_tables(balance: Balance, rows: pl.DataFrame) -> list[Table]:
     """Make a table for each metric in `rows`, with its intervals and differences."""
-    labels, tables = _variant_labels(balance.run, balance.variants), []
-    for name, metric in balance.metrics.items():
-        if name in rows["metric"]:
-            table = _metric_table(metric, rows.filter(metric=name), labels)
-            tables += _fit_to_terminal(table, min_figures=3)
-    return tables
+    return [
+        _fitted(_metric_table(balance.run, metric, rows.filter(metric=name)))
+        for name, metric in balance.metrics.items()
+        if name in rows["metric"]
+    ]
 
 
-def _metric_table(metric: Metric, rows: pl.DataFrame, labels: _Labels) -> Table:
+def _metric_table(runs: Runs, metric: Metric, rows: pl.DataFrame) -> Table:
     places = table_places(metric, rows["value"])
     is_compared = rows["difference"].is_not_null().any()
     records = []
     for row in rows.iter_rows(named=True):
-        record = labels[row["variant"]] | {"lineup": row["lineup"]}
+        record = _variant_cells(runs, row["variant"]) | {"lineup": row["lineup"]}
         if metric.key:
             record[metric.key] = format_cell(row["key"])
         record["value"] = number(row["value"], places)
@@ -264,67 +261,32 @@ def _star(row: dict[str, Any]) -> str:
     return "*" if row["significant"] else " "
 
 
-def _fit_to_terminal(table: Table, min_figures: int) -> list[Table]:
-    """Drop the variants' labels, last first, until `min_figures` figures fit beside the keys.
+def _fitted(table: Table) -> Table:
+    """If a table of variants is too wide, move each one's label to a line above its rows.
 
-    If any is dropped, a table of all the labels comes first.
+    Its number of games goes there too, if every lineup has as many.
     """
-    labels = range(1, table.headings.index("lineup"))  # column 0 is the variant's number
-    keys, figures = list(range(table.keys)), range(table.keys, len(table.headings))
-    for label in reversed(labels):
-        if table.select([*keys, *figures[:min_figures]], len(keys)).fits_terminal():
-            break
-        keys.remove(label)
-    if len(keys) == table.keys:
-        return [table]
-    variants = dict.fromkeys(tuple(row[: labels.stop]) for row in table.rows)
-    legend = Table(table.headings[: labels.stop], list(variants), left=range(labels.stop))
-    return [legend, table.select([*keys, *figures], len(keys))]
+    if table.headings[0] != "variant" or table.fits():
+        return table
+    by_variant = {key: list(rows) for key, rows in groupby(table.rows, lambda row: (*row[:2],))}
+    games = {key: {row[-1] for row in rows} for key, rows in by_variant.items()}
+    moves_games = table.headings[-1] == "games" and all(len(n) == 1 for n in games.values())
+    kept = slice(2, -1 if moves_games else None)
+    lines: list[Sequence[str]] = []
+    for (variant, label), rows in by_variant.items():
+        each = f" ({rows[0][-1]} games{' each' * (len(rows) > 1)})" if moves_games else ""
+        lines += [[f"Variant {variant}: {label}{each}"], *(row[kept] for row in rows)]
+    # A figure ends in a star or a space, which leaves room enough between the columns.
+    gap = " " if moves_games else table.gap
+    headings = [f"{heading} " if moves_games else heading for heading in table.headings[kept]]
+    return replace(table, headings=headings, rows=lines, keys=table.keys - 2, gap=gap)
 
 
-# The variants' labels
+def _variant_cells(runs: Runs, variant: int) -> dict[str, str]:
+    """Return the cells that say which variant a row is of. A run's only variant needs none."""
+    return {"variant": str(variant), "label": _label(runs, variant)} if runs.entries[1:] else {}
 
 
-def _variant_labels(runs: Runs, variants: pl.DataFrame) -> _Labels:
-    """Label the `variants` of a `Balance` or a `Leaderboard`. A run's only variant gets none."""
-    if len(variants) == 1:
-        return {variants["variant"][0]: {}}
-    keys = [key for key in variants.columns if key not in ("variant", "variant_name", "learnt")]
-    any_named = any(is_named(entry) and entry.name != "base" for entry in runs.entries)
-    any_doubt = any(map(doubt_about, runs.entries))
-    rows, labels = variants.to_dicts(), {}
-    for row in rows:
-        label = {"variant": str(row["variant"])}
-        if any_named:
-            label["name"] = row["variant_name"]
-        if len(keys) <= _MAX_SWEPT_COLUMNS:
-            label |= {key: _swept_value(key, row[key]) for key in keys}
-        else:
-            changed = [key for key in keys if row[key] != rows[runs.base][key]]
-            label["changes"] = " ".join(f"{key}={_swept_value(key, row[key])}" for key in changed)
-        if "learnt" in row and any_doubt:
-            label["learnt"] = format_cell(row["learnt"])
-        labels[row["variant"]] = label
-    return labels
-
-
-def _swept_value(key: str, value: Any) -> str:
-    """Write a swept value. A turn order that is mostly clockwise becomes `[0, 1]×23 + [1, 0]`."""
-    if key == "turn_order":
-        seats, rounds = sorted(set(value)), 0
-        while value[rounds * len(seats) :][: len(seats)] == seats:
-            rounds += 1
-        if rounds > 2:
-            return f"{seats}×{rounds} + {value[rounds * len(seats) :]}"
-    return format_cell(value)
-
-
-def _variant_title(label: dict[str, str]) -> str:
-    if not label:
-        return ""
-    words = [
-        text if key in ("name", "changes") else f"{key}={text}"
-        for key, text in label.items()
-        if key != "variant" and text
-    ]
-    return f"Variant {label['variant']}: {', '.join(words)}".rstrip(": ")
+def _label(runs: Runs, variant: int) -> str:
+    entry, label = runs.entries[variant], runs.labels[variant]
+    return f"{label} [{learning_label(entry)}]" if doubt_about(entry) else label

@@ -10,7 +10,7 @@ import re
 import sys
 import textwrap
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 import polars as pl
@@ -23,7 +23,8 @@ from simulator.words import printable
 Format = Literal["table", "csv", "json"]
 
 MISSING = "–"
-_GAP = "  "
+#: A table of variants is made to fit so many columns, in a pipe too.
+PAGE_WIDTH = 100
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d+)?")
 
@@ -34,7 +35,7 @@ class Table:
 
     #: In a terminal, a line break in a heading gives it two lines.
     headings: Sequence[str]
-    #: In HTML, a row of one cell is a subheading for the rows below it.
+    #: Among several columns, a row of one cell is a subheading for the rows below it.
     rows: Sequence[Sequence[str]]
     title: str = ""
     caption: str = ""
@@ -42,6 +43,8 @@ class Table:
     keys: int = 1
     #: The columns that align to the left in a terminal, by index. By default they are the keys.
     left: Collection[int] | None = None
+    #: What stands between two columns in a terminal.
+    gap: str = "  "
 
     @classmethod
     def from_records(
@@ -50,33 +53,51 @@ class Table:
         """Make a table from one or more rows, each a mapping from heading to cell."""
         return cls(list(records[0]), [list(row.values()) for row in records], title, caption, keys)
 
-    def select(self, columns: Sequence[int], keys: int) -> "Table":
-        """Return only these columns, of which the first `keys` are the new keys."""
-        headings, *rows = ([row[n] for n in columns] for row in (self.headings, *self.rows))
-        return replace(self, headings=headings, rows=rows, keys=keys, left=None)
-
-    def fits_terminal(self) -> bool:
-        """Tell whether all of the columns fit side by side."""
-        width = _terminal_width(Console())
-        return width is None or _width_of(self._aligned_columns()) <= width
+    def fits(self) -> bool:
+        """Tell whether the columns fit side by side in `PAGE_WIDTH`, and in the terminal."""
+        width = min(_terminal_width(Console()) or PAGE_WIDTH, PAGE_WIDTH)
+        return self._width_of(self._aligned_columns()) <= width
 
     def print(self) -> None:
         """Print aligned columns on standard output, without cutting anything off.
 
-        In a pipe, a row is one line. In a terminal, the columns that do not fit follow below,
-        beside the keys again.
+        The columns that do not fit follow below, beside the keys again. In a pipe all of them
+        fit, unless the table has subheadings, and so is for people to read.
         """
         console = Console(highlight=False, soft_wrap=True)
         if self.title:
-            console.print(Text(printable(self.title), style="bold"))
-        panels = _split(self._aligned_columns(), self.keys, _terminal_width(console))
-        for number, columns in enumerate(panels):
-            lines = [_GAP.join(cells).rstrip() for cells in zip(*columns, strict=True)]
+            console.print(Text(textwrap.fill(printable(self.title), PAGE_WIDTH), style="bold"))
+        width = _terminal_width(console)
+        if any(map(self._is_subheading, self.rows)):
+            width = width or PAGE_WIDTH
+        for number, columns in enumerate(self._panels(width)):
+            lines = [self.gap.join(cells).rstrip() for cells in zip(*columns, strict=True)]
             depth = len(lines) - len(self.rows)
             if number:
                 print()
             console.print(Text("\n".join(filter(None, lines[:depth])), style="bold"))
-            print("\n".join(lines[depth:]))
+            for row, line in zip(self.rows, lines[depth:], strict=True):
+                if self._is_subheading(row):
+                    console.print(Text(textwrap.fill(printable(row[0]), PAGE_WIDTH), style="bold"))
+                else:
+                    print(line)
+
+    def _is_subheading(self, row: Sequence[str]) -> bool:
+        return len(row) < len(self.headings)
+
+    def _width_of(self, columns: Sequence[list[str]]) -> int:
+        return cell_len(self.gap.join(column[0] for column in columns))
+
+    def _panels(self, width: int | None) -> Iterator[list[list[str]]]:
+        """Split the columns into panels that fit `width`. Each starts with the key columns."""
+        columns = self._aligned_columns()
+        panel = columns[: self.keys]
+        for column in columns[self.keys :]:
+            if width and len(panel) > self.keys and self._width_of([*panel, column]) > width:
+                yield panel
+                panel = columns[: self.keys]
+            panel.append(column)
+        yield panel
 
     def _aligned_columns(self) -> list[list[str]]:
         """Return the lines of each column, heading first, padded to the same width."""
@@ -85,7 +106,8 @@ class Table:
         left = range(self.keys) if self.left is None else self.left
         columns = []
         for index, heading in enumerate(headings):
-            lines = [""] * (depth - len(heading)) + heading + [row[index] for row in self.rows]
+            cells = ["" if self._is_subheading(row) else row[index] for row in self.rows]
+            lines = [""] * (depth - len(heading)) + heading + cells
             columns.append(_pad(list(map(printable, lines)), left=index in left))
         return columns
 
@@ -156,21 +178,6 @@ def _pad(lines: list[str], left: bool) -> list[str]:
     width = max(lengths)
     padding = (" " * (width - length) for length in lengths)
     return [line + pad if left else pad + line for line, pad in zip(lines, padding, strict=True)]
-
-
-def _width_of(columns: Sequence[list[str]]) -> int:
-    return cell_len(_GAP.join(column[0] for column in columns))
-
-
-def _split(columns: list[list[str]], keys: int, width: int | None) -> Iterator[list[list[str]]]:
-    """Split the columns into panels that fit `width`. Each panel starts with the key columns."""
-    panel = columns[:keys]
-    for column in columns[keys:]:
-        if width is not None and len(panel) > keys and _width_of([*panel, column]) > width:
-            yield panel
-            panel = columns[:keys]
-        panel.append(column)
-    yield panel
 
 
 def _as_text(value: object) -> str:

@@ -176,7 +176,7 @@ def test_a_terminal_gets_the_fairest_of_many_variants_and_a_pipe_all(tmp_path, c
     with pytest.raises(SystemExit):
         runpy.run_module("simulator", run_name="__main__")
     shown = capsys.readouterr()
-    assert [int(line.split()[0]) for line in shown.out.splitlines()[1:]] == [0, *range(40, 60)]
+    assert [int(line.split()[0]) for line in shown.out.splitlines()[1:]] == [0, *range(50, 60)]
     assert "Of 60 variants" in shown.err
 
 
@@ -188,15 +188,17 @@ def test_metrics_are_listed_and_a_misspelt_one_is_named(tmp_path):
     assert (shown.status, "did you mean 'seat_gap'" in shown.err) == (2, True)
 
 
-def test_in_a_narrow_terminal_long_labels_leave_figures_with_their_intervals(tmp_path, monkeypatch):
-    own_deck = variant({"a": 0.5}, 30, name="my box", deck=dict.fromkeys(Rules().tiles[4:], 4))
-    write_run(tmp_path, variant({"a": 0.5}, 30), own_deck)
-    monkeypatch.setenv("TTY_COMPATIBLE", "1")
-    monkeypatch.setenv("COLUMNS", "80")
-    legend, figures = schokoly("balance", tmp_path, "--metric", "seat_gap").out.rsplit("\n\n", 1)
-    assert "WWWM = 4" in legend
-    last = figures.splitlines()[-1]
-    assert all(text in last for text in ("my box", " to ", "±")) and len(last) <= 80
+@pytest.mark.parametrize("options", [(), ("--metric", "seat_gap")])
+def test_a_sweeps_table_names_its_variants_within_100_columns(tmp_path, options):
+    bots = {"casual:level=1": 0.5, "expert": 0.4}
+    changes = {"hand_size": 3, "smarties": 4, "neutral_scoring": False}
+    write_run(
+        tmp_path, variant(bots, 30, moves=True), variant(bots, 30, 0, True, "smarties=4", **changes)
+    )
+    lines = schokoly("balance", tmp_path, *options).out.splitlines()
+    assert max(map(len, lines)) <= 100 and sum("expert" in line for line in lines) == 2
+    label = "Variant 1: 3 tiles in hand; 2 smarties each; neutral areas do not score"
+    assert lines[-3].startswith(label) and "±" in lines[-1]
 
 
 def test_a_bots_figures_and_intervals_are_the_same_among_a_hundred_bots(tmp_path):

@@ -173,8 +173,8 @@ def test_a_variant_whose_bots_were_beaten_gets_no_star_and_no_verdict(tmp_path):
     path = write_run(tmp_path, variant(0, 0.3, spread=0), *others)
     shown = schokoly("balance", path)
     assert shown.err.startswith("No verdict on variant 1: a bot that never spends a smartie still")
-    assert ["*" in line for line in shown.out.splitlines() if "beaten" in line] == [False, False]
-    assert "*" in shown.out
+    _, _, beaten_rows, last_rows = shown.out.split("Variant ")
+    assert "[beaten]" in beaten_rows and "*" not in beaten_rows and "*" in last_rows
     first, *findings = report_on(path).findings
     assert first.headline.startswith("No verdict on variant “hand_size = 2”")
     text = " ".join(finding.headline for finding in findings)

@@ -132,11 +132,7 @@ def test_a_column_that_only_sounds_like_a_flag_is_refused_as_one(no_games, defin
 
 
 def test_the_commands_show_stored_ones_and_take_new_ones(run):
-    assert schokoly("balance", run.path).out.split("\n")[0].split()[-3:] == [
-        "close",
-        "games",
-        "games",
-    ]
+    assert STORED.keys() < set(schokoly("balance", run.path).out.split())
     assert STORED.keys() < {row["metric"] for row in csv_rows("balance", run.path)}
     given = ("seat_gap,CLOSE,near=margin IN (0, 1, 2, 3)", "late.moves=stacked AND turn >= 36")
     rows = csv_rows("balance", run.path, *(word for one in given for word in ("--metric", one)))
