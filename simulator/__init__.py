@@ -1,7 +1,8 @@
 """A tournament simulator and game-balance laboratory for the tile-laying game Schokoly.
 
-`run`, `sweep`, `compare`, `tune` and `league` play, as the commands of those names do. `open_run`
-opens what they recorded. `simulator.api` is for bots, and `env` for learning libraries.
+`run`, `sweep`, `compare`, `tune` and `league` play, as the commands of those names do, and
+`import_games` is `import`. `runs` lists what they recorded, and `open_run` opens it.
+`simulator.api` is for bots, and `env` for learning libraries.
 """
 
 from importlib import import_module
@@ -13,7 +14,8 @@ if TYPE_CHECKING:
     from simulator.experiments.compare import compare
     from simulator.experiments.environment import env
     from simulator.experiments.league import league
-    from simulator.experiments.open_run import Run, open_run
+    from simulator.experiments.open_run import Run, open_run, runs
+    from simulator.experiments.playtests import import_games
     from simulator.experiments.run import run
     from simulator.experiments.sweep import sweep
     from simulator.experiments.tune import tune
@@ -29,9 +31,11 @@ __all__ = [
     "__version__",
     "compare",
     "env",
+    "import_games",
     "league",
     "open_run",
     "run",
+    "runs",
     "sweep",
     "tune",
 ]
@@ -43,6 +47,8 @@ _MODULES = {
     "compare": "experiments.compare",
     "tune": "experiments.tune",
     "league": "experiments.league",
+    "import_games": "experiments.playtests",
+    "runs": "experiments.open_run",
     "env": "experiments.environment",
     "Run": "experiments.open_run",
     "open_run": "experiments.open_run",

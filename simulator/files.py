@@ -1,5 +1,6 @@
 """Reading users' text files, and writing files so that a failure never leaves half of one."""
 
+import csv
 import errno
 import fcntl
 import io
@@ -10,11 +11,18 @@ import secrets
 import shutil
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from simulator.errors import BadInputError, SchokolyError, closest_name
 
 MAX_BYTES = 2**21
 _WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_DELIMITERS = ";\t,| "
+
+
+class CsvRow(NamedTuple):
+    number: int  # from 1, as a spreadsheet shows it
+    cells: dict[int, str]  # by column, without the empty ones
 
 
 def absolute_path(folder: Path, written: str) -> str:
@@ -60,6 +68,27 @@ def read_text(path: Path, what: str, suffix: str, advice: str) -> str:
     if decoded is None or "\0" in str(decoded):
         raise BadInputError(f"{path} is not text in a known encoding; save it as UTF-8")
     return io.StringIO(str(decoded), newline=None).read()
+
+
+def csv_readings(path: Path, what: str, advice: str) -> list[list[CsvRow]]:
+    """Return a CSV file's rows as each usual delimiter splits them, without the empty rows.
+
+    The caller picks the reading that makes sense, since `csv.Sniffer` is misled by a title. The
+    arguments are as for `read_text`.
+    """
+    if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
+        raise BadInputError(f"{what} {path} is a spreadsheet's own file; save it as CSV")
+    text = read_text(path, what, ".csv", advice)
+
+    def split(delimiter: str) -> list[CsvRow]:
+        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+        rows = ({n: cell.strip() for n, cell in enumerate(row) if cell.strip()} for row in reader)
+        return [CsvRow(number, cells) for number, cells in enumerate(rows, 1) if cells]
+
+    try:
+        return list(map(split, _DELIMITERS))
+    except csv.Error as error:
+        raise BadInputError(f"{what} {path} is not CSV: {error}") from None
 
 
 def check_utf_8(text: str) -> None:

@@ -19,6 +19,7 @@ SHAPE_RULES = ("players", "deck", "unplayed_tiles", "hand_size")
 #: The columns that a metric may read from `moves`. Null reads as 0 or false.
 MOVE_COLUMNS = {
     "face": pl.col("face").cast(pl.Enum(FACES)).to_physical().fill_null(0),
+    "mover": pl.col("seat"),
     "legal": pl.col("legal").cast(pl.Int32),
     "waived": pl.col("waived"),
     "stacked": pl.col("stacked"),

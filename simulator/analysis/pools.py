@@ -5,10 +5,11 @@ The release that played them does not matter. Each pool is one variant of the co
 """
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
@@ -25,7 +26,7 @@ _STOPPING_ALLOWANCE = 1.35
 
 def _stopped_by_results(run: RunFolder) -> bool:
     """Whether the results decided how many games the run has. A confirmation's size is fixed."""
-    return run.manifest.command in ("compare", "tune") and run.path.resolve().name != CONFIRMATION
+    return run.manifest.command in ("compare", "tune") and run.name != CONFIRMATION
 
 
 class _Schedule(NamedTuple):
@@ -38,6 +39,7 @@ class Origin:
     """One variant of one run, as a source of a pool's games."""
 
     run: RunFolder
+    run_name: str  # that of its folder, and of those above it if another run has the same
     entry: VariantEntry
     parts: list[Part]
     pool: "Pool"
@@ -67,7 +69,8 @@ class Origin:
         origin with the most repeats, since that has the others' games too. Among equals it is the
         first that has moves.
         """
-        peers = [o for o in self.pool.origins if o.parts and o._games_key == self._games_key]
+        others = (o for o in self.pool.origins if o is self or o.run is not self.run)
+        peers = [o for o in others if o.parts and o._games_key == self._games_key]
         if len(peers) < 2 or not self.parts:
             return None
         peers.sort(key=lambda peer: (-peer._schedule.last_repeat, not peer.run.has_moves))
@@ -84,8 +87,12 @@ class Origin:
 
     @cached_property
     def _games_key(self) -> object:
-        """Origins with equal keys play the same game on a deal. People never repeat a game."""
-        return self.run.path.resolve() if self.entry.seating else self.run.manifest.seed
+        """Origins with equal keys have the same game on a deal.
+
+        People never repeat a game. An import's seed is a checksum of its table.
+        """
+        is_live = self.entry.seating and not self.run.manifest.is_import
+        return self.run.path.resolve() if is_live else self.run.manifest.seed
 
     @cached_property
     def _schedule(self) -> _Schedule:
@@ -105,6 +112,7 @@ class Origin:
 @dataclass(eq=False)
 class Pool:
     number: int  # its variant's number in the combined runs
+    first_id: int  # of its games
     origins: list[Origin] = field(default_factory=list)
     identities: dict[str, str] = field(default_factory=dict)  # by the bots' names
 
@@ -132,10 +140,11 @@ class Pool:
 
     @property
     def has_moves(self) -> bool:
-        """Whether the moves were recorded of every game that counts."""
-        return all(
+        """Whether the moves were recorded of every game that counts, imported ones aside."""
+        played = [origin for origin in self.origins if not origin.run.manifest.is_import]
+        return bool(played) and all(
             origin.run.has_moves or origin.duplicate_games == origin.recorded_games > 0
-            for origin in self.origins
+            for origin in played
         )
 
     @cached_property
@@ -144,25 +153,26 @@ class Pool:
         return _STOPPING_ALLOWANCE if any(_stopped_by_results(o.run) for o in self.origins) else 1
 
     def mismatch(self, run: RunFolder, entry: VariantEntry) -> str | None:
-        """The reason why a run's variant cannot join this pool, or None if it can."""
-        if entry.rules != self.origins[0].entry.rules:
-            return "its rules differ"
+        """The reason why a variant with the same rules cannot join this pool, or None."""
         for bot in entry.bots:
             if self.identities.get(bot.name, bot.identity) != bot.identity:
                 return f"its {bot.name} is another bot of the same name"
-        if any(origin.run is run for origin in self.origins):
+        if any(origin.run is run for origin in self.origins) and not entry.earlier_bots:
             return "it is another variant"
         return None
 
-    def add(self, run: RunFolder, entry: VariantEntry, parts: list[Part], deal_shift: int) -> None:
+    def id_shift(self, run: RunFolder, entry: VariantEntry) -> int:
+        """What must be added to the ids of a variant's games, for them to follow the pool's."""
         ids_taken = sum(origin.entry.games for origin in self.origins)
         if ids_taken + entry.games > IDS_PER_VARIANT:
             raise BadInputError(
                 f"with {run.path}, a variant has over {IDS_PER_VARIANT:,} games; give fewer runs"
             )
-        id_shift = (self.number - entry.variant) * IDS_PER_VARIANT + ids_taken
-        self.origins.append(Origin(run, entry, parts, self, id_shift, deal_shift))
-        self.identities |= {bot.name: bot.identity for bot in entry.bots}
+        return self.first_id + ids_taken - entry.variant * IDS_PER_VARIANT
+
+    def add(self, origin: Origin) -> None:
+        self.origins.append(origin)
+        self.identities |= {bot.name: bot.identity for bot in origin.entry.bots}
 
     def aliases(self) -> list[list[str]]:
         """The names of each bot that different runs call differently.
@@ -177,29 +187,42 @@ class Pool:
 
 
 def pool_runs(runs: Sequence[RunFolder]) -> tuple[list[Pool], list[str]]:
-    """Return the pools of these runs, and a remark for each later run that starts a new one."""
+    """Return the pools of these runs, and a remark on each run whose bots kept it out of one."""
     pools: list[Pool] = []
     by_rules: dict[str, list[Pool]] = defaultdict(list)
     seeds = list(dict.fromkeys(run.manifest.seed for run in runs))
-    remarks = {}
-    for run in runs:
+    remarks: dict[Path, str] = {}
+    free_id = 0  # no game's id is this high
+    for run, name in zip(runs, _run_names(runs), strict=True):
         deal_shift = seeds.index(run.manifest.seed) * DEALS_PER_SEED
         parts = defaultdict(list)
         for part in run.parts:
             parts[part.variant].append(part)
-        earlier = len(pools)  # only the pools of earlier runs can be joined
+        earlier = len(pools)
         for entry in run.manifest.variants:
             same_rules = by_rules[json.dumps(entry.rules, sort_keys=True)]
-            candidates = [pool for pool in same_rules if pool.number < earlier] if earlier else []
+            # Within a run, only the entries of bots that were added can join a pool.
+            joinable = len(pools) if entry.earlier_bots else earlier
+            candidates = [pool for pool in same_rules if pool.number < joinable] if joinable else []
             pool = next((pool for pool in candidates if not pool.mismatch(run, entry)), None)
+            if pool is None or not earlier:
+                free_id += IDS_PER_VARIANT
             if pool is None:
-                pool = Pool(len(pools))
-                if earlier and run.path not in remarks:
-                    why = (candidates or pools)[0].mismatch(run, entry)
-                    remarks[run.path] = (
-                        f"{run.path} is kept apart, as variant {pool.number}: {why}."
-                    )
+                pool = Pool(len(pools), free_id - IDS_PER_VARIANT)
+                if earlier and candidates:
+                    why = candidates[0].mismatch(run, entry)
+                    remark = f"{run.path} is kept apart, as variant {pool.number}: {why}."
+                    remarks.setdefault(run.path, remark)
                 pools.append(pool)
                 same_rules.append(pool)
-            pool.add(run, entry, parts[entry.variant], deal_shift)
+            id_shift = pool.id_shift(run, entry) if earlier else 0  # the first run keeps its ids
+            pool.add(Origin(run, name, entry, parts[entry.variant], pool, id_shift, deal_shift))
     return pools, list(remarks.values())
+
+
+def _run_names(runs: Sequence[RunFolder]) -> list[str]:
+    """For each run, the shortest end of its path that no other run's has."""
+    paths = [run.path.resolve().parts for run in runs]
+    ends = Counter(path[-n:] for path in set(paths) for n in range(1, len(path) + 1))
+    own = ((path[-n:] for n in range(1, len(path) + 1) if ends[path[-n:]] == 1) for path in paths)
+    return ["/".join(next(each)) for each in own]

@@ -14,6 +14,7 @@ from simulator.analysis.pools import Origin, Pool, pool_runs
 from simulator.analysis.tables import PartBatch, Piece, empty_table, tables_in, widened
 from simulator.analysis.variants import default_base, find_variant, pooled_entries
 from simulator.errors import BadInputError
+from simulator.records.catalogue import open_experiments
 from simulator.records.folder import GameRows, RunFolder
 from simulator.records.labels import variant_labels
 from simulator.records.league import LeagueManifest
@@ -47,6 +48,7 @@ class Runs:
         self.folders = list(folders)
         #: The leagues whose runs these are, by their folders.
         self.leagues: dict[Path, LeagueManifest] = {}
+        self._names = [folder.name for folder in folders]
         #: `pools` and `entries` are both indexed by a variant's number.
         self.pools, self._kept_apart = pool_runs(folders)
         #: The variant that the others are compared with, unless the user picks one.
@@ -58,32 +60,28 @@ class Runs:
             for name, definition in stored.items():
                 self.definitions.setdefault(name, definition)
         self.definitions |= metrics or {}
-        #: The runs' titles and notes, or "" if they have none.
-        self.title = listed(dict.fromkeys(filter(None, self.configured("title"))), 4)
+        titles = (folder.manifest.config.get("title") or folder.name for folder in folders)
+        #: The runs' titles and notes, or "" if none has any.
+        self.title = listed(dict.fromkeys(titles), 4) if any(self.configured("title")) else ""
         self.note = "\n\n".join(dict.fromkeys(filter(None, self.configured("note"))))
 
     @classmethod
     def open(cls, *paths: str | PathLike[str], metrics: Mapping[str, Any] | None = None) -> Self:
-        """Open the folders of runs or leagues.
+        """Open runs, leagues, or folders that hold them.
 
         SchokolyError if a part lacks its moves, or if a small run is damaged anywhere.
         """
-        folders, leagues = [], {}
-        for path in (Path(path).expanduser() for path in paths):
-            if (roster := LeagueManifest.read(path)) is None:
-                folders.append(RunFolder.open(path))
-            elif runs := roster.runs_in(path):
-                folders += runs
-                leagues[path] = roster
-            else:
-                raise BadInputError(f"the league {path} has no games yet; enter another bot")
+        given = [Path(path).expanduser() for path in paths]
+        experiments = [each for path in given for each in open_experiments(path)]
+        folders = [run for each in experiments for run in each.runs]
         for folder in folders:
             is_small = folder.games <= _FEW_GAMES
             for table in folder.manifest.tables:
                 parts = [part for part in folder.parts if is_small or not getattr(part, table)]
                 folder.check_seals(table, parts)
         opened = cls(folders, metrics)
-        opened.leagues = leagues
+        opened.leagues = {each.path: each.league for each in experiments if each.league}
+        opened._names = [path.resolve().name for path in given]
         return opened
 
     def titled(self, title: str | None, note: str | None) -> Self:
@@ -101,15 +99,19 @@ class Runs:
     @cached_property
     def labels(self) -> list[str]:
         """What people call each variant, by its number."""
-        return variant_labels(self.entries, self.house_rules, self.base)
+        entries = list(self.entries)
+        for pool, entry in zip(self.pools, self.entries, strict=True):
+            first = pool.origins[0]
+            # Other rules, in words, say more than the name of a folder.
+            is_folder = entry.name.partition(": ")[0] == first.run_name
+            if is_folder and entry.rules != entries[self.base].rules:
+                entries[pool.number] = entry.model_copy(update={"name": first.entry.name})
+        return variant_labels(entries, self.house_rules, self.base)
 
     @property
     def name(self) -> str:
         """The title, or else the folders' names, for a heading. It gives away no path."""
-        if self.title:
-            return self.title
-        runs = (run.path for run in self.folders if run.path.parent.parent not in self.leagues)
-        return listed(dict.fromkeys(path.resolve().name for path in (*self.leagues, *runs)), 4)
+        return self.title or listed(dict.fromkeys(self._names), 4)
 
     @cached_property
     def games(self) -> int:
@@ -190,7 +192,9 @@ class Runs:
     def table_pieces(self, name: str, games: int | None) -> list[Piece]:
         """A table with 64-bit integers, in one or more pieces of about so many games at most."""
         if name == "variants":
-            return [Piece(widened(variants_table(self.entries, self.labels).lazy()))]
+            runs = pl.Series("run", [pool.origins[0].run_name for pool in self.pools])
+            table = variants_table(self.entries, self.labels).with_columns(runs)
+            return [Piece(widened(table.lazy()))]
         same_rules = () if name == "scores" else ("players", "deck")
         batches = self.batches(range(len(self.pools)), games=games, same_rules=same_rules)
         pieces = [Piece(widened(batch.table(name)), batch.game_ids) for batch in batches]
@@ -198,17 +202,19 @@ class Runs:
 
     def game_rows(self, game_id: int) -> tuple[Origin, GameRows]:
         """Find a game by reading one part. BadInputError if no run holds it."""
-        pool = self.pools[max(0, min(game_id // IDS_PER_VARIANT, len(self.pools) - 1))]
-        for origin in pool.origins:
+        for origin in self.origins:
             own_id = game_id - origin.id_shift
-            if len(self.folders) == 1 or own_id in origin.entry.game_ids(origin.entry.deals):
+            if own_id in origin.entry.game_ids(origin.entry.deals):
                 _, scores, moves = origin.run.game_rows(own_id)
                 for row in (*scores, *(moves or ())):
-                    row.update(game_id=game_id, variant=pool.number)
+                    row.update(game_id=game_id, variant=origin.pool.number)
                 for row in scores:
                     row["deal"] += origin.deal_shift
-                return origin, GameRows(self.entries[pool.number], scores, moves)
-        first, count = pool.number * IDS_PER_VARIANT, sum(o.entry.games for o in pool.origins)
+                return origin, GameRows(self.entries[origin.pool.number], scores, moves)
+        if len(self.folders) == 1:
+            raise self.folders[0].no_such_game(game_id)
+        pool = next((p for p in reversed(self.pools) if p.first_id <= game_id), self.pools[0])
+        first, count = pool.first_id, sum(origin.entry.games for origin in pool.origins)
         ids = f"{first} to {first + count - 1}" if count else "yet to be played"
         raise BadInputError(
             f"these runs have no game {game_id}; the games of variant {pool.number} are {ids}"
@@ -246,7 +252,7 @@ class Runs:
         remarks = []
         if duplicates := sum(origin.duplicate_games for origin in self.origins):
             remarks.append(f"{duplicates:,} games were given twice, and count once.")
-        if any(origin.entry.seating for origin in self.origins):
+        if any(len(set(origin.entry.seating or ())) > 1 for origin in self.origins):
             remarks.append(
                 "People kept their seats from game to game, so a seat's advantage counts as "
                 "strength. A mixed team goes by the name of its first seat."

@@ -78,11 +78,16 @@ def _answer(connection: duckdb.DuckDBPyConnection, query: str, rows: int) -> Ite
         raise BadInputError("the query gives no table; begin it with SELECT")
     # Selecting from the answer makes the names of its columns unique.
     with answer.select("*").to_arrow_reader(rows) as batches:
-        yield _frame(next(batches, pa.Table.from_batches([], batches.schema)))
-        yield from map(_frame, batches)
+        held: list[pa.RecordBatch] = []  # DuckDB may end a batch after a single row
+        for batch in batches:
+            if held and sum(map(len, held)) + len(batch) > rows:
+                yield _frame(pa.Table.from_batches(held))
+                held = []
+            held.append(batch)
+        yield _frame(pa.Table.from_batches(held, batches.schema))
 
 
-def _frame(rows: pa.RecordBatch | pa.Table) -> pl.DataFrame:
+def _frame(rows: pa.Table) -> pl.DataFrame:
     """Convert to polars. Sums of integers arrive as decimals, and become integers again."""
     frame = pl.DataFrame(rows)
     return frame.cast(

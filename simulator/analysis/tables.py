@@ -46,7 +46,7 @@ class PartBatch:
     @cached_property
     def rules(self) -> Rules:
         """The rules of the first part."""
-        return self.origins[self.parts[0].variant].entry.parsed_rules()
+        return self._first.entry.parsed_rules()
 
     @property
     def game_ids(self) -> range:
@@ -79,25 +79,31 @@ class PartBatch:
         rows = _table(name, scores, lambda: self.run.scan_moves(self.parts), self.rules)
         if name == "moves" and self.is_duplicate is not None:
             rows = rows.drop_nulls("bot")  # a duplicate's moves found no scores to join
-        return self._renumbered(rows)
+        return self._renumbered(rows).with_columns(run=pl.lit(self._first.run_name))
+
+    @property
+    def _first(self) -> Origin:
+        return self.origins[self.parts[0].variant]
 
     def _renumbered(self, rows: pl.LazyFrame) -> pl.LazyFrame:
-        if not any(origin.id_shift or origin.deal_shift for origin in self.origins.values()):
+        origins = self.origins.items()
+        if not any(o.id_shift or o.deal_shift or o.pool.number != own for own, o in origins):
             return rows
-        id_shifts = {own: origin.id_shift for own, origin in self.origins.items()}
-        numbers = {own: origin.pool.number for own, origin in self.origins.items()}
+        id_shifts = {own: origin.id_shift for own, origin in origins}
+        numbers = {own: origin.pool.number for own, origin in origins}
         variant = pl.col("variant")
         return rows.with_columns(
             pl.col("game_id") + variant.replace_strict(id_shifts, return_dtype=pl.Int64),
             variant.replace_strict(numbers, return_dtype=pl.Int32),
             # As a pattern, the name may be missing, as it is from `moves`.
-            pl.col("^deal$") + self.origins[self.parts[0].variant].deal_shift,
+            pl.col("^deal$") + self._first.deal_shift,
         )
 
 
 def empty_table(name: str) -> pl.LazyFrame:
     """The columns of `scores`, `moves` or `games`, without rows."""
-    return _table(name, no_rows("scores"), lambda: no_rows("moves"), Rules())
+    rows = _table(name, no_rows("scores"), lambda: no_rows("moves"), Rules())
+    return rows.with_columns(run=pl.lit(""))
 
 
 def widened(table: pl.LazyFrame) -> pl.LazyFrame:

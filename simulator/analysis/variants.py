@@ -60,13 +60,14 @@ def name_variants(variants: Iterable[int], label: Label = str) -> str:
 def default_base(pools: Sequence[Pool]) -> int:
     """The number of the variant that the others are compared with, unless the user picks one.
 
-    It is the runs' own base if they agree on one, and otherwise the first with the default rules.
+    One run has its own. Of several, it is the first with the default rules, or else with those
+    for its number of players, or else the first run's own.
     """
-    if sum(any(origin.entry.variant == 0 for origin in pool.origins) for pool in pools) == 1:
+    if not _are_of_several_runs(pools):
         return 0
-    defaults = Rules().settings()
-    usual = (pool for pool in pools if pool.origins[0].entry.rules == defaults and pool.games)
-    return next(usual, pools[0]).number
+    played = [(pool.number, unusual_rules(pool.origins[0].entry)) for pool in pools if pool.games]
+    usual = ((len(unusual), number) for number, unusual in played if unusual.keys() <= {"players"})
+    return min(usual, default=(0, 0))[1]
 
 
 def unusual_rules(entry: VariantEntry) -> dict[str, Any]:
@@ -83,25 +84,32 @@ def pooled_entries(pools: Sequence[Pool], base: int) -> list[VariantEntry]:
     The names are unique, only `base` may be named so, and all entries have the same swept keys.
     """
     entries = [_merged_entry(pool) for pool in pools]
+    several = _are_of_several_runs(pools)
     taken: set[str] = set()
     for pool in sorted(pools, key=lambda pool: pool.number != base):
         entry = entries[pool.number]
-        if entry.name in taken or (entry.name == BASE and base and pool.number != base):
-            run = pool.origins[0].run
-            name = run.path.resolve().name
-            if len(run.manifest.variants) > 1:
+        if several and entry.name == BASE and pool.number != base:
+            entry.name = next((o.entry.name for o in pool.origins if o.entry.name != BASE), BASE)
+        if entry.name in taken or (several and entry.name == BASE and pool.number != base):
+            first = pool.origins[0]
+            name = first.run.manifest.config.get("title") or first.run_name
+            if len(first.run.manifest.variants) > 1:
                 name += f": {entry.name}"
             entry.name = f"{name} ({pool.number})" if name in taken else name
         taken.add(entry.name)
 
     keys = dict.fromkeys(key for entry in entries for key in entry.swept)
-    if len({id(origin.run) for pool in pools for origin in pool.origins}) > 1:
+    if several:
         keys |= dict.fromkeys(_differing_keys(entries))
     for key in keys:
         if any(key not in entry.swept for entry in entries):
             for entry, value in zip(entries, _values(entries, key), strict=True):
                 entry.swept[key] = value
     return entries
+
+
+def _are_of_several_runs(pools: Sequence[Pool]) -> bool:
+    return len({id(origin.run) for pool in pools for origin in pool.origins}) > 1
 
 
 def _merged_entry(pool: Pool) -> VariantEntry:

@@ -142,7 +142,7 @@ def _load_bots(
     names = {row["bot"] for row in rows.scores}
     entries = {
         text: entry
-        for text, entry in zip(run.manifest.config["bots"], rows.variant.bots, strict=True)
+        for text, entry in zip(run.manifest.config["bots"], rows.variant.bots, strict=False)
         if entry.name in names
     }
 

@@ -13,7 +13,7 @@ from typing import NoReturn
 import click
 
 from simulator import __version__
-from simulator.cli import bots, one_game, playing, reading, rules
+from simulator.cli import bots, one_game, playing, reading, records, rules
 from simulator.cli._signals import INTERRUPTED, interruptible
 from simulator.errors import BadInputError, SchokolyError
 from simulator.progress import Progress
@@ -39,13 +39,15 @@ class _Group(click.Group):
         "league": playing.league,
         "play": one_game.play,
         "init": playing.init,
+        "import": records.import_games,
+        "runs": records.list_runs,
         "leaderboard": reading.leaderboard,
         "balance": reading.balance,
         "report": reading.report,
         "replay": one_game.replay,
         "review": one_game.review,
         "sql": reading.sql,
-        "verify": reading.verify,
+        "verify": records.verify,
         "rules": rules.command,
         "bots": bots.command,
     },

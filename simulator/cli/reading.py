@@ -1,4 +1,4 @@
-"""The commands that read runs."""
+"""The commands that draw figures from runs."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,18 +11,12 @@ from simulator.cli._options import (
     anchor_option,
     format_option,
     runs_argument,
-    trust_option,
 )
-from simulator.errors import SchokolyError
-from simulator.progress import Progress
-from simulator.words import printable
 
 if TYPE_CHECKING:
     from simulator.report.results import LeaderboardView
     from simulator.report.tables import Format
 
-#: Listing every problem of a run that is wrong throughout would only fill the memory.
-_MAX_PROBLEMS = {"table": 50, "csv": 100_000, "json": 100_000}
 _DEFAULT_BASE = "[default: 0, or among runs with different bases the default rules]"
 
 
@@ -199,37 +193,3 @@ def sql(runs: tuple[Path, ...], query: str, form: "Format") -> None:
     from simulator.report.query import print_query
 
     print_query(Runs.open(*runs), query, form)
-
-
-@click.command()
-@click.argument("run", type=PATH)
-@click.option(
-    "--workers",
-    type=click.IntRange(0, 1024),
-    metavar="N",
-    help="How many parts to check at once.  [default: one for each core]",
-)
-@trust_option
-@format_option
-def verify(run: Path, workers: int | None, trust: bool, form: "Format") -> None:
-    """Replay a run's records against the rules.
-
-    Names whatever is missing, doubled, damaged, illegal or wrong, and then exits with status 1.
-    It changes nothing, and runs no bot. A house rule that is not a shipped one needs --trust.
-
-    \b
-    Example:
-      schokoly verify results/mine
-    """
-    import polars as pl
-
-    from simulator.report.tables import print_frame
-    from simulator.tournament.verify import verify as verify_run
-
-    problems, summary = verify_run(run, workers, _MAX_PROBLEMS[form], Progress(), trust)
-    if problems or form != "table":
-        schema = {"problem": pl.String, "file": pl.String, "game_id": pl.Int64, "detail": pl.String}
-        print_frame(pl.DataFrame(problems, schema, orient="row"), form)
-    if problems:
-        raise SchokolyError(printable(summary))
-    click.echo(summary, err=form != "table")

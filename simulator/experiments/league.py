@@ -48,7 +48,7 @@ from simulator.workers.pool import Workers
 
 #: Stands for the bots in the stored config, which must have some. The real ones are in the roster.
 _PLACEHOLDER_BOTS = ["(the league's)"]
-_KEYS_THAT_MAY_CHANGE = {"games", "metrics", "target"}
+_KEYS_THAT_MAY_CHANGE = {"games", "metrics", "target", "title", "note"}
 _ENTER_AGAIN = " Enter it again, and it plays on."
 
 

@@ -16,6 +16,7 @@ from simulator.analysis.runs import Runs, query_runs, stray_part_remarks
 from simulator.errors import BadInputError
 from simulator.forks import refuse_unsafe_fork
 from simulator.paths import local_path
+from simulator.records.catalogue import list_experiments
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -208,12 +209,19 @@ class Run:
 
 
 def open_run(path: Folder, *more: Folder, trust: bool = False) -> Run:
-    """Open the folder of a run or a league, finished or not. Several folders are read as one.
+    """Open a run or a league, finished or not. Several, or a folder of them, are read as one.
 
     With `trust`, the run's own house rules may be executed. Raises BadInputError if a folder holds
     no run.
     """
     return Run(path, *more, trust=trust)
+
+
+def runs(folder: Folder = "results") -> pl.DataFrame:
+    """Return the table of `schokoly runs`: a row for each run or league under the folder."""
+    table, problems = list_experiments(local_path(folder))
+    _warn(problems)
+    return table
 
 
 def _warn(remarks: Iterable[str]) -> None:

@@ -38,7 +38,8 @@ def read_positions(
     origins = [origin for pool in pools for origin in pool.origins]
     rules = [_runnable_rules(origin, trust) for origin in origins]
     for origin in origins:
-        if not origin.run.has_moves and origin.duplicate_games < origin.recorded_games:
+        counts = origin.duplicate_games < origin.recorded_games
+        if counts and not (origin.run.has_moves or origin.pool.has_moves):
             raise BadInputError(f"{origin.run.path} holds only scores, and so no positions")
     parts = (
         _read_games(origin, part, its_rules, names, phase_bits)

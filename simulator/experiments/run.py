@@ -74,7 +74,7 @@ def _announce(tournament: Tournament, games: int, progress: Progress) -> None:
         progress.say(notice)
     what = f"{games:,} games" if games == manifest.games else f"the last {games:,} games"
     if len(manifest.variants) > 1:
-        unfinished = {span.variant for span in tournament.missing()}
+        unfinished = {manifest.variants[span.variant].name for span in tournament.missing()}
         what += f" of {counted(len(unfinished), 'variant')}"
     progress.say(f"Playing {what} with seed {manifest.seed} into {shortened(path)}")
     if warning := disk_warning(path, disk_bytes(manifest) * games // manifest.games):

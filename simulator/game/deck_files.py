@@ -3,23 +3,19 @@
 A row has a face, in one cell or spread over several, and perhaps its copies and its own number.
 """
 
-import csv
-import io
 import os
 import re
 import unicodedata
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from simulator.engine.core.limits import MAX_TILES
 from simulator.errors import BadInputError
-from simulator.files import absolute_path, read_text
+from simulator.files import CsvRow, absolute_path, csv_readings
 from simulator.game.faces import FACE_NUMBER, KIND_OF, not_a_face, tile_of
 from simulator.typed_values import parse_count
 
-_DELIMITERS = ";\t,| "
 _NUMBER = re.compile(r"'?[+-]?\d[\d.,]*(?:[eE][+-]?\d+)?")
 _TOTAL_LABELS = ("total", "sum", "summe", "gesamt")
 _KINDS = {str(colour): kind for colour, kind in KIND_OF.items()} | {
@@ -37,10 +33,7 @@ _FACES = re.compile(r"face|tile|pattern|piece|row|top|left|deck|box|plättchen|m
 _COMMENT = re.compile(r"#(?!\d+$|N/A$|[A-Z/0]+[!?]$)")
 
 
-class _Row(NamedTuple):
-    line: int
-    cells: dict[int, str]  # by column, without the empty ones
-
+class _Row(CsvRow):
     @property
     def pieces(self) -> dict[int, str]:
         """The cells that hold a face or a part of one, such as `DD/MW`, `DD` or `dark`."""
@@ -69,9 +62,8 @@ def read_deck(folder: Path, written: str | os.PathLike[str]) -> list[tuple[str, 
     file without copies each row is one tile, and the rows of a tile are returned as one.
     """
     path = Path(absolute_path(folder, os.fspath(written).strip()))
-    if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
-        raise BadInputError(f"deck {path} is a spreadsheet's own file; save it as CSV")
-    rows = _read_rows(path)
+    readings = csv_readings(path, "deck", "it needs two columns, face and copies")
+    rows = max(([_Row(*row) for row in reading] for reading in readings), key=_tiles_found)
     tiles = [row for row in rows if row.has_face and not _is_comment(row)]
     above = rows[: rows.index(tiles[0])] if tiles else []
     headings = _headings(above)
@@ -84,31 +76,13 @@ def read_deck(folder: Path, written: str | os.PathLike[str]) -> list[tuple[str, 
             if row in doubtful or not _is_skipped(row, entries):
                 entries.append((_parse_face(row, headings), _parse_copies(row, columns, headings)))
         except BadInputError as error:
-            raise BadInputError(f"deck {path}, line {row.line}: {error}") from None
+            raise BadInputError(f"deck {path}, line {row.number}: {error}") from None
     if not entries:
         raise BadInputError(f"deck {path} has no tile; it needs lines such as DDMW,4")
     if columns:
         return entries
     first_faces = {tile_of(face): face for face, _ in reversed(entries)}
     return list(Counter(first_faces[tile_of(face)] for face, _ in entries).items())
-
-
-def _read_rows(path: Path) -> list[_Row]:
-    """Split by whichever delimiter finds the most tiles. `csv.Sniffer` is misled by a title."""
-    text = read_text(path, "deck", ".csv", "it needs two columns, face and copies")
-    try:
-        return max((_split(text, delimiter) for delimiter in _DELIMITERS), key=_tiles_found)
-    except csv.Error as error:
-        raise BadInputError(f"deck {path} is not CSV: {error}") from None
-
-
-def _split(text: str, delimiter: str) -> list[_Row]:
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-    rows = (
-        _Row(reader.line_num, {n: cell.strip() for n, cell in enumerate(cells) if cell.strip()})
-        for cells in reader
-    )
-    return [row for row in rows if row.cells]
 
 
 def _tiles_found(rows: list[_Row]) -> int:

@@ -16,7 +16,7 @@ import polars as pl
 from simulator.errors import BadInputError, SchokolyError
 from simulator.game.played import COLUMNS, TABLES, StoredType
 from simulator.records.manifest import IDS_PER_VARIANT, MANIFEST, Manifest, VariantEntry
-from simulator.records.parts import Part, Span, spans_in, without_overlaps
+from simulator.records.parts import EMPTY, Part, Span, spans_in, without_overlaps
 from simulator.records.seals import is_intact_file
 
 Item = TypeVar("Item")
@@ -68,6 +68,16 @@ class RunFolder:
     @property
     def has_moves(self) -> bool:
         return "moves" in self.manifest.tables
+
+    @property
+    def name(self) -> str:
+        return self.path.resolve().name
+
+    @property
+    def began(self) -> float:
+        """In seconds since 1970. If the manifest does not say, the age of the first file does."""
+        first_files = (self.path / "scores" / EMPTY.file_name, self.path / MANIFEST)
+        return self.manifest.began or next(filter(Path.exists, first_files)).stat().st_mtime
 
     @property
     def games(self) -> int:
@@ -125,7 +135,10 @@ class RunFolder:
                     moves = self.scan_moves([part]).filter(this_game).collect().to_dicts()
                 if scores:
                     return GameRows(variants[part.variant], scores, moves if part.moves else None)
-        raise BadInputError(f"{self.path} has no game {game_id}; {self._why_absent(game_id)}")
+        raise self.no_such_game(game_id)
+
+    def no_such_game(self, game_id: int) -> BadInputError:
+        return BadInputError(f"{self.path} has no game {game_id}; {self._why_absent(game_id)}")
 
     @contextmanager
     def reading(self) -> Iterator[None]:

@@ -1,6 +1,7 @@
 """`run.json`: what a run is meant to hold, and how far it has come."""
 
 import json
+import time
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
@@ -14,7 +15,7 @@ from simulator import __version__
 from simulator.errors import BadInputError
 from simulator.files import check_utf_8
 from simulator.game.fitting import MAX_FITS
-from simulator.game.played import HOUSE_COLUMNS
+from simulator.game.played import HOUSE_COLUMNS, SeatColumns
 from simulator.game.rules import Rules
 from simulator.records.fits import fits_among, fits_of
 from simulator.records.parts import Span, gaps
@@ -29,6 +30,8 @@ MANIFEST = "run.json"
 LEAGUE, RUNS = "league.json", "runs"
 #: The folder, inside a tune's, of the run that plays its winner on fresh deals.
 CONFIRMATION = "confirmation"
+#: The folder, inside a tune's, of the run that plays the trials of `--trials`.
+TRIALS = "trials"
 
 #: The commands that know all their deals before the first game. Others choose them as they go.
 FIXED_SIZE_COMMANDS = ("run", "sweep")
@@ -40,6 +43,8 @@ DEALS_PER_SEED = 10**12
 
 #: The name and the identity that the records give to a person.
 HUMAN = "human"
+#: The columns of `scores` that people's final scores do not tell. They are null in an import.
+NOT_IMPORTED = tuple(name for name in SeatColumns._fields if name not in ("score", "result", "end"))
 
 Status = Literal["running", "interrupted", "complete"]
 _FileName = Annotated[str, Field(pattern="^[0-9a-f]{16}$")]
@@ -85,11 +90,16 @@ class VariantEntry(BaseModel):
     name: str
     rules: dict[str, Any]  # as `Rules.settings` gives them
     swept: dict[str, Any] = {}  # by config key, such as "rules.smarties"
+    #: For a trial of a search: which step it takes on each axis of the sweep.
+    steps: list[int] | None = None
     deck_remarks: list[str] = []
     bots: list[BotEntry]
     first_deal: int = Field(default=0, ge=0)
     deal_count: int = Field(ge=0)
     games_per_deal: int = Field(ge=1)
+    #: Bots that are added to a sweep get entries of their own, so that no game's id changes. The
+    #: lineups of only these first bots are left out, since an earlier entry has them.
+    earlier_bots: int = Field(default=0, ge=0)
     #: If people played, who had each seat. Otherwise the schedule seats the bots.
     seating: list[str] | None = None
     #: Whether any bot learns this variant, and so plays by its fits.
@@ -170,6 +180,8 @@ class Manifest(BaseModel):
     format_version: int = FORMAT_VERSION
     status: Status = "running"
     command: str = "run"  # which command began the run
+    #: In seconds since 1970. None if the release that wrote the run did not say.
+    began: int | None = Field(default_factory=lambda: int(time.time()), ge=0, lt=2**37)
     version: str = __version__
     engine_behaviour: int = ENGINE_BEHAVIOUR
     seed: int = Field(ge=0, lt=2**63)
@@ -221,6 +233,11 @@ class Manifest(BaseModel):
         return HOUSE_COLUMNS * (not self.house_columns) + ("fit",) * (not self.fit_column)
 
     @property
+    def is_import(self) -> bool:
+        """Whether its games are people's, of which only the final scores are known."""
+        return self.command == "import"
+
+    @property
     def games(self) -> int:
         """The number of games that the run holds once it is complete."""
         return sum(entry.games for entry in self.variants)
@@ -238,6 +255,8 @@ class Manifest(BaseModel):
         advice = "finish it with the release that began it, or start a new run"
         if self.command == "play":
             return "people played its games; to play more, start a new run"
+        if self.is_import:
+            return "people played its games; import them again into a new folder"
         if self.engine_behaviour != ENGINE_BEHAVIOUR:
             return (
                 f"the engine's behaviour has changed, from {self.engine_behaviour} in schokoly "
@@ -291,7 +310,8 @@ class Manifest(BaseModel):
                 f"{folder} is in format {found}, which is newer than the format {FORMAT_VERSION} "
                 f"that schokoly {__version__} reads; upgrade schokoly"
             )
-        stored = {"house_columns": False, "fit_column": False, "gained_column": False} | stored
+        absent = dict.fromkeys(("house_columns", "fit_column", "gained_column"), False)
+        stored = {"began": None, **absent, **stored}
         try:
             manifest = cls.model_validate(stored, strict=True)
         except ValidationError as error:
@@ -349,6 +369,8 @@ def _check_variant(entry: VariantEntry) -> None:
     names = {bot.name for bot in entry.bots}
     if not names or len(names) < len(entry.bots):
         raise BadInputError("it needs bots, each with a name of its own")
+    if entry.earlier_bots >= len(names):
+        raise BadInputError("all its bots are earlier ones")
     if entry.seating is not None and (
         len(entry.seating) != entry.rules["players"] or set(entry.seating) != names
     ):

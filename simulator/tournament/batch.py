@@ -75,7 +75,8 @@ class Batch:
     def games(self, start: int, stop: int) -> ScheduledGames:
         """Return a slice of the batch's games, counting from its first."""
         names = tuple(bot.name for bot in self.bots)
-        schedule = make_schedule(self.schedule_kind, names, self.rules.sides, self.repeats)
+        sides, earlier_bots = self.rules.sides, self.variant.earlier_bots
+        schedule = make_schedule(self.schedule_kind, names, sides, self.repeats, earlier_bots)
         ids = self.variant.game_ids(self.deals)[start:stop]
         return schedule.games(self.rules, self.variant, ids)
 

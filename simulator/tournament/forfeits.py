@@ -32,7 +32,7 @@ class BrokenBotError(SchokolyError):
 
 
 class BrokenBotCheck:
-    """Judges each bot on the first variant's first deals, so timing cannot change the verdict."""
+    """Judges each bot on its first variant's first deals, so timing cannot change the verdict."""
 
     def __init__(self, path: Path, manifest: Manifest) -> None:
         self._path, self._manifest = path, manifest
@@ -40,19 +40,23 @@ class BrokenBotCheck:
 
     def check(self, committed: Span | None = None) -> None:
         """Raise BrokenBotError if a bot is broken. Call this first, and then after each commit."""
-        entry = self._manifest.variants[0]
-        schedule = variant_schedule(self._manifest, entry)
         for bot in sorted(self._manifest.first_forfeits.keys() - self._passed):
+            entry = next(e for e in self._manifest.variants if bot in (b.name for b in e.bots))
+            schedule, variant = variant_schedule(self._manifest, entry), entry.variant
             deals = entry.deals[: -(-FIRST_GAMES // schedule.games_per_deal_of(bot))]
-            has_news = not committed or (committed.variant == 0 and committed.deals.start in deals)
+            has_news = not committed or (
+                committed.variant == variant and committed.deals.start in deals
+            )
             if has_news and deals != entry.deals:  # a run that has no more deals just ends
-                self._check_bot(bot, deals)
+                self._check_bot(bot, variant, deals)
 
-    def _check_bot(self, bot: str, deals: range) -> None:
+    def _check_bot(self, bot: str, variant: int, deals: range) -> None:
         run = RunFolder.open(self._path)
-        if any(gap.variant == 0 and gap.deals.start in deals for gap in run.missing()):
+        if any(gap.variant == variant and gap.deals.start in deals for gap in run.missing()):
             return
-        parts = [part for part in run.parts if part.variant == 0 and part.deals.start in deals]
+        parts = [
+            part for part in run.parts if part.variant == variant and part.deals.start in deals
+        ]
         its_rows = run.scan_scores(parts).filter(pl.col("bot") == bot, pl.col("deal") < deals.stop)
         rows = its_rows.select("game_id", "end").collect()
         # A walkover does not show that a bot works: the other one merely failed first.

@@ -136,7 +136,7 @@ def end_deals_at(entry: VariantEntry, stop: int) -> None:
 def rounding_notice(manifest: Manifest) -> str | None:
     """Return a notice if the games asked for were rounded up to whole deals."""
     asked = manifest.config["games"]
-    counts = sorted({entry.games for entry in manifest.variants} - {asked})
+    counts = sorted({each.games for each in manifest.variants if not each.earlier_bots} - {asked})
     if not counts:
         return None
     rounded = " or ".join(f"{count:,}" for count in counts)

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +29,8 @@ from simulator.records.manifest import (
 from simulator.records.parts import BOTS, Span
 from simulator.specs import BotSpec
 from simulator.tournament.named_again import Copies
-from simulator.tournament.plan import deals_for, end_deals_at, plan
+from simulator.tournament.plan import end_deals_at, plan
+from simulator.tournament.schedule import variant_schedule
 from simulator.tournament.variants import Variant, pack_objects, resolve_variants
 from simulator.typed_values import as_toml
 from simulator.words import listed
@@ -68,17 +71,17 @@ def extend_to_parts(manifest: Manifest, path: Path, intact: Iterable[Span]) -> i
         end_deals_at(entry, max(entry.deals.stop, span.deals.stop))
     if manifest.games > games_before and manifest.command in FIXED_SIZE_COMMANDS:
         # The smallest `games` that would have given the longest variant its last deal.
-        games = max(entry.games - entry.games_per_deal + 1 for entry in entries)
+        games = max((e.deal_count - 1) * _counted_per_deal(manifest, e) + 1 for e in entries)
         for entry in entries:
-            end_deals_at(entry, deals_for(games, entry))
-        manifest.config["games"] = min(entry.games for entry in entries)
+            end_deals_at(entry, _deals_for(manifest, games, entry))
+        manifest.config["games"] = min(e.games for e in entries if not e.earlier_bots)
     return manifest.games - games_before
 
 
 def apply_config(
     manifest: Manifest, path: Path, source: ConfigSource, overrides: Overrides, command: str
 ) -> Config:
-    """Extend the manifest to the games and variants now asked for, and return the new config.
+    """Extend the manifest to the games, variants and bots now asked for, and return the new config.
 
     Raises BadInputError for any other difference from the stored config.
     """
@@ -96,6 +99,9 @@ def apply_config(
     may_differ = {"games", *_CAPTIONS}
     if command != "tune":  # a tune's targets decided which games it played
         may_differ |= {"target", "metrics", "sweep", "variants"}
+    if command == "sweep" and manifest.command in FIXED_SIZE_COMMANDS:
+        given = _with_added_bots(stored, given, are_all="bots" not in overrides.keys)
+        may_differ.add("bots")
     if difference := first_difference(stored, given, may_differ):
         raise BadInputError(f"cannot resume with another config: {difference}; {_ONLY_OUT}")
     if command in FIXED_SIZE_COMMANDS and manifest.command in FIXED_SIZE_COMMANDS:
@@ -127,21 +133,55 @@ def _check_command(manifest: Manifest, path: Path, command: str, *, extended: bo
         )
 
 
+def _with_added_bots(stored: Config, given: Config, *, are_all: bool) -> Config:
+    """Put the new bots after the run's own. `are_all` is for a list that must have those too."""
+    if are_all and (lost := [bot for bot in stored.bots if bot not in given.bots]):
+        raise BadInputError(
+            f"cannot resume with a config that lacks the run's bot {lost[0]}; "
+            "a config may only add bots"
+        )
+    bots = [*stored.bots, *(bot for bot in given.bots if bot not in stored.bots)]
+    return Config.checked(given.model_dump() | {"bots": bots}).with_origin(given.origin)
+
+
 def _add_games(manifest: Manifest, stored: Config, given: Config) -> None:
-    if any(deals_for(given.games, entry) < entry.deal_count for entry in manifest.variants):
-        raise BadInputError(f"cannot resume with fewer games: {_games_differ(stored, given)}")
-    for entry in manifest.variants:
-        end_deals_at(entry, deals_for(given.games, entry))
+    stops = [_deals_for(manifest, given.games, entry) for entry in manifest.variants]
+    for entry, stop in zip(manifest.variants, stops, strict=True):
+        if stop < entry.deal_count:
+            raise BadInputError(f"cannot resume with fewer games: {_games_differ(stored, given)}")
+        end_deals_at(entry, stop)
+
+
+def _deals_for(manifest: Manifest, games: int, entry: VariantEntry) -> int:
+    return -(-games // _counted_per_deal(manifest, entry))
+
+
+def _counted_per_deal(manifest: Manifest, entry: VariantEntry) -> int:
+    """`games` counts those of the bots that began the run. Later ones play the same deals."""
+    if not entry.earlier_bots:
+        return entry.games_per_deal
+    first_bots = {"bots": entry.bots[: len(manifest.variants[0].bots)], "earlier_bots": 0}
+    return variant_schedule(manifest, entry.model_copy(update=first_bots)).games_per_deal
 
 
 def _add_variants(
     manifest: Manifest, copies: Copies, given: Config, difference: str | None
 ) -> None:
-    """Append the new variants of `given`. The old keep their numbers, and take its names."""
+    """Append the new variants and bots of `given`. The old keep their numbers, and take its names.
+
+    Each variant has an entry for the run's first bots, and one for each time that bots were added.
+    """
     config = given.model_copy(update={"games": max(given.games, manifest.config["games"])})
     variants = resolve_variants(config, bot_copies=copies.bots, rule_copies=copies.rules)
-    wanted = plan(config, variants, "sweep")
-    new = {_variant_key(entry): entry for entry in wanted.variants}
+    counts = sorted({len(config.bots), *(len(entry.bots) for entry in manifest.variants)})
+    new: dict[object, VariantEntry] = {}
+    for earlier, count in pairwise([0, *counts]):
+        wanted = plan(config, [replace(each, bots=each.bots[:count]) for each in variants], "sweep")
+        for entry in wanted.variants:
+            entry.earlier_bots = earlier
+            entry.games_per_deal = variant_schedule(manifest, entry).games_per_deal
+            end_deals_at(entry, _deals_for(manifest, config.games, entry))
+            new.setdefault(_variant_key(entry), entry)
     for entry in manifest.variants:
         if (same := new.pop(_variant_key(entry), None)) is None:
             raise BadInputError(
@@ -152,7 +192,7 @@ def _add_variants(
     manifest.house_rules |= wanted.house_rules
     for entry in new.values():
         manifest.variants.append(entry.model_copy(update={"variant": len(manifest.variants)}))
-    manifest.config |= {key: wanted.config[key] for key in ("sweep", "variants")}
+    manifest.config |= {key: wanted.config[key] for key in ("bots", "sweep", "variants")}
     if new:
         manifest.command = "sweep"
 
@@ -237,7 +277,7 @@ def _restore_bots(
     configured = base_bots(specs, copies, folder)
     for edited in dict.fromkeys(copy.path for copy in copies.values() if originals_changed(copy)):
         warn(_EDITED.format(edited))
-    if any(len(entry.bots) != len(configured) for entry in manifest.variants):
+    if max(len(entry.bots) for entry in manifest.variants) != len(configured):
         raise BadInputError(
             "cannot resume: the config in run.json has other bots than its variants"
         )

@@ -72,16 +72,24 @@ def variant_schedule(manifest: Manifest, entry: VariantEntry) -> Schedule:
         lineup = " v ".join(sorted(rules.side_names(entry.seating))) if len(bots) > 1 else bots[0]
         seats = np.array([list(map(bots.index, entry.seating))])
         return Schedule(bots, (lineup,), 1, seats, np.zeros(1, np.int64))
-    return make_schedule(config["schedule"], bots, rules.sides, config["repeats"])
+    kind, repeats = config["schedule"], config["repeats"]
+    return make_schedule(kind, bots, rules.sides, repeats, entry.earlier_bots)
 
 
 @lru_cache(maxsize=16)
-def make_schedule(kind: str, bots: tuple[str, ...], sides: int, repeats: int) -> Schedule:
-    """Build a schedule of this kind. Raises BadInputError if a deal would have too many games."""
+def make_schedule(
+    kind: str, bots: tuple[str, ...], sides: int, repeats: int, earlier_bots: int = 0
+) -> Schedule:
+    """Build a schedule of this kind, without the lineups that have only the first `earlier_bots`.
+
+    Raises BadInputError if a deal would have too many games.
+    """
     names: dict[str, int] = {}  # two lineups share a name if a bot has " v " in its own
     seatings: list[Lineup] = []
     lineup_of_seating: list[int] = []
     for lineup in _lineups(kind, len(bots), sides):
+        if max(lineup) < earlier_bots:
+            continue
         block = sorted(set(permutations(lineup)))
         seatings += block
         name = " v ".join(sorted(bots[b] for b in lineup)) if len(block) > 1 else bots[lineup[0]]

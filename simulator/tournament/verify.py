@@ -16,7 +16,7 @@ from simulator.game.rules import Rules
 from simulator.progress import Progress
 from simulator.records.fits import load_fit
 from simulator.records.folder import UNREADABLE, RunFolder, map_ahead
-from simulator.records.manifest import IDS_PER_VARIANT, Manifest
+from simulator.records.manifest import IDS_PER_VARIANT, NOT_IMPORTED, Manifest
 from simulator.records.parquet import ARROW_ERRORS, decode_rows, is_invalid, read_table
 from simulator.records.parts import BOTS, EMPTY, RULES, WEIGHTS, Part, Span
 from simulator.records.rows import Rows, move_rows, played_from_rows, scheduled_rows, seat_rows
@@ -40,13 +40,12 @@ class Problem(NamedTuple):
 
 
 def verify(
-    path: Path, threads: int | None, max_listed: int, progress: Progress, trust: bool = False
+    run: RunFolder, threads: int | None, max_listed: int, progress: Progress, trust: bool = False
 ) -> tuple[list[Problem], str]:
     """Check a run, and return its first problems and a summary. `threads` changes neither.
 
     No bot is run. A house rule that is not shipped is run only with `trust`.
     """
-    run = RunFolder.open(path)
     rules = rules_of_run(run.path, [entry.parsed_rules() for entry in run.manifest.variants], trust)
     if run.has_moves:
         for variant in {part.variant for part in run.parts}:
@@ -212,9 +211,10 @@ class _PartCheck:
             self._report("missing", table, self._ids[0], "these games' scores have no moves")
             return None
         absent = self._manifest.absent_columns(table)
+        unread = NOT_IMPORTED if self._manifest.is_import else absent
         try:
             content = path.read_bytes()
-            stored = read_table(content, [name for name in TABLES[table] if name not in absent])
+            stored = read_table(content, [name for name in TABLES[table] if name not in unread])
             rows = decode_rows(stored, self._rules.hand_size, self._games.words)
         except ARROW_ERRORS:
             self._report("damaged", table, self._ids[0], "it cannot be read")

@@ -59,7 +59,9 @@ def test_a_game_held_twice_counts_once_in_every_table(overlapping):
     wanted = ["seat_gap", "luck", "stacks", "lead_changes", {"late": {"moves": "stacked"}}]
     assert_frame_equal(pooled.balance(wanted), whole.balance(wanted))
     for name in ("scores", "moves", "games"):
-        ours, theirs = (getattr(run, name).drop("game_id").collect() for run in (pooled, whole))
+        ours, theirs = (
+            getattr(run, name).drop("game_id", "run").collect() for run in (pooled, whole)
+        )
         assert_frame_equal(ours, theirs)
     assert pooled.remarks == ["170 games were given twice, and count once."]
     assert csv_rows("sql", *overlapping, "SELECT COUNT(*) AS n FROM games") == [{"n": "480"}]
@@ -86,8 +88,8 @@ def test_ids_variants_and_deals_stay_unique_across_runs(tmp_path):
     assert run.origins["game_id_shift"].to_list() == [0, 12 - 10**10, 10**10, 2 * 10**10]
     for game_id in (3, 15, 10**10 + 3):
         game = run.game(game_id)
-        assert game.scores == run.scores.filter(game_id=game_id).collect().to_dicts()
-        moves = run.moves.filter(game_id=game_id).drop("bot", "side", "tile")
+        assert game.scores == run.scores.filter(game_id=game_id).drop("run").collect().to_dicts()
+        moves = run.moves.filter(game_id=game_id).drop("bot", "side", "tile", "run")
         assert game.moves == moves.collect().to_dicts()
     with pytest.raises(BadInputError, match="variant 0 are 0 to 23"):
         run.game(24)
@@ -113,10 +115,12 @@ def test_the_default_rules_are_the_base_or_else_the_bases_rules_are_given(tmp_pa
     assert remark in Evidence(Runs.open(three, five)).warnings()
 
 
-def test_runs_of_one_sweep_keep_its_base(tmp_path):
+def test_one_run_keeps_its_base_and_several_take_the_default_rules(tmp_path):
     made = [variant({"a": 0.5}, 12, hand_size=size) for size in (3, 4)]
-    run = simulator.open_run(*(write_run(tmp_path / str(n), *made, seed=n) for n in (1, 2)))
-    assert run.balance("first_seat_result")["difference"].is_null().to_list() == [True, False]
+    paths = [write_run(tmp_path / str(n), *made, seed=n) for n in (1, 2)]
+    for given, is_base in ((paths[:1], [True, False]), (paths, [False, True])):
+        table = simulator.open_run(*given).balance("first_seat_result")
+        assert table["difference"].is_null().to_list() == is_base
 
 
 def test_runs_of_a_few_deals_add_up_to_an_interval(tmp_path):

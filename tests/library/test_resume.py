@@ -138,7 +138,7 @@ def test_added_variants_alone_are_played():
 
     def by_name(run):
         named = run.scores.join(run.variants.select("variant", "name"), on="variant")
-        return named.drop("variant", "game_id").sort("name", "deal", "seat").collect()
+        return named.drop("variant", "game_id", "run").sort("name", "deal", "seat").collect()
 
     grown = simulator.open_run("grown")
     whole = simulator.sweep("more.toml", games=100, seed=2, **HERE)
@@ -177,3 +177,43 @@ def test_a_manifest_that_cannot_be_this_runs_deletes_nothing():
         shutil.copy(f"{folder}/run.json", "out")
         refused(schokoly("run", "--resume", "--out", "out", "--workers", 0), phrase)
         assert rows(Path("out"), "scores").equals(games)
+
+
+def by_lineup(run, table):
+    """A table's rows without what depends on the order in which the games were added."""
+    games = run.games.select("game_id", game="lineup", dealt="deal", first="bot_0")
+    found = getattr(run, table).join(games, "game_id").drop("game_id", "run").collect()
+    return found.sort("variant", "game", "dealt", "first", maintain_order=True)
+
+
+@pytest.mark.parametrize("schedule", ["self-play", "all"])
+def test_a_bot_that_is_added_to_a_sweep_plays_as_if_it_had_been_there(schedule):
+    def sweep(out, bots, sizes=(3,), **keys):
+        axis = {"rules.hand_size": list(sizes)}
+        config = {"bots": bots, "sweep": axis, "schedule": schedule, "seed": 2}
+        return simulator.sweep(config, out=out, **HERE, **keys)
+
+    per_deal = {"self-play": (2, 3), "all": (4, 9)}[schedule]
+    before = sweep("grown", ["random", "greedy"], games=10 * per_deal[0]).scores.collect()
+    files = snapshot("grown/scores")
+    for _ in range(2):  # as after an interrupt
+        play("grown", "--resume", "--bot", "thrifty", command="sweep")
+    assert files.items() < snapshot("grown/scores").items()
+    bots = ["thrifty", "random", "greedy"]
+    grown = sweep("grown", bots, (3, 2), resume=True, games=20 * per_deal[0])
+    whole = sweep("whole", bots, (3, 2), games=20 * per_deal[1])
+    for table in ("scores", "moves"):
+        assert by_lineup(grown, table).equals(by_lineup(whole, table))
+    assert grown.variants.drop("run").collect().equals(whole.variants.drop("run").collect())
+    # A game has one id, in the files and in the commands, and keeps it.
+    stored = rows(Path("grown"), "scores").select("game_id", "seat", "bot", "score")
+    read = grown.scores.select(stored.columns).sort("game_id", "seat").collect()
+    assert read.rows() == stored.rows() and set(before[stored.columns].rows()) < set(stored.rows())
+    last = stored.row(-1, named=True)
+    assert grown.game(last["game_id"]).scores[-1]["score"] == last["score"]
+    assert schokoly("verify", "grown").status == 0
+    assert simulator.runs("grown").select("variants", "games").rows() == [(3, 60 * per_deal[1])]
+    together = simulator.open_run("grown", "whole").games.collect()
+    assert together["game_id"].n_unique() == len(together) == 60 * per_deal[1]
+    with pytest.raises(simulator.BadInputError, match="lacks the run's bot random"):
+        sweep("grown", ["greedy", "thrifty"], (3, 2), resume=True)
