@@ -6,11 +6,13 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from simulator.errors import BadInputError, closest_name, unknown
 from simulator.game.faces import parse_face
 from simulator.game.rules import RULE_NAMES
+from simulator.specs import RuleSpec
 
 Key = tuple[str, ...]
 Setting = tuple[Key, Any]
@@ -18,6 +20,8 @@ Setting = tuple[Key, Any]
 RULE_PREFIX = "rules."
 BOT_PREFIX = "bots."
 HOUSE_RULE_PREFIX = "house_rules."
+#: These keys change one member of a setting: the copies of a face, or whether a house rule is on.
+FACE_PREFIX, SWITCH_PREFIX = "rules.deck.", "rules.house_rules."
 RANGE_KEYS = ("from", "to", "step")
 
 _TOP_KEYS = (
@@ -32,6 +36,7 @@ _TOP_KEYS = (
     "move_seconds",
     "learn",
     "fits",
+    "require",
 )
 _TABLES = ("rules", "sweep", "variants", "metrics", "target")
 
@@ -78,6 +83,11 @@ def split_parameter_key(key: str) -> tuple[str, str]:
     """Return NAME and PARAMETER of `bots.NAME.PARAMETER` or `house_rules.NAME.PARAMETER`."""
     name, _, parameter = key.partition(".")[2].rpartition(".")
     return name, parameter
+
+
+def switch_key(rule: str) -> str:
+    """Return the key that turns a house rule on or off, given the rule as a config lists it."""
+    return SWITCH_PREFIX + normalise_word(Path(RuleSpec.parse(rule).target).stem)
 
 
 def normalise_word(written: str) -> str:
@@ -128,19 +138,22 @@ def _normalise_key(written: Key) -> Key:
 
 
 def _normalise_change(written: Key) -> Key:
-    """Return the standard form of a key that sets a rule, a face's copies or a parameter."""
+    """Return the standard form of a key that sets a rule, one member of it, or a parameter."""
     match [normalise_word(part) for part in written]:
         case ["rules", rule] if rule in RULE_NAMES:
             return ("rules", rule)
         case ["rules", "deck", _]:
             return ("rules", "deck", parse_face(written[2]))
+        case ["rules", "house_rules", name]:
+            return ("rules", "house_rules", name)
         case ["rules", _, *_]:
             raise unknown("rule", ".".join(written[1:]), RULE_NAMES)
         case ["bots" | "house_rules" as owner, _, _, *_]:
             return (owner, ".".join(written[1:-1]), written[-1])
         case ["bots" | "house_rules" as owner, _]:
+            switch = f"; {SWITCH_PREFIX}NAME turns a rule on or off" * (owner == "house_rules")
             raise BadInputError(
-                f"{'.'.join(written)} needs a parameter, as in {owner}.NAME.PARAMETER"
+                f"{'.'.join(written)} needs a parameter, as in {owner}.NAME.PARAMETER{switch}"
             )
     raise _unknown_key(written, ("rules", "bots", "house_rules"))
 

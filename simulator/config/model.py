@@ -43,7 +43,7 @@ class Config(BaseModel):
     """The settings of a run. The fields are exactly what `run.json` stores under `config`.
 
     A *change* is a key with a value. The key is `rules.RULE`, `rules.deck.FACE`,
-    `bots.NAME.PARAMETER` or `house_rules.NAME.PARAMETER`.
+    `rules.house_rules.NAME`, `bots.NAME.PARAMETER` or `house_rules.NAME.PARAMETER`.
     """
 
     model_config = ConfigDict(extra="forbid", frozen=True)
@@ -69,6 +69,10 @@ class Config(BaseModel):
     parameters: dict[str, Any] = {}
     #: The steps of each axis. If an axis has several keys, joined by ", ", each step is a list.
     sweep: dict[str, list[Any]] = {}
+    #: Conditions in SQL over `variants`. The grid keeps only the variants that meet them all.
+    require: list[str] = Field(
+        [], max_length=100, description='a list of up to 100 conditions, such as ["tiles = 48"]'
+    )
     #: The changes of each named variant.
     variants: dict[str, dict[str, Any]] = {}
     #: By name: an expression over `games`, or `{TABLE: expression}` for one over another table.

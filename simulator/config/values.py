@@ -10,7 +10,14 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from simulator.config.keys import RANGE_KEYS, RULE_PREFIX, axis_keys, normalise_word
+from simulator.config.keys import (
+    RANGE_KEYS,
+    RULE_PREFIX,
+    SWITCH_PREFIX,
+    axis_keys,
+    normalise_word,
+    switch_key,
+)
 from simulator.config.model import MAX_VARIANTS, TargetValue
 from simulator.errors import BadInputError, unknown
 from simulator.game.deck_files import read_deck
@@ -28,6 +35,8 @@ def read_top_value(key: str, written: Any) -> Any:
     value = json_value(key, written)
     if key in ("title", "note"):
         return value.strip() if isinstance(value, str) else as_toml(value)  # such as a year
+    if key == "require":
+        return [value] if isinstance(value, str) else value
     if key == "move_seconds":
         return check_value(key, value, "number")
     if key == "learn":
@@ -62,11 +71,13 @@ class ChangeReader(NamedTuple):
     as_stored: Callable[[Spec], Spec]  # see `load_config`
 
     def read(self, key: str, written: Any) -> Any:
-        """Read the value of a rule, a face's copies or a parameter."""
+        """Read the value of a rule, one member of it, or a parameter."""
         if key == "rules.deck":
             return self._read_deck(written)
         if key == "rules.house_rules":
             return [self._read_house_rule(rule) for rule in as_rule_list(written)]
+        if key.startswith(SWITCH_PREFIX):
+            return self._read_switch(key, written)
         if key.startswith(RULE_PREFIX):
             return _read_rule(key, written)
         return json_value(key, written)
@@ -104,6 +115,17 @@ class ChangeReader(NamedTuple):
         if remarks := duplicate_remarks(entries):
             self.deck_remarks[deck] = remarks
         return deck
+
+    def _read_switch(self, key: str, written: Any) -> bool | str:
+        """Read whether a house rule is on. The path of its file stands for true."""
+        if not (isinstance(written, str) and (spec := RuleSpec.parse(written)).is_path):
+            return bool(check_value(key, json_value(key, written), "flag"))
+        if spec.parameters or switch_key(written) != key:
+            raise BadInputError(
+                f"{key} must be true, false or the path of {key.removeprefix(SWITCH_PREFIX)}.py, "
+                f"not {as_toml(written)}"
+            )
+        return self._read_house_rule(written)
 
     def _read_house_rule(self, written: str) -> str:
         """Make a rule's path absolute. Its file is read when the variants are expanded."""

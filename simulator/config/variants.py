@@ -3,17 +3,24 @@
 Changes to bots' parameters are only passed on. `tournament.variants` applies them to the bots.
 """
 
-import math
 from collections import Counter
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from itertools import product
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
-from simulator.config.keys import HOUSE_RULE_PREFIX, RULE_PREFIX, axis_keys, split_parameter_key
-from simulator.config.model import MAX_VARIANTS, Config
+from simulator.config.keys import (
+    FACE_PREFIX,
+    HOUSE_RULE_PREFIX,
+    RULE_PREFIX,
+    SWITCH_PREFIX,
+    axis_keys,
+    split_parameter_key,
+    switch_key,
+)
+from simulator.config.model import Config
 from simulator.errors import BadInputError, unknown
 from simulator.game.decks import deck_text, tiles_of
 from simulator.game.faces import rotations, tile_of
@@ -27,6 +34,8 @@ BASE = "base"
 
 #: Values by key, such as `{"rules.players": 3, "bots.thrifty.price": 4}`.
 Changes = Mapping[str, Any]
+#: A point of the grid: the number of its step on each axis.
+Point = tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -42,7 +51,7 @@ class VariantSpec:
 
     @property
     def name(self) -> str:
-        return self.given_name or _default_name(self.changes)
+        return self.given_name or default_name(self.changes)
 
     def with_keys(self, new_keys: Mapping[str, str]) -> Self:
         """Return the variant with every key replaced by its entry in `new_keys`."""
@@ -51,30 +60,80 @@ class VariantSpec:
         return replace(self, changes=changes, swept=swept)
 
 
-def expand_variants(config: Config, copies: Mapping[str, RuleFile] = {}) -> list[VariantSpec]:
-    """Return the base, the grid and the named variants, in that order. Some may be equal.
+class SpecMaker:
+    """Makes any one variant of a config. Each house rule's file is read only once.
 
     A house rule whose path is in `copies` is taken from there, and not read.
     """
-    _check_size(config)
-    tables = [*map(axis_keys, config.sweep), *config.variants.values()]
-    swept_keys = list(dict.fromkeys(key for keys in tables for key in keys))
-    find_rule = cache(partial(HouseRule.find, copies=copies))
-    specs = []
-    for given_name, changes in _list_changes(config):
+
+    def __init__(self, config: Config, copies: Mapping[str, RuleFile] = {}) -> None:
+        self.config = config
+        #: For each axis of the grid, the changes of each step.
+        self.axes = [_axis_steps(axis, steps) for axis, steps in config.sweep.items()]
+        #: The number of the axis that changes each key.
+        self.axis_of = unique_changes(
+            (key, number) for number, axis in enumerate(config.sweep) for key in axis_keys(axis)
+        )
+        named = (key for changes in config.variants.values() for key in changes)
+        self.swept_keys = list(dict.fromkeys([*self.axis_of, *named]))
+        self._find_rule = cache(partial(HouseRule.find, copies=copies))
+
+    def changes_at(self, point: Point) -> Changes:
+        steps = (axis[step] for axis, step in zip(self.axes, point, strict=True))
+        return {key: value for step in steps for key, value in step.items()}
+
+    def spec(self, changes: Changes, given_name: str | None = None) -> VariantSpec:
+        """Return the base with these changes. Raises BadInputError if that is impossible."""
+        config = self.config
         try:
             settings = changed_rules(config.rules, changes)
-            rules = _variant_rules(settings, {**config.parameters, **changes}, find_rule)
+            rules = _variant_rules(settings, {**config.parameters, **changes}, self._find_rule)
         except BadInputError as error:
             if not changes:
                 raise
-            raise impossible_variant(given_name or _default_name(changes), error) from None
-        swept = _swept_values(swept_keys, settings, rules)
-        specs.append(VariantSpec(given_name, changes, rules, swept))
-    for key in [*config.parameters, *swept_keys]:
+            raise impossible_variant(given_name or default_name(changes), error) from None
+        return VariantSpec(
+            given_name, changes, rules, _swept_values(self.swept_keys, settings, rules)
+        )
+
+    def specs(self, points: Iterable[Point]) -> list[VariantSpec]:
+        """Return the base, these points of the grid and the named variants. Some may be equal."""
+        grid = [self.spec(self.changes_at(point)) for point in points]
+        named = [self.spec(changes, name) for name, changes in self.config.variants.items()]
+        return [self.spec({}), *grid, *named]
+
+    def part(self, names: Collection[str], changes: Changes) -> VariantSpec:
+        """Return a variant that has only these settings, and no other that could rule it out."""
+        settings = changed_rules(self.config.rules, changes)
+        own = {"hand_size": 1} | {name: settings[name] for name in names if name in settings}
+        rules = _variant_rules(own, {**self.config.parameters, **changes}, self._find_rule)
+        return VariantSpec(None, changes, rules, _swept_values(list(changes), own, rules))
+
+    def house_rules(self) -> list[HouseRule]:
+        """Return every house rule that some variant may have.
+
+        Raises BadInputError for a parameter's value that no rule of its name would take.
+        """
+        config = self.config
+        steps = [{}, *(step for axis in self.axes for step in axis), *config.variants.values()]
+        listed = (changed_rules(config.rules, step).get("house_rules", ()) for step in steps)
+        rules = [self._find_rule(rule) for rule in dict.fromkeys(chain.from_iterable(listed))]
+        for key, value in (pair for step in (config.parameters, *steps) for pair in step.items()):
+            if key.startswith(HOUSE_RULE_PREFIX):
+                name, parameter = split_parameter_key(key)
+                if not (named := [rule for rule in rules if rule.name.lower() == name.lower()]):
+                    raise _not_in_force(key, rules)
+                named[0].with_parameters({parameter: value})
+        return rules
+
+
+def check_parameters_in_force(config: Config, specs: Sequence[VariantSpec]) -> None:
+    """Refuse a parameter of a house rule that is in force in none of the variants that set it."""
+    for key in [*config.parameters, *specs[0].swept]:
         if key.startswith(HOUSE_RULE_PREFIX):
-            _check_in_force(key, [s for s in specs if key in s.changes or key in config.parameters])
-    return specs
+            users = [spec for spec in specs if key in spec.changes or key in config.parameters]
+            if all(_house_rule_index(key, spec.rules.house_rules) is None for spec in users):
+                raise _not_in_force(key, (r for spec in users for r in spec.rules.house_rules))
 
 
 def merge_equal_variants(
@@ -101,7 +160,7 @@ def merge_equal_variants(
 
 
 def base_rules(config: Config, copies: Mapping[str, RuleFile] = {}) -> Rules:
-    """Return the rules of the base variant. `copies` is as for `expand_variants`."""
+    """Return the rules of the base variant. `copies` is as for `SpecMaker`."""
     return _variant_rules(config.rules, config.parameters, partial(HouseRule.find, copies=copies))
 
 
@@ -111,14 +170,18 @@ def build_rules(settings: Mapping[str, Any], house_rules: Sequence[HouseRule]) -
 
 
 def changed_rules(base: Mapping[str, Any], changes: Changes) -> dict[str, Any]:
-    """Return the settings of `[rules]` with the changes to rules and to faces applied."""
-    settings, faces = dict(base), {}
+    """Return the settings of `[rules]` with the changes to rules and to their members applied."""
+    settings, faces, switches = dict(base), {}, {}
     for key, value in changes.items():
         match key.split("."):
             case ["rules", rule]:
                 settings[rule] = value
             case ["rules", "deck", face]:
                 faces[face] = value
+            case ["rules", "house_rules", _]:
+                switches[key] = value
+    for key, on in switches.items():
+        settings["house_rules"] = _switched(settings.get("house_rules", ()), key, on)
     if faces:
         settings["deck"] = _changed_deck(settings.get("deck", Rules.deck), faces)
     if "rules.players" in changes and settings.get("handicap") in ([0, 0], [0, 0, 0]):
@@ -167,40 +230,26 @@ def _variant_rules(
     return build_rules(settings, house_rules)
 
 
-def _check_in_force(key: str, specs: Sequence[VariantSpec]) -> None:
-    """Refuse a parameter of a house rule that is in force in none of the variants that set it."""
-    if all(_house_rule_index(key, spec.rules.house_rules) is None for spec in specs):
-        name, _ = split_parameter_key(key)
-        names = sorted({rule.name for spec in specs for rule in spec.rules.house_rules})
-        cause = unknown("house rule", name, names) if names else "none is in force"
-        raise BadInputError(f"{key}: {cause}; rules.house_rules lists those in force")
+def _not_in_force(key: str, in_force: Iterable[HouseRule]) -> BadInputError:
+    name, _ = split_parameter_key(key)
+    names = sorted({rule.name for rule in in_force})
+    cause = unknown("house rule", name, names) if names else "none is in force"
+    return BadInputError(f"{key}: {cause}; rules.house_rules lists those in force")
 
 
-def _check_size(config: Config) -> None:
-    grid = math.prod(map(len, config.sweep.values())) if config.sweep else 0
-    if (count := grid + len(config.variants)) > MAX_VARIANTS:
-        raise BadInputError(
-            f"the sweep has {count:,} variants, and the most is {MAX_VARIANTS:,}; "
-            "use fewer axes or larger steps"
-        )
-
-
-def _list_changes(config: Config) -> Iterator[tuple[str | None, Changes]]:
-    """Yield each variant's given name, if it has one, and its changes."""
-    yield None, {}
-    if config.sweep:
-        axes = [_axis_steps(axis, steps) for axis, steps in config.sweep.items()]
-        for steps in product(*axes):
-            yield None, unique_changes(pair for step in steps for pair in step)
-    yield from config.variants.items()
-
-
-def _axis_steps(axis: str, steps: list[Any]) -> list[list[tuple[str, Any]]]:
-    """Return the keys and values that each step of an axis sets."""
+def _axis_steps(axis: str, steps: list[Any]) -> list[Changes]:
     keys = axis_keys(axis)
-    if len(keys) == 1:
-        return [[(axis, value)] for value in steps]
-    return [list(zip(keys, values, strict=True)) for values in steps]
+    return [dict(zip(keys, step if keys[1:] else [step], strict=True)) for step in steps]
+
+
+def _switched(house_rules: Sequence[str], key: str, on: bool | str) -> list[str]:
+    """Turn one house rule on or off. One that is on already keeps its parameters."""
+    others = [rule for rule in house_rules if switch_key(rule) != key]
+    if not on:
+        return others
+    own = [rule for rule in house_rules if on is True or RuleSpec.parse(rule).target == on]
+    own = [rule for rule in own if rule not in others]
+    return others + (own or [key.removeprefix(SWITCH_PREFIX) if on is True else on])
 
 
 def _changed_deck(deck: str, faces: Mapping[str, Any]) -> str:
@@ -234,7 +283,9 @@ def _swept_values(keys: list[str], settings: Mapping[str, Any], rules: Rules) ->
         if (index := _house_rule_index(key, rules.house_rules)) is not None:
             rule, (_, parameter) = rules.house_rules[index], split_parameter_key(key)
             values[key] = dict(rule.parameters)[rule.parameter_name(parameter)]
-        elif key.startswith("rules.deck."):
+        elif key.startswith(SWITCH_PREFIX):
+            values[key] = key in map(switch_key, settings.get("house_rules", ()))
+        elif key.startswith(FACE_PREFIX):
             faces = rotations(key.rpartition(".")[2])
             values[key] = sum(tile in faces for tile in rules.tiles)
         elif key.startswith(RULE_PREFIX):
@@ -242,13 +293,15 @@ def _swept_values(keys: list[str], settings: Mapping[str, Any], rules: Rules) ->
     return values
 
 
-def _default_name(changes: Changes) -> str:
+def default_name(changes: Changes) -> str:
     """Name a variant by its changes, as in `smarties=6 thrifty.price=4`."""
     labels = (f"{key.partition('.')[2]}={_label(key, value)}" for key, value in changes.items())
     return " ".join(labels) or BASE
 
 
 def _label(key: str, value: Any) -> str:
+    if key.startswith(SWITCH_PREFIX):
+        return as_label(bool(value))
     if key == "rules.house_rules":  # without their folders, which a report must not give away
         specs = map(RuleSpec.parse, value)
         return "+".join(str(RuleSpec(Path(s.target).stem, s.parameters)) for s in specs) or "none"

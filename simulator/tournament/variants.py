@@ -9,11 +9,12 @@ from simulator.bots.find.objects import from_object
 from simulator.bots.make import make_bots, with_parameters
 from simulator.bots.source import BotSource
 from simulator.config.keys import BOT_PREFIX, split_parameter_key
-from simulator.config.model import Config
+from simulator.config.model import MAX_VARIANTS, Config
 from simulator.config.variants import (
     Changes,
+    SpecMaker,
     VariantSpec,
-    expand_variants,
+    check_parameters_in_force,
     find_bot_name,
     impossible_variant,
     merge_equal_variants,
@@ -22,6 +23,7 @@ from simulator.config.variants import (
 from simulator.errors import BadInputError
 from simulator.game.rule_files import RuleFile
 from simulator.game.rules import Rules
+from simulator.tournament.grid import Grid
 from simulator.typed_values import as_toml
 
 
@@ -63,23 +65,22 @@ def resolve_variants(
     are used in place of the originals.
     """
     if base_only:
-        config = config.model_copy(update={"sweep": {}, "variants": {}})
-    specs = expand_variants(config, rule_copies)
-    base = _load_bots(config, bot_copies)
-    standard_keys = {key: base.standard_key(key) for key in specs[0].swept}
-    if any(key != standard for key, standard in standard_keys.items()):
-        specs = [spec.with_keys(standard_keys) for spec in specs]
-    bots = [base.for_variant(spec) for spec in specs]
-    identities = [tuple(bot.identity for bot in each) for each in bots]
-    variants = []
-    for number, (index, name) in enumerate(merge_equal_variants(specs, identities, notify).items()):
-        rules, swept = specs[index].rules, _with_bot_values(specs[index].swept, bots[index])
-        remarks = config.origin.deck_remarks.get(rules.deck, ())
-        variants.append(Variant(number, name, rules, bots[index], swept, remarks))
-    return variants
+        config = config.model_copy(update={"sweep": {}, "require": [], "variants": {}})
+    maker = SpecMaker(config, rule_copies)
+    grid = Grid(maker)
+    if (count := grid.size + len(config.variants)) > MAX_VARIANTS:
+        raise BadInputError(
+            f"the sweep has {count:,} variants{' that meet require' * bool(config.require)}, and "
+            f"the most is {MAX_VARIANTS:,}; use fewer axes or larger steps, narrow it with "
+            "require, or search it with `tune --trials N`"
+        )
+    specs = maker.specs(grid.points())
+    if not config.require:  # which may rightly leave out every variant that has some house rule
+        check_parameters_in_force(config, specs)
+    return load_bots(config, bot_copies).variants(specs, config, notify)
 
 
-class _BaseBots:
+class BaseBots:
     """The base variant's bots, from which those of the other variants are made."""
 
     def __init__(self, bots: Sequence[Bot]) -> None:
@@ -94,7 +95,26 @@ class _BaseBots:
         bot = self._bots[find_bot_name(key, name, self._bots)]
         return f"{BOT_PREFIX}{bot.name}.{bot.description.parameter_name(parameter)}"
 
-    def for_variant(self, spec: VariantSpec) -> tuple[Bot, ...]:
+    def variants(
+        self,
+        specs: Sequence[VariantSpec],
+        config: Config,
+        notify: Callable[[str], None] | None = None,
+    ) -> list[Variant]:
+        """Return the distinct variants among these, with their bots."""
+        standard_keys = {key: self.standard_key(key) for key in specs[0].swept}
+        if any(key != standard for key, standard in standard_keys.items()):
+            specs = [spec.with_keys(standard_keys) for spec in specs]
+        bots = [self._for_variant(spec) for spec in specs]
+        identities = [tuple(bot.identity for bot in each) for each in bots]
+        variants: list[Variant] = []
+        for index, name in merge_equal_variants(specs, identities, notify).items():
+            rules, swept = specs[index].rules, _with_bot_values(specs[index].swept, bots[index])
+            remarks = config.origin.deck_remarks.get(rules.deck, ())
+            variants.append(Variant(len(variants), name, rules, bots[index], swept, remarks))
+        return variants
+
+    def _for_variant(self, spec: VariantSpec) -> tuple[Bot, ...]:
         try:
             return self.with_changes(spec.changes)
         except BadInputError as error:
@@ -115,12 +135,12 @@ class _BaseBots:
         return tuple(bots.values())
 
 
-def _load_bots(config: Config, copies: Mapping[str, BotSource]) -> _BaseBots:
+def load_bots(config: Config, copies: Mapping[str, BotSource] = {}) -> BaseBots:
     """Load the bots, and apply the changes to their parameters that hold in every variant."""
     sources = {**config.origin.bot_sources, **copies}
-    bots = _BaseBots(make_bots(config.bots, sources, config.origin.folder))
+    bots = BaseBots(make_bots(config.bots, sources, config.origin.folder))
     changes = ((bots.standard_key(key), value) for key, value in config.parameters.items())
-    return _BaseBots(bots.with_changes(unique_changes(changes)))
+    return BaseBots(bots.with_changes(unique_changes(changes)))
 
 
 def _with_bot_values(swept: Changes, bots: Sequence[Bot]) -> dict[str, Any]:

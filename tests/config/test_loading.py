@@ -133,7 +133,7 @@ def test_spelling_and_quoting_make_no_difference(load, clean, typed):
         ("[rules]\nsmartys = 3", "unknown rule 'smartys'; did you mean 'smarties'?"),
         ("[rules]\nscoring = 3", "unknown rule 'scoring'; choose from players, deck,"),
         ("[rules]\nbidding = 3", "unknown rule 'bidding'; choose from players, deck,"),
-        ("bidding = 3", "unknown key 'bidding'; choose from games,"),
+        ("bidding = 3", "unknown key 'bidding'; choose from title,"),
         ("[rules]\ngames = 3", "above the first [table]"),
         ("[target]\nseed = 3", "above the first [table]"),
         ("rules = 3", "must be a table"),

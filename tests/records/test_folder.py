@@ -102,7 +102,8 @@ def test_a_game_is_found_without_reading_another_part(writer):
 
 def test_the_variants_table_has_every_rule_in_a_fixed_type(writer):
     table = pl.read_parquet(writer.path / "variants.parquet", glob=False)
-    assert table.columns == ["variant", "name", *Rules().settings(), "bots.a.price"]
+    derived = ["tiles", "turns", "last_seat", "dark_pieces", "milk_pieces", "white_pieces", "label"]
+    assert table.columns == ["variant", "name", *Rules().settings(), "bots.a.price", *derived]
     assert table["smarties"].to_list() == [[6, 6], [4, 4, 4]]
     assert table["deck"].to_list() == ["standard", "{DDMM = 20}"]
     assert table["bots.a.price"].to_list() == [8, 4.5]
