@@ -75,6 +75,18 @@ def test_a_model_fitted_to_records_beats_random_in_a_league(tmp_path, monkeypatc
     assert names["info"].keys() == {"scores"}
 
 
+def test_the_page_on_experiments(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for language, code in blocks_of("docs/experiments.md"):
+        if language == "csv":
+            Path("playtests.csv").write_text(code)
+        else:
+            for line in code.splitlines():
+                run_small(line)
+    listed = run_small("schokoly runs")
+    assert "Smaller hands" in listed and "thrifty, greedy" in listed and "human" in listed
+
+
 def test_typing_in_a_deck(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (_, deck), (_, commands) = blocks_of("docs/rules.md")

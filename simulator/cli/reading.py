@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from simulator.report.results import LeaderboardView
     from simulator.report.tables import Format
 
-_DEFAULT_BASE = "[default: 0, or among runs with different bases the default rules]"
+_DEFAULT_BASE = "[default: 0, or among several runs the default rules]"
 
 
 @click.command()

@@ -7,6 +7,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -90,7 +91,14 @@ def _read_games(header: CsvRow, rows: list[CsvRow]) -> list[list[_Score]]:
     seat = _column(header, _SEAT)
     if seat is not None and (score := _column(header, _SCORE)) is not None:
         return _by_player(header, rows, seat, score)
-    return _by_game(rows, _columns_by_seat(header))
+    columns = _columns_by_seat(header)
+    games = _by_game(rows, columns)
+    headings = [header.cells[column] for column in columns.values()]
+    are_ordinals = all(re.fullmatch("|".join((*_ORDINALS, r"\d\w\w")), _plain(h)) for h in headings)
+    never_rise = all(a.points >= b.points for game in games for a, b in pairwise(game))
+    if are_ordinals and never_rise and games:
+        raise _RowError(header.number, f"{listed(headings)} may be the finishing order; {_ADVICE}")
+    return games
 
 
 def _by_player(header: CsvRow, rows: list[CsvRow], seat: int, score: int) -> list[list[_Score]]:

@@ -40,6 +40,7 @@ def imported(text, encoding="utf-8", out="people", **keys):
         "Spiel\tSitzplatz\tPunkte\n1\t1\t31,00\n\t2\t38\n2\t1\t35\n\t2\t35\n3\t1\t42\n\t2\t27\nSumme\t\t208",
         "Date,Game,Turn order,Area points,Total\nMay,1,1st,9,31\n,1,2nd,9,38\n,2,1st,9,35\n"
         ",2,2nd,9,35\nJune,1,first,9,42\n,1,second,9,27\n",
+        "First,Second\n31,38\n35,35\n42,27\n",
         "Seat 0,Seat 1\n31,38\n35,35\n42,27\n",
         "#,Second player,First player,Notes\n1,38,31,close\n2,35,35,\n3,27,42,\n4,,,\n"
         "Average,33.3,36,",
@@ -71,6 +72,7 @@ def test_each_layout_gives_the_same_games(text):
         (BY_PLAYER.replace("Game", "Evening"), [], "row 2: no column says which game"),
         (BY_PLAYER.replace("Player", "Points"), [], "row 2: 'Points' and 'Score' could each"),
         (BY_PLAYER.replace("Seat", "Place"), [], "has no headings that say whose score is which"),
+        ("1st,2nd\n38,31\n35,35\n", [], "row 1: 1st and 2nd may be the finishing order"),
         ("Game,A,B\n1,31,38\n", [], "has no headings"),
         ("Winner's score,Loser's score\n38,31\n", [], "has no headings"),
         ("1,31,38\n2,35,35\n", [], "has no headings"),
