@@ -193,7 +193,7 @@ class Runs:
         """A table with 64-bit integers, in one or more pieces of about so many games at most."""
         if name == "variants":
             runs = pl.Series("run", [pool.origins[0].run_name for pool in self.pools])
-            table = variants_table(self.entries, self.labels).with_columns(runs)
+            table = variants_table(self.entries, self.labels, self.house_rules).with_columns(runs)
             return [Piece(widened(table.lazy()))]
         same_rules = () if name == "scores" else ("players", "deck")
         batches = self.batches(range(len(self.pools)), games=games, same_rules=same_rules)

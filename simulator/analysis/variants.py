@@ -36,14 +36,7 @@ def swept_values(entries: Sequence[VariantEntry]) -> pl.DataFrame:
     if len(entries) == 1:
         return table.select("variant")
     swept = (key.removeprefix("rules.") for entry in entries for key in entry.swept)
-    columns = [
-        # The count of one tile, such as "deck.DDMM", has no column in the variants' table.
-        table[key]
-        if key in table.columns
-        else pl.Series(key, [entry.swept.get(f"rules.{key}") for entry in entries])
-        for key in dict.fromkeys(swept)
-    ]
-    return table.select("variant", variant_name="name").hstack(columns)
+    return table.select("variant", pl.col("name").alias("variant_name"), *dict.fromkeys(swept))
 
 
 def differing_rules(entries: Sequence[VariantEntry]) -> list[str]:

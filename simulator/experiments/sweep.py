@@ -52,8 +52,8 @@ def sweep(
 ) -> Run:
     """Play every variant of a config, as `schokoly sweep` does, and return the records.
 
-    The arguments are those of `run`. With `resume`, a config may add variants to the run in `out`,
-    and only the added ones are played.
+    The arguments are those of `run`. With `resume`, a config may add variants or bots to the run in
+    `out`, and only the added games are played.
     """
     with Session(
         "sweep", out=out, workers=workers, address=address, resume=resume, progress=progress

@@ -189,7 +189,9 @@ class RunWriter:
             self.commit_tables(EMPTY, {t: pa.Table.from_batches([], SCHEMAS[t]) for t in SCHEMAS})
         variants = io.BytesIO()
         labels = variant_labels(self.manifest.variants, self.manifest.house_rules)
-        variants_table(self.manifest.variants, labels).write_parquet(variants)
+        variants_table(self.manifest.variants, labels, self.manifest.house_rules).write_parquet(
+            variants
+        )
         path = self.path / VARIANTS
         if not path.is_file() or path.read_bytes() != variants.getvalue():
             self._put(path, variants.getvalue())

@@ -98,7 +98,7 @@ def apply_config(
     _check_command(manifest, path, command, extended=given.games != stored.games)
     may_differ = {"games", *_CAPTIONS}
     if command != "tune":  # a tune's targets decided which games it played
-        may_differ |= {"target", "metrics", "sweep", "variants"}
+        may_differ |= {"target", "metrics", "sweep", "require", "variants"}
     if command == "sweep" and manifest.command in FIXED_SIZE_COMMANDS:
         given = _with_added_bots(stored, given, are_all="bots" not in overrides.keys)
         may_differ.add("bots")
@@ -192,7 +192,7 @@ def _add_variants(
     manifest.house_rules |= wanted.house_rules
     for entry in new.values():
         manifest.variants.append(entry.model_copy(update={"variant": len(manifest.variants)}))
-    manifest.config |= {key: wanted.config[key] for key in ("bots", "sweep", "variants")}
+    manifest.config |= {key: wanted.config[key] for key in ("bots", "sweep", "require", "variants")}
     if new:
         manifest.command = "sweep"
 

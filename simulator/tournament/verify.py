@@ -143,11 +143,12 @@ def _variants_problems(run: RunFolder) -> Iterator[Problem]:
     else:
         # A run without the house columns may lack these two rules as well.
         optional = [] if run.manifest.house_columns else ["turn_order", "house_rules"]
-        # Older runs lack the derived columns, and a label's words change between releases.
+        # Older runs lack some columns, and a label's words change between releases.
         optional += ["label", *(() if "label" in stored.columns else DERIVED)]
         variants = run.manifest.variants
-        expected = variants_table(variants, [""] * len(variants)).drop(optional)
-        if not stored.drop(optional, strict=False).equals(expected):
+        expected = variants_table(variants, [""] * len(variants), run.manifest.house_rules)
+        optional += [c for c in expected.columns if c.startswith("deck.") and c not in stored]
+        if not stored.drop(optional, strict=False).equals(expected.drop(optional)):
             yield Problem("wrong", VARIANTS, None, "it differs from the variants in run.json")
 
 

@@ -141,3 +141,8 @@ def test_a_house_rule_is_turned_on_and_off_and_may_leave_the_last_seat_open(tmp_
     rules = variants["house_rules"].str.replace(r"@\w+", "").to_list()
     assert rules == ["calm_finish:turns=3", "none", "Early-End calm_finish:turns=3"]
     assert variants["house_rules.early_end"].to_list() == [False, False, True]
+    assert variants["last_seat"].to_list() == [1, 1, None]
+    assert schokoly("verify", tmp_path / "run", "--workers=0", "--trust").status == 0
+    wider = schokoly("sweep", "--resume", "--out", tmp_path / "run", "--set=require=[]")
+    assert wider.status == 0, wider.err
+    assert simulator.open_run(tmp_path / "run").variants.collect()["last_seat"].null_count() == 2
