@@ -1,22 +1,25 @@
 """A config's `[target]`: reading it, and judging how near a variant comes to it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from simulator.analysis.balance import skill_ranking
 from simulator.analysis.games import distinct_tiles, full_rounds
 from simulator.analysis.intervals import Estimate, Figures, growth_needed
-from simulator.analysis.measures import LineupSums, Metric
+from simulator.analysis.measures import LineupSums, Metric, measure_variants
 from simulator.analysis.metric_selection import find_metric, parse_metrics
 from simulator.analysis.metrics import LUCK_SOURCES, REQUIREMENTS
+from simulator.analysis.runs import Runs
 from simulator.config.model import Config
 from simulator.config.variants import find_bot_name
 from simulator.errors import BadInputError, unknown
 from simulator.game.faces import COLOURS
 from simulator.game.rules import Rules
+from simulator.records.folder import RunFolder
 
 Judgement = Literal["meets", "misses", "undecided"]
 
@@ -105,6 +108,17 @@ def measurable_targets(config: Config, rules: Sequence[Rules], bots: Sequence[st
     return with_known_keys(targets, rules, bots)
 
 
+def stored_targets(run: RunFolder, metrics: Mapping[str, Any]) -> list[Target]:
+    """A run's targets, given users' metrics. There are none if one needs a metric not stored."""
+    entries = run.manifest.variants
+    try:
+        config = Config.checked(run.manifest.config | {"metrics": dict(metrics)})
+        rules = [entry.parsed_rules() for entry in entries]
+        return with_known_keys(read_targets(config), rules, [bot.name for bot in entries[0].bots])
+    except BadInputError:
+        return []
+
+
 def with_known_keys(
     targets: Sequence[Target], rules: Sequence[Rules], bots: Sequence[str]
 ) -> list[Target]:
@@ -148,6 +162,14 @@ class TargetReading(NamedTuple):
     #: How far the figure lies inside the target, in margins of error, for the lineup and key for
     #: which that is least. It is negative outside the target.
     depth: float
+
+    @property
+    def miss(self) -> float:
+        """How far the figure is from the target. For "max" and "min" only differences matter."""
+        target = self.target
+        if target.direction:
+            return -target.direction * self.value
+        return max(target.low - self.value, self.value - target.high, 0)
 
     @property
     def judgement(self) -> Judgement | None:
@@ -205,6 +227,17 @@ class Standing:
         fit_share = float(np.nan_to_num(self.miss.fit_share).max())
         games = self.games * growth_needed(2 / reading.depth**2, fit_share, self.deals)
         return math.ceil(games) if games < math.inf else None
+
+
+def standings(
+    run: RunFolder, variants: Iterable[int], targets: Sequence[Target]
+) -> Iterator[tuple[int, Standing]]:
+    """Judge these variants, except where the bots were beaten or some target has no figure."""
+    runs, metrics = Runs([run]), list(dict.fromkeys(target.metric for target in targets))
+    sound = [variant for variant in variants if not runs.entries[variant].beaten_by]
+    for variant, lineups in measure_variants(runs, sound, metrics, skill_ranking(runs, metrics)):
+        if standing := evaluate_targets(lineups, targets):
+            yield variant, standing
 
 
 def evaluate_targets(lineups: Sequence[LineupSums], targets: Sequence[Target]) -> Standing | None:

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from simulator.config.variants import changed_rules
+from simulator.experiments.tuning.winner import unusual_settings
+from simulator.paths import shortened
 from simulator.records.manifest import Manifest
 from simulator.report.decks import print_decks
 from simulator.report.results import print_balance, print_leaderboard
@@ -19,9 +20,9 @@ from simulator.words import printable
 
 if TYPE_CHECKING:
     from simulator.experiments.compare import CompareResult
+    from simulator.experiments.estimates import Estimate
     from simulator.experiments.open_run import Run
-    from simulator.experiments.sweep import SweepEstimate
-    from simulator.experiments.tune import TuneResult
+    from simulator.experiments.tuning.result import TuneResult
 
 
 def print_run(run: "Run", form: Format) -> None:
@@ -32,10 +33,10 @@ def print_run(run: "Run", form: Format) -> None:
         print_leaderboard(run.paths, form)
 
 
-def print_estimate(estimate: "SweepEstimate", form: Format) -> None:
+def print_estimate(estimate: "Estimate", form: Format) -> None:
     table = estimate.table
     if form == "table":
-        table = table.with_columns(pl.col("interval").round_sig_figs(2))
+        table = table.with_columns(pl.col(pl.Float64).round_sig_figs(2))
     print_frame(table, form)
     print_decks(estimate.decks, stderr=form != "table")
     print(f"\n{estimate.summary}", file=sys.stdout if form == "table" else sys.stderr)
@@ -63,13 +64,17 @@ def print_comparison(result: "CompareResult", form: Format) -> None:
 def print_tuning(result: "TuneResult", form: Format) -> None:
     if form == "table":
         _print_stage(result, "confirmation", "The winner, on fresh deals")
-        _print_stage(result, "search", "The search, which flatters its best")
+        among = "finalists" if result.trials else "search"
+        _print_stage(result, "search", f"The best of the {among}, whom their luck flatters")
         _print_winning_rules(result)
     else:
         print_frame(result.table, form)
-    share = result.games / (result.config.games * len(result.variants))
-    cost = f"This took {result.games:,} games, {share:.0%} of the whole sweep's."
-    print_remarks([result.conclusion, cost])
+    cost = f"This took {result.games:,} games"
+    if not result.trials:
+        share = result.games / (result.config.games * len(result.variants))
+        cost += f", {share:.0%} of the whole sweep's"
+    saved = f"The winner's config is {shortened(result.config_file)}."
+    print_remarks([result.conclusion, f"{cost}. {saved}"])
 
 
 def _print_stage(result: "TuneResult", stage: str, title: str) -> None:
@@ -80,7 +85,7 @@ def _print_stage(result: "TuneResult", stage: str, title: str) -> None:
     rows = [
         {
             "rank": row["rank"],
-            "variant": row["variant_name"],
+            "variant": result.labels[row["variant"]],
             "metric": row["metric"] if row["key"] is None else f"{row['metric']} {row['key']}",
             "value": number(row["value"], decimals[row["metric"]]),
             "interval": from_to(row["low"], row["high"], decimals[row["metric"]]),
@@ -96,9 +101,7 @@ def _print_stage(result: "TuneResult", stage: str, title: str) -> None:
 
 def _print_winning_rules(result: "TuneResult") -> None:
     """Print the winner's rules as TOML that can be pasted into a config."""
-    rules = changed_rules(result.config.rules, result.changes)
-    if "house_rules" in rules:
-        rules["house_rules"] = [rule.written for rule in result.rules.house_rules]
+    rules = unusual_settings(result.rules, [rule.written for rule in result.rules.house_rules])
     lines = ["[rules]", *(f"{rule} = {as_toml(value)}" for rule, value in rules.items())]
     for setting in result.settings(result.winner):
         if setting.startswith("bots."):

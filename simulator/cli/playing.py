@@ -79,7 +79,7 @@ def sweep(config: Path | None, dry_run: bool, form: "Format", **options: Any) ->
     arguments = library_arguments(options)
 
     from simulator.cli._printing import print_estimate, print_run
-    from simulator.experiments.sweep import estimate_sweep
+    from simulator.experiments.estimates import estimate_sweep
 
     if dry_run:
         print_estimate(estimate_sweep(config, **arguments), form)
@@ -119,29 +119,42 @@ def compare(form: "Format", **options: Any) -> None:
 @click.command()
 @config_argument
 @click.option(
+    "--trials",
+    metavar="N",
+    help="Play at most N variants, chosen by an optimiser.  [default: the whole grid races]",
+)
+@click.option(
     "--budget",
     type=float,
     metavar="SHARE",
-    help="Play at most this share of the whole sweep's games.  [default: a third]",
+    help="Play at most this share of the games of a sweep of as many variants.  [default: a third]",
 )
 @play_options()
+@click.option(
+    "--dry-run", is_flag=True, help="Write nothing; show the size of the grid, and the cost."
+)
 @format_option
-def tune(config: Path | None, form: "Format", **options: Any) -> None:
+def tune(config: Path | None, dry_run: bool, form: "Format", **options: Any) -> None:
     """Search CONFIG's sweep for the variant that best meets its [target].
 
-    Hopeless variants are dropped early, and the winner is confirmed on fresh deals. The search is
-    kept as a run in --out, and the confirmation as another inside it.
+    Hopeless variants are dropped early, and the winner is confirmed on fresh deals. With --trials
+    the grid may have billions of variants. --out gets the runs, and the winner as winner.toml.
 
     \b
     Examples:
       schokoly tune configs/handicap.toml
       schokoly tune configs/smarties.toml --set "target.skill=[0.9, 1]"
+      schokoly tune configs/deck-search.toml --trials 200 --dry-run
     """
-    result = simulator.tune(config, **library_arguments(options))
+    arguments = library_arguments(options)
 
-    from simulator.cli._printing import print_tuning
+    from simulator.cli._printing import print_estimate, print_tuning
+    from simulator.experiments.estimates import estimate_tune
 
-    print_tuning(result, form)
+    if dry_run:
+        print_estimate(estimate_tune(config, **arguments), form)
+    else:
+        print_tuning(simulator.tune(config, **arguments), form)
 
 
 @click.command()

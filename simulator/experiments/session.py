@@ -31,6 +31,7 @@ from simulator.workers.pool import Workers
 Out = str | os.PathLike[str] | Literal[False] | None
 
 RESULTS = Path("results")
+_BASE_ONLY = ("run", "compare")
 #: Ray unpacks a job's working folder under this one, and deletes it when it needs the room.
 _RAY_WORKING_FOLDERS = "/runtime_resources/working_dir_files/"
 _temporary_lock = threading.Lock()
@@ -103,12 +104,16 @@ class Session:
                 )
         return options
 
-    def load(self, source: ConfigSource, overrides: Overrides) -> tuple[Config, list[Variant]]:
-        """Load and check the config of a new run, and the variants that this command plays."""
-        base_only = self.command in ("run", "compare")
-        schedule: Schedule = "round-robin" if base_only else "self-play"
+    def config(self, source: ConfigSource, overrides: Overrides) -> Config:
+        """Load and check the config of a new run, without making its variants."""
+        schedule: Schedule = "round-robin" if self.command in _BASE_ONLY else "self-play"
         config = pack_objects(load_config(source, overrides, default_schedule=schedule))
         read_targets(config)  # refuse a bad metric or target before any game
+        return config
+
+    def load(self, source: ConfigSource, overrides: Overrides) -> tuple[Config, list[Variant]]:
+        """Load and check the config of a new run, and the variants that this command plays."""
+        config, base_only = self.config(source, overrides), self.command in _BASE_ONLY
         variants = resolve_variants(config, base_only=base_only, notify=self.progress.warn)
         for remark in deck_remarks(decks_of(variants)):
             self.progress.warn(remark)

@@ -8,6 +8,7 @@ import math
 import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from functools import cached_property
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -84,13 +85,19 @@ class Condition:
         except BadInputError as error:
             raise BadInputError(f"require: {text!r}: {error}") from None
 
-        columns = list(self._compiled.columns)
-        columns += ["turns", "turn_order"] if "last_seat" in columns else []
+        self._columns = list(self._compiled.columns)
+        self._columns += ["turns", "turn_order"] if "last_seat" in self._columns else []
         #: The counts that it reads.
-        self.counts = [name for name in COUNTS if name in columns]
-        self._lookups = {name: self._lookup(name) for name in columns if name not in COUNTS}
-        #: The axes whose steps it reads.
-        self.axes = sorted({axis for lookup in self._lookups.values() for axis in lookup.axes})
+        self.counts = [name for name in COUNTS if name in self._columns]
+
+    @property
+    def axes(self) -> set[int]:
+        """The axes whose steps it reads."""
+        return {axis for lookup in self._lookups.values() for axis in lookup.axes}
+
+    @cached_property
+    def _lookups(self) -> dict[str, _Lookup]:
+        return {name: self._lookup(name) for name in self._columns if name not in COUNTS}
 
     def met_at(self, points: pl.DataFrame) -> Mask:
         """Judge points that have a column for each of `counts`, and of `axes` by its number."""

@@ -37,11 +37,11 @@ class Grid:
     def __init__(self, maker: SpecMaker) -> None:
         if maker.config.require:
             maker.house_rules()  # a mistake in one must not pass for a condition that is not met
-        self.conditions = [Condition(text, maker) for text in maker.config.require]
+        conditions = [Condition(text, maker) for text in maker.config.require]
         self.shape = [len(steps) for steps in maker.axes]
-        self._layers = _diagram(maker, self.conditions) if self.shape else []
+        self._layers = _diagram(maker, conditions) if self.shape else []
         if self.shape and not self._layers:
-            raise _unmet_error(maker, self.conditions)
+            raise _unmet_error(maker, conditions)
         counts = np.ones(1)
         for layer in reversed(self._layers):
             counts = np.minimum(np.append(counts, 0)[layer.edges].sum(axis=1), 1e300)
@@ -89,7 +89,7 @@ def _diagram(maker: SpecMaker, conditions: Sequence[Condition]) -> list[_Layer]:
     """
     fixed, added = counts_by_step(maker)
     waiting = {
-        condition: {*condition.axes}
+        condition: condition.axes
         | {axis for axis, adds in enumerate(added) for c in condition.counts if adds[c].any()}
         for condition in conditions
     }

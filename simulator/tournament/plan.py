@@ -68,6 +68,7 @@ def plan(
             name=variant.name,
             rules=variant.rules.settings(),
             swept=variant.swept,
+            steps=None if variant.steps is None else list(variant.steps),
             deck_remarks=list(variant.deck_remarks),
             bots=bots,
             seating=list(seating) or None,

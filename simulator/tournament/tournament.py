@@ -179,6 +179,20 @@ class Tournament:
                     self._writer.save_manifest()
                     saved = time.monotonic()
 
+    def add(self, variants: Sequence[Variant], deals: Sequence[range]) -> None:
+        """Add variants for the next `play`, each with its deals. Their numbers must follow on."""
+        manifest = self.manifest
+        added = plan(self.config, variants, manifest.command, deals)
+        _save_copies(variants, self.path)
+        for entry, variant in zip(added.variants, variants, strict=True):
+            entry.variant, entry.first_fit = variant.number, manifest.variants[0].first_fit
+        self.variants += variants
+        manifest.variants += added.variants
+        manifest.house_rules |= added.house_rules
+        manifest.status = "running"
+        self._writer.save_manifest()
+        self._writer.repair(self._held)  # for variants.parquet
+
     def extend(self, stops: Mapping[int, int]) -> None:
         """Add deals for the next `play`. `stops` gives, by variant, the deal to reach at least."""
         before = self.manifest.games
@@ -318,12 +332,12 @@ class _GameTasks(Backlog):
 
 def create_run(path: Path, manifest: Manifest, variants: Sequence[Variant]) -> RunWriter:
     """Begin a run's folder, with copies of these variants' bots and house rules."""
+    return RunWriter.create(path, manifest, partial(_save_copies, variants))
 
-    def save_copies(run: Path) -> None:
-        save_bots(_bots_of(variants), run / BOTS)
-        save_rules(house_rules_of(variants), run)
 
-    return RunWriter.create(path, manifest, save_copies)
+def _save_copies(variants: Sequence[Variant], run: Path) -> None:
+    save_bots(_bots_of(variants), run / BOTS)
+    save_rules(house_rules_of(variants), run)
 
 
 def _bots_of(variants: Iterable[Variant]) -> list[Bot]:

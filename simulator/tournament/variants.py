@@ -1,7 +1,8 @@
 """Loads a config's bots, and attaches them to its variants."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 from simulator.bots.bot import Bot
@@ -12,6 +13,7 @@ from simulator.config.keys import BOT_PREFIX, split_parameter_key
 from simulator.config.model import MAX_VARIANTS, Config
 from simulator.config.variants import (
     Changes,
+    Point,
     SpecMaker,
     VariantSpec,
     check_parameters_in_force,
@@ -23,6 +25,8 @@ from simulator.config.variants import (
 from simulator.errors import BadInputError
 from simulator.game.rule_files import RuleFile
 from simulator.game.rules import Rules
+from simulator.records.variants import rules_table
+from simulator.tournament.conditions import Condition
 from simulator.tournament.grid import Grid
 from simulator.typed_values import as_toml
 
@@ -39,6 +43,13 @@ class Variant:
     swept: dict[str, Any]
     #: Remarks on how its deck was written, such as on a tile that was entered twice.
     deck_remarks: Sequence[str] = ()
+    #: Its point of the grid, if a search proposed it.
+    steps: Point | None = None
+
+    @property
+    def identity(self) -> Hashable:
+        """This is equal for variants that play the same games."""
+        return self.rules, *(bot.identity for bot in self.bots)
 
 
 def pack_objects(config: Config) -> Config:
@@ -78,6 +89,18 @@ def resolve_variants(
     if not config.require:  # which may rightly leave out every variant that has some house rule
         check_parameters_in_force(config, specs)
     return load_bots(config, bot_copies).variants(specs, config, notify)
+
+
+def meeting_require(config: Config, variants: Sequence[Variant]) -> list[Variant]:
+    """Return those that meet the config's conditions. The base and named variants need not."""
+    if not config.require:
+        return list(variants)
+    maker = SpecMaker(config)
+    # The conditions know a bot's parameter by the config's spelling. The axes' keys come first.
+    swept = [dict(zip(maker.axis_of, each.swept.values(), strict=False)) for each in variants]
+    table = rules_table([variant.rules for variant in variants], swept)
+    met = (Condition(text, maker).met_in(table) for text in config.require)
+    return list(compress(variants, map(all, zip(*met, strict=True))))
 
 
 class BaseBots:

@@ -5,7 +5,7 @@ import pytest
 
 from simulator.analysis.metrics import METRICS
 from simulator.analysis.targets import Target, evaluate_targets
-from simulator.experiments.tune import race
+from simulator.experiments.tuning.race import race
 from tests.analysis.made_up import measured
 
 FAIR = Target(METRICS["seat_gap"], 0, 0)

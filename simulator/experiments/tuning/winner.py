@@ -1,0 +1,77 @@
+"""Writes the winner of a `tune` as a config, which `play`, `run` and `sweep` take."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from simulator.bots.copies import copy_folder
+from simulator.bots.source import IN_MEMORY
+from simulator.config.model import Config
+from simulator.config.writing import config_as_toml
+from simulator.files import write_file
+from simulator.game.rules import Rules
+from simulator.records.parts import BOTS
+from simulator.specs import BotSpec, RuleSpec
+from simulator.tournament.variants import Variant
+from simulator.typed_values import parse_toml_value
+
+WINNER = "winner.toml"
+#: The folder, beside that file, of the winner's house rules that are not shipped.
+_RULES = "winner"
+#: The winner's config repeats these, if they are not the defaults. Without the seed, it plays
+#: other deals than those on which it won.
+_KEPT = {"games", "schedule", "repeats", "record", "move_seconds", "learn", "fits"}
+_HEADING = """\
+# The winner of `schokoly tune`. Try it with `schokoly play winner.toml`, or add a [sweep].
+
+"""
+
+
+def write_winner(folder: Path, config: Config, winner: Variant) -> Path:
+    """Write the config into a tune's folder, unless it is there: its user may have edited it."""
+    if (path := folder / WINNER).exists():
+        return path
+    house_rules = []
+    names = Counter(name for name, _ in {(r.name, r.digest) for r in winner.rules.house_rules})
+    for rule in winner.rules.house_rules:
+        target = rule.name
+        if rule.file and not rule.is_shipped:
+            apart = f"{rule.digest}/" * (names[rule.name] > 1)
+            target = f"./{_RULES}/{apart}{rule.name}.py"
+            write_file(folder / target, rule.file.text)
+        house_rules.append(str(RuleSpec(target, dict(rule.parameters))))
+    # A metric that is a polars expression cannot be written, and so neither can its target.
+    metrics = config.stored()["metrics"]
+    unwritten = config.metrics.keys() - metrics.keys()
+    settings = config.model_dump(include=_KEPT, exclude_defaults=True) | {
+        "bots": _bots(config, winner),
+        "rules": unusual_settings(winner.rules, house_rules),
+        "metrics": metrics,
+        "target": {name: goal for name, goal in config.target.items() if name not in unwritten},
+    }
+    write_file(path, f"{_HEADING}{config_as_toml(settings)}\n")
+    return path
+
+
+def unusual_settings(rules: Rules, house_rules: list[str]) -> dict[str, Any]:
+    """Return `[rules]` as a person would write it, with the house rules given in this form."""
+    usual = Rules(players=rules.players).settings() | {"players": Rules().players}
+    settings = rules.settings() | {"house_rules": house_rules}
+    settings = {name: value for name, value in settings.items() if value != usual[name]}
+    if "smarties" in settings and len(set(rules.smarties)) == 1:
+        settings["smarties"] = sum(rules.smarties)
+    if "deck" in settings:
+        settings["deck"] = parse_toml_value(rules.deck) or rules.deck
+    return settings
+
+
+def _bots(config: Config, winner: Variant) -> list[str]:
+    """Return the bots with the winner's parameters. A Python object is named by the run's copy."""
+    written = []
+    for spec, bot in zip(map(BotSpec.parse, config.bots), winner.bots, strict=True):
+        target, source = spec.target, bot.source
+        if source.origin == IN_MEMORY:
+            target = f"./{copy_folder(source, Path(BOTS)) / source.entry.main}"
+        is_unchanged = (target, bot.parameters) == (spec.target, spec.parameters)
+        written.append(str(spec if is_unchanged else BotSpec(target, bot.parameters, bot.name)))
+    return written
