@@ -33,8 +33,13 @@ if TYPE_CHECKING:
     "--variant", metavar="NAME", help="A variant in CONFIG, by name or number.  [default: base]"
 )
 @play_options(without=("games", "workers", "address", "record", "resume"))
+@click.option("--new", is_flag=True, help="Begin a new folder, though a game is unfinished.")
 @click.option(
-    "--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="[default: any free one]"
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=0,
+    metavar="N",
+    help="[default: the folder's last one, or any that is free]",
 )
 @click.option("--no-browser", is_flag=True, help="Only print the page's address.")
 def play(
@@ -42,6 +47,7 @@ def play(
     seats: tuple[int, ...],
     variant: str | None,
     out: Path | None,
+    new: bool,
     port: int,
     no_browser: bool,
     **options: Any,
@@ -49,7 +55,8 @@ def play(
     """Play in a browser, under any rules and against any bots.
 
     The bots take the other seats in order; by default they are CONFIG's, or casual:level=3.
-    Each finished game is saved at once, as a run. Ctrl-C ends it.
+    Every decision is saved at once. Ctrl-C stops, and the same command goes on from there.
+    With the --out of earlier games, it takes their rules, seats and bots, and adds to their run.
 
     \b
     Examples:
@@ -61,14 +68,13 @@ def play(
     progress = arguments.pop("progress")
 
     from simulator.config.loading import Overrides
+    from simulator.play_page.setting import Options
     from simulator.play_page.start import serve
 
     serve(
-        config,
-        Overrides(**arguments),
-        people=seats or [0],
-        variant_name=variant,
+        Options(config, Overrides(**arguments), seats, variant),
         out=out,
+        new=new,
         port=port,
         progress=progress,
         on_ready=click.echo,

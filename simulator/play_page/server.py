@@ -1,7 +1,8 @@
 """The web server for a live game. It answers only on loopback, and only with the right token."""
 
+import hashlib
+import hmac
 import logging
-import secrets
 import socket
 from collections.abc import Callable
 from functools import lru_cache
@@ -9,20 +10,22 @@ from typing import Annotated, Any, Literal
 
 import flask
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
-from werkzeug.exceptions import Forbidden, HTTPException, NotFound
+from werkzeug.exceptions import Forbidden, HTTPException
 from werkzeug.serving import BaseWSGIServer, make_server
 
 from simulator.analysis.runs import Runs
 from simulator.errors import BadInputError, SchokolyError
 from simulator.experiments.review import review_game
+from simulator.play_page.address import HOST, Address
+from simulator.play_page.game_folder import command_for
 from simulator.play_page.live_game import LiveGame, OutOfTurnError
+from simulator.records.labels import rule_sentence
 from simulator.records.manifest import first_problem
 from simulator.report.pages import render
 from simulator.report.replay.page import board_data
 from simulator.report.rulebook import rulebook
 from simulator.words import printable
 
-HOST = "127.0.0.1"
 _MAX_REQUEST_BYTES = 4096
 _HEADERS = {
     "Cache-Control": "no-store",
@@ -54,43 +57,36 @@ class _ChoiceRequest(_Request):
     choice: Any
 
 
-def listen(port: int) -> socket.socket:
-    """Open a listening socket on loopback. Port 0 takes any free one."""
-    try:
-        return socket.create_server((HOST, port))
-    except OSError as error:
-        cause = str(error.strerror).partition(" (")[0]
-        raise BadInputError(
-            f"cannot listen on port {port}: {cause}; choose another --port"
-        ) from None
-
-
-def create_server(game: LiveGame, listener: socket.socket) -> tuple[BaseWSGIServer, str]:
-    """Return the server, and the address of its page with the token."""
-    port, token = listener.getsockname()[1], secrets.token_urlsafe(18)
+def create_server(game: LiveGame, listener: socket.socket, address: Address) -> BaseWSGIServer:
     app = flask.Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = _MAX_REQUEST_BYTES
-    _restrict_access(app, port, token)
+    _restrict_access(app, address)
     _add_error_handlers(app)
     _add_pages(app, game)
     _add_actions(app, game)
     logging.getLogger("werkzeug").disabled = True  # it would print the token with each request
-    server = make_server(HOST, port, app, threaded=True, fd=listener.fileno())
-    return server, f"http://{HOST}:{port}/?token={token}"
+    return make_server(HOST, address.port, app, threaded=True, fd=listener.fileno())
 
 
-def _restrict_access(app: flask.Flask, port: int, token: str) -> None:
+def _restrict_access(app: flask.Flask, address: Address) -> None:
+    port, token = address.port, address.token.encode()
     hosts = {f"{name}:{port}".removesuffix(":80") for name in (HOST, "localhost")}
 
     @app.before_request
     def check_request() -> None:
-        headers = flask.request.headers
+        request, headers = flask.request, flask.request.headers
         if (host := headers.get("Host")) not in hosts:
             raise Forbidden(f"this game is served as {HOST}:{port}, and under no other name")
         if headers.get("Origin", f"http://{host}") != f"http://{host}":
             raise Forbidden("only the game's own page may ask")
-        if not secrets.compare_digest(flask.request.args.get("token", "").encode(), token.encode()):
+        has_token = hmac.compare_digest(request.args.get("token", "").encode(), token)
+        if not has_token and request.endpoint != "proof":
             raise Forbidden("open the whole address that `schokoly play` printed, with its token")
+
+    @app.get("/proof/<challenge>")
+    def proof(challenge: str) -> dict[str, str]:
+        """Show that this server has the token, so that a waiting tab gives it to no other."""
+        return {"proof": hmac.new(token, challenge.encode(), "sha256").hexdigest()}
 
     @app.after_request
     def add_headers(response: flask.Response) -> flask.Response:
@@ -100,7 +96,9 @@ def _restrict_access(app: flask.Flask, port: int, token: str) -> None:
 
 def _add_error_handlers(app: flask.Flask) -> None:
     @app.errorhandler(HTTPException)
-    def http_error(error: HTTPException) -> tuple[dict[str, Any], int]:
+    def http_error(error: HTTPException) -> HTTPException | tuple[dict[str, Any], int]:
+        if flask.request.accept_mimetypes.best == "text/html":  # a person has opened this address
+            return error
         return {"error": error.description}, error.code or 500
 
     @app.errorhandler(ValidationError)
@@ -116,25 +114,40 @@ def _add_error_handlers(app: flask.Flask) -> None:
 
 
 def _add_pages(app: flask.Flask, game: LiveGame) -> None:
-    recorder = game.recorder
-    entry, files = recorder.manifest.variants[0], recorder.manifest.house_rules
-    rules = rulebook(game.rules, files)
-    data = board_data(game.rules, entry.seating or (), rules) | {
-        "people": game.people,
-        "turns": game.rules.turns,
-        "folder": printable(str(recorder.path)),
+    folder, rules = game.folder, game.rules
+    files = folder.manifest.house_rules
+    data = board_data(rules, folder.setting.names, rulebook(rules, files)) | {
+        "people": folder.setting.people,
+        "turns": rules.turns,
+        "trading": rules.trading and rules.players == 3,
+        "stacking": rules.stacking,
+        "securing": rules.securing,
+        "minContacts": rules.min_contacts,
+        "command": printable(command_for(folder.path)),
     }
+    house_rules = [rule_sentence(rule, files[rule.version]) for rule in rules.house_rules]
+    html = render(
+        "play/page.html", game=data, variant=folder.setting.variant.name, house_rules=house_rules
+    )
+    # A tab that finds another page behind its address, as after an upgrade, loads that one.
+    page_id = hashlib.sha256(html.encode()).hexdigest()[:16]
 
     @app.get("/")
     def page() -> str:
-        return render("play.html", game=data, entry=entry, rules=game.rules)
+        return html
+
+    @app.get("/state")
+    def state() -> dict[str, Any]:
+        return game.state | {"page": page_id}
+
+    @app.get("/games")
+    def games() -> dict[str, Any]:
+        return {"games": folder.endings()}
 
     @app.get("/review/<int:game_id>")
     @lru_cache(maxsize=8)
-    def review(game_id: int) -> str:
-        if game_id >= recorder.games:
-            raise NotFound(f"game {game_id} is not over")
-        return review_game(Runs.open(recorder.path), game_id, None, trust=True).page.html
+    def review(game_id: int) -> dict[str, str]:
+        return {"html": review_game(Runs.open(folder.path), game_id, None, trust=True).page.html}
 
 
 def _add_actions(app: flask.Flask, game: LiveGame) -> None:
@@ -142,7 +155,7 @@ def _add_actions(app: flask.Flask, game: LiveGame) -> None:
         "bot": game.ask_bot,
         "undo": game.undo,
         "uncover": game.uncover,
-        "save": game.save,
+        "hint": game.hint,
         "again": game.deal_again,
     }
 
@@ -157,10 +170,6 @@ def _add_actions(app: flask.Flask, game: LiveGame) -> None:
             _CHOICES[request.phase].validate_python(request.choice),
         )
 
-    @app.get("/state")
-    def state() -> dict[str, Any]:
-        return game.state
-
     @app.post(f"/<any({', '.join(steps)}):name>")
     def step(name: str) -> dict[str, Any]:
         steps[name](version())
@@ -174,8 +183,3 @@ def _add_actions(app: flask.Flask, game: LiveGame) -> None:
     @app.post("/try")
     def attempt() -> dict[str, Any]:
         return {"refusal": game.refusal(*choice())}
-
-    @app.post("/hint")
-    def hint() -> dict[str, Any]:
-        advice = game.hint(version())
-        return game.state | {"hint": advice}

@@ -1,137 +1,113 @@
-"""Sets up a game from a config, and serves its page until Ctrl-C."""
+"""Finds or begins a game's folder, and serves its page until Ctrl-C."""
 
-import itertools
-import tempfile
-import threading
-import webbrowser
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager, nullcontext, suppress
-from dataclasses import replace
+from collections.abc import Callable
+from contextlib import ExitStack, closing, suppress
 from functools import partial
 from pathlib import Path
 
-from simulator.bots.bot import Bot
-from simulator.bots.make import make_bots
 from simulator.bots.supervise.client import prepare_bots, prepare_rules, run_with_rules
-from simulator.config.loading import ConfigSource, Overrides, load_config
-from simulator.config.model import Config
-from simulator.errors import BadInputError, unknown
-from simulator.experiments.review import MASTER
-from simulator.experiments.session import Out, Session
-from simulator.files import write_file
+from simulator.errors import BadInputError
+from simulator.experiments.session import RESULTS, Session
 from simulator.learning.known_fits import first_fit
-from simulator.play_page.live_game import LiveGame, Recorder
-from simulator.play_page.server import create_server, listen
+from simulator.paths import shortened
+from simulator.play_page.address import last_address, listen, opened_in_browser, remember
+from simulator.play_page.game_folder import OPEN_GAME, GameFolder, command_for
+from simulator.play_page.live_game import LiveGame
+from simulator.play_page.server import create_server
+from simulator.play_page.setting import Options, describe_seating, new_setting
 from simulator.progress import Progress
-from simulator.records.manifest import HUMAN
-from simulator.tournament.fits import with_weights
-from simulator.tournament.plan import seeded
-from simulator.tournament.variants import Variant, resolve_variants
+from simulator.records.manifest import MANIFEST
 from simulator.words import counted, listed
-
-_DEFAULT_BOT = "casual:level=3"
 
 
 def serve(
-    source: ConfigSource,
-    overrides: Overrides,
+    options: Options,
     *,
-    people: Sequence[int],
-    variant_name: str | None,
-    out: Out,
+    out: Path | None,
+    new: bool,
     port: int,
     progress: Progress,
     on_ready: Callable[[str], None],
     open_browser: bool,
 ) -> None:
-    """Serve games with people in the seats `people`. `on_ready` is given the page's address."""
-    with (
-        Session("play", out=out, workers=0, progress=progress) as session,
-        closing(listen(port)) as listener,
-    ):
-        config = load_config(
-            source, overrides, default_schedule="self-play", default_bots=[_DEFAULT_BOT]
-        )
-        # One bot may take several seats, but a run lists it once.
-        specs, unique = config.bots, list(dict.fromkeys(config.bots))
-        fixed = {"bots": unique, "record": "all", "repeats": 1, "fits": 1}
-        config = seeded(config).model_copy(update=fixed)
-        variant = _find_variant(config, variant_name)
-        by_spec = dict(zip(unique, variant.bots, strict=True))
-        players = variant.rules.players
-        bots = _seat_bots(
-            [by_spec[spec] for spec in specs],
-            players,
-            people,
-            must_all_play="bots" in overrides.keys,
-        )
-        seated = {bot.name: bot for bot in bots.values()}
-        variant = replace(variant, number=0, bots=tuple(seated.values()))
-        seating = [bots[seat].name if seat in bots else HUMAN for seat in range(players)]
+    """Serve the games of one folder. `on_ready` is given the page's address.
 
-        with session.new_folder() as path:
-            prepare_rules(variant.rules.house_rules)
-            prepare_bots(variant.bots, progress.say)
-            learn = partial(run_with_rules, variant.rules, first_fit, variant.rules)
-            fit = session.workers.run_locally(learn) if config.learn else None
-            learnt = fit.weights if fit else None
-            recorder = Recorder(path, config, variant, seating, fit)
-            game = LiveGame(
-                variant.rules,
-                bots={seat: with_weights(bot, learnt) for seat, bot in bots.items()},
-                hint_bot=with_weights(make_bots([MASTER])[0], learnt),
-                recorder=recorder,
+    Without `out` or `new`, that is the folder of an unfinished game, if one fits the options.
+    """
+    has_run = out is not None and (out / MANIFEST).exists()
+    if new and has_run:
+        raise BadInputError(f"--new begins a new folder, but {out} already holds a run")
+    with ExitStack() as stack:
+        session = Session("play", out=out, workers=0, resume=has_run, progress=progress)
+        stack.enter_context(session)
+        folder, notice = _open_folder(session, options, stack, may_go_on=not (out or new))
+        stack.enter_context(closing(folder))
+        listener, address = listen(port, last := last_address(folder.path))
+        stack.enter_context(listener)
+        server = create_server(_prepare_game(folder, session, notice), listener, address)
+        is_remembered = remember(folder.path, address)
+
+        with suppress(KeyboardInterrupt):
+            if open_browser:
+                stack.enter_context(opened_in_browser(address))
+            on_ready(address.url)
+            progress.say(
+                f"At this table {describe_seating(folder.setting.seating)}. "
+                f"Every decision is saved in {shortened(folder.path)}. Ctrl-C stops."
             )
-            server, address = create_server(game, listener)
-            browser = _opened_in_browser(address) if open_browser else nullcontext()
-            with closing(recorder), suppress(KeyboardInterrupt), browser:
-                on_ready(address)
-                seats = listed(f"seat {seat} is {name}" for seat, name in enumerate(seating))
-                progress.say(
-                    f"At this table {seats}. Finished games go into {path}. Ctrl-C ends it."
-                )
-                server.serve_forever()
-        if recorder.games:
-            progress.say(f"{counted(recorder.games, 'game')} saved in {path}.")
-        else:
-            progress.say("No game was finished, so none is saved.")
+            if notice:
+                progress.say(notice)
+            if not is_remembered or (last and last != address and not folder.is_empty):
+                progress.say("A tab from another start cannot find this address: use the new one.")
+            server.serve_forever()
+    progress.say(_farewell(folder))
 
 
-@contextmanager
-def _opened_in_browser(address: str) -> Iterator[None]:
-    """Open the address by way of a private file, since any user can read a command line."""
-    # A browser from a snap, as on Ubuntu, sees neither /tmp nor hidden folders.
-    parent = Path.home() if (Path.home() / "snap").is_dir() else None
-    with tempfile.TemporaryDirectory(prefix="schokoly-play-", dir=parent) as folder:
-        page = Path(folder, "play.html")
-        write_file(page, f'<!doctype html><meta http-equiv="refresh" content="0; url={address}">')
-        # In a thread, because some browsers block until they are closed.
-        threading.Thread(target=webbrowser.open, args=[page.as_uri()], daemon=True).start()
-        yield
+def _open_folder(
+    session: Session, options: Options, stack: ExitStack, may_go_on: bool
+) -> tuple[GameFolder, str]:
+    """Return the folder, and what the people should be told about an unfinished game."""
+    if session.resume_path:
+        folder = GameFolder.reopen(session.resume_path, options)
+        return folder, "Your unfinished game goes on." if folder.open_game.answers else ""
+    unfinished = _unfinished_folders() if may_go_on else []
+    # A folder's bots are code, so one that somebody else has sent is opened only by name.
+    for path in filter(last_address, unfinished):
+        with suppress(BadInputError):
+            folder = GameFolder.reopen(path, options)
+            return folder, "Your unfinished game goes on. `schokoly play --new` begins another."
+    setting = new_setting(options)
+    if not (path := stack.enter_context(session.new_folder())).exists():
+        stack.callback(_remove_if_empty, path)
+    folder = GameFolder.create(path, setting)
+    return folder, f"An unfinished game waits: {command_for(unfinished[0])}" if unfinished else ""
 
 
-def _find_variant(config: Config, name: str | None) -> Variant:
-    """Return the variant with this name or number, by default the base."""
-    by_name = {each.name: each for each in resolve_variants(config, base_only=name is None)}
-    by_number = {str(each.number): each for each in by_name.values()}
-    if not (variant := (by_number | by_name).get(name or "0")):
-        raise unknown("variant", name, by_name)
-    return variant
+def _remove_if_empty(path: Path) -> None:
+    with suppress(OSError):
+        path.rmdir()
 
 
-def _seat_bots(
-    bots: Sequence[Bot], players: int, people: Sequence[int], *, must_all_play: bool
-) -> dict[int, Bot]:
-    """Give the free seats to the bots in order, starting again from the first if need be."""
-    if wrong := [seat for seat in people if not 0 <= seat < players]:
-        raise BadInputError(f"{players} players have the seats 0 to {players - 1}, not {wrong[0]}")
-    free = [seat for seat in range(players) if seat not in people]
-    if must_all_play and len(bots) > len(free):
-        raise BadInputError(
-            f"there is room for {counted(len(free), 'bot')}, not {len(bots)}; "
-            "give fewer, or more --players"
-        )
-    by_seat = dict(zip(free, itertools.cycle(bots)))
-    if any(bot.name == HUMAN for bot in by_seat.values()):
-        raise BadInputError(f"the people here are named {HUMAN!r}; give that bot another name=")
-    return by_seat
+def _unfinished_folders() -> list[Path]:
+    """List the default folders that have an open game, the one last played first."""
+    files = RESULTS.absolute().glob(f"play-*/{OPEN_GAME}")
+    return [file.parent for file in sorted(files, key=lambda file: -file.stat().st_mtime)]
+
+
+def _prepare_game(folder: GameFolder, session: Session, notice: str) -> LiveGame:
+    config, variant, _ = folder.setting
+    prepare_rules(variant.rules.house_rules)
+    prepare_bots(variant.bots, session.progress.say)
+    fit = folder.stored_fit()
+    if config.learn and not fit:
+        learn = partial(run_with_rules, variant.rules, first_fit, variant.rules)
+        fit = session.workers.run_locally(learn)
+    return LiveGame(folder, fit, notice)
+
+
+def _farewell(folder: GameFolder) -> str:
+    if folder.is_empty:
+        return "Nothing was played, so nothing is saved."
+    saved = [counted(folder.manifest.games, "finished game")] * bool(folder.manifest.games)
+    saved += ["the open game"] * bool(folder.open_game.answers)
+    return f"Saved: {listed(saved)}. To go on: {command_for(folder.path)}"

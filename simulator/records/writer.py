@@ -80,8 +80,19 @@ class RunWriter:
         self._lock.release()
 
     def save_manifest(self) -> None:
-        self._put(self.path / MANIFEST, self.manifest.to_bytes())
+        self.save_file(MANIFEST, self.manifest.to_bytes())
+
+    def save_file(self, name: str, content: Content) -> None:
+        self._put(self.path / name, content)
         self._flush(self.path)
+
+    def discard(self) -> None:
+        """Remove a run that holds no games. Any other file in its folder stays."""
+        for folder in (BOTS, RULES, _STAGING, *SCHEMAS):
+            shutil.rmtree(self.path / folder, ignore_errors=True)
+        with suppress(OSError):
+            for file in (VARIANTS, MANIFEST, LOCK):
+                (self.path / file).unlink(missing_ok=True)
 
     def commit(self, span: Span, files: Mapping[str, Content]) -> Part:
         """Put a part's finished files, given by table, into place."""
@@ -161,7 +172,7 @@ class RunWriter:
             for span in spans_in(self.path / table):
                 if span not in keep:
                     self.remove(span)
-        self._write_fixed_files()
+        self.write_fixed_files()
 
     def flush(self) -> None:
         """Make sure that every part committed so far would survive a power cut."""
@@ -176,11 +187,11 @@ class RunWriter:
                 shutil.rmtree(self.path / folder, ignore_errors=True)
             if save_copies:
                 save_copies(self.path)
-            self._write_fixed_files()
+            self.write_fixed_files()
             staged.replace(self.path / MANIFEST)
         self._flush(self.path)
 
-    def _write_fixed_files(self) -> None:
+    def write_fixed_files(self) -> None:
         """Write the empty part and `variants.parquet`, unless they are already right."""
         for table in self.manifest.tables:
             with _writing(self.path):

@@ -9,7 +9,8 @@ from urllib.parse import urlsplit
 
 from tests.tournament.namespaces import PATIENCE, SCHOKOLY
 
-SHORT = ("--set", "rules.unplayed_tiles=32")
+SEEDED = ("--seed", 1, "--no-learn")
+SHORT = (*SEEDED, "--set", "rules.unplayed_tiles=32")
 
 
 class Client:
@@ -47,6 +48,12 @@ class Client:
         choices = {"colour": next(iter(state["options"]), None), "accept": False}
         return self.do("answer", phase=state["phase"], choice=choices.get(state["phase"]))
 
+    def play_to(self, turn):
+        """Play until a person must place a tile, on this turn or the next that is theirs."""
+        while (state := self.state)["turn"] < turn or "moves" not in state:
+            self.step()
+        return state
+
     def play_out(self):
         """Play to the end, and return every state on the way."""
         states = [self.state]
@@ -56,19 +63,19 @@ class Client:
 
 
 @contextmanager
-def serving(out, *words, browser=False):
-    """Yield a client of a new server. Afterwards, check that Ctrl-C ends the server cleanly."""
-    command = [*SCHOKOLY, "play", "--seed", 1, "--no-learn", "--out", out, *words]
-    command += [] if browser else ["--no-browser"]
+def serving(*words, stop=signal.SIGINT, browser=False):
+    """Yield a client of `schokoly play WORDS`, and then stop it. Ctrl-C must end it cleanly."""
+    command = [*SCHOKOLY, "play", *words, *([] if browser else ["--no-browser"])]
     with subprocess.Popen(
         list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
     ) as process:
         try:
             address = process.stdout.readline().strip()
             assert address.startswith("http://127.0.0.1:"), process.stderr.read()
-            yield Client(address)
-            process.send_signal(signal.SIGINT)
-            rest, err = process.communicate(timeout=PATIENCE)
+            yield (client := Client(address))
+            process.send_signal(stop)
+            rest, client.said = process.communicate(timeout=PATIENCE)
         finally:
             process.kill()
-    assert (process.returncode, rest) == (0, "") and "Traceback" not in err, err
+    status = -stop if stop == signal.SIGKILL else 0
+    assert (process.returncode, rest) == (status, "") and "Traceback" not in client.said

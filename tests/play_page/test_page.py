@@ -1,187 +1,308 @@
-"""Whole games through the real page."""
+"""The real page, in Chromium and in Firefox."""
 
 import itertools
 import re
+import signal
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
 from simulator import open_run
+from simulator.api import rotations
 from tests.commands import schokoly
-from tests.play_page.client import SHORT, serving
-from tests.report.browser import in_view, opened
+from tests.play_page.client import SEEDED, SHORT, serving
+from tests.play_page.tab import middle
+from tests.tournament.namespaces import wait_for
 
-AT_ONCE = {"reduced_motion": "reduce"}
 SLOW = pytest.mark.slow
+TRADERS = ("--players", 3, "--bot", "random:trade=1")
 
 
-def settle(page):
-    page.wait_for_function("document.querySelector('.play').ariaBusy === 'false'")
+class Person:
+    """Plays by `keys`, `mouse` or `finger`. It secures and trades once, and stacks now and then."""
 
-
-def offered(page):
-    return page.locator(".actions button:enabled").evaluate_all(
-        "all => all.map(one => one.textContent.slice(0, -one.lastChild.textContent.length))"
-    )
-
-
-class Keys:
-    def __init__(self, page):
-        self.page, self.tried = page, set()
-
-    def is_new(self, action):
-        was_tried = action in self.tried
-        self.tried.add(action)
-        return not was_tried
+    def __init__(self, tab, by):
+        self.tab, self.by_keys, self.to_try = tab, by == "keys", {"Secure a tile", "Trade"}
+        tab.by_finger = by == "finger"
 
     def press(self, label):
-        key = self.page.locator("button.act", has_text=label).first.get_attribute("data-key")
-        self.page.keyboard.press(key if len(key) == 1 else key.capitalize())
+        key = self.tab.button(label)["data"]["key"]
+        self.tab.type(key.replace("enter", "Enter")) if self.by_keys else self.tab.press(label)
 
-    def pick(self, number):
-        self.page.keyboard.press(str(number + 1))
+    def use(self, selector, number, keys):
+        if self.by_keys:
+            return self.tab.type(*keys)
+        things = self.tab.shown(selector)
+        return self.tab.touch(*middle(things[number % len(things)]))
 
-    def put(self, number):
-        for _ in range(number % 3 + 1):
-            self.page.keyboard.press("n")
-        self.page.keyboard.press("Enter")
+    def put(self, step):
+        self.use(".spot circle", step * 7, "n" * (step % 3 + 1))
+        if self.tab.shown(".aimed"):  # the first tile is aimed already, so a click has placed it
+            self.press(re.search("(Place|Stack|Secure) it", self.tab.text(".actions"))[0])
 
-
-class Mouse(Keys):
-    def point_at(self, thing):
-        box = thing.evaluate(
-            "one => (one.scrollIntoView({block: 'nearest'}), one.getBoundingClientRect())"
-        )
-        self.touch(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
-
-    def touch(self, x, y):
-        self.page.mouse.click(x, y)
-
-    def press(self, label):
-        self.point_at(self.page.locator("button.act", has_text=label).first)
-
-    def pick(self, number):
-        self.point_at(self.page.locator(".hand button").nth(number))
-
-    def put(self, number):
-        spots = self.page.locator(".spot circle")
-        self.point_at(spots.nth(number * 7 % spots.count()))
-
-
-class Finger(Mouse):
-    def touch(self, x, y):
-        self.page.touchscreen.tap(x, y)
-
-    def put(self, number):
-        super().put(number)
-        self.press(re.compile("(Place|Stack|Secure) it"))
-
-
-def decide(person, step):
-    """One decision. It secures and trades once, and stacks now and then."""
-    page = person.page
-    labels = offered(page)
-    if "Turn" not in labels:
-        if "Secure a tile" in labels and person.is_new("securing"):
-            person.press("Secure a tile")
-            return person.put(step)
-        return person.press("End turn" if "End turn" in labels else labels[0])
-    if (offers := [label for label in labels if "Offer" in label]) and person.is_new(offers[0]):
-        return person.press(offers[0])
-    if "Show stacks" in labels and step % 3 == 0:
-        person.press("Show stacks")
-    held = page.locator(".hand button").count()
-    for attempt in range(20):
-        if attempt % 4 == 0:
-            person.pick((step + attempt // 4) % held)
-        person.press("Turn")
-        if page.locator(".spot").count():
-            return person.put(step)
-    raise AssertionError("no tile shows a spot")
+    def decide(self, step):
+        labels = self.tab.offered()
+        for label in self.to_try.intersection(labels):
+            self.to_try.remove(label)
+            self.press(label)
+            return self.press("Offer to") if label == "Trade" else self.put(step)
+        if "Turn tile" not in labels:
+            return self.press("End turn" if "End turn" in labels else labels[0])
+        if "Show stacks" in labels and step % 3 == 0:
+            self.press("Show stacks")
+        for attempt in range(20):
+            if attempt % 4 == 0:
+                held = (step + attempt // 4) % len(self.tab.faces())
+                self.use(".hand button", held, str(held + 1))
+            self.press("Turn")
+            if self.tab.shown(".spot"):
+                return self.put(step)
+        raise AssertionError("no tile shows a spot")
 
 
 @pytest.mark.parametrize(
-    ("players", "by", "size", "more"),
+    ("by", "size", "words"),
     [
-        pytest.param(2, Mouse, (1280, 800), ("--bot", "greedy"), marks=SLOW),
-        pytest.param(3, Keys, (1280, 800), ("--bot", "random:trade=0.7", "--seat", 1), marks=SLOW),
-        pytest.param(4, Finger, (390, 720), ("--bot", "thrifty", "--seat", 3), marks=SLOW),
-        (2, Keys, (768, 1024), ("--seat", 0, "--seat", 1, *SHORT)),
-        (3, Mouse, (1280, 800), ("--bot", "random:trade=0.7", *SHORT)),
-        (4, Keys, (1280, 800), ("--bot", "greedy", "--seat", 0, "--seat", 2, *SHORT)),
+        pytest.param("mouse", (1280, 800), (*SEEDED, "--bot", "greedy"), marks=SLOW),
+        pytest.param("finger", (390, 720), (*SHORT, "--players", 4, "--seat", 3), marks=SLOW),
+        ("keys", (768, 1024), (*SHORT, *TRADERS, "--seat", 0, "--seat", 2)),
     ],
 )
-def test_a_whole_game(tmp_path, browser, players, by, size, more):
-    with (
-        serving(tmp_path, "--players", players, *more) as game,
-        opened(browser, game.address, *size, has_touch=by is Finger, **AT_ONCE) as page,
-    ):
-        person = by(page)
-        for step in itertools.count(1):
-            assert step < 200
-            settle(page)
-            if page.locator(".ending").count():
-                break
-            if step == 12:
-                shown = page.inner_text(".sides") + page.inner_text(".log")
-                page.reload()
-                settle(page)
-                assert page.inner_text(".sides") + page.inner_text(".log") == shown
-                assert in_view(page, ".side", ".table", ".controls")
-            decide(person, step)
+def test_a_whole_game(tmp_path, chromium_tab, by, size, words):
+    tab, person = chromium_tab, Person(chromium_tab, by)
+    with serving("--out", tmp_path, *words) as game:
+        tab.open(game.address, *size)
+        for step in itertools.takewhile(lambda _: not tab.shown(".ending"), range(200)):
+            person.decide(step)
         record = open_run(tmp_path).game(0)
-        scores = [int(score) for score in page.locator(".score").all_inner_texts()]
+        scores = [int(score["text"]) for score in tab.shown(".details .score")]
         assert scores == [row["score"] for row in record.scores[: record.rules.sides]]
-        assert page.locator(".tile").count() == record.turns == record.rules.turns
+        assert len(tab.shown(".tile")) == record.turns == record.rules.turns
         person.press("Another game")
-        page.locator(".ending").wait_for(state="detached")
+        assert not tab.shown(".ending")
     assert schokoly("verify", tmp_path).status == 0
     own = [move for move in record.moves if record.scores[move["seat"]]["bot"] == "human"]
-    assert any(m["trade_offered"] for m in own) == (players == 3)
-    if record.turns == 48:
-        assert any(m["stacked"] for m in own) and any(m["secured"] is not None for m in own)
+    assert any(move["trade_offered"] for move in own) == (record.rules.players == 3)
+    assert any(move["secured"] is not None for move in own)
+    assert record.turns < 48 or any(move["stacked"] for move in own)
 
 
-def test_previews_refusals_hints_undo_rules_and_the_review(tmp_path, browser):
-    rules = ("--set", 'rules.house_rules=["small_table:size=8"]')
-    with (
-        serving(tmp_path, "--bot", "greedy", *rules, *SHORT) as game,
-        opened(browser, game.address, **AT_ONCE) as page,
-    ):
+def paths_sent_to_a_stranger_on(port):
+    """Take over a game's port, and return the first two requests that the tab sends there."""
+    paths = []
 
-        def press(*keys):
-            for key in keys:
-                settle(page)
-                page.keyboard.press(key)
-            settle(page)
+    class Stranger(BaseHTTPRequestHandler):
+        def do_GET(self):
+            paths.append(self.path)
+            self.wfile.write(b'HTTP/1.0 200 OK\r\n\r\n{"proof": "%s"}' % (b"0" * 64))
 
-        press("Enter", "d", "Enter", "n", *["ArrowUp"] * 4, "Enter")
-        page.get_by_text("Not there:").wait_for()
-        assert "2 edges" in page.inner_text(".prompt") and page.locator(".tile").count() == 2
+    with HTTPServer(("127.0.0.1", port), Stranger) as server:
+        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        wait_for(lambda: len(paths) > 1, "the tab to ask twice")
+        server.shutdown()
+    return paths
 
-        press("h")
-        promised = re.findall(r"(?:dark|milk|white) (\d+)", page.inner_text(".prompt"))
-        press("Enter")
-        assert page.locator(".score").all_inner_texts() == promised
-        press("u")
-        assert page.locator(".tile").count() == 2
 
-        press("?")
-        assert "square of 8 cells" in page.inner_text("dialog")
+def test_the_open_tab_goes_on_however_the_command_was_stopped(tmp_path, tab):
+    def seen():
+        return tab.text(".log"), tab.faces(".log"), tab.faces(), tab.text(".score")
+
+    with serving("--out", tmp_path, "--no-learn", "--bot", "greedy", stop=signal.SIGKILL) as game:
+        tab.open(game.address)
+        tab.type("Enter", "d", "Enter", "n", "Enter")
+        before = seen()
+    tab.wait_for_text(f"schokoly play --out {tmp_path}")
+    assert tab.offered() == ["Rules"]
+    assert not any("token" in path for path in paths_sent_to_a_stranger_on(game.port))
+
+    with serving("--out", tmp_path):
+        tab.wait_for_text("Your unfinished game goes on")
+        assert seen() == before
+        tab.type("Enter", "n", "Enter", "Enter")
+        before = seen()
+    tab.wait_for_text("The command has stopped")
+
+    with serving("--out", tmp_path, "--bot", "greedy"):
+        tab.page.reload()
+        tab.settle()
+        assert seen() == before and len(tab.shown(".tile")) == 6
+        tab.type("u", "u")
+        assert len(tab.shown(".tile")) == 2
+
+
+def test_two_people_see_only_the_hand_that_they_ask_for(tmp_path, tab):
+    with serving("--out", tmp_path, *SHORT, "--players", 4, "--seat", 0, "--seat", 2) as game:
+        tab.open(game.address)
+        assert not tab.faces() and "Pass the screen to seat 0" in tab.text()
+        tab.press_twice("I am seat 0")
+        first_hand = tab.faces()
+        assert len(first_hand) == 4 and not tab.shown(".tile")
+        tab.type("Enter", "d")
+        tab.page.evaluate("""() => new MutationObserver(() => {
+          const isThinking = document.querySelector(".prompt").textContent.includes("thinking");
+          if (isThinking) document.title += document.querySelectorAll(".hand .face").length;
+        }).observe(document.querySelector(".play"), { subtree: true, childList: true })""")
+        tab.press_twice("End turn")
+        assert re.fullmatch("Play Schokoly0+", tab.page.evaluate("() => document.title"))
+        assert not tab.faces() and "Pass the screen to seat 2" in tab.text()
+        tab.press("Undo")
+        assert not tab.faces() and "Pass the screen to seat 0" in tab.text()
+        tab.press("I am seat 0")
+        assert tab.faces() == first_hand
+
+
+def test_at_a_desk(tmp_path, tab):
+    rules = ("--set", 'rules.house_rules=["small_table:size=4"]')
+    with serving("--out", tmp_path, "--bot", "greedy", *rules, *SHORT) as game:
+        tab.open(game.address)
+        places = [middle(one) for one in tab.shown(".controls .act")]
+
+        # A newcomer
+        tab.press_twice("See the rules")
+        assert "square of 4 cells" in tab.text(".lessons") and "round sweet" in tab.text(".lessons")
+        assert len(tab.shown(".lessons figure")) == 9
+        tab.press_twice("Close")
+
+        # One gesture is one action
+        tab.press_twice("Place it")
+        assert "Choose your colour" in tab.text()
+        assert [middle(one) for one in tab.shown(".controls .act")] == places
+        tab.press_twice("White")
+        assert "Secure a tile" in tab.offered()
+        tab.press_twice("End turn")
+
+        # What was asked for stays
+        tab.press("Hint")
+        hint, (advice,) = tab.text(), tab.shown(".advice .ghost")
+        tab.page.mouse.move(30, 100)
+        tab.page.mouse.move(*middle(tab.shown(".spot")[0]))
+        assert tab.text() == hint and tab.shown(".advice .ghost") == [advice]
+        tab.touch(*middle(advice))
+        promised = re.findall(r"(?:dark|milk|white) (\d+)", hint)
+        assert [score["text"] for score in tab.shown(".score")] == promised
+        tab.type("u")
+        tab.touch(*middle(tab.shown(".spot")[0]))
+        aimed = tab.shown(".aimed")
+        tab.page.mouse.move(*middle(tab.shown(".spot")[-1]))
+        assert tab.shown(".aimed") == aimed and "Place it" in tab.offered()
+        tab.press("Show stacks")
+        tab.page.mouse.move(30, 100)
+        assert "Show lays" in tab.offered() and not tab.shown(".spot:not(.stack)")
+        tab.press("Show lays")
+
+        # Refusals
+        tab.type("n", *["ArrowUp"] * 4)
+        tab.wait_for_text(
+            "Not there: a laid tile must touch the other tiles along at least 2 edges."
+        )
+        assert "Place it" not in tab.offered()
+
+        # By Tab and Enter
+        tab.type("Escape", "Tab", "Tab", "Tab", "Enter", "n", "Enter")
+        assert len(tab.shown(".tile")) == 3
+
+        # An error stays until the next try
+        tab.page.goto("about:blank")
+        game.do("answer", phase="secure", choice=None)
+        (tmp_path / "open-game.json").unlink()
+        (tmp_path / "open-game.json").mkdir()
+        tab.open(game.address)
+        tab.touch(*middle(tab.shown(".tile")[0]))
+        assert "Cannot write" in tab.text()
+        (tmp_path / "open-game.json").rmdir()
+        tab.press("Try again")
+        assert len(tab.shown(".tile")) == 4
+
+        # The end, the review, and the way back
         game.play_out()
-        page.reload()
-        page.get_by_text("Review this game").click()
-        page.locator(".chances .plot").wait_for()
-        assert "1 hint and 1 undo" in page.inner_text("header")
+        tab.wait_until(".ending")
+        tab.press_twice("Another game")
+        assert not tab.shown(".tile")
+        tab.press("Games")
+        tab.wait_for_text("Game 0.", ".games")
+        tab.press("Review")
+        tab.wait_until("iframe")
+        assert "1 hint and 1 undo" in tab.page.evaluate(
+            "() => document.querySelector('iframe').srcdoc"
+        )
+        tab.touch(*middle(tab.shown(".review .act")[0]))
+        tab.press("Close")
+        assert "Place it" in tab.offered() and not tab.shown("dialog")
 
 
-def test_a_bot_that_fails_is_named(tmp_path, browser):
-    (tmp_path / "frail.py").write_text(
-        "def choose(view, moves, rng):\n    raise KeyError('<b>oh')\n"
-    )
-    with (
-        serving(tmp_path / "run", "--bot", tmp_path / "frail.py", "--seat", 1) as game,
-        opened(browser, game.address, **AT_ONCE) as page,
-    ):
-        assert "Seat 0 (frail) crashed on turn 0" in page.inner_text(".ending")
-        assert "KeyError: '<b>oh'" in page.inner_text(".prompt pre")
+def assert_fits_a_phone(tab):
+    width, height = tab.page.evaluate("() => [innerWidth, innerHeight]")
+    assert tab.page.evaluate("() => document.documentElement.scrollWidth") <= width
+    for box in tab.shown(".screen :is(.side, .table, .prompt, button)"):
+        assert min(box["x"], box["y"], width - box["right"], height - box["bottom"]) >= 0, box
+    for box in tab.shown(".screen button"):
+        assert min(box["width"], box["height"]) >= 44, box
+    assert not any(box["cut"] for box in tab.shown(".screen :is(.prompt, .act)"))
+    assert min(tab.shown(".table")[0][side] for side in ("width", "height")) >= 240
+
+
+def test_on_a_phone(tmp_path, tab):
+    tab.by_finger = True
+    with serving("--out", tmp_path, *SEEDED, *TRADERS) as game:
+        state = game.play_to(39)
+        for size in ((568, 320), (844, 390), (390, 720), (320, 568)):  # Firefox goes down to 500
+            tab.open(game.address, *size)
+            assert_fits_a_phone(tab)
+
+        tab.press("Trade")
+        (offered,), colour = tab.faces(".prompt"), state["scene"]["colours"][1]
+        assert f"“{offered.count(colour[0].upper())} {colour}” to seat 1" in tab.text()
+        assert_fits_a_phone(tab)
+        tab.press_twice("Offer to seat 1")
+        assert tab.text(".tag") == "offered" and tab.faces(".hand :has(.tag)")[0] in rotations(
+            offered
+        )
+        assert_fits_a_phone(tab)
+        tab.press_twice("Accept")
+        gave, got = tab.faces(".prompt")
+        assert "You gave" in tab.text() and gave in rotations(offered)
+        assert tab.text(".tag") == "new" and tab.faces(".hand :has(.tag)")[0] in rotations(got)
+
+        # A tap zooms in, and then a tap that corrects it places nothing.
+        numbered = tab.shown(".spot:has(text) circle")
+        assert numbered and all(dot["width"] >= 21 for dot in numbered)
+        tab.touch(*middle(numbered[0]))
+        (aimed,) = tab.shown(".aimed .edge")
+        assert aimed["width"] >= 2 * 43
+        tab.touch(*middle(aimed))
+        assert len(tab.shown(".tile")) == 39
+        tab.press_twice("Place it")
+        assert len(tab.shown(".tile")) == 40 and "End turn" in tab.offered()
+
+
+def test_pinching_and_dragging_move_the_table_and_aim_nothing(tmp_path, chromium_tab):
+    tab, fingers = chromium_tab, chromium_tab.page.context.new_cdp_session(chromium_tab.page)
+
+    def swipe(*moments):
+        for kind, xs in zip(("Start", "Move", "Move", "End"), (*moments, ()), strict=True):
+            points = [{"x": x, "y": 250, "id": number} for number, x in enumerate(xs)]
+            fingers.send(
+                "Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points}
+            )
+        return tab.shown(".tile")[0]
+
+    with serving("--out", tmp_path, *SEEDED, "--bot", "greedy") as game:
+        game.play_to(20)
+        tab.open(game.address, 390, 720)
+        whole = tab.shown(".tile")[0]
+        pinched = swipe((170, 220), (150, 240), (120, 270))
+        assert pinched["width"] == pytest.approx(3 * whole["width"], rel=0.05)
+        assert swipe([200], [230], [260])["x"] == pytest.approx(pinched["x"] + 60, abs=1)
+        assert not tab.shown(".aimed")
+        tab.type("0")
+        assert tab.shown(".tile")[0] == whole
+
+
+def test_a_bot_that_fails_is_named(tmp_path, chromium_tab):
+    (bot := tmp_path / "frail.py").write_text("def choose(view, moves, rng): raise KeyError('<b>')")
+    with serving("--out", tmp_path / "run", *SEEDED, "--bot", bot, "--seat", 1) as game:
+        chromium_tab.open(game.address)
+        assert "Seat 0 (frail) crashed on turn 0" in chromium_tab.text(".ending")
+        assert "KeyError: '<b>'" in chromium_tab.text(".fault")
     assert open_run(tmp_path / "run").game(0).scores[0]["end"] == "crash"

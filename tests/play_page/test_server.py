@@ -9,16 +9,16 @@ import pytest
 
 from simulator import open_run
 from simulator.api import rotations
-from tests.commands import manifest, refused, schokoly
-from tests.play_page.client import SHORT, serving
+from tests.commands import manifest, refused, schokoly, snapshot
+from tests.play_page.client import SEEDED, SHORT, serving
 
 
 def tile_of(face):
     return min(rotations(face))
 
 
-def test_only_its_own_page_is_served_and_a_bad_request_changes_nothing(tmp_path):
-    with serving(tmp_path / "run", "--bot", "greedy") as game:
+def test_only_its_own_page_is_served_and_a_bad_request_changes_nothing(tmp_path, state_folder):
+    with serving("--out", tmp_path / "run", *SEEDED, "--bot", "greedy") as game:
         before = game.state
         good = {
             "version": before["version"],
@@ -37,25 +37,28 @@ def test_only_its_own_page_is_served_and_a_bad_request_changes_nothing(tmp_path)
             (400, "integer", good | {"choice": ["DDDD", 0.5, 0]}, {}),
             (413, "exceeds", b" " * 5000, {}),
             (409, "moved on", good | {"version": 99}, {}),
-            (422, "illegal", good | {"choice": [good["choice"][0], 9999, 0]}, {}),
+            (422, "not allowed", good | {"choice": [good["choice"][0], 9999, 0]}, {}),
             (422, "place step", good | {"phase": "colour", "choice": "dark"}, {}),
         ]:
             found, reply = game.request("answer", body, **more)
             assert found == status and phrase in reply["error"], (reply, body, more)
         for path in ("undo", "again", "bot"):
             assert game.request(path, {"version": before["version"]})[0] == 409
-        assert [game.request(path)[0] for path in ("review/0", "nothing", "undo")] == [
-            404,
-            404,
-            405,
-        ]
-        assert game.request("", query="")[0] == game.request("state", query="")[0] == 403
+        statuses = [game.request(path)[0] for path in ("review/0", "nothing", "undo")]
+        assert statuses == [422, 404, 405]
+        for path in ("", "state", "games", "review/0"):
+            assert game.request(path, query="")[0] == 403
+        assert game.request("proof/1", headers={"Host": "example.test"})[0] == 403
+        assert game.request("", headers={"Accept": "text/html"}, query="")[1].startswith("<!doc")
         assert game.state == before and game.request("answer", good)[0] == 200
         listening = [line.split()[1] for line in Path("/proc/net/tcp").read_text().splitlines()]
         assert {at for at in listening if at.endswith(f":{game.port:04X}")} == {
             f"0100007F:{game.port:04X}"
         }
-    assert not (tmp_path / "run" / "run.json").exists()
+    token = game.query.removeprefix("token=").encode()
+    assert not any(token in content for _, content in snapshot(tmp_path).values())
+    ((file, (_, content)),) = snapshot(state_folder).items()
+    assert token in content and not (file.stat().st_mode | file.parent.stat().st_mode) & 0o077
 
 
 def test_the_browser_gets_the_token_from_a_private_file(tmp_path, monkeypatch):
@@ -63,7 +66,7 @@ def test_the_browser_gets_the_token_from_a_private_file(tmp_path, monkeypatch):
     (browser := tmp_path / "browser").write_text(f'#!/bin/sh\necho "$@" > {arguments}')
     browser.chmod(0o700)
     monkeypatch.setenv("BROWSER", str(browser))
-    with serving(tmp_path / "run", "--bot", "greedy", browser=True) as game:
+    with serving("--out", tmp_path / "run", *SEEDED, "--bot", "greedy", browser=True) as game:
         given = arguments.read_text().strip()
         assert game.query.removeprefix("token=") not in given
         page = Path(urlsplit(given).path)
@@ -74,15 +77,19 @@ def test_the_browser_gets_the_token_from_a_private_file(tmp_path, monkeypatch):
 
 def test_the_page_is_sent_no_hand_but_that_of_the_person_on_turn(tmp_path):
     seats = ("--players", 3, "--seat", 0, "--seat", 2, "--bot", "random:trade=1")
-    with serving(tmp_path, *seats, *SHORT) as game:
+    with serving("--out", tmp_path, *seats, *SHORT) as game:
         page, states = game.request("")[1], game.play_out()
     record = open_run(tmp_path).game(0)
     assert "seed" not in page + json.dumps(states) and "cover" in {s["waiting"] for s in states}
     assert any(state["phase"] == "counter" and state["waiting"] == "person" for state in states)
     for state in states:
         own = [] if state["viewer"] is None else state["scene"]["hands"][state["viewer"]]
-        assert state["waiting"] != "cover" or not own
-        allowed = {tile_of(face) for face in own} | {tile_of(t["face"]) for t in state["tiles"]}
+        is_own_offer = state["waiting"] == "bot" and state["seatOnTurn"] == state["viewer"]
+        assert state["waiting"] == "person" or is_own_offer or state["viewer"] is None
+        traded = re.findall("[DMW]{4}", json.dumps(state.get("trade")))
+        allowed = set(map(tile_of, [*own, *traded, *(tile["face"] for tile in state["tiles"])]))
+        held = (record.after(turn).hands[state["viewer"]] for turn in range(state["turn"] + 1))
+        assert not traded or set(traded) <= {face for hand in held for face in hand} | set(own)
         assert set(map(tile_of, re.findall("[DMW]{4}", json.dumps(state)))) <= allowed
         if state["waiting"] == "person" and state["phase"] == "offer":
             assert tuple(own) == record.after(state["turn"]).hands[state["seat"]]
@@ -97,10 +104,8 @@ def test_the_page_is_sent_no_hand_but_that_of_the_person_on_turn(tmp_path):
     ],
 )
 def test_finished_games_are_a_run_that_every_command_opens(tmp_path, words):
-    with serving(tmp_path, *words, *SHORT) as game:
-        while (state := game.step())["turn"] < 4 or state["waiting"] != "person":
-            pass
-        turn = state["turn"]
+    with serving("--out", tmp_path, *words, *SHORT) as game:
+        turn = (state := game.play_to(4))["turn"]
         hint = game.do("hint")["hint"]["choice"]
         game.do("answer", phase="place", choice=[hint["face"], hint["x"], hint["y"]])
         assert game.do("undo")["scene"] == state["scene"]
@@ -133,7 +138,7 @@ def test_the_bot_learns_a_house_rule_first_and_the_run_keeps_its_fit(tmp_path, m
     monkeypatch.setenv("SCHOKOLY_LEARNING_EFFORT", "0.01")
     (rule := tmp_path / "mine.py").write_text("def allowed(table, move): return not move.stacked")
     with serving(
-        run := tmp_path / "run", *SHORT, "--learn", f"--set=rules.house_rules={rule}"
+        "--out", run := tmp_path / "run", *SHORT, "--learn", f"--set=rules.house_rules={rule}"
     ) as game:
         game.play_out()
     (name,) = manifest(run)["variants"][0]["fits"].values()

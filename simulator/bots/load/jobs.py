@@ -133,7 +133,7 @@ def play(bots: Sequence[LocalBot], games: DealtGames, **options: Any) -> PlayedG
 
 
 def decide(
-    bot: LocalBot, transcript: "Transcript", activity: "BotActivity | None" = None
+    bot: LocalBot, transcript: "Transcript", limit: float, activity: "BotActivity | None" = None
 ) -> object:
     """Return the bot's next answer in a game with people, or the Fault by which it forfeits."""
     from simulator.bots.match.loaded import LoadedBot
@@ -143,7 +143,7 @@ def decide(
         _deciding[key] = LoadedBot(_player(bot, _import(bot)))
     try:
         with _fit_for_loaded_bots([bot]):
-            answer = decide_once(_deciding[key], transcript, activity)
+            answer = decide_once(_deciding[key], transcript, limit, activity)
     finally:
         restore_default_state()
     return _with_original_paths(answer, [bot]) if isinstance(answer, Fault) else answer

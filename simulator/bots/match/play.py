@@ -5,6 +5,7 @@
 
 import ctypes
 import random
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -168,7 +169,7 @@ def _run_batch(
                 raise
             elif isinstance(error, MoveTimeout):
                 end = "timeout"
-                detail = f"{_timeout_message(batch)}\n{describe_error(error)}".rstrip()
+                detail = f"{_timeout_message(batch.limit / 1e9)}\n{describe_error(error)}".rstrip()
             else:
                 end, detail = "crash", describe_error(error)
         faults.append(Fault(batch.columns.games, now.asked, now.turn, end, storable(detail)))
@@ -184,15 +185,15 @@ def _why_stopped(
         forfeit = forfeits[batch.columns.games]
         return forfeit.end, forfeit.detail
     if stop == TOO_SLOW:
-        return "timeout", _timeout_message(batch)
+        return "timeout", _timeout_message(batch.limit / 1e9)
     assert stop == ILLEGAL_CHOICE
     function = FUNCTIONS[batch.game.table.now.phase]
     why = explain_refusal(batch.broken, rules)
     return "illegal", f"{function}: {batch.choice} is illegal: {why}"
 
 
-def _timeout_message(batch: Batch) -> str:
-    return f"one decision took more than {batch.limit / 1e9:g} s"
+def _timeout_message(seconds: float) -> str:
+    return f"one decision took more than {seconds:g} s"
 
 
 def _entrant(player: Player, weights: NDArray[np.int32], guest_lists: list[GuestList]) -> Entrant:
@@ -206,16 +207,20 @@ def _entrant(player: Player, weights: NDArray[np.int32], guest_lists: list[Guest
     )
 
 
-def decide_once(bot: LoadedBot, transcript: Transcript, activity: BotActivity | None) -> object:
+def decide_once(
+    bot: LoadedBot, transcript: Transcript, limit: float, activity: BotActivity | None
+) -> object:
     """Return the bot's legal answer to the current decision, or the Fault that forfeits it."""
     game, (rules, seed, deal, answers) = transcript.game(), transcript
     if game.turn < rules.players:
         Program.start_all(rules.players)
     activity = activity or BotActivity()
     activity.decision, activity.seat, activity.thinking = len(answers), game.seat, 1
-    has_answered = False
+    has_answered, began = False, time.monotonic()
     try:
         choice = bot.decide(game.view(), random.Random(f"{seed} {deal} {len(answers)}"))
+        if time.monotonic() - began > limit:
+            return Fault(0, game.seat, game.turn, "timeout", _timeout_message(limit))
         has_answered = True
         answer = choice_from_number(game, game._legal_number(choice))
     except (Exception, SystemExit) as error:

@@ -228,7 +228,7 @@ def play_supervised(bots: Sequence[Bot], games: DealtGames) -> PlayedGames:
 def decide_supervised(bot: Bot, transcript: "Transcript", turn: int, limit: float | None) -> object:
     """Return a bot's answer on this turn of a game with people, or the Fault that forfeits it."""
     if _can_play_here([bot], transcript.rules, limit):
-        return jobs.decide(bot.to_local(), transcript)
+        return jobs.decide(bot.to_local(), transcript, math.inf)
     default_limit = math.inf if bot.is_trusted else DEFAULT_DECISION_SECONDS
     return shared_client.request_for([bot], "decide", transcript, turn, limit or default_limit)
 

@@ -130,7 +130,7 @@ class Supervisor:
     ) -> object:
         """Return one bot's answer in a game with people, or the Fault by which it forfeits."""
         (bot,) = bots
-        job = Job(partial(jobs.decide, bot, transcript), plays=True, limit=limit)
+        job = Job(partial(jobs.decide, bot, transcript, limit), plays=True, limit=limit)
         for _ in range(_MAX_TRIES):
             try:
                 with _inputs_unchanged(bots):
