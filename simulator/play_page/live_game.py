@@ -159,8 +159,9 @@ class LiveGame:
 
     def _check(self, phase: Phase, choice: Any) -> list[object] | str:
         transcript, files = self._transcript(self._game), self.folder.manifest.house_rules
-        answers: list[object] | str
-        answers = run_with_rules(self.rules, check_choice, transcript, phase, choice, files)
+        answers: list[object] | str = run_with_rules(
+            self.rules, check_choice, transcript, phase, choice, files
+        )
         return answers
 
     def _go_to(self, game: OpenGame, fault: Fault | None = None) -> None:

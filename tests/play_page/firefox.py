@@ -49,8 +49,8 @@ class FirefoxPage:
     def click(self, x, y):
         self.move(x, y, _PRESS)
 
-    def dblclick(self, x, y, delay):
-        self.move(x, y, [*_PRESS, {"type": "pause", "duration": delay}, *_PRESS])
+    def dblclick(self, x, y, delay, by="mouse"):
+        self.move(x, y, [*_PRESS, {"type": "pause", "duration": delay}, *_PRESS], by)
 
     def tap(self, x, y):
         self.move(x, y, _PRESS, by="touch")

@@ -1,5 +1,6 @@
 """The page of `play` in either browser, used as a person uses it: by pointer and by key."""
 
+from tests.play_page.firefox import FirefoxPage
 from tests.tournament.namespaces import wait_for
 
 _SHOWN = """(selector) => [...document.querySelectorAll(selector)]
@@ -61,12 +62,14 @@ class Tab:
 
     def press_twice(self, label):
         """Double-click or double-tap, slowly enough that the next step's button may be there."""
-        point = middle(self.button(label))
-        if self.by_finger:
-            self.page.touchscreen.tap(*point)
-            self.page.touchscreen.tap(*point)
+        x, y = middle(self.button(label))
+        if not self.by_finger:
+            self.page.mouse.dblclick(x, y, delay=100)
+        elif isinstance(self.page, FirefoxPage):
+            self.page.dblclick(x, y, delay=100, by="touch")
         else:
-            self.page.mouse.dblclick(*point, delay=100)
+            taps = {"x": x, "y": y, "tapCount": 2, "gestureSourceType": "touch"}
+            self.page.context.new_cdp_session(self.page).send("Input.synthesizeTapGesture", taps)
         self.settle()
 
     def type(self, *keys):

@@ -1,7 +1,7 @@
 // Turns clicks, taps and keys into choices. One gesture is one action.
 
-/** A button ignores clicks for so long after one, since by then it may be the next step's. */
-const REST_MILLISECONDS = 400;
+/** A button ignores clicks for so long after its action has ended, since it may now be the next step's. */
+const REST_MILLISECONDS = 350;
 /** A pointer snaps to a dot that is within so many pixels, or within three quarters of a cell. */
 const REACH_PIXELS = { mouse: 10, touch: 26 };
 /** A tap zooms in to cells of so many pixels if they are much smaller, so that the next tap can hit one. */
@@ -28,14 +28,12 @@ document.addEventListener("click", (event) => {
 const perform = (action) => action && !action.disabled && (action.local || canAct()) && action.run();
 
 actButtons.forEach((button, i) => {
-  button.onclick = (event) => {
+  button.onclick = async (event) => {
     if (button === page.resting) return;
     if (event.detail) focusTable(); // or Enter would press the button again
-    if (event.detail && !acts[i].repeats) {
-      update({ resting: button });
-      setTimeout(() => page.resting === button && update({ resting: null }), REST_MILLISECONDS);
-    }
-    perform(acts[i]);
+    if (event.detail && !acts[i].repeats) update({ resting: button });
+    await perform(acts[i]);
+    if (button === page.resting) setTimeout(() => button === page.resting && update({ resting: null }), REST_MILLISECONDS);
   };
 });
 
