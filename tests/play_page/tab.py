@@ -68,8 +68,8 @@ class Tab:
         elif isinstance(self.page, FirefoxPage):
             self.page.dblclick(x, y, delay=100, by="touch")
         else:
-            taps = {"x": x, "y": y, "tapCount": 2, "gestureSourceType": "touch"}
-            self.page.context.new_cdp_session(self.page).send("Input.synthesizeTapGesture", taps)
+            self.page.touchscreen.tap(x, y)
+            self.page.touchscreen.tap(x, y)
         self.settle()
 
     def type(self, *keys):
