@@ -1,24 +1,27 @@
-"""`Run.review`: for each turn of a game, `master`'s choice, the points lost and the chances.
+"""`Run.review`: for each turn of a game, `master`'s choice, the points lost and the outlook.
 
-Every figure comes from playouts in "worlds": whole games that agree with what the seat knew. So a
-review holds under any rules, and never uses hidden information.
+A loss comes from playouts in "worlds": whole games that agree with what the seat knew. So it holds
+under any rules, and blames nobody for what was hidden.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple
+from statistics import fmean
+from typing import Any
 
-from scipy.special import softmax
+import numpy as np
+from numpy.typing import NDArray
 
-from simulator.analysis.evidence.review import Judgement
+from simulator.analysis.evidence.review import Judgement, Mean, sample_worlds
 from simulator.analysis.runs import Runs
 from simulator.bots.copies import rules_of_run
 from simulator.bots.make import make_bots
 from simulator.bots.match.loaded import Playouts
 from simulator.bots.supervise.client import prepare_bots, run_with_rules
 from simulator.errors import BadInputError
-from simulator.experiments.advice import MASTER, advised_turn
+from simulator.experiments.advice import MASTER, Weights, advised_turn
+from simulator.experiments.chances import QUICK_MASTER, Forecaster, Player, player_for
 from simulator.game.game import Game
 from simulator.game.house_rules import check_runnable
 from simulator.game.recorded import RecordedGame
@@ -32,32 +35,13 @@ from simulator.report.tables import print_remarks
 from simulator.workers.resources import usable_cores
 
 _MAX_WORLDS = 100_000
-_MIN_DEFAULT_WORLDS, _MAX_DEFAULT_WORLDS = 32, 256
-#: Playouts are played by the first bot, or by the second if they begin in the endgame.
-_PLAYOUT_BOT, _ENDGAME_BOT = "expert:width=1", "master:effort=1"
-_ENDGAME_TURNS = 8
+_MIN_DEFAULT_WORLDS, _MAX_DEFAULT_WORLDS = 48, 256
 #: A loss is measured this many turns ahead, since a longer playout adds mostly noise.
 _LOOKAHEAD_TURNS = 4
 #: In this many last turns, a loss is measured at the end of the game instead.
 _PLAY_TO_END_TURNS = 10
-
-#: The answers of one turn: a placement, then perhaps a colour, and the turn of a tile to secure.
-_Answers = tuple[Any, ...]
-
-
-class _Calibration(NamedTuple):
-    """Corrections, in points, for how real games differ from playouts. They fade in the endgame."""
-
-    temperature: float  # of the softmax that turns final scores into chances
-    exponent: float  # the temperature goes with this power of the turns left
-    mover_bias: float  # playouts overrate the side that has just moved by this much
-    last_stack_bonus: float  # and underrate being able to stack on the last turn by this much
-
-
-# Each was fitted to self-play. benchmarks/review.py checks the first two on other games.
-_TWO_MASTERS = _Calibration(4.5, 0.9, 0.7, 2.3)
-_TWO_PLAYERS = _Calibration(5.9, 1.0, 0.0, 2.2)
-_ANY_GAME = _Calibration(4.0, 0.7, 0.4, 0.0)
+#: A large standard deviation of a loss between worlds, in points.
+_LOSS_SPREAD = 5.0
 
 
 def review_game(runs: Runs, game_id: int, worlds: int | None, trust: bool) -> Review:
@@ -65,27 +49,100 @@ def review_game(runs: Runs, game_id: int, worlds: int | None, trust: bool) -> Re
     if worlds is not None and not (type(worlds) is int and 1 <= worlds <= _MAX_WORLDS):
         raise BadInputError(f"worlds must be from 1 to {_MAX_WORLDS:,}, not {worlds!r}")
     replay = Replay.load(runs, game_id)
-    origin, (_, scores, moves) = runs.game_rows(game_id)
-    entry, path = origin.entry, origin.run.path
-    (rules,) = rules_of_run(path, [entry.parsed_rules()], trust)
-    check_runnable(rules.house_rules)
-    prepare_bots(make_bots([MASTER]), lambda notice: print_remarks([notice]))
-    manifest = origin.run.manifest
-    weights, learns = None, manifest.config.get("learn") is not False
-    # Weights from before the column `fit` were learnt for another evaluation.
-    if manifest.fit_column and (name := entry.fits.get(str(max(r["fit"] or 0 for r in scores)))):
-        weights = load_fit(path, name).weights
-    elif learns:
-        weights = run_with_rules(rules, first_fit, rules).weights
-    worlds = worlds or _default_worlds(rules)
-    record = RecordedGame(rules, scores, moves or ())
-    turns = run_with_rules(rules, judge_turns, record, weights, worlds)
-    return Review(replay, turns, worlds, learns)
+    reviewer = Reviewer(runs, game_id, worlds, trust)
+    turns = run_with_rules(reviewer.record.rules, reviewer.judge_turns)
+    unknown = tuple(seat for seat, player in enumerate(reviewer.players) if not player)
+    stands_in = any(player and player.stands_in for player in reviewer.players)
+    return Review(replay, turns, unknown, stands_in, reviewer.learns)
 
 
-def _default_worlds(rules: Rules) -> int:
+class Reviewer:
+    """Judges the turns of one game. Only its methods execute house rules."""
+
+    def __init__(self, runs: Runs, game_id: int, worlds: int | None, trust: bool) -> None:
+        origin, (_, scores, moves) = runs.game_rows(game_id)
+        entry, path, manifest = origin.entry, origin.run.path, origin.run.manifest
+        (rules,) = rules_of_run(path, [entry.parsed_rules()], trust)
+        check_runnable(rules.house_rules)
+        self.record = RecordedGame(rules, scores, moves or ())
+        seated = {row["bot"] for row in scores}
+        by_name = {bot.name: player_for(bot, rules) for bot in entry.bots if bot.name in seated}
+        #: By seat, who can play on as its player did.
+        self.players = [by_name.get(row["bot"]) for row in self.record.scores]
+        self._lineup: Sequence[Player] | None = None
+        if len(known := [player for player in self.players if player]) == rules.players:
+            self._lineup = known
+        specs = dict.fromkeys([MASTER, *(player.spec for player in self._lineup or ())])
+        prepare_bots(make_bots(specs), lambda notice: print_remarks([notice]))
+
+        self.learns = manifest.config.get("learn") is not False
+        self._weights: Weights = None
+        # Weights from before the column `fit` were learnt for another evaluation.
+        fit = str(max(row["fit"] or 0 for row in scores))
+        if manifest.fit_column and (name := entry.fits.get(fit)):
+            self._weights = load_fit(path, name).weights
+        elif self.learns:
+            self._weights = run_with_rules(rules, first_fit, rules).weights
+        cost = fmean(player.cost for player in self._lineup) if self._lineup else 1
+        self._worlds = worlds or _default_worlds(rules, cost)
+
+    def judge_turns(self) -> list[Judgement]:
+        """Judge each completed turn. The results do not depend on the number of cores."""
+        with ThreadPoolExecutor(usable_cores()) as threads:
+            return list(threads.map(self.judge, range(self.record.turns)))
+
+    def judge(self, turn: int) -> Judgement:
+        """Compare three ways to play the turn.
+
+        They are `master`'s turn, the turn played, and a mixed one: the placement played with
+        `master`'s securing. That separates the loss of the placement from that of the securing.
+        """
+        game, played = self.record.before_placing(turn), tuple(self.record.answers(turn))
+        steps = 2 if turn < 2 else 1  # on the first two turns, a colour follows the placement
+        mixed = best = advised_turn(game, self._weights)
+        if played[:steps] != best[:steps]:
+            mixed = advised_turn(game, self._weights, played[:steps])
+        # The colour is not judged, so after `master`'s placement there is only the securing.
+        loss, secure_loss = self._losses(
+            game, [mixed if best[0] == played[0] else best, mixed, played]
+        )
+        return Judgement(
+            turn=turn,
+            seat=game.seat,
+            played=played[0],
+            secured=self.record.moves[turn]["secured"],
+            best=best[0],
+            best_secured=next((answer for answer in mixed if isinstance(answer, int)), None),
+            loss=loss,
+            secure_loss=secure_loss,
+            outlook=self.outlook(turn),
+        )
+
+    def outlook(self, turn: int) -> tuple[Mean, ...]:
+        return Forecaster(self.record, self._lineup, self._weights, self._worlds).after(turn)
+
+    def _losses(self, game: Game, lines: list[tuple[Any, ...]]) -> list[Mean]:
+        """Play on after each line of answers in the same worlds, and compare it with the next."""
+        if len(set(lines)) == 1:
+            return [Mean(0.0)] * (len(lines) - 1)
+        turn, turns = game.turn, game.rules.turns
+        horizon = turns if turn >= turns - _PLAY_TO_END_TURNS else turn + _LOOKAHEAD_TURNS
+        playouts = Playouts(game, [load_bot(QUICK_MASTER).with_weights(self._weights)])
+
+        def play(batch: int, count: int) -> NDArray[np.float64]:
+            seed = turn << 16 | batch
+            leads = {line: playouts.after(line, seed, count, horizon).leads for line in set(lines)}
+            return -np.diff([leads[line] for line in lines], axis=0).T
+
+        if turn == turns - 1:  # nothing is left to chance
+            return list(map(Mean, play(0, 1)[0].tolist()))
+        return sample_worlds(play, math.ceil(self._worlds / 2), _LOSS_SPREAD)
+
+
+def _default_worlds(rules: Rules, bots_cost: float) -> int:
     """Use fewer worlds where games are slower, so that any review takes about as long."""
     factors = (
+        (bots_cost, bots_cost > 1),
         (1.1, bool(rules.rules_with("allowed"))),
         (3.2, bool(rules.rules_with("points"))),
         (2.0, bool(rules.rules_with("game_over"))),
@@ -98,90 +155,3 @@ def _default_worlds(rules: Rules) -> int:
     length = rules.turns / 48  # a longer game has more turns to judge, and more spots on each
     cost = max(length, 0.75) ** 2 * max(length, 1) * math.prod(f for f, on in factors if on)
     return max(min(round(_MAX_DEFAULT_WORLDS / cost), _MAX_DEFAULT_WORLDS), _MIN_DEFAULT_WORLDS)
-
-
-def judge_turns(
-    record: RecordedGame, weights: Mapping[str, Any] | None, worlds: int
-) -> list[Judgement]:
-    """Judge each completed turn. The results do not depend on the number of cores."""
-    reviewer = Reviewer(record, weights, worlds)
-    with ThreadPoolExecutor(usable_cores()) as threads:
-        return list(threads.map(reviewer.judge, range(record.turns)))
-
-
-class Reviewer:
-    """Judges the turns of one game. `weights` are those learnt for its rules, if any."""
-
-    def __init__(
-        self, record: RecordedGame, weights: Mapping[str, Any] | None, worlds: int
-    ) -> None:
-        self._record, self._weights, self._worlds = record, weights, worlds
-        self._playout_bot = load_bot(_PLAYOUT_BOT).with_weights(weights)
-        self._endgame_bot = load_bot(_ENDGAME_BOT).with_weights(weights)
-
-    def judge(self, turn: int) -> Judgement:
-        """Compare three ways to play the turn.
-
-        They are `master`'s turn, the turn played, and a mixed one: the placement played with
-        `master`'s securing. That separates the loss of the placement from that of the securing.
-        """
-        record = self._record
-        game, played = record.before_placing(turn), tuple(record.answers(turn))
-        steps = 2 if turn < 2 else 1  # on the first two turns, a colour follows the placement
-        mixed = best = advised_turn(game, self._weights)
-        if played[:steps] != best[:steps]:
-            mixed = advised_turn(game, self._weights, played[:steps])
-        leads = self._mean_leads(game, [best, mixed, played])
-        return Judgement(
-            turn=turn,
-            seat=game.seat,
-            played=played[0],
-            secured=record.moves[turn]["secured"],
-            best=best[0],
-            best_secured=next((answer for answer in mixed if isinstance(answer, int)), None),
-            loss=0.0 if best[0] == played[0] else max(leads[best] - leads[mixed], 0.0),
-            secure_loss=max(leads[mixed] - leads[played], 0.0),
-            chances=self.chances(turn),
-        )
-
-    def chances(self, turn: int) -> tuple[float, ...]:
-        """Return each side's expected result after this turn, from what the mover knew."""
-        record, rules = self._record, self._record.rules
-        turns_left = rules.turns - turn - 1
-        if turn == record.turns - 1 and record.is_finished:
-            return tuple(row["result"] for row in record.scores[: rules.sides])
-        game, seed = record.before_placing(turn), ~turn  # other worlds than those of the losses
-        endings = self._playouts(game).after(record.answers(turn), seed, self._worlds, rules.turns)
-
-        scores, calibration = endings.scores.astype(float), _calibration_for(record)
-        fade = min(turns_left / _ENDGAME_TURNS, 1)
-        scores[:, rules.side_of(game.seat)] -= calibration.mover_bias * fade
-        last_seat = game.seat_on(rules.turns - 1)
-        if game.smarties[last_seat] > 0:
-            scores[:, rules.side_of(last_seat)] += calibration.last_stack_bonus * fade
-        chances = softmax(scores / (calibration.temperature * fade**calibration.exponent), axis=1)
-        return tuple(chances.mean(axis=0).tolist())
-
-    def _mean_leads(self, game: Game, lines: list[_Answers]) -> dict[_Answers, float]:
-        """Play on after each line of answers in the same worlds, and return the mover's lead."""
-        lines = list(dict.fromkeys(lines))
-        if len(lines) == 1:  # only differences matter
-            return dict.fromkeys(lines, 0.0)
-        turn, turns = game.turn, game.rules.turns
-        horizon = turns if turn >= turns - _PLAY_TO_END_TURNS else turn + _LOOKAHEAD_TURNS
-        playouts, worlds = self._playouts(game), math.ceil(self._worlds / 2)
-        return {
-            line: float(playouts.after(line, turn, worlds, horizon).leads.mean()) for line in lines
-        }
-
-    def _playouts(self, game: Game) -> Playouts:
-        is_endgame = game.turn >= game.rules.turns - _ENDGAME_TURNS
-        return Playouts(game, [self._endgame_bot if is_endgame else self._playout_bot])
-
-
-def _calibration_for(record: RecordedGame) -> _Calibration:
-    rules = record.rules
-    # Under a house rule the last turn may be worth anything, and only the playouts can tell.
-    if rules.players > 2 or rules.house_rules or not rules.stacking:
-        return _ANY_GAME
-    return _TWO_MASTERS if all(row["bot"] == MASTER for row in record.scores) else _TWO_PLAYERS

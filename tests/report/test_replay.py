@@ -169,11 +169,13 @@ def test_the_labels_account_for_every_point(teams, browser):
             page.locator("[type=range]").fill(str(move["turn"] + 1))
             for side in (0, 1):
                 labels = numbers(page, f".badge.side-{side}")
-                extras = numbers(page, f".side.side-{side} .extra")
-                assert sum(labels + extras) == move[f"score_{side}"]
-                assert sorted(labels + extras) == sorted(numbers(page, f".side.side-{side} .chip"))
+                terms = numbers(page, f".side.side-{side} .points")
+                assert sum(terms) == move[f"score_{side}"] and sum(terms[:2]) == sum(labels)
+                assert sorted(labels) == sorted(numbers(page, f".side.side-{side} .chip"))
         sides = page.inner_text(".sides")
-        assert all(word in sides for word in ("seats 0 and 2", "more_areas", "smartie_bonus"))
+        assert all(word in sides for word in ("seats 0 and 2", "more areas", "smartie bonus"))
+        assert "scores 2 points for each smartie" in page.inner_text(".unusual-rules")
+        assert not re.search("[_`]", sides + page.inner_text(".unusual-rules"))
         assert "is neutral" in page.inner_text(".note")
         assert "second-largest area" in page.inner_text(".rulebook")
 

@@ -1,20 +1,23 @@
-"""The figures of a reviewed game: its table, the points lost, and the turning points."""
+"""The figures of a reviewed game: its table, its worst moves and its turning points."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from simulator.game.notation import Placement
 from simulator.game.rules import Rules
 
-#: A smaller loss, in points, cannot be told from the noise of the playouts.
-MIN_LOSS = 1.0
+_BATCH = 32
+#: A fault loses at least this many points, and this many standard errors.
+_MIN_LOSS, _MIN_LOSS_ERRORS = 1.0, 2.0
+#: A turning point moves a chance or a lead by this much, and by this many standard errors.
+_MIN_CHANCE_SWING, _MIN_LEAD_SWING, _MIN_SWING_ERRORS = 0.15, 5.0, 3.0
 _MAX_TURNING_POINTS = 3
-#: A turning point changes a chance by at least this much, and by this many standard errors.
-_MIN_SWING, _MIN_SWING_ERRORS = 0.15, 3.5
 
 _PLACEMENT = {"face": pl.String, "x": pl.Int64, "y": pl.Int64, "stacked": pl.Boolean}
 _SCHEMA: dict[str, Any] = {
@@ -27,7 +30,16 @@ _SCHEMA: dict[str, Any] = {
     "secured": pl.Int64,
     "best_secured": pl.Int64,
     "secure_loss": pl.Float64,
+    "faulted": pl.Boolean,
+    "lead": pl.Float64,
 }
+
+
+class Mean(NamedTuple):
+    """A mean over worlds, with its standard error."""
+
+    value: float
+    error: float = 0.0
 
 
 class Judgement(NamedTuple):
@@ -39,23 +51,24 @@ class Judgement(NamedTuple):
     secured: int | None
     best: Placement
     best_secured: int | None  # after the placement that was played
-    loss: float
-    secure_loss: float
-    chances: tuple[float, ...]  # of winning, by side, after the turn
+    loss: Mean
+    secure_loss: Mean
+    outlook: tuple[Mean, ...]  # by side, after the turn: its chance, or its expected final lead
 
     @property
-    def total_loss(self) -> float:
-        return self.loss + self.secure_loss
+    def fault(self) -> float:
+        """The points that the turn clearly lost."""
+        return sum(loss.value for loss in (self.loss, self.secure_loss) if is_fault(loss))
 
-    def own_chance(self, rules: Rules) -> float:
-        """Return the chance that the seat on turn wins, after its turn."""
-        return self.chances[rules.side_of(self.seat)]
+    def own_outlook(self, rules: Rules) -> float:
+        return self.outlook[rules.side_of(self.seat)].value
 
 
 class TurningPoint(NamedTuple):
-    """A turn, with the chance of the seat that played it before and after."""
+    """A turn, and the side whose outlook it changed most."""
 
     judgement: Judgement
+    side: int
     before: float
     after: float
 
@@ -64,18 +77,43 @@ class TurningPoint(NamedTuple):
         return abs(self.after - self.before)
 
 
-def review_table(judgements: Sequence[Judgement], rules: Rules) -> pl.DataFrame:
+def sample_worlds(
+    play: Callable[[int, int], NDArray[np.float64]], worlds: int, spread: float
+) -> list[Mean]:
+    """Return the mean of each column of `play(batch, count)`, which has a row for each world.
+
+    `spread` is a large standard deviation for a column. Sampling stops before `worlds` once every
+    mean is as exact as that many would make it at such a spread.
+    """
+    batches = []
+    for batch, done in enumerate(range(0, worlds, _BATCH)):
+        batches.append(play(batch, min(_BATCH, worlds - done)))
+        rows = np.concatenate(batches)
+        # A few worlds may agree by luck, so one more counts as being a whole spread off.
+        errors = np.sqrt((rows.var(axis=0) + spread**2 / len(rows)) / len(rows))
+        if (errors <= spread / math.sqrt(worlds)).all():
+            break
+    return list(map(Mean, rows.mean(axis=0).tolist(), errors.tolist()))
+
+
+def is_fault(loss: Mean) -> bool:
+    return loss.value >= max(_MIN_LOSS, _MIN_LOSS_ERRORS * loss.error)
+
+
+def review_table(judgements: Sequence[Judgement], rules: Rules, has_chances: bool) -> pl.DataFrame:
     rows = [
         (
             j.turn,
             j.seat,
             *j.played,
             *j.best,
-            round(j.loss, 1),
-            round(j.own_chance(rules), 3),
+            round(max(j.loss.value, 0.0), 1),
+            round(j.own_outlook(rules), 3) if has_chances else None,
             j.secured,
             j.best_secured,
-            round(j.secure_loss, 1),
+            round(max(j.secure_loss.value, 0.0), 1),
+            j.fault > 0,
+            None if has_chances else round(j.own_outlook(rules), 1),
         )
         for j in judgements
     ]
@@ -83,22 +121,29 @@ def review_table(judgements: Sequence[Judgement], rules: Rules) -> pl.DataFrame:
 
 
 def find_turning_points(
-    judgements: Sequence[Judgement], rules: Rules, worlds: int
+    judgements: Sequence[Judgement], rules: Rules, has_chances: bool
 ) -> list[TurningPoint]:
-    """Return the turns that changed the chances most, and by more than noise, in order of play."""
-    min_swing = max(_MIN_SWING, _MIN_SWING_ERRORS * math.sqrt(0.5 / worlds))
-    turns = [
-        TurningPoint(j, previous.chances[rules.side_of(j.seat)], j.own_chance(rules))
-        for previous, j in pairwise(judgements)
-    ]
-    largest = sorted((t for t in turns if t.swing >= min_swing), key=lambda t: -t.swing)
-    return sorted(largest[:_MAX_TURNING_POINTS], key=lambda t: t.judgement.turn)
+    """Return the turns that changed any side's outlook most, and beyond the noise, in order."""
+    points, least = [], _MIN_CHANCE_SWING if has_chances else _MIN_LEAD_SWING
+    for previous, j in pairwise(judgements):
+        # Of two sides, one gains what the other loses, so the mover's stands for both.
+        sides = [rules.side_of(j.seat)] if rules.sides == 2 else range(rules.sides)
+        clear = []
+        for side in sides:
+            before, after = previous.outlook[side], j.outlook[side]
+            point = TurningPoint(j, side, before.value, after.value)
+            if point.swing >= max(least, _MIN_SWING_ERRORS * math.hypot(before.error, after.error)):
+                clear.append(point)
+        points += sorted(clear, key=lambda point: -point.swing)[:1]
+    largest = sorted(points, key=lambda point: -point.swing)[:_MAX_TURNING_POINTS]
+    return sorted(largest, key=lambda point: point.judgement.turn)
 
 
-def chance_margin(worlds: int) -> float:
-    """Return the largest 95% margin of error of a chance that comes from this many playouts."""
-    return 1.96 * math.sqrt(0.25 / worlds)
+def faults_of(judgements: Sequence[Judgement], seat: int) -> list[Judgement]:
+    """Return the turns on which a seat clearly lost points, the worst first."""
+    return sorted((j for j in judgements if j.seat == seat and j.fault), key=lambda j: -j.fault)
 
 
-def losses_by_seat(judgements: Sequence[Judgement], rules: Rules) -> list[float]:
-    return [sum(j.total_loss for j in judgements if j.seat == s) for s in range(rules.players)]
+def outlook_margin(judgements: Sequence[Judgement]) -> float:
+    """Return the largest 95% margin of error that the playouts leave on any outlook."""
+    return 1.96 * max((mean.error for j in judgements for mean in j.outlook), default=0.0)

@@ -11,6 +11,7 @@ from simulator.errors import BadInputError, SchokolyError
 from simulator.game.house_rules import HouseRule
 from simulator.game.recorded import RecordedGame
 from simulator.game.rules import Rules
+from simulator.records.labels import unusual_rules
 from simulator.report.local_paths import PathHider
 from simulator.report.replay.scenes import Row, Scene, describe_turn
 from simulator.report.rulebook import rulebook
@@ -26,6 +27,7 @@ class Replay:
     game_id: int
     title: str
     subtitle: str  # the game's variant, deal and seed
+    unusual_rules: tuple[str, ...]  # a sentence for each way in which they differ from the defaults
     rules: Rules
     rulebook: Sequence[tuple[str, str]]
     bots: tuple[str, ...]  # by seat
@@ -52,11 +54,11 @@ class Replay:
                 "`schokoly verify` checks the whole run"
             ) from None
 
-        facts = [f"{rules.players} players"]
-        if len(runs.entries) > 1:
-            facts.append(f"variant {entry.variant} ({entry.name})")
-        facts += [f"house rule {rule.label}" for rule in rules.house_rules]
+        unusual = tuple(change.sentence for change in unusual_rules(entry, runs.house_rules))
+        # A run's only variant has no name but its rules, which have a line of their own.
+        facts = [runs.labels[entry.variant]] if len(runs.entries) > 1 or not unusual else []
         facts += [
+            f"{rules.players} players",
             f"deal {scores[0]['deal'] - source.deal_shift}",
             f"seed {source.run.manifest.seed}",
         ]
@@ -70,7 +72,8 @@ class Replay:
         return cls(
             game_id=game_id,
             title=f"Game {game_id}: {' v '.join(rules.side_names(bots))}",
-            subtitle=hide(", ".join(facts)),
+            subtitle=hide(" · ".join(facts)),
+            unusual_rules=hide(unusual),
             rules=rules,
             rulebook=rulebook(rules, {rule.version: files[rule] for rule in files}),
             bots=bots,

@@ -43,6 +43,7 @@ def replay_data(
     """Return what `player.js` needs to step through a game, starting after `turn`."""
     return board_data(replay.rules, replay.bots, replay.rulebook) | {
         "ending": printable(replay.ending),
+        "unusualRules": list(map(printable, replay.unusual_rules)),
         "tiles": [tile._asdict() for tile in replay.scenes[-1].tiles],
         "scenes": [scene.data() for scene in replay.scenes],
         "start": replay.scene_after(turn),

@@ -211,8 +211,14 @@ def _extra_points(
     # A single rule need not be run, because its points are whatever else the score holds.
     must_run = len(scoring_rules) > 1 or scores is None
     run = [rule for rule in scoring_rules if rule.file and must_run]
-    given = [ExtraPoints(rule.label, points_of(rule, board.for_points(), side)) for rule in run]
+
+    def name(*rules: HouseRule) -> str:
+        if len(rules) < len(scoring_rules):
+            return listed(f"“{rule.name.replace('_', ' ')}”" for rule in rules)
+        return "house rule" if len(rules) == 1 else "house rules"
+
+    given = [ExtraPoints(name(rule), points_of(rule, board.for_points(), side)) for rule in run]
     yield from given
-    if others := [rule.label for rule in scoring_rules if rule not in run]:
+    if others := [rule for rule in scoring_rules if rule not in run]:
         known = _area_points(areas, side) + handicap + sum(extra.points or 0 for extra in given)
-        yield ExtraPoints(listed(others), None if scores is None else scores[side] - known)
+        yield ExtraPoints(name(*others), None if scores is None else scores[side] - known)

@@ -25,7 +25,8 @@ def print_replay(replay: Replay, turn: int | None = None, *, every_turn: bool = 
     in_colour = supports_colour(console)
     width = console.width if console.is_terminal else None
     console.print(Text(printable(replay.title), style="bold"))
-    console.print(Text(printable(replay.subtitle)))
+    for line in (replay.subtitle, *replay.unusual_rules):
+        console.print(Text(printable(line)))
     for scene in replay.scenes[0 if every_turn else last : last + 1]:
         heading = "The deal" if scene.turn is None else f"Turn {scene.turn}"
         blocks = [

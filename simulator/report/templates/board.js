@@ -49,7 +49,7 @@ function looseTile(face, framed) {
 /** Draws a placement that has not been made. */
 const ghost = ({ face, x, y }, classes = "") => at(x, y, svg("g", { class: `ghost ${classes}` }, pieces(face), frame("edge")));
 
-/** Draws advice: a faint `placement`, and a ring round the tile to `secure` (its turn) with a faint smartie on it. */
+/** Draws advice: a faint `placement`, and a frame round the tile to `secure` (its turn), with a smartie on it. */
 function adviceMarks({ placement, secure }, tiles) {
   const tile = tiles[secure];
   return svg("g", { class: "advice" }, placement && ghost(placement),
@@ -205,22 +205,29 @@ function pointOf(table, event) {
 const seatsOf = (game, side) => game.sideOf.flatMap((own, seat) => (own === side ? [seat] : []));
 const chip = (area, side) => html("b", { class: `chip ${areaClasses(area, side)}` }, `${area.cells.length}`);
 
+/** Lists the terms of a side's score: each one's name, its points, and the areas that give them. */
+function scoreTerms(scene, side) {
+  const scored = areasOf(scene).filter(({ sides }) => sides.includes(side));
+  const term = (name, areas) => [name, areas.reduce((sum, { cells }) => sum + cells.length, 0), areas];
+  return [
+    term("largest area", scored.filter(({ contacts }) => !contacts)),
+    scene.neutral && term("neutral areas", scored.filter(({ contacts }) => contacts)),
+    ...scene.extras[side],
+  ].filter(Boolean);
+}
+
 /** Makes a card for each side, with its score and the sum that gives it. The chips match the labels on the table. */
 function sideCards(game, scene, before) {
   return scene.scores.map((score, side) => {
     const colour = scene.colours[side], seats = seatsOf(game, side), change = before ? score - before.scores[side] : 0;
-    const scored = areasOf(scene).filter(({ sides }) => sides.includes(side));
-    const [own, neutral] = [false, true].map((wanted) => scored.filter(({ contacts }) => !!contacts === wanted));
     const names = [...new Set(seats.map((seat) => game.bots[seat]))].join(" + ");
     return html("div", { class: `side side-${side}` },
       html("div", { class: "who" }, colour && swatch(colour), html("b", {}, capital(colour ?? "no colour yet")),
         html("span", { title: names }, `${seats[1] ? `Team of seats ${seats.join(" and ")}` : `Seat ${side}`} · ${names}`)),
       html("div", { class: "total" }, html("span", { class: "score" }, `${score}`), change !== 0 && html("small", {}, signed(change))),
-      html("div", { class: "sum" },
-        own.map((area) => html("span", {}, "largest ", chip(area, side))),
-        neutral.length > 0 && html("span", {}, `${own.length ? "+ " : ""}neutral `, neutral.map((area) => chip(area, side))),
-        scene.extras[side].map(([name, points]) =>
-          html("span", {}, `${points < 0 ? "−" : "+"} ${name} `, html("b", { class: "chip extra" }, `${points === null ? "?" : Math.abs(points)}`)))));
+      html("div", { class: "sum" }, scoreTerms(scene, side).map(([name, points, areas = []], i) => html("div", {},
+        html("span", { class: "term", title: name }, name), html("span", { class: "chips" }, areas.map((area) => chip(area, side))),
+        html("b", { class: "points" }, points === null ? "+?" : i ? signed(points) : `${points}`)))));
   });
 }
 

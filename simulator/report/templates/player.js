@@ -40,22 +40,28 @@ function drawChart(chart, { series, ticks, unit, marks = [] }, go) {
   return (shown) => fillElement(cursor, { x1: across(shown), x2: across(shown) });
 }
 
-function scoreChart(game) {
-  const scores = game.scenes.flatMap((scene) => scene.scores), [low, high] = [Math.min(...scores, 0), Math.max(...scores, 1)];
+/** Returns a few round numbers that span 0 and all of `values`. */
+function ticksFor(values) {
+  const [low, high] = [Math.min(...values, 0), Math.max(...values, 1)];
   const step = [5, 10, 20, 50, 100, 200, 500, 1000, 5000].find((size) => 4 * size >= high - low) ?? 20000;
-  const first = Math.floor(low / step), ticks = Array.from({ length: Math.ceil(high / step) - first + 1 }, (_, i) => step * (first + i));
-  return { series: game.scenes[0].scores.map((_, side) => game.scenes.map((scene) => scene.scores[side])), ticks, unit: "" };
+  const first = Math.floor(low / step);
+  return Array.from({ length: Math.ceil(high / step) - first + 1 }, (_, i) => step * (first + i));
 }
 
-function chanceChart({ review, scenes, sideOf, tiles }) {
-  return {
-    series: scenes[0].scores.map((_, side) => [null, ...review.turns.map(({ chances }) => 100 * chances[side])]),
-    ticks: [0, 50, 100], unit: "%", marks: review.turningPoints.map(({ turn }) => [turn + 1, sideOf[tiles[turn].seat]]),
-  };
+function scoreChart({ scenes }) {
+  const series = scenes[0].scores.map((_, side) => scenes.map((scene) => scene.scores[side]));
+  return { series, ticks: ticksFor(series.flat()), unit: "" };
+}
+
+function outlookChart({ review, scenes }) {
+  const series = scenes[0].scores.map((_, side) => [null, ...review.turns.map(({ outlook }) => outlook[side])]);
+  const scale = review.hasChances ? { ticks: [0, 50, 100], unit: "%" } : { ticks: ticksFor(series.flat()), unit: "" };
+  return { series, ...scale, marks: review.turningPoints.map(({ turn, side }) => [turn + 1, side]) };
 }
 
 const chartLegend = (game) => game.scenes.at(-1).colours.map((colour, side) => html("span", {},
-  svg("svg", { viewBox: "0 -2 24 4", "aria-hidden": true }, svg("polyline", { class: `side-${side}`, points: "0,0 24,0" })), colour ?? `side ${side}`));
+  svg("svg", { viewBox: "0 -2 24 4", "aria-hidden": true }, svg("polyline", { class: `side-${side}`, points: "0,0 24,0" })),
+  `${seatsOf(game, side)[1] ? "seats" : "seat"} ${seatsOf(game, side).join(" and ")}${colour ? `, ${colour}` : ""}`));
 
 /** Sets up one `.player`. Returns its key handler, and a function that pauses it. */
 function start(player) {
@@ -68,7 +74,7 @@ function start(player) {
   function show(wanted = shown) {
     const landing = wanted === shown + 1 && wanted <= last;
     shown = Math.max(0, Math.min(wanted, last));
-    const scene = game.scenes[shown], better = ghosts?.checked && review.turns[shown - 1]?.better;
+    const scene = game.scenes[shown], advice = ghosts?.checked ? review.turns[shown - 1]?.advice : undefined;
     slider.value = shown;
     slider.setAttribute("aria-valuetext", headingOf(shown));
     for (const move of cursors) move(shown);
@@ -76,7 +82,7 @@ function start(player) {
     setChildren(part(".note"), tableNote(game, scene, chosen), !areaAt(scene, chosen) && "Pick any area to see what it scores, and why.");
     setChildren(part(".seats"), game.bots.map((_, seat) => seatCard(game, scene, seat, game.tiles[shown - 1]?.seat === seat)));
     setChildren(part(".events"), turnSummary(game, shown));
-    drawTable(table, game, scene, { areas: areas.checked, landing, chosen, advice: { placement: better } });
+    drawTable(table, game, scene, { areas: areas.checked, landing, chosen, advice });
   }
 
   function choose(cell) {
@@ -122,9 +128,12 @@ function start(player) {
 
   const cursors = [drawChart(part(".score-chart"), scoreChart(game), go)];
   if (review) {
-    cursors.push(drawChart(part(".chances"), chanceChart(game), go));
-    setChildren(part(".turning-points"), review.turningPoints.map(({ turn, text }) => html("li", {},
-      html("button", { type: "button", class: "link", onclick: () => (go(turn + 1), choose(null)) }, `Turn ${turn}`), `: ${text}`)));
+    const item = (turn, text) => html("li", {},
+      html("button", { type: "button", class: "link", onclick: () => (go(turn + 1), choose(null)) }, `Turn ${turn}`), text);
+    cursors.push(drawChart(part(".chances"), outlookChart(game), go));
+    setChildren(part(".turning-points"), review.turningPoints.map(({ turn, text }) => item(turn, `: ${text}`)));
+    setChildren(part(".worst-moves div"), review.worstMoves.map(({ text, moves }) =>
+      [html("p", {}, text), html("ul", {}, moves.map(([turn, cost]) => item(turn, ` ${cost}.`)))]));
   }
   for (const key of player.querySelectorAll(".lines")) setChildren(key, chartLegend(game));
   for (const button of player.querySelectorAll("[data-action]")) button.onclick = actions[button.dataset.action];
@@ -137,7 +146,7 @@ function start(player) {
   };
   // Take the focus off a clicked button, or the space bar would press it again.
   player.onclick = (event) => event.detail && player.focus({ preventScroll: true });
-  table.setAttribute("viewBox", viewBoxOf([...game.tiles, ...(review?.turns.flatMap(({ better }) => better ?? []) ?? [])], 0.6));
+  table.setAttribute("viewBox", viewBoxOf([...game.tiles, ...(review?.turns.flatMap(({ advice }) => advice.placement ?? []) ?? [])], 0.6));
   turnTo(shown);
   new ResizeObserver(() => show()).observe(table); // redraw, so that the labels stay legible
 
