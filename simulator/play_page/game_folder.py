@@ -65,10 +65,17 @@ class GameFolder:
         """Raises BadInputError if it is in use, or if the options contradict its games."""
         writer = RunWriter.reopen(path)
         try:
-            return cls(writer, stored_setting(path, writer.manifest, options))
+            folder = cls(writer, setting := stored_setting(path, writer.manifest, options))
+            given = setting.config.model_dump(include={"title", "note", "move_seconds"})
+            if changed := {
+                k: v for k, v in given.items() if v and v != writer.manifest.config.get(k)
+            }:
+                writer.manifest.config |= changed
+                writer.save_manifest()
         except BaseException:
             writer.close()
             raise
+        return folder
 
     @property
     def manifest(self) -> Manifest:

@@ -75,7 +75,7 @@ def _open_folder(
     for path in filter(last_address, unfinished):
         with suppress(BadInputError):
             folder = GameFolder.reopen(path, options)
-            return folder, "Your unfinished game goes on. `schokoly play --new` begins another."
+            return folder, "Your unfinished game goes on (--new begins another)."
     setting = new_setting(options)
     if not (path := stack.enter_context(session.new_folder())).exists():
         stack.callback(_remove_if_empty, path)
