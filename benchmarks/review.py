@@ -1,58 +1,102 @@
-"""`review`: the whole command's time, and whether its chances come true in fresh games."""
+"""`review`: its time, and whether its chances come true in fresh games.
+
+`python -m benchmarks.review [FOLDER [CASE...]]` keeps the games in FOLDER, and uses them again.
+"""
 
 import random
 import statistics
 import sys
 import tempfile
-from concurrent.futures import ProcessPoolExecutor
-from functools import partial
 from pathlib import Path
 
 import polars as pl
 
 import simulator
-from benchmarks.analysis import schokoly
+from benchmarks.analysis import COMMAND, python
+from simulator.analysis.runs import Runs
 from simulator.experiments.review import Reviewer
 
-GAMES, TURNS = 1500, 3
-#: A quarter of a review's. Fewer worlds add noise, which can only make the chances look worse.
-WORLDS = 64
-CHUNK, FIRST_SEED = 100, 8000
+#: No constant was fitted to the games of these seeds.
+FIRST_SEED = 9000
+TURNS_A_GAME, GOAL = 3, 0.05
+ODD_RULES = {"house_rules": ["stack_cooldown"], "hand_size": 2, "unplayed_tiles": 12}
+#: The bots, the games for each number of players, and the rules.
+CASES = {
+    "master": (["master"], 500, {}),
+    "master-expert": (["master", "expert"], 240, {}),
+    "expert": (["expert"], 200, {}),
+    "casual": (["casual"], 500, {}),
+    "casual-3-5": (["casual:level=3", "casual:level=5"], 240, {}),
+    "casual-odd-rules": (["casual"], 240, ODD_RULES),
+}
 
 
-def play(bot, games, seed, players=2, out=False):
-    quietly = {"workers": 0, "progress": False}
-    return simulator.run(bots=[bot], games=games, seed=seed, players=players, out=out, **quietly)
+def games_of(folder, case, players):
+    bots, games, rules = CASES[case]
+    path = folder / f"{case}-{players}"
+    if not path.exists():
+        keys = {"seed": FIRST_SEED + players, "workers": 0, "progress": False, "out": path}
+        if rules:
+            keys["fits"] = 1
+        simulator.run(bots=bots, games=games, players=players, rules=rules, **keys)
+    return path
 
 
-def forecasts(bot, seed):
-    """A few turns of each game, one from each part of it, with the chance and the result."""
-    run, rng, rows = play(bot, CHUNK, seed), random.Random(seed), []
-    for game in map(run.game, range(CHUNK)):
-        reviewer, part = Reviewer(game, None, WORLDS), game.turns // TURNS
-        for turn in (first + rng.randrange(part) for first in range(0, game.turns, part)):
-            seat = game.moves[turn]["seat"]
-            rows.append((reviewer.chances(turn)[seat], game.scores[seat]["result"]))
-    return pl.DataFrame(rows, ["chance", "result"], orient="row")
+def forecasts(path):
+    """Each side's chance and result, after a turn from each part of each game."""
+    runs, rng, rows = Runs.open(path), random.Random(0), []
+    for game in range(runs.entries[0].games):
+        reviewer = Reviewer(runs, game, worlds=None, trust=False)
+        turns, scores = reviewer.record.turns, reviewer.record.scores
+        part = turns // TURNS_A_GAME
+        for turn in (first + rng.randrange(part) for first in range(0, turns, part)):
+            for side, chance in enumerate(reviewer.outlook(turn)):
+                rows.append((scores[0]["deal"], chance.value, scores[side]["result"]))
+    return pl.DataFrame(rows, ["deal", "chance", "result"], orient="row")
+
+
+def misses_by_tenth(rows):
+    """The result less the chance, with a 95% interval that takes a deal as one observation."""
+    tenth = (10 * pl.col("chance")).floor().clip(0, 9).cast(int)
+    deals = rows.group_by("deal", tenth=tenth).agg(
+        count=pl.len(), total=(pl.col("result") - pl.col("chance")).sum()
+    )
+    count, total = pl.col("count"), pl.col("total")
+    miss = total.sum() / count.sum()
+    # A few results may agree by luck, so one more deal counts as being a half off.
+    reach = 1.96 * (((total - miss * count) ** 2).sum() + 0.25).sqrt() / count.sum()
+    return deals.group_by("tenth").agg(count.sum(), miss=miss, reach=reach).sort("tenth")
+
+
+def check_chances(folder, case):
+    for players in (2, 3, 4):
+        rows = forecasts(games_of(folder, case, players))
+        rows.write_parquet(folder / f"{case}-{players}.parquet")
+        tenths = misses_by_tenth(rows)
+        beyond = max((tenths["miss"].abs() - tenths["reach"]).max(), 0)
+        print(f"{case}, {players} players: {beyond:.3f} off beyond the noise (goal {GOAL})")
+        for tenth, count, miss, reach in tenths.iter_rows():
+            print(
+                f"  from {tenth / 10:.1f}: {miss:+.3f} ± {reach:.3f}, {count} chances", flush=True
+            )
+
+
+def time_reviews(folder):
+    for case in ("casual", "expert", "master"):
+        for players in (2, 3, 4):
+            path = games_of(folder, case, players)
+            usages = [python(COMMAND, "review", path, game)[1] for game in range(3)]
+            seconds = statistics.median(usage.ru_utime + usage.ru_stime for usage in usages)
+            print(f"a review of {case}, {players} players: {seconds:.1f} CPU-seconds", flush=True)
 
 
 def main():
     with tempfile.TemporaryDirectory() as name:
-        for players in (2, 3, 4):
-            path = play("casual", 3, FIRST_SEED, players, Path(name, str(players))).path
-            seconds = statistics.median(schokoly("review", path, game)[0] for game in range(3))
-            print(f"a review with {players} players: {seconds:.1f} s (goal 10)", flush=True)
-    miss = pl.col("result") - pl.col("chance")
-    for bot in sys.argv[1:] or ("master", "expert"):
-        seeds = range(FIRST_SEED, FIRST_SEED + GAMES // CHUNK)
-        with ProcessPoolExecutor(max_tasks_per_child=GAMES) as pool:
-            rows = pl.concat(pool.map(partial(forecasts, bot), seeds))
-        tenths = rows.group_by(tenth=(10 * pl.col("chance")).floor().clip(0, 9)).agg(
-            turns=pl.len(), miss=miss.mean(), reach=1.96 * miss.std() / pl.len().sqrt()
-        )
-        print(f"{GAMES:,} games of {bot}: the result less the chance (goal: within 0.05)")
-        for tenth, turns, off, reach in tenths.sort("tenth").iter_rows():
-            print(f"  from {tenth / 10:.1f}: {off:+.3f} ± {reach:.3f}, {turns} turns", flush=True)
+        folder, cases = Path(sys.argv[1] if sys.argv[1:] else name), sys.argv[2:]
+        for case in cases or CASES:
+            check_chances(folder, case)
+        if not cases:
+            time_reviews(folder)
 
 
 if __name__ == "__main__":

@@ -48,20 +48,21 @@ class Player(NamedTuple):
 
 
 class Correction(NamedTuple):
-    """What `master` does to the final scores of its quick stand-in, in points."""
+    """How the games of `master` differ from those of its quick stand-in. Most is in points."""
 
     blur: float  # the temperature of the softmax that turns scores into chances
     last_word: float  # what it gains in the side that moves last
     edge: float  # what it gains in any side, over a whole game
     turns: int  # the first two fade over so many last turns
+    upsets: float = 0.0  # the share of games that go any way, as two sides turn on the leader
 
 
 #: By the number of players. They were fitted to games under the default rules, and
 #: benchmarks/review.py checks them on others.
 _CORRECTIONS = {
-    2: Correction(4.0, 2.7, 9.0, 8),
-    3: Correction(4.2, -1.2, 8.0, 8),
-    4: Correction(9.5, 6.5, 30.0, 8),
+    2: Correction(blur=3.9, last_word=2.8, edge=10.3, turns=6),
+    3: Correction(blur=4.4, last_word=-0.9, edge=6.1, turns=10, upsets=0.18),
+    4: Correction(blur=12.6, last_word=9.1, edge=21.6, turns=11),
 }
 
 
@@ -131,4 +132,9 @@ def _corrected(
     fade = min(turns / correction.turns, 1)
     gains = masters * correction.edge * (turns / rules.turns) ** 0.6
     gains[-1] += masters[-1] * correction.last_word * fade
-    return np.asarray(softmax((scores + gains) / (correction.blur * fade), axis=1))
+    blur, upsets = (
+        correction.blur * fade * masters.mean() ** 0.5,
+        correction.upsets * masters.mean(),
+    )
+    chances = softmax((scores + gains) / blur, axis=1)
+    return np.asarray((1 - upsets) * chances + upsets / rules.sides)
