@@ -88,10 +88,11 @@ class Forecaster:
         self, record: RecordedGame, players: Sequence[Player] | None, weights: Weights, worlds: int
     ) -> None:
         self._record, self._players, self._worlds = record, players, worlds
-        self._bots = [
-            load_bot(player.spec).with_weights(weights if player.learns else None)
-            for player in players or [Player(QUICK_MASTER, learns=True)]
-        ]
+        seated = players or [Player(QUICK_MASTER, learns=True)]
+        bots = {
+            p: load_bot(p.spec).with_weights(weights if p.learns else None) for p in set(seated)
+        }
+        self._bots = [bots[player] for player in seated]
 
     def after(self, turn: int) -> tuple[Mean, ...]:
         game = self._record.after(turn + 1)

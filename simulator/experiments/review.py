@@ -7,6 +7,7 @@ under any rules, and blames nobody for what was hidden.
 import math
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 from statistics import fmean
 from typing import Any
 
@@ -17,7 +18,7 @@ from simulator.analysis.evidence.review import Judgement, Mean, sample_worlds
 from simulator.analysis.runs import Runs
 from simulator.bots.copies import rules_of_run
 from simulator.bots.make import make_bots
-from simulator.bots.match.loaded import Playouts
+from simulator.bots.match.loaded import LoadedBot, Playouts
 from simulator.bots.supervise.client import prepare_bots, run_with_rules
 from simulator.errors import BadInputError
 from simulator.experiments.advice import MASTER, Weights, advised_turn
@@ -119,7 +120,16 @@ class Reviewer:
         )
 
     def outlook(self, turn: int) -> tuple[Mean, ...]:
-        return Forecaster(self.record, self._lineup, self._weights, self._worlds).after(turn)
+        return self._forecaster.after(turn)
+
+    # Bots are loaded late, as the reviewer may first be sent to the process that runs the rules.
+    @cached_property
+    def _forecaster(self) -> Forecaster:
+        return Forecaster(self.record, self._lineup, self._weights, self._worlds)
+
+    @cached_property
+    def _quick_master(self) -> LoadedBot:
+        return load_bot(QUICK_MASTER).with_weights(self._weights)
 
     def _losses(self, game: Game, lines: list[tuple[Any, ...]]) -> list[Mean]:
         """Play on after each line of answers in the same worlds, and compare it with the next."""
@@ -127,7 +137,7 @@ class Reviewer:
             return [Mean(0.0)] * (len(lines) - 1)
         turn, turns = game.turn, game.rules.turns
         horizon = turns if turn >= turns - _PLAY_TO_END_TURNS else turn + _LOOKAHEAD_TURNS
-        playouts = Playouts(game, [load_bot(QUICK_MASTER).with_weights(self._weights)])
+        playouts = Playouts(game, [self._quick_master])
 
         def play(batch: int, count: int) -> NDArray[np.float64]:
             seed = turn << 16 | batch
