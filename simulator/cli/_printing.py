@@ -13,10 +13,10 @@ from simulator.paths import shortened
 from simulator.records.manifest import Manifest
 from simulator.report.decks import print_decks
 from simulator.report.results import print_balance, print_leaderboard
-from simulator.report.tables import MISSING, Format, print_frame, print_remarks, print_table
+from simulator.report.tables import MISSING, Format, Table, print_frame, print_remarks, print_table
 from simulator.report.wording import from_to, number, table_places
 from simulator.typed_values import as_toml
-from simulator.words import printable
+from simulator.words import counted, printable
 
 if TYPE_CHECKING:
     from simulator.experiments.compare import CompareResult
@@ -65,7 +65,7 @@ def print_tuning(result: "TuneResult", form: Format) -> None:
     if form == "table":
         _print_stage(result, "confirmation", "The winner, on fresh deals")
         among = "finalists" if result.trials else "search"
-        _print_stage(result, "search", f"The best of the {among}, whom their luck flatters")
+        _print_stage(result, "search", f"The best of the {among}, flattered by their luck")
         _print_winning_rules(result)
     else:
         print_frame(result.table, form)
@@ -82,20 +82,17 @@ def _print_stage(result: "TuneResult", stage: str, title: str) -> None:
         reading.target.metric.name: table_places(reading.target.metric, [reading.value])
         for reading in result.confirmed.readings
     }
-    rows = [
-        {
-            "rank": row["rank"],
-            "variant": result.labels[row["variant"]],
-            "metric": row["metric"] if row["key"] is None else f"{row['metric']} {row['key']}",
-            "value": number(row["value"], decimals[row["metric"]]),
-            "interval": from_to(row["low"], row["high"], decimals[row["metric"]]),
-            "games": number(row["games"], 0),
-            "worst bot": row["lineup"],
-            "target": row["verdict"] or MISSING,
-        }
-        for row in result.table.filter(stage=stage).iter_rows(named=True)
-    ]
-    print_table(pl.DataFrame(rows), title=title, keys=3, right=("value", "interval", "games"))
+    rows: list[list[str]] = []
+    for ranked in result.table.filter(stage=stage).partition_by("rank"):
+        rank, variant, games = ranked.select("rank", "variant", "games").row(0)
+        rows.append([f"{rank}. {result.labels[variant]}, in {counted(games, 'game')}"])
+        for row in ranked.iter_rows(named=True):
+            metric, places = row["metric"], decimals[row["metric"]]
+            name = metric if row["key"] is None else f"{metric} {row['key']}"
+            figure = number(row["value"], places), from_to(row["low"], row["high"], places)
+            rows.append([f"   {name}", *figure, row["lineup"], row["verdict"] or MISSING])
+    headings = ["   metric", "value", "interval", "worst bot", "target"]
+    Table(headings, rows, title, left=(0, 3, 4)).print()
     print()
 
 

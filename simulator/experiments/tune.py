@@ -203,7 +203,10 @@ class _Tuning:
 
     def _race(self, budget: Budget) -> list[Candidate]:
         config, variants = self._config, self._variants
+        changes = [len(changes_from(variant, variants[0])) for variant in variants]
         if self._options.trials:
+            # Finalists are nearly always tied, so the simplest would win in place of the best.
+            changes = [0] * len(variants)
             self._say(
                 f"Racing the base and {counted(len(variants) - 1, 'finalist')} on fresh deals."
             )
@@ -213,7 +216,7 @@ class _Tuning:
         may_win = {variant.number for variant in meeting_require(config, variants)}
         return race(
             partial(self._play_round, may_win),
-            [len(changes_from(variant, variants[0])) for variant in variants],
+            changes,
             budget=budget.race,
             min_games=budget.min_games,
             max_games=config.games,

@@ -20,9 +20,9 @@ def invoke(*arguments):
 @pytest.mark.slow
 def test_an_example_runs_by_the_command_in_its_comment(example, tmp_path):
     comment = next(line for line in example.read_text("utf-8").splitlines() if "  schokoly" in line)
-    command, named = shlex.split(comment)[2:4]
+    command, named, *options = shlex.split(comment)[2:]
     assert named == f"configs/{example.relative_to(CONFIGS)}"
-    small = ("--games=4", "--workers=0", "--no-learn")
+    small = ("--games=4", "--workers=0", "--no-learn", *["--trials=6"] * ("--trials" in options))
     result = invoke(command, example, *small, "--format=json", "--out", tmp_path)
     manifest = json.loads((tmp_path / "run.json").read_bytes())
     assert manifest["status"] == "complete"

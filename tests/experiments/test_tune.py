@@ -46,7 +46,7 @@ def test_the_winner_is_confirmed_on_fresh_deals_and_its_rules_can_be_pasted(tune
         assert schokoly("verify", run, "--workers", 0).status == 0
         assert csv_rows("leaderboard", run)
     (gap,) = csv_rows("balance", confirmation, "--metric", "seat_gap")
-    assert f"{float(gap['value']):.3f}  {float(gap['low']):.3f} to" in shown.out.splitlines()[2]
+    assert f"{float(gap['value']):.3f}  {float(gap['low']):.3f} to" in shown.out.splitlines()[3]
 
 
 def test_it_says_so_if_nothing_reaches_the_target(tune):

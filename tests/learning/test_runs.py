@@ -227,6 +227,21 @@ def test_tune_learns_every_variant_and_confirms_on_fresh_fits(marked, monkeypatc
     assert simulator.tune(resume=True, workers=0, out="tune").table.equals(tuned.table)
 
 
+def test_a_search_learns_each_trial_once_and_its_finalists_by_other_fits(marked, monkeypatch):
+    keys = HERE | {"sweep": {"rules.hand_size": [1, 2, 3, 5, 6]}, "games": 120}
+    tuned = simulator.tune(**keys, trials=6, out="tune")
+    stages = ("trials", "", "confirmation")
+    trials, race, confirmation = (manifest(Path("tune", stage))["variants"] for stage in stages)
+    assert [list(variant["fits"]) for variant in trials] == [["4"]] * 6
+    assert [list(variant["fits"]) for variant in race] == [["0", "1"]] * 3
+    assert list(confirmation[tuned.winner.number]["fits"]) == ["2", "3"]
+    # The bots of hand_size=3 are beaten, so it is no finalist however well it does.
+    assert [variant["name"] for variant in trials if variant["beaten_by"]] == ["hand_size=3"]
+    assert "hand_size=3" not in [variant["name"] for variant in race]
+    forbid_learning(monkeypatch)
+    assert simulator.tune(resume=True, workers=0, out="tune").table.equals(tuned.table)
+
+
 def test_a_variant_whose_bots_were_beaten_cannot_win_a_tune(marked):
     keys = HERE | {"games": 120, "target": {"mean_legal": "max"}}
     tuned = simulator.tune(

@@ -76,8 +76,9 @@ def _ask(
         else CategoricalDistribution(range(length))
         for axis, length in enumerate(shape)
     }
+    # With noisy trials, a model for each axis finds better variants than one joint model.
     sampler = optuna.samplers.TPESampler(
-        seed=int(rng.integers(2**32)), n_startup_trials=1, multivariate=True, constant_liar=True
+        seed=int(rng.integers(2**32)), n_startup_trials=1, multivariate=False, constant_liar=True
     )
     verbosity = optuna.logging.get_verbosity()  # the caller may use Optuna too
     optuna.logging.set_verbosity(optuna.logging.WARNING)

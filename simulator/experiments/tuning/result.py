@@ -158,7 +158,8 @@ class TuneResult:
     def _max_and_min_sentences(self) -> Iterator[str]:
         if readings := [each for each in self.confirmed.readings if each.target.direction]:
             figures = listed(f"{_figure(each)} for {each.target}" for each in readings)
-            yield f"{self._quoted(self.winner.number)} is the best found, and has {figures}."
+            best_found = f"{self._quoted(self.winner.number)} is the best found, and"
+            yield f"{'The winner' if self.verdict else best_found} has {figures}."
             best = self.ranking[0].standing
             if tied := self._runners_up(lambda other: not other.behind(best, TIE_LEVEL)):
                 yield f"The search could not tell it from {tied}."

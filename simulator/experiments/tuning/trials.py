@@ -12,11 +12,11 @@ from dataclasses import replace
 import numpy as np
 
 from simulator.analysis.targets import Target, TargetReading, standings
-from simulator.config.variants import Point, SpecMaker, VariantSpec, default_name
+from simulator.config.variants import Point, SpecMaker, default_name
 from simulator.errors import BadInputError
 from simulator.experiments.session import Session
 from simulator.experiments.tuning.proposals import Played, proposals
-from simulator.experiments.tuning.result import rounded
+from simulator.experiments.tuning.result import changes_from, rounded
 from simulator.progress import Progress
 from simulator.records.folder import RunFolder
 from simulator.tournament.grid import Grid
@@ -35,7 +35,7 @@ class Space:
     """The variants that a search may try. Creating it raises BadInputError for a bad config."""
 
     def __init__(self, maker: SpecMaker, bots: BaseBots, progress: Progress) -> None:
-        self._maker, self._bots, self._progress = maker, bots, progress
+        self._maker, self._bots = maker, bots
         self.house_rules = maker.house_rules()
         self.grid = Grid(maker)
         #: The base and the named variants.
@@ -43,7 +43,8 @@ class Space:
         #: At most so many variants can be tried. Some points may be impossible, or equal.
         self.size = len(self.fixed) + self.grid.size
         self._by_point: dict[Point, Variant | None] = {}
-        self._first_error: BadInputError | None = None
+        #: Why the first impossible variant that came up was skipped.
+        self.impossible: BadInputError | None = None
 
     def first_round(self, trials: int) -> list[Variant]:
         """Return the base, the named variants, and points of the grid at random."""
@@ -57,7 +58,7 @@ class Space:
             count = trials
         if new := self.next_round(self.fixed, [], min(count, trials - len(self.fixed))):
             return [*self.fixed, *new]
-        raise self._first_error or BadInputError("there is nothing to tune: the grid is the base")
+        raise self.impossible or BadInputError("there is nothing to tune: the grid is the base")
 
     def next_round(
         self, tried: Sequence[Variant], played: Sequence[Played], count: int
@@ -78,23 +79,17 @@ class Space:
         return new
 
     def _variant_at(self, point: Point) -> Variant | None:
+        """Make a variant if it is possible, and name it by how it differs from the base."""
         if point not in self._by_point:
+            maker, self._by_point[point] = self._maker, None
             try:
-                self._by_point[point] = self._made(self._maker.spec(self._maker.changes_at(point)))
+                [made] = self._bots.variants([maker.spec(maker.changes_at(point))], maker.config)
             except BadInputError as error:
-                self._by_point[point] = None
-                if not self._first_error:
-                    self._first_error = error
-                    self._progress.warn(f"Impossible variants are skipped. For one, {error}.")
-        variant = self._by_point[point]
-        return variant and replace(variant, steps=point)
-
-    def _made(self, spec: VariantSpec) -> Variant:
-        """Give a variant its bots, and name it by only those keys that differ from the base."""
-        [variant] = self._bots.variants([spec], self._maker.config)
-        base = self.fixed[0].swept
-        changes = {k: value for k, value in variant.swept.items() if value not in (None, base[k])}
-        return replace(variant, name=default_name(changes))
+                self.impossible = self.impossible or error
+            else:
+                name = default_name(changes_from(made, self.fixed[0]))
+                self._by_point[point] = replace(made, name=name, steps=point)
+        return self._by_point[point]
 
 
 class Trials:
@@ -110,9 +105,12 @@ class Trials:
 
     def play(self, trials: int, deals_for: Callable[[Variant], range]) -> None:
         """Play until the run has so many variants, or no new one can be found."""
-        run, measured = self._run, 0
+        run, measured, has_warned = self._run, 0, False
         began, held = time.monotonic(), len(run.variants) - len({s.variant for s in run.missing()})
         while True:
+            if (error := self._space.impossible) and not has_warned:
+                self._session.progress.warn(f"Impossible variants are skipped. For one, {error}.")
+                has_warned = True
             self._session.play(run)
             self._measure(run.variants[measured:])
             measured = len(run.variants)

@@ -1,16 +1,15 @@
 """Writes the winner of a `tune` as a config, which `play`, `run` and `sweep` take."""
 
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from simulator.bots.copies import copy_folder
 from simulator.bots.source import IN_MEMORY
 from simulator.config.model import Config
 from simulator.config.writing import config_as_toml
 from simulator.files import write_file
 from simulator.game.rules import Rules
-from simulator.records.parts import BOTS
 from simulator.specs import BotSpec, RuleSpec
 from simulator.tournament.variants import Variant
 from simulator.typed_values import parse_toml_value
@@ -44,7 +43,7 @@ def write_winner(folder: Path, config: Config, winner: Variant) -> Path:
     metrics = config.stored()["metrics"]
     unwritten = config.metrics.keys() - metrics.keys()
     settings = config.model_dump(include=_KEPT, exclude_defaults=True) | {
-        "bots": _bots(config, winner),
+        "bots": list(_bots(config, winner)) or None,
         "rules": unusual_settings(winner.rules, house_rules),
         "metrics": metrics,
         "target": {name: goal for name, goal in config.target.items() if name not in unwritten},
@@ -65,13 +64,9 @@ def unusual_settings(rules: Rules, house_rules: list[str]) -> dict[str, Any]:
     return settings
 
 
-def _bots(config: Config, winner: Variant) -> list[str]:
-    """Return the bots with the winner's parameters. A Python object is named by the run's copy."""
-    written = []
+def _bots(config: Config, winner: Variant) -> Iterator[str]:
+    """Yield the bots with the winner's parameters. A config cannot name a Python object."""
     for spec, bot in zip(map(BotSpec.parse, config.bots), winner.bots, strict=True):
-        target, source = spec.target, bot.source
-        if source.origin == IN_MEMORY:
-            target = f"./{copy_folder(source, Path(BOTS)) / source.entry.main}"
-        is_unchanged = (target, bot.parameters) == (spec.target, spec.parameters)
-        written.append(str(spec if is_unchanged else BotSpec(target, bot.parameters, bot.name)))
-    return written
+        if bot.source.origin != IN_MEMORY:
+            changed = BotSpec(spec.target, bot.parameters, bot.name)
+            yield str(spec if bot.parameters == spec.parameters else changed)
