@@ -34,12 +34,14 @@ from simulator.analysis.intervals import (
 from simulator.analysis.runs import Runs
 from simulator.analysis.tables import PartBatch
 from simulator.records.folder import map_ahead
+from simulator.records.manifest import NOT_IMPORTED
 
 _THREADS = min(4, (os.cpu_count() or 1) + 1)  # one is usually waiting for the GIL
 _GAMES_PER_BATCH = 20_000
 #: Parts with fewer games than this keep Python busy, and threads would only fight over the GIL.
 _SMALL_PART = 500
 _MIN_GROUPS = 32
+_OTHER_HUNDREDTHS = ("tile_effect", "relative_margin")
 
 
 class SumRows(NamedTuple):
@@ -89,7 +91,7 @@ class Metric:
     @property
     def in_hundredths(self) -> bool:
         """Whether it is a share or a difference of shares, and so can be shown as a percentage."""
-        return self.kind in ("share", "portion", "gap") or self.name == "tile_effect"
+        return self.kind in ("share", "portion", "gap") or self.name in _OTHER_HUNDREDTHS
 
     @property
     def needs_moves(self) -> bool:
@@ -311,12 +313,14 @@ def measure_variants(
 
     def measure(batch: PartBatch) -> list[LineupSums]:
         wanted = metrics_for({o.pool.number for o in batch.origins.values()}, batch.run.has_moves)
+        if batch.run.manifest.is_import:
+            wanted = [metric for metric in wanted if set(metric.reads).isdisjoint(NOT_IMPORTED)]
         columns = {name for metric in wanted for name in metric.reads}
         formulas = [metric.formula for metric in wanted if metric.formula]
         sums = []
         for games in read_games(batch, columns, ranking, formulas, seed_offset):
             usable = metrics_for({games.variant}, runs.pools[games.variant].has_moves)
-            sums.append(LineupSums.from_games(games, usable, rows))
+            sums.append(LineupSums.from_games(games, [m for m in usable if m in wanted], rows))
             if focus and focus.variant == games.variant:
                 focus.watch(games)
         return sums

@@ -12,7 +12,7 @@ import numpy as np
 from simulator.analysis.games import Games, distinct_tiles
 from simulator.analysis.intervals import Array, Floats, Kind, ratio
 from simulator.analysis.measures import Measure, Metric
-from simulator.game.faces import COLOURS, FACES, rotations
+from simulator.game.faces import COLOURS, FACES, KINDS, rotations
 
 METRICS: dict[str, Metric] = {}
 #: The metrics that `balance` shows by default.
@@ -31,6 +31,7 @@ MEAN_RESULTS = (
     "seat_result",
     "colour_result",
     "leader_result",
+    "lucky_result",
     "opening_result",
 )
 
@@ -40,7 +41,7 @@ REQUIREMENTS = {
     "luck": "repeats = 2 or more, and results that vary",
     "colour_result": "games in which each seat has had the colour, as it compares within a seat",
     "neutral_share": "two or four players",
-    **dict.fromkeys(("skill", "bot_result", "bot_margin"), _SEVERAL_BOTS),
+    **dict.fromkeys(("skill", "skill_margin", "bot_result", "bot_margin"), _SEVERAL_BOTS),
     **dict.fromkeys(("trades_offered", "trades_done"), "three players"),
     **dict.fromkeys(("house_points", "smarties_gained"), "a house rule"),
     "house_waived": "a house rule, and the moves if one can end the game",
@@ -49,6 +50,8 @@ REQUIREMENTS = {
 LUCK_SOURCES = ("deal", "seating", "rest")
 
 _RUNNING_SCORE = ("score_0", "score_1", "score_2")
+#: [colour, face]: the face's pieces of that colour.
+_PIECES = np.array([[face.count(kind) for face in FACES] for kind in KINDS], np.int8)
 
 
 def metric(
@@ -101,6 +104,18 @@ def _by_holder(values: Array, holder: Array, keys: tuple[str, ...]) -> Measure:
 def _over_strata(figures: Floats, sizes: Floats) -> Floats:
     """The mean of `figures[any, stratum, key]`, with the same weights for every key."""
     return ratio(np.where(sizes > 0.5, figures * sizes, 0).sum(axis=1), sizes.sum(axis=1))
+
+
+def _deviation(total: Floats, count: Floats, squares: Floats) -> Floats:
+    return np.sqrt(np.maximum(ratio(squares, count) - ratio(total, count) ** 2, 0))
+
+
+def _standardised(total: Floats, count: Floats, squares: Floats) -> Floats:
+    return ratio(ratio(total, count), _deviation(total, count, squares))
+
+
+def _mean_of_ratios(totals: Floats, weights: Floats) -> Floats:
+    return np.asarray(ratio(totals, weights).mean(axis=1, keepdims=True))
 
 
 # Fairness
@@ -160,6 +175,12 @@ def mean_margin(games: Games) -> Measure:
     return Measure(games.margin.max(axis=1))
 
 
+@metric("amount")
+def relative_margin(games: Games) -> Measure:
+    """The mean margin as a share of the winner's mean score: a margin on any scale of scores."""
+    return Measure(games.margin.max(axis=1), np.abs(games.by_side("score").max(axis=1)))
+
+
 @metric("signed", key="seat")
 def mean_score(games: Games) -> Measure:
     """Each seat's final score, with any handicap."""
@@ -175,12 +196,8 @@ def house_points(games: Games) -> Measure | None:
 @metric("amount")
 def score_spread(games: Games) -> Measure:
     """The standard deviation of the sides' final scores."""
-
-    def deviation(total: Floats, count: Floats, squares: Floats) -> Floats:
-        return np.sqrt(np.maximum(ratio(squares, count) - ratio(total, count) ** 2, 0))
-
     scores = games.by_side("score").astype(float)
-    return Measure(scores.mean(axis=1), extra=((scores**2).mean(axis=1),), figure=deviation)
+    return Measure(scores.mean(axis=1), extra=((scores**2).mean(axis=1),), figure=_deviation)
 
 
 # Tension
@@ -405,6 +422,21 @@ def luck(games: Games) -> Measure | None:
     return Measure(terms[:, :3], terms[:, 3], LUCK_SOURCES, (terms[:, 4], terms[:, 5:]), shares)
 
 
+@metric("share", "face", "mover", "colour")
+def lucky_result(games: Games) -> Measure:
+    """The mean result of the side whose tiles had the most of its own colour, within each seat."""
+    sides, colour = games.rules.sides, games.by_side("colour")
+    side_on = games["mover"] % sides
+    richness = np.zeros((len(games), sides))
+    for side in range(sides):
+        own = side_on == side if games.in_turn is None else (side_on == side) & games.in_turn
+        pieces = _PIECES[colour[:, [side]], games["face"]]
+        richness[:, side] = (pieces * own).sum(axis=1) / np.maximum(own.sum(axis=1), 1)
+    richest = richness == richness.max(axis=1, keepdims=True)
+    is_lucky = richest & (richest.sum(axis=1, keepdims=True) == 1)
+    return Measure(games.result * is_lucky, is_lucky, figure=_mean_of_ratios)
+
+
 @metric("share", key="bot")
 def skill(games: Games) -> Measure:
     """Each bot's result against the next weaker one. A lottery gives 1/2."""
@@ -413,6 +445,17 @@ def skill(games: Games) -> Measure:
     by_bot = np.asarray(mean.values / np.asarray(mean.weights))
     better, worse = (by_bot[:, [games.bots.index(pair[end]) for pair in pairs]] for end in (0, 1))
     return Measure(better, better + worse, [bot for bot, _ in pairs])
+
+
+@metric("signed", key="bot")
+def skill_margin(games: Games) -> Measure | None:
+    """Each bot's mean margin, in standard deviations of it. Unlike `skill`, it has no ceiling."""
+    if len(games.bots) == 1:
+        return None
+    margins, squares = (
+        _by_holder(games.margin.astype(float) ** power, games.bot, games.bots) for power in (1, 2)
+    )
+    return Measure(margins.values, margins.weights, games.bots, (squares.values,), _standardised)
 
 
 @metric("share", key="bot")

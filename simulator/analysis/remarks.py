@@ -166,7 +166,9 @@ def house_rule_entry(runs: Runs, rule: HouseRule) -> RuleEntry:
     return next(filter(None, known), RuleEntry(path=None, summary="", functions=[]))
 
 
-def house_rule_remarks(runs: Runs, variants: Iterable[int], label: Label = str) -> Iterator[str]:
+def house_rule_remarks(
+    runs: Runs, variants: Iterable[int], label: Label = str, *, only_faults: bool = False
+) -> Iterator[str]:
     """Say which house rules did nothing, and how often those that forbid had to be waived."""
 
     def where(variants: Iterable[int]) -> str:
@@ -197,12 +199,12 @@ def house_rule_remarks(runs: Runs, variants: Iterable[int], label: Label = str) 
         often = f"{waived:,} of {turns:,} turns ({100 * shares[variant]:.2g}%)"
         if runs.pools[variant].origins[0].may_end_early:  # only the moves tell how many there were
             often = counted(waived, "turn")
-        cause = f"The house rules left no placement{where([variant])}"
-        yield f"{cause}, and so were waived, on {often}."
+        cause = f"The house rules left no legal placement{where([variant])}"
+        yield f"{cause}, and so were set aside, on {often}."
     if rarer := sorted(most_first[_MAX_LISTED:]):
-        yield f"They were waived less often{where(rarer)}; the metric house_waived has all."
-    if never := [variant for variant in waivers if variant not in shares]:
-        yield f"The house rules never had to be waived{where(never)}."
+        yield f"They were set aside less often{where(rarer)}; the metric house_waived has all."
+    if not only_faults and (never := [variant for variant in waivers if variant not in shares]):
+        yield f"The house rules always left a legal placement{where(never)}."
 
 
 def _house_rule_activity(runs: Runs, variants: Iterable[int]) -> list[tuple[int, ...]]:
@@ -214,7 +216,7 @@ def _house_rule_activity(runs: Runs, variants: Iterable[int]) -> list[tuple[int,
     bits = ("house_forbade", "house_scored")
 
     def rows(batch: PartBatch) -> pl.LazyFrame:
-        finished = batch.table("scores").drop_nulls("score")
+        finished = batch.table("scores").drop_nulls(["score", *bits])
         games = (pl.col("seat") == 0).cast(pl.Int64)
         return finished.select("variant", *bits, "house_waived", games=games)
 

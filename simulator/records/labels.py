@@ -21,6 +21,7 @@ _MAX_LABEL_LENGTH = 64
 _MAX_SENTENCE_LENGTH = 600
 #: A deck that differs from another in more tiles is described as a whole.
 _MAX_TILES_NAMED = 3
+_MAX_TILES_LISTED = 16
 
 #: For each setting that is a choice, the words for each of its values.
 _CHOICES: dict[str, dict[object, str]] = {
@@ -65,9 +66,13 @@ _COUNTS = {
 class Change(NamedTuple):
     """One way in which a variant differs from another."""
 
+    key: str  # in a config, such as "rules.deck" or "bots.thrifty.price"
     brief: str  # for a label
     sentence: str
-    is_rule: bool = True  # or else a bot's parameter
+
+    @property
+    def is_rule(self) -> bool:
+        return self.key.startswith("rules.")
 
 
 def variant_labels(
@@ -77,15 +82,29 @@ def variant_labels(
 
     `house_rules` has each rule's entry, by its version.
     """
-    labels = [_label(entry, entries, entries[base], house_rules) for entry in entries]
-    counts = Counter(labels)
-    while len(counts) < len(labels):  # a user's name may look like one that is numbered here
+    # An entry that only adds bots to an earlier one is the same variant, and has that one's name.
+    firsts = {entry.name: entry for entry in reversed(entries)}
+    same = [firsts[entry.name] if entry.earlier_bots else entry for entry in entries]
+    own = list({entry.variant: entry for entry in same}.values())
+    rules = entries[base].rules
+    varied = {name for entry in own for name in rules if entry.rules[name] != rules[name]}
+    labels = [_label(e, entries[base], varied if own[1:] else None, house_rules) for e in own]
+    by_number = dict(zip((e.variant for e in own), _numbered(labels, own), strict=True))
+    return [by_number[entry.variant] for entry in same]
+
+
+def value_labels(
+    entries: Sequence[VariantEntry], key: str, house_rules: Mapping[str, RuleEntry]
+) -> list[str]:
+    """Return a different label for each variant, which says only its value for a swept key."""
+    section, _, name = key.partition(".")
+    if section == "rules" and name in entries[0].rules:
         labels = [
-            label if counts[label] == 1 else f"{label} (variant {entry.variant})"
-            for entry, label in zip(entries, labels, strict=True)
+            as_one_label(unusual_rules(e, house_rules, [name])) or "As today" for e in entries
         ]
-        counts = Counter(labels)
-    return labels
+    else:
+        labels = [_without_folders(as_label(entry.swept[key])) for entry in entries]
+    return _numbered(labels, entries)
 
 
 def is_named(entry: VariantEntry) -> bool:
@@ -103,7 +122,7 @@ def changes_from(
         if key.startswith("bots.") and value is not None and value != base.swept.get(key):
             bot, _, parameter = key.removeprefix("bots.").rpartition(".")
             text = _without_folders(f"{bot} with {parameter} {as_label(value)}")
-            changes.append(Change(text, f"The bot {text}.", is_rule=False))
+            changes.append(Change(key, text, f"The bot {text}."))
     return changes
 
 
@@ -134,10 +153,20 @@ def rule_sentence(rule: HouseRule, entry: RuleEntry | None) -> str:
     return f"{text.removesuffix('.')} ({', '.join(unmentioned)})." if unmentioned else text
 
 
+def _numbered(labels: list[str], entries: Sequence[VariantEntry]) -> list[str]:
+    """Add their variants' numbers to the labels that are the same."""
+    while len(counts := Counter(labels)) < len(labels):  # a user's name may look numbered too
+        labels = [
+            label if counts[label] == 1 else f"{label} (variant {entry.variant})"
+            for entry, label in zip(entries, labels, strict=True)
+        ]
+    return labels
+
+
 def _label(
     entry: VariantEntry,
-    entries: Sequence[VariantEntry],
     base: VariantEntry,
+    varied: Collection[str] | None,
     house_rules: Mapping[str, RuleEntry],
 ) -> str:
     if is_named(entry):
@@ -146,14 +175,13 @@ def _label(
         changes = changes_from(base, entry, house_rules)
         same_table = entry.rules["players"] == base.rules["players"]
         if same_table and entry.rules != base.rules and not unusual_rules(entry, house_rules):
-            changes = [Change(TODAY, ""), *(c for c in changes if not c.is_rule)]
-        return _joined(changes) or "The same rules"
-    varied = {name for other in entries for name, v in other.rules.items() if v != base.rules[name]}
-    changes = unusual_rules(base, house_rules, varied if len(entries) > 1 else None)
-    return _joined(changes) or (STARTING if unusual_rules(base, house_rules) else TODAY)
+            changes = [Change("rules.", TODAY, ""), *(c for c in changes if not c.is_rule)]
+        return as_one_label(changes) or "The same rules"
+    changes = unusual_rules(base, house_rules, varied)
+    return as_one_label(changes) or (STARTING if unusual_rules(base, house_rules) else TODAY)
 
 
-def _joined(changes: Sequence[Change]) -> str:
+def as_one_label(changes: Sequence[Change]) -> str:
     """Make a label of some changes. What has to be cut is the words, and never a number."""
     briefs = [change.brief for change in changes]
     # The longest phrases give way, but each keeps enough to be recognised.
@@ -189,9 +217,24 @@ def _rule_changes(
         elif name == "deck":
             yield from _deck_changes(old[name], value)
         else:
-            now, was = (_setting(name, rules[name], new["players"]) for rules in (new, old))
-            ending = f", in place of {was}" if name in ("players", "hand_size", "smarties") else ""
-            yield Change(now, f"{capital(now)}{ending}.")
+            brief = _setting(name, value, new["players"])
+            yield Change(f"rules.{name}", brief, _sentence(name, brief, old[name], new))
+
+
+def _sentence(name: str, brief: str, was: Any, rules: Mapping[str, Any]) -> str:
+    if name == "handicap" and any(rules[name]):
+        side = "team" if rules["players"] == 4 else "seat"
+        starts = (
+            f"the {ORDINALS[n]} {side} starts with {counted(points, 'point')}"
+            for n, points in enumerate(rules[name])
+            if points
+        )
+        return f"{capital(listed(starts))}."
+    if name == "smarties":
+        return f"{capital(brief)}, in place of {listed(was if len(set(was)) > 1 else was[:1])}."
+    if name == "turn_order" and not isinstance(rules[name], str):
+        return f"{capital(brief)}, where A is the first seat."
+    return capital(f"{brief}, in place of {was}." if name in _COUNTS else f"{brief}.")
 
 
 def _setting(name: str, value: Any, players: int) -> str:
@@ -231,13 +274,15 @@ def _house_rule_changes(
 ) -> Iterator[Change]:
     for rule in (HouseRule.recorded(text) for text in new if text not in old):
         sentence = rule_sentence(rule, entries.get(rule.version))
-        yield Change(sentence.removesuffix("."), sentence)
+        yield Change("rules.house_rules", sentence.removesuffix("."), sentence)
     kept = {HouseRule.recorded(text).version for text in new}
     for rule in map(HouseRule.recorded, old):
         if rule.version not in kept:
             sentence = rule_sentence(rule, entries.get(rule.version))
             yield Change(
-                f"without “{rule.name.replace('_', ' ')}”", f"Without the rule “{sentence}”"
+                "rules.house_rules",
+                f"without “{rule.name.replace('_', ' ')}”",
+                f"Without the rule “{sentence}”",
             )
 
 
@@ -247,11 +292,13 @@ def _deck_changes(old: str, new: str) -> Iterator[Change]:
     changed = [tile for tile in faces if before[tile] != after[tile]]
     if new in DECKS or not 0 < len(changed) <= _MAX_TILES_NAMED:
         name = f"the {new} deck" if new in DECKS else f"another deck of {after.total()} tiles"
-        yield Change(name, f"Played with {name}.")
+        copies = listed((f"{faces[tile]} ×{after[tile]}" for tile in changed), _MAX_TILES_LISTED)
+        details = f", which has {copies}" if changed and new not in DECKS else ""
+        yield Change("rules.deck", name, f"Played with {name}{details}.")
         return
     for tile in changed:
         now = f"{after[tile]} {'copy' if after[tile] == 1 else 'copies'} of tile {faces[tile]}"
-        yield Change(now, f"{now}, in place of {before[tile] or 'none'}.")
+        yield Change("rules.deck", now, f"{now}, in place of {before[tile] or 'none'}.")
 
 
 def _without_folders(text: str) -> str:

@@ -1,15 +1,14 @@
 """The tables on a report's page."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from simulator.analysis.evidence.bots import Row, head_to_head_pairs, league_history
 from simulator.analysis.evidence.collect import Evidence
+from simulator.analysis.evidence.ideas import Idea
 from simulator.analysis.evidence.measurements import Figure, Measurement, VariantGroup
-from simulator.analysis.evidence.sweep import label
-from simulator.analysis.learning import doubt_about, learning_label
-from simulator.analysis.metrics import HEADLINE, METRICS
-from simulator.records.manifest import VariantEntry
+from simulator.analysis.metrics import METRICS
+from simulator.report.findings.ideas import OUTCOMES
 from simulator.report.tables import MISSING, Table
 from simulator.report.wording import (
     column_heading,
@@ -17,7 +16,9 @@ from simulator.report.wording import (
     number,
     percent,
     plus_minus,
+    rules_name,
     true_minus,
+    who_played,
     win_count,
     with_margin,
 )
@@ -27,6 +28,7 @@ _MAX_VERSIONS = 500
 _MAX_LINEUPS = 4
 _MAX_OWN_METRICS = 12
 _MAX_REMARK_LENGTH = 400
+_VARIANT_COLUMNS = ("comeback_rate", "relative_margin", "draw_rate", "mean_legal", "stacks")
 
 
 def standings_tables(evidence: Evidence) -> Iterator[Table]:
@@ -43,8 +45,8 @@ def standings_tables(evidence: Evidence) -> Iterator[Table]:
         for row in evidence.ratings.iter_rows(named=True)
     ]
     if records:
-        caption = [f"In the variant “{evidence.base.name}”."] if len(evidence.games) > 1 else []
-        caption.append("Ratings average 0, and ± is a 95% interval.")
+        caption = [f"Under {rules_name(evidence.runs, evidence.base)}."]
+        caption.append("Elo is a rating as in chess, which here averages 0. ± is a 95% interval.")
         caption += [remark[:_MAX_REMARK_LENGTH] for remark in evidence.leaderboard.rating_remarks]
         yield Table.from_records(records, "Standings", " ".join(caption))
 
@@ -52,19 +54,23 @@ def standings_tables(evidence: Evidence) -> Iterator[Table]:
 def head_to_head_tables(evidence: Evidence) -> Iterator[Table]:
     if not (pairs := head_to_head_pairs(evidence)):
         return
-    wins = {"First won": "wins", "Second won": "opponent_wins"}
-    caption = "Of the wins that the two took, with a 95% interval. A shared win is a part of one."
+    wins = {"Bot's wins": "wins", "Opponent's wins": "opponent_wins"}
+    caption = (
+        "Wins are counted in games, and a shared win is a part of one. The share is of the wins "
+        "that the two took, with a 95% interval."
+    )
     if evidence.base.parsed_rules().sides == 3:
-        wins["Others won"] = "other_wins"
+        wins["Third bot's wins"] = "other_wins"
         caption += " The share is for each seat held."
     if len(pairs) > _MAX_ROWS:
         caption += f" These are the first {_MAX_ROWS} pairs."
     records = [
         {
-            "Pair": f"{row['bot']} v {row['opponent']}",
+            "Bot": row["bot"],
+            "Opponent": row["opponent"],
             "Games": number(row["games"], 0),
             **{heading: win_count(row[column]) for heading, column in wins.items()},
-            "First's share": _share_cell(row),
+            "Bot's share": _share_cell(row),
         }
         for row in pairs[:_MAX_ROWS]
     ]
@@ -88,45 +94,37 @@ def history_tables(evidence: Evidence) -> Iterator[Table]:
         )
 
 
-def variant_table(evidence: Evidence, group: VariantGroup) -> Table:
-    lineups = group.lineups[:_MAX_LINEUPS]
-    shown = group.others_by_fairness()[: _MAX_ROWS // len(lineups) - 1]
-    names = [*HEADLINE, *(metric.name for metric in evidence.own_metrics[:_MAX_OWN_METRICS])]
-    metrics = [name for name in names if group.get(group.base, lineups[0], name)]
-    any_doubt = any(map(doubt_about, group.entries))
-
-    def cells(entry: VariantEntry, lineup: str) -> list[str]:
-        row = [_figure_cell(group.get(entry, lineup, name)) for name in metrics]
-        if any_doubt:
-            row.append((learning_label(entry) or "") if lineup == lineups[0] else "")
-        return row
+def variant_table(evidence: Evidence, group: VariantGroup, ideas: Sequence[Idea]) -> Table:
+    """List the base, the group's ideas with the best first, and the variants that change a bot."""
+    lineups, labels = group.lineups[:_MAX_LINEUPS], evidence.runs.labels
+    marks = {idea.entry.variant: OUTCOMES[idea.outcome][0] for idea in ideas}
+    others = [idea.entry for idea in ideas]
+    others += [entry for entry in group.others_by_fairness() if entry.variant not in marks]
+    shown = others[: _MAX_ROWS // len(lineups) - 1]
+    own = (m.name for m in evidence.chosen_metrics[:_MAX_OWN_METRICS] if m.name != "seat_gap")
+    names = ["first_seat_result", *["seat_gap"] * (group.sides == 3), *_VARIANT_COLUMNS, *own]
+    metrics = [name for name in dict.fromkeys(names) if group.get(group.base, lineups[0], name)]
 
     rows = []
     for entry in (group.base, *shown):
-        name = label(entry, group.base)
-        if len(lineups) == 1:
-            rows.append([name, *cells(entry, lineups[0])])
-        else:
-            rows.append([name])
-            rows += [[lineup, *cells(entry, lineup)] for lineup in lineups]
+        mark = marks.get(entry.variant, "")
+        if len(lineups) > 1:
+            rows.append([labels[entry.variant]])
+        for lineup in lineups:
+            cells = [_figure_cell(group.get(entry, lineup, name)) for name in metrics]
+            name = lineup if len(lineups) > 1 else labels[entry.variant]
+            rows.append([name, mark if lineup == lineups[0] else "", *cells])
 
-    headings = ["Variant", *map(column_heading, metrics)]
-    if len(lineups) > 1:
-        headings[0] += " and bot" if group.self_play else " and lineup"
-    if any_doubt:
-        headings.append("Learnt")
-    title = "The variants in figures"
-    if len(evidence.groups) > 1:
-        title += f", with {group.players} players"
-    cut = len(shown) < len(group.others)
-    which = f"the {len(shown)} fairest of {len(group.others):,}" if cut else "the fairest first"
-    caption = (
-        f"The base, then {which}. ± is a 95% interval. ▲ and ▼ mark a rise or a fall from the base "
-        "that is more than chance. The seat gap is in percentage points."
-    )
+    headings = ["Rules and bots" if len(lineups) > 1 else "Rules", "Verdict"]
+    title = "Side by side" + f", with {group.players} players" * (len(evidence.groups) > 1)
+    which = "the others, the best first"
+    if len(shown) < len(others):
+        which = f"the best {len(shown)} of {len(others):,} others"
+    caption = f"First {rules_name(evidence.runs, group.base)}, then {which}"
     if len(lineups) == 1:
-        caption += f" The games are those of {lineups[0]}."
-    return Table(headings, rows, title, caption)
+        caption += f", {who_played(group, lineups[0])}"
+    caption += ". ± is a 95% interval. ▲ and ▼ mark a rise or a fall that is more than chance."
+    return Table([*headings, *map(column_heading, metrics)], rows, title, caption)
 
 
 def _figure_cell(measurement: Measurement | None) -> str:

@@ -1,5 +1,6 @@
 """Rendering the HTML templates, and saving a page or showing it in a notebook."""
 
+import re
 from dataclasses import dataclass, field
 from functools import cache
 from html import escape
@@ -67,8 +68,25 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
         finalize=_make_printable,
     )
+    templates.filters["pictured"] = _with_tile_pictures
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return templates
+
+
+def _with_tile_pictures(text: str) -> Markup:
+    """Escape a text, and draw each tile that it names, such as DDMW, in place of its letters."""
+
+    def picture(face: re.Match[str]) -> str:
+        pieces = (
+            f'<use href="#piece-{kind}" x="{n % 2}" y="{n // 2}"/>'
+            for n, kind in enumerate(face[0])
+        )
+        return (
+            f'<svg class="face" viewBox="0 0 2 2" role="img"><title>{face[0]}</title>'
+            f"{''.join(pieces)}</svg>"
+        )
+
+    return Markup(re.sub(r"\b[DMW]{4}\b", picture, escape(printable(text), quote=False)))
 
 
 def _make_printable(value: object) -> object:

@@ -17,6 +17,7 @@ from simulator.analysis.measures import Metric
 from simulator.analysis.metric_selection import stored_metrics
 from simulator.analysis.metrics import HEADLINE
 from simulator.analysis.runs import Runs
+from simulator.records.labels import as_one_label, changes_from, is_named
 from simulator.report.tables import MISSING, Format, Table, format_cell, print_frame, print_remarks
 from simulator.report.wording import duration, from_to, number, plus_minus, run_facts, table_places
 
@@ -288,5 +289,8 @@ def _variant_cells(runs: Runs, variant: int) -> dict[str, str]:
 
 
 def _label(runs: Runs, variant: int) -> str:
-    entry, label = runs.entries[variant], runs.labels[variant]
+    """Return a variant's label, with what a user's name leaves unsaid, and any doubt about it."""
+    entry, base, label = runs.entries[variant], runs.entries[runs.base], runs.labels[variant]
+    if is_named(entry) and (changes := changes_from(base, entry, runs.house_rules)):
+        label += "" if label == (words := as_one_label(changes)) else f" ({words})"
     return f"{label} [{learning_label(entry)}]" if doubt_about(entry) else label

@@ -6,9 +6,6 @@ from typing import NamedTuple
 from simulator.game.rules import Rules
 from simulator.typed_values import as_toml
 
-#: A house rule's summary is cut to this many characters.
-MAX_SUMMARY_LENGTH = 600
-
 #: What each setting decides, and whether its default is an assumption of ours.
 _MEANINGS = {
     "players": ("How many play; four play as two teams", False),

@@ -11,10 +11,12 @@ from simulator.analysis.evidence.measurements import Figure, VariantGroup
 from simulator.analysis.measures import Metric
 from simulator.analysis.metrics import METRICS
 from simulator.analysis.runs import Runs
+from simulator.records.labels import ORDINALS, STARTING, TODAY, is_named, unusual_rules
+from simulator.records.manifest import HUMAN, VariantEntry
 from simulator.report.tables import MISSING
 from simulator.words import capital, counted, listed
 
-#: For each metric: what a sentence calls it, the title of its axis, and the heading of its column.
+#: For each metric: what a sentence calls it, the title of its axis, and the heading of its figures.
 _METRIC_WORDS = {
     "first_seat_result": (
         "the first seat's share of the wins",
@@ -22,18 +24,47 @@ _METRIC_WORDS = {
         "First seat's wins",
     ),
     "seat_gap": (
-        "the gap between the best and the worst seat",
-        "Gap, in percentage points",
-        "Seat gap",
+        "the best seat's lead over the worst",
+        "Lead, in wins per 100 games",
+        "Best seat's lead, in wins per 100",
     ),
-    "draw_rate": ("the share of drawn games", "Share of games", "Draws"),
-    "mean_margin": ("the winning margin", "Points", "Margin"),
-    "mean_legal": ("the number of legal placements a turn", "Placements", "Placements"),
-    "lead_changes": ("the number of lead changes a game", "Lead changes", "Lead changes"),
+    "draw_rate": ("the share of drawn games", "Share of games", "Drawn games"),
+    "mean_margin": ("the winning margin", "Points", "Winning margin, in points"),
+    "relative_margin": (
+        "the winning margin",
+        "Share of the winner's score",
+        "Winning margin, out of the winner's score",
+    ),
+    "mean_legal": ("the choice of placements", "Ways to place a tile", "Ways to place a tile"),
+    "lead_changes": ("the number of changes of leader", "Changes a game", "Changes of leader"),
+    "comeback_rate": ("the share of comebacks", "Share of winners", "Winners behind at half-time"),
+    "lucky_result": (
+        "the luck of the draw",
+        "Share of the wins",
+        "Games won by the side that drew most of its own colour",
+    ),
+    "luck": ("luck", "Share of the result", "Part of the result that the shuffle decides"),
+    "game_length": ("the length of a game", "Turns", "Turns in a game"),
+    "stacks": ("the number of stacks", "Stacks a game", "Tiles stacked in a game"),
+    "secures": ("the number of tiles secured", "Tiles a game", "Tiles secured in a game"),
+    "trades_done": ("the number of trades", "Trades a game", "Trades in a game"),
+    "late_smarties": (
+        "the share of smarties spent late",
+        "Share of the smarties spent",
+        "Smarties spent in the last quarter",
+    ),
     "skill": ("the stronger bot's share of the wins", "Share of the wins", "Skill"),
     "bot_result": ("the share of its games that the bot wins", "Games won", "Games won"),
 }
-ORDINALS = ("first", "second", "third")
+_BOT_WORDS = {
+    "random": "plays at random",
+    "greedy": "takes the most points that it can see",
+    "thrifty": "takes points at once, but saves its smarties",
+    "casual": "overlooks things as a person might, at a level from 1 to 5",
+    "expert": "is a strong player",
+    "mcts": "is a strong player that looks ahead",
+    "master": "is the strongest",
+}
 _MAX_BOT_LIST_LENGTH = 60
 
 
@@ -124,7 +155,7 @@ def places_for_width(metric: Metric, width: float) -> int:
 
 
 def percent_sign(metric: Metric) -> str:
-    return "%" if metric.kind in ("share", "portion") else ""
+    return "%" if metric.kind in ("share", "portion") or metric.name == "relative_margin" else ""
 
 
 def difference_unit(metric: Metric) -> str:
@@ -145,7 +176,18 @@ def value_only(figure: Figure) -> str:
 
 def with_margin(figure: Figure) -> str:
     """Write `41.4% ±0.5`."""
-    return f"{value_only(figure)} ±{_round_like(figure, figure.margin)}"
+    return f"{value_only(figure)} {margin_of(figure)}"
+
+
+def margin_of(figure: Figure) -> str:
+    return f"±{_round_like(figure, figure.margin)}"
+
+
+def roughly(figure: Figure, value: float | None = None) -> str:
+    """Write the figure, or another value like it, for a reader in a hurry: `41%` or `2.5`."""
+    value = figure.value if value is None else value
+    places = int(0 < abs(in_units(figure.metric, value)) < 10)
+    return amount(figure.metric, value, places) + percent_sign(figure.metric)
 
 
 def with_interval(figure: Figure, unit: str = "") -> str:
@@ -158,15 +200,11 @@ def with_interval(figure: Figure, unit: str = "") -> str:
     return f"{with_unit(value_only(figure), unit)} ({interval})"
 
 
-def signed_value(change: Figure) -> str:
-    """Write `+8.4`."""
-    return _round_like(change, change.value, "+")
-
-
 def signed_with_interval(change: Figure) -> str:
     """Write `+8.4 percentage points (+7.9 to +8.9)`."""
-    low, high = (_round_like(change, end, "+") for end in (change.low, change.high))
-    return f"{with_unit(signed_value(change), difference_unit(change.metric))} ({low} to {high})"
+    ends = (change.value, change.low, change.high)
+    value, low, high = (_round_like(change, end, "+") for end in ends)
+    return f"{with_unit(value, difference_unit(change.metric))} ({low} to {high})"
 
 
 def _round_like(figure: Figure, value: float, sign: str = "") -> str:
@@ -203,17 +241,43 @@ def side_name(group: VariantGroup, side: int) -> str:
     return f"{ORDINALS[side]} {'team' if group.players == 4 else 'seat'}"
 
 
+def rules_name(runs: Runs, entry: VariantEntry) -> str:
+    """Return what a sentence calls a variant, once it is clear how many play."""
+    label = runs.labels[entry.variant]
+    if label == STARTING:
+        return f"the {label.lower()}"
+    is_usual = not (is_named(entry) or unusual_rules(entry, runs.house_rules))
+    has_other_bots = any(key.startswith("bots.") for key in entry.swept)
+    return TODAY.lower() if label == TODAY or (is_usual and not has_other_bots) else f"“{label}”"
+
+
+def who_played(group: VariantGroup, lineup: str) -> str:
+    """Write `when expert plays itself`, or for several bots `when casual and expert meet`."""
+    if lineup == HUMAN:
+        return "between people"
+    if group.self_play:
+        return f"when {lineup} plays itself"
+    return f"when {listed(lineup.split(' v '))} meet"
+
+
+def describe_bots(entry: VariantEntry) -> str:
+    """Tell a reader who has never met them what a variant's bots are. It is "" if people played."""
+    names = [bot.name for bot in entry.bots if bot.name != HUMAN]
+    kinds = dict.fromkeys(name.partition(":")[0] for name in names)
+    known = [f"{kind} {_BOT_WORDS[kind]}" for kind in kinds if kind in _BOT_WORDS]
+    text = f"The games were played by programs, or bots{': ' * bool(known)}{'; '.join(known)}."
+    return f"{text} People may play differently." if names else ""
+
+
 def run_facts(runs: Runs, variant: int = 0) -> list[str]:
-    """Describe the runs in a few words each: games, variants, players, a variant's bots, seeds."""
+    """Describe the runs in a few words each: games, variants, players and a variant's bots."""
     facts = [counted(runs.games, "game")]
     if len(runs.entries) > 1:
-        facts.append(counted(len(runs.entries), "variant"))
+        facts.append(f"{len(runs.entries):,} sets of rules")
     players = sorted({entry.rules["players"] for entry in runs.entries})
     bots = [bot.name for bot in runs.entries[variant].bots]
-    seeds = dict.fromkeys(folder.manifest.seed for folder in runs.folders)
     return [
         *facts,
         f"{listed(players)} players",
         listed(bots) if len(listed(bots)) <= _MAX_BOT_LIST_LENGTH else counted(len(bots), "bot"),
-        f"{'seeds' if len(seeds) > 1 else 'seed'} {listed(seeds)}",
     ]

@@ -153,7 +153,9 @@ def test_one_fit_gets_wide_intervals_no_star_and_a_provisional_report(tmp_path):
     assert (learner["high"] - learner["low"]) / 2 == pytest.approx(0.034, rel=0.1)
     assert (learner["significant"], plain["significant"]) == (None, True)
     assert remarks[0].startswith("Provisional: one set of weights played variants 0 and 1")
-    assert report_on(path).answer[0].startswith("Provisional: one set of weights")
+    report = report_on(path)
+    assert report.answer[0].startswith("Provisional: ") and report.cards[0].is_provisional
+    assert report.findings[0].headline.startswith("Provisional: one set of weights")
 
 
 @pytest.mark.parametrize("name", ["c3032f0/learnt", "f8f0d84/plain"])
@@ -175,10 +177,9 @@ def test_a_variant_whose_bots_were_beaten_gets_no_star_and_no_verdict(tmp_path):
     assert shown.err.startswith("No verdict on variant 1: a bot that never spends a smartie still")
     _, _, beaten_rows, last_rows = shown.out.split("Variant ")
     assert "[beaten]" in beaten_rows and "*" not in beaten_rows and "*" in last_rows
-    first, *findings = report_on(path).findings
-    assert first.headline.startswith("No verdict on variant “hand_size = 2”")
-    text = " ".join(finding.headline for finding in findings)
-    assert "hand_size = 3" in text and "hand_size = 2" not in text
+    report = report_on(path)
+    assert report.answer[-1].startswith("No verdict on variant “2 tiles in hand”")
+    assert [card.label for card in report.cards] == ["3 tiles in hand"]
     assert set(printed("balance", path, "--base", 1).table["significant"]) == {None}
     assert [f.headline[:10] for f in report_on(path, base=1).findings] == ["No verdict"]
     assert "No verdict on variant" in simulator.open_run(path).report(base=1).html

@@ -184,7 +184,7 @@ def test_variants_are_chosen_by_number_or_name_and_mistakes_are_named(tmp_path):
     for label in ("1", "small"):
         rows = csv_rows("leaderboard", tmp_path, "--variant", label)
         assert {(row["variant"], row["hand_size"]) for row in rows} == {("1", "2")}
-    assert "Variant 1: small\n" in schokoly("leaderboard", tmp_path).out
+    assert "Variant 1: small (2 tiles in hand)\n" in schokoly("leaderboard", tmp_path).out
     for option, value, advice in (("--variant", "smal", "'small'"), ("--anchor", "z", "a, b")):
         shown = schokoly("leaderboard", tmp_path, option, value)
         assert (shown.status, advice in shown.err) == (2, True)

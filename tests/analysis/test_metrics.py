@@ -71,6 +71,15 @@ def observations(seats, moves, rules):
         if " v " in seat["lineup"]:
             yield "bot_result", seat["bot"], seat["result"]
             yield "bot_margin", seat["bot"], lead(scores, seat["side"])
+    yield "top_score", None, max(scores)
+    own = [
+        [m["face"].count(s["colour"][0].upper()) for m in moves if m["side"] == s["side"]]
+        for s in sides
+    ]
+    richness = list(map(fmean, own))
+    if richness.count(max(richness)) == 1:
+        lucky = sides[richness.index(max(richness))]
+        yield ("lucky", lucky["side"]), None, lucky["result"]
     yield "game_length", None, len(moves)
     for move in moves:
         yield "mean_legal", None, move["legal"]
@@ -116,6 +125,8 @@ def by_hand(games, rules):
     results = [means["seat_result", str(side)] for side in range(rules.sides)]
     means["seat_gap", None] = max(results) - min(results)
     means["score_spread", None] = pstdev(seen["score", None])
+    means["relative_margin", None] = means["mean_margin", None] / means["top_score", None]
+    means["lucky_result", None] = fmean(means[("lucky", n), None] for n in range(rules.sides))
     if rules.sides == 2:
         means["neutral_share", None] = means["neutral_points", None] / means["score", None]
     for tile in set(rules.tiles):
@@ -129,6 +140,8 @@ def by_hand(games, rules):
     if ("bot_result", "a") in means:
         a, b = means["bot_result", "a"], means["bot_result", "b"]
         means["skill", "a"] = a / (a + b)
+        for bot in "ab":
+            means["skill_margin", bot] = means["bot_margin", bot] / pstdev(seen["bot_margin", bot])
     return {key: value for key, value in means.items() if key[0] in METRIC_NAMES}
 
 
@@ -150,7 +163,12 @@ def test_every_metric_equals_its_plain_reading(tmp_path, rules):
         assert found == pytest.approx(by_hand(games, rules))
         with_intervals = [row for row in rows if row["low"] is not None]
         bare = {row["metric"] for row in rows if row["low"] is None}
-        assert bare <= {"colour_result", "tile_effect", "opening_result"}  # some keys are rare
+        assert bare <= {
+            "colour_result",
+            "tile_effect",
+            "opening_result",
+            "lucky_result",
+        }  # some keys are rare
         assert all(row["low"] <= row["value"] <= row["high"] for row in with_intervals)
         assert {row["games"] for row in rows} == {len(games)}
     assert table.unique("lineup")["forfeits"].sum() == 2

@@ -112,7 +112,6 @@ def test_the_default_rules_are_the_base_or_else_the_bases_rules_are_given(tmp_pa
     remark = "The base, variant 0, does not have the default rules: it has hand_size = 3."
     assert remark in schokoly("balance", three, five).err
     assert remark in schokoly("balance", three, usual, "--base", 0).err
-    assert remark in Evidence(Runs.open(three, five)).warnings()
 
 
 def test_one_run_keeps_its_base_and_several_take_the_default_rules(tmp_path):

@@ -61,9 +61,9 @@ def test_a_sweep_over_rules_orders_and_parameters_on_ray_and_here():
     assert "The house rule mine:bonus=0 never gave a point in variant 1." in err
     assert "The house rule mine:bonus=4 never forbade anything in variant 2." in err
     assert "mine:bonus=4 never gave" not in err and "small_table:size=8 never" not in err
-    assert "never had to be waived in variants 1 and 2." in err
+    assert "always left a legal placement in variants 1 and 2." in err
     waived = rows(Path("here"), "scores").filter(variant=3)["house_waived"].sum()
-    assert f"in variant 3, and so were waived, on {waived:,} of 1,920 turns" in err
+    assert f"in variant 3, and so were set aside, on {waived:,} of 1,920 turns" in err
 
     run = simulator.open_run("here")
     variants = run.variants.collect()
@@ -86,7 +86,9 @@ def test_a_sweep_over_rules_orders_and_parameters_on_ray_and_here():
         waived / 1920
     )
     page = run.report().html
-    assert "Points for the &lt;b&gt;second&lt;/b&gt; seat." in page and "never gave a point" in page
+    assert (
+        "Points for the &lt;b&gt;second&lt;/b&gt; seat (" in page and "never gave a point" in page
+    )
 
 
 def test_a_runs_own_rules_are_executed_only_with_trust(monkeypatch):
@@ -263,4 +265,4 @@ def test_a_table_shortens_an_order_that_is_mostly_clockwise():
     orders = {"ending": [0, 1] * 23 + [1, 0], "short": [0, 1, 0, 1, 1, 0]}
     sweep("run", "learn=false", *(f"variants.{n}.rules.turn_order={o}" for n, o in orders.items()))
     shown = schokoly("balance", "run").out
-    assert "[0, 1]×23 + [1, 0]" in shown and "[0, 1, 0, 1, 1, 0]" in shown
+    assert "ending (Turn order BA after round 23)" in shown and "order ABABBA" in shown

@@ -111,6 +111,6 @@ def test_an_odd_deck_is_shown_and_remarked_on_everywhere(tmp_path, monkeypatch):
     Path("box/box.csv").unlink()
     play(Path("run"), "--resume", "--games", 30)
     page = simulator.open_run("run").report().html
-    assert all(text in page for text in (totals, *remarks, 'aria-label="WWWD"'))
+    assert all(text in page for text in (totals, *remarks, "<title>WWWD"))
     assert "twice" in schokoly("rules", "--set", "rules.deck={DDMW=9,MDWD=9}").err
     assert [schokoly("rules", f"--set=rules.deck={deck}").err for deck in DECKS] == [""] * 4

@@ -13,7 +13,7 @@ def labels(*variants, summary="Nobody may stack."):
     """Label variants that are given by their settings, and perhaps a `name` or `swept` values."""
     entries = []
     for number, settings in enumerate(variants):
-        name, swept = settings.pop("name", "base"), settings.pop("swept", {})
+        name, swept = settings.pop("name", f"n={number}"), {"x.n": 0} | settings.pop("swept", {})
         entries.append(
             variant_entry(
                 number,

@@ -48,7 +48,7 @@ def test_charts_are_left_out_when_the_page_is_full(tmp_path, monkeypatch):
     monkeypatch.setattr(report_page, "MAX_BYTES", most)
     page = report.page()
     assert len(page.encode()) < most
-    assert page.count("<figure") == 2 and "leaves out 1 chart" in page
+    assert page.count("<figure") == 1 and "leaves out 1 chart" in page
 
 
 @pytest.mark.parametrize(
@@ -70,18 +70,17 @@ def smarties_sweep(path, lists):
 
 def test_a_curve_includes_the_base_however_its_smarties_are_written(tmp_path):
     report = smarties_sweep(tmp_path, "[[6,6],[7,6]]")
-    assert "With" not in chart_named("curve-unplayed_tiles-first_seat_result", report).caption
+    assert "but for" not in chart_named("curve-unplayed_tiles-first_seat_result", report).caption
     [panel] = chart_named("curve-smarties-first_seat_result", report).panels
-    assert [point.position for point in panel.points] == ["[6, 6]", "[7, 6]"]
+    assert [point.position for point in panel.points] == ["6/6", "7/6"]
 
 
 def test_lists_with_no_order_make_no_curve(tmp_path):
     report = smarties_sweep(tmp_path, "[[6,6],[7,5],[5,7]]")
     names = chart_names(report)
     assert "curve-smarties-first_seat_result" not in names
-    assert "smarties = [7, 5]" in texts(
-        chart_named("differences-first_seat_result", report).svg(900)
-    )
+    drawn = texts(chart_named("differences-first_seat_result", report).svg(900))
+    assert {"Today's rules", "7 and 5 smarties by seat", "fair"} <= set(drawn)
 
 
 def test_figures_that_differ_have_different_shades():
@@ -108,9 +107,9 @@ def test_three_bots_head_to_head_add_up_to_their_games(tmp_path):
     results = luce_results(np.random.default_rng(1), np.zeros((6, 3)), 50)
     run = write_run(tmp_path, MadeUp(seatings, results, rules=Rules(players=3)))
     won = {bot: int(results[:, np.array(seatings) == bot].sum()) for bot in "abc"}
-    for pair, *counts, _ in report_on(run).sections[0].tables[1].rows:
-        one, other = (won[bot] for bot in pair.split(" v "))
-        assert list(map(int, counts)) == [300, one, other, 300 - one - other]
+    for *pair, games, own, theirs, third, _ in report_on(run).sections[0].tables[1].rows:
+        one, other = (won[bot] for bot in pair)
+        assert list(map(int, (games, own, theirs, third))) == [300, one, other, 300 - one - other]
 
 
 def test_with_three_players_an_even_lead_is_level(tmp_path):
@@ -137,7 +136,7 @@ def test_own_metrics_get_findings_charts_and_columns(tmp_path):
     report = report_on(path)
     assert {"curve-handicap-tiny", "metric-tiny"} < chart_names(report)
     page = report.page()
-    assert "tiny is 0.002" in page and "<th>tiny</th>" in page and "<b>" not in page
+    assert "tiny is 0.002" in page and "<th>tiny</th>" in page and "-- <b>" not in page
     asked = report_on(path, metrics=["first=winner_side = 0"])
     assert "curve-handicap-first" in chart_names(asked)
 
@@ -160,3 +159,13 @@ def test_keys_that_move_together_and_runs_of_other_rules_are_charted(tmp_path):
         for n in (4, 8, 12)
     ]
     assert "curve-smarties-first_seat_result" in chart_names(report_on(*paths))
+
+
+def test_every_chart_says_its_rules_and_openings_are_pictures(tmp_path):
+    rng, rules = np.random.default_rng(1), Rules(hand_size=3)
+    made = variant(rng, {"a": (1, 1)}, 400, rules=rules, moves=random_moves(rng, (400, 1), rules))
+    made.name = "base"
+    report = report_on(write_run(tmp_path, made))
+    assert all("“3 tiles in hand”" in chart.caption for chart in report.charts)
+    svg = chart_named("openings", report).svg(470)
+    assert "<title>DDMM</title><rect" in svg and "DDMM" not in texts(svg)

@@ -7,7 +7,7 @@ import simulator
 from simulator.api import Rules
 from tests.analysis.made_up import MadeUp, luce_results, random_moves, round_robin, write_run
 from tests.report.runs import handicap, variant
-from tests.report.undrawn import findings_in, report_on
+from tests.report.undrawn import findings_in
 
 EVEN = (0.5, 0.5)
 
@@ -32,9 +32,9 @@ def percentages(line):
 @pytest.mark.parametrize(
     ("players", "shares", "headline"),
     [
-        (2, (0.56, 0.44), "The first seat is favoured over the second"),
-        (2, (0.44, 0.56), "The second seat is favoured over the first"),
-        (4, (0.44, 0.56), "The second team is favoured over the first"),
+        (2, (0.56, 0.44), "The first seat is favoured"),
+        (2, (0.44, 0.56), "The second seat is favoured"),
+        (4, (0.44, 0.56), "The second team is favoured"),
         (3, (0.3, 0.3, 0.4), "The third seat is favoured"),
         (3, (0.37, 0.26, 0.37), "The second seat is at a disadvantage"),
     ],
@@ -91,61 +91,6 @@ def test_the_games_needed_show_the_edge_four_times_in_five(tmp_path, rng):
     assert 12 <= sum(shown) < 20  # four times in five
 
 
-def test_the_variant_that_removes_the_bias_is_named(tmp_path, rng):
-    shares = {0: 0.4, 2: 0.45, 4: 0.5, 6: 0.55}
-    made = (handicap(rng, h, {"ann": (p, 1 - p)}, 20_000) for h, p in shares.items())
-    remedy = finding_on("Remedy", findings(tmp_path, *made))
-    assert remedy.headline == "The variant “handicap = [4, 0]” evens out the seats"
-    assert "gives the first seat 4 points" in remedy.notes[0]
-
-
-def test_a_variant_is_as_fair_as_its_worst_bot(tmp_path, rng):
-    shares = {0: (0.3, 0.2), 2: (0.5, 0.35), 4: (0.56, 0.44), 6: (0.65, 0.5)}
-    made = (
-        handicap(rng, h, {"a": (p, 1 - p), "b": (q, 1 - q)}, 5000) for h, (p, q) in shares.items()
-    )
-    remedy = finding_on("Remedy", findings(tmp_path, *made))
-    assert "[4, 0]”, but the seats are still uneven" in remedy.headline
-    assert "“handicap = [2, 0]” with a and “handicap = [6, 0]” with b" in " ".join(remedy.notes)
-
-
-def test_a_remedy_that_leaves_a_bias_shows_the_biased_bot_first(tmp_path, rng):
-    shares = {0: (0.2, 0.4, 0.25), 4: (0.5, 0.58, 0.5)}
-    made = (
-        handicap(rng, h, {bot: (p, 1 - p) for bot, p in zip("abc", each, strict=True)}, 5000)
-        for h, each in shares.items()
-    )
-    remedy = finding_on("Remedy", findings(tmp_path, *made))
-    assert "still uneven" in remedy.headline and remedy.lines[0].text.startswith("When b plays")
-
-
-def test_no_remedy_is_claimed_where_none_helps(tmp_path, rng):
-    made = (handicap(rng, points, {"ann": (0.4, 0.6)}) for points in range(8))
-    remedy = finding_on("Remedy", findings(tmp_path, *made))
-    assert remedy.verdict == "unclear"
-    assert remedy.headline.startswith("No variant is clearly fairer than the base;")
-
-
-def test_a_likely_remedy_is_named_but_not_claimed(tmp_path, rng):
-    base, mended = (handicap(rng, points, {"ann": EVEN}, 1000) for points in (0, 4))
-    for made, wins in ((base, 440), (mended, 520)):
-        made.results[:, 0] = np.eye(2)[(np.arange(1000) >= wins).astype(int)]
-    remedy = finding_on("Remedy", findings(tmp_path, base, mended))
-    assert remedy.verdict == "unclear" and remedy.headline.endswith("is “handicap = [4, 0]”")
-
-
-def test_another_bot_is_no_remedy(tmp_path, rng):
-    made = [variant(rng, {"ann": (p, 1 - p)}, swept={"bots.ann.price": p}) for p in (0.4, 0.5)]
-    assert "Remedy" not in [finding.topic for finding in findings(tmp_path, *made)]
-
-
-def test_a_bias_planted_in_one_variant_is_named(tmp_path, rng):
-    made = [handicap(rng, h, {"ann": (0.6, 0.4) if h == 2 else EVEN}) for h in range(4)]
-    assert finding_on("Variants", findings(tmp_path, *made)).headline == (
-        "In the variant “handicap = [2, 0]”, the first seat is favoured over the second"
-    )
-
-
 def test_each_number_of_players_is_judged_by_its_own_fair_share(tmp_path, rng):
     two = variant(rng, {"ann": (0.4, 0.6)}, swept={"rules.players": 2})
     three = variant(rng, {"ann": (1 / 3,) * 3}, swept={"rules.players": 3})
@@ -173,7 +118,7 @@ def test_the_better_value_of_a_parameter_is_named(tmp_path, rng):
         return MadeUp(round_robin(["ann", "bob"]), results, name=f"ann.price={price}", swept=swept)
 
     found = findings(tmp_path, priced(1, 0), priced(2, 0.5), priced(3, 0.1))
-    assert found[0].headline == "ann gains from “ann.price = 2”"
+    assert found[0].headline == "The best setting is “ann with price 2”"
 
 
 def test_a_planted_colour_is_named(tmp_path, rng):
@@ -186,20 +131,6 @@ def test_a_planted_colour_is_named(tmp_path, rng):
 def test_a_few_games_that_all_go_one_way_prove_nothing(tmp_path, rng):
     found = findings(tmp_path, variant(rng, {"ann": (1, 1e-9)}, 4))
     assert found[0].verdict == "unclear"
-
-
-def test_a_remedy_is_not_clear_while_another_may_be_as_good(tmp_path, rng):
-    shares = {0: 0.3, 3: 0.49, 4: 0.5}
-    made = (handicap(rng, h, {"ann": (p, 1 - p)}) for h, p in shares.items())
-    remedy = finding_on("Remedy", findings(tmp_path, *made))
-    assert remedy.verdict == "unclear" and "cannot tell it from" in remedy.headline
-    assert "[3, 0]" in remedy.headline and "[4, 0]" in remedy.headline
-
-
-def test_few_games_do_not_clear_the_variants_of_bias(tmp_path, rng):
-    made = [handicap(rng, points, {"ann": EVEN}, 30) for points in range(3)]
-    headline = finding_on("Variants", findings(tmp_path, *made)).headline
-    assert headline == "These games cannot tell whether any variant has a bias"
 
 
 @pytest.mark.parametrize(("first", "hoarded"), [(0, False), (34, True)])
@@ -225,13 +156,12 @@ def test_an_opening_is_named_only_if_it_pays(tmp_path, rng, planted):
     assert not planted or f"after opening with {tile}" in openings.lines[0].text
 
 
-@pytest.mark.parametrize("deals", [4, 2000])
-def test_a_report_opens_with_three_sentences(tmp_path, rng, deals):
-    made = (handicap(rng, h, {"ann": (p, 1 - p)}, deals) for h, p in {0: 0.3, 4: 0.5}.items())
-    answer = report_on(write_run(tmp_path, *made)).answer
-    assert [len(re.findall(r"\.( |$)", sentence)) for sentence in answer] == [1, 1, 1]
-    if deals > 4:
-        assert answer[0].startswith("The second seat is favoured") and "[4, 0]" in answer[1]
+@pytest.mark.parametrize(("ahead_from", "words"), [(46, "no lead is safe"), (30, "round 16 of 24")])
+def test_a_lead_is_called_safe_where_its_chart_says_so(tmp_path, rng, ahead_from, words):
+    made = variant(rng, {"ann": EVEN}, 300, moves=random_moves(rng, (300, 1), Rules()))
+    for side in (0, 1):
+        made.moves[f"score_{side}"][..., ahead_from:] += 40 * (made.results[..., [side]] == 1)
+    assert words in finding_on("Tension", findings(tmp_path, made)).headline
 
 
 def test_a_tune_names_its_winner_with_the_figure_of_the_confirmation(tmp_path):
@@ -241,9 +171,9 @@ def test_a_tune_names_its_winner_with_the_figure_of_the_confirmation(tmp_path):
         out=tmp_path, workers=0, progress=False,
     )  # fmt: skip
     found = findings_in(tmp_path)
-    assert tuned.verdict == "meets" and "Remedy" not in [finding.topic for finding in found]
+    assert tuned.verdict == "meets"
     assert found[0].headline == (
-        "The search picked “handicap = [4, 0]”, and fresh deals confirm that it meets the target"
+        "The search picked “First seat +4 points”, and fresh deals confirm that it meets the target"
     )
     assert f" is {100 * tuned.table['value'][0]:.1f} " in found[0].lines[0].text
 

@@ -19,7 +19,7 @@ def test_pages_work_in_their_frames_and_leave_the_notebook_alone(tmp_path, brows
         assert buttons.evaluate("own => own.getBoundingClientRect().bottom <= innerHeight")
         replay.locator("[data-action=first]").click()
         assert replay.locator(".events h3 span").first.inner_text() == "The deal"
-        report.locator("nav a", has_text="Config").click()
+        report.locator("nav a", has_text="Appendix").click()
         assert report.locator("h1").inner_text() == "run"
         assert page.evaluate("[typeof start, document.styleSheets.length]") == ["undefined", 0]
 

@@ -7,9 +7,10 @@ import pytest
 
 from simulator import open_run
 from simulator.api import Rules
+from simulator.records.manifest import RuleEntry
 from tests.analysis.made_up import MadeUp, luce_results, round_robin, write_run
 from tests.commands import bots, manifest, parts, play, refused, schokoly
-from tests.report.browser import DESKTOP, PHONE, TABLET, opened
+from tests.report.browser import DESKTOP, PHONE, TABLET, in_view, opened
 from tests.report.runs import BOT_NAMES, VARIANT_NAMES, handicap, variant
 from tests.report.svg import texts
 
@@ -66,19 +67,26 @@ def sections(path):
 @pytest.mark.parametrize("width", [DESKTOP, TABLET, PHONE])
 def test_the_page_shows_every_section_and_names_stay_text(full, browser, width):
     assert sections(full / "r.html") == [
-        *("findings", "bots", "seats", "variants", "side-effects", "play", "lead", "scores"),
-        *("games", "setup"),
+        "ideas",
+        "variants",
+        "base",
+        "bots",
+        "play",
+        "games",
+        "setup",
     ]
     with opened(browser, full / "r.html", width) as page:
-        assert page.locator("img").count() == 0 and page.locator("script").count() == 4
+        assert page.locator("img").count() == 0 and page.locator("script").count() == 10
         charts = page.locator("figure svg:visible")
         assert charts.count() == page.locator("figure").count() >= 10
         # Text that had been shrunk to fit would be illegible.
         scales = charts.evaluate_all("all => all.map(s => s.clientWidth / s.viewBox.baseVal.width)")
         assert min(scales) > 0.85
-        assert all(name in page.inner_text("#findings") for name in BOT_NAMES)
+        assert all(name in page.inner_text(".verdicts") for name in BOT_NAMES)
         shown = [name.replace("\u202e", r"\u202e") for name in VARIANT_NAMES]
         assert all(name in page.inner_text("#variants table") for name in shown)
+        assert all(name in page.inner_text(".verdicts") for name in shown)
+        assert in_view(page, ".answer", ".verdicts article:first-of-type") or width == PHONE
 
         page.get_by_text("The greatest comeback").click()
         comeback = page.locator(".player").last
@@ -86,14 +94,14 @@ def test_the_page_shows_every_section_and_names_stay_text(full, browser, width):
         page.keyboard.press("Home")
         page.keyboard.press("ArrowRight")
         assert comeback.locator(".tile").count() == 1
-        assert page.locator(".player").first.locator(".tile").count() == 48
+        assert page.locator("#games .player").first.locator(".tile").count() == 48
 
 
 def test_saved_charts_have_their_titles_and_labels(full):
     saved = {path.stem: texts(path.read_bytes()) for path in full.glob("*.svg")}
     assert {"ratings", "head-to-head", "heat-handicap-smarties-first_seat_result"} <= saved.keys()
     curve = saved["curve-handicap-first_seat_result"]
-    assert {"The first seat's share of the wins, by handicap", "fair", *BOT_NAMES} <= set(curve)
+    assert {"The first seat's share of the wins, by head start", "fair", *BOT_NAMES} <= set(curve)
     assert set(VARIANT_NAMES[:2]) <= set(saved["differences-first_seat_result"])
     assert not any(
         re.search(r"NaN|undefined|\de\+", text) for own in saved.values() for text in own
@@ -119,12 +127,31 @@ def test_the_games_to_watch_are_the_closest_and_the_greatest_comeback(full, host
         .agg(deficit=-lead.min())
     )
     page = (full / "r.html").read_text("utf-8")
-    typical, closest, comeback = map(int, re.findall(r'class="caption">Game (\d+):', page))
+    typical, closest, comeback = map(int, re.findall(r"schokoly review run (\d+)<", page)[-3:])
     deficit = int(re.search(r"The winner was (\d+) points behind", page)[1])
     assert deficits.filter(game_id=comeback)["deficit"].item() == deficit
     assert deficit == deficits["deficit"].max()
     assert games.filter(game_id=closest)["margin"].item() == games["margin"].min()
     assert games.filter(game_id=typical)["lineup"].item() == BOT_NAMES[0]
+
+
+def test_each_card_has_a_game_of_its_own_rules(full, hostile):
+    page = (full / "r.html").read_text("utf-8")
+    cards = re.findall(r'id="idea-(\d+)".*?schokoly review run (\d+)<', page, re.S)
+    variants = dict(open_run(hostile).games.select("game_id", "variant").collect().rows())
+    assert len(cards) == 6 and all(variants[int(game)] == int(idea) for idea, game in cards)
+
+
+def test_the_header_has_the_title_the_note_and_any_house_rule(tmp_path):
+    made = variant(
+        np.random.default_rng(1), {"a": (1, 1)}, 5, rules=Rules(house_rules="calm_finish")
+    )
+    rule = RuleEntry(path=None, summary="No stacking on the last `turns` turns.", functions=[])
+    run = write_run(tmp_path, made, manifest={"house_rules": {"calm_finish": rule}})
+    schokoly("report", run, "--title", "<i>Second edition", "--note", "For <i>March")
+    top = (run / "report.html").read_text("utf-8").partition('class="answer"')[0]
+    assert "<h1>&lt;i&gt;Second edition" in top and "For &lt;i&gt;March" in top
+    assert "No stacking on the last turn." in top
 
 
 def test_the_config_shown_plays_the_same_run(tmp_path):
@@ -145,12 +172,12 @@ def test_every_rule_is_explained(full):
 
 @pytest.mark.parametrize(
     ("shares", "claims"),
-    [((0.4, 0.6), ["The second seat is favoured over the first."]), ((0.5, 0.5), [])],
+    [((0.4, 0.6), ["The second seat is favoured."]), ((0.5, 0.5), [])],
 )
 def test_the_page_names_a_planted_bias_and_no_other(tmp_path, browser, shares, claims):
     run = write_run(tmp_path / "run", variant(np.random.default_rng(1), {"ann": shares}))
     assert schokoly("report", run).out == f"{run / 'report.html'}\n"
-    assert sections(run / "report.html") == ["findings", "seats", "play", "scores", "setup"]
+    assert sections(run / "report.html") == ["findings", "play", "scores", "setup"]
     with opened(browser, run / "report.html") as page:
         assert page.locator(".clear h3").all_inner_texts() == claims
         assert str(tmp_path) not in page.content()
@@ -161,7 +188,7 @@ def test_the_base_and_the_metric_can_be_chosen(tmp_path):
     run = write_run(tmp_path / "run", *(handicap(rng, h, {"ann": (1 + h, 1)}) for h in range(3)))
     options = ("--base", 2, "--metric", "seat-gap", "--charts", tmp_path, "--chart-format", "png")
     assert str(tmp_path / "curve-handicap-seat_gap.png") in schokoly("report", run, *options).out
-    assert "The first seat is favoured over the second" in (run / "report.html").read_text("utf-8")
+    assert "”, the first seat is favoured" in (run / "report.html").read_text("utf-8")
     refused(schokoly("report", run, "--base", 3), "unknown variant")
     refused(schokoly("report", run, "--metric", "draws"), "draw_rate")
     refused(schokoly("report", run, "--metric", "seat_result"), "for each seat")
@@ -183,7 +210,7 @@ def test_a_run_with_almost_no_games_still_has_a_report(tmp_path, kept):
 def test_a_run_of_scores_only_has_no_games_to_watch(tmp_path):
     run = write_run(tmp_path, variant(np.random.default_rng(1), {"ann": (1, 1)}, 50))
     schokoly("report", run)
-    assert sections(run / "report.html") == ["findings", "seats", "play", "scores", "setup"]
+    assert sections(run / "report.html") == ["findings", "play", "scores", "setup"]
 
 
 def test_fifty_bots_with_long_names_fit_a_phone_and_five_megabytes(tmp_path, browser):
@@ -199,10 +226,11 @@ def test_fifty_bots_with_long_names_fit_a_phone_and_five_megabytes(tmp_path, bro
 def test_a_folded_game_stops_and_a_swiped_table_keeps_its_names(full, browser):
     with opened(browser, full / "r.html", PHONE) as page:
         page.clock.install()
+        page.get_by_text("A typical game").first.click()
         game = page.locator(".player").first
         game.get_by_label("Play or pause").click()
         page.clock.run_for(2000)
-        page.get_by_text("A typical game").click()
+        page.get_by_text("A typical game").first.click()
         game.locator("[data-action=play] [d='M2 1l9 5-9 5z']").wait_for(state="attached")
         placed = game.locator(".tile").count()
         page.clock.run_for(5000)
@@ -217,7 +245,7 @@ def test_a_folded_game_stops_and_a_swiped_table_keeps_its_names(full, browser):
 def test_in_print_nothing_is_cut_off_and_no_control_shows(full, browser):
     with opened(browser, full / "r.html", 688) as page:  # A4 within its margins
         page.emulate_media(media="print")
-        assert page.locator(".answer span:visible").count() == 3
+        assert page.locator(":is(.answer, .idea):visible").count() == 7
         assert page.locator(":is(nav, button, summary):visible").count() == 0
         cut = "e => e.scrollWidth > e.clientWidth || e.scrollHeight > e.clientHeight + 1"
         assert not page.locator(".scrolls, pre").evaluate_all(f"all => all.some({cut})")

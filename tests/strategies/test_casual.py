@@ -65,11 +65,7 @@ def test_the_report_says_over_which_range_of_skill_a_remedy_holds(tmp_path):
     )
     edit_manifest(path, set_rungs)
     report = report_on(path)
-    (finding,) = (finding for finding in report.findings if finding.topic == "Skill")
-    assert finding.headline == (
-        "The variant “handicap = [5, 0]” fails for d, is unclear for c and holds from b to a"
-    )
-    assert report.answer[2] == f"{finding.headline}."
+    assert "with d, where 50 is fair" in report.cards[0].fairness
     (section,) = (section for section in report.sections if section.anchor == "skill")
     picture = section.charts[0].svg(700)
     places = [picture.index(f">{name}</text>") for name in names]

@@ -7,6 +7,7 @@ find claims something at most about 5% of the time, however many variants and bo
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import product
 from statistics import NormalDist
 from typing import Literal, NamedTuple
 
@@ -18,16 +19,21 @@ from simulator.analysis.intervals import growth_needed, holm
 from simulator.analysis.measures import Metric
 from simulator.records.manifest import VariantEntry
 
-#: "seats" are the base's. "variants" are the others' seats, and their differences from the base.
-#: "starts" are openings, colours and the tiles of first hands.
-Topic = Literal["seats", "variants", "ranking", "starts"]
+#: "seats" are the base's. "variants" are the others' seats, and the changes in their seat gap or in
+#: a bot's result. "effects" are all other changes. "starts" are openings, colours and first hands.
+Topic = Literal["seats", "variants", "effects", "ranking", "starts", "people"]
 
-_LEVELS: dict[Topic, float] = {"seats": 0.02, "variants": 0.015, "ranking": 0.01, "starts": 0.005}
+LEVELS: dict[Topic, float] = {
+    "seats": 0.015,
+    **dict.fromkeys(("variants", "effects", "ranking"), 0.01),
+    **dict.fromkeys(("starts", "people"), 0.0025),
+}
 #: The games needed for an effect are those that would show it with this probability.
-_POWER = 0.8
+POWER = 0.8
 #: A tile is in few first hands, and with few games the jackknife's error can be far too small.
 _MIN_DEALS_FOR_TILES = 200
 
+_VERDICT_METRICS = ("seat_gap", "bot_result")
 _NORMAL = NormalDist()
 
 #: A measurement, and the p-value of its test.
@@ -60,22 +66,27 @@ class Claims:
         self._deals = base_deals
         if base_group and base_group.base.beaten_by:  # then nothing can be said of it or against it
             groups, base_group = [], None
+        effects = [metric.name for metric in metrics if metric.name not in _VERDICT_METRICS]
         tests: dict[Topic, list[_Test]] = {
             "seats": [test for group in groups for test in _seat_tests(group, group.base)],
-            "variants": [test for group in groups for test in _variant_tests(group, metrics)],
+            "variants": [
+                *(test for g in groups for entry in g.others for test in _seat_tests(g, entry)),
+                *_change_tests(groups, _VERDICT_METRICS),
+            ],
+            "effects": list(_change_tests(groups, effects)),
             "starts": list(_start_tests(base_group, base_deals)) if base_group else [],
         }
         # The order of the bots is itself a result, so every pair counts, and not only neighbours.
         self.counts: dict[Topic, int] = {"ranking": math.comb(rated_bots, 2)}
         for topic, tested in tests.items():
             self.counts[topic] = len(tested)
-            passed = holm(np.array([p_value for _, p_value in tested], float), _LEVELS[topic])
+            passed = holm(np.array([p_value for _, p_value in tested], float), LEVELS[topic])
             for (measurement, _), is_clear in zip(tested, passed.tolist(), strict=True):
                 measurement.is_clear = is_clear
 
     def is_stronger(self, likelihood: float) -> bool:
         """Tell whether a bot that is stronger than another with this likelihood is clearly so."""
-        return 2 * (1 - likelihood) * self.counts["ranking"] <= _LEVELS["ranking"]
+        return 2 * (1 - likelihood) * self.counts["ranking"] <= LEVELS["ranking"]
 
     def games_needed(
         self,
@@ -89,9 +100,9 @@ class Claims:
 
         The fits matter as much as they do in the measurement `like`. No number may be enough.
         """
-        level = _LEVELS[topic] / max(self.counts[topic], 1)
+        level = LEVELS[topic] / max(self.counts[topic], 1)
         freedom, fit_share = (like.degrees_of_freedom, like.fit_share) if like else (math.inf, 0)
-        errors_needed = float(stdtrit(freedom, 1 - level / 2) + stdtrit(freedom, _POWER))
+        errors_needed = float(stdtrit(freedom, 1 - level / 2) + stdtrit(freedom, POWER))
         growth = growth_needed((errors_needed * error / effect) ** 2, fit_share or 0, self._deals)
         return GamesNeeded(played * growth, played, effect)
 
@@ -115,12 +126,9 @@ def _seat_tests(group: VariantGroup, entry: VariantEntry) -> Iterator[_Test]:
             yield seat, _share_p_value(seat, group.fair)
 
 
-def _variant_tests(group: VariantGroup, metrics: Sequence[Metric]) -> Iterator[_Test]:
-    names = [*(metric.name for metric in metrics), "skill", "bot_result"]
-    compared = [(lineup, name) for name in names for lineup in group.lineups_for(name)]
-    for entry in group.others:
-        yield from _seat_tests(group, entry)
-        for lineup, metric in compared:
+def _change_tests(groups: Sequence[VariantGroup], metrics: Sequence[str]) -> Iterator[_Test]:
+    for group, metric in product(groups, metrics):
+        for entry, lineup in product(group.others, group.lineups_for(metric)):
             for measurement in group.get_all(entry, lineup, metric):
                 if measurement.p_value is not None:
                     yield measurement, measurement.p_value

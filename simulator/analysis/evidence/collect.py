@@ -7,50 +7,45 @@ from typing import NamedTuple
 
 import polars as pl
 
-from simulator.analysis.balance import Balance, skill_ranking
+from simulator.analysis.balance import Balance
 from simulator.analysis.evidence.claims import Claims
 from simulator.analysis.evidence.measurements import VariantGroup, read_measurements
 from simulator.analysis.evidence.play import GameScan, Highlight, HighlightKind, typical_game
-from simulator.analysis.evidence.sweep import SweepShape, changes, quoted_label
+from simulator.analysis.evidence.sweep import SweepShape, changes
 from simulator.analysis.leaderboard import Leaderboard
-from simulator.analysis.learning import doubt_remarks, spread_remarks
-from simulator.analysis.measures import Focus, Metric, measure_variants
+from simulator.analysis.learning import doubt_remarks
+from simulator.analysis.measures import Focus, Metric
 from simulator.analysis.metric_selection import MetricSelection, select_metrics, stored_metrics
 from simulator.analysis.metrics import HEADLINE, METRICS
+from simulator.analysis.pools import Pool
 from simulator.analysis.remarks import (
-    base_remarks,
     few_deals_remarks,
     house_rule_remarks,
     metrics_needed,
     unused_rule_remarks,
 )
 from simulator.analysis.runs import Runs
-from simulator.analysis.targets import Standing, evaluate_targets, read_targets, with_known_keys
+from simulator.analysis.targets import Standing, standings, stored_targets
 from simulator.analysis.variants import find_variant
-from simulator.config.model import Config
 from simulator.errors import BadInputError
 from simulator.records.folder import RunFolder
-from simulator.records.manifest import CONFIRMATION, MANIFEST, VariantEntry
+from simulator.records.manifest import CONFIRMATION, HUMAN, MANIFEST, VariantEntry
 
-#: These are measured in every variant, besides `Evidence.metrics`.
-_EXTRA_METRICS = ("seat_result", "bot_result", "skill")
+#: An idea is set beside the base for these.
+_COMPARED = (
+    *HEADLINE,
+    *("comeback_rate", "relative_margin", "lucky_result", "luck", "game_length"),
+    *("stacks", "secures", "trades_done", "late_smarties"),
+)
+_SKILL_METRICS = ("skill", "skill_margin")
+#: These are measured in every variant too, and their changes are not tested.
+_DESCRIBED = ("seat_result", "bot_result", "mean_score", "leader_result")
+#: People's games against a bot are compared by these.
+_MARGINS = ("seat_margin", "bot_margin")
 #: These are measured only in the base variant.
 _BASE_METRICS = (
-    "colour_result",
-    "tile_effect",
-    "opening_result",
-    "late_smarties",
-    "stacks",
-    "secures",
-    "stacks_by_turn",
-    "secures_by_turn",
-    "luck",
-    "comeback_rate",
-    "decisive_round",
-    "game_length",
-    "first_seat_edge",
-    "winner_lead",
-    "leader_result",
+    *("colour_result", "tile_effect", "opening_result"),
+    *("stacks_by_turn", "secures_by_turn", "first_seat_edge"),
 )
 
 
@@ -77,7 +72,9 @@ class Evidence:
         self.runs = runs
         #: The number of games of each variant that has any.
         self.games = Counter({pool.number: pool.games for pool in runs.pools if pool.games})
-        default = runs.base if self.games[runs.base] else min(self.games, default=0)
+        #: Where bots played too, people's few games are set beside theirs, and are not mixed in.
+        self._judged = [v for v in self.games if _has_bots_games(runs.pools[v])] or [*self.games]
+        default = runs.base if runs.base in self._judged else min(self._judged, default=0)
         self.base = find_variant(runs.entries, default if base is None else base)
         if base is not None and not self.games[self.base.variant]:
             raise BadInputError(f"variant {base!r} has no games yet; choose another --base")
@@ -87,16 +84,18 @@ class Evidence:
         targets = [
             name for table in runs.configured("target") for name in table if _has_one_figure(name)
         ]
-        self.metrics = select_metrics(
-            runs, [*HEADLINE, *targets, *stored_metrics(runs), *self.requested_metrics]
+        #: Those that the user named, in the config or for this report.
+        self.chosen_metrics = select_metrics(
+            runs, [*targets, *stored_metrics(runs), *self.requested_metrics]
         )
+        self.metrics = select_metrics(runs, [*_COMPARED, *_SKILL_METRICS, *self.chosen_metrics])
         self.own_metrics = [metric for metric in self.metrics if metric.formula]
 
         self.leaderboard = Leaderboard(runs, variant=self.base.variant)
         #: The base's ratings, without the bots that met no other.
         self.ratings = self.leaderboard.ratings.filter(pl.len().over("league") > 1)
         base_pool = runs.pools[self.base.variant]
-        self.scan = GameScan(base_pool.has_moves)
+        self.scan = GameScan()
         self.any_forfeits = False
         self._metric_warnings: list[str] = []
         self._tables: list[pl.DataFrame] = []
@@ -116,7 +115,7 @@ class Evidence:
     def highlights(self) -> dict[HighlightKind, Highlight]:
         """The base's games to watch."""
         found = dict(self.scan.highlights)
-        if self.base_group and (typical := typical_game(self.runs, self.base_group)):
+        if self.base_group and (typical := typical_game(self.runs, self.base_group, self.base)):
             found["typical"] = typical
         return found
 
@@ -131,7 +130,10 @@ class Evidence:
         winner = max(run.manifest.variants, key=lambda entry: entry.deal_count)
         if winner.beaten_by:
             return None
-        standing = self._judge_by_targets(run, winner) if run.games else None
+        targets = stored_targets(run, self.runs.definitions) if run.games else []
+        standing = dict(standings(run, [winner.variant], targets) if targets else ()).get(
+            winner.variant
+        )
         return Tuning(self.runs.entries[winner.variant], run.games, not run.missing(), standing)
 
     @cached_property
@@ -140,21 +142,20 @@ class Evidence:
         return list(doubt_remarks(self.runs.entries, self.games, self._quoted))
 
     def _quoted(self, variant: int) -> str:
-        return quoted_label(self.runs.entries[variant], self.base)
+        return f"“{self.runs.labels[variant]}”"
 
     def warnings(self) -> Iterator[str]:
         """Yield what a reader must know before trusting the findings. No warning names a path."""
         runs = self.runs
-        yield from base_remarks(runs, self.base.variant)
         for run in runs.folders:
             yield from self._run_warnings(run)
         yield from runs.pooling_remarks
         yield from self._metric_warnings
-        yield from spread_remarks(runs.entries, self.games)
-        yield from house_rule_remarks(runs, self.games, self._quoted)
+        yield from house_rule_remarks(runs, self._judged, self._quoted, only_faults=True)
         if self._tables:
             table = pl.concat(self._tables)
-            yield from few_deals_remarks(table, (pool.deals for pool in runs.pools))
+            headline = table.filter(pl.col("metric").is_in(HEADLINE))
+            yield from few_deals_remarks(headline, (runs.pools[v].deals for v in self._judged))
             yield from unused_rule_remarks(table, runs.entries, runs.has_moves)
 
     def _run_warnings(self, run: RunFolder) -> Iterator[str]:
@@ -174,7 +175,8 @@ class Evidence:
 
         Those whose bots were beaten are left out, except for the base.
         """
-        played = [entry for entry in self.runs.entries if self.games[entry.variant]]
+        judged = {*self._judged, self.base.variant} if self.games else set()
+        played = [entry for entry in self.runs.entries if entry.variant in judged]
         played = [entry for entry in played if entry is self.base or not entry.beaten_by]
         counts = {entry.rules["players"] for entry in played}
         for players in sorted(counts, key=lambda n: (n != self.base.rules["players"], n)):
@@ -185,8 +187,9 @@ class Evidence:
     def _measure(self, entries: Sequence[VariantEntry]) -> VariantGroup:
         """Measure these variants against the first of them."""
         runs, base = self.runs, entries[0]
+        margins = _MARGINS if any(origin.entry.seating for origin in runs.origins) else ()
         metrics = select_metrics(
-            runs, [*self.metrics, *_EXTRA_METRICS, *metrics_needed(runs.entries)]
+            runs, [*self.metrics, *_DESCRIBED, *margins, *metrics_needed(runs.entries)]
         )
         focus = strongest_first = None
         if base is self.base:
@@ -201,14 +204,16 @@ class Evidence:
             strongest_first=strongest_first,
         )
         table = balance.table.filter(pl.col("metric").is_in([metric.name for metric in metrics]))
+        if _has_bots_games(runs.pools[base.variant]):
+            table = table.filter(~pl.col("lineup").str.split(" v ").list.contains(HUMAN))
         self._tables.append(table)
         self._metric_warnings += balance.user_metric_remarks()
         self.any_forfeits |= balance.any_forfeits
 
         # The closer two bots are, the less their strength hides a seat's advantage.
-        margins = table.filter(variant=base.variant, metric="mean_margin").drop_nulls("low")
-        mixed = tuple(margins.filter(~pl.col("self_play")).sort("value", "lineup")["lineup"])
-        self_playing = set(margins.filter("self_play")["lineup"])
+        closest = table.filter(variant=base.variant, metric="mean_margin").drop_nulls("low")
+        mixed = tuple(closest.filter(~pl.col("self_play")).sort("value", "lineup")["lineup"])
+        self_playing = set(closest.filter("self_play")["lineup"])
         bots = tuple(bot for bot in self._strongest_first(base) if bot in self_playing)
         return VariantGroup(
             base=base,
@@ -225,19 +230,9 @@ class Evidence:
         strength = {b.name: (elo.get(b.name, 0), b.seconds_per_move or 0) for b in entry.bots}
         return sorted(strength, key=strength.__getitem__, reverse=True)
 
-    def _judge_by_targets(self, run: RunFolder, entry: VariantEntry) -> Standing | None:
-        try:
-            config = Config.checked(run.manifest.config | {"metrics": dict(self.runs.definitions)})
-            bots = [bot.name for bot in entry.bots]
-            targets = with_known_keys(read_targets(config), [entry.parsed_rules()], bots)
-        except BadInputError:  # a metric that was a polars expression is not stored
-            return None
-        metrics = list(dict.fromkeys(target.metric for target in targets))
-        runs = Runs([run])
-        [(_, lineups)] = measure_variants(
-            runs, [entry.variant], metrics, skill_ranking(runs, metrics)
-        )
-        return evaluate_targets(lineups, targets)
+
+def _has_bots_games(pool: Pool) -> bool:
+    return any(origin.parts and not origin.entry.seating for origin in pool.origins)
 
 
 def _has_one_figure(name: str) -> bool:

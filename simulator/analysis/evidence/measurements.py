@@ -140,7 +140,7 @@ class VariantGroup:
 
     def lineups_for(self, metric: str) -> tuple[str, ...]:
         """Return the lineups in which a metric is compared across the variants."""
-        return self.mixed if metric in ("skill", "bot_result") else self.lineups
+        return self.mixed if metric in ("skill", "skill_margin", "bot_result") else self.lineups
 
     def get_all(self, entry: VariantEntry, lineup: str, metric: str) -> list[Measurement]:
         """Return a measurement for each key of the metric that has enough games."""
@@ -171,13 +171,6 @@ class VariantGroup:
         gaps = [self.get(entry, lineup, "seat_gap") for lineup in lineups]
         return max(g.low if g else 0 for g in gaps), max(g.high if g else 2 for g in gaps)
 
-    def by_fairness(self, lineups: Sequence[str] = ()) -> list[VariantEntry]:
-        """Order the variants by their worst lineup, the fairest first.
-
-        The interval's upper end decides, so that a variant cannot win by the luck of a few games.
-        """
-        return sorted(self.entries, key=lambda e: self.worst_gap(e, lineups or self.lineups)[1])
-
-    def others_by_fairness(self, lineups: Sequence[str] = ()) -> list[VariantEntry]:
-        """Return `by_fairness` without the base."""
-        return [entry for entry in self.by_fairness(lineups) if entry is not self.base]
+    def others_by_fairness(self) -> list[VariantEntry]:
+        """Order the other variants by the upper end of their worst lineup's seat gap."""
+        return sorted(self.others, key=lambda entry: self.worst_gap(entry, self.lineups)[1])

@@ -11,11 +11,13 @@ from simulator.analysis.evidence.measurements import Measurement, VariantGroup
 from simulator.analysis.games import Games, read_games
 from simulator.analysis.intervals import Array
 from simulator.analysis.runs import Runs
+from simulator.records.manifest import VariantEntry
 
 _MIN_BINS, _MAX_BINS = 8, 60
-_BATCH_GAMES = 20_000
-#: The typical game is chosen from this many of the first games.
-_TYPICAL_CANDIDATES = 10_000
+#: The typical game is chosen from about this many of the first games.
+_TYPICAL_CANDIDATES = 2000
+#: A lead is safe if the leader goes on to take this share of the wins.
+SAFE_LEAD = 0.8
 
 HighlightKind = Literal["typical", "closest", "comeback"]
 
@@ -34,20 +36,19 @@ class GameScan:
     Batches of games may be added in any order, and from any thread.
     """
 
-    def __init__(self, has_moves: bool) -> None:
+    def __init__(self) -> None:
         #: From self-play, by bot and side.
         self.scores_by_side: dict[tuple[str, int], Counter[int]] = defaultdict(Counter)
         #: From games against other bots.
         self.scores_by_bot: dict[str, Counter[int]] = defaultdict(Counter)
         self.highlights: dict[HighlightKind, Highlight] = {}
-        self._has_moves = has_moves
         self._lock = threading.Lock()
 
     def add(self, games: Games) -> None:
         if not len(games):
             return
         scores = games.by_side("score")
-        candidates = list(_highlights(games)) if self._has_moves else []
+        candidates = list(_highlights(games)) if "score_0" in games.columns else []
         with self._lock:
             if len(games.bots) == 1:
                 for side, side_scores in enumerate(scores.T):
@@ -62,6 +63,23 @@ class GameScan:
 def is_hoarding(late_smarties: Measurement) -> bool:
     """Tell whether the last quarter clearly takes over half: twice what even spending gives it."""
     return late_smarties.low > 0.5
+
+
+def never_spends(group: VariantGroup, lineup: str) -> bool:
+    """Tell whether a lineup spends no smartie under the base's rules, although it may."""
+    rules, counts = group.rules, [group.get(group.base, lineup, n) for n in ("stacks", "secures")]
+    may_spend = any(rules.smarties) and (rules.stacking or rules.securing)
+    return may_spend and all(count and not count.value for count in counts)
+
+
+def safe_round(group: VariantGroup, entry: VariantEntry, lineup: str) -> tuple[int, int] | None:
+    """Return the round from which a lead is safe, at most the last, and a game's mean rounds."""
+    results = group.get_all(entry, lineup, "leader_result")
+    if not (results and (length := group.get(entry, lineup, "game_length"))):
+        return None
+    rounds = round(length.value) // group.players
+    unsafe = [int(result.key or 0) for result in results if result.value < SAFE_LEAD]
+    return min(max(unsafe, default=0) + 1, rounds), rounds
 
 
 def best_and_worst(measurements: Sequence[Measurement]) -> list[Measurement]:
@@ -94,29 +112,16 @@ def histograms(counts: Sequence[Counter[int]]) -> list[dict[float, float]]:
     return [{start + (step - 1) / 2: density(count, start) for start in starts} for count in counts]
 
 
-def typical_game(runs: Runs, group: VariantGroup) -> Highlight | None:
+def typical_game(runs: Runs, group: VariantGroup, entry: VariantEntry) -> Highlight | None:
     """Find a game of the first lineup whose winner's lead stays nearest the mean of each round."""
-    lineup = group.lineups[0]
-    mean_lead = np.array([m.value for m in group.get_all(group.base, lineup, "winner_lead")])
-    if not len(mean_lead):
-        return None
-    candidates, remaining = [], _TYPICAL_CANDIDATES
-    for batch in runs.batches([group.base.variant], games=_BATCH_GAMES):
+    for batch in runs.batches([entry.variant], games=_TYPICAL_CANDIDATES):
         if not batch.run.has_moves:
             continue
         for games in read_games(batch, ("score_0", "score_1", "score_2")):
-            if games.lineup != lineup:
-                continue
-            rows = np.flatnonzero(games.decided[:remaining])
-            if len(rows):
-                reached = slice(len(mean_lead))  # no game may have had the last rounds
-                squares = (games.winners_lead[rows, reached] - mean_lead) ** 2
-                counted = True if games.in_round is None else games.in_round[rows, reached]
-                candidates.append(_best_game(games, rows, squares.mean(axis=1, where=counted)))
-            remaining = max(remaining - len(games), 0)
-        if not remaining:
-            break
-    return min(candidates, default=None)
+            if games.lineup == group.lineups[0] and len(rows := np.flatnonzero(games.decided)):
+                leads = games.winners_lead[rows]  # after an early end, a lead stays as it is
+                return _best_game(games, rows, ((leads - leads.mean(axis=0)) ** 2).mean(axis=1))
+    return None
 
 
 def _count(scores: Array) -> dict[int, int]:

@@ -8,13 +8,22 @@ from typing import Any, NamedTuple
 from simulator.analysis.evidence.measurements import VariantGroup
 from simulator.analysis.runs import Runs
 from simulator.config.keys import axis_keys
-from simulator.records.manifest import VariantEntry
+from simulator.records.labels import is_named, value_labels
+from simulator.records.manifest import RuleEntry, VariantEntry
 from simulator.typed_values import as_toml
+from simulator.words import capital
 
 PLAYERS = "rules.players"
 HANDICAP = "rules.handicap"
-_HOUSE_RULES = "rules.house_rules"
 _SMARTIES = "rules.smarties"
+
+_KEY_TITLES = {
+    HANDICAP: "head start",
+    "rules.hand_size": "tiles in hand",
+    "rules.unplayed_tiles": "tiles left unplayed",
+    "rules.min_contacts": "edges that a tile must touch",
+    "rules.stack_min_tiles": "tiles that a stack must rest on",
+}
 
 _MAX_KEYS = 6
 _MAX_GRIDS = 3
@@ -92,34 +101,29 @@ def changed_bots(entry: VariantEntry, base: VariantEntry) -> set[str]:
     return {bot_of_key(key) for key in changes(entry, base)}
 
 
-def format_changes(changed: Mapping[str, Any]) -> str:
-    """Write swept values as `handicap = [4, 0], smarties = 6`."""
-    return ", ".join(
-        f"{short_key(key)} = {_format_value(key, value)}"
-        for key, value in changed.items()
-        if value is not None
-    )
+def key_title(key: str) -> str:
+    """Return what a chart calls a swept key, such as `tiles in hand`."""
+    match key.split("."):
+        case ["rules", "deck", face]:
+            return f"copies of tile {face}"
+        case ["rules", "house_rules", rule]:
+            return f"the rule “{rule.replace('_', ' ')}”"
+        case ["house_rules", *rule, parameter]:
+            return f"{parameter} in the rule “{'.'.join(rule).replace('_', ' ')}”"
+        case ["bots", *bot, parameter]:
+            return f"{'.'.join(bot)}'s {parameter}"
+    return _KEY_TITLES.get(key, short_key(key).replace("_", " "))
 
 
-def is_named(entry: VariantEntry) -> bool:
-    """Tell whether the user named the variant. A generated name only repeats the swept values."""
-    return not entry.name.startswith(tuple(f"{short_key(key)}=" for key in entry.swept))
-
-
-def label(entry: VariantEntry, base: VariantEntry) -> str:
-    """Return what a report calls a variant: the user's name for it, or else what it changes."""
-    return entry.name if is_named(entry) else format_changes(changes(entry, base)) or entry.name
-
-
-def quoted_label(entry: VariantEntry, base: VariantEntry) -> str:
-    return f"“{label(entry, base)}”"
-
-
-def scale_along(entries: Sequence[VariantEntry], key: str) -> Scale:
+def scale_along(
+    entries: Sequence[VariantEntry], key: str, house_rules: Mapping[str, RuleEntry] = {}
+) -> Scale:
     """Place the variants on an axis for this key."""
     values = _values(entries, key)
     if all(type(value) in (int, float) for value in values.values()):
-        return Scale(short_key(key), _sorted_by_value(values))
+        return Scale(
+            capital(key_title(key)) + ", in all" * (key == _SMARTIES), _sorted_by_value(values)
+        )
     if key == HANDICAP and all(len(set(value[1:])) == 1 for value in values.values()):
         head_starts = {variant: value[0] - value[1] for variant, value in values.items()}
         if len(set(head_starts.values())) == len(set(map(tuple, values.values()))):
@@ -129,11 +133,13 @@ def scale_along(entries: Sequence[VariantEntry], key: str) -> Scale:
     if key == HANDICAP:
         by_seat = {variant: "/".join(map(str, value)) for variant, value in values.items()}
         return Scale("Head start by seat, in points", by_seat)
-    labels = {
-        variant: value if isinstance(value, str) else _format_value(key, value)
-        for variant, value in values.items()
-    }
-    return Scale(short_key(key), labels)
+    if key == _SMARTIES:
+        return Scale("Smarties by seat", {v: "/".join(map(str, n)) for v, n in values.items()})
+    # Each value's first variant stands for it, since two values may have the same words.
+    by_number = {entry.variant: entry for entry in entries}
+    firsts = {as_toml(value): by_number[variant] for variant, value in reversed(values.items())}
+    words = dict(zip(firsts, value_labels([*firsts.values()], key, house_rules), strict=True))
+    return Scale(capital(key_title(key)), {v: words[as_toml(value)] for v, value in values.items()})
 
 
 def _find_lines(
@@ -210,10 +216,6 @@ def _comparable(entry: VariantEntry, key: str) -> str:
     if value is None or (key == HANDICAP and not any(value)):  # so are [0, 0] and [0, 0, 0]
         return ""
     return as_toml(value)
-
-
-def _format_value(key: str, value: Any) -> str:
-    return (" + ".join(value) or "none") if key == _HOUSE_RULES else as_toml(value)
 
 
 def _is_list_of_numbers(value: Any) -> bool:

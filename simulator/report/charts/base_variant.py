@@ -23,7 +23,7 @@ from simulator.report.charts.drawing import (
     Point,
     Reference,
 )
-from simulator.report.wording import elo, percent, percent_sign, side_name, value_only
+from simulator.report.wording import elo, percent, percent_sign, side_name, value_only, who_played
 from simulator.words import capital
 
 _MAX_BOTS = 24
@@ -104,15 +104,18 @@ def own_metric_charts(evidence: Evidence, group: VariantGroup) -> Iterator[Chart
         )
 
 
-def play_charts(group: VariantGroup) -> Iterator[Chart]:
-    """Chart when smarties are spent, and with self-play the results of openings and colours."""
+def smartie_chart(group: VariantGroup) -> Chart:
     panels = [
         Panel(_points_over_time(group, "stacks_by_turn"), "Stacking", "Turn"),
         Panel(_points_over_time(group, "secures_by_turn"), "Securing", "Turn"),
     ]
     used = [panel for panel in panels if any(point.value for point in panel.points)]
     caption = f"How often each turn takes one. {who_plays(group)} Bands are 95% intervals."
-    yield Curves("smarties", "When smarties are spent", caption, used, "Share of games", "%")
+    return Curves("smarties", "When smarties are spent", caption, used, "Share of games", "%")
+
+
+def start_charts(group: VariantGroup) -> Iterator[Chart]:
+    """Chart the results of openings and colours, which only self-play can show."""
     if group.self_play:
         yield _opening_chart(group, group.lineups[0])
         yield _colour_chart(group)
@@ -133,8 +136,8 @@ def lead_charts(group: VariantGroup) -> Iterator[Chart]:
     results = _points_over_time(group, "leader_result")
     yield Curves(
         "leader-result",
-        "How well a lead predicts the winner",
-        f"The final result of whoever leads alone {ending}",
+        "How often the leader goes on to win",
+        f"Whoever leads alone {ending}",
         [Panel(results, x_title="Round", reference=Reference(100 * group.fair, "chance"))],
         "Games won by the leader",
         "%",
@@ -162,13 +165,15 @@ def _opening_chart(group: VariantGroup, bot: str) -> Chart:
     best_known = sorted(openings, key=lambda m: m.width)[:_MAX_OPENINGS]
     best_first = sorted(best_known, key=lambda m: -m.value)
     points = [to_point(m, "", m.key or "", value_only(m)) for m in best_first]
-    caption = f"{bot} plays itself. A tile is written by rows, in dark, milk and white."
+    caption = f"By the game's first tile, {who_played(group, bot)}."
     if len(points) < len(openings):
         caption += f" These are the {len(points)} best known of {len(openings)}."
     caption += " Bars are 95% intervals."
     overall = Reference(100 * group.seats(group.base, bot)[0].value, "any opening")
     panels, axis = [Panel(points, reference=overall)], "Games won by the first seat"
-    return Dots("openings", "Which openings pay", caption, panels, axis, "%", narrow=True)
+    return Dots(
+        "openings", "Which openings pay", caption, panels, axis, "%", narrow=True, has_tiles=True
+    )
 
 
 def _colour_chart(group: VariantGroup) -> Chart:

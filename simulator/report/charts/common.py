@@ -5,8 +5,10 @@ from collections.abc import Sequence
 
 from simulator.analysis.evidence.collect import Evidence
 from simulator.analysis.evidence.measurements import Figure, VariantGroup
+from simulator.records.manifest import HUMAN
 from simulator.report.charts.drawing import MAX_SERIES, Panel, Point, Reference
 from simulator.report.wording import in_units
+from simulator.words import listed
 
 
 def file_name(*words: str) -> str:
@@ -37,7 +39,13 @@ def who_plays(group: VariantGroup, metric: str = "", shown: int = MAX_SERIES) ->
     """Say whose games a chart has, if it shows at most `shown` lineups."""
     lineups = group.lineups_for(metric)
     is_self_play = lineups != group.mixed
+    if lineups == (HUMAN,):
+        return "People play each other."
     if len(lineups) == 1:  # a single series has no legend
-        return f"{lineups[0]} plays itself." if is_self_play else f"Games of {lineups[0]}."
-    who = "Each bot plays itself" if is_self_play else "Each lineup plays from every seat"
+        return (
+            f"{lineups[0]} plays itself."
+            if is_self_play
+            else f"{listed(lineups[0].split(' v '))} meet."
+        )
+    who = "Each bot plays itself" if is_self_play else "Each table of bots plays from every seat"
     return f"{who}; these are {shown} of {len(lineups):,}." if len(lineups) > shown else f"{who}."

@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 import altair as alt
 import vl_convert
 
+from simulator.report.decks import PIECE_COLOURS
 from simulator.words import printable
 
 MAX_SERIES = 6
@@ -58,10 +59,11 @@ _SHADES = ["#fdf5e3", "#f3dcae", "#e2b574", "#c4853f", "#8f4f1e", "#602f12", "#3
 _WHITE_TEXT_FROM = 0.57
 
 _LETTER_WIDTH = 6.4  # on average
-_LEGEND_LABEL_WIDTH, _TICK_LABEL_WIDTH = 260, 120
+_TICK_LABEL_WIDTH = 120
 _MIN_PANEL_WIDTH = 250
 _FILE_WIDTH, _NARROW_FILE_WIDTH = 820, 560
 _MIN_LABEL_LETTERS = 9
+_TILE_LABEL = re.compile(r'<text[^>]* (transform="[^"]*")[^>]*>([DMW]{4}) ?</text>')
 
 
 class Point(NamedTuple):
@@ -71,7 +73,6 @@ class Point(NamedTuple):
     low: float
     high: float
     text: str = ""  # shown beside a dot
-    hollow: bool = False
 
 
 class Reference(NamedTuple):
@@ -109,6 +110,8 @@ class Chart(ABC):
     _: KW_ONLY
     #: Two narrow charts stand side by side if there is room.
     narrow: bool = False
+    #: Whether labels such as DDMW are tiles, and so are drawn as pictures.
+    has_tiles: bool = False
 
     @property
     @abstractmethod
@@ -121,6 +124,8 @@ class Chart(ABC):
         """Render the chart at about this width. A page sets the title and caption as HTML."""
         spec = self._draw(width).to_dict(validate=False) | {"config": _THEME, "padding": 2}
         svg = vl_convert.vegalite_to_svg(spec | properties, allowed_base_urls=[])
+        if self.has_tiles:
+            svg = _TILE_LABEL.sub(_tile_picture, svg)
         return re.sub("[\ufffe\uffff]", "\ufffd", svg)  # XML does not allow these two
 
     def file(self, form: str) -> bytes:
@@ -169,7 +174,7 @@ class Curves(_PointChart):
         columns = _panels_per_row(len(self.panels), width)
         plot_width = width // columns - 62
         plot_height = min(max(int(plot_width * 0.62), 190), 300)
-        panels = _shorten_labels(self.panels, _TICK_LABEL_WIDTH)
+        panels = _shorten_labels(self.panels, _TICK_LABEL_WIDTH, width)
         series = _SeriesChannels(panels, width)
         y = alt.Y(field="value", type="quantitative", axis=self._value_axis(6))
         y = y.scale(zero=False).title(self.axis_title)
@@ -198,10 +203,10 @@ class Dots(_PointChart):
 
     def _draw(self, width: int) -> alt.ConcatChart:
         everything = [point for panel in self.panels for point in panel.points]
-        label_width = min(_text_width(str(p.position) for p in everything) + 8, width * 0.36)
+        label_width = min(_text_width(str(p.position) for p in everything) + 8, width * 0.52)
         # The texts beside the dots reach out of the plot, on the right.
         plot_width = int(width - label_width - _text_width(p.text for p in everything) - 20)
-        panels = _shorten_labels(self.panels, label_width)
+        panels = _shorten_labels(self.panels, label_width, width)
         series = _SeriesChannels(panels, width)
         x = alt.X(field="value", type="quantitative", axis=self._value_axis(plot_width // 110 + 2))
         x = x.scale(zero=False, nice=False, padding=10).title(_wrap(self.axis_title, plot_width))
@@ -221,9 +226,6 @@ class Dots(_PointChart):
                     x.field("low"), alt.X2(field="high"), series.colour
                 ),
                 dots.mark_point(filled=True, size=90, opacity=1).encode(series.colour),
-                dots.mark_point(filled=True, size=30, opacity=1, color="white").transform_filter(
-                    alt.datum.hollow
-                ),
                 # A white copy keeps the text legible where it crosses the reference line.
                 texts.mark_text(**text_style, stroke="white", strokeWidth=4),
                 texts.mark_text(**text_style, color=_MUTED),
@@ -294,7 +296,7 @@ class _SeriesChannels:
     def __init__(self, panels: Sequence[Panel], width: int) -> None:
         self.names = list(dict.fromkeys(p.series for panel in panels for p in panel.points))
         domain = _domain(self.names)
-        entry_width = min(_text_width(domain) + 36, 290)
+        entry_width = _text_width(domain) + 36
         legend = alt.Legend(
             orient="top",
             columns=max(int((width - 60) // entry_width), 1),
@@ -363,6 +365,16 @@ def _panels_per_row(panels: int, width: int) -> int:
     return max(min(panels, width // _MIN_PANEL_WIDTH, 2 if panels == 4 else 3), 1)
 
 
+def _tile_picture(label: re.Match[str]) -> str:
+    """Draw a tile where its label ends."""
+    pieces = "".join(
+        f'<rect x="{n % 2 * 12 - 26}" y="{n // 2 * 12 - 16}" width="12" height="12" '
+        f'fill="{PIECE_COLOURS[kind][0]}" stroke="{PIECE_COLOURS[kind][1]}"/>'
+        for n, kind in enumerate(label[2])
+    )
+    return f"<g {label[1]}><title>{label[2]}</title>{pieces}</g>"
+
+
 # Text
 
 
@@ -386,10 +398,10 @@ def _wrap(text: str, width: int) -> list[str]:
     return list(map(_vega_text, lines))
 
 
-def _shorten_labels(panels: Sequence[Panel], label_width: float) -> list[Panel]:
+def _shorten_labels(panels: Sequence[Panel], label_width: float, width: int) -> list[Panel]:
     """Return the panels with the names of their series and positions shortened to fit."""
     points = [point for panel in panels for point in panel.points]
-    series = _shorten((point.series for point in points), _LEGEND_LABEL_WIDTH)
+    series = _shorten((point.series for point in points), width - 70)
     positions = _shorten((p.position for p in points if isinstance(p.position, str)), label_width)
 
     def shorten(point: Point) -> Point:

@@ -1,4 +1,4 @@
-"""The charts that compare variants: curves, heat maps, changes from the base, and skill.
+"""The charts that compare variants: curves, heat maps, single changes, skill and tension.
 
 A chart that the run has no figures for comes out empty, and the report leaves it out.
 """
@@ -8,19 +8,18 @@ from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
 from simulator.analysis.evidence.collect import Evidence
-from simulator.analysis.evidence.fairness import variants_with_same_bots
 from simulator.analysis.evidence.measurements import Measurement, VariantGroup
 from simulator.analysis.evidence.sweep import (
     Selection,
     bot_of_key,
-    changes,
-    format_changes,
-    label,
+    changed_bots,
+    key_title,
     scale_along,
     short_key,
 )
 from simulator.analysis.measures import Metric
 from simulator.analysis.metrics import METRICS
+from simulator.records.labels import changes_from
 from simulator.records.manifest import VariantEntry
 from simulator.report.charts.common import file_name, group_panel, to_point, who_plays
 from simulator.report.charts.drawing import (
@@ -39,14 +38,15 @@ from simulator.report.wording import (
     axis_title,
     difference_unit,
     in_units,
-    metric_phrase,
     metric_title,
     percent_sign,
     places_for_width,
-    signed_value,
+    rules_name,
     value_only,
+    who_played,
     with_unit,
 )
+from simulator.words import capital, listed
 
 _MAX_CURVE_POINTS = 50
 _MAX_CHANGES = 20
@@ -57,7 +57,7 @@ _T = TypeVar("_T")
 
 
 def sweep_charts(evidence: Evidence) -> Iterator[Chart]:
-    """Chart the main metrics along each line, over each grid, and for the single changes."""
+    """Chart the main metrics along each line, and over each grid."""
     metrics, shape = _main_metrics(evidence), evidence.sweep
     for key, line in shape.lines.items():
         for metric in [METRICS["bot_result"], *metrics] if bot_of_key(key) else metrics:
@@ -65,36 +65,49 @@ def sweep_charts(evidence: Evidence) -> Iterator[Chart]:
     for keys, entries in shape.grids.items():
         for metric in metrics:
             yield from _heat_chart(evidence, keys, entries, metric)
-    if shape.singles:
-        yield from (_change_chart(evidence, shape.singles, metric) for metric in metrics)
 
 
-def side_effect_charts(evidence: Evidence) -> Iterator[Chart]:
-    """Chart each of the other metrics wherever it clearly changes."""
-    skipped, shape = [*_main_metrics(evidence), METRICS["seat_gap"]], evidence.sweep
-    metrics = [metric for metric in (*evidence.metrics, METRICS["skill"]) if metric not in skipped]
-    for key, line in shape.lines.items():
-        for metric in metrics:
-            if _shows_clear_change(line, metric):
-                yield _curve_chart(evidence, key, line, metric, narrow=len(line) == 1)
-    for metric in metrics:
-        if _shows_clear_change(shape.singles, metric):
-            yield _change_chart(evidence, shape.singles, metric, narrow=True)
+def single_change_charts(evidence: Evidence) -> Iterator[Chart]:
+    """Chart the main metrics for the variants that lie on no line, beside the base."""
+    if singles := evidence.sweep.singles:
+        yield from (_change_chart(evidence, singles, metric) for metric in _main_metrics(evidence))
+
+
+def leader_chart(evidence: Evidence, group: VariantGroup, entry: VariantEntry) -> Chart:
+    """Chart how well a lead predicts the winner, under an idea and under the base's rules."""
+    runs, lineup = evidence.runs, group.lineups[0]
+    series = {capital(rules_name(runs, group.base)): group.base, "With the idea": entry}
+    points = [
+        to_point(measurement, name, int(measurement.key or 0))
+        for name, each in series.items()
+        for measurement in group.get_all(each, lineup, "leader_result")
+    ]
+    return Curves(
+        f"leader-result-{entry.variant}",
+        "How often the leader goes on to win",
+        f"The idea is {rules_name(runs, entry)}, {who_played(group, lineup)}.",
+        [Panel(points, x_title="After round", reference=Reference(100 * group.fair, "chance"))],
+        "Games won by the leader",
+        "%",
+        narrow=True,
+    )
 
 
 def skill_charts(evidence: Evidence) -> Iterator[Chart]:
-    """Chart each metric against the skill of the bots, for the base and the fairest variants."""
+    """Chart the main metrics against the bots' skill, for the base and the fairest variants."""
     groups = [group for group in evidence.groups if group.skill_levels]
-    main = [*_fairness_metrics(groups), *evidence.requested_metrics]
     caption = "Each bot plays itself, the weakest on the left."
     if any(group.others for group in groups):
-        caption += " The lines are the base and the fairest variants."
-    for metric in dict.fromkeys([*main, *(m for m in evidence.metrics if m.name != "seat_gap")]):
+        caption += " Each line is one set of rules."
+    else:
+        caption += f" The rules are {rules_name(evidence.runs, evidence.base)}."
+    for metric in dict.fromkeys([*_fairness_metrics(groups), *evidence.requested_metrics]):
         panels = []
         for group in groups:
+            ideas = [e for e in group.others_by_fairness() if not any(changed_bots(e, group.base))]
             points = [
-                to_point(measurement, label(entry, group.base), measurement.lineup)
-                for entry in [group.base, *variants_with_same_bots(group)][:MAX_SERIES]
+                to_point(measurement, evidence.runs.labels[entry.variant], measurement.lineup)
+                for entry in [group.base, *ideas][:MAX_SERIES]
                 for measurement in group.by_lineup(entry, group.skill_levels, metric.name)
             ]
             panels.append(group_panel(evidence, group, metric.name, points, "Skill"))
@@ -105,7 +118,6 @@ def skill_charts(evidence: Evidence) -> Iterator[Chart]:
             panels,
             axis_title(metric),
             percent_sign(metric),
-            narrow=metric not in main and len(panels) == 1,
         )
 
 
@@ -133,21 +145,13 @@ def _series(
     return group.by_lineup(entry, lineups[:MAX_SERIES], metric.name)
 
 
-def _shows_clear_change(selection: Selection, metric: Metric) -> bool:
-    return any(
-        measurement.is_clear
-        for group, entries in selection
-        for entry in entries
-        for measurement in _series(group, entry, metric)
-    )
-
-
-def _curve_chart(
-    evidence: Evidence, key: str, line: Selection, metric: Metric, narrow: bool = False
-) -> Chart:
+def _curve_chart(evidence: Evidence, key: str, line: Selection, metric: Metric) -> Chart:
     bot, panels = bot_of_key(key), []
     for group, entries in line:
-        scale, by_number = scale_along(entries, key), {e.variant: e for e in entries}
+        scale, by_number = (
+            scale_along(entries, key, evidence.runs.house_rules),
+            {e.variant: e for e in entries},
+        )
         points = [
             to_point(measurement, measurement.lineup, position)
             for variant, position in _thin_out(list(scale.positions.items()), _MAX_CURVE_POINTS)
@@ -156,23 +160,23 @@ def _curve_chart(
         panels.append(group_panel(evidence, group, metric.name, points, scale.title))
     group, entries = line[0]
     subject = f"The games that {bot} wins" if metric.name == "bot_result" else metric_title(metric)
-    fixed = _fixed_values(entries[0], group.base, [key])
+    fixed = _other_rules(evidence, entries[0], group.base, [key])
     return Curves(
         file_name("curve", short_key(key), metric.name),
-        f"{subject}, by {short_key(key)}",
+        f"{subject}, by {key_title(key)}",
         f"{_games_caption(evidence, line, metric)}{fixed} Bands are 95% intervals.",
         panels,
         axis_title(metric),
         percent_sign(metric),
-        narrow=narrow,
+        narrow=len(panels) == 1 and len(evidence.sweep.lines) > 1,
     )
 
 
 def _heat_chart(
     evidence: Evidence, keys: tuple[str, str], entries: list[VariantEntry], metric: Metric
 ) -> Iterator[Chart]:
-    columns, column_of = _heat_axis(entries, keys[0])
-    rows, row_of = _heat_axis(entries, keys[1])
+    columns, column_of = _heat_axis(evidence, entries, keys[0])
+    rows, row_of = _heat_axis(evidence, entries, keys[1])
     groups = {group.players: group for group in evidence.groups}
     from_fair = metric.name == "first_seat_result"  # it is shaded by its distance from fair
     maps: dict[str, list[Cell]] = defaultdict(list)
@@ -197,15 +201,15 @@ def _heat_chart(
     high = max(*shades, low + (in_units(metric, margin) or 0.1))
     margin_text = amount(metric, margin, max(places_for_width(metric, margin), 2))
     caption = _games_caption(evidence, [(evidence.groups[0], entries)], metric, _MAX_HEAT_LINEUPS)
-    caption += _fixed_values(entries[0], evidence.base, keys)
+    caption += _other_rules(evidence, entries[0], evidence.base, keys)
     caption += f" The 95% intervals are ±{with_unit(margin_text, difference_unit(metric))} or less."
     legend = axis_title(metric)
     if from_fair:
-        legend = "Distance from fair, in percentage points"
+        legend = "Distance from fair, in wins per 100 games"
         caption += " The palest cells are the fairest."
     yield HeatMaps(
         file_name("heat", *map(short_key, keys), metric.name),
-        f"{metric_title(metric)}, by {' and '.join(map(short_key, keys))}",
+        f"{metric_title(metric)}, by {' and '.join(map(key_title, keys))}",
         caption,
         maps,
         columns,
@@ -216,48 +220,36 @@ def _heat_chart(
     )
 
 
-def _heat_axis(entries: Sequence[VariantEntry], key: str) -> tuple[HeatAxis, dict[int, str]]:
+def _heat_axis(
+    evidence: Evidence, entries: Sequence[VariantEntry], key: str
+) -> tuple[HeatAxis, dict[int, str]]:
     """Return an axis for the key, and each variant's label, which a long axis may leave out."""
-    title, positions = scale_along(entries, key)
+    title, positions = scale_along(entries, key, evidence.runs.house_rules)
     labels = {v: at if isinstance(at, str) else f"{at:.10g}" for v, at in positions.items()}
     return HeatAxis(title, _thin_out(list(dict.fromkeys(labels.values())), _MAX_GRID_SIDE)), labels
 
 
-def _change_chart(
-    evidence: Evidence, selection: Selection, metric: Metric, narrow: bool = False
-) -> Chart:
+def _change_chart(evidence: Evidence, selection: Selection, metric: Metric) -> Chart:
     panels, cut = [], ""
     for group, entries in selection:
-        rows = [
-            (label(entry, group.base), compared)
-            for entry in entries
-            if (compared := [m for m in _series(group, entry, metric) if m.p_value is not None])
-        ]
+        rows = [(entry, found) for entry in entries if (found := _series(group, entry, metric))]
         if len(rows) > _MAX_CHANGES:
             rows = sorted(rows, key=lambda row: -abs(row[1][0].change.value))[:_MAX_CHANGES]
             cut = f" These are the {_MAX_CHANGES} largest changes."
+        rows.sort(key=lambda row: -row[1][0].value)
         points = [
-            to_point(m.change, m.lineup, name, signed_value(m.change))._replace(
-                hollow=not m.is_clear
-            )
-            for name, measurements in sorted(rows, key=lambda row: -row[1][0].change.value)
-            for m in measurements
+            to_point(m, m.lineup, evidence.runs.labels[entry.variant], value_only(m))
+            for entry, found in [(group.base, _series(group, group.base, metric)), *rows]
+            for m in found
         ]
-        title = ""
-        if len(evidence.groups) > 1:
-            title = f"{group.players} players, against {label(group.base, evidence.base)}"
-        in_base = [value_only(m) for m in _series(group, group.base, metric)]
-        base_label = f"base: {', '.join(in_base)}" if 0 < len(in_base) <= 2 else "base"
-        panels.append(Panel(points, title, reference=Reference(0, base_label)))
-    unit = difference_unit(metric)
+        panels.append(group_panel(evidence, group, metric.name, points))
     return Dots(
         file_name("differences", metric.name),
-        f"How each variant changes {metric_phrase(metric)}",
-        f"{_games_caption(evidence, selection, metric)} Changes are paired by deal. Bars are 95% "
-        f"intervals; a hollow mark could be chance, given the number of comparisons.{cut}",
+        f"{metric_title(metric)}, under each set of rules",
+        f"{_games_caption(evidence, selection, metric)} Bars are 95% intervals.{cut}",
         panels,
-        f"Change from the base, in {unit}" if unit else "Change from the base",
-        narrow=narrow,
+        axis_title(metric),
+        percent_sign(metric),
     )
 
 
@@ -271,13 +263,22 @@ def _games_caption(
     players = {entry.rules["players"] for entry in entries}
     if len(players) == 1:  # otherwise the panels say it
         caption = f"{players.pop()} players, {caption}"
-    return f"{caption} games a variant. {who_plays(selection[0][0], metric.name, lineups_shown)}"
+    who = who_plays(selection[0][0], metric.name, lineups_shown)
+    return f"{caption} games for each set of rules. {who}"
 
 
-def _fixed_values(entry: VariantEntry, base: VariantEntry, keys: Sequence[str]) -> str:
-    """Name the values that a chart along `keys` holds fixed, where they are not the base's."""
-    fixed = changes(entry, base, ignoring=keys)
-    return f" With {format_changes(fixed)}." if fixed else ""
+def _other_rules(
+    evidence: Evidence, entry: VariantEntry, base: VariantEntry, keys: Sequence[str]
+) -> str:
+    """Name the rules that a chart along `keys` holds fixed."""
+    varied = [key if key.startswith(("rules.", "bots.")) else "rules.house_rules" for key in keys]
+    fixed = [
+        change.brief
+        for change in changes_from(base, entry, evidence.runs.house_rules)
+        if not any(f"{key}.".startswith(f"{change.key}.") for key in varied)
+    ]
+    exceptions = f", but for this: {listed(fixed)}" if fixed else ""
+    return f" All else is as in {rules_name(evidence.runs, base)}{exceptions}."
 
 
 def _thin_out(items: list[_T], count: int) -> list[_T]:

@@ -6,7 +6,6 @@ from itertools import islice
 from simulator.analysis.evidence.bots import Row, best_parameters, count_forfeits, rank_bots
 from simulator.analysis.evidence.collect import Evidence
 from simulator.analysis.evidence.measurements import Figure
-from simulator.analysis.evidence.sweep import quoted_label
 from simulator.analysis.metrics import METRICS
 from simulator.report.findings.finding import MAX_LINES, Finding, Line, more_games
 from simulator.report.wording import elo, rough_count, signed_with_interval, with_interval
@@ -41,6 +40,7 @@ def ranking_findings(evidence: Evidence) -> Iterator[Finding]:
             f"that takes about {rough_count(games_needed)} games or more, where this run has "
             f"{evidence.games[evidence.base.variant]:,}."
         )
+    note += " Elo is a rating, as in chess."
     if any(best in pair for pair in unsettled):
         yield Finding("Bots", "unclear", "These games cannot tell the strongest bot", lines, [note])
     else:
@@ -52,11 +52,11 @@ def parameter_findings(evidence: Evidence) -> Iterator[Finding]:
     if not (group := evidence.base_group):
         return
     for best in islice(best_parameters(evidence, group), MAX_LINES):
-        name = quoted_label(best.entry, group.base)
+        name = f"“{evidence.runs.labels[best.entry.variant]}”"
         lines = [
             Line(
                 f"In {result.lineup}, with {name}, it wins "
-                f"{with_interval(result, 'of its games')}: a change from the base of "
+                f"{with_interval(result, 'of its games')}: a change of "
                 f"{signed_with_interval(result.change)}.",
                 [result],
                 group.fair,
@@ -64,10 +64,10 @@ def parameter_findings(evidence: Evidence) -> Iterator[Finding]:
             for result in best.results[:MAX_LINES]
         ]
         if best.is_gain:
-            yield Finding("Parameters", "clear", f"{best.bot} gains from {name}", lines)
+            yield Finding("Parameters", "clear", f"The best setting is {name}", lines)
         else:
-            headline = f"No other setting of {best.bot} is clearly better than the base's"
-            notes = more_games(evidence, best.games_needed, "a gain")
+            headline = f"No other setting of {best.bot} is clearly better than its first"
+            notes = more_games(evidence, best.games_needed, "a gain of {}")
             yield Finding("Parameters", "unclear", headline, lines, notes)
 
 

@@ -8,7 +8,9 @@ from typing import Literal, NamedTuple
 from simulator.analysis.evidence.claims import GamesNeeded
 from simulator.analysis.evidence.collect import Evidence
 from simulator.analysis.evidence.measurements import Figure, VariantGroup
-from simulator.report.wording import percent, rough_count
+from simulator.records.labels import ORDINALS
+from simulator.report.wording import percent, rough_count, who_played
+from simulator.words import capital
 
 #: "clear" is a claim that survived the correction for many comparisons. "even" says that any effect
 #: is small, and "unclear" that the games cannot tell. "measured" describes, and claims nothing.
@@ -24,6 +26,7 @@ class Line(NamedTuple):
     text: str
     shares: Sequence[Figure] = ()
     middle: float = 0
+    names: Sequence[str] = ()  # of the gauges, if there are several
 
 
 @dataclass(frozen=True)
@@ -38,19 +41,28 @@ class Finding:
 
 
 def lineup_line(
-    group: VariantGroup, lineup: str, text: str, shares: Sequence[Figure] = (), middle: float = 0
+    group: VariantGroup,
+    lineup: str,
+    text: str,
+    shares: Sequence[Figure] = (),
+    middle: float = 0,
+    names: Sequence[str] = (),
 ) -> Line:
     """Make a sentence of `text`, which is about the games of one lineup."""
-    opening = f"When {lineup} plays itself" if group.self_play else f"In {lineup}"
-    return Line(f"{opening}, {text}.", shares, middle)
+    return Line(f"{capital(who_played(group, lineup))}, {text}.", shares, middle, names)
+
+
+def seat_names(sides: int) -> Sequence[str]:
+    """Name the gauges of the seats. Of two sides, only the first has one."""
+    return ORDINALS[:3] if sides == 3 else ()
 
 
 def more_games(evidence: Evidence, size: GamesNeeded | None, effect: str) -> list[str]:
-    """Return a note on the games that would show an effect, such as "an edge", if more would."""
+    """Note the games that would show an effect, such as "an edge of {}", if more would."""
     if size is None or not size.played < size.needed < math.inf:
         return []
-    games = "games a variant" if len(evidence.games) > 1 else "games"
+    games = "games of each set of rules" if len(evidence.games) > 1 else "games"
     return [
         f"About {rough_count(size.needed)} {games}, where this run has {size.played:,}, "
-        f"would show {effect} of {percent(size.effect)} percentage points."
+        f"would show {effect.format(f'{percent(size.effect)} wins in 100')}."
     ]

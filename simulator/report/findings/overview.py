@@ -1,15 +1,19 @@
-"""Which findings a report has and in what order, and the three sentences that open it."""
+"""Which findings a report has and in what order, and the answer that opens it."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from simulator.analysis.evidence.collect import Evidence
+from simulator.analysis.evidence.ideas import Idea
 from simulator.analysis.intervals import MIN_DEALS
-from simulator.report.findings import bots, fairness, play
+from simulator.analysis.learning import is_provisional
+from simulator.report.findings import bots, fairness, people, play
 from simulator.report.findings.finding import Finding, Line
-from simulator.words import counted, listed
+from simulator.report.findings.ideas import answer_on
 
-_OPENING_SENTENCES = 3
+#: In a report on ideas, these topics come before the cards, and the others describe the base.
+LEADING_TOPICS = ("Caution", "Forfeits", "Tuning", "People", "Parameters")
+_OPENING_TOPICS = 3
 
 
 def all_findings(evidence: Evidence) -> list[Finding]:
@@ -20,56 +24,56 @@ def all_findings(evidence: Evidence) -> list[Finding]:
     return [Finding("Games", "unclear", "There are too few games to tell anything", [advice])]
 
 
-def opening_sentences(evidence: Evidence, findings: Sequence[Finding]) -> list[str]:
-    """Sum up the first topics in a sentence each. If they are few, say what the report rests on."""
+def opening(
+    evidence: Evidence, findings: Sequence[Finding], ideas: Sequence[list[Idea]]
+) -> list[str]:
+    """Return the report's headline, and then the sentences that go with it.
+
+    `ideas` has those of each group that has any.
+    """
     by_topic = defaultdict(list)
     for finding in findings:
         if not finding.is_minor:
-            by_topic[finding.topic].append(finding)
-    names = listed((bot.name for bot in evidence.base.bots), 4)
-    sentences = [
-        *map(_sum_up, by_topic.values()),
-        f"This rests on {counted(evidence.games.total(), 'game')} of {names}.",
-        "Other players may give another answer.",
+            by_topic[finding.topic].append(f"{finding.headline}.")
+    if not ideas:
+        topics = list(by_topic.values())[:_OPENING_TOPICS]
+        return [*topics[0], *map(" ".join, topics[1:])]
+
+    verdicts, support = by_topic["Tuning"], []
+    for in_group in ideas:
+        verdict, *rest = answer_on(evidence, in_group)
+        if not evidence.tuning:  # a search's few games of its losers could mislead
+            verdicts.append(f"{fairness.in_group(evidence, in_group[0].group, verdict)}.")
+            support += rest if len(ideas) == 1 else []
+    if any(is_provisional(entry) for group in evidence.groups for entry in group.entries):
+        verdicts[0] = f"Provisional: {verdicts[0]}"
+    beaten = [
+        sentence for sentence in by_topic["Caution"] if not sentence.startswith("Provisional")
     ]
-    return sentences[:_OPENING_SENTENCES]
+    return [
+        *verdicts,
+        " ".join(by_topic["Seats"] + support[:1]),
+        *support[1:],
+        *beaten,
+        *by_topic["People"],
+    ]
 
 
 def _findings(evidence: Evidence) -> Iterator[Finding]:
     for doubt in evidence.doubts:
         headline, _, rest = doubt.removesuffix(".").partition(". ")
-        yield Finding("Bots' skill", "unclear", headline, [], [f"{rest}."] * bool(rest))
+        yield Finding("Caution", "unclear", headline, [], [f"{rest}."] * bool(rest))
     yield from bots.forfeit_findings(evidence)
     if evidence.base.beaten_by:
         return
     yield from fairness.tuning_findings(evidence)
 
     about_bots = [*bots.parameter_findings(evidence), *bots.ranking_findings(evidence)]
-    about_fairness = [
-        finding
-        for group in evidence.groups
-        for finding in fairness.fairness_findings(evidence, group)
-    ]
+    about_seats = [fairness.seat_finding(evidence, group) for group in evidence.groups]
+    about_seats += people.people_findings(evidence)
     if any(group.self_play for group in evidence.groups):
-        yield from about_fairness + about_bots
+        yield from about_seats + about_bots
     else:
-        yield from about_bots + about_fairness
-
-    yield from fairness.side_effect_findings(evidence)
+        yield from about_bots + about_seats
     if evidence.base_group:
         yield from play.play_findings(evidence.base_group, evidence.own_metrics)
-
-
-def _sum_up(findings: Sequence[Finding]) -> str:
-    """Make one sentence of a topic's findings. It has one for each number of players, or bot."""
-    first, *rest = findings
-    if rest or not first.lines:
-        return "; ".join([first.headline, *(_as_clause(other.headline) for other in rest)]) + "."
-    return f"{first.headline}: {_as_clause(first.lines[0].text)}"
-
-
-def _as_clause(sentence: str) -> str:
-    """Put the first letter in lower case, unless it may belong to a bot's name."""
-    if sentence.startswith(("When ", "With ", "In ", "An ")):
-        return sentence[0].lower() + sentence[1:]
-    return sentence

@@ -4,11 +4,17 @@ import math
 from collections.abc import Iterator, Sequence
 
 from simulator.analysis.evidence.measurements import Measurement, VariantGroup
-from simulator.analysis.evidence.play import best_and_worst, is_hoarding
+from simulator.analysis.evidence.play import (
+    SAFE_LEAD,
+    best_and_worst,
+    is_hoarding,
+    never_spends,
+    safe_round,
+)
 from simulator.analysis.measures import Metric
 from simulator.report.findings.finding import MAX_LINES, Finding, Line, lineup_line
-from simulator.report.wording import with_interval
-from simulator.words import listed
+from simulator.report.wording import who_played, with_interval
+from simulator.words import capital, listed
 
 #: Tension and luck are described for this many lineups.
 _MAX_DESCRIBED = 2
@@ -16,11 +22,11 @@ _MAX_OWN_METRICS = 12
 #: By metric: the phrase that states a figure, and the figure's unit.
 _PHRASES = {
     "lead_changes": ("the lead changes {}", "times a game"),
-    "comeback_rate": ("{} were behind at halfway", "of winners"),
-    "mean_margin": ("the mean margin is {}", ""),
+    "comeback_rate": ("{} were behind at half-time", "of winners"),
+    "mean_margin": ("the winner leads by {}", ""),
     "draw_rate": ("{} are drawn", "of games"),
     "stacks": ("a game has {}", "stacks"),
-    "secures": ("{}", "securings"),
+    "secures": ("{}", "tiles secured"),
 }
 _TENSION = ("lead_changes", "comeback_rate", "mean_margin", "draw_rate")
 _SOURCES_OF_LUCK = {"deal": "the deal", "seating": "who sits where", "rest": "the bots' own dice"}
@@ -62,13 +68,19 @@ def _smarties(group: VariantGroup) -> Finding:
             f"{_describe(group, share.lineup, ('stacks', 'secures'))}"
         )
         lines.append(lineup_line(group, share.lineup, text, [share], even))
+    unused = [lineup for lineup in group.lineups if never_spends(group, lineup)]
+    lines += [lineup_line(group, lineup, "no smartie is spent") for lineup in unused[:MAX_LINES]]
+    if len(unused) == len(group.lineups):
+        return Finding("Smarties", "measured", "Stacking and securing die out", lines)
     headline = "Smarties are not shown to be hoarded"
     notes = [f"Spent evenly, {even:.0%} would go in those turns."]
     if hoarders := [share.lineup for share in shares if is_hoarding(share)]:
-        headline = f"Smarties are hoarded for the end by {listed(hoarders, MAX_LINES)}"
+        headline = "Smarties are hoarded for the end"
+        if group.self_play:
+            headline += f" by {listed(hoarders, MAX_LINES)}"
         notes.append(
-            "If the strongest players do so, that looks degenerate: when to spend is then no real "
-            "choice, and the last turns undo the rest."
+            "If the strongest players do so, when to spend is no real choice, and the last turns "
+            "undo the rest."
         )
     return Finding("Smarties", "measured", headline, lines, notes, is_minor=not hoarders)
 
@@ -79,20 +91,19 @@ def _tension(group: VariantGroup) -> Finding:
         for lineup in group.lineups[:_MAX_DESCRIBED]
     ]
     headline, notes = "How close the games are", []
-    if decisive := group.get(group.base, group.lineups[0], "decisive_round"):
-        rounds = group.rules.turns // group.players
-        if length := _shortened(group, decisive.lineup):
-            rounds = round(length.value / group.players)
-            notes.append(f"A game lasts {with_interval(length, 'turns')}, of {group.rules.turns}.")
-        headline = (
-            f"With {decisive.lineup}, a game is decided around round "
-            f"{min(round(decisive.value), rounds)} of {rounds}"
-        )
-        notes.append(
-            f"On average the winner stays ahead from round {with_interval(decisive)}. Leads are "
-            "taken after full rounds."
-        )
-    return Finding("Tension", "measured", headline, lines, notes)
+    lineup = group.lineups[0]
+    if found := safe_round(group, group.base, lineup):
+        safe, rounds = found
+        when = f"a lead is safe from round {safe} of {rounds}"
+        if safe == rounds:
+            when = "no lead is safe until the last round"
+        elif 2 * safe <= rounds:
+            when = f"the game is over by the middle: {when}"
+        headline = f"{capital(who_played(group, lineup))}, {when}"
+        notes.append(f"A lead is safe if the leader goes on to win {SAFE_LEAD:.0%} of games.")
+    if length := _shortened(group, lineup):
+        notes.append(f"A game lasts {with_interval(length, 'turns')}, of {group.rules.turns}.")
+    return Finding("Tension", "measured", headline, lines, notes, is_minor=not found)
 
 
 def _openings(group: VariantGroup) -> Finding:
@@ -107,7 +118,9 @@ def _openings(group: VariantGroup) -> Finding:
             any_clear = True
         else:
             text += ", which may be chance"
-        lines.append(lineup_line(group, bot, text, shown, overall.value))
+        lines.append(
+            lineup_line(group, bot, text, shown, overall.value, [m.key or "" for m in shown])
+        )
     note = "A bot opens with what its hand allows, so the hand may be the cause."
     return _choice_finding("opening", any_clear, lines, note)
 
@@ -118,7 +131,16 @@ def _colours(group: VariantGroup) -> Finding:
         best, *others = sorted(colours, key=lambda m: -m.value)
         results = [f"the side with {best.key} wins {with_interval(best, 'of its games')}"]
         results += [f"{colour.key} {with_interval(colour)}" for colour in others]
-        lines.append(lineup_line(group, bot, listed(results), [best, *others], group.fair))
+        lines.append(
+            lineup_line(
+                group,
+                bot,
+                listed(results),
+                [best, *others],
+                group.fair,
+                [m.key or "" for m in (best, *others)],
+            )
+        )
         any_clear |= any(colour.is_clear for colour in colours)
     note = "This compares within each seat. Bots pick by their hands, which may be the cause."
     return _choice_finding("colour", any_clear, lines, note)
@@ -144,7 +166,7 @@ def _luck(group: VariantGroup) -> Finding:
             if not (group.self_play and share.key == "seating")  # self-play has one seating
         ]
         if phrases:
-            text = f"the variance in results is {listed(phrases)}"
+            text = f"the differences between results come {listed(phrases)}"
             lines.append(lineup_line(group, lineup, text))
     return Finding("Luck", "measured", "How much the deal decides", lines)
 
