@@ -254,7 +254,7 @@ class Manifest(BaseModel):
         """
         advice = "finish it with the release that began it, or start a new run"
         if self.command == "play":
-            return "people played its games; to play more, start a new run"
+            return "people played its games; to play more, give this --out to `schokoly play`"
         if self.is_import:
             return "people played its games; import them again into a new folder"
         if self.engine_behaviour != ENGINE_BEHAVIOUR:
