@@ -1,4 +1,5 @@
 import json
+import re
 import runpy
 import sys
 
@@ -169,14 +170,14 @@ def test_names_stay_text(tmp_path, command):
 
 def test_a_terminal_gets_the_fairest_of_many_variants_and_a_pipe_all(tmp_path, capsys, monkeypatch):
     write_run(tmp_path, *(variant({"a": 0.2 + n / 200}, handicap=[n, 0]) for n in range(60)))
-    assert len(schokoly("balance", tmp_path).out.splitlines()) == 61
+    assert len(re.findall("^Variant", schokoly("balance", tmp_path).out, re.M)) == 60
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     monkeypatch.setenv("COLUMNS", "200")
     monkeypatch.setattr(sys, "argv", ["schokoly", "balance", str(tmp_path)])
     with pytest.raises(SystemExit):
         runpy.run_module("simulator", run_name="__main__")
     shown = capsys.readouterr()
-    assert [int(line.split()[0]) for line in shown.out.splitlines()[1:]] == [0, *range(50, 60)]
+    assert list(map(int, re.findall(r"Variant (\d+)", shown.out))) == [0, *range(50, 60)]
     assert "Of 60 variants" in shown.err
 
 

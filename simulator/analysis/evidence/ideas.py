@@ -221,9 +221,9 @@ class Idea(SeatBalance):
 def ideas_in(evidence: Evidence, group: VariantGroup) -> list[Idea]:
     """Return a group's ideas, the best first.
 
-    Those that are about as fair as the fairest lead, with the fewest costs and changes first. The
-    others follow by their fairness, and those that do harm come last. The winner of a `tune` goes
-    before all, as its search has judged the rest.
+    Those that are about as fair as the fairest lead, with the fewest costs and changes first. Those
+    that help or may be fair follow by their fairness, and those that do harm come last.
+    The winner of a `tune` goes before all, as its search has judged the rest.
     """
     # A different bot is no idea, so variants that also change a bot count only if all do.
     changed = [(entry, changed_bots(entry, group.base)) for entry in group.others]
@@ -237,7 +237,7 @@ def ideas_in(evidence: Evidence, group: VariantGroup) -> list[Idea]:
 
     def rank(idea: Idea) -> tuple[object, ...]:
         harm = (idea.outcome == "harms", bool(idea.grave_costs))
-        merit = (True, True, 0, 0)
+        merit = (True, idea.fairness == "unfair" and not idea.helps, 0, 0)
         if idea.fairness != "unfair" and gaps[idea] <= least + _ABOUT_AS_FAIR:
             merit = (False, not idea.helps, len(idea.costs), len(changes(idea.entry, base.entry)))
         return idea.entry is not winner, harm, merit, gaps[idea]

@@ -1,6 +1,6 @@
 """Findings on the seats, and on the winner of a `tune`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from simulator.analysis.evidence.collect import Evidence
 from simulator.analysis.evidence.fairness import SeatBalance
@@ -56,12 +56,13 @@ def seat_finding(evidence: Evidence, group: VariantGroup) -> Finding:
         headline = f"under {rules_name(evidence.runs, group.base)}, {headline}"
     lines = [_seat_line(seats, lineup) for lineup in (seats.biased + seats.unclear)[:MAX_LINES]]
     notes = list(_seat_notes(evidence, seats))
-    return Finding("Seats", verdict, in_group(evidence, group, headline), lines, notes)
+    return Finding("Seats", verdict, in_groups(evidence, [group], headline), lines, notes)
 
 
-def in_group(evidence: Evidence, group: VariantGroup, text: str) -> str:
-    """Begin a sentence with the number of players, if the report has several."""
-    return f"With {group.players} players, {text}" if len(evidence.groups) > 1 else capital(text)
+def in_groups(evidence: Evidence, groups: Sequence[VariantGroup], text: str) -> str:
+    """Begin a sentence with these groups' numbers of players, if the report has several."""
+    players = listed(group.players for group in groups)
+    return f"With {players} players, {text}" if len(evidence.groups) > 1 else capital(text)
 
 
 def _describe_bias(seats: SeatBalance) -> str:

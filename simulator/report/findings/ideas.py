@@ -170,19 +170,19 @@ def answer_on(evidence: Evidence, ideas: list[Idea]) -> list[str]:
     ]
     support = [f"Of {count:,} ideas, {listed(parts, len(parts))}."]
     if len(tally) == 1:
-        support = [f"All {count:,} ideas {OUTCOMES[best.outcome][2]}."]
+        every = "Both" if count == 2 else f"All {count:,}"
+        support = [f"{every} ideas {OUTCOMES[best.outcome][2]}."]
     rivals = [rules_name(evidence.runs, idea.entry) for idea in rivals_of(best, ideas)]
     if best.helps and best.fairness != "unfair":
         verdict = _verdict(best, name)
     elif best.outcome == "unclear" and best.fairness != "unfair" and best.base.biased:
         verdict = f"{name} looks best, but these games cannot tell whether it helps"
     else:
+        none = "neither idea" if count == 2 else f"none of the {count:,} ideas"
         if all(idea.fairness == "unfair" for idea in ideas):
-            verdict = f"none of the {count:,} ideas makes the game fair"
-        elif any(idea.helps for idea in ideas) or best.base.biased:
-            verdict = f"none of the {count:,} ideas is shown to make the game fair"
+            verdict = f"{none} makes the game fair"
         else:
-            verdict = f"none of the {count:,} ideas is shown to make the game fairer"
+            verdict = f"{none} is shown to make the game {'fair' if best.base.biased else 'fairer'}"
         if best.helps:
             support.append(f"The best is {name}.")
     if best.helps and rivals:

@@ -39,12 +39,14 @@ def opening(
         topics = list(by_topic.values())[:_OPENING_TOPICS]
         return [*topics[0], *map(" ".join, topics[1:])]
 
-    verdicts, support = by_topic["Tuning"], []
-    for in_group in ideas:
-        verdict, *rest = answer_on(evidence, in_group)
-        if not evidence.tuning:  # a search's few games of its losers could mislead
-            verdicts.append(f"{fairness.in_group(evidence, in_group[0].group, verdict)}.")
-            support += rest if len(ideas) == 1 else []
+    answers = [(some[0].group, answer_on(evidence, some)) for some in ideas]
+    groups_by_verdict = defaultdict(list)
+    for group, (verdict, *_) in answers:
+        groups_by_verdict[verdict].append(group)
+    verdicts = [f"{fairness.in_groups(evidence, g, v)}." for v, g in groups_by_verdict.items()]
+    support = answers[0][1][1:] if len(answers) == 1 else []
+    if by_topic["Tuning"]:  # a search's few games of its losers could mislead
+        verdicts, support = by_topic["Tuning"], []
     if any(is_provisional(entry) for group in evidence.groups for entry in group.entries):
         verdicts[0] = f"Provisional: {verdicts[0]}"
     beaten = [
