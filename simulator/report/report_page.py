@@ -33,6 +33,7 @@ from simulator.report.findings.overview import LEADING_TOPICS, all_findings, ope
 from simulator.report.local_paths import PathHider
 from simulator.report.pages import Page, page_path, render
 from simulator.report.rules import FIXED_ASSUMPTIONS, rule_settings
+from simulator.report.search import search_section
 from simulator.report.tables import Table
 from simulator.report.wording import describe_bots, rules_name, run_facts
 from simulator.words import counted, listed
@@ -214,6 +215,7 @@ def _sections(
         if len(group.others) > min(len(some), 1)  # one idea's card says it all
     ]
     sweep = [
+        Section("search", "The search", *search_section(evidence)),
         Section("variants", "All that was tried", variants.sweep_charts(evidence), tables),
         Section("skill", "From weak players to strong", variants.skill_charts(evidence)),
     ]

@@ -132,9 +132,14 @@ def test_a_search_that_is_stopped_again_and_again_comes_to_the_same(
     refused(schokoly("tune", "--resume", "--out", out / "trials"), "is a part of a tune")
 
 
-def test_the_key_that_mattered_is_found(searched):
+def test_the_report_has_the_trade_off_and_the_key_that_mattered(searched):
     search = Search.of(Runs.open(searched.search.path))
-    assert [each.key for each in search.influences(0)] == ["house_rules.mine.bonus"]
+    first = search.influences(0)[0]
+    assert first.key == "house_rules.mine.bonus" and first.share > 0.8
+    page = searched.search.report().html
+    assert "The trade-off between first_seat_result and mean_score" in page
+    assert "The best variant for each target" in page and "Which keys mattered" in page
+    assert str(searched.search.path.parent) not in page
 
 
 def test_a_small_grid_is_played_whole_without_its_impossible_and_equal_variants(tmp_path):
@@ -226,7 +231,7 @@ def test_a_key_that_only_moves_with_one_that_matters_is_not_named():
     [parity] = influences(entries, cause % 2 + rng.normal(0, 0.3, 150))
     assert parity.key == "cause"
     assert (first.difference, second.difference) == pytest.approx((25, 8), abs=1.2)
-    assert sum(bool(list(influences(entries, rng.normal(size=150)))) for _ in range(100)) <= 10
+    assert sum(bool(list(influences(entries, rng.normal(size=150)))) for _ in range(100)) <= 4
 
 
 @pytest.mark.slow

@@ -13,8 +13,8 @@ from simulator.records.folder import RunFolder
 from simulator.records.manifest import MANIFEST, TRIALS, VariantEntry
 from simulator.typed_values import as_toml
 
-#: The chance, at each step, of naming a key although none of those that are left matters.
-_LEVEL = 0.05
+#: The level of each step's test. It is strict because a sum fits a real figure only roughly.
+_LEVEL = 0.01
 #: A key that explains less of the variation is not worth naming.
 _MIN_SHARE = 0.01
 #: The trials must outnumber the fitted terms by so many.
@@ -74,9 +74,10 @@ class Search(NamedTuple):
 
     def influences(self, target: int) -> list[Influence]:
         """Return the keys that clearly move the figure of the target at this index."""
-        entries = [self.run.manifest.variants[variant] for variant in self.trials]
-        figures = np.array([readings[target].value for readings in self.trials.values()])
-        return list(influences(entries, figures))
+        # The base and named variants may lie far from the grid, and would bend the fit.
+        entries = [e for e in self.run.manifest.variants if e.steps and e.variant in self.trials]
+        figures = np.array([self.trials[entry.variant][target].value for entry in entries])
+        return list(influences(entries, figures)) if entries else []
 
 
 def influences(entries: Sequence[VariantEntry], figures: Floats) -> Iterator[Influence]:
