@@ -196,6 +196,7 @@ def test_bad_input_writes_nothing(tmp_path, words, cause):
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.slow
 def test_proposals_meet_tight_conditions_and_close_in_on_the_best():
     keys = {"bots": ["greedy"], "sweep": FACES, "require": EVEN}
     maker = SpecMaker(load_config(keys, Overrides(), default_schedule="self-play"))

@@ -121,7 +121,7 @@ def influences(entries: Sequence[VariantEntry], figures: Floats) -> Iterator[Inf
         own, coefficients = np.split(coefficients, [columns.shape[1]])
         has_value = [entry.swept[key] is not None for entry in entries]
         effects = np.where(has_value, columns @ own, np.nan)
-        low, high = np.nanargmin(effects), np.nanargmax(effects)
+        low, high = int(np.nanargmin(effects)), int(np.nanargmax(effects))
         yield Influence(key, shares[key], effects[high] - effects[low], entries[low], entries[high])
 
 
