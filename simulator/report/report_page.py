@@ -240,8 +240,9 @@ def _sections(
         of_base([base_variant.seat_chart(evidence)], is_shown=False)  # the findings have gauges
     if group := evidence.base_group:
         own = of_base(base_variant.own_metric_charts(evidence, group))
-        play = of_base([*base_variant.lead_charts(group), base_variant.smartie_chart(group)])
-        play += of_base(base_variant.start_charts(group), not is_brief)
+        lead, leader = base_variant.lead_charts(group)
+        others = [leader, base_variant.smartie_chart(group), *base_variant.start_charts(group)]
+        play = of_base([lead]) + of_base(others, not is_brief)
         scores = of_base(base_variant.score_charts(evidence, group), not is_brief)
         details += [
             Section("own-metrics", "Own metrics", own),

@@ -79,7 +79,8 @@ def test_games_against_a_bot_say_which_bot_people_are_like(tmp_path):
     bots = write_run(tmp_path / "bots", MadeUp(seatings, won / won.sum(2, keepdims=True), scores))
     own = np.array([[[9 + n, 22]] for n in range(6)])
     played = MadeUp([("human", "b")], own == 22, own, learning={"seating": ["human", "b"]})
-    people = people_in(report_on(bots, write_run(tmp_path / "played", played, seed=2)))
-    assert people.headline == "In 6 games against b, people took 0% of the wins"
+    apart = write_run(tmp_path / "played", played, seed=2, identities={"b": "with another fit"})
+    people = people_in(report_on(bots, apart))
+    assert people.headline == "In 6 games against b under today's rules, people took 0% of the wins"
     assert "lead over b is −10.5 points" in people.lines[1].text
     assert "most like a (−" in people.lines[1].text and "unlike b" in people.lines[1].text

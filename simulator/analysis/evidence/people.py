@@ -72,7 +72,7 @@ def playtests(evidence: Evidence) -> Iterator[Playtest]:
         wins = [float(rows.filter(side=side)["result"].sum()) for side in range(sides)]
         seats = [_exact_share(won, games) for won in wins]
         score = _mean(rows, "score")
-        bots = [bot for group in evidence.groups for bot in _bots(group, entry, seats)]
+        bots = [bot for own in _of_bots(evidence, entry) for bot in _bots(*own, seats)]
         bots.sort(key=lambda bot: abs(bot.score - score.value))
 
         agreement: Agreement | None = None
@@ -92,18 +92,23 @@ def matches(evidence: Evidence) -> Iterator[Match]:
     """Yield people's games against each bot, in each variant."""
     for pool in evidence.runs.pools:
         entry, sides = evidence.runs.entries[pool.number], _peoples_sides(pool)
-        for (opponent,), rows in (
-            sides.group_by("opponent", maintain_order=True) if len(sides) else ()
-        ):
-            if opponent not in (HUMAN, None):
-                results = rows.group_by("game").agg(pl.mean("result"))["result"]
-                share, margin = (
-                    _exact_share(float(results.sum()), len(results)),
-                    _mean(rows, "margin"),
-                )
-                bots = [b for group in evidence.groups for b in _margins(group, entry, opponent)]
-                bots.sort(key=lambda bot: abs(bot[1] - margin.value))
-                yield Match(entry, opponent, len(results), share, margin, dict(bots))
+        opponents = sides["opponent"].drop_nulls().unique(maintain_order=True) if len(sides) else ()
+        for opponent in (opponent for opponent in opponents if opponent != HUMAN):
+            rows = sides.filter(opponent=opponent)
+            results = rows.group_by("game").agg(pl.mean("result"))["result"]
+            share, margin = _exact_share(float(results.sum()), len(results)), _mean(rows, "margin")
+            bots = [bot for own in _of_bots(evidence, entry) for bot in _margins(*own, opponent)]
+            bots.sort(key=lambda bot: abs(bot[1] - margin.value))
+            yield Match(entry, opponent, len(results), share, margin, dict(bots))
+
+
+def _of_bots(evidence: Evidence, entry: VariantEntry) -> list[tuple[VariantGroup, VariantEntry]]:
+    """Return at most one measured variant with the same rules: this one itself, if it is measured.
+
+    People's games are kept apart from a sweep's if their opponent was another bot of the same name.
+    """
+    same = [(g, each) for g in evidence.groups for each in g.entries if each.rules == entry.rules]
+    return sorted(same, key=lambda pair: pair[1] is not entry)[:1]
 
 
 def _peoples_sides(pool: Pool) -> pl.DataFrame:
@@ -124,12 +129,10 @@ def _peoples_sides(pool: Pool) -> pl.DataFrame:
             .filter(pl.col("seat") == pl.col("side"))
             .with_columns(margin=score - best_other.over("game_id"))
             .filter(bot=HUMAN)
-            .with_columns(game=pl.col("game_id") + origin.id_shift)
+            .select("side", "opponent", "result", score, "margin", game=pl.col("game_id"))
         )
         with origin.run.reading():
-            frames.append(
-                sides.select("game", "side", "opponent", "result", score, "margin").collect()
-            )
+            frames.append(sides.with_columns(pl.col("game") + origin.id_shift).collect())
     return pl.concat(frames) if frames else pl.DataFrame()
 
 

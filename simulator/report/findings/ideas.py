@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from simulator.analysis.evidence.collect import Evidence
-from simulator.analysis.evidence.ideas import Fairness, Idea, Outcome, Shift, rivals_of
+from simulator.analysis.evidence.ideas import ACTIONS, Fairness, Idea, Outcome, Shift, rivals_of
 from simulator.analysis.evidence.measurements import Figure, Measurement
 from simulator.analysis.evidence.play import SAFE_LEAD, safe_round
 from simulator.analysis.learning import is_provisional
@@ -26,6 +26,7 @@ from simulator.report.wording import (
     side_name,
     value_only,
     who_played,
+    with_unit,
 )
 from simulator.words import capital, counted, listed
 
@@ -72,6 +73,13 @@ _EFFECTS = {
     "stacks": ("more stacking", "less stacking"),
     "secures": ("more securing", "less securing"),
     "trades_done": ("more trading", "less trading"),
+}
+_EFFECT_UNITS = {
+    **dict.fromkeys(("lead_changes", *ACTIONS), "a game"),
+    "comeback_rate": "of winners",
+    "relative_margin": "of the winner's score",
+    "mean_legal": "ways to place a tile",
+    "lucky_result": "of games go to the side with the better tiles",
 }
 #: What a grave fall in each metric is called, and what its figures count.
 _GRAVE_COSTS = {
@@ -181,6 +189,8 @@ def answer_on(evidence: Evidence, ideas: list[Idea]) -> list[str]:
         none = "neither idea" if count == 2 else f"none of the {count:,} ideas"
         if all(idea.fairness == "unfair" for idea in ideas):
             verdict = f"{none} makes the game fair"
+        elif any(idea.outcome == "spoils" for idea in ideas):
+            verdict = f"{none} is shown to make the game fair without spoiling it"
         else:
             verdict = f"{none} is shown to make the game {'fair' if best.base.biased else 'fairer'}"
         if best.helps:
@@ -318,8 +328,9 @@ def _effects(idea: Idea) -> Iterator[Effect]:
         yield Effect("grave", words, figures)
     order = {"cost": 0, "change": 1, "gain": 2}
     for shift in sorted(idea.side_effects, key=lambda shift: order[_kind(shift)]):
-        words = _EFFECTS[shift.after.metric.name][not shift.is_rise]
-        figures = f"{roughly(shift.before)} → {roughly(shift.after)}{whose(shift)}"
+        name = shift.after.metric.name
+        words, unit = _EFFECTS[name][not shift.is_rise], _EFFECT_UNITS.get(name, "")
+        figures = f"{roughly(shift.before)} → {with_unit(roughly(shift.after), unit)}{whose(shift)}"
         yield Effect(_kind(shift), words, figures)
 
 

@@ -91,7 +91,8 @@ def _match_finding(evidence: Evidence, match: Match) -> Finding:
 
 
 def _opening(evidence: Evidence, entry: VariantEntry, games: int, who: str) -> str:
-    under = f" under {rules_name(evidence.runs, entry)}" * (len(evidence.games) > 1)
+    alike = next(each for each in (evidence.base, entry) if each.rules == entry.rules)
+    under = f" under {rules_name(evidence.runs, alike)}" * (len(evidence.games) > 1)
     return f"In {counted(games, 'game')} {who}{under}"
 
 
