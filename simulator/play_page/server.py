@@ -119,6 +119,7 @@ def _add_pages(app: flask.Flask, game: LiveGame) -> None:
     data = board_data(rules, folder.setting.names, rulebook(rules, files)) | {
         "people": folder.setting.people,
         "turns": rules.turns,
+        "handSize": rules.hand_size,
         "trading": rules.trading and rules.players == 3,
         "stacking": rules.stacking,
         "securing": rules.securing,

@@ -103,6 +103,7 @@ def test_a_kill_while_a_game_is_being_added_to_the_run(killed, folder):
     assert schokoly("verify", folder).status == 0 and len(parts(folder, "scores")) == 1
 
 
+@pytest.mark.slow
 def test_without_out_the_unfinished_game_is_offered(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with serving(*SHORT, "--bot", "greedy") as first:

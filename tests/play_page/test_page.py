@@ -15,15 +15,18 @@ from tests.play_page.client import SEEDED, SHORT, serving
 from tests.play_page.tab import middle
 from tests.tournament.namespaces import wait_for
 
-SLOW = pytest.mark.slow
 TRADERS = ("--players", 3, "--bot", "random:trade=1")
 
 
 class Person:
-    """Plays by `keys`, `mouse` or `finger`. It secures and trades once, and stacks now and then."""
+    """Plays by `keys`, `mouse` or `finger`. It secures, trades and stacks once."""
 
     def __init__(self, tab, by):
-        self.tab, self.by_keys, self.to_try = tab, by == "keys", {"Secure a tile", "Trade"}
+        self.tab, self.by_keys, self.to_try = (
+            tab,
+            by == "keys",
+            {"Secure a tile", "Trade", "stacking"},
+        )
         tab.by_finger = by == "finger"
 
     def press(self, label):
@@ -37,9 +40,9 @@ class Person:
         return self.tab.touch(*middle(things[number % len(things)]))
 
     def put(self, step):
-        self.use(".spot circle", step * 7, "n" * (step % 3 + 1))
-        if self.tab.shown(".aimed"):  # the first tile is aimed already, so a click has placed it
-            self.press(re.search("(Place|Stack|Secure) it", self.tab.text(".actions"))[0])
+        if self.tab.shown(".spot"):  # the first tile has no dot, since it is aimed already
+            self.use(".spot circle", step * 7, "n" * (step % 3 + 1))
+        self.press(re.search("(Place|Stack|Secure) it", self.tab.text(".actions"))[0])
 
     def decide(self, step):
         labels = self.tab.offered()
@@ -49,23 +52,25 @@ class Person:
             return self.press("Offer to") if label == "Trade" else self.put(step)
         if "Turn tile" not in labels:
             return self.press("End turn" if "End turn" in labels else labels[0])
-        if "Show stacks" in labels and step % 3 == 0:
+        if "Show stacks" in labels and "stacking" in self.to_try:
+            self.to_try.remove("stacking")
             self.press("Show stacks")
         for attempt in range(20):
             if attempt % 4 == 0:
                 held = (step + attempt // 4) % len(self.tab.faces())
                 self.use(".hand button", held, str(held + 1))
             self.press("Turn")
-            if self.tab.shown(".spot"):
+            if self.tab.shown(".spot, .aimed"):
                 return self.put(step)
         raise AssertionError("no tile shows a spot")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("by", "size", "words"),
     [
-        pytest.param("mouse", (1280, 800), (*SEEDED, "--bot", "greedy"), marks=SLOW),
-        pytest.param("finger", (390, 720), (*SHORT, "--players", 4, "--seat", 3), marks=SLOW),
+        ("mouse", (1280, 800), (*SHORT, "--bot", "greedy")),
+        ("finger", (390, 720), (*SHORT, "--players", 4, "--seat", 3)),
         ("keys", (768, 1024), (*SHORT, *TRADERS, "--seat", 0, "--seat", 2)),
     ],
 )
@@ -85,7 +90,7 @@ def test_a_whole_game(tmp_path, chromium_tab, by, size, words):
     own = [move for move in record.moves if record.scores[move["seat"]]["bot"] == "human"]
     assert any(move["trade_offered"] for move in own) == (record.rules.players == 3)
     assert any(move["secured"] is not None for move in own)
-    assert record.turns < 48 or any(move["stacked"] for move in own)
+    assert any(move["stacked"] for move in own)
 
 
 def paths_sent_to_a_stranger_on(port):
@@ -276,6 +281,7 @@ def test_on_a_phone(tmp_path, tab):
         assert len(tab.shown(".tile")) == 40 and "End turn" in tab.offered()
 
 
+@pytest.mark.slow
 def test_pinching_and_dragging_move_the_table_and_aim_nothing(tmp_path, chromium_tab):
     tab, fingers = chromium_tab, chromium_tab.page.context.new_cdp_session(chromium_tab.page)
 

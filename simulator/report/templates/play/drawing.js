@@ -1,6 +1,5 @@
 // Draws the page from its state. Buttons are made once and only relabelled, so they keep their places and the focus.
 
-const MAX_HAND = 8;
 const zoom = new Zoom(table, () => update({}));
 const marks = svg("g", {});
 
@@ -10,7 +9,7 @@ function addButtons(selector, count, attributes) {
   return buttons;
 }
 
-const handButtons = addButtons(".hand", MAX_HAND, { "data-repeats": "" });
+const handButtons = addButtons(".hand", game.handSize, { "data-repeats": "" });
 const actButtons = [[".actions", 3], [".tools", 4], [".trade", Number(game.trading)]].flatMap(([row, count]) => addButtons(row, count, { class: "act" }));
 /** What each of `actButtons` now does, as `act` describes it. */
 let acts = [];

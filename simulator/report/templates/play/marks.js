@@ -30,8 +30,9 @@ const aimedSmartie = (target, { tiles, viewer }, classes) => svg("g", { class: `
 function marksOf({ state, draft: { aim, hover, marked } }, pixels) {
   const pointedAt = marked && at(marked.x, marked.y, svg("g", { class: "ghost" }, frame("edge")));
   if (!isAtStep("place", "securing")) return pointedAt;
-  const dots = isAtStep("place") ? placementDots(targets(), state, pixels) :
-    targets().map(({ x, y, turn }) => at(x, y, svg("g", { class: "spot stack", "data-turn": turn }, svg("circle", { r: 0.34 }))));
+  const others = targets().filter((target) => !isAt(target, aim));
+  const dots = isAtStep("place") ? placementDots(others, state, pixels) :
+    others.map(({ x, y, turn }) => at(x, y, svg("g", { class: "spot stack", "data-turn": turn }, svg("circle", { r: 0.34 }))));
   const { phase, choice } = state.hint ?? {};
   const mark = (target, classes) => {
     if (isAtStep("securing")) return !(phase === "secure" && choice === target.turn) && aimedSmartie(target, state, classes);
@@ -39,5 +40,5 @@ function marksOf({ state, draft: { aim, hover, marked } }, pixels) {
     return !isHint && aimedTile(heldFace(), target, moveAt(target), classes);
   };
   const isHovering = hover && !isAt(hover, aim) && (isAtStep("securing") || moveAt(hover));
-  return [pointedAt, isHovering && mark(hover, "hovered"), dots, aim && mark(aim, "aimed")];
+  return [pointedAt, isHovering && mark(hover, "hovered"), aim && mark(aim, "aimed"), dots];
 }
