@@ -151,6 +151,8 @@ def test_two_people_see_only_the_hand_that_they_ask_for(tmp_path, tab):
         tab.press_twice("End turn")
         assert re.fullmatch("Play Schokoly0+", tab.page.evaluate("() => document.title"))
         assert not tab.faces() and "Pass the screen to seat 2" in tab.text()
+        tab.type("Enter")
+        assert not tab.faces()
         tab.press("Undo")
         assert not tab.faces() and "Pass the screen to seat 0" in tab.text()
         tab.press("I am seat 0")

@@ -1,6 +1,6 @@
 // What the page says and offers at each step of a game.
 
-/** Describes a button. `more` may make it `main`, `disabled`, or one that `repeats` when it is clicked twice. */
+/** Describes a button. `more` may make it `main`, `disabled`, `local` (it needs no server), or one that `repeats` on a double click. */
 const act = (label, key, run, more) => ({ label, key, run, ...more });
 const mainAct = (label, run, more) => act(label, "enter", run, { main: true, ...more });
 
@@ -53,8 +53,9 @@ const STEPS = {
   bot: ({ state, error }) => [[tradeOutcome(state.trade), `${capital(seatName(state.seat))} is thinking…`], [
     null, null, error && mainAct("Try again", () => send("bot")),
   ]],
+  // Its button has another place and key than the one that ends a turn, so that pressing that twice shows no hand.
   cover: ({ state }) => [`The tiles are covered. Pass the screen to seat ${state.seat}.`, [
-    null, null, mainAct(`I am seat\u00a0${state.seat}`, () => send("uncover")),
+    act(`I am seat\u00a0${state.seat}`, "i", () => send("uncover"), { main: true }), null, null,
   ]],
   over: ({ state }) => [[html("b", { class: "ending" }, state.ending.text), ` It is saved as game ${state.ending.id}.`], [
     null,
