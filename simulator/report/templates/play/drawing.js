@@ -9,6 +9,7 @@ function addButtons(selector, count, attributes) {
   return buttons;
 }
 
+const [zoomInButton, zoomOutButton] = part(".zoom").children;
 const handButtons = addButtons(".hand", game.handSize, { "data-repeats": "" });
 const actButtons = [[".actions", 3], [".tools", 4], [".trade", Number(game.trading)]].flatMap(([row, count]) => addButtons(row, count, { class: "act" }));
 /** What each of `actButtons` now does, as `act` describes it. */
@@ -79,8 +80,7 @@ function drawSurface(page) {
     drawTable(table, game, scene, { landing, chosen: draft.chosen, framed, areas, advice, above: marks });
   }
   setChildren(marks, marksOf(page, zoom.pixels));
-  const [zoomIn, zoomOut] = part(".zoom").children;
-  [zoomIn.disabled, zoomOut.disabled] = [!zoom.canZoomIn, !zoom.canZoomOut];
+  [zoomInButton.disabled, zoomOutButton.disabled] = [!zoom.canZoomIn, !zoom.canZoomOut];
   part(".invitation").hidden = state.finished > 0 || tiles.some(({ seat }) => game.people.includes(seat));
 }
 

@@ -25,12 +25,18 @@ document.addEventListener("click", (event) => {
   } else lastClicked = repeats ? control : null;
 }, true);
 
+// A clicked button does not take the focus, or Enter would press it again.
+root.onmousedown = (event) => {
+  if (!event.target.closest("button")) return;
+  event.preventDefault();
+  focusTable();
+};
+
 const perform = (action) => action && !action.disabled && (action.local || canAct()) && action.run();
 
 actButtons.forEach((button, i) => {
   button.onclick = async (event) => {
     if (button === page.resting) return;
-    if (event.detail) focusTable(); // or Enter would press the button again
     if (event.detail && !acts[i].repeats) update({ resting: button });
     await perform(acts[i]);
     if (button === page.resting) setTimeout(() => button === page.resting && update({ resting: null }), REST_MILLISECONDS);
@@ -48,16 +54,9 @@ handButtons.forEach((button, held) => {
 });
 
 const zoomBy = (factor) => zoom.by(factor, page.draft?.aim ? centreOf(page.draft.aim) : undefined);
-[...part(".zoom").children].forEach((button, i) => {
-  button.onclick = (event) => {
-    zoomBy(i ? 1 / ZOOM_STEP : ZOOM_STEP);
-    if (event.detail) focusTable();
-  };
-});
-part(".invitation").onclick = () => {
-  focusTable();
-  showRules();
-};
+zoomInButton.onclick = () => zoomBy(ZOOM_STEP);
+zoomOutButton.onclick = () => zoomBy(1 / ZOOM_STEP);
+part(".invitation").onclick = showRules;
 
 // The table. A click or a tap aims, and the aim stays. Only a mouse's click on the aim places, since a finger is not exact.
 
