@@ -1,4 +1,4 @@
-"""`review`: its time, and whether its chances come true in fresh games.
+"""`review`: its time, whether it faults a hint, and whether its chances come true in fresh games.
 
 `python -m benchmarks.review [FOLDER [CASE...]]` keeps the games in FOLDER, and uses them again.
 """
@@ -15,6 +15,7 @@ import simulator
 from benchmarks.analysis import COMMAND, python
 from simulator.analysis.runs import Runs
 from simulator.experiments.review import Reviewer
+from tests.report.hints import review_of_followed_hints
 
 #: No constant was fitted to the games of these seeds.
 FIRST_SEED = 9000
@@ -70,15 +71,30 @@ def misses_by_tenth(rows):
 
 def check_chances(folder, case):
     for players in (2, 3, 4):
-        rows = forecasts(games_of(folder, case, players))
-        rows.write_parquet(folder / f"{case}-{players}.parquet")
-        tenths = misses_by_tenth(rows)
+        tenths = misses_by_tenth(forecasts(games_of(folder, case, players)))
         beyond = max((tenths["miss"].abs() - tenths["reach"]).max(), 0)
         print(f"{case}, {players} players: {beyond:.3f} off beyond the noise (goal {GOAL})")
         for tenth, count, miss, reach in tenths.iter_rows():
             print(
                 f"  from {tenth / 10:.1f}: {miss:+.3f} ± {reach:.3f}, {count} chances", flush=True
             )
+
+
+def check_hints():
+    tables = [
+        ("--seed", 5, "--seat", 1, "--set", "rules.unplayed_tiles=28"),
+        *(("--seed", FIRST_SEED, "--players", players) for players in (2, 3, 4)),
+    ]
+    for words in tables:
+        with tempfile.TemporaryDirectory() as folder:
+            rows = review_of_followed_hints(folder, 2, *words, worlds=16)
+        differ = (pl.col(c).ne_missing(pl.col(f"best_{c}")) for c in ("face", "x", "y", "secured"))
+        print(
+            f"play {' '.join(map(str, words))}, by the hints: of {rows.height} turns the review "
+            f"faults {rows['faulted'].sum()}, and advises otherwise on "
+            f"{rows.filter(pl.any_horizontal(differ)).height}",
+            flush=True,
+        )
 
 
 def time_reviews(folder):
@@ -96,6 +112,7 @@ def main():
         for case in cases or CASES:
             check_chances(folder, case)
         if not cases:
+            check_hints()
             time_reviews(folder)
 
 

@@ -12,13 +12,13 @@ import simulator
 from simulator.analysis.evidence.review import Mean
 from simulator.analysis.runs import Runs
 from simulator.api import load_bot
-from simulator.experiments.advice import advised_turn, hint
+from simulator.experiments.advice import hint
 from simulator.experiments.review import Reviewer
 from simulator.game.notation import TILE_OF_FACE, Offer
 from simulator.game.recorded import Transcript
-from simulator.game.rules import Rules
 from tests.commands import refused, schokoly
 from tests.report.browser import DESKTOP, PHONE, opened
+from tests.report.hints import review_of_followed_hints
 
 WORLDS = 8
 
@@ -92,10 +92,9 @@ def test_no_loss_depends_on_what_was_hidden_and_no_chance_on_the_pile(run):
     assert with_draws_reversed(turn).judge(turn)._replace(outlook=judged.outlook) == judged
 
 
-@pytest.mark.parametrize("players", [2, 3, 4])
-def test_a_review_advises_what_the_hint_did(tmp_path, players):
+def test_a_review_advises_what_the_hint_did_also_after_other_moves(tmp_path):
     """The hints are asked in the game as it is dealt, and the review's advice in its record."""
-    run = played(tmp_path, "random:secure=0.2", games=1, players=players, unplayed_tiles=32)
+    run = played(tmp_path, "random:secure=0.2", games=1, players=3, unplayed_tiles=32)
     record, judge, phases = run.game(0), reviewer(run, worlds=1), Counter()
     transcript = Transcript(record.rules, 3, 0)
     for move in record.moves:
@@ -117,13 +116,12 @@ def test_a_review_advises_what_the_hint_did(tmp_path, players):
     assert phases["place"] == 16 and phases["secure"]
 
 
-def test_hints_followed_step_by_step_are_the_advised_turn():
-    transcript, secured = Transcript(Rules(unplayed_tiles=28), 5, 0), 0
-    while not (game := transcript.game()).over:
-        for answer in advised_turn(game, None):
-            assert hint(transcript, None).choice == answer
-            transcript, secured = transcript.plus(answer), secured + isinstance(answer, int)
-    assert secured
+def test_a_person_who_follows_every_hint_is_never_faulted(tmp_path):
+    words = ("--seed", 5, "--seat", 1, "--set", "rules.unplayed_tiles=28")
+    rows = review_of_followed_hints(tmp_path, 1, *words, worlds=2)
+    assert rows.height == 10 and not rows["faulted"].any() and rows["chance"].null_count() == 10
+    for column in ("face", "x", "y", "secured"):
+        assert rows[column].to_list() == rows[f"best_{column}"].to_list()
 
 
 @pytest.mark.parametrize(
