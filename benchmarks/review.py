@@ -25,7 +25,7 @@ ODD_RULES = {"house_rules": ["stack_cooldown"], "hand_size": 2, "unplayed_tiles"
 CASES = {
     "master": (["master"], 500, {}),
     "master-expert": (["master", "expert"], 240, {}),
-    "expert": (["expert"], 200, {}),
+    "expert": (["expert"], 150, {}),
     "casual": (["casual"], 500, {}),
     "casual-3-5": (["casual:level=3", "casual:level=5"], 240, {}),
     "casual-odd-rules": (["casual"], 240, ODD_RULES),

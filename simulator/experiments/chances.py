@@ -48,7 +48,7 @@ class Player(NamedTuple):
 
 
 class Correction(NamedTuple):
-    """How the games of `master` differ from those of its quick stand-in. Most is in points."""
+    """How the games of `master` differ from those of its quick stand-in. Gains are in points."""
 
     blur: float  # the temperature of the softmax that turns scores into chances
     last_word: float  # what it gains in the side that moves last
@@ -88,11 +88,10 @@ class Forecaster:
         self, record: RecordedGame, players: Sequence[Player] | None, weights: Weights, worlds: int
     ) -> None:
         self._record, self._players, self._worlds = record, players, worlds
-        seated = players or [Player(QUICK_MASTER, learns=True)]
-        bots = {
-            p: load_bot(p.spec).with_weights(weights if p.learns else None) for p in set(seated)
-        }
-        self._bots = [bots[player] for player in seated]
+        self._bots = [
+            load_bot(player.spec).with_weights(weights if player.learns else None)
+            for player in players or [Player(QUICK_MASTER, learns=True)]
+        ]
 
     def after(self, turn: int) -> tuple[Mean, ...]:
         game = self._record.after(turn + 1)
@@ -133,9 +132,6 @@ def _corrected(
     fade = min(turns / correction.turns, 1)
     gains = masters * correction.edge * (turns / rules.turns) ** 0.6
     gains[-1] += masters[-1] * correction.last_word * fade
-    blur, upsets = (
-        correction.blur * fade * masters.mean() ** 0.5,
-        correction.upsets * masters.mean(),
-    )
-    chances = softmax((scores + gains) / blur, axis=1)
+    chances = softmax((scores + gains) / (correction.blur * fade * masters.mean() ** 0.5), axis=1)
+    upsets = correction.upsets * masters.mean()
     return np.asarray((1 - upsets) * chances + upsets / rules.sides)

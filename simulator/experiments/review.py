@@ -58,7 +58,7 @@ def review_game(runs: Runs, game_id: int, worlds: int | None, trust: bool) -> Re
 
 
 class Reviewer:
-    """Judges the turns of one game. Only its methods execute house rules."""
+    """Judges the turns of one game. With users' rules, call its methods by `run_with_rules`."""
 
     def __init__(self, runs: Runs, game_id: int, worlds: int | None, trust: bool) -> None:
         origin, (_, scores, moves) = runs.game_rows(game_id)
@@ -103,10 +103,9 @@ class Reviewer:
         mixed = best = advised_turn(game, self._weights)
         if played[:steps] != best[:steps]:
             mixed = advised_turn(game, self._weights, played[:steps])
-        # The colour is not judged, so after `master`'s placement there is only the securing.
-        loss, secure_loss = self._losses(
-            game, [mixed if best[0] == played[0] else best, mixed, played]
-        )
+        if best[0] == played[0]:  # the colour is not judged
+            best = mixed
+        loss, secure_loss = self._losses(game, [best, mixed, played])
         return Judgement(
             turn=turn,
             seat=game.seat,

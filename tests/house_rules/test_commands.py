@@ -108,7 +108,7 @@ def test_a_runs_own_rules_are_executed_only_with_trust(monkeypatch):
         assert schokoly(words[0], "run", *words[1:]).status == 0
     score = rows(Path("run"), "scores")["score"][1]
     shown = schokoly("replay", "run", 0).out
-    assert f"score {score} = " in shown and "+ mine:bonus=3 3;" in shown
+    assert f"score {score} = " in shown and "+ house rule 3;" in shown
     refused(schokoly("verify", "run"), "mine:bonus=3", "--trust")
     game = simulator.open_run("run").game(0)
     assert f"score {score} with house points" in str(game) and "iframe" in game._repr_html_()

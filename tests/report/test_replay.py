@@ -175,7 +175,7 @@ def test_the_labels_account_for_every_point(teams, browser):
         sides = page.inner_text(".sides")
         assert all(word in sides for word in ("seats 0 and 2", "more areas", "smartie bonus"))
         assert "scores 2 points for each smartie" in page.inner_text(".unusual-rules")
-        assert not re.search("[_`]", sides + page.inner_text(".unusual-rules"))
+        assert not re.search("[_`]", page.inner_text("body"))
         assert "is neutral" in page.inner_text(".note")
         assert "second-largest area" in page.inner_text(".rulebook")
 
