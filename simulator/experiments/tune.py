@@ -195,6 +195,11 @@ class _Tuning:
             trials = Trials(self._session, played, space, self._targets)
             trials.play(count, deals_for)
         self._trial_games = played.games_held
+        if beaten := sum(bool(entry.beaten_by) for entry in played.manifest.variants):
+            self._session.progress.warn(
+                f"{counted(beaten, 'trial')} could not go on: a simple challenger still beats "
+                "what the bots learnt."
+            )
         if len(run.variants) == 1:
             if not (best := trials.finalists(finalist_count(count))):
                 raise self._no_figures_error("any trial", played)
@@ -214,6 +219,8 @@ class _Tuning:
             path = shortened(self._run.path)
             self._say(f"Searching {len(variants):,} variants with seed {config.seed} into {path}")
         may_win = {variant.number for variant in meeting_require(config, variants)}
+        if 0 not in may_win:
+            self._say("The base does not meet require, so it plays only for comparison.")
         return race(
             partial(self._play_round, may_win),
             changes,
