@@ -132,13 +132,14 @@ def replay(
     "--html",
     type=PATH,
     metavar="FILE",
-    help="Write the replay, with the chances, the turning points and the better placements.",
+    help="Write the replay, with the turning points, the worst moves and the better ones.",
 )
 @click.option(
     "--worlds",
     type=int,
     metavar="N",
-    help="Playouts for each chance. Four times as many halve the noise.  [default: up to 256]",
+    help="The most playouts for a figure. Four times as many halve the noise.  "
+    "[default: up to 256]",
 )
 @trust_option
 @format_option
@@ -153,7 +154,8 @@ def review(
     """Say where a game was won and lost.
 
     For each turn: what master would have played from what that seat knew, the points lost, and
-    the seat's chance of winning. A house rule that is not a shipped one needs --trust.
+    the seat's chance of winning, or with people and your own bots its expected lead. A house rule
+    that is not a shipped one needs --trust.
 
     \b
     Examples:

@@ -14,7 +14,7 @@ from simulator.api import Game, Rules
 from tests.commands import rows, schokoly
 from tests.engine.helpers import built_in, plain, play
 from tests.house_rules.helpers import PROBE, PROBE_ORDER, rule_in
-from tests.play_page.client import serving
+from tests.play_page.client import SEEDED, serving
 
 ALL_THREE = """
 def smarties_gained(table, move):
@@ -142,9 +142,10 @@ def test_a_program_is_told_who_plays_next(tmp_path):
     assert run.moves.filter(pl.col("seat") != pl.col("turn") % 2).collect().height
 
 
-def test_a_person_plays_to_an_early_end(tmp_path):
+def test_a_person_plays_to_an_early_end(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
     setting = f"rules.house_rules={json.dumps(SHIPPED)}"
-    with serving(tmp_path / "run", "--bot", "greedy", "--set", setting) as game:
+    with serving("--out", tmp_path / "run", *SEEDED, "--bot", "greedy", "--set", setting) as game:
         assert "ends the game after" in json.dumps(game.play_out()[-1])
     assert len(rows(tmp_path / "run", "moves")) < 48
     assert schokoly("verify", tmp_path / "run").status == 0
