@@ -24,11 +24,11 @@ from simulator.game.house_rules import HouseRule
 from simulator.records.folder import RunFolder
 from simulator.records.labels import rule_sentence, unusual_rules
 from simulator.report import page_tables
+from simulator.report.cards import best_ideas, make_card
 from simulator.report.charts import base_variant, variants
 from simulator.report.charts.drawing import Chart
 from simulator.report.decks import MAX_DECKS, deck_remarks, summarise_decks
 from simulator.report.findings.finding import Finding
-from simulator.report.findings.ideas import best_ideas, make_card
 from simulator.report.findings.overview import LEADING_TOPICS, all_findings, opening
 from simulator.report.local_paths import PathHider
 from simulator.report.pages import Page, page_path, render

@@ -76,7 +76,9 @@ def test_games_against_a_bot_say_which_bot_people_are_like(tmp_path):
     rng, seatings = np.random.default_rng(1), [("b", "b"), ("a", "b"), ("b", "a")]
     scores = rng.integers(20, 30, (200, 3, 2)) - 10 * (np.array(seatings) == "a")
     won = scores == scores.max(axis=2, keepdims=True)
-    bots = write_run(tmp_path / "bots", MadeUp(seatings, won / won.sum(2, keepdims=True), scores))
+    bots = write_run(
+        tmp_path / "bots", MadeUp(seatings, won / won.sum(2, keepdims=True), scores, name="base")
+    )
     own = np.array([[[9 + n, 22]] for n in range(6)])
     played = MadeUp([("human", "b")], own == 22, own, learning={"seating": ["human", "b"]})
     apart = write_run(tmp_path / "played", played, seed=2, identities={"b": "with another fit"})
