@@ -12,6 +12,13 @@ os.environ["SCHOKOLY_LEARNING_EFFORT"] = "0"
 compileall.compile_dir(Path(__file__).parents[1] / "simulator", quiet=2)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def state_folder(tmp_path_factory):
+    """The folder in which `play` keeps its addresses, in place of the user's own."""
+    os.environ["XDG_STATE_HOME"] = str(folder := tmp_path_factory.mktemp("state"))
+    return folder
+
+
 @pytest.fixture(scope="module")
 def browser():
     with chromium() as browser:

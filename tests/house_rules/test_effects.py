@@ -142,8 +142,7 @@ def test_a_program_is_told_who_plays_next(tmp_path):
     assert run.moves.filter(pl.col("seat") != pl.col("turn") % 2).collect().height
 
 
-def test_a_person_plays_to_an_early_end(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
+def test_a_person_plays_to_an_early_end(tmp_path):
     setting = f"rules.house_rules={json.dumps(SHIPPED)}"
     with serving("--out", tmp_path / "run", *SEEDED, "--bot", "greedy", "--set", setting) as game:
         assert "ends the game after" in json.dumps(game.play_out()[-1])

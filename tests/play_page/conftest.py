@@ -4,13 +4,6 @@ from tests.play_page.firefox import firefox
 from tests.play_page.tab import Tab
 
 
-@pytest.fixture(autouse=True)
-def state_folder(tmp_path_factory, monkeypatch):
-    """The folder in which `play` keeps its addresses, in place of the user's own."""
-    monkeypatch.setenv("XDG_STATE_HOME", str(folder := tmp_path_factory.mktemp("state")))
-    return folder
-
-
 @pytest.fixture(scope="module")
 def firefox_page(tmp_path_factory):
     with firefox(tmp_path_factory.mktemp("firefox")) as page:

@@ -29,16 +29,14 @@ def killed(tmp_path_factory):
     (bot := root / "mine.py").write_text("def choose(view, moves, rng): return moves[0]")
     bots = ("--bot", bot, "--bot", bot, "--bot", "greedy")
     words = ("--out", root / "run", *SHORT, "--players", 4, "--seat", 1, *bots)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("XDG_STATE_HOME", str(root))
-        with serving(*words, stop=signal.SIGKILL) as game:
-            game.play_to(13)
-            shutil.copytree(root / "run", root / "before_the_end")
-            game.play_out()
-            game.do("again")
-            game.play_to(5)
-            state = game.do("undo")
-            refused(start(*words), "another command is writing")
+    with serving(*words, stop=signal.SIGKILL) as game:
+        game.play_to(13)
+        shutil.copytree(root / "run", root / "before_the_end")
+        game.play_out()
+        game.do("again")
+        game.play_to(5)
+        state = game.do("undo")
+        refused(start(*words), "another command is writing")
     bot.unlink()
     return root, state
 

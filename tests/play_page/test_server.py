@@ -57,8 +57,8 @@ def test_only_its_own_page_is_served_and_a_bad_request_changes_nothing(tmp_path,
         }
     token = game.query.removeprefix("token=").encode()
     assert not any(token in content for _, content in snapshot(tmp_path).values())
-    ((file, (_, content)),) = snapshot(state_folder).items()
-    assert token in content and not (file.stat().st_mode | file.parent.stat().st_mode) & 0o077
+    (file,) = (path for path, (_, content) in snapshot(state_folder).items() if token in content)
+    assert not (file.stat().st_mode | file.parent.stat().st_mode) & 0o077
 
 
 def test_the_browser_gets_the_token_from_a_private_file(tmp_path, monkeypatch):
