@@ -132,6 +132,7 @@ def best_ideas(by_group: Sequence[Sequence[Idea]]) -> list[Idea]:
 
 def make_card(evidence: Evidence, idea: Idea) -> Card:
     runs, group, entry = evidence.runs, idea.group, idea.entry
+    evidence.measure_by_round(group, entry)
     has_moves = runs.pools[entry.variant].has_moves and runs.pools[group.base.variant].has_moves
     lineups = group.lineups[:MAX_LINES]
     tables = {who_played(group, lineup): list(_rows(evidence, idea, lineup)) for lineup in lineups}

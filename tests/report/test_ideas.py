@@ -81,6 +81,15 @@ def test_a_large_sweep_has_cards_for_its_best_and_names_their_rivals(tmp_path, r
     assert "may be just as fair" in report.answer[1]
 
 
+def test_the_cards_of_a_large_sweep_chart_both_sets_of_rules(tmp_path, rng):
+    made = [handicap(rng, points, {"ann": (1, 1)}, 30) for points in range(14)]
+    for each in made:
+        each.moves = random_moves(rng, (30, 1), Rules())
+    for card in report_on(write_run(tmp_path, *made)).cards:
+        [panel] = card.chart.panels
+        assert {point.series for point in panel.points} == {"Today's rules", "With the idea"}
+
+
 def test_ideas_that_change_nothing_seldom_get_any_verdict_or_cost(tmp_path, rng):
     def claims(path):
         made = [handicap(rng, points, dict.fromkeys("ab", (0.4, 0.6)), 100) for points in range(5)]

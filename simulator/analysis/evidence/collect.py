@@ -39,13 +39,15 @@ _COMPARED = (
 )
 _SKILL_METRICS = ("skill", "skill_margin")
 #: These are measured in every variant too, and their changes are not tested.
-_DESCRIBED = ("seat_result", "bot_result", "mean_score", "leader_result")
+_DESCRIBED = ("seat_result", "bot_result", "mean_score")
+#: This has a figure for each round. So in a sweep of more variants, it is measured only on request.
+_BY_ROUND, _FEW_VARIANTS = "leader_result", 12
 #: People's games against a bot are compared by these.
 _MARGINS = ("seat_margin", "bot_margin")
 #: These are measured only in the base variant.
 _BASE_METRICS = (
     *("colour_result", "tile_effect", "opening_result"),
-    *("stacks_by_turn", "secures_by_turn", "first_seat_edge"),
+    *("stacks_by_turn", "secures_by_turn", "first_seat_edge", _BY_ROUND),
 )
 
 
@@ -141,6 +143,13 @@ class Evidence:
         """Which variants get no verdict, or a provisional one, and why."""
         return list(doubt_remarks(self.runs.entries, self.games, self._quoted))
 
+    def measure_by_round(self, group: VariantGroup, entry: VariantEntry) -> None:
+        """Make sure that a variant and its group's base have their `leader_result`."""
+        for each in (group.base, entry):
+            if not group.get(each, group.lineups[0], _BY_ROUND):
+                balance = Balance(self.runs, _BY_ROUND, variants=[each.variant], base=each.variant)
+                group.measurements.update(read_measurements(balance.detailed, balance.metrics))
+
     def _quoted(self, variant: int) -> str:
         return f"“{self.runs.labels[variant]}”"
 
@@ -187,9 +196,10 @@ class Evidence:
     def _measure(self, entries: Sequence[VariantEntry]) -> VariantGroup:
         """Measure these variants against the first of them."""
         runs, base = self.runs, entries[0]
-        margins = _MARGINS if any(origin.entry.seating for origin in runs.origins) else ()
+        more = [_BY_ROUND] if len(entries) <= _FEW_VARIANTS else []
+        more += _MARGINS if any(origin.entry.seating for origin in runs.origins) else ()
         metrics = select_metrics(
-            runs, [*self.metrics, *_DESCRIBED, *margins, *metrics_needed(runs.entries)]
+            runs, [*self.metrics, *_DESCRIBED, *more, *metrics_needed(runs.entries)]
         )
         focus = strongest_first = None
         if base is self.base:
