@@ -6,6 +6,7 @@ shares this machine with the command, where a real cluster would have a network 
 """
 
 import os
+import shutil
 import tempfile
 import time
 from dataclasses import replace
@@ -18,6 +19,7 @@ from simulator.records.parts import Span
 from simulator.tournament.backlog import MAX_PART_GAMES
 from simulator.tournament.batch import Job, Outcome
 from simulator.workers.pool import Workers
+from tests.records.s3 import BUCKET, s3_server, variables
 
 TAKEN_IN = 4_000_000
 
@@ -51,6 +53,14 @@ def disk_rate():
         return 500 / (time.perf_counter() - began)
 
 
+def store_rate(pool):
+    """Games a second into an S3 server that shares this machine too."""
+    with tempfile.TemporaryDirectory() as folder, s3_server(Path(folder)) as port:
+        os.environ.update(variables(port))
+        urls = (f"s3://{BUCKET}/{number}" for number in range(3))
+        return median(run_rate(pool, RANDOM, TAKEN_IN, out=url) for url in urls)
+
+
 def main():
     with Workers(1) as pool:
         run_rate(pool, RANDOM, GAMES[RANDOM] // 2)
@@ -58,8 +68,11 @@ def main():
     with CannedWorkers(2) as pool:
         run_rate(pool, RANDOM, TAKEN_IN // 4)
         intake = median(run_rate(pool, RANDOM, TAKEN_IN) for _ in range(3))
+        in_store = store_rate(pool) if shutil.which("weed") else None
     print(f"one command takes in {intake:,.0f} games/s, with every move (no goal)")
     print(f"the disk alone takes {disk_rate():,.0f} MB/s, and a game is about 280 bytes")
+    if in_store:
+        print(f"into SeaweedFS on this machine, {in_store:,.0f} games/s")
     for bot, rate in one_core.items():
         print(f"that is the work of {intake / rate:,.0f} cores playing {bot}")
 

@@ -9,11 +9,11 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from statistics import median, quantiles
 
 from benchmarks import baseline
 from simulator.config.loading import Overrides, load_config
+from simulator.paths import location
 from simulator.tournament.tournament import Tournament
 from simulator.tournament.variants import resolve_variants
 from simulator.workers.pool import Workers
@@ -26,14 +26,15 @@ BASELINE_GAMES = {RANDOM: 30_000, "greedy": 2_500}
 THOUSAND_VARIANTS = f"sweep.rules.handicap={[[points, 0] for points in range(1000)]}"
 
 
-def run_rate(pool, bot, games, *settings):
+def run_rate(pool, bot, games, *settings, out=None):
     """Games a second, from making the folder to closing it."""
     given = Overrides(bots=[bot], games=games, seed=1, settings=settings)
     config = load_config(None, given, default_schedule="self-play")
     variants = resolve_variants(config)
     with tempfile.TemporaryDirectory() as folder:
         began = time.perf_counter()
-        with Tournament.begin(pool, Path(folder), config, variants, command="sweep") as tournament:
+        path = location(out or folder)
+        with Tournament.begin(pool, path, config, variants, command="sweep") as tournament:
             tournament.play()
         return tournament.games_held / (time.perf_counter() - began)
 

@@ -14,6 +14,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from simulator.errors import BadInputError, SchokolyError, closest_name
+from simulator.locations import Location
+from simulator.stores import StorePath
 
 MAX_BYTES = 2**21
 _WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
@@ -97,11 +99,12 @@ def check_utf_8(text: str) -> None:
         raise BadInputError(f"the name {found[0]!r} is not UTF-8; rename it")
 
 
-def write_file(path: Path, content: str | bytes) -> None:
+def write_file(path: Location, content: str | bytes) -> None:
     """Write a whole file, and the folders above it, or raise SchokolyError and change nothing."""
     data = content.encode(errors="replace") if isinstance(content, str) else content
     try:
-        if path.exists() and not path.is_file():  # such as /dev/stdout, which cannot be replaced
+        # A device, such as /dev/stdout, cannot be replaced.
+        if isinstance(path, StorePath) or (path.exists() and not path.is_file()):
             path.write_bytes(data)
         else:
             _replace(Path(os.path.realpath(path)), data)
@@ -121,8 +124,10 @@ def _replace(path: Path, data: bytes) -> None:
         staged.unlink(missing_ok=True)
 
 
-def flush(path: Path) -> None:
+def flush(path: Location) -> None:
     """Wait until a file's content, or a folder's list of names, is on the disk."""
+    if isinstance(path, StorePath):
+        return
     descriptor = os.open(path, os.O_RDONLY)
     try:
         # On macOS, fsync leaves the data in the drive's cache. Not every file system has this call.

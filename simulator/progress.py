@@ -7,7 +7,6 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from html import escape
-from pathlib import Path
 from typing import TextIO
 
 from simulator import words
@@ -35,7 +34,7 @@ class Progress:
     def warn(self, text: str) -> None:
         _print(text, sys.stderr)
 
-    def how_to_resume(self, command: str, path: Path) -> str:
+    def how_to_resume(self, command: str, path: object) -> str:
         """Return the call that resumes a run. The command line overrides this with its own."""
         if command == "league":
             return f"simulator.league({str(path)!r})"

@@ -8,6 +8,9 @@ from tests.report.browser import chromium
 
 # The bots keep their starting weights, unless a test in learning/ gives them a budget.
 os.environ["SCHOKOLY_LEARNING_EFFORT"] = "0"
+# No test may reach a store of the user's.
+for variable in [name for name in os.environ if name.startswith("AWS_")]:
+    del os.environ[variable]
 # The tests start hundreds of processes, and under PYTHONDONTWRITEBYTECODE each would compile it.
 compileall.compile_dir(Path(__file__).parents[1] / "simulator", quiet=2)
 

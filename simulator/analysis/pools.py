@@ -9,12 +9,12 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
 
 from simulator.errors import BadInputError
+from simulator.locations import Location
 from simulator.records.folder import RunFolder
 from simulator.records.manifest import CONFIRMATION, DEALS_PER_SEED, IDS_PER_VARIANT, VariantEntry
 from simulator.records.parts import Part
@@ -191,7 +191,7 @@ def pool_runs(runs: Sequence[RunFolder]) -> tuple[list[Pool], list[str]]:
     pools: list[Pool] = []
     by_rules: dict[str, list[Pool]] = defaultdict(list)
     seeds = list(dict.fromkeys(run.manifest.seed for run in runs))
-    remarks: dict[Path, str] = {}
+    remarks: dict[Location, str] = {}
     free_id = 0  # no game's id is this high
     for run, name in zip(runs, _run_names(runs), strict=True):
         deal_shift = seeds.index(run.manifest.seed) * DEALS_PER_SEED

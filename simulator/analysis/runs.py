@@ -4,8 +4,6 @@ import copy
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from os import PathLike
-from pathlib import Path
 from typing import Any, Self
 
 import polars as pl
@@ -14,6 +12,8 @@ from simulator.analysis.pools import Origin, Pool, pool_runs
 from simulator.analysis.tables import PartBatch, Piece, empty_table, tables_in, widened
 from simulator.analysis.variants import default_base, find_variant, pooled_entries
 from simulator.errors import BadInputError
+from simulator.locations import Location
+from simulator.paths import Given, location
 from simulator.records.catalogue import open_experiments
 from simulator.records.folder import GameRows, RunFolder
 from simulator.records.labels import variant_labels
@@ -29,7 +29,7 @@ _GAMES_PER_BATCH = 250_000
 _GAMES_PER_MOVES_PIECE = 10_000
 #: Each part of a batch may be of another variant, and all their sums are in memory at once.
 _MAX_PARTS = 16
-#: A run of at most so many games is quick to check for damage, so that is done on opening it.
+#: A local run of at most so many games is quick to check for damage, so that is done on opening it.
 _FEW_GAMES = 50_000
 #: Polars counts rows in 32 bits, unless it is the build with 64-bit indices.
 _MAX_ROWS = 2**32 - 1 if pl.get_index_type() == pl.UInt32 else 2**63
@@ -47,7 +47,7 @@ class Runs:
     ) -> None:
         self.folders = list(folders)
         #: The leagues whose runs these are, by their folders.
-        self.leagues: dict[Path, LeagueManifest] = {}
+        self.leagues: dict[Location, LeagueManifest] = {}
         self._names = [folder.name for folder in folders]
         #: `pools` and `entries` are both indexed by a variant's number.
         self.pools, self._kept_apart = pool_runs(folders)
@@ -66,16 +66,16 @@ class Runs:
         self.note = "\n\n".join(dict.fromkeys(filter(None, self.configured("note"))))
 
     @classmethod
-    def open(cls, *paths: str | PathLike[str], metrics: Mapping[str, Any] | None = None) -> Self:
+    def open(cls, *paths: Given, metrics: Mapping[str, Any] | None = None) -> Self:
         """Open runs, leagues, or folders that hold them.
 
         SchokolyError if a part lacks its moves, or if a small run is damaged anywhere.
         """
-        given = [Path(path).expanduser() for path in paths]
+        given = list(map(location, paths))
         experiments = [each for path in given for each in open_experiments(path)]
         folders = [run for each in experiments for run in each.runs]
         for folder in folders:
-            is_small = folder.games <= _FEW_GAMES
+            is_small = folder.games <= _FEW_GAMES and folder.is_local
             for table in folder.manifest.tables:
                 parts = [part for part in folder.parts if is_small or not getattr(part, table)]
                 folder.check_seals(table, parts)

@@ -9,7 +9,6 @@ from bdb import BdbQuit
 from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
 from dataclasses import replace
-from pathlib import Path
 from types import FrameType
 from typing import Any, NoReturn, TextIO
 from unittest.mock import patch
@@ -28,6 +27,7 @@ from simulator.errors import HouseRuleError, SchokolyError
 from simulator.game.game import View
 from simulator.game.house_rules import HouseRule
 from simulator.game.played import PlayedGames
+from simulator.locations import Location, local_folder
 from simulator.records.fits import load_fit
 from simulator.records.folder import GameRows, RunFolder
 from simulator.records.parts import BOTS
@@ -94,7 +94,7 @@ def debug_rule(text: str, games: int) -> str:
 
 
 def debug_game(
-    path: Path, game_id: int, *, turn: int | None, edited: bool, notify: Callable[[str], None]
+    path: Location, game_id: int, *, turn: int | None, edited: bool, notify: Callable[[str], None]
 ) -> str:
     """Play a recorded game again, and open the debugger on `turn` or where a bot fails.
 
@@ -135,7 +135,7 @@ def _load_bots(
     run: RunFolder, rows: GameRows, edited: bool, notify: Callable[[str], None]
 ) -> list[LocalBot]:
     """Load the bots that played this game, with the parameters and weights that they had."""
-    folder = run.path.absolute() / BOTS
+    folder = local_folder(run.path.absolute() / BOTS)
     copies = restore_sources(folder)
     if edited:  # a bot from a notebook has no file but its copy
         copies = {target: each for target, each in copies.items() if each.origin == IN_MEMORY}

@@ -19,6 +19,7 @@ from simulator.files import flush, write_file
 from simulator.game.house_rules import HouseRule
 from simulator.game.rule_files import FIRST_FUNCTIONS, RuleFile, parse_rule_file
 from simulator.game.rules import Rules
+from simulator.locations import Location, edited_folder, local_folder
 from simulator.records.parts import RULES
 
 _INDEX = "index.json"
@@ -26,12 +27,13 @@ _INDEX = "index.json"
 _DAMAGE = (OSError, ValueError, KeyError, TypeError, AttributeError)
 
 
-def save_bots(bots: Iterable[Bot], folder: Path) -> None:
+def save_bots(bots: Iterable[Bot], folder: Location) -> None:
     """Copy the files of the users' bots into `folder`, which is made only if there are any."""
-    _save((source for bot in bots for source in bot.sources if not source.built_in), folder)
+    with edited_folder(folder) as local:
+        _save((source for bot in bots for source in bot.sources if not source.built_in), local)
 
 
-def save_rules(rules: Iterable[HouseRule], run: Path) -> None:
+def save_rules(rules: Iterable[HouseRule], run: Location) -> None:
     """Copy the house rules that are not shipped into the run's `rules/`."""
     files = {Path(rule.file.path): rule.file for rule in rules if rule.file and rule.digest}
     sources = (
@@ -45,12 +47,13 @@ def save_rules(rules: Iterable[HouseRule], run: Path) -> None:
         )
         for path, file in files.items()
     )
-    _save(sources, run / RULES)
+    with edited_folder(run / RULES) as local:
+        _save(sources, local)
 
 
-def restore_sources(folder: Path, what: str = "bot") -> dict[str, BotSource]:
+def restore_sources(folder: Location, what: str = "bot") -> dict[str, BotSource]:
     """Read a folder of copies, by target. Raises BadInputError if one is damaged or changed."""
-    if not folder.exists():
+    if not (folder := local_folder(folder)).exists():
         return {}
     try:
         sources = {}
@@ -70,7 +73,7 @@ def intact_sources(folder: Path) -> dict[str, BotSource]:
     return {target: source for target, source in copies if source}
 
 
-def restore_rule_files(run: Path) -> dict[str, RuleFile]:
+def restore_rule_files(run: Location) -> dict[str, RuleFile]:
     """Read the run's copies of house rules, by the path of each original."""
     return as_rule_files(restore_sources(run / RULES, "house rule"))
 
@@ -86,7 +89,7 @@ def as_rule_files(copies: dict[str, BotSource]) -> dict[str, RuleFile]:
     }
 
 
-def rules_of_run(run: Path, recorded: Iterable[Rules], trust: bool) -> list[Rules]:
+def rules_of_run(run: Location, recorded: Iterable[Rules], trust: bool) -> list[Rules]:
     """Return the recorded rules. With `trust`, they can execute the run's own house rules."""
     files = restore_rule_files(run).values() if trust else ()
     return [rules.with_files(files) for rules in recorded]

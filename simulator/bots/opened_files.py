@@ -17,6 +17,7 @@ from typing import Any, ClassVar
 
 from simulator.bots.outside import installed_folders, is_installed, is_interpreter
 from simulator.bots.source import PACKAGE_PREFIX
+from simulator.scratch import cache_folder
 from simulator.shipped_files import STRATEGIES
 
 _EVENTS = {"open", "ctypes.dlopen", "sqlite3.connect", "subprocess.Popen", "os.system"}
@@ -89,9 +90,7 @@ class OpenedFiles:
 
 @cache
 def _our_folders() -> tuple[str, ...]:
-    from simulator.engine.native.cache import root
-
-    folders = Path(__file__).parents[1], STRATEGIES, root()
+    folders = Path(__file__).parents[1], STRATEGIES, cache_folder()
     return tuple(f"{folder.absolute()}/" for folder in folders if folder)
 
 

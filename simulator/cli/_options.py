@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import click
 
-from simulator.paths import local_path
+from simulator.paths import local_path, location
 from simulator.progress import Progress
 from simulator.shipped_files import STRATEGIES
 
@@ -23,7 +23,14 @@ class LocalPath(click.Path):
         return local_path(value)
 
 
-PATH = LocalPath()
+class RunLocation(click.Path):
+    """A local path, or one in an object store."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return location(value)
+
+
+PATH, LOCATION = LocalPath(), RunLocation()
 
 
 def complete_bot(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
@@ -35,7 +42,7 @@ def complete_bot(context: click.Context, parameter: click.Parameter, typed: str)
 
 
 config_argument = click.argument("config", required=False, type=PATH)
-runs_argument = click.argument("runs", metavar="RUN...", nargs=-1, required=True, type=PATH)
+runs_argument = click.argument("runs", metavar="RUN...", nargs=-1, required=True, type=LOCATION)
 trust_option = click.option(
     "--trust", is_flag=True, help="Execute the run's own house rules, with your user's rights."
 )
@@ -77,9 +84,9 @@ PLAY_OPTIONS = {
     ),
     "out": click.option(
         "--out",
-        type=PATH,
+        type=LOCATION,
         metavar="DIR",
-        help="The run's folder.  [default: a new one under results/]",
+        help="The run's folder, or s3://BUCKET/PATH.  [default: a new one under results/]",
     ),
     "title": click.option(
         "--title", metavar="TEXT", help="A name for the run, in its report and in `schokoly runs`."
@@ -137,7 +144,7 @@ class _CommandProgress(Progress):
             if options.get(name) is not None:
                 self._worker_options += [f"--{name}", str(options[name])]
 
-    def how_to_resume(self, command: str, path: Path) -> str:
+    def how_to_resume(self, command: str, path: object) -> str:
         resume = [] if command == "league" else ["--resume", "--out"]
         return shlex.join(["schokoly", command, *resume, str(path), *self._worker_options])
 

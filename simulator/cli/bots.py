@@ -3,13 +3,13 @@
 import os
 import signal
 import sys
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from simulator.cli._options import PATH, complete_bot, format_option
+from simulator.cli._options import LOCATION, complete_bot, format_option
 from simulator.errors import BadInputError
+from simulator.locations import Location
 from simulator.progress import Progress
 
 if TYPE_CHECKING:
@@ -114,7 +114,7 @@ def check(spec: str, form: "Format", **options: Any) -> None:
 
 
 @command.command()
-@click.argument("run", type=PATH)
+@click.argument("run", type=LOCATION)
 @click.argument("game_id", type=int)
 @click.option(
     "--turn",
@@ -123,7 +123,7 @@ def check(spec: str, form: "Format", **options: Any) -> None:
     help="Stop in the debugger as a Python bot begins to decide on this turn.",
 )
 @click.option("--edited", is_flag=True, help="Play your files as they are now, not the run's copy.")
-def debug(run: Path, game_id: int, turn: int | None, edited: bool) -> None:
+def debug(run: Location, game_id: int, turn: int | None, edited: bool) -> None:
     """Play one game of a run again, under Python's debugger.
 
     The debugger opens where a bot raises or runs out of time. This runs the code of the run's

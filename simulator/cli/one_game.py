@@ -14,6 +14,7 @@ from simulator.cli._options import (
     runs_argument,
     trust_option,
 )
+from simulator.paths import local_path
 
 if TYPE_CHECKING:
     from simulator.report.tables import Format
@@ -73,7 +74,7 @@ def play(
 
     serve(
         Options(config, Overrides(**arguments), seats, variant),
-        out=out,
+        out=local_path(out) if out else None,
         new=new,
         port=port,
         progress=progress,

@@ -12,6 +12,7 @@ from simulator.cli._options import (
     format_option,
     runs_argument,
 )
+from simulator.locations import Location
 
 if TYPE_CHECKING:
     from simulator.report.results import LeaderboardView
@@ -28,7 +29,7 @@ _DEFAULT_BASE = "[default: 0, or among several runs the default rules]"
 @click.option("--by-seat", is_flag=True, help="Each bot's result in each seat.")
 @format_option
 def leaderboard(
-    runs: tuple[Path, ...], head_to_head: bool, by_seat: bool, form: "Format", **options: Any
+    runs: tuple[Location, ...], head_to_head: bool, by_seat: bool, form: "Format", **options: Any
 ) -> None:
     """Rate the bots of one or more runs, with 95% intervals.
 
@@ -89,7 +90,7 @@ def _list_metrics(context: click.Context, _: click.Parameter, wanted: bool) -> N
     help="Say what each metric measures, and exit.",
 )
 @format_option
-def balance(runs: tuple[Path, ...], form: "Format", **options: Any) -> None:
+def balance(runs: tuple[Location, ...], form: "Format", **options: Any) -> None:
     """Measure fairness, tension, choice and luck, with 95% intervals.
 
     Each variant and lineup has its own figures. The table shows the headline metrics; CSV and
@@ -142,7 +143,7 @@ def balance(runs: tuple[Path, ...], form: "Format", **options: Any) -> None:
     help=f"Describe this variant, and take differences from it.  {_DEFAULT_BASE}",
 )
 def report(
-    runs: tuple[Path, ...],
+    runs: tuple[Location, ...],
     out: Path | None,
     charts: Path | None,
     chart_format: str | None,
@@ -167,7 +168,8 @@ def report(
     from simulator.analysis.runs import Runs
     from simulator.report.report_page import report_page
 
-    out = out or runs[0].expanduser() / "report.html"
+    first = runs[0]
+    out = out or (first / "report.html" if isinstance(first, Path) else Path(f"{first.name}.html"))
     page, _ = report_page(Runs.open(*runs).titled(title, note), out, base, metrics)
     click.echo(out)
     if charts:
@@ -179,7 +181,7 @@ def report(
 @runs_argument
 @click.argument("query")
 @format_option
-def sql(runs: tuple[Path, ...], query: str, form: "Format") -> None:
+def sql(runs: tuple[Location, ...], query: str, form: "Format") -> None:
     """Query a run's tables: scores, moves, games and variants.
 
     QUERY is in DuckDB's SQL. "SELECT * FROM games LIMIT 1" shows a table's columns. Several runs

@@ -7,6 +7,7 @@ import click
 
 import simulator
 from simulator.cli._options import (
+    LOCATION,
     PATH,
     PLAY_OPTIONS,
     config_argument,
@@ -15,6 +16,7 @@ from simulator.cli._options import (
     trust_option,
 )
 from simulator.errors import SchokolyError
+from simulator.locations import Location
 from simulator.progress import Progress
 from simulator.words import printable
 
@@ -26,9 +28,9 @@ _MAX_PROBLEMS = {"table": 50, "csv": 100_000, "json": 100_000}
 
 
 @click.command("runs")
-@click.argument("folder", metavar="[DIR]", type=PATH, default="results")
+@click.argument("folder", metavar="[DIR]", type=LOCATION, default="results")
 @format_option
-def list_runs(folder: Path, form: "Format") -> None:
+def list_runs(folder: Location, form: "Format") -> None:
     """List the runs and leagues under DIR, by default ./results, oldest first.
 
     Any command that reads runs also takes DIR, and reads all of them as one.
@@ -76,7 +78,7 @@ def import_games(file: Path, config: Path | None, **options: Any) -> None:
 
 
 @click.command()
-@click.argument("run", type=PATH)
+@click.argument("run", type=LOCATION)
 @click.option(
     "--workers",
     type=click.IntRange(0, 1024),
@@ -85,7 +87,7 @@ def import_games(file: Path, config: Path | None, **options: Any) -> None:
 )
 @trust_option
 @format_option
-def verify(run: Path, workers: int | None, trust: bool, form: "Format") -> None:
+def verify(run: Location, workers: int | None, trust: bool, form: "Format") -> None:
     """Replay a run's records against the rules.
 
     Names whatever is missing, doubled, damaged, illegal or wrong, and then exits with status 1.
@@ -105,7 +107,7 @@ def verify(run: Path, workers: int | None, trust: bool, form: "Format") -> None:
     problems, failures = [], []
     for folder in folders:
         found, summary = verify_run(folder, workers, _MAX_PROBLEMS[form], Progress(), trust)
-        within = folder.path.relative_to(run)
+        within = Path(*folder.path.parts[len(run.parts) :])
         problems += [each._replace(file=each.file and str(within / each.file)) for each in found]
         if found:
             failures.append(printable(summary))

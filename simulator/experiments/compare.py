@@ -16,6 +16,7 @@ from simulator.errors import BadInputError
 from simulator.experiments.open_run import Run
 from simulator.experiments.session import Out, Session
 from simulator.game.fitting import MAX_FITS
+from simulator.locations import local_file
 from simulator.progress import Progress
 from simulator.records.folder import RunFolder
 from simulator.records.manifest import Manifest
@@ -234,7 +235,7 @@ class Comparison:
     def _count(self, part: Part) -> None:
         """Count the part's deals, up to the first that takes the ratio past a bound."""
         points = (
-            pl.scan_parquet(part.scores, glob=False, hive_partitioning=False)
+            pl.scan_parquet(local_file(part.scores), glob=False, hive_partitioning=False)
             .filter(pl.col("seat") < self._sides, bot=self._entry.bots[0].name)
             .group_by("deal")
             .agg((pl.sum("result") * self._points_per_win).round().cast(pl.Int64))

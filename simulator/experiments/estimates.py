@@ -3,7 +3,6 @@
 import math
 import time
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -16,6 +15,7 @@ from simulator.experiments.session import RESULTS, Session, decks_of
 from simulator.experiments.tune import load_tune, read_options
 from simulator.experiments.tuning.budget import Budget, Start, finalist_count
 from simulator.learning.known_fits import known_fit
+from simulator.locations import Location
 from simulator.progress import Progress
 from simulator.records.manifest import Manifest, VariantEntry
 from simulator.records.parts import Span
@@ -50,7 +50,7 @@ class Estimate(NamedTuple):
 def estimate_sweep(
     config: ConfigSource,
     *,
-    out: Path | None,
+    out: Location | None,
     workers: int | None,
     address: str | None,
     resume: bool,
@@ -88,7 +88,7 @@ def estimate_tune(
     *,
     trials: str | None,
     budget: float | None,
-    out: Path | None,
+    out: Location | None,
     workers: int | None,
     address: str | None,
     resume: bool,
@@ -142,7 +142,7 @@ class _Cost(NamedTuple):
     fits: str  # what is to be learnt
     disk: int  # bytes
 
-    def in_words(self, out: Path | None, cores: int) -> tuple[str, list[str]]:
+    def in_words(self, out: Location | None, cores: int) -> tuple[str, list[str]]:
         """Return a line of the summary, and remarks."""
         line = (
             f"Estimated time: {as_duration((self.playing + self.learning) / cores)} on "

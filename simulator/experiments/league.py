@@ -29,13 +29,13 @@ from simulator.experiments.open_run import Run
 from simulator.experiments.session import Session, lasting_folder
 from simulator.files import check_utf_8
 from simulator.game.rules import Rules
-from simulator.paths import shortened
+from simulator.paths import local_path, shortened
 from simulator.progress import Progress
 from simulator.records.folder import RunFolder
 from simulator.records.league import BotVersion, LeagueManifest
+from simulator.records.locks import LOCK, WriteError, acquire_lock
 from simulator.records.manifest import LEAGUE, RUNS
 from simulator.records.parts import BOTS, RULES, gaps
-from simulator.records.writer import LOCK, WriteError, acquire_lock
 from simulator.specs import BotSpec
 from simulator.tournament.forfeits import BrokenBotError
 from simulator.tournament.named_again import Copies
@@ -70,7 +70,7 @@ def league(
 
     Returns all the league's runs as one, or None if it has no games yet.
     """
-    path = lasting_folder(folder)
+    path = local_path(lasting_folder(folder))
     with (
         Session(
             "league", out=False, workers=workers, address=address, progress=progress

@@ -6,7 +6,6 @@ SciPy, the charts and the compiled engine are slow to load, so each is imported 
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
@@ -15,7 +14,8 @@ from simulator.analysis.learning import doubt_remarks
 from simulator.analysis.runs import Runs, query_runs, stray_part_remarks
 from simulator.errors import BadInputError
 from simulator.forks import refuse_unsafe_fork
-from simulator.paths import local_path
+from simulator.locations import Location
+from simulator.paths import Given, location
 from simulator.records.catalogue import list_experiments
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from simulator.report.replay.page import WatchableGame
     from simulator.report.replay.review import Review
 
-Folder = str | PathLike[str]
+File = str | PathLike[str]
 
 _SQL_BATCH_ROWS = 1_000_000
 
@@ -40,14 +40,14 @@ class Run:
 
     def __init__(
         self,
-        path: Folder,
-        *more: Folder,
+        path: Given,
+        *more: Given,
         metrics: Mapping[str, Any] | None = None,
         trust: bool = False,
     ) -> None:
         self._trust = trust
         refuse_unsafe_fork()
-        folders = (local_path(each).absolute() for each in (path, *more))
+        folders = (location(each).absolute() for each in (path, *more))
         self._opened = Runs.open(*folders, metrics=metrics)
         _warn(remark for folder in self._runs.folders for remark in stray_part_remarks(folder))
 
@@ -66,12 +66,12 @@ class Run:
         return notebook_summary(self._runs)
 
     @property
-    def path(self) -> Path:
+    def path(self) -> Location:
         """The first of `paths`."""
         return self.paths[0]
 
     @property
-    def paths(self) -> list[Path]:
+    def paths(self) -> list[Location]:
         return [folder.path for folder in self._runs.folders]
 
     @property
@@ -178,7 +178,7 @@ class Run:
 
     def report(
         self,
-        path: Folder | None = None,
+        path: File | None = None,
         *,
         metrics: "MetricSelection" = (),
         base: int | str | None = None,
@@ -190,9 +190,7 @@ class Run:
 
         return report_page(self._runs.titled(title, note), path, base, metrics)[1]
 
-    def replay(
-        self, game_id: int, path: Folder | None = None, *, turn: int | None = None
-    ) -> "Page":
+    def replay(self, game_id: int, path: File | None = None, *, turn: int | None = None) -> "Page":
         """Return a game's replay, open at its end or at `turn`. Save it if a `path` is given."""
         from simulator.report.replay.page import replay_page
 
@@ -208,7 +206,7 @@ class Run:
         return review_game(self._runs, game_id, worlds, trust or self._trust)
 
 
-def open_run(path: Folder, *more: Folder, trust: bool = False) -> Run:
+def open_run(path: Given, *more: Given, trust: bool = False) -> Run:
     """Open a run or a league, finished or not. Several, or a folder of them, are read as one.
 
     With `trust`, the run's own house rules may be executed. Raises BadInputError if a folder holds
@@ -217,9 +215,9 @@ def open_run(path: Folder, *more: Folder, trust: bool = False) -> Run:
     return Run(path, *more, trust=trust)
 
 
-def runs(folder: Folder = "results") -> pl.DataFrame:
+def runs(folder: Given = "results") -> pl.DataFrame:
     """Return the table of `schokoly runs`: a row for each run or league under the folder."""
-    table, problems = list_experiments(local_path(folder))
+    table, problems = list_experiments(location(folder))
     _warn(problems)
     return table
 

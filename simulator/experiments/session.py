@@ -16,19 +16,21 @@ from simulator.config.loading import ConfigSource, Overrides, load_config
 from simulator.config.model import Config, Schedule
 from simulator.errors import BadInputError, HouseRuleError, SchokolyError
 from simulator.forks import begin_call
-from simulator.paths import local_path, shortened
+from simulator.locations import Location
+from simulator.paths import Given, location, shortened
 from simulator.progress import Progress
 from simulator.records.manifest import Manifest
 from simulator.records.writer import check_unused
 from simulator.report.decks import DeckSummary, deck_remarks, summarise_decks
 from simulator.scratch import ScratchFolder
+from simulator.stores import StorePath
 from simulator.tournament.forfeits import BrokenBotError, forfeit_summary
 from simulator.tournament.tournament import Tournament
 from simulator.tournament.variants import Variant, pack_objects, resolve_variants
 from simulator.workers.pool import Workers
 
 #: A folder, None for a new one under results/, or False for one that is deleted when Python exits.
-Out = str | os.PathLike[str] | Literal[False] | None
+Out = Given | Literal[False] | None
 
 RESULTS = Path("results")
 _BASE_ONLY = ("run", "compare")
@@ -63,7 +65,7 @@ class Session:
         self.workers = workers if isinstance(workers, Workers) else Workers(workers, address)
         self.workers.progress = self.progress
 
-        if not (out is None or out is False or isinstance(out, str | os.PathLike)):
+        if not (out is None or out is False or isinstance(out, str | os.PathLike | StorePath)):
             raise BadInputError(f"--out must be a folder's path, not {out!r}")
         self._out = None if out is None or out is False else lasting_folder(out)
         self._results = lasting_folder(RESULTS) if out is None else None
@@ -144,19 +146,19 @@ class Session:
                 options=options,
             )
 
-    def resume(self, path: Path, source: ConfigSource, overrides: Overrides) -> Tournament:
+    def resume(self, path: Location, source: ConfigSource, overrides: Overrides) -> Tournament:
         return Tournament.resume(
             self.workers, path, source, overrides, command=self.command, check=read_targets
         )
 
     @contextmanager
-    def new_folder(self) -> Iterator[Path]:
+    def new_folder(self) -> Iterator[Location]:
         """Yield the folder for a new run. A default folder is removed again if it stays empty."""
         if self._out is not None:
             yield self._out
             return
         with _temporary_lock:
-            parent = self._results or _temporary_folder()
+            parent = Path(str(self._results or _temporary_folder()))
         folder = _make_unique_folder(parent, f"{self.command}-{time.strftime('%Y%m%d-%H%M%S')}")
         try:
             yield folder
@@ -165,7 +167,7 @@ class Session:
                 folder.rmdir()
 
     @contextmanager
-    def running(self, tournament: Tournament, parent: Path | None = None) -> Iterator[None]:
+    def running(self, tournament: Tournament, parent: Location | None = None) -> Iterator[None]:
         """Close the tournament after the block, and report its forfeits or how to resume it.
 
         If the tournament is part of a league or a tune, `parent` is the folder to resume.
@@ -209,16 +211,16 @@ class Session:
             self.progress.warn(line)
 
 
-def lasting_folder(given: str | os.PathLike[str]) -> Path:
+def lasting_folder(given: Given) -> Location:
     """Return the folder for records as an absolute path, since any thread may call `os.chdir`.
 
-    Raises BadInputError for a URL, and for a folder that Ray will delete.
+    Raises BadInputError for a folder that Ray will delete.
     """
-    path = local_path(given).absolute()
-    if _RAY_WORKING_FOLDERS in os.path.realpath(path):
+    path = location(given).absolute()
+    if _RAY_WORKING_FOLDERS in os.path.realpath(str(path)):
         raise BadInputError(
             f"{given} is in the working folder of a Ray job, which Ray deletes; "
-            "give the records an absolute path elsewhere, as in --out /records/big"
+            "give the records an absolute path elsewhere, as in --out /records/big, or an s3:// URL"
         )
     return path
 

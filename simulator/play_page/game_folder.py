@@ -16,7 +16,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from simulator.errors import BadInputError
 from simulator.game.played import Fault, PlayedGames
-from simulator.paths import shortened
+from simulator.paths import local_path, shortened
 from simulator.play_page.setting import Options, Setting, stored_setting
 from simulator.records.fits import Fit, load_fit, save_fits
 from simulator.records.folder import RunFolder
@@ -48,7 +48,7 @@ class GameFolder:
     """It holds the folder's lock until it is closed."""
 
     def __init__(self, writer: RunWriter, setting: Setting) -> None:
-        self.path, self.setting = writer.path, setting
+        self.path, self.setting = local_path(writer.path), setting
         self._writer, self._lock = writer, threading.Lock()
         self._entry = self._entry_to_extend()
         #: The game in progress as it was last saved, or else the next deal.

@@ -9,7 +9,7 @@ from simulator.bots.supervise.client import prepare_bots, prepare_rules, run_wit
 from simulator.errors import BadInputError
 from simulator.experiments.session import RESULTS, Session
 from simulator.learning.known_fits import first_fit
-from simulator.paths import shortened
+from simulator.paths import local_path, shortened
 from simulator.play_page.address import last_address, listen, opened_in_browser, remember
 from simulator.play_page.game_folder import OPEN_GAME, GameFolder, command_for
 from simulator.play_page.live_game import LiveGame
@@ -68,7 +68,7 @@ def _open_folder(
 ) -> tuple[GameFolder, str]:
     """Return the folder, and what the people should be told about an unfinished game."""
     if session.resume_path:
-        folder = GameFolder.reopen(session.resume_path, options)
+        folder = GameFolder.reopen(local_path(session.resume_path), options)
         return folder, "Your unfinished game goes on." if folder.open_game.answers else ""
     unfinished = _unfinished_folders() if may_go_on else []
     # A folder's bots are code, so one that somebody else has sent is opened only by name.
@@ -77,7 +77,7 @@ def _open_folder(
             folder = GameFolder.reopen(path, options)
             return folder, "Your unfinished game goes on (--new begins another)."
     setting = new_setting(options)
-    if not (path := stack.enter_context(session.new_folder())).exists():
+    if not (path := local_path(stack.enter_context(session.new_folder()))).exists():
         stack.callback(_remove_if_empty, path)
     folder = GameFolder.create(path, setting)
     return folder, f"An unfinished game waits: {command_for(unfinished[0])}" if unfinished else ""

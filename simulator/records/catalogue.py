@@ -1,17 +1,17 @@
 """Finds the runs and leagues in a folder, and lists them."""
 
-import fcntl
 import os
 from collections.abc import Iterator
 from datetime import datetime
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import polars as pl
 
 from simulator.errors import BadInputError, SchokolyError
+from simulator.locations import Location, listing
 from simulator.records.folder import RunFolder
 from simulator.records.league import LeagueManifest
+from simulator.records.locks import is_locked
 from simulator.records.manifest import LEAGUE, MANIFEST
 
 _SCHEMA = pl.Schema(
@@ -31,12 +31,12 @@ _SCHEMA = pl.Schema(
 class Experiment(NamedTuple):
     """A run, or a league with its runs."""
 
-    path: Path
+    path: Location
     runs: list[RunFolder]
     league: LeagueManifest | None
 
     @classmethod
-    def open(cls, path: Path) -> "Experiment":
+    def open(cls, path: Location) -> "Experiment":
         league = LeagueManifest.read(path)
         return cls(path, league.runs_in(path) if league else [RunFolder.open(path)], league)
 
@@ -45,7 +45,7 @@ class Experiment(NamedTuple):
         return self.runs[0].began if self.runs else (self.path / LEAGUE).stat().st_mtime
 
 
-def open_experiments(path: Path) -> list[Experiment]:
+def open_experiments(path: Location) -> list[Experiment]:
     """Open a run, a league, or all those under a folder. BadInputError if there is no game.
 
     The oldest come first, so that a new run in the folder changes no older game's id.
@@ -57,7 +57,7 @@ def open_experiments(path: Path) -> list[Experiment]:
     return sorted((each for each in found if each.runs), key=lambda each: each.began)
 
 
-def list_experiments(folder: Path) -> tuple[pl.DataFrame, list[str]]:
+def list_experiments(folder: Location) -> tuple[pl.DataFrame, list[str]]:
     """Return a row for each run or league under a folder, oldest first, and why any is damaged."""
     if not folder.is_dir():
         raise BadInputError(f"there is no folder {folder}")
@@ -72,12 +72,12 @@ def list_experiments(folder: Path) -> tuple[pl.DataFrame, list[str]]:
     return pl.DataFrame(rows, _SCHEMA).sort("began", maintain_order=True), problems
 
 
-def _search(folder: Path, seen: set[str]) -> Iterator[Path]:
+def _search(folder: Location, seen: set[str]) -> Iterator[Location]:
     """Yield the outermost runs and leagues, by name. `seen` keeps a link from going in circles."""
-    if (real := os.path.realpath(folder)) in seen:
+    if (real := os.path.realpath(str(folder))) in seen:
         return
     seen.add(real)
-    _, folders, files = next(os.walk(folder), ("", [], []))  # nothing, if it cannot be read
+    folders, files = listing(folder)
     if MANIFEST in files or LEAGUE in files:
         yield folder
         return
@@ -103,17 +103,6 @@ def _describe(experiment: Experiment) -> dict[str, Any]:
 
 def _status(run: RunFolder) -> str:
     status = run.manifest.status
-    if status == "running" and not _is_being_written(run.path):  # it was killed outright
+    if status == "running" and not is_locked(run.path):  # it was killed outright
         return "interrupted"
     return "damaged" if status == "complete" and run.missing() else status
-
-
-def _is_being_written(path: Path) -> bool:
-    from simulator.records.writer import LOCK  # PyArrow is slow to import
-
-    try:
-        with (path / LOCK).open("rb") as file:
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except OSError as error:
-        return not isinstance(error, FileNotFoundError)
-    return False

@@ -7,7 +7,6 @@ deal, so that the analysis can allow for that.
 import hashlib
 from collections.abc import Iterable
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from pydantic import BaseModel, ValidationError
 from simulator.errors import BadInputError
 from simulator.files import flush, write_file
 from simulator.game.fitting import MAX_FITS
+from simulator.locations import Location, local_file
 from simulator.records.parts import WEIGHTS
 
 #: By default so many fits share the first deals. Beyond those, their number grows with the square
@@ -54,7 +54,7 @@ def fits_among(deals: range, count: int | None) -> list[int]:
     return sorted(set(fits_of(last, count).tolist()))
 
 
-def save_fits(fits: Iterable[Fit], run: Path) -> list[str]:
+def save_fits(fits: Iterable[Fit], run: Location) -> list[str]:
     """Write fits into a run, and return their names there, which are their checksums."""
     contents = [fit.model_dump_json().encode() for fit in fits]
     paths = [run / WEIGHTS / f"{digest_of(content)}.json" for content in contents]
@@ -62,14 +62,14 @@ def save_fits(fits: Iterable[Fit], run: Path) -> list[str]:
         write_file(path, content)
     for each in (*set(paths), run / WEIGHTS, run) if paths else ():
         flush(each)
-    return [path.stem for path in paths]
+    return [digest_of(content) for content in contents]
 
 
-def load_fit(run: Path, name: str) -> Fit:
+def load_fit(run: Location, name: str) -> Fit:
     """Read one of a run's fits. Raises BadInputError if it is missing or has been changed."""
     path = run / WEIGHTS / f"{name}.json"
     with suppress(OSError, ValidationError):
-        if digest_of(content := path.read_bytes()) == name:
+        if digest_of(content := local_file(path).read_bytes()) == name:
             return Fit.model_validate_json(content)
     raise BadInputError(f"the run's learnt weights, {path}, are missing or have been changed")
 

@@ -7,7 +7,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import filterfalse
-from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeVar
 
@@ -15,6 +14,8 @@ import polars as pl
 
 from simulator.errors import BadInputError, SchokolyError
 from simulator.game.played import COLUMNS, TABLES, StoredType
+from simulator.locations import Location, local_file
+from simulator.paths import Given, location
 from simulator.records.manifest import IDS_PER_VARIANT, MANIFEST, Manifest, VariantEntry
 from simulator.records.parts import EMPTY, Part, Span, spans_in, without_overlaps
 from simulator.records.seals import is_intact_file
@@ -53,17 +54,21 @@ class RunFolder:
     A damaged run can be opened. Scanning a damaged file raises SchokolyError.
     """
 
-    path: Path
+    path: Location
     manifest: Manifest
     #: In the order of their games' ids. Stray files are left out, and no deal is in two parts.
     parts: tuple[Part, ...]
 
     @classmethod
-    def open(cls, path: str | PathLike[str]) -> Self:
+    def open(cls, path: Given) -> Self:
         """List a run's parts. Raises BadInputError if it is not a run, or has a newer format."""
-        folder = Path(path).expanduser()
+        folder = location(path)
         manifest = Manifest.read(folder)
         return cls(folder, manifest, tuple(_committed_parts(folder, manifest)))
+
+    @property
+    def is_local(self) -> bool:
+        return isinstance(self.path, Path)
 
     @property
     def has_moves(self) -> bool:
@@ -77,7 +82,10 @@ class RunFolder:
     def began(self) -> float:
         """In seconds since 1970. If the manifest does not say, the age of the first file does."""
         first_files = (self.path / "scores" / EMPTY.file_name, self.path / MANIFEST)
-        return self.manifest.began or next(filter(Path.exists, first_files)).stat().st_mtime
+        return (
+            self.manifest.began
+            or next(file for file in first_files if file.is_file()).stat().st_mtime
+        )
 
     @property
     def games(self) -> int:
@@ -100,7 +108,7 @@ class RunFolder:
             return path is not None and is_intact_file(self.manifest.seed, part.span, path)
 
         with ThreadPoolExecutor(4) as threads:
-            many = len(parts) >= _MIN_FILES_FOR_THREADS
+            many = len(parts) >= _MIN_FILES_FOR_THREADS or not self.is_local
             intact = list(threads.map(is_intact, parts) if many else map(is_intact, parts))
         if not all(intact):
             path = self.path / table / parts[intact.index(False)].span.file_name
@@ -161,7 +169,7 @@ class RunFolder:
         if not parts or table not in self.manifest.tables:
             return no_rows(table)
         self.check_seals(table, parts)
-        paths = [getattr(part, table) for part in parts]
+        paths = [local_file(getattr(part, table)) for part in parts]
         rows = pl.scan_parquet(paths, glob=False, hive_partitioning=False)
         absent = self.manifest.absent_columns(table)
         return rows.with_columns(map(self._absent_column, absent)) if absent else rows
@@ -209,7 +217,7 @@ def map_ahead(
         yield from (future.result() for future in pending)
 
 
-def _committed_parts(folder: Path, manifest: Manifest) -> Iterator[Part]:
+def _committed_parts(folder: Location, manifest: Manifest) -> Iterator[Part]:
     """Yield the parts that belong to the run, in order. Of two that overlap, the first counts."""
     # Moves are written before scores, so listing scores first never finds them without moves.
     spans = spans_in(folder / "scores")

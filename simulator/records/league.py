@@ -8,6 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from simulator.errors import BadInputError
 from simulator.files import flush, write_file
+from simulator.locations import Location, listing
 from simulator.records.folder import RunFolder
 from simulator.records.manifest import LEAGUE, MANIFEST, RUNS, first_problem
 
@@ -38,7 +39,7 @@ class LeagueManifest(BaseModel):
         return [version for version in self.versions if not version.retired]
 
     @classmethod
-    def read(cls, folder: Path) -> Self | None:
+    def read(cls, folder: Location) -> Self | None:
         """Read `league.json`, or return None if the folder is not a league."""
         if not (path := folder / LEAGUE).is_file():
             return None
@@ -53,7 +54,8 @@ class LeagueManifest(BaseModel):
         for path in (folder / LEAGUE, folder):
             flush(path)
 
-    def runs_in(self, folder: Path) -> list[RunFolder]:
+    def runs_in(self, folder: Location) -> list[RunFolder]:
         """Open the league's runs, except those that were set aside."""
-        paths = (manifest.parent for manifest in sorted(folder.glob(f"{RUNS}/*/{MANIFEST}")))
-        return [RunFolder.open(path) for path in paths if path.name not in self.set_aside]
+        names = sorted(set(listing(folder / RUNS)[0]) - set(self.set_aside))
+        paths = (folder / RUNS / name for name in names)
+        return [RunFolder.open(path) for path in paths if (path / MANIFEST).exists()]

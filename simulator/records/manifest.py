@@ -4,7 +4,6 @@ import json
 import time
 from collections import defaultdict
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -17,6 +16,7 @@ from simulator.files import check_utf_8
 from simulator.game.fitting import MAX_FITS
 from simulator.game.played import HOUSE_COLUMNS, SeatColumns
 from simulator.game.rules import Rules
+from simulator.locations import Location
 from simulator.records.fits import fits_among, fits_of
 from simulator.records.parts import Span, gaps
 from simulator.shipped_files import BOTS_WITH_WEIGHTS
@@ -286,7 +286,7 @@ class Manifest(BaseModel):
         return span.deals[0] in known and span.deals[-1] in known
 
     @classmethod
-    def read(cls, folder: Path) -> Self:
+    def read(cls, folder: Location) -> Self:
         """Read the manifest of the run in `folder`. Raises BadInputError if that fails."""
         check_utf_8(str(folder.absolute()))
         path = folder / MANIFEST

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple, Self
 
 from simulator.errors import SchokolyError
+from simulator.locations import Location
 
 #: The folders of a run for its copies of bots and house rules, and for learnt weights.
 BOTS, RULES, WEIGHTS = "bots", "rules", "weights"
@@ -45,15 +45,15 @@ class Part:
 
     variant: int
     deals: range
-    scores: Path
-    moves: Path | None
+    scores: Location
+    moves: Location | None
 
     @property
     def span(self) -> Span:
         return Span(self.variant, self.deals)
 
 
-def spans_in(folder: Path) -> list[Span]:
+def spans_in(folder: Location) -> list[Span]:
     """List the spans that the files in `scores/` or `moves/` are named for, in order.
 
     EMPTY is left out.

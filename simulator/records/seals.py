@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import BinaryIO
 
 from simulator.errors import SchokolyError
+from simulator.locations import Location, local_file
 from simulator.records.parts import Span
+from simulator.stores import StorePath
 
 SEAL_KEY = "schokoly.seal"
 _MARK = b"crc32:"
@@ -32,9 +34,18 @@ def is_intact(seed: int, span: Span, content: bytes) -> bool:
     return _matches(seed, span, io.BytesIO(content))
 
 
-def is_intact_file(seed: int, span: Span, path: Path) -> bool:
-    """Like `is_intact`, and False for a missing file. The answer is cached until it changes."""
+def is_intact_file(seed: int, span: Span, path: Location, *, to_read: bool = True) -> bool:
+    """Like `is_intact`, and False for a missing file. The answer is cached until it changes.
+
+    A file in a store is downloaded, and is kept if the caller is going `to_read` it.
+    """
     try:
+        if isinstance(path, StorePath):
+            if to_read and is_intact_file(seed, span, copy := local_file(path)):
+                return True
+            if to_read:
+                copy.unlink()  # the damage may be this machine's own
+            return is_intact(seed, span, path.read_bytes())
         status = path.stat()
         stamp = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
         return _file_matches(seed, span, str(path), stamp)

@@ -1,55 +1,56 @@
 """Writes a run's folder, so that a kill or a power cut at any moment leaves a readable run.
 
 Every file is written under `.staging`, flushed to the disk, and then renamed into place. A part's
-moves go first, and its scores are the commit.
+moves go first, and its scores are the commit. In an object store, one request does all three.
 """
 
 import io
-import shutil
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
-from errno import ENOLCK, ENOSYS, ENOTSUP
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from itertools import compress
 from pathlib import Path
 from typing import Self
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from filelock import BaseFileLock, FileLock, Timeout
 
-from simulator.errors import BadInputError, SchokolyError
+from simulator.errors import BadInputError
 from simulator.files import check_utf_8, flush
+from simulator.locations import Location, append_to, files_under, remove_folder, size_of
 from simulator.records.labels import variant_labels
+from simulator.records.locks import LOCK, Lock, acquire_lock
 from simulator.records.logs import LOGS, MAX_LOG_BYTES
 from simulator.records.manifest import MANIFEST, Manifest
 from simulator.records.parquet import SCHEMAS, PartFile
 from simulator.records.parts import BOTS, EMPTY, RULES, Part, Span, spans_in
 from simulator.records.seals import is_intact_file
 from simulator.records.variants import VARIANTS, variants_table
+from simulator.stores import Content
 
 _STAGING = ".staging"
-LOCK = ".lock"
-
-Content = bytes | bytearray | memoryview
-
-
-class WriteError(SchokolyError):
-    """The disk refused a file. Whatever was committed before it is intact."""
+#: A store takes far longer to answer than a disk, so this many parts may be on their way to it.
+_UPLOADS = 16
 
 
 class RunWriter:
     """The only writer of a run's folder. It holds the folder's lock until it is closed."""
 
-    def __init__(self, path: Path, manifest: Manifest, lock: BaseFileLock) -> None:
+    def __init__(self, path: Location, manifest: Manifest, lock: Lock) -> None:
         self.path = path
         self.manifest = manifest
         self._lock = lock
         self._staging = path / _STAGING
+        self._uploader = ThreadPoolExecutor(_UPLOADS)
+        self._uploads: deque[Future[None]] = deque()
 
     @classmethod
     def create(
-        cls, path: Path, manifest: Manifest, save_copies: Callable[[Path], None] | None = None
+        cls,
+        path: Location,
+        manifest: Manifest,
+        save_copies: Callable[[Location], None] | None = None,
     ) -> Self:
         """Begin a run in a new or empty folder. `save_copies` puts users' files into it."""
         check_unused(path)
@@ -63,7 +64,7 @@ class RunWriter:
         return writer
 
     @classmethod
-    def reopen(cls, path: Path) -> Self:
+    def reopen(cls, path: Location) -> Self:
         """Take over an existing run, without changing it yet."""
         Manifest.read(path)  # leave no lock in a folder that is not a run
         lock = acquire_lock(path)
@@ -76,7 +77,9 @@ class RunWriter:
         self.close()
 
     def close(self) -> None:
-        shutil.rmtree(self._staging, ignore_errors=True)
+        self._uploader.shutdown()
+        if isinstance(self._staging, Path):
+            remove_folder(self._staging)
         self._lock.release()
 
     def save_manifest(self) -> None:
@@ -89,19 +92,31 @@ class RunWriter:
     def discard(self) -> None:
         """Remove a run that holds no games. Any other file in its folder stays."""
         for folder in (BOTS, RULES, _STAGING, *SCHEMAS):
-            shutil.rmtree(self.path / folder, ignore_errors=True)
+            remove_folder(self.path / folder)
         with suppress(OSError):
             for file in (VARIANTS, MANIFEST, LOCK):
                 (self.path / file).unlink(missing_ok=True)
 
-    def commit(self, span: Span, files: Mapping[str, Content]) -> Part:
-        """Put a part's finished files, given by table, into place."""
+    def commit(self, span: Span, files: Mapping[str, Content], *, wait: bool = True) -> Part:
+        """Put a part's finished files, given by table, into place.
+
+        Without `wait`, a part for a store may still be on its way, until `flush`.
+        """
         paths = {table: self.path / table / span.file_name for table in self.manifest.tables}
-        for table, path in paths.items():
-            self._put(path, files[table])
-            if table == "moves":
-                # Otherwise a power cut could keep the scores and lose their moves.
-                self._flush(path.parent)
+
+        def put_files() -> None:
+            for table, path in paths.items():
+                self._put(path, files[table])
+                if table == "moves":
+                    # Otherwise a power cut could keep the scores and lose their moves.
+                    self._flush(path.parent)
+
+        if wait or isinstance(self.path, Path):
+            self._wait_for_uploads()
+            put_files()
+        else:
+            self._wait_for_uploads(leaving=_UPLOADS - 1)
+            self._uploads.append(self._uploader.submit(put_files))
         return Part(*span, paths["scores"], paths.get("moves"))
 
     def commit_tables(self, span: Span, tables: Mapping[str, pa.Table]) -> Part:
@@ -116,19 +131,17 @@ class RunWriter:
 
     def add_logs(self, texts: Mapping[str, bytes]) -> bool:
         """Append to files in `logs/`, as far as the limit allows. Returns whether all was kept."""
-        folder = self.path / LOGS
-        with _writing(self.path):
-            room = MAX_LOG_BYTES - sum(f.stat().st_size for f in folder.rglob("*") if f.is_file())
+        with self._lock.writing():
+            logs = files_under(self.path / LOGS)
+            room = MAX_LOG_BYTES - sum(map(size_of, logs.values()))
             for name, data in texts.items():
                 if room > 0:
-                    (folder / name).parent.mkdir(parents=True, exist_ok=True)
-                    with (folder / name).open("ab") as file:
-                        file.write(data[:room])
+                    append_to(self.path / LOGS / name, data[:room])
                 room -= len(data)
         return room >= 0
 
     def remove(self, span: Span) -> None:
-        with _writing(self.path):
+        with self._lock.writing():
             with suppress(FileNotFoundError):
                 (self.path / "scores" / span.file_name).unlink()
                 self.flush()  # as in `commit`: never scores without their moves
@@ -141,8 +154,8 @@ class RunWriter:
         first_id = self.manifest.variants[variant].game_ids(halves[1].deals).start
         before, after = {}, {}
         for table in self.manifest.tables:
-            with (self.path / table / span.file_name).open("rb") as file:
-                rows = pq.ParquetFile(file).read()
+            content = (self.path / table / span.file_name).read_bytes()
+            rows = pq.ParquetFile(pa.BufferReader(content)).read()
             row = rows["game_id"].to_numpy().searchsorted(first_id)
             before[table], after[table] = rows.slice(0, row), rows.slice(row)
         self.remove(span)  # first, since a gap is played again but an overlap would double rows
@@ -176,26 +189,29 @@ class RunWriter:
 
     def flush(self) -> None:
         """Make sure that every part committed so far would survive a power cut."""
+        self._wait_for_uploads()
         self._flush(self.path / "scores")
 
-    def _begin(self, save_copies: Callable[[Path], None] | None) -> None:
+    def _wait_for_uploads(self, leaving: int = 0) -> None:
+        while len(self._uploads) > leaving:
+            self._uploads[0].result()
+            self._uploads.popleft()  # only now, as Ctrl-C may cut the wait short
+
+    def _begin(self, save_copies: Callable[[Location], None] | None) -> None:
         # If this is cut short, the staged run.json tells `check_unused` that the rest is ours.
         staged = self._staging / MANIFEST
-        with _writing(self.path):
-            self._stage(staged, self.manifest.to_bytes())
+        self._put(staged, self.manifest.to_bytes())
+        with self._lock.writing():
             for folder in (BOTS, RULES, *SCHEMAS):
-                shutil.rmtree(self.path / folder, ignore_errors=True)
+                remove_folder(self.path / folder)
             if save_copies:
                 save_copies(self.path)
             self.write_fixed_files()
-            staged.replace(self.path / MANIFEST)
-        self._flush(self.path)
+            self.save_manifest()
+            staged.unlink()
 
     def write_fixed_files(self) -> None:
         """Write the empty part and `variants.parquet`, unless they are already right."""
-        for table in self.manifest.tables:
-            with _writing(self.path):
-                (self.path / table).mkdir(exist_ok=True)
         if not self._is_intact(EMPTY):
             self.commit_tables(EMPTY, {t: pa.Table.from_batches([], SCHEMAS[t]) for t in SCHEMAS})
         variants = io.BytesIO()
@@ -209,29 +225,30 @@ class RunWriter:
 
     def _is_intact(self, span: Span, tables: Sequence[str] = ()) -> bool:
         paths = (self.path / table / span.file_name for table in tables or self.manifest.tables)
-        return all(is_intact_file(self.manifest.seed, span, path) for path in paths)
+        return all(is_intact_file(self.manifest.seed, span, path, to_read=False) for path in paths)
 
-    def _put(self, path: Path, content: Content) -> None:
-        staged = self._staging / "next"
-        with _writing(self.path):
-            self._stage(staged, content)
+    def _put(self, path: Location, content: Content) -> None:
+        with self._lock.writing():
+            if not isinstance(path, Path):
+                path.write_bytes(content)
+                return
+            staged = Path(str(self._staging), "next")
+            for folder in (staged.parent, path.parent):
+                folder.mkdir(exist_ok=True)
+            try:
+                staged.write_bytes(content)
+                flush(staged)
+            except OSError:
+                staged.unlink(missing_ok=True)  # on a full disk, run.json needs the room
+                raise
             staged.replace(path)
 
-    def _stage(self, staged: Path, content: Content) -> None:
-        self._staging.mkdir(exist_ok=True)
-        try:
-            staged.write_bytes(content)
-            flush(staged)
-        except OSError:
-            staged.unlink(missing_ok=True)  # on a full disk, run.json needs the room
-            raise
-
-    def _flush(self, path: Path) -> None:
-        with _writing(self.path):
+    def _flush(self, path: Location) -> None:
+        with self._lock.writing():
             flush(path)
 
 
-def check_unused(path: Path) -> None:
+def check_unused(path: Location) -> None:
     """Raise BadInputError unless a new run can begin in `path` without overwriting anything."""
     check_utf_8(str(path.absolute()))
     try:
@@ -249,24 +266,3 @@ def check_unused(path: Path) -> None:
         ours |= {BOTS, RULES, VARIANTS, *SCHEMAS}
     if others := names - ours:
         raise BadInputError(f"{path} already holds {min(others)!r}; choose a new or empty --out")
-
-
-def acquire_lock(path: Path) -> BaseFileLock:
-    """Acquire a folder's lock. The kernel releases it however the process ends."""
-    lock = FileLock(path / LOCK, blocking=False, thread_local=False, fallback_to_soft=False)
-    try:
-        lock.acquire()
-    except Timeout:
-        raise BadInputError(f"another command is writing to {path}; let it end") from None
-    except OSError as error:
-        if error.errno not in (ENOLCK, ENOSYS, ENOTSUP):  # some network file systems have no locks
-            raise BadInputError(f"cannot write a run to {path}: {error.strerror}") from None
-    return lock
-
-
-@contextmanager
-def _writing(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise WriteError(f"cannot write to {folder}: {error.strerror}") from None

@@ -4,7 +4,6 @@ import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
-from pathlib import Path
 from typing import Any, Literal
 
 import polars as pl
@@ -17,6 +16,7 @@ from simulator.analysis.measures import Metric
 from simulator.analysis.metric_selection import stored_metrics
 from simulator.analysis.metrics import HEADLINE
 from simulator.analysis.runs import Runs
+from simulator.locations import Location
 from simulator.records.labels import as_one_label, changes_from, is_named
 from simulator.report.tables import MISSING, Format, Table, format_cell, print_frame, print_remarks
 from simulator.report.wording import duration, from_to, number, plus_minus, run_facts, table_places
@@ -33,7 +33,7 @@ _MAX_NOTEBOOK_GAMES = 2_000_000
 
 
 def print_leaderboard(
-    paths: Sequence[Path],
+    paths: Sequence[Location],
     form: Format = "table",
     *,
     show: Sequence[LeaderboardView] = ("ratings",),
@@ -61,7 +61,7 @@ def print_leaderboard(
 
 
 def print_balance(
-    paths: Sequence[Path],
+    paths: Sequence[Location],
     form: Format = "table",
     *,
     metrics: Sequence[str] = (),

@@ -2,12 +2,12 @@
 
 import shlex
 from collections.abc import Iterator
-from pathlib import Path
 
 import polars as pl
 
 from simulator.errors import SchokolyError
 from simulator.game.played import FAULTS
+from simulator.locations import Location
 from simulator.records.folder import RunFolder
 from simulator.records.logs import LOGS
 from simulator.records.manifest import Manifest
@@ -34,7 +34,7 @@ class BrokenBotError(SchokolyError):
 class BrokenBotCheck:
     """Judges each bot on its first variant's first deals, so timing cannot change the verdict."""
 
-    def __init__(self, path: Path, manifest: Manifest) -> None:
+    def __init__(self, path: Location, manifest: Manifest) -> None:
         self._path, self._manifest = path, manifest
         self._passed: set[str] = set()
 
@@ -72,7 +72,7 @@ class BrokenBotCheck:
         raise BrokenBotError(bot, f"{cause} ({first.end}: {last_line})", advice)
 
 
-def forfeit_summary(path: Path) -> Iterator[str]:
+def forfeit_summary(path: Location) -> Iterator[str]:
     """Yield the run's remarks, and then lines on each bot that forfeited: how often, and why."""
     run = RunFolder.open(path)
     yield from run.manifest.remarks[:_MAX_REMARKS]

@@ -12,6 +12,7 @@ from simulator.bots.bot import Bot
 from simulator.config.model import Config
 from simulator.errors import BadInputError
 from simulator.game.house_rules import HouseRule
+from simulator.locations import Location
 from simulator.records.manifest import (
     HUMAN,
     IDS_PER_VARIANT,
@@ -158,8 +159,10 @@ def disk_bytes(manifest: Manifest) -> int:
     return int(total)
 
 
-def disk_warning(path: Path, needed: int) -> str | None:
+def disk_warning(path: Location, needed: int) -> str | None:
     """Return a warning if the disk of `path` has fewer free bytes than are needed."""
+    if not isinstance(path, Path):
+        return None
     existing = next(folder for folder in (path, *path.absolute().parents) if folder.exists())
     free = shutil.disk_usage(existing).free
     if needed <= free:

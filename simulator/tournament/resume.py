@@ -19,6 +19,7 @@ from simulator.config.variants import build_rules
 from simulator.errors import BadInputError
 from simulator.game.rule_files import read_rule_file
 from simulator.game.rules import Rules
+from simulator.locations import Location
 from simulator.records.manifest import (
     FIXED_SIZE_COMMANDS,
     BotEntry,
@@ -58,7 +59,7 @@ def stored_config(manifest: Manifest) -> Config:
     return config
 
 
-def extend_to_parts(manifest: Manifest, path: Path, intact: Iterable[Span]) -> int:
+def extend_to_parts(manifest: Manifest, path: Location, intact: Iterable[Span]) -> int:
     """Extend a manifest that is older than its parts to cover them. Returns the games gained."""
     games_before, entries = manifest.games, manifest.variants
     for span in intact:
@@ -79,7 +80,7 @@ def extend_to_parts(manifest: Manifest, path: Path, intact: Iterable[Span]) -> i
 
 
 def apply_config(
-    manifest: Manifest, path: Path, source: ConfigSource, overrides: Overrides, command: str
+    manifest: Manifest, path: Location, source: ConfigSource, overrides: Overrides, command: str
 ) -> Config:
     """Extend the manifest to the games, variants and bots now asked for, and return the new config.
 
@@ -122,7 +123,7 @@ def apply_config(
     return given.model_copy(update={"games": manifest.config["games"]})
 
 
-def _check_command(manifest: Manifest, path: Path, command: str, *, extended: bool) -> None:
+def _check_command(manifest: Manifest, path: Location, command: str, *, extended: bool) -> None:
     """Refuse another command than the original, unless it only has known deals to play."""
     original = manifest.command
     deals_are_known = original in FIXED_SIZE_COMMANDS or (manifest.resumes_as_run and not extended)
@@ -236,7 +237,7 @@ def _flatten(prefix: str, table: dict[str, Any]) -> Iterator[tuple[str, Any]]:
 
 
 def restore_variants(
-    path: Path, manifest: Manifest, warn: Callable[[str], None], folder: Path | None
+    path: Location, manifest: Manifest, warn: Callable[[str], None], folder: Path | None
 ) -> list[Variant]:
     """Rebuild a run's variants from its own copies of bots and house rules.
 
@@ -251,7 +252,7 @@ def restore_variants(
     ]
 
 
-def _restore_rules(path: Path, manifest: Manifest, warn: Callable[[str], None]) -> list[Rules]:
+def _restore_rules(path: Location, manifest: Manifest, warn: Callable[[str], None]) -> list[Rules]:
     files = restore_rule_files(path)
     for origin in filter(None, (entry.path for entry in manifest.house_rules.values())):
         original = None
@@ -270,7 +271,7 @@ def _restore_rules(path: Path, manifest: Manifest, warn: Callable[[str], None]) 
 
 
 def _restore_bots(
-    path: Path, manifest: Manifest, warn: Callable[[str], None], folder: Path | None
+    path: Location, manifest: Manifest, warn: Callable[[str], None], folder: Path | None
 ) -> list[tuple[Bot, ...]]:
     copies = restore_sources(path / BOTS)
     specs = list(map(BotSpec.parse, Config.checked(manifest.config).bots))

@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from functools import partial
-from pathlib import Path
 from typing import Self
 
 from simulator.bots.bot import Bot, distinct_by_files
@@ -14,10 +13,12 @@ from simulator.bots.outside import OutsideFileError
 from simulator.bots.program_files import FLUSH_HINT
 from simulator.config.loading import ConfigSource, Overrides
 from simulator.config.model import Config
+from simulator.locations import Location
+from simulator.records.locks import WriteError
 from simulator.records.logs import MAX_LOG_BYTES
 from simulator.records.manifest import FIXED_SIZE_COMMANDS, IDS_PER_VARIANT, Manifest, Status
 from simulator.records.parts import BOTS, Part, Span, spans_in, without_overlaps
-from simulator.records.writer import RunWriter, WriteError
+from simulator.records.writer import RunWriter
 from simulator.tournament import resume
 from simulator.tournament.backlog import Backlog
 from simulator.tournament.batch import Batch, Job, Outcome
@@ -63,7 +64,7 @@ class Tournament:
     def begin(
         cls,
         workers: Workers,
-        path: Path,
+        path: Location,
         config: Config,
         variants: Sequence[Variant],
         *,
@@ -89,7 +90,7 @@ class Tournament:
     def resume(
         cls,
         workers: Workers,
-        path: Path,
+        path: Location,
         source: ConfigSource,
         overrides: Overrides,
         *,
@@ -178,6 +179,7 @@ class Tournament:
                     self._writer.flush()
                     self._writer.save_manifest()
                     saved = time.monotonic()
+        self._writer.flush()
 
     def add(self, variants: Sequence[Variant], deals: Sequence[range]) -> None:
         """Add variants for the next `play`, each with its deals. Their numbers must follow on."""
@@ -244,7 +246,9 @@ class Tournament:
             manifest.first_forfeits |= earlier_forfeits
             manifest.time_limit_struck |= outcome.time_limit_struck
             self._writer.save_manifest()
-        part = self._writer.commit(outcome.span, outcome.files)
+        # `compare` reads each part at once, and so does the check for a broken bot.
+        is_read = manifest.command == "compare" or bool(manifest.first_forfeits)
+        part = self._writer.commit(outcome.span, outcome.files, wait=is_read)
         self._held.append(part.span)
         self.games_held += manifest.games_in([part.span])
         for bot in manifest.variants[part.variant].bots:
@@ -330,12 +334,12 @@ class _GameTasks(Backlog):
         return outcomes
 
 
-def create_run(path: Path, manifest: Manifest, variants: Sequence[Variant]) -> RunWriter:
+def create_run(path: Location, manifest: Manifest, variants: Sequence[Variant]) -> RunWriter:
     """Begin a run's folder, with copies of these variants' bots and house rules."""
     return RunWriter.create(path, manifest, partial(_save_copies, variants))
 
 
-def _save_copies(variants: Sequence[Variant], run: Path) -> None:
+def _save_copies(variants: Sequence[Variant], run: Location) -> None:
     save_bots(_bots_of(variants), run / BOTS)
     save_rules(house_rules_of(variants), run)
 

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -13,6 +12,7 @@ from simulator.errors import BadInputError, HouseRuleError
 from simulator.game.house_rules import check_runnable
 from simulator.game.played import COLUMNS, ENDS, HOUSE_COLUMNS, TABLES, Array
 from simulator.game.rules import Rules
+from simulator.locations import Location, listing, local_file
 from simulator.progress import Progress
 from simulator.records.fits import load_fit
 from simulator.records.folder import UNREADABLE, RunFolder, map_ahead
@@ -87,8 +87,8 @@ def _file_problems(run: RunFolder) -> Iterator[Problem]:
         yield Problem("missing", None, ids[0], detail)
     expected = {part.span.file_name for part in run.parts} | {EMPTY.file_name}
     for table in run.manifest.tables:
-        for path in sorted((run.path / table).glob("*.parquet")):
-            if path.name not in expected and not _may_be_new(run, path):
+        for name in sorted(set(listing(run.path / table)[1]) - expected):
+            if name.endswith(".parquet") and not _may_be_new(run, path := run.path / table / name):
                 yield _unexpected_file_problem(run, path)
         empty = run.path / table / EMPTY.file_name
         if empty.is_file() and not is_intact(run.manifest.seed, EMPTY, empty.read_bytes()):
@@ -106,7 +106,7 @@ def _file_problems(run: RunFolder) -> Iterator[Problem]:
             yield Problem("damaged", folder, None, str(error))
 
 
-def _may_be_new(run: RunFolder, path: Path) -> bool:
+def _may_be_new(run: RunFolder, path: Location) -> bool:
     """Whether this may be a part that a running command has written since the run was opened."""
     span = Span.named(path.name)
     if span is None or run.manifest.status != "running":
@@ -116,11 +116,13 @@ def _may_be_new(run: RunFolder, path: Path) -> bool:
     )
 
 
-def _unexpected_file_problem(run: RunFolder, path: Path) -> Problem:
+def _unexpected_file_problem(run: RunFolder, path: Location) -> Problem:
     """Describe a file that is none of the run's parts, but that a plain scan would read."""
     name = f"{path.parent.name}/{path.name}"
     try:
-        ids = pl.read_parquet(path, columns=["game_id"], glob=False)["game_id"].drop_nulls()
+        ids = pl.read_parquet(local_file(path), columns=["game_id"], glob=False)[
+            "game_id"
+        ].drop_nulls()
         ids = ids.cast(pl.Int64).unique().sort()
     except UNREADABLE:
         return Problem("stray", name, None, "it is no part of the run, and breaks a plain scan")
@@ -135,7 +137,7 @@ def _unexpected_file_problem(run: RunFolder, path: Path) -> Problem:
 
 def _variants_problems(run: RunFolder) -> Iterator[Problem]:
     try:
-        stored = pl.read_parquet(run.path / VARIANTS, glob=False, hive_partitioning=False)
+        stored = pl.read_parquet((run.path / VARIANTS).read_bytes())
     except FileNotFoundError:
         yield Problem("missing", VARIANTS, None, "there is no such file")
     except UNREADABLE:
@@ -207,7 +209,7 @@ class _PartCheck:
             self._check_replay(self._passing_rows(scores), moves)
         return self._problems
 
-    def _read(self, table: str, path: Path | None) -> Rows | None:
+    def _read(self, table: str, path: Location | None) -> Rows | None:
         if path is None:
             self._report("missing", table, self._ids[0], "these games' scores have no moves")
             return None

@@ -240,7 +240,7 @@ def test_a_change_of_folder_has_no_effect_on_a_call(command, tmp_path):
     assert Path.cwd() != tmp_path and list(tmp_path.rglob("out")) == [tmp_path / "out"]
 
 
-@pytest.mark.parametrize("url", ["s3://games/one", "GS://games", "file:///one", "abfs://a@b/c"])
+@pytest.mark.parametrize("url", ["GS://games", "file:///one", "abfs://a@b/c"])
 def test_a_url_is_no_folder(url):
     for words in (["run", "--bot=random", "--out"], ["league"], ["init"], ["sweep"], ["verify"]):
         refused(schokoly(*words, url), f"{url} is a URL")

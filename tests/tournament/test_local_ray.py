@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import simulator
-from simulator.engine.native.cache import root
+from simulator.scratch import cache_folder
 from tests.commands import assert_same_rows, bots, manifest, parts, play
 from tests.tournament.namespaces import PATIENCE, SCHOKOLY, Machine, wait_for
 
@@ -140,7 +140,7 @@ def test_two_runs_start_a_ray_each_on_one_core_with_nothing_writable_at_home(mac
     play(tmp_path / "warm", *bots("greedy"), "--games", 1)
     # The command falls back on a cache in TMPDIR. Having the usual one there saves a compile.
     (fallback := machine.temporary / "schokoly-cache-0").mkdir()
-    machine.run("mount", "--bind", root(), fallback)
+    machine.run("mount", "--bind", cache_folder(), fallback)
     for folder in (Path(simulator.__file__).parent, Path.home()):
         if folder not in tmp_path.parents:
             machine.run("mount", "--bind", "-o", "ro", folder, folder)

@@ -11,14 +11,10 @@ import hashlib
 import os
 import pickle
 import shutil
-import stat
 import sys
-import tempfile
 import time
 import warnings
-from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +28,7 @@ from numba.core.serialize import dumps
 
 from simulator.errors import SchokolyError
 from simulator.files import write_file
+from simulator.scratch import cache_folder
 
 _PACKAGE = Path(__file__).resolve().parents[2]
 _KEEP_SECONDS = 30 * 24 * 3600
@@ -59,7 +56,7 @@ def file_for(key: str, function: str) -> Path | None:
     versions = sys.version, numba.__version__, llvmlite.__version__, np.__version__
     cpu = cpu_target.target_context.codegen().magic_tuple()  # its system, name and features
     settings = [getattr(numba.config, name) for name in _SETTINGS]
-    if (home := root()) is None:
+    if (home := cache_folder()) is None:
         return None
     folder = home / _short_hash(f"{_SOURCES!r} {versions} {cpu} {settings} {key}")
     with suppress(OSError):
@@ -100,18 +97,6 @@ def save(file: Path, result: Any) -> None:
         write_file(file, _checksum(file, code) + code)
 
 
-@cache
-def root() -> Path | None:
-    """Return the cache's folder: the first candidate that is writable and private, or None."""
-    for folder in _candidates():
-        with suppress(OSError):
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=folder).close()
-            if _is_private(folder):
-                return folder
-    return None
-
-
 def _short_hash(text: str) -> str:
     return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:24]
 
@@ -119,22 +104,3 @@ def _short_hash(text: str) -> str:
 def _checksum(file: Path, code: bytes) -> bytes:
     """Hash the code with its file's name, so that a file in the wrong place fails too."""
     return hashlib.sha256(f"{file.parent.name} {file.name}".encode() + code).digest()
-
-
-def _candidates() -> Iterator[Path]:
-    for variable in ("NUMBA_CACHE_DIR", "XDG_CACHE_HOME"):
-        if os.environ.get(variable):
-            yield Path(os.environ[variable]) / "schokoly"
-    with suppress(RuntimeError):  # no home at all
-        yield Path.home() / ".cache" / "schokoly"
-    user = os.getuid() if hasattr(os, "getuid") else ""
-    with suppress(OSError):  # no room in any temporary folder
-        yield Path(tempfile.gettempdir()) / f"schokoly-cache-{user}"
-
-
-def _is_private(folder: Path) -> bool:
-    """Return whether the folder is this user's and not world-writable. Loading code runs it."""
-    if not hasattr(os, "getuid"):
-        return True
-    status = folder.stat()
-    return status.st_uid == os.getuid() and not status.st_mode & stat.S_IWOTH

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from html import escape
-from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -14,6 +13,7 @@ from simulator.config.model import Config
 from simulator.experiments.open_run import Run
 from simulator.experiments.tuning.race import TIE_LEVEL, Candidate
 from simulator.game.rules import Rules
+from simulator.locations import Location
 from simulator.report.wording import number, table_places
 from simulator.tournament.variants import Variant
 from simulator.typed_values import as_label
@@ -50,7 +50,7 @@ class TuneResult:
     #: The winner's games on fresh deals.
     confirmation: Run
     #: The winner as a config.
-    config_file: Path
+    config_file: Location
     #: All the games that were played, in every stage.
     games: int
     config: Config

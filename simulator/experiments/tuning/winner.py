@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from simulator.bots.source import IN_MEMORY
@@ -10,6 +9,7 @@ from simulator.config.model import Config
 from simulator.config.writing import config_as_toml
 from simulator.files import write_file
 from simulator.game.rules import Rules
+from simulator.locations import Location
 from simulator.specs import BotSpec, RuleSpec
 from simulator.tournament.variants import Variant
 from simulator.typed_values import parse_toml_value
@@ -26,7 +26,7 @@ _HEADING = """\
 """
 
 
-def write_winner(folder: Path, config: Config, winner: Variant) -> Path:
+def write_winner(folder: Location, config: Config, winner: Variant) -> Location:
     """Write the config into a tune's folder, unless it is there: its user may have edited it."""
     if (path := folder / WINNER).exists():
         return path
