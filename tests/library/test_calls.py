@@ -49,6 +49,10 @@ def test_run_gives_the_commands_rows_and_leaderboard(capsys):
     assert (out, f"with seed 3 into results/{run.path.name}" in err) == ("", True)
 
 
+def scores_of(run):
+    return run.scores.drop("run").collect()
+
+
 def test_a_file_a_dict_and_keys_give_one_sweep():
     play("command", "config.toml", "--games", 20, command="sweep")
     steps = [(2, np.array([4, 0])), (np.int64(2), (20.0, 0)), (3, range(2, -1, -1))]
@@ -66,7 +70,7 @@ def test_a_file_a_dict_and_keys_give_one_sweep():
         (3, [2, 1, 0]),
     ]
     for run in runs:
-        assert run.scores.collect().equals(expected.scores.collect())
+        assert scores_of(run).equals(scores_of(expected))
         assert run.variants.collect().equals(expected.variants.collect())
 
 
@@ -90,7 +94,7 @@ def test_tune_gives_the_commands_winner_and_rules_that_can_be_played():
     printed = play("command", "config.toml", "--budget", 0.9, "--format", "json", command="tune")
     assert tuned.table.to_dicts() == json.loads(printed.out)
     assert tuned.rules == api.Rules(handicap=[4, 0])
-    assert tuned.search.scores.collect().equals(simulator.open_run("command").scores.collect())
+    assert scores_of(tuned.search).equals(scores_of(simulator.open_run("command")))
     assert set(tuned.confirmation.games.collect()["variant"]) == {1}
     again = simulator.run(bots=["random"], rules=tuned.rules, **SMALL)
     assert again.variants.collect()["handicap"].to_list() == [[4, 0]]
@@ -220,7 +224,7 @@ def test_a_quiet_call_with_no_folder_leaves_nothing_behind(capfd, monkeypatch):
 def test_threads_can_share_workers():
     def scores(price, workers=0):
         keys = SMALL | {"workers": workers, "progress": False}
-        return simulator.run(bots=[f"thrifty:price={price}", "greedy"], **keys).scores.collect()
+        return scores_of(simulator.run(bots=[f"thrifty:price={price}", "greedy"], **keys))
 
     with simulator.Workers(0) as workers, ThreadPoolExecutor(3) as threads:
         together = list(threads.map(scores, range(6), [workers] * 6))

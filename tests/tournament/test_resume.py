@@ -73,7 +73,7 @@ def test_an_extended_run_has_the_rows_of_one_of_that_size(run, tmp_path):
         (["--set", "bots.thrifty.price=1"], "bots.thrifty.price is not set in the run"),
         (["--set", "sweep.rules.players=[4]"], "sweep.rules.players is [3] in the run"),
         (["--record", "scores"], "record is"),
-        (["--bot", "greedy"], "bots is"),
+        (["--set", "bots=[greedy]"], "lacks the run's bot"),
         (["--games", 50], "games is 100 in the run and 50 here"),
     ],
 )
