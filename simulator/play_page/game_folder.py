@@ -22,15 +22,13 @@ from simulator.records.fits import Fit, load_fit, save_fits
 from simulator.records.folder import RunFolder
 from simulator.records.manifest import Forfeit, HintsAndUndos, Manifest, VariantEntry, first_problem
 from simulator.records.parquet import moves_table, scores_table
-from simulator.records.parts import Span
+from simulator.records.parts import OPEN_GAME, Span
 from simulator.records.writer import RunWriter
 from simulator.report.replay.game import describe_ending
 from simulator.tournament.plan import end_deals_at, plan
 from simulator.tournament.schedule import variant_schedule
 from simulator.tournament.tournament import create_run
 from simulator.words import printable
-
-OPEN_GAME = "open-game.json"
 
 
 class OpenGame(BaseModel, frozen=True):

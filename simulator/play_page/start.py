@@ -11,12 +11,13 @@ from simulator.experiments.session import RESULTS, Session
 from simulator.learning.known_fits import first_fit
 from simulator.paths import local_path, shortened
 from simulator.play_page.address import last_address, listen, opened_in_browser, remember
-from simulator.play_page.game_folder import OPEN_GAME, GameFolder, command_for
+from simulator.play_page.game_folder import GameFolder, command_for
 from simulator.play_page.live_game import LiveGame
 from simulator.play_page.server import create_server
 from simulator.play_page.setting import Options, describe_seating, new_setting
 from simulator.progress import Progress
 from simulator.records.manifest import MANIFEST
+from simulator.records.parts import OPEN_GAME
 from simulator.words import counted, listed
 
 

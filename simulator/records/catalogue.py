@@ -13,6 +13,7 @@ from simulator.records.folder import RunFolder
 from simulator.records.league import LeagueManifest
 from simulator.records.locks import is_locked
 from simulator.records.manifest import LEAGUE, MANIFEST
+from simulator.records.parts import OPEN_GAME
 
 _SCHEMA = pl.Schema(
     {
@@ -105,4 +106,6 @@ def _status(run: RunFolder) -> str:
     status = run.manifest.status
     if status == "running" and not is_locked(run.path):  # it was killed outright
         return "interrupted"
+    if run.manifest.command == "play" and (run.path / OPEN_GAME).exists():
+        return "open game"
     return "damaged" if status == "complete" and run.missing() else status

@@ -10,6 +10,8 @@ from simulator.locations import Location
 
 #: The folders of a run for its copies of bots and house rules, and for learnt weights.
 BOTS, RULES, WEIGHTS = "bots", "rules", "weights"
+#: The unfinished game in a folder of `play`.
+OPEN_GAME = "open-game.json"
 
 _NAME = re.compile(r"v([0-9]{5,})-([0-9]{11,})-([0-9]{11,})\.parquet")
 

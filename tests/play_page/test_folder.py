@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from simulator import open_run
+from simulator import open_run, runs
 from tests.commands import manifest, parts, play, refused, schokoly, snapshot
 from tests.play_page.client import SEEDED, SHORT, serving
 
@@ -47,6 +47,7 @@ def folder(killed, tmp_path):
 
 
 def test_only_out_is_needed_to_go_on_and_to_add_to_the_run(killed, folder):
+    assert runs(folder)["status"].item() == "open game"
     with serving("--out", folder) as game:
         assert position(game.state) | {"page": None} == position(killed[1]) | {"page": None}
         game.play_out()
