@@ -24,6 +24,8 @@ from simulator.records.manifest import BotEntry
 from simulator.specs import BotSpec
 
 QUICK_MASTER = "master:effort=1"
+#: Less than its moves cost, since its leads and corrected chances settle in fewer worlds.
+QUICK_MASTER_COST = 1.5
 
 #: The time of a built-in bot's move, in `expert`'s: a fixed part, and a part for each unit of a
 #: parameter. `mcts` is left out, as it is slow at any useful setting.
@@ -43,7 +45,7 @@ class Player(NamedTuple):
 
     spec: str
     learns: bool
-    cost: float = 1.0
+    cost: float = QUICK_MASTER_COST
     stands_in: bool = False  # for the full `master`
 
 

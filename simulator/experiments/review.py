@@ -22,7 +22,13 @@ from simulator.bots.match.loaded import LoadedBot, Playouts
 from simulator.bots.supervise.client import prepare_bots, run_with_rules
 from simulator.errors import BadInputError
 from simulator.experiments.advice import MASTER, Weights, advised_turn
-from simulator.experiments.chances import QUICK_MASTER, Forecaster, Player, player_for
+from simulator.experiments.chances import (
+    QUICK_MASTER,
+    QUICK_MASTER_COST,
+    Forecaster,
+    Player,
+    player_for,
+)
 from simulator.game.game import Game
 from simulator.game.house_rules import check_runnable
 from simulator.game.recorded import RecordedGame
@@ -37,6 +43,8 @@ from simulator.workers.resources import usable_cores
 
 _MAX_WORLDS = 100_000
 _MIN_DEFAULT_WORLDS, _MAX_DEFAULT_WORLDS = 48, 256
+#: Bots whose moves take more of `expert`'s time than this get fewer worlds.
+_AFFORDABLE_COST = 0.65
 #: A loss is measured this many turns ahead, since a longer playout adds mostly noise.
 _LOOKAHEAD_TURNS = 4
 #: In this many last turns, a loss is measured at the end of the game instead.
@@ -84,8 +92,9 @@ class Reviewer:
             self._weights = load_fit(path, name).weights
         elif self.learns:
             self._weights = run_with_rules(rules, first_fit, rules).weights
-        cost = fmean(player.cost for player in self._lineup) if self._lineup else 1
-        self._worlds = worlds or _default_worlds(rules, cost)
+        cost = fmean(player.cost for player in self._lineup) if self._lineup else QUICK_MASTER_COST
+        self._worlds = worlds or _default_worlds(rules, cost / _AFFORDABLE_COST)
+        self._loss_worlds = math.ceil((worlds or _default_worlds(rules, 1)) / 2)
 
     def judge_turns(self) -> list[Judgement]:
         """Judge each completed turn. The results do not depend on the number of cores."""
@@ -145,13 +154,13 @@ class Reviewer:
 
         if turn == turns - 1:  # nothing is left to chance
             return list(map(Mean, play(0, 1)[0].tolist()))
-        return sample_worlds(play, math.ceil(self._worlds / 2), _LOSS_SPREAD)
+        return sample_worlds(play, self._loss_worlds, _LOSS_SPREAD)
 
 
-def _default_worlds(rules: Rules, bots_cost: float) -> int:
+def _default_worlds(rules: Rules, slowness: float) -> int:
     """Use fewer worlds where games are slower, so that any review takes about as long."""
     factors = (
-        (bots_cost, bots_cost > 1),
+        (slowness, slowness > 1),
         (1.1, bool(rules.rules_with("allowed"))),
         (3.2, bool(rules.rules_with("points"))),
         (2.0, bool(rules.rules_with("game_over"))),
