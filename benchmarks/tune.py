@@ -74,6 +74,7 @@ def space(pool, kept):
     shortlist = [swept for _, swept in sorted(whole, key=lambda pair: pair[0])[:SHORTLIST]]
     field = judged(pool, kept / "shortlist", shortlist)
     best = len(whole) // 100
+    print("The goal is 4 seeds of 5, with a tenth of the games")
     for count in (600, 200):
         tuned = [search(pool, None, seed, count, sweep=SPACE) for seed in SEEDS]
         own = judged(pool, False, [each.winner.swept for each in tuned])
@@ -81,8 +82,8 @@ def space(pool, kept):
         share = max(each.games for each in tuned) / (len(whole) * COMMON["games"])
         print(
             f"--trials {count} over {len(whole):,} variants finds one of the best {best} for "
-            f"{sum(place <= best for place in places)} of {len(SEEDS)} seeds (goal 4 of 5), with "
-            f"at most {share:.1%} of the games (goal a tenth); places {places}"
+            f"{sum(place <= best for place in places)} of {len(SEEDS)} seeds, with "
+            f"at most {share:.1%} of the games; places {places}"
         )
 
 
