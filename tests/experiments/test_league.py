@@ -73,9 +73,9 @@ def test_an_edited_bot_is_a_new_version_and_plays_the_stored_ones(tmp_path):
 
     again = schokoly("leaderboard", folder, "--anchor", "greedy=1500", "--format", "csv")
     assert_frame_equal(board(again), rated)
-    for run in (folder / "runs").iterdir():
-        assert schokoly("verify", run).status == 0
-    refused(schokoly("verify", folder), "it is a league")
+    verified = schokoly("verify", folder)
+    assert verified.status == 0
+    assert verified.out.count("Verified") == len(list((folder / "runs").iterdir()))
     page = simulator.open_run(folder).report().html
     assert "Ratings, version by version" in page and "<td>mine@3</td>" in page
     assert "The bot is mine." in page
