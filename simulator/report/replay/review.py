@@ -134,8 +134,8 @@ class Review:
         change = f"{'rose' if after > before else 'fell'} from {self._figure(before)}"
         move = f"; master finds no fault with seat {j.seat}'s move"
         if j.fault:
-            is_the_cause = (after < before) == (side == self.replay.rules.side_of(j.seat))
-            move = f", {'as' if is_the_cause else 'though'} seat {j.seat}'s move {_cost(j)}"
+            goes_with_it = (after < before) == (side == self.replay.rules.side_of(j.seat))
+            move = f", {'and' if goes_with_it else 'though'} seat {j.seat}'s move {_cost(j)}"
         return f"{self._outlook_of(side)} {change} to {self._figure(after)}{move}."
 
     def _comment_on(self, j: Judgement) -> Iterator[str]:
