@@ -107,11 +107,11 @@ def review_table(judgements: Sequence[Judgement], rules: Rules, has_chances: boo
             j.seat,
             *j.played,
             *j.best,
-            round(max(j.loss.value, 0.0), 1),
+            round(max(0.0, j.loss.value), 1),
             round(j.own_outlook(rules), 3) if has_chances else None,
             j.secured,
             j.best_secured,
-            round(max(j.secure_loss.value, 0.0), 1),
+            round(max(0.0, j.secure_loss.value), 1),
             j.fault > 0,
             None if has_chances else round(j.own_outlook(rules), 1),
         )
