@@ -111,7 +111,8 @@ class Reviewer:
         steps = 2 if turn < 2 else 1  # on the first two turns, a colour follows the placement
         mixed = best = advised_turn(game, self._weights)
         if played[:steps] != best[:steps]:
-            mixed = advised_turn(game, self._weights, played[:steps])
+            may_secure = len(played) > steps
+            mixed = advised_turn(game, self._weights, played[:steps]) if may_secure else played
         if best[0] == played[0]:  # the colour is not judged
             best = mixed
         loss, secure_loss = self._losses(game, [best, mixed, played])

@@ -195,7 +195,7 @@ def test_a_turning_point_is_any_sides_and_beyond_the_noise(three):
 def test_the_command_gives_the_same_rows(run, review):
     result = schokoly("review", run.path, 0, "--worlds", WORLDS, "--format", "json")
     assert_frame_equal(pl.DataFrame(json.loads(result.out), review.table.schema), review.table)
-    assert "loss\": -" not in result.out  # not even -0.0
+    assert 'loss": -' not in result.out  # not even -0.0
 
 
 @pytest.mark.parametrize("width", [DESKTOP, PHONE])
