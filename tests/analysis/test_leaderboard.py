@@ -126,8 +126,8 @@ def test_other_rules_or_another_bot_of_one_name_are_kept_apart(tmp_path):
     found = board(first, rules, edited)
     assert found.table["variant"].to_list() == [0, 0, 1, 1, 2, 2]
     assert found.table["hand_size"].to_list() == [4, 4, 2, 2, 4, 4]
-    assert "its rules differ" in found.remarks[0]
-    assert "its b is another bot of the same name" in found.remarks[1]
+    (remark,) = (remark for remark in found.remarks if "kept apart" in remark)
+    assert "variant 2: its b is another bot of the same name" in remark
 
 
 EDGES = {

@@ -25,7 +25,7 @@ assert double(21) == 42
 
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
-    monkeypatch.setattr(cache, "root", lambda: tmp_path)
+    monkeypatch.setattr(cache, "cache_folder", lambda: tmp_path)
     return tmp_path
 
 
@@ -69,7 +69,7 @@ def test_with_no_room_or_no_folder_it_compiles_each_time(folder, monkeypatch):
 
     monkeypatch.setattr(cache, "write_file", full)
     assert [run_with((1,)), run_with((1,))] == [(1, True)] * 2
-    monkeypatch.setattr(cache, "root", lambda: None)
+    monkeypatch.setattr(cache, "cache_folder", lambda: None)
     assert run_with((1,)) == (1, True)
 
 

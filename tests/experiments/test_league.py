@@ -14,7 +14,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import simulator
-from simulator.records.writer import acquire_lock
+from simulator.records.locks import acquire_lock
 from simulator.tournament.tournament import Tournament
 from tests.bots.helpers import FIRST, write
 from tests.commands import edit_manifest, parts, refused, schokoly, snapshot
@@ -46,7 +46,7 @@ def board(result):
 
 
 def games(folder):
-    scores = simulator.open_run(folder).scores.drop("game_id").collect()
+    scores = simulator.open_run(folder).scores.drop("game_id", "run").collect()
     return scores.with_columns(pl.col("bot", "lineup").cast(pl.String)).sort(
         pl.all().exclude("start_hand")
     )
@@ -284,6 +284,7 @@ def test_bad_input_changes_nothing(tmp_path):
     refused(schokoly("leaderboard", folder, "--anchor", "greedy=high"), "a number")
     refused(schokoly("leaderboard", folder, "--anchor", "gredy=1500"), "did you mean 'greedy'")
     refused(schokoly("league", tmp_path, "greedy"), "is no league")
-    with acquire_lock(folder):
-        assert "another" in schokoly("league", folder, "thrifty").err
+    lock = acquire_lock(folder)
+    assert "another" in schokoly("league", folder, "thrifty").err
+    lock.release()
     assert (snapshot(folder / "runs"), json.loads((folder / "league.json").read_text())) == before

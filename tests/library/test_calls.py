@@ -71,7 +71,7 @@ def test_a_file_a_dict_and_keys_give_one_sweep():
     ]
     for run in runs:
         assert scores_of(run).equals(scores_of(expected))
-        assert run.variants.collect().equals(expected.variants.collect())
+        assert run.variants.drop("run").collect().equals(expected.variants.drop("run").collect())
 
 
 def test_a_table_among_the_keys_changes_only_what_it_names():

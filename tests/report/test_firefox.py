@@ -16,6 +16,7 @@ const errors = [];
 addEventListener("error", (event) => errors.push(event.message));
 addEventListener("load", () => {
   const game = document.querySelector(".player");
+  game.closest("details")?.setAttribute("open", "");
   const press = (key) => game.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
   const tilesAfter = (key) => (press(key), game.querySelectorAll(".tile").length);
   const isWide = (one) => one.getBoundingClientRect().width > 100;
@@ -51,8 +52,9 @@ def test_a_page_works(hostile, tmp_path, command, width, plots):
         )
     found = json.loads(re.search("PROBE (.*)", ran.stdout + ran.stderr)[1])
     assert found.pop("plots") >= plots
+    tiles = 47 if command == "report" else 48  # its first game is that of an idea
     assert found == {
-        "tiles": [48, 0, 1, 48],
+        "tiles": [tiles, 0, 1, tiles],
         "labels": True,
         "fits": True,
         "undrawn": 0,
