@@ -70,7 +70,7 @@ def misses_by_tenth(rows):
 
 
 def check_chances(folder, case):
-    for players in (2, 3, 4):
+    for players in (2, 3) if case == "master-expert" else (2, 3, 4):  # four get no percentage
         tenths = misses_by_tenth(forecasts(games_of(folder, case, players)))
         beyond = max((tenths["miss"].abs() - tenths["reach"]).max(), 0)
         print(f"{case}, {players} players: {beyond:.3f} off beyond the noise (goal {GOAL})")

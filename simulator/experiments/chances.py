@@ -68,7 +68,21 @@ _CORRECTIONS = {
 }
 
 
-def player_for(recorded: BotEntry, rules: Rules) -> Player | None:
+def players_for(seated: Sequence[BotEntry], rules: Rules) -> list[Player | None]:
+    """Return who plays on for each seat's bot, or None where nobody can.
+
+    `master` gets its stand-in only at the tables where the benchmark bears the correction out.
+    """
+    distinct = {bot.name: bot for bot in seated}
+    by_name = {name: _player_for(bot, rules) for name, bot in distinct.items()}
+    players = [by_name[bot.name] for bot in seated]
+    rivals = ["expert"] if rules.players < 4 else []
+    if all(each and each.learns and (each.stands_in or each.spec in rivals) for each in players):
+        return players
+    return [None if player and player.stands_in else player for player in players]
+
+
+def _player_for(recorded: BotEntry, rules: Rules) -> Player | None:
     """Return a bot that plays as this one did, and quickly enough, or None if there is none."""
     for name, (fixed, by_unit) in _COSTS.items():
         (default,) = make_bots([name])

@@ -27,7 +27,7 @@ from simulator.experiments.chances import (
     QUICK_MASTER_COST,
     Forecaster,
     Player,
-    player_for,
+    players_for,
 )
 from simulator.game.game import Game
 from simulator.game.house_rules import check_runnable
@@ -74,10 +74,9 @@ class Reviewer:
         (rules,) = rules_of_run(path, [entry.parsed_rules()], trust)
         check_runnable(rules.house_rules)
         self.record = RecordedGame(rules, scores, moves or ())
-        seated = {row["bot"] for row in scores}
-        by_name = {bot.name: player_for(bot, rules) for bot in entry.bots if bot.name in seated}
+        by_name = {bot.name: bot for bot in entry.bots}
         #: By seat, who can play on as its player did.
-        self.players = [by_name.get(row["bot"]) for row in self.record.scores]
+        self.players = players_for([by_name[row["bot"]] for row in self.record.scores], rules)
         self._lineup: Sequence[Player] | None = None
         if len(known := [player for player in self.players if player]) == rules.players:
             self._lineup = known

@@ -13,9 +13,11 @@ from simulator.analysis.evidence.review import Mean
 from simulator.analysis.runs import Runs
 from simulator.api import load_bot
 from simulator.experiments.advice import hint
+from simulator.experiments.chances import players_for
 from simulator.experiments.review import Reviewer
 from simulator.game.notation import TILE_OF_FACE, Offer
 from simulator.game.recorded import Transcript
+from simulator.game.rules import Rules
 from tests.commands import refused, schokoly
 from tests.report.browser import DESKTOP, PHONE, opened
 from tests.report.hints import review_of_followed_hints
@@ -166,11 +168,17 @@ def test_there_is_no_percentage_where_it_might_not_come_true(tmp_path):
         assert "not learnt" in printed.err and "The lead to expect" in review.page.html
 
 
-def test_a_quick_master_stands_in_under_the_default_rules(tmp_path):
-    judge = reviewer(played(tmp_path, "master", "random"))
+def test_a_quick_master_stands_in_only_where_that_was_checked(tmp_path):
+    run = played(tmp_path, "master", "expert")
+    judge = reviewer(run)
     seat = next(row["seat"] for row in judge.record.scores if row["bot"] == "master")
     assert [player.stands_in for player in judge.players] == [seat == 0, seat == 1]
-    assert judge.outlook(20)[seat].value > 0.95
+    assert judge.outlook(2)[seat].value > 0.7
+    master, expert = Runs.open(run.path).entries[0].bots
+    unlearnt = master.model_copy(update={"identity": master.unlearnt, "unlearnt": None})
+    assert all(players_for([master] * 4, Rules(players=4)))
+    assert players_for([master, expert] * 2, Rules(players=4))[0] is None
+    assert players_for([unlearnt, expert], Rules())[0] is None
 
 
 def test_the_chances_add_up_under_any_rules(tmp_path, three):
