@@ -95,7 +95,7 @@ def test_the_wheel_works_from_any_folder(wheel, tmp_path, elsewhere):
     rows = {row["bot"]: (row["games"], row["forfeits"]) for row in json.loads(played)}
     assert rows == {"mine": (8, 0), "greedy": (8, 0)}
     swept = schokoly("sweep", "configs/handicap.toml", "--games=20", "--workers=0", "--out=swept")
-    assert "[2, 0]" in swept
+    assert "First seat +2 points" in swept
     schokoly("report", "swept")
     assert "<html" in (elsewhere / "swept" / "report.html").read_text(encoding="utf-8")
 
