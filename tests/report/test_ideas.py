@@ -57,6 +57,14 @@ def test_an_idea_gets_the_verdict_that_was_planted(
     assert ("would show a change this large" in " ".join(card.notes)) == (outcome == "unclear")
 
 
+def test_a_sure_change_of_one_win_in_a_hundred_decides_no_verdict(tmp_path, rng):
+    made = [handicap(rng, h, {"a": (1, 1), "b": (1, 1)}, 4000) for h in (0, 2, 4)]
+    for each, wins in zip(made, ([1000, 1680], [1000, 1640], [1400, 1640]), strict=True):
+        each.results[:] = np.eye(2)[(np.arange(4000)[:, None] >= wins).astype(int)]
+    cards = report_on(write_run(tmp_path, *made)).cards
+    assert {card.variant: card.outcome for card in cards} == {1: "same", 2: "helps"}
+
+
 def test_a_card_says_how_far_from_fair_its_worst_bot_is(tmp_path, rng):
     made = [handicap(rng, h, {"a": (1, 1), "b": (1, 1)}, 1000) for h in (0, 4)]
     for each, wins in zip(made, ([200, 250], [500, 380]), strict=True):

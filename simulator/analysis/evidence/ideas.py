@@ -96,7 +96,9 @@ class Idea(SeatBalance):
 
     @cached_property
     def outcome(self) -> Outcome:
-        falls = {gap.change.value < 0 for gap in self._gaps if gap.is_clear}
+        # Paired games can show one win in 100 for sure, and that must not decide a verdict.
+        moved = [g for g in self._gaps if max(-g.change.low, g.change.high) > 2 * EVEN_WITHIN]
+        falls = {gap.change.value < 0 for gap in moved if gap.is_clear}
         if falls == {False}:
             return "harms"
         if self._swaps_advantage():
@@ -107,9 +109,8 @@ class Idea(SeatBalance):
             return "harms"
         if falls:
             return "mixed"
-        ends = [abs(end) for gap in self._gaps for end in (gap.change.low, gap.change.high)]
         is_tested = bool(self._gaps) and all(gap.p_value is not None for gap in self._gaps)
-        return "same" if is_tested and max(ends) <= 2 * EVEN_WITHIN else "unclear"
+        return "same" if is_tested and not moved else "unclear"
 
     @property
     def helps(self) -> bool:
