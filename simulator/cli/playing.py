@@ -73,8 +73,10 @@ def sweep(config: Path | None, dry_run: bool, form: "Format", **options: Any) ->
       schokoly sweep configs/handicap.toml --games 20000
       schokoly sweep --bot thrifty --set 'sweep.rules.hand_size=[2,4,6]'
     """
-    if config is None and not options["resume"] and not options["settings"]:
-        raise click.UsageError("sweep needs a CONFIG; `schokoly init` copies out some examples")
+    if config is None and not (options["resume"] or options["settings"] or options["bots"]):
+        raise click.UsageError(
+            "sweep needs a CONFIG or a --bot; `schokoly init` copies out some example configs"
+        )
 
     arguments = library_arguments(options)
 

@@ -34,6 +34,14 @@ def test_an_example_runs_by_the_command_in_its_comment(example, tmp_path):
         }
 
 
+def test_a_sweep_needs_no_config_if_it_has_a_bot(tmp_path):
+    small = ("--games=4", "--workers=0", "--format=json", "--out", tmp_path)
+    refused = schokoly("sweep", *small)
+    assert refused.status == 2 and "a CONFIG or a --bot" in refused.err
+    rows = json.loads(invoke("sweep", "--bot=greedy", *small).out)
+    assert {(row["variant"], row["lineup"]) for row in rows} == {(0, "greedy")}
+
+
 def test_init_copies_the_examples_and_overwrites_nothing(tmp_path):
     folder = tmp_path / "new [folder]"
     invoke("init", folder)
