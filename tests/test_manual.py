@@ -30,6 +30,23 @@ def run_small(line):
     return result.out
 
 
+def test_the_tutorial(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for language, code in blocks_of("docs/tutorial.md"):
+        if file := re.match(r"# (\w+\.\w+)", code):
+            with Path(file[1]).open("a") as text:
+                text.write(code)
+        elif language == "sh":
+            assert all(run_small(line) for line in code.splitlines())
+    report = Path("results/ideas/report.html").read_text("utf-8")
+    assert all(idea in report for idea in ("head-start", "calm-end", "two-counts"))
+
+
+def test_the_readme_lists_every_page():
+    listed = (ROOT / "README.md").read_text("utf-8").partition("## Manual")[2]
+    assert [page for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in listed] == []
+
+
 def test_the_page_on_bots(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     for language, code in blocks_of("docs/bots.md") + blocks_of("docs/compiled-bots.md"):
