@@ -2,18 +2,14 @@
 
 import hashlib
 import importlib
-import io
 import re
-import subprocess
 import sys
-import tarfile
-import tempfile
 from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
 from unittest import mock
 
 import numpy as np
 
+from benchmarks.release import RELEASE, source_of
 from simulator.api import Rules
 from simulator.bots.match.strategy import Player, Strategy
 from simulator.engine.native import checks
@@ -21,28 +17,26 @@ from simulator.learning.known_fits import known_fit
 from tests.engine.helpers import built_in
 from tests.strategies.duels import SEED, duel
 
-RELEASE = "c3032f0"
 FITS, GAMES_PER_FIT = 8, 200
 
 
 def released(name, commit=RELEASE, **parameters):
     """A built-in bot from this repository's history, compiled without checks as today's are."""
-    archive = subprocess.check_output(
-        ["git", "archive", commit, "strategies"], cwd=Path(__file__).parents[1]
-    )
-    with tempfile.TemporaryDirectory() as folder, tarfile.open(fileobj=io.BytesIO(archive)) as tar:
-        package = Path(folder, f"strategies_{commit}")
-        package.mkdir()
-        for member in (member for member in tar if member.isfile()):
-            text = tar.extractfile(member).read().decode()
-            text = re.sub(r"(?m)^from strategies\b", f"from {package.name}", text)
-            (package / Path(member.name).name).write_text(text, encoding="utf-8")
+    with source_of(commit) as folder:
+        package = (folder / "strategies").rename(folder / f"strategies_{commit}")
+        digest = hashlib.sha256()
+        for file in sorted(package.iterdir()):
+            text = re.sub(
+                r"(?m)^from strategies\b", f"from {package.name}", file.read_text("utf-8")
+            )
+            file.write_text(text, encoding="utf-8")
+            digest.update(text.encode())
         with (
-            mock.patch.object(sys, "path", [folder, *sys.path]),
+            mock.patch.object(sys, "path", [*sys.path, str(folder)]),
             mock.patch.object(checks, "STRATEGIES", package),
         ):
             module = importlib.import_module(f"{package.name}.{name}")
-            strategy = Strategy(module, hashlib.sha256(archive).hexdigest())
+            strategy = Strategy(module, digest.hexdigest())
             strategy.prepare()
     return Player(name, strategy, parameters)
 
