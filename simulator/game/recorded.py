@@ -1,7 +1,8 @@
 """Rebuilds games from plain values: from their rows in a run, or from a list of answers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import Any, NamedTuple, Self
 
 from simulator.engine.core.state import OVER
@@ -28,12 +29,15 @@ class RecordedGame:
 
     def after(self, turns: int) -> Game:
         """Return the game after this many complete turns. This executes any house rules."""
-        return self._after(turns, self.rules)
+        if not 0 <= turns <= self.turns:
+            raise BadInputError(f"this game has {self.turns} completed turns, not {turns}")
+        return next(islice(self._course(self.rules), turns, None))
 
-    def without_house_rules(self, turns: int) -> Game:
-        """Like `after`, but no rule is executed, so the scores lack the house points.
+    def without_house_rules(self) -> Iterator[Game]:
+        """Yield one game as dealt, and again after each turn, without executing any house rule.
 
-        The order of play, the smarties gained and the end are taken from the record.
+        So the scores lack the house points. The order of play, the smarties gained and the end are
+        taken from the record.
         """
         rules, players = replace(self.rules, house_rules=()), self.rules.players
         if any(row["seat"] != rules.seat_on(row["turn"]) for row in self.moves):
@@ -41,28 +45,27 @@ class RecordedGame:
             starters += starters[-1:] * (rules.turns // players - len(starters))
             order = [(first + later) % players for first in starters for later in range(players)]
             rules = replace(rules, turn_order=order)
-        game = self._after(turns, rules)
-        if turns == self.turns and self.is_finished:
-            game._table.now.phase = OVER
-        return game
+        for game in self._course(rules):
+            if game.turn == self.turns and self.is_finished:
+                game._table.now.phase = OVER
+            yield game
 
     @property
     def is_finished(self) -> bool:
         """Whether it was played to its end, and not forfeited."""
         return all(row["end"] == "played" for row in self.scores)
 
-    def _after(self, turns: int, rules: Rules) -> Game:
-        if not 0 <= turns <= self.turns:
-            raise BadInputError(f"this game has {self.turns} completed turns, not {turns}")
+    def _course(self, rules: Rules) -> Iterator[Game]:
         dealt = [face for row in self.scores for face in row["start_hand"]]
         drawn = [row["drawn"] for row in self.moves if row["drawn"]]
         game = Game.from_pile(rules, dealt + drawn)
-        for row in self.moves[:turns]:
+        yield game
+        for row in self.moves:
             _trade(game, row)
             if row.get("gained") and not rules.house_rules:
                 _gain_early(game, row["gained"])
             self._finish_turn(game)
-        return game
+            yield game
 
     def _finish_turn(self, game: Game) -> list[Any]:
         """Play the rest of the current turn as recorded, and return the answers."""
@@ -100,7 +103,8 @@ class RecordedGame:
 
     def __str__(self) -> str:
         """Show the game as it ended, and who played each seat."""
-        lines = [str(self.without_house_rules(self.turns))]
+        *_, last = self.without_house_rules()
+        lines = [str(last)]
         for row in self.scores:
             line = f"seat {row['seat']} was {row['bot']!r}: {row['end']}"
             line += f", result {row['result']:.3g}"

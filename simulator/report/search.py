@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from itertools import combinations, islice
 from typing import NamedTuple
 
-import altair as alt
-
 from simulator.analysis.evidence.collect import Evidence
 from simulator.analysis.evidence.measurements import Figure
 from simulator.analysis.evidence.search import Search
@@ -15,7 +13,7 @@ from simulator.analysis.evidence.sweep import key_title
 from simulator.analysis.targets import Target, TargetReading
 from simulator.records.labels import value_labels
 from simulator.report.charts.common import file_name
-from simulator.report.charts.drawing import Chart
+from simulator.report.charts.drawing import TIGHT_SCALE, Chart, Spec, category, quantity
 from simulator.report.tables import MISSING, Table
 from simulator.report.wording import (
     amount,
@@ -59,19 +57,27 @@ class Scatter(Chart):
     def is_empty(self) -> bool:
         return not self.dots
 
-    def _draw(self, width: int) -> alt.ConcatChart:
+    def _draw(self, width: int) -> Spec:
         kinds = [kind for kind in _STYLES if any(dot.kind == kind for dot in self.dots)]
         colours, shapes, sizes = zip(*(_STYLES[kind] for kind in kinds), strict=True)
-        legend = alt.Legend(orient="top", title=None, columns=width // 100, symbolOpacity=1)
-        dots = alt.Chart({"values": tuple(dot._asdict() for dot in self.dots)}).encode(
-            alt.X("x:Q", title=self.x_title).scale(zero=False, nice=False, padding=14),
-            alt.Y("y:Q", title=self.y_title).scale(zero=False, nice=False, padding=14),
-            alt.Color("kind:N", legend=legend).scale(domain=kinds, range=colours),
-            alt.Shape("kind:N", legend=legend).scale(domain=kinds, range=shapes),
-            alt.Size("kind:N", legend=None).scale(type="ordinal", domain=kinds, range=sizes),
-        )
-        plot = dots.mark_point(filled=True, opacity=0.9, stroke="white", strokeWidth=0.6)
-        return alt.concat(plot.properties(width=width - 62, height=min(int(width * 0.7), 320)))
+        legend = {"orient": "top", "title": None, "columns": width // 100, "symbolOpacity": 1}
+        scale = TIGHT_SCALE | {"padding": 14}
+        by_kind = {"type": "ordinal", "domain": kinds}
+        channels = {
+            "x": quantity("x", title=self.x_title, scale=scale),
+            "y": quantity("y", title=self.y_title, scale=scale),
+            "color": category("kind", legend=legend, scale=by_kind | {"range": colours}),
+            "shape": category("kind", legend=legend, scale=by_kind | {"range": shapes}),
+            "size": category("kind", legend=None, scale=by_kind | {"range": sizes}),
+        }
+        style = {"filled": True, "opacity": 0.9, "stroke": "white", "strokeWidth": 0.6}
+        return {
+            "data": {"values": [dot._asdict() for dot in self.dots]},
+            "mark": {"type": "point", **style},
+            "encoding": channels,
+            "width": width - 62,
+            "height": min(int(width * 0.7), 320),
+        }
 
 
 def search_section(evidence: Evidence) -> tuple[list[Chart], list[Table]]:

@@ -84,8 +84,9 @@ def test_a_replay_needs_no_trust_to_show_the_order_the_gains_and_the_end(run):
     scores = run.scores.filter(lineup="thrifty").collect()
     for game_id in scores["game_id"].unique()[:2]:
         trusted = run.game(game_id, trust=True)
-        for turn in range(trusted.turns + 1):
-            real, shown = trusted.after(turn), run.game(game_id).without_house_rules(turn)
+        course = run.game(game_id).without_house_rules()
+        for turn, shown in zip(range(trusted.turns + 1), course, strict=True):
+            real = trusted.after(turn)
             assert (shown.history, shown.smarties) == (real.history, real.smarties)
             assert (shown.hands, shown.over) == (real.hands, real.over)
     game_id, turns = run.moves.group_by("game_id").len().collect().sort("len", "game_id").row(0)

@@ -47,7 +47,7 @@ def test_help_loads_no_heavy_library():
     done = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     )
-    heavy = {"altair", "numba", "numpy", "polars", "pyarrow", "pydantic", "ray", "scipy"}
+    heavy = {"numba", "numpy", "polars", "pyarrow", "pydantic", "ray", "scipy", "vl_convert"}
     assert "bots" in done.stdout and not heavy & set(done.stderr.split())
 
 

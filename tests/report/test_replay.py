@@ -182,7 +182,7 @@ def test_the_labels_account_for_every_point(teams, browser):
 
 def test_a_neutral_area_shows_the_contacts_that_decide_it(teams, browser):
     path, game = teams
-    board = game.without_house_rules(48)
+    *_, board = game.without_house_rules()
     kinds = [colour[0].upper() for colour in board.colours]
     area = next(area for area in board.areas() if area.kind not in kinds)
     beside = [

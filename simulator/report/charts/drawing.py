@@ -13,15 +13,21 @@ from dataclasses import KW_ONLY, dataclass
 from os.path import commonprefix
 from typing import Any, NamedTuple
 
-import altair as alt
 import vl_convert
 
 from simulator.report.decks import PIECE_COLOURS
 from simulator.words import printable
 
+#: A chart or a part of one in Vega-Lite's JSON, which vega.github.io/vega-lite documents.
+Spec = dict[str, Any]
+
 MAX_SERIES = 6
 
 _INK, _MUTED = "#2f1b10", "#6d5747"
+#: A scale that spans its data, and not 0 or round numbers.
+TIGHT_SCALE = {"zero": False, "nice": False, "padding": 10}
+_BARE_AXIS = {"ticks": False, "domain": False, "labelPadding": 7}
+_SOLID = {"filled": True, "opacity": 1}
 _THEME = {
     "font": "Helvetica, Arial, Liberation Sans, sans-serif",
     "aria": False,  # a label on every mark would double the size, and the page describes each chart
@@ -38,7 +44,7 @@ _THEME = {
         "tickColor": "#c9b89f",
         "labelLimit": 0,  # `_shorten` cuts labels, because Vega could make two of them the same
     },
-    "axisY": {"ticks": False, "domain": False, "labelPadding": 7},
+    "axisY": _BARE_AXIS,
     "legend": {
         "labelColor": _INK,
         "labelFontSize": 12,
@@ -118,11 +124,11 @@ class Chart(ABC):
     def is_empty(self) -> bool: ...
 
     @abstractmethod
-    def _draw(self, width: int) -> alt.ConcatChart: ...
+    def _draw(self, width: int) -> Spec: ...
 
     def svg(self, width: int, **properties: Any) -> str:
         """Render the chart at about this width. A page sets the title and caption as HTML."""
-        spec = self._draw(width).to_dict(validate=False) | {"config": _THEME, "padding": 2}
+        spec = self._draw(width) | {"config": _THEME, "padding": 2}
         svg = vl_convert.vegalite_to_svg(spec | properties, allowed_base_urls=[])
         if self.has_tiles:
             svg = _TILE_LABEL.sub(_tile_picture, svg)
@@ -160,8 +166,9 @@ class _PointChart(Chart):
     def is_empty(self) -> bool:
         return not self.panels
 
-    def _value_axis(self, ticks: int) -> alt.Axis:
-        return alt.Axis(tickCount=ticks, format=",.10~r", labelExpr=f"datum.label + '{self.unit}'")
+    def _value_axis(self, ticks: int) -> Spec:
+        label = f"datum.label + '{self.unit}'"
+        return {"tickCount": ticks, "format": ",.10~r", "labelExpr": label}
 
 
 class Curves(_PointChart):
@@ -170,69 +177,74 @@ class Curves(_PointChart):
     The panels share their range if they have a unit, or if each has a reference line.
     """
 
-    def _draw(self, width: int) -> alt.ConcatChart:
+    def _draw(self, width: int) -> Spec:
         columns = _panels_per_row(len(self.panels), width)
         plot_width = width // columns - 62
         plot_height = min(max(int(plot_width * 0.62), 190), 300)
         panels = _shorten_labels(self.panels, _TICK_LABEL_WIDTH, width)
         series = _SeriesChannels(panels, width)
-        y = alt.Y(field="value", type="quantitative", axis=self._value_axis(6))
-        y = y.scale(zero=False).title(self.axis_title)
+        y = quantity(
+            "value", axis=self._value_axis(6), scale={"zero": False}, title=self.axis_title
+        )
         plots = []
         for panel in panels:
-            x, points = _curve_x(panel, plot_width), _data(panel.points)
-            markers = _data(p for name in series.names for p in _markers(panel, name, plot_width))
+            place = {"x": _curve_x(panel, plot_width), "y": y, "color": series.colour}
+            band = place | {"y": y | {"field": "low"}, "y2": {"field": "high"}}
+            markers = [p for name in series.names for p in _markers(panel, name, plot_width)]
             layers = [
-                points.mark_area(opacity=0.17).encode(
-                    x, y.field("low"), alt.Y2(field="high"), series.colour
-                ),
+                _layer(panel.points, band, "area", opacity=0.17),
                 *_reference_layers(panel, "y", x=plot_width, align="right"),
-                points.mark_line(strokeWidth=2).encode(x, y, series.colour, series.dash),
-                markers.mark_point(filled=True, size=55, opacity=1).encode(
-                    x, y, series.colour, series.shape
-                ),
+                _layer(panel.points, place | {"strokeDash": series.dash}, "line", strokeWidth=2),
+                _layer(markers, place | {"shape": series.shape}, "point", size=55, **_SOLID),
             ]
             plots.append(_plot(layers, panel.title, plot_width, plot_height))
         share_range = self.unit or all(panel.reference for panel in panels)
         y_scales = "shared" if share_range else "independent"
-        return alt.concat(*plots, columns=columns, resolve={"scale": {"y": y_scales}})
+        return {"concat": plots, "columns": columns, "resolve": {"scale": {"y": y_scales}}}
 
 
 class Dots(_PointChart):
     """A row for each position, in the order given, with a dot and an interval for each series."""
 
-    def _draw(self, width: int) -> alt.ConcatChart:
+    def _draw(self, width: int) -> Spec:
         everything = [point for panel in self.panels for point in panel.points]
         label_width = min(_text_width(str(p.position) for p in everything) + 8, width * 0.52)
         # The texts beside the dots reach out of the plot, on the right.
         plot_width = int(width - label_width - _text_width(p.text for p in everything) - 20)
         panels = _shorten_labels(self.panels, label_width, width)
         series = _SeriesChannels(panels, width)
-        x = alt.X(field="value", type="quantitative", axis=self._value_axis(plot_width // 110 + 2))
-        x = x.scale(zero=False, nice=False, padding=10).title(_wrap(self.axis_title, plot_width))
-        text_style: dict[str, Any] = {"align": "left", "dx": 9, "fontSize": 11}
+        x = quantity(
+            "value",
+            axis=self._value_axis(plot_width // 110 + 2),
+            scale=TIGHT_SCALE,
+            title=_wrap(self.axis_title, plot_width),
+        )
+        text_style = {"align": "left", "dx": 9, "fontSize": 11}
         plots = []
         for panel in panels:
             rows = _domain(point.position for point in panel.points)
-            y = alt.Y("position:N", title=None).scale(domain=rows, paddingInner=0, paddingOuter=0)
-            # Faint lines between the rows lead the eye from a label to its dots.
-            y = y.axis(labelColor=_INK, grid=True, tickBand="extent")
-            points = _data(panel.points).encode(y, series.offset)
-            texts = points.encode(x.field("high"), alt.Text("text:N"))
-            dots = points.encode(x, series.shape)
+            y = category(
+                "position",
+                title=None,
+                scale={"domain": rows, "paddingInner": 0, "paddingOuter": 0},
+                # Faint lines between the rows lead the eye from a label to its dots.
+                axis={"labelColor": _INK, "grid": True, "tickBand": "extent"},
+            )
+            row = {"y": y, "yOffset": series.offset}
+            dots = row | {"x": x, "color": series.colour}
+            intervals = dots | {"x": x | {"field": "low"}, "x2": {"field": "high"}}
+            texts = row | {"x": x | {"field": "high"}, "text": category("text")}
             layers = [
                 *_reference_layers(panel, "x", y=0),
-                points.mark_rule(strokeWidth=2).encode(
-                    x.field("low"), alt.X2(field="high"), series.colour
-                ),
-                dots.mark_point(filled=True, size=90, opacity=1).encode(series.colour),
+                _layer(panel.points, intervals, "rule", strokeWidth=2),
+                _layer(panel.points, dots | {"shape": series.shape}, "point", size=90, **_SOLID),
                 # A white copy keeps the text legible where it crosses the reference line.
-                texts.mark_text(**text_style, stroke="white", strokeWidth=4),
-                texts.mark_text(**text_style, color=_MUTED),
+                _layer(panel.points, texts, "text", **text_style, stroke="white", strokeWidth=4),
+                _layer(panel.points, texts, "text", **text_style, color=_MUTED),
             ]
             height = len(rows) * (17 * len(series.names) + 13)
             plots.append(_plot(layers, panel.title, plot_width, height))
-        return alt.concat(*plots, columns=1, resolve={"scale": {"x": "shared"}})
+        return {"concat": plots, "columns": 1, "resolve": {"scale": {"x": "shared"}}}
 
 
 @dataclass(eq=False)
@@ -249,7 +261,7 @@ class HeatMaps(Chart):
     def is_empty(self) -> bool:
         return not any(self.maps.values())
 
-    def _draw(self, width: int) -> alt.ConcatChart:
+    def _draw(self, width: int) -> Spec:
         columns, rows, (low, high) = self.columns, self.rows, self.shade_range
         per_row = _panels_per_row(len(self.maps), width)
         label_width = min(_text_width(rows.labels) + 8, width / per_row * 0.3)
@@ -260,34 +272,38 @@ class HeatMaps(Chart):
         row_labels = _shorten(rows.labels, label_width)
 
         angle = 0 if _text_width(column_labels.values()) < cell_width else -90
-        x = alt.X("column:N", title=_vega_text(columns.title))
-        x = x.scale(domain=_domain(map(column_labels.get, columns.labels)))
-        x = x.axis(labelAngle=angle, labelOverlap=True, ticks=False, domain=False, labelPadding=7)
-        y = alt.Y("row:N", title=_vega_text(rows.title))
-        y = y.scale(domain=_domain(map(row_labels.get, rows.labels)))
-        fill = alt.Color("shade:Q", title=_wrap(self.legend, width - 60))
-        fill = fill.scale(
-            type="pow", exponent=self.exponent, domain=[low, high], range=_SHADES, nice=False
+        x = category(
+            "column",
+            title=_vega_text(columns.title),
+            scale={"domain": _domain(map(column_labels.get, columns.labels))},
+            axis={"labelAngle": angle, "labelOverlap": True, **_BARE_AXIS},
         )
-        fill = fill.legend(orient="bottom", gradientLength=230, format=".6~r", titleLimit=0)
-        is_dark = alt.datum.shade >= low + (high - low) * _WHITE_TEXT_FROM ** (1 / self.exponent)
-        ink = alt.when(is_dark).then(alt.value("white")).otherwise(alt.value(_INK))
+        row_domain = _domain(map(row_labels.get, rows.labels))
+        y = category("row", title=_vega_text(rows.title), scale={"domain": row_domain})
+        shades = {"domain": [low, high], "range": _SHADES, "nice": False}
+        fill = quantity(
+            "shade",
+            title=_wrap(self.legend, width - 60),
+            scale={"type": "pow", "exponent": self.exponent, **shades},
+            legend={"orient": "bottom", "gradientLength": 230, "format": ".6~r", "titleLimit": 0},
+        )
+        dark = low + (high - low) * _WHITE_TEXT_FROM ** (1 / self.exponent)
+        ink = {"condition": {"test": f"datum.shade >= {dark}", "value": "white"}, "value": _INK}
 
-        plots = []
+        plots, corner = [], min(cell_width / 9, 4)
         for title, cells in self.maps.items():
             text_fits = _text_width(cell.text for cell in cells) + 2 < cell_width
-            grid = _data(
-                cell._replace(column=column_labels[cell.column], row=row_labels[cell.row])
-                for cell in cells
-            ).encode(x, y)
+            text = category("text" if text_fits else "brief")
+            grid = [
+                c._replace(column=column_labels[c.column], row=row_labels[c.row]) for c in cells
+            ]
+            place = {"x": x, "y": y}
             layers = [
-                grid.mark_rect(stroke="white", cornerRadius=min(cell_width / 9, 4)).encode(fill),
-                grid.mark_text(fontSize=12).encode(
-                    text="text:N" if text_fits else "brief:N", color=ink
-                ),
+                _layer(grid, place | {"color": fill}, "rect", stroke="white", cornerRadius=corner),
+                _layer(grid, place | {"text": text, "color": ink}, "text", fontSize=12),
             ]
             plots.append(_plot(layers, title, *size))
-        return alt.concat(*plots, columns=per_row)
+        return {"concat": plots, "columns": per_row}
 
 
 class _SeriesChannels:
@@ -297,62 +313,72 @@ class _SeriesChannels:
         self.names = list(dict.fromkeys(p.series for panel in panels for p in panel.points))
         domain = _domain(self.names)
         entry_width = _text_width(domain) + 36
-        legend = alt.Legend(
-            orient="top",
-            columns=max(int((width - 60) // entry_width), 1),
-            columnPadding=16,
-            symbolOpacity=1,
-            symbolStrokeWidth=0,
-        )
+        legend = {
+            "orient": "top",
+            "columns": max(int((width - 60) // entry_width), 1),
+            "columnPadding": 16,
+            "symbolOpacity": 1,
+            "symbolStrokeWidth": 0,
+        }
 
-        def options(values: list[Any], in_legend: bool) -> dict[str, Any]:
-            scale = alt.Scale(domain=domain, range=values[: len(domain)])
-            return {"scale": scale, "title": None, "legend": legend if in_legend else None}
+        def channel(values: list[Any], in_legend: bool) -> Spec:
+            scale = {"domain": domain, "range": values[: len(domain)]}
+            return category("series", scale=scale, title=None, legend=legend if in_legend else None)
 
-        self.colour = alt.Color("series:N", **options(_COLOURS, len(domain) > 1))
-        self.shape = alt.Shape("series:N", **options(_SHAPES, len(domain) > 1))
-        self.dash = alt.StrokeDash("series:N", **options(_DASHES, False))
-        self.offset = alt.YOffset("series:N").scale(domain=domain, paddingOuter=0.35)
+        self.colour = channel(_COLOURS, len(domain) > 1)
+        self.shape = channel(_SHAPES, len(domain) > 1)
+        self.dash = channel(_DASHES, False)
+        self.offset = category("series", scale={"domain": domain, "paddingOuter": 0.35})
 
 
-def _data(rows: Iterable[Point | Cell]) -> alt.Chart:
+def quantity(field: str, **options: Any) -> Spec:
+    """Return a channel, such as an axis or a colour, that shows a field of numbers."""
+    return {"field": field, "type": "quantitative", **options}
+
+
+def category(field: str, **options: Any) -> Spec:
+    """Return a channel that shows a field of names."""
+    return {"field": field, "type": "nominal", **options}
+
+
+def _layer(
+    rows: Iterable[Point | Cell | Reference], channels: Spec, mark: str, **style: Any
+) -> Spec:
     values = [
         {name: _vega_text(v) if isinstance(v, str) else v for name, v in row._asdict().items()}
         for row in rows
     ]
-    return alt.Chart({"values": tuple(values)})  # Altair would copy a list at every step
+    return {"data": {"values": values}, "encoding": channels, "mark": {"type": mark, **style}}
 
 
-def _plot(layers: Sequence[alt.Chart], title: str, width: int, height: int) -> Any:
-    plot = alt.layer(*layers).properties(width=width, height=height)
-    return plot.properties(title=alt.Title(_vega_text(title), limit=width)) if title else plot
+def _plot(layers: Sequence[Spec], title: str, width: int, height: int) -> Spec:
+    plot = {"layer": layers, "width": width, "height": height}
+    return plot | {"title": {"text": _vega_text(title), "limit": width}} if title else plot
 
 
-def _reference_layers(panel: Panel, axis: str, **label_place: Any) -> list[alt.Chart]:
-    if panel.reference is None:
+def _reference_layers(panel: Panel, axis: str, **label_place: Any) -> list[Spec]:
+    if (line := panel.reference) is None:
         return []
-    value, label = panel.reference
-    channel: dict[str, Any] = {axis: alt.datum(value)}
-    line = alt.Chart({"values": [{}]}).encode(**channel)
+    place = {axis: {"datum": line.value}}
+    label = {"text": line.label, "fontSize": 11, "fontStyle": "italic", "dy": -8, **label_place}
     return [
-        line.mark_rule(color=_INK, strokeWidth=1, opacity=0.75),
-        line.mark_text(
-            text=label, color=_INK, fontSize=11, fontStyle="italic", dy=-8, **label_place
-        ),
+        _layer([line], place, "rule", color=_INK, strokeWidth=1, opacity=0.75),
+        _layer([line], place, "text", color=_INK, **label),
     ]
 
 
-def _curve_x(panel: Panel, width: int) -> alt.X:
+def _curve_x(panel: Panel, width: int) -> Spec:
     positions = _domain(point.position for point in panel.points)
     title = _wrap(panel.x_title, width + 30)
     if isinstance(positions[0], str):
         angle = 0 if _text_width(positions) * len(positions) < width else -40
-        x = alt.X("position:O", title=title).scale(type="point", domain=positions, padding=0.3)
-        return x.axis(labelAngle=angle, labelOverlap=True)
+        scale = {"type": "point", "domain": positions, "padding": 0.3}
+        axis: Spec = {"labelAngle": angle, "labelOverlap": True}
+        return category("position", type="ordinal", title=title, scale=scale, axis=axis)
     are_whole = all(position == int(position) for position in positions)
     ticks = min(width // 50, max(positions) - min(positions)) if are_whole else width // 60
-    x = alt.X("position:Q", title=title).scale(zero=False, nice=False, padding=10)
-    return x.axis(grid=False, tickCount=max(ticks, 1), format=".10~r")
+    axis = {"grid": False, "tickCount": max(ticks, 1), "format": ".10~r"}
+    return quantity("position", title=title, scale=TIGHT_SCALE, axis=axis)
 
 
 def _markers(panel: Panel, series: str, width: int) -> list[Point]:
@@ -384,7 +410,7 @@ def _vega_text(text: str) -> str:
 
 
 def _domain(values: Iterable[Any]) -> list[Any]:
-    """Return the distinct values as `_data` gives them to Vega."""
+    """Return the distinct values as `_layer` gives them to Vega."""
     return list(dict.fromkeys(_vega_text(v) if isinstance(v, str) else v for v in values))
 
 

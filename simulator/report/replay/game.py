@@ -121,11 +121,11 @@ def describe_ending(rules: Rules, scores: Sequence[Row], turns: int) -> str:
 
 
 def _scenes(record: RecordedGame, scoring_rules: Sequence[HouseRule]) -> Iterator[Scene]:
-    game = record.without_house_rules(0)
+    course = record.without_house_rules()
+    game = next(course)
     dealt = Scene.from_board(game, scoring_rules, None)
     yield replace(dealt, hands=game.hands, events=("The hands are dealt.",))
-    for turn, move in enumerate(record.moves):
-        game = record.without_house_rules(turn + 1)
+    for turn, (move, game) in enumerate(zip(record.moves, course, strict=True)):
         # Turn 0 has no recorded score.
         scores = [move[f"score_{side}"] for side in range(game.rules.sides)] if turn else None
         trade = {name: move[f"trade_{name}"] for name in ("offered", "counter", "done")}
