@@ -1,14 +1,12 @@
 """What a study waits for after its games: whole commands, beside those of release 0.1.0."""
 
-import subprocess
 import tempfile
-import time
 from pathlib import Path
 from statistics import median
 
 from benchmarks.analysis import COMMAND, multiplied, play, python
 from benchmarks.footprint import THREE
-from benchmarks.release import RELEASE, ROOT, command_in, source_of
+from benchmarks.release import RELEASE, ROOT, importing_from, source_of
 
 ROUNDS = 5
 RUNS = {
@@ -24,20 +22,14 @@ GOALS = [
 ]
 
 
-def seconds_of(*words):
-    began = time.perf_counter()
-    subprocess.run([*map(str, words)], capture_output=True, check=True)
-    return time.perf_counter() - began
-
-
 def beside_the_release(folder):
     with source_of(RELEASE) as release:
-        today, old = command_in(ROOT), command_in(release)
+        today, old = importing_from(ROOT) + COMMAND, importing_from(release) + COMMAND
         for run, words in RUNS.items():  # the release plays, so that both can read the same files
-            seconds_of(*old, *words, "--seed", 1, "--out", folder / run)
+            python(old, *words, "--seed", 1, "--out", folder / run)
         for command, run, goal in GOALS:
             _compiling, *rounds = (
-                [seconds_of(*each, command, folder / run) for each in (today, old)]
+                [python(each, command, folder / run)[0] for each in (today, old)]
                 for _ in range(ROUNDS + 1)
             )
             print(

@@ -4,7 +4,6 @@ import compileall
 import contextlib
 import io
 import subprocess
-import sys
 import tarfile
 import tempfile
 from pathlib import Path
@@ -22,8 +21,7 @@ def source_of(commit):
         yield Path(folder)
 
 
-def command_in(source):
-    """The words that start `schokoly` from this folder of source, with this interpreter."""
+def importing_from(source):
+    """Code that makes a process, and those that it starts, import from this folder of source."""
     compileall.compile_dir(source / "simulator", quiet=1)  # as pip does, so that it is not timed
-    # Without -P, a clone that is the working folder would be found first.
-    return ["env", f"PYTHONPATH={source}", sys.executable, "-P", "-m", "simulator"]
+    return f"import os, sys; os.environ['PYTHONPATH'] = sys.path[0] = {str(source)!r}; "
