@@ -1,10 +1,8 @@
 """The report's section on a search: its course, the trade-off, and which keys mattered."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 from itertools import combinations, islice
-from typing import NamedTuple
 
 from simulator.analysis.evidence.collect import Evidence
 from simulator.analysis.evidence.measurements import Figure
@@ -13,7 +11,7 @@ from simulator.analysis.evidence.sweep import key_title
 from simulator.analysis.targets import Target, TargetReading
 from simulator.records.labels import value_labels
 from simulator.report.charts.common import file_name
-from simulator.report.charts.drawing import TIGHT_SCALE, Chart, Spec, category, quantity
+from simulator.report.charts.drawing import Chart, Dot, Scatter
 from simulator.report.tables import MISSING, Table
 from simulator.report.wording import (
     amount,
@@ -41,45 +39,6 @@ _STYLES = {
 }
 
 
-class Dot(NamedTuple):
-    kind: str
-    x: float
-    y: float
-
-
-@dataclass(eq=False)
-class Scatter(Chart):
-    dots: Sequence[Dot]
-    x_title: str
-    y_title: str
-
-    @property
-    def is_empty(self) -> bool:
-        return not self.dots
-
-    def _draw(self, width: int) -> Spec:
-        kinds = [kind for kind in _STYLES if any(dot.kind == kind for dot in self.dots)]
-        colours, shapes, sizes = zip(*(_STYLES[kind] for kind in kinds), strict=True)
-        legend = {"orient": "top", "title": None, "columns": width // 100, "symbolOpacity": 1}
-        scale = TIGHT_SCALE | {"padding": 14}
-        by_kind = {"type": "ordinal", "domain": kinds}
-        channels = {
-            "x": quantity("x", title=self.x_title, scale=scale),
-            "y": quantity("y", title=self.y_title, scale=scale),
-            "color": category("kind", legend=legend, scale=by_kind | {"range": colours}),
-            "shape": category("kind", legend=legend, scale=by_kind | {"range": shapes}),
-            "size": category("kind", legend=None, scale=by_kind | {"range": sizes}),
-        }
-        style = {"filled": True, "opacity": 0.9, "stroke": "white", "strokeWidth": 0.6}
-        return {
-            "data": {"values": [dot._asdict() for dot in self.dots]},
-            "mark": {"type": "point", **style},
-            "encoding": channels,
-            "width": width - 62,
-            "height": min(int(width * 0.7), 320),
-        }
-
-
 def search_section(evidence: Evidence) -> tuple[list[Chart], list[Table]]:
     """Return the section's charts and tables. There are none unless the run is a search."""
     if not (search := Search.of(evidence.runs)):
@@ -102,6 +61,7 @@ def _charts(evidence: Evidence, search: Search) -> Iterator[Chart]:
             [Dot(_TRIAL if n else _BASE, n, _value(search.trials[n][0])) for n in reversed(drawn)],
             "Trial",
             _axis_title(search.targets[0]),
+            _STYLES,
         )
     finals = {n: (_FINALIST if n else _BASE, own) for n, own in search.finals.items()}
     if evidence.tuning and evidence.tuning.standing:
@@ -120,6 +80,7 @@ def _charts(evidence: Evidence, search: Search) -> Iterator[Chart]:
             [Dot(kind, _value(own[one]), _value(own[other])) for kind, own in points],
             _axis_title(x),
             _axis_title(y),
+            _STYLES,
         )
 
 

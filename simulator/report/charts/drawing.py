@@ -1,4 +1,4 @@
-"""The three kinds of chart: curves with bands, dots with intervals, and heat maps.
+"""The kinds of chart: curves with bands, dots with intervals, heat maps and scatter plots.
 
 Series differ in shape and dash as well as in colour, and a heat map runs from light to dark, so no
 chart needs colour vision. Users' names reach Vega only as data, never in an expression or as the
@@ -25,7 +25,7 @@ MAX_SERIES = 6
 
 _INK, _MUTED = "#2f1b10", "#6d5747"
 #: A scale that spans its data, and not 0 or round numbers.
-TIGHT_SCALE = {"zero": False, "nice": False, "padding": 10}
+_TIGHT_SCALE = {"zero": False, "nice": False, "padding": 10}
 _BARE_AXIS = {"ticks": False, "domain": False, "labelPadding": 7}
 _SOLID = {"filled": True, "opacity": 1}
 _THEME = {
@@ -101,6 +101,12 @@ class Cell(NamedTuple):
     shade: float
     text: str
     brief: str = ""  # replaces `text` if that does not fit
+
+
+class Dot(NamedTuple):
+    kind: str
+    x: float
+    y: float
 
 
 class HeatAxis(NamedTuple):
@@ -183,7 +189,7 @@ class Curves(_PointChart):
         plot_height = min(max(int(plot_width * 0.62), 190), 300)
         panels = _shorten_labels(self.panels, _TICK_LABEL_WIDTH, width)
         series = _SeriesChannels(panels, width)
-        y = quantity(
+        y = _quantity(
             "value", axis=self._value_axis(6), scale={"zero": False}, title=self.axis_title
         )
         plots = []
@@ -213,17 +219,17 @@ class Dots(_PointChart):
         plot_width = int(width - label_width - _text_width(p.text for p in everything) - 20)
         panels = _shorten_labels(self.panels, label_width, width)
         series = _SeriesChannels(panels, width)
-        x = quantity(
+        x = _quantity(
             "value",
             axis=self._value_axis(plot_width // 110 + 2),
-            scale=TIGHT_SCALE,
+            scale=_TIGHT_SCALE,
             title=_wrap(self.axis_title, plot_width),
         )
         text_style = {"align": "left", "dx": 9, "fontSize": 11}
         plots = []
         for panel in panels:
             rows = _domain(point.position for point in panel.points)
-            y = category(
+            y = _category(
                 "position",
                 title=None,
                 scale={"domain": rows, "paddingInner": 0, "paddingOuter": 0},
@@ -233,7 +239,7 @@ class Dots(_PointChart):
             row = {"y": y, "yOffset": series.offset}
             dots = row | {"x": x, "color": series.colour}
             intervals = dots | {"x": x | {"field": "low"}, "x2": {"field": "high"}}
-            texts = row | {"x": x | {"field": "high"}, "text": category("text")}
+            texts = row | {"x": x | {"field": "high"}, "text": _category("text")}
             layers = [
                 *_reference_layers(panel, "x", y=0),
                 _layer(panel.points, intervals, "rule", strokeWidth=2),
@@ -272,16 +278,16 @@ class HeatMaps(Chart):
         row_labels = _shorten(rows.labels, label_width)
 
         angle = 0 if _text_width(column_labels.values()) < cell_width else -90
-        x = category(
+        x = _category(
             "column",
             title=_vega_text(columns.title),
             scale={"domain": _domain(map(column_labels.get, columns.labels))},
             axis={"labelAngle": angle, "labelOverlap": True, **_BARE_AXIS},
         )
         row_domain = _domain(map(row_labels.get, rows.labels))
-        y = category("row", title=_vega_text(rows.title), scale={"domain": row_domain})
+        y = _category("row", title=_vega_text(rows.title), scale={"domain": row_domain})
         shades = {"domain": [low, high], "range": _SHADES, "nice": False}
-        fill = quantity(
+        fill = _quantity(
             "shade",
             title=_wrap(self.legend, width - 60),
             scale={"type": "pow", "exponent": self.exponent, **shades},
@@ -293,7 +299,7 @@ class HeatMaps(Chart):
         plots, corner = [], min(cell_width / 9, 4)
         for title, cells in self.maps.items():
             text_fits = _text_width(cell.text for cell in cells) + 2 < cell_width
-            text = category("text" if text_fits else "brief")
+            text = _category("text" if text_fits else "brief")
             grid = [
                 c._replace(column=column_labels[c.column], row=row_labels[c.row]) for c in cells
             ]
@@ -304,6 +310,35 @@ class HeatMaps(Chart):
             ]
             plots.append(_plot(layers, title, *size))
         return {"concat": plots, "columns": per_row}
+
+
+@dataclass(eq=False)
+class Scatter(Chart):
+    dots: Sequence[Dot]
+    x_title: str
+    y_title: str
+    styles: Mapping[str, tuple[str, str, int]]  # each kind's colour, shape and size
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.dots
+
+    def _draw(self, width: int) -> Spec:
+        kinds = [kind for kind in self.styles if any(dot.kind == kind for dot in self.dots)]
+        colours, shapes, sizes = zip(*(self.styles[kind] for kind in kinds), strict=True)
+        legend = {"orient": "top", "title": None, "columns": width // 100, "symbolOpacity": 1}
+        scale = _TIGHT_SCALE | {"padding": 14}
+        by_kind = {"type": "ordinal", "domain": _domain(kinds)}
+        channels = {
+            "x": _quantity("x", title=self.x_title, scale=scale),
+            "y": _quantity("y", title=self.y_title, scale=scale),
+            "color": _category("kind", legend=legend, scale=by_kind | {"range": colours}),
+            "shape": _category("kind", legend=legend, scale=by_kind | {"range": shapes}),
+            "size": _category("kind", legend=None, scale=by_kind | {"range": sizes}),
+        }
+        style = {"filled": True, "opacity": 0.9, "stroke": "white", "strokeWidth": 0.6}
+        dots = _layer(self.dots, channels, "point", **style)
+        return _plot([dots], "", width - 62, min(int(width * 0.7), 320))
 
 
 class _SeriesChannels:
@@ -323,26 +358,28 @@ class _SeriesChannels:
 
         def channel(values: list[Any], in_legend: bool) -> Spec:
             scale = {"domain": domain, "range": values[: len(domain)]}
-            return category("series", scale=scale, title=None, legend=legend if in_legend else None)
+            return _category(
+                "series", scale=scale, title=None, legend=legend if in_legend else None
+            )
 
         self.colour = channel(_COLOURS, len(domain) > 1)
         self.shape = channel(_SHAPES, len(domain) > 1)
         self.dash = channel(_DASHES, False)
-        self.offset = category("series", scale={"domain": domain, "paddingOuter": 0.35})
+        self.offset = _category("series", scale={"domain": domain, "paddingOuter": 0.35})
 
 
-def quantity(field: str, **options: Any) -> Spec:
+def _quantity(field: str, **options: Any) -> Spec:
     """Return a channel, such as an axis or a colour, that shows a field of numbers."""
     return {"field": field, "type": "quantitative", **options}
 
 
-def category(field: str, **options: Any) -> Spec:
+def _category(field: str, **options: Any) -> Spec:
     """Return a channel that shows a field of names."""
     return {"field": field, "type": "nominal", **options}
 
 
 def _layer(
-    rows: Iterable[Point | Cell | Reference], channels: Spec, mark: str, **style: Any
+    rows: Iterable[Point | Cell | Dot | Reference], channels: Spec, mark: str, **style: Any
 ) -> Spec:
     values = [
         {name: _vega_text(v) if isinstance(v, str) else v for name, v in row._asdict().items()}
@@ -374,11 +411,11 @@ def _curve_x(panel: Panel, width: int) -> Spec:
         angle = 0 if _text_width(positions) * len(positions) < width else -40
         scale = {"type": "point", "domain": positions, "padding": 0.3}
         axis: Spec = {"labelAngle": angle, "labelOverlap": True}
-        return category("position", type="ordinal", title=title, scale=scale, axis=axis)
+        return _category("position", type="ordinal", title=title, scale=scale, axis=axis)
     are_whole = all(position == int(position) for position in positions)
     ticks = min(width // 50, max(positions) - min(positions)) if are_whole else width // 60
     axis = {"grid": False, "tickCount": max(ticks, 1), "format": ".10~r"}
-    return quantity("position", title=title, scale=TIGHT_SCALE, axis=axis)
+    return _quantity("position", title=title, scale=_TIGHT_SCALE, axis=axis)
 
 
 def _markers(panel: Panel, series: str, width: int) -> list[Point]:
