@@ -66,9 +66,8 @@ def add_securings(
         serious = threat.spot != api.NONE and threat.excess > 0
         tiles = _search.tiles_under(after, threat.spot) if serious else 0
         while tiles:
-            draft, turn = api.draft_of(after, mind, 0), _search.first_turn_in(tiles)
-            api.secure(draft, turn)
-            gain = _full.worth_now(api.table_of(draft), kept, mind, weights, stacks)[0] - unsecured
+            turn = _search.first_turn_in(tiles)
+            gain = _full.worth_secured(after, kept, mind, weights, turn, stacks) - unsecured
             moves[count], worths[count] = move_of(placement, turn), worths[i] + gain
             count, tiles = count + 1, tiles >> 8
     return count

@@ -16,7 +16,6 @@ _MAX_GAP = f.POINT // 2 >> f.LANE_SHIFT
 #: small, `best_securing` evaluates nothing. A blank note reads as an infinite threat.
 THREAT_NOTE = 0
 INFINITY = 1 << 60
-NO_STACK_PRICE = 1 << 30  # a price that no stack is worth
 
 
 @api.kernel
@@ -34,12 +33,18 @@ def rank(
     Those far behind in quick worth are left out. Returns how many were ranked.
     """
     listed, next_tiles = api.scratch(), _full.next_tiles_for(table, hand)
-    count = _quick.shortlist(table, hand, mind, weights, stacks, listed, width)
+    count = _quick.shortlist_ahead(
+        table, hand, mind, weights, stacks, listed, width, next_tiles.tiles
+    )
+    # A long list is for a search, which gains more from exact worths than from the time saved.
+    trusted = _full.SMALL_GAINS if width <= _quick.SHORT else _full.NO_GAINS
     for i in range(count):
         if worth_in(listed[0]) - worth_in(listed[i]) > _MAX_GAP * width:
             return i
         placement = choice_in(listed[i])
-        worth, threat = _full.worth_after(table, hand, mind, weights, next_tiles, placement, stacks)
+        worth, threat = _full.worth_after(
+            table, hand, mind, weights, next_tiles, placement, stacks, trusted
+        )
         if threat.has_won:
             ranked[0] = _quick.pack(worth, placement)
             return 1
@@ -73,7 +78,9 @@ def worth_of(
     """
     if api.turn(table) > 1:
         next_tiles = _full.next_tiles_for(table, hand)
-        return _full.worth_after(table, hand, mind, weights, next_tiles, placement, stacks)[0]
+        return _full.worth_after(
+            table, hand, mind, weights, next_tiles, placement, stacks, _full.NO_GAINS
+        )[0]
     best_worth = -INFINITY
     for own in range(1, 4):
         if api.colour_is_free(table, own):
@@ -82,7 +89,7 @@ def worth_of(
                 coloured = _with_colours(table, mind, own, reply)
                 next_tiles = _full.next_tiles_for(coloured, hand)
                 after = _full.worth_after(
-                    coloured, hand, mind, weights, next_tiles, placement, stacks
+                    coloured, hand, mind, weights, next_tiles, placement, stacks, _full.NO_GAINS
                 )
                 worth = min(worth, after[0])
             best_worth = max(best_worth, worth)
@@ -140,7 +147,7 @@ def best_securing(table: Table, hand: Hand, mind: Mind, weights: Weights, stacks
     if api.turn(table) == 0:
         return api.NONE  # the next seat has no colour yet, so there is no threat to measure
     price = f.smartie_price(table, weights, api.seat(hand)) if stacks else 0
-    if api.turn(table) > 1 and INFINITY - api.notes(mind)[THREAT_NOTE] < price // 2:
+    if api.turn(table) > 1 and INFINITY - api.notes(mind)[THREAT_NOTE] < price * 3 // 4:
         return api.NONE
     best_worth, threat = _full.worth_now(table, hand, mind, weights, stacks)
     if threat.spot == api.NONE:
@@ -149,25 +156,34 @@ def best_securing(table: Table, hand: Hand, mind: Mind, weights: Weights, stacks
     for corner in range(4):
         turn = api.turn_under(table, threat.spot, corner)
         if turn != last:
-            draft, last = api.draft_of(table, mind, 0), turn
-            api.secure(draft, turn)
-            worth = _full.worth_now(api.table_of(draft), hand, mind, weights, stacks)[0]
+            worth, last = _full.worth_secured(table, hand, mind, weights, turn, stacks), turn
             chosen, best_worth = (turn, worth) if worth > best_worth else (chosen, best_worth)
     return chosen
 
 
+@api.inline
+def _can_lead(table: Table, hand: Hand, mind: Mind, stacks: bool) -> bool:
+    """Return whether any placement takes the lead or a share of it."""
+    seat, fan = api.seat(hand), api.fan_of(table, api.faces_in(hand))
+    for index in range(api.spot_count(table, stacks and api.smarties(table, seat) > 0)):
+        site = api.survey(table, mind, api.open_spot(table, index), False)
+        leads = api.lead_of(table, api.side_of(table, seat), api.scores_after(table, site, fan))
+        legal = api.legal_faces(table, index, fan.faces, api.match_waived(hand))
+        if api.bits_of(legal & (leads >= 0)):
+            return True
+    return False
+
+
 @api.kernel
 def hopeless_placement(table: Table, hand: Hand, mind: Mind, stacks: bool) -> int:
-    """Return a random placement if the seat cannot win, and otherwise NONE. Uses draft 0.
+    """Return a random placement if the seat cannot win, and otherwise NONE.
 
     It cannot win if this is its last turn and no placement takes the lead or a share of it. With
     two sides a loser's move decides nothing, so the answer is always NONE.
     """
     if api.sides(table) == 2 or api.own_turns_left(table) > 0 or api.turn(table) < 2:
         return api.NONE
-    draft = api.draft_of(table, mind, 0)
-    api.place(draft, api.best_scoring(table, hand, mind, 0 if stacks else NO_STACK_PRICE))
-    if api.winners(api.table_of(draft)) >> api.side_of(table, api.seat(hand)) & 1:
+    if _can_lead(table, hand, mind, stacks):
         return api.NONE
     count = api.legal_count(hand)
     while True:  # Lays come first, so drawing again below a stack ends at a lay if there is one.

@@ -11,6 +11,9 @@ from strategies._quick import WORST
 
 _POINT = f.POINT >> f.LANE_SHIFT
 _SIXTEENTHS = 3  # the right shift from the lanes' unit to sixteenths of a point
+#: Surveying spots takes most of a bot's time, and one placement changes little far from it. So the
+#: gains that the mind remembers there are used again, if they are below one of these limits.
+NO_GAINS, SMALL_GAINS, ALL_GAINS = 0, 5 * _POINT, -WORST
 
 
 class NextTiles(NamedTuple):
@@ -37,10 +40,8 @@ class Threat(NamedTuple):
 
 @api.kernel
 def next_tiles_for(table: Table, hand: Hand) -> NextTiles:
-    """Pick up to five tiles of the hand, then the unseen ones that a rival is likeliest to use."""
+    """Pick the tiles of the hand, then the unseen ones that a rival is likeliest to use."""
     tiles = api.tiles_in(hand)
-    while api.count_bits(tiles) > 5:
-        tiles &= tiles - 1
     rival = api.colour(table, api.side_of(table, f.next_rival(table)))
     likely, count, limit = api.scratch(), 0, 8 - api.count_bits(tiles)
     for tile in range(api.TILE_TYPES):
@@ -95,6 +96,16 @@ def _describe_gains(features: Row[int], at: int, so_far: Gains, copies: Lanes) -
     )
 
 
+@api.inline
+def _is_beside(table: Table, spot: int, placement: int) -> bool:
+    """Return whether a spot overlaps or touches a placement, which may be NONE."""
+    if placement == api.NONE:
+        return False
+    x, y = api.coordinates(table, spot)
+    placed_x, placed_y = api.coordinates(table, api.spot_in(placement))
+    return max(abs(x - placed_x), abs(y - placed_y)) <= 2
+
+
 @api.kernel
 def describe(
     features: Row[int],
@@ -103,15 +114,18 @@ def describe(
     mind: Mind,
     weights: Weights,
     next_tiles: NextTiles,
-    played: int,
+    placement: int,
     stacks: bool,
+    trusted: int,
 ) -> Threat:
     """Write all features into a row of zeros, and return the threat that the position leaves.
 
-    `played` is a tile that is on the table although `hand` still lists it, or NONE.
+    `placement` is on the table although `hand` still lists its tile, or is NONE. `trusted` says
+    which remembered gains to use.
     """
     seat = api.seat(hand)
     side = api.side_of(table, seat)
+    played = api.NONE if placement == api.NONE else api.tile_of(api.face_in(placement))
     f.describe_areas(features, table, side)
     f.describe_smarties(features, table, seat, stacks)
     if _house.rules_act(table):
@@ -128,13 +142,18 @@ def describe(
     for index in range(api.spot_count(table, we_stack | they_stack)):
         spot = api.open_spot(table, index)
         legal = api.legal_faces(table, index, fan.faces, False)
-        gain = _quick.gains(table, _quick.survey(table, mind, spot), fan, area_weights)
+        gain = api.remembered(mind, spot)
+        is_trusted = not api.bits_of(api.maximum(gain, -gain) >= trusted)
+        if _is_beside(table, spot, placement) | (not is_trusted):
+            gain = _quick.gains(table, _quick.survey(table, mind, spot), fan, area_weights)
+            if placement == api.NONE:
+                api.remember(mind, spot, gain)
         ours, theirs = api.where(legal, gain, WORST), api.where(legal, -gain, WORST)
         if api.is_stack(table, spot):
             our_second = _second_best(our_second, our_stack, ours)
             their_second = _second_best(their_second, their_stack, theirs)
             our_stack, their_stack = _with_gain(our_stack, ours), _with_gain(their_stack, theirs)
-            if api.highest(theirs) > worst:
+            if api.bits_of(theirs > worst):
                 worst_spot, worst = spot, api.highest(theirs)
                 worst_lane = _quick.best_lane(theirs)
         else:
@@ -226,8 +245,23 @@ def worth_now(
 ) -> tuple[int, Threat]:
     """Return the worth of the position and its threat. This turn's tile must have left `hand`."""
     features, next_tiles = api.scratch(), next_tiles_for(table, hand)
-    threat = describe(features, table, hand, mind, weights, next_tiles, api.NONE, stacks)
+    threat = describe(features, table, hand, mind, weights, next_tiles, api.NONE, stacks, NO_GAINS)
     return _worth(features, weights, table, hand), threat
+
+
+@api.kernel
+def worth_secured(
+    table: Table, hand: Hand, mind: Mind, weights: Weights, turn: int, stacks: bool
+) -> int:
+    """Return the worth of the position once the tile of this turn is secured. Uses draft 0.
+
+    `worth_now` must just have found a threat on this table. Securing changes none of its gains.
+    """
+    draft, features = api.draft_of(table, mind, 0), api.scratch()
+    api.secure(draft, turn)
+    after, next_tiles = api.table_of(draft), next_tiles_for(table, hand)
+    describe(features, after, hand, mind, weights, next_tiles, api.NONE, stacks, ALL_GAINS)
+    return _worth(features, weights, after, hand)
 
 
 @api.kernel
@@ -239,12 +273,14 @@ def worth_after(
     next_tiles: NextTiles,
     placement: int,
     stacks: bool,
+    trusted: int,
 ) -> tuple[int, Threat]:
-    """Return the worth of the position after a placement, and its threat. Uses draft 0."""
+    """Return the worth of the position after a placement, and its threat. Uses draft 0.
+
+    Unless `trusted` is NO_GAINS, `_quick.shortlist_ahead` must just have examined this table.
+    """
     draft, features = api.draft_of(table, mind, 0), api.scratch()
     api.place(draft, placement)
-    played = api.tile_of(api.face_in(placement))
-    threat = describe(
-        features, api.table_of(draft), hand, mind, weights, next_tiles, played, stacks
-    )
-    return _worth(features, weights, api.table_of(draft), hand), threat
+    after = api.table_of(draft)
+    threat = describe(features, after, hand, mind, weights, next_tiles, placement, stacks, trusted)
+    return _worth(features, weights, after, hand), threat

@@ -6,7 +6,7 @@ The bots know no particular rule. They ask the rules what a position or a placem
 from typing import NamedTuple
 
 from simulator import api
-from simulator.api import Fan, Lanes, Row, Shore, Site, Table
+from simulator.api import Fan, Lanes, Row, Site, Table
 from strategies import _features as f
 from strategies._features import Weights, to_lanes
 
@@ -98,9 +98,14 @@ def _limited(worth: int) -> int:
 
 
 @api.inline
+def unasked() -> HouseWeights:
+    return HouseWeights(api.NONE, 0, 0, 0, 0, 0)
+
+
+@api.inline
 def weights_for(table: Table, weights: Weights, seat: int) -> HouseWeights:
     if not rules_act(table):
-        return HouseWeights(api.NONE, 0, 0, 0, 0, 0)
+        return unasked()
     side = api.side_of(table, seat)
     return HouseWeights(
         side,
@@ -113,9 +118,7 @@ def weights_for(table: Table, weights: Weights, seat: int) -> HouseWeights:
 
 
 @api.inline
-def point_gains(
-    table: Table, site: Site | Shore, fan: Fan, wanted: Lanes, house: HouseWeights
-) -> Lanes:
+def point_gains(table: Table, site: Site, fan: Fan, wanted: Lanes, house: HouseWeights) -> Lanes:
     """Return the worth of each wanted placement's change to the side's `house_lead`."""
     after, rivals = api.final_house_points_after(table, site, fan, wanted), api.sides(table) - 1
     lead = after[house.side] * (rivals + 1) - after[0] - after[1] - after[2]
@@ -124,7 +127,7 @@ def point_gains(
 
 
 @api.kernel
-def endings(table: Table, site: Site | Shore, fan: Fan, wanted: Lanes, side: int) -> Lanes:
+def endings(table: Table, site: Site, fan: Fan, wanted: Lanes, side: int) -> Lanes:
     """Return 1 or -1 where a wanted placement ends the game with the side ahead or behind."""
     ends = api.would_end_after(table, site, fan, wanted)
     if not api.bits_of(ends):
@@ -134,7 +137,7 @@ def endings(table: Table, site: Site | Shore, fan: Fan, wanted: Lanes, side: int
 
 
 @api.kernel
-def gains(table: Table, site: Site | Shore, fan: Fan, wanted: Lanes, house: HouseWeights) -> Lanes:
+def gains(table: Table, site: Site, fan: Fan, wanted: Lanes, house: HouseWeights) -> Lanes:
     """Return the worth of all that the house rules would do after each wanted placement."""
     worth = api.spread(0)
     if api.house_points_are_on(table):

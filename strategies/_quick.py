@@ -6,7 +6,7 @@ It values up to 32 at once, one per lane, by their effect on the areas, the smar
 from typing import NamedTuple
 
 from simulator import api
-from simulator.api import Areas, Corners, Fan, Hand, Lanes, Mind, Row, Shore, Site, Table
+from simulator.api import Areas, Corners, Fan, Hand, Lanes, Mind, Row, Site, Table
 from strategies import _features as f
 from strategies import _house
 from strategies._features import LANE_SHIFT, Weights, to_lanes
@@ -15,6 +15,8 @@ from strategies._house import HouseWeights
 WORST = -30000  # the worth of an illegal placement
 #: A bot that `_house.spares_rules` asks them about so many lays, and so many stacks.
 _SPARING = 24
+#: A spot's faces tend to be alike. A list of up to so many placements takes only the best of them.
+SHORT = 4
 
 
 class AreaWeights(NamedTuple):
@@ -59,7 +61,7 @@ def _neutral_worth(area_weights: AreaWeights, areas: Areas) -> Lanes:
 
 
 @api.inline
-def _bulk_gain(site: Site | Shore, fan: Fan, corners: Corners, area_weights: AreaWeights) -> Lanes:
+def _bulk_gain(site: Site, fan: Fan, corners: Corners, area_weights: AreaWeights) -> Lanes:
     size, other = api.sizes_made(site, corners)
     gain = f.bulk(size) + f.bulk(other)
     for index in range(api.areas_near(site, corners)):
@@ -79,7 +81,7 @@ def survey(table: Table, mind: Mind, spot: int) -> Site:
 
 
 @api.inline
-def gains(table: Table, site: Site | Shore, fan: Fan, area_weights: AreaWeights) -> Lanes:
+def gains(table: Table, site: Site, fan: Fan, area_weights: AreaWeights) -> Lanes:
     """Return how much each lane's placement changes the areas' worth to `area_weights.side`."""
     first = api.largest_after(site, fan.first) + api.handicap(table, 0)
     second = api.largest_after(site, fan.second) + api.handicap(table, 1)
@@ -102,91 +104,139 @@ def gains(table: Table, site: Site | Shore, fan: Fan, area_weights: AreaWeights)
     return gain + own * area_weights.own + rival * area_weights.leading - area_weights.now
 
 
+class Valuer(NamedTuple):
+    """All that `worths_at` needs to know for a turn, worked out once."""
+
+    fan: Fan
+    held: Lanes  # the fan's faces that are in the hand, with 0 in the other lanes
+    costs: Lanes  # the worth that is lost by no longer holding each face's tile
+    price: int  # what a stack costs
+    area_weights: AreaWeights
+    house: HouseWeights
+
+
 @api.inline
-def tile_costs(table: Table, hand: Hand, weights: Weights) -> Lanes:
-    """Return, for each face in the hand, the worth that is lost by no longer holding its tile."""
-    costs, tiles, side = api.spread(0), api.tiles_in(hand), api.side_of(table, api.seat(hand))
+def valuer_for(
+    table: Table, hand: Hand, weights: Weights, tiles: int, house: HouseWeights
+) -> Valuer:
+    """Prepare to value the faces of up to eight `tiles` (as bits), which include the hand's."""
+    seat, fan = api.seat(hand), api.fan_of(table, api.faces_of(tiles))
+    held = costs = api.spread(0)
+    side = api.side_of(table, seat)
     for place in range(api.count_bits(tiles)):
-        worth = f.tile_worth(table, weights, side, api.lowest_bit(tiles))
-        costs = api.with_tile_value(costs, place, to_lanes(worth))
+        tile = api.lowest_bit(tiles)
         tiles &= tiles - 1
-    return costs
+        if api.copies_in(hand, tile):
+            cost = to_lanes(f.tile_worth(table, weights, side, tile))
+            costs = api.with_tile_value(costs, place, cost)
+            held = api.with_tile_value(held, place, -1)
+    price = to_lanes(f.smartie_price(table, weights, seat))
+    area_weights = area_weights_for(table, weights, side)
+    return Valuer(fan, fan.faces & held, costs, price, area_weights, house)
 
 
 @api.inline
-def worths_at(
-    table: Table,
-    hand: Hand,
-    mind: Mind,
-    fan: Fan,
-    area_weights: AreaWeights,
-    house: HouseWeights,
-    costs: Lanes,
-    price: int,
-    index: int,
-) -> Lanes:
-    """Return the worth of each of the hand's faces at an open spot, or WORST if it is illegal.
+def worths_at(table: Table, hand: Hand, mind: Mind, valuer: Valuer, index: int) -> Lanes:
+    """Return the worth of each face at the open spot with this index, or WORST if it is illegal.
 
-    `price` is what a stack costs, and `index` numbers the spot as `api.open_spot` does.
+    The mind remembers every face's `gains` there, legal or not.
     """
-    spot = api.open_spot(table, index)
-    legal = api.legal_faces(table, index, fan.faces, api.match_waived(hand))
-    site, cost = survey(table, mind, spot), price if api.is_stack(table, spot) else 0
-    worths = gains(table, site, fan, area_weights) - costs - cost
-    if house.side != api.NONE:
-        worths += _house.gains(table, site, fan, legal, house)
-    return _if_legal(legal, worths)
+    spot, fan = api.open_spot(table, index), valuer.fan
+    legal = api.legal_faces(table, index, valuer.held, api.match_waived(hand))
+    site, price = survey(table, mind, spot), valuer.price if api.is_stack(table, spot) else 0
+    gain = gains(table, site, fan, valuer.area_weights)
+    api.remember(mind, spot, gain)
+    worths = gain - valuer.costs - price
+    if valuer.house.side != api.NONE:
+        worths += _house.gains(table, site, fan, legal, valuer.house)
+    return api.where(legal, api.maximum(worths, WORST + 1), WORST)
 
 
-@api.kernel
+@api.inline
 def shortlist(
     table: Table, hand: Hand, mind: Mind, weights: Weights, stacks: bool, best: Row[int], limit: int
 ) -> int:
-    """Fill `best` with the `limit` best placements, packed and in order. Return how many.
+    """Fill `best` with the `limit` best placements, packed and in order. Return how many."""
+    return shortlist_ahead(table, hand, mind, weights, stacks, best, limit, 0)
 
-    At most two are listed per spot, since a spot's faces tend to be alike.
+
+@api.kernel
+def shortlist_ahead(
+    table: Table,
+    hand: Hand,
+    mind: Mind,
+    weights: Weights,
+    stacks: bool,
+    best: Row[int],
+    limit: int,
+    next_tiles: int,
+) -> int:
+    """Make a `shortlist`, and remember the `gains` of `next_tiles` wherever one could go next.
+
+    `next_tiles` are up to eight tiles as bits, which include those of the hand, or 0.
     """
-    seat, fan = api.seat(hand), api.fan_of(table, api.faces_in(hand))
-    area_weights = area_weights_for(table, weights, api.side_of(table, seat))
-    price = to_lanes(f.smartie_price(table, weights, seat))
-    costs = tile_costs(table, hand, weights)
+    seat, tiles = api.seat(hand), next_tiles | api.tiles_in(hand)
     house = _house.weights_for(table, weights, seat)
     spares, asked, listed, room = _house.spares_rules(table, weights), house, best, limit
     if spares:
-        asked, listed = HouseWeights(api.NONE, 0, 0, 0, 0, 0), api.scratch()
-        room = max(limit, _SPARING)
+        asked, listed, room = _house.unasked(), api.scratch(), max(limit, _SPARING)
     for i in range(room):
         listed[i] = best[i] = pack(WORST, 0)
-    shore_spots = api.shore_spots(table)
-    for start in range(0, shore_spots, api.WIDTH):
-        _list_lays(table, hand, mind, area_weights, asked, costs, start, listed, room)
+    _list_spots(table, hand, mind, weights, asked, tiles, False, listed, room)
     if spares:
-        _ask_about(table, mind, fan, house, listed, room, best, limit)
+        _ask_about(table, hand, mind, house, listed, room, best, limit)
     # Without `stacks`, it still stacks if the house rules leave nothing else.
-    stacks = (stacks or worth_in(best[0]) == WORST) and api.smarties(table, seat) > 0
-    for index in range(shore_spots, api.spot_count(table, stacks)):
-        spot = api.open_spot(table, index)
-        worths = worths_at(table, hand, mind, fan, area_weights, asked, costs, price, index)
-        for _ in range(2):
-            if not api.bits_of(worths > worth_in(listed[room - 1])):
-                break
-            at = best_lane(worths)
-            placement = api.placement_of(spot, api.lane(fan.faces, at))
-            insert(listed, room, pack(api.lane(worths, at), placement))
-            worths = api.where(api.numbered() == at, WORST, worths)
-    if spares:
-        _ask_about(table, mind, fan, house, listed, room, best, limit)
+    if (stacks or worth_in(best[0]) == WORST) and api.smarties(table, seat) > 0:
+        _list_spots(table, hand, mind, weights, asked, tiles, True, listed, room)
+        if spares:
+            _ask_about(table, hand, mind, house, listed, room, best, limit)
+    elif next_tiles and _anyone_may_stack(table):
+        _list_spots(table, hand, mind, weights, _house.unasked(), tiles, True, api.scratch(), 1)
     count = 0
     while count < limit and worth_in(best[count]) > WORST:
         count += 1
     return count
 
 
+@api.inline
+def _anyone_may_stack(table: Table) -> bool:
+    """Return whether any seat has a smartie, or may have one after this turn."""
+    smarties = 0
+    for seat in range(api.players(table)):
+        smarties += api.smarties(table, seat)
+    return smarties > 0 or api.house_rules_give_smarties(table)
+
+
+@api.kernel
+def _list_spots(
+    table: Table,
+    hand: Hand,
+    mind: Mind,
+    weights: Weights,
+    house: HouseWeights,
+    tiles: int,
+    stacking: bool,
+    best: Row[int],
+    limit: int,
+) -> None:
+    """Add to a list the best lays, or else the best stacks: one or two at each spot."""
+    valuer = valuer_for(table, hand, weights, tiles, house)
+    for index in range(api.spot_count(table, False) * stacking, api.spot_count(table, stacking)):
+        worths = worths_at(table, hand, mind, valuer, index)
+        for _ in range(1 if limit <= SHORT else 2):
+            if not api.bits_of(worths > worth_in(best[limit - 1])):
+                break
+            at = best_lane(worths)
+            placement = api.placement_of(api.open_spot(table, index), api.lane(valuer.held, at))
+            insert(best, limit, pack(api.lane(worths, at), placement))
+            worths = api.where(api.numbered() == at, WORST, worths)
+
+
 @api.kernel
 def _ask_about(
     table: Table,
+    hand: Hand,
     mind: Mind,
-    fan: Fan,
     house: HouseWeights,
     listed: Row[int],
     room: int,
@@ -194,6 +244,7 @@ def _ask_about(
     limit: int,
 ) -> None:
     """Move the placements in `listed` to `best`, with the house rules' effects added."""
+    fan = api.fan_of(table, api.faces_in(hand))
     for i in range(room):
         worth, placement, listed[i] = worth_in(listed[i]), choice_in(listed[i]), pack(WORST, 0)
         if worth > WORST:
@@ -202,52 +253,6 @@ def _ask_about(
             worth += api.lane(_house.gains(table, site, fan, wanted, house), at)
             if max(worth, WORST + 1) > worth_in(best[limit - 1]):
                 insert(best, limit, pack(max(worth, WORST + 1), placement))
-
-
-@api.inline
-def _list_lays(
-    table: Table,
-    hand: Hand,
-    mind: Mind,
-    area_weights: AreaWeights,
-    house: HouseWeights,
-    costs: Lanes,
-    start: int,
-    best: Row[int],
-    limit: int,
-) -> None:
-    """Add to a shortlist the best lays at the 32 shore spots from `start`, one spot per lane."""
-    shore, faces = api.survey_shore(table, mind, start), api.faces_in(hand)
-    first = second = api.spread(WORST)
-    first_face = second_face = api.spread(0)
-    lanes = api.bits_of(faces != 0)
-    while lanes:
-        at = api.lowest_bit(lanes)
-        face, cost = api.lane(faces, at), api.lane(costs, at)
-        lanes &= lanes - 1
-        fan = api.fan_of(table, api.spread(face))
-        worths = gains(table, shore, fan, area_weights) - cost
-        legal = api.fits_shore(shore, face, api.match_waived(hand))
-        if house.side != api.NONE:
-            worths += _house.gains(table, shore, fan, legal, house)
-        worths = _if_legal(legal, worths)
-        second_face = api.where(
-            worths > first, first_face, api.where(worths > second, face, second_face)
-        )
-        first_face = api.where(worths > first, face, first_face)
-        first, second = api.maximum(first, worths), api.maximum(second, api.minimum(first, worths))
-    while api.bits_of(first > worth_in(best[limit - 1])):
-        at = best_lane(first)
-        placement = api.placement_of(api.open_spot(table, start + at), api.lane(first_face, at))
-        insert(best, limit, pack(api.lane(first, at), placement))
-        taken = api.numbered() == at
-        first, second = api.where(taken, second, first), api.where(taken, WORST, second)
-        first_face = api.where(taken, second_face, first_face)
-
-
-@api.inline
-def _if_legal(legal: Lanes, worths: Lanes) -> Lanes:
-    return api.where(legal, api.maximum(worths, WORST + 1), WORST)
 
 
 @api.inline

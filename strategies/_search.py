@@ -13,6 +13,7 @@ from strategies import _decisions, _quick
 from strategies import _features as f
 
 _SECURED_SHIFT = 32
+_NO_STACK_PRICE = 1 << 30  # a price that no stack is worth
 
 # Budgets are in units of *work*, each about a microsecond. Work is counted rather than timed, so
 # that a seed gives the same game on any machine.
@@ -131,7 +132,7 @@ def quick_placement(world: World, mind: Mind, searcher: Searcher) -> tuple[int, 
     table, hand = api.table_of(world), hand_asked(world)
     weights, stacks = f.weights_for(searcher.all_weights, table), may_stack(table, searcher)
     if api.turns_left(table) == 0:
-        price = 0 if stacks else _decisions.NO_STACK_PRICE
+        price = 0 if stacks else _NO_STACK_PRICE
         return api.best_scoring(table, hand, mind, price), LAST_PLACEMENT_WORK
     if api.turn(table) < 2:
         return _decisions.best_placement(table, hand, mind, weights, stacks, 1), 2 * LIST_WORK

@@ -40,11 +40,9 @@ def _best_noticed(table: Table, hand: Hand, mind: Mind, weights: Weights) -> int
 
     No spot is overlooked until a legal placement has been seen. Returns NONE if there is none.
     """
-    seat, fan = api.seat(hand), api.fan_of(table, api.faces_in(hand))
-    area_weights = _quick.area_weights_for(table, weights, api.side_of(table, seat))
+    seat = api.seat(hand)
     house = _house.weights_for(table, weights, seat)
-    costs = _quick.tile_costs(table, hand, weights)
-    price = f.to_lanes(f.smartie_price(table, weights, seat))
+    valuer = _quick.valuer_for(table, hand, weights, api.tiles_in(hand), house)
     error = f.to_lanes(_MAX_ERROR[_level(mind)] * f.POINT // 10)
     spots = api.spot_count(table, stacks(mind) & (api.smarties(table, seat) > 0))
     first, chosen, best_worth = api.draw(mind, max(spots, 1)), api.NONE, 0
@@ -52,12 +50,12 @@ def _best_noticed(table: Table, hand: Hand, mind: Mind, weights: Weights) -> int
         index = (first + step) % spots
         if chosen != api.NONE and api.draw(mind, 100) >= _PERCENT_NOTICED[_level(mind)]:
             continue
-        worths = _quick.worths_at(table, hand, mind, fan, area_weights, house, costs, price, index)
+        worths = _quick.worths_at(table, hand, mind, valuer, index)
         if api.highest(worths) > _quick.WORST:
             # Two draws make small errors commoner than large ones.
             worth = api.highest(worths) + api.draw(mind, error + 1) - api.draw(mind, error + 1)
             if chosen == api.NONE or worth > best_worth:
-                face = api.lane(fan.faces, _quick.best_lane(worths))
+                face = api.lane(valuer.fan.faces, _quick.best_lane(worths))
                 chosen, best_worth = api.placement_of(api.open_spot(table, index), face), worth
     return chosen
 

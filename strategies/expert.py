@@ -20,7 +20,7 @@ def add_switches(parameters: api.Parameters) -> list[int]:
 
 PARAMETERS = api.Parameters()
 STACK, SECURE, TRADE, _, GIVE_UP = add_switches(PARAMETERS)  # the simulator reads `learn` itself
-WIDTH = PARAMETERS.add("width", 3, low=1, high=64)  # the most placements evaluated in full
+WIDTH = PARAMETERS.add("width", 4, low=1, high=64)  # the most placements evaluated in full
 #: The note that is 1 once the seat has given up.
 GAVE_UP_NOTE = _decisions.THREAT_NOTE + 1
 

@@ -31,7 +31,7 @@ QUICK_MASTER_COST = 1.5
 #: parameter. `mcts` is left out, as it is slow at any useful setting.
 _COSTS: dict[str, tuple[float, dict[str, float]]] = {
     MASTER: (1.0, {"effort": 1.1}),
-    "expert": (0.5, {"width": 1 / 6}),
+    "expert": (0.35, {"width": 1 / 6}),
     **dict.fromkeys(("casual", "thrifty", "greedy", "random"), (0.3, {})),
 }
 #: A slower bot would leave time for too few worlds.

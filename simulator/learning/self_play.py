@@ -85,7 +85,7 @@ def _try_sibling(mind: Mind, placement: int, row: Row[int]) -> None:
     table.now.phase = SECURE
     _perturb(world, mind, turn_weights)
     clear(row)
-    full.describe(row, table, hand, mind, turn_weights, next_tiles, NONE, True)
+    full.describe(row, table, hand, mind, turn_weights, next_tiles, NONE, True, full.NO_GAINS)
     face_worth = house.face_worth(row, table, side)
     decisions.play_until(world, mind, mind.weights, NONE, seat, table.now.turn + HORIZON)
     if table.now.phase == OVER:

@@ -66,12 +66,12 @@ def signature(bot, games, **parameters):
         ("random", 40, {}, "e4f0f0f40c3879da"),
         ("greedy", 40, {}, "96301737f91c8950"),
         ("thrifty", 40, {}, "9a1dd3233815c562"),
-        ("expert", 8, {}, "1f0e3f5bd500854c"),
-        ("mcts", 1, {"iterations": 24}, "dd3625fe895ee582"),
+        ("expert", 8, {}, "95b83d4476e39b92"),
+        ("mcts", 1, {"iterations": 24}, "5892b8648b3efede"),
         ("casual", 8, {}, "5dfdb9693c3df7a0"),
         ("casual", 2, {"level": 5, "stack": False}, "51fdc8279ef0fe8a"),
-        ("master", 1, {"effort": 8}, "90a090701702da44"),
-        ("master", 1, {"effort": 30}, "8f77ee3e1165b780"),
+        ("master", 1, {"effort": 8}, "94f312c6a939a160"),
+        ("master", 1, {"effort": 30}, "c9fffd449f7d1a58"),
     ],
 )
 def test_a_fixed_seed_gives_the_same_records(bot, games, parameters, expected):

@@ -100,10 +100,10 @@ def outcomes_with_three(game, seat):
 
 def test_of_three_the_last_but_one_takes_a_sure_win_against_a_rival_who_plays_for_itself(tmp_path):
     rules = {"players": 3, "deck": SMALL, "hand_size": 1, "smarties": 0}
-    keys = {"games": 100, "seed": 1, "workers": 0, "progress": False}
+    keys = {"games": 200, "seed": 1, "workers": 0, "progress": False}
     run = simulator.run(bots=["master"], rules=rules | {"trading": False}, out=tmp_path, **keys)
     sure_wins = 0
-    for record in map(run.game, range(100)):
+    for record in map(run.game, range(200)):
         game = record.after(record.turns - 2)
         if {True} in outcomes_with_three(game, game.seat):
             sure_wins += 1

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from simulator.api import Rules
+from simulator.bots.match.play import play_games
 from tests.engine.helpers import built_in, columns_of, play
 from tests.strategies.duels import duel
 
@@ -49,6 +50,25 @@ def test_each_action_is_taken_unless_it_is_switched_off(bot):
     assert taken() == {"stack", "secure", "trade"}
     for action in ("stack", "secure", "trade"):
         assert action not in taken(**{action: False})
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"smarties": [0, 5]},
+        {"players": 3, "hand_size": 8},
+        {"smarties": 0, "house_rules": ["smartie_back"]},
+    ],
+)
+@pytest.mark.parametrize("stack", [True, False])
+def test_gains_remembered_from_an_earlier_game_never_reach_a_later_one(settings, stack):
+    rules, deals = Rules(**settings), np.arange(40)
+    seatings = np.zeros((len(deals), rules.sides), int)
+    forwards, backwards = (
+        play_games(rules, [built_in("expert", stack=stack)], 1, order, 0 * deals, seatings).moves.x
+        for order in (deals, deals[::-1])
+    )
+    assert (forwards.reshape(len(deals), -1) == backwards.reshape(len(deals), -1)[::-1]).all()
 
 
 def test_a_search_that_outgrows_its_tree_still_plays():

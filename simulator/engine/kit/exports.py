@@ -54,6 +54,8 @@ from simulator.engine.kit.mind import (
     parameter,
     pick_colour,
     place,
+    remember,
+    remembered,
     sample,
     secure,
     survey,

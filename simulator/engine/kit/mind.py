@@ -10,7 +10,7 @@ that it is given, so no function here may let a bot make one that would be unsaf
 These docstrings are what a bot's author sees in `help`, and in the error for a bad argument.
 """
 
-from ctypes import c_double, c_int32, c_int64
+from ctypes import c_double, c_int16, c_int32, c_int64
 from typing import Annotated
 
 from simulator.engine.core import referee, samples, turns
@@ -23,6 +23,7 @@ from simulator.engine.core.table import can_secure, colour_is_free, copy_table, 
 from simulator.engine.core.tiles import NONE, NUMBER_OF
 from simulator.engine.native.checks import require
 from simulator.engine.native.compiler import inline
+from simulator.engine.native.lanes import WIDTH, Lanes, load, store
 from simulator.engine.native.primitives import count_bits
 from simulator.engine.native.structs import Row, Struct, copy_struct, struct
 from simulator.engine.preview import previews
@@ -63,6 +64,7 @@ class Mind(Struct):
     shore: Shore
     best: Best
     workspace: Annotated[Row[int], c_int64 * WORKSPACE]
+    by_spot: Annotated[Row[int], c_int16 * (CELLS * WIDTH)]  # only the part in use takes memory
     weights: Annotated[Row[int], c_int32 * MOST_WEIGHTS]
     drafts: Annotated[Row[Draft], Draft * DRAFTS]
     worlds: Annotated[Row[World], World * WORLDS]
@@ -81,6 +83,23 @@ def workspace(mind: Mind) -> Row[int]:
     The row is never cleared, so in each decision, write an item before you read it.
     """
     return mind.workspace
+
+
+@inline
+def remember(mind: Mind, spot: int, values: Lanes) -> None:
+    """Keep 32 values under a spot from `open_spot` or `spot_at`, for `remembered` to return."""
+    require(0 <= spot < CELLS)
+    store(mind.by_spot, WIDTH * spot, values)
+
+
+@inline
+def remembered(mind: Mind, spot: int) -> Lanes:
+    """Return the values that `remember` last kept under a spot from `open_spot` or `spot_at`.
+
+    They are never cleared, so in each decision, remember a spot's values before you read them.
+    """
+    require(0 <= spot < CELLS)
+    return load(mind.by_spot, WIDTH * spot)
 
 
 @inline
