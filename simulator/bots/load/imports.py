@@ -121,11 +121,11 @@ def prepared_import(
 
     with _lock:
         imported = first_import(files)
-        prepare_engine(notify)
         # Compiled code can keep nothing in its globals, so one import serves all who play it.
         if not (files.is_built_in or imported.strategy.is_all_compiled):
             imported = _own_import(imported, files, name, repr(parameters))
         imported.prepare(parameters, notify)
+        prepare_engine(notify)  # last, since another process may be compiling it meanwhile
     return imported
 
 

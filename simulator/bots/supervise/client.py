@@ -8,7 +8,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -190,11 +190,28 @@ def prepare_bots(bots: Sequence[Bot], notify: Notify = None) -> None:
                     bot.group.shown_remarks.add(remark)
                     notify(remark)
         if bot.is_trusted:
-            jobs.prepare(bot.to_local(), notify)
+            with _compiling_engine_alongside() if notify else nullcontext():
+                jobs.prepare(bot.to_local(), notify)
         else:
             shared_client.request_for(
                 [bot], "prepare", bot.source.path, bool(notify), notify=notify
             )
+
+
+@contextmanager
+def _compiling_engine_alongside() -> Iterator[None]:
+    """Let another core compile the engine into the cache, while this block compiles a bot."""
+    from simulator.engine.kit.batch import play_batch
+
+    if play_batch.is_cached():
+        yield
+        return
+    command, quiet = _python_command("simulator.bots.supervise.compile_engine"), subprocess.DEVNULL
+    with subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet) as helper:
+        try:
+            yield
+        finally:
+            helper.kill()  # what it has not reached is compiled when it is needed
 
 
 def prepare_rules(rules: Iterable[HouseRule]) -> None:

@@ -15,6 +15,7 @@ import threading
 from collections.abc import Callable
 from contextlib import ExitStack, nullcontext, suppress
 from functools import update_wrapper
+from pathlib import Path
 from types import FunctionType
 from typing import Any, Generic, ParamSpec, TypeVar, cast, get_args
 
@@ -153,11 +154,17 @@ class Compiled:
                 self._result = self._from_disk_or_source(before_compiling)
         return self._result
 
+    def is_cached(self) -> bool:
+        return bool(self._result or ((file := self._file()) and file.exists()))
+
+    def _file(self) -> Path | None:
+        function = f"{self._signature} {fingerprint(self._function)}"
+        return cache.file_for(f"{FAST_COMPILE} {self._key}", function)
+
     def _from_disk_or_source(self, before_compiling: Callable[[], None]) -> Any:
         if self._key is None:
             return self._compile()
-        key = f"{FAST_COMPILE} {self._key}"
-        file = cache.file_for(key, f"{self._signature} {fingerprint(self._function)}")
+        file = self._file()
         if result := file and cache.load(file):
             return result
         before_compiling()
