@@ -2,7 +2,8 @@
 
 import math
 import shlex
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -27,6 +28,7 @@ from simulator.report import page_tables
 from simulator.report.cards import best_ideas, make_card
 from simulator.report.charts import base_variant, variants
 from simulator.report.charts.drawing import Chart
+from simulator.report.charts.rendering import Render, rendering_process, to_svg
 from simulator.report.decks import MAX_DECKS, deck_remarks, summarise_decks
 from simulator.report.findings.finding import Finding
 from simulator.report.findings.overview import LEADING_TOPICS, all_findings, opening
@@ -109,8 +111,32 @@ class Report:
             *hide([chart for chart in unshown if not chart.is_empty]),
         ]
 
-    def page(self) -> str:
+    def page(self, render_chart: Render = to_svg) -> str:
         """Return the whole page as HTML."""
+        widths = {card.chart: _CARD_WIDTHS for card in self.cards if not card.chart.is_empty} | {
+            chart: _NARROW_WIDTHS if chart.narrow else _WIDTHS
+            for section in self.sections
+            for chart in section.charts
+        }
+        drawn = (
+            (chart, {width: Markup(chart.svg(width, render_chart)) for width in own})
+            for chart, own in widths.items()
+        )
+        with ThreadPoolExecutor(1) as thread:
+            drawing = thread.submit(_while_they_fit, drawn, MAX_BYTES)
+            render_page, warnings = self._without_charts()
+            # Everything else has its own limits, and the charts get the bytes that are left.
+            used = len(render_page(pictures={}, warnings=warnings).encode(errors="replace"))
+        pictures = _while_they_fit(drawing.result().items(), MAX_BYTES - used)
+        if left_out := len(widths) - len(pictures):
+            warnings.append(
+                f"To keep this page small, it leaves out {counted(left_out, 'chart')}; "
+                "the option --charts saves them all."
+            )
+        return render_page(pictures=pictures, warnings=warnings)
+
+    def _without_charts(self) -> tuple[partial[str], list[str]]:
+        """Return the template, lacking only `pictures` and `warnings`, and the warnings so far."""
         evidence, runs, hide = self.evidence, self.evidence.runs, self._hide
         broken: list[int] = []
         watch = partial(_game_to_watch, runs, broken)
@@ -163,20 +189,7 @@ class Report:
             assumptions=FIXED_ASSUMPTIONS,
             played_with=listed(dict.fromkeys(folder.manifest.version for folder in runs.folders)),
         )
-        # Everything else has its own limits, and the charts get the bytes that are left.
-        without_charts = render_page(pictures={}, warnings=warnings).encode(errors="replace")
-        widths = {card.chart: _CARD_WIDTHS for card in self.cards if not card.chart.is_empty} | {
-            chart: _NARROW_WIDTHS if chart.narrow else _WIDTHS
-            for section in self.sections
-            for chart in section.charts
-        }
-        pictures = dict(_draw_charts(widths, MAX_BYTES - len(without_charts)))
-        if left_out := len(widths) - len(pictures):
-            warnings.append(
-                f"To keep this page small, it leaves out {counted(left_out, 'chart')}; "
-                "the option --charts saves them all."
-            )
-        return render_page(pictures=pictures, warnings=warnings)
+        return render_page, warnings
 
     def save_charts(self, folder: Path, form: str) -> Iterator[Path]:
         """Write every chart as "svg" or "png", and yield each file's path once it is written."""
@@ -195,8 +208,9 @@ def report_page(
     """Make a report and its page, and save the page if `path` is given."""
     if path is not None:
         page_path(path)  # refuse a bad path before the slow work
-    report = Report(runs, base, metrics)
-    page = Page(f"Schokoly report: {runs.name}", report.page())
+    with rendering_process() as render_chart:
+        report = Report(runs, base, metrics)
+        page = Page(f"Schokoly report: {runs.name}", report.page(render_chart))
     if path is not None:
         page.save(path)
     return report, page
@@ -252,16 +266,17 @@ def _sections(
     return sweep, details, unshown
 
 
-def _draw_charts(
-    widths: Mapping[Chart, Sequence[int]], max_bytes: int
-) -> Iterator[tuple[Chart, dict[int, Markup]]]:
-    """Yield charts with their SVG at each of their widths, while they fit."""
-    for chart, own in widths.items():
-        pictures = {width: Markup(chart.svg(width)) for width in own}
+def _while_they_fit(
+    drawn: Iterable[tuple[Chart, dict[int, Markup]]], max_bytes: int
+) -> dict[Chart, dict[int, Markup]]:
+    """Take charts, each with its SVG by width, up to a total size."""
+    taken = {}
+    for chart, pictures in drawn:
         max_bytes -= sum(len(svg.encode()) for svg in pictures.values())
         if max_bytes < 0:
-            return
-        yield chart, pictures
+            break
+        taken[chart] = pictures
+    return taken
 
 
 def _finding_range(finding: Finding) -> float:

@@ -7,6 +7,7 @@ import pytest
 
 from simulator.api import Rules
 from simulator.report import report_page
+from simulator.report.charts import rendering
 from simulator.report.charts.drawing import Cell, HeatAxis, HeatMaps
 from tests.analysis.made_up import MadeUp, luce_results, random_moves, round_robin, write_run
 from tests.commands import play
@@ -40,6 +41,23 @@ def test_named_variants_make_a_curve_for_each_number_of_players(tmp_path):
     ]
     assert all([point.position for point in panel.points] == [0, 2, 4] for panel in panels)
     assert chart.file("png").startswith(b"\x89PNG")
+
+
+def test_a_process_draws_the_same_page_and_passes_on_an_error(tmp_path, monkeypatch):
+    run = write_run(tmp_path, variant(np.random.default_rng(1), {"黑\u2028巧": (1, 1)}))
+    report = report_on(run)
+
+    def without_ids(page):  # Vega numbers its clips and gradients through a process's life
+        return re.sub(r"(clip|gradient_)\d+", "", page)
+
+    here = without_ids(report.page())
+    with rendering.rendering_process() as render:
+        with monkeypatch.context() as patched:
+            patched.delattr(rendering, "vl_convert")  # so that nothing can be drawn here
+            assert without_ids(report.page(render)) == here
+        with pytest.raises(ValueError, match="conversion failed"):
+            render('{"mark": "no such mark"}')
+        assert without_ids(report.page(render)) == here
 
 
 def test_charts_are_left_out_when_the_page_is_full(tmp_path, monkeypatch):

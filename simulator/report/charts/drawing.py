@@ -5,6 +5,7 @@ chart needs colour vision. Users' names reach Vega only as data, never in an exp
 name of a field. Widths are in pixels.
 """
 
+import json
 import re
 import textwrap
 from abc import ABC, abstractmethod
@@ -15,6 +16,7 @@ from typing import Any, NamedTuple
 
 import vl_convert
 
+from simulator.report.charts.rendering import Render, to_svg
 from simulator.report.decks import PIECE_COLOURS
 from simulator.words import printable
 
@@ -132,10 +134,10 @@ class Chart(ABC):
     @abstractmethod
     def _draw(self, width: int) -> Spec: ...
 
-    def svg(self, width: int, **properties: Any) -> str:
+    def svg(self, width: int, render: Render = to_svg, **properties: Any) -> str:
         """Render the chart at about this width. A page sets the title and caption as HTML."""
         spec = self._draw(width) | {"config": _THEME, "padding": 2}
-        svg = vl_convert.vegalite_to_svg(spec | properties, allowed_base_urls=[])
+        svg = render(json.dumps(spec | properties))
         if self.has_tiles:
             svg = _TILE_LABEL.sub(_tile_picture, svg)
         return re.sub("[\ufffe\uffff]", "\ufffd", svg)  # XML does not allow these two
