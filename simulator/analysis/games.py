@@ -76,7 +76,7 @@ class Games:
 
     def by_side(self, name: str) -> Array:
         """A column of `scores` as `[game, side]`."""
-        return self[name][:, : self.rules.sides]
+        return np.asfortranarray(self[name][:, : self.rules.sides])  # quicker to reduce by game
 
     @cached_property
     def result(self) -> Array:
@@ -90,7 +90,7 @@ class Games:
     @cached_property
     def margin(self) -> Array:
         """[game, side]: the side's score minus the best other side's."""
-        return np.column_stack(_leads(list(self.by_side("score").T)))
+        return np.array(_leads(list(self.by_side("score").T))).T
 
     @property
     def rounds(self) -> range:

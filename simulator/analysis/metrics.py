@@ -91,6 +91,11 @@ def _per_turn(games: Games, totals: Array) -> Measure:
     return Measure(totals / games.rules.turns, weights)
 
 
+def _count(values: Array) -> Array:
+    """Sum the flags or small numbers in each row. `sum` is far slower on such short rows."""
+    return np.asarray(np.einsum("ij->i", values, dtype=np.int16))
+
+
 def _by_holder(values: Array, holder: Array, keys: tuple[str, ...]) -> Measure:
     """The mean of `values[game, side]` over the sides whose `holder` is each key's index."""
     cell = (np.arange(len(holder))[:, None] * len(keys) + holder).ravel()
@@ -211,7 +216,7 @@ def lead_changes(games: Games) -> Measure:
     rounds = 4 * np.array(games.rounds, np.int16)
     coded = sum((lead > 0) * (rounds + side + 1) for side, lead in enumerate(games.leads))
     leader = np.maximum.accumulate(coded, axis=1) & 3
-    return Measure(((leader[:, 1:] != leader[:, :-1]) & (leader[:, :-1] > 0)).sum(axis=1))
+    return Measure(_count((leader[:, 1:] != leader[:, :-1]) & (leader[:, :-1] > 0)))
 
 
 @metric("share", *_RUNNING_SCORE)
@@ -289,7 +294,7 @@ def legal_by_turn(games: Games) -> Measure:
 @metric("share", "waived")
 def waived_rate(games: Games) -> Measure:
     """The share of turns on which the match was waived."""
-    return _per_turn(games, games["waived"].sum(axis=1))
+    return _per_turn(games, _count(games["waived"]))
 
 
 @metric("share", "house_waived")
@@ -303,7 +308,7 @@ def house_waived(games: Games) -> Measure | None:
 @metric("amount", "stacked")
 def stacks(games: Games) -> Measure:
     """Tiles stacked in a game."""
-    return Measure(games["stacked"].sum(axis=1))
+    return Measure(_count(games["stacked"]))
 
 
 @metric("share", "stacked", key="turn")
@@ -315,7 +320,7 @@ def stacks_by_turn(games: Games) -> Measure:
 @metric("amount", "secured")
 def secures(games: Games) -> Measure:
     """Tiles secured in a game."""
-    return Measure(games["secured"].sum(axis=1))
+    return Measure(_count(games["secured"]))
 
 
 @metric("share", "secured", key="turn")
@@ -329,7 +334,7 @@ def late_smarties(games: Games) -> Measure:
     """Of the smarties that are spent, the share spent in the last quarter of the turns."""
     spent = games["stacked"].astype(np.int8) + games["secured"]
     is_late = np.arange(games.rules.turns) >= 3 * games.turns[:, None] // 4
-    return Measure((spent * is_late).sum(axis=1), spent.sum(axis=1))
+    return Measure(_count(spent * is_late), _count(spent))
 
 
 @metric("amount", "gained")
@@ -347,13 +352,13 @@ def smarties_left(games: Games) -> Measure:
 @metric("amount", "offered")
 def trades_offered(games: Games) -> Measure | None:
     """Trades offered in a game of three players."""
-    return Measure(games["offered"].sum(axis=1)) if games.rules.players == 3 else None
+    return Measure(_count(games["offered"])) if games.rules.players == 3 else None
 
 
 @metric("amount", "traded")
 def trades_done(games: Games) -> Measure | None:
     """Trades completed in a game of three players."""
-    return Measure(games["traded"].sum(axis=1)) if games.rules.players == 3 else None
+    return Measure(_count(games["traded"])) if games.rules.players == 3 else None
 
 
 @metric("share", "largest_area", "neutral_points")
@@ -426,12 +431,12 @@ def luck(games: Games) -> Measure | None:
 def lucky_result(games: Games) -> Measure:
     """The mean result of the side whose tiles had the most of its own colour, within each seat."""
     sides, colour = games.rules.sides, games.by_side("colour")
-    side_on = games["mover"] % sides
+    side_on = games["mover"] % sides if games.rules.players > sides else games["mover"]
     richness = np.zeros((len(games), sides))
     for side in range(sides):
         own = side_on == side if games.in_turn is None else (side_on == side) & games.in_turn
-        pieces = _PIECES[colour[:, [side]], games["face"]]
-        richness[:, side] = (pieces * own).sum(axis=1) / np.maximum(own.sum(axis=1), 1)
+        pieces = _PIECES.take(colour[:, [side]].astype(np.int16) * len(FACES) + games["face"])
+        richness[:, side] = _count(pieces * own) / np.maximum(_count(own), 1)
     richest = richness == richness.max(axis=1, keepdims=True)
     is_lucky = richest & (richest.sum(axis=1, keepdims=True) == 1)
     return Measure(games.result * is_lucky, is_lucky, figure=_mean_of_ratios)

@@ -4,6 +4,8 @@ A subcommand parses its options, calls the library and prints. It imports the li
 function, so that `--help` is fast.
 """
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -64,6 +66,10 @@ def schokoly() -> None:
 
 
 def main() -> None:
+    # The libraries make so many objects that searching them for garbage, as they load and again at
+    # the exit, would take a fifth of a short command.
+    gc.set_threshold(5000)
+    atexit.register(gc.freeze)
     with interruptible():
         try:
             status = _run_command()
