@@ -44,7 +44,8 @@ class Column(NamedTuple):
 
 
 _SEAT = Column(np.int8, "int16", encoding="delta")
-_FLAG = Column(np.int8, "bool")
+_FLAG = Column(np.int8, "bool", encoding="plain")
+_COORDINATE = Column(np.int16, "int16", encoding="delta")
 _POINTS = Column(np.int16, "int16", null=NO_SCORE)
 _RUNNING_SCORE = Column(np.int16, "int16", null=NO_SCORE, encoding="delta")
 _BIT_PER_HOUSE_RULE = Column(np.int32, "int32", null=NO_SCORE)
@@ -75,8 +76,8 @@ class MoveColumns(NamedTuple):
     turn: Annotated[Array, Column(np.int8, "int16", encoding="plain")]
     seat: Annotated[Array, _SEAT]
     face: Annotated[Array, Column(np.int8, "string", words=FACES)]
-    x: Annotated[Array, Column(np.int16, "int16")]
-    y: Annotated[Array, Column(np.int16, "int16")]
+    x: Annotated[Array, _COORDINATE]
+    y: Annotated[Array, _COORDINATE]
     stacked: Annotated[Array, _FLAG]
     secured: Annotated[Array, Column(np.int8, "int16", null=-1)]
     drawn: Annotated[Array, _TILE_OR_NULL]
@@ -89,7 +90,7 @@ class MoveColumns(NamedTuple):
     trade_offered: Annotated[Array, _TILE_OR_NULL]
     trade_counter: Annotated[Array, _TILE_OR_NULL]
     trade_done: Annotated[Array, Column(np.int8, "bool", null=-1)]
-    gained: Annotated[Array, Column(np.int8, "int16")]
+    gained: Annotated[Array, Column(np.int8, "int16", encoding="plain")]
 
 
 def _columns_in(group: type) -> dict[str, Column]:

@@ -56,6 +56,7 @@ _WRITER_OPTIONS: dict[str, Any] = {
     "compression": "zstd",
     "compression_level": 1,
     "write_batch_size": 2**16,
+    "max_rows_per_page": 2**20,  # each page sets up a compressor, to write it and to read it
     "write_statistics": ["game_id", "variant", "deal"],
     # Without Arrow's own schema in the file, every reader sees a dictionary column as plain text.
     "store_schema": False,
