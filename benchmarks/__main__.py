@@ -13,6 +13,7 @@ OTHERS = [
     "released",
     "analysis",
     "reading",
+    "first_run",
     "coverage",
     "pages",
     "review",

@@ -96,7 +96,7 @@ def spread():
     results, means = np.array(results), np.mean(results, axis=1)
     beyond_noise = np.sqrt(max(means.var(ddof=1) - results.var() / GAMES_PER_FIT, 0))
     print(f"{RULE}, {POOL} fits: first seat {means.mean():.3f}, deviation {beyond_noise:.4f}")
-    print(f"8 fits take {8 * np.mean(seconds):.0f} CPU-s (goal 120)")
+    print(f"8 fits take {8 * np.mean(seconds):.0f} CPU-s (goal 60)")
     with tempfile.TemporaryDirectory() as out:
         row = run_with(fits, out, [RULE], 20_000, 1).balance("first_seat_result").row(0, named=True)
     arm = max(row["high"] - row["value"], row["value"] - row["low"])

@@ -1,10 +1,11 @@
-"""`master` against itself as a release had it. Give a commit, by default that of 0.1.0."""
+"""`expert` and `master` against themselves in a commit that you give, by default that of 0.1.0."""
 
 import hashlib
 import importlib
 import re
 import sys
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from unittest import mock
 
 import numpy as np
@@ -13,11 +14,14 @@ from benchmarks.release import RELEASE, source_of
 from simulator.api import Rules
 from simulator.bots.match.strategy import Player, Strategy
 from simulator.engine.native import checks
+from simulator.game.fitting import rules_for_fitting
 from simulator.learning.known_fits import known_fit
 from tests.engine.helpers import built_in
 from tests.strategies.duels import SEED, duel
 
-FITS, GAMES_PER_FIT = 8, 200
+FITS = 8
+#: Each bot, the number of players, and the games for each fit.
+DUELS = [("expert", 2, 1000), ("expert", 3, 999), ("expert", 4, 1000), ("master", 2, 200)]
 
 
 def released(name, commit=RELEASE, **parameters):
@@ -41,19 +45,23 @@ def released(name, commit=RELEASE, **parameters):
     return Player(name, strategy, parameters)
 
 
-def one_fit(number):
-    today = built_in("master")._replace(learnt=known_fit(Rules(), number).weights)
-    return duel(today, released("master", *sys.argv[1:2]), GAMES_PER_FIT, seed=SEED + number)
+def one_fit(name, players, games, number):
+    rules = Rules(players=players)
+    today = built_in(name)._replace(learnt=known_fit(rules_for_fitting(rules), number).weights)
+    return duel(today, released(name, *sys.argv[1:2]), games, rules, seed=SEED + number)
 
 
 def main():
     with ProcessPoolExecutor() as pool:
-        result, error, margin, _, time_share = np.transpose(list(pool.map(one_fit, range(FITS))))
-    print(
-        f"master against the release's: {result.mean():.3f} ± {np.hypot.reduce(error) / FITS:.3f}, "
-        f"margin {margin.mean():+.1f}, {FITS * GAMES_PER_FIT:,} games, "
-        f"{time_share.mean():.2f} × its time (goal 0.55 at equal time)"
-    )
+        for name, players, games in DUELS:
+            outcomes = pool.map(partial(one_fit, name, players, games), range(FITS))
+            result, error, margin, _, time_share = np.transpose(list(outcomes))
+            print(
+                f"{name} against the release's, {players} players: {result.mean():.3f} ± "
+                f"{np.hypot.reduce(error) / FITS:.3f}, margin {margin.mean():+.1f}, "
+                f"{FITS * games:,} games, {time_share.mean():.2f} × its time",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":
