@@ -52,16 +52,16 @@ def one_fit(name, players, games, number):
 
 
 def main():
-    with ProcessPoolExecutor() as pool:
-        for name, players, games in DUELS:
-            outcomes = pool.map(partial(one_fit, name, players, games), range(FITS))
-            result, error, margin, _, time_share = np.transpose(list(outcomes))
-            print(
-                f"{name} against the release's, {players} players: {result.mean():.3f} ± "
-                f"{np.hypot.reduce(error) / FITS:.3f}, margin {margin.mean():+.1f}, "
-                f"{FITS * games:,} games, {time_share.mean():.2f} × its time",
-                flush=True,
-            )
+    for name, players, games in DUELS:
+        with ProcessPoolExecutor() as pool:  # a process can import only one of the release's bots
+            outcomes = list(pool.map(partial(one_fit, name, players, games), range(FITS)))
+        result, error, margin, _, time_share = np.transpose(outcomes)
+        print(
+            f"{name} against the release's, {players} players: {result.mean():.3f} ± "
+            f"{np.hypot.reduce(error) / FITS:.3f}, margin {margin.mean():+.1f}, "
+            f"{FITS * games:,} games, {time_share.mean():.2f} × its time",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":
