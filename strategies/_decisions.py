@@ -146,6 +146,8 @@ def best_securing(table: Table, hand: Hand, mind: Mind, weights: Weights, stacks
     """Return a tile under the next rival's best stack if securing it pays, or else NONE."""
     if api.turn(table) == 0:
         return api.NONE  # the next seat has no colour yet, so there is no threat to measure
+    if f.quick_weight(weights, f.NEVER_SECURES) > 0:
+        return api.NONE
     price = f.smartie_price(table, weights, api.seat(hand)) if stacks else 0
     if api.turn(table) > 1 and INFINITY - api.notes(mind)[THREAT_NOTE] < price * 3 // 4:
         return api.NONE

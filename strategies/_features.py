@@ -48,8 +48,9 @@ NAMES = (
     "game_ends",
     # Whether a house rule would now let our side play last in the next round.
     "last_word",
-    # No feature, but a switch that learning can set: see `_house.spares_rules`.
+    # No features, but switches that learning can set. For the first, see `_house.spares_rules`.
     "asks_everywhere",
+    "never_secures",
     # What a tile could gain next, in sixteenths of a point. From here on, full weights only.
     *(
         f"{whose}_{action}_{measure}"
@@ -89,7 +90,7 @@ HOARD, KEPT = NAMES.index("own_hoard"), NAMES.index("kept_own")
 OWN_LAST, NEXT_LAST = NAMES.index("own_last_stack"), NAMES.index("next_last_stack")
 HELD_BACK, HOUSE_LEAD = NAMES.index("own_held_back"), NAMES.index("house_lead")
 GAME_ENDS, LAST_WORD = NAMES.index("game_ends"), NAMES.index("last_word")
-ASKS_EVERYWHERE = NAMES.index("asks_everywhere")
+ASKS_EVERYWHERE, NEVER_SECURES = NAMES.index("asks_everywhere"), NAMES.index("never_secures")
 OUR_LAY, OUR_STACK = NAMES.index("our_lay_best"), NAMES.index("our_stack_best")
 THEIR_LAY, THEIR_STACK = NAMES.index("their_lay_best"), NAMES.index("their_stack_best")
 OUR_MOVE, THEIR_MOVE = NAMES.index("our_move"), NAMES.index("their_move")

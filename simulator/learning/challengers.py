@@ -42,6 +42,8 @@ def challengers_of(fit: weights.Fit, rules: Rules) -> dict[str, weights.Fit]:
     turns_left = np.array(KNOTS)[:, None, None]
     if rules.rules_with("game_over"):
         found["plays as if the game were nearly over"] = table[np.minimum(range(len(KNOTS)), 6)]
+        if any(rules.smarties) and rules.securing:  # an early end makes smarties look too cheap
+            found["never secures"] = changed(("never_secures",), 1)
     if rules.rules_with("starting_seat"):
         # Who has the very last word is settled in the round before the last.
         is_late = (rules.players <= turns_left) & (turns_left < 2 * rules.players)

@@ -157,6 +157,13 @@ def test_the_challengers_spend_as_their_names_say():
     assert median_turn_of_spending("never spends a smartie") == 47  # where nothing is left to plan
 
 
+def test_where_a_rule_ends_the_game_a_challenger_stacks_but_never_secures():
+    rules = Rules(players=3, house_rules=["target_score"])
+    challenger = challengers_of(weights.starting_fit(rules), rules)["never secures"]
+    usual, moves = (play([expert_with(fit)], 10, rules).moves for fit in (None, challenger))
+    assert (usual.secured >= 0).any() and moves.stacked.any() and (moves.secured < 0).all()
+
+
 def test_learning_goes_on_from_a_challenger_that_wins(monkeypatch):
     rules = Rules(**SHORT)
     miser = challengers_of(SHIPPED, rules)["never spends a smartie"]
