@@ -1,9 +1,7 @@
 """The engine and the bots on one core, beside the C baseline: medians of interleaved rounds."""
 
-import os
 import subprocess
 import sys
-import tempfile
 import time
 from statistics import median
 
@@ -107,28 +105,15 @@ def other_settings():
         print(f"{key} = {value}: {figures} of the default's rate (goal 0.7)")
 
 
-def seconds(*words, **variables):
+def help_seconds():
     began = time.perf_counter()
-    command = [sys.executable, "-m", "simulator", *words]
-    subprocess.run(command, env=os.environ | variables, check=True, capture_output=True)
+    command = [sys.executable, "-m", "simulator", "--help"]
+    subprocess.run(command, check=True, capture_output=True)
     return time.perf_counter() - began
 
 
-def compiling_seconds(bots):
-    with tempfile.TemporaryDirectory() as folder:
-        words = ["run", *(f"--bot={bot}" for bot in bots), "--games=1", "--workers=0", "--seed=1"]
-        first, again = (
-            seconds(*words, f"--out={folder}/{out}", NUMBA_CACHE_DIR=folder) for out in "ab"
-        )
-    return first - again
-
-
 def start_up():
-    print(f"schokoly --help: {median(seconds('--help') for _ in range(9)):.2f} s (goal 0.3 s)")
-    simple = ["random", "greedy", "thrifty"]
-    for bots in (simple, [*simple, "expert", "mcts"], ["master"]):
-        taken = median(compiling_seconds(bots) for _ in range(3))
-        print(f"compiling on the first run of {', '.join(bots)}: {taken:.0f} s (goal 30 s)")
+    print(f"schokoly --help: {median(help_seconds() for _ in range(9)):.2f} s (goal 0.3 s)")
 
 
 def main():
