@@ -8,6 +8,7 @@ from benchmarks.analysis import COMMAND, python
 from benchmarks.release import RELEASE, ROOT, importing_from, source_of
 
 ROUNDS, GOAL = 3, 0.55
+SIMPLE = ["random", "greedy", "thrifty"]
 
 
 def seconds_with_empty_cache(importing, *words):
@@ -24,7 +25,7 @@ def first_commands(importing):
         return [seconds_with_empty_cache(importing, *words) for words in (run, ["review", out, 0])]
 
 
-def main():
+def beside_the_release():
     with source_of(RELEASE) as release:
         both = importing_from(ROOT), importing_from(release)
         rounds = [list(zip(*map(first_commands, both), strict=True)) for _ in range(ROUNDS)]
@@ -33,6 +34,19 @@ def main():
             f"the first {name}: {median(now for now, _ in pairs):.1f} s, "
             f"{median(now / then for now, then in pairs):.2f} of the release's (goal {GOAL})"
         )
+
+
+def other_bots():
+    for bots in (SIMPLE, [*SIMPLE, "expert", "mcts"], ["master"]):
+        with tempfile.TemporaryDirectory() as out:
+            run = ["run", *(f"--bot={bot}" for bot in bots), "--games=1", "--out", out]
+            seconds = seconds_with_empty_cache(importing_from(ROOT), *run)
+        print(f"the first run of {', '.join(bots)}: {seconds:.0f} s (goal 30 s)")
+
+
+def main():
+    beside_the_release()
+    other_bots()
 
 
 if __name__ == "__main__":
