@@ -38,11 +38,11 @@ def rendering_process() -> Iterator[Render]:
             return str(json.loads(answers.readline()))
         return to_svg(spec)  # the process has failed, and this tells why
 
-    with suppress(BrokenPipeError), process:
-        try:
-            yield render
-        finally:
-            process.kill()
+    try:
+        yield render
+    finally:
+        process.kill()
+        process.communicate()  # closes its pipes, even broken ones
 
 
 if __name__ == "__main__":
