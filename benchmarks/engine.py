@@ -1,13 +1,12 @@
 """The engine and the bots on one core, beside the C baseline: medians of interleaved rounds."""
 
-import subprocess
-import sys
 import time
 from statistics import median
 
 import numpy as np
 
 from benchmarks import baseline
+from benchmarks.analysis import schokoly
 from simulator.game.decks import DECKS
 from simulator.game.rules import Rules
 from tests.engine.helpers import built_in, plain, play
@@ -105,15 +104,8 @@ def other_settings():
         print(f"{key} = {value}: {figures} of the default's rate (goal 0.7)")
 
 
-def help_seconds():
-    began = time.perf_counter()
-    command = [sys.executable, "-m", "simulator", "--help"]
-    subprocess.run(command, check=True, capture_output=True)
-    return time.perf_counter() - began
-
-
 def start_up():
-    print(f"schokoly --help: {median(help_seconds() for _ in range(9)):.2f} s (goal 0.3 s)")
+    print(f"schokoly --help: {median(schokoly('--help')[0] for _ in range(9)):.2f} s (goal 0.3 s)")
 
 
 def main():

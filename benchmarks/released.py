@@ -52,6 +52,7 @@ def one_fit(name, players, games, number):
 
 
 def main():
+    print("Goals: master takes 0.55 at equal time, and expert is no weaker.")
     for name, players, games in DUELS:
         with ProcessPoolExecutor() as pool:  # a process can import only one of the release's bots
             outcomes = list(pool.map(partial(one_fit, name, players, games), range(FITS)))

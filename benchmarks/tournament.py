@@ -4,14 +4,14 @@ Start-up is left out: each pool has played before it is timed. A ratio is taken 
 and a figure is the median of the rounds.
 """
 
-import subprocess
-import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from statistics import median, quantiles
 
 from benchmarks import baseline
+from benchmarks.analysis import schokoly
+from benchmarks.footprint import THREE
 from simulator.config.loading import Overrides, load_config
 from simulator.paths import location
 from simulator.tournament.tournament import Tournament
@@ -66,12 +66,8 @@ def sweep_round(pool):
 
 
 def small_run_seconds():
-    bots = ["--bot", "random", "--bot", "greedy", "--bot", "thrifty"]
     with tempfile.TemporaryDirectory() as folder:
-        began = time.perf_counter()
-        words = ["run", *bots, "--games", "100", "--out", folder]
-        subprocess.run([sys.executable, "-m", "simulator", *words], check=True, capture_output=True)
-        return time.perf_counter() - began
+        return schokoly("run", *THREE, "--games", 100, "--out", folder)[0]
 
 
 def main():
