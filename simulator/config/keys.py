@@ -36,6 +36,7 @@ _TOP_KEYS = (
     "move_seconds",
     "learn",
     "fits",
+    "first_fit",
     "require",
 )
 _TABLES = ("rules", "sweep", "variants", "metrics", "target")

@@ -31,6 +31,7 @@ _INHERITED = {
     "move_seconds",
     "learn",
     "fits",
+    "first_fit",
     "metrics",
 }
 

@@ -63,6 +63,7 @@ class Config(BaseModel):
     learn: StrictBool | Literal["auto"] = Field("auto", description='true, false or "auto"')
     #: How many fits play each variant. By default that grows with the deals.
     fits: int | None = Field(None, ge=1, le=MAX_FITS, description=f"from 1 to {MAX_FITS}")
+    first_fit: int = Field(0, ge=0, le=MAX_FITS, description=f"from 0 to {MAX_FITS}")
     #: Only the rules that were given, and as given: each variant shares out a total of smarties.
     rules: dict[str, Any] = {}
     #: Changes to bots' and house rules' parameters that hold in every variant.

@@ -30,7 +30,7 @@ from simulator.typed_values import as_toml, check_value, json_value, parse_count
 
 def read_top_value(key: str, written: Any) -> Any:
     """Read a setting at the top of the config, other than `bots`."""
-    if key in ("games", "seed", "repeats", "fits"):
+    if key in ("games", "seed", "repeats", "fits", "first_fit"):
         return parse_count(key, written)
     value = json_value(key, written)
     if key in ("title", "note"):

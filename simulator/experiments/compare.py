@@ -18,6 +18,7 @@ from simulator.experiments.session import Out, Session
 from simulator.game.fitting import MAX_FITS
 from simulator.locations import local_file
 from simulator.progress import Progress
+from simulator.records.fits import fits_of
 from simulator.records.folder import RunFolder
 from simulator.records.manifest import Manifest
 from simulator.records.parts import Part
@@ -247,7 +248,7 @@ class Comparison:
         counts = self._counts + one_hot.cumsum(axis=0)  # as they stand after each deal
         effects = np.ones(len(points))
         if self._entry.learns:  # The more that fits differ, the less their deals tell.
-            fits = self._entry.fits_of(np.array(part.deals))[:, None]
+            fits = fits_of(np.array(part.deals), self._entry.fit_count)[:, None]
             is_played_by = fits == np.arange(len(self._fit_deals))
             fit_deals = self._fit_deals + is_played_by.cumsum(axis=0)
             fit_points = self._fit_points + (is_played_by * points[:, None]).cumsum(axis=0)

@@ -256,7 +256,7 @@ class _Tuning:
         workers, path = self._session.workers, self._run.path / name
         if not (path / MANIFEST).exists():
             return Tournament.begin(
-                workers, path, config, variants, command="tune", deals=deals, first_fit=start.fit
+                workers, path, config, variants, command="tune", deals=deals, skip_fits=start.fit
             )
         stored = Manifest.read(path)
         # Another release of Optuna or NumPy may propose other trials, and those played still count.

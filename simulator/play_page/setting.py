@@ -112,7 +112,8 @@ def describe_seating(seating: Sequence[str]) -> str:
 def _as_recorded(config: Config) -> Config:
     # One bot may take several seats, but a run lists it once.
     bots = list(dict.fromkeys(config.bots))
-    return config.model_copy(update={"bots": bots, "record": "all", "repeats": 1, "fits": 1})
+    fixed = {"record": "all", "repeats": 1, "fits": 1, "first_fit": 0}
+    return config.model_copy(update={"bots": bots, **fixed})
 
 
 def _setting(given: Config, options: Options, copies: Copies) -> Setting:

@@ -106,7 +106,7 @@ class VariantEntry(BaseModel):
     learns: bool = False
     #: How many fits take turns, from the number `first_fit` on. None: more as the deals go on.
     fit_count: int | None = Field(default=None, ge=1, le=MAX_FITS)
-    first_fit: int = Field(default=0, ge=0, le=MAX_FITS)
+    first_fit: int = Field(default=0, ge=0, le=2 * MAX_FITS)  # a tune's stages skip some
     #: By number, the name in `weights/` of each fit that has been learnt.
     fits: dict[Annotated[str, Field(pattern="^[0-9]{1,3}$")], _FileName] = {}
     #: A challenger that still clearly beats one of the fits, as `Fit.beaten_by` names it.

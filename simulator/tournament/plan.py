@@ -77,6 +77,7 @@ def plan(
             deal_count=0,
             learns=any(bot.learns for bot in bots),
             fit_count=config.fits,
+            first_fit=config.first_fit,
             games_per_deal=1 if seating else games_per_deal(config, variant),
         )
         end_deals_at(entry, deals[number].stop if deals else deals_for(config.games, entry))

@@ -71,18 +71,18 @@ class Tournament:
         command: str,
         deals: Sequence[range] | None = None,
         options: Mapping[str, float] | None = None,
-        first_fit: int = 0,
+        skip_fits: int = 0,
     ) -> Self:
         """Make the folder of a new run. Bad input is refused before anything is written.
 
         Variants are numbered in the order given. Each gets the deals that `config.games` asks
-        for, or its range in `deals`, which may be empty. The fits are numbered from `first_fit`.
+        for, or its range in `deals`, which may be empty. `skip_fits` is added to `first_fit`.
         """
         config = seeded(config)
         manifest = plan(config, variants, command, deals)
         manifest.options.update(options or {})
         for entry in manifest.variants:
-            entry.first_fit = first_fit
+            entry.first_fit += skip_fits
         workers.check(_bots_of(variants), house_rules_of(variants))
         return cls(workers, create_run(path, manifest, variants), config, variants)
 

@@ -227,6 +227,23 @@ def test_tune_learns_every_variant_and_confirms_on_fresh_fits(marked, monkeypatc
     assert simulator.tune(resume=True, workers=0, out="tune").table.equals(tuned.table)
 
 
+def test_first_fit_gives_other_fits_to_a_run_and_to_each_stage_of_a_tune(marked):
+    keys = HERE | {"sweep": {"rules.hand_size": [1, 2]}, "games": 120, "first_fit": 255}
+    run = simulator.sweep(**keys, out="sweep")
+    assert set(run.scores.select("fit").collect()["fit"]) == {255, 256}
+    simulator.sweep(resume=True, workers=0, out="sweep", sweep={"rules.hand_size": [1, 2, 5]})
+    assert [list(each["fits"]) for each in manifest(Path("sweep"))["variants"]] == [
+        ["255", "256"]
+    ] * 4
+    refused(schokoly("sweep", "--resume", "--out=sweep", "--set=first_fit=0"), "255 in the run")
+
+    tuned = simulator.tune(**keys, trials=3, out="tune")
+    stages = (tuned.search, tuned.confirmation, tuned.trials)
+    played = [set(stage.scores.select("fit").collect()["fit"]) for stage in stages]
+    assert played == [{255, 256}, {257, 258}, {259}]
+    assert simulator.tune(resume=True, workers=0, out="tune").table.equals(tuned.table)
+
+
 def test_a_search_learns_each_trial_once_and_its_finalists_by_other_fits(marked, monkeypatch):
     keys = HERE | {"sweep": {"rules.hand_size": [1, 2, 3, 5, 6]}, "games": 120}
     tuned = simulator.tune(**keys, trials=6, out="tune")
@@ -257,7 +274,7 @@ def test_a_variant_whose_bots_were_beaten_cannot_win_a_tune(marked):
 def test_compare_allows_for_fits_that_differ(marked):
     keys = {"rules": SHORT, "seed": 1, "workers": 0, "progress": False, "out": False}
     found = simulator.compare(
-        "expert", "thrifty", fits=8, max_games=800, elo0=-999, elo1=-998, **keys
+        "expert", "thrifty", fits=8, first_fit=256, max_games=800, elo0=-999, elo1=-998, **keys
     )
     (row,) = found.run.leaderboard(anchor="thrifty").filter(bot="expert").to_dicts()
     by_fit = found.run.scores.filter(bot="expert").group_by("fit").agg(pl.mean("result")).collect()

@@ -41,7 +41,7 @@ class Budget(NamedTuple):
 
 
 class Start(NamedTuple):
-    """The first deal and the first fit of a stage.
+    """The first deal of a stage, and its first fit, counted from the config's `first_fit`.
 
     A stage's best were picked for their luck with both, so no two stages share either. The race
     begins at 0, as a sweep does, and the others lie beyond all that a whole sweep would play.
