@@ -151,7 +151,7 @@ def _keys(rules: Rules) -> dict[str, Sequence[object]]:
 
 
 class TargetReading(NamedTuple):
-    """A target's figure for the lineup and key that are farthest from it."""
+    """A target's figure for the lineup and key farthest from it, or else least surely in it."""
 
     target: Target
     lineup: str
@@ -283,7 +283,7 @@ def _reading(target: Target, relevant: Sequence[tuple[LineupSums, Figures]]) -> 
     ]
     if target.direction:
         return min(rows, key=lambda row: target.direction * row.value)
-    worst = max(rows, key=lambda row: max(target.low - row.value, row.value - target.high))
+    worst = max(rows, key=lambda row: (row.miss, -row.depth))
     return worst._replace(depth=min(row.depth for row in rows))
 
 

@@ -115,6 +115,16 @@ def test_a_verdict_waits_for_enough_games(chance, games, usual, wrong):
     assert verdicts.count(usual) >= 17 and verdicts.count(wrong) <= 1
 
 
+def test_a_reading_within_a_range_is_of_the_bot_that_leaves_it_undecided():
+    def lineup(wins):
+        first = np.random.default_rng(0).permutation(np.arange(10_000) < wins)[:, None]
+        return measured([FAIR.metric], np.stack([first, ~first], axis=2).astype(float))
+
+    standing = evaluate_targets([lineup(5010), lineup(5250)], [Target(FAIR.metric, 0, 0.06)])
+    assert standing.judgement == "undecided"
+    assert standing.readings[0].value == pytest.approx(0.05)
+
+
 def test_the_estimate_of_games_to_decide_is_enough():
     def standing(hundreds):
         first = np.random.default_rng(0).permutation(np.arange(100 * hundreds) % 100 < 54)
