@@ -454,12 +454,13 @@ def skill(games: Games) -> Measure:
 
 @metric("signed", key="bot")
 def skill_margin(games: Games) -> Measure | None:
-    """Each bot's mean margin, in standard deviations of it. Unlike `skill`, it has no ceiling."""
+    """Each bot's mean lead over its best opponent, in standard deviations: it has no ceiling."""
     if len(games.bots) == 1:
         return None
-    margins, squares = (
-        _by_holder(games.margin.astype(float) ** power, games.bot, games.bots) for power in (1, 2)
-    )
+    # A bot may hold two of three sides, and its lead over itself says nothing of its skill.
+    scores, is_opponent = games.by_side("score"), games.bot[:, :, None] != games.bot[:, None]
+    leads = scores - np.where(is_opponent, scores[:, None], -np.inf).max(axis=2)
+    margins, squares = (_by_holder(leads**power, games.bot, games.bots) for power in (1, 2))
     return Measure(margins.values, margins.weights, games.bots, (squares.values,), _standardised)
 
 

@@ -71,6 +71,8 @@ def observations(seats, moves, rules):
         if " v " in seat["lineup"]:
             yield "bot_result", seat["bot"], seat["result"]
             yield "bot_margin", seat["bot"], lead(scores, seat["side"])
+            best_opponent = max(other["score"] for other in sides if other["bot"] != seat["bot"])
+            yield "lead", seat["bot"], seat["score"] - best_opponent
     yield "top_score", None, max(scores)
     own = [
         [m["face"].count(s["colour"][0].upper()) for m in moves if m["side"] == s["side"]]
@@ -141,7 +143,7 @@ def by_hand(games, rules):
         a, b = means["bot_result", "a"], means["bot_result", "b"]
         means["skill", "a"] = a / (a + b)
         for bot in "ab":
-            means["skill_margin", bot] = means["bot_margin", bot] / pstdev(seen["bot_margin", bot])
+            means["skill_margin", bot] = means["lead", bot] / pstdev(seen["lead", bot])
     return {key: value for key, value in means.items() if key[0] in METRIC_NAMES}
 
 
