@@ -193,6 +193,8 @@ def _playing_seconds(workers: Workers, manifest: Manifest, variants: Sequence[Va
     for entry in sample:
         span = Span(entry.variant, entry.deals[: MAX_PART_GAMES // entry.games_per_deal + 1])
         batch = Batch.for_span(manifest, span, variants[entry.variant], {})
+        # A process's first deal can take a hundred times as long as the next, so it is not timed.
+        workers.run_locally(Job([batch], 0).play)
         [outcome] = workers.run_locally(Job([batch], _SAMPLE_SECONDS / len(sample)).play)
         seconds += outcome.seconds * entry.deal_count / len(outcome.span.deals)
         games += entry.games

@@ -170,6 +170,19 @@ def test_a_dry_run_tells_the_cost_and_writes_nothing(tmp_path, sweep_config):
     assert not (tmp_path / "out").exists()
 
 
+def test_a_dry_run_does_not_take_a_slow_first_deal_for_the_rule(tmp_path, monkeypatch):
+    real, seconds_per_deal = batch._play_in_steps, iter([100, 0.01])
+
+    def with_made_up_time(*arguments):
+        outcome = real(*arguments)
+        outcome.seconds = next(seconds_per_deal) * len(outcome.span.deals)
+        return outcome
+
+    monkeypatch.setattr(batch, "_play_in_steps", with_made_up_time)
+    result = play(tmp_path, *bots("random"), "--games", 3000, "--dry-run", command="sweep")
+    assert "Estimated time: 30 s" in result.out
+
+
 def test_a_run_that_looks_too_large_for_the_disk_is_warned_of(tmp_path, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda path: mock.Mock(free=2000))
     err = play(tmp_path, *bots("random"), "--games", 100).err
