@@ -42,6 +42,7 @@ def handicaps(path, rng, shares, deals=4000):
         (0.4, 0.3, 4000, "harms", "The idea harms the game."),
         (0.5, 0.6, 4000, "harms", "The idea harms the game."),
         (0.3, 0.68, 20_000, "swaps", "The idea only swaps the advantage; the game is still not"),
+        ((0.3, 0.2), 0.68, 20_000, "swaps", "The idea only swaps"),  # b played the base alone
         (0.3, 0.3, 20_000, "same", "The idea is as fair as before; the game is still not fair."),
         (0.3, 0.3, 400, "unclear", "These games cannot tell whether the idea helps; the game is"),
         ((0.5, 0.3), (0.65, 0.5), 4000, "mixed", "The idea helps only some players"),

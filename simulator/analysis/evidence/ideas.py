@@ -213,7 +213,8 @@ class Idea(SeatBalance):
             shift = self.shift(lineup, "first_seat_result")
             return bool(shift and (shift.after.value - 0.5) / (0.5 - shift.before.value) >= 0.5)
 
-        were_biased = self.base.biased if self.group.sides == 2 else []
+        played = [gap.lineup for gap in self._gaps if self.group.sides == 2]
+        were_biased = [lineup for lineup in self.base.biased if lineup in played]
         return bool(were_biased) and all(
             lineup in self.biased and is_swapped(lineup) for lineup in were_biased
         )
