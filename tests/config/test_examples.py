@@ -47,7 +47,7 @@ def test_init_copies_the_examples_and_overwrites_nothing(tmp_path):
     invoke("init", folder)
     copies = sorted(folder.rglob("*.toml"))
     assert [path.read_bytes() for path in copies] == [path.read_bytes() for path in EXAMPLES]
-    assert "own-count" in invoke("sweep", folder / "study/candidates-3.toml", "--dry-run").out
+    assert "own-count" in invoke("sweep", folder / "study/search.toml", "--dry-run").out
     copies[0].write_text("mine")
     copies[1].unlink()
     again = invoke("init", folder)
