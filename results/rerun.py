@@ -15,14 +15,14 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
-from scipy import stats
 
 import simulator
 from simulator import Run
+from simulator.analysis.intervals import t_quantile
 from simulator.learning.challengers import challengers_of
 from simulator.learning.matches import play_match
 from simulator.records.fits import load_fit
-from simulator.records.manifest import Manifest
+from simulator.records.manifest import MANIFEST, Manifest
 
 RESULTS = Path(__file__).resolve().parent
 RUNS, TABLES = RESULTS / "study-runs", RESULTS / "study"
@@ -55,7 +55,7 @@ def play(part: str, workers: simulator.Workers) -> None:
     for players in [named] if named else [2, 3, 4]:
         out = RUNS / f"{part}-{players}"
         command = simulator.tune if "target" in config else simulator.sweep
-        is_begun = (out / "run.json").exists()
+        is_begun = (out / MANIFEST).exists()
         command(CONFIGS[part], players=players, out=out, resume=is_begun, workers=workers)
         runs[players] = simulator.open_run(out)
 
@@ -106,8 +106,8 @@ def over_fits(by_fit: pl.DataFrame, *keys: str) -> pl.DataFrame:
     table = by_fit.group_by(keys).agg(
         pl.sum("games"), fits=pl.len(), value=pl.mean("result"), spread=pl.std("result")
     )
-    reach = table["spread"] / table["fits"].sqrt() * stats.t.ppf(0.975, table["fits"] - 1)
-    value = table["value"]
+    value, fits = table["value"], table["fits"]
+    reach = table["spread"] / fits.sqrt() * pl.Series(map(t_quantile, fits))
     return table.drop("spread").with_columns(low=value - reach, high=value + reach).sort(keys)
 
 

@@ -103,10 +103,8 @@ def test_the_script_resumes_and_reads_the_last_round_from_the_records(tmp_path, 
 
     last_rounds = pl.read_csv(tables["confirm-last-round"]).filter(name="leader-begins")
     for players in (2, 3, 4):
-        run, results = (
-            simulator.open_run(tmp_path / f"study-runs/confirm-{players}"),
-            defaultdict(list),
-        )
+        run = simulator.open_run(tmp_path / f"study-runs/confirm-{players}")
+        results = defaultdict(list)
         seats = run.scores.collect().rows_by_key(["game_id", "seat"], named=True, unique=True)
         for move in run.moves.filter(variant=1, turn=23 - players).collect().to_dicts():
             scores = [move[f"score_{side}"] for side in range(3 if players == 3 else 2)]

@@ -213,8 +213,9 @@ class Idea(SeatBalance):
             shift = self.shift(lineup, "first_seat_result")
             return bool(shift and (shift.after.value - 0.5) / (0.5 - shift.before.value) >= 0.5)
 
-        played = [gap.lineup for gap in self._gaps if self.group.sides == 2]
-        were_biased = [lineup for lineup in self.base.biased if lineup in played]
+        if self.group.sides != 2:
+            return False
+        were_biased = [gap.lineup for gap in self._gaps if gap.lineup in self.base.biased]
         return bool(were_biased) and all(
             lineup in self.biased and is_swapped(lineup) for lineup in were_biased
         )
