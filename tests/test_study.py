@@ -35,6 +35,11 @@ def unfounded(text, names):
     return [figure for figure in FIGURE.findall(text) if not founded(figure)]
 
 
+def test_no_table_is_left_over_from_a_config_that_is_gone():
+    last_rounds = (f"{part}-last-round" for part in rerun.WITH_LAST_ROUNDS)
+    assert set(TABLES) == {*rerun.CONFIGS, *last_rounds, "confirm-challengers"}
+
+
 @pytest.mark.parametrize("name", rerun.CONFIGS)
 def test_a_table_has_the_variants_and_games_of_its_config_and_no_beaten_bot(name):
     config, table = tomllib.loads(rerun.CONFIGS[name].read_text("utf-8")), pl.read_csv(TABLES[name])
